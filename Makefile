@@ -1,0 +1,63 @@
+# `make demo` and `make test` need Rust, a C compiler and Python 3.11 or later. What they install goes into .tools.
+
+PYTHON ?= python3
+# The tests mostly wait, so more workers than cores pay off.
+WORKERS ?= 4
+SEEDS ?= 10000
+
+TARGET_DIR := $(abspath $(or $(CARGO_TARGET_DIR),target))
+VENV := $(CURDIR)/.tools/venv
+SERVERS := $(CURDIR)/.tools/servers
+SERVER_PACKAGES := minio-server etcd kubernetes-server terraform terraform-provider-aws \
+	terraform-provider-kubernetes zsh fish
+TYPED_PYTHON := $(wildcard python scripts benches examples)
+
+export SETTLE_BIN ?= $(TARGET_DIR)/debug/settle
+export SETTLE_PROXY_BIN ?= $(TARGET_DIR)/debug/examples/fault-proxy
+
+.PHONY: help build venv servers demo test test-real lint soak generate
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build settle and the fault proxy, unoptimised
+	cargo build --locked --bins --examples
+
+demo: build venv ## Run each command against an emulator, through a broken network
+	@PYTHONPATH=tests "$(VENV)/bin/python" scripts/demo.py
+
+test: build venv ## Run the unit, simulation, end-to-end and Python tests
+	cargo test --locked
+	"$(VENV)/bin/pytest" -n $(WORKERS) --dist worksteal tests/support tests/e2e tests/python
+
+test-real: build venv servers ## Test against MinIO, Kubernetes, Terraform and real shells (needs micromamba)
+	PATH="$(SERVERS)/bin:$$PATH" "$(VENV)/bin/pytest" -n 2 --dist loadfile tests/real
+
+lint: venv ## Check format, lints and types
+	cargo fmt --check
+	cargo clippy --locked --all-targets -- -D warnings
+	"$(VENV)/bin/ruff" check
+	"$(VENV)/bin/ruff" format --check
+	"$(VENV)/bin/mypy" $(TYPED_PYTHON)
+
+soak: ## Simulate SEEDS runs of each command under faults
+	SETTLE_SEEDS=$(SEEDS) cargo test --locked --bin settle sim::soak -- --ignored --nocapture
+
+generate: ## Rewrite the generated files
+	SETTLE_REGENERATE=1 cargo test --locked --bin settle generated
+
+venv: .tools/venv/installed
+
+.tools/venv/installed: tests/requirements.txt
+	$(PYTHON) -m venv "$(VENV)"
+	"$(VENV)/bin/pip" install --quiet --disable-pip-version-check -r $<
+	touch $@
+
+servers: .tools/servers/installed
+
+.tools/servers/installed:
+	rm -rf "$(SERVERS)"
+	micromamba create --yes --quiet --prefix "$(SERVERS)" --override-channels --channel conda-forge $(SERVER_PACKAGES)
+	touch $@
+
+-include benches/bench.mk tests/aws/aws.mk

@@ -1,0 +1,50 @@
+"""The fixtures of every test folder. Each pytest worker has one emulator; each test has its own proxy and home."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+
+from support.aws import Aws
+from support.emulator import Emulator
+from support.proxy import Proxy
+from support.sealed import Endpoint, seal_this_process
+from support.settle import Settle
+
+seal_this_process()
+
+
+@pytest.fixture(scope="session")
+def running_emulator(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Emulator]:
+    with Emulator(tmp_path_factory.mktemp("emulator")) as emulator:
+        yield emulator
+
+
+@pytest.fixture
+def emulator(running_emulator: Emulator) -> Emulator:
+    running_emulator.reset()
+    return running_emulator
+
+
+@pytest.fixture
+def upstream(emulator: Emulator) -> Endpoint:
+    """The server behind `proxy` and `aws`. Override it to test against another."""
+    return emulator.endpoint
+
+
+@pytest.fixture
+def proxy(upstream: Endpoint) -> Iterator[Proxy]:
+    with Proxy(upstream) as proxy:
+        yield proxy
+
+
+@pytest.fixture
+def aws(upstream: Endpoint) -> Aws:
+    return Aws(upstream)
+
+
+@pytest.fixture
+def settle(proxy: Proxy, tmp_path: Path, tmp_path_factory: pytest.TempPathFactory) -> Iterator[Settle]:
+    runner = Settle(proxy.endpoint, home=tmp_path_factory.mktemp("home"), folder=tmp_path)
+    yield runner
+    runner.close()

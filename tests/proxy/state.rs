@@ -1,0 +1,45 @@
+//! What the listeners share: the rules, the log of calls and the fleet model.
+
+use std::sync::{Mutex, MutexGuard};
+use std::time::Instant;
+
+use crate::call::Call;
+use crate::fleet::Fleets;
+use crate::rule::{Hit, Rules};
+
+pub struct State {
+    started: Instant,
+    rules: Mutex<Rules>,
+    calls: Mutex<Vec<Call>>,
+    /// Held across the call to the server, so that two requests with one token launch once.
+    pub fleets: tokio::sync::Mutex<Fleets>,
+}
+
+impl State {
+    pub fn new() -> Self {
+        Self {
+            started: Instant::now(),
+            rules: Mutex::default(),
+            calls: Mutex::default(),
+            fleets: tokio::sync::Mutex::default(),
+        }
+    }
+
+    pub fn rules(&self) -> MutexGuard<'_, Rules> {
+        self.rules.lock().expect("no panic while the rules are locked")
+    }
+
+    pub fn calls(&self) -> MutexGuard<'_, Vec<Call>> {
+        self.calls.lock().expect("no panic while the log is locked")
+    }
+
+    /// Logs a call that has just arrived. Returns its place in the log and the rules that act on it.
+    pub fn admit(&self, mut call: Call) -> (usize, Vec<Hit>) {
+        call.at = self.started.elapsed().as_secs_f64();
+        let hits = self.rules().hits(&call);
+        call.rules = hits.iter().map(|hit| hit.rule).collect();
+        let mut calls = self.calls();
+        calls.push(call);
+        (calls.len() - 1, hits)
+    }
+}

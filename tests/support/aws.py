@@ -1,0 +1,41 @@
+"""The second client: boto3, straight to the server, to set a scene and to see what really happened."""
+
+from functools import cache
+from typing import Any
+
+import boto3
+from botocore.config import Config
+
+from support.sealed import REGION, Endpoint
+
+
+class Aws:
+    """`aws.ec2`, `aws.s3` and so on are clients in the default region."""
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.endpoint = endpoint
+
+    def client(self, service: str, region: str = REGION) -> Any:
+        return _client(self.endpoint, service, region)
+
+    def __getattr__(self, service: str) -> Any:
+        if service.startswith("_"):
+            raise AttributeError(service)
+        return self.client(service)
+
+
+@cache
+def _session() -> Any:
+    return boto3.Session()
+
+
+@cache
+def _client(endpoint: Endpoint, service: str, region: str) -> Any:
+    return _session().client(
+        service,
+        region_name=region,
+        endpoint_url=endpoint.url,
+        aws_access_key_id=endpoint.access_key,
+        aws_secret_access_key=endpoint.secret_key,
+        config=Config(proxies={}, retries={"total_max_attempts": 1}, s3={"addressing_style": "path"}),
+    )
