@@ -72,7 +72,7 @@ class Run:
     def __init__(self, command: list[str], env: Mapping[str, str], folder: Path, **popen: Any) -> None:
         self.command = command
         self._stdout, self._stderr = tempfile.TemporaryFile(), tempfile.TemporaryFile()  # noqa: SIM115
-        streams = {"stdin": subprocess.DEVNULL, "stdout": self._stdout, "stderr": self._stderr}
+        streams: Json = {"stdin": subprocess.DEVNULL, "stdout": self._stdout, "stderr": self._stderr}
         self.process = subprocess.Popen(command, env=env, cwd=folder, start_new_session=True, **(streams | popen))
 
     @property

@@ -1,0 +1,140 @@
+//! Credentials that are loaded anew, profile files included, when they expire.
+
+use std::error::Error;
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, SystemTime};
+
+use aws_config::default_provider::credentials::DefaultCredentialsChain;
+use aws_config::environment::EnvironmentVariableCredentialsProvider;
+use aws_config::profile::ProfileFileCredentialsProvider;
+use aws_config::provider_config::ProviderConfig;
+use aws_credential_types::Credentials;
+use aws_credential_types::provider::error::CredentialsError;
+use aws_credential_types::provider::{self, ProvideCredentials, future};
+use aws_smithy_runtime_api::client::result::ConnectorError;
+use aws_smithy_types::error::display::DisplayErrorContext;
+use tokio::sync::Mutex;
+use tokio::time::Instant;
+
+use super::classify::causes;
+use crate::engine::Class;
+
+const RENEW_AHEAD: Duration = Duration::from_secs(120);
+/// Credentials that are about to expire are renewed no more often than this.
+const RENEW_INTERVAL: Duration = Duration::from_secs(10);
+
+/// Why there are no credentials to sign with.
+#[derive(Debug)]
+pub struct Unavailable {
+    pub class: Class,
+    pub message: String,
+}
+
+impl fmt::Display for Unavailable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl Error for Unavailable {}
+
+#[derive(Clone, Debug)]
+pub struct Reloading(Arc<Inner>);
+
+#[derive(Debug)]
+struct Inner {
+    config: ProviderConfig,
+    /// Given by `--profile`, which outranks keys in the environment, as it does in the AWS CLI.
+    profile: Option<String>,
+    /// The profile in the chain that asks for an MFA code, if one does.
+    needs_mfa: Option<String>,
+    cached: Mutex<Option<(Credentials, Instant)>>,
+    rejected: AtomicBool,
+}
+
+impl Reloading {
+    pub fn new(config: ProviderConfig, profile: Option<String>, needs_mfa: Option<String>) -> Self {
+        Self(Arc::new(Inner { config, profile, needs_mfa, cached: Mutex::default(), rejected: AtomicBool::default() }))
+    }
+
+    /// AWS has called the credentials expired.
+    pub fn reject(&self) {
+        self.0.rejected.store(true, Ordering::Relaxed);
+    }
+
+    async fn current(&self) -> provider::Result {
+        let mut cached = self.0.cached.lock().await;
+        if self.0.rejected.swap(false, Ordering::Relaxed) {
+            *cached = None;
+        }
+        let lasts = |credentials: &Credentials, span| credentials.expiry().is_none_or(|at| at > SystemTime::now() + span);
+        if let Some((credentials, loaded)) = &*cached
+            && (lasts(credentials, RENEW_AHEAD) || loaded.elapsed() < RENEW_INTERVAL)
+        {
+            return Ok(credentials.clone());
+        }
+        let credentials = match (self.load().await, cached.take()) {
+            (Ok(fresh), _) => fresh,
+            (Err(_), Some((old, _))) if lasts(&old, Duration::ZERO) => old,
+            (Err(unavailable), _) => return Err(CredentialsError::provider_error(unavailable)),
+        };
+        *cached = Some((credentials.clone(), Instant::now()));
+        Ok(credentials)
+    }
+
+    /// Builds a new provider each time, since one reads the profile files only once.
+    async fn load(&self) -> Result<Credentials, Unavailable> {
+        let Inner { config, profile, needs_mfa, .. } = &*self.0;
+        if profile.is_none()
+            && let Ok(credentials) = EnvironmentVariableCredentialsProvider::new().provide_credentials().await
+        {
+            return Ok(credentials);
+        }
+        if let Some(name) = needs_mfa {
+            let message = format!("profile {name} has an mfa_serial, and settle cannot ask for the code");
+            return Err(Unavailable { class: Class::Unauthenticated, message });
+        }
+        if let Some(name) = profile {
+            let provider = ProfileFileCredentialsProvider::builder().configure(config).profile_name(name).build();
+            match provider.provide_credentials().await {
+                // A profile that only sets a region leaves the credentials to the machine's role.
+                Err(CredentialsError::CredentialsNotLoaded(_)) if std::env::var_os("AWS_ACCESS_KEY_ID").is_none() => {}
+                loaded => return loaded.map_err(|error| explain(&error)),
+            }
+        }
+        let mut chain = DefaultCredentialsChain::builder().configure(config.clone());
+        if let Some(name) = profile {
+            chain = chain.profile_name(name);
+        }
+        chain.build().await.provide_credentials().await.map_err(|error| explain(&error))
+    }
+}
+
+fn explain(error: &CredentialsError) -> Unavailable {
+    if let CredentialsError::CredentialsNotLoaded(_) = error {
+        let message = "no credentials were found in the environment, the profile or the machine's role".into();
+        return Unavailable { class: Class::Unauthenticated, message };
+    }
+    // The providers hide their SDK errors' types, so what a role or SSO call met is read from the text.
+    let detail = DisplayErrorContext(error).to_string();
+    let passing = matches!(error, CredentialsError::ProviderTimedOut(_))
+        || causes(error).any(|cause| cause.is::<ConnectorError>())
+        || ["dispatch failure", "response error", "StatusCode(5", "StatusCode(429", "Throttling", "TooManyRequests"]
+            .iter()
+            .any(|sign| detail.contains(sign));
+    let mut reasons: Vec<_> = causes(error).skip(1).map(ToString::to_string).collect();
+    reasons.dedup();
+    let class = if passing { Class::Again } else { Class::Unauthenticated };
+    Unavailable { class, message: format!("credentials could not be loaded: {}", reasons.join(": ")) }
+}
+
+impl ProvideCredentials for Reloading {
+    fn provide_credentials<'a>(&'a self) -> future::ProvideCredentials<'a>
+    where
+        Self: 'a,
+    {
+        future::ProvideCredentials::new(self.current())
+    }
+}

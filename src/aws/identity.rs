@@ -1,0 +1,54 @@
+//! Whose credentials these are.
+
+use async_trait::async_trait;
+
+use super::{Arn, Session, apis};
+use crate::engine::{Api, Fault, Reply, Run, Stop};
+use crate::report::Problem;
+
+apis! { CALLS:
+    GET_CALLER_IDENTITY = Api::read("sts", "GetCallerIdentity");
+}
+
+#[derive(Clone, Debug)]
+pub struct Caller {
+    pub account: String,
+    pub partition: String,
+}
+
+#[async_trait(?Send)]
+pub trait Sts {
+    async fn caller(&self) -> Reply<Caller>;
+}
+
+/// Asks who the caller is, and stops the run if that is not the `expected` account.
+pub async fn check(run: &Run, sts: &dyn Sts, expected: Option<&str>) -> Result<Caller, Stop> {
+    let caller = run.read(&GET_CALLER_IDENTITY, || sts.caller()).await?;
+    run.board.account.replace(Some(caller.account.clone()));
+    match expected {
+        Some(expected) if expected != caller.account => Err(caller.is_not(expected, "--expect-account").into()),
+        _ => Ok(caller),
+    }
+}
+
+impl Caller {
+    pub fn is_not(&self, account: &str, named_by: &str) -> Problem {
+        Problem::denied(
+            "WrongAccount",
+            format!("The credentials belong to account {}, but {named_by} names {account}.", self.account),
+            "Choose that account's credentials, for example with --profile.",
+        )
+    }
+}
+
+#[async_trait(?Send)]
+impl Sts for Session {
+    async fn caller(&self) -> Reply<Caller> {
+        let config = aws_sdk_sts::config::Builder::from(self.config()).interceptor(self.reply_check());
+        let output = self.reply(aws_sdk_sts::Client::from_conf(config.build()).get_caller_identity().send().await)?;
+        Ok(Caller {
+            account: output.account().ok_or_else(|| Fault::incomplete("account"))?.into(),
+            partition: output.arn().and_then(Arn::parse).map_or_else(|| "aws".into(), |arn| arn.partition),
+        })
+    }
+}

@@ -1,0 +1,36 @@
+//! What every AWS service shares: configuration, credentials, the connection and the error classifier.
+
+mod arn;
+mod classify;
+mod credentials;
+mod http;
+pub mod identity;
+mod reply_check;
+mod session;
+
+use std::collections::BTreeMap;
+
+pub use arn::Arn;
+pub use classify::{class_of, fault_from};
+use jiff::Timestamp;
+pub use session::{Session, SessionOptions};
+
+pub type Tags = BTreeMap<String, String>;
+
+/// Collects a resource's tags from the key and value of each.
+pub fn tags<'a>(pairs: impl IntoIterator<Item = (Option<&'a str>, Option<&'a str>)>) -> Tags {
+    pairs.into_iter().filter_map(|(key, value)| Some((key?.into(), value.unwrap_or_default().into()))).collect()
+}
+
+pub fn timestamp(time: Option<&aws_smithy_types::DateTime>) -> Option<Timestamp> {
+    Timestamp::from_second(time?.secs()).ok()
+}
+
+/// Declares a service's calls, and the list of them from which `settle iam-policy` is made.
+macro_rules! apis {
+    ($all:ident: $($name:ident = $api:expr;)+) => {
+        $(pub static $name: $crate::engine::Api = $api;)+
+        pub static $all: &[&$crate::engine::Api] = &[$(&$name),+];
+    };
+}
+pub(crate) use apis;

@@ -1,0 +1,76 @@
+//! Looks at every reply: for the server's time, and for signs that the body is not whole.
+
+use aws_smithy_runtime_api::box_error::BoxError;
+use aws_smithy_runtime_api::client::interceptors::Intercept;
+use aws_smithy_runtime_api::client::interceptors::context::AfterDeserializationInterceptorContextRef;
+use aws_smithy_runtime_api::client::runtime_components::RuntimeComponents;
+use aws_smithy_types::DateTime;
+use aws_smithy_types::config_bag::ConfigBag;
+use aws_smithy_types::date_time::Format;
+
+use crate::engine::WallClock;
+
+#[derive(Clone, Debug)]
+pub struct ReplyCheck(pub WallClock);
+
+impl Intercept for ReplyCheck {
+    fn name(&self) -> &'static str {
+        "ReplyCheck"
+    }
+
+    fn read_after_deserialization(
+        &self,
+        context: &AfterDeserializationInterceptorContextRef<'_>,
+        _: &RuntimeComponents,
+        _: &mut ConfigBag,
+    ) -> Result<(), BoxError> {
+        let response = context.response();
+        let date = response.headers().get("date").and_then(|date| DateTime::from_str(date, Format::HttpDate).ok());
+        if let Some(date) = date {
+            self.0.server_says(date.secs());
+        }
+        if response.status().is_success() && !response.body().bytes().is_none_or(is_whole) {
+            return Err("the reply is cut off, or is not from AWS".into());
+        }
+        Ok(())
+    }
+}
+
+/// The SDK reads XML that stops early as a shorter list, which would pass for absence.
+fn is_whole(body: &[u8]) -> bool {
+    let mut rest = body.trim_ascii();
+    if !rest.starts_with(b"<") {
+        return true;
+    }
+    while rest.starts_with(b"<?") || rest.starts_with(b"<!") {
+        let Some(end) = rest.iter().position(|&byte| byte == b'>') else { return false };
+        rest = rest[end + 1..].trim_ascii_start();
+    }
+    let Some(element) = rest.strip_prefix(b"<") else { return false };
+    let root = element.split(|byte| b"/> \t\r\n".contains(byte)).next().unwrap_or_default();
+    let closed = element.strip_suffix(b">").and_then(|body| body.trim_ascii_end().strip_suffix(root));
+    let empty = element.ends_with(b"/>") && !element.contains(&b'<');
+    !root.eq_ignore_ascii_case(b"html") && (empty || closed.is_some_and(|body| body.ends_with(b"</")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_whole;
+
+    #[test]
+    fn no_part_of_a_document_passes_for_the_whole() {
+        let document = "<?xml version=\"1.0\"?>\n<List xmlns=\"x\"><Item/><SubList>a</SubList></List>";
+        assert!(is_whole(document.as_bytes()));
+        for end in 1..document.len() {
+            assert!(!is_whole(&document.as_bytes()[..end]), "{}", &document[..end]);
+        }
+    }
+
+    #[test]
+    fn other_bodies_are_left_to_the_sdk_but_a_web_page_is_not() {
+        for body in ["", "{}", "<Done/>", "  <a></a>\n"] {
+            assert!(is_whole(body.as_bytes()), "{body}");
+        }
+        assert!(!is_whole(b"<!DOCTYPE html><html>Sign in</html>"));
+    }
+}

@@ -1,0 +1,195 @@
+//! The configuration, read as the AWS CLI reads it.
+
+use std::error::Error;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use aws_config::meta::region::ProvideRegion;
+use aws_config::profile::ProfileSet;
+use aws_config::provider_config::ProviderConfig;
+use aws_config::retry::RetryConfig;
+use aws_config::stalled_stream_protection::StalledStreamProtectionConfig;
+use aws_config::timeout::TimeoutConfig;
+use aws_config::{BehaviorVersion, Region, SdkConfig};
+use aws_credential_types::Credentials;
+use aws_credential_types::provider::ProvideCredentials;
+use aws_runtime::env_config::file::EnvConfigFiles;
+use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
+use aws_smithy_runtime_api::client::result::SdkError;
+use aws_smithy_types::error::metadata::ProvideErrorMetadata;
+use aws_types::os_shim_internal::{Env, Fs};
+use aws_types::service_config::ServiceConfigKey;
+
+use super::credentials::Reloading;
+use super::reply_check::ReplyCheck;
+use super::{Arn, classify, fault_from, http};
+use crate::engine::{Class, Fault, Reply, WallClock};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Debug, Default)]
+pub struct SessionOptions {
+    pub region: Option<String>,
+    pub profile: Option<String>,
+    pub endpoint_url: Option<String>,
+    pub ca_bundle: Option<PathBuf>,
+    /// The region to use when none is configured, because every target names its own.
+    pub implied_region: Option<String>,
+}
+
+#[derive(Clone)]
+pub struct Session {
+    pub region: String,
+    config: SdkConfig,
+    credentials: Reloading,
+    profiles: Arc<ProfileSet>,
+    clock: WallClock,
+}
+
+impl Session {
+    /// The error says what is wrong with the configuration.
+    pub async fn open(options: SessionOptions, clock: WallClock) -> Result<Self, String> {
+        let profiles = load_profiles(options.profile.clone()).await?;
+        let setting = |variable, key| variable_value(variable).or_else(|| profiles.get(key).map(String::from));
+        let trusted = Arc::new(OnceLock::new());
+        let http_client = http::client(trusted.clone());
+        // Its defaults change from one version to the next.
+        let behavior = BehaviorVersion::v2026_12_14();
+        let providers =
+            ProviderConfig::without_region().with_http_client(http_client.clone()).with_behavior_version(Some(behavior));
+
+        let mut region = (options.region.or_else(|| variable_value("AWS_REGION")))
+            .or_else(|| setting("AWS_DEFAULT_REGION", "region"))
+            .or(options.implied_region);
+        if region.is_none() {
+            let machine = aws_config::imds::region::ImdsRegionProvider::builder().configure(&providers).build();
+            region = ProvideRegion::region(&machine).await.map(|region| region.to_string());
+        }
+        let region = region.ok_or("no region is set: pass --region, or set AWS_REGION or the profile's region")?;
+        if !Arn::is_region(&region) {
+            return Err(format!("{region:?} is not a region name"));
+        }
+
+        let providers = providers.with_region(Some(Region::new(region.clone())));
+        let credentials = Reloading::new(providers, options.profile.clone(), profile_needing_mfa(&profiles));
+        let mut loader = aws_config::defaults(behavior)
+            .region(Region::new(region.clone()))
+            .http_client(http_client)
+            .credentials_provider(credentials.clone())
+            .identity_cache(aws_config::identity::IdentityCache::no_cache())
+            // The engine retries and watches for silence, against the run's one deadline.
+            .retry_config(RetryConfig::disabled())
+            .timeout_config(TimeoutConfig::builder().connect_timeout(CONNECT_TIMEOUT).disable_read_timeout().build())
+            .stalled_stream_protection(StalledStreamProtectionConfig::disabled());
+        if let Some(profile) = options.profile {
+            loader = loader.profile_name(profile);
+        }
+        if let Some(url) = options.endpoint_url {
+            loader = loader.endpoint_url(url);
+        }
+        let config = loader.load().await;
+        if let Some(url) = config.endpoint_url() {
+            check_endpoint(url)?;
+        }
+
+        // A bundle that is only inherited is not parsed for a plain endpoint, which has no use for it.
+        let plain = config.endpoint_url().is_some_and(|url| url.starts_with("http:"))
+            && !std::env::vars_os().any(|(name, _)| name.as_encoded_bytes().starts_with(b"AWS_ENDPOINT_URL_"))
+            && profiles.is_empty();
+        let inherited = setting("AWS_CA_BUNDLE", "ca_bundle").filter(|_| !plain).map(PathBuf::from);
+        if let Some(path) = options.ca_bundle.or(inherited) {
+            let context = http::trust(&path)?;
+            trusted.get_or_init(|| context);
+        }
+        Ok(Self { region, config, credentials, profiles: Arc::new(profiles), clock })
+    }
+
+    pub fn in_region(&self, region: &str) -> Self {
+        let config = self.config.to_builder().region(Region::new(region.to_owned())).build();
+        Self { region: region.into(), config, ..self.clone() }
+    }
+
+    pub fn config(&self) -> &SdkConfig {
+        &self.config
+    }
+
+    /// To be added to every client.
+    pub fn reply_check(&self) -> ReplyCheck {
+        ReplyCheck(self.clock.clone())
+    }
+
+    pub fn clock(&self) -> &WallClock {
+        &self.clock
+    }
+
+    /// The endpoint that is configured for a service in place of AWS's own.
+    pub fn custom_endpoint(&self, service_id: &str) -> Option<String> {
+        let key = ServiceConfigKey::builder().service_id(service_id).env("AWS_ENDPOINT_URL").profile("endpoint_url");
+        let configured = || self.config.service_config()?.load_config(key.build().ok()?);
+        let shared = self.config.endpoint_url().map(String::from);
+        if self.config.get_origin("endpoint_url").is_client_config() { shared } else { configured().or(shared) }
+    }
+
+    /// A key nested under `s3 =` in the profile.
+    pub fn s3_setting(&self, key: &str) -> Option<&str> {
+        let pairs = self.profiles.get("s3")?.lines().filter_map(|line| line.split_once('='));
+        pairs.into_iter().find(|(name, _)| name.trim() == key).map(|(_, value)| value.trim())
+    }
+
+    pub async fn credentials(&self) -> Reply<Credentials> {
+        self.credentials.provide_credentials().await.map_err(|error| {
+            let cause = classify::causes(&error).last().map(ToString::to_string);
+            Fault::new(Class::Unauthenticated, "NoCredentials", cause.unwrap_or_default())
+        })
+    }
+
+    /// Classifies an SDK call's outcome.
+    pub fn reply<T, E>(&self, outcome: Result<T, SdkError<E, HttpResponse>>) -> Reply<T>
+    where
+        E: ProvideErrorMetadata + Error + 'static,
+    {
+        outcome.map_err(|error| {
+            let fault = fault_from(&error);
+            if fault.class == Class::Expired {
+                self.credentials.reject();
+            }
+            fault
+        })
+    }
+}
+
+fn variable_value(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+fn check_endpoint(url: &str) -> Result<(), String> {
+    match url::Url::parse(url) {
+        Ok(parsed) if matches!(parsed.scheme(), "http" | "https") && url.parse::<::http::Uri>().is_ok() => Ok(()),
+        _ => Err(format!("the endpoint {url:?} is not an http:// or https:// URL")),
+    }
+}
+
+async fn load_profiles(selected: Option<String>) -> Result<ProfileSet, String> {
+    let named = selected.is_some();
+    let profiles = aws_config::profile::load(&Fs::real(), &Env::real(), &EnvConfigFiles::default(), selected.map(Into::into))
+        .await
+        .map_err(|error| {
+            let cause = classify::causes(&error).last().map(ToString::to_string).unwrap_or_default();
+            format!("the AWS config or credentials file cannot be read: {cause}")
+        })?;
+    let name = profiles.selected_profile();
+    if (named || !matches!(name, "default" | "")) && profiles.get_profile(name).is_none() {
+        return Err(format!("there is no profile named {name:?} in the AWS config or credentials file"));
+    }
+    Ok(profiles)
+}
+
+/// Follows `source_profile` from the selected profile to one that cannot be used without an MFA code.
+fn profile_needing_mfa(profiles: &ProfileSet) -> Option<String> {
+    let first = profiles.get_profile(profiles.selected_profile());
+    std::iter::successors(first, |profile| profiles.get_profile(profile.get("source_profile")?))
+        .take(profiles.profiles().count())
+        .find(|profile| profile.get("mfa_serial").is_some() && profile.get("credential_process").is_none())
+        .map(|profile| profile.name().into())
+}

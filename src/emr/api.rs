@@ -1,0 +1,61 @@
+//! The EMR calls that settle makes, and their quotas.
+
+use async_trait::async_trait;
+use jiff::Timestamp;
+
+use crate::aws::{Tags, apis};
+use crate::engine::{Api, Page, Quota, Reply};
+
+const SERVICE: &str = "elasticmapreduce";
+pub const IDS_PER_CALL: usize = 10;
+
+const fn limited(api: Api, burst: f64, per_second: f64) -> Api {
+    Api { quota: Some(Quota { burst, per_second }), service_quota: Some(Quota { burst: 25.0, per_second: 5.0 }), ..api }
+}
+
+apis! { CALLS:
+    DESCRIBE_CLUSTER = limited(Api::read(SERVICE, "DescribeCluster"), 10.0, 1.0);
+    LIST_CLUSTERS = limited(Api::read(SERVICE, "ListClusters"), 20.0, 0.5);
+    LIST_STEPS = limited(Api::read(SERVICE, "ListSteps"), 10.0, 0.5);
+    SET_TERMINATION_PROTECTION = limited(Api::write(SERVICE, "SetTerminationProtection"), 5.0, 0.2);
+    TERMINATE_JOB_FLOWS = limited(Api::write(SERVICE, "TerminateJobFlows"), 10.0, 0.5);
+}
+
+pub const ACTIVE_STATES: &[&str] = &["STARTING", "BOOTSTRAPPING", "RUNNING", "WAITING", "TERMINATING"];
+pub const ENDED_STATES: &[&str] = &["TERMINATED", "TERMINATED_WITH_ERRORS"];
+
+#[derive(Clone, Debug, Default)]
+pub struct Cluster {
+    pub id: String,
+    pub name: String,
+    pub state: String,
+    pub reason_code: Option<String>,
+    pub reason: Option<String>,
+    pub created: Option<Timestamp>,
+    /// A listing leaves this out.
+    pub detail: Option<Detail>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Detail {
+    pub protected: bool,
+    pub tags: Tags,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ListFilter {
+    /// Every state, when empty.
+    pub states: &'static [&'static str],
+    pub created_between: Option<(Timestamp, Timestamp)>,
+}
+
+#[async_trait(?Send)]
+pub trait Emr {
+    /// `None` if EMR does not know the id.
+    async fn describe(&self, id: &str) -> Reply<Option<Cluster>>;
+    async fn list(&self, filter: ListFilter, marker: Option<String>) -> Reply<Page<Cluster>>;
+    /// The ids of the steps that are pending or running.
+    async fn active_steps(&self, id: &str, marker: Option<String>) -> Reply<Page<String>>;
+    async fn unprotect(&self, ids: &[String]) -> Reply<()>;
+    async fn terminate(&self, ids: &[String]) -> Reply<()>;
+}

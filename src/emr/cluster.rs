@@ -1,0 +1,149 @@
+//! What is known of one cluster, and what it needs next.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use tokio::time::Instant;
+
+use super::Options;
+use super::api::{Cluster, ENDED_STATES, IDS_PER_CALL};
+use crate::engine::{Fault, Stop};
+use crate::report::{Evidence, Problem, Target};
+
+/// How long a cluster may go on looking untouched after EMR accepted its termination.
+const RESEND_AFTER: Duration = Duration::from_secs(15);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Need {
+    Unprotect,
+    Terminate,
+}
+
+pub struct Tracked {
+    pub id: String,
+    pub target: Target,
+    pub created: Option<Timestamp>,
+    /// Unknown until the cluster is described.
+    pub protected: Option<bool>,
+    /// Whether the latest look showed no active step.
+    pub drained: bool,
+    pub needs_describing: bool,
+    pub described: Option<Instant>,
+    pub steps_listed: Option<Instant>,
+    /// Whether the latest look showed the cluster. Nothing is sent on an older one.
+    pub fresh: bool,
+    /// The most ids in a call that names this cluster. It halves when such a call is refused.
+    pub batch_limit: usize,
+    pub accepted: Option<Instant>,
+    pub unprotected: Option<Instant>,
+    /// A refusal of this cluster alone, which stands unless the next look shows it ending.
+    pub refusal: Option<Box<Fault>>,
+    seen: bool,
+    ending: bool,
+}
+
+impl Tracked {
+    pub fn new(id: &str, target: Target) -> Self {
+        Self {
+            id: id.into(),
+            target,
+            created: None,
+            protected: None,
+            drained: false,
+            needs_describing: false,
+            described: None,
+            steps_listed: None,
+            fresh: false,
+            batch_limit: IDS_PER_CALL,
+            accepted: None,
+            unprotected: None,
+            refusal: None,
+            seen: false,
+            ending: false,
+        }
+    }
+
+    pub fn is_ending(&self) -> bool {
+        self.ending
+    }
+
+    pub fn observe(&mut self, cluster: Cluster, options: Options) {
+        let ended = ENDED_STATES.contains(&&*cluster.state);
+        // A cluster never comes back, so a live state after TERMINATING is a stale read.
+        if self.ending && !ended {
+            return;
+        }
+        (self.seen, self.fresh, self.created) = (true, true, cluster.created);
+        self.ending = ended || cluster.state == "TERMINATING";
+        if let Some(detail) = &cluster.detail {
+            (self.protected, self.needs_describing) = (Some(detail.protected), false);
+        }
+        self.target.saw(&cluster.state);
+        if cluster.state == "TERMINATED_WITH_ERRORS" {
+            let reason = [&cluster.reason_code, &cluster.reason].into_iter().flatten().cloned().collect::<Vec<_>>();
+            self.target.warn("TerminatedWithErrors", format!("The cluster ended with errors: {}", reason.join(": ")));
+        }
+        self.target.edit(|row| row.evidence = Evidence::Cluster { name: cluster.name, reason: cluster.reason_code });
+        if self.ending {
+            self.target.saw_effect();
+            self.target.waiting_for(None);
+        }
+        if ended {
+            self.target.confirm();
+        } else if options.only_idle && !self.ending && cluster.state != "WAITING" && !self.may_be_terminated() {
+            self.target.keep(format!("busy ({}); --include-busy or --drain would take it", cluster.state));
+        }
+    }
+
+    /// EMR does not know the id. That is what a wrong region looks like, and never proof of termination.
+    pub fn observe_unknown(&self, region: &str, options: Options) {
+        if self.seen {
+            return;
+        }
+        let message = format!("EMR has no cluster {} in {region} for this account.", self.id);
+        if options.missing_ok {
+            self.target.warn("NotFound", message);
+            self.target.confirm();
+        } else {
+            let hint = "Check the id, --region and --profile. EMR forgets a cluster two months after its end; \
+                        --missing-ok accepts that.";
+            self.target.fail(Problem::failed("NotFound", message, hint));
+        }
+    }
+
+    fn may_be_terminated(&self) -> bool {
+        self.accepted.is_some() || self.target.changed().is_none()
+    }
+
+    /// The write that the cluster needs now, if any.
+    pub fn need(&mut self, options: Options, grace: Duration) -> Result<Option<Need>, Stop> {
+        let just_sent = self.accepted.is_some_and(|at| at.elapsed() < RESEND_AFTER);
+        if self.ending || just_sent || !self.fresh || self.needs_describing {
+            return Ok(None);
+        }
+        let protected = self.protected == Some(true);
+        if protected && !options.disable_protection {
+            let hint = "Pass --disable-protection to lift the protection and terminate it.";
+            return Err(Problem::failed("TerminationProtected", "The cluster has termination protection.", hint).into());
+        }
+        if let Some(refusal) = self.refusal.take() {
+            let lifting = self.unprotected.map_or(protected, |at| at.elapsed() < grace);
+            if self.accepted.is_some() {
+                // The first request stands, whatever became of its repetition.
+                self.accepted = Some(Instant::now());
+                return Ok(None);
+            }
+            if !(lifting && is_about_protection(&refusal)) {
+                return Err(refusal.into());
+            }
+        }
+        if options.drain && !self.drained {
+            return Ok(None);
+        }
+        Ok(Some(if protected && self.unprotected.is_none() { Need::Unprotect } else { Need::Terminate }))
+    }
+}
+
+pub fn is_about_protection(fault: &Fault) -> bool {
+    fault.message.contains("termination protected")
+}

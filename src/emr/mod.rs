@@ -1,0 +1,117 @@
+//! `settle emr terminate`.
+
+pub mod api;
+mod cluster;
+mod id;
+mod sdk;
+mod select;
+mod survey;
+mod terminate;
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use futures::future::join_all;
+pub use id::{ClusterRef, Token};
+pub use sdk::SdkEmr;
+pub use select::Selectors;
+
+use self::api::Emr;
+use self::cluster::Tracked;
+use self::terminate::Termination;
+use crate::aws::identity::{self, Sts};
+use crate::engine::{Ask, Run, Stop};
+
+const KIND: &str = "emr:cluster";
+
+pub enum Choice {
+    Named(Vec<ClusterRef>),
+    Matching(Selectors),
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    pub disable_protection: bool,
+    pub missing_ok: bool,
+    pub drain: bool,
+    /// Leave a cluster that is not `WAITING`.
+    pub only_idle: bool,
+}
+
+pub struct Request {
+    pub choice: Choice,
+    pub options: Options,
+    pub expect_account: Option<String>,
+}
+
+pub struct Cloud<'a> {
+    pub region: &'a str,
+    pub sts: &'a dyn Sts,
+    pub emr: &'a dyn Fn(&str) -> Rc<dyn Emr>,
+}
+
+pub async fn terminate(run: &Run, cloud: &Cloud<'_>, request: &Request) -> Result<(), Stop> {
+    let by_region = match &request.choice {
+        Choice::Named(clusters) => named(run, cloud, request, clusters).await?,
+        Choice::Matching(selectors) => [(cloud.region, matching(run, cloud, request, selectors).await?)].into(),
+    };
+    let regions = by_region.into_iter().map(async |(region, clusters)| {
+        Termination::new(run, &*(cloud.emr)(region), region, request.options, clusters).finish().await;
+    });
+    join_all(regions).await;
+    Ok(())
+}
+
+async fn named<'a>(
+    run: &Run,
+    cloud: &Cloud<'a>,
+    request: &Request,
+    clusters: &'a [ClusterRef],
+) -> Result<BTreeMap<&'a str, Vec<Tracked>>, Stop> {
+    if clusters.is_empty() {
+        run.board.warn("EmptyList", "The list names no cluster, so there is nothing to do.");
+    }
+    let region_of = |cluster: &'a ClusterRef| cluster.arn.as_ref().map_or(cloud.region, |arn| &arn.region);
+    let targets: Vec<_> =
+        clusters.iter().map(|cluster| run.board.add(KIND, &cluster.id, region_of(cluster), "terminate")).collect();
+    if request.expect_account.is_some() || clusters.iter().any(|cluster| cluster.arn.is_some()) {
+        let caller = identity::check(run, cloud.sts, request.expect_account.as_deref())
+            .await
+            .inspect_err(|stop| targets.iter().for_each(|target| run.give_up(target, stop)))?;
+        for (cluster, target) in clusters.iter().zip(&targets) {
+            if let Some(arn) = cluster.arn.as_ref().filter(|arn| arn.account != caller.account) {
+                target.fail(caller.is_not(&arn.account, "the ARN"));
+            }
+        }
+    }
+    let mut by_region = BTreeMap::<_, Vec<_>>::new();
+    for (cluster, target) in clusters.iter().zip(targets) {
+        by_region.entry(region_of(cluster)).or_default().push(Tracked::new(&cluster.id, target));
+    }
+    Ok(by_region)
+}
+
+async fn matching(run: &Run, cloud: &Cloud<'_>, request: &Request, selectors: &Selectors) -> Result<Vec<Tracked>, Stop> {
+    identity::check(run, cloud.sts, request.expect_account.as_deref()).await?;
+    let matches = selectors.search(run, &*(cloud.emr)(cloud.region), request.options.only_idle).await?;
+    if matches.is_empty() {
+        run.board.warn("NoMatch", format!("No active cluster in {} matches the selectors.", cloud.region));
+    }
+    let mut taken = Vec::new();
+    for cluster in matches {
+        let target = run.board.add(KIND, &cluster.id, cloud.region, "terminate");
+        target.edit(|row| row.why = Some(format!("{:?} matches the selectors", cluster.name)));
+        let mut tracked = Tracked::new(&cluster.id, target);
+        tracked.observe(cluster, request.options);
+        if tracked.target.is_open() {
+            taken.push(tracked);
+        }
+    }
+    let to_end = taken.iter().filter(|cluster| !cluster.is_ending()).count();
+    if to_end > 0 {
+        run.board.warn("IdleIsNotUnused", "WAITING means that no step is running. A notebook or a shell may be at work.");
+        let question = format!("Terminate {to_end} cluster{}?", if to_end == 1 { "" } else { "s" });
+        run.agree_on_plan(vec![Ask::YesOrNo(&question)]).await?;
+    }
+    Ok(taken)
+}

@@ -1,0 +1,133 @@
+//! Looks at many clusters for as little of EMR's quotas as it can.
+
+use std::collections::BTreeMap;
+
+use futures::StreamExt;
+use tokio::time::Instant;
+
+use super::api::{ACTIVE_STATES, Cluster, DESCRIBE_CLUSTER, ENDED_STATES, Emr, LIST_CLUSTERS, LIST_STEPS, ListFilter};
+use super::cluster::Tracked;
+use crate::engine::{Mode, Run, Stop};
+
+/// One look makes no more single-cluster calls than a full bucket holds, so that they hold up nothing else.
+const SINGLE_CALLS_PER_LOOK: usize = 10;
+/// ListClusters refills half as fast as DescribeCluster.
+const DESCRIBES_PER_PAGE: usize = 2;
+/// Up to this many clusters are simply described, which also shows their protection.
+const FEW: usize = 3;
+
+/// What one look showed, by position in the list of clusters.
+pub enum Sighting {
+    Cluster(usize, Cluster),
+    Unknown(usize),
+    ActiveSteps(usize, usize),
+    Stopped(usize, Stop),
+}
+
+pub struct Survey<'a> {
+    run: &'a Run,
+    emr: &'a dyn Emr,
+    /// Listing pays only for more clusters than this.
+    break_even: usize,
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(run: &'a Run, emr: &'a dyn Emr) -> Self {
+        // A dry run must see each cluster's protection, which only DescribeCluster shows.
+        Self { run, emr, break_even: if run.mode == Mode::DryRun { usize::MAX } else { FEW } }
+    }
+
+    pub async fn look(&mut self, clusters: &mut [Tracked], drain: bool) -> Result<Vec<Sighting>, Stop> {
+        let open = || clusters.iter().enumerate().filter(|(_, cluster)| cluster.target.is_open());
+        let mut unseen: BTreeMap<_, _> = open()
+            .filter(|(_, cluster)| !cluster.needs_describing || cluster.is_ending())
+            .map(|(index, cluster)| (cluster.id.as_str(), index))
+            .collect();
+        let created: Option<Vec<_>> = unseen.values().map(|&index| clusters[index].created).collect();
+        let window = created.and_then(|times| times.iter().min().copied().zip(times.iter().max().copied()));
+        let mut sightings = Vec::new();
+        let filters: &[&[&str]] = if window.is_some() { &[&[]] } else { &[ACTIVE_STATES, ENDED_STATES] };
+        for states in filters {
+            if unseen.len() > self.break_even {
+                self.list(ListFilter { states, created_between: window }, &mut unseen, &mut sightings).await?;
+            }
+        }
+
+        let mut to_describe: Vec<_> = open()
+            .filter(|(_, cluster)| unseen.contains_key(&*cluster.id) || (cluster.needs_describing && !cluster.is_ending()))
+            .map(|(index, _)| index)
+            .collect();
+        to_describe.sort_by_key(|&index| clusters[index].described);
+        to_describe.truncate(self.single_call_limit());
+        let describe = async |index: usize| {
+            match self.run.read(&DESCRIBE_CLUSTER, || self.emr.describe(&clusters[index].id)).await {
+                Ok(Some(cluster)) => Sighting::Cluster(index, cluster),
+                Ok(None) => Sighting::Unknown(index),
+                Err(stop) => Sighting::Stopped(index, stop),
+            }
+        };
+        let described = futures::stream::iter(to_describe.iter().copied()).map(describe).buffered(SINGLE_CALLS_PER_LOOK);
+        sightings.extend(described.collect::<Vec<_>>().await);
+        to_describe.iter().for_each(|&index| clusters[index].described = Some(Instant::now()));
+
+        if drain {
+            self.list_steps(clusters, &mut sightings).await;
+        }
+        Ok(sightings)
+    }
+
+    fn single_call_limit(&self) -> usize {
+        if self.run.looks_once() { usize::MAX } else { SINGLE_CALLS_PER_LOOK }
+    }
+
+    /// Pages until every cluster is found, or until describing the rest would have been cheaper.
+    async fn list(
+        &mut self,
+        filter: ListFilter,
+        unseen: &mut BTreeMap<&str, usize>,
+        sightings: &mut Vec<Sighting>,
+    ) -> Result<(), Stop> {
+        let wanted = unseen.len();
+        let mut marker = None;
+        for pages in 1..=wanted / DESCRIBES_PER_PAGE {
+            let page = match self.run.read(&LIST_CLUSTERS, || self.emr.list(filter, marker.clone())).await {
+                // A role may be allowed to describe its clusters and not to list them.
+                Err(stop) if stop.refusal().is_some() => {
+                    self.break_even = usize::MAX;
+                    return Ok(());
+                }
+                page => page?,
+            };
+            for cluster in page.items {
+                sightings.extend(unseen.remove(&*cluster.id).map(|index| Sighting::Cluster(index, cluster)));
+            }
+            marker = page.next;
+            if marker.is_none() || unseen.len() <= DESCRIBES_PER_PAGE {
+                self.break_even = FEW.max(pages * DESCRIBES_PER_PAGE);
+                return Ok(());
+            }
+        }
+        if filter.created_between.is_some() {
+            self.break_even = wanted;
+        }
+        Ok(())
+    }
+
+    async fn list_steps(&self, clusters: &mut [Tracked], sightings: &mut Vec<Sighting>) {
+        let mut live: Vec<_> = (sightings.iter())
+            .filter_map(|sighting| match sighting {
+                Sighting::Cluster(index, cluster) if !cluster.state.starts_with("TERMINAT") => Some(*index),
+                _ => None,
+            })
+            .collect();
+        live.sort_by_key(|&index| clusters[index].steps_listed);
+        for index in live.into_iter().take(self.single_call_limit()) {
+            let cluster = &mut clusters[index];
+            sightings.push(match self.run.read_all(&LIST_STEPS, |marker| self.emr.active_steps(&cluster.id, marker)).await {
+                Ok(steps) => Sighting::ActiveSteps(index, steps.len()),
+                Err(stop) => Sighting::Stopped(index, stop),
+            });
+            cluster.steps_listed = Some(Instant::now());
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! The goal: every cluster of one region has ended.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use tokio::time::Instant;
+
+use super::Options;
+use super::api::{Emr, SET_TERMINATION_PROTECTION, TERMINATE_JOB_FLOWS};
+use super::cluster::{Need, Tracked, is_about_protection};
+use super::survey::{Sighting, Survey};
+use crate::engine::{Class, Fault, Goal, Mode, Next, Run, Stop, Verdict};
+
+pub struct Termination<'a> {
+    run: &'a Run,
+    emr: &'a dyn Emr,
+    region: &'a str,
+    options: Options,
+    clusters: Vec<Tracked>,
+    survey: Survey<'a>,
+}
+
+pub struct Batch {
+    need: Need,
+    members: Vec<usize>,
+}
+
+impl<'a> Termination<'a> {
+    pub fn new(run: &'a Run, emr: &'a dyn Emr, region: &'a str, mut options: Options, mut clusters: Vec<Tracked>) -> Self {
+        options.drain &= run.mode == Mode::Apply;
+        // Draining can take hours, and protection should not be found only after that.
+        clusters.iter_mut().for_each(|cluster| cluster.needs_describing = options.drain && cluster.protected.is_none());
+        Self { run, emr, region, options, clusters, survey: Survey::new(run, emr) }
+    }
+
+    pub async fn finish(mut self) {
+        let run = self.run;
+        let outcome = run.converge(&mut self).await;
+        for cluster in self.clusters.iter().filter(|cluster| cluster.target.is_open()) {
+            match &outcome {
+                Ok(()) if cluster.fresh || cluster.is_ending() => cluster.target.plan(),
+                Ok(()) => {}
+                Err(stop) => run.give_up(&cluster.target, stop),
+            }
+        }
+    }
+
+    fn record(&mut self, sighting: Sighting) {
+        match sighting {
+            Sighting::Cluster(index, cluster) => self.clusters[index].observe(cluster, self.options),
+            Sighting::Unknown(index) => self.clusters[index].observe_unknown(self.region, self.options),
+            Sighting::Stopped(index, stop) => self.run.give_up(&self.clusters[index].target, &stop),
+            Sighting::ActiveSteps(index, count) => {
+                let cluster = &mut self.clusters[index];
+                cluster.drained = count == 0;
+                let steps = if count == 1 { "1 step".into() } else { format!("{count} steps") };
+                cluster.target.waiting_for((count > 0).then(|| format!("{steps} to finish")));
+            }
+        }
+    }
+
+    async fn send(&mut self, batch: &Batch) -> Result<(), Stop> {
+        let members = || batch.members.iter().map(|&index| &self.clusters[index]);
+        let ids: Vec<_> = members().map(|cluster| cluster.id.clone()).collect();
+        let targets: Vec<_> = members().map(|cluster| &cluster.target).collect();
+        let outcome = match batch.need {
+            Need::Unprotect => self.run.write(&SET_TERMINATION_PROTECTION, &targets, || self.emr.unprotect(&ids)).await,
+            Need::Terminate => self.run.write(&TERMINATE_JOB_FLOWS, &targets, || self.emr.terminate(&ids)).await,
+        };
+        for &index in &batch.members {
+            let cluster = &mut self.clusters[index];
+            match (&outcome, batch.need) {
+                (Ok(()), Need::Unprotect) => cluster.unprotected = Some(Instant::now()),
+                (Ok(()), Need::Terminate) => cluster.accepted = Some(Instant::now()),
+                (Err(stop), _) => stop.refusal().into_iter().for_each(|fault| note_refusal(cluster, fault, ids.len())),
+            }
+        }
+        outcome
+    }
+}
+
+/// No refusal names the cluster that caused it, so a refused batch is looked at again and split.
+fn note_refusal(cluster: &mut Tracked, fault: &Fault, batch_size: usize) {
+    cluster.needs_describing |= is_about_protection(fault);
+    if batch_size == 1 || matches!(fault.class, Class::Expired | Class::Unauthenticated) {
+        cluster.refusal = Some(Box::new(fault.clone()));
+    } else {
+        cluster.batch_limit = if fault.class == Class::Denied { 1 } else { batch_size.div_ceil(2) };
+    }
+}
+
+impl Goal for Termination<'_> {
+    type Seen = Vec<Sighting>;
+    type Step = Vec<Batch>;
+
+    async fn look(&mut self) -> Result<Self::Seen, Stop> {
+        self.clusters.iter_mut().for_each(|cluster| (cluster.fresh, cluster.drained) = (false, false));
+        self.survey.look(&mut self.clusters, self.options.drain).await
+    }
+
+    fn judge(&mut self, seen: Self::Seen) -> Result<Verdict<Self::Step>, Stop> {
+        seen.into_iter().for_each(|sighting| self.record(sighting));
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
+        for (index, cluster) in self.clusters.iter_mut().enumerate() {
+            if !cluster.target.is_open() || self.run.mode == Mode::WaitOnly {
+                continue;
+            }
+            match cluster.need(self.options, self.run.grace) {
+                Ok(Some(need)) => groups.entry((need, Reverse(cluster.batch_limit))).or_default().push(index),
+                Ok(None) => {}
+                Err(stop) => self.run.give_up(&cluster.target, &stop),
+            }
+        }
+        let mut batches = Vec::new();
+        for ((need, Reverse(limit)), members) in groups {
+            batches.extend(members.chunks(limit).map(|members| Batch { need, members: members.into() }));
+        }
+        // A cluster that must be idle is ended on a look made just before its own call.
+        if self.options.only_idle || self.options.drain {
+            batches.truncate(1);
+        }
+        Ok(if !batches.is_empty() {
+            Verdict::Act(batches)
+        } else if self.clusters.iter().any(|cluster| cluster.target.is_open()) {
+            Verdict::Wait
+        } else {
+            Verdict::Done
+        })
+    }
+
+    async fn act(&mut self, batches: Self::Step) -> Result<Next, Stop> {
+        let (mut next, mut passing) = (Next::AfterPause, None);
+        for batch in &batches {
+            match self.send(batch).await {
+                Ok(()) => next = Next::Now,
+                Err(stop) => match stop.refusal() {
+                    // Protection that was lifted a moment ago may still be in force.
+                    Some(fault) if is_about_protection(fault) && self.clusters[batch.members[0]].unprotected.is_some() => {}
+                    Some(_) => next = Next::Now,
+                    None if stop.fault().is_some() => passing = Some(stop),
+                    None => return Err(stop),
+                },
+            }
+        }
+        passing.map_or(Ok(next), Err)
+    }
+}

@@ -1,0 +1,208 @@
+//! Single calls: paced, bounded and counted. Reads are repeated here; a write is repeated only by a goal.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep};
+
+use super::pacing::Pacer;
+use super::timing::retry_pause;
+use super::{Api, Class, Fault, Mode, Quota, Reply, Run, Stop};
+use crate::report::{Event, Problem, Target};
+
+const SILENCE: Duration = Duration::from_secs(30);
+const PULSE_CHECK: Duration = Duration::from_secs(1);
+/// How often expired credentials are reloaded for one call before they count as a failure.
+const RELOADS: u32 = 5;
+
+/// Beats while a long call's bytes are moving, so that it is not taken for a silent one.
+#[derive(Clone, Debug, Default)]
+pub struct Pulse(Arc<AtomicU64>);
+
+impl Pulse {
+    pub fn beat(&self) {
+        self.0.fetch_add(1, Ordering::Relaxed);
+    }
+
+    async fn silence(pulse: Option<&Self>) {
+        let Some(pulse) = pulse else { return sleep(SILENCE).await };
+        let (mut beats, mut heard) = (0, Instant::now());
+        while heard.elapsed() < SILENCE {
+            sleep(PULSE_CHECK).await;
+            if std::mem::replace(&mut beats, pulse.0.load(Ordering::Relaxed)) != beats {
+                heard = Instant::now();
+            }
+        }
+    }
+}
+
+/// One page of a listing.
+#[derive(Clone, Debug)]
+pub struct Page<T> {
+    pub items: Vec<T>,
+    pub next: Option<String>,
+}
+
+impl<T> Page<T> {
+    pub fn new(items: impl IntoIterator<Item = T>, next: Option<&str>) -> Self {
+        Self { items: items.into_iter().collect(), next: next.filter(|token| !token.is_empty()).map(Into::into) }
+    }
+}
+
+impl Run {
+    /// Repeats a call that is safe to repeat until it gets a definite answer.
+    pub async fn persist<T>(&self, mut attempt: impl AsyncFnMut() -> Result<T, Stop>) -> Result<T, Stop> {
+        let mut failures = 0;
+        loop {
+            match attempt().await {
+                Err(Stop::Fault(fault)) if fault.is_passing() => {
+                    failures += 1;
+                    self.back_off(&fault, failures).await?;
+                }
+                outcome => return outcome,
+            }
+        }
+    }
+
+    /// Reads until there is a definite answer.
+    pub async fn read<T, F>(&self, api: &'static Api, call: impl Fn() -> F) -> Result<T, Stop>
+    where
+        F: Future<Output = Reply<T>>,
+    {
+        self.persist(async || self.attempt(api, None, &[], &call).await).await
+    }
+
+    /// Reads every page of a listing.
+    pub async fn read_all<T, F>(&self, api: &'static Api, page: impl Fn(Option<String>) -> F) -> Result<Vec<T>, Stop>
+    where
+        F: Future<Output = Reply<Page<T>>>,
+    {
+        let (mut items, mut token, mut tokens) = (Vec::new(), None, BTreeSet::new());
+        loop {
+            let page = self.read(api, || page(token.clone())).await?;
+            items.extend(page.items);
+            let Some(next) = page.next else { return Ok(items) };
+            if !tokens.insert(next.clone()) {
+                let message = format!("{} returned the same page token twice.", api.name);
+                return Err(Problem::failed("EndlessListing", message, "Check the endpoint.").retryable().into());
+            }
+            token = Some(next);
+        }
+    }
+
+    /// Sends a write once, and records on `targets` whether it took effect.
+    pub async fn write<T, F>(&self, api: &'static Api, targets: &[&Target], call: impl Fn() -> F) -> Result<T, Stop>
+    where
+        F: Future<Output = Reply<T>>,
+    {
+        self.attempt(api, None, targets, call).await
+    }
+
+    /// Makes one attempt, which may take as long as `pulse` keeps beating.
+    pub async fn attempt<T, F>(
+        &self,
+        api: &'static Api,
+        pulse: Option<&Pulse>,
+        targets: &[&Target],
+        call: impl Fn() -> F,
+    ) -> Result<T, Stop>
+    where
+        F: Future<Output = Reply<T>>,
+    {
+        if api.writes && self.mode != Mode::Apply {
+            let message = format!("{} was held back, because this run only reads.", api.name);
+            return Err(Problem::failed("ReadOnlyRun", message, "This is a bug in settle; please report it.").into());
+        }
+        let mut reloads = 0;
+        loop {
+            match self.within_deadline(self.send(api, pulse, targets, &call)).await? {
+                Err(fault) if fault.class == Class::Expired && reloads < RELOADS && !self.deadline.is_single_pass() => {
+                    reloads += 1;
+                    self.back_off(&fault, reloads).await?;
+                }
+                reply => return Ok(reply?),
+            }
+        }
+    }
+
+    async fn send<T, F>(
+        &self,
+        api: &'static Api,
+        pulse: Option<&Pulse>,
+        targets: &[&Target],
+        call: impl Fn() -> F,
+    ) -> Reply<T>
+    where
+        F: Future<Output = Reply<T>>,
+    {
+        let pacer = self.pacer((api.service, api.name), api.quota);
+        pacer.turn().await;
+        if api.service_quota.is_some() {
+            self.pacer((api.service, ""), api.service_quota).turn().await;
+        }
+        // Marked before it is sent, so that a run which ends mid-call reports the outcome as unknown.
+        let before: Vec<_> = targets.iter().map(|target| target.changed()).collect();
+        for (target, changed) in targets.iter().zip(&before) {
+            target.set_changed(changed.filter(|changed| *changed));
+        }
+        self.board.requests.set(self.board.requests.get() + 1);
+        let began = Instant::now();
+        let mut reply = tokio::select! {
+            biased;
+            reply = call() => reply,
+            () = Pulse::silence(pulse) => Err(Fault::new(Class::Transient, "Timeout", "no reply for 30s")),
+        };
+        match &mut reply {
+            Ok(_) => {
+                pacer.succeeded();
+                targets.iter().for_each(|target| target.set_changed(Some(true)));
+            }
+            Err(fault) => {
+                fault.api = Some(api);
+                if fault.class == Class::Throttled {
+                    pacer.throttled(began);
+                }
+                if !fault.may_have_applied() {
+                    targets.iter().zip(before).for_each(|(target, changed)| target.set_changed(changed));
+                }
+            }
+        }
+        self.record(api, reply.as_ref().err().map(|fault| &**fault), began.elapsed());
+        reply
+    }
+
+    fn record(&self, api: &'static Api, fault: Option<&Fault>, took: Duration) {
+        if fault.is_none_or(|fault| fault.status.is_some()) {
+            self.deadline.note_reply();
+        }
+        let mut trouble = self.trouble.borrow_mut();
+        match fault.filter(|fault| fault.is_passing()) {
+            Some(fault) => *trouble = Some((api.name, fault.to_string())),
+            None => drop(trouble.take_if(|(name, _)| *name == api.name)),
+        }
+        self.board.sink().call(api.name, fault.map_or("ok", |fault| &fault.code), took);
+    }
+
+    /// Says why something will be tried again, and pauses.
+    pub(super) async fn back_off(&self, fault: &Fault, failures: u32) -> Result<(), Stop> {
+        if self.deadline.is_single_pass() {
+            return Err(Stop::Deadline);
+        }
+        let pause = retry_pause(failures, self.jitter.borrow_mut().f64());
+        self.board.retries.set(self.board.retries.get() + 1);
+        self.board.sink().event(&Event::Retry {
+            action: fault.api.map_or("request", |api| api.name),
+            reason: &fault.to_string(),
+            attempt: failures,
+            wait_s: pause.as_millis() as f64 / 1000.0,
+        });
+        self.pause(pause).await
+    }
+
+    fn pacer(&self, key: (&'static str, &'static str), quota: Option<Quota>) -> Rc<Pacer> {
+        self.pacers.borrow_mut().entry(key).or_insert_with(|| Rc::new(Pacer::new(quota))).clone()
+    }
+}

@@ -1,0 +1,160 @@
+//! The run's one deadline.
+
+use std::cell::Cell;
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep};
+use tokio_util::sync::CancellationToken;
+
+use crate::report::render::duration;
+
+const CHECK_EVERY: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Limits {
+    /// Zero means one pass: every call is tried once and nothing is waited for.
+    pub timeout: Option<Duration>,
+    pub without_reply: Option<Duration>,
+    pub without_progress: Option<Duration>,
+}
+
+pub struct Deadline {
+    limits: Limits,
+    began: Cell<Instant>,
+    progressed: Cell<Instant>,
+    replied: Cell<bool>,
+    asking: Cell<bool>,
+    awaiting_input: Cell<bool>,
+    cause: Cell<Option<String>>,
+    passed: CancellationToken,
+}
+
+/// Clears a flag when the wait that raised it ends, however it ends.
+pub struct Raised<'a>(&'a Cell<bool>);
+
+impl Drop for Raised<'_> {
+    fn drop(&mut self) {
+        self.0.set(false);
+    }
+}
+
+impl Deadline {
+    pub fn new(limits: Limits) -> Self {
+        Self {
+            limits,
+            began: Cell::new(Instant::now()),
+            progressed: Cell::new(Instant::now()),
+            replied: Cell::default(),
+            asking: Cell::default(),
+            awaiting_input: Cell::default(),
+            cause: Cell::default(),
+            passed: CancellationToken::new(),
+        }
+    }
+
+    pub fn timeout(&self) -> Option<Duration> {
+        self.limits.timeout
+    }
+
+    pub fn is_single_pass(&self) -> bool {
+        self.limits.timeout == Some(Duration::ZERO)
+    }
+
+    pub fn note_reply(&self) {
+        self.replied.set(true);
+    }
+
+    /// Stops the clock while the operator is asked; `restart` then gives the run its whole time.
+    pub fn while_asking(&self) -> Raised<'_> {
+        self.asking.set(true);
+        Raised(&self.asking)
+    }
+
+    pub fn while_awaiting_input(&self) -> Raised<'_> {
+        self.awaiting_input.set(true);
+        Raised(&self.awaiting_input)
+    }
+
+    pub fn restart(&self) {
+        self.began.set(Instant::now());
+    }
+
+    pub fn end(&self, cause: String) {
+        if !self.passed.is_cancelled() {
+            self.cause.set(Some(cause));
+            self.passed.cancel();
+        }
+    }
+
+    pub fn has_passed(&self) -> bool {
+        self.passed.is_cancelled()
+    }
+
+    pub async fn passed(&self) {
+        self.passed.cancelled().await;
+    }
+
+    pub fn take_cause(&self) -> String {
+        self.cause.take().unwrap_or_else(|| {
+            let when = if self.is_single_pass() { "it was checked (--timeout 0)" } else { "the run ended" };
+            format!("The goal did not hold when {when}.")
+        })
+    }
+
+    /// Returns once a limit is reached. `progress` is any number that changes when work gets done.
+    pub async fn watch(&self, progress: impl Fn() -> u64) {
+        let mut last_progress = progress();
+        loop {
+            if std::mem::replace(&mut last_progress, progress()) != last_progress || self.awaiting_input.get() {
+                self.progressed.set(Instant::now());
+            }
+            let (began, progressed) = (self.began.get(), self.progressed.get());
+            let limits = [
+                (self.limits.timeout.filter(|limit| !limit.is_zero()), began, "The deadline passed after"),
+                (self.limits.without_reply.filter(|_| !self.replied.get()), progressed, "No reply at all came in"),
+                (self.limits.without_progress, progressed, "Nothing moved for"),
+            ];
+            let mut pause = CHECK_EVERY;
+            for (limit, since, cause) in limits {
+                let Some(limit) = limit.filter(|_| !self.asking.get()) else { continue };
+                let left = limit.saturating_sub(since.elapsed());
+                if left.is_zero() {
+                    return self.end(format!("{cause} {}.", duration(limit)));
+                }
+                pause = pause.min(left);
+            }
+            sleep(pause).await;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    async fn lasts(deadline: &Deadline, progress: impl Fn() -> u64) -> u64 {
+        let began = Instant::now();
+        deadline.watch(progress).await;
+        began.elapsed().as_secs()
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_reply_lifts_the_short_limit() {
+        let limits = Limits {
+            timeout: Some(Duration::from_secs(600)),
+            without_reply: Some(Duration::from_secs(120)),
+            without_progress: None,
+        };
+        assert_eq!(lasts(&Deadline::new(limits), || 0).await, 120);
+        let answered = Deadline::new(limits);
+        answered.note_reply();
+        assert_eq!(lasts(&answered, || 0).await, 600);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_stall_counts_from_the_last_progress() {
+        let deadline = Deadline::new(Limits { without_progress: Some(Duration::from_secs(10)), ..Limits::default() });
+        let began = Instant::now();
+        assert_eq!(lasts(&deadline, || began.elapsed().as_secs().min(25)).await, 35);
+    }
+}

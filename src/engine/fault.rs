@@ -1,0 +1,166 @@
+//! What a call can come back with, and the ways in which work stops.
+
+use std::fmt;
+
+use crate::report::Problem;
+
+/// A token bucket that the service enforces.
+#[derive(Clone, Copy, Debug)]
+pub struct Quota {
+    pub burst: f64,
+    pub per_second: f64,
+}
+
+/// One operation of a service.
+#[derive(Debug)]
+pub struct Api {
+    pub service: &'static str,
+    pub name: &'static str,
+    /// The IAM action that allows the call, when it is not the call's own name.
+    pub permission: Option<&'static str>,
+    pub writes: bool,
+    pub quota: Option<Quota>,
+    /// The quota that the service's calls share.
+    pub service_quota: Option<Quota>,
+}
+
+impl Api {
+    pub const fn read(service: &'static str, name: &'static str) -> Self {
+        Self { service, name, permission: None, writes: false, quota: None, service_quota: None }
+    }
+
+    pub const fn write(service: &'static str, name: &'static str) -> Self {
+        Self { writes: true, ..Self::read(service, name) }
+    }
+
+    pub const fn allowed_by(self, permission: &'static str) -> Self {
+        Self { permission: Some(permission), ..self }
+    }
+
+    pub fn action(&self) -> String {
+        format!("{}:{}", self.service, self.permission.unwrap_or(self.name))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    /// No usable reply: a write may or may not have taken effect.
+    Transient,
+    /// Turned away for now, and not carried out.
+    Again,
+    Throttled,
+    /// The credentials have expired, and fresh ones are being loaded.
+    Expired,
+    /// There are no valid credentials.
+    Unauthenticated,
+    Denied,
+    Refused,
+}
+
+/// A call that did not succeed.
+#[derive(Clone, Debug)]
+pub struct Fault {
+    pub class: Class,
+    pub code: String,
+    pub message: String,
+    /// The HTTP status, if there was a reply.
+    pub status: Option<u16>,
+    pub api: Option<&'static Api>,
+}
+
+/// The outcome of one attempt at a call.
+pub type Reply<T> = Result<T, Box<Fault>>;
+
+impl Fault {
+    pub fn new(class: Class, code: &str, message: impl Into<String>) -> Box<Self> {
+        Box::new(Self { class, code: code.into(), message: message.into(), status: None, api: None })
+    }
+
+    /// A reply that lacks what it must hold. It proves nothing, least of all absence.
+    pub fn incomplete(missing: &str) -> Box<Self> {
+        Self::new(Class::Transient, "IncompleteReply", format!("the reply has no {missing}"))
+    }
+
+    pub fn is_passing(&self) -> bool {
+        matches!(self.class, Class::Transient | Class::Again | Class::Throttled)
+    }
+
+    pub fn may_have_applied(&self) -> bool {
+        self.class == Class::Transient
+    }
+
+    pub fn problem(&self) -> Problem {
+        let message = self.api.map_or_else(|| self.to_string(), |api| format!("{}: {self}", api.name));
+        match self.class {
+            Class::Denied => {
+                let action = self.api.map_or_else(|| "the action".into(), Api::action);
+                Problem::denied(&self.code, message, format!("Allow {action} for this identity, then run it again."))
+            }
+            Class::Expired | Class::Unauthenticated => {
+                let hint = if self.message.contains("mfa_serial") {
+                    "Let the AWS CLI ask for the code: eval \"$(aws configure export-credentials --profile NAME \
+                     --format env)\", then run it again without --profile."
+                } else {
+                    "Supply valid credentials (aws login, aws sso login, --profile, or AWS_ACCESS_KEY_ID and \
+                     AWS_SECRET_ACCESS_KEY), then run it again."
+                };
+                Problem::denied(&self.code, message, hint)
+            }
+            Class::Refused => Problem::failed(&self.code, message, "Mend what the message names, then run it again."),
+            Class::Transient | Class::Again | Class::Throttled => {
+                Problem::unconfirmed(&self.code, message, "Run the same command again; that is safe.")
+            }
+        }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.message.is_empty() { f.write_str(&self.code) } else { write!(f, "{} ({})", self.message, self.code) }
+    }
+}
+
+/// Why work ended before its goal.
+#[derive(Clone, Debug)]
+pub enum Stop {
+    /// The deadline passed, or a signal came.
+    Deadline,
+    Fault(Box<Fault>),
+    Problem(Box<Problem>),
+    /// The request cannot be carried out as given. Nothing was changed.
+    Usage(String),
+}
+
+impl Stop {
+    pub fn fault(&self) -> Option<&Fault> {
+        match self {
+            Self::Fault(fault) => Some(fault),
+            _ => None,
+        }
+    }
+
+    /// The fault, if the service gave a definite answer.
+    pub fn refusal(&self) -> Option<&Fault> {
+        self.fault().filter(|fault| !fault.is_passing())
+    }
+
+    pub fn has_code(&self, code: &str) -> bool {
+        self.fault().is_some_and(|fault| fault.code == code)
+    }
+
+    pub fn is_denial(&self) -> bool {
+        self.fault().is_some_and(|fault| fault.class == Class::Denied)
+    }
+}
+
+impl From<Box<Fault>> for Stop {
+    fn from(fault: Box<Fault>) -> Self {
+        Self::Fault(fault)
+    }
+}
+
+impl From<Problem> for Stop {
+    fn from(problem: Problem) -> Self {
+        Self::Problem(Box::new(problem))
+    }
+}

@@ -1,0 +1,18 @@
+//! The one loop, retry policy and deadline that every command runs on. It knows no AWS service.
+
+mod call;
+mod converge;
+mod deadline;
+mod fault;
+mod graph;
+mod pacing;
+mod run;
+pub mod sweep;
+mod timing;
+
+pub use call::{Page, Pulse};
+pub use converge::{Goal, Next, Verdict};
+pub use deadline::Limits;
+pub use fault::{Api, Class, Fault, Quota, Reply, Stop};
+pub use graph::walk;
+pub use run::{Ask, Mode, Operator, Run, Settings, WallClock};

@@ -1,0 +1,238 @@
+//! One run of one command: its mode, its deadline and its board.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
+use std::time::Duration;
+
+use async_trait::async_trait;
+use jiff::{SignedDuration, Timestamp};
+use tokio::time::{Instant, sleep, timeout};
+
+use super::deadline::Deadline;
+use super::pacing::Pacer;
+use super::{Limits, Stop};
+use crate::report::{Board, Exit, Problem, Report, Target};
+
+/// How long a command has to tidy up once the run is over.
+const WIND_DOWN: Duration = Duration::from_millis(1300);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    Apply,
+    DryRun,
+    WaitOnly,
+}
+
+/// A question that must be answered before anything is changed.
+pub enum Ask<'a> {
+    YesOrNo(&'a str),
+    TypeName(&'a str),
+}
+
+#[async_trait(?Send)]
+pub trait Operator {
+    /// Whether the operator agrees.
+    async fn agrees(&self, ask: Ask<'_>) -> bool;
+}
+
+/// The time of day as AWS has it, so that a wrong local clock cannot make anything look old.
+#[derive(Clone, Debug)]
+pub struct WallClock {
+    origin: (Timestamp, Instant),
+    correction_s: Arc<AtomicI64>,
+}
+
+impl WallClock {
+    /// `Date` headers have whole seconds and take time to arrive, so smaller differences mean nothing.
+    const TOLERANCE_S: i64 = 5;
+
+    pub fn starting_at(now: Timestamp) -> Self {
+        Self { origin: (now, Instant::now()), correction_s: Arc::default() }
+    }
+
+    fn local(&self) -> Timestamp {
+        self.origin.0.saturating_add(self.origin.1.elapsed()).unwrap_or(self.origin.0)
+    }
+
+    pub fn now(&self) -> Timestamp {
+        let correction = SignedDuration::from_secs(self.correction_s.load(Ordering::Relaxed));
+        self.local().checked_add(correction).unwrap_or_else(|_| self.local())
+    }
+
+    /// How long ago `moment` was; zero if it is still to come.
+    pub fn since(&self, moment: Timestamp) -> Duration {
+        self.now().duration_since(moment).try_into().unwrap_or_default()
+    }
+
+    pub fn server_says(&self, epoch_seconds: i64) {
+        let ahead = epoch_seconds.saturating_sub(self.local().as_second());
+        let correction = if ahead.saturating_abs() > Self::TOLERANCE_S { ahead } else { 0 };
+        self.correction_s.store(correction, Ordering::Relaxed);
+    }
+}
+
+pub struct Settings {
+    pub mode: Mode,
+    pub limits: Limits,
+    pub grace: Duration,
+    pub clock: WallClock,
+    pub jitter_seed: u64,
+    /// Who to ask before a deletion; nobody under `--yes`.
+    pub operator: Option<Box<dyn Operator>>,
+}
+
+pub struct Run {
+    pub mode: Mode,
+    pub grace: Duration,
+    pub clock: WallClock,
+    pub board: Rc<Board>,
+    pub(super) deadline: Deadline,
+    pub(super) pacers: RefCell<BTreeMap<(&'static str, &'static str), Rc<Pacer>>>,
+    pub(super) jitter: RefCell<fastrand::Rng>,
+    /// The latest call that came to nothing, unless a call of that API has been answered since.
+    pub(super) trouble: RefCell<Option<(&'static str, String)>>,
+    operator: Option<Box<dyn Operator>>,
+}
+
+impl Run {
+    pub fn new(settings: Settings, board: Rc<Board>) -> Self {
+        Self {
+            mode: settings.mode,
+            grace: settings.grace,
+            clock: settings.clock,
+            board,
+            deadline: Deadline::new(settings.limits),
+            pacers: RefCell::default(),
+            jitter: RefCell::new(fastrand::Rng::with_seed(settings.jitter_seed)),
+            trouble: RefCell::default(),
+            operator: settings.operator,
+        }
+    }
+
+    /// Runs a command until it ends, the deadline passes or `signal` comes, and reports what is known by then.
+    /// The error is a usage message.
+    pub async fn supervise(
+        &self,
+        command: impl Future<Output = Result<(), Stop>>,
+        signal: impl Future<Output = Exit>,
+    ) -> Result<Report, String> {
+        let mut signalled = None;
+        let cut_off = async {
+            tokio::select! {
+                biased;
+                exit = signal => {
+                    signalled = Some(exit);
+                    self.deadline.end("The run was interrupted.".into());
+                }
+                () = self.deadline.watch(|| self.board.settled.get() + self.board.transfer.done()) => {}
+            }
+            sleep(WIND_DOWN).await;
+        };
+        let outcome = tokio::select! {
+            biased;
+            () = cut_off => Err(Stop::Deadline),
+            outcome = command => outcome,
+        };
+        let cut_short = self.cut_short(signalled.is_some());
+        match outcome {
+            Ok(()) => {}
+            Err(Stop::Usage(message)) => return Err(message),
+            Err(Stop::Deadline) => self.board.fail(cut_short.clone()),
+            Err(Stop::Fault(fault)) => self.board.fail(fault.problem()),
+            Err(Stop::Problem(problem)) => self.board.fail(*problem),
+        }
+        Ok(self.board.finish(&cut_short, signalled))
+    }
+
+    fn cut_short(&self, signalled: bool) -> Problem {
+        let mut message = self.deadline.take_cause();
+        if let Some((action, reason)) = self.trouble.take() {
+            message += &format!(" The last {action} call failed: {reason}.");
+        }
+        let hint = match self.board.rerun.take() {
+            Some(command) => format!("Rerunning is safe. To finish the job: {command}"),
+            None => "Run the same command again to finish the job; that is safe.".into(),
+        };
+        Problem::unconfirmed(if signalled { "Interrupted" } else { "DeadlineExceeded" }, message, hint)
+    }
+
+    pub fn timeout(&self) -> Option<Duration> {
+        self.deadline.timeout()
+    }
+
+    /// Whether there will be only one look, which must then cover everything.
+    pub fn looks_once(&self) -> bool {
+        self.mode == Mode::DryRun || self.deadline.is_single_pass()
+    }
+
+    /// Runs `work` unless the deadline comes first.
+    pub async fn within_deadline<T>(&self, work: impl Future<Output = T>) -> Result<T, Stop> {
+        tokio::select! {
+            biased;
+            () = self.deadline.passed() => Err(Stop::Deadline),
+            done = work => Ok(done),
+        }
+    }
+
+    pub async fn pause(&self, duration: Duration) -> Result<(), Stop> {
+        if self.deadline.is_single_pass() {
+            return Err(Stop::Deadline);
+        }
+        self.within_deadline(sleep(duration)).await
+    }
+
+    /// Waits for a producer, which is no stall however long it takes.
+    pub async fn await_input<T>(&self, input: impl Future<Output = T>) -> Result<T, Stop> {
+        let _awaiting = self.deadline.while_awaiting_input();
+        self.within_deadline(input).await
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.deadline.has_passed()
+    }
+
+    /// Makes one brief attempt at a clean-up call, also after the deadline. Returns whether it worked.
+    pub async fn last_attempt<T, E>(&self, call: impl Future<Output = Result<T, E>>) -> bool {
+        self.board.requests.set(self.board.requests.get() + 1);
+        matches!(timeout(WIND_DOWN.mul_f64(0.8), call).await, Ok(Ok(_)))
+    }
+
+    /// Shows the plan and gets the operator's consent, where that is needed.
+    pub async fn agree_on_plan(&self, asks: Vec<Ask<'_>>) -> Result<(), Stop> {
+        if self.mode != Mode::Apply {
+            return Ok(());
+        }
+        self.board.show_plan();
+        let Some(operator) = &self.operator else { return Ok(()) };
+        let _asking = self.deadline.while_asking();
+        for ask in asks {
+            if !self.within_deadline(operator.agrees(ask)).await? {
+                return Err(Stop::Usage("not confirmed, so nothing was changed".into()));
+            }
+        }
+        self.deadline.restart();
+        Ok(())
+    }
+
+    /// Ends one target for the reason that stopped its work. After the deadline it stays open.
+    pub fn give_up(&self, target: &Target, stop: &Stop) {
+        match stop {
+            Stop::Deadline => {}
+            Stop::Usage(message) => target.fail(Problem::failed("Usage", message, "Correct the command.")),
+            Stop::Problem(problem) => target.fail((**problem).clone()),
+            Stop::Fault(fault) => {
+                let mut problem = fault.problem();
+                // A write that was accepted, or may have been, has not failed because a later call did.
+                let was_read = fault.api.is_some_and(|api| !api.writes);
+                if target.changed().is_none() || (was_read && target.changed() == Some(true)) {
+                    problem.message = format!("A write was sent, but its result could not be seen. {}", problem.message);
+                    problem.exit = Exit::Unconfirmed;
+                }
+                target.fail(problem);
+            }
+        }
+    }
+}

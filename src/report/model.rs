@@ -1,0 +1,165 @@
+//! The report. Its JSON fields may be added to, but never removed or renamed.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::Evidence;
+
+/// How a run ends. Declared from the mildest to the gravest, so that `max` picks the one to report.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Exit {
+    Success,
+    Unconfirmed,
+    Failed,
+    Denied,
+    Usage,
+    Interrupted,
+    Terminated,
+}
+
+impl Exit {
+    pub fn code(self) -> u8 {
+        match self {
+            Self::Success => 0,
+            Self::Failed => 1,
+            Self::Usage => 2,
+            Self::Unconfirmed => 3,
+            Self::Denied => 4,
+            Self::Interrupted => 130,
+            Self::Terminated => 143,
+        }
+    }
+}
+
+/// The outcome of a whole run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum RunStatus {
+    Confirmed,
+    Planned,
+    Failed,
+    Unconfirmed,
+}
+
+/// The outcome for one target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Confirmed,
+    Planned,
+    Kept,
+    Failed,
+    Unconfirmed,
+}
+
+impl Status {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Confirmed => "confirmed",
+            Self::Planned => "planned",
+            Self::Kept => "kept",
+            Self::Failed => "failed",
+            Self::Unconfirmed => "unconfirmed",
+        }
+    }
+}
+
+/// Something worth knowing that did not stop the run.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+pub struct Warning {
+    pub code: String,
+    pub message: String,
+}
+
+/// Why a goal was not observed.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[schemars(rename = "Error")]
+pub struct Problem {
+    pub code: String,
+    pub message: String,
+    /// What to do next.
+    pub hint: String,
+    /// Whether the same command may succeed later.
+    pub retryable: bool,
+    #[serde(skip)]
+    pub exit: Exit,
+}
+
+impl Problem {
+    pub fn failed(code: &str, message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self { code: code.into(), message: message.into(), hint: hint.into(), retryable: false, exit: Exit::Failed }
+    }
+
+    pub fn denied(code: &str, message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self { exit: Exit::Denied, ..Self::failed(code, message, hint) }
+    }
+
+    pub fn unconfirmed(code: &str, message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self { exit: Exit::Unconfirmed, retryable: true, ..Self::failed(code, message, hint) }
+    }
+
+    pub fn retryable(self) -> Self {
+        Self { retryable: true, ..self }
+    }
+}
+
+/// One resource that the run dealt with.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[schemars(rename = "Target")]
+pub struct TargetReport {
+    pub kind: &'static str,
+    pub id: String,
+    pub region: String,
+    pub action: &'static str,
+    pub status: Status,
+    /// Why a `kept` target was left.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// Why the resource is a target, when it was not named on the command line.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub why: Option<String>,
+    /// The cluster or launch that the resource belongs to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub owner: Option<String>,
+    /// Whether this run's write took effect; null when that is unknown.
+    pub changed: Option<bool>,
+    /// The last state seen.
+    pub state: Option<String>,
+    pub evidence: Evidence,
+    pub warnings: Vec<Warning>,
+    pub error: Option<Box<Problem>>,
+    /// What the target is waiting for at the moment.
+    #[serde(skip)]
+    pub waiting_for: Option<String>,
+}
+
+/// What to remove from a Terraform state once its cluster is gone.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct TerraformAdvice {
+    pub commands: Vec<String>,
+    pub doubtful: Vec<String>,
+}
+
+/// The result of a run.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Report {
+    pub schema: u32,
+    pub command: &'static str,
+    pub status: RunStatus,
+    pub exit_code: u8,
+    pub elapsed_s: f64,
+    pub requests: u64,
+    pub retries: u64,
+    /// The caller's account, when the run had to ask for it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub account: Option<String>,
+    pub warnings: Vec<Warning>,
+    pub error: Option<Problem>,
+    pub targets: Vec<TargetReport>,
+    /// Commands that make Terraform forget what lived inside the cluster.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub terraform_commands: Option<Vec<String>>,
+    /// Addresses of in-cluster resources that could not be tied to this cluster alone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub terraform_doubtful: Option<Vec<String>>,
+}

@@ -1,0 +1,163 @@
+//! Turns events and the report into output: results on stdout, progress on stderr.
+
+mod lines;
+mod live;
+mod table;
+mod text;
+
+use std::cell::{Cell, RefCell};
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::time::Duration;
+
+use anstream::{AutoStream, ColorChoice};
+pub use text::{duration, escaped};
+use tokio::time::{Instant, sleep};
+
+use self::lines::Narrator;
+use self::live::Display;
+use super::{Board, Event, Report, Sink};
+
+const REDRAW: Duration = Duration::from_millis(100);
+const HEARTBEAT: Duration = Duration::from_secs(20);
+const PROGRESS_EVENTS: Duration = Duration::from_secs(1);
+const UPLOAD: &str = "s3 put";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    /// A summary for people
+    Text,
+    /// One report
+    Json,
+    /// One event a line, ending in the report
+    Jsonl,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Style {
+    pub format: Format,
+    pub color: ColorChoice,
+    pub quiet: bool,
+    pub verbose: bool,
+    pub progress: bool,
+    /// Whether the operator will be asked about the plan, and so must see it even when quiet.
+    pub asks: bool,
+}
+
+pub struct Renderer {
+    style: Style,
+    narrator: RefCell<Narrator>,
+    display: Option<RefCell<Display>>,
+    stdout_error: RefCell<Option<io::Error>>,
+    paused: Cell<bool>,
+}
+
+impl Renderer {
+    pub fn new(style: Style, command: &str) -> Self {
+        let terminal = io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
+        // Events on the same screen would tear the display.
+        let events_on_screen = style.format == Format::Jsonl && io::stdout().is_terminal();
+        let live = terminal && style.progress && !style.quiet && !events_on_screen;
+        let colored = AutoStream::new(io::stderr(), style.color).current_choice() != ColorChoice::Never;
+        Self {
+            style,
+            narrator: RefCell::new(Narrator::new(style.verbose, !live && style.progress && command != UPLOAD)),
+            display: live.then(|| RefCell::new(Display::new(colored))),
+            stdout_error: RefCell::default(),
+            paused: Cell::default(),
+        }
+    }
+
+    /// Keeps the progress output moving. Never returns.
+    pub async fn animate(&self, board: &Board) {
+        let (mut beat, mut reported) = (Instant::now(), Instant::now());
+        loop {
+            sleep(if self.display.is_some() { REDRAW } else { PROGRESS_EVENTS }).await;
+            if self.paused.get() {
+                continue;
+            }
+            if board.command == UPLOAD && self.style.format == Format::Jsonl && reported.elapsed() >= PROGRESS_EVENTS {
+                reported = Instant::now();
+                self.event(&live::upload_event(board));
+            }
+            if let Some(display) = &self.display {
+                display.borrow_mut().draw(board);
+            } else if beat.elapsed() >= HEARTBEAT && self.style.progress && !self.style.quiet {
+                beat = Instant::now();
+                self.say(&live::heartbeat(board));
+            }
+        }
+    }
+
+    /// Takes the display off the screen for a prompt, or puts it back.
+    pub fn pause(&self, paused: bool) {
+        self.paused.set(paused);
+        self.display.iter().for_each(|display| display.borrow_mut().clear());
+    }
+
+    /// Writes lines to stderr, above the display. There is nowhere to report a failure to do so.
+    fn say(&self, text: &str) {
+        let write = || drop(AutoStream::new(io::stderr(), self.style.color).write_all(format!("{text}\n").as_bytes()));
+        match &self.display {
+            Some(display) => display.borrow().suspend(write),
+            None => write(),
+        }
+    }
+
+    fn print_json(&self, value: &impl serde::Serialize, pretty: bool) {
+        self.print(|out| {
+            if pretty { serde_json::to_writer_pretty(&mut *out, value) } else { serde_json::to_writer(&mut *out, value) }?;
+            out.write_all(b"\n")
+        });
+    }
+
+    fn print(&self, write: impl FnOnce(&mut BufWriter<io::StdoutLock>) -> io::Result<()>) {
+        if self.stdout_error.borrow().is_none() {
+            let mut out = BufWriter::new(io::stdout().lock());
+            self.stdout_error.replace(write(&mut out).and_then(|()| out.flush()).err());
+        }
+    }
+
+    /// Prints the report. Returns false if it could not be written for any reason but a reader that has left.
+    pub fn finish(&self, report: &Report) -> bool {
+        self.pause(true);
+        match self.style.format {
+            Format::Json => self.print_json(report, io::stdout().is_terminal()),
+            Format::Jsonl => self.print_json(&Event::Report(report), false),
+            Format::Text => {
+                let text = table::report(report, self.style.quiet, self.style.verbose, table::width(&io::stdout()));
+                let plain = AutoStream::new(io::stdout(), self.style.color).current_choice() == ColorChoice::Never;
+                self.print(|out| if plain { write!(out, "{}", anstream::adapter::strip_str(&text)) } else { write!(out, "{text}") });
+            }
+        }
+        let errors = table::errors(report, self.style.verbose, table::width(&io::stderr()));
+        if !errors.is_empty() {
+            self.say(errors.trim_end());
+        }
+        let lost = self.stdout_error.take().filter(|error| error.kind() != io::ErrorKind::BrokenPipe);
+        lost.inspect(|error| self.say(&format!("error: the report could not be written: {error}"))).is_none()
+    }
+}
+
+impl Sink for Renderer {
+    fn event(&self, event: &Event) {
+        if self.style.format == Format::Jsonl {
+            self.print_json(event, false);
+        }
+        self.display.iter().for_each(|display| display.borrow_mut().note(event));
+        if let Event::Plan { account, targets } = event {
+            if self.style.asks || !self.style.quiet {
+                self.say(table::plan(*account, targets, table::width(&io::stderr())).trim_end());
+            }
+        } else if !self.style.quiet
+            && let Some(line) = self.narrator.borrow_mut().line(event, self.display.is_some())
+        {
+            self.say(&text::wrapped(&line, "  ", table::width(&io::stderr())));
+        }
+    }
+
+    fn call(&self, action: &str, outcome: &str, took: Duration) {
+        if self.style.verbose {
+            self.say(&format!("call {action}: {} in {} ms", escaped(outcome), took.as_millis()));
+        }
+    }
+}
