@@ -1,1 +1,18 @@
-fn main() {}
+//! settle issues an AWS operation, then keeps looking until it has seen the final state.
+
+mod aws;
+mod cli;
+mod emr;
+mod engine;
+mod report;
+#[cfg(test)]
+mod seeded;
+
+use std::process::ExitCode;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    ExitCode::from(cli::main().code())
+}

@@ -32,6 +32,11 @@ impl Arn {
         self.resource.strip_prefix("cluster/").filter(|_| sound)
     }
 
+    /// The first target's region, if every target has an ARN.
+    pub fn implied_region<'a>(arns: impl Iterator<Item = Option<&'a Self>>) -> Option<String> {
+        arns.collect::<Option<Vec<_>>>()?.first().map(|arn| arn.region.clone())
+    }
+
     pub fn is_account(text: &str) -> bool {
         text.len() == 12 && text.bytes().all(|byte| byte.is_ascii_digit())
     }

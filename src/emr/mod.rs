@@ -19,6 +19,7 @@ pub use select::Selectors;
 use self::api::Emr;
 use self::cluster::Tracked;
 use self::terminate::Termination;
+use crate::aws::Arn;
 use crate::aws::identity::{self, Sts};
 use crate::engine::{Ask, Run, Stop};
 
@@ -42,6 +43,14 @@ pub struct Request {
     pub choice: Choice,
     pub options: Options,
     pub expect_account: Option<String>,
+}
+
+impl Request {
+    /// A region that will do when none is configured, because every cluster is named by its ARN.
+    pub fn implied_region(&self) -> Option<String> {
+        let Choice::Named(clusters) = &self.choice else { return None };
+        Arn::implied_region(clusters.iter().map(|cluster| cluster.arn.as_ref()))
+    }
 }
 
 pub struct Cloud<'a> {

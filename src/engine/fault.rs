@@ -18,6 +18,8 @@ pub struct Api {
     pub name: &'static str,
     /// The IAM action that allows the call, when it is not the call's own name.
     pub permission: Option<&'static str>,
+    /// Further IAM actions that some uses of the call need.
+    pub also_needs: &'static [&'static str],
     pub writes: bool,
     pub quota: Option<Quota>,
     /// The quota that the service's calls share.
@@ -26,7 +28,7 @@ pub struct Api {
 
 impl Api {
     pub const fn read(service: &'static str, name: &'static str) -> Self {
-        Self { service, name, permission: None, writes: false, quota: None, service_quota: None }
+        Self { service, name, permission: None, also_needs: &[], writes: false, quota: None, service_quota: None }
     }
 
     pub const fn write(service: &'static str, name: &'static str) -> Self {
@@ -35,6 +37,14 @@ impl Api {
 
     pub const fn allowed_by(self, permission: &'static str) -> Self {
         Self { permission: Some(permission), ..self }
+    }
+
+    pub const fn also_needing(self, also_needs: &'static [&'static str]) -> Self {
+        Self { also_needs, ..self }
+    }
+
+    pub fn actions(&self) -> impl Iterator<Item = String> {
+        std::iter::once(self.action()).chain(self.also_needs.iter().map(|&action| action.into()))
     }
 
     pub fn action(&self) -> String {
@@ -94,7 +104,10 @@ impl Fault {
         match self.class {
             Class::Denied => {
                 let action = self.api.map_or_else(|| "the action".into(), Api::action);
-                Problem::denied(&self.code, message, format!("Allow {action} for this identity, then run it again."))
+                let further = self.api.map(|api| api.also_needs.join(", ")).filter(|actions| !actions.is_empty());
+                let further = further.map_or(String::new(), |actions| format!(" It may also need {actions}."));
+                let hint = format!("Allow {action} for this identity, then run it again.{further}");
+                Problem::denied(&self.code, message, hint)
             }
             Class::Expired | Class::Unauthenticated => {
                 let hint = if self.message.contains("mfa_serial") {

@@ -7,7 +7,6 @@ mod fault;
 mod graph;
 mod pacing;
 mod run;
-pub mod sweep;
 mod timing;
 
 pub use call::{Page, Pulse};

@@ -154,6 +154,7 @@ impl Board {
                 Exit::Unconfirmed | Exit::Interrupted | Exit::Terminated => RunStatus::Unconfirmed,
             },
             exit_code: exit.code(),
+            exit,
             elapsed_s: (self.elapsed().as_secs_f64() * 1000.0).round() / 1000.0,
             requests: self.requests.get(),
             retries: self.retries.get(),

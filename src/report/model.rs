@@ -147,6 +147,8 @@ pub struct Report {
     pub command: &'static str,
     pub status: RunStatus,
     pub exit_code: u8,
+    #[serde(skip)]
+    pub exit: Exit,
     pub elapsed_s: f64,
     pub requests: u64,
     pub retries: u64,

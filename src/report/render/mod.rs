@@ -24,11 +24,8 @@ const UPLOAD: &str = "s3 put";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
-    /// A summary for people
     Text,
-    /// One report
     Json,
-    /// One event a line, ending in the report
     Jsonl,
 }
 
@@ -67,8 +64,8 @@ impl Renderer {
         }
     }
 
-    /// Keeps the progress output moving. Never returns.
-    pub async fn animate(&self, board: &Board) {
+    /// Keeps the progress output moving.
+    pub async fn animate(&self, board: &Board) -> std::convert::Infallible {
         let (mut beat, mut reported) = (Instant::now(), Instant::now());
         loop {
             sleep(if self.display.is_some() { REDRAW } else { PROGRESS_EVENTS }).await;

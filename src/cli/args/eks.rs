@@ -1,0 +1,57 @@
+//! The flags of `eks teardown`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, ValueHint};
+
+use crate::cli::values;
+
+const AFTER_HELP: &str = "\
+VPCs, subnets, IAM roles, snapshots and CloudFormation stacks are never deleted.
+DNS records and Prometheus scrapers are not searched.
+
+Examples:
+  settle eks teardown preprod --dry-run
+  settle eks teardown preprod --yes --delete-volumes --delete-logs
+  terraform state pull | settle eks teardown preprod --terraform-state -
+  settle eks teardown preprod --orphans --vpc-id vpc-0123456789abcdef0";
+
+/// Delete EKS clusters and all that they own, and search until nothing is left
+#[derive(Args)]
+#[command(after_help = AFTER_HELP)]
+pub struct Teardown {
+    /// Cluster names or ARNs
+    #[arg(value_name = "NAME", required = true)]
+    clusters: Vec<String>,
+    /// Also delete the cluster's EBS volumes, and the data on them
+    #[arg(long)]
+    delete_volumes: bool,
+    /// Also delete the control plane's log group
+    #[arg(long)]
+    delete_logs: bool,
+    /// Leave these kinds, and what they depend on
+    #[arg(long, value_name = "KIND", value_delimiter = ',')]
+    keep: Vec<String>,
+    /// Lift deletion protection on the cluster and on what it owns
+    #[arg(long)]
+    disable_protection: bool,
+    /// Never contact the cluster's Kubernetes API
+    #[arg(long)]
+    skip_kubernetes: bool,
+    /// How long controllers get to clean up after their objects are deleted
+    #[arg(long, value_name = "DURATION", default_value = "45s", value_parser = values::duration)]
+    kubernetes_timeout: Duration,
+    /// Exit 0 if there is no such cluster and nothing of it is left
+    #[arg(long)]
+    missing_ok: bool,
+    /// Delete what a cluster that no longer exists left in --vpc-id
+    #[arg(long, requires = "vpc_id")]
+    orphans: bool,
+    /// The VPC that the vanished cluster was in
+    #[arg(long, value_name = "VPC", requires = "orphans", value_parser = values::ec2_id("vpc"))]
+    vpc_id: Option<String>,
+    /// Read `terraform state pull` output, and print the `terraform state rm` commands to run next; - is stdin
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub terraform_state: Option<PathBuf>,
+}

@@ -1,0 +1,97 @@
+//! The commands and their flags. Help, completions, man pages and the reference are all made from these.
+
+pub mod ec2;
+pub mod eks;
+pub mod emr;
+mod global;
+pub mod s3;
+
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand};
+pub use global::Global;
+
+const AFTER_HELP: &str = "\
+Exit codes:
+  0  confirmed    1  failed    2  wrong usage    3  unconfirmed (rerun it)    4  not allowed
+
+Examples:
+  settle emr terminate j-2AXXXXXXGAPLF
+  settle s3 put ./site s3://bucket/prefix/ --recursive
+  settle eks teardown preprod --dry-run
+  settle ec2 teardown build-42";
+
+/// Issues an AWS operation, then keeps looking until it has seen the final state
+#[derive(Parser)]
+#[command(name = "settle", bin_name = "settle", version, after_help = AFTER_HELP, max_term_width = 120)]
+#[command(disable_help_subcommand = true)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub global: Global,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    #[command(flatten)]
+    Job(Job),
+    /// Print a shell's completion script
+    #[command(after_help = "Examples:\n  source <(settle completions bash)\n  \
+                            settle completions fish > ~/.config/fish/completions/settle.fish")]
+    Completions { shell: clap_complete::Shell },
+    /// Write the man pages into a directory
+    #[command(after_help = "Examples:\n  settle man ~/.local/share/man/man1")]
+    Man {
+        #[arg(value_hint = clap::ValueHint::DirPath)]
+        directory: PathBuf,
+    },
+    /// Print the JSON Schema of the report and the events
+    #[command(after_help = "Examples:\n  settle schema > settle.schema.json")]
+    Schema,
+    /// Print the IAM policy that a command needs; with --dry-run or --wait-only, just its reads
+    #[command(after_help = "Examples:\n  settle iam-policy emr terminate\n  settle iam-policy eks teardown --dry-run")]
+    IamPolicy {
+        /// emr terminate, s3 put, eks teardown, ec2 launch or ec2 teardown
+        #[arg(required = true, value_name = "COMMAND")]
+        command: Vec<String>,
+    },
+}
+
+/// The commands that call AWS.
+#[derive(Subcommand)]
+pub enum Job {
+    /// EMR clusters: terminate
+    #[command(subcommand)]
+    Emr(Emr),
+    /// S3 objects: put
+    #[command(subcommand)]
+    S3(S3),
+    /// EKS clusters: teardown
+    #[command(subcommand)]
+    Eks(Eks),
+    /// EC2 spot instances: launch, teardown
+    #[command(subcommand)]
+    Ec2(Ec2),
+}
+
+#[derive(Subcommand)]
+pub enum Emr {
+    Terminate(Box<emr::Terminate>),
+}
+
+#[derive(Subcommand)]
+pub enum S3 {
+    Put(Box<s3::Put>),
+}
+
+#[derive(Subcommand)]
+pub enum Eks {
+    Teardown(Box<eks::Teardown>),
+}
+
+#[derive(Subcommand)]
+pub enum Ec2 {
+    Launch(Box<ec2::Launch>),
+    Teardown(ec2::Teardown),
+}

@@ -1,0 +1,117 @@
+//! Sets up one run and sees it through.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use clap::{ArgMatches, ColorChoice};
+use jiff::Timestamp;
+
+use super::args::{self, Global, Job};
+use super::prompt::{Keyboard, Prompt};
+use super::{complain, signals, text_file};
+use crate::aws::Session;
+use crate::emr;
+use crate::engine::{Limits, Mode, Operator, Run, Settings, Stop, WallClock};
+use crate::report::render::{Renderer, Style};
+use crate::report::{Board, Exit};
+
+const MINUTE: Duration = Duration::from_secs(60);
+const WITHOUT_REPLY: Duration = Duration::from_secs(120);
+
+/// What sets one command's run apart from another's.
+#[derive(Default)]
+struct Setup {
+    command: &'static str,
+    default_timeout: Option<Duration>,
+    stall_timeout: Option<Duration>,
+    asks: bool,
+    stdin_is_input: bool,
+    /// The region that every target names, so that none need be configured.
+    implied_region: Option<String>,
+    quiet: bool,
+    no_progress: bool,
+}
+
+/// The error is a usage message.
+pub fn run(global: &Global, job: Job, matches: &ArgMatches) -> Result<Exit, String> {
+    let expected = global.expect_account.clone();
+    match job {
+        Job::Emr(args::Emr::Terminate(args)) => {
+            let stdin_is_input = args.from_file.as_deref().is_some_and(text_file::is_stdin);
+            let request = args.request(global)?;
+            let setup = Setup {
+                command: "emr terminate",
+                default_timeout: Some(30 * MINUTE),
+                asks: matches!(request.choice, emr::Choice::Matching(_)),
+                stdin_is_input,
+                implied_region: request.implied_region(),
+                ..Setup::default()
+            };
+            execute(global, setup, async |run, session| {
+                let client = |region: &str| Rc::new(emr::SdkEmr::new(session.in_region(region))) as Rc<dyn emr::api::Emr>;
+                emr::terminate(run, &emr::Cloud { region: &session.region, sts: session, emr: &client }, &request).await
+            })
+        }
+        _ => Err("not built yet".into()),
+    }
+}
+
+fn execute(global: &Global, setup: Setup, command: impl AsyncFnOnce(&Run, &Session) -> Result<(), Stop>) -> Result<Exit, String> {
+    let mode = global.mode()?;
+    let asks = setup.asks && mode == Mode::Apply && !global.yes;
+    let keyboard = asks.then(|| Keyboard::find(setup.stdin_is_input)).transpose()?;
+    let style = Style {
+        format: global.output,
+        color: match global.color {
+            ColorChoice::Auto => anstream::ColorChoice::Auto,
+            ColorChoice::Always => anstream::ColorChoice::Always,
+            ColorChoice::Never => anstream::ColorChoice::Never,
+        },
+        quiet: global.quiet || setup.quiet,
+        verbose: global.verbose,
+        progress: !setup.no_progress,
+        asks,
+    };
+    let limits = Limits {
+        timeout: global.timeout.or(setup.default_timeout),
+        without_reply: global.timeout.is_none().then_some(WITHOUT_REPLY),
+        without_progress: setup.stall_timeout,
+    };
+    on_runtime(async move |signal| {
+        let clock = WallClock::starting_at(Timestamp::now());
+        let session = Session::open(global.session(setup.implied_region), clock.clone()).await?;
+        let renderer = Rc::new(Renderer::new(style, setup.command));
+        let board = Board::new(setup.command, mode == Mode::DryRun, renderer.clone());
+        let operator = keyboard.map(|keyboard| Box::new(Prompt { keyboard, renderer: renderer.clone() }) as Box<dyn Operator>);
+        let settings = Settings { mode, limits, grace: global.grace, clock, jitter_seed: fastrand::u64(..), operator };
+        let run = Run::new(settings, board.clone());
+        let outcome = tokio::select! {
+            outcome = run.supervise(command(&run, &session), signal) => outcome,
+            never = renderer.animate(&board) => match never {},
+        };
+        let report = outcome.inspect_err(|_| renderer.pause(true))?;
+        let written = renderer.finish(&report);
+        Ok(if written { report.exit } else { report.exit.max(Exit::Failed) })
+    })
+}
+
+type Signal = std::pin::Pin<Box<dyn Future<Output = Exit>>>;
+
+fn on_runtime(work: impl AsyncFnOnce(Signal) -> Result<Exit, String>) -> Result<Exit, String> {
+    let started = tokio::runtime::Runtime::new().and_then(|runtime| {
+        let signal = runtime.block_on(async { signals::first().map(Box::pin) })?;
+        Ok((runtime, signal))
+    });
+    match started {
+        Ok((runtime, signal)) => {
+            let outcome = runtime.block_on(Box::pin(work(signal)));
+            // A read from a terminal or a pipe may never return.
+            runtime.shutdown_background();
+            outcome
+        }
+        Err(error) => {
+            complain(&format!("settle could not start: {error}"));
+            Ok(Exit::Failed)
+        }
+    }
+}

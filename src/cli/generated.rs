@@ -1,0 +1,99 @@
+//! What is made from the argument definitions: completions, man pages and the reference.
+
+use std::fs;
+use std::path::Path;
+
+use clap::CommandFactory;
+use clap_complete::Shell;
+
+use super::args::Cli;
+
+pub fn completions(shell: Shell) -> Vec<u8> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "settle", &mut script);
+    script
+}
+
+pub fn write_man_pages(directory: &Path) -> Result<(), String> {
+    fs::create_dir_all(directory)
+        .and_then(|()| clap_mangen::generate_to(Cli::command(), directory))
+        .map_err(|error| format!("the man pages cannot be written to {}: {error}", directory.display()))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::PathBuf;
+
+    use clap::{Arg, Command};
+
+    use super::*;
+
+    fn flag_row(arg: &Arg) -> String {
+        let takes_value = arg.get_action().takes_values();
+        let value = arg.get_value_names().and_then(|names| names.first()).filter(|_| takes_value).map(ToString::to_string);
+        let names = [arg.get_short().map(|short| format!("-{short},")), arg.get_long().map(|long| format!("--{long}")), value];
+        let mut help = arg.get_help().map(ToString::to_string).unwrap_or_default();
+        let choices: Vec<_> = arg.get_possible_values().iter().map(|value| value.get_name().to_owned()).collect();
+        if takes_value && !choices.is_empty() {
+            help += &format!(" [one of: {}]", choices.join(", "));
+        }
+        if let Some(default) = arg.get_default_values().first().filter(|_| takes_value) {
+            help += &format!(" [default: {}]", default.display());
+        }
+        let names: Vec<_> = names.into_iter().flatten().collect();
+        format!("| `{}` | {} |\n", names.join(" "), help.trim().replace('*', "\\*"))
+    }
+
+    fn section(command: &mut Command, is_root: bool) -> String {
+        let mut text = String::new();
+        if is_root || !command.has_subcommands() {
+            let about = command.get_about().map(ToString::to_string).unwrap_or_default();
+            let usage = command.render_usage().to_string();
+            text = format!("\n## {}\n\n{about}.\n\n```text\n{usage}\n", command.get_bin_name().unwrap_or("settle"));
+            text += &format!("\n{}\n```\n", command.get_after_help().map(ToString::to_string).unwrap_or_default());
+            let own = command.get_arguments().filter(|arg| arg.is_global_set() == is_root && arg.get_id() != "help");
+            let rows: String = own.map(flag_row).collect();
+            if !rows.is_empty() {
+                text += &format!("\n| Argument | Meaning |\n|---|---|\n{rows}");
+            }
+        }
+        text.extend(command.get_subcommands_mut().map(|command| section(command, false)));
+        text
+    }
+
+    fn reference() -> String {
+        let mut command = Cli::command();
+        command.build();
+        format!("# Command reference\n\n`make generate` writes this page from `src/cli/args/`.\n{}", section(&mut command, true))
+    }
+
+    fn files() -> Vec<(PathBuf, Vec<u8>)> {
+        let mut files = vec![("docs/reference.md".into(), reference().into_bytes())];
+        for shell in [Shell::Bash, Shell::Zsh, Shell::Fish, Shell::PowerShell] {
+            files.push((Path::new("completions").join(clap_complete::Generator::file_name(&shell, "settle")), completions(shell)));
+        }
+        let pages = tempfile::tempdir().unwrap();
+        write_man_pages(pages.path()).unwrap();
+        for page in fs::read_dir(pages.path()).unwrap().map(Result::unwrap) {
+            files.push((Path::new("man").join(page.file_name()), fs::read(page.path()).unwrap()));
+        }
+        files
+    }
+
+    #[test]
+    fn the_generated_files_are_current() {
+        // Cargo runs tests in the package's folder. The one it was built in may be another checkout's.
+        for (path, content) in files() {
+            if std::env::var_os("SETTLE_REGENERATE").is_some() {
+                fs::create_dir_all(path.parent().unwrap()).unwrap();
+                fs::write(&path, &content).unwrap();
+            }
+            assert!(fs::read(&path).is_ok_and(|stored| stored == content), "{} is stale; run make generate", path.display());
+        }
+    }
+
+    #[test]
+    fn the_definitions_are_consistent() {
+        Cli::command().debug_assert();
+    }
+}

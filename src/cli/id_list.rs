@@ -1,0 +1,247 @@
+//! Lists of cluster ids as people make them. Where a list could mean "keep this one", it is refused.
+
+use std::collections::HashMap;
+
+use crate::emr::{ClusterRef, Token};
+
+pub const MOST_BYTES: u64 = 16 << 20;
+const MOST_IDS: usize = 100_000;
+const TABLE_DELIMITERS: [u8; 4] = *b"\t;,|";
+/// Words that make a line above the ids an error message or a list of exceptions, and not a title.
+const NO_TITLE: &[&str] = &["error", "exception", "traceback", "fatal", "keep", "except", "not", "don't", "never"];
+
+/// A line's number and its text.
+type Line<'a> = (usize, &'a str);
+
+pub fn parse(text: &str, column: Option<&str>) -> Result<Vec<ClusterRef>, String> {
+    let unix = text.replace("\r\n", "\n").replace(['\r', '\u{2028}'], "\n").replace('\u{feff}', "");
+    let mut clusters = Vec::new();
+    match column {
+        Some(column) => table(&unix, column, &mut clusters)?,
+        None => plain(&unix, &mut clusters)?,
+    }
+    Ok(clusters)
+}
+
+/// Keeps the first of each id, and the ARN if any mention has one.
+pub fn without_repeats(clusters: Vec<ClusterRef>) -> Result<Vec<ClusterRef>, String> {
+    let (mut positions, mut unique) = (HashMap::new(), Vec::<ClusterRef>::new());
+    for cluster in clusters {
+        let position = *positions.entry(cluster.id.clone()).or_insert(unique.len());
+        match (unique.get_mut(position), &cluster.arn) {
+            (None, _) => unique.push(cluster),
+            (Some(ClusterRef { arn: Some(first), .. }), Some(second)) if first != second => {
+                return Err(format!("{} is named by two different ARNs", cluster.id));
+            }
+            (Some(first), _) => first.arn = first.arn.take().or(cluster.arn),
+        }
+    }
+    Ok(unique)
+}
+
+fn is_separator(c: char) -> bool {
+    c.is_whitespace() || ",;|[]\"'`“”‘’\u{200b}".contains(c)
+}
+
+/// The part of a line before its comment. A `#` inside a word starts none.
+fn uncommented(line: &str) -> &str {
+    let start = line.match_indices('#').find(|&(at, _)| at == 0 || line[..at].ends_with(is_separator));
+    start.map_or(line, |(at, _)| &line[..at])
+}
+
+fn words(line: &str) -> impl Iterator<Item = &str> {
+    let is_rule = |word: &str| word.chars().all(|c| "-+=*•".contains(c));
+    line.split(is_separator).filter(move |word| !is_rule(word))
+}
+
+fn add(clusters: &mut Vec<ClusterRef>, cluster: ClusterRef, number: usize) -> Result<(), String> {
+    clusters.push(cluster);
+    if clusters.len() > MOST_IDS { Err(format!("line {number}: a list may hold 100,000 ids at most")) } else { Ok(()) }
+}
+
+fn quoted(text: &str) -> String {
+    format!("{:?}", text.trim().chars().take(80).collect::<String>())
+}
+
+fn plain(text: &str, clusters: &mut Vec<ClusterRef>) -> Result<(), String> {
+    let (mut title, mut doubt): (Option<Line>, Option<Line>) = (None, None);
+    let mut open_brackets = 0isize;
+    for (number, line) in (1..).zip(text.lines().map(uncommented)) {
+        let (before, mut other) = (clusters.len(), None);
+        open_brackets += line.matches('[').count() as isize - line.matches(']').count() as isize;
+        for word in words(line) {
+            match Token::read(word) {
+                Token::Cluster(cluster) => add(clusters, cluster, number)?,
+                Token::Mistake(why) => return Err(format!("line {number}: {why}")),
+                Token::Other => other = other.or(Some(word)),
+            }
+        }
+        match other {
+            Some(word) if clusters.len() > before => {
+                return Err(format!(
+                    "line {number} holds {} beside an id; if this is a table, name the ids' column with --column, \
+                     and if that is a remark, put a # before it",
+                    quoted(word)
+                ));
+            }
+            Some(_) if before > 0 => {
+                return Err(format!("line {number}: {} is not a cluster id; a comment starts with #", quoted(line)));
+            }
+            Some(_) => {
+                title = Some((number, line));
+                doubt = doubt.or(title.filter(|_| is_no_title(line)));
+            }
+            None if before == 0 && !clusters.is_empty() => check_header(title, line)?,
+            None => {}
+        }
+    }
+    match (title, doubt) {
+        (Some((number, line)), _) if clusters.is_empty() => {
+            Err(format!("there is no cluster id in it; line {number} reads {}", quoted(line)))
+        }
+        (_, Some((number, line))) => {
+            Err(format!("line {number}: {} does not read like a title; put a # before it if it is one", quoted(line)))
+        }
+        _ if open_brackets != 0 => Err("its brackets do not match, so it may be cut off".into()),
+        _ => Ok(()),
+    }
+}
+
+fn is_no_title(line: &str) -> bool {
+    line.to_lowercase().split(|c: char| !c.is_alphabetic() && c != '\'').any(|word| NO_TITLE.contains(&word))
+}
+
+/// Refuses a table whose cells are all ids or empty, since its second column may name their replacements.
+fn check_header(header: Option<Line>, first_row: &str) -> Result<(), String> {
+    let Some((number, header)) = header else { return Ok(()) };
+    let has_columns = |delimiter: char| {
+        first_row.contains(delimiter) && header.split(delimiter).filter(|cell| words(cell).next().is_some()).count() > 1
+    };
+    if TABLE_DELIMITERS.map(char::from).into_iter().any(has_columns) {
+        return Err(format!("line {number} heads a table of several columns; name the ids' column with --column"));
+    }
+    Ok(())
+}
+
+fn table(text: &str, column: &str, clusters: &mut Vec<ClusterRef>) -> Result<(), String> {
+    let is_wanted = |cell: &str| cell.trim().trim_matches('"').to_lowercase() == column.trim().to_lowercase();
+    let mut offset = 0;
+    let header = text.split_inclusive('\n').enumerate().find_map(|(index, line)| {
+        offset += line.len();
+        let cells = |delimiter: u8| line.split(char::from(delimiter));
+        let fitting = TABLE_DELIMITERS.into_iter().filter(|&delimiter| cells(delimiter).any(is_wanted));
+        Some((index, offset - line.len(), fitting.max_by_key(|&delimiter| cells(delimiter).count())?))
+    });
+    let Some((lines_above, start, delimiter)) = header else {
+        let is_empty = text.lines().all(|line| words(uncommented(line)).next().is_none());
+        let missing = format!("no header has a column {column:?}; columns are split by commas, semicolons, tabs or |");
+        return if is_empty { Ok(()) } else { Err(missing) };
+    };
+    let mut reader = csv::ReaderBuilder::new();
+    let mut reader = reader.delimiter(delimiter).flexible(true).from_reader(&text.as_bytes()[start..]);
+    let header = reader.headers().map_err(|error| error.to_string())?.clone();
+    let positions: Vec<_> = header.iter().enumerate().filter(|(_, cell)| is_wanted(cell)).map(|(at, _)| at).collect();
+    let [position] = positions[..] else {
+        return Err(format!("line {}: there must be exactly one column {column:?}", lines_above + 1));
+    };
+    for row in reader.records() {
+        let row = row.map_err(|error| error.to_string())?;
+        let number = lines_above + row.position().map_or(0, |position| position.line() as usize);
+        if row.get(0).is_some_and(|cell| cell.trim_start().starts_with('#')) || row == header {
+            continue;
+        }
+        if row.iter().skip(header.len()).any(|cell| !cell.trim().is_empty()) {
+            return Err(format!("line {number} has more cells than the header, so its columns are in doubt"));
+        }
+        if row.get(position).is_none() && row.iter().flat_map(words).next().is_some() {
+            return Err(format!("line {number} has too few cells to reach the column {column:?}"));
+        }
+        for word in words(uncommented(row.get(position).unwrap_or_default())) {
+            match Token::read(word) {
+                Token::Cluster(cluster) => add(clusters, cluster, number)?,
+                Token::Mistake(why) => return Err(format!("line {number}: {why}")),
+                Token::Other => return Err(format!("line {number}: {} is not a cluster id", quoted(word))),
+            }
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::seeded::cases;
+
+    fn ids(text: &str, column: Option<&str>) -> Result<Vec<String>, String> {
+        Ok(without_repeats(parse(text, column)?)?.into_iter().map(|cluster| cluster.id).collect())
+    }
+
+    #[test]
+    fn lists_as_people_make_them_give_the_same_ids() {
+        for text in [
+            "j-A1\nj-B2",
+            "j-a1\tj-b2\r\n\r\nJ-A1\r",
+            "[\n \"j-A1\",\n \"j-B2\"\n]",
+            "Clusters to end, by Friday\n\nId\n--\n- j-A1 # nightly\n#j-C3\n* “j-B2”",
+            "----------\n|ListClusters|\n+--------+\n|  j-A1  |\n|  j-B2  |\n+--------+",
+        ] {
+            assert_eq!(ids(text, None).unwrap(), ["j-A1", "j-B2"], "{text}");
+        }
+        for text in ["", " \n# nothing\n", "[]"] {
+            assert_eq!(ids(text, None), Ok(vec![]));
+        }
+    }
+
+    #[test]
+    fn doubtful_lists_are_refused_with_the_cause() {
+        for (text, cause) in [
+            ("An error occurred (ExpiredToken)", "no cluster id"),
+            ("j-A1\nj\u{2013}B2", "line 2"),
+            ("j-A1,keep", "--column"),
+            ("Old,New\nj-A1,j-B2", "--column"),
+            ("j-A1\nThese stay:\nj-B2", "line 2"),
+            ("Do not terminate\nj-A1", "title"),
+            ("[\"j-A1\", \"j-B", "cut off"),
+            ("{\"Id\": \"j-A1\"}", "beside an id"),
+        ] {
+            assert!(ids(text, None).unwrap_err().contains(cause), "{text}");
+        }
+        assert!(ids(&"j-A1 ".repeat(MOST_IDS + 1), None).unwrap_err().contains("100,000"));
+    }
+
+    #[test]
+    fn a_table_gives_only_the_named_column() {
+        let table = "Title\nName;Cluster ID;Next\n\"a;\nb\";j-A1;j-C3\n#x;j-D4\nml;\"j-b2\";;\nnew;;j-E5\n";
+        assert_eq!(ids(table, Some("cluster id")).unwrap(), ["j-A1", "j-B2"]);
+        assert!(ids(table, Some("Id")).unwrap_err().contains("no header"));
+        assert!(ids("Name,Id,Next\netl,daily,j-A1,j-B2", Some("Next")).unwrap_err().contains("line 2"));
+    }
+
+    proptest! {
+        #![proptest_config(cases(400))]
+
+        #[test]
+        fn only_ids_outside_comments_become_targets(
+            entries in prop::collection::vec(("j-[A-Z0-9]{4}", "[,; \t]{1,2}|\r?\n|\n", any::<bool>()), 0..8),
+        ) {
+            let write = |(id, gap, commented): &(String, String, bool)| {
+                if *commented { format!("# {id}\n") } else { format!("{id}{gap}") }
+            };
+            let listed: Vec<_> = parse(&entries.iter().map(write).collect::<String>(), None).unwrap();
+            let wanted = entries.iter().filter(|entry| !entry.2).map(|entry| &entry.0);
+            prop_assert!(listed.iter().map(|cluster| &cluster.id).eq(wanted));
+        }
+
+        #[test]
+        fn no_text_yields_an_id_that_it_does_not_hold(
+            text in "(j-[a-c]{1,2}|Id|[,;|\t\n\r\"#é -]|(?s).){0,16}",
+            column in prop::option::of(Just("Id")),
+        ) {
+            for id in ids(&text, column).unwrap_or_default() {
+                prop_assert!(text.replace(['"', '\u{feff}'], "").to_uppercase().contains(&id.to_uppercase()));
+            }
+        }
+    }
+}

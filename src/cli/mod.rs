@@ -1,0 +1,54 @@
+//! The command line: arguments become validated requests, and a run's report becomes an exit code.
+
+mod args;
+mod execute;
+mod generated;
+mod id_list;
+mod policy;
+mod prompt;
+mod signals;
+mod text_file;
+mod values;
+
+use std::io::{self, Write};
+
+use clap::{CommandFactory, FromArgMatches};
+
+use self::args::{Cli, Command};
+use crate::report::render::escaped;
+use crate::report::{self, Exit};
+
+pub fn main() -> Exit {
+    let matches = Cli::command().get_matches();
+    let Cli { global, command } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let outcome = match command {
+        Command::Job(job) => execute::run(&global, job, &matches),
+        Command::Completions { shell } => print(&generated::completions(shell)),
+        Command::Man { directory } => generated::write_man_pages(&directory).map(|()| Exit::Success),
+        Command::Schema => print(format!("{:#}\n", report::schema().as_value()).as_bytes()),
+        Command::IamPolicy { command } => {
+            policy::document(&command.join(" "), global.dry_run || global.wait_only)
+                .and_then(|policy| print(format!("{policy:#}\n").as_bytes()))
+        }
+    };
+    outcome.unwrap_or_else(|message| {
+        complain(&message);
+        Exit::Usage
+    })
+}
+
+fn print(text: &[u8]) -> Result<Exit, String> {
+    let mut out = io::stdout().lock();
+    match out.write_all(text).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            complain(&format!("the output could not be written: {error}"));
+            Ok(Exit::Failed)
+        }
+        _ => Ok(Exit::Success),
+    }
+}
+
+/// There is nowhere to report a failure to write this.
+fn complain(message: &str) {
+    drop(writeln!(io::stderr(), "error: {}", escaped(message)));
+}

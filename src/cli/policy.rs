@@ -1,0 +1,29 @@
+//! IAM policies, made from the lists of calls that the commands draw on.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use crate::emr;
+use crate::engine::Api;
+
+fn calls(command: &str) -> Option<Vec<&'static Api>> {
+    Some(match command {
+        "emr terminate" => emr::api::CALLS.into(),
+        _ => return None,
+    })
+}
+
+pub fn document(command: &str, reads_only: bool) -> Result<Value, String> {
+    let calls = calls(command).ok_or_else(|| {
+        format!("{command:?} is not one of: emr terminate, s3 put, eks teardown, ec2 launch, ec2 teardown")
+    })?;
+    let statement = |name: &str, writes: bool| {
+        let calls = calls.iter().chain(crate::aws::identity::CALLS).filter(|api| api.writes == writes);
+        let actions: BTreeSet<_> = calls.flat_map(|api| api.actions()).collect();
+        json!({"Sid": name, "Effect": "Allow", "Action": actions, "Resource": "*"})
+    };
+    let mut statements = vec![statement("SettleReads", false)];
+    statements.extend((!reads_only).then(|| statement("SettleWrites", true)));
+    Ok(json!({"Version": "2012-10-17", "Statement": statements}))
+}

@@ -1,0 +1,66 @@
+//! Asking the operator before a deletion.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, IsTerminal, Write};
+use std::rc::Rc;
+
+use async_trait::async_trait;
+
+use crate::engine::{Ask, Operator};
+use crate::report::render::{Renderer, escaped};
+
+const TERMINAL: &str = if cfg!(windows) { "CONIN$" } else { "/dev/tty" };
+
+/// Where answers are typed.
+#[derive(Clone, Copy)]
+pub enum Keyboard {
+    Stdin,
+    /// Stdin holds the command's input, so the terminal is opened anew.
+    Device,
+}
+
+impl Keyboard {
+    pub fn find(stdin_is_input: bool) -> Result<Self, String> {
+        let (keyboard, present) =
+            if stdin_is_input { (Self::Device, File::open(TERMINAL).is_ok()) } else { (Self::Stdin, io::stdin().is_terminal()) };
+        if present && io::stderr().is_terminal() {
+            return Ok(keyboard);
+        }
+        Err("this asks before it deletes, and there is no terminal: check the plan with --dry-run, then pass --yes".into())
+    }
+
+    fn read_line(self) -> io::Result<String> {
+        let mut line = String::new();
+        match self {
+            Self::Stdin => io::stdin().read_line(&mut line)?,
+            Self::Device => BufReader::new(File::open(TERMINAL)?).read_line(&mut line)?,
+        };
+        Ok(line)
+    }
+}
+
+pub struct Prompt {
+    pub keyboard: Keyboard,
+    pub renderer: Rc<Renderer>,
+}
+
+#[async_trait(?Send)]
+impl Operator for Prompt {
+    async fn agrees(&self, ask: Ask<'_>) -> bool {
+        self.renderer.pause(true);
+        let question = match ask {
+            Ask::YesOrNo(question) => format!("{question} [y/N] "),
+            Ask::TypeName(name) => format!("Type the cluster's name ({name}) to delete it: "),
+        };
+        if write!(io::stderr(), "{}", escaped(&question)).is_err() {
+            return false;
+        }
+        let keyboard = self.keyboard;
+        let Ok(Ok(answer)) = tokio::task::spawn_blocking(move || keyboard.read_line()).await else { return false };
+        self.renderer.pause(false);
+        match ask {
+            Ask::YesOrNo(_) => matches!(&*answer.trim().to_lowercase(), "y" | "yes"),
+            Ask::TypeName(name) => answer.trim() == name,
+        }
+    }
+}

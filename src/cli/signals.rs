@@ -1,0 +1,74 @@
+//! The first signal ends the run with a report. A second one, or a run that hangs on, ends the process.
+
+use std::io;
+use std::time::Duration;
+
+use tokio::sync::oneshot;
+
+use crate::report::Exit;
+
+const LAST_MOMENT: Duration = Duration::from_millis(1900);
+
+/// Starts listening on the runtime's own threads, so that a blocked main thread cannot keep the process alive.
+pub fn first() -> io::Result<impl Future<Output = Exit>> {
+    let mut signals = Signals::listen()?;
+    let (sender, receiver) = oneshot::channel();
+    tokio::spawn(async move {
+        let exit = signals.next().await;
+        if sender.send(exit).is_ok() {
+            drop(tokio::time::timeout(LAST_MOMENT, signals.next()).await);
+        } else {
+            tokio::time::sleep(LAST_MOMENT).await;
+        }
+        std::process::exit(exit.code().into());
+    });
+    Ok(async {
+        match receiver.await {
+            Ok(exit) => exit,
+            Err(_) => std::future::pending().await,
+        }
+    })
+}
+
+#[cfg(unix)]
+struct Signals {
+    interrupt: tokio::signal::unix::Signal,
+    terminate: tokio::signal::unix::Signal,
+}
+
+#[cfg(unix)]
+impl Signals {
+    fn listen() -> io::Result<Self> {
+        use tokio::signal::unix::{SignalKind, signal};
+        // A write past the file size limit then fails like any other, and does not kill the process.
+        drop(signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()))?);
+        Ok(Self { interrupt: signal(SignalKind::interrupt())?, terminate: signal(SignalKind::terminate())? })
+    }
+
+    async fn next(&mut self) -> Exit {
+        tokio::select! {
+            _ = self.interrupt.recv() => Exit::Interrupted,
+            _ = self.terminate.recv() => Exit::Terminated,
+        }
+    }
+}
+
+#[cfg(windows)]
+struct Signals {
+    interrupt: tokio::signal::windows::CtrlC,
+    terminate: tokio::signal::windows::CtrlBreak,
+}
+
+#[cfg(windows)]
+impl Signals {
+    fn listen() -> io::Result<Self> {
+        Ok(Self { interrupt: tokio::signal::windows::ctrl_c()?, terminate: tokio::signal::windows::ctrl_break()? })
+    }
+
+    async fn next(&mut self) -> Exit {
+        tokio::select! {
+            _ = self.interrupt.recv() => Exit::Interrupted,
+            _ = self.terminate.recv() => Exit::Terminated,
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! Parsers for the values of flags.
+
+use std::time::Duration;
+
+use globset::{GlobBuilder, GlobMatcher};
+use jiff::civil::DateTime;
+use jiff::fmt::rfc2822;
+use jiff::tz::TimeZone;
+use jiff::{Span, SpanRelativeTo, Timestamp};
+
+use crate::aws::Arn;
+
+const LONGEST_DURATION: Duration = Duration::from_secs(3650 * 24 * 3600);
+const LONGEST_GLOB: usize = 1024;
+
+/// `90`, `90s`, `20m`, `1h30m` or `7d`. A bare number is seconds.
+pub fn duration(text: &str) -> Result<Duration, String> {
+    if is_number(text) { duration_with_unit(&format!("{text}s")) } else { duration_with_unit(text) }
+}
+
+pub fn duration_with_unit(text: &str) -> Result<Duration, String> {
+    if is_number(text) {
+        return Err(format!("a unit is required, as in {text}m, {text}h or {text}d"));
+    }
+    let span: Span = text.trim().parse().map_err(|_| "expected a duration such as 90s, 20m, 1h30m or 7d")?;
+    let exact = span.to_duration(SpanRelativeTo::days_are_24_hours()).map_err(|_| "months and years vary; use days")?;
+    let duration = Duration::try_from(exact).map_err(|_| "a duration cannot be negative")?;
+    if duration > LONGEST_DURATION { Err("a duration may be ten years at most".into()) } else { Ok(duration) }
+}
+
+fn is_number(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_digit()) && text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.')
+}
+
+/// `1048576`, `16MiB` or `1.5GB`.
+pub fn size(text: &str) -> Result<u64, String> {
+    match text.trim().parse::<bytesize::ByteSize>() {
+        Ok(size) if size.as_u64() < 1 << 60 => Ok(size.as_u64()),
+        _ => Err("expected a size such as 1048576, 16MiB or 2GB".into()),
+    }
+}
+
+/// Bytes a second: a size, with or without `/s`.
+pub fn rate(text: &str) -> Result<u64, String> {
+    match size(text.strip_suffix("/s").unwrap_or(text)) {
+        Ok(rate) if rate >= 1000 => Ok(rate),
+        _ => Err("expected a rate of at least 1KB/s, such as 50MB/s".into()),
+    }
+}
+
+/// An RFC 3339 time, an HTTP date, or a date and time in UTC.
+pub fn time(text: &str) -> Result<Timestamp, String> {
+    (text.parse::<Timestamp>().ok())
+        .or_else(|| rfc2822::DateTimeParser::new().parse_timestamp(text).ok())
+        .or_else(|| TimeZone::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok())
+        .filter(|time| time.as_second() >= 0)
+        .ok_or_else(|| "expected a time such as 2030-01-31T12:00:00Z".into())
+}
+
+/// A pattern as the AWS CLI reads it: `*` also crosses `/`, and only `*`, `?` and `[...]` are special.
+pub fn glob(text: &str) -> Result<GlobMatcher, String> {
+    if text.is_empty() {
+        return Err("the pattern is empty".into());
+    }
+    if text.len() > LONGEST_GLOB {
+        return Err(format!("a pattern may be {LONGEST_GLOB} bytes at most"));
+    }
+    let (mut pattern, mut rest) = (String::new(), text);
+    while let Some(c) = rest.chars().next() {
+        let class = (c == '[').then(|| class_length(rest)).flatten();
+        let (piece, tail) = rest.split_at(class.unwrap_or(c.len_utf8()));
+        match piece {
+            "*" if pattern.ends_with('*') => {}
+            "[" | "{" | "}" => pattern.extend(["[", piece, "]"]),
+            _ => pattern += piece,
+        }
+        rest = tail;
+    }
+    let glob = GlobBuilder::new(&pattern).backslash_escape(false).build().map_err(|error| error.kind().to_string())?;
+    Ok(glob.compile_matcher())
+}
+
+/// The length of the `[...]` that starts `text`, if it is closed.
+fn class_length(text: &str) -> Option<usize> {
+    let members = text.strip_prefix("[!").or_else(|| text.strip_prefix("[^")).or_else(|| text.strip_prefix('['))?;
+    let (end, _) = members.char_indices().skip(1).find(|&(_, c)| c == ']')?;
+    Some(text.len() - members.len() + end + 1)
+}
+
+pub fn key_value(text: &str) -> Result<(String, String), String> {
+    match text.split_once('=') {
+        Some(("", _)) => Err("the key is empty".into()),
+        Some((key, value)) => Ok((key.into(), value.into())),
+        None => Err("expected KEY=VALUE".into()),
+    }
+}
+
+pub fn header(text: &str) -> Result<String, String> {
+    if text.contains(|c: char| c.is_control() && c != '\t') {
+        return Err("a header cannot hold a line break or another control character".into());
+    }
+    if text.trim().is_empty() { Err("the value is empty".into()) } else { Ok(text.trim().into()) }
+}
+
+pub fn account(text: &str) -> Result<String, String> {
+    if Arn::is_account(text) { Ok(text.into()) } else { Err("an account id has twelve digits".into()) }
+}
+
+/// A parser of ids such as `vpc-0abc`.
+pub fn ec2_id(prefix: &'static str) -> impl Fn(&str) -> Result<String, String> + Clone {
+    move |text| {
+        let digits = text.strip_prefix(prefix).and_then(|rest| rest.strip_prefix('-'));
+        match digits {
+            Some(digits) if !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_alphanumeric()) => Ok(text.into()),
+            _ => Err(format!("{text:?} is not an id such as {prefix}-0123456789abcdef0")),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::seeded::cases;
+
+    #[test]
+    fn durations_are_read_as_people_write_them() {
+        for (text, seconds) in [("90", 90), ("0", 0), ("90s", 90), ("20m", 1200), ("1h30m", 5400), ("7d", 604_800)] {
+            assert_eq!(duration(text), Ok(Duration::from_secs(seconds)), "{text}");
+        }
+        assert_eq!(duration("0.25"), Ok(Duration::from_millis(250)));
+        for text in ["", "-5", "-5s", "5x", "1mo", "1e9", "99999999999999999999", "4000d", "5m ago"] {
+            assert!(duration(text).is_err(), "{text}");
+        }
+        assert!(duration_with_unit("7").unwrap_err().contains("7d"));
+    }
+
+    #[test]
+    fn sizes_rates_and_times_are_read() {
+        assert_eq!((size("16MiB"), size("5"), rate("50MB/s")), (Ok(16 << 20), Ok(5), Ok(50_000_000)));
+        assert!(size("-1").is_err() && size("lots").is_err() && size("999999EB").is_err() && rate("0").is_err());
+        for text in ["2030-01-31T00:00:00Z", "2030-01-31", "Thu, 31 Jan 2030 00:00:00 GMT"] {
+            assert_eq!(time(text).map(Timestamp::as_second), Ok(1_896_048_000), "{text}");
+        }
+    }
+
+    #[test]
+    fn globs_match_as_in_the_aws_cli() {
+        for (pattern, text, matches) in [
+            ("*.log", "a/b/x.log", true),
+            ("a/**/b", "a/b", false),
+            ("{a,b}", "a", false),
+            ("{a,b}", "{a,b}", true),
+            ("[a-c]?", "bx", true),
+            ("[!a]", "a", false),
+            ("a[", "a[", true),
+            ("etl", "etl-1", false),
+        ] {
+            assert_eq!(glob(pattern).unwrap().is_match(text), matches, "{pattern} {text}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(cases(500))]
+
+        #[test]
+        fn no_text_panics(text in r"(?s).{0,12}|[0-9.dhms -]{0,24}|[0-9.]{1,22} ?[KMGE]?i?B?|[\[\]!^*?{},\\/a-é-]{0,10}") {
+            prop_assert!(duration(&text).is_err() || duration(&text).unwrap() <= LONGEST_DURATION);
+            drop((size(&text), rate(&text), time(&text), key_value(&text)));
+            if let Ok(glob) = glob(&text) {
+                prop_assert!(text.contains(['*', '?', '[']) || glob.is_match(&text));
+            }
+        }
+
+        #[test]
+        fn durations_add_up(hours in 0..100u64, minutes in 0..100u64, seconds in 0..100u64) {
+            let parsed = duration(&format!("{hours}h{minutes}m{seconds}s"));
+            prop_assert_eq!(parsed, Ok(Duration::from_secs(hours * 3600 + minutes * 60 + seconds)));
+        }
+
+        #[test]
+        fn a_pattern_without_wildcards_matches_only_itself(pattern in r"[a-b{},\\.+]{1,4}", text in r"[a-b{},\\.+]{0,4}") {
+            prop_assert_eq!(glob(&pattern).unwrap().is_match(&text), pattern == text);
+        }
+    }
+}
