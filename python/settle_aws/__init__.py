@@ -1,0 +1,45 @@
+"""Issues AWS operations, then keeps looking until it has seen the final state.
+
+Each function runs the bundled `settle` binary. It returns a `Report` if every goal was observed, and otherwise raises a
+`SettleError`. `settle_aws.aio` has the same functions as coroutines. Progress goes to the `settle_aws` logger.
+
+Keyword arguments are the command's flags, and None leaves a flag at the binary's default. A duration is a `timedelta`,
+a number of seconds, or text such as "1h30m". Every function takes these:
+
+    dry_run: Only read, and report the plan that a real run would follow.
+    wait_only: Only read, and wait until the goal holds.
+    timeout: The deadline; 0 looks once.
+    grace: How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity.
+    yes: Go ahead where the command would ask; without it, such a call raises `UsageError`.
+    expect_account: Raise `AccessDenied` before any write if the credentials belong to another account.
+    region, profile, endpoint_url, ca_bundle: As in the AWS CLI.
+    quiet, verbose: Log only errors, or every call and every target.
+    env: Variables to set for this call, on top of `os.environ`; None removes one.
+    on_event: Called in the caller's thread with each event, a dict with a "type". If it raises, the run is stopped.
+"""
+
+from ._commands import ec2_launch, ec2_teardown, eks_teardown, emr_terminate, s3_put
+from ._errors import AccessDenied, Failed, SettleError, Unconfirmed, UsageError
+from ._report import ErrorInfo, Event, Report, Target, WarningInfo
+
+__all__ = [
+    "AccessDenied",
+    "ErrorInfo",
+    "Event",
+    "Failed",
+    "Report",
+    "SettleError",
+    "Target",
+    "Unconfirmed",
+    "UsageError",
+    "WarningInfo",
+    "ec2_launch",
+    "ec2_teardown",
+    "eks_teardown",
+    "emr_terminate",
+    "s3_put",
+]
+
+# Tracebacks and stored pickles then hold the public names, which do not move.
+for _class in (AccessDenied, ErrorInfo, Failed, Report, SettleError, Target, Unconfirmed, UsageError, WarningInfo):
+    _class.__module__ = __name__

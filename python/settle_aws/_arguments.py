@@ -1,0 +1,151 @@
+"""Turns Python values into the words of a command line. Whether a value makes sense is for the binary to say."""
+
+import io
+import os
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import Any, Protocol, TypeAlias, runtime_checkable
+
+from ._errors import UsageError
+from ._report import Event
+
+
+@runtime_checkable
+class Readable(Protocol):
+    def read(self, size: int, /) -> bytes: ...
+
+
+StrPath: TypeAlias = str | os.PathLike[str]
+Strings: TypeAlias = str | Iterable[str]
+Pairs: TypeAlias = Mapping[str, str] | Strings
+Duration: TypeAlias = timedelta | float | str
+Bytes: TypeAlias = bytes | bytearray | memoryview
+Variables: TypeAlias = Mapping[str, StrPath | None]
+EventHandler: TypeAlias = Callable[[Event], object]
+
+
+@dataclass(frozen=True)
+class Invocation:
+    """One run of the binary."""
+
+    arguments: list[str]
+    stdin: Readable | None
+    environment: dict[str, str]
+    on_event: EventHandler | None
+
+
+def invocation(
+    command: str, keywords: Mapping[str, Any], operands: Iterable[str], stdin: Readable | None = None
+) -> Invocation:
+    """Each of `keywords` but `env` and `on_event` is the flag of the same name."""
+    flags = dict(keywords)
+    environment, on_event = _environment(flags.pop("env")), flags.pop("on_event")
+    if on_event is not None and not callable(on_event):
+        raise _wrong_type("on_event", on_event)
+    # Last, so that a flag whose value is optional cannot take an operand for it.
+    flags["output"] = "json" if on_event is None else "jsonl"
+    words = [word for name, value in flags.items() for word in _flag(name, value)]
+    return Invocation([*command.split(), *words, *operands], stdin, environment, on_event)
+
+
+def without(keywords: Mapping[str, Any], *names: str) -> dict[str, Any]:
+    return {name: value for name, value in keywords.items() if name not in names}
+
+
+def flattened(values: Iterable[object]) -> list[object]:
+    """Positional arguments may be given one by one, or in lists."""
+    return [item for value in values for item in _items(value)]
+
+
+def _items(value: object) -> list[object]:
+    if isinstance(value, Iterable) and not isinstance(value, str | Bytes | Mapping | Readable):
+        return list(value)
+    return [value]
+
+
+def names(argument: str, values: Iterable[object]) -> list[str]:
+    """Operands, behind the `--` that keeps one which starts with `-` from being read as a flag."""
+    words = ["--"]
+    for value in values:
+        if not isinstance(value, str):
+            raise _wrong_type(argument, value)
+        words.append(value)
+    return words
+
+
+def text(argument: str, value: object) -> str:
+    match value:
+        case str():
+            # Not str(value), which gives the member's name for a string enum.
+            return str.__str__(value)
+        case os.PathLike():
+            return os.fsdecode(value)
+        case timedelta():
+            return text(argument, value.total_seconds()) + "s"
+        case date():
+            return value.isoformat()
+        case float():
+            return f"{value:.9f}".rstrip("0").rstrip(".")
+        case int() if not isinstance(value, bool):
+            return str(int(value))
+    raise _wrong_type(argument, value)
+
+
+def path(argument: str, value: object) -> str:
+    """A path that can be taken neither for a flag nor for stdin."""
+    if not isinstance(value, str | os.PathLike):
+        raise _wrong_type(argument, value)
+    if value == "-":
+        raise UsageError(f'{argument}: "-" means stdin, which is never inherited; pass the content itself')
+    name = os.fsdecode(value)
+    return os.path.join(os.curdir, name) if name.startswith("-") else name
+
+
+def stream(argument: str, value: object) -> Readable:
+    if isinstance(value, Bytes):
+        return io.BytesIO(value)
+    if isinstance(value, Readable) and not isinstance(value, io.TextIOBase):
+        return value
+    raise TypeError(f"{argument} must be bytes or a file opened in binary mode, not {type(value).__name__}")
+
+
+def path_or_content(argument: str, value: object) -> tuple[str | None, Readable | None]:
+    """The value of a flag that names a file, and the stdin that goes with it."""
+    if isinstance(value, Bytes):
+        return "-", stream(argument, value)
+    return None if value is None else path(argument, value), None
+
+
+def flag_values(argument: str, value: object) -> list[str]:
+    if isinstance(value, Mapping):
+        return [_pair(argument, *pair) for pair in value.items()]
+    return [text(argument, item) for item in _items(value)]
+
+
+def _flag(name: str, value: object) -> list[str]:
+    flag = "--" + name.replace("_", "-")
+    if value is None or value is False:
+        return []
+    if value is True:
+        return [flag]
+    # Joined by "=", so that a value which starts with "-" stays a value.
+    return [f"{flag}={word}" for word in flag_values(name, value)]
+
+
+def _pair(argument: str, key: object, value: object) -> str:
+    name = text(argument, key)
+    if "=" in name:
+        raise UsageError(f'{argument}: the key {name!r} cannot hold "="')
+    return name if value is None else f"{name}={text(argument, value)}"
+
+
+def _environment(changes: object) -> dict[str, str]:
+    if changes is not None and not isinstance(changes, Mapping):
+        raise _wrong_type("env", changes)
+    merged = {**os.environ, **(changes or {})}
+    return {name: text(f"env[{name!r}]", value) for name, value in merged.items() if value is not None}
+
+
+def _wrong_type(argument: str, value: object) -> TypeError:
+    return TypeError(f"{argument} does not take a value of type {type(value).__name__}")

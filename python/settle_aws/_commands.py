@@ -1,0 +1,320 @@
+"""The five commands. Each body only describes the run: `blocking` and `aio` carry it out.
+
+A keyword argument becomes the flag of the same name, so a new flag needs only its line in the signature and docstring.
+"""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date, timedelta
+
+from . import _arguments as arguments
+from ._arguments import Bytes, Duration, EventHandler, Invocation, Pairs, Readable, Strings, StrPath, Variables
+from ._blocking import blocking
+from ._errors import UsageError
+
+
+@blocking
+def emr_terminate(
+    *ids: Strings,
+    from_file: StrPath | bytes | None = None,
+    column: str | None = None,
+    drain: bool = False,
+    disable_protection: bool = False,
+    missing_ok: bool = False,
+    match_name: Strings | None = None,
+    match_tag: Pairs | None = None,
+    exclude_tag: Mapping[str, str | None] | Strings | None = None,
+    older_than: timedelta | str | None = None,
+    include_busy: bool = False,
+    max_targets: int | None = None,
+    dry_run: bool = False,
+    wait_only: bool = False,
+    timeout: Duration | None = None,
+    grace: Duration | None = None,
+    yes: bool = False,
+    expect_account: str | None = None,
+    region: str | None = None,
+    profile: str | None = None,
+    endpoint_url: str | None = None,
+    ca_bundle: StrPath | None = None,
+    quiet: bool = False,
+    verbose: bool = False,
+    env: Variables | None = None,
+    on_event: EventHandler | None = None,
+) -> Invocation:
+    """Terminate EMR clusters, and wait until each has ended. `help(settle_aws)` has the shared arguments.
+
+    Args:
+        ids: Cluster ids or ARNs, one by one or in a list.
+        from_file: The path of a list, a JSON array or a table of ids; or its content, as bytes.
+        column: The table's column that holds the ids.
+        drain: First wait until no step is pending or running.
+        disable_protection: Lift termination protection.
+        missing_ok: Count an id that EMR does not know as terminated.
+        match_name: Take clusters whose name matches this glob. Selectors replace ids, must all match, and need `yes`.
+        match_tag: Take clusters that have these tags.
+        exclude_tag: Leave clusters that have one of these tags; a value of None stands for any value.
+        older_than: Take clusters made longer ago than this, such as "7d".
+        include_busy: Also take clusters that are starting or running steps.
+        max_targets: Refuse to act if more clusters match (20).
+    """
+    flags = arguments.without(locals(), "ids")
+    flags["from_file"], stdin = arguments.path_or_content("from_file", from_file)
+    for selector in ("match_name", "match_tag", "older_than"):
+        if flags[selector] is not None:
+            flags[selector] = arguments.flag_values(selector, flags[selector])
+            if not flags[selector]:
+                raise UsageError(f"{selector} is empty, and without it more clusters would match")
+    return arguments.invocation("emr terminate", flags, arguments.names("ids", arguments.flattened(ids)), stdin)
+
+
+@blocking
+def s3_put(
+    *paths: StrPath | Iterable[StrPath],
+    data: Bytes | Readable | None = None,
+    exec: Sequence[StrPath] | None = None,
+    recursive: bool = False,
+    exclude: Strings | None = None,
+    include: Strings | None = None,
+    follow_symlinks: bool | None = None,
+    no_follow_symlinks: bool = False,
+    allow_empty: bool = False,
+    force: bool = False,
+    no_overwrite: bool = False,
+    require_read_back: bool = False,
+    no_read_back: bool = False,
+    stall_timeout: Duration | None = None,
+    expected_bucket_owner: str | None = None,
+    part_size: int | str | None = None,
+    concurrency: int | None = None,
+    max_bandwidth: int | str | None = None,
+    expected_size: int | str | None = None,
+    path_style: bool = False,
+    request_payer: bool | str | None = None,
+    only_show_errors: bool = False,
+    no_progress: bool = False,
+    content_type: str | None = None,
+    cache_control: str | None = None,
+    content_encoding: str | None = None,
+    content_disposition: str | None = None,
+    content_language: str | None = None,
+    expires: date | str | None = None,
+    website_redirect: str | None = None,
+    metadata: Pairs | None = None,
+    tag: Pairs | None = None,
+    storage_class: str | None = None,
+    acl: str | None = None,
+    sse: bool | str | None = None,
+    sse_kms_key_id: str | None = None,
+    dry_run: bool = False,
+    wait_only: bool = False,
+    timeout: Duration | None = None,
+    grace: Duration | None = None,
+    yes: bool = False,
+    expect_account: str | None = None,
+    region: str | None = None,
+    profile: str | None = None,
+    endpoint_url: str | None = None,
+    ca_bundle: StrPath | None = None,
+    quiet: bool = False,
+    verbose: bool = False,
+    env: Variables | None = None,
+    on_event: EventHandler | None = None,
+) -> Invocation:
+    """Upload files, trees or streams, and read each object back. `help(settle_aws)` has the shared arguments.
+
+    Args:
+        paths: Files or directories, and then the s3:// destination. With `data` or `exec`, only the destination.
+        data: The content: bytes, or a binary file that is read from where it stands. If a read raises, the upload is
+            not committed and the exception reaches the caller.
+        exec: A program and its arguments, whose output is uploaded and committed only if it exits 0.
+        recursive: Upload everything under a directory.
+        exclude, include: Globs of paths to leave out, and of those among them to take back.
+        follow_symlinks, no_follow_symlinks: Links are followed unless the first is False or the second True.
+        allow_empty: Accept `data` or output of `exec` that holds nothing.
+        force: Send objects that are already in place.
+        no_overwrite: Fail where a key already holds other content.
+        require_read_back: Raise `AccessDenied` if the object may not be read back.
+        no_read_back: Accept the server's receipt, for buckets whose consumer removes objects at once.
+        stall_timeout: Raise `Unconfirmed` after this long without progress (5m); 0 waits for ever.
+        expected_bucket_owner: Fail unless the bucket belongs to this account.
+        part_size: Send larger files in parts of this size, in bytes or as text ("16MiB").
+        concurrency: The most requests at once; by default it adapts to the link.
+        max_bandwidth: The most bytes a second, such as "50MB/s".
+        expected_size: A stream's likely size; only stores other than AWS need it, past 10,000 parts.
+        path_style: Put the bucket in the URL's path.
+        request_payer: True agrees to pay for requests to a Requester Pays bucket.
+        only_show_errors, no_progress: Log only errors, or no progress.
+        content_type: By default it is guessed from the name.
+        cache_control, content_encoding, content_disposition, content_language, website_redirect: Those headers.
+        expires: The Expires header; a time with no zone is UTC.
+        metadata, tag: User metadata and object tags.
+        storage_class, acl, sse, sse_kms_key_id: As in `aws s3 cp`; `sse=True` is "AES256".
+    """
+    flags = arguments.without(locals(), "paths", "data")
+    if follow_symlinks is False:
+        flags["no_follow_symlinks"] = True
+    if isinstance(metadata, Mapping):
+        pairs = {arguments.text("metadata", key): arguments.text("metadata", value) for key, value in metadata.items()}
+        flags["metadata"] = json.dumps(pairs) if pairs else None
+    given = arguments.flattened(paths)
+    stdin = None if data is None else arguments.stream("data", data)
+    if stdin is None:
+        operands = [arguments.path("paths", path) for path in given]
+    elif exec is None and given and given[:-1] in ([], ["-"]):
+        operands = ["-", arguments.path("paths", given[-1])]
+    else:
+        raise UsageError("data is the source, so give only the s3:// destination, and no exec")
+    if exec is not None:
+        if isinstance(exec, str | bytes) or not isinstance(exec, Sequence):
+            raise TypeError("exec must be a list of a program and its arguments; no shell is used")
+        flags["exec"] = True
+        operands += ["--", *(arguments.text("exec", word) for word in exec)]
+    return arguments.invocation("s3 put", flags, operands, stdin)
+
+
+@blocking
+def eks_teardown(
+    *clusters: Strings,
+    delete_volumes: bool = False,
+    delete_logs: bool = False,
+    keep: Strings | None = None,
+    disable_protection: bool = False,
+    skip_kubernetes: bool = False,
+    kubernetes_timeout: Duration | None = None,
+    missing_ok: bool = False,
+    orphans: bool = False,
+    vpc_id: str | None = None,
+    terraform_state: StrPath | bytes | None = None,
+    dry_run: bool = False,
+    wait_only: bool = False,
+    timeout: Duration | None = None,
+    grace: Duration | None = None,
+    yes: bool = False,
+    expect_account: str | None = None,
+    region: str | None = None,
+    profile: str | None = None,
+    endpoint_url: str | None = None,
+    ca_bundle: StrPath | None = None,
+    quiet: bool = False,
+    verbose: bool = False,
+    env: Variables | None = None,
+    on_event: EventHandler | None = None,
+) -> Invocation:
+    """Delete EKS clusters and all that they own. It needs `yes=True`. `help(settle_aws)` has the shared arguments.
+
+    Args:
+        clusters: Cluster names or ARNs, one by one or in a list.
+        delete_volumes: Also delete the cluster's EBS volumes, and the data on them.
+        delete_logs: Also delete the control plane's log group.
+        keep: Leave these kinds of resource, and what they depend on.
+        disable_protection: Lift deletion protection on the cluster and on what it owns.
+        skip_kubernetes: Never contact the cluster's Kubernetes API.
+        kubernetes_timeout: How long controllers get to clean up after their objects are deleted.
+        missing_ok: Succeed if there is no such cluster and nothing of it is left.
+        orphans, vpc_id: Delete what a cluster that no longer exists left in this VPC.
+        terraform_state: The path of `terraform state pull` output, or that output as bytes. The report then has
+            `terraform_commands`.
+    """
+    flags = arguments.without(locals(), "clusters")
+    flags["terraform_state"], stdin = arguments.path_or_content("terraform_state", terraform_state)
+    operands = arguments.names("clusters", arguments.flattened(clusters))
+    return arguments.invocation("eks teardown", flags, operands, stdin)
+
+
+@blocking
+def ec2_launch(
+    name: str,
+    *,
+    image: str,
+    instance_types: Strings,
+    subnets: Strings,
+    count: int | None = None,
+    instance_profile: str | None = None,
+    key_name: str | None = None,
+    user_data: StrPath | bytes | None = None,
+    disk_size: int | str | None = None,
+    tag: Pairs | None = None,
+    ttl: timedelta | str | None = None,
+    metadata_hop_limit: int | None = None,
+    security_groups: Strings | None = None,
+    temporary_security_group: bool = False,
+    allow: Strings | None = None,
+    public_ip: bool | None = None,
+    no_public_ip: bool = False,
+    max_price: float | str | None = None,
+    on_demand: bool = False,
+    on_demand_fallback: bool = False,
+    dry_run: bool = False,
+    wait_only: bool = False,
+    timeout: Duration | None = None,
+    grace: Duration | None = None,
+    yes: bool = False,
+    expect_account: str | None = None,
+    region: str | None = None,
+    profile: str | None = None,
+    endpoint_url: str | None = None,
+    ca_bundle: StrPath | None = None,
+    quiet: bool = False,
+    verbose: bool = False,
+    env: Variables | None = None,
+    on_event: EventHandler | None = None,
+) -> Invocation:
+    """Launch spot instances exactly once, and wait until they run. `help(settle_aws)` has the shared arguments.
+
+    Args:
+        name: Identifies the launch: the same name and options give the same instances.
+        image: An image id, or "resolve:ssm:PARAMETER".
+        instance_types, subnets: What to choose from.
+        count: How many instances must run (1).
+        instance_profile: The instance profile's name or ARN.
+        key_name: The SSH key pair.
+        user_data: The path of a file of user data; or its content, as bytes.
+        disk_size: The size of the image's root volume, in GiB.
+        tag: Tags for all that is made.
+        ttl: Let `ec2_teardown(expired=True)` remove the launch after this long, such as "2h".
+        metadata_hop_limit: How many network hops a reply from the metadata service may take (2).
+        security_groups: Security groups to join.
+        temporary_security_group: Make a security group for this launch, closed unless `allow` opens it.
+        allow: TCP ports or ranges of the temporary group to open, each such as "22:10.0.0.0/8".
+        public_ip: Whether each instance gets a public IPv4 address; None leaves it to the subnet.
+        no_public_ip: The same as `public_ip=False`.
+        max_price: The most to pay for a spot instance, in dollars an hour.
+        on_demand: Launch on-demand instances, not spot.
+        on_demand_fallback: Launch on-demand instances once spot capacity has been lacking for `grace`.
+    """
+    flags = arguments.without(locals(), "name")
+    flags["user_data"], stdin = arguments.path_or_content("user_data", user_data)
+    if public_ip is False:
+        flags["no_public_ip"] = True
+    return arguments.invocation("ec2 launch", flags, arguments.names("name", [name]), stdin)
+
+
+@blocking
+def ec2_teardown(
+    name: str | None = None,
+    *,
+    expired: bool = False,
+    dry_run: bool = False,
+    wait_only: bool = False,
+    timeout: Duration | None = None,
+    grace: Duration | None = None,
+    yes: bool = False,
+    expect_account: str | None = None,
+    region: str | None = None,
+    profile: str | None = None,
+    endpoint_url: str | None = None,
+    ca_bundle: StrPath | None = None,
+    quiet: bool = False,
+    verbose: bool = False,
+    env: Variables | None = None,
+    on_event: EventHandler | None = None,
+) -> Invocation:
+    """Remove all that a launch made, and search until nothing is left. `help(settle_aws)` has the shared arguments.
+
+    Args:
+        name: The name that was given to `ec2_launch`.
+        expired: In place of a name, remove every launch that is past its `ttl`. It needs `yes=True`.
+    """
+    flags = arguments.without(locals(), "name")
+    return arguments.invocation("ec2 teardown", flags, arguments.names("name", [] if name is None else [name]))

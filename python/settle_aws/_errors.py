@@ -1,0 +1,72 @@
+"""The exceptions, one for each exit code."""
+
+from ._report import ErrorInfo, Report
+
+_MOST_ERRORS_SHOWN = 5
+
+
+class SettleError(Exception):
+    """The base of the other exceptions. It is raised itself when the binary is missing or gives no usable answer."""
+
+    report: Report | None
+    """The run's report, if it wrote one."""
+
+    def __init__(self, message: str, report: Report | None = None) -> None:
+        super().__init__(message)
+        self.report = report
+
+    @property
+    def retryable(self) -> bool:
+        """Whether the same call may succeed later, with nothing mended in between."""
+        errors = _errors(self.report) if self.report else []
+        return bool(errors) and all(error.retryable for _, error in errors)
+
+
+class Failed(SettleError):
+    """A definite failure (exit 1)."""
+
+
+class UsageError(SettleError):
+    """Wrong arguments, no region, or a bad input list (exit 2). Nothing was changed, and there is no report."""
+
+
+class Unconfirmed(SettleError):
+    """The deadline passed (exit 3), or a signal ended the binary. AWS may still finish, and calling again is safe."""
+
+    @property
+    def retryable(self) -> bool:
+        return True
+
+
+class AccessDenied(SettleError):
+    """No credentials, expired credentials, the wrong account, or a denied call (exit 4)."""
+
+
+_BY_EXIT_CODE = {1: Failed, 2: UsageError, 3: Unconfirmed, 4: AccessDenied, 130: Unconfirmed, 143: Unconfirmed}
+
+
+def error_for(exit_code: int, report: Report | None, stderr: str) -> SettleError:
+    kind = Unconfirmed if exit_code < 0 else _BY_EXIT_CODE.get(exit_code, SettleError)
+    if report:
+        return kind(_summary(report), report)
+    if kind is UsageError:
+        # What follows the first paragraph is the command line's usage, which is no help in Python.
+        return kind(("\n" + stderr).rpartition("\nerror: ")[2].partition("\n\n")[0].strip())
+    ending = f"was killed by signal {-exit_code}" if exit_code < 0 else f"exited with {exit_code}"
+    return kind(f"settle {ending} and wrote no report\n{stderr}".strip())
+
+
+def _errors(report: Report) -> list[tuple[str, ErrorInfo]]:
+    """Each with its target's id as a prefix; definite failures first."""
+    errors = [("", report.error)] if report.error else []
+    errors += [(f"{target.id}: ", target.error) for target in report.targets if target.error]
+    return sorted(errors, key=lambda entry: entry[1].retryable)
+
+
+def _summary(report: Report) -> str:
+    errors = _errors(report)
+    lines = [f"{report.command} {report.status}"]
+    lines += [f"{prefix}{error.code}: {error.message} {error.hint}" for prefix, error in errors[:_MOST_ERRORS_SHOWN]]
+    if len(errors) > _MOST_ERRORS_SHOWN:
+        lines.append(f"and {len(errors) - _MOST_ERRORS_SHOWN} more, in the exception's .report")
+    return (": " if len(errors) == 1 else "\n  ").join(lines)

@@ -1,0 +1,98 @@
+"""The report of a run, field for field as in its JSON."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from functools import cache
+from typing import Any, Literal, TypeAlias
+
+Event: TypeAlias = dict[str, Any]
+"""One line of `--output jsonl`. Its "type" says which other keys it has."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class WarningInfo:
+    """Something worth knowing that did not stop the run."""
+
+    code: str
+    message: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class ErrorInfo:
+    """Why a goal was not observed. `hint` says what to do next, and `retryable` whether trying later may help."""
+
+    code: str
+    message: str
+    hint: str
+    retryable: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Target:
+    """One resource that the run dealt with."""
+
+    kind: str
+    id: str
+    region: str
+    action: str
+    status: Literal["confirmed", "planned", "kept", "failed", "unconfirmed"]
+    changed: bool | None = None
+    """Whether this run's write took effect; None when that is unknown."""
+    state: str | None = None
+    """The last state seen."""
+    evidence: dict[str, Any] = field(default_factory=dict)
+    """What was observed; the keys depend on `kind`."""
+    reason: str | None = None
+    """Why a kept target was left."""
+    why: str | None = None
+    """Why the resource is a target, when it was not named in the call."""
+    owner: str | None = None
+    """The cluster or launch that the resource belongs to."""
+    warnings: list[WarningInfo] = field(default_factory=list)
+    error: ErrorInfo | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    """The result of a run. `warnings` and `error` hold only what belongs to no one target."""
+
+    schema: int
+    command: str
+    status: Literal["confirmed", "planned", "failed", "unconfirmed"]
+    exit_code: int
+    elapsed_s: float
+    requests: int
+    retries: int
+    account: str | None = None
+    """The caller's account, when the run had to ask for it."""
+    warnings: list[WarningInfo] = field(default_factory=list)
+    error: ErrorInfo | None = None
+    targets: list[Target] = field(default_factory=list)
+    terraform_commands: list[str] | None = None
+    """With `terraform_state`: the commands that make Terraform forget what lived inside the cluster."""
+    terraform_doubtful: list[str] | None = None
+    """With `terraform_state`: the addresses that could not be tied to this cluster alone."""
+
+
+def read_report(document: Mapping[str, Any]) -> Report:
+    members = _with_notes(Report, document)
+    members["targets"] = [Target(**_with_notes(Target, target)) for target in document["targets"]]
+    return Report(**members)
+
+
+def _with_notes(shape: type, document: Mapping[str, Any]) -> dict[str, Any]:
+    error = document.get("error")
+    return _known(shape, document) | {
+        "warnings": [WarningInfo(**_known(WarningInfo, warning)) for warning in document.get("warnings", ())],
+        "error": ErrorInfo(**_known(ErrorInfo, error)) if error else None,
+    }
+
+
+def _known(shape: type, document: Mapping[str, Any]) -> dict[str, Any]:
+    """A newer binary may add fields."""
+    return {name: document[name] for name in _field_names(shape) if name in document}
+
+
+@cache
+def _field_names(shape: type) -> list[str]:
+    return [member.name for member in fields(shape)]
