@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from support.aws import Aws
+from support.ec2 import Network
+from support.emr import Clusters
 from support.emulator import Emulator
 from support.proxy import Proxy
 from support.sealed import Endpoint, seal_this_process
@@ -48,3 +50,17 @@ def settle(proxy: Proxy, tmp_path: Path, tmp_path_factory: pytest.TempPathFactor
     runner = Settle(proxy.endpoint, home=tmp_path_factory.mktemp("home"), folder=tmp_path)
     yield runner
     runner.close()
+
+
+@pytest.fixture
+def clusters(emulator: Emulator) -> Clusters:
+    """EMR clusters that end by the next call, unless the test sets another time."""
+    emulator.configure(emr_termination_seconds=0)
+    return Clusters(emulator)
+
+
+@pytest.fixture
+def network(emulator: Emulator, aws: Aws) -> Network:
+    """A place to launch into, where instances start and end by the next call unless the test sets other times."""
+    emulator.configure(ec2_pending_seconds=0, ec2_shutdown_seconds=0)
+    return Network(aws)

@@ -5,6 +5,12 @@ from typing import Any
 from support.aws import Aws
 from support.sealed import REGION
 
+INSTANCE = "ec2:instance"
+
+
+def tags_of(resource: dict[str, Any]) -> dict[str, str]:
+    return {tag["Key"]: tag["Value"] for tag in resource.get("Tags", [])}
+
 
 class Network:
     def __init__(self, aws: Aws) -> None:
@@ -16,6 +22,9 @@ class Network:
     def _subnet(self, block: str, zone: str) -> str:
         subnet = self._ec2.create_subnet(VpcId=self.vpc, CidrBlock=block, AvailabilityZone=REGION + zone)
         return str(subnet["Subnet"]["SubnetId"])
+
+    def security_group(self, name: str) -> str:
+        return str(self._ec2.create_security_group(GroupName=name, Description=name, VpcId=self.vpc)["GroupId"])
 
     def launch(self, name: str, types: str = "m5.xlarge,m5.large") -> list[str]:
         """The arguments of a launch into this network."""
@@ -33,6 +42,12 @@ class Network:
 
     def templates(self) -> list[dict[str, Any]]:
         return list(self._ec2.describe_launch_templates()["LaunchTemplates"])
+
+    def template_data(self) -> dict[str, Any]:
+        """What the only launch template says in its latest version."""
+        [template] = self.templates()
+        versions = self._ec2.describe_launch_template_versions(LaunchTemplateId=template["LaunchTemplateId"])
+        return dict(versions["LaunchTemplateVersions"][-1]["LaunchTemplateData"])
 
     def groups(self) -> list[dict[str, Any]]:
         """The security groups but the VPCs' default ones."""

@@ -4,7 +4,13 @@ from collections.abc import Mapping
 
 from support.aws import Aws
 from support.emulator import Emulator
-from support.sealed import REGION
+from support.sealed import ACCOUNT, REGION
+
+UNKNOWN_CLUSTER = "j-0000000000000"
+
+
+def cluster_arn(cluster: str, region: str = REGION, account: str = ACCOUNT) -> str:
+    return f"arn:aws:elasticmapreduce:{region}:{account}:cluster/{cluster}"
 
 
 class Clusters:
@@ -35,6 +41,10 @@ class Clusters:
 
     def state(self, cluster: str) -> str:
         return str(self._emr.describe_cluster(ClusterId=cluster)["Cluster"]["Status"]["State"])
+
+    def states(self) -> dict[str, str]:
+        pages = self._emr.get_paginator("list_clusters").paginate()
+        return {cluster["Id"]: cluster["Status"]["State"] for cluster in pages.search("Clusters")}
 
     def step_states(self, cluster: str) -> list[str]:
         return [step["Status"]["State"] for step in self._emr.list_steps(ClusterId=cluster)["Steps"]]

@@ -57,6 +57,9 @@ class Report(Json):
         assert len(found) == 1, f"expected one target {target_id or ''}, found {len(found)}: {self}"
         return found[0]
 
+    def statuses(self, kind: str | None = None) -> dict[str, str]:
+        return {target["id"]: target["status"] for target in self.targets(kind)}
+
     def errors(self) -> list[Json]:
         """The run's and its targets'."""
         return [owner["error"] for owner in (self, *self.targets()) if owner["error"]]
@@ -128,6 +131,11 @@ class Settle:
         self.env = aws_environment(home, endpoint)
         self._runs: list[Run] = []
 
+    def write_aws_file(self, name: str, text: str) -> None:
+        """Writes `config` or `credentials` in ~/.aws."""
+        (self.home / ".aws").mkdir(exist_ok=True)
+        (self.home / ".aws" / name).write_text(text)
+
     def start(self, *arguments: Argument, env: Variables | None = None, **popen: Any) -> Run:
         """`popen` goes to `subprocess.Popen`: for example `stdin=subprocess.PIPE`, or `preexec_fn` to set a limit."""
         words = [str(word) if isinstance(word, int) else os.fsdecode(word) for word in arguments]
@@ -144,6 +152,12 @@ class Settle:
     def report(self, *arguments: Argument, code: int = 0, env: Variables | None = None, stdin: bytes = b"") -> Report:
         """Runs with `--output json`, and checks the exit code."""
         return self.run("--output=json", *arguments, env=env, stdin=stdin).report(code)
+
+    def usage_error(self, *arguments: Argument, env: Variables | None = None, stdin: bytes = b"") -> str:
+        """The message of a run that must exit 2, with no report."""
+        result = self.run("--output=json", *arguments, env=env, stdin=stdin).expect(2)
+        assert result.stdout == "", str(result)
+        return result.stderr
 
     def close(self) -> None:
         for run in self._runs:
