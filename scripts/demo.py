@@ -1,0 +1,139 @@
+"""`make demo`: each command does its job through a broken network, and a second client checks what it reported."""
+
+import os
+import shlex
+import sys
+import textwrap
+
+from stage import Stage, open_stage
+from support import faults
+from support.ec2 import Network
+from support.eks import Cluster, inventory
+from support.emr import Clusters
+from support.proxy import Rule
+from support.s3 import MIB, SMALL_PARTS, Bucket, content, numbered_files, write_file, write_tree
+
+DISPLAY_SETTINGS = {name: os.environ.get(name) for name in ("TERM", "NO_COLOR")}
+IS_COLOURED = sys.stdout.isatty() and os.environ.get("TERM") != "dumb" and not os.environ.get("NO_COLOR")
+BOLD, GREEN = "1", "32"
+
+
+def say(text: str, style: str = "", indent: str = "") -> None:
+    text = textwrap.fill(text, 79, subsequent_indent=indent, break_on_hyphens=False)
+    print(f"\x1b[{style}m{text}\x1b[0m" if style and IS_COLOURED else text, flush=True)
+
+
+def scene(title: str, trouble: str) -> None:
+    print()
+    say(f"== {title}", BOLD)
+    say(trouble)
+
+
+def run(stage: Stage, *arguments: str, through: tuple[Rule, ...] = ()) -> None:
+    """Runs settle, which must report success, and only after each fault in `through` has struck."""
+    print()
+    say(f"$ settle {shlex.join(arguments)}", BOLD, indent="    ")
+    code = stage.settle.start(*arguments, env=DISPLAY_SETTINGS, stdout=None, stderr=None).wait().code
+    if code != 0:
+        sys.exit(f"The demo failed: settle exited with {code}.")
+    if not all(rule.hits for rule in through):
+        sys.exit("The demo failed: a fault that it announced never struck.")
+    stage.proxy.heal()
+
+
+def check(claim: str, found: object, expected: object) -> None:
+    if found != expected:
+        sys.exit(f"The demo failed: settle reported success, but boto3 does not find {claim}: {found!s:.500}")
+    say(f"boto3 finds {claim}.", GREEN)
+
+
+def terminate_a_cluster(stage: Stage) -> None:
+    scene("Terminate an EMR cluster", "The reply to the request is lost, and then every connection is reset for 2 s.")
+    stage.emulator.configure(emr_termination_seconds=4)
+    clusters = Clusters(stage.emulator)
+    cluster = clusters.create()
+    lost = stage.proxy.inject(faults.LOST_REPLY, "TerminateJobFlows", times=1)
+    outage = stage.proxy.inject(faults.RESET, after=lost, seconds=2)
+
+    run(stage, "emr", "terminate", cluster, through=(lost, outage))
+    check("the cluster TERMINATED", clusters.state(cluster), "TERMINATED")
+
+
+def put_a_file(stage: Stage) -> None:
+    scene("Put a file into S3", "The reply to the upload is lost, and the next two reads say 404.")
+    bucket, data = Bucket(stage.aws), content(80_000)
+    write_file(stage.settle.folder / "report.pdf", data)
+    lost = stage.proxy.inject(faults.LOST_REPLY, "PutObject", times=1)
+    lag = stage.proxy.inject(faults.reply(404), "HeadObject", after=lost, times=2)
+
+    run(stage, "s3", "put", "report.pdf", bucket.url(), through=(lost, lag))
+    check("the same bytes, in one version", (bucket.contents(), bucket.versions()), ({"report.pdf": data}, 1))
+
+
+def put_a_tree(stage: Stage) -> None:
+    scene(
+        "Put a tree, with a file that goes in parts",
+        "One call in five is reset, cut off, throttled or answered 5xx. So are a part and the upload's completion.",
+    )
+    bucket, files = Bucket(stage.aws), numbered_files(60, size=4096) | {"video.mp4": content(18 * MIB)}
+    write_tree(stage.settle.folder / "site", files)
+    part = stage.proxy.inject(faults.RESET, "UploadPart", skip=1, times=1)
+    completion = stage.proxy.inject(faults.LOST_REPLY, "CompleteMultipartUpload", times=1)
+    stage.proxy.storm(share=0.2)
+
+    run(stage, "s3", "put", "site", bucket.url(), "--recursive", SMALL_PARTS, through=(part, completion))
+    found = (bucket.contents() == files, bucket.versions(), bucket.uploads())
+    check(f"all {len(files)} files, one version of each, and no stray parts", found, (True, len(files), []))
+
+
+def tear_down_a_cluster(stage: Stage) -> None:
+    scene(
+        "Tear down an EKS cluster",
+        "Its Kubernetes API is unreachable, its controllers have left things behind, and the replies to the first "
+        "three deletions are lost.",
+    )
+    stage.emulator.configure(eks_deletion_seconds=1)
+    network = Network(stage.aws)
+    before = inventory(stage.aws)
+    cluster = Cluster(stage.emulator, network, "preprod")
+    cluster.nodegroup()
+    cluster.fargate_profile()
+    cluster.classic_balancer([cluster.security_group()])
+    cluster.interface([cluster.group])
+    lost = stage.proxy.inject(faults.LOST_REPLY, "Delete*", times=3)
+
+    run(stage, *cluster.teardown, through=(lost,))
+    check("the account as it was before the cluster", inventory(stage.aws), before)
+
+
+def launch_a_builder(stage: Stage) -> None:
+    scene(
+        "Launch one spot instance, and remove it",
+        "The zone does not sell m5.xlarge, so the fleet's reply holds an instance and an error. The first reply is "
+        "lost, and searches miss the instance for 3 s. After its end it holds on to its security group for 2 s.",
+    )
+    stage.emulator.configure(ec2_pending_seconds=1, ec2_shutdown_seconds=1, ec2_release_seconds=2)
+    network = Network(stage.aws)
+    stage.proxy.fleets(unsold_types=["m5.xlarge"], search_lag=3)
+    lost = stage.proxy.inject(faults.LOST_REPLY, "CreateFleet", times=1)
+
+    run(stage, *network.launch("build-42"), "--temporary-security-group", through=(lost,))
+    started = [(instance["InstanceType"], instance["State"]["Name"]) for instance in network.instances()]
+    check("one m5.large running, and no orphan", started, [("m5.large", "running")])
+
+    run(stage, "ec2", "teardown", "build-42", "--grace=4s")
+    check("no instance, template or security group left", network.everything(), [])
+
+
+def main() -> None:
+    say("Starting moto, an AWS emulator, behind a proxy that breaks connections. Nothing leaves this machine.")
+    with open_stage() as stage:
+        for job in (terminate_a_cluster, put_a_file, put_a_tree, tear_down_a_cluster, launch_a_builder):
+            job(stage)
+            stage.emulator.reset()
+    print()
+    say("Every report matched what boto3 found.", BOLD)
+
+
+if __name__ == "__main__":
+    main()

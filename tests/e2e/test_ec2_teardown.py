@@ -1,0 +1,195 @@
+"""`ec2 teardown`: all that carries the launch's tag goes, and nothing else."""
+
+import signal
+
+from support import faults
+from support.ec2 import INSTANCE
+from support.emulator import NEVER
+from support.sealed import ACCOUNT
+from support.terminal import Terminal
+
+TEARDOWN = ("ec2", "teardown")
+AT_ONCE = "--grace=0"
+GROUP = "ec2:security-group"
+
+
+def launch(settle, network, name="build", *flags):
+    return settle.report(*network.launch(name), "--temporary-security-group", *flags)
+
+
+def test_only_what_carries_the_tag_is_removed(settle, proxy, aws, network):
+    shared_group = network.security_group("shared")
+    aws.ec2.run_instances(ImageId=network.image, MinCount=1, MaxCount=1, SubnetId=network.subnets[0])
+    launch(settle, network, "build-2")
+    launch(settle, network, "Build")
+    others = network.everything()
+    made = launch(settle, network, "build", "--count=2", "--security-groups", shared_group)
+    earlier_writes = len(proxy.writes())
+
+    report = settle.report(*TEARDOWN, "build", AT_ONCE)
+
+    assert network.everything() == others
+    assert report.statuses() == dict.fromkeys(made.statuses(), "confirmed")
+    assert [target["state"] for target in report.targets(INSTANCE)] == ["terminated"] * 2
+    writes = [call.action for call in proxy.writes()[earlier_writes:]]
+    assert writes == ["TerminateInstances", "DeleteLaunchTemplate", "DeleteSecurityGroup"]
+
+
+def test_nothing_to_remove_is_success_with_a_warning(settle, proxy):
+    report = settle.report(*TEARDOWN, "build")
+
+    [warning] = report.warnings()
+    assert "us-east-1" in warning["message"]
+    assert (report.targets(), proxy.writes()) == ([], [])
+
+
+def test_the_read_only_modes_remove_nothing(settle, network):
+    made = launch(settle, network)
+
+    plan = settle.report(*TEARDOWN, "build", "--dry-run")
+    settle.report(*TEARDOWN, "build", "--wait-only", "--timeout=0", code=3)
+    settle.report(*TEARDOWN, "build", "--expect-account=999999999999", code=4)
+
+    assert plan.statuses() == dict.fromkeys(made.statuses(), "planned")
+    assert network.everything() == sorted(made.statuses())
+
+
+def test_a_young_launch_that_searches_miss_is_still_removed(settle, proxy, emulator, network):
+    proxy.fleets(search_lag=NEVER)
+    settle.report(*network.launch("build"))
+    search = proxy.inject(faults.applied(faults.WATCH), "DescribeInstances")
+
+    run = settle.start(*TEARDOWN, "build", "--grace=3")
+    search.wait(2)
+    assert len(network.templates()) == 1
+    proxy.fleets()
+    run.wait().expect(0)
+
+    assert network.everything() == []
+
+
+def test_an_old_launch_is_not_held_up_by_the_grace(settle, emulator, network):
+    launch(settle, network)
+    emulator.control("ec2_age_templates", seconds=7200)
+
+    settle.report(*TEARDOWN, "build", "--grace=1h", "--timeout=60")
+
+    assert network.everything() == []
+
+
+def test_the_last_search_finds_an_instance_that_came_late(settle, proxy, aws, network):
+    launch(settle, network)
+    template = proxy.inject(faults.HOLD, "DeleteLaunchTemplate")
+    tag = [{"ResourceType": "instance", "Tags": [{"Key": "settle:launch", "Value": "build"}]}]
+
+    run = settle.start(*TEARDOWN, "build", AT_ONCE, "--output=json")
+    template.wait_held()
+    aws.ec2.run_instances(ImageId=network.image, MinCount=1, MaxCount=1, TagSpecifications=tag)
+    template.release()
+
+    assert len(run.wait().report().targets(INSTANCE)) == 2
+    assert network.everything() == []
+
+
+def test_the_group_goes_once_the_ended_instance_lets_go_of_it(settle, proxy, emulator, network):
+    emulator.configure(ec2_release_seconds=NEVER)
+    launch(settle, network)
+
+    run = settle.start(*TEARDOWN, "build", AT_ONCE)
+    proxy.wait_for_calls("DescribeNetworkInterfaces", 2)
+    assert run.is_running
+    emulator.skip_ahead()
+    run.wait().expect(0)
+
+    assert network.everything() == []
+
+
+def test_a_group_that_stays_in_use_is_unconfirmed_and_names_its_user(settle, aws, network):
+    [group] = launch(settle, network).statuses(GROUP)
+    interface = aws.ec2.create_network_interface(SubnetId=network.subnets[0], Groups=[group])["NetworkInterface"]
+
+    report = settle.report(*TEARDOWN, "build", AT_ONCE, "--timeout=3", code=3)
+
+    assert interface["NetworkInterfaceId"] in report.target(group)["error"]["message"]
+    assert network.everything() == [group]
+
+
+def test_a_rule_in_another_group_is_named_and_not_revoked(settle, aws, network):
+    [group] = launch(settle, network).statuses(GROUP)
+    database = network.security_group("database")
+    rule = {"IpProtocol": "tcp", "FromPort": 5432, "ToPort": 5432, "UserIdGroupPairs": [{"GroupId": group}]}
+    aws.ec2.authorize_security_group_ingress(GroupId=database, IpPermissions=[rule])
+
+    report = settle.report(*TEARDOWN, "build", AT_ONCE, "--timeout=3", code=3)
+
+    assert database in report.target(group)["error"]["message"]
+    assert aws.ec2.describe_security_groups(GroupIds=[database])["SecurityGroups"][0]["IpPermissions"]
+
+
+def test_the_reply_to_every_deletion_is_lost(settle, proxy, network):
+    launch(settle, network)
+    lost = proxy.inject(faults.LOST_REPLY, "Terminate*", "Delete*")
+
+    report = settle.report(*TEARDOWN, "build", AT_ONCE)
+
+    assert (lost.hits, network.everything()) == (3, [])
+    assert [target["changed"] for target in report.targets()] == [True] * 3
+
+
+def test_an_instance_that_never_ends_is_unconfirmed_and_a_rerun_finishes(settle, emulator, network):
+    emulator.configure(ec2_shutdown_seconds=NEVER)
+    launch(settle, network)
+    run = settle.start(*TEARDOWN, "build", AT_ONCE, "--output=json")
+    run.wait_for_stderr("shutting-down")
+
+    [instance] = run.stop(signal.SIGINT).report(130).targets(INSTANCE)
+
+    assert (instance["status"], instance["changed"]) == ("unconfirmed", True)
+    emulator.skip_ahead()
+    settle.report(*TEARDOWN, "build", AT_ONCE)
+    assert network.everything() == []
+
+
+def test_a_denied_search_is_no_all_clear(settle, proxy):
+    for search in ("DescribeInstances", "DescribeLaunchTemplates", "DescribeSecurityGroups"):
+        denial = proxy.inject(faults.DENY, search)
+        assert f"ec2:{search}" in settle.report(*TEARDOWN, "build", code=4).errors()[0]["hint"]
+        denial.release()
+
+
+def test_a_protected_instance_fails_and_the_others_end(settle, aws, network):
+    protected, _ = launch(settle, network, "build", "--on-demand", "--count=2").statuses(INSTANCE)
+    aws.ec2.modify_instance_attribute(InstanceId=protected, DisableApiTermination={"Value": True})
+
+    report = settle.report(*TEARDOWN, "build", AT_ONCE, code=1)
+
+    assert report.target(protected)["status"] == "failed"
+    assert network.live() == {protected: "running"}
+
+
+def test_expired_takes_only_launches_past_their_ttl(settle, emulator, network):
+    launch(settle, network, "fresh", "--ttl=3h")
+    launch(settle, network, "for-ever")
+    others = network.everything()
+    launch(settle, network, "stale-1", "--ttl=1h")
+    launch(settle, network, "stale-2", "--ttl=90m")
+    emulator.control("ec2_age_templates", seconds=7200)
+    assert "--yes" in settle.usage_error(*TEARDOWN, "--expired")
+
+    report = settle.report(*TEARDOWN, "--expired", "--yes")
+
+    assert {target["owner"] for target in report.targets()} == {"stale-1", "stale-2"}
+    assert network.everything() == others
+    assert settle.report(*TEARDOWN, "--expired", "--yes").targets() == []
+
+
+def test_expired_shows_the_plan_and_asks(settle, emulator, network):
+    made = sorted(launch(settle, network, "stale", "--ttl=1h").statuses())
+    emulator.control("ec2_age_templates", seconds=7200)
+
+    for answer, code, left in [("n\n", 2, made), ("y\n", 0, [])]:
+        with Terminal(settle, *TEARDOWN, "--expired") as terminal:
+            terminal.wait_for(ACCOUNT, "us-east-1", *made, "[y/N]")
+            terminal.type(answer)
+            terminal.wait().expect(code)
+        assert network.everything() == left

@@ -1,0 +1,142 @@
+"""`emr terminate` with selectors in place of ids."""
+
+import pytest
+
+from support import faults
+from support.sealed import ACCOUNT
+
+TERMINATE = ("emr", "terminate")
+DAY = 86400
+
+
+def test_every_selector_must_match(settle, clusters):
+    def create(name="etl-a", tags=None, days=8):
+        cluster = clusters.create(name, {"team": "data"} | (tags or {}))
+        clusters.change(cluster, age_seconds=days * DAY)
+        return cluster
+
+    taken = [create(), create("etl-b", {"env": "test"})]
+    spared = [
+        create("old-etl-a"),
+        create(tags={"team": "database"}),
+        create(tags={"keep": "false"}),
+        create(tags={"env": "prod"}),
+        create(days=6),
+    ]
+    selectors = ["--match-name=etl-*", "--match-tag=team=data", "--exclude-tag=keep", "--exclude-tag=env=prod"]
+
+    report = settle.report(*TERMINATE, *selectors, "--older-than=7d", "--yes")
+
+    assert report.statuses() == dict.fromkeys(taken, "confirmed")
+    assert clusters.states() == dict.fromkeys(taken, "TERMINATED") | dict.fromkeys(spared, "WAITING")
+
+
+def test_busy_clusters_are_kept_unless_included(settle, clusters):
+    idle, busy, starting = clusters.create(), clusters.create(busy=True), clusters.create()
+    clusters.change(starting, state="STARTING")
+
+    report = settle.report(*TERMINATE, "--match-name=etl", "-y")
+
+    assert report.statuses() == {idle: "confirmed", busy: "kept", starting: "kept"}
+    assert "--include-busy" in report.target(busy)["reason"]
+    assert clusters.states() == {idle: "TERMINATED", busy: "RUNNING", starting: "STARTING"}
+
+    report = settle.report(*TERMINATE, "--match-name=etl", "--include-busy", "-y")
+
+    assert report.statuses() == {busy: "confirmed", starting: "confirmed"}
+    assert clusters.step_states(busy) == ["CANCELLED"]
+
+
+def test_drain_takes_a_busy_cluster_once_its_steps_are_done(settle, proxy, clusters):
+    busy = clusters.create(busy=True)
+
+    run = settle.start(*TERMINATE, "--match-name=etl", "--drain", "--yes")
+    proxy.wait_for_calls("ListSteps", 2)
+    clusters.change(busy, steps="COMPLETED")
+    run.wait().expect(0)
+
+    assert (clusters.state(busy), clusters.step_states(busy)) == ("TERMINATED", ["COMPLETED"])
+
+
+def test_after_the_plan_a_cluster_can_drop_out_but_none_can_join(settle, proxy, clusters):
+    idle, turning_busy = clusters.create(), clusters.create()
+    search = proxy.inject(faults.applied(faults.HOLD), "ListClusters", times=1)
+
+    run = settle.start(*TERMINATE, "--match-name=etl", "--yes", "--output=json")
+    search.wait_held()
+    clusters.add_step(turning_busy)
+    latecomer = clusters.create()
+    search.release()
+
+    assert run.wait().report().statuses() == {idle: "confirmed", turning_busy: "kept"}
+    assert clusters.states() == {idle: "TERMINATED", turning_busy: "RUNNING", latecomer: "WAITING"}
+
+
+def test_the_search_reads_every_page(settle, clusters):
+    ends = [clusters.create("wanted")]
+    for _ in range(50):
+        clusters.create()
+    ends.append(clusters.create("wanted"))
+
+    assert settle.report(*TERMINATE, "--match-name=wanted", "--dry-run").statuses() == dict.fromkeys(ends, "planned")
+
+
+def test_the_plan_names_the_account_and_says_that_idle_is_not_unused(settle, proxy, clusters):
+    cluster = clusters.create("nightly")
+
+    result = settle.run(*TERMINATE, "--match-name=night*", "--dry-run").expect(0)
+
+    assert all(text in result.stdout for text in (ACCOUNT, "us-east-1", cluster, "nightly"))
+    assert "notebook" in result.stderr
+    assert proxy.writes() == []
+
+
+def test_no_match_is_success_with_a_warning(settle, clusters):
+    clusters.create()
+
+    report = settle.report(*TERMINATE, "--match-name=other", "--yes")
+
+    assert (report.targets(), [warning["code"] for warning in report.warnings()]) == ([], ["NoMatch"])
+
+
+def test_a_denied_search_is_not_an_empty_one(settle, proxy, clusters):
+    clusters.create(tags={"keep": "yes"})
+    proxy.inject(faults.DENY, "DescribeCluster")
+
+    [error] = settle.report(*TERMINATE, "--exclude-tag=keep", "--yes", code=4).errors()
+
+    assert "elasticmapreduce:DescribeCluster" in error["hint"]
+    assert proxy.writes() == []
+
+
+def test_more_matches_than_allowed_change_nothing(settle, proxy, clusters):
+    for _ in range(21):
+        clusters.create()
+
+    assert "--max-targets (20)" in settle.usage_error(*TERMINATE, "--match-name=etl", "--yes")
+    assert proxy.writes() == []
+    assert len(settle.report(*TERMINATE, "--match-name=etl", "--max-targets=21", "--yes").targets()) == 21
+
+
+def test_with_no_terminal_it_takes_yes(settle, proxy, clusters):
+    clusters.create()
+
+    assert "--yes" in settle.usage_error(*TERMINATE, "--match-name=etl", stdin=b"y\n")
+    assert proxy.writes() == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--match-name="], "empty"),
+        (["--match-name=*"], "every cluster"),
+        (["--match-tag=team="], "empty"),
+        (["--match-tag=team"], "KEY=VALUE"),
+        (["--exclude-tag="], "empty"),
+        (["--older-than=7"], "unit"),
+        (["--match-name=etl", "j-2AXXXXXXGAPLF"], "not both"),
+    ],
+)
+def test_a_selector_that_could_take_too_much_is_refused(settle, proxy, arguments, cause):
+    assert cause in settle.usage_error(*TERMINATE, *arguments, "--yes")
+    assert proxy.calls() == []

@@ -1,0 +1,146 @@
+"""Prompts and the live display, on a real pseudo-terminal."""
+
+import json
+import re
+import subprocess
+
+import pytest
+
+from support import faults
+from support.emr import UNKNOWN_CLUSTER
+from support.emulator import NEVER
+from support.sealed import ACCOUNT, REGION
+from support.terminal import CTRL_C, CTRL_D, Terminal
+
+TERMINATE = ("emr", "terminate")
+SELECT = (*TERMINATE, "--match-name=etl")
+PROMPT = "[y/N]"
+COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+
+
+def test_the_plan_is_shown_and_nothing_happens_until_the_answer(settle, proxy, clusters):
+    cluster = clusters.create()
+
+    with Terminal(settle, *SELECT, "--quiet") as terminal:
+        screen = terminal.wait_for(f"Terminate 1 cluster? {PROMPT}")
+        assert all(text in screen for text in (ACCOUNT, REGION, cluster))
+        assert proxy.writes() == []
+        terminal.type("y\n")
+        terminal.wait().expect(0)
+
+    assert clusters.state(cluster) == "TERMINATED"
+
+
+@pytest.mark.parametrize(("keys", "code"), [("\n", 2), ("yet\n", 2), (CTRL_D, 2), (CTRL_C, 130)])
+def test_any_other_answer_changes_nothing(settle, proxy, clusters, keys, code):
+    clusters.create()
+
+    with Terminal(settle, *SELECT) as terminal:
+        terminal.wait_for(PROMPT)
+        terminal.type(keys)
+        screen = terminal.wait().expect(code).stderr
+
+    assert proxy.writes() == []
+    assert re.search(r"\[y/N\] *(yet|\^C)?\n", screen), screen
+
+
+def test_the_time_at_the_prompt_does_not_count(settle, clusters):
+    cluster = clusters.create()
+
+    with Terminal(settle, *SELECT, "--timeout=2") as terminal:
+        terminal.wait_for(PROMPT)
+        # A later run with the same deadline shows that it has passed.
+        settle.report(*TERMINATE, cluster, "--wait-only", "--timeout=2", code=3)
+        terminal.type("yes\n")
+        terminal.wait().expect(0)
+
+
+@pytest.mark.parametrize(("mode", "code"), [(["--dry-run"], 0), (["--wait-only", "--timeout=0"], 3)])
+def test_the_read_only_modes_never_ask(settle, clusters, mode, code):
+    clusters.create()
+
+    with Terminal(settle, *SELECT, *mode) as terminal:
+        assert PROMPT not in terminal.wait().expect(code).stderr
+
+
+def test_the_prompt_and_the_display_stay_out_of_redirected_json(settle, clusters, tmp_path):
+    clusters.create()
+    path = tmp_path / "report.json"
+
+    with path.open("w") as file, Terminal(settle, *SELECT, "--output=json", stdout=file) as terminal:
+        terminal.wait_for(PROMPT)
+        terminal.type("y\n")
+        terminal.wait().expect(0)
+
+    assert json.loads(path.read_text())["status"] == "confirmed"
+
+
+def test_a_piped_answer_is_no_answer(settle, proxy, clusters):
+    clusters.create()
+
+    with Terminal(settle, *SELECT, stdin=subprocess.DEVNULL) as terminal:
+        assert "--yes" in terminal.wait().expect(2).stderr
+
+
+def test_the_display_shows_states_time_and_retries_and_leaves_only_the_result(settle, proxy, emulator, clusters):
+    emulator.configure(emr_termination_seconds=NEVER)
+    ending, busy = clusters.create(), clusters.create(busy=True)
+
+    with Terminal(settle, *TERMINATE, ending, busy, "--drain") as terminal:
+        screen = terminal.wait_for(f"{ending} TERMINATING", f"{busy} RUNNING, waiting for 1 step")
+        assert re.search(r"0 of 2 settled, \d+s", screen)
+        outage = proxy.inject(faults.error(503, "ServiceUnavailable", "Try later"))
+        terminal.wait_for("retrying", "Try later")
+        emulator.configure(emr_termination_seconds=0)
+        emulator.skip_ahead()
+        clusters.change(busy, steps="COMPLETED")
+        outage.release()
+        lines = terminal.wait().expect(0).stderr.splitlines()
+
+    assert [line.split()[0] for line in lines] == ["confirmed", "confirmed", "emr"]
+    assert COLOUR.search(terminal.raw)
+
+
+def test_many_targets_fit_a_small_screen(settle, proxy, emulator, clusters):
+    emulator.configure(emr_termination_seconds=NEVER)
+    ids = [clusters.create() for _ in range(50)]
+
+    with Terminal(settle, *TERMINATE, *ids, columns=60, rows=12) as terminal:
+        screen = terminal.wait_for("TERMINATING", "more")
+        emulator.skip_ahead()
+        last_screen = terminal.wait().expect(0).stderr
+
+    assert len(screen.splitlines()) <= 12
+    assert last_screen.startswith("emr terminate: 50 confirmed")
+    assert terminal.widest_line <= 60
+
+
+def test_errors_and_hints_break_between_words(settle):
+    with Terminal(settle, *TERMINATE, UNKNOWN_CLUSTER) as failed, Terminal(settle, *TERMINATE, "j_1") as misused:
+        assert "hint:" in failed.wait().expect(1).stderr
+        assert "not a cluster id" in misused.wait().expect(2).stderr
+
+    assert max(failed.widest_line, misused.widest_line) <= 80
+
+
+@pytest.mark.parametrize(("flags", "env"), [([], {"NO_COLOR": "1"}), (["--color=never"], {})])
+def test_without_colour_the_display_still_runs(settle, clusters, flags, env):
+    cluster = clusters.create()
+
+    with Terminal(settle, *TERMINATE, cluster, "--wait-only", *flags, env=env) as terminal:
+        terminal.wait_for("0 of 1 settled", "WAITING")
+        terminal.type(CTRL_C)
+        screen = terminal.wait().expect(130).stderr
+
+    assert not COLOUR.search(terminal.raw)
+    assert "settled" not in screen
+    assert "Last seen: WAITING" in " ".join(screen.split())
+
+
+def test_a_dumb_terminal_gets_plain_lines(settle, clusters):
+    cluster = clusters.create()
+
+    with Terminal(settle, *TERMINATE, cluster, env={"TERM": "dumb"}) as terminal:
+        assert f"{cluster}: WAITING" in terminal.wait().expect(0).stderr
+
+    assert "\x1b" not in terminal.raw
