@@ -5,6 +5,7 @@ mod cli;
 mod emr;
 mod engine;
 mod report;
+mod s3;
 #[cfg(test)]
 mod seeded;
 

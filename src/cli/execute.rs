@@ -10,12 +10,14 @@ use super::args::{self, Global, Job};
 use super::prompt::{Keyboard, Prompt};
 use super::{complain, signals, text_file};
 use crate::aws::Session;
-use crate::emr;
+use crate::{emr, s3};
 use crate::engine::{Limits, Mode, Operator, Run, Settings, Stop, WallClock};
 use crate::report::render::{Renderer, Style};
 use crate::report::{Board, Exit};
 
 const MINUTE: Duration = Duration::from_secs(60);
+/// For reading and hashing files. More would only cost memory.
+const BLOCKING_THREADS: usize = 8;
 const WITHOUT_REPLY: Duration = Duration::from_secs(120);
 
 /// What sets one command's run apart from another's.
@@ -50,6 +52,24 @@ pub fn run(global: &Global, job: Job, matches: &ArgMatches) -> Result<Exit, Stri
             execute(global, setup, async |run, session| {
                 let client = |region: &str| Rc::new(emr::SdkEmr::new(session.in_region(region))) as Rc<dyn emr::api::Emr>;
                 emr::terminate(run, &emr::Cloud { region: &session.region, sts: session, emr: &client }, &request).await
+            })
+        }
+        Job::S3(args::S3::Put(args)) => {
+            let setup = Setup {
+                command: "s3 put",
+                stall_timeout: Some(args.stall_timeout).filter(|limit| !limit.is_zero()),
+                quiet: args.only_show_errors,
+                no_progress: args.no_progress,
+                ..Setup::default()
+            };
+            let access = args.access();
+            let mut request = args.request(global, matches)?;
+            execute(global, setup, async move |run, session| {
+                let store = s3::SdkStore::new(session, &request.bucket, access);
+                let endpoint = store.foreign_endpoint.clone().unwrap_or_default();
+                request.options.on_aws = store.foreign_endpoint.is_none();
+                request.options.cache = s3::Cache::default_folder().map(|folder| s3::Cache { folder, endpoint });
+                s3::put(run, &store, session, &request).await
             })
         }
         _ => Err("not built yet".into()),
@@ -98,7 +118,7 @@ fn execute(global: &Global, setup: Setup, command: impl AsyncFnOnce(&Run, &Sessi
 type Signal = std::pin::Pin<Box<dyn Future<Output = Exit>>>;
 
 fn on_runtime(work: impl AsyncFnOnce(Signal) -> Result<Exit, String>) -> Result<Exit, String> {
-    let started = tokio::runtime::Runtime::new().and_then(|runtime| {
+    let started = tokio::runtime::Builder::new_multi_thread().max_blocking_threads(BLOCKING_THREADS).enable_all().build().and_then(|runtime| {
         let signal = runtime.block_on(async { signals::first().map(Box::pin) })?;
         Ok((runtime, signal))
     });

@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::emr;
+use crate::{emr, s3};
 use crate::engine::Api;
 
 fn calls(command: &str) -> Option<Vec<&'static Api>> {
     Some(match command {
         "emr terminate" => emr::api::CALLS.into(),
+        "s3 put" => s3::api::CALLS.into(),
         _ => return None,
     })
 }

@@ -1,12 +1,17 @@
 //! The flags of `s3 put`.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Args, ValueHint};
+use clap::{ArgMatches, Args, ValueHint};
+use globset::GlobMatcher;
 use jiff::Timestamp;
 
+use super::Global;
 use crate::cli::values;
+use crate::s3::{self, Destination, Filter, Item, Overwrite, ReadBack, Rule, Search, Settings, Sources, Stream, parts};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -35,11 +40,11 @@ pub struct Put {
     #[arg(short, long)]
     recursive: bool,
     /// Leave out paths that match; the last filter that matches decides
-    #[arg(long, value_name = "GLOB")]
-    exclude: Vec<String>,
+    #[arg(long, value_name = "GLOB", value_parser = path_glob)]
+    exclude: Vec<GlobMatcher>,
     /// Take back paths that an earlier --exclude left out
-    #[arg(long, value_name = "GLOB")]
-    include: Vec<String>,
+    #[arg(long, value_name = "GLOB", value_parser = path_glob)]
+    include: Vec<GlobMatcher>,
     /// Skip symbolic links
     #[arg(long, overrides_with = "follow_symlinks")]
     no_follow_symlinks: bool,
@@ -73,7 +78,7 @@ pub struct Put {
     expected_bucket_owner: Option<String>,
 
     /// Send larger files in parts of this size, from 5MiB to 5GiB
-    #[arg(long, value_name = "SIZE", default_value = "16MiB", value_parser = values::size, help_heading = TRANSFER)]
+    #[arg(long, value_name = "SIZE", default_value = "16MiB", value_parser = part_size, help_heading = TRANSFER)]
     part_size: u64,
     /// The most requests at once [default: adapts to the link]
     #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u16).range(1..=1024), help_heading = TRANSFER)]
@@ -86,7 +91,7 @@ pub struct Put {
     expected_size: Option<u64>,
     /// Put the bucket in the URL's path (the default with a custom endpoint)
     #[arg(long, help_heading = TRANSFER)]
-    pub path_style: bool,
+    path_style: bool,
     /// Agree to pay for requests to a Requester Pays bucket
     #[arg(long, value_name = "PAYER", num_args = 0..=1, default_missing_value = "requester")]
     #[arg(value_parser = ["requester"], help_heading = TRANSFER)]
@@ -120,8 +125,8 @@ pub struct Put {
     #[arg(long, value_name = "LOCATION", value_parser = values::header, help_heading = HEADERS)]
     website_redirect: Option<String>,
     /// User metadata, as KEY=VALUE,KEY=VALUE or a JSON object
-    #[arg(long, value_name = "PAIRS", help_heading = HEADERS)]
-    metadata: Vec<String>,
+    #[arg(long, value_name = "PAIRS", value_parser = metadata, help_heading = HEADERS)]
+    metadata: Vec<BTreeMap<String, String>>,
     /// An object tag; repeat it for more
     #[arg(long, value_name = "KEY=VALUE", value_parser = values::key_value, help_heading = HEADERS)]
     tag: Vec<(String, String)>,
@@ -149,3 +154,124 @@ const ACLS: [&str; 7] = [
     "bucket-owner-read",
     "bucket-owner-full-control",
 ];
+
+fn path_glob(text: &str) -> Result<GlobMatcher, String> {
+    values::glob(text.strip_prefix("./").unwrap_or(text))
+}
+
+fn part_size(text: &str) -> Result<u64, String> {
+    let size = values::size(text)?;
+    if (parts::SMALLEST..=parts::LARGEST).contains(&size) { Ok(size) } else { Err("a part is from 5MiB to 5GiB".into()) }
+}
+
+fn metadata(text: &str) -> Result<BTreeMap<String, String>, String> {
+    let mut pairs: Vec<(String, String)> = Vec::new();
+    if text.trim_start().starts_with('{') {
+        let object: BTreeMap<String, String> = serde_json::from_str(text).map_err(|error| format!("expected a JSON object of strings: {error}"))?;
+        pairs.extend(object);
+    } else {
+        for piece in text.split(',') {
+            match (values::key_value(piece), pairs.last_mut()) {
+                (Err(_), Some((_, value))) => value.extend([",", piece]),
+                (pair, _) => pairs.push(pair?),
+            }
+        }
+    }
+    let checked = |(name, value): (String, String)| {
+        let header = http::HeaderName::try_from(name.trim()).map_err(|_| format!("{name:?} cannot be the name of a header"))?;
+        let value = if value.is_empty() { value } else { values::header(&value)? };
+        Ok((header.to_string(), value))
+    };
+    pairs.into_iter().map(checked).collect()
+}
+
+impl Put {
+    pub fn access(&self) -> s3::Access {
+        s3::Access {
+            path_style: self.path_style,
+            expected_owner: self.expected_bucket_owner.clone(),
+            requester_pays: self.request_payer.is_some(),
+        }
+    }
+
+    pub fn request(self, global: &Global, matches: &ArgMatches) -> Result<s3::Request, String> {
+        let options = s3::Options {
+            settings: self.settings()?,
+            overwrite: match (self.force, self.no_overwrite) {
+                (true, _) => Overwrite::Always,
+                (_, true) => Overwrite::Never,
+                _ => Overwrite::IfDifferent,
+            },
+            read_back: match (self.require_read_back, self.no_read_back) {
+                (true, _) => ReadBack::Required,
+                (_, true) => ReadBack::Never,
+                _ => ReadBack::IfAllowed,
+            },
+            allow_empty: self.allow_empty,
+            part_size: self.part_size,
+            expected_size: self.expected_size,
+            concurrency: self.concurrency.map(usize::from),
+            max_bandwidth: self.max_bandwidth,
+            descriptors: s3::raise_descriptor_limit(),
+            ..s3::Options::default()
+        };
+        let filter = self.filter(matches);
+        let (mut words, mut command) = (self.paths, self.after_dashes);
+        if !self.exec {
+            words.append(&mut command);
+        }
+        let url = words.pop().ok_or("give a source and an s3://BUCKET/KEY destination")?;
+        let destination = Destination::parse(url.to_str().ok_or("the destination is not UTF-8, as a key must be")?)?;
+        let sources = match (self.exec, words.is_empty()) {
+            (true, true) if !command.is_empty() => {
+                Sources { items: vec![Item::stream(Stream::Command(command), &destination)?], ..Sources::default() }
+            }
+            (true, _) => return Err("--exec takes no source: settle s3 put s3://BUCKET/KEY --exec -- COMMAND...".into()),
+            (false, true) => return Err("give a source before the destination; - is stdin".into()),
+            (false, false) => {
+                let (recursive, follow_symlinks) = (self.recursive, !self.no_follow_symlinks);
+                let paths: Vec<_> = words.into_iter().map(PathBuf::from).collect();
+                Search { destination: &destination, filter: &filter, recursive, follow_symlinks }.find(&paths)?
+            }
+        };
+        Ok(s3::Request { bucket: destination.bucket, sources, options, expect_account: global.expect_account.clone() })
+    }
+
+    /// The filters in the order in which they were typed.
+    fn filter(&self, mut matches: &ArgMatches) -> Filter {
+        while let Some((_, inner)) = matches.subcommand() {
+            matches = inner;
+        }
+        let mut rules = BTreeMap::new();
+        for (flag, globs, includes) in [("exclude", &self.exclude, false), ("include", &self.include, true)] {
+            let positions = matches.indices_of(flag).into_iter().flatten();
+            rules.extend(positions.zip(globs.iter().map(|glob| Rule { glob: glob.clone(), includes })));
+        }
+        Filter(rules.into_values().collect())
+    }
+
+    fn settings(&self) -> Result<Settings, String> {
+        let metadata: BTreeMap<_, _> = self.metadata.iter().flatten().map(|(name, value)| (name.clone(), value.clone())).collect();
+        if metadata.iter().map(|(name, value)| name.len() + value.len()).sum::<usize>() > 2048 {
+            return Err("--metadata may hold 2 KB at most, names and values together".into());
+        }
+        if self.sse_kms_key_id.is_some() && self.sse.as_deref() == Some("AES256") {
+            return Err("--sse-kms-key-id needs --sse aws:kms, not AES256".into());
+        }
+        Ok(Settings {
+            content_type: self.content_type.clone(),
+            cache_control: self.cache_control.clone(),
+            content_encoding: self.content_encoding.clone(),
+            content_disposition: self.content_disposition.clone(),
+            content_language: self.content_language.clone(),
+            website_redirect: self.website_redirect.clone(),
+            expires: self.expires.map(Timestamp::as_second),
+            metadata,
+            storage_class: self.storage_class.as_ref().map(|class| class.to_uppercase()),
+            sse: self.sse.clone().or_else(|| self.sse_kms_key_id.as_ref().map(|_| "aws:kms".into())),
+            kms_key: self.sse_kms_key_id.clone(),
+            tags: values::tags(&self.tag, 10)?,
+            acl: self.acl.clone(),
+        })
+    }
+}

@@ -1,0 +1,201 @@
+//! What all the uploads of a run share, and how they call the store.
+
+use std::cell::{Cell, RefCell};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use tokio::time::Instant;
+
+use super::api::{GET_OBJECT_ACL, GET_OBJECT_TAGGING, HEAD_OBJECT, LIST_OBJECTS, ListRange, Store, Stored};
+use super::dialect::Dialect;
+use super::gate::Gate;
+use super::payload::{Bandwidth, Meter};
+use super::{Options, settings};
+use crate::engine::{Api, Class, Pulse, Reply, Run, Stop};
+use crate::report::{Problem, Target};
+
+/// What a look at one key showed.
+#[derive(Clone, Debug)]
+pub enum Sight {
+    Absent,
+    Present(Stored),
+    /// Reading is denied. Without `s3:ListBucket`, that is also how a missing key looks.
+    Unreadable,
+}
+
+pub struct Bucket<'a> {
+    pub run: &'a Run,
+    pub store: &'a dyn Store,
+    pub name: &'a str,
+    pub options: &'a Options,
+    pub gate: Gate,
+    pub dialect: Dialect,
+    pub bandwidth: Option<Arc<Bandwidth>>,
+    pub listing_denied: Cell<bool>,
+    /// Whether a written object has stayed unreadable, while none has been readable.
+    write_only: Cell<Option<bool>>,
+    missing_since: Cell<Option<Instant>>,
+    /// A refusal that every further object would meet too.
+    fatal: RefCell<Option<Stop>>,
+}
+
+impl<'a> Bucket<'a> {
+    pub fn new(run: &'a Run, store: &'a dyn Store, name: &'a str, options: &'a Options) -> Self {
+        Self {
+            run,
+            store,
+            name,
+            options,
+            gate: Gate::new(options.concurrency, options.descriptors),
+            dialect: Dialect::new(options.on_aws),
+            bandwidth: options.max_bandwidth.map(|rate| Arc::new(Bandwidth::new(rate))),
+            listing_denied: Cell::default(),
+            write_only: Cell::default(),
+            missing_since: Cell::default(),
+            fatal: RefCell::default(),
+        }
+    }
+
+    /// When the run began, by the store's clock.
+    pub fn began(&self) -> Timestamp {
+        self.run.clock.now().saturating_sub(self.run.board.elapsed()).unwrap_or(Timestamp::MIN)
+    }
+
+    pub fn meter(&self) -> Meter {
+        Meter::new(&self.run.board.transfer.bytes_done)
+    }
+
+    pub fn is_write_only(&self) -> bool {
+        self.write_only.get() == Some(true)
+    }
+
+    pub fn note_write_only(&self) {
+        self.write_only.set(self.write_only.get().or(Some(true)));
+    }
+
+    pub fn check_usable(&self) -> Result<(), Stop> {
+        if self.run.is_over() { Err(Stop::Deadline) } else { self.fatal.borrow().clone().map_or(Ok(()), Err) }
+    }
+
+    pub fn give_up(&self, target: &Target, stop: &Stop) {
+        let is_fatal = match stop {
+            Stop::Fault(fault) => matches!(fault.class, Class::Expired | Class::Unauthenticated),
+            Stop::Problem(problem) => problem.code == "NoSuchBucket",
+            _ => false,
+        };
+        if is_fatal {
+            self.fatal.replace(Some(stop.clone()));
+        }
+        self.run.give_up(target, stop);
+    }
+
+    /// Makes one attempt at a call whose body has `size` bytes, within the limit on requests.
+    pub async fn attempt<T, F>(&self, api: &'static Api, size: u64, targets: &[&Target], call: impl Fn(Pulse) -> F) -> Result<T, Stop>
+    where
+        F: Future<Output = Reply<T>>,
+    {
+        let _pass = self.run.within_deadline(self.gate.admit_request(size)).await?;
+        let (began, pulse) = (Instant::now(), Pulse::default());
+        let mut outcome = self.run.attempt(api, Some(&pulse), targets, || call(pulse.clone())).await;
+        match &mut outcome {
+            Ok(_) => {
+                self.gate.note_success(size);
+                if api.writes {
+                    self.missing_since.set(None);
+                }
+            }
+            Err(Stop::Fault(fault)) if fault.class == Class::Throttled || fault.code == "Timeout" => self.gate.note_overload(began),
+            Err(Stop::Fault(fault)) if fault.code == "NoSuchBucket" && api.writes => {
+                let since = self.missing_since.get().unwrap_or(began);
+                self.missing_since.set(Some(since));
+                if since.elapsed() >= self.run.grace {
+                    return Err(self.missing().into());
+                }
+                fault.class = Class::Again;
+            }
+            Err(_) => {}
+        }
+        outcome
+    }
+
+    pub fn missing(&self) -> Problem {
+        let hint = "Check the bucket's name. If it was made a moment ago, a longer --grace waits for it.";
+        Problem::failed("NoSuchBucket", format!("There is no bucket named {}.", self.name), hint)
+    }
+
+    /// Repeats a call that is safe to repeat until it gets a definite answer.
+    pub async fn persist<T, F>(&self, api: &'static Api, call: impl Fn() -> F) -> Result<T, Stop>
+    where
+        F: Future<Output = Reply<T>>,
+    {
+        self.run.persist(async || self.attempt(api, 0, &[], |_| call()).await).await
+    }
+
+    pub async fn look(&self, key: &str) -> Result<Sight, Stop> {
+        if self.is_write_only() {
+            return Ok(Sight::Unreadable);
+        }
+        let status = match self.head(key, true).await? {
+            Ok(sight) => return Ok(sight),
+            Err(status) => status,
+        };
+        // A HEAD cannot say why it was refused. A listing can, which mends expired credentials and a wrong clock.
+        let listed = if status == 400 || !self.listing_denied.get() { self.find_in_listing(key).await? } else { None };
+        // Reading a checksum may need a KMS permission that reading the rest does not.
+        match self.head(key, false).await? {
+            Ok(Sight::Absent) => Ok(Sight::Absent),
+            Ok(plain) => Ok(self.head(key, true).await?.unwrap_or(plain)),
+            Err(_) => Ok(listed.unwrap_or(Sight::Unreadable)),
+        }
+    }
+
+    /// The inner error is the status of a refusal.
+    async fn head(&self, key: &str, with_checksums: bool) -> Result<Result<Sight, u16>, Stop> {
+        match self.persist(&HEAD_OBJECT, || self.store.head(key, with_checksums)).await {
+            Ok(Some(stored)) => {
+                self.write_only.set(Some(false));
+                Ok(Ok(Sight::Present(stored)))
+            }
+            Ok(None) => Ok(Ok(Sight::Absent)),
+            Err(stop) => stop.refusal().and_then(|fault| fault.status).filter(|status| matches!(status, 400 | 403)).map(Err).ok_or(stop),
+        }
+    }
+
+    async fn find_in_listing(&self, key: &str) -> Result<Option<Sight>, Stop> {
+        let range = ListRange { prefix: key.into(), most: 1, ..ListRange::default() };
+        match self.persist(&LIST_OBJECTS, || self.store.list(&range)).await {
+            Ok(page) => Ok(match page.items.into_iter().next() {
+                Some((first, stored)) if first == key => Some(Sight::Present(stored)),
+                None if page.next.is_some() => None,
+                _ => Some(Sight::Absent),
+            }),
+            Err(stop) => self.note_refused_listing(stop).map(|()| None),
+        }
+    }
+
+    /// Listing is optional, so only bad credentials or the deadline are an error.
+    pub fn note_refused_listing(&self, stop: Stop) -> Result<(), Stop> {
+        match stop.refusal().map(|fault| fault.class) {
+            Some(Class::Denied) => self.listing_denied.set(true),
+            Some(Class::Refused) => {}
+            _ => return Err(stop),
+        }
+        Ok(())
+    }
+
+    /// Whether all that the flags ask for is known to be set on the object.
+    pub async fn settings_hold(&self, key: &str, stored: &Stored) -> Result<bool, Stop> {
+        let wanted = &self.options.settings;
+        let Some(detail) = &stored.detail else { return Ok(*wanted == settings::Settings::default()) };
+        let or_unknown = |outcome: Result<bool, Stop>| outcome.or_else(|stop| stop.refusal().map(|_| false).ok_or(stop));
+        let mut hold = wanted.headers_hold_in(&detail.settings);
+        if hold && !wanted.tags.is_empty() {
+            hold = or_unknown(self.persist(&GET_OBJECT_TAGGING, || self.store.tags(key)).await.map(|tags| tags == wanted.tags))?;
+        }
+        if hold && let Some(acl) = &wanted.acl {
+            let grants = self.persist(&GET_OBJECT_ACL, || self.store.group_grants(key)).await;
+            hold = or_unknown(grants.map(|grants| grants == settings::group_grants(acl)))?;
+        }
+        Ok(hold)
+    }
+}

@@ -1,0 +1,194 @@
+//! What has happened to one key during the run, and what follows from the next look at it.
+
+use std::time::Duration;
+
+use jiff::{SignedDuration, Timestamp};
+use tokio::time::Instant;
+
+use super::api::{Condition, Receipt, Stored};
+use super::content::Likeness;
+use super::{Overwrite, ReadBack};
+use crate::report::Problem;
+
+/// Without `s3:ListBucket` an object that is not visible yet is a 403, so a denial is given this long to pass.
+const DENIAL_LASTS: Duration = Duration::from_secs(2);
+/// An object is taken to be older than the run only by this margin, since no two clocks agree.
+const CLOCK_MARGIN: SignedDuration = SignedDuration::from_secs(10);
+
+/// A look, with the object compared to the source.
+#[derive(Debug)]
+pub enum Seen {
+    Absent,
+    Unreadable,
+    Present { stored: Stored, content: Likeness, settings_hold: bool },
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Decision {
+    /// The object that was seen is the goal.
+    Confirm,
+    ConfirmByReceipt,
+    Send(Condition),
+    Wait(&'static str),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Rules {
+    pub overwrite: Overwrite,
+    pub read_back: ReadBack,
+    pub wait_only: bool,
+    /// Whether a denial is final at once: the role is known not to read, or there will be no second look.
+    pub denial_is_final: bool,
+    pub grace: Duration,
+    pub run_began: Timestamp,
+}
+
+#[derive(Debug, Default)]
+pub struct History {
+    looked: bool,
+    /// The object that this run is to replace.
+    old: Option<Stored>,
+    /// Whether a write got no clear reply.
+    pub lost: bool,
+    pub receipt: Option<Receipt>,
+    /// When a write's condition last failed.
+    contested: Option<Instant>,
+    /// Whether a look has shown nothing after a write had met an object.
+    reads_lag: bool,
+    denied_since: Option<Instant>,
+}
+
+/// Whether two sightings are of one write. A listing and a HEAD may round its time differently.
+fn is_same_write(a: &Stored, b: &Stored) -> bool {
+    a.etag == b.etag
+        && a.version_id.as_ref().zip(b.version_id.as_ref()).is_none_or(|(a, b)| a == b)
+        && a.modified.zip(b.modified).is_none_or(|(a, b)| a.duration_since(b).abs().as_secs() <= 1)
+}
+
+fn is_older(stored: &Stored, moment: Timestamp, margin: SignedDuration) -> bool {
+    stored.modified.is_some_and(|modified| moment.duration_since(modified) >= margin)
+}
+
+impl History {
+    pub fn note_contested(&mut self) {
+        self.contested = Some(Instant::now());
+    }
+
+    /// The store took the write, but not whole, so that object is the one to replace.
+    pub fn note_damaged(&mut self, receipt: Receipt, size: u64) {
+        self.old = Some(Stored { size, etag: receipt.etag, version_id: receipt.version_id, ..Stored::default() });
+    }
+
+    pub fn decide(&mut self, seen: &Seen, rules: Rules) -> Result<Decision, Problem> {
+        if !std::mem::replace(&mut self.looked, true)
+            && let Seen::Present { stored, .. } = seen
+        {
+            self.old = Some(Stored { detail: None, ..stored.clone() });
+        }
+        match seen {
+            Seen::Unreadable if self.receipt.is_some() || rules.wait_only => self.decide_denied(rules),
+            _ if self.receipt.is_some() => self.decide_after_receipt(seen, rules),
+            Seen::Unreadable => self.decide_blind(rules),
+            Seen::Absent if self.is_contested(rules) => {
+                self.reads_lag = true;
+                Ok(Decision::Wait("the object that the write met to become visible"))
+            }
+            Seen::Absent => Ok(Decision::Send(Condition::IfAbsent)),
+            Seen::Present { stored, content, settings_hold } => self.decide_present(stored, *content, *settings_hold, rules),
+        }
+    }
+
+    fn is_contested(&self, rules: Rules) -> bool {
+        self.contested.is_some_and(|at| at.elapsed() < rules.grace)
+    }
+
+    fn is_old(&self, stored: &Stored) -> bool {
+        self.old.as_ref().is_some_and(|old| is_same_write(old, stored))
+    }
+
+    fn decide_denied(&mut self, rules: Rules) -> Result<Decision, Problem> {
+        let lasts = rules.denial_is_final || self.denied_since.get_or_insert_with(Instant::now).elapsed() >= DENIAL_LASTS;
+        if !lasts {
+            return Ok(Decision::Wait("a read to be allowed"));
+        }
+        if self.receipt.is_some() && rules.read_back != ReadBack::Required {
+            return Ok(Decision::ConfirmByReceipt);
+        }
+        Err(read_denied(if self.receipt.is_some() { "The object was written, but may not be read back." } else { "The object may not be read." }))
+    }
+
+    /// After an acknowledged write only reads repeat.
+    fn decide_after_receipt(&mut self, seen: &Seen, rules: Rules) -> Result<Decision, Problem> {
+        self.denied_since = None;
+        let (Some(receipt), Seen::Present { stored, content, .. }) = (&self.receipt, seen) else {
+            return Ok(Decision::Wait("the object to become visible"));
+        };
+        let has_our_etag = receipt.etag.is_some() && receipt.etag == stored.etag;
+        let is_other_version = receipt.version_id.as_ref().zip(stored.version_id.as_ref()).is_some_and(|(a, b)| a != b);
+        if self.is_old(stored) && (!has_our_etag || is_other_version) {
+            Ok(Decision::Wait("the old object to give way"))
+        } else if *content == Likeness::Same || (has_our_etag && *content == Likeness::Unknown) {
+            Ok(Decision::Confirm)
+        } else if has_our_etag {
+            let message = "The store acknowledged the upload, but shows it with another size or checksum.";
+            Err(Problem::failed("ContentMismatch", message, "Check the store, then run it again.").retryable())
+        } else if is_older(stored, rules.run_began, CLOCK_MARGIN) {
+            Ok(Decision::Wait("the old object to give way"))
+        } else {
+            Err(rival())
+        }
+    }
+
+    fn decide_blind(&self, rules: Rules) -> Result<Decision, Problem> {
+        match (rules.overwrite, self.contested) {
+            (Overwrite::Never, Some(_)) => Err(self.occupied("an object that this role may not read", true)),
+            (Overwrite::Never, None) => Ok(Decision::Send(Condition::IfAbsent)),
+            _ => Ok(Decision::Send(Condition::Always)),
+        }
+    }
+
+    fn decide_present(&mut self, stored: &Stored, content: Likeness, settings_hold: bool, rules: Rules) -> Result<Decision, Problem> {
+        let is_old = self.is_old(stored);
+        let never = rules.overwrite == Overwrite::Never;
+        if content == Likeness::Same {
+            let must_send = rules.overwrite == Overwrite::Always && is_old && !rules.wait_only;
+            if never || (settings_hold && !must_send) || (self.lost && !is_old) {
+                return Ok(Decision::Confirm);
+            }
+        } else if rules.wait_only {
+            return Ok(Decision::Wait("the source's content to be there"));
+        } else if never {
+            let unknown = content == Likeness::Unknown;
+            return Err(self.occupied(if unknown { "an object with no checksum to compare" } else { "other content" }, unknown));
+        } else if !is_old {
+            let margin = if self.reads_lag && !self.lost { SignedDuration::ZERO } else { CLOCK_MARGIN };
+            let may_be_ours = self.lost && content == Likeness::Unknown;
+            if !may_be_ours && !is_older(stored, rules.run_began, margin) {
+                return Err(rival());
+            }
+        }
+        if is_old && self.is_contested(rules) {
+            return Ok(Decision::Wait("the object that the write met to become visible"));
+        }
+        let is_resend = self.lost || self.contested.is_some();
+        self.old = Some(Stored { detail: None, ..stored.clone() });
+        Ok(Decision::Send(stored.etag.clone().filter(|_| is_resend).map_or(Condition::Always, Condition::IfEtag)))
+    }
+
+    fn occupied(&self, by: &str, may_be_ours: bool) -> Problem {
+        if self.lost && may_be_ours {
+            let message = format!("A write got no reply, and the key now holds {by}, which may be that write.");
+            return Problem::unconfirmed("Unverifiable", message, "Compare the object with the source by other means.");
+        }
+        Problem::failed("ObjectExists", format!("The key holds {by}."), "Choose another key, or drop --no-overwrite to replace it.")
+    }
+}
+
+pub fn read_denied(message: &str) -> Problem {
+    Problem::denied("ReadBackDenied", message, "Allow s3:GetObject and s3:ListBucket for this identity, then run it again.")
+}
+
+fn rival() -> Problem {
+    let message = "Another writer put different content at this key during the run. It was left in place.";
+    Problem::failed("AnotherWriter", message, "Find out who else writes this key. Running it again would overwrite theirs.")
+}

@@ -1,0 +1,142 @@
+//! Sends one object in parts, going on from where an earlier run stopped.
+
+use futures::StreamExt;
+use futures::future::ready;
+
+use super::api::{Condition, NewObject, Receipt};
+use super::bucket::Bucket;
+use super::content::Content;
+use super::parts;
+use super::payload::Piece;
+use super::resume::{self, Record, Slot};
+use super::upload::Upload;
+use crate::engine::{Class, Stop};
+use crate::report::{Problem, Target};
+
+pub struct Multipart<'a> {
+    bucket: &'a Bucket<'a>,
+    object: NewObject<'a>,
+    upload: Option<Upload<'a>>,
+    /// The cache file, while it can be written.
+    slot: Option<Slot>,
+    /// The upload that an earlier run left.
+    earlier: Option<Record>,
+    has_sent: bool,
+}
+
+impl<'a> Multipart<'a> {
+    pub fn of_file(bucket: &'a Bucket<'a>, object: NewObject<'a>, content: &Content<'_>) -> Self {
+        let claimed = bucket.options.cache.as_ref().zip(content.path()).map(|(cache, path)| cache.claim(bucket.name, object.key, path));
+        let mut slot = claimed.and_then(|claimed| claimed.inspect_err(|error| warn_no_resume(bucket, error)).ok()?);
+        let earlier = slot.as_mut().and_then(Slot::read);
+        Self { bucket, object, upload: None, slot, earlier, has_sent: false }
+    }
+
+    pub fn of_stream(bucket: &'a Bucket<'a>, object: NewObject<'a>, upload: Upload<'a>) -> Self {
+        Self { bucket, object, upload: Some(upload), slot: None, earlier: None, has_sent: true }
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.upload.is_some()
+    }
+
+    pub fn has_sent(&self) -> bool {
+        self.has_sent
+    }
+
+    pub fn expected_etag(&self) -> Option<String> {
+        self.upload.as_ref()?.expected_etag()
+    }
+
+    /// Sends the parts that are missing, and then Complete once. Returns the receipt, and whether the object is whole.
+    pub async fn commit(&mut self, content: &mut Content<'_>, condition: &Condition, target: &Target) -> Result<(Receipt, Option<bool>), Stop> {
+        if let Some(whole) = content.piece().await? {
+            while let Err(stop) = self.send_parts(&whole, content, target).await {
+                if !self.upload.as_ref().is_some_and(|upload| upload.may_have_refused_crc(&stop)) {
+                    return Err(stop);
+                }
+                self.bucket.dialect.note_crc_refused();
+                self.discard(target).await;
+            }
+        }
+        let Some(upload) = &self.upload else { return Err(Stop::Deadline) };
+        content.check_unchanged()?;
+        content.learn_crc(upload.whole_crc())?;
+        let (receipt, whole) = upload.complete(condition, target).await?;
+        self.upload = None;
+        Ok((receipt, Some(whole)))
+    }
+
+    async fn send_parts(&mut self, whole: &Piece, content: &Content<'_>, target: &Target) -> Result<(), Stop> {
+        let part_size = parts::fitting(self.bucket.options.part_size, content.size);
+        let count = content.size.div_ceil(part_size);
+        if count > parts::MOST {
+            return Err(Problem::failed("EntityTooLarge", "S3 holds no object of this size.", "Split the file.").into());
+        }
+        let upload = match self.upload.take() {
+            Some(upload) => upload,
+            None => self.open(content.size, part_size, target).await?,
+        };
+        let upload = &*self.upload.insert(upload);
+        self.has_sent = true;
+        let missing = (1..=count as i32).filter(|&number| !upload.has_part(number));
+        let sent = futures::stream::iter(missing)
+            .take_while(|_| ready(!upload.is_abandoned()))
+            .map(|number| upload.store_part(number, whole.slice((number as u64 - 1) * part_size, part_size), content))
+            .buffer_unordered(self.bucket.gate.most_parts());
+        // Parts in flight are left to finish, since they could outlive an abort.
+        sent.fold(Ok(()), |first, outcome| ready(first.and(outcome))).await
+    }
+
+    async fn open(&mut self, size: u64, part_size: u64, target: &Target) -> Result<Upload<'a>, Stop> {
+        let (bucket, object) = (self.bucket, self.object);
+        let settings = serde_json::to_vec(&(object.settings, object.content_type)).unwrap_or_default();
+        let wanted = Record::new(size, part_size, resume::digest_of(&[&settings]));
+        if let Some(earlier) = &self.earlier {
+            let mut upload = Upload::recorded(bucket, object.key, earlier);
+            if (earlier.size, earlier.part_size, &earlier.settings) != (size, part_size, &wanted.settings) {
+                upload.abort(target).await;
+            } else if upload.find_parts().await? {
+                self.earlier = None;
+                return Ok(upload);
+            }
+            self.earlier = None;
+        }
+        let upload = Upload::create(bucket, object).await?;
+        let mut record = wanted;
+        (record.upload_id, record.crc, record.crc_echoed) = (upload.id.clone(), upload.crc, upload.crc_echoed);
+        if let Some(Err(error)) = self.slot.as_mut().map(|slot| slot.write(&record)) {
+            warn_no_resume(bucket, &error);
+            self.slot.take().into_iter().for_each(Slot::remove);
+        }
+        Ok(upload)
+    }
+
+    /// Gives up the current upload, so that the next attempt starts anew.
+    pub async fn discard(&mut self, target: &Target) {
+        if let Some(upload) = self.upload.take() {
+            upload.abort(target).await;
+        }
+    }
+
+    /// Leaves no parts behind, unless a rerun can use them.
+    pub async fn wind_up(mut self: Box<Self>, target: &Target, stop: Option<&Stop>) {
+        let earlier = self.earlier.as_ref().map(|earlier| Upload::recorded(self.bucket, self.object.key, earlier));
+        let upload = self.upload.take().or(earlier);
+        // Without credentials the parts could not be removed either.
+        let may_resume = stop.is_some_and(|stop| {
+            matches!(stop, Stop::Deadline) || stop.fault().is_some_and(|fault| matches!(fault.class, Class::Expired | Class::Unauthenticated))
+        });
+        let keep_record = match upload {
+            Some(_) if may_resume && self.slot.is_some() => true,
+            Some(upload) => !upload.abort(target).await,
+            None => false,
+        };
+        self.slot.take().filter(|_| !keep_record).into_iter().for_each(Slot::remove);
+    }
+}
+
+fn warn_no_resume(bucket: &Bucket<'_>, error: &std::io::Error) {
+    let message = format!("The resume cache cannot be written ({error}), so an interrupted upload would start over.");
+    bucket.run.board.warn("NoResume", message);
+}

@@ -1,0 +1,297 @@
+//! The goal: one key holds the source's content.
+
+use super::api::{Condition, Integrity, NewObject, PUT_OBJECT, Receipt, Stored};
+use super::bucket::{Bucket, Sight};
+use super::content::{Content, Likeness};
+use super::dialect::arrived_whole;
+use super::digest::{self, Algorithm};
+use super::history::{Decision, History, Rules, Seen};
+use super::multipart::Multipart;
+use super::payload::{Meter, Payload};
+use super::{Overwrite, ReadBack};
+use crate::engine::{Class, Fault, Goal, Mode, Next, Stop, Verdict};
+use crate::report::{Evidence, Level, ObjectEvidence, Problem, Target};
+
+/// How often an object is sent anew after it arrived damaged, or its parts were lost.
+const MOST_RESTARTS: u32 = 3;
+
+pub struct Object<'a> {
+    bucket: &'a Bucket<'a>,
+    pub key: &'a str,
+    target: Target,
+    content: Content<'a>,
+    history: History,
+    multipart: Option<Box<Multipart<'a>>>,
+    meter: Meter,
+    /// What a listing has just shown, which stands in for the next look.
+    pub listed: Option<Sight>,
+    /// Stop at the receipt, because a listing will read back many objects at once.
+    pub pause_at_receipt: bool,
+    restarts: u32,
+}
+
+/// The object to create. Its type is guessed from the file's name, or else from the key.
+pub fn new_object<'a>(bucket: &'a Bucket<'a>, key: &'a str, path: Option<&std::path::Path>) -> NewObject<'a> {
+    let settings = &bucket.options.settings;
+    let guess = || mime_guess::from_path(path.unwrap_or(key.as_ref())).first_raw();
+    NewObject { key, settings, content_type: settings.content_type.as_deref().or_else(guess) }
+}
+
+impl<'a> Object<'a> {
+    /// `sent` holds the parts of a stream.
+    pub fn new(bucket: &'a Bucket<'a>, key: &'a str, target: Target, content: Content<'a>, sent: Option<Multipart<'a>>) -> Self {
+        let in_parts = content.size > bucket.options.part_size && bucket.run.mode == Mode::Apply;
+        let multipart = sent.or_else(|| in_parts.then(|| Multipart::of_file(bucket, new_object(bucket, key, content.path()), &content)));
+        Self {
+            bucket,
+            key,
+            target,
+            content,
+            history: History::default(),
+            multipart: multipart.map(Box::new),
+            meter: bucket.meter(),
+            listed: None,
+            pause_at_receipt: false,
+            restarts: 0,
+        }
+    }
+
+    /// Drives the object to its outcome. Returns it if it has paused at its receipt.
+    pub async fn settle(mut self) -> Option<Self> {
+        let run = self.bucket.run;
+        let outcome = run.converge(&mut self).await;
+        self.target.edit(|row| row.region = self.bucket.store.region());
+        match &outcome {
+            Err(stop) => self.bucket.give_up(&self.target, stop),
+            Ok(()) if self.target.is_open() && run.mode == Mode::DryRun => self.target.plan(),
+            Ok(()) => {}
+        }
+        if let Some(multipart) = self.multipart.take() {
+            Box::pin(multipart.wind_up(&self.target, outcome.as_ref().err())).await;
+        }
+        self.content.let_go();
+        (outcome.is_ok() && self.target.is_open()).then_some(self)
+    }
+
+    fn rules(&self) -> Rules {
+        let Bucket { run, options, .. } = self.bucket;
+        Rules {
+            overwrite: options.overwrite,
+            read_back: options.read_back,
+            wait_only: run.mode == Mode::WaitOnly,
+            denial_is_final: self.bucket.is_write_only() || run.looks_once(),
+            grace: run.grace,
+            run_began: self.bucket.began(),
+        }
+    }
+
+    async fn compare(&mut self, sight: Sight) -> Result<Seen, Stop> {
+        let stored = match sight {
+            Sight::Absent => return Ok(Seen::Absent),
+            Sight::Unreadable => return Ok(Seen::Unreadable),
+            Sight::Present(stored) => stored,
+        };
+        let has_checksum = stored.detail.as_ref().is_some_and(|detail| !detail.checksums.is_empty());
+        let content = if !has_checksum && self.is_our_write(&stored) {
+            Likeness::Same
+        } else {
+            match self.bucket.run.within_deadline(self.content.compare(&stored)).await?? {
+                // Our own write would show its CRC, so this is another's, and without proof it counts as different.
+                Likeness::Unknown if has_checksum => Likeness::Different,
+                likeness => likeness,
+            }
+        };
+        let settings_hold =
+            content == Likeness::Same && (self.history.receipt.is_some() || self.bucket.settings_hold(self.key, &stored).await?);
+        Ok(Seen::Present { stored, content, settings_hold })
+    }
+
+    /// Whether the ETag is that of bytes which the store has checked against the source.
+    fn is_our_write(&self, stored: &Stored) -> bool {
+        let expected = || self.multipart.as_ref()?.expected_etag();
+        let etag = self.history.receipt.as_ref().and_then(|receipt| receipt.etag.clone()).or_else(expected);
+        etag.is_some() && etag == stored.etag && stored.size == self.content.size
+    }
+
+    /// Whether a listing leaves nothing that a HEAD would add.
+    fn is_settled_by_listing(&self, seen: &Seen) -> bool {
+        match seen {
+            Seen::Present { content: Likeness::Same, settings_hold, .. } => {
+                self.history.receipt.is_some() || (*settings_hold && self.bucket.options.overwrite != Overwrite::Always)
+            }
+            Seen::Present { content: Likeness::Unknown, .. } => false,
+            _ => self.history.receipt.is_none(),
+        }
+    }
+
+    fn confirm(&self, stored: Option<Stored>) {
+        let level = if stored.is_some() { Level::ReadBack } else { Level::Receipt };
+        let receipt = self.history.receipt.clone().unwrap_or_default();
+        let (etag, version_id) = match stored {
+            Some(stored) => {
+                let from_receipt = receipt.version_id.filter(|_| receipt.etag == stored.etag);
+                (stored.etag, stored.version_id.or(from_receipt))
+            }
+            None => (receipt.etag, receipt.version_id),
+        };
+        let checksum = self.content.crc().map_or(String::new(), |crc| digest::encode(crc.to_be_bytes()));
+        let evidence = ObjectEvidence { level, size: self.content.size, checksum, etag, version_id };
+        self.target.edit(|row| row.evidence = Evidence::Object(Box::new(evidence)));
+        self.target.saw_effect();
+        self.target.saw(if level == Level::ReadBack { "present" } else { "acknowledged" });
+        self.target.confirm();
+        if self.history.receipt.is_none() {
+            let transfer = &self.bucket.run.board.transfer;
+            let count = if self.target.changed() == Some(true) { &transfer.sent } else { &transfer.skipped };
+            count.set(count.get() + 1);
+        }
+        if self.multipart.as_ref().is_none_or(|multipart| !multipart.has_sent()) && self.content.can_be_read() {
+            self.meter.reach(self.content.size);
+        }
+    }
+
+    /// Returns the receipt, and whether it shows that the bytes arrived whole.
+    async fn put(&mut self, condition: &Condition) -> Result<(Receipt, Option<bool>), Stop> {
+        let (bucket, with_md5) = (self.bucket, !self.bucket.dialect.checks_crc());
+        bucket.run.within_deadline(self.content.hash(with_md5.then_some(Algorithm::Md5))).await??;
+        let piece = self.content.piece().await?.ok_or_else(cannot_resend)?;
+        let object = new_object(bucket, self.key, self.content.path());
+        let send = async |crc: bool, condition: &Condition| {
+            let integrity = Integrity { crc: self.content.crc().filter(|_| crc), md5: self.content.md5().filter(|_| with_md5) };
+            let call = |pulse| {
+                let body = Payload::new(&piece, &self.meter, &pulse, bucket.bandwidth.clone());
+                bucket.store.put(object, body, integrity, condition)
+            };
+            Ok((bucket.attempt(&PUT_OBJECT, piece.size(), &[&self.target], call).await?, integrity))
+        };
+        let must_hold = bucket.options.overwrite == Overwrite::Never;
+        let (receipt, mut sent) = bucket.dialect.negotiate(true, condition, must_hold, send).await?;
+        if receipt.crc.is_some() && sent.crc.is_some() {
+            bucket.dialect.note_crc_echoed();
+        } else if !with_md5 && !receipt.opaque_etag && receipt.etag.as_deref().and_then(digest::md5_in).is_some() {
+            self.content.hash(Some(Algorithm::Md5)).await?;
+            sent.md5 = self.content.md5();
+        }
+        let whole = arrived_whole(sent, &receipt);
+        Ok((receipt, whole))
+    }
+
+    fn restart(&mut self, why: &str) -> Result<Next, Stop> {
+        self.restarts += 1;
+        if self.restarts > MOST_RESTARTS {
+            let message = format!("The object was sent {} times, and each time {why}.", self.restarts);
+            return Err(Problem::failed("UploadNotKept", message, "Check the store and the way to it.").retryable().into());
+        }
+        Err(Fault::new(Class::Again, "UploadNotKept", why).into())
+    }
+
+    async fn after_refusal(&mut self, fault: Box<Fault>) -> Result<Next, Stop> {
+        let conflict = fault.code == "ConditionalRequestConflict";
+        if fault.status == Some(412) || fault.code == "NoSuchKey" {
+            self.history.note_contested();
+            return Ok(Next::Now);
+        }
+        match &mut self.multipart {
+            Some(multipart) if conflict || matches!(&*fault.code, "NoSuchUpload" | "InvalidPart") => {
+                multipart.discard(&self.target).await;
+                self.restart("the store lost its parts")
+            }
+            _ if conflict => Err(Box::new(Fault { class: Class::Again, ..*fault }).into()),
+            _ => Err(fault.into()),
+        }
+    }
+}
+
+fn cannot_resend() -> Stop {
+    let message = "The store lost the upload's parts, and a stream cannot be read twice.";
+    Problem::failed("UploadNotKept", message, "Run the producer and settle again.").retryable().into()
+}
+
+impl Goal for Object<'_> {
+    /// Nothing, when no look is wanted.
+    type Seen = Option<Seen>;
+    type Step = Condition;
+
+    async fn look(&mut self) -> Result<Option<Seen>, Stop> {
+        if self.history.receipt.is_some() && (self.pause_at_receipt || self.bucket.options.read_back == ReadBack::Never) {
+            return Ok(None);
+        }
+        if let Some(sight) = self.listed.take() {
+            let seen = self.compare(sight).await?;
+            if self.is_settled_by_listing(&seen) {
+                return Ok(Some(seen));
+            }
+        }
+        let sight = Box::pin(self.bucket.look(self.key)).await?;
+        self.compare(sight).await.map(Some)
+    }
+
+    fn judge(&mut self, seen: Option<Seen>) -> Result<Verdict<Condition>, Stop> {
+        let Some(seen) = seen else {
+            if self.bucket.options.read_back == ReadBack::Never {
+                self.confirm(None);
+            }
+            return Ok(Verdict::Done);
+        };
+        let decision = self.history.decide(&seen, self.rules());
+        match (&decision, &seen) {
+            (Ok(Decision::Confirm | Decision::ConfirmByReceipt), _) => {}
+            (_, Seen::Absent) => self.target.saw("absent"),
+            (_, Seen::Unreadable) => self.target.saw("unreadable"),
+            (_, Seen::Present { content: Likeness::Same, .. }) => self.target.saw("present"),
+            (_, Seen::Present { .. }) => self.target.saw("different"),
+        }
+        let out_of_parts = !self.content.can_be_read() && self.multipart.as_ref().is_some_and(|multipart| !multipart.is_open());
+        match (decision?, seen) {
+            (Decision::Confirm, Seen::Present { stored, settings_hold, .. }) => {
+                if !settings_hold {
+                    self.target.warn("SettingsNotShown", "The content is in place, but not with all that the flags ask for.");
+                }
+                self.confirm(Some(stored));
+            }
+            (Decision::Confirm | Decision::ConfirmByReceipt, _) => {
+                self.bucket.note_write_only();
+                let message = "This role may not read the object, so the proof is the checksum that the store acknowledged.";
+                self.target.warn("ReadBackDenied", message);
+                self.confirm(None);
+            }
+            // The parts may be gone because the Complete whose reply was lost has used them.
+            (Decision::Send(_), _) if out_of_parts && self.history.lost => return Ok(Verdict::Wait),
+            (Decision::Send(condition), _) => return Ok(Verdict::Act(condition)),
+            (Decision::Wait(what), _) => {
+                self.target.waiting_for(Some(what.into()));
+                return Ok(Verdict::Wait);
+            }
+        }
+        Ok(Verdict::Done)
+    }
+
+    async fn act(&mut self, condition: Condition) -> Result<Next, Stop> {
+        self.content.check_unchanged()?;
+        let outcome = match &mut self.multipart {
+            Some(multipart) if !multipart.is_open() && !self.content.can_be_read() => return Err(cannot_resend()),
+            Some(multipart) => Box::pin(multipart.commit(&mut self.content, &condition, &self.target)).await,
+            None => self.put(&condition).await,
+        };
+        self.history.lost |= self.target.changed() != Some(false) && outcome.is_err();
+        match outcome {
+            Ok((receipt, Some(true))) => {
+                self.history.receipt = Some(receipt);
+                let sent = &self.bucket.run.board.transfer.sent;
+                sent.set(sent.get() + 1);
+                self.content.check_unchanged().map(|()| Next::Now)
+            }
+            Ok((receipt, Some(false))) => {
+                self.history.note_damaged(receipt, self.content.size);
+                self.restart("it arrived damaged")
+            }
+            // The receipt proves nothing, so the object must show its checksum as after a lost reply.
+            Ok((_, None)) => {
+                self.history.lost = true;
+                self.restart("the store showed no checksum for it")
+            }
+            Err(Stop::Fault(fault)) if !fault.is_passing() => self.after_refusal(fault).await,
+            Err(stop) => Err(stop),
+        }
+    }
+}

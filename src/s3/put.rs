@@ -1,0 +1,156 @@
+//! Takes every object to its goal, many at once, and reads large numbers of them back by listing.
+
+use std::cell::{Cell, RefCell};
+use std::time::Duration;
+
+use futures::StreamExt;
+use tokio::sync::Notify;
+use tokio::time::{Instant, timeout};
+
+use super::api::Store;
+use super::bucket::{Bucket, Sight};
+use super::content::Content;
+use super::history::read_denied;
+use super::listing::{self, KEYS_PER_PAGE};
+use super::object::Object;
+use super::{Item, ReadBack, Request, Source, stream};
+use crate::aws::identity::{self, Sts};
+use crate::engine::{Mode, Run, Stop};
+use crate::report::Target;
+
+/// Written objects are read back once this many have gathered, or the first has waited this long.
+const BATCH: usize = 2000;
+const BATCH_WAIT: Duration = Duration::from_secs(10);
+/// How many objects that a listing did not confirm are waited for at once.
+const STRAGGLERS: usize = 256;
+
+pub async fn put(run: &Run, store: &dyn Store, sts: &dyn Sts, request: &Request) -> Result<(), Stop> {
+    let (items, region) = (&request.sources.items, store.region());
+    request.sources.warnings.iter().for_each(|(code, message)| run.board.warn(code, message));
+    if items.is_empty() {
+        run.board.warn("NothingToUpload", "The sources hold no file, or the filters leave out every one.");
+    }
+    let add = |item: &Item| run.board.add("s3:object", &format!("s3://{}/{}", request.bucket, item.key), &region, "put");
+    let targets: Vec<_> = items.iter().map(add).collect();
+    run.board.transfer.bytes_total.set(items.iter().map(size).sum());
+
+    let bucket = Bucket::new(run, store, &request.bucket, &request.options);
+    let in_bulk = items.len() >= KEYS_PER_PAGE;
+    let prepare = async {
+        if request.expect_account.is_some() {
+            identity::check(run, sts, request.expect_account.as_deref()).await?;
+        }
+        // Only a listing tells a dry run that the bucket is missing.
+        let keys: Vec<_> = items.iter().filter(|_| in_bulk || run.mode == Mode::DryRun).map(|item| &*item.key).collect();
+        listing::survey(&bucket, &keys).await
+    };
+    let listed = prepare.await.inspect_err(|stop| targets.iter().for_each(|target| run.give_up(target, stop)))?;
+
+    let (bucket, written) = (&bucket, &Written::default());
+    let upload = async {
+        let mut listed = listed.into_iter();
+        let admitted = futures::stream::iter(items.iter().zip(targets))
+            .then(|(item, target)| async move { (item, target, bucket.gate.admit_object(size(item).unwrap_or(0)).await) });
+        let each = admitted.for_each_concurrent(None, |(item, target, pass)| {
+            let listed = listed.next();
+            async move {
+                if let Some(object) = settle(bucket, item, target, listed, in_bulk).await {
+                    written.add(object);
+                }
+                drop(pass);
+            }
+        });
+        each.await;
+        written.close();
+    };
+    tokio::join!(biased; upload, read_back(bucket, written));
+    Ok(())
+}
+
+/// Unknown for a stream.
+fn size(item: &Item) -> Option<u64> {
+    match &item.source {
+        Source::File { size, .. } => Some(*size),
+        Source::Stream(_) => None,
+        Source::Unusable(_) => Some(0),
+        #[cfg(test)]
+        Source::Memory(bytes) => Some(bytes.len() as u64),
+    }
+}
+
+/// Returns the object if it is written and still to be read back.
+async fn settle<'a>(bucket: &'a Bucket<'a>, item: &'a Item, target: Target, listed: Option<Sight>, in_bulk: bool) -> Option<Object<'a>> {
+    let open = async {
+        bucket.check_usable()?;
+        if bucket.is_write_only() && bucket.options.read_back == ReadBack::Required {
+            return Err(read_denied("It was not sent, since objects may not be read back.").into());
+        }
+        let content = match &item.source {
+            Source::File { path, .. } => bucket.run.within_deadline(bucket.run.persist(async || Content::of_file(path).await)).await??,
+            Source::Stream(_) if bucket.run.mode == Mode::DryRun => return Ok(None),
+            Source::Stream(source) => return Box::pin(stream::receive(bucket, &item.key, source, &target)).await.map(Some),
+            Source::Unusable(problem) => return Err(Stop::Problem(problem.clone())),
+            #[cfg(test)]
+            Source::Memory(bytes) => Content::of_piece(super::payload::Piece::Memory(bytes.clone())),
+        };
+        let mut object = Object::new(bucket, &item.key, target.clone(), content, None);
+        object.listed = listed;
+        Ok(Some(object))
+    };
+    match open.await {
+        Ok(Some(mut object)) => {
+            object.pause_at_receipt = in_bulk && !bucket.listing_denied.get();
+            return object.settle().await;
+        }
+        Ok(None) => target.plan(),
+        Err(stop) => bucket.give_up(&target, &stop),
+    }
+    None
+}
+
+/// The objects that are written and not yet read back.
+#[derive(Default)]
+struct Written<'a> {
+    objects: RefCell<Vec<Object<'a>>>,
+    closed: Cell<bool>,
+    changed: Notify,
+}
+
+impl<'a> Written<'a> {
+    fn add(&self, object: Object<'a>) {
+        self.objects.borrow_mut().push(object);
+        if matches!(self.objects.borrow().len(), 1 | BATCH) {
+            self.changed.notify_one();
+        }
+    }
+
+    fn close(&self) {
+        self.closed.set(true);
+        self.changed.notify_one();
+    }
+
+    /// Nothing once every object has been handed out.
+    async fn next_batch(&self) -> Option<Vec<Object<'a>>> {
+        while self.objects.borrow().is_empty() && !self.closed.get() {
+            self.changed.notified().await;
+        }
+        let began = Instant::now();
+        while self.objects.borrow().len() < BATCH && !self.closed.get() && began.elapsed() < BATCH_WAIT {
+            drop(timeout(BATCH_WAIT.saturating_sub(began.elapsed()), self.changed.notified()).await);
+        }
+        Some(self.objects.take()).filter(|batch| !batch.is_empty())
+    }
+}
+
+async fn read_back<'a>(bucket: &'a Bucket<'a>, written: &Written<'a>) {
+    let batches = futures::stream::unfold((), |()| async {
+        let mut batch = written.next_batch().await?;
+        batch.sort_unstable_by_key(|object| object.key);
+        let keys: Vec<_> = batch.iter().map(|object| object.key).collect();
+        // Whatever stops the listing will stop each object's own look too, and is reported there.
+        let mut sights = listing::survey(bucket, &keys).await.unwrap_or_default().into_iter();
+        batch.iter_mut().for_each(|object| (object.listed, object.pause_at_receipt) = (sights.next(), false));
+        Some((futures::stream::iter(batch), ()))
+    });
+    batches.flatten().for_each_concurrent(STRAGGLERS, async |object| drop(object.settle().await)).await;
+}

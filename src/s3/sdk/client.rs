@@ -1,0 +1,78 @@
+//! The S3 client, which follows its bucket to another region.
+
+use std::cell::{Cell, RefCell};
+use std::error::Error;
+
+use aws_sdk_s3::Client;
+use aws_sdk_s3::config::{RequestChecksumCalculation, ResponseChecksumValidation};
+use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
+use aws_smithy_runtime_api::client::result::SdkError;
+use aws_smithy_types::error::metadata::ProvideErrorMetadata;
+
+use crate::aws::{Arn, Session};
+use crate::engine::{Class, Fault, Reply};
+
+const MOST_MOVES: u32 = 3;
+
+pub struct Follower {
+    session: Session,
+    path_style: bool,
+    current: RefCell<(Client, String)>,
+    moves: Cell<u32>,
+}
+
+fn connect(session: &Session, region: &str, path_style: bool) -> (Client, String) {
+    // The SDK's own checksums travel in trailers, which many stores refuse or store as data.
+    let config = aws_sdk_s3::config::Builder::from(session.config())
+        .region(aws_config::Region::new(region.to_owned()))
+        .force_path_style(path_style)
+        .request_checksum_calculation(RequestChecksumCalculation::WhenRequired)
+        .response_checksum_validation(ResponseChecksumValidation::WhenRequired)
+        .interceptor(session.reply_check());
+    (Client::from_conf(config.build()), region.into())
+}
+
+fn named_region(response: &HttpResponse) -> Option<&str> {
+    let in_body = || {
+        let body = std::str::from_utf8(response.body().bytes()?).ok()?;
+        Some(body.split_once("<Region>")?.1.split_once("</Region>")?.0)
+    };
+    let is_redirect = matches!(response.status().as_u16(), 301 | 307 | 400);
+    response.headers().get("x-amz-bucket-region").or_else(in_body).filter(|region| is_redirect && Arn::is_region(region))
+}
+
+impl Follower {
+    pub fn new(session: &Session, path_style: bool) -> Self {
+        let current = RefCell::new(connect(session, &session.region, path_style));
+        Self { session: session.clone(), path_style, current, moves: Cell::default() }
+    }
+
+    pub fn region(&self) -> String {
+        self.current.borrow().1.clone()
+    }
+
+    pub async fn call<T, E>(&self, send: impl AsyncFnOnce(Client) -> Result<T, SdkError<E, HttpResponse>>) -> Reply<T>
+    where
+        E: ProvideErrorMetadata + Error + 'static,
+    {
+        let (client, asked) = self.current.borrow().clone();
+        let outcome = send(client).await;
+        let response = outcome.as_ref().err().and_then(SdkError::raw_response);
+        if let Some(region) = response.and_then(named_region).filter(|region| *region != asked && self.moves.get() < MOST_MOVES) {
+            if region != self.region() {
+                self.moves.set(self.moves.get() + 1);
+                self.current.replace(connect(&self.session, region, self.path_style));
+            }
+            return Err(Fault::new(Class::Again, "WrongRegion", format!("the bucket is in {region}")));
+        }
+        self.session.reply(outcome).map_err(|mut fault| {
+            match fault.status {
+                // A new bucket is redirected until its name has spread.
+                Some(307) => fault.class = Class::Again,
+                Some(301) => fault.class = Class::Refused,
+                _ => {}
+            }
+            fault
+        })
+    }
+}

@@ -1,0 +1,166 @@
+//! One multipart upload in the store: created, given parts, completed or aborted.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+
+use super::api::{
+    ABORT_UPLOAD, COMPLETE_UPLOAD, CREATE_UPLOAD, Condition, Integrity, LIST_PARTS, NewObject, Part, Receipt, UPLOAD_PART, UploadRef,
+};
+use super::bucket::Bucket;
+use super::content::Content;
+use super::dialect::{arrived_whole, may_be_about_header};
+use super::digest::{self, Algorithm};
+use super::payload::{Payload, Piece};
+use super::{Overwrite, resume};
+use crate::engine::{Class, Fault, Stop};
+use crate::report::Target;
+
+/// How often a part may arrive damaged, unnoticed by the store, before the store is given up on.
+const MOST_DAMAGE: u32 = 4;
+
+pub struct Upload<'a> {
+    bucket: &'a Bucket<'a>,
+    key: &'a str,
+    pub id: String,
+    pub crc: bool,
+    pub crc_echoed: bool,
+    /// The parts that are known to hold the source's bytes, each with our own CRC.
+    parts: RefCell<BTreeMap<i32, Part>>,
+    /// The parts that an earlier run left, not checked yet.
+    found: BTreeMap<i32, Part>,
+    /// Set when one part has failed, so that the others stop after their current attempt.
+    abandoned: Cell<bool>,
+}
+
+impl<'a> Upload<'a> {
+    fn new(bucket: &'a Bucket<'a>, key: &'a str, id: String, crc: bool, crc_echoed: bool) -> Self {
+        Self { bucket, key, id, crc, crc_echoed, parts: RefCell::default(), found: BTreeMap::new(), abandoned: Cell::default() }
+    }
+
+    /// A Create whose reply is lost leaves an empty upload, which cannot be told from anyone else's.
+    pub async fn create(bucket: &'a Bucket<'a>, object: NewObject<'a>) -> Result<Self, Stop> {
+        let create = async |crc: bool, _: &Condition| {
+            let (id, echoed) = bucket.persist(&CREATE_UPLOAD, || bucket.store.create_upload(object, crc)).await?;
+            Ok(Self::new(bucket, object.key, id, crc, crc && (echoed || bucket.options.on_aws)))
+        };
+        bucket.dialect.negotiate(true, &Condition::Always, false, create).await
+    }
+
+    pub fn recorded(bucket: &'a Bucket<'a>, key: &'a str, record: &resume::Record) -> Self {
+        Self::new(bucket, key, record.upload_id.clone(), record.crc, record.crc_echoed)
+    }
+
+    fn reference(&self) -> UploadRef<'_> {
+        UploadRef { key: self.key, id: &self.id }
+    }
+
+    /// Asks which parts an earlier run left. Returns whether the upload may still exist.
+    pub async fn find_parts(&mut self) -> Result<bool, Stop> {
+        let Bucket { run, store, .. } = self.bucket;
+        match run.read_all(&LIST_PARTS, |marker| store.list_parts(self.reference(), marker)).await {
+            Ok(parts) => self.found = parts.into_iter().map(|part| (part.number, part)).collect(),
+            Err(stop) if stop.is_denial() => {}
+            Err(stop) if stop.fault().is_some_and(|fault| fault.class == Class::Refused) => return Ok(false),
+            Err(stop) => return Err(stop),
+        }
+        Ok(true)
+    }
+
+    pub fn has_part(&self, number: i32) -> bool {
+        self.parts.borrow().contains_key(&number)
+    }
+
+    pub fn abandon(&self) {
+        self.abandoned.set(true);
+    }
+
+    pub fn is_abandoned(&self) -> bool {
+        self.abandoned.get()
+    }
+
+    /// Whether `stop` may mean that the store accepts the checksum's name at creation, but not its value in a part.
+    pub fn may_have_refused_crc(&self, stop: &Stop) -> bool {
+        self.crc && !self.bucket.dialect.checks_crc() && self.parts.borrow().is_empty() && stop.refusal().is_some_and(may_be_about_header)
+    }
+
+    pub async fn store_part(&self, number: i32, piece: Piece, source: &Content<'_>) -> Result<(), Stop> {
+        self.try_store_part(number, piece, source).await.inspect_err(|_| self.abandon())
+    }
+
+    async fn try_store_part(&self, number: i32, piece: Piece, source: &Content<'_>) -> Result<(), Stop> {
+        let (bucket, size) = (self.bucket, piece.size());
+        let found = self.found.get(&number).filter(|part| part.size == size);
+        let with_md5 = !self.crc_echoed || found.is_some_and(|part| part.crc.is_none());
+        let algorithms = &[Algorithm::Crc64Nvme, Algorithm::Md5][..1 + usize::from(with_md5)];
+        let digests = bucket.run.within_deadline(piece.digests(algorithms)).await?.map_err(|error| source.failure(&error))?;
+        let crc = digests.first().and_then(|crc| digest::crc_from(crc));
+        let md5 = digests.get(1).and_then(|md5| md5[..].try_into().ok());
+        let is_ours = |part: &&Part| part.crc.map_or(md5.is_some() && md5 == digest::md5_in(&part.etag), |theirs| Some(theirs) == crc);
+        let (meter, damage) = (bucket.meter(), Cell::new(0));
+        let integrity = Integrity { crc: crc.filter(|_| self.crc), md5: md5.filter(|_| !self.crc_echoed) };
+        let send = async || {
+            if self.is_abandoned() {
+                return Ok(None);
+            }
+            let call = |pulse| {
+                let body = Payload::new(&piece, &meter, &pulse, bucket.bandwidth.clone());
+                bucket.store.put_part(self.reference(), number, body, integrity)
+            };
+            source.check_unchanged()?;
+            let receipt = bucket.attempt(&UPLOAD_PART, size, &[], call).await?;
+            if arrived_whole(integrity, &receipt) != Some(false) {
+                return Ok(Some(receipt.etag.ok_or_else(|| Fault::incomplete("ETag"))?));
+            }
+            let class = if damage.replace(damage.get() + 1) < MOST_DAMAGE { Class::Again } else { Class::Refused };
+            Err(Fault::new(class, "BadDigest", format!("part {number} arrived damaged")).into())
+        };
+        let etag = match found.filter(is_ours) {
+            Some(part) => Some(part.etag.clone()),
+            None => bucket.run.persist(send).await?,
+        };
+        if let Some(etag) = etag {
+            meter.reach(size);
+            self.parts.borrow_mut().insert(number, Part { number, size, etag, crc });
+        }
+        Ok(())
+    }
+
+    pub fn whole_crc(&self) -> u64 {
+        digest::joined_crc(self.parts.borrow().values().map(|part| (part.crc.unwrap_or_default(), part.size)))
+    }
+
+    pub fn expected_etag(&self) -> Option<String> {
+        digest::joined_etag(self.parts.borrow().values().map(|part| &*part.etag))
+    }
+
+    /// Sends Complete once. Returns the receipt, and whether the object is whole.
+    pub async fn complete(&self, condition: &Condition, target: &Target) -> Result<(Receipt, bool), Stop> {
+        let (bucket, crc) = (self.bucket, self.whole_crc());
+        let parts: Vec<_> = self.parts.borrow().values().cloned().collect();
+        let send = async |with_crc: bool, condition: &Condition| {
+            let crc = (self.crc_echoed || with_crc).then_some(crc);
+            let (upload, parts) = (self.reference(), &parts);
+            let call = |pulse| async move { bucket.store.complete(upload, parts, crc, condition, &pulse).await };
+            bucket.attempt(&COMPLETE_UPLOAD, 0, &[target], call).await
+        };
+        let must_hold = bucket.options.overwrite == Overwrite::Never;
+        let receipt = bucket.dialect.negotiate(self.crc && !self.crc_echoed, condition, must_hold, send).await?;
+        let whole = receipt.crc.is_none_or(|theirs| theirs == crc);
+        Ok((receipt, whole))
+    }
+
+    /// Removes the parts, also after the deadline. Returns whether they are gone.
+    pub async fn abort(&self, target: &Target) -> bool {
+        let Bucket { run, store, .. } = self.bucket;
+        let gone = match self.bucket.persist(&ABORT_UPLOAD, || store.abort(self.reference())).await {
+            Ok(()) => true,
+            Err(Stop::Deadline) => run.last_attempt(store.abort(self.reference())).await,
+            Err(stop) => stop.has_code("NoSuchUpload"),
+        };
+        if !gone {
+            let message = format!("The parts of upload {} could not be removed (s3:AbortMultipartUpload), and are billed.", self.id);
+            target.warn("PartsLeft", message);
+        }
+        gone
+    }
+}
