@@ -1,0 +1,99 @@
+"""The public surface: it matches the command line, and editors, type checkers and pickle see it as it is."""
+
+import inspect
+import pickle
+import re
+import subprocess
+import sys
+from dataclasses import fields
+from json import loads
+
+import pytest
+
+import settle_aws
+from settle_aws import aio
+from support.sealed import ROOT, built_program
+
+# The package reads the output itself, so it chooses the format.
+FLAGS_WITHOUT_ARGUMENT = {"help", "output", "color"}
+ARGUMENTS_WITHOUT_FLAG = {"env", "on_event", "data"}
+
+
+def printed_by(*arguments):
+    return subprocess.run([built_program("SETTLE_BIN"), *arguments], capture_output=True, text=True, check=True).stdout
+
+
+def subcommands(*parents):
+    section = re.search(r"^Commands:\n(.*?)\n\n", printed_by(*parents, "--help"), re.M | re.S)
+    return re.findall(r"^  (\S+)", section[1], re.M) if section else []
+
+
+def test_each_aws_command_has_a_function():
+    commands = [f"{service}_{verb}" for service in subcommands() for verb in subcommands(service)]
+
+    assert sorted(commands) == sorted(aio.__all__)
+    assert set(commands) == {name for name in settle_aws.__all__ if name.islower()}
+
+
+@pytest.mark.parametrize("name", aio.__all__)
+def test_each_flag_is_a_documented_keyword_argument(name):
+    flags = re.findall(
+        r"^ {2,6}(?:-\w, )?--([a-z][a-z0-9-]*)", printed_by(*name.split("_"), "--help").split("Examples:")[0], re.M
+    )
+    function = getattr(settle_aws, name)
+    parameters = inspect.signature(function).parameters.values()
+    keywords = {parameter.name for parameter in parameters if parameter.kind is parameter.KEYWORD_ONLY}
+
+    assert {flag.replace("-", "_") for flag in flags} - FLAGS_WITHOUT_ARGUMENT == keywords - ARGUMENTS_WITHOUT_FLAG
+    assert all(parameter.kind is not parameter.VAR_KEYWORD for parameter in parameters)
+    entries = re.findall(r"^ +([a-z0-9_, ]+):", settle_aws.__doc__ + function.__doc__, re.M)
+    assert {word for entry in entries for word in entry.split(", ")} == {parameter.name for parameter in parameters}
+
+
+@pytest.mark.parametrize("name", aio.__all__)
+def test_both_forms_show_the_same_signature_and_can_be_pickled(name):
+    blocking, awaitable = getattr(settle_aws, name), getattr(aio, name)
+
+    assert inspect.signature(awaitable) == inspect.signature(blocking)
+    assert inspect.signature(blocking).return_annotation is settle_aws.Report
+    assert awaitable.__doc__ == blocking.__doc__
+    assert inspect.iscoroutinefunction(awaitable)
+    assert not inspect.iscoroutinefunction(blocking)
+    assert pickle.loads(pickle.dumps([blocking, awaitable])) == [blocking, awaitable]
+
+
+def test_the_report_classes_have_each_field_of_the_schema():
+    shapes = loads(printed_by("schema"))["$defs"]
+    classes = {
+        "Report": settle_aws.Report,
+        "Target": settle_aws.Target,
+        "Error": settle_aws.ErrorInfo,
+        "Warning": settle_aws.WarningInfo,
+    }
+
+    for name, shape in classes.items():
+        assert {field.name for field in fields(shape)} == set(shapes[name]["properties"])
+
+
+def test_a_type_checker_sees_the_arguments_and_the_result(tmp_path):
+    # Under --strict, an ignore comment that hides no error is itself an error.
+    (tmp_path / "caller.py").write_text("""
+from pathlib import Path
+import settle_aws
+from settle_aws import aio
+
+async def call() -> str:
+    settle_aws.emr_terminate(["j-1"], dry_rn=True)  # type: ignore[call-arg]
+    await aio.ec2_launch("name", image="ami-1", subnets="subnet-1")  # type: ignore[call-arg]
+    await aio.s3_put("s3://bucket/key", data="text")  # type: ignore[arg-type]
+    with Path("file").open("rb") as file:
+        settle_aws.s3_put("s3://bucket/key", data=file).state  # type: ignore[attr-defined]
+    return (await aio.s3_put([Path("a")], "s3://bucket/", tag={"k": "v"}, timeout=5)).targets[0].id
+""")
+    command = [sys.executable, "-m", "mypy", "--strict", "--no-site-packages", "caller.py"]
+
+    checked = subprocess.run(
+        command, cwd=tmp_path, env={"MYPYPATH": str(ROOT / "python")}, capture_output=True, text=True
+    )
+
+    assert checked.returncode == 0, checked.stdout

@@ -1,0 +1,129 @@
+"""The sources that `s3_put` takes, and that half of one is never committed."""
+
+import gzip
+import io
+import os
+import random
+import subprocess
+import sys
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+
+import settle_aws
+from support.sealed import ROOT
+
+CONTENT = random.Random(0).randbytes(3 << 20)
+
+
+def stored(aws, bucket):
+    keys = [entry["Key"] for entry in aws.s3.list_objects_v2(Bucket=bucket).get("Contents", [])]
+    return {key: aws.s3.get_object(Bucket=bucket, Key=key)["Body"].read() for key in keys}
+
+
+def test_bytes_with_headers(aws, bucket):
+    metadata, expires = {"note": 'a,b="c"'}, datetime(2030, 1, 31, 12, tzinfo=UTC)
+
+    report = settle_aws.s3_put(
+        f"s3://{bucket}/key", data=CONTENT, metadata=metadata, tag={"k": "v"}, expires=expires, sse=True
+    )
+
+    assert stored(aws, bucket) == {"key": CONTENT}
+    assert report.targets[0].evidence["size"] == len(CONTENT)
+    head = aws.s3.head_object(Bucket=bucket, Key="key")
+    assert (head["Metadata"], head["Expires"], head["ServerSideEncryption"]) == (metadata, expires, "AES256")
+    assert aws.s3.get_object_tagging(Bucket=bucket, Key="key")["TagSet"] == [{"Key": "k", "Value": "v"}]
+
+
+def test_a_file_object_is_read_from_where_it_stands(aws, bucket):
+    # Its fileno() leads to other bytes than its read() gives.
+    Path("packed").write_bytes(gzip.compress(b"header\nbody"))
+
+    with gzip.open("packed") as file:
+        file.readline()
+        settle_aws.s3_put("-", f"s3://{bucket}/key", data=file)
+
+    assert stored(aws, bucket) == {"key": b"body"}
+
+
+def test_empty_data_must_be_allowed(aws, bucket):
+    with pytest.raises(settle_aws.Failed):
+        settle_aws.s3_put(f"s3://{bucket}/key", data=b"")
+    settle_aws.s3_put(f"s3://{bucket}/allowed", data=b"", allow_empty=True)
+
+    assert stored(aws, bucket) == {"allowed": b""}
+
+
+def test_odd_names_stay_names(aws, bucket):
+    names = ["--force", "$(touch x); é", "-"]
+    for name in names:
+        Path(name).write_text(name)
+
+    settle_aws.s3_put(names[:2], Path("-"), f"s3://{bucket}/")
+
+    assert stored(aws, bucket) == {name: name.encode() for name in names}
+
+
+def test_include_takes_back_from_exclude(aws, bucket):
+    Path("tree").mkdir()
+    for name in ("a.txt", "b.log"):
+        Path("tree", name).write_text("x")
+    Path("tree/link.txt").symlink_to("a.txt")
+
+    settle_aws.s3_put("tree", f"s3://{bucket}/", recursive=True, include=["*.txt"], exclude="*", follow_symlinks=False)
+
+    assert list(stored(aws, bucket)) == ["a.txt"]
+
+
+def test_exec_takes_its_words_as_they_are(aws, bucket):
+    settle_aws.s3_put(f"s3://{bucket}/key", exec=["printf", "%s|", "--force", "$HOME", Path("a b")])
+
+    assert stored(aws, bucket) == {"key": b"--force|$HOME|a b|"}
+
+
+@pytest.mark.parametrize(
+    ("ending", "raised"), [(ConnectionResetError("source"), ConnectionResetError), (None, TypeError)]
+)
+def test_a_source_that_breaks_commits_nothing(aws, bucket, ending, raised):
+    class Breaking(io.BytesIO):
+        def read(self, size):
+            if chunk := super().read(size):
+                return chunk
+            if ending:
+                raise ending
+            return None  # What a non-blocking file gives when it has nothing yet.
+
+    with pytest.raises(raised):
+        settle_aws.s3_put(f"s3://{bucket}/key", data=Breaking(CONTENT))
+
+    assert stored(aws, bucket) == {}
+
+
+def test_a_refusal_is_reported_while_the_source_still_flows(bucket):
+    with open("/dev/zero", "rb") as endless, pytest.raises(settle_aws.Failed, match="NoSuchBucket"):
+        settle_aws.s3_put("s3://missing/key", data=endless, grace=0, part_size="5MiB")
+
+
+if sys.platform == "linux":
+
+    def test_a_caller_that_is_killed_commits_nothing(aws, bucket):
+        program = f"""
+import functools, io, os, subprocess, settle_aws
+subprocess.Popen = functools.partial(subprocess.Popen, close_fds=False)
+class Dying(io.BytesIO):
+    def read(self, size):
+        return super().read(size) or os.kill(os.getpid(), 9)
+settle_aws.s3_put("s3://{bucket}/key", data=Dying(bytes(1 << 20)))
+"""
+        # The binary inherits this pipe, whose end therefore shows that it has ended.
+        watched, inherited = os.pipe()
+        caller = subprocess.run(
+            [sys.executable, "-c", program], env={**os.environ, "PYTHONPATH": ROOT / "python"}, pass_fds=[inherited]
+        )
+        os.close(inherited)
+        with open(watched, "rb") as pipe:
+            pipe.read()
+
+        assert caller.returncode == -9
+        assert stored(aws, bucket) == {}
