@@ -1,0 +1,140 @@
+"""The CI script and the pipeline in examples/."""
+
+import json
+import os
+import runpy
+import signal
+from types import SimpleNamespace
+
+import pytest
+
+import settle_aws
+from support import faults
+from support.ec2 import Network
+from support.emr import Clusters
+from support.package import use_environment
+from support.sealed import ROOT
+from support.settle import Run
+
+
+@pytest.fixture
+def ci(settle, tmp_path):
+    """Starts examples/ci.sh with settle on its PATH."""
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/settle").symlink_to(settle.binary)
+    defaults = {"PATH": f"{tmp_path / 'bin'}{os.pathsep}{settle.env['PATH']}", "PAUSE": "0"}
+    runs = []
+
+    def start(*arguments, **variables):
+        runs.append(Run([str(ROOT / "examples/ci.sh"), *arguments], settle.env | defaults | variables, tmp_path))
+        return runs[-1]
+
+    yield start
+    for run in runs:
+        run.close()
+
+
+def last_report(folder):
+    return json.loads((folder / "settle-report.json").read_text())
+
+
+def test_ci_reruns_what_was_unconfirmed_until_it_is_confirmed(ci, emulator, proxy, tmp_path):
+    clusters = Clusters(emulator)
+    cluster = clusters.create()
+    outage = proxy.inject(faults.RESET)
+    run = ci("emr", "terminate", cluster, "--timeout=1", ATTEMPTS="100")
+    run.wait_for_stderr("ci: unconfirmed")
+    outage.release()
+
+    run.wait().expect(0)
+
+    assert last_report(tmp_path)["targets"][0]["state"] == clusters.state(cluster) == "TERMINATED"
+
+
+def test_ci_reruns_a_retryable_failure_and_then_gives_up(ci, aws, proxy):
+    proxy.fleets(spot_capacity=0)
+
+    result = ci(*Network(aws).launch("build"), "--grace=0", ATTEMPTS="2").wait().expect(1)
+
+    assert result.stderr.count("ci: failed for now") == 2
+    assert "giving up after 2 attempts" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("code", "argument", "advice"),
+    [
+        (1, "--region=eu-west-1", "would not help"),
+        (2, "--timeout=soon", "the command is wrong"),
+        (2, "--from-file=-", "stdin cannot be read twice"),
+        (4, "--expect-account=000000000000", "settle iam-policy"),
+    ],
+)
+def test_ci_stops_at_once_where_a_rerun_cannot_help(ci, code, argument, advice):
+    result = ci("emr", "terminate", "j-2AXXXXXXGAPLF", argument).wait().expect(code)
+
+    assert advice in result.stderr
+    assert result.stderr.count("ci: ") == 1
+
+
+def test_ci_passes_a_cancellation_on_and_keeps_the_report(ci, proxy, tmp_path):
+    held = proxy.inject(faults.HOLD)
+    run = ci("emr", "terminate", "j-2AXXXXXXGAPLF")
+    held.wait_held()
+
+    result = run.stop(signal.SIGTERM).expect(143)
+
+    assert "ci: cancelled" in result.stderr
+    assert last_report(tmp_path)["exit_code"] == 143
+
+
+@pytest.fixture
+def pipeline(settle, aws, emulator, monkeypatch):
+    use_environment(settle, monkeypatch)
+    example = SimpleNamespace(**runpy.run_path(str(ROOT / "examples/pipeline.py")))
+    network = Network(aws)
+    aws.s3.create_bucket(Bucket="models")
+    workers = example.Workers(network.image, ["m5.large"], network.subnets, count=2)
+
+    def run(job):
+        def long_job(addresses, results):
+            # A teardown waits until the launch is --grace old.
+            emulator.control("ec2_age_templates", seconds=3600)
+            job(addresses, results)
+
+        return example.run("train/manual__2030-01-31T12:00:00+00:00/fit", workers, long_job, "s3://models/run/")
+
+    return SimpleNamespace(run=run, network=network)
+
+
+def write_addresses(addresses, results):
+    (results / "addresses.json").write_text(json.dumps(sorted(addresses)))
+
+
+def test_the_pipeline_uploads_its_results_and_tears_down(pipeline, aws):
+    running = []
+
+    def job(addresses, results):
+        running.extend(instance["PrivateIpAddress"] for instance in pipeline.network.instances())
+        write_addresses(addresses, results)
+
+    assert pipeline.run(job) == ["s3://models/run/addresses.json"]
+
+    assert json.load(aws.s3.get_object(Bucket="models", Key="run/addresses.json")["Body"]) == sorted(running)
+    assert len(running) == 2
+    assert pipeline.network.everything() == []
+
+
+def time_out(_addresses, _results):
+    """Airflow's AirflowTaskTimeout is a BaseException too."""
+    raise SystemExit
+
+
+@pytest.mark.parametrize(("job", "raised"), [(time_out, SystemExit), (write_addresses, settle_aws.AccessDenied)])
+def test_the_pipeline_tears_down_when_the_job_or_the_upload_fails(pipeline, proxy, job, raised):
+    proxy.inject(faults.DENY, "PutObject")
+
+    with pytest.raises(raised):
+        pipeline.run(job)
+
+    assert len(pipeline.network.instances()) == 2
+    assert pipeline.network.everything() == []
