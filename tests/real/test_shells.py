@@ -19,7 +19,7 @@ TYPED_AND_COMPLETED = {
     "em\tte\t--dra\t": "emr terminate --drain",
     "s3 put --no-overw\t--ca-bundle priv\t": "s3 put --no-overwrite --ca-bundle private.pem",
     "s3 put --acl bucket-owner-f\t": "s3 put --acl bucket-owner-full-control",
-    "s3 put priv\t": "s3 put private.pem",
+    "s3 put priv\ts3://bucket/ --recur\t": "s3 put private.pem s3://bucket/ --recursive",
     "eks teardown preprod --delete-v\t": "eks teardown preprod --delete-volumes",
     "ec2 teardown --expi\t": "ec2 teardown --expired",
 }
