@@ -12,8 +12,8 @@ In an Airflow task, with this file beside the DAG:
                 raise
             raise AirflowFailException(str(error)) from error
 
-Airflow ends a task by raising an exception in it, so the teardown also runs after a timeout. If the whole worker dies,
-the retry finds the same instances under the same name; and if no retry comes, `settle ec2 teardown --expired` does.
+`execution_timeout` raises an exception in the task, so the teardown also runs then. If the process is killed, the retry
+finds the same instances under the same name; and if no retry comes, `settle ec2 teardown --expired` removes them.
 """
 
 import hashlib
