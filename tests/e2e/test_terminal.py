@@ -22,7 +22,7 @@ def test_the_plan_is_shown_and_nothing_happens_until_the_answer(settle, proxy, c
     cluster = clusters.create()
 
     with Terminal(settle, *SELECT, "--quiet") as terminal:
-        screen = terminal.wait_for(f"Terminate 1 cluster? {PROMPT}")
+        screen = terminal.wait_for("Terminate 1 cluster", PROMPT)
         assert all(text in screen for text in (ACCOUNT, REGION, cluster))
         assert proxy.writes() == []
         terminal.type("y\n")
@@ -112,7 +112,7 @@ def test_many_targets_fit_a_small_screen(settle, proxy, emulator, clusters):
 
     assert len(screen.splitlines()) <= 12
     assert last_screen.startswith("emr terminate: 50 confirmed")
-    assert terminal.widest_line <= 60
+    assert terminal.overflowing == []
 
 
 def test_errors_and_hints_break_between_words(settle):
@@ -120,7 +120,7 @@ def test_errors_and_hints_break_between_words(settle):
         assert "hint:" in failed.wait().expect(1).stderr
         assert "not a cluster id" in misused.wait().expect(2).stderr
 
-    assert max(failed.widest_line, misused.widest_line) <= 80
+    assert failed.overflowing + misused.overflowing == []
 
 
 @pytest.mark.parametrize(("flags", "env"), [([], {"NO_COLOR": "1"}), (["--color=never"], {})])

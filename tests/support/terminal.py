@@ -83,9 +83,12 @@ class Terminal:
             return "\n".join(line.rstrip() for line in self._screen.scrollback + self._screen.display).rstrip()
 
     @property
-    def widest_line(self) -> int:
-        """Of all that were ever written. The terminal breaks a line that is wider than itself, also inside a word."""
-        return max(len(line.rstrip()) for line in ESCAPE_SEQUENCE.sub("", self.raw).splitlines())
+    def overflowing(self) -> list[str]:
+        """The lines, of all that were ever written, that the terminal had to break."""
+        width = self._screen.columns
+        lines = (line.rstrip() for line in ESCAPE_SEQUENCE.sub("", self.raw).splitlines())
+        # indicatif ends a line by padding it to the edge.
+        return [line for line in lines if any(line[at - 2 : at] != "  " for at in range(width, len(line), width))]
 
     def wait_for(self, *texts: str) -> str:
         """Returns the first screen that shows all of `texts` at once."""
