@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from support import faults
 from support.emr import UNKNOWN_CLUSTER
 from support.emulator import NEVER
