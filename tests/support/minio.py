@@ -15,6 +15,7 @@ from support.sealed import Endpoint, bare_environment
 from support.waiting import wait_for
 
 KMS_KEY = "test-key"
+MEMORY_DISK = Path("/dev/shm")
 
 
 class Minio:
@@ -69,8 +70,12 @@ class Minio:
             "AWS_SESSION_TOKEN": keys["SessionToken"],
         }
 
+    def discard(self, bucket: str) -> None:
+        """Frees a bucket's space at once. Through the API that takes minutes. The name must not be used again."""
+        for folder in (self._data / bucket, *(self._data / ".minio.sys/tmp/.trash").glob("*")):
+            shutil.rmtree(folder, ignore_errors=True)
+
     def close(self) -> None:
-        """Also removes the data, which MinIO would keep for minutes after a deletion."""
         self._process.kill()
         self._process.wait()
         shutil.rmtree(self._data, ignore_errors=True)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from support.aws import Aws
+from support.sealed import REGION
 
 MIB = 1024 * 1024
 # The smallest part that S3 accepts, and the flag that asks for it.
@@ -39,9 +40,9 @@ def numbered_files(count: int, size: int = 64, seed: int = 0) -> dict[str, bytes
 class Bucket:
     """A bucket with a name of its own. It keeps versions, so that a write made twice shows."""
 
-    def __init__(self, aws: Aws, create: bool = True, versioned: bool = True) -> None:
+    def __init__(self, aws: Aws, create: bool = True, versioned: bool = True, region: str = REGION) -> None:
         self.name = f"bucket-{uuid.uuid4().hex[:12]}"
-        self.s3 = aws.s3
+        self.s3 = aws.client("s3", region)
         self._versioned = versioned
         if create:
             self.create()
@@ -80,8 +81,11 @@ class Bucket:
         return len(self._pages("list_object_versions", "Versions", prefix))
 
     def uploads(self, key: str = "") -> list[str]:
-        """The ids of unfinished multipart uploads. MinIO takes a whole key or none, and no other prefix."""
-        return [upload["UploadId"] for upload in self._pages("list_multipart_uploads", "Uploads", key)]
+        """The ids of the unfinished multipart uploads for one key, or for all."""
+        # MinIO answers truly only for a whole key: given none, it also lists other buckets' uploads.
+        keys = [key] if key else {upload["Key"] for upload in self._pages("list_multipart_uploads", "Uploads", "")}
+        listed = [(key, upload) for key in keys for upload in self._pages("list_multipart_uploads", "Uploads", key)]
+        return [upload["UploadId"] for key, upload in listed if upload["Key"] == key]
 
     def _pages(self, call: str, field: str, prefix: str) -> list[dict[str, Any]]:
         pages = self.s3.get_paginator(call).paginate(Bucket=self.name, Prefix=prefix)

@@ -1,0 +1,153 @@
+"""`s3 put` against the emulator. It checks no signatures, so the proxy can pose as other stores and regions.
+
+tests/real/test_minio*.py has what needs a server that checks what it is sent.
+"""
+
+from datetime import UTC, datetime, timedelta
+from email.utils import format_datetime
+
+import pytest
+
+from support import faults
+from support.s3 import PART, SMALL_PARTS, Bucket, content, numbered_files, write_file, write_tree
+from support.sealed import ACCOUNT
+
+
+@pytest.fixture
+def bucket(aws):
+    return Bucket(aws)
+
+
+def test_a_file_is_read_back_and_a_rerun_sends_nothing(settle, proxy, bucket, tmp_path):
+    write_file(tmp_path / "digits.txt", b"123456789")
+
+    first = settle.report("s3", "put", "digits.txt", bucket.url()).target(bucket.url("digits.txt"))
+    calls = [call.action for call in proxy.calls()]
+    second = settle.report("s3", "put", "digits.txt", bucket.url()).target()
+
+    stored = bucket.head("digits.txt")
+    assert (first["kind"], first["status"], first["changed"]) == ("s3:object", "confirmed", True)
+    assert first["evidence"] | {"etag": first["evidence"]["etag"].strip('"')} == {
+        "level": "read-back",
+        "size": 9,
+        "checksum": "rosUhgp5mIg=",  # The check value of CRC-64/NVME, 0xAE8B14860A799888.
+        "etag": stored["ETag"].strip('"'),
+        "version_id": stored["VersionId"],
+    }
+    assert calls[-2:] == ["PutObject", "HeadObject"]
+    assert (second["status"], second["changed"]) == ("confirmed", False)
+    assert len(proxy.writes()) == bucket.versions() == 1
+
+
+def test_a_tree_with_a_large_file_through_lost_replies(settle, proxy, bucket, tmp_path):
+    files = numbered_files(5) | {"large.bin": content(PART + 1)}
+    write_tree(tmp_path / "tree", files)
+    lost = proxy.inject(faults.LOST_REPLY, "PutObject", "CompleteMultipartUpload")
+
+    settle.report("s3", "put", "tree", bucket.url("copy"), "--recursive", SMALL_PARTS)
+
+    assert bucket.contents("copy/") == files
+    assert lost.hits == bucket.versions() == len(files)
+    assert bucket.uploads() == []
+
+
+def test_a_404_after_the_write_is_waited_out(settle, proxy, bucket):
+    written = proxy.inject(faults.WATCH, "PutObject")
+    lag = proxy.inject(faults.error(404, "NoSuchKey"), "HeadObject", after=written, times=2)
+
+    settle.report("s3", "put", "-", bucket.url("key"), stdin=b"data")
+
+    assert (lag.hits, written.hits) == (2, 1)
+    assert bucket.get("key") == b"data"
+
+
+def test_a_crashed_producer_leaves_the_old_object(settle, bucket):
+    bucket.put("dump", b"old")
+
+    report = settle.report("s3", "put", bucket.url("dump"), "--exec", "--", "sh", "-c", "echo half; exit 7", code=1)
+
+    assert "7" in report.target()["error"]["message"]
+    assert bucket.get("dump") == b"old"
+
+
+@pytest.mark.parametrize("size", [10, PART + 1], ids=["whole", "in parts"])
+def test_the_settings_that_only_aws_knows_are_sent(settle, proxy, bucket, tmp_path, size):
+    write_file(tmp_path / "file", content(size))
+    flags = ["--acl=public-read", "--storage-class=STANDARD_IA", "--website-redirect=/new", "--request-payer"]
+
+    settle.report("s3", "put", "file", bucket.url(), SMALL_PARTS, *flags, "--expected-bucket-owner", ACCOUNT)
+
+    stored = bucket.head("file")
+    grants = bucket.s3.get_object_acl(Bucket=bucket.name, Key="file")["Grants"]
+    assert (stored["StorageClass"], stored["WebsiteRedirectLocation"]) == ("STANDARD_IA", "/new")
+    assert any(grant["Grantee"].get("URI", "").endswith("AllUsers") for grant in grants)
+    for call in proxy.calls("s3:*"):
+        assert call.headers.get("x-amz-request-payer") == "requester", call.action
+        assert call.headers.get("x-amz-expected-bucket-owner") == ACCOUNT, call.action
+
+
+def test_dots_and_double_slashes_in_a_key_are_kept(settle, proxy, bucket):
+    key = "a//b/./c/../d"
+
+    settle.report("s3", "put", "-", bucket.url(key), stdin=b"data")
+
+    assert {call.params["Key"] for call in proxy.calls("*Object")} == {key}
+    assert bucket.keys() == [key]
+
+
+@pytest.mark.parametrize(
+    ("status", "code"),
+    [(301, "PermanentRedirect"), (307, "TemporaryRedirect"), (400, "AuthorizationHeaderMalformed")],
+)
+def test_a_bucket_in_another_region_is_followed(settle, proxy, bucket, status, code):
+    redirect = faults.error(status, code, headers={"x-amz-bucket-region": "eu-west-1"})
+    wrong_region = proxy.inject(redirect, header="authorization: /us-east-1/")
+
+    report = settle.report("s3", "put", "-", bucket.url("key"), "--timeout=60", stdin=b"data")
+
+    assert wrong_region.hits > 0
+    assert report.target()["region"] == "eu-west-1"
+    assert bucket.get("key") == b"data"
+
+
+def test_a_wrong_clock_is_corrected_from_the_servers(settle, proxy, bucket):
+    now = datetime.now(UTC)
+    server_time = now + timedelta(days=3)
+    date = {"date": format_datetime(server_time, usegmt=True)}
+    # Tomorrow too, in case the test runs over midnight.
+    refusals = [
+        proxy.inject(faults.error(403, "RequestTimeTooSkewed", headers=date), header=f"x-amz-date: {day:%Y%m%d}")
+        for day in (now, now + timedelta(days=1))
+    ]
+    proxy.inject(faults.reply_headers(add=date))
+
+    report = settle.report("s3", "put", "-", bucket.url("key"), "--timeout=60", stdin=b"data")
+
+    signed = datetime.fromisoformat(proxy.writes()[-1].headers["x-amz-date"])
+    assert sum(rule.hits for rule in refusals) > 0
+    assert abs(signed - server_time) < timedelta(minutes=15)
+    assert report.target()["evidence"]["level"] == "read-back"
+    assert bucket.get("key") == b"data"
+
+
+@pytest.mark.parametrize("size", [1000, PART + 1000], ids=["whole", "in parts"])
+def test_damage_is_caught_where_a_store_ignores_checksums(settle, proxy, bucket, tmp_path, size):
+    data = content(size)
+    write_file(tmp_path / "file", data)
+    proxy.inject(faults.request_headers(remove=["x-amz-checksum-*", "x-amz-sdk-checksum-*", "content-md5"]))
+    proxy.inject(faults.reply_headers(remove=["x-amz-checksum-*"]))
+    damage = proxy.inject(faults.FLIP_BYTE, "PutObject", "UploadPart", times=1)
+
+    settle.report("s3", "put", "file", bucket.url(), SMALL_PARTS, "--timeout=60")
+
+    assert damage.hits == 1
+    assert bucket.get("file") == data
+
+
+def test_no_overwrite_holds_where_a_store_ignores_conditions(settle, proxy, bucket):
+    bucket.put("key", b"theirs")
+    proxy.inject(faults.request_headers(remove=["if-none-match", "if-match"]))
+
+    settle.report("s3", "put", "-", bucket.url("key"), "--no-overwrite", stdin=b"ours", code=1)
+
+    assert bucket.get("key") == b"theirs"
