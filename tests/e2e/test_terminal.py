@@ -9,6 +9,7 @@ import pytest
 from support import faults
 from support.emr import UNKNOWN_CLUSTER
 from support.emulator import NEVER
+from support.s3 import Bucket, numbered_files, write_tree
 from support.sealed import ACCOUNT, REGION
 from support.terminal import CTRL_C, CTRL_D, Terminal
 
@@ -113,6 +114,27 @@ def test_many_targets_fit_a_small_screen(settle, proxy, emulator, clusters):
     assert len(screen.splitlines()) <= 12
     assert last_screen.startswith("emr terminate: 50 confirmed")
     assert terminal.overflowing == []
+
+
+def test_an_upload_shows_bytes_rate_and_counts_and_leaves_a_summary(settle, proxy, aws, tmp_path):
+    tree = write_tree(tmp_path / "site", numbered_files(12, size=1024))
+    last_file = proxy.inject(faults.HOLD, "PutObject", contains="000011")
+
+    with Terminal(settle, "s3", "put", tree, Bucket(aws).url(), "--recursive") as terminal:
+        terminal.wait_for("12.00 KiB", "B/s", "left", "11 sent")
+        last_file.release()
+        screen = terminal.wait().expect(0).stderr
+
+    assert screen.startswith("s3 put: 12 confirmed")
+    assert terminal.overflowing == []
+
+
+def test_what_a_producer_says_stays_on_the_screen(settle, aws):
+    # The pauses let the display be drawn before and after the complaint.
+    producer = ("sh", "-c", "echo rows; sleep 0.3; echo the database is down >&2; sleep 0.3; exit 3")
+
+    with Terminal(settle, "s3", "put", Bucket(aws).url("dump"), "--exec", "--", *producer) as terminal:
+        assert terminal.wait().expect(1).stderr.startswith("the database is down\n")
 
 
 def test_errors_and_hints_break_between_words(settle):
