@@ -29,6 +29,8 @@ def outcome(trial: Trial, label: str) -> str:
     truth = trial.truth()
     if ran.cost.wall_s >= LIMIT_SECONDS:
         verdict = "**stopped**"
+    elif truth.overwritten:
+        verdict = "reported" if ran.code else "not noticed"
     elif ran.code == 0:
         verdict = "done" if truth.held_at_exit else "**false success**"
     else:

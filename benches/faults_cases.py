@@ -54,6 +54,7 @@ class Truth:
     held_at_exit: bool
     holds_in_the_end: bool  # Once AWS has finished what it had accepted.
     remarks: Sequence[str]
+    overwritten: bool = False  # The write was made, and another writer then replaced it.
 
 
 @dataclass(frozen=True)
@@ -98,9 +99,10 @@ class Upload:
             "missing file": missing if len(files) > 1 else 0,
         }
         remarks = [f"{count} {what}{'s' * (count > 1)}" for what, count in counts.items() if count > 0]
-        if self.rival_versions and RIVAL not in found.values():
+        overwritten = RIVAL in found.values()
+        if self.rival_versions and not overwritten:
             remarks.append("the other's object replaced")
-        return Truth(not missing, not missing, remarks)
+        return Truth(not missing, not missing, remarks, overwritten)
 
 
 class Termination:
@@ -125,8 +127,8 @@ class Termination:
         self._emulator.skip_ahead()
         left = self._still_there()
         remarks = [f"{left} left running"] if left else []
-        if len(self._ids) > 1:
-            remarks.append(f"{sum(call.status == 400 for call in self.proxy.calls())} calls throttled")
+        if throttled := sum(call.status == 400 for call in self.proxy.calls()):
+            remarks.append(f"{throttled} calls throttled")
         return Truth(not at_exit, not left, remarks)
 
 
