@@ -56,7 +56,7 @@ def test_an_instance_that_dies_while_pending_is_replaced(settle, proxy, emulator
 def test_instances_that_always_die_end_the_launch_with_their_reason(settle, emulator, network):
     emulator.configure(ec2_deaths=["Client.VolumeLimitExceeded"] * 100)
 
-    report = settle.report(*network.launch("build"), "--grace=0", "--on-demand-fallback", code=1)
+    report = settle.report(*network.launch("build"), "--grace=0", "--on-demand-fallback", "--timeout=20", code=1)
 
     assert "Client.VolumeLimitExceeded" in str(report.errors())
     assert all(instance.get("InstanceLifecycle") == "spot" for instance in network.instances())

@@ -1,6 +1,8 @@
 """`ec2 teardown`: all that carries the launch's tag goes, and nothing else."""
 
 import signal
+import time
+from email.utils import formatdate
 
 from support import faults
 from support.ec2 import INSTANCE
@@ -15,6 +17,11 @@ GROUP = "ec2:security-group"
 
 def launch(settle, network, name="build", *flags):
     return settle.report(*network.launch(name), "--temporary-security-group", *flags)
+
+
+def two_hours_pass(proxy):
+    """settle takes the time from AWS's replies, so that a wrong local clock cannot make a launch look old."""
+    proxy.inject(faults.reply_headers(add={"date": formatdate(time.time() + 7200, usegmt=True)}))
 
 
 def test_only_what_carries_the_tag_is_removed(settle, proxy, aws, network):
@@ -54,7 +61,7 @@ def test_the_read_only_modes_remove_nothing(settle, network):
     assert network.everything() == sorted(made.statuses())
 
 
-def test_a_young_launch_that_searches_miss_is_still_removed(settle, proxy, emulator, network):
+def test_a_young_launch_that_searches_miss_is_still_removed(settle, proxy, network):
     proxy.fleets(search_lag=NEVER)
     settle.report(*network.launch("build"))
     search = proxy.inject(faults.applied(faults.WATCH), "DescribeInstances")
@@ -68,9 +75,9 @@ def test_a_young_launch_that_searches_miss_is_still_removed(settle, proxy, emula
     assert network.everything() == []
 
 
-def test_an_old_launch_is_not_held_up_by_the_grace(settle, emulator, network):
+def test_an_old_launch_is_not_held_up_by_the_grace(settle, proxy, network):
     launch(settle, network)
-    emulator.control("ec2_age_templates", seconds=7200)
+    two_hours_pass(proxy)
 
     settle.report(*TEARDOWN, "build", "--grace=1h", "--timeout=60")
 
@@ -167,13 +174,13 @@ def test_a_protected_instance_fails_and_the_others_end(settle, aws, network):
     assert network.live() == {protected: "running"}
 
 
-def test_expired_takes_only_launches_past_their_ttl(settle, emulator, network):
+def test_expired_takes_only_launches_past_their_ttl(settle, proxy, network):
     launch(settle, network, "fresh", "--ttl=3h")
     launch(settle, network, "for-ever")
     others = network.everything()
     launch(settle, network, "stale-1", "--ttl=1h")
     launch(settle, network, "stale-2", "--ttl=90m")
-    emulator.control("ec2_age_templates", seconds=7200)
+    two_hours_pass(proxy)
     assert "--yes" in settle.usage_error(*TEARDOWN, "--expired")
 
     report = settle.report(*TEARDOWN, "--expired", "--yes")
@@ -183,9 +190,9 @@ def test_expired_takes_only_launches_past_their_ttl(settle, emulator, network):
     assert settle.report(*TEARDOWN, "--expired", "--yes").targets() == []
 
 
-def test_expired_shows_the_plan_and_asks(settle, emulator, network):
+def test_expired_shows_the_plan_and_asks(settle, proxy, network):
     made = sorted(launch(settle, network, "stale", "--ttl=1h").statuses())
-    emulator.control("ec2_age_templates", seconds=7200)
+    two_hours_pass(proxy)
 
     for answer, code, left in [("n\n", 2, made), ("y\n", 0, [])]:
         with Terminal(settle, *TEARDOWN, "--expired") as terminal:

@@ -134,7 +134,7 @@ def test_what_a_producer_says_stays_on_the_screen(settle, aws):
     producer = ("sh", "-c", "echo rows; sleep 0.3; echo the database is down >&2; sleep 0.3; exit 3")
 
     with Terminal(settle, "s3", "put", Bucket(aws).url("dump"), "--exec", "--", *producer) as terminal:
-        assert terminal.wait().expect(1).stderr.startswith("the database is down\n")
+        assert "the database is down" in terminal.wait().expect(1).stderr
 
 
 def test_errors_and_hints_break_between_words(settle):

@@ -88,7 +88,7 @@ class Terminal:
         width = self._screen.columns
         lines = (line.rstrip() for line in ESCAPE_SEQUENCE.sub("", self.raw).splitlines())
         # indicatif ends a line by padding it to the edge.
-        return [line for line in lines if any(line[at - 2 : at] != "  " for at in range(width, len(line), width))]
+        return [line for line in lines if any("  " not in line[n - 2 : n + 2] for n in range(width, len(line), width))]
 
     def wait_for(self, *texts: str) -> str:
         """Returns the first screen that shows all of `texts` at once."""
