@@ -111,11 +111,11 @@ def test_a_terminal_shows_bytes_rate_time_left_and_counts(settle, proxy, bucket,
     command = put_tree(bucket, tmp_path, {"same": b"same", "new": b"new", "slow": content(MIB)})
     slow = proxy.inject(faults.HOLD, "PutObject", contains="slow")
 
-    terminal = Terminal(settle, *command)
-    terminal.wait_for("1 sent, 1 skipped, 2 of 3 confirmed")
-    slow.release()
+    with Terminal(settle, *command) as terminal:
+        terminal.wait_for("1 sent, 1 skipped, 2 of 3 confirmed")
+        slow.release()
+        terminal.wait().expect(0)
 
-    terminal.wait().expect(0)
     assert re.search(r"/1\.00 MiB .*B/s .* left", terminal.raw)
     assert "left" not in terminal.text
 
