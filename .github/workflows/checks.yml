@@ -38,6 +38,8 @@ jobs:
         with:
           python-version: "3.11"
       - uses: mamba-org/setup-micromamba@v2
+      # A Terraform test listens on port 80 of loopback.
+      - run: sudo sysctl net.ipv4.ip_unprivileged_port_start=80
       - run: .ci/run
 
   other-systems:
