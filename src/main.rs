@@ -2,12 +2,14 @@
 
 mod aws;
 mod cli;
+mod ec2;
 mod emr;
 mod engine;
 mod report;
 mod s3;
 #[cfg(test)]
 mod seeded;
+mod sweep;
 
 use std::process::ExitCode;
 

@@ -31,6 +31,10 @@ pub async fn check(run: &Run, sts: &dyn Sts, expected: Option<&str>) -> Result<C
     }
 }
 
+pub async fn check_if_asked(run: &Run, sts: &dyn Sts, expected: Option<&str>) -> Result<(), Stop> {
+    if expected.is_some() { check(run, sts, expected).await.map(drop) } else { Ok(()) }
+}
+
 impl Caller {
     pub fn is_not(&self, account: &str, named_by: &str) -> Problem {
         Problem::denied(
@@ -44,8 +48,7 @@ impl Caller {
 #[async_trait(?Send)]
 impl Sts for Session {
     async fn caller(&self) -> Reply<Caller> {
-        let config = aws_sdk_sts::config::Builder::from(self.config()).interceptor(self.reply_check());
-        let output = self.reply(aws_sdk_sts::Client::from_conf(config.build()).get_caller_identity().send().await)?;
+        let output = self.reply(super::connect!(aws_sdk_sts, self).client.get_caller_identity().send().await)?;
         Ok(Caller {
             account: output.account().ok_or_else(|| Fault::incomplete("account"))?.into(),
             partition: output.arn().and_then(Arn::parse).map_or_else(|| "aws".into(), |arn| arn.partition),

@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 pub use arn::Arn;
 pub use classify::{class_of, fault_from};
 use jiff::Timestamp;
-pub use session::{Session, SessionOptions};
+pub use session::{Sdk, Session, SessionOptions};
 
 pub type Tags = BTreeMap<String, String>;
 
@@ -34,3 +34,12 @@ macro_rules! apis {
     };
 }
 pub(crate) use apis;
+
+/// Makes an `Sdk` of one of the SDK's crates, whose clients share no trait.
+macro_rules! connect {
+    ($sdk:ident, $session:expr) => {{
+        let config = $sdk::config::Builder::from($session.config()).interceptor($session.reply_check());
+        $crate::aws::Sdk::new($sdk::Client::from_conf(config.build()), $session)
+    }};
+}
+pub(crate) use connect;

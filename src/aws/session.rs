@@ -159,6 +159,26 @@ impl Session {
     }
 }
 
+/// One service's client.
+pub struct Sdk<C> {
+    pub client: C,
+    session: Session,
+}
+
+impl<C> Sdk<C> {
+    pub fn new(client: C, session: &Session) -> Self {
+        Self { client, session: session.clone() }
+    }
+}
+
+impl<C> std::ops::Deref for Sdk<C> {
+    type Target = Session;
+
+    fn deref(&self) -> &Session {
+        &self.session
+    }
+}
+
 fn variable_value(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }

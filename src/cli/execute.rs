@@ -9,8 +9,8 @@ use jiff::Timestamp;
 use super::args::{self, Global, Job};
 use super::prompt::{Keyboard, Prompt};
 use super::{complain, signals, text_file};
-use crate::aws::Session;
-use crate::{emr, s3};
+use crate::aws::{Session, identity};
+use crate::{ec2, emr, s3};
 use crate::engine::{Limits, Mode, Operator, Run, Settings, Stop, WallClock};
 use crate::report::render::{Renderer, Style};
 use crate::report::{Board, Exit};
@@ -36,7 +36,7 @@ struct Setup {
 
 /// The error is a usage message.
 pub fn run(global: &Global, job: Job, matches: &ArgMatches) -> Result<Exit, String> {
-    let expected = global.expect_account.clone();
+    let expected = global.expect_account.as_deref();
     match job {
         Job::Emr(args::Emr::Terminate(args)) => {
             let stdin_is_input = args.from_file.as_deref().is_some_and(text_file::is_stdin);
@@ -50,7 +50,7 @@ pub fn run(global: &Global, job: Job, matches: &ArgMatches) -> Result<Exit, Stri
                 ..Setup::default()
             };
             execute(global, setup, async |run, session| {
-                let client = |region: &str| Rc::new(emr::SdkEmr::new(session.in_region(region))) as Rc<dyn emr::api::Emr>;
+                let client = |region: &str| emr::connect(&session.in_region(region));
                 emr::terminate(run, &emr::Cloud { region: &session.region, sts: session, emr: &client }, &request).await
             })
         }
@@ -70,6 +70,27 @@ pub fn run(global: &Global, job: Job, matches: &ArgMatches) -> Result<Exit, Stri
                 request.options.on_aws = store.foreign_endpoint.is_none();
                 request.options.cache = s3::Cache::default_folder().map(|folder| s3::Cache { folder, endpoint });
                 s3::put(run, &store, session, &request).await
+            })
+        }
+        Job::Ec2(args::Ec2::Launch(args)) => {
+            let spec = args.spec()?;
+            let setup = Setup { command: "ec2 launch", default_timeout: Some(15 * MINUTE), ..Setup::default() };
+            execute(global, setup, async |run, session| {
+                identity::check_if_asked(run, session, expected).await?;
+                ec2::launch(run, session, &ec2::SdkFleets::new(session), &args.name, &spec).await
+            })
+        }
+        Job::Ec2(args::Ec2::Teardown(args)) => {
+            let setup = Setup { command: "ec2 teardown", default_timeout: Some(15 * MINUTE), asks: args.expired, ..Setup::default() };
+            execute(global, setup, async |run, session| match &args.name {
+                Some(name) => {
+                    identity::check_if_asked(run, session, expected).await?;
+                    ec2::teardown(run, session, name).await
+                }
+                None => {
+                    identity::check(run, session, expected).await?;
+                    ec2::teardown_expired(run, session).await
+                }
             })
         }
         _ => Err("not built yet".into()),

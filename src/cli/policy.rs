@@ -4,13 +4,15 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::{emr, s3};
+use crate::{ec2, emr, s3};
 use crate::engine::Api;
 
 fn calls(command: &str) -> Option<Vec<&'static Api>> {
     Some(match command {
         "emr terminate" => emr::api::CALLS.into(),
         "s3 put" => s3::api::CALLS.into(),
+        "ec2 launch" => ec2::api::launch_calls(),
+        "ec2 teardown" => ec2::api::teardown_calls(),
         _ => return None,
     })
 }

@@ -13,7 +13,7 @@ use std::rc::Rc;
 
 use futures::future::join_all;
 pub use id::{ClusterRef, Token};
-pub use sdk::SdkEmr;
+pub use sdk::connect;
 pub use select::Selectors;
 
 use self::api::Emr;

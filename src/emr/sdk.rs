@@ -1,23 +1,17 @@
 //! EMR through the AWS SDK.
 
+use std::rc::Rc;
+
 use async_trait::async_trait;
 use aws_sdk_emr::types::{ClusterStatus, StepState};
 use aws_smithy_types::DateTime;
 
 use super::api::{Cluster, Detail, Emr, ListFilter};
-use crate::aws::{self, Session};
+use crate::aws::{self, Sdk, Session};
 use crate::engine::{Fault, Page, Reply};
 
-pub struct SdkEmr {
-    client: aws_sdk_emr::Client,
-    session: Session,
-}
-
-impl SdkEmr {
-    pub fn new(session: Session) -> Self {
-        let config = aws_sdk_emr::config::Builder::from(session.config()).interceptor(session.reply_check());
-        Self { client: aws_sdk_emr::Client::from_conf(config.build()), session }
-    }
+pub fn connect(session: &Session) -> Rc<dyn Emr> {
+    Rc::new(aws::connect!(aws_sdk_emr, session))
 }
 
 fn cluster(id: Option<&str>, name: Option<&str>, status: Option<&ClusterStatus>) -> Option<Cluster> {
@@ -35,7 +29,7 @@ fn cluster(id: Option<&str>, name: Option<&str>, status: Option<&ClusterStatus>)
 }
 
 #[async_trait(?Send)]
-impl Emr for SdkEmr {
+impl Emr for Sdk<aws_sdk_emr::Client> {
     async fn describe(&self, id: &str) -> Reply<Option<Cluster>> {
         let outcome = self.client.describe_cluster().cluster_id(id).send().await;
         let error = outcome.as_ref().err().and_then(|error| error.as_service_error());
@@ -44,7 +38,7 @@ impl Emr for SdkEmr {
         {
             return Ok(None);
         }
-        let found = self.session.reply(outcome)?.cluster.ok_or_else(|| Fault::incomplete("cluster"))?;
+        let found = self.reply(outcome)?.cluster.ok_or_else(|| Fault::incomplete("cluster"))?;
         let summary = cluster(found.id(), found.name(), found.status()).filter(|cluster| cluster.id == id);
         let detail = Detail {
             protected: found.termination_protected() == Some(true),
@@ -63,7 +57,7 @@ impl Emr for SdkEmr {
                 .created_after(DateTime::from_secs(first.as_second() - 1))
                 .created_before(DateTime::from_secs(last.as_second() + 2));
         }
-        let output = self.session.reply(request.send().await)?;
+        let output = self.reply(request.send().await)?;
         let summaries = output.clusters.as_ref().ok_or_else(|| Fault::incomplete("list of clusters"))?;
         Ok(Page::new(summaries.iter().filter_map(|found| cluster(found.id(), found.name(), found.status())), output.marker()))
     }
@@ -71,17 +65,17 @@ impl Emr for SdkEmr {
     async fn active_steps(&self, id: &str, marker: Option<String>) -> Reply<Page<String>> {
         let states = vec![StepState::Pending, StepState::Running, StepState::CancelPending];
         let request = self.client.list_steps().cluster_id(id).set_step_states(Some(states)).set_marker(marker);
-        let output = self.session.reply(request.send().await)?;
+        let output = self.reply(request.send().await)?;
         let steps = output.steps.as_ref().ok_or_else(|| Fault::incomplete("list of steps"))?;
         Ok(Page::new(steps.iter().map(|step| step.id().unwrap_or_default().into()), output.marker()))
     }
 
     async fn unprotect(&self, ids: &[String]) -> Reply<()> {
         let request = self.client.set_termination_protection().set_job_flow_ids(Some(ids.into()));
-        self.session.reply(request.termination_protected(false).send().await).map(drop)
+        self.reply(request.termination_protected(false).send().await).map(drop)
     }
 
     async fn terminate(&self, ids: &[String]) -> Reply<()> {
-        self.session.reply(self.client.terminate_job_flows().set_job_flow_ids(Some(ids.into())).send().await).map(drop)
+        self.reply(self.client.terminate_job_flows().set_job_flow_ids(Some(ids.into())).send().await).map(drop)
     }
 }

@@ -50,6 +50,11 @@ impl<T> Page<T> {
     pub fn new(items: impl IntoIterator<Item = T>, next: Option<&str>) -> Self {
         Self { items: items.into_iter().collect(), next: next.filter(|token| !token.is_empty()).map(Into::into) }
     }
+
+    /// A page of items that each had to be read from the reply.
+    pub fn of(items: impl IntoIterator<Item = Reply<T>>, next: Option<&str>) -> Reply<Self> {
+        Ok(Self::new(items.into_iter().collect::<Reply<Vec<_>>>()?, next))
+    }
 }
 
 impl Run {
@@ -192,14 +197,18 @@ impl Run {
             return Err(Stop::Deadline);
         }
         let pause = retry_pause(failures, self.jitter.borrow_mut().f64());
+        self.say_retry(fault, failures, pause);
+        self.pause(pause).await
+    }
+
+    pub fn say_retry(&self, fault: &Fault, attempt: u32, pause: Duration) {
         self.board.retries.set(self.board.retries.get() + 1);
         self.board.sink().event(&Event::Retry {
             action: fault.api.map_or("request", |api| api.name),
             reason: &fault.to_string(),
-            attempt: failures,
+            attempt,
             wait_s: pause.as_millis() as f64 / 1000.0,
         });
-        self.pause(pause).await
     }
 
     fn pacer(&self, key: (&'static str, &'static str), quota: Option<Quota>) -> Rc<Pacer> {

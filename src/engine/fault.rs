@@ -4,6 +4,8 @@ use std::fmt;
 
 use crate::report::Problem;
 
+const RERUN: &str = "Run the same command again; that is safe.";
+
 /// A token bucket that the service enforces.
 #[derive(Clone, Copy, Debug)]
 pub struct Quota {
@@ -121,7 +123,7 @@ impl Fault {
             }
             Class::Refused => Problem::failed(&self.code, message, "Mend what the message names, then run it again."),
             Class::Transient | Class::Again | Class::Throttled => {
-                Problem::unconfirmed(&self.code, message, "Run the same command again; that is safe.")
+                Problem::unconfirmed(&self.code, message, RERUN)
             }
         }
     }
@@ -155,6 +157,15 @@ impl Stop {
     /// The fault, if the service gave a definite answer.
     pub fn refusal(&self) -> Option<&Fault> {
         self.fault().filter(|fault| !fault.is_passing())
+    }
+
+    pub fn problem(&self) -> Problem {
+        match self {
+            Self::Deadline => Problem::unconfirmed("DeadlineExceeded", "The run ended first.", RERUN),
+            Self::Fault(fault) => fault.problem(),
+            Self::Problem(problem) => (**problem).clone(),
+            Self::Usage(message) => Problem::failed("Usage", message, "Correct the command."),
+        }
     }
 
     pub fn has_code(&self, code: &str) -> bool {

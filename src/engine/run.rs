@@ -141,8 +141,7 @@ impl Run {
             Ok(()) => {}
             Err(Stop::Usage(message)) => return Err(message),
             Err(Stop::Deadline) => self.board.fail(cut_short.clone()),
-            Err(Stop::Fault(fault)) => self.board.fail(fault.problem()),
-            Err(Stop::Problem(problem)) => self.board.fail(*problem),
+            Err(stop) => self.board.fail(stop.problem()),
         }
         Ok(self.board.finish(&cut_short, signalled))
     }
@@ -221,8 +220,7 @@ impl Run {
     pub fn give_up(&self, target: &Target, stop: &Stop) {
         match stop {
             Stop::Deadline => {}
-            Stop::Usage(message) => target.fail(Problem::failed("Usage", message, "Correct the command.")),
-            Stop::Problem(problem) => target.fail((**problem).clone()),
+            Stop::Usage(_) | Stop::Problem(_) => target.fail(stop.problem()),
             Stop::Fault(fault) => {
                 let mut problem = fault.problem();
                 // A write that was accepted, or may have been, has not failed because a later call did.

@@ -37,9 +37,7 @@ pub async fn put(run: &Run, store: &dyn Store, sts: &dyn Sts, request: &Request)
     let bucket = Bucket::new(run, store, &request.bucket, &request.options);
     let in_bulk = items.len() >= KEYS_PER_PAGE;
     let prepare = async {
-        if request.expect_account.is_some() {
-            identity::check(run, sts, request.expect_account.as_deref()).await?;
-        }
+        identity::check_if_asked(run, sts, request.expect_account.as_deref()).await?;
         // Only a listing tells a dry run that the bucket is missing.
         let keys: Vec<_> = items.iter().filter(|_| in_bulk || run.mode == Mode::DryRun).map(|item| &*item.key).collect();
         listing::survey(&bucket, &keys).await

@@ -1,11 +1,15 @@
 //! The flags of `ec2 launch` and `ec2 teardown`.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use base64::Engine;
 use clap::{Args, ValueHint};
+use ipnet::IpNet;
 
-use crate::cli::values;
+use crate::cli::{text_file, values};
+use crate::ec2::{Allow, Market, Spec, marks};
 
 const LAUNCH_EXAMPLES: &str = "\
 Examples:
@@ -26,9 +30,10 @@ const MARKET: &str = "Market";
 #[command(after_help = LAUNCH_EXAMPLES)]
 pub struct Launch {
     /// Identifies the launch: the same name and options give the same instances
-    name: String,
+    #[arg(value_parser = marks::check_name)]
+    pub name: String,
     /// An image id, or resolve:ssm:PARAMETER
-    #[arg(long, value_name = "AMI")]
+    #[arg(long, value_name = "AMI", value_parser = image)]
     image: String,
     /// The instance types to choose from, split by commas
     #[arg(long, value_name = "TYPES", required = true)]
@@ -37,17 +42,17 @@ pub struct Launch {
     #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=1000))]
     count: u32,
     /// The instance profile's name or ARN
-    #[arg(long, value_name = "PROFILE")]
+    #[arg(long, value_name = "PROFILE", value_parser = values::header)]
     instance_profile: Option<String>,
     /// The SSH key pair
-    #[arg(long, value_name = "KEY")]
+    #[arg(long, value_name = "KEY", value_parser = values::header)]
     key_name: Option<String>,
     /// A file of user data, 16 KiB at most; - is stdin
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     user_data: Option<PathBuf>,
     /// The size of the image's root volume, in GiB
-    #[arg(long, value_name = "GIB")]
-    disk_size: Option<String>,
+    #[arg(long, value_name = "GIB", value_parser = gibibytes)]
+    disk_size: Option<i32>,
     /// A tag for all that is made; repeat it for more
     #[arg(long, value_name = "KEY=VALUE", value_parser = values::key_value)]
     tag: Vec<(String, String)>,
@@ -68,8 +73,9 @@ pub struct Launch {
     #[arg(long, help_heading = NETWORK)]
     temporary_security_group: bool,
     /// Open a TCP port or range of the temporary group, such as 22:10.0.0.0/8; repeat it for more
-    #[arg(long, value_name = "PORT:CIDR", requires = "temporary_security_group", help_heading = NETWORK)]
-    allow: Vec<String>,
+    #[arg(long, value_name = "PORT:CIDR", value_parser = allow, requires = "temporary_security_group")]
+    #[arg(help_heading = NETWORK)]
+    allow: Vec<Allow>,
     /// Give each instance a public IPv4 address [default: as the subnet says]
     #[arg(long, conflicts_with = "no_public_ip", help_heading = NETWORK)]
     public_ip: bool,
@@ -78,7 +84,7 @@ pub struct Launch {
     no_public_ip: bool,
 
     /// The most to pay for a spot instance, in dollars an hour
-    #[arg(long, value_name = "PRICE", conflicts_with = "on_demand", help_heading = MARKET)]
+    #[arg(long, value_name = "PRICE", value_parser = price, conflicts_with = "on_demand", help_heading = MARKET)]
     max_price: Option<String>,
     /// Launch on-demand instances, not spot
     #[arg(long, conflicts_with = "on_demand_fallback", help_heading = MARKET)]
@@ -93,9 +99,99 @@ pub struct Launch {
 #[command(after_help = TEARDOWN_EXAMPLES)]
 pub struct Teardown {
     /// The name that was given to `ec2 launch`
-    #[arg(required_unless_present = "expired")]
-    name: Option<String>,
+    #[arg(required_unless_present = "expired", value_parser = marks::check_name)]
+    pub name: Option<String>,
     /// Remove every launch that is past its --ttl
     #[arg(long, conflicts_with = "name")]
-    expired: bool,
+    pub expired: bool,
+}
+
+const MOST_USER_DATA: u64 = 16 << 10;
+/// EC2 allows 50 tags on a resource, and settle adds up to five.
+const MOST_TAGS: usize = 45;
+/// EC2 takes this many pairs of instance type and subnet.
+const MOST_POOLS: usize = 300;
+
+fn image(text: &str) -> Result<String, String> {
+    if text.starts_with("resolve:ssm:") { values::header(text) } else { values::ec2_id("ami")(text) }
+}
+
+fn instance_type(text: &str) -> Result<String, String> {
+    let is_word = |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
+    match text.split_once('.') {
+        Some((family, size)) if is_word(family) && is_word(size) => Ok(text.to_ascii_lowercase()),
+        _ => Err(format!("{text:?} is not an instance type such as m5.large")),
+    }
+}
+
+fn gibibytes(text: &str) -> Result<i32, String> {
+    let number = text.trim_end_matches(char::is_alphabetic);
+    let is_gib = ["", "g", "gb", "gib"].contains(&&*text[number.len()..].to_lowercase());
+    let size = number.trim().parse().ok().filter(|size| is_gib && (1..=65_536).contains(size));
+    size.ok_or_else(|| "expected a whole number of GiB, from 1 to 65536".into())
+}
+
+fn price(text: &str) -> Result<String, String> {
+    let is_plain = text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
+    match text.parse::<f64>() {
+        Ok(price) if is_plain && price > 0.001 && price < 1e6 => Ok(price.to_string()),
+        _ => Err("expected a price in dollars above 0.001, such as 0.25".into()),
+    }
+}
+
+fn allow(text: &str) -> Result<Allow, String> {
+    let (ports, network) = text.split_once(':').ok_or("expected PORT:CIDR, such as 22:10.0.0.0/8")?;
+    let (from, to) = ports.split_once('-').unwrap_or((ports, ports));
+    let range = from.parse::<u16>().ok().zip(to.parse::<u16>().ok()).filter(|(from, to)| from <= to && *to > 0);
+    let (from, to) = range.ok_or("expected a port from 1 to 65535, or a range such as 8000-8100")?;
+    let cidr: IpNet = network.parse().map_err(|_| format!("{network:?} is not a CIDR block such as 10.0.0.0/8 or 192.0.2.7/32"))?;
+    if cidr != cidr.trunc() {
+        return Err(format!("the CIDR block {cidr} would open all of {}; write that, or the one address", cidr.trunc()));
+    }
+    Ok(Allow { from, to, cidr: cidr.to_string() })
+}
+
+/// The items of a flag that is split by commas or spaces, and may be repeated.
+fn items(flag: &str, lists: &[String], parse: impl Fn(&str) -> Result<String, String>) -> Result<BTreeSet<String>, String> {
+    let words = lists.iter().flat_map(|list| list.split(|c: char| c == ',' || c.is_whitespace())).filter(|word| !word.is_empty());
+    let items = words.map(parse).collect::<Result<BTreeSet<_>, _>>().map_err(|why| format!("{flag}: {why}"))?;
+    if items.is_empty() && !lists.is_empty() { Err(format!("{flag} is empty")) } else { Ok(items) }
+}
+
+impl Launch {
+    pub fn spec(&self) -> Result<Spec, String> {
+        let user_data = self.user_data.as_ref().map(|path| text_file::read_bytes(path, MOST_USER_DATA)).transpose();
+        let user_data = user_data.map_err(|why| format!("--user-data: {why}"))?.filter(|bytes| !bytes.is_empty());
+        let spec = Spec {
+            image: self.image.clone(),
+            instance_types: items("--instance-types", &self.instance_types, instance_type)?,
+            subnets: items("--subnets", &self.subnets, values::ec2_id("subnet"))?,
+            count: self.count,
+            instance_profile: self.instance_profile.clone(),
+            key_name: self.key_name.clone(),
+            user_data: user_data.map(|bytes| base64::engine::general_purpose::STANDARD.encode(bytes)),
+            security_groups: items("--security-groups", &self.security_groups, values::ec2_id("sg"))?,
+            temporary_group: self.temporary_security_group.then(|| self.allow.iter().cloned().collect()),
+            tags: values::tags(&self.tag, MOST_TAGS)?,
+            market: if self.on_demand { Market::OnDemand } else { Market::Spot },
+            on_demand_fallback: self.on_demand_fallback,
+            max_price: self.max_price.clone(),
+            ttl_seconds: self.ttl.map(|ttl| ttl.as_secs()),
+            disk_gib: self.disk_size,
+            public_ip: (self.public_ip || self.no_public_ip).then_some(self.public_ip),
+            metadata_hop_limit: self.metadata_hop_limit,
+        };
+        let flaw = if spec.tags.keys().any(|key| key.starts_with("settle:")) {
+            "--tag keys that start with settle: are settle's own"
+        } else if spec.instance_types.len() * spec.subnets.len() > MOST_POOLS {
+            "EC2 takes 300 pairs of instance type and subnet at most"
+        } else if spec.ttl_seconds == Some(0) {
+            "--ttl must be a second at least"
+        } else if spec.disk_gib.is_some() && !spec.image.starts_with("ami-") {
+            "--disk-size needs the image's id, to learn its root device"
+        } else {
+            return Ok(spec);
+        };
+        Err(flaw.into())
+    }
 }

@@ -97,7 +97,7 @@ pub fn page(output: &ListObjectsV2Output) -> Reply<Page<(String, Stored)>> {
         let modified = aws::timestamp(object.last_modified());
         Ok((key, Stored { size: size(object.size())?, etag: etag(object.e_tag()), modified, ..Stored::default() }))
     };
-    Ok(Page::new(output.contents().iter().map(entry).collect::<Reply<Vec<_>>>()?, next))
+    Page::of(output.contents().iter().map(entry), next)
 }
 
 /// Complete may take minutes, during which S3 sends blanks. They show that the call is not silent.

@@ -1,0 +1,348 @@
+//! The goal: exactly `--count` instances of the launch are running.
+
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::api::{CREATE_FLEET, FleetReply, FleetRequest, Fleets};
+use super::orders::{Attempt, Orders};
+use super::preparation::{Made, Preparation};
+use super::roster::{LONGEST_LAG, Roster, is_dead};
+use super::shortfall::{self, Cause};
+use super::teardown::{Rollback, roll_back};
+use super::{Spec, marks};
+use crate::engine::{Class, Fault, Goal, Mode, Next, Run, Stop, Verdict};
+use crate::report::{Exit, Problem, Target};
+use crate::sweep::ec2::{CREATE_TAGS, group, instance, template};
+use crate::sweep::{Connect, Finder, Query, Resource};
+
+/// EC2 does not say how long it remembers a token. Past this age a replay might launch anew.
+const TOKENS_LAST: Duration = Duration::from_secs(12 * 3600);
+/// A terminated instance stays listed about this long.
+const DEAD_STAY_LISTED: Duration = Duration::from_secs(3600);
+/// The template's note of the latest attempt is renewed when it is this old.
+const NOTE_LASTS: Duration = Duration::from_secs(5);
+
+struct Launch<'a> {
+    run: &'a Run,
+    finder: Finder<'a>,
+    fleets: &'a dyn Fleets,
+    name: &'a str,
+    spec: &'a Spec,
+    preparation: Preparation<'a>,
+    roster: Roster<'a>,
+    orders: Orders,
+    /// The highest attempt that this run has noted on the template, and when.
+    noted: Option<(u32, Instant)>,
+    /// Whether a CreateFleet has had no clear reply, so that instances may exist that nobody knows of.
+    outcome_unknown: bool,
+    template_shown: bool,
+    strays_since: Option<Instant>,
+    /// Why the launch cannot be filled, which stands unless the next look shows otherwise.
+    verdict: Option<GivingUp>,
+    may_roll_back: bool,
+}
+
+struct GivingUp {
+    fault: Fault,
+    attempt: u32,
+    /// Whether the token was used up. If not, another process may yet succeed with it.
+    token_spent: bool,
+}
+
+struct Sight {
+    templates: Vec<Resource>,
+    groups: Vec<Resource>,
+    instances: Vec<Resource>,
+}
+
+enum Step {
+    Prepare,
+    Order(Attempt),
+}
+
+pub async fn launch(run: &Run, cloud: &dyn Connect, fleets: &dyn Fleets, name: &str, spec: &Spec) -> Result<(), Stop> {
+    let mut launch = Launch {
+        run,
+        finder: Finder::new(run, cloud),
+        fleets,
+        name,
+        spec,
+        preparation: Preparation::new(run, fleets, name, spec),
+        roster: Roster::new(run, cloud.region(), name),
+        orders: Orders::new(spec, run.grace),
+        noted: None,
+        outcome_unknown: false,
+        template_shown: false,
+        strays_since: None,
+        verdict: None,
+        may_roll_back: false,
+    };
+    let mut outcome = run.converge(&mut launch).await;
+    match (&outcome, run.mode) {
+        (Ok(()), Mode::DryRun) if launch.preparation.template.is_none() => outcome = launch.preparation.check_surroundings().await.map(drop),
+        (Ok(()), Mode::Apply) if !launch.has_reached() => launch.note_reached().await,
+        (Err(stop), _) if launch.may_roll_back => return Err(launch.roll_back(cloud, stop).await),
+        _ => {}
+    }
+    launch.list_what_exists(&outcome);
+    outcome.map_err(|stop| launch.explain(stop))
+}
+
+impl Launch<'_> {
+    fn template(&self) -> Option<&Resource> {
+        self.preparation.template.as_ref().map(|made| &made.resource)
+    }
+
+    fn made_template(&self) -> bool {
+        self.preparation.template.as_ref().is_some_and(|made| made.by_us == Some(true))
+    }
+
+    fn has_reached(&self) -> bool {
+        self.template().is_some_and(|template| template.tag(marks::REACHED).is_some())
+    }
+
+    fn template_age(&self) -> Duration {
+        self.template().and_then(|template| template.created).map_or(Duration::ZERO, |created| self.run.clock.since(created))
+    }
+
+    /// The highest attempt that is known to have been made, by any process.
+    fn highest_attempt(&self) -> u32 {
+        self.template().map_or(0, |template| marks::last_attempt(template).0).max(self.noted.map_or(0, |(attempt, _)| attempt))
+    }
+
+    async fn tag_template(&self, key: &str, value: &str) -> Result<(), Stop> {
+        let (calls, ids) = (self.finder.calls(&template::TYPE), Vec::from_iter(self.template().map(|template| template.id.clone())));
+        self.run.write(&CREATE_TAGS, &[], || calls.tag(&ids, key, value)).await
+    }
+
+    /// The goal has been observed by now, so a failure here changes nothing.
+    async fn note_reached(&self) {
+        if self.template().is_some() {
+            let tagging = self.run.persist(async || self.tag_template(marks::REACHED, "true").await);
+            drop(tokio::time::timeout(NOTE_LASTS, tagging).await);
+        }
+    }
+
+    /// Tells other processes which attempts are replays, and a teardown that searches may lag.
+    async fn note_attempt(&mut self, number: u32) -> Result<(), Stop> {
+        let is_recent = self.noted.map_or(self.template_age(), |(_, at)| at.elapsed()) < NOTE_LASTS;
+        if number > self.highest_attempt() || !is_recent {
+            let highest = number.max(self.highest_attempt());
+            match self.tag_template(marks::ATTEMPT, &marks::attempt_value(highest, self.run.clock.now())).await {
+                Err(stop) if stop.refusal().is_none() => return Err(stop),
+                _ => self.noted = Some((highest, Instant::now())),
+            }
+        }
+        Ok(())
+    }
+
+    fn check_options(&self, resource: &Resource) -> Result<(), Problem> {
+        let message = if resource.tag(marks::LAUNCH) != Some(self.name) {
+            format!("{} has this launch's name, but settle did not make it.", resource.id)
+        } else if resource.tag(marks::OPTIONS) != Some(&marks::options_digest(self.spec)) {
+            format!("The launch {} exists with other options ({}).", self.name, resource.id)
+        } else {
+            return Ok(());
+        };
+        Err(Problem::failed("OptionsDiffer", message, format!("Choose another name, or first run settle ec2 teardown {}.", self.name)))
+    }
+
+    fn must_tear_down(&self, code: &str, message: String) -> Stop {
+        Problem::failed(code, message, format!("Run settle ec2 teardown {}, then launch again.", self.name)).into()
+    }
+
+    /// Live instances that no template accounts for may be on their way out, or the template's search may lag.
+    fn wait_for_strays(&mut self, stray: &str) -> Result<Verdict<Step>, Stop> {
+        if self.strays_since.get_or_insert_with(Instant::now).elapsed() < self.run.grace.max(NOTE_LASTS) && !self.run.looks_once() {
+            return Ok(Verdict::Wait);
+        }
+        Err(self.must_tear_down("EarlierLaunch", format!("{stray} is left from an earlier launch of this name.")))
+    }
+
+    fn judge_shortfall(&mut self) -> Result<Verdict<Step>, Stop> {
+        if self.template_age() > TOKENS_LAST {
+            let message = format!("Only {} of {} instances are left, and the launch is too old to top up safely.", self.roster.live(), self.spec.count);
+            return Err(self.must_tear_down("LaunchTooOld", message));
+        }
+        // Another process has gone further, and what it got is not known yet.
+        let highest = self.highest_attempt();
+        if let Some(verdict) = self.verdict.take().filter(|verdict| !verdict.token_spent || verdict.attempt >= highest) {
+            let never_had = !self.has_reached() && (self.made_template() || (verdict.token_spent && !self.orders.was_filled()));
+            self.may_roll_back = never_had && !self.outcome_unknown;
+            return Err(shortfall::problem(&verdict.fault, self.orders.missing(), self.spec.count).into());
+        }
+        self.roster.lost().for_each(|(dead, _)| self.orders.replace(dead));
+        Ok(self.orders.due().map_or(Verdict::Wait, |attempt| Verdict::Act(Step::Order(attempt))))
+    }
+
+    async fn order(&mut self, attempt: Attempt) -> Result<Next, Stop> {
+        let Some(template) = self.template().map(|template| template.id.clone()) else { return Ok(Next::Now) };
+        let noted_by_us = self.noted.is_some_and(|(noted, _)| noted == attempt.number && noted > 0);
+        let may_be_replay = attempt.number <= self.highest_attempt() && !noted_by_us && !(self.made_template() && self.highest_attempt() == 0);
+        self.note_attempt(attempt.number).await?;
+        let token = &marks::token(&template, attempt.replaces.as_deref(), attempt.number);
+        let request = FleetRequest { launch: self.name, spec: self.spec, template: &template, token, market: attempt.market, count: attempt.count };
+        match self.run.write(&CREATE_FLEET, &[], || self.fleets.create_fleet(&request)).await {
+            Ok(reply) => self.take_reply(&attempt, &reply, may_be_replay),
+            Err(Stop::Fault(fault)) if shortfall::cause(&fault) != Cause::Passing => self.take_refusal(&attempt, *fault)?,
+            Err(stop) => {
+                self.outcome_unknown |= stop.fault().is_none_or(Fault::may_have_applied);
+                return Err(stop);
+            }
+        }
+        Ok(Next::Now)
+    }
+
+    /// Instances are counted before the errors are read.
+    fn take_reply(&mut self, attempt: &Attempt, reply: &FleetReply, may_be_replay: bool) {
+        self.outcome_unknown = false;
+        let is_from_long_ago = attempt.replaces.is_none() && self.has_reached() && self.template_age() > DEAD_STAY_LISTED;
+        let patience = if is_from_long_ago { self.run.grace } else { LONGEST_LAG };
+        for id in &reply.instances {
+            self.roster.note_ordered(id, attempt.replaces.as_deref(), &reply.errors, (!may_be_replay).then_some(true), patience);
+        }
+        self.orders.note_reply(attempt, reply.instances.len() as u32);
+        if reply.instances.is_empty() && !may_be_replay {
+            self.note_nothing_gained(shortfall::gravest(&reply.errors), attempt, true);
+        }
+    }
+
+    fn take_refusal(&mut self, attempt: &Attempt, fault: Fault) -> Result<(), Stop> {
+        if fault.code == "IdempotentParameterMismatch" {
+            return if self.orders.note_mismatch(attempt) { Ok(()) } else { Err(Box::new(fault).into()) };
+        }
+        if shortfall::is_missing_template(&fault.code) && !self.template_shown && !self.made_template() && self.roster.live() == 0 {
+            self.preparation.start_over();
+            (self.orders, self.noted) = (Orders::new(self.spec, self.run.grace), None);
+            self.roster = Roster::new(self.run, self.finder.cloud.region(), self.name);
+        } else if matches!(fault.class, Class::Expired | Class::Unauthenticated) {
+            return Err(Box::new(fault).into());
+        } else {
+            self.note_nothing_gained(fault, attempt, false);
+        }
+        Ok(())
+    }
+
+    fn note_nothing_gained(&mut self, fault: Fault, attempt: &Attempt, token_spent: bool) {
+        if self.orders.note_nothing_gained(&fault) {
+            self.run.say_retry(&fault, attempt.number + 1, self.orders.pause());
+        } else {
+            self.verdict = Some(GivingUp { fault, attempt: attempt.number, token_spent });
+        }
+    }
+
+    async fn roll_back(&self, cloud: &dyn Connect, stop: &Stop) -> Stop {
+        let mut problem = stop.problem();
+        self.roster.withdraw();
+        let made = |made: &Option<Made>| made.as_ref().map(|made| made.resource.id.clone());
+        let rollback = Rollback {
+            template: made(&self.preparation.template),
+            group: made(&self.preparation.group),
+            instances: self.roster.ids(),
+            highest_attempt: self.highest_attempt(),
+            had_instances: self.roster.has_had_any(),
+        };
+        if roll_back(self.run, cloud, self.name, rollback).await {
+            problem.message += " All that the launch had made was removed.";
+        } else {
+            problem.hint += &format!(" Some of the launch is left: settle ec2 teardown {} removes it.", self.name);
+        }
+        problem.into()
+    }
+
+    fn list_what_exists(&self, outcome: &Result<(), Stop>) {
+        let planning = self.run.mode == Mode::DryRun && outcome.is_ok();
+        let wanted = [
+            (group::NAME, &self.preparation.group, self.spec.temporary_group.is_some() && self.template().is_none()),
+            (template::NAME, &self.preparation.template, true),
+        ];
+        for (kind, made, is_wanted) in wanted {
+            if let Some(Made { resource, by_us }) = made {
+                let target = self.roster.add_row(kind, &resource.id, "create");
+                target.set_changed(*by_us);
+                target.saw("present");
+                target.confirm();
+            } else if planning && is_wanted && self.roster.live() == 0 {
+                self.roster.add_row(kind, &marks::resource_name(self.name), "create").plan();
+            }
+        }
+        self.roster.close(|target: &Target| match outcome {
+            Ok(()) => target.plan(),
+            Err(Stop::Deadline) => {}
+            Err(_) => target.fail(Problem::unconfirmed("NotRunning", "It was not running when the launch stopped.", "See the launch's error.")),
+        });
+        for number in (self.roster.live() + 1..=self.spec.count).filter(|_| planning) {
+            self.roster.add_row(instance::NAME, &format!("{}#{number}", self.name), "launch").plan();
+        }
+    }
+
+    /// A request that was accepted, or may have been, has not failed because a later call did.
+    fn explain(&self, stop: Stop) -> Stop {
+        let cannot_see = stop.fault().is_some_and(|fault| fault.api.is_some_and(|api| !api.writes)) && self.roster.has_ordered();
+        if matches!(stop, Stop::Deadline) || !(self.outcome_unknown || cannot_see) {
+            return stop;
+        }
+        let problem = stop.problem();
+        let message = format!("Instances were asked for, but the result could not be seen. {}", problem.message);
+        Problem { message, exit: Exit::Unconfirmed, ..problem }.into()
+    }
+}
+
+impl Goal for Launch<'_> {
+    type Seen = Sight;
+    type Step = Step;
+
+    async fn look(&mut self) -> Result<Sight, Stop> {
+        let (tagged, named) = (Query::TagIs(marks::LAUNCH, self.name.into()), Query::Named(marks::resource_name(self.name)));
+        let (expected, seeks_group) = (self.roster.ids(), self.template().is_none() || self.spec.temporary_group.is_some() && self.preparation.group.is_none());
+        let groups = async { if seeks_group { self.finder.search(&group::TYPE, &tagged, &[]).await } else { Ok(Vec::new()) } };
+        let (templates, groups) = tokio::try_join!(biased; self.finder.search(&template::TYPE, &named, &[]), groups)?;
+        // Last, so that success rests on the freshest read.
+        let instances = self.finder.search(&instance::TYPE, &tagged, &expected).await?;
+        Ok(Sight { templates, groups, instances })
+    }
+
+    fn judge(&mut self, Sight { templates, mut groups, mut instances }: Sight) -> Result<Verdict<Step>, Stop> {
+        let template = templates.into_iter().find(|template| template.label == marks::resource_name(self.name));
+        groups.retain(|group| group.tag(marks::LAUNCH) == Some(self.name));
+        instances.retain(|instance| instance.tag(marks::LAUNCH) == Some(self.name) || self.roster.knows(&instance.id));
+        if self.template().is_none() {
+            let live = instances.iter().filter(|instance| !is_dead(instance) && instance.tag(marks::OPTIONS).is_some());
+            template.iter().chain(&groups).chain(live).try_for_each(|resource| self.check_options(resource))?;
+        }
+        let shown = template.as_ref().map(|template| template.id.clone());
+        self.preparation.observe(groups.pop(), template);
+        let current = self.template().map(|template| template.id.clone());
+        self.template_shown = shown.is_some() && shown == current;
+
+        let is_ours = |instance: &Resource| instance.tag(marks::TEMPLATE).zip(current.as_deref()).is_none_or(|(its, ours)| its == ours);
+        let (ours, mut strays): (Vec<_>, Vec<_>) = instances.into_iter().partition(is_ours);
+        strays.retain(|stray| !is_dead(stray));
+        self.roster.observe(ours, Some(self.outcome_unknown));
+        self.roster.check_none_stopped()?;
+        let (live, count) = (self.roster.live(), self.spec.count);
+        if live > count {
+            return Err(self.must_tear_down("TooManyInstances", format!("{live} instances carry the launch's tag, not {count}.")));
+        }
+        if let Some(stray) = strays.pop().map(|stray| stray.id).or_else(|| self.roster.ids().pop().filter(|_| current.is_none() && live < count)) {
+            return self.wait_for_strays(&stray);
+        }
+        match current {
+            _ if live == count => Ok(if self.roster.all_run() { Verdict::Done } else { Verdict::Wait }),
+            _ if self.run.mode == Mode::WaitOnly => Ok(Verdict::Wait),
+            None => Ok(Verdict::Act(Step::Prepare)),
+            Some(_) => self.judge_shortfall(),
+        }
+    }
+
+    async fn act(&mut self, step: Step) -> Result<Next, Stop> {
+        match step {
+            Step::Order(attempt) => self.order(attempt).await,
+            Step::Prepare => self.preparation.advance().await.inspect_err(|stop| {
+                let made_group = self.preparation.group.as_ref().is_some_and(|group| group.by_us == Some(true));
+                self.may_roll_back = made_group && stop.refusal().is_some() && !self.preparation.template_reply_lost;
+            }),
+        }
+    }
+}

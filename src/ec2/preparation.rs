@@ -1,0 +1,132 @@
+//! What a launch needs before its instances: the temporary group, and then the template, whose unique name is the lock.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::api::{AUTHORIZE, CREATE_GROUP, CREATE_TEMPLATE, DESCRIBE_IMAGES, DESCRIBE_SUBNETS, Fleets, NewTemplate};
+use super::{Spec, marks};
+use crate::engine::{Next, Run, Stop};
+use crate::report::Problem;
+use crate::sweep::Resource;
+
+/// A name that is taken by something no search shows is waited on at least this long.
+const SEARCH_LAG: Duration = Duration::from_secs(60);
+
+/// A group or a template, and whether this run made it; unknown after a lost reply.
+#[derive(Clone)]
+pub struct Made {
+    pub resource: Resource,
+    pub by_us: Option<bool>,
+}
+
+pub struct Preparation<'a> {
+    run: &'a Run,
+    fleets: &'a dyn Fleets,
+    name: &'a str,
+    spec: &'a Spec,
+    pub group: Option<Made>,
+    pub template: Option<Made>,
+    /// The VPC and the image's root device, once the subnets and the image have been checked.
+    surroundings: Option<(String, Option<String>)>,
+    authorized: bool,
+    group_reply_lost: bool,
+    pub template_reply_lost: bool,
+    waiting_since: Option<Instant>,
+}
+
+impl<'a> Preparation<'a> {
+    pub fn new(run: &'a Run, fleets: &'a dyn Fleets, name: &'a str, spec: &'a Spec) -> Self {
+        Self {
+            run,
+            fleets,
+            name,
+            spec,
+            group: None,
+            template: None,
+            surroundings: None,
+            authorized: false,
+            group_reply_lost: false,
+            template_reply_lost: false,
+            waiting_since: None,
+        }
+    }
+
+    pub fn observe(&mut self, group: Option<Resource>, template: Option<Resource>) {
+        for (known, seen, reply_lost) in [(&mut self.group, group, self.group_reply_lost), (&mut self.template, template, self.template_reply_lost)] {
+            match (known, seen) {
+                (Some(known), Some(seen)) if known.resource.id == seen.id => known.resource = seen,
+                (known @ None, Some(resource)) => *known = Some(Made { resource, by_us: Some(reply_lost) }),
+                _ => {}
+            }
+        }
+    }
+
+    /// Forgets what only a stale read had shown.
+    pub fn start_over(&mut self) {
+        (self.group, self.template, self.authorized) = (None, None, false);
+    }
+
+    pub async fn check_surroundings(&mut self) -> Result<(String, Option<String>), Stop> {
+        if let Some(known) = &self.surroundings {
+            return Ok(known.clone());
+        }
+        let (run, spec) = (self.run, self.spec);
+        let vpcs: BTreeSet<_> = run.read(&DESCRIBE_SUBNETS, || self.fleets.vpcs_of(&spec.subnets)).await?;
+        let has_groups = spec.temporary_group.is_some() || !spec.security_groups.is_empty();
+        let Some(vpc) = vpcs.first().filter(|_| vpcs.len() == 1 || !has_groups) else {
+            let message = format!("The subnets are in {} VPCs, and a security group belongs to one.", vpcs.len());
+            return Err(Problem::failed("SubnetsInSeveralVpcs", message, "Give subnets of one VPC.").into());
+        };
+        let mut root_device = None;
+        if spec.disk_gib.is_some() {
+            let missing = || Problem::failed("ImageNotFound", format!("{} has no root volume here.", spec.image), "Check --image and --region.");
+            root_device = Some(run.read(&DESCRIBE_IMAGES, || self.fleets.root_device(&spec.image)).await?.ok_or_else(missing)?);
+        }
+        Ok(self.surroundings.insert((vpc.clone(), root_device)).clone())
+    }
+
+    /// Sends each write that is still needed, once.
+    pub async fn advance(&mut self) -> Result<Next, Stop> {
+        match self.create().await {
+            Err(Stop::Fault(fault)) if fault.code == "InvalidGroup.NotFound" || fault.code.contains("Duplicate") || fault.code.contains("AlreadyExists") => {
+                if fault.code == "InvalidGroup.NotFound" {
+                    self.group.take_if(|group| group.by_us == Some(false));
+                }
+                if self.waiting_since.get_or_insert_with(Instant::now).elapsed() < self.run.grace.max(SEARCH_LAG) {
+                    return Ok(Next::AfterPause);
+                }
+                let hint = "Choose another name. Security group names ignore case.";
+                Err(Problem::failed("NameTaken", format!("{fault}, and no search shows it as this launch's."), hint).into())
+            }
+            outcome => outcome.map(|()| Next::Now),
+        }
+    }
+
+    async fn create(&mut self) -> Result<(), Stop> {
+        let (run, fleets, spec) = (self.run, self.fleets, self.spec);
+        let (vpc, root_device) = self.check_surroundings().await?;
+        let (name, tags) = (&marks::resource_name(self.name), &marks::tags(self.name, spec, run.clock.now()));
+        let may_have_applied = |stop: &Stop| stop.fault().is_none_or(|fault| fault.may_have_applied());
+        if spec.temporary_group.is_some() && self.group.is_none() {
+            let created = run.write(&CREATE_GROUP, &[], || fleets.create_group(name, &vpc, tags)).await;
+            let id = created.inspect_err(|stop| self.group_reply_lost |= may_have_applied(stop))?;
+            let resource = Resource { tags: tags.clone(), vpc: Some(vpc), ..Resource::named(Some(&id))? };
+            self.group = Some(Made { resource, by_us: Some(true) });
+        }
+        let group = self.group.as_ref().map(|group| &*group.resource.id);
+        if let Some((group, rules)) = group.zip(spec.temporary_group.as_ref()).filter(|(_, rules)| !rules.is_empty() && !self.authorized) {
+            // The rules go in one call, so a duplicate means that all are there.
+            match run.write(&AUTHORIZE, &[], || fleets.authorize(group, rules)).await {
+                Err(stop) if !stop.has_code("InvalidPermission.Duplicate") => return Err(stop),
+                _ => self.authorized = true,
+            }
+        }
+        let new = NewTemplate { name, spec, tags, temporary_group: group, root_device: root_device.as_deref() };
+        let created = run.write(&CREATE_TEMPLATE, &[], || fleets.create_template(&new)).await;
+        let resource = created.inspect_err(|stop| self.template_reply_lost |= may_have_applied(stop))?;
+        self.template = Some(Made { resource, by_us: Some(true) });
+        Ok(())
+    }
+}

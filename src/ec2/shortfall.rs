@@ -1,0 +1,83 @@
+//! Why a fleet came back short.
+
+use super::api::CREATE_FLEET;
+use crate::engine::{Class, Fault};
+use crate::report::Problem;
+
+/// Of several errors, the one declared last here decides: an unusable pool matters only if no other pool said more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Cause {
+    Refused,
+    /// A limit that on-demand instances would meet too.
+    Limit,
+    /// Spot capacity, price or limits.
+    Capacity,
+    /// Something new that EC2 may not know of yet.
+    Propagation,
+    Passing,
+    Denied,
+}
+
+pub fn cause(fault: &Fault) -> Cause {
+    match &*fault.code {
+        "InsufficientInstanceCapacity"
+        | "InsufficientCapacity"
+        | "UnfulfillableCapacity"
+        | "MaxSpotInstanceCountExceeded"
+        | "SpotMaxPriceTooLow" => Cause::Capacity,
+        "VcpuLimitExceeded" | "InstanceLimitExceeded" | "MaxFleetCountExceeded" | "InsufficientFreeAddressesInSubnet" => Cause::Limit,
+        code if is_missing_template(code) || code == "InvalidGroup.NotFound" => Cause::Propagation,
+        _ if fault.message.contains("Invalid IAM Instance Profile") => Cause::Propagation,
+        _ if fault.is_passing() => Cause::Passing,
+        _ if fault.class == Class::Refused => Cause::Refused,
+        _ => Cause::Denied,
+    }
+}
+
+pub fn is_missing_template(code: &str) -> bool {
+    crate::sweep::ec2::template::TYPE.not_found.contains(&code) || code == "InvalidLaunchTemplateId.VersionNotFound"
+}
+
+/// The error that decides.
+pub fn gravest(errors: &[Fault]) -> Fault {
+    let unexplained = || *Fault::new(Class::Refused, "UnfulfillableCapacity", "EC2 launched too few and gave no reason");
+    Fault { api: Some(&CREATE_FLEET), ..errors.iter().max_by_key(|fault| cause(fault)).cloned().unwrap_or_else(unexplained) }
+}
+
+pub fn problem(fault: &Fault, missing: u32, count: u32) -> Problem {
+    let message = format!("{missing} of {count} instances could not be launched: {fault}.");
+    let failed = |hint: &str| Problem::failed(&fault.code, &message, hint);
+    match cause(fault) {
+        Cause::Denied if fault.code.contains("ServiceLinkedRole") => {
+            let hint = "Create the spot service role once, or allow iam:CreateServiceLinkedRole: \
+                        aws iam create-service-linked-role --aws-service-name spot.amazonaws.com";
+            Problem::denied(&fault.code, &message, hint)
+        }
+        Cause::Denied | Cause::Passing => Problem { message, ..fault.problem() },
+        Cause::Capacity => failed("Offer more instance types or subnets, wait longer with --grace, or pass --on-demand-fallback.").retryable(),
+        Cause::Limit => failed("Free some of the quota or addresses, or ask AWS for more.").retryable(),
+        Cause::Propagation => failed("Check the name. If it was made a moment ago, a longer --grace waits for it.").retryable(),
+        Cause::Refused => failed("Mend what the message names, then run it again."),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::aws::class_of;
+
+    fn decided(codes: &[&str]) -> Cause {
+        cause(&gravest(&codes.iter().map(|code| *Fault::new(class_of(code, "", 200), code, "")).collect::<Vec<_>>()))
+    }
+
+    #[test]
+    fn the_gravest_error_decides() {
+        assert_eq!(decided(&["InvalidFleetConfiguration"]), Cause::Refused);
+        assert_eq!(decided(&["InsufficientInstanceCapacity", "InvalidFleetConfiguration"]), Cause::Capacity);
+        assert_eq!(decided(&["RequestLimitExceeded", "SpotMaxPriceTooLow"]), Cause::Passing);
+        assert_eq!(decided(&["UnfulfillableCapacity", "InvalidGroup.NotFound"]), Cause::Propagation);
+        assert_eq!(decided(&["UnauthorizedOperation", "InsufficientCapacity"]), Cause::Denied);
+        assert_eq!(decided(&["AuthFailure.ServiceLinkedRoleCreationNotPermitted"]), Cause::Denied);
+        assert_eq!(decided(&["VcpuLimitExceeded"]), Cause::Limit);
+    }
+}

@@ -1,0 +1,191 @@
+//! What is known of one resource that is to go, and what it needs next.
+
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::{Claim, Found, Phase, Resource, Type};
+use crate::engine::{Class, Fault, Stop};
+use crate::report::{Problem, Target};
+
+/// How long a resource may go on looking untouched after its deletion was accepted.
+const RESEND_AFTER: Duration = Duration::from_secs(15);
+/// How long one that is held is waited for before the rest of the teardown goes on.
+const PATIENCE: Duration = Duration::from_secs(30);
+const MOST_FAILED_DELETIONS: u32 = 3;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Need {
+    Unprotect,
+    Delete,
+    Wait,
+    /// Nothing until the next round.
+    Defer,
+}
+
+pub struct Entry {
+    pub target: Target,
+    pub resource: Resource,
+    pub phase: Phase,
+    /// The most resources in a call that names this one. It halves when such a call is refused.
+    pub batch_limit: usize,
+    pub deletion_answered: bool,
+    missing_since: Option<Instant>,
+    /// When its deletion was accepted, until it is seen to leave.
+    accepted: Option<Instant>,
+    deletions: u32,
+    deleted_this_round: bool,
+    held_since: Option<Instant>,
+    /// Whether AWS accepted the lifting of its protection, once that has been asked for.
+    lifted: Option<bool>,
+    /// A refusal of this resource alone, which stands unless the next look shows it leaving.
+    refusal: Option<Box<Fault>>,
+}
+
+impl Entry {
+    pub fn new(target: Target) -> Self {
+        Self {
+            target,
+            resource: Resource::default(),
+            phase: Phase::Ready,
+            batch_limit: usize::MAX,
+            deletion_answered: false,
+            missing_since: None,
+            accepted: None,
+            deletions: 0,
+            deleted_this_round: false,
+            held_since: None,
+            lifted: None,
+            refusal: None,
+        }
+    }
+
+    pub fn begin_round(&mut self) {
+        (self.deleted_this_round, self.held_since) = (false, None);
+    }
+
+    pub fn observe(&mut self, Found { resource, claim, phase }: Found) {
+        // An instance never comes back, so a live state after its end is a stale read.
+        if self.target.has_error() || matches!(self.phase, Phase::Gone) {
+            return;
+        }
+        self.missing_since = None;
+        self.target.saw(&resource.state);
+        match (claim, &phase) {
+            (_, Phase::Gone) if self.target.is_open() => self.confirm(),
+            (_, Phase::Gone) => {}
+            (Claim::Ours(why), _) => {
+                self.target.reopen();
+                self.target.edit(|row| row.why = Some(why));
+            }
+            (Claim::Kept(reason), _) => self.keep(reason),
+            (Claim::Foreign, _) => self.keep("it no longer counts as the owner's".into()),
+        }
+        match &phase {
+            Phase::Leaving => {
+                (self.accepted, self.refusal) = (None, None);
+                self.target.saw_effect();
+                self.target.waiting_for(None);
+            }
+            Phase::Held(what) | Phase::Later(what) if self.target.is_open() => self.target.waiting_for(Some(what.clone())),
+            Phase::Failed => self.target.warn("DeleteFailed", format!("A deletion failed: {}", resource.issues.join("; "))),
+            _ => {}
+        }
+        (self.resource, self.phase) = (resource, phase);
+    }
+
+    fn keep(&self, reason: String) {
+        if self.target.status() != Some(crate::report::Status::Kept) {
+            self.target.keep(reason);
+        }
+    }
+
+    pub fn observe_absence(&mut self, of: &Type, grace: Duration) {
+        let missing_for = self.missing_since.get_or_insert_with(Instant::now).elapsed();
+        if self.target.is_open() && (!of.lingers || missing_for >= grace) {
+            self.target.saw("gone");
+            self.confirm();
+        }
+    }
+
+    fn confirm(&mut self) {
+        self.refusal = None;
+        self.target.saw_effect();
+        self.target.confirm();
+    }
+
+    pub fn need(&mut self, lift_protection: bool) -> Result<Need, Stop> {
+        let just_accepted = self.accepted.is_some_and(|at| at.elapsed() < RESEND_AFTER);
+        match &self.phase {
+            _ if self.missing_since.is_some() => Ok(Need::Wait),
+            Phase::Leaving | Phase::Gone => Ok(Need::Wait),
+            Phase::Later(_) => Ok(Need::Defer),
+            Phase::Held(_) => Ok(self.while_patient(Need::Wait)),
+            Phase::Stuck(problem) => Err(Stop::Problem(problem.clone())),
+            Phase::Ready | Phase::Failed if just_accepted => Ok(Need::Wait),
+            Phase::Failed if self.deletions >= MOST_FAILED_DELETIONS => {
+                let message = format!("Its deletion failed {} times: {}", self.deletions, self.resource.issues.join("; "));
+                Err(Problem::failed("DeleteFailed", message, "Remove what the issue names, then run it again.").retryable().into())
+            }
+            // What blocks it, or makes it anew, may be among the things that go after it.
+            Phase::Ready | Phase::Failed if self.deleted_this_round => Ok(Need::Defer),
+            Phase::Ready | Phase::Failed => self.need_when_ready(lift_protection),
+        }
+    }
+
+    fn need_when_ready(&mut self, lift_protection: bool) -> Result<Need, Stop> {
+        if let Some(refusal) = self.refusal.take() {
+            return Err(refusal.into());
+        }
+        let need = match (self.resource.protected, self.lifted) {
+            (Some(true), _) if !lift_protection => return Err(protected().into()),
+            (Some(true), None) => Need::Unprotect,
+            (Some(true), Some(true)) => {
+                self.target.waiting_for(Some("its protection to be lifted".into()));
+                return Ok(Need::Wait);
+            }
+            // In some states protection can neither be lifted nor is it enforced.
+            _ => Need::Delete,
+        };
+        Ok(if self.held_since.is_some() { self.while_patient(need) } else { need })
+    }
+
+    fn while_patient(&mut self, need: Need) -> Need {
+        if self.held_since.get_or_insert_with(Instant::now).elapsed() < PATIENCE { need } else { Need::Defer }
+    }
+
+    pub fn note_accepted(&mut self, need: Need) {
+        self.target.waiting_for(None);
+        if need == Need::Unprotect {
+            self.lifted = Some(true);
+        } else {
+            (self.accepted, self.deleted_this_round) = (Some(Instant::now()), true);
+            self.deletions += 1;
+            self.deletion_answered = true;
+        }
+    }
+
+    /// Returns whether the next look may follow at once.
+    pub fn note_refusal(&mut self, of: &Type, need: Need, fault: &Fault, batch_size: usize) -> bool {
+        let is_final = fault.class != Class::Refused;
+        let is_busy = of.busy.contains(&&*fault.code) || of.is_not_found(fault);
+        self.deletion_answered |= batch_size == 1 && of.is_not_found(fault);
+        if batch_size > 1 && !matches!(fault.class, Class::Expired | Class::Unauthenticated) {
+            // No refusal says which resource caused it.
+            self.batch_limit = batch_size.div_ceil(2);
+        } else if !is_final && need == Need::Unprotect && !is_busy {
+            self.lifted = Some(false);
+        } else if !is_final && (is_busy || self.accepted.is_some() || self.lifted.is_some()) {
+            self.held_since.get_or_insert_with(Instant::now);
+            self.target.waiting_for(Some(format!("AWS to accept it: {fault}")));
+            return false;
+        } else {
+            self.refusal = Some(Box::new(fault.clone()));
+        }
+        true
+    }
+}
+
+pub fn protected() -> Problem {
+    Problem::failed("DeletionProtected", "It has deletion protection.", "Pass --disable-protection to lift the protection and delete it.")
+}

@@ -1,0 +1,98 @@
+//! Searches: every page, then the details and the protection of the resources that matter.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use futures::{StreamExt, TryStreamExt};
+
+use super::{Calls, Connect, Query, Ref, Resource, Type};
+use crate::engine::{Run, Stop};
+
+/// EC2 takes 200 values in a filter.
+const IDS_PER_QUERY: usize = 200;
+pub(super) const CALLS_AT_ONCE: usize = 16;
+
+pub struct Finder<'a> {
+    pub run: &'a Run,
+    pub cloud: &'a dyn Connect,
+    connected: RefCell<BTreeMap<&'static str, Rc<dyn Calls>>>,
+    unprotected: RefCell<BTreeSet<Ref>>,
+}
+
+impl<'a> Finder<'a> {
+    pub fn new(run: &'a Run, cloud: &'a dyn Connect) -> Self {
+        Self { run, cloud, connected: RefCell::default(), unprotected: RefCell::default() }
+    }
+
+    pub fn calls(&self, of: &'static Type) -> Rc<dyn Calls> {
+        self.connected.borrow_mut().entry(of.name).or_insert_with(|| self.cloud.calls(of).into()).clone()
+    }
+
+    /// All that `query` finds. Those of `expected` that it does not show are asked for by id, since one may have lost
+    /// its tag, or not be indexed yet.
+    pub async fn search(&self, of: &'static Type, query: &Query, expected: &[String]) -> Result<Vec<Resource>, Stop> {
+        let mut found = self.pages(of, query).await?;
+        let shown: BTreeSet<_> = found.iter().map(|resource| &resource.id).collect();
+        let missing: Vec<_> = expected.iter().filter(|id| of.found_by_id && !shown.contains(id)).cloned().collect();
+        found.extend(self.in_chunks(of, &missing, Query::Ids).await?);
+        let mut ids = BTreeSet::new();
+        found.retain(|resource| ids.insert(resource.id.clone()));
+        Ok(found)
+    }
+
+    pub async fn in_chunks(&self, of: &'static Type, ids: &[String], query: fn(Vec<String>) -> Query) -> Result<Vec<Resource>, Stop> {
+        let mut found = Vec::new();
+        for ids in ids.chunks(IDS_PER_QUERY) {
+            found.extend(self.pages(of, &query(ids.into())).await?);
+        }
+        Ok(found)
+    }
+
+    async fn pages(&self, of: &'static Type, query: &Query) -> Result<Vec<Resource>, Stop> {
+        let calls = self.calls(of);
+        match self.run.read_all(of.list, |token| calls.list(query, token)).await {
+            Err(Stop::Fault(fault)) if matches!(query, Query::Named(_)) && of.is_not_found(&fault) => Ok(Vec::new()),
+            found => found,
+        }
+    }
+
+    /// Fills in what the listing left out, and drops those that have gone meanwhile.
+    pub async fn with_details(&self, of: &'static Type, resources: Vec<Resource>) -> Result<Vec<Resource>, Stop> {
+        let Some(details) = &of.details else { return Ok(resources) };
+        let calls = self.calls(of);
+        let read = async |batch: &[Resource]| match self.run.read(details.api, || calls.details(batch.into())).await {
+            Err(Stop::Fault(fault)) if of.is_not_found(&fault) => Ok(None),
+            detailed => detailed.map(Some),
+        };
+        let read_batch = async |batch: &[Resource]| {
+            let mut detailed = read(batch).await?;
+            // One that is gone fails the whole call.
+            if detailed.is_none() && batch.len() > 1 {
+                for one in batch.chunks(1) {
+                    detailed.get_or_insert_default().extend(read(one).await?.into_iter().flatten());
+                }
+            }
+            Ok(detailed.unwrap_or_default())
+        };
+        futures::stream::iter(resources.chunks(details.per_call)).map(read_batch).buffered(CALLS_AT_ONCE).try_concat().await
+    }
+
+    /// Reads the protection of those whose listing does not show it, until each has been seen without.
+    pub async fn read_protection(&self, of: &'static Type, resources: impl Iterator<Item = &mut Resource>) -> Result<(), Stop> {
+        let Some(api) = of.protection.as_ref().and_then(|protection| protection.read) else { return Ok(()) };
+        let calls = self.calls(of);
+        let read = async |resource: &mut Resource| {
+            let key = (of.name, resource.id.clone());
+            if resource.protected.is_none() && !self.unprotected.borrow().contains(&key) {
+                resource.protected = match self.run.read(api, || calls.is_protected(resource)).await {
+                    Err(Stop::Fault(fault)) if of.is_not_found(&fault) => None,
+                    protected => Some(protected?),
+                };
+                self.unprotected.borrow_mut().extend((resource.protected == Some(false)).then_some(key));
+            }
+            Ok(())
+        };
+        futures::stream::iter(resources).map(read).buffered(CALLS_AT_ONCE).try_collect().await
+    }
+}
