@@ -3,6 +3,7 @@
 mod aws;
 mod cli;
 mod ec2;
+mod eks;
 mod emr;
 mod engine;
 mod report;

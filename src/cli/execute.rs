@@ -9,8 +9,8 @@ use jiff::Timestamp;
 use super::args::{self, Global, Job};
 use super::prompt::{Keyboard, Prompt};
 use super::{complain, signals, text_file};
-use crate::aws::{Session, identity};
-use crate::{ec2, emr, s3};
+use crate::aws::{Arn, Session, identity};
+use crate::{ec2, eks, emr, s3};
 use crate::engine::{Limits, Mode, Operator, Run, Settings, Stop, WallClock};
 use crate::report::render::{Renderer, Style};
 use crate::report::{Board, Exit};
@@ -93,7 +93,22 @@ pub fn run(global: &Global, job: Job, matches: &ArgMatches) -> Result<Exit, Stri
                 }
             })
         }
-        _ => Err("not built yet".into()),
+        Job::Eks(args::Eks::Teardown(args)) => {
+            let stdin_is_input = args.terraform_state.as_deref().is_some_and(text_file::is_stdin);
+            let request = args.request(global)?;
+            let setup = Setup {
+                command: "eks teardown",
+                default_timeout: Some(60 * MINUTE),
+                asks: true,
+                stdin_is_input,
+                implied_region: Arn::implied_region(request.clusters.iter().map(|cluster| cluster.arn.as_ref())),
+                ..Setup::default()
+            };
+            execute(global, setup, async |run, session| {
+                let region = |region: &str| Box::new(session.in_region(region)) as Box<dyn eks::Region>;
+                eks::teardown(run, &eks::Cloud { default_region: &session.region, sts: session, region: &region }, &request).await
+            })
+        }
     }
 }
 

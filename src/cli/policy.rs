@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::{ec2, emr, s3};
+use crate::{ec2, eks, emr, s3};
 use crate::engine::Api;
 
 fn calls(command: &str) -> Option<Vec<&'static Api>> {
@@ -13,6 +13,7 @@ fn calls(command: &str) -> Option<Vec<&'static Api>> {
         "s3 put" => s3::api::CALLS.into(),
         "ec2 launch" => ec2::api::launch_calls(),
         "ec2 teardown" => ec2::api::teardown_calls(),
+        "eks teardown" => eks::calls(),
         _ => return None,
     })
 }

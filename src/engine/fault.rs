@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::report::Problem;
+use crate::report::{Exit, Problem};
 
 const RERUN: &str = "Run the same command again; that is safe.";
 
@@ -166,6 +166,16 @@ impl Stop {
             Self::Problem(problem) => (**problem).clone(),
             Self::Usage(message) => Problem::failed("Usage", message, "Correct the command."),
         }
+    }
+
+    /// A write that was accepted, or may have been, has not failed because a later call did.
+    pub fn problem_after(&self, changed: Option<bool>) -> Problem {
+        let (problem, was_read) = (self.problem(), self.fault().and_then(|fault| fault.api).is_some_and(|api| !api.writes));
+        if self.fault().is_none() || !changed.is_none_or(|changed| changed && was_read) {
+            return problem;
+        }
+        let message = format!("A write was sent, but its result could not be seen. {}", problem.message);
+        Problem { message, exit: Exit::Unconfirmed, ..problem }
     }
 
     pub fn has_code(&self, code: &str) -> bool {

@@ -1,6 +1,6 @@
 //! One run of one command: its mode, its deadline and its board.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -95,6 +95,7 @@ pub struct Run {
     /// The latest call that came to nothing, unless a call of that API has been answered since.
     pub(super) trouble: RefCell<Option<(&'static str, String)>>,
     operator: Option<Box<dyn Operator>>,
+    cut_short: Cell<bool>,
 }
 
 impl Run {
@@ -109,6 +110,7 @@ impl Run {
             jitter: RefCell::new(fastrand::Rng::with_seed(settings.jitter_seed)),
             trouble: RefCell::default(),
             operator: settings.operator,
+            cut_short: Cell::default(),
         }
     }
 
@@ -136,17 +138,17 @@ impl Run {
             () = cut_off => Err(Stop::Deadline),
             outcome = command => outcome,
         };
-        let cut_short = self.cut_short(signalled.is_some());
+        let cut_short = self.why_cut_short(signalled.is_some());
         match outcome {
-            Ok(()) => {}
+            Ok(()) if !self.cut_short.get() => {}
             Err(Stop::Usage(message)) => return Err(message),
-            Err(Stop::Deadline) => self.board.fail(cut_short.clone()),
+            Ok(()) | Err(Stop::Deadline) => self.board.fail(cut_short.clone()),
             Err(stop) => self.board.fail(stop.problem()),
         }
         Ok(self.board.finish(&cut_short, signalled))
     }
 
-    fn cut_short(&self, signalled: bool) -> Problem {
+    fn why_cut_short(&self, signalled: bool) -> Problem {
         let mut message = self.deadline.take_cause();
         if let Some((action, reason)) = self.trouble.take() {
             message += &format!(" The last {action} call failed: {reason}.");
@@ -218,19 +220,16 @@ impl Run {
 
     /// Ends one target for the reason that stopped its work. After the deadline it stays open.
     pub fn give_up(&self, target: &Target, stop: &Stop) {
+        if !matches!(stop, Stop::Deadline) {
+            target.fail(stop.problem_after(target.changed()));
+        }
+    }
+
+    /// Records that work stopped which no one target stands for, so that the run cannot end in success.
+    pub fn give_up_unnamed(&self, stop: &Stop, changed: Option<bool>) {
         match stop {
-            Stop::Deadline => {}
-            Stop::Usage(_) | Stop::Problem(_) => target.fail(stop.problem()),
-            Stop::Fault(fault) => {
-                let mut problem = fault.problem();
-                // A write that was accepted, or may have been, has not failed because a later call did.
-                let was_read = fault.api.is_some_and(|api| !api.writes);
-                if target.changed().is_none() || (was_read && target.changed() == Some(true)) {
-                    problem.message = format!("A write was sent, but its result could not be seen. {}", problem.message);
-                    problem.exit = Exit::Unconfirmed;
-                }
-                target.fail(problem);
-            }
+            Stop::Deadline => self.cut_short.set(true),
+            _ => self.board.fail(stop.problem_after(changed)),
         }
     }
 }

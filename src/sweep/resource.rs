@@ -1,5 +1,7 @@
 //! What all types of resource have in common.
 
+use std::collections::BTreeMap;
+
 use async_trait::async_trait;
 use jiff::Timestamp;
 
@@ -34,6 +36,8 @@ pub struct Resource {
     pub issues: Vec<String>,
     /// A security group's rules that name another group.
     pub rules: Vec<Rule>,
+    /// Whatever else its type needs to know.
+    pub facts: BTreeMap<&'static str, String>,
     pub instance: Option<Box<InstanceEvidence>>,
 }
 

@@ -3,9 +3,12 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::builder::PossibleValuesParser;
 use clap::{Args, ValueHint};
 
-use crate::cli::values;
+use super::Global;
+use crate::cli::{text_file, values};
+use crate::eks::{ClusterRef, Options, Request, kinds, terraform};
 
 const AFTER_HELP: &str = "\
 VPCs, subnets, IAM roles, snapshots and CloudFormation stacks are never deleted.
@@ -22,8 +25,8 @@ Examples:
 #[command(after_help = AFTER_HELP)]
 pub struct Teardown {
     /// Cluster names or ARNs
-    #[arg(value_name = "NAME", required = true)]
-    clusters: Vec<String>,
+    #[arg(value_name = "NAME", required = true, value_parser = ClusterRef::parse)]
+    clusters: Vec<ClusterRef>,
     /// Also delete the cluster's EBS volumes, and the data on them
     #[arg(long)]
     delete_volumes: bool,
@@ -31,7 +34,7 @@ pub struct Teardown {
     #[arg(long)]
     delete_logs: bool,
     /// Leave these kinds, and what they depend on
-    #[arg(long, value_name = "KIND", value_delimiter = ',')]
+    #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = PossibleValuesParser::new(kinds::names()))]
     keep: Vec<String>,
     /// Lift deletion protection on the cluster and on what it owns
     #[arg(long)]
@@ -54,4 +57,32 @@ pub struct Teardown {
     /// Read `terraform state pull` output, and print the `terraform state rm` commands to run next; - is stdin
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub terraform_state: Option<PathBuf>,
+}
+
+impl Teardown {
+    pub fn request(self, global: &Global) -> Result<Request, String> {
+        for (asked, flag, kind) in [(self.delete_volumes, "--delete-volumes", kinds::volume::NAME), (self.delete_logs, "--delete-logs", kinds::log_group::NAME)] {
+            if asked && self.keep.iter().any(|kept| kept == kind) {
+                return Err(format!("{flag} and --keep {kind} contradict each other"));
+            }
+        }
+        let read = |path: &PathBuf| {
+            let text = text_file::read(path, terraform::MOST_BYTES).map_err(|why| format!("--terraform-state: {why}"))?;
+            terraform::State::parse(&text).map_err(|why| format!("--terraform-state: {} {why}", text_file::name(path)))
+        };
+        Ok(Request {
+            terraform: self.terraform_state.as_ref().map(read).transpose()?,
+            clusters: self.clusters,
+            options: Options {
+                delete_volumes: self.delete_volumes,
+                delete_logs: self.delete_logs,
+                keep: self.keep,
+                disable_protection: self.disable_protection,
+                kubernetes: (!self.skip_kubernetes).then_some(self.kubernetes_timeout),
+                missing_ok: self.missing_ok,
+                orphans_in: self.vpc_id.filter(|_| self.orphans),
+            },
+            expect_account: global.expect_account.clone(),
+        })
+    }
 }

@@ -8,6 +8,7 @@ use crate::engine::{Api, Page, Reply};
 use crate::sweep::{Calls, Query, Resource, Rule, Type};
 
 pub const NAME: &str = "ec2:security-group";
+pub const TAGGED_PER_CALL: usize = 200;
 
 pub static TYPE: Type = Type {
     found_by_id: true,

@@ -1,0 +1,123 @@
+//! The kinds of resource that a cluster owns. Each file says how to find one, whether it is ours, and when it goes.
+
+pub mod balancer;
+pub mod capability;
+mod child;
+pub mod classic_balancer;
+pub mod cluster;
+pub mod fargate_profile;
+mod instance;
+pub mod instance_profile;
+mod interface;
+mod launch_template;
+pub mod log_group;
+pub mod nodegroup;
+pub mod oidc_provider;
+pub mod rule;
+pub mod scaling_group;
+mod security_group;
+pub mod target_group;
+pub mod volume;
+
+use super::kubernetes;
+use super::scope::Scope;
+use super::teardown::Round;
+use crate::sweep::{Claim, Phase, Query, Resource, Type};
+
+pub struct Kind {
+    pub of: &'static Type,
+    /// Nothing if there can be none.
+    pub(super) query: fn(&Scope) -> Option<Query>,
+    /// Whether one is worth the call for its details.
+    pub(super) is_candidate: fn(&Scope, &Resource) -> bool,
+    pub(super) claim: fn(&Scope, &Resource) -> Claim,
+    /// May hold back one that would be ready by its own state.
+    pub(super) phase: fn(&Scope, &Resource, Phase) -> Phase,
+    /// The security group whose users must be known to judge one.
+    pub(super) group_in_question: Option<fn(&Scope, &Resource) -> Option<String>>,
+    pub(super) round: Round,
+    /// The steps that must have done what they can first.
+    pub after: &'static [&'static str],
+    /// The kinds of which nothing may be left.
+    pub(super) needs_gone: &'static [&'static str],
+    /// The kinds that stay whole if this one is kept and cannot be searched.
+    pub(super) depends_on: &'static [&'static str],
+}
+
+impl Kind {
+    const fn new(of: &'static Type, query: fn(&Scope) -> Option<Query>, claim: fn(&Scope, &Resource) -> Claim) -> Self {
+        Self {
+            of,
+            query,
+            is_candidate: |_, _| true,
+            claim,
+            phase: |scope, resource, phase| scope.left_to_eks(resource, phase),
+            group_in_question: None,
+            round: Round::Main,
+            after: &[],
+            needs_gone: &[],
+            depends_on: &[],
+        }
+    }
+}
+
+/// Whatever may use another comes before it, since a resource that stays keeps what it uses.
+pub static ALL: [&Kind; 17] = [
+    &capability::KIND,
+    &nodegroup::KIND,
+    &fargate_profile::KIND,
+    &scaling_group::KIND,
+    &instance::KIND,
+    &launch_template::KIND,
+    &instance_profile::KIND,
+    &classic_balancer::KIND,
+    &balancer::KIND,
+    &target_group::KIND,
+    &interface::KIND,
+    &volume::KIND,
+    &log_group::KIND,
+    &oidc_provider::KIND,
+    &cluster::KIND,
+    &security_group::KIND,
+    &rule::KIND,
+];
+
+pub fn named(name: &str) -> Option<&'static Kind> {
+    ALL.iter().copied().find(|kind| kind.of.name == name)
+}
+
+/// Everything that `--keep` can name.
+pub fn names() -> impl Iterator<Item = &'static str> {
+    let objects = kubernetes::ENTRANCES.iter().chain(&kubernetes::NODE_POOLS).map(|of| of.name);
+    ALL.iter().map(|kind| kind.of.name).chain(objects)
+}
+
+/// A round's steps, each listed later than those it comes after.
+pub(super) fn steps(round: Round) -> Vec<(&'static str, &'static [&'static str])> {
+    let mut steps: Vec<_> = ALL.iter().filter(|kind| kind.round == round).map(|kind| (kind.of.name, kind.after)).collect();
+    match round {
+        // GitOps capabilities would make the deleted objects anew.
+        Round::Main => steps.insert(1, (kubernetes::STEP, &[capability::NAME])),
+        Round::Groups => steps.reverse(),
+    }
+    steps
+}
+
+pub(super) fn needed_by(kind: &Kind) -> Vec<&'static str> {
+    let further = kind.depends_on.iter().filter_map(|name| named(name)).flat_map(needed_by);
+    kind.depends_on.iter().copied().chain(further).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_step_comes_after_steps_of_its_own_round() {
+        for steps in [Round::Main, Round::Groups].map(steps) {
+            for (index, (step, after)) in steps.iter().enumerate() {
+                assert!(after.iter().all(|earlier| steps[..index].iter().any(|(name, _)| name == earlier)), "{step}");
+            }
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! Auto Scaling groups. The group is deleted, not its instances, which it would replace.
+
+use async_trait::async_trait;
+use aws_sdk_autoscaling::types::{AutoScalingGroup, DeletionProtection};
+
+use super::Kind;
+use crate::aws::{self, Sdk};
+use crate::eks::kubernetes;
+use crate::engine::{Api, Page, Reply};
+use crate::sweep::ec2::{self, Ec2, instance, template};
+use crate::sweep::{Calls, Details, Phase, Protection, Query, Resource, Type};
+
+pub const NAME: &str = "autoscaling:group";
+const SUBNET: &str = "subnet";
+
+pub static TYPE: Type = Type {
+    // A group names only its subnets, and they name the VPC.
+    details: Some(Details { api: &Api::read("ec2", "DescribeSubnets"), per_call: 100 }),
+    protection: Some(Protection { read: None, lift: &Api::write("autoscaling", "UpdateAutoScalingGroup") }),
+    busy: &["ScalingActivityInProgress", "ResourceInUse"],
+    phase: |group| if group.state == "present" { Phase::Ready } else { Phase::Leaving },
+    ..Type::new(
+        NAME,
+        &Api::read("autoscaling", "DescribeAutoScalingGroups"),
+        &Api::write("autoscaling", "DeleteAutoScalingGroup"),
+        |session| Box::new(Groups(aws::connect!(aws_sdk_autoscaling, session), ec2::connect(session))),
+    )
+};
+
+/// All are listed, since a foreign group may hold marked instances.
+pub static KIND: Kind = Kind {
+    is_candidate: |scope, group| scope.is_marked(group),
+    after: &[kubernetes::STEP],
+    depends_on: &[instance::NAME, template::NAME],
+    ..Kind::new(&TYPE, |_| Some(Query::All), |scope, group| scope.claim_in_vpc(group))
+};
+
+struct Groups(Sdk<aws_sdk_autoscaling::Client>, Ec2);
+
+fn resource(group: &AutoScalingGroup) -> Reply<Resource> {
+    let mixed = group.mixed_instances_policy().and_then(|policy| policy.launch_template()?.launch_template_specification());
+    let templates = group.launch_template().into_iter().chain(mixed).filter_map(|used| Some((template::NAME, used.launch_template_id()?.into())));
+    let subnet = group.vpc_zone_identifier().and_then(|subnets| subnets.split(',').next()).filter(|subnet| !subnet.is_empty());
+    let is_deleting = group.status().is_some_and(|status| status.to_lowercase().contains("delet"));
+    Ok(Resource {
+        state: if is_deleting { "deleting" } else { "present" }.into(),
+        tags: aws::tags(group.tags().iter().map(|tag| (tag.key(), tag.value()))),
+        protected: Some(group.deletion_protection().is_some_and(|protection| *protection != DeletionProtection::None)),
+        uses: templates.collect(),
+        members: group.instances().iter().filter_map(|member| Some((instance::NAME, member.instance_id()?.into()))).collect(),
+        facts: subnet.map(|subnet| (SUBNET, subnet.trim().into())).into_iter().collect(),
+        ..Resource::named(group.auto_scaling_group_name())?
+    })
+}
+
+#[async_trait(?Send)]
+impl Calls for Groups {
+    async fn list(&self, _: &Query, token: Option<String>) -> Reply<Page<Resource>> {
+        let output = self.0.reply(self.0.client.describe_auto_scaling_groups().max_records(100).set_next_token(token).send().await)?;
+        Page::of(output.auto_scaling_groups().iter().map(resource), output.next_token())
+    }
+
+    async fn details(&self, mut batch: Vec<Resource>) -> Reply<Vec<Resource>> {
+        let subnets: Vec<_> = batch.iter().filter_map(|group| group.facts.get(SUBNET).cloned()).collect();
+        if subnets.is_empty() {
+            return Ok(batch);
+        }
+        let output = self.1.reply(self.1.client.describe_subnets().filters(ec2::filter("subnet-id", &subnets)).send().await)?;
+        for group in &mut batch {
+            let subnet = output.subnets().iter().find(|subnet| subnet.subnet_id.as_ref() == group.facts.get(SUBNET));
+            group.vpc = subnet.and_then(|subnet| subnet.vpc_id.clone());
+        }
+        Ok(batch)
+    }
+
+    async fn unprotect(&self, group: &Resource) -> Reply<()> {
+        let request = self.0.client.update_auto_scaling_group().auto_scaling_group_name(&group.id);
+        self.0.reply(request.deletion_protection(DeletionProtection::None).send().await).map(drop)
+    }
+
+    async fn delete(&self, batch: &[Resource]) -> Reply<()> {
+        let request = self.0.client.delete_auto_scaling_group().auto_scaling_group_name(&Resource::only(batch)?.id);
+        self.0.reply(request.force_delete(true).send().await).map(drop)
+    }
+}

@@ -1,0 +1,149 @@
+//! What is known of the cluster and its surroundings, by which each resource is judged.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+
+use super::{Options, marks};
+use crate::sweep::{Claim, Phase, Query, Ref, Resource};
+
+/// What entitles a run to delete.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standing {
+    /// The cluster existed when the run began.
+    Live,
+    /// An earlier run's tag, or the operator, names the VPC.
+    Vouched,
+    /// Nothing does: marked resources may be those of a live cluster that is not EKS.
+    Unvouched,
+}
+
+/// A resource that stays, and so holds on to another.
+#[derive(Clone, Debug)]
+pub struct Holder {
+    pub id: String,
+    /// Whether it stays because of `--keep`.
+    pub on_request: bool,
+}
+
+/// What the latest search for one kind showed.
+#[derive(Default)]
+pub struct Relations {
+    /// Those that stay, and what they use or contain.
+    pub held: BTreeMap<Ref, Holder>,
+    /// What will go along with one that is still to go.
+    pub carried: BTreeMap<Ref, String>,
+    /// The DNS names and Kubernetes objects of load balancers that stay.
+    pub fronts: BTreeSet<String>,
+    pub keeps_marked: bool,
+}
+
+pub struct Scope<'a> {
+    pub name: &'a str,
+    pub arn: &'a str,
+    pub region: &'a str,
+    pub options: &'a Options,
+    pub standing: Standing,
+    pub vpcs: Vec<String>,
+    pub created: Option<Timestamp>,
+    /// The cluster as it was first described.
+    pub cluster: Option<Resource>,
+    /// Whether it has been seen to be gone.
+    pub cluster_gone: bool,
+    /// All that this run has taken for the cluster's, gone by now or not.
+    pub going: BTreeSet<Ref>,
+    pub relations: BTreeMap<&'static str, Relations>,
+    /// Kinds that stay whole, each because of a kept kind that may not be searched.
+    pub kept_blind: BTreeMap<&'static str, &'static str>,
+    /// The interfaces that use the security groups being judged.
+    pub interfaces: Vec<Resource>,
+}
+
+impl<'a> Scope<'a> {
+    pub fn new(name: &'a str, arn: &'a str, region: &'a str, options: &'a Options) -> Self {
+        Self {
+            name,
+            arn,
+            region,
+            options,
+            standing: Standing::Unvouched,
+            vpcs: Vec::new(),
+            created: None,
+            cluster: None,
+            cluster_gone: false,
+            going: BTreeSet::new(),
+            relations: BTreeMap::new(),
+            kept_blind: BTreeMap::new(),
+            interfaces: Vec::new(),
+        }
+    }
+
+    pub fn keeps(&self, kind: &str) -> bool {
+        self.options.keep.iter().any(|kept| kept == kind) || self.kept_blind.contains_key(kind)
+    }
+
+    pub fn fact(&self, name: &str) -> Option<&str> {
+        self.cluster.as_ref()?.facts.get(name).map(String::as_str)
+    }
+
+    pub fn holder(&self, of: &Ref) -> Option<&Holder> {
+        self.relations.values().filter_map(|relations| relations.held.get(of)).max_by_key(|holder| holder.on_request)
+    }
+
+    pub fn carrier(&self, of: &Ref) -> Option<&String> {
+        self.relations.values().find_map(|relations| relations.carried.get(of))
+    }
+
+    pub fn children(&self) -> Option<Query> {
+        (self.standing == Standing::Live).then(|| Query::Named(self.name.into()))
+    }
+
+    pub fn marked_in_vpc(&self) -> Option<Query> {
+        Some(Query::Tagged { keys: marks::keys(self.name), vpcs: self.vpcs.clone() })
+    }
+
+    pub fn marked_anywhere(&self) -> Option<Query> {
+        Some(Query::Tagged { keys: marks::keys(self.name), vpcs: Vec::new() })
+    }
+
+    pub fn may_hold(&self, resource: &Resource) -> bool {
+        self.vpcs.is_empty() || resource.vpc.as_ref().is_some_and(|vpc| self.vpcs.contains(vpc))
+    }
+
+    pub fn is_marked(&self, resource: &Resource) -> bool {
+        marks::claim(self.name, &resource.tags) != Claim::Foreign
+    }
+
+    /// Names get reused, so a mark counts only in the cluster's VPC.
+    pub fn claim_in_vpc(&self, resource: &Resource) -> Claim {
+        self.within_vpc(resource, marks::claim(self.name, &resource.tags))
+    }
+
+    pub fn within_vpc(&self, resource: &Resource, claim: Claim) -> Claim {
+        match claim {
+            _ if !self.may_hold(resource) => Claim::Foreign,
+            Claim::Ours(_) if self.vpcs.is_empty() && self.standing != Standing::Unvouched => {
+                Claim::Kept("EKS does not say which VPC the cluster is in".into())
+            }
+            claim => claim,
+        }
+    }
+
+    /// What has no VPC must be younger than the cluster.
+    pub fn claim_by_age(&self, resource: &Resource) -> Claim {
+        match (marks::claim(self.name, &resource.tags), self.created.zip(resource.created)) {
+            (claim @ Claim::Ours(_), _) if self.standing == Standing::Unvouched => claim,
+            (Claim::Ours(why), Some((cluster, own))) if own >= cluster => Claim::Ours(format!("{why}, and younger than the cluster")),
+            (Claim::Ours(_), Some(_)) => Claim::Kept("marked, but older than the cluster".into()),
+            (Claim::Ours(_), None) => Claim::Kept("marked, but it has no VPC and cannot be dated against the cluster".into()),
+            (claim, _) => claim,
+        }
+    }
+
+    /// EKS removes what Auto Mode made, and would make it anew until then.
+    pub fn left_to_eks(&self, resource: &Resource, phase: Phase) -> Phase {
+        let by_auto_mode = self.fact(super::kinds::cluster::AUTO_MODE).is_some() && resource.tag(marks::AUTO_MODE).is_some();
+        let is_waiting = matches!(phase, Phase::Ready | Phase::Held(_));
+        if is_waiting && !self.cluster_gone && (resource.managed || by_auto_mode) { Phase::Later("the control plane to go".into()) } else { phase }
+    }
+}

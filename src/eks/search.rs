@@ -1,0 +1,259 @@
+//! Searches for each kind, and decides whose each resource is.
+
+use std::cell::{Ref as Borrowed, RefCell};
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use futures::future::try_join_all;
+
+use super::kinds::{self, Kind, cluster};
+use super::scope::{Holder, Relations, Scope, Standing};
+use super::{Options, anchor, kubernetes};
+use crate::engine::{Mode, Run, Stop};
+use crate::report::Problem;
+use crate::sweep::ec2::{CREATE_TAGS, group, interface};
+use crate::sweep::{Claim, Connect, Finder, Found, Ledger, Owner, Phase, Query, Ref, Resource, Type};
+
+/// One read that misses the cluster may be stale.
+const ABSENT_READS: u32 = 3;
+const BETWEEN_ABSENT_READS: Duration = Duration::from_millis(200);
+
+pub struct Search<'a> {
+    pub finder: Finder<'a>,
+    pub ledger: Ledger<'a>,
+    scope: RefCell<Scope<'a>>,
+    /// Those whose details have shown no mark. A whole search reads them again.
+    unmarked: RefCell<BTreeSet<Ref>>,
+    /// The cluster's security groups that lack this teardown's anchor.
+    unanchored: RefCell<Vec<String>>,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(run: &'a Run, cloud: &'a dyn Connect, name: &'a str, arn: &'a str, options: &'a Options) -> Self {
+        Self {
+            finder: Finder::new(run, cloud),
+            ledger: Ledger::new(run, cloud.region(), name),
+            scope: RefCell::new(Scope::new(name, arn, cloud.region(), options)),
+            unmarked: RefCell::default(),
+            unanchored: RefCell::default(),
+        }
+    }
+
+    pub fn scope(&self) -> Borrowed<'_, Scope<'a>> {
+        self.scope.borrow()
+    }
+
+    /// Learns the VPC and the creation time: from the cluster, or else from an earlier run's anchor.
+    pub async fn establish(&self) -> Result<(), Stop> {
+        if let Some(cluster) = self.describe_cluster(ABSENT_READS).await? {
+            let mut scope = self.scope.borrow_mut();
+            (scope.standing, scope.vpcs, scope.created) = (Standing::Live, cluster.vpc.iter().cloned().collect(), cluster.created);
+            scope.cluster = Some(cluster);
+            return Ok(());
+        }
+        let groups = match self.finder.search(&group::TYPE, &Query::Tagged { keys: vec![anchor::KEY.into()], vpcs: Vec::new() }, &[]).await {
+            Err(stop) if stop.is_denial() && self.scope().keeps(group::NAME) => Vec::new(),
+            groups => groups?,
+        };
+        let mut scope = self.scope.borrow_mut();
+        let vouched = scope.options.orphans_in.as_ref();
+        let anchors = groups.iter().filter_map(|group| Some((group.vpc.clone()?, anchor::read(group, scope.arn)?)));
+        let (mut vpcs, times): (BTreeSet<_>, Vec<_>) = anchors.filter(|(vpc, _)| vouched.is_none_or(|vouched| vouched == vpc)).unzip();
+        vpcs.extend(vouched.cloned());
+        scope.standing = if vpcs.is_empty() { Standing::Unvouched } else { Standing::Vouched };
+        (scope.vpcs, scope.created, scope.cluster_gone) = (vpcs.into_iter().collect(), times.into_iter().max(), true);
+        Ok(())
+    }
+
+    async fn describe_cluster(&self, reads: u32) -> Result<Option<Resource>, Stop> {
+        let query = Query::Named(self.scope().name.into());
+        for read in 1..=reads {
+            if let Some(cluster) = self.finder.search(&cluster::TYPE, &query, &[]).await?.pop() {
+                return Ok(Some(cluster));
+            }
+            if read < reads {
+                self.finder.run.within_deadline(tokio::time::sleep(BETWEEN_ABSENT_READS)).await?;
+            }
+        }
+        Ok(None)
+    }
+
+    /// The cluster, unless another has taken its name.
+    async fn same_cluster(&self, reads: u32) -> Result<Option<Resource>, Stop> {
+        let cluster = self.describe_cluster(reads).await?;
+        if cluster.as_ref().is_some_and(|cluster| cluster.created != self.scope().created) {
+            let message = format!("A new cluster named {} was made during the run, so the teardown has stopped.", self.scope().name);
+            return Err(Problem::failed("ClusterReplaced", message, "Find out who made it. A rerun would delete the new cluster.").into());
+        }
+        Ok(cluster)
+    }
+
+    /// Searches for every kind at once.
+    pub async fn survey_all(&self) -> Result<(), Stop> {
+        self.unmarked.take();
+        let listings = try_join_all(kinds::ALL.iter().map(|kind| self.fetch(kind))).await?;
+        for (kind, resources) in kinds::ALL.iter().zip(listings) {
+            self.take_in(kind, resources).await?;
+        }
+        Ok(())
+    }
+
+    async fn fetch(&self, kind: &'static Kind) -> Result<Vec<Resource>, Stop> {
+        match self.list(kind).await {
+            Err(stop) if stop.refusal().is_some() && self.scope().keeps(kind.of.name) => {
+                let mut scope = self.scope.borrow_mut();
+                scope.kept_blind.extend(kinds::needed_by(kind).into_iter().map(|needed| (needed, kind.of.name)));
+                Ok(Vec::new())
+            }
+            listed => listed,
+        }
+    }
+
+    async fn list(&self, kind: &'static Kind) -> Result<Vec<Resource>, Stop> {
+        let name = kind.of.name;
+        if name == cluster::NAME {
+            let reads = if self.scope().cluster_gone { 1 } else { ABSENT_READS };
+            let cluster = self.same_cluster(reads).await?;
+            self.scope.borrow_mut().cluster_gone = cluster.is_none();
+            return Ok(cluster.into_iter().collect());
+        }
+        let Some(query) = (kind.query)(&self.scope()) else { return Ok(Vec::new()) };
+        let listed = self.finder.search(kind.of, &query, &self.ledger.open(name)).await?;
+        if kind.of.details.is_none() {
+            return Ok(listed);
+        }
+        let is_candidate = |resource: &Resource| {
+            (kind.is_candidate)(&self.scope(), resource) && !self.unmarked.borrow().contains(&(name, resource.id.clone()))
+        };
+        let (candidates, mut resources): (Vec<_>, Vec<_>) = listed.into_iter().partition(is_candidate);
+        let detailed = self.finder.with_details(kind.of, candidates).await?;
+        let unmarked = detailed.iter().filter(|resource| (kind.claim)(&self.scope(), resource) == Claim::Foreign);
+        self.unmarked.borrow_mut().extend(unmarked.map(|resource| (name, resource.id.clone())));
+        resources.extend(detailed);
+        Ok(resources)
+    }
+
+    async fn take_in(&self, kind: &'static Kind, resources: Vec<Resource>) -> Result<(), Stop> {
+        if let Some(group_of) = kind.group_in_question.filter(|_| self.scope().standing != Standing::Unvouched) {
+            let groups: BTreeSet<_> = resources.iter().filter_map(|resource| group_of(&self.scope(), resource)).collect();
+            let interfaces = match self.finder.in_chunks(&interface::TYPE, &Vec::from_iter(groups), Query::UsingGroups).await {
+                Err(stop) if stop.refusal().is_some() && self.scope().keeps(interface::NAME) => Vec::new(),
+                interfaces => interfaces?,
+            };
+            self.scope.borrow_mut().interfaces = interfaces;
+        }
+        if kind.of.name == group::NAME {
+            self.note_unanchored(kind, &resources);
+        }
+        let mut found = judge(&mut self.scope.borrow_mut(), kind, resources);
+        if self.finder.run.mode != Mode::WaitOnly && self.scope().standing != Standing::Unvouched {
+            let to_delete = found.iter_mut().filter(|found| matches!((&found.claim, &found.phase), (Claim::Ours(_), Phase::Ready)));
+            self.finder.read_protection(kind.of, to_delete.map(|found| &mut found.resource)).await?;
+        }
+        self.ledger.record(kind.of, found);
+        Ok(())
+    }
+
+    fn note_unanchored(&self, kind: &Kind, groups: &[Resource]) {
+        let scope = self.scope();
+        let lacks_anchor = |group: &&Resource| matches!((kind.claim)(&scope, group), Claim::Ours(_)) && anchor::read(group, scope.arn) != scope.created;
+        self.unanchored.replace(groups.iter().filter(lacks_anchor).map(|group| group.id.clone()).collect());
+    }
+
+    /// Tags the cluster's groups, which go last, so that a rerun knows the VPC when the cluster no longer does.
+    pub async fn anchor(&self) -> Result<(), Stop> {
+        let (run, calls) = (self.finder.run, self.finder.calls(&group::TYPE));
+        let Some(value) = self.scope().created.map(|created| anchor::value(self.scope().arn, created)) else { return Ok(()) };
+        let groups = self.unanchored.take();
+        let tag = async |ids: &[String]| match run.persist(async || run.write(&CREATE_TAGS, &[], || calls.tag(ids, anchor::KEY, &value)).await).await {
+            Err(Stop::Fault(fault)) if group::TYPE.is_not_found(&fault) => Ok(false),
+            outcome => outcome.map(|()| true),
+        };
+        for ids in groups.chunks(group::TAGGED_PER_CALL) {
+            // One that has gone meanwhile fails the whole call.
+            if !tag(ids).await? {
+                for one in ids.chunks(1) {
+                    tag(one).await?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The kind's own verdict, overruled by `--keep` and by whatever stays and needs the resource.
+/// Also says whether it is kept on request.
+fn claim(scope: &Scope, kind: &Kind, resource: &Resource) -> (Claim, bool) {
+    let (name, claim) = (kind.of.name, (kind.claim)(scope, resource));
+    if !matches!(claim, Claim::Ours(_)) {
+        return (claim, false);
+    }
+    if let Some(unsearched) = scope.kept_blind.get(name) {
+        return (Claim::Kept(format!("{unsearched} is kept and could not be searched, and may need it")), true);
+    }
+    if scope.keeps(name) {
+        return (Claim::Kept(format!("--keep {name}")), true);
+    }
+    let holder = scope.holder(&(name, resource.id.clone())).or_else(|| resource.used_by.iter().find_map(|user| scope.holder(user)));
+    // A group that something foreign holds is an error, which its kind reports.
+    match holder.filter(|holder| holder.on_request || name != group::NAME) {
+        Some(holder) => (Claim::Kept(format!("{} stays, and needs it", holder.id)), holder.on_request),
+        None => (claim, false),
+    }
+}
+
+fn judge(scope: &mut Scope, kind: &Kind, resources: Vec<Resource>) -> Vec<Found> {
+    let name = kind.of.name;
+    scope.relations.remove(name);
+    let (mut relations, mut found) = (Relations::default(), Vec::new());
+    for resource in resources {
+        let own = (name, resource.id.clone());
+        let (claim, on_request) = claim(scope, kind, &resource);
+        let mut phase = (kind.of.phase)(&resource);
+        if let Claim::Ours(_) = claim {
+            phase = match scope.carrier(&own) {
+                Some(carrier) if matches!(phase, Phase::Ready) => Phase::Later(format!("{carrier} to take it along")),
+                _ => (kind.phase)(scope, &resource, phase),
+            };
+            relations.carried.extend(resource.members.iter().map(|member| (member.clone(), resource.id.clone())));
+            scope.going.extend(resource.members.iter().cloned().chain([own]));
+        } else if !matches!(phase, Phase::Gone | Phase::Leaving) {
+            let holder = Holder { id: resource.id.clone(), on_request };
+            for held in resource.uses.iter().chain(&resource.members).cloned().chain([own.clone()]) {
+                if on_request || !relations.held.contains_key(&held) {
+                    relations.held.insert(held, holder.clone());
+                }
+            }
+            relations.fronts.extend(kubernetes::fronted_by(name, &resource));
+            relations.keeps_marked |= claim != Claim::Foreign;
+            scope.going.remove(&own);
+        }
+        found.push(Found { resource, claim, phase });
+    }
+    scope.relations.insert(name, relations);
+    found
+}
+
+impl Owner for Search<'_> {
+    fn finder(&self) -> &Finder<'_> {
+        &self.finder
+    }
+
+    fn ledger(&self) -> &Ledger<'_> {
+        &self.ledger
+    }
+
+    fn lifts_protection(&self) -> bool {
+        self.scope().options.disable_protection
+    }
+
+    async fn survey(&self, of: &'static Type) -> Result<(), Stop> {
+        let Some(kind) = kinds::named(of.name) else { return Ok(()) };
+        let resources = self.fetch(kind).await?;
+        self.take_in(kind, resources).await
+    }
+
+    async fn before_writing(&self) -> Result<(), Stop> {
+        self.same_cluster(1).await.map(drop)
+    }
+}
