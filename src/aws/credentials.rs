@@ -69,7 +69,8 @@ impl Reloading {
         if self.0.rejected.swap(false, Ordering::Relaxed) {
             *cached = None;
         }
-        let lasts = |credentials: &Credentials, span| credentials.expiry().is_none_or(|at| at > SystemTime::now() + span);
+        let lasts =
+            |credentials: &Credentials, span| credentials.expiry().is_none_or(|at| at > SystemTime::now() + span);
         if let Some((credentials, loaded)) = &*cached
             && (lasts(credentials, RENEW_AHEAD) || loaded.elapsed() < RENEW_INTERVAL)
         {

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use aws_smithy_http_client::Connector;
 use aws_smithy_http_client::proxy::ProxyConfig;
 use aws_smithy_http_client::tls::rustls_provider::CryptoMode;
 use aws_smithy_http_client::tls::{Provider, TlsContext, TrustStore};
-use aws_smithy_http_client::Connector;
 use aws_smithy_runtime_api::client::http::{
     HttpConnector, HttpConnectorFuture, HttpConnectorSettings, SharedHttpClient, SharedHttpConnector, http_client_fn,
 };
@@ -39,7 +39,13 @@ pub fn client(trusted: Arc<OnceLock<TlsContext>>) -> SharedHttpClient {
                 .iter()
                 .any(|name| std::env::var(name).is_ok_and(|url| url.starts_with("https:")));
             let (plain, secure) = (OnceLock::new(), OnceLock::new());
-            SharedHttpConnector::new(ByScheme { settings: settings.clone(), trusted: trusted.clone(), tls_proxy, plain, secure })
+            SharedHttpConnector::new(ByScheme {
+                settings: settings.clone(),
+                trusted: trusted.clone(),
+                tls_proxy,
+                plain,
+                secure,
+            })
         });
         connector.clone()
     })

@@ -56,8 +56,9 @@ impl Session {
         let http_client = http::client(trusted.clone());
         // Its defaults change from one version to the next.
         let behavior = BehaviorVersion::v2026_12_14();
-        let providers =
-            ProviderConfig::without_region().with_http_client(http_client.clone()).with_behavior_version(Some(behavior));
+        let providers = ProviderConfig::without_region()
+            .with_http_client(http_client.clone())
+            .with_behavior_version(Some(behavior));
 
         let mut region = (options.region.or_else(|| variable_value("AWS_REGION")))
             .or_else(|| setting("AWS_DEFAULT_REGION", "region"))
@@ -192,12 +193,13 @@ fn check_endpoint(url: &str) -> Result<(), String> {
 
 async fn load_profiles(selected: Option<String>) -> Result<ProfileSet, String> {
     let named = selected.is_some();
-    let profiles = aws_config::profile::load(&Fs::real(), &Env::real(), &EnvConfigFiles::default(), selected.map(Into::into))
-        .await
-        .map_err(|error| {
-            let cause = classify::causes(&error).last().map(ToString::to_string).unwrap_or_default();
-            format!("the AWS config or credentials file cannot be read: {cause}")
-        })?;
+    let profiles =
+        aws_config::profile::load(&Fs::real(), &Env::real(), &EnvConfigFiles::default(), selected.map(Into::into))
+            .await
+            .map_err(|error| {
+                let cause = classify::causes(&error).last().map(ToString::to_string).unwrap_or_default();
+                format!("the AWS config or credentials file cannot be read: {cause}")
+            })?;
     let name = profiles.selected_profile();
     if (named || !matches!(name, "default" | "")) && profiles.get_profile(name).is_none() {
         return Err(format!("there is no profile named {name:?} in the AWS config or credentials file"));

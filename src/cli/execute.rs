@@ -10,10 +10,10 @@ use super::args::{self, Global, Job};
 use super::prompt::{Keyboard, Prompt};
 use super::{complain, signals, text_file};
 use crate::aws::{Arn, Session, identity};
-use crate::{ec2, eks, emr, s3};
 use crate::engine::{Limits, Mode, Operator, Run, Settings, Stop, WallClock};
 use crate::report::render::{Renderer, Style};
 use crate::report::{Board, Exit};
+use crate::{ec2, eks, emr, s3};
 
 const MINUTE: Duration = Duration::from_secs(60);
 /// For reading and hashing files. More would only cost memory.
@@ -81,7 +81,12 @@ pub fn run(global: &Global, job: Job, matches: &ArgMatches) -> Result<Exit, Stri
             })
         }
         Job::Ec2(args::Ec2::Teardown(args)) => {
-            let setup = Setup { command: "ec2 teardown", default_timeout: Some(15 * MINUTE), asks: args.expired, ..Setup::default() };
+            let setup = Setup {
+                command: "ec2 teardown",
+                default_timeout: Some(15 * MINUTE),
+                asks: args.expired,
+                ..Setup::default()
+            };
             execute(global, setup, async |run, session| match &args.name {
                 Some(name) => {
                     identity::check_if_asked(run, session, expected).await?;
@@ -106,13 +111,22 @@ pub fn run(global: &Global, job: Job, matches: &ArgMatches) -> Result<Exit, Stri
             };
             execute(global, setup, async |run, session| {
                 let region = |region: &str| Box::new(session.in_region(region)) as Box<dyn eks::Region>;
-                eks::teardown(run, &eks::Cloud { default_region: &session.region, sts: session, region: &region }, &request).await
+                eks::teardown(
+                    run,
+                    &eks::Cloud { default_region: &session.region, sts: session, region: &region },
+                    &request,
+                )
+                .await
             })
         }
     }
 }
 
-fn execute(global: &Global, setup: Setup, command: impl AsyncFnOnce(&Run, &Session) -> Result<(), Stop>) -> Result<Exit, String> {
+fn execute(
+    global: &Global,
+    setup: Setup,
+    command: impl AsyncFnOnce(&Run, &Session) -> Result<(), Stop>,
+) -> Result<Exit, String> {
     let mode = global.mode()?;
     let asks = setup.asks && mode == Mode::Apply && !global.yes;
     let keyboard = asks.then(|| Keyboard::find(setup.stdin_is_input)).transpose()?;
@@ -138,7 +152,8 @@ fn execute(global: &Global, setup: Setup, command: impl AsyncFnOnce(&Run, &Sessi
         let session = Session::open(global.session(setup.implied_region), clock.clone()).await?;
         let renderer = Rc::new(Renderer::new(style, setup.command));
         let board = Board::new(setup.command, mode == Mode::DryRun, renderer.clone());
-        let operator = keyboard.map(|keyboard| Box::new(Prompt { keyboard, renderer: renderer.clone() }) as Box<dyn Operator>);
+        let operator =
+            keyboard.map(|keyboard| Box::new(Prompt { keyboard, renderer: renderer.clone() }) as Box<dyn Operator>);
         let settings = Settings { mode, limits, grace: global.grace, clock, jitter_seed: fastrand::u64(..), operator };
         let run = Run::new(settings, board.clone());
         let outcome = tokio::select! {
@@ -154,10 +169,14 @@ fn execute(global: &Global, setup: Setup, command: impl AsyncFnOnce(&Run, &Sessi
 type Signal = std::pin::Pin<Box<dyn Future<Output = Exit>>>;
 
 fn on_runtime(work: impl AsyncFnOnce(Signal) -> Result<Exit, String>) -> Result<Exit, String> {
-    let started = tokio::runtime::Builder::new_multi_thread().max_blocking_threads(BLOCKING_THREADS).enable_all().build().and_then(|runtime| {
-        let signal = runtime.block_on(async { signals::first().map(Box::pin) })?;
-        Ok((runtime, signal))
-    });
+    let started = tokio::runtime::Builder::new_multi_thread()
+        .max_blocking_threads(BLOCKING_THREADS)
+        .enable_all()
+        .build()
+        .and_then(|runtime| {
+            let signal = runtime.block_on(async { signals::first().map(Box::pin) })?;
+            Ok((runtime, signal))
+        });
     match started {
         Ok((runtime, signal)) => {
             let outcome = runtime.block_on(Box::pin(work(signal)));

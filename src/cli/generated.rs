@@ -30,8 +30,10 @@ mod tests {
 
     fn flag_row(arg: &Arg) -> String {
         let takes_value = arg.get_action().takes_values();
-        let value = arg.get_value_names().and_then(|names| names.first()).filter(|_| takes_value).map(ToString::to_string);
-        let names = [arg.get_short().map(|short| format!("-{short},")), arg.get_long().map(|long| format!("--{long}")), value];
+        let value =
+            arg.get_value_names().and_then(|names| names.first()).filter(|_| takes_value).map(ToString::to_string);
+        let names =
+            [arg.get_short().map(|short| format!("-{short},")), arg.get_long().map(|long| format!("--{long}")), value];
         let mut help = arg.get_help().map(ToString::to_string).unwrap_or_default();
         let choices: Vec<_> = arg.get_possible_values().iter().map(|value| value.get_name().to_owned()).collect();
         if takes_value && !choices.is_empty() {
@@ -64,13 +66,19 @@ mod tests {
     fn reference() -> String {
         let mut command = Cli::command();
         command.build();
-        format!("# Command reference\n\n`make generate` writes this page from `src/cli/args/`.\n{}", section(&mut command, true))
+        format!(
+            "# Command reference\n\n`make generate` writes this page from `src/cli/args/`.\n{}",
+            section(&mut command, true)
+        )
     }
 
     fn files() -> Vec<(PathBuf, Vec<u8>)> {
         let mut files = vec![("docs/reference.md".into(), reference().into_bytes())];
         for shell in [Shell::Bash, Shell::Zsh, Shell::Fish, Shell::PowerShell] {
-            files.push((Path::new("completions").join(clap_complete::Generator::file_name(&shell, "settle")), completions(shell)));
+            files.push((
+                Path::new("completions").join(clap_complete::Generator::file_name(&shell, "settle")),
+                completions(shell),
+            ));
         }
         let pages = tempfile::tempdir().unwrap();
         write_man_pages(pages.path()).unwrap();
@@ -88,7 +96,11 @@ mod tests {
                 fs::create_dir_all(path.parent().unwrap()).unwrap();
                 fs::write(&path, &content).unwrap();
             }
-            assert!(fs::read(&path).is_ok_and(|stored| stored == content), "{} is stale; run make generate", path.display());
+            assert!(
+                fs::read(&path).is_ok_and(|stored| stored == content),
+                "{} is stale; run make generate",
+                path.display()
+            );
         }
     }
 

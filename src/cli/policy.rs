@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::{ec2, eks, emr, s3};
 use crate::engine::Api;
+use crate::{ec2, eks, emr, s3};
 
 fn calls(command: &str) -> Option<Vec<&'static Api>> {
     Some(match command {

@@ -21,12 +21,16 @@ pub enum Keyboard {
 
 impl Keyboard {
     pub fn find(stdin_is_input: bool) -> Result<Self, String> {
-        let (keyboard, present) =
-            if stdin_is_input { (Self::Device, File::open(TERMINAL).is_ok()) } else { (Self::Stdin, io::stdin().is_terminal()) };
+        let (keyboard, present) = if stdin_is_input {
+            (Self::Device, File::open(TERMINAL).is_ok())
+        } else {
+            (Self::Stdin, io::stdin().is_terminal())
+        };
         if present && io::stderr().is_terminal() {
             return Ok(keyboard);
         }
-        Err("this asks before it deletes, and there is no terminal: check the plan with --dry-run, then pass --yes".into())
+        Err("this asks before it deletes, and there is no terminal: check the plan with --dry-run, then pass --yes"
+            .into())
     }
 
     fn read_line(self) -> io::Result<String> {

@@ -24,7 +24,9 @@ pub fn read_bytes(path: &Path, most: u64) -> Result<Vec<u8>, String> {
     };
     match outcome {
         Err(error) => Err(format!("{} cannot be read: {error}", name(path))),
-        Ok(length) if length as u64 > most => Err(format!("{} is larger than the limit of {}", name(path), limit(most))),
+        Ok(length) if length as u64 > most => {
+            Err(format!("{} is larger than the limit of {}", name(path), limit(most)))
+        }
         Ok(_) => Ok(bytes),
     }
 }
@@ -60,7 +62,8 @@ mod tests {
     #[test]
     fn every_usual_encoding_gives_the_same_text() {
         let text = "j-1 Zoë\r\n";
-        let utf16 = |to_bytes: fn(u16) -> [u8; 2], text: &str| text.encode_utf16().flat_map(to_bytes).collect::<Vec<_>>();
+        let utf16 =
+            |to_bytes: fn(u16) -> [u8; 2], text: &str| text.encode_utf16().flat_map(to_bytes).collect::<Vec<_>>();
         let marked = format!("\u{feff}{text}");
         for bytes in [
             text.into(),

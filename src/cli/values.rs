@@ -131,7 +131,9 @@ pub fn ec2_id(prefix: &'static str) -> impl Fn(&str) -> Result<String, String> +
     move |text| {
         let digits = text.strip_prefix(prefix).and_then(|rest| rest.strip_prefix('-'));
         match digits {
-            Some(digits) if !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_alphanumeric()) => Ok(text.into()),
+            Some(digits) if !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_alphanumeric()) => {
+                Ok(text.into())
+            }
             _ => Err(format!("{text:?} is not an id such as {prefix}-0123456789abcdef0")),
         }
     }

@@ -80,7 +80,9 @@ pub async fn launch(run: &Run, cloud: &dyn Connect, fleets: &dyn Fleets, name: &
     };
     let mut outcome = run.converge(&mut launch).await;
     match (&outcome, run.mode) {
-        (Ok(()), Mode::DryRun) if launch.preparation.template.is_none() => outcome = launch.preparation.check_surroundings().await.map(drop),
+        (Ok(()), Mode::DryRun) if launch.preparation.template.is_none() => {
+            outcome = launch.preparation.check_surroundings().await.map(drop)
+        }
         (Ok(()), Mode::Apply) if !launch.has_reached() => launch.note_reached().await,
         (Err(stop), _) if launch.may_roll_back => return Err(launch.roll_back(cloud, stop).await),
         _ => {}
@@ -103,16 +105,21 @@ impl Launch<'_> {
     }
 
     fn template_age(&self) -> Duration {
-        self.template().and_then(|template| template.created).map_or(Duration::ZERO, |created| self.run.clock.since(created))
+        self.template()
+            .and_then(|template| template.created)
+            .map_or(Duration::ZERO, |created| self.run.clock.since(created))
     }
 
     /// The highest attempt that is known to have been made, by any process.
     fn highest_attempt(&self) -> u32 {
-        self.template().map_or(0, |template| marks::last_attempt(template).0).max(self.noted.map_or(0, |(attempt, _)| attempt))
+        self.template()
+            .map_or(0, |template| marks::last_attempt(template).0)
+            .max(self.noted.map_or(0, |(attempt, _)| attempt))
     }
 
     async fn tag_template(&self, key: &str, value: &str) -> Result<(), Stop> {
-        let (calls, ids) = (self.finder.calls(&template::TYPE), Vec::from_iter(self.template().map(|template| template.id.clone())));
+        let (calls, ids) =
+            (self.finder.calls(&template::TYPE), Vec::from_iter(self.template().map(|template| template.id.clone())));
         self.run.write(&CREATE_TAGS, &[], || calls.tag(&ids, key, value)).await
     }
 
@@ -145,7 +152,11 @@ impl Launch<'_> {
         } else {
             return Ok(());
         };
-        Err(Problem::failed("OptionsDiffer", message, format!("Choose another name, or first run settle ec2 teardown {}.", self.name)))
+        Err(Problem::failed(
+            "OptionsDiffer",
+            message,
+            format!("Choose another name, or first run settle ec2 teardown {}.", self.name),
+        ))
     }
 
     fn must_tear_down(&self, code: &str, message: String) -> Stop {
@@ -154,7 +165,9 @@ impl Launch<'_> {
 
     /// Live instances that no template accounts for may be on their way out, or the template's search may lag.
     fn wait_for_strays(&mut self, stray: &str) -> Result<Verdict<Step>, Stop> {
-        if self.strays_since.get_or_insert_with(Instant::now).elapsed() < self.run.grace.max(NOTE_LASTS) && !self.run.looks_once() {
+        if self.strays_since.get_or_insert_with(Instant::now).elapsed() < self.run.grace.max(NOTE_LASTS)
+            && !self.run.looks_once()
+        {
             return Ok(Verdict::Wait);
         }
         Err(self.must_tear_down("EarlierLaunch", format!("{stray} is left from an earlier launch of this name.")))
@@ -162,13 +175,19 @@ impl Launch<'_> {
 
     fn judge_shortfall(&mut self) -> Result<Verdict<Step>, Stop> {
         if self.template_age() > TOKENS_LAST {
-            let message = format!("Only {} of {} instances are left, and the launch is too old to top up safely.", self.roster.live(), self.spec.count);
+            let message = format!(
+                "Only {} of {} instances are left, and the launch is too old to top up safely.",
+                self.roster.live(),
+                self.spec.count
+            );
             return Err(self.must_tear_down("LaunchTooOld", message));
         }
         // Another process has gone further, and what it got is not known yet.
         let highest = self.highest_attempt();
-        if let Some(verdict) = self.verdict.take().filter(|verdict| !verdict.token_spent || verdict.attempt >= highest) {
-            let never_had = !self.has_reached() && (self.made_template() || (verdict.token_spent && !self.orders.was_filled()));
+        if let Some(verdict) = self.verdict.take().filter(|verdict| !verdict.token_spent || verdict.attempt >= highest)
+        {
+            let never_had =
+                !self.has_reached() && (self.made_template() || (verdict.token_spent && !self.orders.was_filled()));
             self.may_roll_back = never_had && !self.outcome_unknown;
             return Err(shortfall::problem(&verdict.fault, self.orders.missing(), self.spec.count).into());
         }
@@ -179,13 +198,24 @@ impl Launch<'_> {
     async fn order(&mut self, attempt: Attempt) -> Result<Next, Stop> {
         let Some(template) = self.template().map(|template| template.id.clone()) else { return Ok(Next::Now) };
         let noted_by_us = self.noted.is_some_and(|(noted, _)| noted == attempt.number && noted > 0);
-        let may_be_replay = attempt.number <= self.highest_attempt() && !noted_by_us && !(self.made_template() && self.highest_attempt() == 0);
+        let may_be_replay = attempt.number <= self.highest_attempt()
+            && !noted_by_us
+            && !(self.made_template() && self.highest_attempt() == 0);
         self.note_attempt(attempt.number).await?;
         let token = &marks::token(&template, attempt.replaces.as_deref(), attempt.number);
-        let request = FleetRequest { launch: self.name, spec: self.spec, template: &template, token, market: attempt.market, count: attempt.count };
+        let request = FleetRequest {
+            launch: self.name,
+            spec: self.spec,
+            template: &template,
+            token,
+            market: attempt.market,
+            count: attempt.count,
+        };
         match self.run.write(&CREATE_FLEET, &[], || self.fleets.create_fleet(&request)).await {
             Ok(reply) => self.take_reply(&attempt, &reply, may_be_replay),
-            Err(Stop::Fault(fault)) if shortfall::cause(&fault) != Cause::Passing => self.take_refusal(&attempt, *fault)?,
+            Err(Stop::Fault(fault)) if shortfall::cause(&fault) != Cause::Passing => {
+                self.take_refusal(&attempt, *fault)?
+            }
             Err(stop) => {
                 self.outcome_unknown |= stop.fault().is_none_or(Fault::may_have_applied);
                 return Err(stop);
@@ -197,10 +227,17 @@ impl Launch<'_> {
     /// Instances are counted before the errors are read.
     fn take_reply(&mut self, attempt: &Attempt, reply: &FleetReply, may_be_replay: bool) {
         self.outcome_unknown = false;
-        let is_from_long_ago = attempt.replaces.is_none() && self.has_reached() && self.template_age() > DEAD_STAY_LISTED;
+        let is_from_long_ago =
+            attempt.replaces.is_none() && self.has_reached() && self.template_age() > DEAD_STAY_LISTED;
         let patience = if is_from_long_ago { self.run.grace } else { LONGEST_LAG };
         for id in &reply.instances {
-            self.roster.note_ordered(id, attempt.replaces.as_deref(), &reply.errors, (!may_be_replay).then_some(true), patience);
+            self.roster.note_ordered(
+                id,
+                attempt.replaces.as_deref(),
+                &reply.errors,
+                (!may_be_replay).then_some(true),
+                patience,
+            );
         }
         self.orders.note_reply(attempt, reply.instances.len() as u32);
         if reply.instances.is_empty() && !may_be_replay {
@@ -212,7 +249,11 @@ impl Launch<'_> {
         if fault.code == "IdempotentParameterMismatch" {
             return if self.orders.note_mismatch(attempt) { Ok(()) } else { Err(Box::new(fault).into()) };
         }
-        if shortfall::is_missing_template(&fault.code) && !self.template_shown && !self.made_template() && self.roster.live() == 0 {
+        if shortfall::is_missing_template(&fault.code)
+            && !self.template_shown
+            && !self.made_template()
+            && self.roster.live() == 0
+        {
             self.preparation.start_over();
             (self.orders, self.noted) = (Orders::new(self.spec, self.run.grace), None);
             self.roster = Roster::new(self.run, self.finder.cloud.region(), self.name);
@@ -270,7 +311,11 @@ impl Launch<'_> {
         self.roster.close(|target: &Target| match outcome {
             Ok(()) => target.plan(),
             Err(Stop::Deadline) => {}
-            Err(_) => target.fail(Problem::unconfirmed("NotRunning", "It was not running when the launch stopped.", "See the launch's error.")),
+            Err(_) => target.fail(Problem::unconfirmed(
+                "NotRunning",
+                "It was not running when the launch stopped.",
+                "See the launch's error.",
+            )),
         });
         for number in (self.roster.live() + 1..=self.spec.count).filter(|_| planning) {
             self.roster.add_row(instance::NAME, &format!("{}#{number}", self.name), "launch").plan();
@@ -279,7 +324,8 @@ impl Launch<'_> {
 
     /// A request that was accepted, or may have been, has not failed because a later call did.
     fn explain(&self, stop: Stop) -> Stop {
-        let cannot_see = stop.fault().is_some_and(|fault| fault.api.is_some_and(|api| !api.writes)) && self.roster.has_ordered();
+        let cannot_see =
+            stop.fault().is_some_and(|fault| fault.api.is_some_and(|api| !api.writes)) && self.roster.has_ordered();
         if matches!(stop, Stop::Deadline) || !(self.outcome_unknown || cannot_see) {
             return stop;
         }
@@ -294,9 +340,14 @@ impl Goal for Launch<'_> {
     type Step = Step;
 
     async fn look(&mut self) -> Result<Sight, Stop> {
-        let (tagged, named) = (Query::TagIs(marks::LAUNCH, self.name.into()), Query::Named(marks::resource_name(self.name)));
-        let (expected, seeks_group) = (self.roster.ids(), self.template().is_none() || self.spec.temporary_group.is_some() && self.preparation.group.is_none());
-        let groups = async { if seeks_group { self.finder.search(&group::TYPE, &tagged, &[]).await } else { Ok(Vec::new()) } };
+        let (tagged, named) =
+            (Query::TagIs(marks::LAUNCH, self.name.into()), Query::Named(marks::resource_name(self.name)));
+        let (expected, seeks_group) = (
+            self.roster.ids(),
+            self.template().is_none() || self.spec.temporary_group.is_some() && self.preparation.group.is_none(),
+        );
+        let groups =
+            async { if seeks_group { self.finder.search(&group::TYPE, &tagged, &[]).await } else { Ok(Vec::new()) } };
         let (templates, groups) = tokio::try_join!(biased; self.finder.search(&template::TYPE, &named, &[]), groups)?;
         // Last, so that success rests on the freshest read.
         let instances = self.finder.search(&instance::TYPE, &tagged, &expected).await?;
@@ -316,16 +367,23 @@ impl Goal for Launch<'_> {
         let current = self.template().map(|template| template.id.clone());
         self.template_shown = shown.is_some() && shown == current;
 
-        let is_ours = |instance: &Resource| instance.tag(marks::TEMPLATE).zip(current.as_deref()).is_none_or(|(its, ours)| its == ours);
+        let is_ours = |instance: &Resource| {
+            instance.tag(marks::TEMPLATE).zip(current.as_deref()).is_none_or(|(its, ours)| its == ours)
+        };
         let (ours, mut strays): (Vec<_>, Vec<_>) = instances.into_iter().partition(is_ours);
         strays.retain(|stray| !is_dead(stray));
         self.roster.observe(ours, Some(self.outcome_unknown));
         self.roster.check_none_stopped()?;
         let (live, count) = (self.roster.live(), self.spec.count);
         if live > count {
-            return Err(self.must_tear_down("TooManyInstances", format!("{live} instances carry the launch's tag, not {count}.")));
+            return Err(self
+                .must_tear_down("TooManyInstances", format!("{live} instances carry the launch's tag, not {count}.")));
         }
-        if let Some(stray) = strays.pop().map(|stray| stray.id).or_else(|| self.roster.ids().pop().filter(|_| current.is_none() && live < count)) {
+        if let Some(stray) = strays
+            .pop()
+            .map(|stray| stray.id)
+            .or_else(|| self.roster.ids().pop().filter(|_| current.is_none() && live < count))
+        {
             return self.wait_for_strays(&stray);
         }
         match current {

@@ -21,7 +21,11 @@ pub fn check_name(name: &str) -> Result<String, String> {
     let sound = (1..=100).contains(&name.len())
         && name.starts_with(|c: char| c.is_ascii_alphanumeric())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || "._/-".contains(c));
-    if sound { Ok(name.into()) } else { Err("a name is up to 100 letters, digits and . _ / -, and starts with a letter or digit".into()) }
+    if sound {
+        Ok(name.into())
+    } else {
+        Err("a name is up to 100 letters, digits and . _ / -, and starts with a letter or digit".into())
+    }
 }
 
 /// The name of the launch's template, and of its temporary group.
@@ -43,7 +47,10 @@ pub fn tags(name: &str, spec: &Spec, now: Timestamp) -> Tags {
 }
 
 pub fn has_expired(resource: &Resource, now: Timestamp) -> bool {
-    resource.tag(EXPIRES).and_then(|time| time.parse::<Timestamp>().ok()).is_some_and(|time| time.as_second() < now.as_second())
+    resource
+        .tag(EXPIRES)
+        .and_then(|time| time.parse::<Timestamp>().ok())
+        .is_some_and(|time| time.as_second() < now.as_second())
 }
 
 /// The token of one request for instances. Every process derives the same one, so EC2 carries it out once.
@@ -83,11 +90,9 @@ mod tests {
             ..Spec::default()
         };
         let now = "2030-01-31T12:00:00.5Z".parse().unwrap();
-        let written: Vec<_> = tags("build-42", &spec, now).iter().map(|(key, value)| format!("{key}={value}")).collect();
-        assert_eq!(
-            written,
-            ["settle:expires=2030-01-31T13:00:00Z", "settle:launch=build-42", "settle:options=PINNED"]
-        );
+        let written: Vec<_> =
+            tags("build-42", &spec, now).iter().map(|(key, value)| format!("{key}={value}")).collect();
+        assert_eq!(written, ["settle:expires=2030-01-31T13:00:00Z", "settle:launch=build-42", "settle:options=PINNED"]);
         assert_eq!([TEMPLATE, ATTEMPT, REACHED], ["settle:template", "settle:attempt", "settle:reached"]);
         assert_eq!(resource_name("build-42"), "settle-launch-build-42");
         assert_eq!(attempt_value(3, now), "3@2030-01-31T12:00:00Z");

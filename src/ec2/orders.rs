@@ -76,7 +76,12 @@ impl Orders {
     pub fn due(&self) -> Option<Attempt> {
         let (replaces, order) = self.orders.iter().find(|(_, order)| order.missing > 0)?;
         let market = order.taken_market.unwrap_or(self.market);
-        (Instant::now() >= self.not_before).then(|| Attempt { replaces: replaces.clone(), number: order.number, count: order.missing, market })
+        (Instant::now() >= self.not_before).then(|| Attempt {
+            replaces: replaces.clone(),
+            number: order.number,
+            count: order.missing,
+            market,
+        })
     }
 
     /// The token has been used with other parameters, which can only be the other market. False if that was tried too.
@@ -89,7 +94,8 @@ impl Orders {
     /// A reply has used up the attempt's token.
     pub fn note_reply(&mut self, attempt: &Attempt, gained: u32) {
         if let Some(order) = self.orders.get_mut(&attempt.replaces) {
-            *order = Order { number: attempt.number + 1, missing: attempt.count.saturating_sub(gained), taken_market: None };
+            *order =
+                Order { number: attempt.number + 1, missing: attempt.count.saturating_sub(gained), taken_market: None };
         }
         if gained > 0 {
             self.dry_spell = None;
@@ -107,7 +113,9 @@ impl Orders {
             Cause::Refused | Cause::Denied => return false,
             Cause::Passing => (*since, self.not_before) = (Instant::now(), Instant::now() + pause),
             _ if !left.is_zero() => self.not_before = Instant::now() + pause.min(left),
-            Cause::Capacity if self.may_fall_back && self.market == Market::Spot => (self.market, self.dry_spell) = (Market::OnDemand, None),
+            Cause::Capacity if self.may_fall_back && self.market == Market::Spot => {
+                (self.market, self.dry_spell) = (Market::OnDemand, None)
+            }
             _ => return false,
         }
         true

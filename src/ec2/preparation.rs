@@ -54,7 +54,9 @@ impl<'a> Preparation<'a> {
     }
 
     pub fn observe(&mut self, group: Option<Resource>, template: Option<Resource>) {
-        for (known, seen, reply_lost) in [(&mut self.group, group, self.group_reply_lost), (&mut self.template, template, self.template_reply_lost)] {
+        for (known, seen, reply_lost) in
+            [(&mut self.group, group, self.group_reply_lost), (&mut self.template, template, self.template_reply_lost)]
+        {
             match (known, seen) {
                 (Some(known), Some(seen)) if known.resource.id == seen.id => known.resource = seen,
                 (known @ None, Some(resource)) => *known = Some(Made { resource, by_us: Some(reply_lost) }),
@@ -81,8 +83,15 @@ impl<'a> Preparation<'a> {
         };
         let mut root_device = None;
         if spec.disk_gib.is_some() {
-            let missing = || Problem::failed("ImageNotFound", format!("{} has no root volume here.", spec.image), "Check --image and --region.");
-            root_device = Some(run.read(&DESCRIBE_IMAGES, || self.fleets.root_device(&spec.image)).await?.ok_or_else(missing)?);
+            let missing = || {
+                Problem::failed(
+                    "ImageNotFound",
+                    format!("{} has no root volume here.", spec.image),
+                    "Check --image and --region.",
+                )
+            };
+            root_device =
+                Some(run.read(&DESCRIBE_IMAGES, || self.fleets.root_device(&spec.image)).await?.ok_or_else(missing)?);
         }
         Ok(self.surroundings.insert((vpc.clone(), root_device)).clone())
     }
@@ -90,7 +99,11 @@ impl<'a> Preparation<'a> {
     /// Sends each write that is still needed, once.
     pub async fn advance(&mut self) -> Result<Next, Stop> {
         match self.create().await {
-            Err(Stop::Fault(fault)) if fault.code == "InvalidGroup.NotFound" || fault.code.contains("Duplicate") || fault.code.contains("AlreadyExists") => {
+            Err(Stop::Fault(fault))
+                if fault.code == "InvalidGroup.NotFound"
+                    || fault.code.contains("Duplicate")
+                    || fault.code.contains("AlreadyExists") =>
+            {
                 if fault.code == "InvalidGroup.NotFound" {
                     self.group.take_if(|group| group.by_us == Some(false));
                 }
@@ -98,7 +111,8 @@ impl<'a> Preparation<'a> {
                     return Ok(Next::AfterPause);
                 }
                 let hint = "Choose another name. Security group names ignore case.";
-                Err(Problem::failed("NameTaken", format!("{fault}, and no search shows it as this launch's."), hint).into())
+                Err(Problem::failed("NameTaken", format!("{fault}, and no search shows it as this launch's."), hint)
+                    .into())
             }
             outcome => outcome.map(|()| Next::Now),
         }
@@ -116,7 +130,9 @@ impl<'a> Preparation<'a> {
             self.group = Some(Made { resource, by_us: Some(true) });
         }
         let group = self.group.as_ref().map(|group| &*group.resource.id);
-        if let Some((group, rules)) = group.zip(spec.temporary_group.as_ref()).filter(|(_, rules)| !rules.is_empty() && !self.authorized) {
+        if let Some((group, rules)) =
+            group.zip(spec.temporary_group.as_ref()).filter(|(_, rules)| !rules.is_empty() && !self.authorized)
+        {
             // The rules go in one call, so a duplicate means that all are there.
             match run.write(&AUTHORIZE, &[], || fleets.authorize(group, rules)).await {
                 Err(stop) if !stop.has_code("InvalidPermission.Duplicate") => return Err(stop),

@@ -54,14 +54,22 @@ impl<'a> Roster<'a> {
         if !self.live.contains_key(id) && !self.dead.contains_key(id) {
             let target = self.add_row(instance::NAME, id, "launch");
             target.set_changed(changed);
-            let member = Member { target, state: None, last_heard_of: Instant::now(), patience: LONGEST_LAG, replaces: None };
+            let member =
+                Member { target, state: None, last_heard_of: Instant::now(), patience: LONGEST_LAG, replaces: None };
             self.live.insert(id.into(), member);
         }
         self.live.get_mut(id)
     }
 
     /// Takes in an instance that a reply names. The errors beside it become its warnings.
-    pub fn note_ordered(&mut self, id: &str, replaces: Option<&str>, errors: &[Fault], changed: Option<bool>, patience: Duration) {
+    pub fn note_ordered(
+        &mut self,
+        id: &str,
+        replaces: Option<&str>,
+        errors: &[Fault],
+        changed: Option<bool>,
+        patience: Duration,
+    ) {
         self.ordered.insert(id.into());
         if let Some(member) = self.enrol(id, changed) {
             (member.patience, member.replaces) = (patience, replaces.map(Into::into));
@@ -81,7 +89,10 @@ impl<'a> Roster<'a> {
                 (member.state, member.last_heard_of) = (Some(seen.state), Instant::now());
             }
         }
-        let long_gone = self.live.iter().filter(|(_, member)| member.state.is_none() && member.last_heard_of.elapsed() > member.patience);
+        let long_gone = self
+            .live
+            .iter()
+            .filter(|(_, member)| member.state.is_none() && member.last_heard_of.elapsed() > member.patience);
         for id in long_gone.map(|(id, _)| id.clone()).collect::<Vec<_>>() {
             self.bury(&id, "EC2 no longer lists it");
         }
@@ -124,7 +135,9 @@ impl<'a> Roster<'a> {
 
     /// A stopped instance is somebody's doing, so it is neither started nor replaced.
     pub fn check_none_stopped(&self) -> Result<(), Problem> {
-        let Some((id, _)) = self.live.iter().find(|(_, member)| member.state.as_ref().is_some_and(|state| state.starts_with("stop"))) else {
+        let Some((id, _)) =
+            self.live.iter().find(|(_, member)| member.state.as_ref().is_some_and(|state| state.starts_with("stop")))
+        else {
             return Ok(());
         };
         let hint = format!("Start it, or run settle ec2 teardown {} and launch again.", self.launch);
@@ -141,7 +154,11 @@ impl<'a> Roster<'a> {
             }
         }
         for member in self.live.values() {
-            if member.state.as_deref() == Some("running") { member.target.confirm() } else { unfinished(&member.target) }
+            if member.state.as_deref() == Some("running") {
+                member.target.confirm()
+            } else {
+                unfinished(&member.target)
+            }
         }
     }
 

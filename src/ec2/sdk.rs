@@ -5,11 +5,12 @@ use std::collections::BTreeSet;
 use async_trait::async_trait;
 use aws_sdk_ec2::types::{
     DefaultTargetCapacityType, FleetLaunchTemplateConfigRequest, FleetLaunchTemplateOverridesRequest,
-    FleetLaunchTemplateSpecificationRequest, FleetType, IpPermission, IpRange, Ipv6Range, LaunchTemplateBlockDeviceMappingRequest,
-    LaunchTemplateEbsBlockDeviceRequest, LaunchTemplateHttpTokensState, LaunchTemplateIamInstanceProfileSpecificationRequest,
-    LaunchTemplateInstanceMetadataOptionsRequest, LaunchTemplateInstanceNetworkInterfaceSpecificationRequest,
-    LaunchTemplateTagSpecificationRequest, RequestLaunchTemplateData, ResourceType, SpotAllocationStrategy, SpotOptionsRequest, Tag,
-    TagSpecification, TargetCapacitySpecificationRequest,
+    FleetLaunchTemplateSpecificationRequest, FleetType, IpPermission, IpRange, Ipv6Range,
+    LaunchTemplateBlockDeviceMappingRequest, LaunchTemplateEbsBlockDeviceRequest, LaunchTemplateHttpTokensState,
+    LaunchTemplateIamInstanceProfileSpecificationRequest, LaunchTemplateInstanceMetadataOptionsRequest,
+    LaunchTemplateInstanceNetworkInterfaceSpecificationRequest, LaunchTemplateTagSpecificationRequest,
+    RequestLaunchTemplateData, ResourceType, SpotAllocationStrategy, SpotOptionsRequest, Tag, TagSpecification,
+    TargetCapacitySpecificationRequest,
 };
 
 use super::api::{FleetReply, FleetRequest, Fleets, NewTemplate};
@@ -44,7 +45,9 @@ fn permission(rule: &Allow) -> IpPermission {
     }
 }
 
-fn template_data(&NewTemplate { spec, tags, temporary_group, root_device, .. }: &NewTemplate) -> RequestLaunchTemplateData {
+fn template_data(
+    &NewTemplate { spec, tags, temporary_group, root_device, .. }: &NewTemplate,
+) -> RequestLaunchTemplateData {
     let groups: Vec<_> = spec.security_groups.iter().cloned().chain(temporary_group.map(Into::into)).collect();
     let groups = Some(groups).filter(|groups| !groups.is_empty());
     let profile = spec.instance_profile.as_ref().map(|profile| {
@@ -52,14 +55,16 @@ fn template_data(&NewTemplate { spec, tags, temporary_group, root_device, .. }: 
         if profile.starts_with("arn:") { builder.arn(profile) } else { builder.name(profile) }.build()
     });
     let disk = root_device.zip(spec.disk_gib).map(|(device, size)| {
-        let volume = LaunchTemplateEbsBlockDeviceRequest::builder().volume_size(size).delete_on_termination(true).build();
+        let volume =
+            LaunchTemplateEbsBlockDeviceRequest::builder().volume_size(size).delete_on_termination(true).build();
         vec![LaunchTemplateBlockDeviceMappingRequest::builder().device_name(device).ebs(volume).build()]
     });
     let metadata = LaunchTemplateInstanceMetadataOptionsRequest::builder()
         .http_tokens(LaunchTemplateHttpTokensState::Required)
         .http_put_response_hop_limit(spec.metadata_hop_limit);
-    let tagged = [ResourceType::Instance, ResourceType::Volume, ResourceType::NetworkInterface]
-        .map(|kind| LaunchTemplateTagSpecificationRequest::builder().resource_type(kind).set_tags(tag_list(tags)).build());
+    let tagged = [ResourceType::Instance, ResourceType::Volume, ResourceType::NetworkInterface].map(|kind| {
+        LaunchTemplateTagSpecificationRequest::builder().resource_type(kind).set_tags(tag_list(tags)).build()
+    });
     let data = RequestLaunchTemplateData::builder()
         .image_id(&spec.image)
         .set_key_name(spec.key_name.clone())
@@ -73,7 +78,9 @@ fn template_data(&NewTemplate { spec, tags, temporary_group, root_device, .. }: 
         None => data.set_security_group_ids(groups),
         Some(public) => {
             let interface = LaunchTemplateInstanceNetworkInterfaceSpecificationRequest::builder().device_index(0);
-            data.network_interfaces(interface.associate_public_ip_address(public).delete_on_termination(true).set_groups(groups).build())
+            data.network_interfaces(
+                interface.associate_public_ip_address(public).delete_on_termination(true).set_groups(groups).build(),
+            )
         }
     }
     .build()
@@ -93,8 +100,11 @@ impl Fleets for SdkFleets {
     }
 
     async fn create_group(&self, name: &str, vpc: &str, tags: &Tags) -> Reply<String> {
-        let request = self.0.client.create_security_group().group_name(name).description("Temporary group of a settle launch");
-        let output = self.0.reply(request.vpc_id(vpc).tag_specifications(tagging(ResourceType::SecurityGroup, tags)).send().await)?;
+        let request =
+            self.0.client.create_security_group().group_name(name).description("Temporary group of a settle launch");
+        let output = self
+            .0
+            .reply(request.vpc_id(vpc).tag_specifications(tagging(ResourceType::SecurityGroup, tags)).send().await)?;
         output.group_id.ok_or_else(|| Fault::incomplete("group id"))
     }
 
@@ -104,30 +114,48 @@ impl Fleets for SdkFleets {
     }
 
     async fn create_template(&self, new: &NewTemplate<'_>) -> Reply<Resource> {
-        let request = self.0.client.create_launch_template().launch_template_name(new.name).launch_template_data(template_data(new));
-        let output = self.0.reply(request.tag_specifications(tagging(ResourceType::LaunchTemplate, new.tags)).send().await)?;
+        let request = self
+            .0
+            .client
+            .create_launch_template()
+            .launch_template_name(new.name)
+            .launch_template_data(template_data(new));
+        let output =
+            self.0.reply(request.tag_specifications(tagging(ResourceType::LaunchTemplate, new.tags)).send().await)?;
         template::resource(output.launch_template().ok_or_else(|| Fault::incomplete("template"))?)
     }
 
-    async fn create_fleet(&self, &FleetRequest { launch, spec, template, token, market, count }: &FleetRequest<'_>) -> Reply<FleetReply> {
+    async fn create_fleet(
+        &self,
+        &FleetRequest { launch, spec, template, token, market, count }: &FleetRequest<'_>,
+    ) -> Reply<FleetReply> {
         let is_spot = market == Market::Spot;
         let pool = |kind: &str, subnet: &str| {
             let pool = FleetLaunchTemplateOverridesRequest::builder().instance_type(kind.into()).subnet_id(subnet);
             pool.set_max_price(spec.max_price.clone().filter(|_| is_spot)).build()
         };
         let pools = spec.instance_types.iter().flat_map(|kind| spec.subnets.iter().map(|subnet| pool(kind, subnet)));
-        let source = FleetLaunchTemplateSpecificationRequest::builder().launch_template_id(template).version("1").build();
+        let source =
+            FleetLaunchTemplateSpecificationRequest::builder().launch_template_id(template).version("1").build();
         let capacity = TargetCapacitySpecificationRequest::builder()
             .total_target_capacity(count as i32)
-            .default_target_capacity_type(if is_spot { DefaultTargetCapacityType::Spot } else { DefaultTargetCapacityType::OnDemand });
-        let strategy = SpotOptionsRequest::builder().allocation_strategy(SpotAllocationStrategy::PriceCapacityOptimized);
+            .default_target_capacity_type(if is_spot {
+                DefaultTargetCapacityType::Spot
+            } else {
+                DefaultTargetCapacityType::OnDemand
+            });
+        let strategy =
+            SpotOptionsRequest::builder().allocation_strategy(SpotAllocationStrategy::PriceCapacityOptimized);
         let mut fleet_tags = spec.tags.clone();
         fleet_tags.insert(marks::LAUNCH.into(), launch.into());
         let mut instance_tags = fleet_tags.clone();
         instance_tags.insert(marks::TEMPLATE.into(), template.into());
         let request = (self.0.client.create_fleet().r#type(FleetType::Instant).client_token(token))
             .launch_template_configs(
-                FleetLaunchTemplateConfigRequest::builder().launch_template_specification(source).set_overrides(Some(pools.collect())).build(),
+                FleetLaunchTemplateConfigRequest::builder()
+                    .launch_template_specification(source)
+                    .set_overrides(Some(pools.collect()))
+                    .build(),
             )
             .target_capacity_specification(capacity.build())
             .set_spot_options(is_spot.then(|| strategy.build()))

@@ -25,7 +25,10 @@ pub fn cause(fault: &Fault) -> Cause {
         | "UnfulfillableCapacity"
         | "MaxSpotInstanceCountExceeded"
         | "SpotMaxPriceTooLow" => Cause::Capacity,
-        "VcpuLimitExceeded" | "InstanceLimitExceeded" | "MaxFleetCountExceeded" | "InsufficientFreeAddressesInSubnet" => Cause::Limit,
+        "VcpuLimitExceeded"
+        | "InstanceLimitExceeded"
+        | "MaxFleetCountExceeded"
+        | "InsufficientFreeAddressesInSubnet" => Cause::Limit,
         code if is_missing_template(code) || code == "InvalidGroup.NotFound" => Cause::Propagation,
         _ if fault.message.contains("Invalid IAM Instance Profile") => Cause::Propagation,
         _ if fault.is_passing() => Cause::Passing,
@@ -40,8 +43,12 @@ pub fn is_missing_template(code: &str) -> bool {
 
 /// The error that decides.
 pub fn gravest(errors: &[Fault]) -> Fault {
-    let unexplained = || *Fault::new(Class::Refused, "UnfulfillableCapacity", "EC2 launched too few and gave no reason");
-    Fault { api: Some(&CREATE_FLEET), ..errors.iter().max_by_key(|fault| cause(fault)).cloned().unwrap_or_else(unexplained) }
+    let unexplained =
+        || *Fault::new(Class::Refused, "UnfulfillableCapacity", "EC2 launched too few and gave no reason");
+    Fault {
+        api: Some(&CREATE_FLEET),
+        ..errors.iter().max_by_key(|fault| cause(fault)).cloned().unwrap_or_else(unexplained)
+    }
 }
 
 pub fn problem(fault: &Fault, missing: u32, count: u32) -> Problem {
@@ -54,9 +61,14 @@ pub fn problem(fault: &Fault, missing: u32, count: u32) -> Problem {
             Problem::denied(&fault.code, &message, hint)
         }
         Cause::Denied | Cause::Passing => Problem { message, ..fault.problem() },
-        Cause::Capacity => failed("Offer more instance types or subnets, wait longer with --grace, or pass --on-demand-fallback.").retryable(),
+        Cause::Capacity => {
+            failed("Offer more instance types or subnets, wait longer with --grace, or pass --on-demand-fallback.")
+                .retryable()
+        }
         Cause::Limit => failed("Free some of the quota or addresses, or ask AWS for more.").retryable(),
-        Cause::Propagation => failed("Check the name. If it was made a moment ago, a longer --grace waits for it.").retryable(),
+        Cause::Propagation => {
+            failed("Check the name. If it was made a moment ago, a longer --grace waits for it.").retryable()
+        }
         Cause::Refused => failed("Mend what the message names, then run it again."),
     }
 }

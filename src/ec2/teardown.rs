@@ -43,17 +43,26 @@ pub async fn teardown(run: &Run, cloud: &dyn Connect, name: &str) -> Result<(), 
     let teardown = Teardown::new(run, cloud, name, Occasion::Named);
     teardown.finish().await?;
     if teardown.ledger.is_empty() {
-        run.board.warn("NothingFound", format!("Nothing in {} carries the tag {}={name}.", cloud.region(), marks::LAUNCH));
+        run.board
+            .warn("NothingFound", format!("Nothing in {} carries the tag {}={name}.", cloud.region(), marks::LAUNCH));
     }
     Ok(())
 }
 
 pub async fn teardown_expired(run: &Run, cloud: &dyn Connect) -> Result<(), Stop> {
-    let (finder, tagged) = (Finder::new(run, cloud), Query::Tagged { keys: vec![marks::LAUNCH.into()], vpcs: Vec::new() });
+    let (finder, tagged) =
+        (Finder::new(run, cloud), Query::Tagged { keys: vec![marks::LAUNCH.into()], vpcs: Vec::new() });
     let mut all_expired = BTreeMap::new();
     for of in TYPES {
-        for resource in finder.search(of, &tagged, &[]).await?.iter().filter(|resource| !matches!((of.phase)(resource), Phase::Gone)) {
-            let Some(name) = resource.tag(marks::LAUNCH).filter(|name| marks::check_name(name).is_ok()) else { continue };
+        for resource in finder
+            .search(of, &tagged, &[])
+            .await?
+            .iter()
+            .filter(|resource| !matches!((of.phase)(resource), Phase::Gone))
+        {
+            let Some(name) = resource.tag(marks::LAUNCH).filter(|name| marks::check_name(name).is_ok()) else {
+                continue;
+            };
             *all_expired.entry(name.to_owned()).or_insert(true) &= marks::has_expired(resource, run.clock.now());
         }
     }
@@ -65,7 +74,8 @@ pub async fn teardown_expired(run: &Run, cloud: &dyn Connect) -> Result<(), Stop
         for launch in &launches {
             launch.survey_all().await?;
         }
-        let question = format!("Tear down {} expired launch{}?", launches.len(), if launches.len() == 1 { "" } else { "es" });
+        let question =
+            format!("Tear down {} expired launch{}?", launches.len(), if launches.len() == 1 { "" } else { "es" });
         run.agree_on_plan(vec![Ask::YesOrNo(&question)]).await?;
     }
     join_all(launches.iter().map(Teardown::finish)).await.into_iter().collect()
@@ -74,7 +84,8 @@ pub async fn teardown_expired(run: &Run, cloud: &dyn Connect) -> Result<(), Stop
 /// Returns whether everything is gone.
 pub async fn roll_back(run: &Run, cloud: &dyn Connect, name: &str, known: Rollback) -> bool {
     let (instances, unseen) = (known.instances.clone(), known.template.iter().chain(&known.group).cloned().collect());
-    let teardown = Teardown { unseen: RefCell::new(unseen), ..Teardown::new(run, cloud, name, Occasion::Rollback(known)) };
+    let teardown =
+        Teardown { unseen: RefCell::new(unseen), ..Teardown::new(run, cloud, name, Occasion::Rollback(known)) };
     instances.iter().for_each(|id| drop(teardown.ledger.target(&instance::TYPE, id)));
     teardown.finish().await.is_ok() && !teardown.has_failed()
 }
@@ -112,7 +123,9 @@ impl<'a> Teardown<'a> {
         match self.occasion {
             _ if resource.tag(marks::LAUNCH) != Some(self.name) => Claim::Foreign,
             Occasion::Expired if !marks::has_expired(resource, self.finder.run.clock.now()) => Claim::Foreign,
-            Occasion::Expired => Claim::Ours(format!("expired at {}", resource.tag(marks::EXPIRES).unwrap_or_default())),
+            Occasion::Expired => {
+                Claim::Ours(format!("expired at {}", resource.tag(marks::EXPIRES).unwrap_or_default()))
+            }
             _ => Claim::Ours(format!("tagged {}={}", marks::LAUNCH, self.name)),
         }
     }
@@ -122,7 +135,11 @@ impl<'a> Teardown<'a> {
         let run = self.finder.run;
         let is_empty = matches!(&self.occasion, Occasion::Rollback(known) if !known.had_instances);
         let is_young = marks::last_attempt(template).1.is_some_and(|at| run.clock.since(at) < run.grace);
-        if is_young && !is_empty { Phase::Later("searches to catch up with the launch (--grace)".into()) } else { Phase::Ready }
+        if is_young && !is_empty {
+            Phase::Later("searches to catch up with the launch (--grace)".into())
+        } else {
+            Phase::Ready
+        }
     }
 
     /// What uses or names the group. It only serves a message, so a search that is refused names nothing.
@@ -134,7 +151,11 @@ impl<'a> Teardown<'a> {
         let interfaces = search(&interface::TYPE, Query::UsingGroups(vec![held.id.clone()])).await?;
         let groups = search(&group::TYPE, Query::InVpcs(held.vpc.iter().cloned().collect())).await?;
         let rules = groups.iter().flat_map(|other| &other.rules).filter(|rule| rule.names == held.id);
-        Ok(interfaces.iter().map(interface::describe).chain(rules.map(|rule| format!("a rule of {}", rule.holder))).collect())
+        Ok(interfaces
+            .iter()
+            .map(interface::describe)
+            .chain(rules.map(|rule| format!("a rule of {}", rule.holder)))
+            .collect())
     }
 
     /// A rollback deletes what it made by id, whether or not a search shows it yet.
@@ -142,8 +163,12 @@ impl<'a> Teardown<'a> {
         let Occasion::Rollback(known) = &self.occasion else { return };
         let mut unseen = self.unseen.borrow_mut();
         unseen.retain(|id| resources.iter().all(|resource| resource.id != *id));
-        let made = [(template::NAME, &known.template), (group::NAME, &known.group)].into_iter().find(|(name, _)| *name == of.name);
-        if let Some(id) = made.and_then(|(_, id)| id.as_ref()).filter(|id| unseen.contains(id) && self.ledger.awaits_deletion(of, id)) {
+        let made = [(template::NAME, &known.template), (group::NAME, &known.group)]
+            .into_iter()
+            .find(|(name, _)| *name == of.name);
+        if let Some(id) =
+            made.and_then(|(_, id)| id.as_ref()).filter(|id| unseen.contains(id) && self.ledger.awaits_deletion(of, id))
+        {
             let tags = [(marks::LAUNCH.into(), self.name.into())].into();
             resources.push(Resource { id: id.clone(), state: "present".into(), tags, ..Resource::default() });
         }
@@ -164,12 +189,14 @@ impl Owner for Teardown<'_> {
     }
 
     async fn survey(&self, of: &'static Type) -> Result<(), Stop> {
-        let mut resources = self.finder.search(of, &Query::TagIs(marks::LAUNCH, self.name.into()), &self.ledger.open(of.name)).await?;
+        let mut resources =
+            self.finder.search(of, &Query::TagIs(marks::LAUNCH, self.name.into()), &self.ledger.open(of.name)).await?;
         self.add_unseen(of, &mut resources);
         let mut found = Vec::new();
         for resource in resources {
             let claim = self.claim(&resource);
-            let mut phase = if of.name == template::NAME { self.template_phase(&resource) } else { (of.phase)(&resource) };
+            let mut phase =
+                if of.name == template::NAME { self.template_phase(&resource) } else { (of.phase)(&resource) };
             if of.name == group::NAME && self.tried_group.get() && claim != Claim::Foreign {
                 let holders = self.holders(&resource).await?;
                 if !holders.is_empty() {
@@ -185,12 +212,19 @@ impl Owner for Teardown<'_> {
     /// A rollback gives way to another process that has got further with the same launch.
     async fn before_writing(&self) -> Result<(), Stop> {
         let Occasion::Rollback(known) = &self.occasion else { return Ok(()) };
-        let templates = self.finder.search(&template::TYPE, &Query::Named(marks::resource_name(self.name)), &[]).await?;
-        let is_theirs = |template: &Resource| known.template.as_ref() != Some(&template.id) || template.tag(marks::REACHED).is_some();
-        let went_further = |template: &Resource| marks::last_attempt(template).0 > known.highest_attempt && !self.ledger.has_changed_any();
+        let templates =
+            self.finder.search(&template::TYPE, &Query::Named(marks::resource_name(self.name)), &[]).await?;
+        let is_theirs = |template: &Resource| {
+            known.template.as_ref() != Some(&template.id) || template.tag(marks::REACHED).is_some()
+        };
+        let went_further = |template: &Resource| {
+            marks::last_attempt(template).0 > known.highest_attempt && !self.ledger.has_changed_any()
+        };
         if templates.iter().any(|template| is_theirs(template) || went_further(template)) {
             let message = "Another process has taken the launch further, so it was not rolled back.";
-            return Err(Problem::failed("LaunchTakenOver", message, "Run the same command again to see its result.").retryable().into());
+            return Err(Problem::failed("LaunchTakenOver", message, "Run the same command again to see its result.")
+                .retryable()
+                .into());
         }
         Ok(())
     }
@@ -206,7 +240,8 @@ impl Goal for &Teardown<'_> {
 
     /// Each type waits for a whole search that shows those before it gone.
     fn judge(&mut self, (): ()) -> Result<Verdict<&'static Type>, Stop> {
-        let next = TYPES.into_iter().find(|of| self.ledger.has_open(of.name) || self.ledger.first_failure(of.name).is_some());
+        let next =
+            TYPES.into_iter().find(|of| self.ledger.has_open(of.name) || self.ledger.first_failure(of.name).is_some());
         Ok(next.filter(|of| self.ledger.has_open(of.name)).map_or(Verdict::Done, Verdict::Act))
     }
 

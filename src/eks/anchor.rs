@@ -21,7 +21,8 @@ mod tests {
 
     #[test]
     fn the_anchor_is_as_released() {
-        let (arn, created) = ("arn:aws:eks:us-east-1:123456789012:cluster/shop", "2030-01-31T12:00:00Z".parse().unwrap());
+        let (arn, created) =
+            ("arn:aws:eks:us-east-1:123456789012:cluster/shop", "2030-01-31T12:00:00Z".parse().unwrap());
         let stored = "arn:aws:eks:us-east-1:123456789012:cluster/shop@2030-01-31T12:00:00Z";
         assert_eq!(value(arn, created), stored);
         let group = Resource { tags: [("settle:teardown".into(), stored.into())].into(), ..Resource::default() };

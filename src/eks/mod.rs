@@ -73,7 +73,8 @@ impl ClusterRef {
                 && name.starts_with(|c: char| c.is_ascii_alphanumeric())
                 && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_')
         });
-        let name = name.ok_or("expected a cluster's name (letters, digits, - and _) or arn:aws:eks:REGION:ACCOUNT:cluster/NAME")?;
+        let name = name
+            .ok_or("expected a cluster's name (letters, digits, - and _) or arn:aws:eks:REGION:ACCOUNT:cluster/NAME")?;
         Ok(Self { name: name.into(), arn })
     }
 }
@@ -108,7 +109,11 @@ pub async fn teardown(run: &Run, cloud: &Cloud<'_>, request: &Request) -> Result
     for (((_, cluster), arn), region) in clusters.iter().zip(&arns).zip(&regions) {
         teardowns.extend(Teardown::plan(run, &**region, cluster, arn, &request.options).await);
     }
-    let with_work: Vec<_> = teardowns.iter().filter(|teardown| teardown.has_work()).map(|teardown| Ask::TypeName(teardown.name())).collect();
+    let with_work: Vec<_> = teardowns
+        .iter()
+        .filter(|teardown| teardown.has_work())
+        .map(|teardown| Ask::TypeName(teardown.name()))
+        .collect();
     if !with_work.is_empty() && run.mode == Mode::Apply {
         run.agree_on_plan(with_work).await?;
     }

@@ -133,17 +133,26 @@ impl<'a> Scope<'a> {
     pub fn claim_by_age(&self, resource: &Resource) -> Claim {
         match (marks::claim(self.name, &resource.tags), self.created.zip(resource.created)) {
             (claim @ Claim::Ours(_), _) if self.standing == Standing::Unvouched => claim,
-            (Claim::Ours(why), Some((cluster, own))) if own >= cluster => Claim::Ours(format!("{why}, and younger than the cluster")),
+            (Claim::Ours(why), Some((cluster, own))) if own >= cluster => {
+                Claim::Ours(format!("{why}, and younger than the cluster"))
+            }
             (Claim::Ours(_), Some(_)) => Claim::Kept("marked, but older than the cluster".into()),
-            (Claim::Ours(_), None) => Claim::Kept("marked, but it has no VPC and cannot be dated against the cluster".into()),
+            (Claim::Ours(_), None) => {
+                Claim::Kept("marked, but it has no VPC and cannot be dated against the cluster".into())
+            }
             (claim, _) => claim,
         }
     }
 
     /// EKS removes what Auto Mode made, and would make it anew until then.
     pub fn left_to_eks(&self, resource: &Resource, phase: Phase) -> Phase {
-        let by_auto_mode = self.fact(super::kinds::cluster::AUTO_MODE).is_some() && resource.tag(marks::AUTO_MODE).is_some();
+        let by_auto_mode =
+            self.fact(super::kinds::cluster::AUTO_MODE).is_some() && resource.tag(marks::AUTO_MODE).is_some();
         let is_waiting = matches!(phase, Phase::Ready | Phase::Held(_));
-        if is_waiting && !self.cluster_gone && (resource.managed || by_auto_mode) { Phase::Later("the control plane to go".into()) } else { phase }
+        if is_waiting && !self.cluster_gone && (resource.managed || by_auto_mode) {
+            Phase::Later("the control plane to go".into())
+        } else {
+            phase
+        }
     }
 }

@@ -47,18 +47,24 @@ impl<'a> Search<'a> {
     pub async fn establish(&self) -> Result<(), Stop> {
         if let Some(cluster) = self.describe_cluster(ABSENT_READS).await? {
             let mut scope = self.scope.borrow_mut();
-            (scope.standing, scope.vpcs, scope.created) = (Standing::Live, cluster.vpc.iter().cloned().collect(), cluster.created);
+            (scope.standing, scope.vpcs, scope.created) =
+                (Standing::Live, cluster.vpc.iter().cloned().collect(), cluster.created);
             scope.cluster = Some(cluster);
             return Ok(());
         }
-        let groups = match self.finder.search(&group::TYPE, &Query::Tagged { keys: vec![anchor::KEY.into()], vpcs: Vec::new() }, &[]).await {
+        let groups = match self
+            .finder
+            .search(&group::TYPE, &Query::Tagged { keys: vec![anchor::KEY.into()], vpcs: Vec::new() }, &[])
+            .await
+        {
             Err(stop) if stop.is_denial() && self.scope().keeps(group::NAME) => Vec::new(),
             groups => groups?,
         };
         let mut scope = self.scope.borrow_mut();
         let vouched = scope.options.orphans_in.as_ref();
         let anchors = groups.iter().filter_map(|group| Some((group.vpc.clone()?, anchor::read(group, scope.arn)?)));
-        let (mut vpcs, times): (BTreeSet<_>, Vec<_>) = anchors.filter(|(vpc, _)| vouched.is_none_or(|vouched| vouched == vpc)).unzip();
+        let (mut vpcs, times): (BTreeSet<_>, Vec<_>) =
+            anchors.filter(|(vpc, _)| vouched.is_none_or(|vouched| vouched == vpc)).unzip();
         vpcs.extend(vouched.cloned());
         scope.standing = if vpcs.is_empty() { Standing::Unvouched } else { Standing::Vouched };
         (scope.vpcs, scope.created, scope.cluster_gone) = (vpcs.into_iter().collect(), times.into_iter().max(), true);
@@ -82,8 +88,16 @@ impl<'a> Search<'a> {
     async fn same_cluster(&self, reads: u32) -> Result<Option<Resource>, Stop> {
         let cluster = self.describe_cluster(reads).await?;
         if cluster.as_ref().is_some_and(|cluster| cluster.created != self.scope().created) {
-            let message = format!("A new cluster named {} was made during the run, so the teardown has stopped.", self.scope().name);
-            return Err(Problem::failed("ClusterReplaced", message, "Find out who made it. A rerun would delete the new cluster.").into());
+            let message = format!(
+                "A new cluster named {} was made during the run, so the teardown has stopped.",
+                self.scope().name
+            );
+            return Err(Problem::failed(
+                "ClusterReplaced",
+                message,
+                "Find out who made it. A rerun would delete the new cluster.",
+            )
+            .into());
         }
         Ok(cluster)
     }
@@ -123,7 +137,8 @@ impl<'a> Search<'a> {
             return Ok(listed);
         }
         let is_candidate = |resource: &Resource| {
-            (kind.is_candidate)(&self.scope(), resource) && !self.unmarked.borrow().contains(&(name, resource.id.clone()))
+            (kind.is_candidate)(&self.scope(), resource)
+                && !self.unmarked.borrow().contains(&(name, resource.id.clone()))
         };
         let (candidates, mut resources): (Vec<_>, Vec<_>) = listed.into_iter().partition(is_candidate);
         let detailed = self.finder.with_details(kind.of, candidates).await?;
@@ -135,11 +150,13 @@ impl<'a> Search<'a> {
 
     async fn take_in(&self, kind: &'static Kind, resources: Vec<Resource>) -> Result<(), Stop> {
         if let Some(group_of) = kind.group_in_question.filter(|_| self.scope().standing != Standing::Unvouched) {
-            let groups: BTreeSet<_> = resources.iter().filter_map(|resource| group_of(&self.scope(), resource)).collect();
-            let interfaces = match self.finder.in_chunks(&interface::TYPE, &Vec::from_iter(groups), Query::UsingGroups).await {
-                Err(stop) if stop.refusal().is_some() && self.scope().keeps(interface::NAME) => Vec::new(),
-                interfaces => interfaces?,
-            };
+            let groups: BTreeSet<_> =
+                resources.iter().filter_map(|resource| group_of(&self.scope(), resource)).collect();
+            let interfaces =
+                match self.finder.in_chunks(&interface::TYPE, &Vec::from_iter(groups), Query::UsingGroups).await {
+                    Err(stop) if stop.refusal().is_some() && self.scope().keeps(interface::NAME) => Vec::new(),
+                    interfaces => interfaces?,
+                };
             self.scope.borrow_mut().interfaces = interfaces;
         }
         if kind.of.name == group::NAME {
@@ -147,7 +164,8 @@ impl<'a> Search<'a> {
         }
         let mut found = judge(&mut self.scope.borrow_mut(), kind, resources);
         if self.finder.run.mode != Mode::WaitOnly && self.scope().standing != Standing::Unvouched {
-            let to_delete = found.iter_mut().filter(|found| matches!((&found.claim, &found.phase), (Claim::Ours(_), Phase::Ready)));
+            let to_delete =
+                found.iter_mut().filter(|found| matches!((&found.claim, &found.phase), (Claim::Ours(_), Phase::Ready)));
             self.finder.read_protection(kind.of, to_delete.map(|found| &mut found.resource)).await?;
         }
         self.ledger.record(kind.of, found);
@@ -156,16 +174,23 @@ impl<'a> Search<'a> {
 
     fn note_unanchored(&self, kind: &Kind, groups: &[Resource]) {
         let scope = self.scope();
-        let lacks_anchor = |group: &&Resource| matches!((kind.claim)(&scope, group), Claim::Ours(_)) && anchor::read(group, scope.arn) != scope.created;
+        let lacks_anchor = |group: &&Resource| {
+            matches!((kind.claim)(&scope, group), Claim::Ours(_)) && anchor::read(group, scope.arn) != scope.created
+        };
         self.unanchored.replace(groups.iter().filter(lacks_anchor).map(|group| group.id.clone()).collect());
     }
 
     /// Tags the cluster's groups, which go last, so that a rerun knows the VPC when the cluster no longer does.
     pub async fn anchor(&self) -> Result<(), Stop> {
         let (run, calls) = (self.finder.run, self.finder.calls(&group::TYPE));
-        let Some(value) = self.scope().created.map(|created| anchor::value(self.scope().arn, created)) else { return Ok(()) };
+        let Some(value) = self.scope().created.map(|created| anchor::value(self.scope().arn, created)) else {
+            return Ok(());
+        };
         let groups = self.unanchored.take();
-        let tag = async |ids: &[String]| match run.persist(async || run.write(&CREATE_TAGS, &[], || calls.tag(ids, anchor::KEY, &value)).await).await {
+        let tag = async |ids: &[String]| match run
+            .persist(async || run.write(&CREATE_TAGS, &[], || calls.tag(ids, anchor::KEY, &value)).await)
+            .await
+        {
             Err(Stop::Fault(fault)) if group::TYPE.is_not_found(&fault) => Ok(false),
             outcome => outcome.map(|()| true),
         };
@@ -194,7 +219,9 @@ fn claim(scope: &Scope, kind: &Kind, resource: &Resource) -> (Claim, bool) {
     if scope.keeps(name) {
         return (Claim::Kept(format!("--keep {name}")), true);
     }
-    let holder = scope.holder(&(name, resource.id.clone())).or_else(|| resource.used_by.iter().find_map(|user| scope.holder(user)));
+    let holder = scope
+        .holder(&(name, resource.id.clone()))
+        .or_else(|| resource.used_by.iter().find_map(|user| scope.holder(user)));
     // A group that something foreign holds is an error, which its kind reports.
     match holder.filter(|holder| holder.on_request || name != group::NAME) {
         Some(holder) => (Claim::Kept(format!("{} stays, and needs it", holder.id)), holder.on_request),

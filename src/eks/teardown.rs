@@ -31,9 +31,16 @@ pub enum Round {
 
 impl<'a> Teardown<'a> {
     /// Searches and checks, and writes nothing. If the teardown cannot go ahead, the cluster's row says why.
-    pub async fn plan(run: &'a Run, region: &'a dyn Region, cluster: &'a ClusterRef, arn: &'a str, options: &'a Options) -> Option<Self> {
+    pub async fn plan(
+        run: &'a Run,
+        region: &'a dyn Region,
+        cluster: &'a ClusterRef,
+        arn: &'a str,
+        options: &'a Options,
+    ) -> Option<Self> {
         let search = Search::new(run, region, &cluster.name, arn, options);
-        let mut teardown = Self { run, cluster, arn, search, kubernetes: None, plan_is_fresh: Cell::new(run.mode != Mode::Apply) };
+        let mut teardown =
+            Self { run, cluster, arn, search, kubernetes: None, plan_is_fresh: Cell::new(run.mode != Mode::Apply) };
         match teardown.prepare(region, options).await {
             Ok(()) => return Some(teardown),
             Err(stop) => teardown.close(&Err(stop)),
@@ -46,7 +53,9 @@ impl<'a> Teardown<'a> {
         let live = self.search.scope().cluster.clone();
         if let Some(live) = &live {
             cluster::check_can_be_torn_down(live, self.arn, options)?;
-            stacks::warning(live, region.region()).into_iter().for_each(|message| self.run.board.warn("CloudFormationStack", message));
+            stacks::warning(live, region.region())
+                .into_iter()
+                .for_each(|message| self.run.board.warn("CloudFormationStack", message));
         }
         let bound = options.kubernetes.filter(|_| self.run.mode != Mode::WaitOnly);
         let probe = async { Clearance::probe(self.run, region, live.as_ref()?, bound?).await };
@@ -73,16 +82,20 @@ impl<'a> Teardown<'a> {
         if has_leftovers && scope.standing == Standing::Unvouched && self.run.mode != Mode::WaitOnly {
             self.search.ledger.for_each_open(|target, resource, _| {
                 let place = resource.vpc.as_ref().map_or(String::new(), |vpc| format!(" in {vpc}"));
-                let message = format!("{missing}, but this carries its mark{place}. It may belong to a live cluster that is not EKS.");
+                let message = format!(
+                    "{missing}, but this carries its mark{place}. It may belong to a live cluster that is not EKS."
+                );
                 let hint = match &resource.vpc {
                     Some(vpc) => format!("If you know that the cluster is gone, pass --orphans --vpc-id {vpc}."),
-                    None => "It has no VPC, so nothing ties it to one cluster: delete it by hand, or --keep its kind.".into(),
+                    None => "It has no VPC, so nothing ties it to one cluster: delete it by hand, or --keep its kind."
+                        .into(),
                 };
                 target.fail(Problem::failed("UnvouchedLeftover", message, hint));
             });
         } else if !has_leftovers && scope.created.is_none() && self.cluster.arn.is_none() {
             if !options.missing_ok {
-                let hint = "Check the name, --region and --profile. Give the ARN, or --missing-ok, if it should be gone.";
+                let hint =
+                    "Check the name, --region and --profile. Give the ARN, or --missing-ok, if it should be gone.";
                 return Err(Problem::failed("NotFound", format!("{missing}, and nothing is left of one."), hint).into());
             }
             self.cluster_row().warn("NotFound", format!("{missing}."));
@@ -101,7 +114,9 @@ impl<'a> Teardown<'a> {
             Phase::Stuck(problem) => target.warn(&problem.code, &problem.message),
             Phase::Leaving => {}
             _ if resource.protected != Some(true) => {}
-            _ if options.disable_protection => target.edit(|row| row.why.get_or_insert_default().push_str("; its protection will be lifted")),
+            _ if options.disable_protection => {
+                target.edit(|row| row.why.get_or_insert_default().push_str("; its protection will be lifted"))
+            }
             _ => {
                 target.fail(protected());
                 target.edit(|row| first = first.take().or(Some((row.kind, row.id.clone()))));
@@ -151,7 +166,11 @@ impl<'a> Teardown<'a> {
         for (step, after) in kinds::steps(Round::Main).into_iter().chain(kinds::steps(Round::Groups)) {
             let is_last = kinds::named(step).is_some_and(|kind| kind.round == Round::Groups);
             let main = kinds::ALL.iter().filter(|kind| is_last && kind.round == Round::Main).map(|kind| kind.of.name);
-            let cause = after.iter().copied().chain(main).find_map(|earlier| ledger.first_failure(earlier).or_else(|| blocked.get(earlier).cloned()));
+            let cause = after
+                .iter()
+                .copied()
+                .chain(main)
+                .find_map(|earlier| ledger.first_failure(earlier).or_else(|| blocked.get(earlier).cloned()));
             blocked.extend(cause.map(|cause| (step, cause)));
         }
         blocked
@@ -165,7 +184,9 @@ impl<'a> Teardown<'a> {
         {
             clearance.clear(&self.search).await?;
         }
-        if let Some(kind) = kinds::named(step).filter(|kind| !kind.needs_gone.iter().any(|needed| ledger.has_open(needed))) {
+        if let Some(kind) =
+            kinds::named(step).filter(|kind| !kind.needs_gone.iter().any(|needed| ledger.has_open(needed)))
+        {
             remove(&self.search, kind.of).await?;
         }
         Ok(ledger.first_failure(step).is_none())
@@ -182,7 +203,11 @@ impl Goal for &Teardown<'_> {
 
     fn judge(&mut self, (): ()) -> Result<Verdict<Round>, Stop> {
         let blocked = self.blocked();
-        let open = || kinds::ALL.iter().filter(|kind| self.search.ledger.has_open(kind.of.name) && !blocked.contains_key(kind.of.name));
+        let open = || {
+            kinds::ALL
+                .iter()
+                .filter(|kind| self.search.ledger.has_open(kind.of.name) && !blocked.contains_key(kind.of.name))
+        };
         let round = [Round::Main, Round::Groups].into_iter().find(|&round| open().any(|kind| kind.round == round));
         Ok(round.map_or(Verdict::Done, Verdict::Act))
     }

@@ -69,7 +69,11 @@ impl State {
                 Category::Data => "is not a Terraform state",
                 Category::Syntax | Category::Io => "is not valid JSON",
             };
-            format!("{cause} (line {}, column {}); give the output of terraform state pull", error.line(), error.column())
+            format!(
+                "{cause} (line {}, column {}); give the output of terraform state pull",
+                error.line(),
+                error.column()
+            )
         })?;
         match state.version {
             4 if state.resources.is_some() => Ok(state),
@@ -83,17 +87,26 @@ impl State {
         let blocks = || self.resources.iter().flatten();
         let mut clusters = BTreeMap::<_, BTreeSet<_>>::new();
         for block in blocks().filter(|block| CLUSTER_TYPES.contains(&&*block.kind)) {
-            clusters.entry(without_keys(&block.address())).or_default().extend(block.instances.iter().map(|instance| instance.tie(gone)));
+            clusters
+                .entry(without_keys(&block.address()))
+                .or_default()
+                .extend(block.instances.iter().map(|instance| instance.tie(gone)));
         }
         let mut advice = TerraformAdvice::default();
         for block in blocks().filter(|block| block.is_in_cluster() && !gone.is_empty()) {
             let ties: Vec<_> = block.instances.iter().map(|instance| instance.tie_by_dependencies(&clusters)).collect();
             let addressed = match ties.first() {
                 Some(&first) if ties.iter().all(|&tie| tie == first) => vec![(block.address(), first)],
-                _ => block.instances.iter().zip(ties).map(|(instance, tie)| (block.address() + &instance.key(), tie)).collect(),
+                _ => block
+                    .instances
+                    .iter()
+                    .zip(ties)
+                    .map(|(instance, tie)| (block.address() + &instance.key(), tie))
+                    .collect(),
             };
             for (address, tie) in addressed {
-                let quoted = shlex::try_quote(&address).ok().filter(|_| block.is_plain() && escaped(&address) == address);
+                let quoted =
+                    shlex::try_quote(&address).ok().filter(|_| block.is_plain() && escaped(&address) == address);
                 match (tie, quoted) {
                     (Tie::Ours, Some(quoted)) => advice.commands.push(format!("terraform state rm {quoted}")),
                     (Tie::Other, _) => {}
@@ -108,19 +121,25 @@ impl State {
 impl Block {
     fn address(&self) -> String {
         let module = self.module.iter().filter(|module| !module.is_empty()).map(String::as_str);
-        let parts: Vec<_> = module.chain((self.mode == "data").then_some("data")).chain([&*self.kind, &self.name]).collect();
+        let parts: Vec<_> =
+            module.chain((self.mode == "data").then_some("data")).chain([&*self.kind, &self.name]).collect();
         parts.join(".")
     }
 
     /// Whether the address can only be read as this one resource: never as a flag, a whole module or a part of a name.
     fn is_plain(&self) -> bool {
-        let is_word = |word: &str| word.starts_with(|c: char| c.is_alphabetic() || c == '_') && !word.contains(['.', '[']);
+        let is_word =
+            |word: &str| word.starts_with(|c: char| c.is_alphabetic() || c == '_') && !word.contains(['.', '[']);
         let in_module = |module: &String| module.is_empty() || module.starts_with("module.");
-        is_word(&self.kind) && self.kind != "module" && is_word(&self.name) && self.module.as_ref().is_none_or(in_module)
+        is_word(&self.kind)
+            && self.kind != "module"
+            && is_word(&self.name)
+            && self.module.as_ref().is_none_or(in_module)
     }
 
     fn is_in_cluster(&self) -> bool {
-        let source = self.provider.rsplit_once("provider[\"").and_then(|(_, rest)| rest.split('"').next()?.rsplit('/').next());
+        let source =
+            self.provider.rsplit_once("provider[\"").and_then(|(_, rest)| rest.split('"').next()?.rsplit('/').next());
         let provider = source.or_else(|| self.kind.split('_').next());
         self.mode == "managed" && provider.is_some_and(|provider| IN_CLUSTER_PROVIDERS.contains(&provider))
     }
@@ -132,7 +151,9 @@ impl Instance {
         let text = |pick: fn(&Identity) -> &Option<Value>| pick(self.attributes.as_ref()?).as_ref()?.as_str();
         match (text(|identity| &identity.arn), text(|identity| &identity.name)) {
             (Some(arn), _) if gone.contains(&arn) => Tie::Ours,
-            (None, Some(name)) if gone.iter().any(|arn| arn.rsplit_once('/').is_some_and(|(_, ours)| ours == name)) => Tie::Ours,
+            (None, Some(name)) if gone.iter().any(|arn| arn.rsplit_once('/').is_some_and(|(_, ours)| ours == name)) => {
+                Tie::Ours
+            }
             (None, None) => Tie::Doubtful,
             _ => Tie::Other,
         }
@@ -193,11 +214,10 @@ mod tests {
     const ARN: &str = "arn:aws:eks:us-east-1:123456789012:cluster/shop";
 
     fn state(instances: Value) -> String {
-        let cluster = |module, name, arn| {
-            json!({"module": module, "mode": "managed", "type": "aws_eks_cluster", "name": name, "instances": [{"attributes": {"arn": arn}}]})
-        };
+        let cluster = |module, name, arn| json!({"module": module, "mode": "managed", "type": "aws_eks_cluster", "name": name, "instances": [{"attributes": {"arn": arn}}]});
         let secret = json!({"mode": "managed", "type": "kubernetes_secret", "name": "s", "instances": instances});
-        let clusters = [cluster("module.eks[\"a]\\\"\"]", "this", ARN.into()), cluster("", "other", format!("{ARN}-2"))];
+        let clusters =
+            [cluster("module.eks[\"a]\\\"\"]", "this", ARN.into()), cluster("", "other", format!("{ARN}-2"))];
         json!({"version": 4, "resources": [clusters[0], clusters[1], secret]}).to_string()
     }
 
@@ -214,7 +234,10 @@ mod tests {
         let advice = State::parse(&state(instances)).unwrap().advice(&[ARN]);
         let commands: Vec<_> = advice.commands.iter().map(|command| shlex::split(command).unwrap()).collect();
         assert_eq!(commands, [["terraform", "state", "rm", r#"kubernetes_secret.s["a\"$${b}\u000a"]"#]]);
-        assert_eq!(advice.doubtful, ["both", "forgotten", "untied"].map(|key| format!("kubernetes_secret.s[\"{key}\"]")));
+        assert_eq!(
+            advice.doubtful,
+            ["both", "forgotten", "untied"].map(|key| format!("kubernetes_secret.s[\"{key}\"]"))
+        );
     }
 
     #[test]

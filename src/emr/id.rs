@@ -58,7 +58,8 @@ fn cluster_id(word: &str) -> Option<String> {
 fn holds_id_prefix(word: &str) -> bool {
     word.match_indices(['j', 'J']).any(|(at, _)| {
         !word[..at].ends_with(char::is_alphanumeric)
-            && word[at + 1..].starts_with(['-', '_', '\u{2010}', '\u{2011}', '\u{2012}', '\u{2013}', '\u{2014}', '\u{2212}'])
+            && word[at + 1..]
+                .starts_with(['-', '_', '\u{2010}', '\u{2011}', '\u{2012}', '\u{2013}', '\u{2014}', '\u{2212}'])
     })
 }
 

@@ -100,7 +100,12 @@ async fn named<'a>(
     Ok(by_region)
 }
 
-async fn matching(run: &Run, cloud: &Cloud<'_>, request: &Request, selectors: &Selectors) -> Result<Vec<Tracked>, Stop> {
+async fn matching(
+    run: &Run,
+    cloud: &Cloud<'_>,
+    request: &Request,
+    selectors: &Selectors,
+) -> Result<Vec<Tracked>, Stop> {
     identity::check(run, cloud.sts, request.expect_account.as_deref()).await?;
     let matches = selectors.search(run, &*(cloud.emr)(cloud.region), request.options.only_idle).await?;
     if matches.is_empty() {
@@ -118,7 +123,8 @@ async fn matching(run: &Run, cloud: &Cloud<'_>, request: &Request, selectors: &S
     }
     let to_end = taken.iter().filter(|cluster| !cluster.is_ending()).count();
     if to_end > 0 {
-        run.board.warn("IdleIsNotUnused", "WAITING means that no step is running. A notebook or a shell may be at work.");
+        run.board
+            .warn("IdleIsNotUnused", "WAITING means that no step is running. A notebook or a shell may be at work.");
         let question = format!("Terminate {to_end} cluster{}?", if to_end == 1 { "" } else { "s" });
         run.agree_on_plan(vec![Ask::YesOrNo(&question)]).await?;
     }

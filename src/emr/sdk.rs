@@ -33,8 +33,10 @@ impl Emr for Sdk<aws_sdk_emr::Client> {
     async fn describe(&self, id: &str) -> Reply<Option<Cluster>> {
         let outcome = self.client.describe_cluster().cluster_id(id).send().await;
         let error = outcome.as_ref().err().and_then(|error| error.as_service_error());
-        if let Some(aws_sdk_emr::operation::describe_cluster::DescribeClusterError::InvalidRequestException(error)) = error
-            && (error.error_code() == Some("NoSuchCluster") || error.message().is_some_and(|text| text.contains("is not valid")))
+        if let Some(aws_sdk_emr::operation::describe_cluster::DescribeClusterError::InvalidRequestException(error)) =
+            error
+            && (error.error_code() == Some("NoSuchCluster")
+                || error.message().is_some_and(|text| text.contains("is not valid")))
         {
             return Ok(None);
         }
@@ -59,7 +61,10 @@ impl Emr for Sdk<aws_sdk_emr::Client> {
         }
         let output = self.reply(request.send().await)?;
         let summaries = output.clusters.as_ref().ok_or_else(|| Fault::incomplete("list of clusters"))?;
-        Ok(Page::new(summaries.iter().filter_map(|found| cluster(found.id(), found.name(), found.status())), output.marker()))
+        Ok(Page::new(
+            summaries.iter().filter_map(|found| cluster(found.id(), found.name(), found.status())),
+            output.marker(),
+        ))
     }
 
     async fn active_steps(&self, id: &str, marker: Option<String>) -> Reply<Page<String>> {

@@ -26,7 +26,8 @@ impl Selectors {
     }
 
     fn matches_tags(&self, tags: &Tags) -> bool {
-        let has = |key: &String, value: Option<&String>| tags.get(key).is_some_and(|found| value.is_none_or(|v| v == found));
+        let has =
+            |key: &String, value: Option<&String>| tags.get(key).is_some_and(|found| value.is_none_or(|v| v == found));
         self.tags.iter().all(|(key, value)| has(key, Some(value)))
             && !self.excluded_tags.iter().any(|(key, value)| has(key, value.as_ref()))
     }
@@ -52,7 +53,8 @@ impl Selectors {
     }
 
     fn check_count(&self, matches: &[Cluster], only_idle: bool) -> Result<(), Stop> {
-        let would_end = |cluster: &&Cluster| cluster.state == "WAITING" || (!only_idle && cluster.state != "TERMINATING");
+        let would_end =
+            |cluster: &&Cluster| cluster.state == "WAITING" || (!only_idle && cluster.state != "TERMINATING");
         let count = matches.iter().filter(would_end).count();
         if count <= self.max_targets {
             return Ok(());

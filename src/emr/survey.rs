@@ -54,19 +54,24 @@ impl<'a> Survey<'a> {
         }
 
         let mut to_describe: Vec<_> = open()
-            .filter(|(_, cluster)| unseen.contains_key(&*cluster.id) || (cluster.needs_describing && !cluster.is_ending()))
+            .filter(|(_, cluster)| {
+                unseen.contains_key(&*cluster.id) || (cluster.needs_describing && !cluster.is_ending())
+            })
             .map(|(index, _)| index)
             .collect();
         to_describe.sort_by_key(|&index| clusters[index].described);
         to_describe.truncate(self.single_call_limit());
-        let describe = async |index: usize| {
-            match self.run.read(&DESCRIBE_CLUSTER, || self.emr.describe(&clusters[index].id)).await {
-                Ok(Some(cluster)) => Sighting::Cluster(index, cluster),
-                Ok(None) => Sighting::Unknown(index),
-                Err(stop) => Sighting::Stopped(index, stop),
-            }
+        let describe = async |index: usize| match self
+            .run
+            .read(&DESCRIBE_CLUSTER, || self.emr.describe(&clusters[index].id))
+            .await
+        {
+            Ok(Some(cluster)) => Sighting::Cluster(index, cluster),
+            Ok(None) => Sighting::Unknown(index),
+            Err(stop) => Sighting::Stopped(index, stop),
         };
-        let described = futures::stream::iter(to_describe.iter().copied()).map(describe).buffered(SINGLE_CALLS_PER_LOOK);
+        let described =
+            futures::stream::iter(to_describe.iter().copied()).map(describe).buffered(SINGLE_CALLS_PER_LOOK);
         sightings.extend(described.collect::<Vec<_>>().await);
         to_describe.iter().for_each(|&index| clusters[index].described = Some(Instant::now()));
 
@@ -123,10 +128,12 @@ impl<'a> Survey<'a> {
         live.sort_by_key(|&index| clusters[index].steps_listed);
         for index in live.into_iter().take(self.single_call_limit()) {
             let cluster = &mut clusters[index];
-            sightings.push(match self.run.read_all(&LIST_STEPS, |marker| self.emr.active_steps(&cluster.id, marker)).await {
-                Ok(steps) => Sighting::ActiveSteps(index, steps.len()),
-                Err(stop) => Sighting::Stopped(index, stop),
-            });
+            sightings.push(
+                match self.run.read_all(&LIST_STEPS, |marker| self.emr.active_steps(&cluster.id, marker)).await {
+                    Ok(steps) => Sighting::ActiveSteps(index, steps.len()),
+                    Err(stop) => Sighting::Stopped(index, stop),
+                },
+            );
             cluster.steps_listed = Some(Instant::now());
         }
     }

@@ -26,7 +26,13 @@ pub struct Batch {
 }
 
 impl<'a> Termination<'a> {
-    pub fn new(run: &'a Run, emr: &'a dyn Emr, region: &'a str, mut options: Options, mut clusters: Vec<Tracked>) -> Self {
+    pub fn new(
+        run: &'a Run,
+        emr: &'a dyn Emr,
+        region: &'a str,
+        mut options: Options,
+        mut clusters: Vec<Tracked>,
+    ) -> Self {
         options.drain &= run.mode == Mode::Apply;
         // Draining can take hours, and protection should not be found only after that.
         clusters.iter_mut().for_each(|cluster| cluster.needs_describing = options.drain && cluster.protected.is_none());
@@ -135,7 +141,8 @@ impl Goal for Termination<'_> {
                 Ok(()) => next = Next::Now,
                 Err(stop) => match stop.refusal() {
                     // Protection that was lifted a moment ago may still be in force.
-                    Some(fault) if is_about_protection(fault) && self.clusters[batch.members[0]].unprotected.is_some() => {}
+                    Some(fault)
+                        if is_about_protection(fault) && self.clusters[batch.members[0]].unprotected.is_some() => {}
                     Some(_) => next = Next::Now,
                     None if stop.fault().is_some() => passing = Some(stop),
                     None => return Err(stop),

@@ -122,9 +122,7 @@ impl Fault {
                 Problem::denied(&self.code, message, hint)
             }
             Class::Refused => Problem::failed(&self.code, message, "Mend what the message names, then run it again."),
-            Class::Transient | Class::Again | Class::Throttled => {
-                Problem::unconfirmed(&self.code, message, RERUN)
-            }
+            Class::Transient | Class::Again | Class::Throttled => Problem::unconfirmed(&self.code, message, RERUN),
         }
     }
 }
@@ -170,7 +168,8 @@ impl Stop {
 
     /// A write that was accepted, or may have been, has not failed because a later call did.
     pub fn problem_after(&self, changed: Option<bool>) -> Problem {
-        let (problem, was_read) = (self.problem(), self.fault().and_then(|fault| fault.api).is_some_and(|api| !api.writes));
+        let (problem, was_read) =
+            (self.problem(), self.fault().and_then(|fault| fault.api).is_some_and(|api| !api.writes));
         if self.fault().is_none() || !changed.is_none_or(|changed| changed && was_read) {
             return problem;
         }

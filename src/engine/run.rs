@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use async_trait::async_trait;
 use jiff::{SignedDuration, Timestamp};
@@ -60,6 +60,10 @@ impl WallClock {
     pub fn now(&self) -> Timestamp {
         let correction = SignedDuration::from_secs(self.correction_s.load(Ordering::Relaxed));
         self.local().checked_add(correction).unwrap_or_else(|_| self.local())
+    }
+
+    pub fn system_time(&self) -> SystemTime {
+        SystemTime::UNIX_EPOCH + self.since(Timestamp::UNIX_EPOCH)
     }
 
     /// How long ago `moment` was; zero if it is still to come.

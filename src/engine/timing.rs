@@ -17,7 +17,6 @@ pub fn poll_interval(waited: Duration) -> Duration {
     (waited / 10).clamp(FIRST_POLL, LONGEST_PAUSE).mul_f64(0.9)
 }
 
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -109,10 +109,17 @@ pub trait Store {
     async fn tags(&self, key: &str) -> Reply<Tags>;
     /// What the ACL grants to groups, as in `AllUsers:READ`.
     async fn group_grants(&self, key: &str) -> Reply<BTreeSet<String>>;
-    async fn put(&self, object: NewObject<'_>, body: Payload, integrity: Integrity, condition: &Condition) -> Reply<Receipt>;
+    async fn put(
+        &self,
+        object: NewObject<'_>,
+        body: Payload,
+        integrity: Integrity,
+        condition: &Condition,
+    ) -> Reply<Receipt>;
     /// Returns the upload's id, and whether the store took up the checksum.
     async fn create_upload(&self, object: NewObject<'_>, with_crc: bool) -> Reply<(String, bool)>;
-    async fn put_part(&self, upload: UploadRef<'_>, number: i32, body: Payload, integrity: Integrity) -> Reply<Receipt>;
+    async fn put_part(&self, upload: UploadRef<'_>, number: i32, body: Payload, integrity: Integrity)
+    -> Reply<Receipt>;
     async fn list_parts(&self, upload: UploadRef<'_>, marker: Option<String>) -> Reply<Page<Part>>;
     async fn complete(
         &self,

@@ -90,7 +90,13 @@ impl<'a> Bucket<'a> {
     }
 
     /// Makes one attempt at a call whose body has `size` bytes, within the limit on requests.
-    pub async fn attempt<T, F>(&self, api: &'static Api, size: u64, targets: &[&Target], call: impl Fn(Pulse) -> F) -> Result<T, Stop>
+    pub async fn attempt<T, F>(
+        &self,
+        api: &'static Api,
+        size: u64,
+        targets: &[&Target],
+        call: impl Fn(Pulse) -> F,
+    ) -> Result<T, Stop>
     where
         F: Future<Output = Reply<T>>,
     {
@@ -104,7 +110,9 @@ impl<'a> Bucket<'a> {
                     self.missing_since.set(None);
                 }
             }
-            Err(Stop::Fault(fault)) if fault.class == Class::Throttled || fault.code == "Timeout" => self.gate.note_overload(began),
+            Err(Stop::Fault(fault)) if fault.class == Class::Throttled || fault.code == "Timeout" => {
+                self.gate.note_overload(began)
+            }
             Err(Stop::Fault(fault)) if fault.code == "NoSuchBucket" && api.writes => {
                 let since = self.missing_since.get().unwrap_or(began);
                 self.missing_since.set(Some(since));
@@ -157,7 +165,12 @@ impl<'a> Bucket<'a> {
                 Ok(Ok(Sight::Present(stored)))
             }
             Ok(None) => Ok(Ok(Sight::Absent)),
-            Err(stop) => stop.refusal().and_then(|fault| fault.status).filter(|status| matches!(status, 400 | 403)).map(Err).ok_or(stop),
+            Err(stop) => stop
+                .refusal()
+                .and_then(|fault| fault.status)
+                .filter(|status| matches!(status, 400 | 403))
+                .map(Err)
+                .ok_or(stop),
         }
     }
 
@@ -187,10 +200,13 @@ impl<'a> Bucket<'a> {
     pub async fn settings_hold(&self, key: &str, stored: &Stored) -> Result<bool, Stop> {
         let wanted = &self.options.settings;
         let Some(detail) = &stored.detail else { return Ok(*wanted == settings::Settings::default()) };
-        let or_unknown = |outcome: Result<bool, Stop>| outcome.or_else(|stop| stop.refusal().map(|_| false).ok_or(stop));
+        let or_unknown =
+            |outcome: Result<bool, Stop>| outcome.or_else(|stop| stop.refusal().map(|_| false).ok_or(stop));
         let mut hold = wanted.headers_hold_in(&detail.settings);
         if hold && !wanted.tags.is_empty() {
-            hold = or_unknown(self.persist(&GET_OBJECT_TAGGING, || self.store.tags(key)).await.map(|tags| tags == wanted.tags))?;
+            hold = or_unknown(
+                self.persist(&GET_OBJECT_TAGGING, || self.store.tags(key)).await.map(|tags| tags == wanted.tags),
+            )?;
         }
         if hold && let Some(acl) = &wanted.acl {
             let grants = self.persist(&GET_OBJECT_ACL, || self.store.group_grants(key)).await;

@@ -37,7 +37,11 @@ fn stamp(metadata: &Metadata) -> Stamp {
 }
 
 pub fn unreadable(path: &Path, error: &io::Error) -> Problem {
-    Problem::failed("SourceUnreadable", format!("{} cannot be read: {error}", path.display()), "Mend it, or --exclude it.")
+    Problem::failed(
+        "SourceUnreadable",
+        format!("{} cannot be read: {error}", path.display()),
+        "Mend it, or --exclude it.",
+    )
 }
 
 fn changed(path: &Path) -> Stop {
@@ -181,6 +185,8 @@ impl<'a> Content<'a> {
 /// The cheapest digest by which the object's content can be recognised.
 pub fn fingerprint(stored: &Stored) -> Option<(Algorithm, Vec<u8>)> {
     let detail = stored.detail.as_ref();
-    let md5 = || digest::md5_in(stored.etag.as_ref()?).filter(|_| detail.is_none_or(|detail| !detail.settings.has_opaque_etag()));
+    let md5 = || {
+        digest::md5_in(stored.etag.as_ref()?).filter(|_| detail.is_none_or(|detail| !detail.settings.has_opaque_etag()))
+    };
     detail.and_then(|detail| detail.checksums.first().cloned()).or_else(|| Some((Algorithm::Md5, md5()?.into())))
 }

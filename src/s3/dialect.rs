@@ -67,12 +67,14 @@ impl Dialect {
         must_hold: bool,
         send: impl AsyncFn(bool, &Condition) -> Result<T, Stop>,
     ) -> Result<T, Stop> {
-        let refuses_condition = if *condition == Condition::IfAbsent { &self.refuses_if_absent } else { &self.refuses_if_etag };
+        let refuses_condition =
+            if *condition == Condition::IfAbsent { &self.refuses_if_absent } else { &self.refuses_if_etag };
         let fullest = Form {
             crc: offers_crc && self.crc.get() != CrcSupport::Refused,
             conditional: *condition != Condition::Always && (must_hold || !refuses_condition.get()),
         };
-        let send = async |form: Form| send(form.crc, if form.conditional { condition } else { &Condition::Always }).await;
+        let send =
+            async |form: Form| send(form.crc, if form.conditional { condition } else { &Condition::Always }).await;
         let first = match send(fullest).await {
             Err(Stop::Fault(fault)) if may_be_about_form(&fault, condition) => fault,
             outcome => return outcome,
@@ -112,7 +114,9 @@ fn plainer(fullest: Form, may_drop_crc: bool, may_drop_condition: bool, fault: &
         (may_drop_crc && may_drop_condition).then_some(Form { crc: false, conditional: false }),
     ];
     let message = fault.message.to_lowercase();
-    if !message.contains("checksum") && (fault.status == Some(501) || message.contains("if-") || message.contains("condition")) {
+    if !message.contains("checksum")
+        && (fault.status == Some(501) || message.contains("if-") || message.contains("condition"))
+    {
         forms.swap(0, 1);
     }
     forms.into_iter().flatten().collect()
@@ -141,7 +145,11 @@ mod tests {
             let send = async |crc, condition: &Condition| {
                 let conditional = *condition != Condition::Always;
                 sent.borrow_mut().push((crc, conditional));
-                if refuses(crc, conditional) { Err(Fault::new(Class::Refused, "InvalidArgument", "").into()) } else { Ok(()) }
+                if refuses(crc, conditional) {
+                    Err(Fault::new(Class::Refused, "InvalidArgument", "").into())
+                } else {
+                    Ok(())
+                }
             };
             drop(dialect.negotiate(true, &Condition::IfAbsent, must_hold, send).await);
         }

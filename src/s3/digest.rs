@@ -56,7 +56,9 @@ impl Hasher {
 
 /// The CRC64NVME of pieces joined in order, from each piece's own and its size.
 pub fn joined_crc(pieces: impl IntoIterator<Item = (u64, u64)>) -> u64 {
-    pieces.into_iter().fold(0, |whole, (crc, size)| crc_fast::checksum_combine(CrcAlgorithm::Crc64Nvme, whole, crc, size))
+    pieces
+        .into_iter()
+        .fold(0, |whole, (crc, size)| crc_fast::checksum_combine(CrcAlgorithm::Crc64Nvme, whole, crc, size))
 }
 
 pub fn crc_from(bytes: &[u8]) -> Option<u64> {

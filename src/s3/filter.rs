@@ -24,7 +24,11 @@ impl Rule {
 impl Filter {
     /// `root` is the source's absolute path, and `relative` the file's path under it.
     pub fn takes(&self, root: &str, relative: &str) -> bool {
-        self.0.iter().rev().find(|rule| rule.glob.is_match(rule.subject(root, relative))).is_none_or(|rule| rule.includes)
+        self.0
+            .iter()
+            .rev()
+            .find(|rule| rule.glob.is_match(rule.subject(root, relative)))
+            .is_none_or(|rule| rule.includes)
     }
 
     /// False only if everything under the folder is certain to be left out, so that it need not be opened.
@@ -50,7 +54,8 @@ mod tests {
     use crate::seeded::cases;
 
     fn filter(rules: &[(impl AsRef<str>, bool)]) -> Filter {
-        let rule = |pattern: &str, includes| Rule { glob: globset::Glob::new(pattern).unwrap().compile_matcher(), includes };
+        let rule =
+            |pattern: &str, includes| Rule { glob: globset::Glob::new(pattern).unwrap().compile_matcher(), includes };
         Filter(rules.iter().map(|(pattern, includes)| rule(pattern.as_ref(), *includes)).collect())
     }
 

@@ -64,7 +64,8 @@ impl Drop for Pass<'_> {
 impl Gate {
     pub fn new(concurrency: Option<usize>, descriptors: u64) -> Self {
         // Each upload may hold a file and a socket, and the pool may have opened a spare.
-        let affordable = usize::try_from(descriptors.saturating_sub(RESERVED_DESCRIPTORS) / 3).unwrap_or(usize::MAX).max(1);
+        let affordable =
+            usize::try_from(descriptors.saturating_sub(RESERVED_DESCRIPTORS) / 3).unwrap_or(usize::MAX).max(1);
         let highest = concurrency.unwrap_or(HIGHEST_LIMIT).min(affordable);
         Self {
             limit: Cell::new(concurrency.unwrap_or(FIRST_LIMIT).min(highest)),

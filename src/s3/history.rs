@@ -94,7 +94,9 @@ impl History {
                 Ok(Decision::Wait("the object that the write met to become visible"))
             }
             Seen::Absent => Ok(Decision::Send(Condition::IfAbsent)),
-            Seen::Present { stored, content, settings_hold } => self.decide_present(stored, *content, *settings_hold, rules),
+            Seen::Present { stored, content, settings_hold } => {
+                self.decide_present(stored, *content, *settings_hold, rules)
+            }
         }
     }
 
@@ -107,14 +109,19 @@ impl History {
     }
 
     fn decide_denied(&mut self, rules: Rules) -> Result<Decision, Problem> {
-        let lasts = rules.denial_is_final || self.denied_since.get_or_insert_with(Instant::now).elapsed() >= DENIAL_LASTS;
+        let lasts =
+            rules.denial_is_final || self.denied_since.get_or_insert_with(Instant::now).elapsed() >= DENIAL_LASTS;
         if !lasts {
             return Ok(Decision::Wait("a read to be allowed"));
         }
         if self.receipt.is_some() && rules.read_back != ReadBack::Required {
             return Ok(Decision::ConfirmByReceipt);
         }
-        Err(read_denied(if self.receipt.is_some() { "The object was written, but may not be read back." } else { "The object may not be read." }))
+        Err(read_denied(if self.receipt.is_some() {
+            "The object was written, but may not be read back."
+        } else {
+            "The object may not be read."
+        }))
     }
 
     /// After an acknowledged write only reads repeat.
@@ -147,7 +154,13 @@ impl History {
         }
     }
 
-    fn decide_present(&mut self, stored: &Stored, content: Likeness, settings_hold: bool, rules: Rules) -> Result<Decision, Problem> {
+    fn decide_present(
+        &mut self,
+        stored: &Stored,
+        content: Likeness,
+        settings_hold: bool,
+        rules: Rules,
+    ) -> Result<Decision, Problem> {
         let is_old = self.is_old(stored);
         let never = rules.overwrite == Overwrite::Never;
         if content == Likeness::Same {
@@ -159,7 +172,9 @@ impl History {
             return Ok(Decision::Wait("the source's content to be there"));
         } else if never {
             let unknown = content == Likeness::Unknown;
-            return Err(self.occupied(if unknown { "an object with no checksum to compare" } else { "other content" }, unknown));
+            return Err(
+                self.occupied(if unknown { "an object with no checksum to compare" } else { "other content" }, unknown)
+            );
         } else if !is_old {
             let margin = if self.reads_lag && !self.lost { SignedDuration::ZERO } else { CLOCK_MARGIN };
             let may_be_ours = self.lost && content == Likeness::Unknown;
@@ -180,15 +195,27 @@ impl History {
             let message = format!("A write got no reply, and the key now holds {by}, which may be that write.");
             return Problem::unconfirmed("Unverifiable", message, "Compare the object with the source by other means.");
         }
-        Problem::failed("ObjectExists", format!("The key holds {by}."), "Choose another key, or drop --no-overwrite to replace it.")
+        Problem::failed(
+            "ObjectExists",
+            format!("The key holds {by}."),
+            "Choose another key, or drop --no-overwrite to replace it.",
+        )
     }
 }
 
 pub fn read_denied(message: &str) -> Problem {
-    Problem::denied("ReadBackDenied", message, "Allow s3:GetObject and s3:ListBucket for this identity, then run it again.")
+    Problem::denied(
+        "ReadBackDenied",
+        message,
+        "Allow s3:GetObject and s3:ListBucket for this identity, then run it again.",
+    )
 }
 
 fn rival() -> Problem {
     let message = "Another writer put different content at this key during the run. It was left in place.";
-    Problem::failed("AnotherWriter", message, "Find out who else writes this key. Running it again would overwrite theirs.")
+    Problem::failed(
+        "AnotherWriter",
+        message,
+        "Find out who else writes this key. Running it again would overwrite theirs.",
+    )
 }

@@ -26,7 +26,9 @@ pub async fn survey(bucket: &Bucket<'_>, keys: &[&str]) -> Result<Vec<Sight>, St
         }
         let page = match bucket.persist(&LIST_OBJECTS, || bucket.store.list(&range)).await {
             Ok(page) => page,
-            Err(stop) if stop.has_code("NoSuchBucket") && bucket.run.mode == Mode::DryRun => return Err(bucket.missing().into()),
+            Err(stop) if stop.has_code("NoSuchBucket") && bucket.run.mode == Mode::DryRun => {
+                return Err(bucket.missing().into());
+            }
             Err(stop) => return bucket.note_refused_listing(stop).map(|()| sights),
         };
         pages += 1;

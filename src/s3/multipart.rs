@@ -26,7 +26,12 @@ pub struct Multipart<'a> {
 
 impl<'a> Multipart<'a> {
     pub fn of_file(bucket: &'a Bucket<'a>, object: NewObject<'a>, content: &Content<'_>) -> Self {
-        let claimed = bucket.options.cache.as_ref().zip(content.path()).map(|(cache, path)| cache.claim(bucket.name, object.key, path));
+        let claimed = bucket
+            .options
+            .cache
+            .as_ref()
+            .zip(content.path())
+            .map(|(cache, path)| cache.claim(bucket.name, object.key, path));
         let mut slot = claimed.and_then(|claimed| claimed.inspect_err(|error| warn_no_resume(bucket, error)).ok()?);
         let earlier = slot.as_mut().and_then(Slot::read);
         Self { bucket, object, upload: None, slot, earlier, has_sent: false }
@@ -49,7 +54,12 @@ impl<'a> Multipart<'a> {
     }
 
     /// Sends the parts that are missing, and then Complete once. Returns the receipt, and whether the object is whole.
-    pub async fn commit(&mut self, content: &mut Content<'_>, condition: &Condition, target: &Target) -> Result<(Receipt, Option<bool>), Stop> {
+    pub async fn commit(
+        &mut self,
+        content: &mut Content<'_>,
+        condition: &Condition,
+        target: &Target,
+    ) -> Result<(Receipt, Option<bool>), Stop> {
         if let Some(whole) = content.piece().await? {
             while let Err(stop) = self.send_parts(&whole, content, target).await {
                 if !self.upload.as_ref().is_some_and(|upload| upload.may_have_refused_crc(&stop)) {
@@ -125,7 +135,8 @@ impl<'a> Multipart<'a> {
         let upload = self.upload.take().or(earlier);
         // Without credentials the parts could not be removed either.
         let may_resume = stop.is_some_and(|stop| {
-            matches!(stop, Stop::Deadline) || stop.fault().is_some_and(|fault| matches!(fault.class, Class::Expired | Class::Unauthenticated))
+            matches!(stop, Stop::Deadline)
+                || stop.fault().is_some_and(|fault| matches!(fault.class, Class::Expired | Class::Unauthenticated))
         });
         let keep_record = match upload {
             Some(_) if may_resume && self.slot.is_some() => true,

@@ -39,9 +39,17 @@ pub fn new_object<'a>(bucket: &'a Bucket<'a>, key: &'a str, path: Option<&std::p
 
 impl<'a> Object<'a> {
     /// `sent` holds the parts of a stream.
-    pub fn new(bucket: &'a Bucket<'a>, key: &'a str, target: Target, content: Content<'a>, sent: Option<Multipart<'a>>) -> Self {
+    pub fn new(
+        bucket: &'a Bucket<'a>,
+        key: &'a str,
+        target: Target,
+        content: Content<'a>,
+        sent: Option<Multipart<'a>>,
+    ) -> Self {
         let in_parts = content.size > bucket.options.part_size && bucket.run.mode == Mode::Apply;
-        let multipart = sent.or_else(|| in_parts.then(|| Multipart::of_file(bucket, new_object(bucket, key, content.path()), &content)));
+        let multipart = sent.or_else(|| {
+            in_parts.then(|| Multipart::of_file(bucket, new_object(bucket, key, content.path()), &content))
+        });
         Self {
             bucket,
             key,
@@ -101,8 +109,8 @@ impl<'a> Object<'a> {
                 likeness => likeness,
             }
         };
-        let settings_hold =
-            content == Likeness::Same && (self.history.receipt.is_some() || self.bucket.settings_hold(self.key, &stored).await?);
+        let settings_hold = content == Likeness::Same
+            && (self.history.receipt.is_some() || self.bucket.settings_hold(self.key, &stored).await?);
         Ok(Seen::Present { stored, content, settings_hold })
     }
 
@@ -157,7 +165,8 @@ impl<'a> Object<'a> {
         let piece = self.content.piece().await?.ok_or_else(cannot_resend)?;
         let object = new_object(bucket, self.key, self.content.path());
         let send = async |crc: bool, condition: &Condition| {
-            let integrity = Integrity { crc: self.content.crc().filter(|_| crc), md5: self.content.md5().filter(|_| with_md5) };
+            let integrity =
+                Integrity { crc: self.content.crc().filter(|_| crc), md5: self.content.md5().filter(|_| with_md5) };
             let call = |pulse| {
                 let body = Payload::new(&piece, &self.meter, &pulse, bucket.bandwidth.clone());
                 bucket.store.put(object, body, integrity, condition)
@@ -180,7 +189,9 @@ impl<'a> Object<'a> {
         self.restarts += 1;
         if self.restarts > MOST_RESTARTS {
             let message = format!("The object was sent {} times, and each time {why}.", self.restarts);
-            return Err(Problem::failed("UploadNotKept", message, "Check the store and the way to it.").retryable().into());
+            return Err(Problem::failed("UploadNotKept", message, "Check the store and the way to it.")
+                .retryable()
+                .into());
         }
         Err(Fault::new(Class::Again, "UploadNotKept", why).into())
     }
@@ -213,7 +224,8 @@ impl Goal for Object<'_> {
     type Step = Condition;
 
     async fn look(&mut self) -> Result<Option<Seen>, Stop> {
-        if self.history.receipt.is_some() && (self.pause_at_receipt || self.bucket.options.read_back == ReadBack::Never) {
+        if self.history.receipt.is_some() && (self.pause_at_receipt || self.bucket.options.read_back == ReadBack::Never)
+        {
             return Ok(None);
         }
         if let Some(sight) = self.listed.take() {
@@ -241,17 +253,20 @@ impl Goal for Object<'_> {
             (_, Seen::Present { content: Likeness::Same, .. }) => self.target.saw("present"),
             (_, Seen::Present { .. }) => self.target.saw("different"),
         }
-        let out_of_parts = !self.content.can_be_read() && self.multipart.as_ref().is_some_and(|multipart| !multipart.is_open());
+        let out_of_parts =
+            !self.content.can_be_read() && self.multipart.as_ref().is_some_and(|multipart| !multipart.is_open());
         match (decision?, seen) {
             (Decision::Confirm, Seen::Present { stored, settings_hold, .. }) => {
                 if !settings_hold {
-                    self.target.warn("SettingsNotShown", "The content is in place, but not with all that the flags ask for.");
+                    self.target
+                        .warn("SettingsNotShown", "The content is in place, but not with all that the flags ask for.");
                 }
                 self.confirm(Some(stored));
             }
             (Decision::Confirm | Decision::ConfirmByReceipt, _) => {
                 self.bucket.note_write_only();
-                let message = "This role may not read the object, so the proof is the checksum that the store acknowledged.";
+                let message =
+                    "This role may not read the object, so the proof is the checksum that the store acknowledged.";
                 self.target.warn("ReadBackDenied", message);
                 self.confirm(None);
             }

@@ -172,7 +172,9 @@ impl Body for Payload {
         let this = &mut *self;
         let chunk = this.piece.slice(this.sent, this.bandwidth.as_ref().map_or(CHUNK, |limit| limit.chunk()));
         if let Some(limit) = &this.bandwidth {
-            ready!(this.turn.get_or_insert_with(|| Box::pin(sleep_until(limit.book(chunk.size())))).as_mut().poll(context));
+            ready!(
+                this.turn.get_or_insert_with(|| Box::pin(sleep_until(limit.book(chunk.size())))).as_mut().poll(context)
+            );
             this.turn = None;
         }
         this.sent += chunk.size();

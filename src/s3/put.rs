@@ -30,7 +30,8 @@ pub async fn put(run: &Run, store: &dyn Store, sts: &dyn Sts, request: &Request)
     if items.is_empty() {
         run.board.warn("NothingToUpload", "The sources hold no file, or the filters leave out every one.");
     }
-    let add = |item: &Item| run.board.add("s3:object", &format!("s3://{}/{}", request.bucket, item.key), &region, "put");
+    let add =
+        |item: &Item| run.board.add("s3:object", &format!("s3://{}/{}", request.bucket, item.key), &region, "put");
     let targets: Vec<_> = items.iter().map(add).collect();
     run.board.transfer.bytes_total.set(items.iter().map(size).sum());
 
@@ -39,7 +40,8 @@ pub async fn put(run: &Run, store: &dyn Store, sts: &dyn Sts, request: &Request)
     let prepare = async {
         identity::check_if_asked(run, sts, request.expect_account.as_deref()).await?;
         // Only a listing tells a dry run that the bucket is missing.
-        let keys: Vec<_> = items.iter().filter(|_| in_bulk || run.mode == Mode::DryRun).map(|item| &*item.key).collect();
+        let keys: Vec<_> =
+            items.iter().filter(|_| in_bulk || run.mode == Mode::DryRun).map(|item| &*item.key).collect();
         listing::survey(&bucket, &keys).await
     };
     let listed = prepare.await.inspect_err(|stop| targets.iter().for_each(|target| run.give_up(target, stop)))?;
@@ -47,8 +49,9 @@ pub async fn put(run: &Run, store: &dyn Store, sts: &dyn Sts, request: &Request)
     let (bucket, written) = (&bucket, &Written::default());
     let upload = async {
         let mut listed = listed.into_iter();
-        let admitted = futures::stream::iter(items.iter().zip(targets))
-            .then(|(item, target)| async move { (item, target, bucket.gate.admit_object(size(item).unwrap_or(0)).await) });
+        let admitted = futures::stream::iter(items.iter().zip(targets)).then(|(item, target)| async move {
+            (item, target, bucket.gate.admit_object(size(item).unwrap_or(0)).await)
+        });
         let each = admitted.for_each_concurrent(None, |(item, target, pass)| {
             let listed = listed.next();
             async move {
@@ -77,16 +80,26 @@ fn size(item: &Item) -> Option<u64> {
 }
 
 /// Returns the object if it is written and still to be read back.
-async fn settle<'a>(bucket: &'a Bucket<'a>, item: &'a Item, target: Target, listed: Option<Sight>, in_bulk: bool) -> Option<Object<'a>> {
+async fn settle<'a>(
+    bucket: &'a Bucket<'a>,
+    item: &'a Item,
+    target: Target,
+    listed: Option<Sight>,
+    in_bulk: bool,
+) -> Option<Object<'a>> {
     let open = async {
         bucket.check_usable()?;
         if bucket.is_write_only() && bucket.options.read_back == ReadBack::Required {
             return Err(read_denied("It was not sent, since objects may not be read back.").into());
         }
         let content = match &item.source {
-            Source::File { path, .. } => bucket.run.within_deadline(bucket.run.persist(async || Content::of_file(path).await)).await??,
+            Source::File { path, .. } => {
+                bucket.run.within_deadline(bucket.run.persist(async || Content::of_file(path).await)).await??
+            }
             Source::Stream(_) if bucket.run.mode == Mode::DryRun => return Ok(None),
-            Source::Stream(source) => return Box::pin(stream::receive(bucket, &item.key, source, &target)).await.map(Some),
+            Source::Stream(source) => {
+                return Box::pin(stream::receive(bucket, &item.key, source, &target)).await.map(Some);
+            }
             Source::Unusable(problem) => return Err(Stop::Problem(problem.clone())),
             #[cfg(test)]
             Source::Memory(bytes) => Content::of_piece(super::payload::Piece::Memory(bytes.clone())),

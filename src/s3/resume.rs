@@ -37,7 +37,9 @@ impl Record {
     }
 
     fn parse(text: &[u8]) -> Option<Self> {
-        serde_json::from_slice(text).ok().filter(|record: &Self| record.version == VERSION && !record.upload_id.is_empty())
+        serde_json::from_slice(text)
+            .ok()
+            .filter(|record: &Self| record.version == VERSION && !record.upload_id.is_empty())
     }
 }
 
@@ -48,14 +50,21 @@ pub fn digest_of(fields: &[&[u8]]) -> String {
 impl Cache {
     pub fn default_folder() -> Option<PathBuf> {
         let variable = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
-        let base = variable("XDG_CACHE_HOME").or_else(|| variable("LOCALAPPDATA")).or_else(|| Some(variable("HOME")?.join(".cache")));
+        let base = variable("XDG_CACHE_HOME")
+            .or_else(|| variable("LOCALAPPDATA"))
+            .or_else(|| Some(variable("HOME")?.join(".cache")));
         Some(base?.join("settle").join("uploads"))
     }
 
     /// Nothing if another process holds the slot, as its upload is then not ours.
     pub fn claim(&self, bucket: &str, key: &str, source: &Path) -> io::Result<Option<Slot>> {
         let source = fs::canonicalize(source)?;
-        let name = digest_of(&[self.endpoint.as_bytes(), bucket.as_bytes(), key.as_bytes(), source.as_os_str().as_encoded_bytes()]);
+        let name = digest_of(&[
+            self.endpoint.as_bytes(),
+            bucket.as_bytes(),
+            key.as_bytes(),
+            source.as_os_str().as_encoded_bytes(),
+        ]);
         let path = self.folder.join(name + ".json");
         fs::create_dir_all(&self.folder)?;
         let file = File::options().read(true).write(true).create(true).truncate(false).open(&path)?;
@@ -102,7 +111,8 @@ mod tests {
 
     #[test]
     fn a_version_1_record_is_read_and_written_as_released() {
-        let record = Record { upload_id: "u-1".into(), crc: true, crc_echoed: true, ..Record::new(60, 16, "ab".into()) };
+        let record =
+            Record { upload_id: "u-1".into(), crc: true, crc_echoed: true, ..Record::new(60, 16, "ab".into()) };
         assert_eq!(Record::parse(VERSION_1.as_bytes()).as_ref(), Some(&record));
         assert_eq!(serde_json::to_string(&record).unwrap(), VERSION_1);
         assert_eq!(digest_of(&[b"a", b"b"]), "59b271ae1bbcb1d31d41929817f4b16fb439eb4f31520b5ad1d5ce98920a7138");

@@ -29,7 +29,9 @@ impl Settings {
     /// Whether a HEAD that showed `stored` has every header that these settings give.
     pub fn headers_hold_in(&self, stored: &Self) -> bool {
         let holds = |given: &Option<String>, stored: Option<&str>| {
-            given.as_ref().is_none_or(|given| stored.is_some_and(|stored| given.split_whitespace().eq(stored.split_whitespace())))
+            given
+                .as_ref()
+                .is_none_or(|given| stored.is_some_and(|stored| given.split_whitespace().eq(stored.split_whitespace())))
         };
         // S3 reports a key by its ARN. An alias cannot be told from that, so it never counts as matching.
         let names_key = |given: &String, arn: &String| arn == given || arn.ends_with(&format!(":key/{given}"));
@@ -41,7 +43,10 @@ impl Settings {
             && holds(&self.website_redirect, stored.website_redirect.as_deref())
             && holds(&self.storage_class, stored.storage_class.as_deref().or(Some("STANDARD")))
             && holds(&self.sse, stored.sse.as_deref())
-            && self.kms_key.as_ref().is_none_or(|given| stored.kms_key.as_ref().is_some_and(|arn| names_key(given, arn)))
+            && self
+                .kms_key
+                .as_ref()
+                .is_none_or(|given| stored.kms_key.as_ref().is_some_and(|arn| names_key(given, arn)))
             && (self.expires.is_none() || self.expires == stored.expires)
             && (self.metadata.is_empty() || self.metadata == stored.metadata)
     }
@@ -91,7 +96,11 @@ mod tests {
     #[test]
     fn only_what_a_flag_gives_is_compared() {
         let text = |text: &str| Some(text.to_owned());
-        let stored = Settings { cache_control: text("no-cache"), kms_key: text("arn:aws:kms:r:1:key/k1"), ..Settings::default() };
+        let stored = Settings {
+            cache_control: text("no-cache"),
+            kms_key: text("arn:aws:kms:r:1:key/k1"),
+            ..Settings::default()
+        };
         for (given, holds) in [
             (Settings::default(), true),
             (Settings { storage_class: text("STANDARD"), kms_key: text("k1"), ..Settings::default() }, true),

@@ -18,7 +18,10 @@ pub struct Item {
 }
 
 pub enum Source {
-    File { path: PathBuf, size: u64 },
+    File {
+        path: PathBuf,
+        size: u64,
+    },
     Stream(Stream),
     /// Fails as its own target.
     Unusable(Box<Problem>),
@@ -96,13 +99,20 @@ impl Search<'_> {
             }
             Ok(metadata) if metadata.is_dir() => {
                 let root = absolute.to_string_lossy();
-                Walk { search: self, root: root.trim_end_matches('/'), ancestors: Vec::new(), sources }.folder(path, "", true);
+                Walk { search: self, root: root.trim_end_matches('/'), ancestors: Vec::new(), sources }
+                    .folder(path, "", true);
             }
-            Ok(metadata) if !metadata.is_file() => sources.items.push(Item::stream(Stream::Pipe(path.into()), self.destination)?),
+            Ok(metadata) if !metadata.is_file() => {
+                sources.items.push(Item::stream(Stream::Pipe(path.into()), self.destination)?)
+            }
             metadata => {
                 let name = path.file_name().unwrap_or_default();
                 let named_after_file = self.destination.is_folder() || self.recursive;
-                let key = if named_after_file { self.destination.join(&name.to_string_lossy()) } else { self.destination.key.clone() };
+                let key = if named_after_file {
+                    self.destination.join(&name.to_string_lossy())
+                } else {
+                    self.destination.key.clone()
+                };
                 check_key(&key)?;
                 if self.filter.takes(&absolute.parent().unwrap_or(path).to_string_lossy(), &name.to_string_lossy()) {
                     sources.items.push(file(key, path.into(), metadata, !named_after_file || name.to_str().is_some()));
@@ -116,8 +126,12 @@ impl Search<'_> {
 fn file(key: String, path: PathBuf, metadata: io::Result<Metadata>, utf8: bool) -> Item {
     let problem = match (metadata, check_key(&key)) {
         (Err(error), _) => unreadable(&path, &error),
-        _ if !utf8 => Problem::failed("NameNotUtf8", format!("The name {path:?} is not UTF-8, as a key must be."), "Rename it."),
-        (_, Err(why)) => Problem::failed("KeyTooLong", format!("{}: {why}.", path.display()), "Shorten the path or the prefix."),
+        _ if !utf8 => {
+            Problem::failed("NameNotUtf8", format!("The name {path:?} is not UTF-8, as a key must be."), "Rename it.")
+        }
+        (_, Err(why)) => {
+            Problem::failed("KeyTooLong", format!("{}: {why}.", path.display()), "Shorten the path or the prefix.")
+        }
         (Ok(metadata), Ok(())) => return Item { key, source: Source::File { path, size: metadata.len() } },
     };
     Item { key, source: Source::Unusable(Box::new(problem)) }
@@ -149,7 +163,9 @@ impl Walk<'_> {
                 }
                 self.ancestors.pop();
             }
-            Err(error) => self.sources.items.push(file(self.search.destination.join(relative), path.into(), Err(error), utf8)),
+            Err(error) => {
+                self.sources.items.push(file(self.search.destination.join(relative), path.into(), Err(error), utf8))
+            }
         }
     }
 
@@ -170,8 +186,12 @@ impl Walk<'_> {
                 }
             }
             _ if !filter.takes(self.root, relative) => {}
-            Ok(metadata) if !metadata.is_file() => self.warn("NotAFile", &path, "is a pipe, a socket or a device, and was skipped"),
-            Err(error) if is_loop(&error) => self.warn("SymlinkLoop", &path, "is a link that leads back to itself, and was skipped"),
+            Ok(metadata) if !metadata.is_file() => {
+                self.warn("NotAFile", &path, "is a pipe, a socket or a device, and was skipped")
+            }
+            Err(error) if is_loop(&error) => {
+                self.warn("SymlinkLoop", &path, "is a link that leads back to itself, and was skipped")
+            }
             metadata => self.sources.items.push(file(self.search.destination.join(relative), path, metadata, utf8)),
         }
         if let Some(path) = private.filter(|_| self.sources.items.len() > found) {

@@ -44,10 +44,13 @@ impl<'a> Producer<'a> {
         let mut child = None;
         let output: Box<dyn AsyncRead + Unpin> = match stream {
             Stream::Stdin => Box::new(tokio::io::stdin()),
-            Stream::Pipe(path) => Box::new(bucket.run.await_input(tokio::fs::File::open(path)).await?.map_err(|error| read_failure(&error))?),
+            Stream::Pipe(path) => Box::new(
+                bucket.run.await_input(tokio::fs::File::open(path)).await?.map_err(|error| read_failure(&error))?,
+            ),
             Stream::Command(words) => {
                 let program = words.first().cloned().unwrap_or_default();
-                let spawned = Command::new(&program).args(words.iter().skip(1)).stdout(Stdio::piped()).kill_on_drop(true).spawn();
+                let spawned =
+                    Command::new(&program).args(words.iter().skip(1)).stdout(Stdio::piped()).kill_on_drop(true).spawn();
                 let started = child.insert(spawned.map_err(|error| {
                     let message = format!("{} could not be started: {error}", program.display());
                     Problem::failed("CommandFailed", message, "Check the command after --. No shell is used.")
@@ -62,7 +65,11 @@ impl<'a> Producer<'a> {
 
     fn next_size(&self) -> u64 {
         let options = self.bucket.options;
-        parts::of_stream(parts::fitting(options.part_size, options.expected_size.unwrap_or(0)), self.count + 1, options.on_aws)
+        parts::of_stream(
+            parts::fitting(options.part_size, options.expected_size.unwrap_or(0)),
+            self.count + 1,
+            options.on_aws,
+        )
     }
 
     /// The next part, which is short or empty only at the end. The end counts only if the producer succeeded.
@@ -72,7 +79,8 @@ impl<'a> Producer<'a> {
         bytes.try_reserve_exact(wanted as usize).map_err(|error| read_failure(&io::Error::other(error)))?;
         let mut output = (&mut self.output).take(wanted);
         while !self.ended && output.limit() > 0 {
-            self.ended = run.await_input(output.read_buf(&mut bytes)).await?.map_err(|error| read_failure(&error))? == 0;
+            self.ended =
+                run.await_input(output.read_buf(&mut bytes)).await?.map_err(|error| read_failure(&error))? == 0;
         }
         if let Some(child) = self.child.as_mut().filter(|_| self.ended) {
             let status = run.await_input(child.wait()).await?.map_err(|error| read_failure(&error))?;
@@ -85,7 +93,12 @@ impl<'a> Producer<'a> {
         self.count += u64::from(!bytes.is_empty());
         if self.count > parts::MOST {
             let message = format!("The stream goes on past 10,000 parts ({} bytes so far).", self.size);
-            return Err(Problem::failed("TooManyParts", message, "Give its size with --expected-size, or raise --part-size.").into());
+            return Err(Problem::failed(
+                "TooManyParts",
+                message,
+                "Give its size with --expected-size, or raise --part-size.",
+            )
+            .into());
         }
         Ok(Piece::Memory(bytes.into()))
     }
@@ -101,12 +114,20 @@ impl<'a> Producer<'a> {
     }
 
     fn into_content(self) -> Content<'static> {
-        Content::of_digests(self.size, self.algorithms.into_iter().zip(self.hashers.into_iter().map(Hasher::finish)).collect())
+        Content::of_digests(
+            self.size,
+            self.algorithms.into_iter().zip(self.hashers.into_iter().map(Hasher::finish)).collect(),
+        )
     }
 }
 
 /// Reads the stream to its end, storing its parts on the way. What is left is to commit them.
-pub async fn receive<'a>(bucket: &'a Bucket<'a>, key: &'a str, stream: &Stream, target: &Target) -> Result<Object<'a>, Stop> {
+pub async fn receive<'a>(
+    bucket: &'a Bucket<'a>,
+    key: &'a str,
+    stream: &Stream,
+    target: &Target,
+) -> Result<Object<'a>, Stop> {
     let mut producer = Producer::start(bucket, stream).await?;
     let first = producer.next().await?;
     if producer.ended {

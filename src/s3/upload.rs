@@ -4,7 +4,8 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 
 use super::api::{
-    ABORT_UPLOAD, COMPLETE_UPLOAD, CREATE_UPLOAD, Condition, Integrity, LIST_PARTS, NewObject, Part, Receipt, UPLOAD_PART, UploadRef,
+    ABORT_UPLOAD, COMPLETE_UPLOAD, CREATE_UPLOAD, Condition, Integrity, LIST_PARTS, NewObject, Part, Receipt,
+    UPLOAD_PART, UploadRef,
 };
 use super::bucket::Bucket;
 use super::content::Content;
@@ -34,7 +35,16 @@ pub struct Upload<'a> {
 
 impl<'a> Upload<'a> {
     fn new(bucket: &'a Bucket<'a>, key: &'a str, id: String, crc: bool, crc_echoed: bool) -> Self {
-        Self { bucket, key, id, crc, crc_echoed, parts: RefCell::default(), found: BTreeMap::new(), abandoned: Cell::default() }
+        Self {
+            bucket,
+            key,
+            id,
+            crc,
+            crc_echoed,
+            parts: RefCell::default(),
+            found: BTreeMap::new(),
+            abandoned: Cell::default(),
+        }
     }
 
     /// A Create whose reply is lost leaves an empty upload, which cannot be told from anyone else's.
@@ -80,7 +90,10 @@ impl<'a> Upload<'a> {
 
     /// Whether `stop` may mean that the store accepts the checksum's name at creation, but not its value in a part.
     pub fn may_have_refused_crc(&self, stop: &Stop) -> bool {
-        self.crc && !self.bucket.dialect.checks_crc() && self.parts.borrow().is_empty() && stop.refusal().is_some_and(may_be_about_header)
+        self.crc
+            && !self.bucket.dialect.checks_crc()
+            && self.parts.borrow().is_empty()
+            && stop.refusal().is_some_and(may_be_about_header)
     }
 
     pub async fn store_part(&self, number: i32, piece: Piece, source: &Content<'_>) -> Result<(), Stop> {
@@ -92,10 +105,13 @@ impl<'a> Upload<'a> {
         let found = self.found.get(&number).filter(|part| part.size == size);
         let with_md5 = !self.crc_echoed || found.is_some_and(|part| part.crc.is_none());
         let algorithms = &[Algorithm::Crc64Nvme, Algorithm::Md5][..1 + usize::from(with_md5)];
-        let digests = bucket.run.within_deadline(piece.digests(algorithms)).await?.map_err(|error| source.failure(&error))?;
+        let digests =
+            bucket.run.within_deadline(piece.digests(algorithms)).await?.map_err(|error| source.failure(&error))?;
         let crc = digests.first().and_then(|crc| digest::crc_from(crc));
         let md5 = digests.get(1).and_then(|md5| md5[..].try_into().ok());
-        let is_ours = |part: &&Part| part.crc.map_or(md5.is_some() && md5 == digest::md5_in(&part.etag), |theirs| Some(theirs) == crc);
+        let is_ours = |part: &&Part| {
+            part.crc.map_or(md5.is_some() && md5 == digest::md5_in(&part.etag), |theirs| Some(theirs) == crc)
+        };
         let (meter, damage) = (bucket.meter(), Cell::new(0));
         let integrity = Integrity { crc: crc.filter(|_| self.crc), md5: md5.filter(|_| !self.crc_echoed) };
         let send = async || {
@@ -158,7 +174,10 @@ impl<'a> Upload<'a> {
             Err(stop) => stop.has_code("NoSuchUpload"),
         };
         if !gone {
-            let message = format!("The parts of upload {} could not be removed (s3:AbortMultipartUpload), and are billed.", self.id);
+            let message = format!(
+                "The parts of upload {} could not be removed (s3:AbortMultipartUpload), and are billed.",
+                self.id
+            );
             target.warn("PartsLeft", message);
         }
         gone

@@ -14,8 +14,11 @@ pub struct Destination {
 
 impl Destination {
     pub fn parse(text: &str) -> Result<Self, String> {
-        let rest = text.strip_prefix("s3://").ok_or_else(|| format!("the destination {text:?} is not an s3://BUCKET/KEY URL"))?;
-        let slashes_in_bucket = usize::from(Arn::parse(rest).is_some_and(|arn| arn.resource.starts_with("accesspoint/")));
+        let rest = text
+            .strip_prefix("s3://")
+            .ok_or_else(|| format!("the destination {text:?} is not an s3://BUCKET/KEY URL"))?;
+        let slashes_in_bucket =
+            usize::from(Arn::parse(rest).is_some_and(|arn| arn.resource.starts_with("accesspoint/")));
         let end = rest.match_indices('/').nth(slashes_in_bucket).map_or(rest.len(), |(at, _)| at);
         let (bucket, key) = (&rest[..end], rest.get(end + 1..).unwrap_or_default());
         let allowed = if slashes_in_bucket > 0 { ".-_:/" } else { ".-_" };
@@ -62,7 +65,16 @@ mod tests {
 
     #[test]
     fn bad_urls_are_refused() {
-        for text in ["bucket/key", "s3:/bucket", "s3://", "s3:///key", "s3://a b/c", "s3://../x", "s3://b@evil/x", "https://b/k"] {
+        for text in [
+            "bucket/key",
+            "s3:/bucket",
+            "s3://",
+            "s3:///key",
+            "s3://a b/c",
+            "s3://../x",
+            "s3://b@evil/x",
+            "https://b/k",
+        ] {
             assert!(Destination::parse(text).is_err(), "{text}");
         }
         assert!(Destination::parse(&format!("s3://b/{}", "é".repeat(513))).unwrap_err().contains("1,024"));

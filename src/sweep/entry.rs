@@ -87,8 +87,12 @@ impl Entry {
                 self.target.saw_effect();
                 self.target.waiting_for(None);
             }
-            Phase::Held(what) | Phase::Later(what) if self.target.is_open() => self.target.waiting_for(Some(what.clone())),
-            Phase::Failed => self.target.warn("DeleteFailed", format!("A deletion failed: {}", resource.issues.join("; "))),
+            Phase::Held(what) | Phase::Later(what) if self.target.is_open() => {
+                self.target.waiting_for(Some(what.clone()))
+            }
+            Phase::Failed => {
+                self.target.warn("DeleteFailed", format!("A deletion failed: {}", resource.issues.join("; ")))
+            }
             _ => {}
         }
         (self.resource, self.phase) = (resource, phase);
@@ -124,8 +128,11 @@ impl Entry {
             Phase::Stuck(problem) => Err(Stop::Problem(problem.clone())),
             Phase::Ready | Phase::Failed if just_accepted => Ok(Need::Wait),
             Phase::Failed if self.deletions >= MOST_FAILED_DELETIONS => {
-                let message = format!("Its deletion failed {} times: {}", self.deletions, self.resource.issues.join("; "));
-                Err(Problem::failed("DeleteFailed", message, "Remove what the issue names, then run it again.").retryable().into())
+                let message =
+                    format!("Its deletion failed {} times: {}", self.deletions, self.resource.issues.join("; "));
+                Err(Problem::failed("DeleteFailed", message, "Remove what the issue names, then run it again.")
+                    .retryable()
+                    .into())
             }
             // What blocks it, or makes it anew, may be among the things that go after it.
             Phase::Ready | Phase::Failed if self.deleted_this_round => Ok(Need::Defer),
@@ -187,5 +194,9 @@ impl Entry {
 }
 
 pub fn protected() -> Problem {
-    Problem::failed("DeletionProtected", "It has deletion protection.", "Pass --disable-protection to lift the protection and delete it.")
+    Problem::failed(
+        "DeletionProtected",
+        "It has deletion protection.",
+        "Pass --disable-protection to lift the protection and delete it.",
+    )
 }

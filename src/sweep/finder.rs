@@ -41,7 +41,12 @@ impl<'a> Finder<'a> {
         Ok(found)
     }
 
-    pub async fn in_chunks(&self, of: &'static Type, ids: &[String], query: fn(Vec<String>) -> Query) -> Result<Vec<Resource>, Stop> {
+    pub async fn in_chunks(
+        &self,
+        of: &'static Type,
+        ids: &[String],
+        query: fn(Vec<String>) -> Query,
+    ) -> Result<Vec<Resource>, Stop> {
         let mut found = Vec::new();
         for ids in ids.chunks(IDS_PER_QUERY) {
             found.extend(self.pages(of, &query(ids.into())).await?);
@@ -75,11 +80,19 @@ impl<'a> Finder<'a> {
             }
             Ok(detailed.unwrap_or_default())
         };
-        futures::stream::iter(resources.chunks(details.per_call)).map(read_batch).buffered(CALLS_AT_ONCE).try_concat().await
+        futures::stream::iter(resources.chunks(details.per_call))
+            .map(read_batch)
+            .buffered(CALLS_AT_ONCE)
+            .try_concat()
+            .await
     }
 
     /// Reads the protection of those whose listing does not show it, until each has been seen without.
-    pub async fn read_protection(&self, of: &'static Type, resources: impl Iterator<Item = &mut Resource>) -> Result<(), Stop> {
+    pub async fn read_protection(
+        &self,
+        of: &'static Type,
+        resources: impl Iterator<Item = &mut Resource>,
+    ) -> Result<(), Stop> {
         let Some(api) = of.protection.as_ref().and_then(|protection| protection.read) else { return Ok(()) };
         let calls = self.calls(of);
         let read = async |resource: &mut Resource| {

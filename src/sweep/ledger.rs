@@ -103,5 +103,6 @@ impl<'a> Ledger<'a> {
 }
 
 pub fn blocked_by((kind, id): &Ref) -> Problem {
-    Problem::failed("Blocked", format!("It was not deleted, because of {kind} {id}."), "Mend that, then run it again.").retryable()
+    Problem::failed("Blocked", format!("It was not deleted, because of {kind} {id}."), "Mend that, then run it again.")
+        .retryable()
 }

@@ -74,7 +74,10 @@ pub enum Query {
     Named(String),
     Ids(Vec<String>),
     /// With any of the tag keys, in any of the VPCs if some are given.
-    Tagged { keys: Vec<String>, vpcs: Vec<String> },
+    Tagged {
+        keys: Vec<String>,
+        vpcs: Vec<String>,
+    },
     TagIs(&'static str, String),
     InVpcs(Vec<String>),
     DetachedIn(Vec<String>),
@@ -133,7 +136,12 @@ pub struct Type {
 }
 
 impl Type {
-    pub const fn new(name: &'static str, list: &'static Api, delete: &'static Api, connect: fn(&Session) -> Box<dyn Calls>) -> Self {
+    pub const fn new(
+        name: &'static str,
+        list: &'static Api,
+        delete: &'static Api,
+        connect: fn(&Session) -> Box<dyn Calls>,
+    ) -> Self {
         Self {
             name,
             action: "delete",
@@ -154,7 +162,8 @@ impl Type {
     }
 
     pub fn apis(&self) -> impl Iterator<Item = &'static Api> {
-        let protection = self.protection.iter().flat_map(|protection| protection.read.into_iter().chain([protection.lift]));
+        let protection =
+            self.protection.iter().flat_map(|protection| protection.read.into_iter().chain([protection.lift]));
         let optional = self.details.as_ref().map(|details| details.api).into_iter().chain(self.empty);
         [self.list, self.delete].into_iter().chain(optional).chain(protection)
     }
@@ -193,7 +202,11 @@ pub trait Calls {
 }
 
 fn undeclared<T>() -> Reply<T> {
-    Err(Fault::new(Class::Refused, "UndeclaredCall", "this type of resource has no such call, which is a bug in settle"))
+    Err(Fault::new(
+        Class::Refused,
+        "UndeclaredCall",
+        "this type of resource has no such call, which is a bug in settle",
+    ))
 }
 
 /// One region of an account.

@@ -117,7 +117,8 @@ fn image(text: &str) -> Result<String, String> {
 }
 
 fn instance_type(text: &str) -> Result<String, String> {
-    let is_word = |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
+    let is_word =
+        |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
     match text.split_once('.') {
         Some((family, size)) if is_word(family) && is_word(size) => Ok(text.to_ascii_lowercase()),
         _ => Err(format!("{text:?} is not an instance type such as m5.large")),
@@ -144,16 +145,27 @@ fn allow(text: &str) -> Result<Allow, String> {
     let (from, to) = ports.split_once('-').unwrap_or((ports, ports));
     let range = from.parse::<u16>().ok().zip(to.parse::<u16>().ok()).filter(|(from, to)| from <= to && *to > 0);
     let (from, to) = range.ok_or("expected a port from 1 to 65535, or a range such as 8000-8100")?;
-    let cidr: IpNet = network.parse().map_err(|_| format!("{network:?} is not a CIDR block such as 10.0.0.0/8 or 192.0.2.7/32"))?;
+    let cidr: IpNet =
+        network.parse().map_err(|_| format!("{network:?} is not a CIDR block such as 10.0.0.0/8 or 192.0.2.7/32"))?;
     if cidr != cidr.trunc() {
-        return Err(format!("the CIDR block {cidr} would open all of {}; write that, or the one address", cidr.trunc()));
+        return Err(format!(
+            "the CIDR block {cidr} would open all of {}; write that, or the one address",
+            cidr.trunc()
+        ));
     }
     Ok(Allow { from, to, cidr: cidr.to_string() })
 }
 
 /// The items of a flag that is split by commas or spaces, and may be repeated.
-fn items(flag: &str, lists: &[String], parse: impl Fn(&str) -> Result<String, String>) -> Result<BTreeSet<String>, String> {
-    let words = lists.iter().flat_map(|list| list.split(|c: char| c == ',' || c.is_whitespace())).filter(|word| !word.is_empty());
+fn items(
+    flag: &str,
+    lists: &[String],
+    parse: impl Fn(&str) -> Result<String, String>,
+) -> Result<BTreeSet<String>, String> {
+    let words = lists
+        .iter()
+        .flat_map(|list| list.split(|c: char| c == ',' || c.is_whitespace()))
+        .filter(|word| !word.is_empty());
     let items = words.map(parse).collect::<Result<BTreeSet<_>, _>>().map_err(|why| format!("{flag}: {why}"))?;
     if items.is_empty() && !lists.is_empty() { Err(format!("{flag} is empty")) } else { Ok(items) }
 }

@@ -61,13 +61,17 @@ pub struct Teardown {
 
 impl Teardown {
     pub fn request(self, global: &Global) -> Result<Request, String> {
-        for (asked, flag, kind) in [(self.delete_volumes, "--delete-volumes", kinds::volume::NAME), (self.delete_logs, "--delete-logs", kinds::log_group::NAME)] {
+        for (asked, flag, kind) in [
+            (self.delete_volumes, "--delete-volumes", kinds::volume::NAME),
+            (self.delete_logs, "--delete-logs", kinds::log_group::NAME),
+        ] {
             if asked && self.keep.iter().any(|kept| kept == kind) {
                 return Err(format!("{flag} and --keep {kind} contradict each other"));
             }
         }
         let read = |path: &PathBuf| {
-            let text = text_file::read(path, terraform::MOST_BYTES).map_err(|why| format!("--terraform-state: {why}"))?;
+            let text =
+                text_file::read(path, terraform::MOST_BYTES).map_err(|why| format!("--terraform-state: {why}"))?;
             terraform::State::parse(&text).map_err(|why| format!("--terraform-state: {} {why}", text_file::name(path)))
         };
         Ok(Request {

@@ -88,7 +88,9 @@ impl Terminate {
         let is_catch_all = |glob: &GlobMatcher| glob.glob().glob().chars().all(|c| c == '*');
         let choice = match (named, selects) {
             (true, true) => return Err("give cluster ids or selectors, not both".into()),
-            (false, false) => return Err("name a cluster: give ids, --from-file, or selectors such as --match-name".into()),
+            (false, false) => {
+                return Err("name a cluster: give ids, --from-file, or selectors such as --match-name".into());
+            }
             (false, true) if !by_more_than_name && self.match_name.iter().all(is_catch_all) => {
                 return Err("--match-name '*' alone would take every cluster; add another selector".into());
             }

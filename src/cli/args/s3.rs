@@ -161,13 +161,18 @@ fn path_glob(text: &str) -> Result<GlobMatcher, String> {
 
 fn part_size(text: &str) -> Result<u64, String> {
     let size = values::size(text)?;
-    if (parts::SMALLEST..=parts::LARGEST).contains(&size) { Ok(size) } else { Err("a part is from 5MiB to 5GiB".into()) }
+    if (parts::SMALLEST..=parts::LARGEST).contains(&size) {
+        Ok(size)
+    } else {
+        Err("a part is from 5MiB to 5GiB".into())
+    }
 }
 
 fn metadata(text: &str) -> Result<BTreeMap<String, String>, String> {
     let mut pairs: Vec<(String, String)> = Vec::new();
     if text.trim_start().starts_with('{') {
-        let object: BTreeMap<String, String> = serde_json::from_str(text).map_err(|error| format!("expected a JSON object of strings: {error}"))?;
+        let object: BTreeMap<String, String> =
+            serde_json::from_str(text).map_err(|error| format!("expected a JSON object of strings: {error}"))?;
         pairs.extend(object);
     } else {
         for piece in text.split(',') {
@@ -178,7 +183,8 @@ fn metadata(text: &str) -> Result<BTreeMap<String, String>, String> {
         }
     }
     let checked = |(name, value): (String, String)| {
-        let header = http::HeaderName::try_from(name.trim()).map_err(|_| format!("{name:?} cannot be the name of a header"))?;
+        let header =
+            http::HeaderName::try_from(name.trim()).map_err(|_| format!("{name:?} cannot be the name of a header"))?;
         let value = if value.is_empty() { value } else { values::header(&value)? };
         Ok((header.to_string(), value))
     };
@@ -226,7 +232,9 @@ impl Put {
             (true, true) if !command.is_empty() => {
                 Sources { items: vec![Item::stream(Stream::Command(command), &destination)?], ..Sources::default() }
             }
-            (true, _) => return Err("--exec takes no source: settle s3 put s3://BUCKET/KEY --exec -- COMMAND...".into()),
+            (true, _) => {
+                return Err("--exec takes no source: settle s3 put s3://BUCKET/KEY --exec -- COMMAND...".into());
+            }
             (false, true) => return Err("give a source before the destination; - is stdin".into()),
             (false, false) => {
                 let (recursive, follow_symlinks) = (self.recursive, !self.no_follow_symlinks);
@@ -251,7 +259,8 @@ impl Put {
     }
 
     fn settings(&self) -> Result<Settings, String> {
-        let metadata: BTreeMap<_, _> = self.metadata.iter().flatten().map(|(name, value)| (name.clone(), value.clone())).collect();
+        let metadata: BTreeMap<_, _> =
+            self.metadata.iter().flatten().map(|(name, value)| (name.clone(), value.clone())).collect();
         if metadata.iter().map(|(name, value)| name.len() + value.len()).sum::<usize>() > 2048 {
             return Err("--metadata may hold 2 KB at most, names and values together".into());
         }

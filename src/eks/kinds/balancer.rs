@@ -69,7 +69,9 @@ fn resource(balancer: &LoadBalancer) -> Reply<Resource> {
 #[async_trait(?Send)]
 impl Calls for Balancers {
     async fn list(&self, _: &Query, token: Option<String>) -> Reply<Page<Resource>> {
-        let output = self.0.reply(self.0.client.describe_load_balancers().page_size(PAGE_SIZE).set_marker(token).send().await)?;
+        let output = self
+            .0
+            .reply(self.0.client.describe_load_balancers().page_size(PAGE_SIZE).set_marker(token).send().await)?;
         Page::of(output.load_balancers().iter().map(resource), output.next_marker())
     }
 
@@ -78,16 +80,33 @@ impl Calls for Balancers {
     }
 
     async fn is_protected(&self, balancer: &Resource) -> Reply<bool> {
-        let output = self.0.reply(self.0.client.describe_load_balancer_attributes().load_balancer_arn(&balancer.id).send().await)?;
-        Ok(output.attributes().iter().any(|attribute| attribute.key() == Some(PROTECTION) && attribute.value() == Some("true")))
+        let output = self
+            .0
+            .reply(self.0.client.describe_load_balancer_attributes().load_balancer_arn(&balancer.id).send().await)?;
+        Ok(output
+            .attributes()
+            .iter()
+            .any(|attribute| attribute.key() == Some(PROTECTION) && attribute.value() == Some("true")))
     }
 
     async fn unprotect(&self, balancer: &Resource) -> Reply<()> {
         let off = LoadBalancerAttribute::builder().key(PROTECTION).value("false").build();
-        self.0.reply(self.0.client.modify_load_balancer_attributes().load_balancer_arn(&balancer.id).attributes(off).send().await).map(drop)
+        self.0
+            .reply(
+                self.0
+                    .client
+                    .modify_load_balancer_attributes()
+                    .load_balancer_arn(&balancer.id)
+                    .attributes(off)
+                    .send()
+                    .await,
+            )
+            .map(drop)
     }
 
     async fn delete(&self, batch: &[Resource]) -> Reply<()> {
-        self.0.reply(self.0.client.delete_load_balancer().load_balancer_arn(&Resource::only(batch)?.id).send().await).map(drop)
+        self.0
+            .reply(self.0.client.delete_load_balancer().load_balancer_arn(&Resource::only(batch)?.id).send().await)
+            .map(drop)
     }
 }

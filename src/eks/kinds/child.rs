@@ -26,7 +26,10 @@ impl Eks {
     }
 
     /// EKS has two ways to say that a cluster is gone, and one of them shares its code with denials.
-    pub fn reply<T, E: ProvideErrorMetadata + Error + 'static>(&self, outcome: Result<T, SdkError<E, HttpResponse>>) -> Reply<T> {
+    pub fn reply<T, E: ProvideErrorMetadata + Error + 'static>(
+        &self,
+        outcome: Result<T, SdkError<E, HttpResponse>>,
+    ) -> Reply<T> {
         self.0.reply(outcome).map_err(|mut fault| {
             if fault.code == "ClientException" && fault.message.contains("No cluster found for name") {
                 fault.code = NOT_FOUND.into();
@@ -36,7 +39,12 @@ impl Eks {
     }
 }
 
-pub const fn eks_type(name: &'static str, list: &'static Api, delete: &'static Api, connect: fn(&Session) -> Box<dyn Calls>) -> Type {
+pub const fn eks_type(
+    name: &'static str,
+    list: &'static Api,
+    delete: &'static Api,
+    connect: fn(&Session) -> Box<dyn Calls>,
+) -> Type {
     Type {
         not_found: &[NOT_FOUND],
         busy: &["ResourceInUseException"],
@@ -61,9 +69,18 @@ pub fn cluster_of(query: &Query) -> &str {
     if let Query::Named(name) = query { name } else { "" }
 }
 
-pub fn page<'a>(query: &Query, names: Option<impl IntoIterator<Item = &'a str>>, next: Option<&str>) -> Reply<Page<Resource>> {
+pub fn page<'a>(
+    query: &Query,
+    names: Option<impl IntoIterator<Item = &'a str>>,
+    next: Option<&str>,
+) -> Reply<Page<Resource>> {
     let cluster = cluster_of(query);
-    let child = |name| Ok(Resource { uses: vec![(cluster::NAME, cluster.into())], ..Resource::named(Some(&format!("{cluster}/{name}")))? });
+    let child = |name| {
+        Ok(Resource {
+            uses: vec![(cluster::NAME, cluster.into())],
+            ..Resource::named(Some(&format!("{cluster}/{name}")))?
+        })
+    };
     Page::of(names.ok_or_else(|| Fault::incomplete("list"))?.into_iter().map(child), next)
 }
 

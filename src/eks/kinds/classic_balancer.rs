@@ -14,7 +14,9 @@ pub const NAME: &str = "elb:load-balancer";
 pub static TYPE: Type = Type {
     details: balancer::TAGS,
     not_found: &["LoadBalancerNotFound"],
-    ..Type::new(NAME, &balancer::LIST, &balancer::DELETE, |session| Box::new(Balancers(aws::connect!(aws_sdk_elasticloadbalancing, session))))
+    ..Type::new(NAME, &balancer::LIST, &balancer::DELETE, |session| {
+        Box::new(Balancers(aws::connect!(aws_sdk_elasticloadbalancing, session)))
+    })
 };
 
 pub static KIND: Kind = Kind { depends_on: &[group::NAME], ..balancer::kind(&TYPE) };
@@ -33,7 +35,9 @@ fn resource(balancer: &LoadBalancerDescription) -> Reply<Resource> {
 #[async_trait(?Send)]
 impl Calls for Balancers {
     async fn list(&self, _: &Query, token: Option<String>) -> Reply<Page<Resource>> {
-        let output = self.0.reply(self.0.client.describe_load_balancers().page_size(balancer::PAGE_SIZE).set_marker(token).send().await)?;
+        let output = self.0.reply(
+            self.0.client.describe_load_balancers().page_size(balancer::PAGE_SIZE).set_marker(token).send().await,
+        )?;
         Page::of(output.load_balancer_descriptions().iter().map(resource), output.next_marker())
     }
 
@@ -48,6 +52,8 @@ impl Calls for Balancers {
     }
 
     async fn delete(&self, batch: &[Resource]) -> Reply<()> {
-        self.0.reply(self.0.client.delete_load_balancer().load_balancer_name(&Resource::only(batch)?.id).send().await).map(drop)
+        self.0
+            .reply(self.0.client.delete_load_balancer().load_balancer_name(&Resource::only(batch)?.id).send().await)
+            .map(drop)
     }
 }

@@ -41,8 +41,15 @@ pub fn check_can_be_torn_down(cluster: &Resource, arn: &str, options: &Options) 
         return Err(Problem::failed("ClusterExists", message, "Drop --orphans to tear this cluster down."));
     }
     if cluster.facts.contains_key(CONNECTOR) {
-        let hint = format!("EKS does not run it. To remove the registration: aws eks deregister-cluster --name {}", cluster.id);
-        return Err(Problem::failed("ConnectedCluster", "This cluster is only registered with EKS, through the connector.", hint));
+        let hint = format!(
+            "EKS does not run it. To remove the registration: aws eks deregister-cluster --name {}",
+            cluster.id
+        );
+        return Err(Problem::failed(
+            "ConnectedCluster",
+            "This cluster is only registered with EKS, through the connector.",
+            hint,
+        ));
     }
     Ok(())
 }
@@ -51,7 +58,9 @@ struct Clusters(Eks);
 
 fn resource(cluster: &Cluster) -> Reply<Resource> {
     let network = cluster.resources_vpc_config();
-    let groups = network.into_iter().flat_map(|network| network.security_group_ids().iter().chain(&network.cluster_security_group_id));
+    let groups = network
+        .into_iter()
+        .flat_map(|network| network.security_group_ids().iter().chain(&network.cluster_security_group_id));
     let facts = [
         (ENDPOINT, cluster.endpoint()),
         (AUTHORITY, cluster.certificate_authority().and_then(|authority| authority.data())),
@@ -82,7 +91,9 @@ impl Calls for Clusters {
     }
 
     async fn unprotect(&self, cluster: &Resource) -> Reply<()> {
-        self.0.reply(self.0.client().update_cluster_config().name(&cluster.id).deletion_protection(false).send().await).map(drop)
+        self.0
+            .reply(self.0.client().update_cluster_config().name(&cluster.id).deletion_protection(false).send().await)
+            .map(drop)
     }
 
     async fn delete(&self, batch: &[Resource]) -> Reply<()> {

@@ -18,14 +18,19 @@ pub static TYPE: Type = Type {
     empty: Some(&Api::write("iam", "RemoveRoleFromInstanceProfile")),
     not_found: &["NoSuchEntity"],
     busy: &["DeleteConflict"],
-    ..Type::new(NAME, &Api::read("iam", "ListInstanceProfiles"), &Api::write("iam", "DeleteInstanceProfile"), |session| {
-        Box::new(Profiles(aws::connect!(aws_sdk_iam, session)))
-    })
+    ..Type::new(
+        NAME,
+        &Api::read("iam", "ListInstanceProfiles"),
+        &Api::write("iam", "DeleteInstanceProfile"),
+        |session| Box::new(Profiles(aws::connect!(aws_sdk_iam, session))),
+    )
 };
 
 /// A listing has no tags, so they are read only for profiles that are named as Karpenter names them.
 pub static KIND: Kind = Kind {
-    is_candidate: |scope, profile| profile.id.starts_with(&format!("{}_", scope.name)) || profile.label.contains(&format!("/{}/", scope.name)),
+    is_candidate: |scope, profile| {
+        profile.id.starts_with(&format!("{}_", scope.name)) || profile.label.contains(&format!("/{}/", scope.name))
+    },
     after: &[instance::NAME],
     ..Kind::new(&TYPE, |_| Some(Query::All), claim)
 };
@@ -55,21 +60,29 @@ fn resource(profile: &InstanceProfile) -> Reply<Resource> {
 #[async_trait(?Send)]
 impl Calls for Profiles {
     async fn list(&self, _: &Query, token: Option<String>) -> Reply<Page<Resource>> {
-        let output = self.0.reply(self.0.client.list_instance_profiles().max_items(1000).set_marker(token).send().await)?;
+        let output =
+            self.0.reply(self.0.client.list_instance_profiles().max_items(1000).set_marker(token).send().await)?;
         Page::of(output.instance_profiles().iter().map(resource), output.marker().filter(|_| output.is_truncated()))
     }
 
     async fn details(&self, batch: Vec<Resource>) -> Reply<Vec<Resource>> {
-        let output = self.0.reply(self.0.client.get_instance_profile().instance_profile_name(&Resource::only(&batch)?.id).send().await)?;
+        let output = self.0.reply(
+            self.0.client.get_instance_profile().instance_profile_name(&Resource::only(&batch)?.id).send().await,
+        )?;
         Ok(vec![resource(output.instance_profile().ok_or_else(|| Fault::incomplete("profile"))?)?])
     }
 
     async fn take_out(&self, profile: &Resource, role: &str) -> Reply<()> {
-        let request = self.0.client.remove_role_from_instance_profile().instance_profile_name(&profile.id).role_name(role);
+        let request =
+            self.0.client.remove_role_from_instance_profile().instance_profile_name(&profile.id).role_name(role);
         self.0.reply(request.send().await).map(drop)
     }
 
     async fn delete(&self, batch: &[Resource]) -> Reply<()> {
-        self.0.reply(self.0.client.delete_instance_profile().instance_profile_name(&Resource::only(batch)?.id).send().await).map(drop)
+        self.0
+            .reply(
+                self.0.client.delete_instance_profile().instance_profile_name(&Resource::only(batch)?.id).send().await,
+            )
+            .map(drop)
     }
 }

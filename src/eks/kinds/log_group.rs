@@ -19,7 +19,8 @@ pub static TYPE: Type = Type {
     })
 };
 
-pub static KIND: Kind = Kind { after: &[instance::NAME], ..Kind::new(&TYPE, |scope| Some(Query::Named(name(scope))), claim) };
+pub static KIND: Kind =
+    Kind { after: &[instance::NAME], ..Kind::new(&TYPE, |scope| Some(Query::Named(name(scope))), claim) };
 
 fn name(scope: &Scope) -> String {
     format!("/aws/eks/{}/cluster", scope.name)
@@ -29,7 +30,9 @@ fn claim(scope: &Scope, group: &Resource) -> Claim {
     match (group.id == name(scope), scope.options.delete_logs) {
         (false, _) => Claim::Foreign,
         (true, false) => Claim::Kept("it holds data; --delete-logs deletes it".into()),
-        (true, true) if group.protected == Some(true) => Claim::Kept("it has deletion protection, which settle does not lift for logs".into()),
+        (true, true) if group.protected == Some(true) => {
+            Claim::Kept("it has deletion protection, which settle does not lift for logs".into())
+        }
         (true, true) => Claim::Ours("the control plane logs to this name".into()),
     }
 }
@@ -40,9 +43,13 @@ struct LogGroups(Sdk<aws_sdk_cloudwatchlogs::Client>);
 impl Calls for LogGroups {
     async fn list(&self, query: &Query, token: Option<String>) -> Reply<Page<Resource>> {
         let prefix = if let Query::Named(name) = query { Some(name.clone()) } else { None };
-        let output = self.0.reply(self.0.client.describe_log_groups().set_log_group_name_prefix(prefix).set_next_token(token).send().await)?;
+        let output = self.0.reply(
+            self.0.client.describe_log_groups().set_log_group_name_prefix(prefix).set_next_token(token).send().await,
+        )?;
         let groups = output.log_groups.as_ref().ok_or_else(|| Fault::incomplete("list"))?.iter();
-        let groups = groups.map(|group| Ok(Resource { protected: group.deletion_protection_enabled(), ..Resource::named(group.log_group_name())? }));
+        let groups = groups.map(|group| {
+            Ok(Resource { protected: group.deletion_protection_enabled(), ..Resource::named(group.log_group_name())? })
+        });
         Page::of(groups, output.next_token())
     }
 

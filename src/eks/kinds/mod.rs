@@ -94,7 +94,8 @@ pub fn names() -> impl Iterator<Item = &'static str> {
 
 /// A round's steps, each listed later than those it comes after.
 pub(super) fn steps(round: Round) -> Vec<(&'static str, &'static [&'static str])> {
-    let mut steps: Vec<_> = ALL.iter().filter(|kind| kind.round == round).map(|kind| (kind.of.name, kind.after)).collect();
+    let mut steps: Vec<_> =
+        ALL.iter().filter(|kind| kind.round == round).map(|kind| (kind.of.name, kind.after)).collect();
     match round {
         // GitOps capabilities would make the deleted objects anew.
         Round::Main => steps.insert(1, (kubernetes::STEP, &[capability::NAME])),

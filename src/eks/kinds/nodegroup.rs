@@ -18,34 +18,46 @@ pub static TYPE: Type = Type {
     })
 };
 
-pub static KIND: Kind = Kind { after: &[kubernetes::STEP], depends_on: &[scaling_group::NAME, cluster::NAME], ..child::kind(&TYPE) };
+pub static KIND: Kind =
+    Kind { after: &[kubernetes::STEP], depends_on: &[scaling_group::NAME, cluster::NAME], ..child::kind(&TYPE) };
 
 struct Nodegroups(Eks);
 
 #[async_trait(?Send)]
 impl Calls for Nodegroups {
     async fn list(&self, query: &Query, token: Option<String>) -> Reply<Page<Resource>> {
-        let request = self.0.client().list_nodegroups().cluster_name(child::cluster_of(query)).max_results(child::PAGE_SIZE);
+        let request =
+            self.0.client().list_nodegroups().cluster_name(child::cluster_of(query)).max_results(child::PAGE_SIZE);
         let output = self.0.reply(request.set_next_token(token).send().await)?;
-        child::page(query, output.nodegroups.as_ref().map(|names| names.iter().map(String::as_str)), output.next_token())
+        child::page(
+            query,
+            output.nodegroups.as_ref().map(|names| names.iter().map(String::as_str)),
+            output.next_token(),
+        )
     }
 
     async fn details(&self, mut batch: Vec<Resource>) -> Reply<Vec<Resource>> {
         let (cluster, name) = child::names(&batch)?;
-        let output = self.0.reply(self.0.client().describe_nodegroup().cluster_name(cluster).nodegroup_name(name).send().await)?;
+        let output = self
+            .0
+            .reply(self.0.client().describe_nodegroup().cluster_name(cluster).nodegroup_name(name).send().await)?;
         let group = output.nodegroup().ok_or_else(|| Fault::incomplete("node group"))?;
         for resource in &mut batch {
             let scaling = group.resources().into_iter().flat_map(|resources| resources.auto_scaling_groups());
-            resource.members = scaling.filter_map(|scaling| Some((scaling_group::NAME, scaling.name()?.into()))).collect();
+            resource.members =
+                scaling.filter_map(|scaling| Some((scaling_group::NAME, scaling.name()?.into()))).collect();
             resource.uses.extend(group.launch_template().and_then(|used| Some((template::NAME, used.id()?.into()))));
         }
         let issues = group.health().into_iter().flat_map(|health| health.issues());
-        let issues = issues.map(|issue| child::issue(issue.code().map(|code| code.as_str()), issue.message(), issue.resource_ids()));
+        let issues = issues
+            .map(|issue| child::issue(issue.code().map(|code| code.as_str()), issue.message(), issue.resource_ids()));
         child::with_state(batch, group.status().map(|status| status.as_str()), issues.collect())
     }
 
     async fn delete(&self, batch: &[Resource]) -> Reply<()> {
         let (cluster, name) = child::names(batch)?;
-        self.0.reply(self.0.client().delete_nodegroup().cluster_name(cluster).nodegroup_name(name).send().await).map(drop)
+        self.0
+            .reply(self.0.client().delete_nodegroup().cluster_name(cluster).nodegroup_name(name).send().await)
+            .map(drop)
     }
 }

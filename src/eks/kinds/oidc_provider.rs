@@ -13,16 +13,23 @@ pub const NAME: &str = "iam:oidc-provider";
 
 pub static TYPE: Type = Type {
     not_found: &["NoSuchEntity"],
-    ..Type::new(NAME, &Api::read("iam", "ListOpenIDConnectProviders"), &Api::write("iam", "DeleteOpenIDConnectProvider"), |session| {
-        Box::new(Providers(aws::connect!(aws_sdk_iam, session)))
-    })
+    ..Type::new(
+        NAME,
+        &Api::read("iam", "ListOpenIDConnectProviders"),
+        &Api::write("iam", "DeleteOpenIDConnectProvider"),
+        |session| Box::new(Providers(aws::connect!(aws_sdk_iam, session))),
+    )
 };
 
-pub static KIND: Kind = Kind { after: &[interface::NAME], ..Kind::new(&TYPE, |scope| scope.fact(cluster::ISSUER).map(|_| Query::All), claim) };
+pub static KIND: Kind = Kind {
+    after: &[interface::NAME],
+    ..Kind::new(&TYPE, |scope| scope.fact(cluster::ISSUER).map(|_| Query::All), claim)
+};
 
 fn claim(scope: &Scope, provider: &Resource) -> Claim {
     let issuer = scope.fact(cluster::ISSUER).and_then(|url| url.strip_prefix("https://"));
-    let is_issuer = issuer.is_some() && provider.id.split_once(":oidc-provider/").map(|(_, host_and_path)| host_and_path) == issuer;
+    let is_issuer =
+        issuer.is_some() && provider.id.split_once(":oidc-provider/").map(|(_, host_and_path)| host_and_path) == issuer;
     if is_issuer { Claim::Ours("the cluster is its issuer".into()) } else { Claim::Foreign }
 }
 
@@ -36,7 +43,8 @@ impl Calls for Providers {
     }
 
     async fn delete(&self, batch: &[Resource]) -> Reply<()> {
-        let request = self.0.client.delete_open_id_connect_provider().open_id_connect_provider_arn(&Resource::only(batch)?.id);
+        let request =
+            self.0.client.delete_open_id_connect_provider().open_id_connect_provider_arn(&Resource::only(batch)?.id);
         self.0.reply(request.send().await).map(drop)
     }
 }

@@ -19,7 +19,9 @@ static REVOKE: Api = Api::write("ec2", "RevokeSecurityGroupIngress/Egress")
 pub static TYPE: Type = Type {
     action: "revoke",
     not_found: &["InvalidPermission.NotFound", "InvalidGroup.NotFound"],
-    ..Type::new(NAME, &Api::read("ec2", "DescribeSecurityGroups"), &REVOKE, |session| Box::new(Rules(Groups(ec2::connect(session)))))
+    ..Type::new(NAME, &Api::read("ec2", "DescribeSecurityGroups"), &REVOKE, |session| {
+        Box::new(Rules(Groups(ec2::connect(session))))
+    })
 };
 
 pub static KIND: Kind = Kind {
@@ -30,20 +32,28 @@ pub static KIND: Kind = Kind {
 };
 
 fn owned_group(scope: &Scope, rule: &Resource) -> Option<String> {
-    rule.rules.first().map(|rule| rule.names.clone()).filter(|named| scope.going.contains(&(group::NAME, named.clone())))
+    rule.rules
+        .first()
+        .map(|rule| rule.names.clone())
+        .filter(|named| scope.going.contains(&(group::NAME, named.clone())))
 }
 
 fn claim(scope: &Scope, rule: &Resource) -> Claim {
     match owned_group(scope, rule) {
         None => Claim::Foreign,
-        Some(group) if matches!(security_group::phase(scope, &group), Phase::Stuck(_)) => Claim::Kept(format!("{group} is still in use")),
+        Some(group) if matches!(security_group::phase(scope, &group), Phase::Stuck(_)) => {
+            Claim::Kept(format!("{group} is still in use"))
+        }
         Some(group) => Claim::Ours(format!("it names {group}")),
     }
 }
 
 pub fn resource(rule: Rule) -> Resource {
-    let ports = rule.ports.map_or("all".into(), |(from, to)| if from == to { from.to_string() } else { format!("{from}-{to}") });
-    let (direction, protocol) = (if rule.egress { "egress" } else { "ingress" }, if rule.protocol == "-1" { "all" } else { &rule.protocol });
+    let ports = rule
+        .ports
+        .map_or("all".into(), |(from, to)| if from == to { from.to_string() } else { format!("{from}-{to}") });
+    let (direction, protocol) =
+        (if rule.egress { "egress" } else { "ingress" }, if rule.protocol == "-1" { "all" } else { &rule.protocol });
     let id = format!("{}/{direction}/{protocol}/{ports}/{}", rule.holder, rule.names);
     Resource { id, state: "present".into(), rules: vec![rule], ..Resource::default() }
 }
@@ -66,9 +76,25 @@ impl Calls for Rules {
             .user_id_group_pairs(UserIdGroupPair::builder().group_id(&rule.names).build())
             .build();
         if rule.egress {
-            ec2.reply(ec2.client.revoke_security_group_egress().group_id(&rule.holder).ip_permissions(permission).send().await).map(drop)
+            ec2.reply(
+                ec2.client
+                    .revoke_security_group_egress()
+                    .group_id(&rule.holder)
+                    .ip_permissions(permission)
+                    .send()
+                    .await,
+            )
+            .map(drop)
         } else {
-            ec2.reply(ec2.client.revoke_security_group_ingress().group_id(&rule.holder).ip_permissions(permission).send().await).map(drop)
+            ec2.reply(
+                ec2.client
+                    .revoke_security_group_ingress()
+                    .group_id(&rule.holder)
+                    .ip_permissions(permission)
+                    .send()
+                    .await,
+            )
+            .map(drop)
         }
     }
 }

@@ -38,16 +38,26 @@ pub static KIND: Kind = Kind {
 struct Groups(Sdk<aws_sdk_autoscaling::Client>, Ec2);
 
 fn resource(group: &AutoScalingGroup) -> Reply<Resource> {
-    let mixed = group.mixed_instances_policy().and_then(|policy| policy.launch_template()?.launch_template_specification());
-    let templates = group.launch_template().into_iter().chain(mixed).filter_map(|used| Some((template::NAME, used.launch_template_id()?.into())));
-    let subnet = group.vpc_zone_identifier().and_then(|subnets| subnets.split(',').next()).filter(|subnet| !subnet.is_empty());
+    let mixed =
+        group.mixed_instances_policy().and_then(|policy| policy.launch_template()?.launch_template_specification());
+    let templates = group
+        .launch_template()
+        .into_iter()
+        .chain(mixed)
+        .filter_map(|used| Some((template::NAME, used.launch_template_id()?.into())));
+    let subnet =
+        group.vpc_zone_identifier().and_then(|subnets| subnets.split(',').next()).filter(|subnet| !subnet.is_empty());
     let is_deleting = group.status().is_some_and(|status| status.to_lowercase().contains("delet"));
     Ok(Resource {
         state: if is_deleting { "deleting" } else { "present" }.into(),
         tags: aws::tags(group.tags().iter().map(|tag| (tag.key(), tag.value()))),
         protected: Some(group.deletion_protection().is_some_and(|protection| *protection != DeletionProtection::None)),
         uses: templates.collect(),
-        members: group.instances().iter().filter_map(|member| Some((instance::NAME, member.instance_id()?.into()))).collect(),
+        members: group
+            .instances()
+            .iter()
+            .filter_map(|member| Some((instance::NAME, member.instance_id()?.into())))
+            .collect(),
         facts: subnet.map(|subnet| (SUBNET, subnet.trim().into())).into_iter().collect(),
         ..Resource::named(group.auto_scaling_group_name())?
     })
@@ -56,7 +66,9 @@ fn resource(group: &AutoScalingGroup) -> Reply<Resource> {
 #[async_trait(?Send)]
 impl Calls for Groups {
     async fn list(&self, _: &Query, token: Option<String>) -> Reply<Page<Resource>> {
-        let output = self.0.reply(self.0.client.describe_auto_scaling_groups().max_records(100).set_next_token(token).send().await)?;
+        let output = self
+            .0
+            .reply(self.0.client.describe_auto_scaling_groups().max_records(100).set_next_token(token).send().await)?;
         Page::of(output.auto_scaling_groups().iter().map(resource), output.next_token())
     }
 
@@ -65,7 +77,8 @@ impl Calls for Groups {
         if subnets.is_empty() {
             return Ok(batch);
         }
-        let output = self.1.reply(self.1.client.describe_subnets().filters(ec2::filter("subnet-id", &subnets)).send().await)?;
+        let output =
+            self.1.reply(self.1.client.describe_subnets().filters(ec2::filter("subnet-id", &subnets)).send().await)?;
         for group in &mut batch {
             let subnet = output.subnets().iter().find(|subnet| subnet.subnet_id.as_ref() == group.facts.get(SUBNET));
             group.vpc = subnet.and_then(|subnet| subnet.vpc_id.clone());

@@ -30,7 +30,10 @@ pub fn phase(scope: &Scope, id: &str) -> Phase {
     let stranger = scope.holder(&own).map(|holder| holder.id.clone()).filter(|holder| holder != id);
     if let Some(user) = stranger.or_else(|| users().find(|user| is_foreign(scope, user)).map(describe)) {
         let message = format!("The group is still used by {user}, which is not the cluster's.");
-        return Phase::Stuck(Box::new(Problem::failed("GroupInUse", message, "Take the group off it, or delete it, then run it again.").retryable()));
+        return Phase::Stuck(Box::new(
+            Problem::failed("GroupInUse", message, "Take the group off it, or delete it, then run it again.")
+                .retryable(),
+        ));
     }
     users().next().map_or(Phase::Ready, |user| Phase::Later(format!("{} to let go of it", describe(user))))
 }
@@ -42,6 +45,8 @@ fn is_foreign(scope: &Scope, user: &Resource) -> bool {
     }
     // A load balancer's interfaces outlive it for a while. One that stays is known from its own listing.
     let is_balancer = user.label.starts_with("ELB ");
-    let may_be_pod = !scope.cluster_gone && user.state != "available" && scope.going.iter().any(|(kind, _)| *kind == fargate_profile::NAME);
+    let may_be_pod = !scope.cluster_gone
+        && user.state != "available"
+        && scope.going.iter().any(|(kind, _)| *kind == fargate_profile::NAME);
     !(is_balancer || may_be_pod || user.state == "detaching" || matches!(interface::claim(scope, user), Claim::Ours(_)))
 }

@@ -14,9 +14,12 @@ pub static TYPE: Type = Type {
     details: balancer::TAGS,
     not_found: &["TargetGroupNotFound"],
     busy: &["ResourceInUse"],
-    ..Type::new(NAME, &Api::read(SERVICE, "DescribeTargetGroups"), &Api::write(SERVICE, "DeleteTargetGroup"), |session| {
-        Box::new(TargetGroups(balancer::connect(session)))
-    })
+    ..Type::new(
+        NAME,
+        &Api::read(SERVICE, "DescribeTargetGroups"),
+        &Api::write(SERVICE, "DeleteTargetGroup"),
+        |session| Box::new(TargetGroups(balancer::connect(session))),
+    )
 };
 
 pub static KIND: Kind = Kind { after: &[balancer::NAME], ..balancer::kind(&TYPE) };
@@ -34,7 +37,9 @@ fn resource(group: &TargetGroup) -> Reply<Resource> {
 #[async_trait(?Send)]
 impl Calls for TargetGroups {
     async fn list(&self, _: &Query, token: Option<String>) -> Reply<Page<Resource>> {
-        let output = self.0.reply(self.0.client.describe_target_groups().page_size(balancer::PAGE_SIZE).set_marker(token).send().await)?;
+        let output = self.0.reply(
+            self.0.client.describe_target_groups().page_size(balancer::PAGE_SIZE).set_marker(token).send().await,
+        )?;
         Page::of(output.target_groups().iter().map(resource), output.next_marker())
     }
 
@@ -43,6 +48,8 @@ impl Calls for TargetGroups {
     }
 
     async fn delete(&self, batch: &[Resource]) -> Reply<()> {
-        self.0.reply(self.0.client.delete_target_group().target_group_arn(&Resource::only(batch)?.id).send().await).map(drop)
+        self.0
+            .reply(self.0.client.delete_target_group().target_group_arn(&Resource::only(batch)?.id).send().await)
+            .map(drop)
     }
 }

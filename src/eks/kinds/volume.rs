@@ -24,7 +24,9 @@ pub static TYPE: Type = Type {
         "available" | "error" => Phase::Ready,
         _ => Phase::Held("it to be detached".into()),
     },
-    ..Type::new(NAME, &Api::read("ec2", "DescribeVolumes"), &Api::write("ec2", "DeleteVolume"), |session| Box::new(Volumes(ec2::connect(session))))
+    ..Type::new(NAME, &Api::read("ec2", "DescribeVolumes"), &Api::write("ec2", "DeleteVolume"), |session| {
+        Box::new(Volumes(ec2::connect(session)))
+    })
 };
 
 pub static KIND: Kind = Kind { after: &[instance::NAME], ..Kind::new(&TYPE, |scope| scope.marked_anywhere(), claim) };
@@ -33,7 +35,9 @@ fn claim(scope: &Scope, volume: &Resource) -> Claim {
     let stranger = volume.used_by.iter().find(|user| !scope.going.contains(user));
     match (scope.claim_by_age(volume), stranger) {
         _ if volume.facts.contains_key(EPHEMERAL) => Claim::Foreign,
-        (Claim::Ours(_), _) if !scope.options.delete_volumes => Claim::Kept("it holds data; --delete-volumes deletes it".into()),
+        (Claim::Ours(_), _) if !scope.options.delete_volumes => {
+            Claim::Kept("it holds data; --delete-volumes deletes it".into())
+        }
         (Claim::Ours(_), Some((_, instance))) => Claim::Kept(format!("attached to {instance}, which stays")),
         (claim, _) => claim,
     }
@@ -48,7 +52,11 @@ fn resource(volume: &Volume) -> Reply<Resource> {
         tags: ec2::tags(volume.tags()),
         created: aws::timestamp(volume.create_time()),
         managed: ec2::is_managed(volume.operator()),
-        used_by: volume.attachments().iter().filter_map(|attachment| Some((instance::NAME, attachment.instance_id()?.into()))).collect(),
+        used_by: volume
+            .attachments()
+            .iter()
+            .filter_map(|attachment| Some((instance::NAME, attachment.instance_id()?.into())))
+            .collect(),
         facts: is_ephemeral.then(|| (EPHEMERAL, String::new())).into_iter().collect(),
         ..Resource::named(volume.volume_id())?
     })
@@ -57,7 +65,12 @@ fn resource(volume: &Volume) -> Reply<Resource> {
 #[async_trait(?Send)]
 impl Calls for Volumes {
     async fn list(&self, query: &Query, token: Option<String>) -> Reply<Page<Resource>> {
-        let request = self.0.client.describe_volumes().set_filters(ec2::filters(query, "volume-id")).include_managed_resources(true);
+        let request = self
+            .0
+            .client
+            .describe_volumes()
+            .set_filters(ec2::filters(query, "volume-id"))
+            .include_managed_resources(true);
         let output = self.0.reply(request.max_results(500).set_next_token(token).send().await)?;
         Page::of(output.volumes().iter().map(resource), output.next_token())
     }

@@ -28,7 +28,11 @@ fn reason_to_keep(scope: &Scope, of: &ObjectType, object: &Object) -> Option<Str
     }
     let relations = || of.takes_along.iter().filter_map(|kind| scope.relations.get(kind));
     if of.name == NODE_POOLS[0].name {
-        return scope.relations.get(instance::NAME).filter(|nodes| nodes.keeps_marked).map(|_| "a node that stays may be in this pool".into());
+        return scope
+            .relations
+            .get(instance::NAME)
+            .filter(|nodes| nodes.keeps_marked)
+            .map(|_| "a node that stays may be in this pool".into());
     }
     let is_kept = |front: String| relations().any(|relations| relations.fronts.contains(&front));
     let mut fronts = object.addresses.iter().map(|address| address.to_lowercase()).chain([object.path()]);
@@ -51,7 +55,10 @@ impl<'a> Clearance<'a> {
     /// Nothing, and a warning, if the cluster's own endpoint does not answer.
     pub async fn probe(run: &'a Run, region: &'a dyn Region, cluster: &Resource, bound: Duration) -> Option<Self> {
         let unreachable = |why: &str| {
-            let message = format!("Kubernetes in {} is out of reach ({why}), so its controllers will not clean up. settle will.", cluster.id);
+            let message = format!(
+                "Kubernetes in {} is out of reach ({why}), so its controllers will not clean up. settle will.",
+                cluster.id
+            );
             run.board.warn("KubernetesUnreachable", message);
         };
         let server = region.kubernetes(cluster).inspect_err(|why| unreachable(why)).ok()?;
@@ -65,7 +72,8 @@ impl<'a> Clearance<'a> {
             return None;
         }
         let (first_seen, rows, done) = Default::default();
-        let clearance = Self { run, server, cluster: cluster.id.clone(), region: region.region(), bound, first_seen, rows, done };
+        let clearance =
+            Self { run, server, cluster: cluster.id.clone(), region: region.region(), bound, first_seen, rows, done };
         let listings = timeout(bound.max(PROBE), clearance.list_all(ENTRANCES.iter().chain(&NODE_POOLS))).await;
         clearance.first_seen.replace(listings.ok().and_then(Result::ok).unwrap_or_default());
         Some(clearance)
@@ -77,7 +85,12 @@ impl<'a> Clearance<'a> {
                 Err(Stop::Fault(fault)) if fault.status == Some(404) => {}
                 Err(Stop::Deadline) => return Err(Stop::Deadline),
                 Err(stop) => {
-                    let message = format!("The {} of {} cannot be listed, so none is deleted: {}", of.plural, self.cluster, stop.problem().message);
+                    let message = format!(
+                        "The {} of {} cannot be listed, so none is deleted: {}",
+                        of.plural,
+                        self.cluster,
+                        stop.problem().message
+                    );
                     self.run.board.warn("KubernetesRefused", message);
                     return Ok(None);
                 }
@@ -88,7 +101,10 @@ impl<'a> Clearance<'a> {
     }
 
     /// The objects of each type that may be listed.
-    async fn list_all(&self, types: impl Iterator<Item = &'static ObjectType>) -> Result<Vec<(&'static ObjectType, Vec<Object>)>, Stop> {
+    async fn list_all(
+        &self,
+        types: impl Iterator<Item = &'static ObjectType>,
+    ) -> Result<Vec<(&'static ObjectType, Vec<Object>)>, Stop> {
         let listings = join_all(types.map(async |of| Ok(self.list(of).await?.map(|objects| (of, objects))))).await;
         listings.into_iter().filter_map(Result::transpose).collect()
     }
@@ -101,7 +117,10 @@ impl<'a> Clearance<'a> {
     fn record(&self, search: &Search, of: &'static ObjectType, objects: Vec<Object>) -> Vec<(Object, Target)> {
         let (mut rows, mut left) = (self.rows.borrow_mut(), Vec::new());
         let paths: Vec<_> = objects.iter().map(Object::path).collect();
-        for (_, (target, _)) in rows.iter().filter(|((kind, path), (target, _))| *kind == of.name && target.is_open() && !paths.contains(path)) {
+        for (_, (target, _)) in rows
+            .iter()
+            .filter(|((kind, path), (target, _))| *kind == of.name && target.is_open() && !paths.contains(path))
+        {
             target.saw("gone");
             target.saw_effect();
             target.confirm();
@@ -109,7 +128,9 @@ impl<'a> Clearance<'a> {
         for (object, path) in objects.into_iter().zip(paths) {
             let (target, refused) = rows.entry((of.name, path)).or_insert_with_key(|(_, path)| {
                 let target = self.run.board.add(of.name, &format!("{}/{path}", self.cluster), self.region, "delete");
-                target.edit(|row| (row.owner, row.why) = (Some(self.cluster.clone()), Some("so that its controller cleans up".into())));
+                target.edit(|row| {
+                    (row.owner, row.why) = (Some(self.cluster.clone()), Some("so that its controller cleans up".into()))
+                });
                 (target, false)
             });
             if target.is_open() {
@@ -125,17 +146,23 @@ impl<'a> Clearance<'a> {
     }
 
     /// Deletes the objects and waits for them, once and within the bound.
-    pub async fn clear(&self, search: &Search<'_>) -> Result<(), Stop> {
+    pub async fn clear(&self, search: &Search<'a>) -> Result<(), Stop> {
         let began = Instant::now();
         for types in [&ENTRANCES[..], &NODE_POOLS[..]].into_iter().filter(|_| !self.done.get()) {
-            let left = self.bound.saturating_sub(began.elapsed()).max(PROBE.min(self.bound)).max(Duration::from_secs(1));
+            let left =
+                self.bound.saturating_sub(began.elapsed()).max(PROBE.min(self.bound)).max(Duration::from_secs(1));
             match timeout(left, self.run.converge(&mut Emptying { clearance: self, search, types })).await {
                 Ok(Err(Stop::Deadline)) if self.run.looks_once() => {}
                 Ok(outcome) => outcome?,
                 Err(_) => {
-                    let message = format!("It was still there after {}, perhaps for a finalizer that nobody removes.", duration(began.elapsed()));
+                    let message = format!(
+                        "It was still there after {}, perhaps for a finalizer that nobody removes.",
+                        duration(began.elapsed())
+                    );
                     let rows = self.rows.borrow();
-                    let late = rows.iter().filter(|((kind, _), (target, _))| target.is_open() && types.iter().any(|of| of.name == *kind));
+                    let late = rows
+                        .iter()
+                        .filter(|((kind, _), (target, _))| target.is_open() && types.iter().any(|of| of.name == *kind));
                     late.for_each(|(_, (target, _))| target.warn("KubernetesTimeout", &message));
                 }
             }
@@ -161,13 +188,13 @@ impl<'a> Clearance<'a> {
     }
 }
 
-struct Emptying<'a> {
-    clearance: &'a Clearance<'a>,
-    search: &'a Search<'a>,
+struct Emptying<'r, 'a> {
+    clearance: &'r Clearance<'a>,
+    search: &'r Search<'a>,
     types: &'static [ObjectType],
 }
 
-impl Goal for Emptying<'_> {
+impl Goal for Emptying<'_, '_> {
     type Seen = Vec<(&'static ObjectType, Vec<Object>)>;
     type Step = Vec<(&'static ObjectType, Object, Target)>;
 
@@ -178,7 +205,12 @@ impl Goal for Emptying<'_> {
     fn judge(&mut self, seen: Self::Seen) -> Result<Verdict<Self::Step>, Stop> {
         let mut left = Vec::new();
         for (of, objects) in seen {
-            left.extend(self.clearance.record(self.search, of, objects).into_iter().map(|(object, target)| (of, object, target)));
+            left.extend(
+                self.clearance
+                    .record(self.search, of, objects)
+                    .into_iter()
+                    .map(|(object, target)| (of, object, target)),
+            );
         }
         if left.is_empty() {
             return Ok(Verdict::Done);

@@ -36,8 +36,11 @@ impl ApiServer {
     pub fn new(session: &Session, cluster: &Resource) -> Result<Self, String> {
         let fact = |name| cluster.facts.get(name);
         let address = fact(cluster::ENDPOINT).and_then(|url| url.parse::<http::Uri>().ok());
-        let address = address.filter(|url| url.scheme_str() == Some("https")).ok_or("EKS gives no https address for it")?;
-        let pem = fact(cluster::AUTHORITY).and_then(|data| base64::engine::general_purpose::STANDARD.decode(data).ok()).unwrap_or_default();
+        let address =
+            address.filter(|url| url.scheme_str() == Some("https")).ok_or("EKS gives no https address for it")?;
+        let pem = fact(cluster::AUTHORITY)
+            .and_then(|data| base64::engine::general_purpose::STANDARD.decode(data).ok())
+            .unwrap_or_default();
         let roots: Vec<_> = CertificateDer::pem_slice_iter(&pem).flatten().map(|root| root.to_vec()).collect();
         if roots.is_empty() {
             return Err("EKS gives no certificate authority for it".into());
@@ -58,7 +61,8 @@ impl ApiServer {
             None => {
                 let mut config = self.config.clone();
                 config.auth_info.token = Some(token::mint(&self.session, &self.cluster_id).await?.into());
-                let client = Client::try_from(config).map_err(|error| Fault::new(Class::Refused, "NoClient", error.to_string()))?;
+                let client = Client::try_from(config)
+                    .map_err(|error| Fault::new(Class::Refused, "NoClient", error.to_string()))?;
                 self.client.replace(Some((client.clone(), Instant::now())));
                 client
             }
@@ -73,8 +77,13 @@ impl ApiServer {
 
 /// The matcher takes the user and password out of the proxy's URL, and kube wants them there.
 fn with_login(proxy: &http::Uri) -> http::Uri {
-    let given = ["HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy"].iter().filter_map(|name| std::env::var(name).ok()?.parse().ok());
-    given.into_iter().find(|url: &http::Uri| url.scheme() == proxy.scheme() && url.host() == proxy.host()).unwrap_or_else(|| proxy.clone())
+    let given = ["HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy"]
+        .iter()
+        .filter_map(|name| std::env::var(name).ok()?.parse().ok());
+    given
+        .into_iter()
+        .find(|url: &http::Uri| url.scheme() == proxy.scheme() && url.host() == proxy.host())
+        .unwrap_or_else(|| proxy.clone())
 }
 
 /// A closed port or a wrong certificate is an answer, so the probe need not wait them out.
@@ -86,12 +95,22 @@ fn fault(error: kube::Error) -> Box<Fault> {
             _ => Class::Refused,
         };
         let message: String = status.message.chars().take(300).collect();
-        return Box::new(Fault { status: Some(status.code), ..*Fault::new(class, &format!("Http{}", status.code), message.trim()) });
+        return Box::new(Fault {
+            status: Some(status.code),
+            ..*Fault::new(class, &format!("Http{}", status.code), message.trim())
+        });
     }
     let causes: Vec<_> = std::iter::successors(Some(&error as &dyn Error), |&cause| cause.source()).collect();
     let message = causes.last().map(ToString::to_string).unwrap_or_default();
-    let is_closed = causes.iter().filter_map(|cause| cause.downcast_ref::<io::Error>()).any(|cause| cause.kind() == io::ErrorKind::ConnectionRefused);
-    Fault::new(if is_closed || message.contains("certificate") { Class::Refused } else { Class::Transient }, "ConnectionFailed", message)
+    let is_closed = causes
+        .iter()
+        .filter_map(|cause| cause.downcast_ref::<io::Error>())
+        .any(|cause| cause.kind() == io::ErrorKind::ConnectionRefused);
+    Fault::new(
+        if is_closed || message.contains("certificate") { Class::Refused } else { Class::Transient },
+        "ConnectionFailed",
+        message,
+    )
 }
 
 fn object(listed: DynamicObject, version: &'static str) -> Reply<Object> {
@@ -104,7 +123,8 @@ fn object(listed: DynamicObject, version: &'static str) -> Reply<Object> {
         namespace: listed.metadata.namespace,
         name: listed.metadata.name.ok_or_else(|| Fault::incomplete("name"))?,
         uid: listed.metadata.uid.ok_or_else(|| Fault::incomplete("uid"))?,
-        addresses: [texts(&status["loadBalancer"]["ingress"], "hostname"), texts(&status["addresses"], "value")].concat(),
+        addresses: [texts(&status["loadBalancer"]["ingress"], "hostname"), texts(&status["addresses"], "value")]
+            .concat(),
         deleting: listed.metadata.deletion_timestamp.is_some(),
     })
 }
@@ -114,13 +134,19 @@ impl Kubernetes for ApiServer {
     async fn list(&self, of: &ObjectType, version: &'static str, token: Option<String>) -> Reply<Page<Object>> {
         let params = ListParams { limit: Some(PAGE_SIZE), continue_token: token, ..ListParams::default() };
         let page = self.api(of, version, None).await?.list(&params).await.map_err(fault)?;
-        let wanted = page.items.into_iter().filter(|listed| of.kind != "Service" || listed.data["spec"]["type"] == "LoadBalancer");
+        let wanted = page
+            .items
+            .into_iter()
+            .filter(|listed| of.kind != "Service" || listed.data["spec"]["type"] == "LoadBalancer");
         Page::of(wanted.map(|listed| object(listed, version)), page.metadata.continue_.as_deref())
     }
 
     async fn delete(&self, of: &ObjectType, object: &Object) -> Reply<()> {
         let preconditions = Some(Preconditions { uid: Some(object.uid.clone()), resource_version: None });
         let api = self.api(of, object.version, object.namespace.as_deref()).await?;
-        api.delete(&object.name, &DeleteParams { preconditions, ..DeleteParams::default() }).await.map(drop).map_err(fault)
+        api.delete(&object.name, &DeleteParams { preconditions, ..DeleteParams::default() })
+            .await
+            .map(drop)
+            .map_err(fault)
     }
 }

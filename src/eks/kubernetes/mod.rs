@@ -36,8 +36,10 @@ pub static ENTRANCES: [ObjectType; 3] = [
     entrance("k8s:service", "", "Service", "services"),
 ];
 /// They go last, as the other objects' controllers may run on their nodes.
-pub static NODE_POOLS: [ObjectType; 1] =
-    [ObjectType { takes_along: &[instance::NAME, template::NAME], ..entrance("k8s:nodepool", "karpenter.sh", "NodePool", "nodepools") }];
+pub static NODE_POOLS: [ObjectType; 1] = [ObjectType {
+    takes_along: &[instance::NAME, template::NAME],
+    ..entrance("k8s:nodepool", "karpenter.sh", "NodePool", "nodepools")
+}];
 
 #[derive(Clone, Debug, Default)]
 pub struct Object {
@@ -66,7 +68,8 @@ impl Object {
 
 /// The DNS name of a load balancer, and the objects that its tags say it serves.
 pub fn fronted_by(kind: &str, resource: &Resource) -> Vec<String> {
-    let objects = resource.tags.iter().filter(|(key, _)| key.ends_with("/stack") || *key == "kubernetes.io/service-name");
+    let objects =
+        resource.tags.iter().filter(|(key, _)| key.ends_with("/stack") || *key == "kubernetes.io/service-name");
     let fronts = objects.map(|(_, object)| object.clone()).chain([resource.label.to_lowercase()]);
     fronts.filter(|front| BEHIND_BALANCER.contains(&kind) && !front.is_empty()).collect()
 }

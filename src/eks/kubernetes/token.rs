@@ -18,15 +18,27 @@ pub async fn mint(session: &Session, cluster_id: &str) -> Reply<String> {
     Ok(format!("k8s-aws-v1.{}", URL_SAFE_NO_PAD.encode(url)))
 }
 
-async fn presign(session: &Session, credentials: aws_credential_types::Credentials, cluster_id: &str) -> Result<String, BoxError> {
+async fn presign(
+    session: &Session,
+    credentials: aws_credential_types::Credentials,
+    cluster_id: &str,
+) -> Result<String, BoxError> {
     // EKS accepts only STS's own host names, whatever endpoint settle itself is told to use.
     let (resolver, region) = (DefaultResolver::new(), Params::builder().region(&session.region).build()?);
     let endpoint = resolver.resolve_endpoint(&region).await?;
-    let mut request = http::Request::get(format!("{}/?Action=GetCallerIdentity&Version=2011-06-15", endpoint.url())).body(())?;
+    let mut request =
+        http::Request::get(format!("{}/?Action=GetCallerIdentity&Version=2011-06-15", endpoint.url())).body(())?;
     let mut settings = SigningSettings::default();
-    (settings.signature_location, settings.expires_in) = (SignatureLocation::QueryParams, Some(Duration::from_secs(60)));
-    let (identity, now) = (credentials.into(), SystemTime::from(session.clock().now()));
-    let params = SigningParams::builder().identity(&identity).region(&session.region).name("sts").time(now).settings(settings).build()?;
+    (settings.signature_location, settings.expires_in) =
+        (SignatureLocation::QueryParams, Some(Duration::from_secs(60)));
+    let (identity, now) = (credentials.into(), session.clock().system_time());
+    let params = SigningParams::builder()
+        .identity(&identity)
+        .region(&session.region)
+        .name("sts")
+        .time(now)
+        .settings(settings)
+        .build()?;
     let headers = std::iter::once(("x-k8s-aws-id", cluster_id));
     let signable = SignableRequest::new("GET", request.uri().to_string(), headers, SignableBody::Bytes(&[]))?;
     sign(signable, &params.into())?.into_parts().0.apply_to_request_http1x(&mut request);

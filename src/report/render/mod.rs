@@ -102,7 +102,11 @@ impl Renderer {
 
     fn print_json(&self, value: &impl serde::Serialize, pretty: bool) {
         self.print(|out| {
-            if pretty { serde_json::to_writer_pretty(&mut *out, value) } else { serde_json::to_writer(&mut *out, value) }?;
+            if pretty {
+                serde_json::to_writer_pretty(&mut *out, value)
+            } else {
+                serde_json::to_writer(&mut *out, value)
+            }?;
             out.write_all(b"\n")
         });
     }
@@ -123,7 +127,9 @@ impl Renderer {
             Format::Text => {
                 let text = table::report(report, self.style.quiet, self.style.verbose, table::width(&io::stdout()));
                 let plain = AutoStream::new(io::stdout(), self.style.color).current_choice() == ColorChoice::Never;
-                self.print(|out| if plain { write!(out, "{}", anstream::adapter::strip_str(&text)) } else { write!(out, "{text}") });
+                self.print(|out| {
+                    if plain { write!(out, "{}", anstream::adapter::strip_str(&text)) } else { write!(out, "{text}") }
+                });
             }
         }
         let errors = table::errors(report, self.style.verbose, table::width(&io::stderr()));

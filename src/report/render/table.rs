@@ -33,7 +33,11 @@ pub fn shortened(id: &str, most: usize) -> String {
 }
 
 /// Lists targets under their owners. `describe` gives the word before a target and the note after it.
-fn tree(targets: &[&TargetReport], width: Option<usize>, describe: impl Fn(&TargetReport) -> (String, String)) -> String {
+fn tree(
+    targets: &[&TargetReport],
+    width: Option<usize>,
+    describe: impl Fn(&TargetReport) -> (String, String),
+) -> String {
     let mut out = String::new();
     let kind_width = kind_width(targets.iter().copied());
     let mut owners = Vec::new();
@@ -55,7 +59,8 @@ fn tree(targets: &[&TargetReport], width: Option<usize>, describe: impl Fn(&Targ
             };
             let (word, note) = describe(target);
             let lead = format!("{branch}{word} {:kind_width$} ", target.kind);
-            let room = width.map_or(usize::MAX, |width| width.saturating_sub(console::measure_text_width(&lead)).max(24));
+            let room =
+                width.map_or(usize::MAX, |width| width.saturating_sub(console::measure_text_width(&lead)).max(24));
             let line = format!("{lead}{}", shortened(&escaped(&target.id), room));
             let note = escaped(&note);
             out += &if note.is_empty() {
@@ -104,17 +109,20 @@ fn outcome(target: &TargetReport) -> (String, String) {
 pub fn plan(account: Option<&str>, targets: &[TargetReport], width: Option<usize>) -> String {
     let targets: Vec<_> = targets.iter().collect();
     let regions: BTreeSet<_> = targets.iter().map(|target| target.region.as_str()).collect();
-    let place: Vec<_> = account.map(|id| format!("account {id}")).into_iter().chain(regions.into_iter().map(Into::into)).collect();
+    let place: Vec<_> =
+        account.map(|id| format!("account {id}")).into_iter().chain(regions.into_iter().map(Into::into)).collect();
     format!("{BOLD}Plan for {}{BOLD:#}\n{}", escaped(&place.join(", ")), tree(&targets, width, intention))
 }
 
 pub fn report(report: &Report, quiet: bool, verbose: bool, width: Option<usize>) -> String {
-    let planning = report.status == RunStatus::Planned || report.targets.iter().any(|target| target.status == Status::Planned);
+    let planning =
+        report.status == RunStatus::Planned || report.targets.iter().any(|target| target.status == Status::Planned);
     let mut out = String::new();
     if planning {
         out = plan(report.account.as_deref(), &report.targets, width);
     } else if !quiet {
-        let all = verbose || report.targets.len() <= if report.command == UPLOAD { MOST_LISTED / 4 } else { MOST_LISTED };
+        let all =
+            verbose || report.targets.len() <= if report.command == UPLOAD { MOST_LISTED / 4 } else { MOST_LISTED };
         let listed: Vec<_> = report.targets.iter().filter(|target| all || target.status == Status::Kept).collect();
         out = tree(&listed, width, outcome);
     }
@@ -147,7 +155,8 @@ fn summary(report: &Report) -> String {
     let mut line = parts.join(", ");
     if report.command == UPLOAD && report.status != RunStatus::Planned {
         let sent = || report.targets.iter().filter(|target| target.changed == Some(true));
-        let size = |target: &TargetReport| if let Evidence::Object(object) = &target.evidence { object.size } else { 0 };
+        let size =
+            |target: &TargetReport| if let Evidence::Object(object) = &target.evidence { object.size } else { 0 };
         let skipped = count(&|target| target.status == Status::Confirmed && target.changed == Some(false));
         line += &format!(" ({} sent, {}; {skipped} already there)", sent().count(), HumanBytes(sent().map(size).sum()));
     }
@@ -165,7 +174,9 @@ pub fn errors(report: &Report, verbose: bool, width: Option<usize>) -> String {
     let mut groups: Vec<(&Problem, Vec<&str>)> = Vec::new();
     let mut left_out = 0;
     for (target, problem) in report.targets.iter().filter_map(|target| Some((target, target.error.as_deref()?))) {
-        if let Some((_, ids)) = groups.iter_mut().rev().take(MOST_ERRORS).find(|(known, _)| known.message == problem.message) {
+        if let Some((_, ids)) =
+            groups.iter_mut().rev().take(MOST_ERRORS).find(|(known, _)| known.message == problem.message)
+        {
             ids.push(&target.id);
         } else if verbose || groups.len() < MOST_ERRORS {
             groups.push((problem, vec![&target.id]));

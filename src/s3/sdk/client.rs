@@ -38,7 +38,11 @@ fn named_region(response: &HttpResponse) -> Option<&str> {
         Some(body.split_once("<Region>")?.1.split_once("</Region>")?.0)
     };
     let is_redirect = matches!(response.status().as_u16(), 301 | 307 | 400);
-    response.headers().get("x-amz-bucket-region").or_else(in_body).filter(|region| is_redirect && Arn::is_region(region))
+    response
+        .headers()
+        .get("x-amz-bucket-region")
+        .or_else(in_body)
+        .filter(|region| is_redirect && Arn::is_region(region))
 }
 
 impl Follower {
@@ -58,7 +62,9 @@ impl Follower {
         let (client, asked) = self.current.borrow().clone();
         let outcome = send(client).await;
         let response = outcome.as_ref().err().and_then(SdkError::raw_response);
-        if let Some(region) = response.and_then(named_region).filter(|region| *region != asked && self.moves.get() < MOST_MOVES) {
+        if let Some(region) =
+            response.and_then(named_region).filter(|region| *region != asked && self.moves.get() < MOST_MOVES)
+        {
             if region != self.region() {
                 self.moves.set(self.moves.get() + 1);
                 self.current.replace(connect(&self.session, region, self.path_style));

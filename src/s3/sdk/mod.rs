@@ -39,9 +39,9 @@ pub struct SdkStore {
 impl SdkStore {
     pub fn new(session: &Session, bucket: &str, access: Access) -> Self {
         let endpoint = session.custom_endpoint("S3");
-        let by_default = session.s3_setting("addressing_style").map_or(endpoint.is_some(), |style| {
-            style == "path" || (style != "virtual" && endpoint.is_some())
-        });
+        let by_default = session
+            .s3_setting("addressing_style")
+            .map_or(endpoint.is_some(), |style| style == "path" || (style != "virtual" && endpoint.is_some()));
         let needs_host = bucket.starts_with("arn:") || bucket.ends_with("--x-s3");
         let client = Follower::new(session, access.path_style || (by_default && !needs_host));
         Self { client, bucket: bucket.into(), access, foreign_endpoint: endpoint.filter(|url| !is_aws(url)) }
@@ -126,10 +126,16 @@ impl Store for SdkStore {
 
     async fn head(&self, key: &str, with_checksums: bool) -> Reply<Option<Stored>> {
         let mode = with_checksums.then_some(ChecksumMode::Enabled);
-        match self.client.call(async |s3| on_bucket!(self, s3.head_object()).key(key).set_checksum_mode(mode).send().await).await {
+        match self
+            .client
+            .call(async |s3| on_bucket!(self, s3.head_object()).key(key).set_checksum_mode(mode).send().await)
+            .await
+        {
             Ok(head) => replies::stored(head).map(Some),
             Err(fault) if fault.status == Some(404) => Ok(None),
-            Err(fault) if matches!(fault.status, Some(400 | 403)) => Err(Box::new(Fault { class: Class::Refused, ..*fault })),
+            Err(fault) if matches!(fault.status, Some(400 | 403)) => {
+                Err(Box::new(Fault { class: Class::Refused, ..*fault }))
+            }
             Err(fault) => Err(fault),
         }
     }
@@ -149,7 +155,8 @@ impl Store for SdkStore {
     }
 
     async fn tags(&self, key: &str) -> Reply<Tags> {
-        let output = self.client.call(async |s3| on_bucket!(self, s3.get_object_tagging()).key(key).send().await).await?;
+        let output =
+            self.client.call(async |s3| on_bucket!(self, s3.get_object_tagging()).key(key).send().await).await?;
         Ok(aws::tags(output.tag_set().iter().map(|tag| (Some(tag.key()), Some(tag.value())))))
     }
 
@@ -161,7 +168,13 @@ impl Store for SdkStore {
         Ok(grants.collect())
     }
 
-    async fn put(&self, object: NewObject<'_>, body: Payload, integrity: Integrity, condition: &Condition) -> Reply<Receipt> {
+    async fn put(
+        &self,
+        object: NewObject<'_>,
+        body: Payload,
+        integrity: Integrity,
+        condition: &Condition,
+    ) -> Reply<Receipt> {
         let output = self.client.call(async |s3| {
             let request = describing!(object, on_bucket!(self, s3.put_object()));
             carrying!(body, integrity, provided!(condition, request)).send().await
@@ -183,7 +196,13 @@ impl Store for SdkStore {
         Ok((id.into(), created.checksum_algorithm() == Some(&ChecksumAlgorithm::Crc64Nvme)))
     }
 
-    async fn put_part(&self, upload: UploadRef<'_>, number: i32, body: Payload, integrity: Integrity) -> Reply<Receipt> {
+    async fn put_part(
+        &self,
+        upload: UploadRef<'_>,
+        number: i32,
+        body: Payload,
+        integrity: Integrity,
+    ) -> Reply<Receipt> {
         let output = self.client.call(async |s3| {
             let request = on_bucket!(self, s3.upload_part()).key(upload.key).upload_id(upload.id).part_number(number);
             carrying!(body, integrity, request).send().await
@@ -194,7 +213,12 @@ impl Store for SdkStore {
 
     async fn list_parts(&self, upload: UploadRef<'_>, marker: Option<String>) -> Reply<Page<Part>> {
         let output = self.client.call(async |s3| {
-            on_bucket!(self, s3.list_parts()).key(upload.key).upload_id(upload.id).set_part_number_marker(marker).send().await
+            on_bucket!(self, s3.list_parts())
+                .key(upload.key)
+                .upload_id(upload.id)
+                .set_part_number_marker(marker)
+                .send()
+                .await
         });
         let listed = output.await?;
         let parts = listed.parts().iter().filter_map(|part| {
@@ -214,7 +238,11 @@ impl Store for SdkStore {
     ) -> Reply<Receipt> {
         let completed = parts.iter().map(|part| {
             let checksum = part.crc.filter(|_| crc.is_some()).map(encode_crc);
-            CompletedPart::builder().part_number(part.number).e_tag(format!("\"{}\"", part.etag)).set_checksum_crc64_nvme(checksum).build()
+            CompletedPart::builder()
+                .part_number(part.number)
+                .e_tag(format!("\"{}\"", part.etag))
+                .set_checksum_crc64_nvme(checksum)
+                .build()
         });
         let output = self.client.call(async |s3| {
             let request = on_bucket!(self, s3.complete_multipart_upload())
@@ -224,7 +252,11 @@ impl Store for SdkStore {
                 .set_checksum_crc64_nvme(crc.map(encode_crc))
                 .set_checksum_type(crc.map(|_| ChecksumType::FullObject))
                 .set_mpu_object_size(crc.map(|_| parts.iter().map(|part| part.size as i64).sum()));
-            provided!(condition, request).customize().interceptor(replies::BeatWhileReplying(pulse.clone())).send().await
+            provided!(condition, request)
+                .customize()
+                .interceptor(replies::BeatWhileReplying(pulse.clone()))
+                .send()
+                .await
         });
         let done = output.await?;
         replies::receipt(done.e_tag(), done.version_id(), done.checksum_crc64_nvme(), done.server_side_encryption())

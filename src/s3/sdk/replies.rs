@@ -37,7 +37,12 @@ pub fn size(size: Option<i64>) -> Reply<u64> {
     size.and_then(|size| size.try_into().ok()).ok_or_else(|| Fault::incomplete("size"))
 }
 
-pub fn receipt(quoted: Option<&str>, id: Option<&str>, checksum: Option<&str>, sse: Option<&ServerSideEncryption>) -> Reply<Receipt> {
+pub fn receipt(
+    quoted: Option<&str>,
+    id: Option<&str>,
+    checksum: Option<&str>,
+    sse: Option<&ServerSideEncryption>,
+) -> Reply<Receipt> {
     Ok(Receipt {
         etag: Some(etag(quoted).ok_or_else(|| Fault::incomplete("ETag"))?),
         version_id: version(id),
@@ -57,9 +62,13 @@ pub fn stored(head: HeadObjectOutput) -> Reply<Stored> {
         (Algorithm::Md5, head.checksum_md5()),
     ];
     let is_whole = head.checksum_type() != Some(&ChecksumType::Composite);
-    let checksums = checksums.into_iter().filter(|_| is_whole).filter_map(|(algorithm, value)| Some((algorithm, digest::decode(value?)?)));
+    let checksums = checksums
+        .into_iter()
+        .filter(|_| is_whole)
+        .filter_map(|(algorithm, value)| Some((algorithm, digest::decode(value?)?)));
     let text = |value: Option<&str>| value.map(String::from);
-    let metadata = head.metadata().into_iter().flatten().map(|(name, value)| (name.to_lowercase(), settings::from_header(value)));
+    let metadata =
+        head.metadata().into_iter().flatten().map(|(name, value)| (name.to_lowercase(), settings::from_header(value)));
     let settings = Settings {
         content_type: text(head.content_type()),
         cache_control: text(head.cache_control()),
@@ -67,7 +76,10 @@ pub fn stored(head: HeadObjectOutput) -> Reply<Stored> {
         content_disposition: text(head.content_disposition()),
         content_language: text(head.content_language()),
         website_redirect: text(head.website_redirect_location()),
-        expires: head.expires_string().and_then(|date| DateTime::from_str(date, Format::HttpDate).ok()).map(|date| date.secs()),
+        expires: head
+            .expires_string()
+            .and_then(|date| DateTime::from_str(date, Format::HttpDate).ok())
+            .map(|date| date.secs()),
         metadata: metadata.collect(),
         storage_class: text(head.storage_class().map(|class| class.as_str())),
         sse: text(head.server_side_encryption().map(|method| method.as_str())),

@@ -14,9 +14,12 @@ pub static TYPE: Type = Type {
     found_by_id: true,
     not_found: &["InvalidGroup.NotFound"],
     busy: &["DependencyViolation", "InvalidGroup.InUse"],
-    ..Type::new(NAME, &Api::read("ec2", "DescribeSecurityGroups"), &Api::write("ec2", "DeleteSecurityGroup"), |session| {
-        Box::new(Groups(connect(session)))
-    })
+    ..Type::new(
+        NAME,
+        &Api::read("ec2", "DescribeSecurityGroups"),
+        &Api::write("ec2", "DeleteSecurityGroup"),
+        |session| Box::new(Groups(connect(session))),
+    )
 };
 
 pub struct Groups(pub Ec2);
@@ -40,7 +43,9 @@ fn resource(group: &SecurityGroup) -> Reply<Resource> {
         label: group.group_name().unwrap_or_default().into(),
         tags: super::tags(group.tags()),
         vpc: group.vpc_id().map(Into::into),
-        rules: rules(&named.id, group.ip_permissions(), false).chain(rules(&named.id, group.ip_permissions_egress(), true)).collect(),
+        rules: rules(&named.id, group.ip_permissions(), false)
+            .chain(rules(&named.id, group.ip_permissions_egress(), true))
+            .collect(),
         ..named
     })
 }

@@ -38,10 +38,16 @@ struct Instances(Ec2);
 fn resource(instance: &Instance) -> Reply<Resource> {
     let text = |value: Option<&str>| value.filter(|value| !value.is_empty()).map(String::from);
     let is_spot = instance.instance_lifecycle() == Some(&InstanceLifecycleType::Spot);
-    let profile = instance.iam_instance_profile().and_then(|profile| Some((PROFILE, profile.arn()?.rsplit('/').next()?.into())));
+    let profile =
+        instance.iam_instance_profile().and_then(|profile| Some((PROFILE, profile.arn()?.rsplit('/').next()?.into())));
     let reason = instance.state_reason().and_then(|reason| text(reason.message()).or(text(reason.code())));
     Ok(Resource {
-        state: instance.state().and_then(|state| state.name()).ok_or_else(|| Fault::incomplete("state"))?.as_str().into(),
+        state: instance
+            .state()
+            .and_then(|state| state.name())
+            .ok_or_else(|| Fault::incomplete("state"))?
+            .as_str()
+            .into(),
         tags: super::tags(instance.tags()),
         vpc: text(instance.vpc_id()),
         created: aws::timestamp(instance.launch_time()),
@@ -67,7 +73,12 @@ fn resource(instance: &Instance) -> Reply<Resource> {
 #[async_trait(?Send)]
 impl Calls for Instances {
     async fn list(&self, query: &Query, token: Option<String>) -> Reply<Page<Resource>> {
-        let request = self.0.client.describe_instances().set_filters(filters(query, "instance-id")).include_managed_resources(true);
+        let request = self
+            .0
+            .client
+            .describe_instances()
+            .set_filters(filters(query, "instance-id"))
+            .include_managed_resources(true);
         let output = self.0.reply(request.max_results(1000).set_next_token(token).send().await)?;
         let instances = output.reservations().iter().flat_map(|reservation| reservation.instances());
         Page::of(instances.map(resource), output.next_token())
@@ -86,6 +97,8 @@ impl Calls for Instances {
 
     async fn unprotect(&self, instance: &Resource) -> Reply<()> {
         let request = self.0.client.modify_instance_attribute().instance_id(&instance.id);
-        self.0.reply(request.disable_api_termination(AttributeBooleanValue::builder().value(false).build()).send().await).map(drop)
+        self.0
+            .reply(request.disable_api_termination(AttributeBooleanValue::builder().value(false).build()).send().await)
+            .map(drop)
     }
 }

@@ -13,10 +13,15 @@ pub static TYPE: Type = Type {
     found_by_id: true,
     not_found: &["InvalidNetworkInterfaceID.NotFound"],
     busy: &["InvalidNetworkInterface.InUse", "InvalidParameterValue"],
-    phase: |interface| if interface.state == "available" { Phase::Ready } else { Phase::Held("it to be detached".into()) },
-    ..Type::new(NAME, &Api::read("ec2", "DescribeNetworkInterfaces"), &Api::write("ec2", "DeleteNetworkInterface"), |session| {
-        Box::new(Interfaces(connect(session)))
-    })
+    phase: |interface| {
+        if interface.state == "available" { Phase::Ready } else { Phase::Held("it to be detached".into()) }
+    },
+    ..Type::new(
+        NAME,
+        &Api::read("ec2", "DescribeNetworkInterfaces"),
+        &Api::write("ec2", "DeleteNetworkInterface"),
+        |session| Box::new(Interfaces(connect(session))),
+    )
 };
 
 struct Interfaces(Ec2);
@@ -47,7 +52,9 @@ fn resource(interface: &NetworkInterface) -> Reply<Resource> {
 impl Calls for Interfaces {
     async fn list(&self, query: &Query, token: Option<String>) -> Reply<Page<Resource>> {
         let request = self.0.client.describe_network_interfaces().set_filters(filters(query, "network-interface-id"));
-        let output = self.0.reply(request.include_managed_resources(true).max_results(1000).set_next_token(token).send().await)?;
+        let output = self
+            .0
+            .reply(request.include_managed_resources(true).max_results(1000).set_next_token(token).send().await)?;
         Page::of(output.network_interfaces().iter().map(resource), output.next_token())
     }
 

@@ -52,6 +52,7 @@ fn groups(groups: &[GroupIdentifier]) -> impl Iterator<Item = Ref> {
 }
 
 async fn tag(ec2: &Ec2, ids: &[String], key: &str, value: &str) -> Reply<()> {
-    let request = ec2.client.create_tags().set_resources(Some(ids.into())).tags(Tag::builder().key(key).value(value).build());
+    let request =
+        ec2.client.create_tags().set_resources(Some(ids.into())).tags(Tag::builder().key(key).value(value).build());
     ec2.reply(request.send().await).map(drop)
 }

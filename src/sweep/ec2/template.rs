@@ -12,9 +12,12 @@ pub const NAME: &str = "ec2:launch-template";
 
 pub static TYPE: Type = Type {
     not_found: &["InvalidLaunchTemplateId.NotFound", "InvalidLaunchTemplateName.NotFoundException"],
-    ..Type::new(NAME, &Api::read("ec2", "DescribeLaunchTemplates"), &Api::write("ec2", "DeleteLaunchTemplate"), |session| {
-        Box::new(Templates(connect(session)))
-    })
+    ..Type::new(
+        NAME,
+        &Api::read("ec2", "DescribeLaunchTemplates"),
+        &Api::write("ec2", "DeleteLaunchTemplate"),
+        |session| Box::new(Templates(connect(session))),
+    )
 };
 
 struct Templates(Ec2);
