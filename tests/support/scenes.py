@@ -110,7 +110,7 @@ class EksTeardown(Scene):
         self._cluster = cluster = Cluster(emulator, network)
         self._nodegroup = cluster.nodegroup()
         cluster.fargate_profile()
-        group = cluster.security_group()
+        self._named_group = group = cluster.security_group()
         cluster.allow(cluster.group, group)
         cluster.balancer([group], cluster.target_group())
         cluster.instance([cluster.group])
@@ -118,7 +118,10 @@ class EksTeardown(Scene):
         self.arguments = list(cluster.teardown)
 
     def reached(self) -> set[str]:
-        return self._cluster.owned - set(inventory(self._aws))
+        found, holder = inventory(self._aws), self._cluster.group
+        is_revoked = self._named_group not in found.get(holder, "")
+        rules = {f"{holder}/ingress/tcp/443/{self._named_group}"} if is_revoked else set()
+        return self._cluster.owned - set(found) | rules
 
     def touched(self) -> set[str]:
         try:

@@ -1,0 +1,1 @@
+"""`make test-aws`: an opt-in trial of settle in the caller's own AWS account."""

@@ -1,0 +1,86 @@
+"""The account under trial, as boto3 and settle reach it with the caller's own configuration."""
+
+import json
+import subprocess
+import time
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, TypeVar
+
+import boto3
+from botocore.config import Config
+from botocore.exceptions import ClientError
+
+from support.sealed import built_program
+from support.settle import Report, Result
+
+T = TypeVar("T")
+
+TAG = "settle-trial"
+LONGEST_WAIT = 1800
+
+
+class Account:
+    def __init__(self, name: str, grace: str) -> None:
+        """All that the trial makes has `name` in its own name, or as its tag."""
+        self.name, self._grace = name, grace
+        self._session = boto3.Session()
+        self._clients: dict[str, Any] = {}
+        self.region: str | None = self._session.region_name
+
+    def client(self, service: str) -> Any:
+        if service not in self._clients:
+            self._clients[service] = self._session.client(service, config=Config(retries={"mode": "standard"}))
+        return self._clients[service]
+
+    @cached_property
+    def _identity(self) -> dict[str, str]:
+        return dict(self.client("sts").get_caller_identity())
+
+    @property
+    def id(self) -> str:
+        return self._identity["Account"]
+
+    @property
+    def partition(self) -> str:
+        return self._identity["Arn"].split(":")[1]
+
+    def find(self, service: str, listing: str, path: str, **arguments: object) -> list[Any]:
+        """What the JMESPath `path` picks from every page of a listing."""
+        pages = self.client(service).get_paginator(listing).paginate(**arguments)
+        return [item for item in pages.search(path) if item is not None]
+
+    def settle(self, *arguments: str, code: int = 0, stdin: bytes = b"") -> Report:
+        """settle checks the account for itself, since it may not find the same credentials as boto3."""
+        print(f"\n$ settle {' '.join(arguments)}", flush=True)
+        pinned = ["--output=json", f"--expect-account={self.id}", f"--region={self.region}", f"--grace={self._grace}"]
+        command = [str(built_program("SETTLE_BIN")), *pinned, *arguments]
+        ended = subprocess.run(command, input=stdin, stdout=subprocess.PIPE)
+        return Result(command, ended.returncode, ended.stdout.decode(), "(above)").report(code)
+
+
+def until(condition: Callable[[], T], what: str) -> T:
+    """Polls slowly enough for EMR's quotas."""
+    began = time.monotonic()
+    while not (result := condition()):
+        waited = time.monotonic() - began
+        if waited > LONGEST_WAIT:
+            raise TimeoutError(f"waited {waited:.0f} s for {what}")
+        time.sleep(min(15, 0.2 + waited / 5))
+    return result
+
+
+def despite(code: str, call: Callable[[], T], seconds: float = 120) -> T:
+    """Repeats a call that AWS refuses with `code` while an earlier change spreads."""
+    deadline = time.monotonic() + seconds
+    while True:
+        try:
+            return call()
+        except ClientError as error:
+            if error.response["Error"]["Code"] != code or time.monotonic() > deadline:
+                raise
+            time.sleep(3)
+
+
+def policy(**statement: object) -> str:
+    return json.dumps({"Version": "2012-10-17", "Statement": [{"Effect": "Allow", **statement}]})

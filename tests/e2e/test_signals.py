@@ -1,0 +1,93 @@
+"""SIGINT and SIGTERM end each command with a true report, and the same command then finishes the job.
+
+The faults last until after the run has ended, so a run that waited for AWS would never stop.
+"""
+
+import signal
+import subprocess
+
+import pytest
+
+from support import faults
+from support.emr import Clusters
+from support.s3 import PART, SMALL_PARTS, Bucket, content
+from support.scenes import SCENES
+
+
+def interrupted(run, number):
+    report = run.stop(number).report(128 + number)
+    assert report["status"] == "unconfirmed"
+    assert report["error"]["code"] == "Interrupted"
+    return report
+
+
+def finish(scene, settle, proxy):
+    """From another machine: nothing that the first run kept on disk is there."""
+    proxy.heal()
+    scene.check_finished(settle.report(*scene.arguments, env={"HOME": str(settle.folder / "elsewhere")}))
+
+
+@pytest.mark.parametrize("scene_type", SCENES)
+def test_sigint_while_a_write_has_taken_effect_but_has_no_reply(scene_type, settle, proxy, emulator):
+    scene = scene_type(emulator, settle)
+    held = proxy.inject(faults.applied(faults.HOLD), scene.main_write)
+    run = settle.start("--output=json", *scene.arguments)
+    held.wait_held()
+
+    report = interrupted(run, signal.SIGINT)
+
+    scene.check_true(report)
+    assert any(target["changed"] is not False for target in report.targets()), "the write is not owned up to"
+    finish(scene, settle, proxy)
+
+
+@pytest.mark.parametrize("scene_type", SCENES)
+def test_sigterm_in_an_outage_that_follows_an_accepted_write(scene_type, settle, proxy, emulator):
+    scene = scene_type(emulator, settle)
+    write = proxy.inject(faults.WATCH, scene.main_write)
+    outage = proxy.inject(faults.RESET, after=write)
+    run = settle.start("--output=json", *scene.arguments)
+    outage.wait(hits=2)
+
+    report = interrupted(run, signal.SIGTERM)
+
+    scene.check_true(report)
+    assert any(target["status"] == "unconfirmed" for target in report.targets(scene.main_kind))
+    finish(scene, settle, proxy)
+
+
+def test_the_event_stream_still_ends_with_the_report(settle, proxy, emulator):
+    cluster = Clusters(emulator).create()
+    silence = proxy.inject(faults.SILENCE)
+    run = settle.start("emr", "terminate", cluster, "--output=jsonl")
+    silence.wait()
+
+    last = run.stop(signal.SIGTERM).expect(143).events[-1]
+
+    assert (last["type"], last["exit_code"]) == ("report", 143)
+    assert [(target["state"], target["changed"]) for target in last["targets"]] == [(None, False)]
+
+
+def test_a_stream_that_is_cut_short_is_not_committed_and_leaves_no_parts(settle, proxy, aws):
+    bucket = Bucket(aws)
+    bucket.put("dump", b"yesterday")
+    run = settle.start("--output=json", "s3", "put", "-", bucket.url("dump"), SMALL_PARTS, stdin=subprocess.PIPE)
+    run.process.stdin.write(content(2 * PART + 1))
+    run.process.stdin.flush()
+    proxy.wait_for_calls("UploadPart")
+
+    report = interrupted(run, signal.SIGINT)
+
+    assert report.target()["changed"] is False
+    assert bucket.get("dump") == b"yesterday"
+    proxy.wait_for_calls("AbortMultipartUpload")
+
+
+def test_a_reader_that_has_stopped_reading_cannot_keep_the_process_alive(settle, proxy):
+    ids = [f"j-{number:013}" for number in range(2000)]  # Their report is larger than a pipe holds.
+    silence = proxy.inject(faults.SILENCE)
+    run = settle.start("emr", "terminate", *ids, "--output=json", stdout=subprocess.PIPE)
+    silence.wait()
+
+    with run.process.stdout:
+        run.stop(signal.SIGTERM).expect(143)
