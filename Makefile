@@ -15,7 +15,7 @@ TYPED_PYTHON := $(wildcard python scripts benches examples)
 export SETTLE_BIN ?= $(TARGET_DIR)/debug/settle
 export SETTLE_PROXY_BIN ?= $(TARGET_DIR)/debug/examples/fault-proxy
 
-.PHONY: help build venv servers demo test test-real lint soak generate
+.PHONY: help build venv servers demo test test-real lint soak generate screenshot
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -28,7 +28,7 @@ demo: build venv ## Run each command against an emulator, through a broken netwo
 
 test: build venv ## Run the unit, simulation, end-to-end and Python tests
 	cargo test --locked
-	"$(VENV)/bin/pytest" -n $(WORKERS) --dist worksteal tests/support tests/e2e tests/python
+	"$(VENV)/bin/pytest" -n $(WORKERS) --dist worksteal tests/support tests/e2e tests/python tests/aws
 
 test-real: build venv servers ## Test against MinIO, Kubernetes, Terraform and real shells (needs micromamba)
 	PATH="$(SERVERS)/bin:$$PATH" "$(VENV)/bin/pytest" -n 2 --dist loadfile tests/real
@@ -45,6 +45,9 @@ soak: ## Simulate SEEDS runs of each command under faults
 
 generate: ## Rewrite the generated files
 	SETTLE_REGENERATE=1 cargo test --locked --bin settle generated
+
+screenshot: build venv ## Redraw docs/terminal.svg from a real run
+	PYTHONPATH=tests "$(VENV)/bin/python" scripts/screenshot.py
 
 venv: .tools/venv/installed
 

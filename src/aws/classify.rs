@@ -23,7 +23,7 @@ const THROTTLED: &[&str] = &[
     "SlowDownWrite",
     "SlowDownRead",
 ];
-/// Turned away before anything was done: a wrong clock (the SDK has corrected it by now), or a damaged body.
+/// Turned away before anything was done: a wrong clock (corrected by now), or a damaged body.
 const AGAIN: &[&str] = &[
     "RequestTimeTooSkewed",
     "RequestInTheFuture",
@@ -50,6 +50,9 @@ const TRANSIENT: &[&str] = &[
     "RequestTimeoutException",
     "ResourceContention",
     "IDPCommunicationError",
+    "KMSInternalException",
+    "DependencyTimeoutException",
+    "KeyUnavailableException",
 ];
 /// EC2 says `RequestExpired` of an expired token and of a wrong clock alike; a few more tries mend either.
 const EXPIRED: &[&str] = &["ExpiredToken", "ExpiredTokenException", "TokenRefreshRequired", "RequestExpired"];
@@ -69,7 +72,6 @@ const DENIED: &[&str] = &[
     "AccessDeniedException",
     "AllAccessDisabled",
     "AuthFailure.ServiceLinkedRoleCreationNotPermitted",
-    "KMS.AccessDeniedException",
     "NotAuthorized",
     "OptInRequired",
     "SsmAccessDenied",
@@ -78,6 +80,8 @@ const DENIED: &[&str] = &[
 
 /// The class of an error that a service stated.
 pub fn class_of(code: &str, message: &str, status: u16) -> Class {
+    // S3 passes on what KMS said.
+    let code = code.strip_prefix("KMS.").unwrap_or(code);
     let says = |text| message.contains(text);
     if THROTTLED.contains(&code) || status == 429 {
         Class::Throttled
@@ -141,6 +145,7 @@ pub(super) fn causes<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item
 
 fn root_cause(error: &(dyn Error + 'static)) -> String {
     let cause = causes(error).last().map(ToString::to_string).unwrap_or_default();
+    let cause = cause.split(" (os error ").next().unwrap_or_default().to_owned();
     if cause.contains("invalid peer certificate") { format!("{cause}; a private CA needs --ca-bundle") } else { cause }
 }
 

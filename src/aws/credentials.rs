@@ -10,10 +10,13 @@ use aws_config::default_provider::credentials::DefaultCredentialsChain;
 use aws_config::environment::EnvironmentVariableCredentialsProvider;
 use aws_config::profile::ProfileFileCredentialsProvider;
 use aws_config::provider_config::ProviderConfig;
+use aws_config::{BehaviorVersion, Region};
 use aws_credential_types::Credentials;
 use aws_credential_types::provider::error::CredentialsError;
 use aws_credential_types::provider::{self, ProvideCredentials, future};
+use aws_smithy_runtime_api::client::http::SharedHttpClient;
 use aws_smithy_runtime_api::client::result::ConnectorError;
+use aws_smithy_types::error::ErrorMetadata;
 use aws_smithy_types::error::display::DisplayErrorContext;
 use tokio::sync::Mutex;
 use tokio::time::Instant;
@@ -40,12 +43,27 @@ impl fmt::Display for Unavailable {
 
 impl Error for Unavailable {}
 
+/// What the SDK's credential and region providers are set up with.
+#[derive(Debug)]
+pub struct Providers {
+    pub http_client: SharedHttpClient,
+    pub behavior: BehaviorVersion,
+    pub region: Option<Region>,
+}
+
+impl Providers {
+    pub fn config(&self) -> ProviderConfig {
+        let config = ProviderConfig::without_region().with_http_client(self.http_client.clone());
+        config.with_behavior_version(Some(self.behavior)).with_region(self.region.clone())
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Reloading(Arc<Inner>);
 
 #[derive(Debug)]
 struct Inner {
-    config: ProviderConfig,
+    providers: Providers,
     /// Given by `--profile`, which outranks keys in the environment, as it does in the AWS CLI.
     profile: Option<String>,
     /// The profile in the chain that asks for an MFA code, if one does.
@@ -55,8 +73,14 @@ struct Inner {
 }
 
 impl Reloading {
-    pub fn new(config: ProviderConfig, profile: Option<String>, needs_mfa: Option<String>) -> Self {
-        Self(Arc::new(Inner { config, profile, needs_mfa, cached: Mutex::default(), rejected: AtomicBool::default() }))
+    pub fn new(providers: Providers, profile: Option<String>, needs_mfa: Option<String>) -> Self {
+        Self(Arc::new(Inner {
+            providers,
+            profile,
+            needs_mfa,
+            cached: Mutex::default(),
+            rejected: AtomicBool::default(),
+        }))
     }
 
     /// AWS has called the credentials expired.
@@ -85,9 +109,10 @@ impl Reloading {
         Ok(credentials)
     }
 
-    /// Builds a new provider each time, since one reads the profile files only once.
+    /// Builds a new provider and configuration each time, since they read the profile files only once.
     async fn load(&self) -> Result<Credentials, Unavailable> {
-        let Inner { config, profile, needs_mfa, .. } = &*self.0;
+        let Inner { providers, profile, needs_mfa, .. } = &*self.0;
+        let config = &providers.config();
         if profile.is_none()
             && let Ok(credentials) = EnvironmentVariableCredentialsProvider::new().provide_credentials().await
         {
@@ -125,10 +150,17 @@ fn explain(error: &CredentialsError) -> Unavailable {
         || ["dispatch failure", "response error", "StatusCode(5", "StatusCode(429", "Throttling", "TooManyRequests"]
             .iter()
             .any(|sign| detail.contains(sign));
-    let mut reasons: Vec<_> = causes(error).skip(1).map(ToString::to_string).collect();
-    reasons.dedup();
+    let stated = causes(error).find_map(|cause| cause.downcast_ref::<ErrorMetadata>());
+    let reason = match stated.and_then(|error| error.code().zip(error.message())) {
+        Some((code, message)) => format!("AssumeRole or the sign-in was refused: {message} ({code})"),
+        None => {
+            let mut reasons: Vec<_> = causes(error).skip(1).map(ToString::to_string).collect();
+            reasons.dedup();
+            reasons.join(": ")
+        }
+    };
     let class = if passing { Class::Again } else { Class::Unauthenticated };
-    Unavailable { class, message: format!("credentials could not be loaded: {}", reasons.join(": ")) }
+    Unavailable { class, message: format!("credentials could not be loaded: {reason}") }
 }
 
 impl ProvideCredentials for Reloading {

@@ -1,6 +1,7 @@
 //! The HTTP client: proxies from the environment, an optional CA bundle, and TLS set up only when it is needed.
 
 use std::collections::HashMap;
+use std::io::Read;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use aws_smithy_http_client::Connector;
@@ -15,10 +16,16 @@ use rustls::RootCertStore;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 
+const LARGEST_BUNDLE: u64 = 16 << 20;
+
 /// Reads a CA bundle. The SDK panics on a bad one, so every certificate is checked here first.
 pub fn trust(path: &std::path::Path) -> Result<TlsContext, String> {
     let unusable = |why: &dyn std::fmt::Display| format!("the CA bundle {} cannot be used: {why}", path.display());
-    let pem = std::fs::read(path).map_err(|error| unusable(&error))?;
+    let mut pem = Vec::new();
+    let read = std::fs::File::open(path).and_then(|file| file.take(LARGEST_BUNDLE + 1).read_to_end(&mut pem));
+    if read.map_err(|error| unusable(&error))? as u64 > LARGEST_BUNDLE {
+        return Err(unusable(&"it is larger than the limit of 16 MiB"));
+    }
     let mut roots = RootCertStore::empty();
     for certificate in CertificateDer::pem_slice_iter(&pem) {
         roots.add(certificate.map_err(|error| unusable(&error))?).map_err(|error| unusable(&error))?;

@@ -2,8 +2,12 @@
 
 use aws_smithy_runtime_api::box_error::BoxError;
 use aws_smithy_runtime_api::client::interceptors::Intercept;
-use aws_smithy_runtime_api::client::interceptors::context::AfterDeserializationInterceptorContextRef;
+use aws_smithy_runtime_api::client::interceptors::context::{
+    AfterDeserializationInterceptorContextRef, BeforeDeserializationInterceptorContextRef,
+    BeforeSerializationInterceptorContextRef,
+};
 use aws_smithy_runtime_api::client::runtime_components::RuntimeComponents;
+use aws_smithy_runtime_api::http::NonUtf8HeaderHandling;
 use aws_smithy_types::DateTime;
 use aws_smithy_types::config_bag::ConfigBag;
 use aws_smithy_types::date_time::Format;
@@ -13,9 +17,37 @@ use crate::engine::WallClock;
 #[derive(Clone, Debug)]
 pub struct ReplyCheck(pub WallClock);
 
+impl aws_types::sdk_config::TimeSource for ReplyCheck {
+    fn now(&self) -> std::time::SystemTime {
+        self.0.system_time()
+    }
+}
+
 impl Intercept for ReplyCheck {
     fn name(&self) -> &'static str {
         "ReplyCheck"
+    }
+
+    /// Somebody else's object may have a header that is not UTF-8.
+    fn read_before_execution(
+        &self,
+        _: &BeforeSerializationInterceptorContextRef<'_>,
+        bag: &mut ConfigBag,
+    ) -> Result<(), BoxError> {
+        bag.interceptor_state().store_put(NonUtf8HeaderHandling::Skip);
+        Ok(())
+    }
+
+    fn read_before_deserialization(
+        &self,
+        context: &BeforeDeserializationInterceptorContextRef<'_>,
+        _: &RuntimeComponents,
+        _: &mut ConfigBag,
+    ) -> Result<(), BoxError> {
+        let date =
+            context.response().headers().get("date").and_then(|date| DateTime::from_str(date, Format::HttpDate).ok());
+        date.into_iter().for_each(|date| self.0.server_says(date.secs()));
+        Ok(())
     }
 
     fn read_after_deserialization(
@@ -25,10 +57,6 @@ impl Intercept for ReplyCheck {
         _: &mut ConfigBag,
     ) -> Result<(), BoxError> {
         let response = context.response();
-        let date = response.headers().get("date").and_then(|date| DateTime::from_str(date, Format::HttpDate).ok());
-        if let Some(date) = date {
-            self.0.server_says(date.secs());
-        }
         if response.status().is_success() && !response.body().bytes().is_none_or(is_whole) {
             return Err("the reply is cut off, or is not from AWS".into());
         }

@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use aws_config::meta::region::ProvideRegion;
 use aws_config::profile::ProfileSet;
-use aws_config::provider_config::ProviderConfig;
 use aws_config::retry::RetryConfig;
 use aws_config::stalled_stream_protection::StalledStreamProtectionConfig;
 use aws_config::timeout::TimeoutConfig;
@@ -21,7 +20,7 @@ use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 use aws_types::os_shim_internal::{Env, Fs};
 use aws_types::service_config::ServiceConfigKey;
 
-use super::credentials::Reloading;
+use super::credentials::{Providers, Reloading};
 use super::reply_check::ReplyCheck;
 use super::{Arn, classify, fault_from, http};
 use crate::engine::{Class, Fault, Reply, WallClock};
@@ -56,15 +55,14 @@ impl Session {
         let http_client = http::client(trusted.clone());
         // Its defaults change from one version to the next.
         let behavior = BehaviorVersion::v2026_12_14();
-        let providers = ProviderConfig::without_region()
-            .with_http_client(http_client.clone())
-            .with_behavior_version(Some(behavior));
+        let mut providers = Providers { http_client: http_client.clone(), behavior, region: None };
 
         let mut region = (options.region.or_else(|| variable_value("AWS_REGION")))
             .or_else(|| setting("AWS_DEFAULT_REGION", "region"))
             .or(options.implied_region);
         if region.is_none() {
-            let machine = aws_config::imds::region::ImdsRegionProvider::builder().configure(&providers).build();
+            let machine =
+                aws_config::imds::region::ImdsRegionProvider::builder().configure(&providers.config()).build();
             region = ProvideRegion::region(&machine).await.map(|region| region.to_string());
         }
         let region = region.ok_or("no region is set: pass --region, or set AWS_REGION or the profile's region")?;
@@ -72,7 +70,7 @@ impl Session {
             return Err(format!("{region:?} is not a region name"));
         }
 
-        let providers = providers.with_region(Some(Region::new(region.clone())));
+        providers.region = Some(Region::new(region.clone()));
         let credentials = Reloading::new(providers, options.profile.clone(), profile_needing_mfa(&profiles));
         let mut loader = aws_config::defaults(behavior)
             .region(Region::new(region.clone()))
@@ -89,7 +87,14 @@ impl Session {
         if let Some(url) = options.endpoint_url {
             loader = loader.endpoint_url(url);
         }
-        let config = loader.load().await;
+        // The SDK learns a wrong clock client by client. Here one reply corrects them all.
+        let config = loader
+            .load()
+            .await
+            .into_builder()
+            .time_source(ReplyCheck(clock.clone()))
+            .disable_clock_skew_correction(true)
+            .build();
         if let Some(url) = config.endpoint_url() {
             check_endpoint(url)?;
         }
@@ -151,7 +156,11 @@ impl Session {
         E: ProvideErrorMetadata + Error + 'static,
     {
         outcome.map_err(|error| {
-            let fault = fault_from(&error);
+            let mut fault = fault_from(&error);
+            // A signature made with a wrong clock is refused under many names.
+            if matches!(fault.status, Some(400..=403)) && self.clock.was_just_corrected() {
+                fault.class = Class::Again;
+            }
             if fault.class == Class::Expired {
                 self.credentials.reject();
             }

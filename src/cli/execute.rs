@@ -3,15 +3,15 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use clap::{ArgMatches, ColorChoice};
+use clap::ArgMatches;
 use jiff::Timestamp;
 
 use super::args::{self, Global, Job};
 use super::prompt::{Keyboard, Prompt};
-use super::{complain, signals, text_file};
+use super::{signals, text_file};
 use crate::aws::{Arn, Session, identity};
 use crate::engine::{Limits, Mode, Operator, Run, Settings, Stop, WallClock};
-use crate::report::render::{Renderer, Style};
+use crate::report::render::{Renderer, Style, complain};
 use crate::report::{Board, Exit};
 use crate::{ec2, eks, emr, s3};
 
@@ -32,6 +32,7 @@ struct Setup {
     implied_region: Option<String>,
     quiet: bool,
     no_progress: bool,
+    shares_stderr: bool,
 }
 
 /// The error is a usage message.
@@ -60,6 +61,7 @@ pub fn run(global: &Global, job: Job, matches: &ArgMatches) -> Result<Exit, Stri
                 stall_timeout: Some(args.stall_timeout).filter(|limit| !limit.is_zero()),
                 quiet: args.only_show_errors,
                 no_progress: args.no_progress,
+                shares_stderr: args.exec,
                 ..Setup::default()
             };
             let access = args.access();
@@ -132,11 +134,8 @@ fn execute(
     let keyboard = asks.then(|| Keyboard::find(setup.stdin_is_input)).transpose()?;
     let style = Style {
         format: global.output,
-        color: match global.color {
-            ColorChoice::Auto => anstream::ColorChoice::Auto,
-            ColorChoice::Always => anstream::ColorChoice::Always,
-            ColorChoice::Never => anstream::ColorChoice::Never,
-        },
+        color: global.color(),
+        shares_stderr: setup.shares_stderr,
         quiet: global.quiet || setup.quiet,
         verbose: global.verbose,
         progress: !setup.no_progress,
@@ -156,8 +155,13 @@ fn execute(
             keyboard.map(|keyboard| Box::new(Prompt { keyboard, renderer: renderer.clone() }) as Box<dyn Operator>);
         let settings = Settings { mode, limits, grace: global.grace, clock, jitter_seed: fastrand::u64(..), operator };
         let run = Run::new(settings, board.clone());
+        let work = async {
+            let outcome = command(&run, &session).await;
+            renderer.last_progress(&board);
+            outcome
+        };
         let outcome = tokio::select! {
-            outcome = run.supervise(command(&run, &session), signal) => outcome,
+            outcome = run.supervise(work, signal) => outcome,
             never = renderer.animate(&board) => match never {},
         };
         let report = outcome.inspect_err(|_| renderer.pause(true))?;
@@ -185,7 +189,7 @@ fn on_runtime(work: impl AsyncFnOnce(Signal) -> Result<Exit, String>) -> Result<
             outcome
         }
         Err(error) => {
-            complain(&format!("settle could not start: {error}"));
+            complain(&format!("settle could not start: {error}"), anstream::ColorChoice::Auto);
             Ok(Exit::Failed)
         }
     }

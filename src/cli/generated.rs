@@ -11,6 +11,10 @@ use super::args::Cli;
 pub fn completions(shell: Shell) -> Vec<u8> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "settle", &mut script);
+    if shell == Shell::Zsh {
+        // With two colons, zsh would complete no flag after an operand.
+        return String::from_utf8_lossy(&script).replace("\n'*::", "\n'*:").into_bytes();
+    }
     script
 }
 

@@ -14,7 +14,8 @@ const NO_TITLE: &[&str] = &["error", "exception", "traceback", "fatal", "keep", 
 type Line<'a> = (usize, &'a str);
 
 pub fn parse(text: &str, column: Option<&str>) -> Result<Vec<ClusterRef>, String> {
-    let unix = text.replace("\r\n", "\n").replace(['\r', '\u{2028}'], "\n").replace('\u{feff}', "");
+    let unix =
+        console::strip_ansi_codes(text).replace("\r\n", "\n").replace(['\r', '\u{2028}'], "\n").replace('\u{feff}', "");
     let mut clusters = Vec::new();
     match column {
         Some(column) => table(&unix, column, &mut clusters)?,

@@ -15,7 +15,7 @@ use std::io::{self, Write};
 use clap::{CommandFactory, FromArgMatches};
 
 use self::args::{Cli, Command};
-use crate::report::render::escaped;
+use crate::report::render::complain;
 use crate::report::{self, Exit};
 
 pub fn main() -> Exit {
@@ -30,7 +30,7 @@ pub fn main() -> Exit {
             .and_then(|policy| print(format!("{policy:#}\n").as_bytes())),
     };
     outcome.unwrap_or_else(|message| {
-        complain(&message);
+        complain(&message, global.color());
         Exit::Usage
     })
 }
@@ -39,14 +39,9 @@ fn print(text: &[u8]) -> Result<Exit, String> {
     let mut out = io::stdout().lock();
     match out.write_all(text).and_then(|()| out.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            complain(&format!("the output could not be written: {error}"));
+            complain(&format!("the output could not be written: {error}"), anstream::ColorChoice::Auto);
             Ok(Exit::Failed)
         }
         _ => Ok(Exit::Success),
     }
-}
-
-/// There is nowhere to report a failure to write this.
-fn complain(message: &str) {
-    drop(writeln!(io::stderr(), "error: {}", escaped(message)));
 }

@@ -43,6 +43,17 @@ impl Keyboard {
     }
 }
 
+/// Ends the prompt's line if no Enter did, as after Ctrl-C or Ctrl-D.
+struct OpenLine(bool);
+
+impl Drop for OpenLine {
+    fn drop(&mut self) {
+        if self.0 {
+            drop(writeln!(io::stderr()));
+        }
+    }
+}
+
 pub struct Prompt {
     pub keyboard: Keyboard,
     pub renderer: Rc<Renderer>,
@@ -50,17 +61,19 @@ pub struct Prompt {
 
 #[async_trait(?Send)]
 impl Operator for Prompt {
-    async fn agrees(&self, ask: Ask<'_>) -> bool {
+    async fn agrees(&self, ask: Ask<'_>, place: &str) -> bool {
         self.renderer.pause(true);
         let question = match ask {
-            Ask::YesOrNo(question) => format!("{question} [y/N] "),
-            Ask::TypeName(name) => format!("Type the cluster's name ({name}) to delete it: "),
+            Ask::YesOrNo(question) => format!("{question} in {place}? [y/N] "),
+            Ask::TypeName(name) => format!("To delete {name} in {place}, type its name: "),
         };
         if write!(io::stderr(), "{}", escaped(&question)).is_err() {
             return false;
         }
         let keyboard = self.keyboard;
+        let mut line = OpenLine(true);
         let Ok(Ok(answer)) = tokio::task::spawn_blocking(move || keyboard.read_line()).await else { return false };
+        line.0 = !answer.ends_with('\n');
         self.renderer.pause(false);
         match ask {
             Ask::YesOrNo(_) => matches!(&*answer.trim().to_lowercase(), "y" | "yes"),

@@ -23,6 +23,8 @@ const DEAD_STAY_LISTED: Duration = Duration::from_secs(3600);
 /// The template's note of the latest attempt is renewed when it is this old.
 const NOTE_LASTS: Duration = Duration::from_secs(5);
 
+const MOST_DEATHS_IN_A_ROW: usize = 4;
+
 struct Launch<'a> {
     run: &'a Run,
     finder: Finder<'a>,
@@ -182,16 +184,27 @@ impl Launch<'_> {
             );
             return Err(self.must_tear_down("LaunchTooOld", message));
         }
-        // Another process has gone further, and what it got is not known yet.
+        for (dead, reason) in self.roster.lost() {
+            let fault = shortfall::death(reason);
+            if self.orders.replace(dead) && self.roster.deaths_in_a_row(dead) >= MOST_DEATHS_IN_A_ROW {
+                if self.orders.fall_back(shortfall::cause(&fault)) {
+                    self.warn_of_fallback(&fault);
+                } else if self.orders.market() == self.spec.market
+                    || self.roster.deaths_in_a_row(dead) >= 2 * MOST_DEATHS_IN_A_ROW
+                {
+                    self.verdict = Some(GivingUp { fault, attempt: u32::MAX, token_spent: true });
+                }
+            }
+        }
+        // If another process has gone further, what it got is not known yet.
         let highest = self.highest_attempt();
         if let Some(verdict) = self.verdict.take().filter(|verdict| !verdict.token_spent || verdict.attempt >= highest)
         {
             let never_had =
                 !self.has_reached() && (self.made_template() || (verdict.token_spent && !self.orders.was_filled()));
             self.may_roll_back = never_had && !self.outcome_unknown;
-            return Err(shortfall::problem(&verdict.fault, self.orders.missing(), self.spec.count).into());
+            return Err(shortfall::problem(&verdict.fault, self.orders.missing(), self.spec).into());
         }
-        self.roster.lost().for_each(|(dead, _)| self.orders.replace(dead));
         Ok(self.orders.due().map_or(Verdict::Wait, |attempt| Verdict::Act(Step::Order(attempt))))
     }
 
@@ -266,11 +279,21 @@ impl Launch<'_> {
     }
 
     fn note_nothing_gained(&mut self, fault: Fault, attempt: &Attempt, token_spent: bool) {
-        if self.orders.note_nothing_gained(&fault) {
+        let market = self.orders.market();
+        let goes_on = self.orders.note_nothing_gained(&fault);
+        if self.orders.market() != market {
+            self.warn_of_fallback(&fault);
+        } else if goes_on {
             self.run.say_retry(&fault, attempt.number + 1, self.orders.pause());
         } else {
             self.verdict = Some(GivingUp { fault, attempt: attempt.number, token_spent });
         }
+    }
+
+    fn warn_of_fallback(&self, fault: &Fault) {
+        self.run
+            .board
+            .warn("OnDemandFallback", format!("Spot falls short, so the rest is launched on-demand: {fault}"));
     }
 
     async fn roll_back(&self, cloud: &dyn Connect, stop: &Stop) -> Stop {

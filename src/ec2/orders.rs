@@ -54,9 +54,24 @@ impl Orders {
         }
     }
 
-    /// Orders a replacement, unless there is one already.
-    pub fn replace(&mut self, dead: &str) {
+    /// Orders a replacement, unless there is one already. Returns whether the order is new.
+    pub fn replace(&mut self, dead: &str) -> bool {
+        let before = self.orders.len();
         self.orders.entry(Some(dead.into())).or_insert(Order { number: 0, missing: 1, taken_market: None });
+        self.orders.len() > before
+    }
+
+    pub fn market(&self) -> Market {
+        self.market
+    }
+
+    /// Returns whether the market has changed.
+    pub fn fall_back(&mut self, cause: Cause) -> bool {
+        let falls_back = cause == Cause::Capacity && self.may_fall_back && self.market == Market::Spot;
+        if falls_back {
+            (self.market, self.dry_spell) = (Market::OnDemand, None);
+        }
+        falls_back
     }
 
     pub fn missing(&self) -> u32 {
@@ -113,10 +128,7 @@ impl Orders {
             Cause::Refused | Cause::Denied => return false,
             Cause::Passing => (*since, self.not_before) = (Instant::now(), Instant::now() + pause),
             _ if !left.is_zero() => self.not_before = Instant::now() + pause.min(left),
-            Cause::Capacity if self.may_fall_back && self.market == Market::Spot => {
-                (self.market, self.dry_spell) = (Market::OnDemand, None)
-            }
-            _ => return false,
+            _ => return self.fall_back(cause),
         }
         true
     }

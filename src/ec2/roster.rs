@@ -17,8 +17,6 @@ struct Member {
     last_heard_of: Instant,
     /// How long it may stay invisible before it counts as long dead.
     patience: Duration,
-    /// The instance that it replaces.
-    replaces: Option<String>,
 }
 
 pub struct Roster<'a> {
@@ -29,11 +27,16 @@ pub struct Roster<'a> {
     /// Each with the reason for its end.
     dead: BTreeMap<String, String>,
     /// Those that a reply to this run has named. Only they are replaced, as only they count towards an order.
-    ordered: BTreeSet<String>,
+    /// Each with the instance that it replaces.
+    ordered: BTreeMap<String, Option<String>>,
+    /// Those that began and ended during this run.
+    short_lived: BTreeSet<String>,
 }
 
 /// AWS advises allowing this long for a new instance to show.
 pub const LONGEST_LAG: Duration = Duration::from_secs(300);
+
+const CLOCK_SLACK: Duration = Duration::from_secs(5);
 
 pub fn is_dead(instance: &Resource) -> bool {
     matches!(&*instance.state, "shutting-down" | "terminated")
@@ -41,7 +44,15 @@ pub fn is_dead(instance: &Resource) -> bool {
 
 impl<'a> Roster<'a> {
     pub fn new(run: &'a Run, region: &'a str, launch: &'a str) -> Self {
-        Self { run, region, launch, live: BTreeMap::new(), dead: BTreeMap::new(), ordered: BTreeSet::new() }
+        Self {
+            run,
+            region,
+            launch,
+            live: BTreeMap::new(),
+            dead: BTreeMap::new(),
+            ordered: BTreeMap::new(),
+            short_lived: BTreeSet::new(),
+        }
     }
 
     pub fn add_row(&self, kind: &'static str, id: &str, action: &'static str) -> Target {
@@ -54,8 +65,7 @@ impl<'a> Roster<'a> {
         if !self.live.contains_key(id) && !self.dead.contains_key(id) {
             let target = self.add_row(instance::NAME, id, "launch");
             target.set_changed(changed);
-            let member =
-                Member { target, state: None, last_heard_of: Instant::now(), patience: LONGEST_LAG, replaces: None };
+            let member = Member { target, state: None, last_heard_of: Instant::now(), patience: LONGEST_LAG };
             self.live.insert(id.into(), member);
         }
         self.live.get_mut(id)
@@ -70,9 +80,9 @@ impl<'a> Roster<'a> {
         changed: Option<bool>,
         patience: Duration,
     ) {
-        self.ordered.insert(id.into());
+        self.ordered.insert(id.into(), replaces.map(Into::into));
         if let Some(member) = self.enrol(id, changed) {
-            (member.patience, member.replaces) = (patience, replaces.map(Into::into));
+            member.patience = patience;
             errors.iter().for_each(|error| member.target.warn(&error.code, &error.message));
         }
     }
@@ -83,6 +93,10 @@ impl<'a> Roster<'a> {
         for seen in instances {
             if is_dead(&seen) {
                 self.bury(&seen.id, seen.issues.first().unwrap_or(&seen.state));
+                let is_recent = seen
+                    .created
+                    .is_some_and(|created| self.run.clock.since(created) <= self.run.board.elapsed() + CLOCK_SLACK);
+                self.short_lived.extend(is_recent.then_some(seen.id));
             } else if let Some(member) = self.enrol(&seen.id, changed) {
                 member.target.saw(&seen.state);
                 member.target.edit(|row| row.evidence = seen.instance.map_or(Evidence::Nothing {}, Evidence::Instance));
@@ -125,7 +139,18 @@ impl<'a> Roster<'a> {
 
     /// Those to be replaced, each with the reason for its end.
     pub fn lost(&self) -> impl Iterator<Item = (&String, &String)> {
-        self.dead.iter().filter(|(id, _)| self.ordered.contains(*id))
+        self.dead.iter().filter(|(id, _)| self.ordered.contains_key(*id))
+    }
+
+    /// The instance that `id` replaces, the one that that replaced, and so on.
+    fn forerunners(&self, id: &str) -> impl Iterator<Item = &String> {
+        let replaced_by = |id: &str| self.ordered.get(id)?.as_ref();
+        std::iter::successors(replaced_by(id), move |id| replaced_by(id)).take(self.ordered.len())
+    }
+
+    /// How many in a row have ended during this run, up to and including `id`.
+    pub fn deaths_in_a_row(&self, id: &String) -> usize {
+        std::iter::once(id).chain(self.forerunners(id)).take_while(|id| self.short_lived.contains(*id)).count()
     }
 
     /// Whether the latest look showed every one, and all running.
@@ -148,7 +173,12 @@ impl<'a> Roster<'a> {
     pub fn close(&self, unfinished: impl Fn(&Target)) {
         for (dead, reason) in self.lost() {
             let message = format!("{dead} ended and had to be replaced: {reason}");
-            match self.live.values().find(|member| member.replaces.as_ref() == Some(dead)) {
+            match self
+                .live
+                .iter()
+                .find(|(id, _)| self.forerunners(id).any(|earlier| earlier == dead))
+                .map(|(_, member)| member)
+            {
                 Some(member) => member.target.warn("InstanceReplaced", message),
                 None => self.run.board.warn("InstanceReplaced", message),
             }

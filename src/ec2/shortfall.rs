@@ -1,6 +1,7 @@
 //! Why a fleet came back short.
 
 use super::api::CREATE_FLEET;
+use super::{Market, Spec};
 use crate::engine::{Class, Fault};
 use crate::report::Problem;
 
@@ -51,7 +52,15 @@ pub fn gravest(errors: &[Fault]) -> Fault {
     }
 }
 
-pub fn problem(fault: &Fault, missing: u32, count: u32) -> Problem {
+/// The end of an instance as an error. `reason` starts with its code, as in `Client.VolumeLimitExceeded: ...`.
+pub fn death(reason: &str) -> Fault {
+    let lacks_capacity = ["InsufficientInstanceCapacity", "SpotInstance"].iter().any(|sign| reason.contains(sign));
+    let code = if lacks_capacity { "InsufficientInstanceCapacity" } else { "InstancesKeepEnding" };
+    *Fault::new(Class::Refused, code, format!("one replacement after another has ended: {reason}"))
+}
+
+pub fn problem(fault: &Fault, missing: u32, spec: &Spec) -> Problem {
+    let count = spec.count;
     let message = format!("{missing} of {count} instances could not be launched: {fault}.");
     let failed = |hint: &str| Problem::failed(&fault.code, &message, hint);
     match cause(fault) {
@@ -61,6 +70,9 @@ pub fn problem(fault: &Fault, missing: u32, count: u32) -> Problem {
             Problem::denied(&fault.code, &message, hint)
         }
         Cause::Denied | Cause::Passing => Problem { message, ..fault.problem() },
+        Cause::Capacity if spec.on_demand_fallback || spec.market == Market::OnDemand => {
+            failed("Offer more instance types or subnets, or wait longer with --grace.").retryable()
+        }
         Cause::Capacity => {
             failed("Offer more instance types or subnets, wait longer with --grace, or pass --on-demand-fallback.")
                 .retryable()

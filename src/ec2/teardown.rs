@@ -75,7 +75,7 @@ pub async fn teardown_expired(run: &Run, cloud: &dyn Connect) -> Result<(), Stop
             launch.survey_all().await?;
         }
         let question =
-            format!("Tear down {} expired launch{}?", launches.len(), if launches.len() == 1 { "" } else { "es" });
+            format!("Tear down {} expired launch{}", launches.len(), if launches.len() == 1 { "" } else { "es" });
         run.agree_on_plan(vec![Ask::YesOrNo(&question)]).await?;
     }
     join_all(launches.iter().map(Teardown::finish)).await.into_iter().collect()

@@ -35,6 +35,10 @@ pub struct Tracked {
     /// The most ids in a call that names this cluster. It halves when such a call is refused.
     pub batch_limit: usize,
     pub accepted: Option<Instant>,
+    /// Whether a termination got no clear reply.
+    pub reply_lost: bool,
+    /// Whether it was in a refused call, which may have ended it all the same.
+    pub in_refused_batch: bool,
     pub unprotected: Option<Instant>,
     /// A refusal of this cluster alone, which stands unless the next look shows it ending.
     pub refusal: Option<Box<Fault>>,
@@ -56,6 +60,8 @@ impl Tracked {
             fresh: false,
             batch_limit: IDS_PER_CALL,
             accepted: None,
+            reply_lost: false,
+            in_refused_batch: false,
             unprotected: None,
             refusal: None,
             seen: false,
@@ -85,6 +91,7 @@ impl Tracked {
         }
         self.target.edit(|row| row.evidence = Evidence::Cluster { name: cluster.name, reason: cluster.reason_code });
         if self.ending {
+            self.target.set_changed(self.target.changed().filter(|_| !self.in_refused_batch));
             self.target.saw_effect();
             self.target.waiting_for(None);
         }
@@ -112,7 +119,7 @@ impl Tracked {
     }
 
     fn may_be_terminated(&self) -> bool {
-        self.accepted.is_some() || self.target.changed().is_none()
+        self.accepted.is_some() || self.reply_lost
     }
 
     /// The write that the cluster needs now, if any.

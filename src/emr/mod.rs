@@ -125,7 +125,7 @@ async fn matching(
     if to_end > 0 {
         run.board
             .warn("IdleIsNotUnused", "WAITING means that no step is running. A notebook or a shell may be at work.");
-        let question = format!("Terminate {to_end} cluster{}?", if to_end == 1 { "" } else { "s" });
+        let question = format!("Terminate {to_end} cluster{}", if to_end == 1 { "" } else { "s" });
         run.agree_on_plan(vec![Ask::YesOrNo(&question)]).await?;
     }
     Ok(taken)

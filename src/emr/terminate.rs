@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use tokio::time::Instant;
 
@@ -10,6 +11,9 @@ use super::api::{Emr, SET_TERMINATION_PROTECTION, TERMINATE_JOB_FLOWS};
 use super::cluster::{Need, Tracked, is_about_protection};
 use super::survey::{Sighting, Survey};
 use crate::engine::{Class, Fault, Goal, Mode, Next, Run, Stop, Verdict};
+
+/// A cluster that must be idle is ended on a look no older than this, the wait for its call's turn aside.
+const LOOK_IS_FRESH: Duration = Duration::from_secs(1);
 
 pub struct Termination<'a> {
     run: &'a Run,
@@ -73,12 +77,21 @@ impl<'a> Termination<'a> {
             Need::Unprotect => self.run.write(&SET_TERMINATION_PROTECTION, &targets, || self.emr.unprotect(&ids)).await,
             Need::Terminate => self.run.write(&TERMINATE_JOB_FLOWS, &targets, || self.emr.terminate(&ids)).await,
         };
+        let may_have_applied =
+            outcome.as_ref().err().is_none_or(|stop| stop.fault().is_none_or(Fault::may_have_applied));
         for &index in &batch.members {
             let cluster = &mut self.clusters[index];
             match (&outcome, batch.need) {
                 (Ok(()), Need::Unprotect) => cluster.unprotected = Some(Instant::now()),
                 (Ok(()), Need::Terminate) => cluster.accepted = Some(Instant::now()),
                 (Err(stop), _) => stop.refusal().into_iter().for_each(|fault| note_refusal(cluster, fault, ids.len())),
+            }
+            if batch.need == Need::Terminate {
+                cluster.reply_lost |= may_have_applied && outcome.is_err();
+                cluster.in_refused_batch =
+                    ids.len() > 1 && outcome.as_ref().is_err_and(|stop| stop.refusal().is_some());
+            } else if may_have_applied {
+                cluster.target.warn("ProtectionLifted", "Its termination protection is lifted, and is not put back.");
             }
         }
         outcome
@@ -121,10 +134,6 @@ impl Goal for Termination<'_> {
         for ((need, Reverse(limit)), members) in groups {
             batches.extend(members.chunks(limit).map(|members| Batch { need, members: members.into() }));
         }
-        // A cluster that must be idle is ended on a look made just before its own call.
-        if self.options.only_idle || self.options.drain {
-            batches.truncate(1);
-        }
         Ok(if !batches.is_empty() {
             Verdict::Act(batches)
         } else if self.clusters.iter().any(|cluster| cluster.target.is_open()) {
@@ -136,7 +145,8 @@ impl Goal for Termination<'_> {
 
     async fn act(&mut self, batches: Self::Step) -> Result<Next, Stop> {
         let (mut next, mut passing) = (Next::AfterPause, None);
-        for batch in &batches {
+        let (must_be_idle, looked) = (self.options.only_idle || self.options.drain, Instant::now());
+        for batch in batches.iter().take_while(|_| !must_be_idle || looked.elapsed() < LOOK_IS_FRESH) {
             match self.send(batch).await {
                 Ok(()) => next = Next::Now,
                 Err(stop) => match stop.refusal() {

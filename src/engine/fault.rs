@@ -102,7 +102,8 @@ impl Fault {
     }
 
     pub fn problem(&self) -> Problem {
-        let message = self.api.map_or_else(|| self.to_string(), |api| format!("{}: {self}", api.name));
+        let api = self.api.filter(|_| self.code != "NoCredentials");
+        let message = api.map_or_else(|| self.to_string(), |api| format!("{}: {self}", api.name));
         match self.class {
             Class::Denied => {
                 let action = self.api.map_or_else(|| "the action".into(), Api::action);
@@ -129,7 +130,12 @@ impl Fault {
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.message.is_empty() { f.write_str(&self.code) } else { write!(f, "{} ({})", self.message, self.code) }
+        match (&*self.code, &*self.message) {
+            (code, "") => f.write_str(code),
+            // These codes are our own, and add nothing to their messages.
+            ("ConnectionFailed" | "NoCredentials" | "Timeout", message) => f.write_str(message),
+            (code, message) => write!(f, "{message} ({code})"),
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! The one loop, retry policy and deadline that every command runs on. It knows no AWS service.
 
 mod call;
+mod clock;
 mod converge;
 mod deadline;
 mod fault;
@@ -10,8 +11,9 @@ mod run;
 mod timing;
 
 pub use call::{Page, Pulse};
+pub use clock::WallClock;
 pub use converge::{Goal, Next, Verdict};
 pub use deadline::Limits;
 pub use fault::{Api, Class, Fault, Quota, Reply, Stop};
 pub use graph::walk;
-pub use run::{Ask, Mode, Operator, Run, Settings, WallClock};
+pub use run::{Ask, Mode, Operator, Run, Settings};

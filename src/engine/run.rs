@@ -3,17 +3,14 @@
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicI64, Ordering};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use async_trait::async_trait;
-use jiff::{SignedDuration, Timestamp};
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{sleep, timeout};
 
 use super::deadline::Deadline;
 use super::pacing::Pacer;
-use super::{Limits, Stop};
+use super::{Limits, Stop, WallClock};
 use crate::report::{Board, Exit, Problem, Report, Target};
 
 /// How long a command has to tidy up once the run is over.
@@ -34,48 +31,8 @@ pub enum Ask<'a> {
 
 #[async_trait(?Send)]
 pub trait Operator {
-    /// Whether the operator agrees.
-    async fn agrees(&self, ask: Ask<'_>) -> bool;
-}
-
-/// The time of day as AWS has it, so that a wrong local clock cannot make anything look old.
-#[derive(Clone, Debug)]
-pub struct WallClock {
-    origin: (Timestamp, Instant),
-    correction_s: Arc<AtomicI64>,
-}
-
-impl WallClock {
-    /// `Date` headers have whole seconds and take time to arrive, so smaller differences mean nothing.
-    const TOLERANCE_S: i64 = 5;
-
-    pub fn starting_at(now: Timestamp) -> Self {
-        Self { origin: (now, Instant::now()), correction_s: Arc::default() }
-    }
-
-    fn local(&self) -> Timestamp {
-        self.origin.0.saturating_add(self.origin.1.elapsed()).unwrap_or(self.origin.0)
-    }
-
-    pub fn now(&self) -> Timestamp {
-        let correction = SignedDuration::from_secs(self.correction_s.load(Ordering::Relaxed));
-        self.local().checked_add(correction).unwrap_or_else(|_| self.local())
-    }
-
-    pub fn system_time(&self) -> SystemTime {
-        SystemTime::UNIX_EPOCH + self.since(Timestamp::UNIX_EPOCH)
-    }
-
-    /// How long ago `moment` was; zero if it is still to come.
-    pub fn since(&self, moment: Timestamp) -> Duration {
-        self.now().duration_since(moment).try_into().unwrap_or_default()
-    }
-
-    pub fn server_says(&self, epoch_seconds: i64) {
-        let ahead = epoch_seconds.saturating_sub(self.local().as_second());
-        let correction = if ahead.saturating_abs() > Self::TOLERANCE_S { ahead } else { 0 };
-        self.correction_s.store(correction, Ordering::Relaxed);
-    }
+    /// Whether the operator agrees. `place` names the account and the region.
+    async fn agrees(&self, ask: Ask<'_>, place: &str) -> bool;
 }
 
 pub struct Settings {
@@ -214,7 +171,7 @@ impl Run {
         let Some(operator) = &self.operator else { return Ok(()) };
         let _asking = self.deadline.while_asking();
         for ask in asks {
-            if !self.within_deadline(operator.agrees(ask)).await? {
+            if !self.within_deadline(operator.agrees(ask, &self.board.place())).await? {
                 return Err(Stop::Usage("not confirmed, so nothing was changed".into()));
             }
         }

@@ -124,6 +124,10 @@ impl Board {
         }
     }
 
+    pub fn place(&self) -> String {
+        super::render::place(self.account.borrow().as_deref(), self.rows.borrow().iter().flatten())
+    }
+
     pub fn show_plan(&self) {
         let targets = self.rows.borrow().iter().flatten().cloned().collect();
         self.sink.event(&Event::Plan { account: self.account.borrow().as_deref(), targets });

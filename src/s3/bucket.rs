@@ -200,8 +200,19 @@ impl<'a> Bucket<'a> {
     pub async fn settings_hold(&self, key: &str, stored: &Stored) -> Result<bool, Stop> {
         let wanted = &self.options.settings;
         let Some(detail) = &stored.detail else { return Ok(*wanted == settings::Settings::default()) };
-        let or_unknown =
-            |outcome: Result<bool, Stop>| outcome.or_else(|stop| stop.refusal().map(|_| false).ok_or(stop));
+        let cannot_compare = |what: String| {
+            self.run.board.warn("SentAgain", format!("Unchanged objects are sent again, because {what}"))
+        };
+        let or_unknown = |outcome: Result<bool, Stop>| match outcome {
+            Err(stop) if stop.refusal().is_some() => {
+                cannot_compare(format!("their settings cannot be read. {}", stop.problem().message));
+                Ok(false)
+            }
+            known => known,
+        };
+        if wanted.kms_key.as_ref().is_some_and(|key| key.contains("alias/")) {
+            cannot_compare("S3 does not report a KMS key by its alias. Give the key's id or ARN.".into());
+        }
         let mut hold = wanted.headers_hold_in(&detail.settings);
         if hold && !wanted.tags.is_empty() {
             hold = or_unknown(

@@ -16,6 +16,20 @@ pub enum Algorithm {
     Md5,
 }
 
+impl Algorithm {
+    /// In bytes.
+    pub fn width(self) -> usize {
+        match self {
+            Self::Crc32c | Self::Crc32 => 4,
+            Self::Crc64Nvme => 8,
+            Self::Md5 => 16,
+            Self::Sha1 => 20,
+            Self::Sha256 => 32,
+            Self::Sha512 => 64,
+        }
+    }
+}
+
 pub enum Hasher {
     /// With the checksum's width in bytes.
     Crc(Box<crc_fast::Digest>, usize),
@@ -24,11 +38,11 @@ pub enum Hasher {
 
 impl Hasher {
     pub fn new(algorithm: Algorithm) -> Self {
-        let crc = |algorithm, width| Self::Crc(Box::new(crc_fast::Digest::new(algorithm)), width);
+        let crc = |kind| Self::Crc(Box::new(crc_fast::Digest::new(kind)), algorithm.width());
         match algorithm {
-            Algorithm::Crc64Nvme => crc(CrcAlgorithm::Crc64Nvme, 8),
-            Algorithm::Crc32c => crc(CrcAlgorithm::Crc32Iscsi, 4),
-            Algorithm::Crc32 => crc(CrcAlgorithm::Crc32IsoHdlc, 4),
+            Algorithm::Crc64Nvme => crc(CrcAlgorithm::Crc64Nvme),
+            Algorithm::Crc32c => crc(CrcAlgorithm::Crc32Iscsi),
+            Algorithm::Crc32 => crc(CrcAlgorithm::Crc32IsoHdlc),
             Algorithm::Sha256 => Self::Hash(Box::new(sha2::Sha256::default())),
             Algorithm::Sha512 => Self::Hash(Box::new(sha2::Sha512::default())),
             Algorithm::Sha1 => Self::Hash(Box::new(sha1::Sha1::default())),

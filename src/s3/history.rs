@@ -39,6 +39,7 @@ pub struct Rules {
     pub wait_only: bool,
     /// Whether a denial is final at once: the role is known not to read, or there will be no second look.
     pub denial_is_final: bool,
+    pub reads_may_lag: bool,
     pub grace: Duration,
     pub run_began: Timestamp,
 }
@@ -70,6 +71,10 @@ fn is_older(stored: &Stored, moment: Timestamp, margin: SignedDuration) -> bool 
 }
 
 impl History {
+    pub fn old_etag(&self) -> Option<String> {
+        self.old.as_ref()?.etag.clone()
+    }
+
     pub fn note_contested(&mut self) {
         self.contested = Some(Instant::now());
     }
@@ -178,7 +183,9 @@ impl History {
         } else if !is_old {
             let margin = if self.reads_lag && !self.lost { SignedDuration::ZERO } else { CLOCK_MARGIN };
             let may_be_ours = self.lost && content == Likeness::Unknown;
-            if !may_be_ours && !is_older(stored, rules.run_began, margin) {
+            // A rival's multipart upload is dated by its start, so age excuses an object only where a look can miss one.
+            let was_missed = (rules.reads_may_lag || self.reads_lag) && is_older(stored, rules.run_began, margin);
+            if !may_be_ours && !was_missed {
                 return Err(rival());
             }
         }

@@ -21,6 +21,8 @@ pub struct Multipart<'a> {
     slot: Option<Slot>,
     /// The upload that an earlier run left.
     earlier: Option<Record>,
+    /// The ETag at the key. An upload that began before that was written would not become the current version.
+    replaces: Option<String>,
     has_sent: bool,
 }
 
@@ -34,11 +36,11 @@ impl<'a> Multipart<'a> {
             .map(|(cache, path)| cache.claim(bucket.name, object.key, path));
         let mut slot = claimed.and_then(|claimed| claimed.inspect_err(|error| warn_no_resume(bucket, error)).ok()?);
         let earlier = slot.as_mut().and_then(Slot::read);
-        Self { bucket, object, upload: None, slot, earlier, has_sent: false }
+        Self { bucket, object, upload: None, slot, earlier, replaces: None, has_sent: false }
     }
 
     pub fn of_stream(bucket: &'a Bucket<'a>, object: NewObject<'a>, upload: Upload<'a>) -> Self {
-        Self { bucket, object, upload: Some(upload), slot: None, earlier: None, has_sent: true }
+        Self { bucket, object, upload: Some(upload), slot: None, earlier: None, replaces: None, has_sent: true }
     }
 
     pub fn is_open(&self) -> bool {
@@ -57,9 +59,11 @@ impl<'a> Multipart<'a> {
     pub async fn commit(
         &mut self,
         content: &mut Content<'_>,
+        replaces: Option<String>,
         condition: &Condition,
         target: &Target,
     ) -> Result<(Receipt, Option<bool>), Stop> {
+        self.replaces = replaces;
         if let Some(whole) = content.piece().await? {
             while let Err(stop) = self.send_parts(&whole, content, target).await {
                 if !self.upload.as_ref().is_some_and(|upload| upload.may_have_refused_crc(&stop)) {
@@ -100,7 +104,7 @@ impl<'a> Multipart<'a> {
 
     async fn open(&mut self, size: u64, part_size: u64, target: &Target) -> Result<Upload<'a>, Stop> {
         let (bucket, object) = (self.bucket, self.object);
-        let settings = serde_json::to_vec(&(object.settings, object.content_type)).unwrap_or_default();
+        let settings = serde_json::to_vec(&(object.settings, object.content_type, &self.replaces)).unwrap_or_default();
         let wanted = Record::new(size, part_size, resume::digest_of(&[&settings]));
         if let Some(earlier) = &self.earlier {
             let mut upload = Upload::recorded(bucket, object.key, earlier);

@@ -88,6 +88,7 @@ impl<'a> Object<'a> {
             read_back: options.read_back,
             wait_only: run.mode == Mode::WaitOnly,
             denial_is_final: self.bucket.is_write_only() || run.looks_once(),
+            reads_may_lag: !options.on_aws,
             grace: run.grace,
             run_began: self.bucket.began(),
         }
@@ -198,7 +199,8 @@ impl<'a> Object<'a> {
 
     async fn after_refusal(&mut self, fault: Box<Fault>) -> Result<Next, Stop> {
         let conflict = fault.code == "ConditionalRequestConflict";
-        if fault.status == Some(412) || fault.code == "NoSuchKey" {
+        // Complete may state its error inside a 200 reply.
+        if fault.status == Some(412) || matches!(&*fault.code, "PreconditionFailed" | "NoSuchKey") {
             self.history.note_contested();
             return Ok(Next::Now);
         }
@@ -208,6 +210,10 @@ impl<'a> Object<'a> {
                 self.restart("the store lost its parts")
             }
             _ if conflict => Err(Box::new(Fault { class: Class::Again, ..*fault }).into()),
+            _ if self.bucket.options.overwrite == Overwrite::Never && fault.status == Some(501) => {
+                let hint = "The store may not support the If-None-Match condition that --no-overwrite needs.".into();
+                Err(Problem { hint, ..fault.problem() }.into())
+            }
             _ => Err(fault.into()),
         }
     }
@@ -265,8 +271,7 @@ impl Goal for Object<'_> {
             }
             (Decision::Confirm | Decision::ConfirmByReceipt, _) => {
                 self.bucket.note_write_only();
-                let message =
-                    "This role may not read the object, so the proof is the checksum that the store acknowledged.";
+                let message = "This role may not read the object (s3:GetObject), so the proof is the checksum that the store acknowledged.";
                 self.target.warn("ReadBackDenied", message);
                 self.confirm(None);
             }
@@ -285,7 +290,9 @@ impl Goal for Object<'_> {
         self.content.check_unchanged()?;
         let outcome = match &mut self.multipart {
             Some(multipart) if !multipart.is_open() && !self.content.can_be_read() => return Err(cannot_resend()),
-            Some(multipart) => Box::pin(multipart.commit(&mut self.content, &condition, &self.target)).await,
+            Some(multipart) => {
+                Box::pin(multipart.commit(&mut self.content, self.history.old_etag(), &condition, &self.target)).await
+            }
             None => self.put(&condition).await,
         };
         self.history.lost |= self.target.changed() != Some(false) && outcome.is_err();

@@ -27,7 +27,7 @@ pub struct Record {
     /// Whether the upload was created for CRC64NVME, and whether the store took that up.
     pub crc: bool,
     pub crc_echoed: bool,
-    /// A digest of the headers and tags that the upload was created with.
+    /// A digest of the headers and tags that the upload was created with, and of the ETag that it is to replace.
     pub settings: String,
 }
 

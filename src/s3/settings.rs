@@ -34,7 +34,9 @@ impl Settings {
                 .is_none_or(|given| stored.is_some_and(|stored| given.split_whitespace().eq(stored.split_whitespace())))
         };
         // S3 reports a key by its ARN. An alias cannot be told from that, so it never counts as matching.
-        let names_key = |given: &String, arn: &String| arn == given || arn.ends_with(&format!(":key/{given}"));
+        let names_key = |given: &String, arn: &String| {
+            arn == given || arn.strip_prefix("arn:aws:kms:") == Some(given) || arn.ends_with(&format!(":key/{given}"))
+        };
         holds(&self.content_type, stored.content_type.as_deref())
             && holds(&self.cache_control, stored.cache_control.as_deref())
             && holds(&self.content_encoding, stored.content_encoding.as_deref())

@@ -87,6 +87,9 @@ impl Search<'_> {
             return Err(format!("the source {} is not local; settle only uploads", path.display()));
         }
         let metadata = match fs::metadata(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                return Err(format!("the source {} does not exist", path.display()));
+            }
             Err(error) if error.kind() != io::ErrorKind::PermissionDenied => {
                 return Err(format!("the source {} cannot be found: {error}", path.display()));
             }

@@ -14,9 +14,9 @@ pub struct Destination {
 
 impl Destination {
     pub fn parse(text: &str) -> Result<Self, String> {
-        let rest = text
-            .strip_prefix("s3://")
-            .ok_or_else(|| format!("the destination {text:?} is not an s3://BUCKET/KEY URL"))?;
+        let rest = text.strip_prefix("s3://").ok_or_else(|| {
+            format!("the last argument must be the destination, an s3://BUCKET/KEY URL; it is {text:?}")
+        })?;
         let slashes_in_bucket =
             usize::from(Arn::parse(rest).is_some_and(|arn| arn.resource.starts_with("accesspoint/")));
         let end = rest.match_indices('/').nth(slashes_in_bucket).map_or(rest.len(), |(at, _)| at);

@@ -67,6 +67,14 @@ impl Global {
         }
     }
 
+    pub fn color(&self) -> anstream::ColorChoice {
+        match self.color {
+            ColorChoice::Auto => anstream::ColorChoice::Auto,
+            ColorChoice::Always => anstream::ColorChoice::Always,
+            ColorChoice::Never => anstream::ColorChoice::Never,
+        }
+    }
+
     pub fn session(&self, implied_region: Option<String>) -> SessionOptions {
         SessionOptions {
             region: self.region.clone(),

@@ -13,7 +13,7 @@ pub use global::Global;
 
 const AFTER_HELP: &str = "\
 Exit codes:
-  0  confirmed    1  failed    2  wrong usage    3  unconfirmed (rerun it)    4  not allowed
+  0 confirmed   1 failed   2 wrong usage   3 unconfirmed   4 not allowed
 
 Examples:
   settle emr terminate j-2AXXXXXXGAPLF

@@ -53,7 +53,7 @@ pub struct Put {
     follow_symlinks: bool,
     /// Upload the output of the command after --, and commit it only if that exits 0
     #[arg(long)]
-    exec: bool,
+    pub exec: bool,
     /// Accept a stream that holds nothing
     #[arg(long)]
     allow_empty: bool,

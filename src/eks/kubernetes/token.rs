@@ -1,6 +1,6 @@
 //! The bearer token that EKS takes: a presigned STS request, which the cluster sends on to learn who is asking.
 
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use aws_sdk_sts::config::endpoint::{DefaultResolver, Params, ResolveEndpoint};
 use aws_sigv4::http_request::{SignableBody, SignableRequest, SignatureLocation, SigningSettings, sign};

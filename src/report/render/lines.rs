@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
+use super::table::MOST_LISTED;
 use super::text::{YELLOW, duration, escaped};
 use crate::report::Event;
 
@@ -16,6 +17,7 @@ const WARNINGS_PER_CODE: usize = 5;
 pub struct Narrator {
     verbose: bool,
     states: bool,
+    state_lines: usize,
     began: Instant,
     retries: HashMap<String, Instant>,
     warnings: HashMap<String, usize>,
@@ -23,7 +25,14 @@ pub struct Narrator {
 
 impl Narrator {
     pub fn new(verbose: bool, states: bool) -> Self {
-        Self { verbose, states, began: Instant::now(), retries: HashMap::new(), warnings: HashMap::new() }
+        Self {
+            verbose,
+            states,
+            state_lines: 0,
+            began: Instant::now(),
+            retries: HashMap::new(),
+            warnings: HashMap::new(),
+        }
     }
 
     /// The line for an event, if it deserves one. The `live` display shows retries itself.
@@ -32,6 +41,10 @@ impl Narrator {
         let stamp = || format!("[{:>5}]", duration(began.elapsed()));
         match *event {
             Event::State { id, state, .. } if self.states || self.verbose => {
+                self.state_lines += 1;
+                if self.holds_back_states() {
+                    return None;
+                }
                 Some(format!("{} {}: {}", stamp(), escaped(id), escaped(state)))
             }
             Event::Retry { action, reason, wait_s, .. } if self.verbose || (!live && self.is_news(action)) => {
@@ -50,6 +63,11 @@ impl Narrator {
             }
             _ => None,
         }
+    }
+
+    /// Past so many changes of state, counts take their place.
+    pub fn holds_back_states(&self) -> bool {
+        !self.verbose && self.state_lines > 3 * MOST_LISTED
     }
 
     fn is_news(&mut self, action: &str) -> bool {

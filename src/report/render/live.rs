@@ -43,6 +43,10 @@ impl Display {
     }
 
     pub fn draw(&mut self, board: &Board) {
+        // Until a stream flows, its producer may be asking for a password or reporting an error.
+        if board.command == UPLOAD && board.transfer.bytes_total.get().is_none() && board.transfer.done() == 0 {
+            return;
+        }
         let (height, width) = Term::stderr().size();
         let width = usize::from(width).saturating_sub(1).max(10);
         let mut lines = if board.command == UPLOAD {
@@ -57,20 +61,30 @@ impl Display {
             message = anstream::adapter::strip_str(&message).to_string();
         }
         let bar = self.bar.get_or_insert_with(|| ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr()));
+        let (done, seconds) = (board.transfer.done(), board.elapsed().as_secs_f64());
+        let rate = (done as f64 / seconds).max(1.0);
         let template = match (board.command, board.transfer.bytes_total.get()) {
             (UPLOAD, Some(total)) => {
+                let left = (done > 0)
+                    .then(|| duration(Duration::from_secs((total.saturating_sub(done) as f64 / rate).ceil() as u64)));
                 bar.set_length(total);
-                "{spinner} [{wide_bar}] {bytes}/{total_bytes}  {bytes_per_sec}  {eta} left\n  {msg}"
+                bar.set_prefix(format!("{}/s  {} left", HumanBytes(rate as u64), left.as_deref().unwrap_or("?")));
+                "{spinner} [{wide_bar}] {bytes}/{total_bytes}  {prefix}\n  {msg}"
             }
-            (UPLOAD, None) => "{spinner} {bytes}  {bytes_per_sec}\n  {msg}",
+            (UPLOAD, None) => {
+                bar.set_prefix(format!("{}/s", HumanBytes(rate as u64)));
+                "{spinner} {bytes}  {prefix}\n  {msg}"
+            }
             _ => "{spinner} {msg}",
         };
         if let Ok(style) = ProgressStyle::with_template(template) {
             bar.set_style(style.progress_chars("=> "));
         }
-        bar.set_position(board.transfer.done());
+        bar.set_position(done);
         bar.set_message(message);
-        bar.tick();
+        bar.force_draw();
+        // indicatif leaves the cursor at the right edge, where an echoed ^C would wrap and upset its count of lines.
+        drop(Term::stderr().write_str("\r"));
     }
 }
 
@@ -147,6 +161,10 @@ pub fn heartbeat(board: &Board) -> String {
     match pending - examples.len() {
         _ if pending == 0 => format!("{stamp} still looking"),
         0 => format!("{stamp} still waiting for {}", examples.join(", ")),
-        more => format!("{stamp} still waiting for {} and {more} more", examples.join(", ")),
+        more => format!(
+            "{stamp} {} settled; still waiting for {} and {more} more",
+            board.settled.get(),
+            examples.join(", ")
+        ),
     }
 }

@@ -10,6 +10,7 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::time::Duration;
 
 use anstream::{AutoStream, ColorChoice};
+pub use table::place;
 pub use text::{duration, escaped};
 use tokio::time::{Instant, sleep};
 
@@ -19,6 +20,7 @@ use super::{Board, Event, Report, Sink};
 
 const REDRAW: Duration = Duration::from_millis(100);
 const HEARTBEAT: Duration = Duration::from_secs(20);
+const COUNT_LINES: Duration = Duration::from_secs(5);
 const PROGRESS_EVENTS: Duration = Duration::from_secs(1);
 const UPLOAD: &str = "s3 put";
 
@@ -36,8 +38,16 @@ pub struct Style {
     pub quiet: bool,
     pub verbose: bool,
     pub progress: bool,
+    /// Whether another program writes to stderr, which a live display would erase.
+    pub shares_stderr: bool,
     /// Whether the operator will be asked about the plan, and so must see it even when quiet.
     pub asks: bool,
+}
+
+/// Prints an error that comes without a report. There is nowhere to report a failure to do so.
+pub fn complain(message: &str, color: ColorChoice) {
+    let line = format!("{0}error:{0:#} {1}", text::RED, escaped(message));
+    drop(writeln!(AutoStream::new(io::stderr(), color), "{}", text::wrapped(&line, "  ", table::width(&io::stderr()))));
 }
 
 pub struct Renderer {
@@ -53,7 +63,7 @@ impl Renderer {
         let terminal = io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
         // Events on the same screen would tear the display.
         let events_on_screen = style.format == Format::Jsonl && io::stdout().is_terminal();
-        let live = terminal && style.progress && !style.quiet && !events_on_screen;
+        let live = terminal && style.progress && !style.quiet && !events_on_screen && !style.shares_stderr;
         let colored = AutoStream::new(io::stderr(), style.color).current_choice() != ColorChoice::Never;
         Self {
             style,
@@ -66,7 +76,7 @@ impl Renderer {
 
     /// Keeps the progress output moving.
     pub async fn animate(&self, board: &Board) -> std::convert::Infallible {
-        let (mut beat, mut reported) = (Instant::now(), Instant::now());
+        let (mut beat, mut reported, mut settled) = (Instant::now(), Instant::now(), 0);
         loop {
             sleep(if self.display.is_some() { REDRAW } else { PROGRESS_EVENTS }).await;
             if self.paused.get() {
@@ -78,10 +88,20 @@ impl Renderer {
             }
             if let Some(display) = &self.display {
                 display.borrow_mut().draw(board);
-            } else if beat.elapsed() >= HEARTBEAT && self.style.progress && !self.style.quiet {
-                beat = Instant::now();
-                self.say(&live::heartbeat(board));
+            } else if self.style.progress && !self.style.quiet {
+                let has_news = self.narrator.borrow().holds_back_states() && board.settled.get() != settled;
+                if beat.elapsed() >= if has_news { COUNT_LINES } else { HEARTBEAT } {
+                    (beat, settled) = (Instant::now(), board.settled.get());
+                    self.say(&live::heartbeat(board));
+                }
             }
+        }
+    }
+
+    /// Says how far an upload came. To be called before the board is finished.
+    pub fn last_progress(&self, board: &Board) {
+        if board.command == UPLOAD {
+            self.event(&live::upload_event(board));
         }
     }
 

@@ -11,8 +11,9 @@ use super::text::{BOLD, DIM, RED, YELLOW, counted, duration, escaped, status_sty
 use crate::report::{Evidence, Exit, Level, Problem, Report, RunStatus, Status, TargetReport};
 
 /// With more targets than this, those that went well are only counted.
-const MOST_LISTED: usize = 40;
+pub const MOST_LISTED: usize = 40;
 const MOST_ERRORS: usize = 20;
+const MOST_NAMED: usize = 3;
 
 /// The width to fit, or none when the stream is not a terminal.
 pub fn width(stream: &impl IsTerminal) -> Option<usize> {
@@ -106,12 +107,14 @@ fn outcome(target: &TargetReport) -> (String, String) {
     (format!("{style}{:11}{style:#}", target.status.word()), notes.join(", "))
 }
 
+pub fn place<'a>(account: Option<&str>, targets: impl IntoIterator<Item = &'a TargetReport>) -> String {
+    let regions: BTreeSet<_> = targets.into_iter().map(|target| target.region.clone()).collect();
+    account.map(|id| format!("account {id}")).into_iter().chain(regions).collect::<Vec<_>>().join(", ")
+}
+
 pub fn plan(account: Option<&str>, targets: &[TargetReport], width: Option<usize>) -> String {
-    let targets: Vec<_> = targets.iter().collect();
-    let regions: BTreeSet<_> = targets.iter().map(|target| target.region.as_str()).collect();
-    let place: Vec<_> =
-        account.map(|id| format!("account {id}")).into_iter().chain(regions.into_iter().map(Into::into)).collect();
-    format!("{BOLD}Plan for {}{BOLD:#}\n{}", escaped(&place.join(", ")), tree(&targets, width, intention))
+    let listed = tree(&Vec::from_iter(targets), width, intention);
+    format!("{BOLD}Plan for {}{BOLD:#}\n{listed}", escaped(&place(account, targets)))
 }
 
 pub fn report(report: &Report, quiet: bool, verbose: bool, width: Option<usize>) -> String {
@@ -158,14 +161,20 @@ fn summary(report: &Report) -> String {
         let size =
             |target: &TargetReport| if let Evidence::Object(object) = &target.evidence { object.size } else { 0 };
         let skipped = count(&|target| target.status == Status::Confirmed && target.changed == Some(false));
-        line += &format!(" ({} sent, {}; {skipped} already there)", sent().count(), HumanBytes(sent().map(size).sum()));
+        let totals = [
+            (sent().count() > 0).then(|| format!("{} sent, {}", sent().count(), HumanBytes(sent().map(size).sum()))),
+            (skipped > 0).then(|| format!("{skipped} already there")),
+        ];
+        let totals: Vec<_> = totals.into_iter().flatten().collect();
+        line.extend((!totals.is_empty()).then(|| format!(" ({})", totals.join("; "))));
     }
+    let retries = (report.retries > 0).then(|| format!(", {}", counted(report.retries as usize, "retry", "retries")));
     format!(
-        "{BOLD}{}: {line}{BOLD:#} in {}, {}, {}",
+        "{BOLD}{}: {line}{BOLD:#} in {}, {}{}",
         report.command,
         duration(Duration::from_secs_f64(report.elapsed_s)),
         counted(report.requests as usize, "request", "requests"),
-        counted(report.retries as usize, "retry", "retries"),
+        retries.unwrap_or_default(),
     )
 }
 
@@ -190,14 +199,14 @@ pub fn errors(report: &Report, verbose: bool, width: Option<usize>) -> String {
 
     let mut lines = Vec::new();
     for (index, (problem, ids)) in groups.iter().enumerate() {
-        let shown = if verbose { ids.len() } else { ids.len().min(MOST_ERRORS / 2) };
-        let subject = match ids.len() - shown {
-            _ if ids.is_empty() => String::new(),
-            0 => format!("{}: ", ids.join(", ")),
-            more => format!("{} and {more} more: ", ids[..shown].join(", ")),
-        };
         let (label, style) = if problem.exit == Exit::Unconfirmed { ("unconfirmed", YELLOW) } else { ("error", RED) };
-        lines.push(format!("{style}{label}:{style:#} {}{}", escaped(&subject), escaped(&problem.message)));
+        let subject = if let [id] = ids[..] { format!("{}: ", escaped(id)) } else { String::new() };
+        lines.push(format!("{style}{label}:{style:#} {subject}{}", escaped(&problem.message)));
+        if ids.len() > 1 {
+            let shown = if verbose || ids.len() <= MOST_NAMED + 2 { ids.len() } else { MOST_NAMED };
+            let more = (shown < ids.len()).then(|| format!(" and {} more", ids.len() - shown));
+            lines.push(format!("  for: {}{}", escaped(&ids[..shown].join(", ")), more.unwrap_or_default()));
+        }
         if groups.get(index + 1).is_none_or(|(next, _)| next.hint != problem.hint) {
             lines.push(format!("  hint: {}", escaped(&problem.hint)));
         }

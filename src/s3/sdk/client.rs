@@ -5,11 +5,12 @@ use std::error::Error;
 
 use aws_sdk_s3::Client;
 use aws_sdk_s3::config::{RequestChecksumCalculation, ResponseChecksumValidation};
+use aws_sdk_s3::operation::create_session::CreateSessionError;
 use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
 use aws_smithy_runtime_api::client::result::SdkError;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 
-use crate::aws::{Arn, Session};
+use crate::aws::{Arn, Session, fault_from};
 use crate::engine::{Class, Fault, Reply};
 
 const MOST_MOVES: u32 = 3;
@@ -70,6 +71,15 @@ impl Follower {
                 self.current.replace(connect(&self.session, region, self.path_style));
             }
             return Err(Fault::new(Class::Again, "WrongRegion", format!("the bucket is in {region}")));
+        }
+        // A directory bucket is opened by a call of its own, whose error comes wrapped as a failure to connect.
+        let causes =
+            std::iter::successors(outcome.as_ref().err().map(|error| error as &dyn Error), |&cause| cause.source());
+        if let Some(opening) =
+            causes.filter_map(|cause| cause.downcast_ref::<SdkError<CreateSessionError, HttpResponse>>()).last()
+        {
+            let fault = fault_from(opening);
+            return Err(Fault::new(fault.class, &fault.code, format!("s3express:CreateSession: {}", fault.message)));
         }
         self.session.reply(outcome).map_err(|mut fault| {
             match fault.status {

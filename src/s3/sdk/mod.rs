@@ -133,7 +133,7 @@ impl Store for SdkStore {
         {
             Ok(head) => replies::stored(head).map(Some),
             Err(fault) if fault.status == Some(404) => Ok(None),
-            Err(fault) if matches!(fault.status, Some(400 | 403)) => {
+            Err(fault) if fault.class == Class::Transient && matches!(fault.status, Some(400 | 403)) => {
                 Err(Box::new(Fault { class: Class::Refused, ..*fault }))
             }
             Err(fault) => Err(fault),

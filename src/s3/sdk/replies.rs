@@ -62,10 +62,9 @@ pub fn stored(head: HeadObjectOutput) -> Reply<Stored> {
         (Algorithm::Md5, head.checksum_md5()),
     ];
     let is_whole = head.checksum_type() != Some(&ChecksumType::Composite);
-    let checksums = checksums
-        .into_iter()
-        .filter(|_| is_whole)
-        .filter_map(|(algorithm, value)| Some((algorithm, digest::decode(value?)?)));
+    let checksums = checksums.into_iter().filter(|_| is_whole).filter_map(|(algorithm, value)| {
+        Some((algorithm, digest::decode(value?).filter(|value| value.len() == algorithm.width())?))
+    });
     let text = |value: Option<&str>| value.map(String::from);
     let metadata =
         head.metadata().into_iter().flatten().map(|(name, value)| (name.to_lowercase(), settings::from_header(value)));
