@@ -58,7 +58,9 @@ impl Fleets {
             return Ok(reply::error(call, 400, "InvalidInstanceID.NotFound", &message));
         }
         let reply = upstream.send(request).await?;
-        let hidden = self.younger_than(self.settings.search_lag);
+        // A filter on ids is a read by id that leaves out what it does not find.
+        let is_by_id = call.contains(".Name=instance-id");
+        let hidden = self.younger_than(if is_by_id { self.settings.id_lag } else { self.settings.search_lag });
         if !ids.is_empty() || hidden.is_empty() {
             return Ok(reply);
         }

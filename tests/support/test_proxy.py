@@ -93,6 +93,11 @@ def test_fleets_replay_tokens_run_short_and_lag(proxy, aws, through):
     assert [instance["InstanceType"] for instance in network.instances()] == ["m5.large"] * 2
     assert through.ec2.describe_instances()["Reservations"] == []
     assert len(through.ec2.describe_instances(InstanceIds=ids)["Reservations"]) == 1
+    by_id = [{"Name": "instance-id", "Values": ids}]
+    assert len(through.ec2.describe_instances(Filters=by_id)["Reservations"]) == 1
+    proxy.fleets(id_lag=3600)
+    assert through.ec2.describe_instances(Filters=by_id)["Reservations"] == []
+    assert code_of(through.ec2.describe_instances, InstanceIds=ids) == "InvalidInstanceID.NotFound"
 
 
 def test_tls_through_a_tunnel(upstream, tmp_path):
