@@ -205,12 +205,14 @@ class Cluster(Leftovers):
         """Sets attributes of moto's cluster, such as `status`, `endpoint` or `deletion_protection`."""
         self._emulator.control("eks_change", name=self.name, **attributes)
 
-    def nodegroup(self, name: str = "web", with_node: bool = False, blocker: str | None = None) -> str:
+    def nodegroup(
+        self, name: str = "web", with_node: bool = False, blocker: str | None = None, marked: bool = True
+    ) -> str:
         """Deleting it ends in DELETE_FAILED while `blocker`, an interface, exists; always, if that is an issue code."""
         self._aws.eks.create_nodegroup(
             clusterName=self.name, nodegroupName=name, nodeRole=ROLE, subnets=self.network.subnets
         )
-        marks = owned_by(self.name) | {"eks:cluster-name": self.name, "eks:nodegroup-name": name}
+        marks = {"eks:cluster-name": self.name, "eks:nodegroup-name": name} | (owned_by(self.name) if marked else {})
         nodes = [{"name": self.scaling_group([self.group], marks)}] if with_node else []
         changes = {"resources": {"autoScalingGroups": nodes}, "blocker": blocker}
         self._emulator.control("eks_change_nodegroup", name=self.name, nodegroup=name, **changes)

@@ -31,7 +31,6 @@ _authority = base64.b64encode(Authority().pem).decode()
 
 for path in ("capabilities", "capabilities/(?P<child>[^/]+)", "updates", "updates/(?P<child>[^/]+)", "addons"):
     urls.url_paths[f"{{0}}/clusters/(?P<name>[^/]+)/{path}$"] = urls.response.dispatch
-urls.url_paths["{0}/cluster-registrations/(?P<name>[^/]+)$"] = urls.response.dispatch
 
 
 def _ec2(backend):
@@ -49,7 +48,6 @@ def create_cluster(original, backend, **arguments):
     cluster.certificate_authority = {"data": _authority}
     cluster.identity = {"oidc": {"issuer": f"https://oidc.eks.{backend.region_name}.invalid/id/{uuid.uuid4().hex}"}}
     cluster.deletion_protection = False
-    cluster.connector_config = None
     cluster.capabilities, cluster.updates = {}, {}
     subnets = cluster.resources_vpc_config.get("subnetIds", [])
     if known := [subnet for subnet in _ec2(backend).describe_subnets() if subnet.id in subnets]:
@@ -129,8 +127,6 @@ def delete_fargate_profile(original, backend, cluster_name, fargate_profile_name
 @patch(EKSBackend)
 def delete_cluster(original, backend, name):
     cluster = backend.describe_cluster(name)
-    if cluster.connector_config:
-        raise refusal("InvalidRequestException", "A connected cluster must be deregistered.")
     if cluster.deletion_protection and cluster.status not in ("CREATING", "FAILED", "DELETING"):
         raise refusal("InvalidRequestException", "The cluster has deletion protection enabled.")
     if any(update["status"] == "InProgress" for update in cluster.updates.values()):
@@ -139,14 +135,6 @@ def delete_cluster(original, backend, name):
         if getattr(cluster, children):
             raise refusal("ResourceInUseException", f"Cluster has {children} attached")
     return _delete_slowly(cluster, lambda: _leave_network(_ec2(backend), original(backend, name)))
-
-
-@patch(EKSResponse)
-def deregister_cluster(_original, response):
-    cluster = _cluster(response)
-    if not cluster.connector_config:
-        raise refusal("InvalidRequestException", "The cluster is not a connected cluster.")
-    return ActionResult({"cluster": response.eks_backend.clusters.pop(cluster.name)})
 
 
 @patch(EKSBackend)
