@@ -10,6 +10,8 @@ mod report;
 mod s3;
 #[cfg(test)]
 mod seeded;
+#[cfg(test)]
+mod sim;
 mod sweep;
 
 use std::process::ExitCode;

@@ -241,7 +241,8 @@ mod tests {
             column in prop::option::of(Just("Id")),
         ) {
             for id in ids(&text, column).unwrap_or_default() {
-                prop_assert!(text.replace(['"', '\u{feff}'], "").to_uppercase().contains(&id.to_uppercase()));
+                let bare = console::strip_ansi_codes(&text).replace(['"', '\u{feff}'], "").to_uppercase();
+                prop_assert!(bare.contains(&id.to_uppercase()));
             }
         }
     }

@@ -16,7 +16,7 @@ apis! { CREATING:
     CREATE_GROUP = Api::write("ec2", "CreateSecurityGroup").also_needing(&["ec2:CreateTags"]);
     AUTHORIZE = Api::write("ec2", "AuthorizeSecurityGroupIngress");
     CREATE_TEMPLATE = Api::write("ec2", "CreateLaunchTemplate").also_needing(&["ec2:CreateTags"]);
-    CREATE_FLEET = Api::write("ec2", "CreateFleet").also_needing(&["ec2:RunInstances", "ec2:CreateTags", "iam:PassRole"]);
+    CREATE_FLEET = Api::write("ec2", "CreateFleet").also_needing(&["ec2:RunInstances", "ec2:CreateTags", "iam:PassRole", "ssm:GetParameters"]);
 }
 
 pub fn teardown_calls() -> Vec<&'static Api> {
@@ -27,6 +27,13 @@ pub fn teardown_calls() -> Vec<&'static Api> {
 /// A launch that cannot be filled is torn down again.
 pub fn launch_calls() -> Vec<&'static Api> {
     CREATING.iter().copied().chain([&CREATE_TAGS]).chain(teardown_calls()).collect()
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Subnet {
+    pub id: String,
+    pub vpc: String,
+    pub zone: String,
 }
 
 pub struct NewTemplate<'a> {
@@ -42,6 +49,7 @@ pub struct FleetRequest<'a> {
     pub launch: &'a str,
     pub spec: &'a Spec,
     pub template: &'a str,
+    pub subnets: &'a [String],
     pub token: &'a str,
     pub market: Market,
     pub count: u32,
@@ -56,7 +64,7 @@ pub struct FleetReply {
 
 #[async_trait(?Send)]
 pub trait Fleets {
-    async fn vpcs_of(&self, subnets: &BTreeSet<String>) -> Reply<BTreeSet<String>>;
+    async fn subnets(&self, ids: &BTreeSet<String>) -> Reply<Vec<Subnet>>;
     async fn root_device(&self, image: &str) -> Reply<Option<String>>;
     async fn create_group(&self, name: &str, vpc: &str, tags: &Tags) -> Reply<String>;
     async fn authorize(&self, group: &str, rules: &BTreeSet<Allow>) -> Reply<()>;

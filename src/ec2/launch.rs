@@ -214,12 +214,14 @@ impl Launch<'_> {
         let may_be_replay = attempt.number <= self.highest_attempt()
             && !noted_by_us
             && !(self.made_template() && self.highest_attempt() == 0);
+        let subnets = &self.preparation.check_surroundings().await?.subnets;
         self.note_attempt(attempt.number).await?;
         let token = &marks::token(&template, attempt.replaces.as_deref(), attempt.number);
         let request = FleetRequest {
             launch: self.name,
             spec: self.spec,
             template: &template,
+            subnets,
             token,
             market: attempt.market,
             count: attempt.count,

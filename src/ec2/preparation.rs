@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::api::{AUTHORIZE, CREATE_GROUP, CREATE_TEMPLATE, DESCRIBE_IMAGES, DESCRIBE_SUBNETS, Fleets, NewTemplate};
+use super::api::{
+    AUTHORIZE, CREATE_GROUP, CREATE_TEMPLATE, DESCRIBE_IMAGES, DESCRIBE_SUBNETS, Fleets, NewTemplate, Subnet,
+};
 use super::{Spec, marks};
 use crate::engine::{Next, Run, Stop};
 use crate::report::Problem;
@@ -21,6 +23,15 @@ pub struct Made {
     pub by_us: Option<bool>,
 }
 
+/// What the subnets and the image turned out to be.
+#[derive(Clone)]
+pub struct Surroundings {
+    vpc: String,
+    /// One for each zone, as EC2 refuses a fleet with more.
+    pub subnets: Vec<String>,
+    root_device: Option<String>,
+}
+
 pub struct Preparation<'a> {
     run: &'a Run,
     fleets: &'a dyn Fleets,
@@ -28,8 +39,7 @@ pub struct Preparation<'a> {
     spec: &'a Spec,
     pub group: Option<Made>,
     pub template: Option<Made>,
-    /// The VPC and the image's root device, once the subnets and the image have been checked.
-    surroundings: Option<(String, Option<String>)>,
+    surroundings: Option<Surroundings>,
     authorized: bool,
     group_reply_lost: bool,
     pub template_reply_lost: bool,
@@ -70,12 +80,21 @@ impl<'a> Preparation<'a> {
         (self.group, self.template, self.authorized) = (None, None, false);
     }
 
-    pub async fn check_surroundings(&mut self) -> Result<(String, Option<String>), Stop> {
+    pub async fn check_surroundings(&mut self) -> Result<Surroundings, Stop> {
         if let Some(known) = &self.surroundings {
             return Ok(known.clone());
         }
         let (run, spec) = (self.run, self.spec);
-        let vpcs: BTreeSet<_> = run.read(&DESCRIBE_SUBNETS, || self.fleets.vpcs_of(&spec.subnets)).await?;
+        let described = run.read(&DESCRIBE_SUBNETS, || self.fleets.subnets(&spec.subnets)).await?;
+        let (mut zones, mut subnets) = (BTreeSet::new(), Vec::new());
+        for Subnet { id, zone, .. } in &described {
+            if zones.insert(zone) {
+                subnets.push(id.clone());
+            } else {
+                run.board.warn("SubnetUnused", format!("{id} is not used, since a fleet takes one subnet in {zone}."));
+            }
+        }
+        let vpcs: BTreeSet<_> = described.iter().map(|subnet| subnet.vpc.clone()).collect();
         let has_groups = spec.temporary_group.is_some() || !spec.security_groups.is_empty();
         let Some(vpc) = vpcs.first().filter(|_| vpcs.len() == 1 || !has_groups) else {
             let message = format!("The subnets are in {} VPCs, and a security group belongs to one.", vpcs.len());
@@ -93,7 +112,7 @@ impl<'a> Preparation<'a> {
             root_device =
                 Some(run.read(&DESCRIBE_IMAGES, || self.fleets.root_device(&spec.image)).await?.ok_or_else(missing)?);
         }
-        Ok(self.surroundings.insert((vpc.clone(), root_device)).clone())
+        Ok(self.surroundings.insert(Surroundings { vpc: vpc.clone(), subnets, root_device }).clone())
     }
 
     /// Sends each write that is still needed, once.
@@ -120,7 +139,7 @@ impl<'a> Preparation<'a> {
 
     async fn create(&mut self) -> Result<(), Stop> {
         let (run, fleets, spec) = (self.run, self.fleets, self.spec);
-        let (vpc, root_device) = self.check_surroundings().await?;
+        let Surroundings { vpc, root_device, .. } = self.check_surroundings().await?;
         let (name, tags) = (&marks::resource_name(self.name), &marks::tags(self.name, spec, run.clock.now()));
         let may_have_applied = |stop: &Stop| stop.fault().is_none_or(|fault| fault.may_have_applied());
         if spec.temporary_group.is_some() && self.group.is_none() {

@@ -13,7 +13,7 @@ use aws_sdk_ec2::types::{
     TargetCapacitySpecificationRequest,
 };
 
-use super::api::{FleetReply, FleetRequest, Fleets, NewTemplate};
+use super::api::{FleetReply, FleetRequest, Fleets, NewTemplate, Subnet};
 use super::{Allow, Market, marks};
 use crate::aws::{Session, Tags, class_of};
 use crate::engine::{Fault, Reply};
@@ -88,10 +88,15 @@ fn template_data(
 
 #[async_trait(?Send)]
 impl Fleets for SdkFleets {
-    async fn vpcs_of(&self, subnets: &BTreeSet<String>) -> Reply<BTreeSet<String>> {
-        let request = self.0.client.describe_subnets().set_subnet_ids(Some(subnets.iter().cloned().collect()));
-        let output = self.0.reply(request.send().await)?;
-        Ok(output.subnets().iter().filter_map(|subnet| subnet.vpc_id()).map(Into::into).collect())
+    async fn subnets(&self, ids: &BTreeSet<String>) -> Reply<Vec<Subnet>> {
+        let output = self
+            .0
+            .reply(self.0.client.describe_subnets().set_subnet_ids(Some(ids.iter().cloned().collect())).send().await)?;
+        let subnet = |id: &String| {
+            let found = output.subnets().iter().find(|subnet| subnet.subnet_id() == Some(id))?;
+            Some(Subnet { id: id.clone(), vpc: found.vpc_id()?.into(), zone: found.availability_zone()?.into() })
+        };
+        ids.iter().map(|id| subnet(id).ok_or_else(|| Fault::incomplete(id))).collect()
     }
 
     async fn root_device(&self, image: &str) -> Reply<Option<String>> {
@@ -127,14 +132,14 @@ impl Fleets for SdkFleets {
 
     async fn create_fleet(
         &self,
-        &FleetRequest { launch, spec, template, token, market, count }: &FleetRequest<'_>,
+        &FleetRequest { launch, spec, template, subnets, token, market, count }: &FleetRequest<'_>,
     ) -> Reply<FleetReply> {
         let is_spot = market == Market::Spot;
         let pool = |kind: &str, subnet: &str| {
             let pool = FleetLaunchTemplateOverridesRequest::builder().instance_type(kind.into()).subnet_id(subnet);
             pool.set_max_price(spec.max_price.clone().filter(|_| is_spot)).build()
         };
-        let pools = spec.instance_types.iter().flat_map(|kind| spec.subnets.iter().map(|subnet| pool(kind, subnet)));
+        let pools = spec.instance_types.iter().flat_map(|kind| subnets.iter().map(|subnet| pool(kind, subnet)));
         let source =
             FleetLaunchTemplateSpecificationRequest::builder().launch_template_id(template).version("1").build();
         let capacity = TargetCapacitySpecificationRequest::builder()

@@ -191,6 +191,10 @@ impl Owner for Teardown<'_> {
     async fn survey(&self, of: &'static Type) -> Result<(), Stop> {
         let mut resources =
             self.finder.search(of, &Query::TagIs(marks::LAUNCH, self.name.into()), &self.ledger.open(of.name)).await?;
+        // A lookup by name does not lag as a search by tag may.
+        if of.name == template::NAME && resources.is_empty() {
+            resources = self.finder.search(of, &Query::Named(marks::resource_name(self.name)), &[]).await?;
+        }
         self.add_unseen(of, &mut resources);
         let mut found = Vec::new();
         for resource in resources {

@@ -4,6 +4,7 @@ pub mod anchor;
 pub mod kinds;
 pub mod kubernetes;
 mod marks;
+mod ownership;
 mod scope;
 mod search;
 mod stacks;

@@ -52,6 +52,8 @@ pub struct Scope<'a> {
     pub cluster_gone: bool,
     /// All that this run has taken for the cluster's, gone by now or not.
     pub going: BTreeSet<Ref>,
+    /// Those that are of a kept kind, or contain something that is.
+    pub sheltering: BTreeSet<Ref>,
     pub relations: BTreeMap<&'static str, Relations>,
     /// Kinds that stay whole, each because of a kept kind that may not be searched.
     pub kept_blind: BTreeMap<&'static str, &'static str>,
@@ -72,6 +74,7 @@ impl<'a> Scope<'a> {
             cluster: None,
             cluster_gone: false,
             going: BTreeSet::new(),
+            sheltering: BTreeSet::new(),
             relations: BTreeMap::new(),
             kept_blind: BTreeMap::new(),
             interfaces: Vec::new(),

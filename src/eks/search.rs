@@ -7,8 +7,9 @@ use std::time::Duration;
 use futures::future::try_join_all;
 
 use super::kinds::{self, Kind, cluster};
-use super::scope::{Holder, Relations, Scope, Standing};
-use super::{Options, anchor, kubernetes};
+use super::ownership::{judge, note_sheltering};
+use super::scope::{Scope, Standing};
+use super::{Options, anchor};
 use crate::engine::{Mode, Run, Stop};
 use crate::report::Problem;
 use crate::sweep::ec2::{CREATE_TAGS, group, interface};
@@ -106,6 +107,7 @@ impl<'a> Search<'a> {
     pub async fn survey_all(&self) -> Result<(), Stop> {
         self.unmarked.take();
         let listings = try_join_all(kinds::ALL.iter().map(|kind| self.fetch(kind))).await?;
+        note_sheltering(&mut self.scope.borrow_mut(), &listings);
         for (kind, resources) in kinds::ALL.iter().zip(listings) {
             self.take_in(kind, resources).await?;
         }
@@ -164,8 +166,11 @@ impl<'a> Search<'a> {
         }
         let mut found = judge(&mut self.scope.borrow_mut(), kind, resources);
         if self.finder.run.mode != Mode::WaitOnly && self.scope().standing != Standing::Unvouched {
-            let to_delete =
-                found.iter_mut().filter(|found| matches!((&found.claim, &found.phase), (Claim::Ours(_), Phase::Ready)));
+            let is_to_go = |found: &&mut Found| {
+                matches!((&found.claim, &found.phase), (Claim::Ours(_), Phase::Ready | Phase::Later(_)))
+                    && !found.resource.managed
+            };
+            let to_delete = found.iter_mut().filter(is_to_go);
             self.finder.read_protection(kind.of, to_delete.map(|found| &mut found.resource)).await?;
         }
         self.ledger.record(kind.of, found);
@@ -204,61 +209,6 @@ impl<'a> Search<'a> {
         }
         Ok(())
     }
-}
-
-/// The kind's own verdict, overruled by `--keep` and by whatever stays and needs the resource.
-/// Also says whether it is kept on request.
-fn claim(scope: &Scope, kind: &Kind, resource: &Resource) -> (Claim, bool) {
-    let (name, claim) = (kind.of.name, (kind.claim)(scope, resource));
-    if !matches!(claim, Claim::Ours(_)) {
-        return (claim, false);
-    }
-    if let Some(unsearched) = scope.kept_blind.get(name) {
-        return (Claim::Kept(format!("{unsearched} is kept and could not be searched, and may need it")), true);
-    }
-    if scope.keeps(name) {
-        return (Claim::Kept(format!("--keep {name}")), true);
-    }
-    let holder = scope
-        .holder(&(name, resource.id.clone()))
-        .or_else(|| resource.used_by.iter().find_map(|user| scope.holder(user)));
-    // A group that something foreign holds is an error, which its kind reports.
-    match holder.filter(|holder| holder.on_request || name != group::NAME) {
-        Some(holder) => (Claim::Kept(format!("{} stays, and needs it", holder.id)), holder.on_request),
-        None => (claim, false),
-    }
-}
-
-fn judge(scope: &mut Scope, kind: &Kind, resources: Vec<Resource>) -> Vec<Found> {
-    let name = kind.of.name;
-    scope.relations.remove(name);
-    let (mut relations, mut found) = (Relations::default(), Vec::new());
-    for resource in resources {
-        let own = (name, resource.id.clone());
-        let (claim, on_request) = claim(scope, kind, &resource);
-        let mut phase = (kind.of.phase)(&resource);
-        if let Claim::Ours(_) = claim {
-            phase = match scope.carrier(&own) {
-                Some(carrier) if matches!(phase, Phase::Ready) => Phase::Later(format!("{carrier} to take it along")),
-                _ => (kind.phase)(scope, &resource, phase),
-            };
-            relations.carried.extend(resource.members.iter().map(|member| (member.clone(), resource.id.clone())));
-            scope.going.extend(resource.members.iter().cloned().chain([own]));
-        } else if !matches!(phase, Phase::Gone | Phase::Leaving) {
-            let holder = Holder { id: resource.id.clone(), on_request };
-            for held in resource.uses.iter().chain(&resource.members).cloned().chain([own.clone()]) {
-                if on_request || !relations.held.contains_key(&held) {
-                    relations.held.insert(held, holder.clone());
-                }
-            }
-            relations.fronts.extend(kubernetes::fronted_by(name, &resource));
-            relations.keeps_marked |= claim != Claim::Foreign;
-            scope.going.remove(&own);
-        }
-        found.push(Found { resource, claim, phase });
-    }
-    scope.relations.insert(name, relations);
-    found
 }
 
 impl Owner for Search<'_> {

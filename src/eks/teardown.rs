@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 
-use super::kinds::{self, cluster};
+use super::kinds::{self, cluster, log_group};
 use super::kubernetes::{self, Clearance};
 use super::scope::Standing;
 use super::search::Search;
@@ -75,23 +75,45 @@ impl<'a> Teardown<'a> {
         self.search.ledger.target(&cluster::TYPE, &self.cluster.name)
     }
 
+    fn missing(&self) -> String {
+        let account = self.run.board.account.borrow().clone().unwrap_or_default();
+        format!("There is no cluster {} in {} for account {account}", self.cluster.name, self.search.scope().region)
+    }
+
+    /// Whether the run would delete, and nothing entitles it to.
+    fn is_unvouched(&self) -> bool {
+        self.search.scope().standing == Standing::Unvouched && self.run.mode != Mode::WaitOnly
+    }
+
+    fn refuse_leftovers(&self) {
+        self.search.ledger.for_each_open(|target, resource, _| {
+            let place = resource.vpc.as_ref().map_or(String::new(), |vpc| format!(" in {vpc}"));
+            let message = format!(
+                "{}, but this carries its mark{place}. It may belong to a live cluster that is not EKS.",
+                self.missing()
+            );
+            let hint = match &resource.vpc {
+                Some(vpc) => format!("If you know that the cluster is gone, pass --orphans --vpc-id {vpc}."),
+                None => {
+                    "It has no VPC, so nothing ties it to one cluster: delete it by hand, or --keep its kind.".into()
+                }
+            };
+            target.fail(Problem::failed("UnvouchedLeftover", message, hint));
+        });
+    }
+
     fn account_for_missing_cluster(&self, options: &Options) -> Result<(), Stop> {
         let (scope, has_leftovers) = (self.search.scope(), self.has_work());
-        let account = self.run.board.account.borrow().clone().unwrap_or_default();
-        let missing = format!("There is no cluster {} in {} for account {account}", scope.name, scope.region);
-        if has_leftovers && scope.standing == Standing::Unvouched && self.run.mode != Mode::WaitOnly {
-            self.search.ledger.for_each_open(|target, resource, _| {
-                let place = resource.vpc.as_ref().map_or(String::new(), |vpc| format!(" in {vpc}"));
-                let message = format!(
-                    "{missing}, but this carries its mark{place}. It may belong to a live cluster that is not EKS."
-                );
-                let hint = match &resource.vpc {
-                    Some(vpc) => format!("If you know that the cluster is gone, pass --orphans --vpc-id {vpc}."),
-                    None => "It has no VPC, so nothing ties it to one cluster: delete it by hand, or --keep its kind."
-                        .into(),
-                };
-                target.fail(Problem::failed("UnvouchedLeftover", message, hint));
-            });
+        let missing = self.missing();
+        // Only EKS writes to the log group of this name, and a control plane makes it anew until its very end.
+        let is_only_logs =
+            kinds::ALL.iter().all(|kind| kind.of.name == log_group::NAME || !self.search.ledger.has_open(kind.of.name));
+        if self.is_unvouched() && has_leftovers && !(is_only_logs && (self.cluster.arn.is_some() || options.missing_ok))
+        {
+            self.refuse_leftovers();
+        } else if has_leftovers && scope.standing == Standing::Vouched && scope.created.is_none() {
+            let message = "Only a live cluster names its OIDC provider, so that was not searched.";
+            self.run.board.warn("OidcProviderUnknown", message);
         } else if !has_leftovers && scope.created.is_none() && self.cluster.arn.is_none() {
             if !options.missing_ok {
                 let hint =
@@ -179,6 +201,9 @@ impl<'a> Teardown<'a> {
     /// Returns whether the steps after it may go on.
     async fn take_step(&self, step: &'static str) -> Result<bool, Stop> {
         let ledger = &self.search.ledger;
+        if self.is_unvouched() && step != log_group::NAME {
+            return Ok(true);
+        }
         if step == kubernetes::STEP
             && let Some(clearance) = &self.kubernetes
         {
@@ -202,6 +227,13 @@ impl Goal for &Teardown<'_> {
     }
 
     fn judge(&mut self, (): ()) -> Result<Verdict<Round>, Stop> {
+        if self.is_unvouched()
+            && kinds::ALL
+                .iter()
+                .any(|kind| kind.of.name != log_group::NAME && self.search.ledger.has_open(kind.of.name))
+        {
+            self.refuse_leftovers();
+        }
         let blocked = self.blocked();
         let open = || {
             kinds::ALL

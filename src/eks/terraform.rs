@@ -56,6 +56,8 @@ struct Identity {
 enum Tie {
     Ours,
     Other,
+    /// A token for this cluster or another of its name; a dependency on the cluster itself decides.
+    Namesake,
     Doubtful,
 }
 
@@ -85,12 +87,17 @@ impl State {
     /// `gone` holds the ARNs of the clusters that are gone.
     pub fn advice(&self, gone: &[&str]) -> TerraformAdvice {
         let blocks = || self.resources.iter().flatten();
+        let arns = blocks()
+            .filter(|block| block.kind == CLUSTER_TYPES[0])
+            .flat_map(|block| &block.instances)
+            .filter_map(|instance| instance.text(|identity| &identity.arn));
+        let namesakes: Vec<_> = arns.filter(|arn| !gone.contains(arn)).collect();
         let mut clusters = BTreeMap::<_, BTreeSet<_>>::new();
         for block in blocks().filter(|block| CLUSTER_TYPES.contains(&&*block.kind)) {
             clusters
                 .entry(without_keys(&block.address()))
                 .or_default()
-                .extend(block.instances.iter().map(|instance| instance.tie(gone)));
+                .extend(block.instances.iter().map(|instance| instance.tie(gone, &namesakes)));
         }
         let mut advice = TerraformAdvice::default();
         for block in blocks().filter(|block| block.is_in_cluster() && !gone.is_empty()) {
@@ -146,13 +153,23 @@ impl Block {
 }
 
 impl Instance {
-    /// Which cluster this instance of an `aws_eks_cluster` or of its token is.
-    fn tie(&self, gone: &[&str]) -> Tie {
-        let text = |pick: fn(&Identity) -> &Option<Value>| pick(self.attributes.as_ref()?).as_ref()?.as_str();
-        match (text(|identity| &identity.arn), text(|identity| &identity.name)) {
+    fn text(&self, pick: fn(&Identity) -> &Option<Value>) -> Option<&str> {
+        pick(self.attributes.as_ref()?).as_ref()?.as_str()
+    }
+
+    /// Which cluster this instance of an `aws_eks_cluster` or of its token is. A token has only a name, which one of the
+    /// state's `other` clusters may share.
+    fn tie(&self, gone: &[&str], other: &[&str]) -> Tie {
+        let is_among =
+            |arns: &[&str], name: &str| arns.iter().any(|arn| arn.rsplit_once('/').is_some_and(|(_, its)| its == name));
+        match (self.text(|identity| &identity.arn), self.text(|identity| &identity.name)) {
             (Some(arn), _) if gone.contains(&arn) => Tie::Ours,
-            (None, Some(name)) if gone.iter().any(|arn| arn.rsplit_once('/').is_some_and(|(_, ours)| ours == name)) => {
-                Tie::Ours
+            (None, Some(name)) if is_among(gone, name) => {
+                if is_among(other, name) {
+                    Tie::Namesake
+                } else {
+                    Tie::Ours
+                }
             }
             (None, None) => Tie::Doubtful,
             _ => Tie::Other,
@@ -169,6 +186,7 @@ impl Instance {
                 None => {}
             }
         }
+        ties.remove(&Tie::Namesake);
         ties.first().copied().filter(|_| ties.len() == 1).unwrap_or(Tie::Doubtful)
     }
 

@@ -6,7 +6,7 @@ use tokio::time::Instant;
 
 use super::{Claim, Found, Phase, Resource, Type};
 use crate::engine::{Class, Fault, Stop};
-use crate::report::{Problem, Target};
+use crate::report::{Problem, Status, Target};
 
 /// How long a resource may go on looking untouched after its deletion was accepted.
 const RESEND_AFTER: Duration = Duration::from_secs(15);
@@ -99,7 +99,7 @@ impl Entry {
     }
 
     fn keep(&self, reason: String) {
-        if self.target.status() != Some(crate::report::Status::Kept) {
+        if self.target.status() != Some(Status::Kept) {
             self.target.keep(reason);
         }
     }
@@ -109,6 +109,8 @@ impl Entry {
         if self.target.is_open() && (!of.lingers || missing_for >= grace) {
             self.target.saw("gone");
             self.confirm();
+        } else if self.target.status() == Some(Status::Kept) {
+            self.target.saw("gone");
         }
     }
 

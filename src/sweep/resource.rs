@@ -23,6 +23,8 @@ pub struct Resource {
     pub created: Option<Timestamp>,
     /// Whether an AWS service looks after it, and removes it along with something else.
     pub managed: bool,
+    /// Whether it is deleted along with the instance that it is attached to.
+    pub ephemeral: bool,
     pub protected: Option<bool>,
     /// What it cannot do without.
     pub uses: Vec<Ref>,
@@ -80,7 +82,6 @@ pub enum Query {
     },
     TagIs(&'static str, String),
     InVpcs(Vec<String>),
-    DetachedIn(Vec<String>),
     UsingGroups(Vec<String>),
 }
 

@@ -31,7 +31,7 @@ pub static TYPE: Type = Type {
 pub static KIND: Kind = Kind {
     after: &[oidc_provider::NAME, template::NAME, instance_profile::NAME, volume::NAME, log_group::NAME],
     needs_gone: &[capability::NAME, nodegroup::NAME, fargate_profile::NAME, oidc_provider::NAME],
-    depends_on: &[group::NAME],
+    depends_on: &[group::NAME, oidc_provider::NAME],
     ..Kind::new(&TYPE, |scope| Some(Query::Named(scope.name.into())), |scope, _| Claim::Ours(scope.arn.into()))
 };
 

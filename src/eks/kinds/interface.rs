@@ -1,4 +1,4 @@
-//! Detached network interfaces. One that is left makes EKS abandon the cluster's security group.
+//! Network interfaces, once they are detached. One that is left makes EKS abandon the cluster's security group.
 
 use super::{Kind, classic_balancer, target_group};
 use crate::eks::scope::Scope;
@@ -12,7 +12,7 @@ pub static KIND: Kind = Kind {
     },
     after: &[classic_balancer::NAME, target_group::NAME],
     depends_on: &[group::NAME],
-    ..Kind::new(&interface::TYPE, |scope| Some(Query::DetachedIn(scope.vpcs.clone())), claim)
+    ..Kind::new(&interface::TYPE, |scope| Some(Query::InVpcs(scope.vpcs.clone())), claim)
 };
 
 fn is_control_plane(scope: &Scope, interface: &Resource) -> bool {
@@ -21,6 +21,7 @@ fn is_control_plane(scope: &Scope, interface: &Resource) -> bool {
 
 pub fn claim(scope: &Scope, interface: &Resource) -> Claim {
     match scope.claim_in_vpc(interface) {
+        _ if interface.ephemeral => Claim::Foreign,
         Claim::Foreign if is_control_plane(scope, interface) => {
             scope.within_vpc(interface, Claim::Ours(format!("described as {:?}", interface.label)))
         }

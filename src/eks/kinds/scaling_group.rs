@@ -11,11 +11,11 @@ use crate::sweep::ec2::{self, Ec2, instance, template};
 use crate::sweep::{Calls, Details, Phase, Protection, Query, Resource, Type};
 
 pub const NAME: &str = "autoscaling:group";
-const SUBNET: &str = "subnet";
+const SUBNETS: &str = "subnets";
 
 pub static TYPE: Type = Type {
     // A group names only its subnets, and they name the VPC.
-    details: Some(Details { api: &Api::read("ec2", "DescribeSubnets"), per_call: 100 }),
+    details: Some(Details { api: &Api::read("ec2", "DescribeSubnets"), per_call: 10 }),
     protection: Some(Protection { read: None, lift: &Api::write("autoscaling", "UpdateAutoScalingGroup") }),
     busy: &["ScalingActivityInProgress", "ResourceInUse"],
     phase: |group| if group.state == "present" { Phase::Ready } else { Phase::Leaving },
@@ -45,8 +45,6 @@ fn resource(group: &AutoScalingGroup) -> Reply<Resource> {
         .into_iter()
         .chain(mixed)
         .filter_map(|used| Some((template::NAME, used.launch_template_id()?.into())));
-    let subnet =
-        group.vpc_zone_identifier().and_then(|subnets| subnets.split(',').next()).filter(|subnet| !subnet.is_empty());
     let is_deleting = group.status().is_some_and(|status| status.to_lowercase().contains("delet"));
     Ok(Resource {
         state: if is_deleting { "deleting" } else { "present" }.into(),
@@ -58,9 +56,13 @@ fn resource(group: &AutoScalingGroup) -> Reply<Resource> {
             .iter()
             .filter_map(|member| Some((instance::NAME, member.instance_id()?.into())))
             .collect(),
-        facts: subnet.map(|subnet| (SUBNET, subnet.trim().into())).into_iter().collect(),
+        facts: group.vpc_zone_identifier().map(|subnets| (SUBNETS, subnets.into())).into_iter().collect(),
         ..Resource::named(group.auto_scaling_group_name())?
     })
+}
+
+fn subnets(group: &Resource) -> impl Iterator<Item = &str> {
+    group.facts.get(SUBNETS).into_iter().flat_map(|list| list.split(',')).map(str::trim).filter(|id| !id.is_empty())
 }
 
 #[async_trait(?Send)]
@@ -73,14 +75,14 @@ impl Calls for Groups {
     }
 
     async fn details(&self, mut batch: Vec<Resource>) -> Reply<Vec<Resource>> {
-        let subnets: Vec<_> = batch.iter().filter_map(|group| group.facts.get(SUBNET).cloned()).collect();
-        if subnets.is_empty() {
+        let ids: Vec<_> = batch.iter().flat_map(subnets).map(String::from).collect();
+        if ids.is_empty() {
             return Ok(batch);
         }
         let output =
-            self.1.reply(self.1.client.describe_subnets().filters(ec2::filter("subnet-id", &subnets)).send().await)?;
+            self.1.reply(self.1.client.describe_subnets().filters(ec2::filter("subnet-id", &ids)).send().await)?;
         for group in &mut batch {
-            let subnet = output.subnets().iter().find(|subnet| subnet.subnet_id.as_ref() == group.facts.get(SUBNET));
+            let subnet = output.subnets().iter().find(|subnet| subnets(group).any(|id| subnet.subnet_id() == Some(id)));
             group.vpc = subnet.and_then(|subnet| subnet.vpc_id.clone());
         }
         Ok(batch)

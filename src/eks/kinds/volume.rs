@@ -11,8 +11,6 @@ use crate::sweep::ec2::{self, Ec2, instance};
 use crate::sweep::{Calls, Claim, Phase, Query, Resource, Type};
 
 pub const NAME: &str = "ec2:volume";
-/// The fact that a volume goes with its instance.
-pub const EPHEMERAL: &str = "ephemeral";
 
 pub static TYPE: Type = Type {
     found_by_id: true,
@@ -34,7 +32,7 @@ pub static KIND: Kind = Kind { after: &[instance::NAME], ..Kind::new(&TYPE, |sco
 fn claim(scope: &Scope, volume: &Resource) -> Claim {
     let stranger = volume.used_by.iter().find(|user| !scope.going.contains(user));
     match (scope.claim_by_age(volume), stranger) {
-        _ if volume.facts.contains_key(EPHEMERAL) => Claim::Foreign,
+        _ if volume.ephemeral => Claim::Foreign,
         (Claim::Ours(_), _) if !scope.options.delete_volumes => {
             Claim::Kept("it holds data; --delete-volumes deletes it".into())
         }
@@ -46,7 +44,7 @@ fn claim(scope: &Scope, volume: &Resource) -> Claim {
 struct Volumes(Ec2);
 
 fn resource(volume: &Volume) -> Reply<Resource> {
-    let is_ephemeral = volume.attachments().iter().any(|attachment| attachment.delete_on_termination() == Some(true));
+    let ephemeral = volume.attachments().iter().any(|attachment| attachment.delete_on_termination() == Some(true));
     Ok(Resource {
         state: volume.state().map_or("unknown", |state| state.as_str()).into(),
         tags: ec2::tags(volume.tags()),
@@ -57,7 +55,7 @@ fn resource(volume: &Volume) -> Reply<Resource> {
             .iter()
             .filter_map(|attachment| Some((instance::NAME, attachment.instance_id()?.into())))
             .collect(),
-        facts: is_ephemeral.then(|| (EPHEMERAL, String::new())).into_iter().collect(),
+        ephemeral,
         ..Resource::named(volume.volume_id())?
     })
 }

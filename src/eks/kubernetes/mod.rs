@@ -66,10 +66,10 @@ impl Object {
     }
 }
 
-/// The DNS name of a load balancer, and the objects that its tags say it serves.
-pub fn fronted_by(kind: &str, resource: &Resource) -> Vec<String> {
+/// The DNS name of a load balancer, and the objects that its tags say it serves if those are this cluster's.
+pub fn fronted_by(kind: &str, resource: &Resource, is_marked: bool) -> Vec<String> {
     let objects =
         resource.tags.iter().filter(|(key, _)| key.ends_with("/stack") || *key == "kubernetes.io/service-name");
-    let fronts = objects.map(|(_, object)| object.clone()).chain([resource.label.to_lowercase()]);
+    let fronts = objects.filter(|_| is_marked).map(|(_, object)| object.clone()).chain([resource.label.to_lowercase()]);
     fronts.filter(|front| BEHIND_BALANCER.contains(&kind) && !front.is_empty()).collect()
 }

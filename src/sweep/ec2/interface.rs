@@ -42,6 +42,8 @@ fn resource(interface: &NetworkInterface) -> Reply<Resource> {
         tags: super::tags(interface.tag_set()),
         vpc: interface.vpc_id().map(Into::into),
         managed: super::is_managed(interface.operator()) || interface.requester_managed() == Some(true),
+        ephemeral: attached.is_some()
+            && interface.attachment().and_then(|attachment| attachment.delete_on_termination()) == Some(true),
         uses: super::groups(interface.groups()).collect(),
         used_by: attached.map(|id| (instance::NAME, id.into())).into_iter().collect(),
         ..Resource::named(interface.network_interface_id())?

@@ -33,7 +33,6 @@ pub fn filters(query: &Query, own: &str) -> Option<Vec<Filter>> {
         Query::Tagged { keys, vpcs } => [Some(filter("tag-key", keys)), within(vpcs)],
         Query::TagIs(key, value) => [Some(filter(&format!("tag:{key}"), std::slice::from_ref(value))), None],
         Query::InVpcs(vpcs) => [within(vpcs), None],
-        Query::DetachedIn(vpcs) => [Some(filter("status", &["available".into()])), within(vpcs)],
         Query::UsingGroups(groups) => [Some(filter("group-id", groups)), None],
     };
     Some(filters.into_iter().flatten().collect())

@@ -1,0 +1,402 @@
+//! A model of the resources in one region: what each search shows, and what a deletion needs and sets off.
+
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use tokio::time::Instant;
+
+use super::network::{Network, REGION, Wire, page, refusal, seconds};
+use super::timeline::Timeline;
+use crate::eks::kinds::{
+    balancer, capability, cluster, fargate_profile, log_group, nodegroup, rule, scaling_group, target_group, volume,
+};
+use crate::engine::{Page, Reply};
+use crate::sweep::ec2::{group, instance, interface, template};
+use crate::sweep::{Calls, Connect, Query, Ref, Resource, Type};
+
+const CHILDREN: [&str; 3] = [capability::NAME, nodegroup::NAME, fargate_profile::NAME];
+
+pub struct Account {
+    pub network: Rc<Network>,
+    pub things: RefCell<BTreeMap<Ref, Timeline<Resource>>>,
+    /// All that settle may change. Touching anything else fails the simulation.
+    pub fair_game: RefCell<BTreeSet<Ref>>,
+    /// How long each deletion takes, where it is not immediate.
+    pub takes: RefCell<BTreeMap<Ref, Duration>>,
+    /// Node groups whose deletion fails while something else exists.
+    pub stuck_on: RefCell<BTreeMap<Ref, Ref>>,
+    /// When searches begin to show a new resource.
+    pub indexed: RefCell<BTreeMap<Ref, Instant>>,
+    pub denied_search: Cell<Option<&'static str>>,
+    pub may_unprotect: Cell<bool>,
+    /// Pages as large as AWS's, in place of tiny ones.
+    pub full_pages: Cell<bool>,
+    pub writes: Cell<u64>,
+    serial: Cell<u32>,
+}
+
+pub fn is_live(resource: &Resource) -> bool {
+    resource.state != "terminated"
+}
+
+impl Account {
+    pub fn new(network: &Rc<Network>) -> Rc<Self> {
+        let (things, fair_game, takes, stuck_on, indexed, denied_search, may_unprotect, full_pages, writes, serial) =
+            Default::default();
+        Rc::new(Self {
+            network: network.clone(),
+            things,
+            fair_game,
+            takes,
+            stuck_on,
+            indexed,
+            denied_search,
+            may_unprotect,
+            full_pages,
+            writes,
+            serial,
+        })
+    }
+
+    pub fn new_id(&self, prefix: &str) -> String {
+        format!("{prefix}-{:05}", self.serial.replace(self.serial.get() + 1))
+    }
+
+    /// Adds something that has been there for long.
+    pub fn hold(&self, kind: &'static str, resource: Resource) -> Ref {
+        let own = (kind, resource.id.clone());
+        self.things.borrow_mut().insert(own.clone(), Timeline::of(resource));
+        own
+    }
+
+    pub fn set(&self, own: &Ref, from: Instant, resource: Option<Resource>) {
+        self.things.borrow_mut().entry(own.clone()).or_default().set(from, resource);
+    }
+
+    pub fn change(&self, own: &Ref, from: Instant, change: impl FnOnce(&mut Resource)) {
+        self.things.borrow_mut().entry(own.clone()).or_default().change(from, change);
+    }
+
+    pub fn get(&self, own: &Ref) -> Option<Resource> {
+        if own.0 == rule::NAME {
+            return self.shown(rule::NAME, Instant::now()).into_iter().find(|rule| rule.id == own.1);
+        }
+        self.things.borrow().get(own)?.now().cloned().filter(is_live)
+    }
+
+    /// All that exists at `at` and passes `test`.
+    pub fn find(&self, at: Instant, test: impl Fn(&str, &Resource) -> bool) -> Vec<Ref> {
+        let things = self.things.borrow();
+        things
+            .iter()
+            .filter(|(own, life)| life.at(at).is_some_and(|thing| is_live(thing) && test(own.0, thing)))
+            .map(|(own, _)| own.clone())
+            .collect()
+    }
+
+    fn shown(&self, kind: &'static str, at: Instant) -> Vec<Resource> {
+        if kind == rule::NAME {
+            let rules = self.shown(group::NAME, at).into_iter().flat_map(|group| group.rules).map(rule::resource);
+            return rules.map(|rule| (rule.id.clone(), rule)).collect::<BTreeMap<_, _>>().into_values().collect();
+        }
+        let (things, indexed) = (self.things.borrow(), self.indexed.borrow());
+        let of_kind = things.range((kind, String::new())..).take_while(|(own, _)| own.0 == kind);
+        of_kind
+            .filter(|(own, _)| indexed.get(own).is_none_or(|from| *from <= Instant::now()))
+            .filter_map(|(_, life)| life.at(at).cloned())
+            .collect()
+    }
+
+    fn is_in_use(&self, own: &Ref, at: Instant) -> bool {
+        !self
+            .find(at, |_, user| user.uses.contains(own) || user.rules.iter().any(|rule| rule.names == own.1))
+            .is_empty()
+    }
+
+    fn check_deletable(&self, of: &Type, resource: &Resource) -> Reply<()> {
+        let (own, now) = ((of.name, resource.id.clone()), Instant::now());
+        let is_leaving_profile = |kind: &str, other: &Resource| kind == of.name && other.state == "DELETING";
+        let is_busy = match of.name {
+            cluster::NAME => {
+                !self.find(now, |kind, child| CHILDREN.contains(&kind) && child.uses.contains(&own)).is_empty()
+            }
+            fargate_profile::NAME => !self.find(now, is_leaving_profile).is_empty(),
+            group::NAME => self.is_in_use(&own, now),
+            target_group::NAME => !resource.used_by.is_empty(),
+            interface::NAME | volume::NAME => resource.state != "available",
+            _ => !resource.contents.is_empty() || resource.state == "DELETING",
+        };
+        match of.busy.first().filter(|_| is_busy) {
+            Some(code) => refusal(409, code, ""),
+            None if resource.protected == Some(true) || (resource.managed && of.name == instance::NAME) => {
+                refusal(400, "OperationNotPermitted", "")
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Starts a deletion, and schedules all that follows from it.
+    pub fn remove(&self, own: &Ref, from: Instant) {
+        let is_going = |resource: &Resource| matches!(&*resource.state, "shutting-down" | "terminated" | "deleting");
+        let Some(resource) = self.things.borrow()[own].at(from).cloned().filter(|resource| !is_going(resource)) else {
+            return;
+        };
+        let end = from + self.takes.borrow().get(own).copied().unwrap_or_default();
+        let leaving = if own.0 == instance::NAME {
+            "shutting-down"
+        } else if own.0.starts_with("eks:") {
+            "DELETING"
+        } else {
+            "deleting"
+        };
+        self.change(own, from, |resource| resource.state = leaving.into());
+        if self.stuck_on.borrow().get(own).is_some_and(|blocker| self.get(blocker).is_some()) {
+            return self.change(own, end, |resource| {
+                (resource.state, resource.issues) = ("DELETE_FAILED".into(), vec!["in use".into()])
+            });
+        }
+        self.set(
+            own,
+            end,
+            (own.0 == instance::NAME).then(|| Resource { state: "terminated".into(), ..resource.clone() }),
+        );
+        resource.members.iter().for_each(|member| self.remove(member, from));
+        for attached in self.find(from, |_, thing| thing.used_by.contains(own)) {
+            let released = end + self.takes.borrow().get(&attached).copied().unwrap_or_default();
+            self.change(&attached, released, |thing| (thing.used_by, thing.state) = (Vec::new(), "available".into()));
+            if self.things.borrow()[&attached].at(from).is_some_and(|thing| thing.ephemeral) {
+                self.set(&attached, released, None);
+            }
+        }
+        if own.0 == cluster::NAME {
+            self.follow_cluster(&resource, from, end);
+        }
+    }
+
+    /// EKS removes what it manages, and the cluster's own group if nothing else uses that.
+    fn follow_cluster(&self, cluster: &Resource, from: Instant, end: Instant) {
+        for managed in self.find(from, |_, thing| {
+            thing.managed && thing.vpc == cluster.vpc && self.fair_game.borrow().iter().any(|own| own.1 == thing.id)
+        }) {
+            self.remove(&managed, end);
+        }
+        for own in cluster.uses.iter().filter(|own| !self.is_in_use(own, end)) {
+            self.set(own, end, None);
+        }
+    }
+
+    fn delete(&self, of: &'static Type, batch: &[Resource]) -> Reply<()> {
+        let own = |resource: &Resource| (of.name, resource.id.clone());
+        let current = |resource: &Resource| {
+            self.get(&own(resource)).or_else(|| self.things.borrow().get(&own(resource))?.now().cloned())
+        };
+        let Some(resources) = batch.iter().map(current).collect::<Option<Vec<_>>>() else {
+            return of
+                .not_found
+                .first()
+                .map_or(refusal(400, "ValidationError", "not found"), |code| refusal(404, code, ""));
+        };
+        resources
+            .iter()
+            .filter(|resource| is_live(resource))
+            .try_for_each(|resource| self.check_deletable(of, resource))?;
+        for resource in &resources {
+            self.touch(&own(resource));
+            match resource.rules.first().filter(|_| of.name == rule::NAME) {
+                Some(rule) => {
+                    let named = (group::NAME, rule.names.clone());
+                    assert!(
+                        self.find(Instant::now(), |_, user| user.uses.contains(&named)).is_empty(),
+                        "a rule was revoked while its group was in use"
+                    );
+                    self.change(&(group::NAME, rule.holder.clone()), Instant::now(), |holder| {
+                        holder.rules.retain(|other| other != rule)
+                    });
+                }
+                None => self.remove(&own(resource), Instant::now()),
+            }
+            self.let_controllers_react(&own(resource), resource);
+        }
+        Ok(())
+    }
+
+    /// A live control plane makes its log group anew, and Karpenter replaces a node while it has one to run on.
+    fn let_controllers_react(&self, own: &Ref, resource: &Resource) {
+        let soon = Instant::now() + seconds(1);
+        let is_active = |wanted: &str| {
+            !self
+                .find(soon, |kind, thing| {
+                    kind == wanted
+                        && thing.state == "ACTIVE"
+                        && self.fair_game.borrow().contains(&(
+                            if kind == cluster::NAME { cluster::NAME } else { nodegroup::NAME },
+                            thing.id.clone(),
+                        ))
+                })
+                .is_empty()
+        };
+        if own.0 == log_group::NAME && is_active(cluster::NAME) && self.network.chance(0.5) {
+            self.set(own, soon, Some(resource.clone()));
+        }
+        assert!(
+            own.0 != instance::NAME || !is_active(nodegroup::NAME),
+            "a node was ended while Karpenter could replace it"
+        );
+    }
+
+    fn touch(&self, own: &Ref) {
+        assert!(self.fair_game.borrow().contains(own), "{own:?} is not settle's to change");
+        self.writes.set(self.writes.get() + 1);
+    }
+
+    fn matches(query: &Query, kind: &str, thing: &Resource) -> bool {
+        let in_vpcs = |vpcs: &[String]| {
+            vpcs.is_empty() || kind == rule::NAME || thing.vpc.as_ref().is_some_and(|vpc| vpcs.contains(vpc))
+        };
+        match query {
+            Query::All => true,
+            Query::Named(name) if CHILDREN.contains(&kind) => thing.uses.contains(&(cluster::NAME, name.clone())),
+            Query::Named(name) if kind == log_group::NAME => thing.id.starts_with(name),
+            Query::Named(name) => *name == *if kind == template::NAME { &thing.label } else { &thing.id },
+            Query::Ids(ids) => ids.contains(&thing.id),
+            Query::Tagged { keys, vpcs } => keys.iter().any(|key| thing.tags.contains_key(key)) && in_vpcs(vpcs),
+            // A search may return more than was asked for.
+            Query::TagIs(key, value) => thing.tag(key).is_some_and(|own| own.starts_with(value)),
+            Query::InVpcs(vpcs) => in_vpcs(vpcs),
+            Query::UsingGroups(groups) => thing.uses.iter().any(|(_, id)| groups.contains(id)),
+        }
+    }
+
+    fn page_size(&self, kind: &str) -> usize {
+        match kind {
+            _ if !self.full_pages.get() => 4,
+            template::NAME => 200,
+            volume::NAME => 500,
+            scaling_group::NAME => 100,
+            _ if kind.starts_with("elb") => 400,
+            _ => 1000,
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Client(pub Rc<Account>, pub Wire);
+
+impl Connect for Client {
+    fn region(&self) -> &str {
+        REGION
+    }
+
+    fn calls(&self, of: &'static Type) -> Box<dyn Calls> {
+        Box::new(Typed { account: self.0.clone(), wire: self.1.clone(), of })
+    }
+}
+
+struct Typed {
+    account: Rc<Account>,
+    wire: Wire,
+    of: &'static Type,
+}
+
+impl Typed {
+    fn at(&self, id: &str, at: Instant) -> Reply<Resource> {
+        let found = self.account.things.borrow().get(&(self.of.name, id.into())).and_then(|life| life.at(at).cloned());
+        found.map_or_else(|| refusal(404, self.of.not_found[0], ""), Ok)
+    }
+
+    /// Changes a resource now and in all that is scheduled for it.
+    fn amend(&self, id: &str, change: impl Fn(&mut Resource)) -> Reply<()> {
+        let own = (self.of.name, id.to_owned());
+        self.account
+            .get(&own)
+            .map_or_else(|| refusal(404, self.of.not_found.first().unwrap_or(&"ValidationError"), ""), |_| Ok(()))?;
+        self.account.touch(&own);
+        self.account.things.borrow_mut().get_mut(&own).unwrap().amend(change);
+        Ok(())
+    }
+
+    /// What a listing shows of a resource.
+    fn summary(&self, mut thing: Resource) -> Resource {
+        match (self.of.name, &self.of.details) {
+            (scaling_group::NAME, _) => thing.vpc = None,
+            (_, Some(_)) => thing.tags.clear(),
+            _ => {}
+        }
+        thing.protected.take_if(|_| [instance::NAME, balancer::NAME].contains(&self.of.name));
+        thing
+    }
+}
+
+#[async_trait(?Send)]
+impl Calls for Typed {
+    async fn list(&self, query: &Query, token: Option<String>) -> Reply<Page<Resource>> {
+        let (account, kind) = (&self.account, self.of.name);
+        let serve = |at| {
+            if account.denied_search.get() == Some(kind) {
+                return refusal(403, "AccessDenied", "");
+            }
+            let found = account.shown(kind, at).into_iter().filter(|thing| Account::matches(query, kind, thing));
+            let page = page(
+                found.map(|thing| (thing.id.clone(), self.summary(thing))),
+                token.as_deref(),
+                account.page_size(kind),
+            );
+            if page.items.is_empty() && kind == cluster::NAME {
+                refusal(404, self.of.not_found[0], "")
+            } else {
+                Ok(page)
+            }
+        };
+        self.wire.read(("list", kind, query), serve).await
+    }
+
+    async fn details(&self, batch: Vec<Resource>) -> Reply<Vec<Resource>> {
+        assert!(batch.len() <= self.of.details.as_ref().unwrap().per_call);
+        let serve = |at| {
+            let one = |listed: &Resource| match self.of.name {
+                scaling_group::NAME => Ok(Resource {
+                    vpc: self.account.things.borrow()[&(self.of.name, listed.id.clone())].first().vpc.clone(),
+                    ..listed.clone()
+                }),
+                _ => self.at(&listed.id, at).map(|thing| Resource { protected: listed.protected, ..thing }),
+            };
+            batch.iter().map(one).collect()
+        };
+        self.wire.read(("details", self.of.name), serve).await
+    }
+
+    async fn is_protected(&self, resource: &Resource) -> Reply<bool> {
+        self.wire
+            .read(("is protected", &resource.id), |at| Ok(self.at(&resource.id, at)?.protected == Some(true)))
+            .await
+    }
+
+    async fn unprotect(&self, resource: &Resource) -> Reply<()> {
+        assert!(self.account.may_unprotect.get(), "protection was lifted without the flag");
+        self.wire
+            .write(("unprotect", &resource.id), || self.amend(&resource.id, |thing| thing.protected = Some(false)))
+            .await
+    }
+
+    async fn take_out(&self, resource: &Resource, content: &str) -> Reply<()> {
+        self.wire
+            .write(("take out", &resource.id), || {
+                self.amend(&resource.id, |thing| thing.contents.retain(|own| own != content))
+            })
+            .await
+    }
+
+    async fn tag(&self, ids: &[String], key: &str, value: &str) -> Reply<()> {
+        let tag = |id: &String| self.amend(id, |thing| drop(thing.tags.insert(key.into(), value.into())));
+        self.wire.write(("tag", ids, key, value), || ids.iter().try_for_each(tag)).await
+    }
+
+    async fn delete(&self, batch: &[Resource]) -> Reply<()> {
+        assert!(batch.len() <= self.of.per_delete);
+        let ids: Vec<_> = batch.iter().map(|resource| &resource.id).collect();
+        self.wire.write(("delete", self.of.name, ids), || self.account.delete(self.of, batch)).await
+    }
+}

@@ -1,0 +1,159 @@
+//! `ec2 launch` by up to four processes at once, and `ec2 teardown` among other launches.
+
+use std::rc::Rc;
+
+use fastrand::Rng;
+use futures::future::join_all;
+use tokio::time::{Instant, sleep, sleep_until};
+
+use super::account::{self, Account};
+use super::fleets::{self, Exchange, Supply};
+use super::network::{Ending, LAG, Network, Wire, seconds};
+use crate::ec2::{self, Allow, Market, Spec, marks};
+use crate::engine::Mode;
+use crate::report::Status;
+use crate::sweep::ec2::{group, instance, interface};
+use crate::sweep::{Ref, Resource};
+
+const NAME: &str = "build-4";
+
+fn spec(network: &Network) -> Spec {
+    let rules = network.chance(0.5).then(|| Allow { from: 22, to: 22, cidr: "10.0.0.0/8".into() });
+    Spec {
+        subnets: ["subnet-1".into()].into(),
+        count: 1 + network.up_to(network.pick(&[0, 2, 6])) as u32,
+        temporary_group: network.chance(0.6).then(|| rules.into_iter().collect()),
+        on_demand_fallback: network.chance(0.4),
+        ..Spec::default()
+    }
+}
+
+pub async fn launch(exchange: &Rc<Exchange>, name: &str, spec: &Spec, mode: Mode) -> Ending {
+    let command = async |run: &_, wire: &Wire| {
+        let (cloud, fleets) =
+            (account::Client(exchange.account.clone(), wire.clone()), fleets::Client(exchange.clone(), wire.clone()));
+        ec2::launch(run, &cloud, &fleets, name, spec).await
+    };
+    exchange.account.network.process(mode, command).await
+}
+
+fn tagged(account: &Account, name: &str) -> Vec<Ref> {
+    account.find(Instant::now(), |_, thing| thing.tag(marks::LAUNCH) == Some(name))
+}
+
+fn check_launch(exchange: &Exchange, spec: &Spec, ending: &Ending) {
+    let confirmed =
+        ending.targets().iter().filter(|target| target.action == "launch" && target.status == Status::Confirmed);
+    let things = exchange.account.things.borrow();
+    for target in confirmed.clone() {
+        let mut states = things[&(instance::NAME, target.id.clone())].since(ending.began - LAG);
+        assert!(states.any(|thing| thing.state == "running"), "false success for {}", target.id);
+    }
+    if ending.succeeded() {
+        let mut reported: Vec<_> = confirmed.map(|target| (instance::NAME, target.id.clone())).collect();
+        reported.sort();
+        assert_eq!(
+            (reported.len() as u32, &reported),
+            (spec.count, &exchange.live(NAME)),
+            "exit 0, and not exactly these instances run"
+        );
+    }
+    let cannot_fill = match exchange.supply.get() {
+        Supply::Ample | Supply::Scarce => false,
+        Supply::SpotEndsAt(_) => !spec.on_demand_fallback,
+        Supply::Denied => true,
+    };
+    assert!(!ending.has_failed() || cannot_fill, "false failure");
+    assert!(ending.exit() != Some(3) || !ending.had_time || cannot_fill, "the launch was given up on");
+    let fell_back = exchange.launched.borrow().iter().any(|(_, market)| *market == Market::OnDemand);
+    assert!(!fell_back || spec.on_demand_fallback, "on-demand instances were bought without the flag");
+}
+
+pub async fn simulate_launch(rng: Rng) {
+    let network = Network::new(rng).await;
+    let (account, spec) = (Account::new(&network), spec(&network));
+    let too_few = Supply::SpotEndsAt(network.up_to(u64::from(spec.count) - 1) as u32);
+    let supply =
+        network.pick(&[Supply::Ample, Supply::Ample, Supply::Scarce, Supply::Scarce, too_few, too_few, Supply::Denied]);
+    let deaths = network.pick(&[0, 0, 1, 3]);
+    let exchange = Exchange::new(&account, supply, deaths);
+    network.trace(|| format!("{supply:?} {spec:?}"));
+    let run_once = async |mode| {
+        sleep_until(network.later(0, network.pick(&[0, 0, 2, 40]))).await;
+        let ending = launch(&exchange, NAME, &spec, mode).await;
+        check_launch(&exchange, &spec, &ending);
+        ending
+    };
+    let (processes, is_calm) = (network.pick(&[1, 1, 2, 4]), network.roughness.get() == 0.0);
+    let first = join_all((0..processes).map(|_| run_once(Mode::Apply))).await;
+    if is_calm && processes == 1 {
+        assert!(
+            supply != Supply::Ample || deaths > 0 || exchange.requests.get() == 1,
+            "a clean launch made several requests"
+        );
+        assert!(
+            first[0].succeeded() || tagged(&account, NAME).is_empty(),
+            "a launch that cannot be filled left something"
+        );
+    }
+    run_once(network.mode()).await;
+    network.calm().await;
+    sleep(seconds(60)).await;
+    exchange.supply.set(Supply::Ample);
+    assert!(run_once(Mode::Apply).await.succeeded(), "the rerun did not finish");
+
+    let (writes, requests) = (account.writes.get(), exchange.requests.get());
+    let other = launch(&exchange, NAME, &Spec { count: spec.count + 1, ..spec.clone() }, Mode::Apply).await;
+    assert!(
+        other.has_failed() && (writes, requests) == (account.writes.get(), exchange.requests.get()),
+        "other options were not refused"
+    );
+}
+
+pub async fn simulate_teardown(rng: Rng) {
+    let network = Network::new(rng).await;
+    let account = Account::new(&network);
+    let (exchange, by_expiry) = (Exchange::new(&account, Supply::Ample, 0), network.chance(0.3));
+    let roughness = network.roughness.replace(0.0);
+    for (name, ttl_seconds) in [("build-42", None), ("build", Some(1_000_000))] {
+        launch(&exchange, name, &Spec { ttl_seconds, ..spec(&network) }, Mode::Apply).await;
+    }
+    account.fair_game.take();
+    let spec = Spec { ttl_seconds: Some(1), ..spec(&network) };
+    network.roughness.set(roughness);
+    exchange.supply.set(network.pick(&[Supply::Ample, Supply::Scarce]));
+    launch(&exchange, NAME, &spec, Mode::Apply).await;
+    // No search can find a launch that nothing shows yet.
+    sleep(LAG + seconds(if by_expiry { 15 } else { 1 })).await;
+    let group = tagged(&account, NAME).into_iter().find(|own| own.0 == group::NAME).filter(|_| network.chance(0.1));
+    let squatter = group.map(|own| {
+        account.hold(interface::NAME, Resource { id: "eni-rds".into(), uses: vec![own], ..Resource::default() })
+    });
+    let tear_down = async |mode| {
+        let command = async |run: &_, wire: &Wire| {
+            let cloud = account::Client(account.clone(), wire.clone());
+            if by_expiry { ec2::teardown_expired(run, &cloud).await } else { ec2::teardown(run, &cloud, NAME).await }
+        };
+        let ending = network.process(mode, command).await;
+        assert!(
+            !ending.succeeded() || tagged(&account, NAME).is_empty(),
+            "exit 0, and {:?} is left",
+            tagged(&account, NAME)
+        );
+        assert!(!ending.has_failed(), "false failure");
+        for target in ending.targets().iter().filter(|target| target.status == Status::Confirmed) {
+            assert!(account.get(&(target.kind, target.id.clone())).is_none(), "false success for {}", target.id);
+        }
+        ending
+    };
+    if let Some(squatter) = &squatter {
+        account.set(squatter, network.later(60, 300), None);
+    }
+    join_all((0..network.pick(&[1, 1, 2])).map(|_| tear_down(network.mode()))).await;
+    network.calm().await;
+    assert!(tear_down(Mode::Apply).await.succeeded(), "the rerun did not finish");
+
+    network.roughness.set(roughness);
+    exchange.supply.set(Supply::Ample);
+    check_launch(&exchange, &spec, &launch(&exchange, NAME, &spec, Mode::Apply).await);
+}

@@ -1,0 +1,183 @@
+//! `eks teardown` over generated accounts.
+
+use std::rc::Rc;
+
+use async_trait::async_trait;
+use fastrand::Rng;
+use tokio::time::{Instant, sleep};
+
+use super::account::{Account, Client};
+use super::cluster_scene::{NAME, Scene};
+use super::network::{ACCOUNT, Ending, LAG, Network, REGION, Wire, refusal, seconds};
+use crate::eks::kinds::{self, balancer, classic_balancer, cluster, log_group};
+use crate::eks::kubernetes::{Kubernetes, Object, ObjectType};
+use crate::eks::{self, ClusterRef, Options, Region, Request, anchor};
+use crate::engine::{Mode, Page, Reply};
+use crate::report::Status;
+use crate::sweep::ec2::group;
+use crate::sweep::{Ref, Resource};
+
+impl Region for Client {
+    fn kubernetes(&self, _: &Resource) -> Result<Box<dyn Kubernetes>, String> {
+        if self.0.network.chance(0.5) { Ok(Box::new(self.clone())) } else { Err("no address".into()) }
+    }
+}
+
+/// Each of the cluster's classic load balancers serves one Service, whose controller removes it.
+#[async_trait(?Send)]
+impl Kubernetes for Client {
+    async fn list(&self, of: &ObjectType, version: &'static str, _: Option<String>) -> Reply<Page<Object>> {
+        let serve = |at| {
+            let balancers = self.0.find(at, |kind, thing| kind == classic_balancer::NAME && !thing.uses.is_empty());
+            let services = balancers.into_iter().map(|(_, name)| Object { version, name, ..Object::default() });
+            if of.kind == "Service" { Ok(Page::new(services, None)) } else { refusal(404, "Http404", "") }
+        };
+        self.1.read(("objects", of.name), serve).await
+    }
+
+    async fn delete(&self, _: &ObjectType, object: &Object) -> Reply<()> {
+        let serve = || {
+            let own = (classic_balancer::NAME, object.name.clone());
+            assert!(self.0.fair_game.borrow().contains(&own), "an object behind a kept load balancer was deleted");
+            if self.0.network.chance(0.3) {
+                self.0.remove(&own, Instant::now());
+            }
+            Ok(())
+        };
+        self.1.write(("delete object", &object.name), serve).await
+    }
+}
+
+pub async fn tear_down(account: &Rc<Account>, options: &Options, mode: Mode) -> Ending {
+    let cluster = ClusterRef::parse(&format!("arn:aws:eks:{REGION}:{ACCOUNT}:cluster/{NAME}")).unwrap();
+    let request = Request { clusters: vec![cluster], options: options.clone(), terraform: None, expect_account: None };
+    let command = async |run: &_, wire: &Wire| {
+        let region = |_: &str| Box::new(Client(account.clone(), wire.clone())) as Box<dyn Region>;
+        eks::teardown(run, &eks::Cloud { default_region: REGION, sts: wire, region: &region }, &request).await
+    };
+    account.network.process(mode, command).await
+}
+
+fn left(scene: &Scene) -> Vec<&Ref> {
+    scene.doomed.iter().filter(|own| scene.account.get(own).is_some()).collect()
+}
+
+/// `--keep` spares a kind's resources, their groups and target groups, and the rules that name those groups.
+fn spare(scene: &mut Scene, kind: &str) {
+    let mut spared: Vec<_> = scene.doomed.iter().filter(|own| own.0 == kind).cloned().collect();
+    let used: Vec<_> = spared.iter().flat_map(|own| scene.account.get(own).unwrap().uses).collect();
+    let is_tied = |own: &&Ref| {
+        let thing = scene.account.get(own).unwrap();
+        let names_used =
+            |rule: &crate::sweep::Rule| own.0 != group::NAME && used.contains(&(group::NAME, rule.names.clone()));
+        thing.used_by.iter().any(|user| spared.contains(user)) || thing.rules.iter().any(names_used)
+    };
+    let tied: Vec<_> = scene.doomed.iter().filter(is_tied).cloned().collect();
+    spared.extend(tied);
+    scene.doomed.retain(|own| !spared.contains(own) && !used.contains(own));
+    scene.account.fair_game.borrow_mut().retain(|own| !spared.contains(own));
+    scene.spared = used;
+}
+
+/// Whether a rerun has neither the cluster nor an anchor to go by.
+fn is_unvouched(scene: &Scene) -> bool {
+    scene
+        .account
+        .find(Instant::now(), |kind, thing| kind == cluster::NAME || thing.tag(anchor::KEY).is_some())
+        .is_empty()
+}
+
+fn check(scene: &Scene, ending: &Ending, must_refuse: bool) {
+    let account = &scene.account;
+    assert!(!ending.succeeded() || left(scene).is_empty(), "exit 0, and {:?} is left", left(scene));
+    assert!(scene.spared.iter().all(|own| account.get(own).is_some()), "something that a kept kind needs is gone");
+    assert!(
+        !must_refuse || (account.writes.get() == 0 && !ending.succeeded()),
+        "a teardown that had to be refused went ahead"
+    );
+    for target in ending.targets().iter().filter(|target| !target.kind.starts_with("k8s:")) {
+        let own = (target.kind, target.id.clone());
+        let may_come_back = target.kind == log_group::NAME && !ending.succeeded();
+        match target.status {
+            Status::Confirmed => assert!(account.get(&own).is_none() || may_come_back, "false success for {own:?}"),
+            Status::Kept => {
+                assert!(!scene.doomed.contains(&own) || scene.has_squatter, "{own:?} is kept for no reason")
+            }
+            Status::Planned => assert!(scene.doomed.contains(&own) || is_unvouched(scene), "{own:?} is planned"),
+            Status::Failed => {
+                let is_leftover = target.error.as_ref().unwrap().code == "UnvouchedLeftover" && is_unvouched(scene);
+                assert!(
+                    must_refuse || is_leftover || (scene.has_squatter && target.kind == group::NAME),
+                    "false failure for {own:?}"
+                );
+            }
+            Status::Unconfirmed => assert!(!ending.had_time, "{own:?} was given up on"),
+        }
+    }
+}
+
+pub async fn simulate(rng: Rng) {
+    let network = Network::new(rng).await;
+    let account = Account::new(&network);
+    let mut options = Options {
+        delete_volumes: network.chance(0.5),
+        delete_logs: network.chance(0.5),
+        disable_protection: network.chance(0.5),
+        kubernetes: network.chance(0.5).then_some(seconds(10)),
+        ..Options::default()
+    };
+    let mut scene = Scene::generate(&account, &options);
+    account.may_unprotect.set(options.disable_protection);
+    match network.up_to(19) {
+        0 => account.denied_search.set(Some(network.pick(&kinds::ALL).of.name)),
+        1 | 2 if !scene.is_protected => {
+            options.keep.push(network.pick(&[classic_balancer::NAME, balancer::NAME]).into());
+            spare(&mut scene, &options.keep[0]);
+        }
+        3 if !scene.is_protected => return with_a_successor(&scene, &options).await,
+        _ => {}
+    }
+    let must_refuse = account.denied_search.get().is_some() || (scene.is_protected && !options.disable_protection);
+    for _ in 0..3 {
+        let ending = tear_down(&account, &options, network.mode()).await;
+        check(&scene, &ending, must_refuse);
+        if ending.succeeded() {
+            return;
+        }
+    }
+    network.calm().await;
+    // What EKS has begun to remove may outlast the cluster for a moment, with no anchor left to vouch for it.
+    sleep(seconds(120)).await;
+    let last = tear_down(&account, &options, Mode::Apply).await;
+    check(&scene, &last, must_refuse);
+    if !must_refuse && !scene.has_squatter {
+        assert!(
+            left(&scene).iter().all(|own| own.0 == log_group::NAME && last.has_failed()),
+            "the rerun left {:?}",
+            left(&scene)
+        );
+    }
+}
+
+/// Somebody makes a new cluster of the same name as soon as the old one is gone.
+async fn with_a_successor(scene: &Scene, options: &Options) {
+    let (account, own) = (&scene.account, (cluster::NAME, NAME.to_owned()));
+    let old = account.get(&own).unwrap();
+    let successor = async {
+        while account.get(&own).is_some() {
+            sleep(LAG / 40).await;
+        }
+        account.set(
+            &own,
+            Instant::now(),
+            Some(Resource { created: Some(account.network.stamp(0)), uses: Vec::new(), ..old }),
+        );
+        account.fair_game.borrow_mut().remove(&own);
+        std::future::pending().await
+    };
+    tokio::select! {
+        biased;
+        () = successor => {}
+        _ = tear_down(account, options, Mode::Apply) => {}
+    }
+}

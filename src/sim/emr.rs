@@ -1,0 +1,257 @@
+//! `emr terminate` against a model of EMR.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use async_trait::async_trait;
+use fastrand::Rng;
+use tokio::time::{Instant, sleep};
+
+use super::network::{Ending, Network, REGION, Wire, page, refusal, seconds};
+use super::timeline::Timeline;
+use crate::emr::api::{Cluster, Detail, ENDED_STATES, Emr, IDS_PER_CALL, ListFilter};
+use crate::emr::{self, Choice, ClusterRef, Options, Request, Selectors};
+use crate::engine::{Mode, Page, Reply};
+use crate::report::Status;
+
+struct Modelled {
+    life: Timeline<Cluster>,
+    steps_until: Instant,
+    denied: bool,
+    /// Whether the command names it, or its selectors should take it.
+    wanted: bool,
+    protected: bool,
+    ended_by: Option<u32>,
+}
+
+struct Model {
+    clusters: RefCell<BTreeMap<String, Modelled>>,
+    options: Options,
+    /// Whether a batch with a protected cluster ends the others all the same.
+    ends_part_of_a_batch: bool,
+    may_list: bool,
+}
+
+struct Client(Rc<Model>, Wire);
+
+fn is_live(cluster: &Cluster) -> bool {
+    !cluster.state.starts_with("TERMINAT")
+}
+
+fn is_protected(cluster: &Cluster) -> bool {
+    is_live(cluster) && cluster.detail.as_ref().unwrap().protected
+}
+
+impl Model {
+    fn check_batch(&self, ids: &[String]) -> Reply<()> {
+        let clusters = self.clusters.borrow();
+        assert!(ids.len() <= IDS_PER_CALL);
+        assert!(
+            ids.iter().all(|id| clusters.get(id).is_some_and(|cluster| cluster.wanted)),
+            "a write names a cluster that is not a target"
+        );
+        if ids.iter().any(|id| clusters[id].denied) { refusal(400, "AccessDeniedException", "") } else { Ok(()) }
+    }
+
+    fn must_fail(&self, id: &str) -> bool {
+        self.clusters.borrow().get(id).map_or(!self.options.missing_ok, |cluster| {
+            is_live(cluster.life.now().unwrap())
+                && (cluster.denied || (cluster.protected && !self.options.disable_protection))
+        })
+    }
+
+    fn has_ended(&self, id: &str) -> bool {
+        self.clusters
+            .borrow()
+            .get(id)
+            .map_or(self.options.missing_ok, |cluster| ENDED_STATES.contains(&&*cluster.life.now().unwrap().state))
+    }
+
+    fn check(&self, ending: &Ending, named: &BTreeSet<String>) {
+        for target in ending.targets() {
+            let ended_here =
+                self.clusters.borrow().get(&target.id).is_some_and(|cluster| cluster.ended_by == Some(ending.process));
+            assert!(!ended_here || target.changed != Some(false), "{} was ended, and is reported unchanged", target.id);
+            match target.status {
+                Status::Confirmed => assert!(self.has_ended(&target.id), "false success for {}", target.id),
+                Status::Failed => assert!(self.must_fail(&target.id), "false failure for {}", target.id),
+                Status::Kept => assert!(!ended_here && self.options.only_idle, "{} is reported kept", target.id),
+                Status::Planned => assert_eq!(ending.mode, Mode::DryRun),
+                Status::Unconfirmed => {
+                    assert!(!ending.had_time || self.must_fail(&target.id), "{} was given up on", target.id)
+                }
+            }
+        }
+        assert!(!ending.succeeded() || named.iter().all(|id| self.has_ended(id)), "exit 0 with a cluster left");
+    }
+}
+
+#[async_trait(?Send)]
+impl Emr for Client {
+    async fn describe(&self, id: &str) -> Reply<Option<Cluster>> {
+        self.1
+            .read(("describe", id), |at| {
+                Ok(self.0.clusters.borrow().get(id).and_then(|cluster| cluster.life.at(at).cloned()))
+            })
+            .await
+    }
+
+    async fn list(&self, filter: ListFilter, marker: Option<String>) -> Reply<Page<Cluster>> {
+        let serve = |at| {
+            if !self.0.may_list {
+                return refusal(400, "AccessDeniedException", "");
+            }
+            let clusters = self.0.clusters.borrow();
+            let listed = clusters.values().filter_map(|cluster| cluster.life.at(at)).filter(|cluster| {
+                // A state filter can miss a cluster that is changing state.
+                (filter.states.is_empty()
+                    || filter.states.contains(&&*cluster.state) && (is_live(cluster) || self.1.0.network.chance(0.7)))
+                    && filter
+                        .created_between
+                        .is_none_or(|(first, last)| (first..=last).contains(&cluster.created.unwrap()))
+            });
+            Ok(page(
+                listed.map(|cluster| (cluster.id.clone(), Cluster { detail: None, ..cluster.clone() })),
+                marker.as_deref(),
+                8,
+            ))
+        };
+        self.1.read(("list", filter), serve).await
+    }
+
+    async fn active_steps(&self, id: &str, _: Option<String>) -> Reply<Page<String>> {
+        self.1
+            .read(("steps", id), |at| {
+                Ok(Page::new((at < self.0.clusters.borrow()[id].steps_until).then(|| "s-1".into()), None))
+            })
+            .await
+    }
+
+    async fn unprotect(&self, ids: &[String]) -> Reply<()> {
+        let serve = || {
+            assert!(self.0.options.disable_protection, "protection was lifted without the flag");
+            self.0.check_batch(ids)?;
+            for (_, cluster) in
+                self.0.clusters.borrow_mut().iter_mut().filter(|(id, cluster)| ids.contains(id) && cluster.protected)
+            {
+                cluster
+                    .life
+                    .change(self.1.0.network.later(0, 3), |cluster| cluster.detail.as_mut().unwrap().protected = false);
+                cluster.protected = false;
+            }
+            Ok(())
+        };
+        self.1.write(("unprotect", ids), serve).await
+    }
+
+    async fn terminate(&self, ids: &[String]) -> Reply<()> {
+        let serve = || {
+            self.0.check_batch(ids)?;
+            let (mut clusters, network) = (self.0.clusters.borrow_mut(), &self.1.0.network);
+            let is_refused = ids.iter().any(|id| is_protected(clusters[id].life.now().unwrap()));
+            for (_, cluster) in
+                clusters.iter_mut().filter(|(id, _)| ids.contains(id) && (!is_refused || self.0.ends_part_of_a_batch))
+            {
+                if cluster.life.now().is_some_and(|now| is_live(now) && !is_protected(now)) {
+                    assert!(
+                        !self.0.options.drain || Instant::now() >= cluster.steps_until,
+                        "a step was cut off under --drain"
+                    );
+                    cluster.life.change(Instant::now(), |cluster| cluster.state = "TERMINATING".into());
+                    cluster
+                        .life
+                        .change(network.later(1, 60), |cluster| cluster.state = network.pick(ENDED_STATES).into());
+                    cluster.ended_by = Some(self.1.0.number);
+                }
+            }
+            if is_refused { refusal(400, "ValidationException", "they are termination protected") } else { Ok(()) }
+        };
+        self.1.write(("terminate", ids), serve).await
+    }
+}
+
+fn cluster(network: &Network, number: u64, selects: Option<Options>) -> Modelled {
+    let state = network.pick(&["WAITING", "WAITING", "WAITING", "RUNNING", "TERMINATED"]);
+    let (name, team, age) = (
+        network.pick(&["etl-1", "etl-2", "etl", "my-etl-1"]),
+        network.pick(&["ci", "ci", "ci", "ci2"]),
+        network.pick(&[7200, 7200, 7200, 0]),
+    );
+    let (protected, exempt) = (network.chance(0.15), network.chance(0.1));
+    let tags = [("team", team)]
+        .into_iter()
+        .chain(exempt.then_some(("keep", "")))
+        .map(|(key, value)| (key.into(), value.into()));
+    let matches = |options: Options| {
+        name.starts_with("etl-") && team == "ci" && age > 0 && !exempt && (state != "RUNNING" || !options.only_idle)
+    };
+    Modelled {
+        life: Timeline::of(Cluster {
+            id: format!("j-{number:02}"),
+            name: name.into(),
+            state: state.into(),
+            created: Some(network.stamp(age * 100 + number as i64)),
+            detail: Some(Detail { protected, tags: tags.collect() }),
+            ..Cluster::default()
+        }),
+        steps_until: if state == "RUNNING" { network.later(0, 100) } else { Instant::now() - seconds(8) },
+        denied: network.chance(0.03),
+        wanted: selects.map_or_else(|| network.chance(0.7), matches),
+        protected,
+        ended_by: None,
+    }
+}
+
+pub async fn simulate(rng: Rng) {
+    let network = Network::new(rng).await;
+    let (selects, drain) = (network.chance(0.3), network.chance(0.2));
+    let options = Options {
+        disable_protection: network.chance(0.5),
+        missing_ok: network.chance(0.5),
+        drain,
+        only_idle: selects && !drain && network.chance(0.7),
+    };
+    let count = 1 + network.up_to(network.pick(&[2, 8, 30]));
+    let clusters: BTreeMap<_, _> = (0..count)
+        .map(|number| (format!("j-{number:02}"), cluster(&network, number, selects.then_some(options))))
+        .collect();
+    let mut wanted: BTreeSet<_> =
+        clusters.iter().filter(|(_, cluster)| cluster.wanted).map(|(id, _)| id.clone()).collect();
+    wanted.extend((!selects && network.chance(0.2)).then(|| "j-UNKNOWN".into()));
+    let choice = if selects {
+        Choice::Matching(Selectors {
+            names: vec![globset::Glob::new("etl-*").unwrap().compile_matcher()],
+            tags: vec![("team".into(), "ci".into())],
+            excluded_tags: vec![("keep".into(), None)],
+            older_than: Some(seconds(86_400)),
+            max_targets: wanted.len(),
+        })
+    } else {
+        Choice::Named(wanted.iter().map(|id| ClusterRef { id: id.clone(), arn: None }).collect())
+    };
+    let (ends_part_of_a_batch, may_list) = (network.chance(0.5), selects || network.chance(0.9));
+    let model = Rc::new(Model { clusters: RefCell::new(clusters), options, ends_part_of_a_batch, may_list });
+    let request = Request { choice, options, expect_account: None };
+    let run_once = async |mode| {
+        let command = async |run: &_, wire: &Wire| {
+            let client = |_: &str| Rc::new(Client(model.clone(), wire.clone())) as Rc<dyn Emr>;
+            emr::terminate(run, &emr::Cloud { region: REGION, sts: wire, emr: &client }, &request).await
+        };
+        let ending = network.process(mode, command).await;
+        // Selectors cannot name a cluster that a listing misses while it is ending.
+        let is_ending = |id: &&String| selects && !is_live(model.clusters.borrow()[*id].life.now().unwrap());
+        model.check(&ending, &wanted.iter().filter(|id| !is_ending(id)).cloned().collect());
+        ending
+    };
+    for _ in 0..3 {
+        if run_once(network.mode()).await.succeeded() {
+            break;
+        }
+    }
+    network.calm().await;
+    sleep(seconds(60)).await;
+    let last = run_once(Mode::Apply).await;
+    assert!(wanted.iter().all(|id| model.has_ended(id) || model.must_fail(id)), "the rerun left a cluster");
+    assert_eq!(last.succeeded(), !wanted.iter().any(|id| model.must_fail(id)), "the rerun's exit code is wrong");
+}

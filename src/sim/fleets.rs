@@ -1,0 +1,223 @@
+//! A model of instant fleets: client tokens, scarce capacity, errors inside a reply, and searches that lag.
+
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use async_trait::async_trait;
+use tokio::time::Instant;
+
+use super::account::Account;
+use super::network::{Wire, refusal, seconds};
+use crate::aws::Tags;
+use crate::ec2::api::{FleetReply, FleetRequest, Fleets, NewTemplate, Subnet};
+use crate::ec2::{Allow, Market, marks};
+use crate::engine::{Fault, Reply};
+use crate::sweep::ec2::{group, instance, interface, template};
+use crate::sweep::{Ref, Resource};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Supply {
+    Ample,
+    /// A request gets some of what it asks for, and never nothing for long.
+    Scarce,
+    /// Spot has only this many, ever.
+    SpotEndsAt(u32),
+    Denied,
+}
+
+pub struct Exchange {
+    pub account: Rc<Account>,
+    pub supply: Cell<Supply>,
+    /// How many instances may yet die while pending.
+    pub deaths: Cell<u32>,
+    pub requests: Cell<u32>,
+    pub launched: RefCell<Vec<(Ref, Market)>>,
+    replies: RefCell<BTreeMap<String, ((Market, u32), FleetReply)>>,
+    was_empty: Cell<bool>,
+}
+
+fn error(code: &str) -> Fault {
+    *refusal::<()>(200, code, "").unwrap_err()
+}
+
+impl Exchange {
+    pub fn new(account: &Rc<Account>, supply: Supply, deaths: u32) -> Rc<Self> {
+        let (requests, launched, replies, was_empty) = Default::default();
+        Rc::new(Self {
+            account: account.clone(),
+            supply: Cell::new(supply),
+            deaths: Cell::new(deaths),
+            requests,
+            launched,
+            replies,
+            was_empty,
+        })
+    }
+
+    /// The launch's instances that are pending or running.
+    pub fn live(&self, name: &str) -> Vec<Ref> {
+        let is_live = |thing: &Resource| thing.tag(marks::LAUNCH) == Some(name) && thing.state != "shutting-down";
+        self.account.find(Instant::now(), |kind, thing| kind == instance::NAME && is_live(thing))
+    }
+
+    fn create(&self, kind: &'static str, resource: Resource, lag: u64) -> Ref {
+        let (account, own) = (&self.account, (kind, resource.id.clone()));
+        account.set(&own, Instant::now(), Some(Resource { created: Some(account.network.stamp(0)), ..resource }));
+        if account.network.chance(account.network.roughness.get() * 2.0) {
+            account.indexed.borrow_mut().insert(own.clone(), account.network.later(0, lag));
+        }
+        account.fair_game.borrow_mut().insert(own.clone());
+        own
+    }
+
+    fn create_named(&self, kind: &'static str, name: &str, tags: &Tags, taken: &str) -> Reply<Ref> {
+        if !self.account.find(Instant::now(), |other, thing| other == kind && thing.label == name).is_empty() {
+            return refusal(400, taken, "");
+        }
+        let resource = Resource {
+            label: name.into(),
+            tags: tags.clone(),
+            vpc: Some("vpc-1".into()),
+            ..Resource::named(Some(&self.account.new_id(kind)))?
+        };
+        Ok(self.create(kind, resource, 4))
+    }
+
+    fn start_instance(&self, request: &FleetRequest, template: &Resource) -> String {
+        let (account, network) = (&self.account, &self.account.network);
+        let mut tags = template.tags.clone();
+        tags.insert(marks::TEMPLATE.into(), template.id.clone());
+        let uses: Vec<_> = template.facts.values().map(|id| (group::NAME, id.clone())).collect();
+        let own = self.create(
+            instance::NAME,
+            Resource {
+                id: account.new_id("i"),
+                state: "pending".into(),
+                tags,
+                uses: uses.clone(),
+                ..Resource::default()
+            },
+            15,
+        );
+        let attached = Resource {
+            id: account.new_id("eni"),
+            state: "in-use".into(),
+            uses,
+            used_by: vec![own.clone()],
+            ephemeral: true,
+            ..Resource::default()
+        };
+        let attached = self.create(interface::NAME, attached, 0);
+        account.takes.borrow_mut().extend([own.clone(), attached].map(|own| (own, seconds(1 + network.up_to(20)))));
+        if self.deaths.get() > 0 && network.chance(0.3) {
+            self.deaths.set(self.deaths.get() - 1);
+            account.remove(&own, network.later(0, 10));
+        } else {
+            account.change(&own, network.later(1, 20), |thing| thing.state = "running".into());
+        }
+        self.launched.borrow_mut().push((own.clone(), request.market));
+        own.1
+    }
+
+    fn fill(&self, request: &FleetRequest) -> Reply<FleetReply> {
+        let network = &self.account.network;
+        let Some(template) = self.account.get(&(template::NAME, request.template.into())) else {
+            return refusal(400, "InvalidLaunchTemplateId.NotFound", "");
+        };
+        let (count, code) = match self.supply.get() {
+            Supply::Denied if network.chance(0.5) => return refusal(403, "UnauthorizedOperation", ""),
+            Supply::Denied => (0, "AuthFailure.ServiceLinkedRoleCreationNotPermitted"),
+            Supply::Scarce => {
+                let least = u32::from(self.was_empty.get());
+                (
+                    least.max(network.up_to(request.count.into()) as u32),
+                    network.pick(&["InsufficientInstanceCapacity", "RequestLimitExceeded", "InvalidGroup.NotFound"]),
+                )
+            }
+            Supply::SpotEndsAt(most) if request.market == Market::Spot => {
+                (request.count.min(most.saturating_sub(self.launched.borrow().len() as u32)), "UnfulfillableCapacity")
+            }
+            _ => (request.count, "InvalidFleetConfiguration"),
+        };
+        self.was_empty.set(count == 0);
+        let instances = (0..count).map(|_| self.start_instance(request, &template)).collect();
+        assert!(
+            self.live(request.launch).len() as u32 <= request.spec.count,
+            "more instances are live than were asked for"
+        );
+        Ok(FleetReply { instances, errors: vec![error("InvalidFleetConfiguration"), error(code)] })
+    }
+}
+
+pub struct Client(pub Rc<Exchange>, pub Wire);
+
+#[async_trait(?Send)]
+impl Fleets for Client {
+    async fn subnets(&self, ids: &BTreeSet<String>) -> Reply<Vec<Subnet>> {
+        self.1
+            .read("subnets", |_| {
+                Ok(ids.iter().map(|id| Subnet { id: id.clone(), vpc: "vpc-1".into(), zone: "a".into() }).collect())
+            })
+            .await
+    }
+
+    async fn root_device(&self, _: &str) -> Reply<Option<String>> {
+        self.1.read("image", |_| Ok(Some("/dev/xvda".into()))).await
+    }
+
+    async fn create_group(&self, name: &str, _: &str, tags: &Tags) -> Reply<String> {
+        self.1
+            .write("create group", || {
+                self.0.create_named(group::NAME, name, tags, "InvalidGroup.Duplicate").map(|own| own.1)
+            })
+            .await
+    }
+
+    async fn authorize(&self, id: &str, _: &BTreeSet<Allow>) -> Reply<()> {
+        let own = (group::NAME, id.to_owned());
+        let serve = || match self.0.account.get(&own).map(|group| group.facts.is_empty()) {
+            None => refusal(400, "InvalidGroup.NotFound", ""),
+            Some(false) => refusal(400, "InvalidPermission.Duplicate", ""),
+            Some(true) => {
+                Ok(self.0.account.change(&own, Instant::now(), |group| group.facts = [("open", String::new())].into()))
+            }
+        };
+        self.1.write("authorize", serve).await
+    }
+
+    async fn create_template(&self, new: &NewTemplate<'_>) -> Reply<Resource> {
+        let serve = || {
+            let own = self.0.create_named(
+                template::NAME,
+                new.name,
+                new.tags,
+                "InvalidLaunchTemplateName.AlreadyExistsException",
+            )?;
+            assert_eq!(new.temporary_group.is_some(), new.spec.temporary_group.is_some());
+            self.0.account.change(&own, Instant::now(), |own| {
+                own.facts.extend(new.temporary_group.map(|id| ("group", id.into())))
+            });
+            Ok(self.0.account.get(&own).unwrap())
+        };
+        self.1.write("create template", serve).await
+    }
+
+    async fn create_fleet(&self, request: &FleetRequest<'_>) -> Reply<FleetReply> {
+        let body = (request.market, request.count);
+        let serve = || {
+            self.0.requests.set(self.0.requests.get() + 1);
+            if let Some((first, reply)) = self.0.replies.borrow().get(request.token) {
+                return if *first == body {
+                    Ok(reply.clone())
+                } else {
+                    refusal(400, "IdempotentParameterMismatch", "")
+                };
+            }
+            self.0
+                .fill(request)
+                .inspect(|reply| drop(self.0.replies.borrow_mut().insert(request.token.into(), (body, reply.clone()))))
+        };
+        self.1.write(("fleet", request.token, body), serve).await
+    }
+}

@@ -1,0 +1,319 @@
+//! What lies between settle and the services: delays, faults and crashes.
+
+use std::cell::{Cell, RefCell};
+use std::fmt::Debug;
+use std::future::pending;
+use std::rc::Rc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use fastrand::Rng;
+use jiff::Timestamp;
+use tokio::sync::Notify;
+use tokio::time::{Instant, sleep};
+
+use crate::aws::class_of;
+use crate::aws::identity::{Caller, Sts};
+use crate::engine::{Class, Fault, Limits, Mode, Reply, Run, Settings, Stop, WallClock};
+use crate::report::{Board, Event, Exit, Report, Sink, Status, TargetReport};
+
+pub const ACCOUNT: &str = "123456789012";
+pub const REGION: &str = "us-east-1";
+pub const GRACE: Duration = Duration::from_secs(30);
+/// How stale a read can be.
+pub const LAG: Duration = Duration::from_secs(8);
+
+thread_local! {
+    pub static TRACE: Cell<bool> = const { Cell::new(false) };
+}
+
+pub fn seconds(seconds: u64) -> Duration {
+    Duration::from_secs(seconds)
+}
+
+pub fn refusal<T>(status: u16, code: &str, message: &str) -> Reply<T> {
+    Err(Box::new(Fault { status: Some(status), ..*Fault::new(class_of(code, message, status), code, message) }))
+}
+
+pub struct Network {
+    rng: RefCell<Rng>,
+    pub clock: WallClock,
+    began: Instant,
+    /// The share of calls that meet a fault.
+    pub roughness: Cell<f64>,
+    outage_until: Cell<Instant>,
+    processes: Cell<u32>,
+}
+
+impl Network {
+    pub async fn new(mut rng: Rng) -> Rc<Self> {
+        // Time for a stale read to reach back into.
+        sleep(LAG).await;
+        let roughness = rng.choice([0.0, 0.05, 0.15, 0.4]).unwrap();
+        Rc::new(Self {
+            rng: RefCell::new(rng),
+            clock: WallClock::starting_at(Timestamp::from_second(1_900_000_000).unwrap()),
+            began: Instant::now(),
+            roughness: Cell::new(roughness),
+            outage_until: Cell::new(Instant::now()),
+            processes: Cell::default(),
+        })
+    }
+
+    pub fn chance(&self, probability: f64) -> bool {
+        self.rng.borrow_mut().f64() < probability
+    }
+
+    pub fn up_to(&self, most: u64) -> u64 {
+        self.rng.borrow_mut().u64(..=most)
+    }
+
+    pub fn pick<T: Copy>(&self, choices: &[T]) -> T {
+        *self.rng.borrow_mut().choice(choices).unwrap()
+    }
+
+    /// A moment from `least` to `most` seconds ahead.
+    pub fn later(&self, least: u64, most: u64) -> Instant {
+        Instant::now() + seconds(least) + Duration::from_millis(self.up_to((most - least) * 1000))
+    }
+
+    /// The time of day in whole seconds, as services report it.
+    pub fn stamp(&self, seconds_ago: i64) -> Timestamp {
+        Timestamp::from_second(self.clock.now().as_second() - seconds_ago).unwrap()
+    }
+
+    /// Ends the faults, and waits until no read can be stale.
+    pub async fn calm(&self) {
+        self.roughness.set(0.0);
+        self.outage_until.set(Instant::now());
+        sleep(LAG).await;
+    }
+
+    /// Mostly a real run, sometimes one that only reads.
+    pub fn mode(&self) -> Mode {
+        if self.chance(0.85) { Mode::Apply } else { self.pick(&[Mode::DryRun, Mode::WaitOnly]) }
+    }
+
+    pub fn trace(&self, line: impl FnOnce() -> String) {
+        if TRACE.get() {
+            println!("{:8.2} {}", self.began.elapsed().as_secs_f64(), line());
+        }
+    }
+
+    /// Runs one process, which knows nothing of earlier ones. There is no report if it crashes.
+    pub async fn process(
+        self: &Rc<Self>,
+        mode: Mode,
+        command: impl AsyncFnOnce(&Run, &Wire) -> Result<(), Stop>,
+    ) -> Ending {
+        let is_rough = self.roughness.get() > 0.0;
+        let is_short = mode == Mode::WaitOnly || (is_rough && self.chance(0.15));
+        let timeout = seconds(if is_short { self.up_to(60) } else { 7200 });
+        let interrupt = (is_rough && self.chance(0.1)).then(|| self.later(0, 60));
+        let wire = Wire(Rc::new(Process {
+            number: self.processes.replace(self.processes.get() + 1),
+            network: self.clone(),
+            mode,
+            crashed: Notify::new(),
+            may_crash: self.chance(0.5),
+            expiries: Cell::default(),
+        }));
+        self.trace(|| format!("p{} starts: {mode:?}, timeout {timeout:?}", wire.0.number));
+        let limits = Limits { timeout: Some(timeout), ..Limits::default() };
+        let settings = Settings {
+            mode,
+            limits,
+            grace: GRACE,
+            clock: self.clock.clone(),
+            jitter_seed: self.up_to(1 << 32),
+            operator: None,
+        };
+        let (run, began) =
+            (Run::new(settings, Board::new("simulation", mode == Mode::DryRun, Rc::new(Silence))), Instant::now());
+        let signal = async {
+            match interrupt {
+                Some(at) => tokio::time::sleep_until(at).await,
+                None => pending().await,
+            }
+            Exit::Interrupted
+        };
+        let report = tokio::select! {
+            biased;
+            () = wire.0.crashed.notified() => None,
+            report = run.supervise(command(&run, &wire), signal) => Some(report.unwrap()),
+        };
+        self.trace(|| format!("p{} ends: {}", wire.0.number, serde_json::to_string_pretty(&report).unwrap()));
+        let ending = Ending { report, mode, process: wire.0.number, began, had_time: !is_short && interrupt.is_none() };
+        ending.check_form();
+        assert!(began.elapsed() <= timeout + seconds(2) || timeout.is_zero(), "the run outlasted its deadline");
+        ending
+    }
+}
+
+struct Silence;
+
+impl Sink for Silence {
+    fn event(&self, _: &Event) {}
+}
+
+pub struct Ending {
+    pub report: Option<Report>,
+    pub mode: Mode,
+    pub process: u32,
+    pub began: Instant,
+    /// Whether it had all the time that it could need.
+    pub had_time: bool,
+}
+
+impl Ending {
+    pub fn targets(&self) -> &[TargetReport] {
+        self.report.as_ref().map_or(&[], |report| &report.targets)
+    }
+
+    pub fn exit(&self) -> Option<u8> {
+        self.report.as_ref().map(|report| report.exit_code)
+    }
+
+    /// Whether it claims that the whole goal holds.
+    pub fn succeeded(&self) -> bool {
+        self.exit() == Some(0) && self.mode != Mode::DryRun
+    }
+
+    pub fn has_failed(&self) -> bool {
+        matches!(self.exit(), Some(1 | 4))
+    }
+
+    fn check_form(&self) {
+        let settled = |target: &TargetReport| matches!(target.status, Status::Confirmed | Status::Kept);
+        assert!(!self.succeeded() || self.targets().iter().all(settled), "exit 0 with a target that is not settled");
+        assert!(
+            self.mode == Mode::Apply || self.targets().iter().all(|target| target.changed == Some(false)),
+            "a read-only run claims a change"
+        );
+    }
+}
+
+pub struct Process {
+    pub number: u32,
+    pub network: Rc<Network>,
+    mode: Mode,
+    crashed: Notify,
+    may_crash: bool,
+    expiries: Cell<u32>,
+}
+
+/// One process's connection.
+#[derive(Clone)]
+pub struct Wire(pub Rc<Process>);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Mishap {
+    Dropped,
+    ReplyLost,
+    ReplyCut,
+    ServerError,
+    Silent,
+    Throttled,
+    Outage,
+    Expired,
+    Stale,
+    Overtaken,
+    CrashBefore,
+    CrashAfter,
+}
+
+impl Wire {
+    fn mishap(&self, writes: bool) -> Option<Mishap> {
+        use Mishap::*;
+        let network = &self.0.network;
+        if Instant::now() < network.outage_until.get() {
+            return Some(Dropped);
+        }
+        if !network.chance(network.roughness.get() * if writes { 1.5 } else { 1.0 }) {
+            return None;
+        }
+        let mishap = match network.up_to(39) {
+            0 if writes || network.chance(0.1) => network.pick(&[CrashBefore, CrashAfter]),
+            1 | 2 if writes => CrashAfter,
+            3 if network.chance(0.3) => Outage,
+            4 => Silent,
+            5 => Expired,
+            _ if writes => network.pick(&[Dropped, ReplyLost, ReplyLost, ReplyCut, ServerError, Throttled]),
+            _ => network.pick(&[Dropped, ReplyCut, ServerError, Throttled, Stale, Stale, Stale, Overtaken]),
+        };
+        // Credentials that stay expired are a failure, and a true one.
+        let is_possible = match mishap {
+            CrashBefore | CrashAfter => self.0.may_crash,
+            Expired => self.0.expiries.replace(self.0.expiries.get() + 1) < 4,
+            _ => true,
+        };
+        Some(mishap).filter(|_| is_possible)
+    }
+
+    /// `serve` is given the moment whose state it is to show.
+    pub async fn read<T: Debug>(&self, what: impl Debug, serve: impl FnOnce(Instant) -> Reply<T>) -> Reply<T> {
+        self.call(false, what, serve).await
+    }
+
+    pub async fn write<T: Debug>(&self, what: impl Debug, serve: impl FnOnce() -> Reply<T>) -> Reply<T> {
+        assert_eq!(self.0.mode, Mode::Apply, "a read-only run sent {what:?}");
+        self.call(true, what, |_| serve()).await
+    }
+
+    async fn call<T: Debug>(
+        &self,
+        writes: bool,
+        what: impl Debug,
+        serve: impl FnOnce(Instant) -> Reply<T>,
+    ) -> Reply<T> {
+        use Mishap::*;
+        let network = &self.0.network;
+        sleep(Duration::from_millis(10 + network.up_to(80))).await;
+        let mishap = self.mishap(writes);
+        let is_served = match mishap {
+            Some(Dropped | Throttled | Outage | Expired | CrashBefore) => false,
+            Some(ServerError | Silent) => network.chance(0.5),
+            _ => true,
+        };
+        let lag = if mishap == Some(Stale) { LAG.mul_f64(network.up_to(100) as f64 / 100.0) } else { Duration::ZERO };
+        let reply = is_served.then(|| serve(Instant::now() - lag));
+        network.trace(|| {
+            format!(
+                "p{} {what:?} {mishap:?} -> {}",
+                self.0.number,
+                format!("{reply:?}").chars().take(700).collect::<String>()
+            )
+        });
+        match mishap {
+            Some(CrashBefore | CrashAfter) => self.0.crashed.notify_one(),
+            Some(Outage) => network.outage_until.set(network.later(5, 200)),
+            Some(Overtaken) => sleep(Duration::from_millis(network.up_to(3000))).await,
+            _ => {}
+        }
+        match (mishap, reply) {
+            (None | Some(Stale | Overtaken), Some(reply)) => reply,
+            (Some(Silent | CrashBefore | CrashAfter), _) => pending().await,
+            (Some(Throttled), _) => refusal(400, "Throttling", "Rate exceeded"),
+            (Some(Expired), _) => refusal(400, "ExpiredToken", ""),
+            (Some(ServerError), _) => refusal(500, "InternalError", ""),
+            (Some(ReplyCut), _) => Err(Fault::incomplete("end")),
+            _ => Err(Fault::new(Class::Transient, "ConnectionFailed", "connection reset")),
+        }
+    }
+}
+
+#[async_trait(?Send)]
+impl Sts for Wire {
+    async fn caller(&self) -> Reply<Caller> {
+        self.read("caller", |_| Ok(Caller { account: ACCOUNT.into(), partition: "aws".into() })).await
+    }
+}
+
+/// One page of `items`, which come in the order of their keys. The token is the last key, so pages stay whole.
+pub fn page<T>(items: impl Iterator<Item = (String, T)>, token: Option<&str>, size: usize) -> crate::engine::Page<T> {
+    let mut items: Vec<_> =
+        items.filter(|(key, _)| token.is_none_or(|token| key.as_str() > token)).take(size + 1).collect();
+    let next = (items.len() > size).then(|| items[size - 1].0.clone());
+    items.truncate(size);
+    crate::engine::Page { items: items.into_iter().map(|(_, item)| item).collect(), next }
+}

@@ -1,0 +1,248 @@
+//! `s3 put` against the model of a store.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use bytes::Bytes;
+use fastrand::Rng;
+use tokio::time::Instant;
+
+use super::network::{Ending, LAG, Network, Wire};
+use super::store::{Bucket, Checksums, Client, Traits, Version};
+use crate::engine::Mode;
+use crate::report::{Evidence, Level, Status, TargetReport};
+use crate::s3::{self, Item, Options, Overwrite, ReadBack, Request, Settings, Source, Sources, Stream};
+
+const PART_SIZE: u64 = 16;
+
+struct Scene {
+    bucket: Rc<Bucket>,
+    sources: BTreeMap<String, Bytes>,
+    /// The keys that held other content at the start.
+    occupied: Vec<String>,
+    request: Request,
+}
+
+fn traits(network: &Network, on_aws: bool) -> Traits {
+    Traits {
+        checksums: if on_aws {
+            Checksums::Checked
+        } else {
+            network.pick(&[Checksums::Checked, Checksums::Ignored, Checksums::Refused])
+        },
+        takes_conditions: on_aws || network.chance(0.7),
+        reads_lag: !on_aws && network.chance(0.5),
+        may_get: network.chance(0.9),
+        may_list: network.chance(0.85),
+    }
+}
+
+fn scene(network: &Rc<Network>) -> Scene {
+    let (on_aws, is_new) = (network.chance(0.6), network.chance(0.1));
+    let bucket = Rc::new(Bucket {
+        network: network.clone(),
+        traits: traits(network, on_aws),
+        exists_from: if is_new { network.later(0, 20) } else { Instant::now() },
+        keys: RefCell::default(),
+        uploads: RefCell::default(),
+        serial: Cell::default(),
+        contested: RefCell::default(),
+    });
+    let (count, is_stream) = (network.pick(&[1, 1, 1, 3, 24]), network.chance(0.3));
+    let (mut sources, mut occupied, mut items) = (BTreeMap::new(), Vec::new(), Vec::new());
+    for number in 0..count {
+        let key = format!("site/{number:02}");
+        let size = network.up_to(if count < 10 { 4 * PART_SIZE } else { PART_SIZE + 2 });
+        let bytes: Bytes = (0..size).map(|_| network.up_to(200) as u8).collect();
+        match network.up_to(if is_new { 0 } else { 7 }) {
+            1 => bucket.hold_from_before(&key, bytes.clone()),
+            2 | 3 => {
+                bucket.hold_from_before(&key, vec![0xfe; network.pick(&[size.max(1), size + 1]) as usize].into());
+                occupied.push(key.clone());
+            }
+            4 => (0..network.up_to(30))
+                .for_each(|neighbour| bucket.hold_from_before(&format!("{key}/{neighbour}"), Bytes::new())),
+            _ => {}
+        }
+        if network.chance(0.2 / count as f64) {
+            bucket.contested.borrow_mut().insert(key.clone(), network.chance(0.5));
+        }
+        let source = if is_stream && count == 1 {
+            Source::Stream(Stream::Memory(bytes.clone()))
+        } else {
+            Source::Memory(bytes.clone())
+        };
+        items.push(Item { key: key.clone(), source });
+        sources.insert(key, bytes);
+    }
+    let settings = Settings {
+        cache_control: network.chance(0.15).then(|| "no-cache".into()),
+        tags: network.chance(0.1).then(|| ("team".into(), "ci".into())).into_iter().collect(),
+        ..Settings::default()
+    };
+    let options = Options {
+        settings,
+        overwrite: network.pick(&[
+            Overwrite::Never,
+            Overwrite::Always,
+            Overwrite::IfDifferent,
+            Overwrite::IfDifferent,
+            Overwrite::IfDifferent,
+        ]),
+        read_back: if network.chance(0.85) {
+            ReadBack::IfAllowed
+        } else {
+            network.pick(&[ReadBack::Required, ReadBack::Never])
+        },
+        allow_empty: true,
+        part_size: PART_SIZE,
+        descriptors: 1024,
+        on_aws,
+        ..Options::default()
+    };
+    let request = Request {
+        bucket: "bucket".into(),
+        sources: Sources { items, warnings: Vec::new() },
+        options,
+        expect_account: None,
+    };
+    Scene { bucket, sources, occupied, request }
+}
+
+impl Scene {
+    fn can_read_everything(&self) -> bool {
+        self.bucket.traits.may_get && self.bucket.traits.may_list
+    }
+
+    /// Whether a look can show that the key holds the source.
+    fn can_recognise(&self, key: &str) -> bool {
+        let is_in_parts = self.sources[key].len() as u64 >= PART_SIZE;
+        self.can_read_everything() && (self.bucket.traits.checksums == Checksums::Checked || !is_in_parts)
+    }
+
+    fn may_fail(&self, key: &str, versions: &[Version]) -> bool {
+        let Options { overwrite, read_back, .. } = self.request.options;
+        let cannot_spare = self.occupied.iter().any(|occupied| occupied == key)
+            || !self.can_recognise(key)
+            || !self.bucket.traits.takes_conditions;
+        versions.iter().any(|version| version.writer.is_none())
+            || (overwrite == Overwrite::Never && cannot_spare)
+            || (read_back == ReadBack::Required && !self.can_read_everything())
+    }
+
+    fn check_target(&self, ending: &Ending, target: &TargetReport) {
+        let (key, options) = (target.id.strip_prefix("s3://bucket/").unwrap(), &self.request.options);
+        let (mut keys, source) = (self.bucket.keys.borrow_mut(), &self.sources[key]);
+        let stored = keys.entry(key.into()).or_default();
+        let ours = || stored.versions.iter().filter(|version| version.writer == Some(ending.process));
+        assert!(ours().count() == 0 || target.changed != Some(false), "{key} was written, and is reported unchanged");
+        match (target.status, &target.evidence) {
+            (Status::Confirmed, Evidence::Object(evidence)) => {
+                let mut held = stored.current.since(ending.began - LAG).filter(|version| version.bytes == *source);
+                let is_spared = options.overwrite == Overwrite::Never;
+                assert!(
+                    held.any(|version| is_spared
+                        || options.settings == Settings::default()
+                        || version.settings == options.settings),
+                    "false success for {key}"
+                );
+                let may_be_receipt = options.read_back == ReadBack::Never
+                    || (options.read_back == ReadBack::IfAllowed && !self.can_read_everything());
+                assert!(evidence.level == Level::ReadBack || may_be_receipt, "{key} was not read back");
+                let was_overwritten_at_once =
+                    stored.versions.last().is_some_and(|last| last.writer.is_none() && last.at >= ending.began);
+                assert!(
+                    evidence.level == Level::Receipt
+                        || !was_overwritten_at_once
+                        || self.bucket.traits.reads_lag
+                        || !self.can_read_everything(),
+                    "a rival's write to {key} went unnoticed"
+                );
+            }
+            (Status::Confirmed | Status::Kept, _) => panic!("{key} has no evidence"),
+            (Status::Failed, _) => {
+                let is_unreadable = ending.mode == Mode::WaitOnly && !self.can_read_everything();
+                let is_too_early = ending.mode == Mode::DryRun && ending.began < self.bucket.exists_from;
+                assert!(
+                    self.may_fail(key, &stored.versions) || is_unreadable || is_too_early,
+                    "false failure for {key}"
+                );
+            }
+            (Status::Unconfirmed, _) => assert!(
+                !ending.had_time || self.may_fail(key, &stored.versions) || !self.can_recognise(key),
+                "{key} was given up on"
+            ),
+            (Status::Planned, _) => assert_eq!(ending.mode, Mode::DryRun),
+        }
+    }
+
+    fn check(&self, ending: &Ending) {
+        ending.targets().iter().for_each(|target| self.check_target(ending, target));
+        assert!(ending.report.is_none() || ending.targets().len() == self.sources.len());
+        let (options, traits) = (&self.request.options, self.bucket.traits);
+        for (key, stored) in self.bucket.keys.borrow().iter().filter(|(_, stored)| !stored.versions.is_empty()) {
+            let written: Vec<_> = stored.versions.iter().filter(|version| version.writer.is_some()).collect();
+            assert!(
+                written.iter().all(|version| Some(&version.bytes) == self.sources.get(key)),
+                "{key} was given wrong bytes"
+            );
+            let rival = stored.versions.iter().position(|version| version.writer.is_none());
+            if options.overwrite == Overwrite::Never {
+                assert!(
+                    written.len() <= usize::from(!self.occupied.contains(key) && rival != Some(0)),
+                    "--no-overwrite replaced {key}"
+                );
+            }
+            // These are the exceptions that the promise of exactly once makes.
+            let is_excused = options.overwrite == Overwrite::Always
+                || traits.reads_lag
+                || !traits.takes_conditions
+                || !self.can_recognise(key);
+            assert!(written.len() <= 1 + usize::from(rival.is_some()) || is_excused, "{key} was written twice");
+            let writers = |versions: &[Version]| versions.iter().any(|version| version.writer == Some(ending.process));
+            let took_it_back =
+                rival.is_some_and(|rival| writers(&stored.versions[..rival]) && writers(&stored.versions[rival..]));
+            assert!(!took_it_back || is_excused, "a rival's bytes at {key} were not left in place");
+        }
+        if ending.had_time && ending.report.is_some() {
+            let uploads = self.bucket.uploads.borrow();
+            assert!(
+                uploads.values().all(|upload| upload.process != ending.process || upload.parts.is_empty()),
+                "parts were left behind"
+            );
+        }
+    }
+}
+
+pub async fn simulate(rng: Rng) {
+    let network = Network::new(rng).await;
+    let scene = scene(&network);
+    network.trace(|| format!("{:?} {:?}", scene.bucket.traits, scene.request.options));
+    let run_once = async |mode| {
+        let command = async |run: &_, wire: &Wire| {
+            s3::put(run, &Client(scene.bucket.clone(), wire.clone()), wire, &scene.request).await
+        };
+        let ending = network.process(mode, command).await;
+        scene.check(&ending);
+        ending
+    };
+    for _ in 0..3 {
+        if run_once(network.mode()).await.succeeded() {
+            break;
+        }
+    }
+    network.calm().await;
+    scene.bucket.contested.take();
+    let last = run_once(Mode::Apply).await;
+    let options = &scene.request.options;
+    if options.overwrite != Overwrite::Never && (options.read_back != ReadBack::Required || scene.can_read_everything())
+    {
+        assert!(last.succeeded(), "the rerun did not finish");
+        let keys = scene.bucket.keys.borrow();
+        assert!(
+            scene.sources.iter().all(|(key, bytes)| keys[key].current.now().unwrap().bytes == *bytes),
+            "the rerun left other content"
+        );
+    }
+}

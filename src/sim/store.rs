@@ -1,0 +1,309 @@
+//! A model of S3, and of stores that only resemble it.
+
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use jiff::Timestamp;
+use tokio::time::Instant;
+
+use super::network::{Network, REGION, Wire, page, refusal};
+use super::timeline::Timeline;
+use crate::aws::Tags;
+use crate::engine::{Class, Fault, Page, Pulse, Reply};
+use crate::s3::Settings;
+use crate::s3::api::{Condition, Detail, Integrity, ListRange, NewObject, Part, Receipt, Store, Stored, UploadRef};
+use crate::s3::digest::{self, Algorithm};
+use crate::s3::payload::Payload;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Checksums {
+    Checked,
+    Ignored,
+    Refused,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Traits {
+    pub checksums: Checksums,
+    pub takes_conditions: bool,
+    pub reads_lag: bool,
+    pub may_get: bool,
+    pub may_list: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Version {
+    pub bytes: Bytes,
+    pub settings: Settings,
+    /// The process that wrote it, unless somebody else did.
+    pub writer: Option<u32>,
+    pub at: Instant,
+    number: u32,
+    etag: String,
+    modified: Timestamp,
+}
+
+#[derive(Default)]
+pub struct Key {
+    pub current: Timeline<Version>,
+    pub versions: Vec<Version>,
+    /// Until then a read answers 404, as it may on AWS just after versioning is turned on.
+    hidden_until: Option<Instant>,
+}
+
+pub struct Upload {
+    pub process: u32,
+    settings: Settings,
+    pub parts: BTreeMap<i32, Bytes>,
+}
+
+pub struct Bucket {
+    pub network: Rc<Network>,
+    pub traits: Traits,
+    pub exists_from: Instant,
+    pub keys: RefCell<BTreeMap<String, Key>>,
+    pub uploads: RefCell<BTreeMap<String, Upload>>,
+    pub serial: Cell<u32>,
+    /// Keys that a rival writes as soon as a write to them arrives, each with whether it gets there first.
+    pub contested: RefCell<BTreeMap<String, bool>>,
+}
+
+fn md5(bytes: &[u8]) -> String {
+    hex::encode(digest::of(Algorithm::Md5, bytes))
+}
+
+fn crc(bytes: &[u8]) -> u64 {
+    digest::crc_from(&digest::of(Algorithm::Crc64Nvme, bytes)).unwrap()
+}
+
+impl Bucket {
+    fn version(&self, bytes: Bytes, seconds_ago: i64) -> Version {
+        let number = self.serial.replace(self.serial.get() + 1);
+        let (etag, modified) = (md5(&bytes), self.network.stamp(seconds_ago));
+        Version { bytes, settings: Settings::default(), writer: None, at: Instant::now(), number, etag, modified }
+    }
+
+    pub fn hold_from_before(&self, key: &str, bytes: Bytes) {
+        self.keys
+            .borrow_mut()
+            .insert(key.into(), Key { current: Timeline::of(self.version(bytes, 3600)), ..Key::default() });
+    }
+
+    fn commit(&self, key: &str, version: Version) {
+        let mut keys = self.keys.borrow_mut();
+        let key = keys.entry(key.into()).or_default();
+        if key.current.now().is_none() && self.network.chance(self.network.roughness.get()) {
+            key.hidden_until = Some(self.network.later(0, 8));
+        }
+        key.current.set(Instant::now(), Some(version.clone()));
+        key.versions.push(version);
+    }
+
+    fn write(&self, key: &str, version: Version, condition: &Condition) -> Reply<Receipt> {
+        if *condition != Condition::Always && !self.traits.takes_conditions {
+            return refusal(501, "NotImplemented", "");
+        }
+        let rival_is_first = self.contested.borrow_mut().remove(key);
+        let rival = || self.commit(key, self.version(vec![0xff; version.bytes.len().max(1)].into(), 0));
+        if rival_is_first == Some(true) {
+            rival();
+        }
+        let current = self.keys.borrow().get(key).and_then(|key| Some(key.current.now()?.etag.clone()));
+        match (condition, current) {
+            (Condition::IfEtag(_), _) if !self.traits.may_get => return refusal(403, "AccessDenied", ""),
+            (Condition::IfAbsent, Some(_)) => return refusal(412, "PreconditionFailed", ""),
+            (Condition::IfEtag(wanted), current) if Some(wanted) != current.as_ref() => {
+                return refusal(412, "PreconditionFailed", "");
+            }
+            _ => self.commit(key, version.clone()),
+        }
+        if rival_is_first == Some(false) {
+            rival();
+        }
+        Ok(Receipt {
+            version_id: Some(version.number.to_string()),
+            etag: Some(version.etag),
+            ..self.receipt(&version.bytes)
+        })
+    }
+
+    fn receipt(&self, bytes: &[u8]) -> Receipt {
+        Receipt {
+            etag: Some(md5(bytes)),
+            crc: (self.traits.checksums == Checksums::Checked).then(|| crc(bytes)),
+            ..Receipt::default()
+        }
+    }
+
+    fn check_exists(&self) -> Reply<()> {
+        if Instant::now() < self.exists_from { refusal(404, "NoSuchBucket", "") } else { Ok(()) }
+    }
+
+    /// The body as it arrives, unless a checksum shows that it was damaged on the way.
+    fn receive(&self, body: &Payload, integrity: Integrity) -> Reply<Bytes> {
+        self.check_exists()?;
+        let mut bytes = body.piece.read().unwrap().to_vec();
+        if let Some(byte) = bytes.first_mut().filter(|_| self.network.chance(self.network.roughness.get() / 4.0)) {
+            *byte ^= 1;
+        }
+        match (self.traits.checksums, integrity.crc) {
+            (Checksums::Refused, Some(_)) => refusal(403, "SignatureDoesNotMatch", ""),
+            (Checksums::Checked, Some(sent)) if sent != crc(&bytes) => refusal(400, "BadDigest", ""),
+            _ if integrity.md5.is_some_and(|sent| hex::encode(sent) != md5(&bytes)) => refusal(400, "BadDigest", ""),
+            _ => Ok(bytes.into()),
+        }
+    }
+
+    fn shown(&self, key: &Key, at: Instant) -> Option<Stored> {
+        let version = key.current.at(if self.traits.reads_lag { at } else { Instant::now() })?;
+        let checksums = (self.traits.checksums == Checksums::Checked)
+            .then(|| (Algorithm::Crc64Nvme, crc(&version.bytes).to_be_bytes().into()));
+        key.hidden_until.is_none_or(|until| Instant::now() >= until).then(|| Stored {
+            size: version.bytes.len() as u64,
+            etag: Some(version.etag.clone()),
+            version_id: Some(version.number.to_string()),
+            modified: Some(version.modified),
+            detail: Some(Box::new(Detail {
+                checksums: checksums.into_iter().collect(),
+                settings: version.settings.clone(),
+            })),
+        })
+    }
+}
+
+pub struct Client(pub Rc<Bucket>, pub Wire);
+
+impl Client {
+    fn version(&self, bytes: Bytes, settings: &Settings) -> Version {
+        Version { writer: Some(self.1.0.number), settings: settings.clone(), ..self.0.version(bytes, 0) }
+    }
+
+    fn in_upload<T>(&self, id: &str, serve: impl FnOnce(&mut Upload) -> Reply<T>) -> Reply<T> {
+        let mut uploads = self.0.uploads.borrow_mut();
+        let Some(upload) = uploads.get_mut(id) else { return refusal(404, "NoSuchUpload", "") };
+        assert_eq!(upload.process, self.1.0.number, "somebody else's upload was touched");
+        serve(upload)
+    }
+}
+
+#[async_trait(?Send)]
+impl Store for Client {
+    fn region(&self) -> String {
+        REGION.into()
+    }
+
+    async fn head(&self, key: &str, _: bool) -> Reply<Option<Stored>> {
+        let serve = |at| {
+            let stored = self.0.keys.borrow().get(key).and_then(|key| self.0.shown(key, at));
+            let is_allowed = self.0.traits.may_get && (stored.is_some() || self.0.traits.may_list);
+            if is_allowed {
+                Ok(stored)
+            } else {
+                Err(Box::new(Fault { status: Some(403), ..*Fault::new(Class::Refused, "Http403", "") }))
+            }
+        };
+        self.1.read(("head", key), serve).await
+    }
+
+    async fn list(&self, range: &ListRange) -> Reply<Page<(String, Stored)>> {
+        let serve = |at| {
+            self.0.check_exists()?;
+            if !self.0.traits.may_list {
+                return refusal(403, "AccessDenied", "");
+            }
+            let keys = self.0.keys.borrow();
+            let listed = keys.iter().filter(|(name, _)| name.starts_with(&range.prefix)).filter_map(|(name, key)| {
+                Some((
+                    name.clone(),
+                    (name.clone(), Stored { detail: None, version_id: None, ..self.0.shown(key, at)? }),
+                ))
+            });
+            Ok(page(listed, range.token.as_deref().or(range.start_after.as_deref()), range.most.min(20) as usize))
+        };
+        self.1.read(("list", range), serve).await
+    }
+
+    async fn tags(&self, key: &str) -> Reply<Tags> {
+        self.1.read(("tags", key), |_| Ok(self.0.keys.borrow()[key].current.now().unwrap().settings.tags.clone())).await
+    }
+
+    async fn group_grants(&self, key: &str) -> Reply<BTreeSet<String>> {
+        self.1.read(("acl", key), |_| Ok(BTreeSet::new())).await
+    }
+
+    async fn put(
+        &self,
+        object: NewObject<'_>,
+        body: Payload,
+        integrity: Integrity,
+        condition: &Condition,
+    ) -> Reply<Receipt> {
+        let serve =
+            || self.0.write(object.key, self.version(self.0.receive(&body, integrity)?, object.settings), condition);
+        self.1.write(("put", object.key, condition), serve).await
+    }
+
+    async fn create_upload(&self, object: NewObject<'_>, with_crc: bool) -> Reply<(String, bool)> {
+        let serve = || {
+            self.0.check_exists()?;
+            let id = self.0.serial.replace(self.0.serial.get() + 1).to_string();
+            let upload = Upload { process: self.1.0.number, settings: object.settings.clone(), parts: BTreeMap::new() };
+            self.0.uploads.borrow_mut().insert(id.clone(), upload);
+            Ok((id, with_crc && self.0.traits.checksums == Checksums::Checked))
+        };
+        self.1.write(("create", object.key), serve).await
+    }
+
+    async fn put_part(
+        &self,
+        upload: UploadRef<'_>,
+        number: i32,
+        body: Payload,
+        integrity: Integrity,
+    ) -> Reply<Receipt> {
+        let serve = |upload: &mut Upload| {
+            let bytes = self.0.receive(&body, integrity)?;
+            upload.parts.insert(number, bytes.clone());
+            Ok(self.0.receipt(&bytes))
+        };
+        self.1.write(("part", upload, number), || self.in_upload(upload.id, serve)).await
+    }
+
+    async fn list_parts(&self, _: UploadRef<'_>, _: Option<String>) -> Reply<Page<Part>> {
+        panic!("a process with no resume cache has no upload to ask about")
+    }
+
+    async fn complete(
+        &self,
+        upload: UploadRef<'_>,
+        parts: &[Part],
+        whole: Option<u64>,
+        condition: &Condition,
+        _: &Pulse,
+    ) -> Reply<Receipt> {
+        let serve = |stored: &mut Upload| {
+            assert!(
+                parts.iter().all(|part| md5(&stored.parts[&part.number]) == part.etag),
+                "a part is not the one named"
+            );
+            let bytes: Bytes = parts.iter().flat_map(|part| stored.parts[&part.number].to_vec()).collect();
+            assert!(whole.is_none_or(|whole| whole == crc(&bytes)), "the whole checksum is wrong");
+            let etag = digest::joined_etag(parts.iter().map(|part| &*part.etag)).unwrap();
+            self.0.write(upload.key, Version { etag, ..self.version(bytes, &stored.settings) }, condition)
+        };
+        let finish =
+            || self.in_upload(upload.id, serve).inspect(|_| drop(self.0.uploads.borrow_mut().remove(upload.id)));
+        self.1.write(("complete", upload, condition), finish).await
+    }
+
+    async fn abort(&self, upload: UploadRef<'_>) -> Reply<()> {
+        self.1
+            .write(("abort", upload), || {
+                self.in_upload(upload.id, |_| Ok(())).map(|()| drop(self.0.uploads.borrow_mut().remove(upload.id)))
+            })
+            .await
+    }
+}
