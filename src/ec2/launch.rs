@@ -99,7 +99,7 @@ impl Launch<'_> {
     }
 
     fn made_template(&self) -> bool {
-        self.preparation.template.as_ref().is_some_and(|made| made.by_us == Some(true))
+        self.preparation.template.as_ref().is_some_and(|made| made.by_us)
     }
 
     fn has_reached(&self) -> bool {
@@ -264,10 +264,8 @@ impl Launch<'_> {
         if fault.code == "IdempotentParameterMismatch" {
             return if self.orders.note_mismatch(attempt) { Ok(()) } else { Err(Box::new(fault).into()) };
         }
-        if shortfall::is_missing_template(&fault.code)
-            && !self.template_shown
-            && !self.made_template()
-            && self.roster.live() == 0
+        let is_proven = self.preparation.template.as_ref().is_some_and(|made| made.proven);
+        if shortfall::is_missing_template(&fault.code) && !self.template_shown && !is_proven && self.roster.live() == 0
         {
             self.preparation.start_over();
             (self.orders, self.noted) = (Orders::new(self.spec, self.run.grace), None);
@@ -324,9 +322,9 @@ impl Launch<'_> {
             (template::NAME, &self.preparation.template, true),
         ];
         for (kind, made, is_wanted) in wanted {
-            if let Some(Made { resource, by_us }) = made {
+            if let Some(Made { resource, by_us, .. }) = made {
                 let target = self.roster.add_row(kind, &resource.id, "create");
-                target.set_changed(*by_us);
+                target.set_changed(Some(*by_us));
                 target.saw("present");
                 target.confirm();
             } else if planning && is_wanted && self.roster.live() == 0 {
@@ -422,8 +420,8 @@ impl Goal for Launch<'_> {
     async fn act(&mut self, step: Step) -> Result<Next, Stop> {
         match step {
             Step::Order(attempt) => self.order(attempt).await,
-            Step::Prepare => self.preparation.advance().await.inspect_err(|stop| {
-                let made_group = self.preparation.group.as_ref().is_some_and(|group| group.by_us == Some(true));
+            Step::Prepare => self.preparation.advance(&*self.finder.calls(&group::TYPE)).await.inspect_err(|stop| {
+                let made_group = self.preparation.group.as_ref().is_some_and(|group| group.by_us);
                 self.may_roll_back = made_group && stop.refusal().is_some() && !self.preparation.template_reply_lost;
             }),
         }

@@ -92,7 +92,14 @@ mod tests {
         let now = "2030-01-31T12:00:00.5Z".parse().unwrap();
         let written: Vec<_> =
             tags("build-42", &spec, now).iter().map(|(key, value)| format!("{key}={value}")).collect();
-        assert_eq!(written, ["settle:expires=2030-01-31T13:00:00Z", "settle:launch=build-42", "settle:options=PINNED"]);
+        assert_eq!(
+            written,
+            [
+                "settle:expires=2030-01-31T13:00:00Z",
+                "settle:launch=build-42",
+                "settle:options=f0dd9f74d736617e08f7369425787bb8"
+            ]
+        );
         assert_eq!([TEMPLATE, ATTEMPT, REACHED], ["settle:template", "settle:attempt", "settle:reached"]);
         assert_eq!(resource_name("build-42"), "settle-launch-build-42");
         assert_eq!(attempt_value(3, now), "3@2030-01-31T12:00:00Z");

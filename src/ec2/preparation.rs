@@ -11,16 +11,20 @@ use super::api::{
 use super::{Spec, marks};
 use crate::engine::{Next, Run, Stop};
 use crate::report::Problem;
-use crate::sweep::Resource;
+use crate::sweep::ec2::CREATE_TAGS;
+use crate::sweep::{Calls, Resource};
 
 /// A name that is taken by something no search shows is waited on at least this long.
 const SEARCH_LAG: Duration = Duration::from_secs(60);
 
-/// A group or a template, and whether this run made it; unknown after a lost reply.
+/// A group or a template.
 #[derive(Clone)]
 pub struct Made {
     pub resource: Resource,
-    pub by_us: Option<bool>,
+    /// Whether this run made it, perhaps by a call whose reply was lost.
+    pub by_us: bool,
+    /// Whether a write has shown that it exists. A read may show one that an earlier teardown deleted.
+    pub proven: bool,
 }
 
 /// What the subnets and the image turned out to be.
@@ -69,7 +73,7 @@ impl<'a> Preparation<'a> {
         {
             match (known, seen) {
                 (Some(known), Some(seen)) if known.resource.id == seen.id => known.resource = seen,
-                (known @ None, Some(resource)) => *known = Some(Made { resource, by_us: Some(reply_lost) }),
+                (known @ None, Some(resource)) => *known = Some(Made { resource, by_us: reply_lost, proven: false }),
                 _ => {}
             }
         }
@@ -116,15 +120,15 @@ impl<'a> Preparation<'a> {
     }
 
     /// Sends each write that is still needed, once.
-    pub async fn advance(&mut self) -> Result<Next, Stop> {
-        match self.create().await {
+    pub async fn advance(&mut self, groups: &dyn Calls) -> Result<Next, Stop> {
+        match self.create(groups).await {
             Err(Stop::Fault(fault))
                 if fault.code == "InvalidGroup.NotFound"
                     || fault.code.contains("Duplicate")
                     || fault.code.contains("AlreadyExists") =>
             {
                 if fault.code == "InvalidGroup.NotFound" {
-                    self.group.take_if(|group| group.by_us == Some(false));
+                    self.group.take_if(|group| !group.proven);
                 }
                 if self.waiting_since.get_or_insert_with(Instant::now).elapsed() < self.run.grace.max(SEARCH_LAG) {
                     return Ok(Next::AfterPause);
@@ -137,7 +141,7 @@ impl<'a> Preparation<'a> {
         }
     }
 
-    async fn create(&mut self) -> Result<(), Stop> {
+    async fn create(&mut self, groups: &dyn Calls) -> Result<(), Stop> {
         let (run, fleets, spec) = (self.run, self.fleets, self.spec);
         let Surroundings { vpc, root_device, .. } = self.check_surroundings().await?;
         let (name, tags) = (&marks::resource_name(self.name), &marks::tags(self.name, spec, run.clock.now()));
@@ -146,7 +150,12 @@ impl<'a> Preparation<'a> {
             let created = run.write(&CREATE_GROUP, &[], || fleets.create_group(name, &vpc, tags)).await;
             let id = created.inspect_err(|stop| self.group_reply_lost |= may_have_applied(stop))?;
             let resource = Resource { tags: tags.clone(), vpc: Some(vpc), ..Resource::named(Some(&id))? };
-            self.group = Some(Made { resource, by_us: Some(true) });
+            self.group = Some(Made { resource, by_us: true, proven: true });
+        }
+        if let Some(group) = self.group.as_mut().filter(|group| !group.proven) {
+            let ids = [group.resource.id.clone()];
+            run.write(&CREATE_TAGS, &[], || groups.tag(&ids, marks::LAUNCH, self.name)).await?;
+            group.proven = true;
         }
         let group = self.group.as_ref().map(|group| &*group.resource.id);
         if let Some((group, rules)) =
@@ -161,7 +170,7 @@ impl<'a> Preparation<'a> {
         let new = NewTemplate { name, spec, tags, temporary_group: group, root_device: root_device.as_deref() };
         let created = run.write(&CREATE_TEMPLATE, &[], || fleets.create_template(&new)).await;
         let resource = created.inspect_err(|stop| self.template_reply_lost |= may_have_applied(stop))?;
-        self.template = Some(Made { resource, by_us: Some(true) });
+        self.template = Some(Made { resource, by_us: true, proven: true });
         Ok(())
     }
 }

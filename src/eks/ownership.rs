@@ -3,7 +3,7 @@
 use super::kinds::{self, Kind, cluster, oidc_provider};
 use super::kubernetes;
 use super::scope::{Holder, Relations, Scope};
-use crate::sweep::ec2::{group, instance};
+use crate::sweep::ec2::{group, instance, interface};
 use crate::sweep::{Claim, Found, Phase, Resource};
 
 /// Notes what would take something of a kept kind along with it. `listings` has one for each kind, in order.
@@ -74,7 +74,9 @@ pub fn judge(scope: &mut Scope, kind: &Kind, resources: Vec<Resource>) -> Vec<Fo
             scope.going.extend(resource.members.iter().cloned().chain([own]));
         } else if !matches!(phase, Phase::Gone | Phase::Leaving) {
             let holder = Holder { id: resource.id.clone(), on_request };
-            for held in resource.uses.iter().chain(&resource.members).cloned().chain([own.clone()]) {
+            // An interface may be part of something that goes, so the groups' own kind weighs their users.
+            let uses = resource.uses.iter().filter(|_| on_request || name != interface::NAME);
+            for held in uses.chain(&resource.members).cloned().chain([own.clone()]) {
                 if on_request || !relations.held.contains_key(&held) {
                     relations.held.insert(held, holder.clone());
                 }

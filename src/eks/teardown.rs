@@ -118,7 +118,12 @@ impl<'a> Teardown<'a> {
             if !options.missing_ok {
                 let hint =
                     "Check the name, --region and --profile. Give the ARN, or --missing-ok, if it should be gone.";
-                return Err(Problem::failed("NotFound", format!("{missing}, and nothing is left of one."), hint).into());
+                return Err(Problem::failed(
+                    "NotFound",
+                    format!("{missing}, and nothing of one is left to delete."),
+                    hint,
+                )
+                .into());
             }
             self.cluster_row().warn("NotFound", format!("{missing}."));
         }

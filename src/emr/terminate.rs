@@ -88,8 +88,8 @@ impl<'a> Termination<'a> {
             }
             if batch.need == Need::Terminate {
                 cluster.reply_lost |= may_have_applied && outcome.is_err();
-                cluster.in_refused_batch =
-                    ids.len() > 1 && outcome.as_ref().is_err_and(|stop| stop.refusal().is_some());
+                cluster.in_refused_batch |=
+                    ids.len() > 1 && outcome.as_ref().is_err_and(|stop| stop.refusal().is_some() && !stop.is_denial());
             } else if may_have_applied {
                 cluster.target.warn("ProtectionLifted", "Its termination protection is lifted, and is not put back.");
             }

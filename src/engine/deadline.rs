@@ -52,10 +52,6 @@ impl Deadline {
         }
     }
 
-    pub fn timeout(&self) -> Option<Duration> {
-        self.limits.timeout
-    }
-
     pub fn is_single_pass(&self) -> bool {
         self.limits.timeout == Some(Duration::ZERO)
     }

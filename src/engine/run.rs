@@ -121,10 +121,6 @@ impl Run {
         Problem::unconfirmed(if signalled { "Interrupted" } else { "DeadlineExceeded" }, message, hint)
     }
 
-    pub fn timeout(&self) -> Option<Duration> {
-        self.deadline.timeout()
-    }
-
     /// Whether there will be only one look, which must then cover everything.
     pub fn looks_once(&self) -> bool {
         self.mode == Mode::DryRun || self.deadline.is_single_pass()

@@ -243,8 +243,8 @@ impl Target {
 
     pub fn saw(&self, state: &str) {
         let Some(mut row) = self.row_mut().filter(|row| row.state.as_deref() != Some(state)) else { return };
-        row.state = Some(state.into());
-        self.board.sink.event(&Event::State { kind: row.kind, id: &row.id, state });
+        let previous = row.state.replace(state.into());
+        self.board.sink.event(&Event::State { kind: row.kind, id: &row.id, state, previous: previous.as_deref() });
     }
 
     pub fn waiting_for(&self, what: Option<String>) {

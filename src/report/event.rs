@@ -15,7 +15,7 @@ pub enum Event<'a> {
     /// What the run is about to do.
     Plan { account: Option<&'a str>, targets: Vec<TargetReport> },
     /// A target was seen in a new state.
-    State { kind: &'a str, id: &'a str, state: &'a str },
+    State { kind: &'a str, id: &'a str, state: &'a str, previous: Option<&'a str> },
     /// A target reached its outcome.
     Target { kind: &'a str, id: &'a str, status: Status, state: Option<&'a str> },
     /// A call failed in a way that does not settle anything, and will be tried again.

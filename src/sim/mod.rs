@@ -16,11 +16,14 @@ mod store;
 mod timeline;
 
 use std::panic::catch_unwind;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use fastrand::Rng;
 
 const QUICK_SEEDS: u64 = 400;
+/// A soak of one command stops after this many seeds have failed.
+const MOST_BROKEN: u64 = 8;
 const COMMANDS: [&str; 5] = ["emr", "s3", "eks", "launch", "teardown"];
 
 fn on_paused_time<T>(work: impl Future<Output = T>) -> T {
@@ -32,7 +35,8 @@ fn on_paused_time<T>(work: impl Future<Output = T>) -> T {
         .block_on(Box::pin(work))
 }
 
-fn replay(command: &str, seed: u64) {
+/// Returns whether every promise was kept.
+fn replay(command: &str, seed: u64) -> bool {
     let rng = Rng::with_seed(seed);
     let outcome = catch_unwind(|| match command {
         "emr" => on_paused_time(emr::simulate(rng)),
@@ -42,14 +46,14 @@ fn replay(command: &str, seed: u64) {
         "teardown" => on_paused_time(ec2::simulate_teardown(rng)),
         _ => panic!("the commands are {COMMANDS:?}"),
     });
-    assert!(outcome.is_ok(), "a promise was broken; to see every call: make replay CASE={command}:{seed}");
+    outcome.inspect_err(|_| eprintln!("to see every call: make replay CASE={command}:{seed}")).is_ok()
 }
 
 macro_rules! quick_set {
     ($($test:ident: $command:literal,)+) => {$(
         #[test]
         fn $test() {
-            (0..QUICK_SEEDS).for_each(|seed| replay($command, seed));
+            assert!((0..QUICK_SEEDS).all(|seed| replay($command, seed)));
         }
     )+};
 }
@@ -67,19 +71,26 @@ quick_set! {
 fn soak() {
     if let Some((command, seed)) = std::env::var("SETTLE_CASE").ok().as_ref().and_then(|case| case.split_once(':')) {
         network::TRACE.set(true);
-        return replay(command, seed.parse().unwrap());
+        return assert!(replay(command, seed.parse().unwrap()));
     }
     let seeds: u64 = std::env::var("SETTLE_SEEDS").unwrap().parse().unwrap();
-    for command in COMMANDS {
-        let (began, next) = (std::time::Instant::now(), AtomicU64::new(0));
+    let chosen = std::env::var("SETTLE_COMMANDS").unwrap_or_default();
+    let mut all_broken = 0;
+    for command in COMMANDS.into_iter().filter(|command| chosen.is_empty() || chosen.contains(command)) {
+        let (began, next, broken) = (std::time::Instant::now(), AtomicU64::new(0), AtomicU64::new(0));
         let work = || {
-            std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
-                .take_while(|&seed| seed < seeds)
-                .for_each(|seed| replay(command, seed))
+            while let Some(seed) =
+                Some(next.fetch_add(1, Relaxed)).filter(|&seed| seed < seeds && broken.load(Relaxed) < MOST_BROKEN)
+            {
+                broken.fetch_add(u64::from(!replay(command, seed)), Relaxed);
+            }
         };
         std::thread::scope(|scope| {
             (0..std::thread::available_parallelism().unwrap().get()).for_each(|_| drop(scope.spawn(work)))
         });
-        println!("{command}: {seeds} seeds in {:.0} s, and no promise was broken", began.elapsed().as_secs_f64());
+        let (tried, broken) = (next.into_inner().min(seeds), broken.into_inner());
+        println!("{command}: {tried} seeds in {:.0} s, {broken} with a broken promise", began.elapsed().as_secs_f64());
+        all_broken += broken;
     }
+    assert_eq!(all_broken, 0);
 }

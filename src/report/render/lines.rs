@@ -40,6 +40,8 @@ impl Narrator {
         let began = self.began;
         let stamp = || format!("[{:>5}]", duration(began.elapsed()));
         match *event {
+            // That a resource is there at all is no news: the plan or the report lists it.
+            Event::State { state: "present", previous: None, .. } if !self.verbose => None,
             Event::State { id, state, .. } if self.states || self.verbose => {
                 self.state_lines += 1;
                 if self.holds_back_states() {

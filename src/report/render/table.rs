@@ -134,7 +134,7 @@ pub fn report(report: &Report, quiet: bool, verbose: bool, width: Option<usize>)
         out.push('\n');
     }
     if let Some(commands) = report.terraform_commands.as_ref().filter(|commands| !commands.is_empty()) {
-        out += "\nSave a copy of the state, then make Terraform forget what was in the cluster:\n";
+        out += "\nOnce the cluster is gone, save the state, then make Terraform forget its contents:\n";
         out.extend(commands.iter().map(|command| format!("  {}\n", escaped(command))));
     }
     if let Some(addresses) = report.terraform_doubtful.as_ref().filter(|addresses| !addresses.is_empty()) {

@@ -1,0 +1,409 @@
+# Print an optspec for argparse to handle cmd's options that are independent of any subcommand.
+function __fish_settle_global_optspecs
+    string join \n dry-run wait-only timeout= grace= y/yes expect-account= region= profile= endpoint-url= ca-bundle= output= q/quiet v/verbose color= h/help V/version
+end
+
+function __fish_settle_needs_command
+    # Figure out if the current invocation already has a command.
+    set -l cmd (commandline -opc)
+    set -e cmd[1]
+    argparse -s (__fish_settle_global_optspecs) -- $cmd 2>/dev/null
+    or return
+    if set -q argv[1]
+        # Also print the command, so this can be used to figure out what it is.
+        echo $argv[1]
+        return 1
+    end
+    return 0
+end
+
+function __fish_settle_using_subcommand
+    set -l cmd (__fish_settle_needs_command)
+    test -z "$cmd"
+    and return 1
+    contains -- $cmd[1] $argv
+end
+
+complete -c settle -n "__fish_settle_needs_command" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 looks once [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_needs_command" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
+complete -c settle -n "__fish_settle_needs_command" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
+complete -c settle -n "__fish_settle_needs_command" -l region -d 'The AWS region' -r
+complete -c settle -n "__fish_settle_needs_command" -l profile -d 'The profile in the AWS config files' -r
+complete -c settle -n "__fish_settle_needs_command" -l endpoint-url -d 'Send every call to this address' -r -f
+complete -c settle -n "__fish_settle_needs_command" -l ca-bundle -d 'Trust these PEM certificates in place of the system\'s' -r -F
+complete -c settle -n "__fish_settle_needs_command" -l output -d 'What goes to stdout: a summary, one JSON report, or one JSON event a line' -r -f -a "text\t''
+json\t''
+jsonl\t''"
+complete -c settle -n "__fish_settle_needs_command" -l color -d 'When to use colour' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c settle -n "__fish_settle_needs_command" -l dry-run -d 'Only read, and print the plan that a real run would follow'
+complete -c settle -n "__fish_settle_needs_command" -l wait-only -d 'Only read, and wait until the goal holds'
+complete -c settle -n "__fish_settle_needs_command" -s y -l yes -d 'Do not ask before deleting'
+complete -c settle -n "__fish_settle_needs_command" -s q -l quiet -d 'Print only errors'
+complete -c settle -n "__fish_settle_needs_command" -s v -l verbose -d 'Print every call and every target'
+complete -c settle -n "__fish_settle_needs_command" -s h -l help -d 'Print help'
+complete -c settle -n "__fish_settle_needs_command" -s V -l version -d 'Print version'
+complete -c settle -n "__fish_settle_needs_command" -f -a "emr" -d 'EMR clusters: terminate'
+complete -c settle -n "__fish_settle_needs_command" -f -a "s3" -d 'S3 objects: put'
+complete -c settle -n "__fish_settle_needs_command" -f -a "eks" -d 'EKS clusters: teardown'
+complete -c settle -n "__fish_settle_needs_command" -f -a "ec2" -d 'EC2 spot instances: launch, teardown'
+complete -c settle -n "__fish_settle_needs_command" -f -a "completions" -d 'Print a shell\'s completion script'
+complete -c settle -n "__fish_settle_needs_command" -f -a "man" -d 'Write the man pages into a directory'
+complete -c settle -n "__fish_settle_needs_command" -f -a "schema" -d 'Print the JSON Schema of the report and the events'
+complete -c settle -n "__fish_settle_needs_command" -f -a "iam-policy" -d 'Print the IAM policy that a command needs; with --dry-run or --wait-only, just its reads'
+complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 looks once [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
+complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
+complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -l region -d 'The AWS region' -r
+complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -l profile -d 'The profile in the AWS config files' -r
+complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -l endpoint-url -d 'Send every call to this address' -r -f
+complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -l ca-bundle -d 'Trust these PEM certificates in place of the system\'s' -r -F
+complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -l output -d 'What goes to stdout: a summary, one JSON report, or one JSON event a line' -r -f -a "text\t''
+json\t''
+jsonl\t''"
+complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -l color -d 'When to use colour' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -l dry-run -d 'Only read, and print the plan that a real run would follow'
+complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -l wait-only -d 'Only read, and wait until the goal holds'
+complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -s y -l yes -d 'Do not ask before deleting'
+complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -s q -l quiet -d 'Print only errors'
+complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -s v -l verbose -d 'Print every call and every target'
+complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -s h -l help -d 'Print help'
+complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -f -a "terminate" -d 'Terminate EMR clusters, and wait until each has ended'
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l from-file -d 'Read ids from a list, a JSON array or a table; - is stdin' -r -F
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l column -d 'The table\'s column that holds the ids' -r
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l match-name -d 'Take clusters whose name matches; * and ? are wildcards' -r
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l match-tag -d 'Take clusters that have this tag' -r
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l exclude-tag -d 'Leave clusters that have this tag' -r
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l older-than -d 'Take clusters made longer ago than this, such as 7d' -r
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l max-targets -d 'Refuse to act if more clusters match' -r
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 looks once [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l region -d 'The AWS region' -r
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l profile -d 'The profile in the AWS config files' -r
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l endpoint-url -d 'Send every call to this address' -r -f
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l ca-bundle -d 'Trust these PEM certificates in place of the system\'s' -r -F
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l output -d 'What goes to stdout: a summary, one JSON report, or one JSON event a line' -r -f -a "text\t''
+json\t''
+jsonl\t''"
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l color -d 'When to use colour' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l drain -d 'First wait until no step is pending or running'
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l disable-protection -d 'Lift termination protection'
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l missing-ok -d 'Count an id that EMR does not know as terminated'
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l include-busy -d 'Also take clusters that are starting or running steps'
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l dry-run -d 'Only read, and print the plan that a real run would follow'
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l wait-only -d 'Only read, and wait until the goal holds'
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -s y -l yes -d 'Do not ask before deleting'
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -s q -l quiet -d 'Print only errors'
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -s v -l verbose -d 'Print every call and every target'
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -s h -l help -d 'Print help'
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 looks once [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l region -d 'The AWS region' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l profile -d 'The profile in the AWS config files' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l endpoint-url -d 'Send every call to this address' -r -f
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l ca-bundle -d 'Trust these PEM certificates in place of the system\'s' -r -F
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l output -d 'What goes to stdout: a summary, one JSON report, or one JSON event a line' -r -f -a "text\t''
+json\t''
+jsonl\t''"
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l color -d 'When to use colour' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l dry-run -d 'Only read, and print the plan that a real run would follow'
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l wait-only -d 'Only read, and wait until the goal holds'
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -s y -l yes -d 'Do not ask before deleting'
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -s q -l quiet -d 'Print only errors'
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -s v -l verbose -d 'Print every call and every target'
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -s h -l help -d 'Print help'
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -f -a "put" -d 'Upload files, trees or streams, and read each object back'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l exclude -d 'Leave out paths that match; the last filter that matches decides' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l include -d 'Take back paths that an earlier --exclude left out' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l stall-timeout -d 'Exit 3 after this long without progress; 0 waits for ever' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l expected-bucket-owner -d 'Fail unless the bucket belongs to this account' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l part-size -d 'Send larger files in parts of this size, from 5MiB to 5GiB' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l concurrency -d 'The most requests at once [default: adapts to the link]' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l max-bandwidth -d 'The most bytes a second, such as 50MB/s' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l expected-size -d 'A stream\'s likely size; only stores other than AWS need it, past 10,000 parts' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l request-payer -d 'Agree to pay for requests to a Requester Pays bucket' -r -f -a "requester\t''"
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l content-type -d 'The Content-Type [default: guessed from the name]' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l cache-control -d 'The Cache-Control header' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l content-encoding -d 'The Content-Encoding header' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l content-disposition -d 'The Content-Disposition header' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l content-language -d 'The Content-Language header' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l expires -d 'The Expires header, such as 2030-01-31T12:00:00Z' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l website-redirect -d 'Where a website bucket redirects requests for the object' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l metadata -d 'User metadata, as KEY=VALUE,KEY=VALUE or a JSON object' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l tag -d 'An object tag; repeat it for more' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l storage-class -d 'The storage class, such as STANDARD_IA' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l acl -d 'A canned ACL' -r -f -a "private\t''
+public-read\t''
+public-read-write\t''
+authenticated-read\t''
+aws-exec-read\t''
+bucket-owner-read\t''
+bucket-owner-full-control\t''"
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l sse -d 'Server-side encryption' -r -f -a "AES256\t''
+aws:kms\t''
+aws:kms:dsse\t''"
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l sse-kms-key-id -d 'The KMS key to encrypt with' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 looks once [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l region -d 'The AWS region' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l profile -d 'The profile in the AWS config files' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l endpoint-url -d 'Send every call to this address' -r -f
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l ca-bundle -d 'Trust these PEM certificates in place of the system\'s' -r -F
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l output -d 'What goes to stdout: a summary, one JSON report, or one JSON event a line' -r -f -a "text\t''
+json\t''
+jsonl\t''"
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l color -d 'When to use colour' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -s r -l recursive -d 'Upload everything under a directory'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l no-follow-symlinks -d 'Skip symbolic links'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l follow-symlinks -d 'Follow symbolic links (the default)'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l exec -d 'Upload the output of the command after --, and commit it only if that exits 0'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l allow-empty -d 'Accept a stream that holds nothing'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l force -d 'Send objects that are already in place'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l no-overwrite -d 'Fail where a key already holds other content'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l require-read-back -d 'Exit 4 if the object may not be read back'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l no-read-back -d 'Accept the server\'s receipt, for buckets whose consumer removes objects at once'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l path-style -d 'Put the bucket in the URL\'s path (the default with a custom endpoint)'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l only-show-errors -d 'The same as --quiet'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l no-progress -d 'Show no progress'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l dry-run -d 'Only read, and print the plan that a real run would follow'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l wait-only -d 'Only read, and wait until the goal holds'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -s y -l yes -d 'Do not ask before deleting'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -s q -l quiet -d 'Print only errors'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -s v -l verbose -d 'Print every call and every target'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -s h -l help -d 'Print help'
+complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 looks once [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
+complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
+complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l region -d 'The AWS region' -r
+complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l profile -d 'The profile in the AWS config files' -r
+complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l endpoint-url -d 'Send every call to this address' -r -f
+complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l ca-bundle -d 'Trust these PEM certificates in place of the system\'s' -r -F
+complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l output -d 'What goes to stdout: a summary, one JSON report, or one JSON event a line' -r -f -a "text\t''
+json\t''
+jsonl\t''"
+complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l color -d 'When to use colour' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l dry-run -d 'Only read, and print the plan that a real run would follow'
+complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l wait-only -d 'Only read, and wait until the goal holds'
+complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -s y -l yes -d 'Do not ask before deleting'
+complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -s q -l quiet -d 'Print only errors'
+complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -s v -l verbose -d 'Print every call and every target'
+complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -s h -l help -d 'Print help'
+complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -f -a "teardown" -d 'Delete EKS clusters and all that they own, and search until nothing is left'
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l keep -d 'Leave these kinds, and what they depend on' -r -f -a "eks:capability\t''
+eks:nodegroup\t''
+eks:fargate-profile\t''
+autoscaling:group\t''
+ec2:instance\t''
+ec2:launch-template\t''
+iam:instance-profile\t''
+elb:load-balancer\t''
+elbv2:load-balancer\t''
+elbv2:target-group\t''
+ec2:network-interface\t''
+ec2:volume\t''
+logs:log-group\t''
+iam:oidc-provider\t''
+eks:cluster\t''
+ec2:security-group\t''
+ec2:security-group-rule\t''
+k8s:ingress\t''
+k8s:gateway\t''
+k8s:service\t''
+k8s:nodepool\t''"
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l kubernetes-timeout -d 'How long controllers get to clean up after their objects are deleted' -r
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l vpc-id -d 'The VPC that the vanished cluster was in' -r
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l terraform-state -d 'Read `terraform state pull` output, and print the `terraform state rm` commands to run next; - is stdin' -r -F
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 looks once [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l region -d 'The AWS region' -r
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l profile -d 'The profile in the AWS config files' -r
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l endpoint-url -d 'Send every call to this address' -r -f
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l ca-bundle -d 'Trust these PEM certificates in place of the system\'s' -r -F
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l output -d 'What goes to stdout: a summary, one JSON report, or one JSON event a line' -r -f -a "text\t''
+json\t''
+jsonl\t''"
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l color -d 'When to use colour' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l delete-volumes -d 'Also delete the cluster\'s EBS volumes, and the data on them'
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l delete-logs -d 'Also delete the control plane\'s log group'
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l disable-protection -d 'Lift deletion protection on the cluster and on what it owns'
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l skip-kubernetes -d 'Never contact the cluster\'s Kubernetes API'
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l missing-ok -d 'Exit 0 if there is no such cluster and nothing of it is left'
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l orphans -d 'Delete what a cluster that no longer exists left in --vpc-id'
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l dry-run -d 'Only read, and print the plan that a real run would follow'
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l wait-only -d 'Only read, and wait until the goal holds'
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -s y -l yes -d 'Do not ask before deleting'
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -s q -l quiet -d 'Print only errors'
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -s v -l verbose -d 'Print every call and every target'
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -s h -l help -d 'Print help'
+complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 looks once [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l region -d 'The AWS region' -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l profile -d 'The profile in the AWS config files' -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l endpoint-url -d 'Send every call to this address' -r -f
+complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l ca-bundle -d 'Trust these PEM certificates in place of the system\'s' -r -F
+complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l output -d 'What goes to stdout: a summary, one JSON report, or one JSON event a line' -r -f -a "text\t''
+json\t''
+jsonl\t''"
+complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l color -d 'When to use colour' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l dry-run -d 'Only read, and print the plan that a real run would follow'
+complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l wait-only -d 'Only read, and wait until the goal holds'
+complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -s y -l yes -d 'Do not ask before deleting'
+complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -s q -l quiet -d 'Print only errors'
+complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -s v -l verbose -d 'Print every call and every target'
+complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -s h -l help -d 'Print help'
+complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -f -a "launch" -d 'Launch spot instances exactly once, and wait until they run'
+complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -f -a "teardown" -d 'Remove all that a launch made, and search until nothing is left'
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l image -d 'An image id, or resolve:ssm:PARAMETER' -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l instance-types -d 'The instance types to choose from, split by commas' -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l count -d 'How many instances must run' -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l instance-profile -d 'The instance profile\'s name or ARN' -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l key-name -d 'The SSH key pair' -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l user-data -d 'A file of user data, 16 KiB at most; - is stdin' -r -F
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l disk-size -d 'The size of the image\'s root volume, in GiB' -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l tag -d 'A tag for all that is made; repeat it for more' -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l ttl -d 'Let `ec2 teardown --expired` remove the launch after this long' -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l metadata-hop-limit -d 'How many network hops a reply from the metadata service may take' -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l subnets -d 'The subnets to choose from, split by commas' -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l security-groups -d 'Security groups to join, split by commas' -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l allow -d 'Open a TCP port or range of the temporary group, such as 22:10.0.0.0/8; repeat it for more' -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l max-price -d 'The most to pay for a spot instance, in dollars an hour' -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 looks once [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l region -d 'The AWS region' -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l profile -d 'The profile in the AWS config files' -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l endpoint-url -d 'Send every call to this address' -r -f
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l ca-bundle -d 'Trust these PEM certificates in place of the system\'s' -r -F
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l output -d 'What goes to stdout: a summary, one JSON report, or one JSON event a line' -r -f -a "text\t''
+json\t''
+jsonl\t''"
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l color -d 'When to use colour' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l temporary-security-group -d 'Make a security group for this launch, closed unless --allow opens it'
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l public-ip -d 'Give each instance a public IPv4 address [default: as the subnet says]'
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l no-public-ip -d 'Give no instance a public IPv4 address'
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l on-demand -d 'Launch on-demand instances, not spot'
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l on-demand-fallback -d 'Launch on-demand instances once spot capacity has been lacking for --grace'
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l dry-run -d 'Only read, and print the plan that a real run would follow'
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l wait-only -d 'Only read, and wait until the goal holds'
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -s y -l yes -d 'Do not ask before deleting'
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -s q -l quiet -d 'Print only errors'
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -s v -l verbose -d 'Print every call and every target'
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -s h -l help -d 'Print help'
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 looks once [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l region -d 'The AWS region' -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l profile -d 'The profile in the AWS config files' -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l endpoint-url -d 'Send every call to this address' -r -f
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l ca-bundle -d 'Trust these PEM certificates in place of the system\'s' -r -F
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l output -d 'What goes to stdout: a summary, one JSON report, or one JSON event a line' -r -f -a "text\t''
+json\t''
+jsonl\t''"
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l color -d 'When to use colour' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l expired -d 'Remove every launch that is past its --ttl'
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l dry-run -d 'Only read, and print the plan that a real run would follow'
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l wait-only -d 'Only read, and wait until the goal holds'
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -s y -l yes -d 'Do not ask before deleting'
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -s q -l quiet -d 'Print only errors'
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -s v -l verbose -d 'Print every call and every target'
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -s h -l help -d 'Print help'
+complete -c settle -n "__fish_settle_using_subcommand completions" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 looks once [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand completions" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
+complete -c settle -n "__fish_settle_using_subcommand completions" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
+complete -c settle -n "__fish_settle_using_subcommand completions" -l region -d 'The AWS region' -r
+complete -c settle -n "__fish_settle_using_subcommand completions" -l profile -d 'The profile in the AWS config files' -r
+complete -c settle -n "__fish_settle_using_subcommand completions" -l endpoint-url -d 'Send every call to this address' -r -f
+complete -c settle -n "__fish_settle_using_subcommand completions" -l ca-bundle -d 'Trust these PEM certificates in place of the system\'s' -r -F
+complete -c settle -n "__fish_settle_using_subcommand completions" -l output -d 'What goes to stdout: a summary, one JSON report, or one JSON event a line' -r -f -a "text\t''
+json\t''
+jsonl\t''"
+complete -c settle -n "__fish_settle_using_subcommand completions" -l color -d 'When to use colour' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c settle -n "__fish_settle_using_subcommand completions" -l dry-run -d 'Only read, and print the plan that a real run would follow'
+complete -c settle -n "__fish_settle_using_subcommand completions" -l wait-only -d 'Only read, and wait until the goal holds'
+complete -c settle -n "__fish_settle_using_subcommand completions" -s y -l yes -d 'Do not ask before deleting'
+complete -c settle -n "__fish_settle_using_subcommand completions" -s q -l quiet -d 'Print only errors'
+complete -c settle -n "__fish_settle_using_subcommand completions" -s v -l verbose -d 'Print every call and every target'
+complete -c settle -n "__fish_settle_using_subcommand completions" -s h -l help -d 'Print help'
+complete -c settle -n "__fish_settle_using_subcommand man" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 looks once [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand man" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
+complete -c settle -n "__fish_settle_using_subcommand man" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
+complete -c settle -n "__fish_settle_using_subcommand man" -l region -d 'The AWS region' -r
+complete -c settle -n "__fish_settle_using_subcommand man" -l profile -d 'The profile in the AWS config files' -r
+complete -c settle -n "__fish_settle_using_subcommand man" -l endpoint-url -d 'Send every call to this address' -r -f
+complete -c settle -n "__fish_settle_using_subcommand man" -l ca-bundle -d 'Trust these PEM certificates in place of the system\'s' -r -F
+complete -c settle -n "__fish_settle_using_subcommand man" -l output -d 'What goes to stdout: a summary, one JSON report, or one JSON event a line' -r -f -a "text\t''
+json\t''
+jsonl\t''"
+complete -c settle -n "__fish_settle_using_subcommand man" -l color -d 'When to use colour' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c settle -n "__fish_settle_using_subcommand man" -l dry-run -d 'Only read, and print the plan that a real run would follow'
+complete -c settle -n "__fish_settle_using_subcommand man" -l wait-only -d 'Only read, and wait until the goal holds'
+complete -c settle -n "__fish_settle_using_subcommand man" -s y -l yes -d 'Do not ask before deleting'
+complete -c settle -n "__fish_settle_using_subcommand man" -s q -l quiet -d 'Print only errors'
+complete -c settle -n "__fish_settle_using_subcommand man" -s v -l verbose -d 'Print every call and every target'
+complete -c settle -n "__fish_settle_using_subcommand man" -s h -l help -d 'Print help'
+complete -c settle -n "__fish_settle_using_subcommand schema" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 looks once [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand schema" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
+complete -c settle -n "__fish_settle_using_subcommand schema" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
+complete -c settle -n "__fish_settle_using_subcommand schema" -l region -d 'The AWS region' -r
+complete -c settle -n "__fish_settle_using_subcommand schema" -l profile -d 'The profile in the AWS config files' -r
+complete -c settle -n "__fish_settle_using_subcommand schema" -l endpoint-url -d 'Send every call to this address' -r -f
+complete -c settle -n "__fish_settle_using_subcommand schema" -l ca-bundle -d 'Trust these PEM certificates in place of the system\'s' -r -F
+complete -c settle -n "__fish_settle_using_subcommand schema" -l output -d 'What goes to stdout: a summary, one JSON report, or one JSON event a line' -r -f -a "text\t''
+json\t''
+jsonl\t''"
+complete -c settle -n "__fish_settle_using_subcommand schema" -l color -d 'When to use colour' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c settle -n "__fish_settle_using_subcommand schema" -l dry-run -d 'Only read, and print the plan that a real run would follow'
+complete -c settle -n "__fish_settle_using_subcommand schema" -l wait-only -d 'Only read, and wait until the goal holds'
+complete -c settle -n "__fish_settle_using_subcommand schema" -s y -l yes -d 'Do not ask before deleting'
+complete -c settle -n "__fish_settle_using_subcommand schema" -s q -l quiet -d 'Print only errors'
+complete -c settle -n "__fish_settle_using_subcommand schema" -s v -l verbose -d 'Print every call and every target'
+complete -c settle -n "__fish_settle_using_subcommand schema" -s h -l help -d 'Print help'
+complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 looks once [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
+complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
+complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l region -d 'The AWS region' -r
+complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l profile -d 'The profile in the AWS config files' -r
+complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l endpoint-url -d 'Send every call to this address' -r -f
+complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l ca-bundle -d 'Trust these PEM certificates in place of the system\'s' -r -F
+complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l output -d 'What goes to stdout: a summary, one JSON report, or one JSON event a line' -r -f -a "text\t''
+json\t''
+jsonl\t''"
+complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l color -d 'When to use colour' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l dry-run -d 'Only read, and print the plan that a real run would follow'
+complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l wait-only -d 'Only read, and wait until the goal holds'
+complete -c settle -n "__fish_settle_using_subcommand iam-policy" -s y -l yes -d 'Do not ask before deleting'
+complete -c settle -n "__fish_settle_using_subcommand iam-policy" -s q -l quiet -d 'Print only errors'
+complete -c settle -n "__fish_settle_using_subcommand iam-policy" -s v -l verbose -d 'Print every call and every target'
+complete -c settle -n "__fish_settle_using_subcommand iam-policy" -s h -l help -d 'Print help'
