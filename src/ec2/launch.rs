@@ -11,7 +11,7 @@ use super::roster::{LONGEST_LAG, Roster, is_dead};
 use super::shortfall::{self, Cause};
 use super::teardown::{Rollback, roll_back};
 use super::{Spec, marks};
-use crate::engine::{Class, Fault, Goal, Mode, Next, Run, Stop, Verdict};
+use crate::engine::{Class, Fault, Goal, Mode, Next, Run, Stop, Streak, Verdict};
 use crate::report::{Exit, Problem, Target};
 use crate::sweep::ec2::{CREATE_TAGS, group, instance, template};
 use crate::sweep::{Connect, Finder, Query, Resource};
@@ -36,10 +36,12 @@ struct Launch<'a> {
     orders: Orders,
     /// The highest attempt that this run has noted on the template, and when.
     noted: Option<(u32, Instant)>,
+    /// The attempt that this run was the first to note, and so is no replay.
+    raised_to: Option<u32>,
     /// Whether a CreateFleet has had no clear reply, so that instances may exist that nobody knows of.
     outcome_unknown: bool,
     template_shown: bool,
-    strays_since: Option<Instant>,
+    strays: Streak,
     /// Why the launch cannot be filled, which stands unless the next look shows otherwise.
     verdict: Option<GivingUp>,
     may_roll_back: bool,
@@ -76,7 +78,8 @@ pub async fn launch(run: &Run, cloud: &dyn Connect, fleets: &dyn Fleets, name: &
         noted: None,
         outcome_unknown: false,
         template_shown: false,
-        strays_since: None,
+        strays: Streak::default(),
+        raised_to: None,
         verdict: None,
         may_roll_back: false,
     };
@@ -167,9 +170,7 @@ impl Launch<'_> {
 
     /// Live instances that no template accounts for may be on their way out, or the template's search may lag.
     fn wait_for_strays(&mut self, stray: &str) -> Result<Verdict<Step>, Stop> {
-        if self.strays_since.get_or_insert_with(Instant::now).elapsed() < self.run.grace.max(NOTE_LASTS)
-            && !self.run.looks_once()
-        {
+        if self.strays.extend() < self.run.grace.max(NOTE_LASTS) && self.run.mode != Mode::DryRun {
             return Ok(Verdict::Wait);
         }
         Err(self.must_tear_down("EarlierLaunch", format!("{stray} is left from an earlier launch of this name.")))
@@ -210,10 +211,11 @@ impl Launch<'_> {
 
     async fn order(&mut self, attempt: Attempt) -> Result<Next, Stop> {
         let Some(template) = self.template().map(|template| template.id.clone()) else { return Ok(Next::Now) };
-        let noted_by_us = self.noted.is_some_and(|(noted, _)| noted == attempt.number && noted > 0);
-        let may_be_replay = attempt.number <= self.highest_attempt()
-            && !noted_by_us
-            && !(self.made_template() && self.highest_attempt() == 0);
+        if attempt.number > self.highest_attempt() {
+            self.raised_to = Some(attempt.number);
+        }
+        let may_be_replay =
+            self.raised_to != Some(attempt.number) && !(self.made_template() && self.highest_attempt() == 0);
         let subnets = &self.preparation.check_surroundings().await?.subnets;
         self.note_attempt(attempt.number).await?;
         let token = &marks::token(&template, attempt.replaces.as_deref(), attempt.number);

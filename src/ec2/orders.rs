@@ -11,7 +11,7 @@ use tokio::time::Instant;
 
 use super::shortfall::{self, Cause};
 use super::{Market, Spec};
-use crate::engine::Fault;
+use crate::engine::{Fault, Streak};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
@@ -37,8 +37,8 @@ pub struct Orders {
     market: Market,
     may_fall_back: bool,
     grace: Duration,
-    /// Since when nothing has been gained, and how many attempts that has taken.
-    dry_spell: Option<(Instant, u32)>,
+    /// For how long nothing has been gained, and how many attempts that has taken.
+    dry_spell: Option<(Streak, u32)>,
     not_before: Instant,
 }
 
@@ -120,13 +120,13 @@ impl Orders {
     /// A fresh attempt gained nothing. Returns whether to go on.
     pub fn note_nothing_gained(&mut self, fault: &Fault) -> bool {
         let cause = shortfall::cause(fault);
-        let (since, attempts) = self.dry_spell.get_or_insert((Instant::now(), 0));
+        let (streak, attempts) = self.dry_spell.get_or_insert_default();
         let pause = (FIRST_PAUSE * (1 << (*attempts).min(4))).min(LONGEST_PAUSE);
         *attempts += 1;
-        let left = self.grace.saturating_sub(since.elapsed());
+        let left = self.grace.saturating_sub(streak.extend());
         match cause {
             Cause::Refused | Cause::Denied => return false,
-            Cause::Passing => (*since, self.not_before) = (Instant::now(), Instant::now() + pause),
+            Cause::Passing => (*streak, self.not_before) = (Streak::default(), Instant::now() + pause),
             _ if !left.is_zero() => self.not_before = Instant::now() + pause.min(left),
             _ => return self.fall_back(cause),
         }

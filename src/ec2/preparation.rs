@@ -1,15 +1,13 @@
 //! What a launch needs before its instances: the temporary group, and then the template, whose unique name is the lock.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
-
-use tokio::time::Instant;
 
 use super::api::{
     AUTHORIZE, CREATE_GROUP, CREATE_TEMPLATE, DESCRIBE_IMAGES, DESCRIBE_SUBNETS, Fleets, NewTemplate, Subnet,
 };
 use super::{Spec, marks};
-use crate::engine::{Next, Run, Stop};
+use crate::engine::{Next, Run, Stop, Streak};
 use crate::report::Problem;
 use crate::sweep::ec2::CREATE_TAGS;
 use crate::sweep::{Calls, Resource};
@@ -47,7 +45,8 @@ pub struct Preparation<'a> {
     authorized: bool,
     group_reply_lost: bool,
     pub template_reply_lost: bool,
-    waiting_since: Option<Instant>,
+    /// By error code.
+    refusals: BTreeMap<String, Streak>,
 }
 
 impl<'a> Preparation<'a> {
@@ -63,7 +62,7 @@ impl<'a> Preparation<'a> {
             authorized: false,
             group_reply_lost: false,
             template_reply_lost: false,
-            waiting_since: None,
+            refusals: BTreeMap::new(),
         }
     }
 
@@ -130,7 +129,7 @@ impl<'a> Preparation<'a> {
                 if fault.code == "InvalidGroup.NotFound" {
                     self.group.take_if(|group| !group.proven);
                 }
-                if self.waiting_since.get_or_insert_with(Instant::now).elapsed() < self.run.grace.max(SEARCH_LAG) {
+                if self.refusals.entry(fault.code.clone()).or_default().extend() < self.run.grace.max(SEARCH_LAG) {
                     return Ok(Next::AfterPause);
                 }
                 let hint = "Choose another name. Security group names ignore case.";

@@ -3,9 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use tokio::time::Instant;
-
-use crate::engine::{Fault, Run};
+use crate::engine::{Fault, Run, Streak};
 use crate::report::{Evidence, Problem, Target};
 use crate::sweep::Resource;
 use crate::sweep::ec2::instance;
@@ -14,7 +12,7 @@ struct Member {
     target: Target,
     /// Unknown while the latest look does not show it.
     state: Option<String>,
-    last_heard_of: Instant,
+    unseen: Streak,
     /// How long it may stay invisible before it counts as long dead.
     patience: Duration,
 }
@@ -65,7 +63,7 @@ impl<'a> Roster<'a> {
         if !self.live.contains_key(id) && !self.dead.contains_key(id) {
             let target = self.add_row(instance::NAME, id, "launch");
             target.set_changed(changed);
-            let member = Member { target, state: None, last_heard_of: Instant::now(), patience: LONGEST_LAG };
+            let member = Member { target, state: None, unseen: Streak::default(), patience: LONGEST_LAG };
             self.live.insert(id.into(), member);
         }
         self.live.get_mut(id)
@@ -100,14 +98,13 @@ impl<'a> Roster<'a> {
             } else if let Some(member) = self.enrol(&seen.id, changed) {
                 member.target.saw(&seen.state);
                 member.target.edit(|row| row.evidence = seen.instance.map_or(Evidence::Nothing {}, Evidence::Instance));
-                (member.state, member.last_heard_of) = (Some(seen.state), Instant::now());
+                (member.state, member.unseen) = (Some(seen.state), Streak::default());
             }
         }
-        let long_gone = self
-            .live
-            .iter()
-            .filter(|(_, member)| member.state.is_none() && member.last_heard_of.elapsed() > member.patience);
-        for id in long_gone.map(|(id, _)| id.clone()).collect::<Vec<_>>() {
+        let unseen = self.live.iter_mut().filter(|(_, member)| member.state.is_none());
+        let long_gone =
+            unseen.filter_map(|(id, member)| (member.unseen.extend() > member.patience).then(|| id.clone()));
+        for id in long_gone.collect::<Vec<_>>() {
             self.bury(&id, "EC2 no longer lists it");
         }
     }

@@ -65,6 +65,11 @@ impl<'a> Teardown<'a> {
         if live.is_none() {
             self.account_for_missing_cluster(options)?;
         }
+        if self.search.scope().cluster_gone {
+            let row = self.cluster_row();
+            row.saw("gone");
+            row.confirm();
+        }
         if self.run.mode != Mode::WaitOnly {
             self.check_refusals(options);
         }
@@ -127,9 +132,6 @@ impl<'a> Teardown<'a> {
             }
             self.cluster_row().warn("NotFound", format!("{missing}."));
         }
-        let row = self.cluster_row();
-        row.saw("gone");
-        row.confirm();
         Ok(())
     }
 

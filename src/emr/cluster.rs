@@ -7,7 +7,7 @@ use tokio::time::Instant;
 
 use super::Options;
 use super::api::{Cluster, ENDED_STATES, IDS_PER_CALL};
-use crate::engine::{Fault, Stop};
+use crate::engine::{Fault, Stop, Streak};
 use crate::report::{Evidence, Problem, Target};
 
 /// How long a cluster may go on looking untouched after EMR accepted its termination.
@@ -37,9 +37,8 @@ pub struct Tracked {
     pub accepted: Option<Instant>,
     /// Whether a termination got no clear reply.
     pub reply_lost: bool,
-    /// Whether it was in a refused call, which may have ended it all the same.
-    pub in_refused_batch: bool,
-    pub unprotected: Option<Instant>,
+    pub unprotected: bool,
+    still_protected: Streak,
     /// A refusal of this cluster alone, which stands unless the next look shows it ending.
     pub refusal: Option<Box<Fault>>,
     seen: bool,
@@ -61,8 +60,9 @@ impl Tracked {
             batch_limit: IDS_PER_CALL,
             accepted: None,
             reply_lost: false,
-            in_refused_batch: false,
-            unprotected: None,
+
+            unprotected: false,
+            still_protected: Streak::default(),
             refusal: None,
             seen: false,
             ending: false,
@@ -91,7 +91,6 @@ impl Tracked {
         }
         self.target.edit(|row| row.evidence = Evidence::Cluster { name: cluster.name, reason: cluster.reason_code });
         if self.ending {
-            self.target.set_changed(self.target.changed().filter(|_| !self.in_refused_batch));
             self.target.saw_effect();
             self.target.waiting_for(None);
         }
@@ -130,24 +129,26 @@ impl Tracked {
         }
         let protected = self.protected == Some(true);
         if protected && !options.disable_protection {
+            self.target.set_changed(Some(false));
             let hint = "Pass --disable-protection to lift the protection and terminate it.";
             return Err(Problem::failed("TerminationProtected", "The cluster has termination protection.", hint).into());
         }
         if let Some(refusal) = self.refusal.take() {
-            let lifting = self.unprotected.map_or(protected, |at| at.elapsed() < grace);
+            let lifting = if self.unprotected { self.still_protected.extend() < grace } else { protected };
             if self.accepted.is_some() {
                 // The first request stands, whatever became of its repetition.
                 self.accepted = Some(Instant::now());
                 return Ok(None);
             }
             if !(lifting && is_about_protection(&refusal)) {
+                self.target.set_changed(self.target.changed().or((!self.reply_lost).then_some(false)));
                 return Err(refusal.into());
             }
         }
         if options.drain && !self.drained {
             return Ok(None);
         }
-        Ok(Some(if protected && self.unprotected.is_none() { Need::Unprotect } else { Need::Terminate }))
+        Ok(Some(if protected && !self.unprotected { Need::Unprotect } else { Need::Terminate }))
     }
 }
 

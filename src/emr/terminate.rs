@@ -82,14 +82,20 @@ impl<'a> Termination<'a> {
         for &index in &batch.members {
             let cluster = &mut self.clusters[index];
             match (&outcome, batch.need) {
-                (Ok(()), Need::Unprotect) => cluster.unprotected = Some(Instant::now()),
+                (Ok(()), Need::Unprotect) => cluster.unprotected = true,
                 (Ok(()), Need::Terminate) => cluster.accepted = Some(Instant::now()),
                 (Err(stop), _) => stop.refusal().into_iter().for_each(|fault| note_refusal(cluster, fault, ids.len())),
             }
             if batch.need == Need::Terminate {
                 cluster.reply_lost |= may_have_applied && outcome.is_err();
-                cluster.in_refused_batch |=
-                    ids.len() > 1 && outcome.as_ref().is_err_and(|stop| stop.refusal().is_some() && !stop.is_denial());
+                // A refused call may have ended some of its clusters all the same.
+                if ids.len() > 1
+                    && outcome
+                        .as_ref()
+                        .is_err_and(|stop| stop.refusal().is_some_and(|fault| fault.class == Class::Refused))
+                {
+                    cluster.target.set_changed(cluster.target.changed().filter(|changed| *changed));
+                }
             } else if may_have_applied {
                 cluster.target.warn("ProtectionLifted", "Its termination protection is lifted, and is not put back.");
             }
@@ -151,8 +157,7 @@ impl Goal for Termination<'_> {
                 Ok(()) => next = Next::Now,
                 Err(stop) => match stop.refusal() {
                     // Protection that was lifted a moment ago may still be in force.
-                    Some(fault)
-                        if is_about_protection(fault) && self.clusters[batch.members[0]].unprotected.is_some() => {}
+                    Some(fault) if is_about_protection(fault) && self.clusters[batch.members[0]].unprotected => {}
                     Some(_) => next = Next::Now,
                     None if stop.fault().is_some() => passing = Some(stop),
                     None => return Err(stop),

@@ -124,9 +124,11 @@ impl Run {
         let mut reloads = 0;
         loop {
             match self.within_deadline(self.send(api, pulse, targets, &call)).await? {
-                Err(fault) if fault.class == Class::Expired && reloads < RELOADS && !self.deadline.is_single_pass() => {
+                Err(fault) if fault.class == Class::Expired && reloads < RELOADS => {
                     reloads += 1;
-                    self.back_off(&fault, reloads).await?;
+                    if !self.deadline.is_single_pass() {
+                        self.back_off(&fault, reloads).await?;
+                    }
                 }
                 reply => return Ok(reply?),
             }

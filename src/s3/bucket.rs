@@ -11,7 +11,7 @@ use super::dialect::Dialect;
 use super::gate::Gate;
 use super::payload::{Bandwidth, Meter};
 use super::{Options, settings};
-use crate::engine::{Api, Class, Pulse, Reply, Run, Stop};
+use crate::engine::{Api, Class, Pulse, Reply, Run, Stop, Streak};
 use crate::report::{Problem, Target};
 
 /// What a look at one key showed.
@@ -34,7 +34,7 @@ pub struct Bucket<'a> {
     pub listing_denied: Cell<bool>,
     /// Whether a written object has stayed unreadable, while none has been readable.
     write_only: Cell<Option<bool>>,
-    missing_since: Cell<Option<Instant>>,
+    missing: RefCell<Streak>,
     /// A refusal that every further object would meet too.
     fatal: RefCell<Option<Stop>>,
 }
@@ -51,7 +51,7 @@ impl<'a> Bucket<'a> {
             bandwidth: options.max_bandwidth.map(|rate| Arc::new(Bandwidth::new(rate))),
             listing_denied: Cell::default(),
             write_only: Cell::default(),
-            missing_since: Cell::default(),
+            missing: RefCell::default(),
             fatal: RefCell::default(),
         }
     }
@@ -107,16 +107,14 @@ impl<'a> Bucket<'a> {
             Ok(_) => {
                 self.gate.note_success(size);
                 if api.writes {
-                    self.missing_since.set(None);
+                    self.missing.take();
                 }
             }
             Err(Stop::Fault(fault)) if fault.class == Class::Throttled || fault.code == "Timeout" => {
                 self.gate.note_overload(began)
             }
             Err(Stop::Fault(fault)) if fault.code == "NoSuchBucket" && api.writes => {
-                let since = self.missing_since.get().unwrap_or(began);
-                self.missing_since.set(Some(since));
-                if since.elapsed() >= self.run.grace {
+                if self.missing.borrow_mut().extend() >= self.run.grace {
                     return Err(self.missing().into());
                 }
                 fault.class = Class::Again;

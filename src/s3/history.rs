@@ -8,6 +8,7 @@ use tokio::time::Instant;
 use super::api::{Condition, Receipt, Stored};
 use super::content::Likeness;
 use super::{Overwrite, ReadBack};
+use crate::engine::Streak;
 use crate::report::Problem;
 
 /// Without `s3:ListBucket` an object that is not visible yet is a 403, so a denial is given this long to pass.
@@ -56,7 +57,7 @@ pub struct History {
     contested: Option<Instant>,
     /// Whether a look has shown nothing after a write had met an object.
     reads_lag: bool,
-    denied_since: Option<Instant>,
+    denied: Streak,
 }
 
 /// Whether two sightings are of one write. A listing and a HEAD may round its time differently.
@@ -114,8 +115,7 @@ impl History {
     }
 
     fn decide_denied(&mut self, rules: Rules) -> Result<Decision, Problem> {
-        let lasts =
-            rules.denial_is_final || self.denied_since.get_or_insert_with(Instant::now).elapsed() >= DENIAL_LASTS;
+        let lasts = rules.denial_is_final || self.denied.extend() >= DENIAL_LASTS;
         if !lasts {
             return Ok(Decision::Wait("a read to be allowed"));
         }
@@ -131,7 +131,7 @@ impl History {
 
     /// After an acknowledged write only reads repeat.
     fn decide_after_receipt(&mut self, seen: &Seen, rules: Rules) -> Result<Decision, Problem> {
-        self.denied_since = None;
+        self.denied = Streak::default();
         let (Some(receipt), Seen::Present { stored, content, .. }) = (&self.receipt, seen) else {
             return Ok(Decision::Wait("the object to become visible"));
         };

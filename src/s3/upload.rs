@@ -113,18 +113,25 @@ impl<'a> Upload<'a> {
             part.crc.map_or(md5.is_some() && md5 == digest::md5_in(&part.etag), |theirs| Some(theirs) == crc)
         };
         let (meter, damage) = (bucket.meter(), Cell::new(0));
-        let integrity = Integrity { crc: crc.filter(|_| self.crc), md5: md5.filter(|_| !self.crc_echoed) };
+        let integrity = Cell::new(Integrity { crc: crc.filter(|_| self.crc), md5: md5.filter(|_| !self.crc_echoed) });
         let send = async || {
             if self.is_abandoned() {
                 return Ok(None);
             }
             let call = |pulse| {
                 let body = Payload::new(&piece, &meter, &pulse, bucket.bandwidth.clone());
-                bucket.store.put_part(self.reference(), number, body, integrity)
+                bucket.store.put_part(self.reference(), number, body, integrity.get())
             };
             source.check_unchanged()?;
             let receipt = bucket.attempt(&UPLOAD_PART, size, &[], call).await?;
-            if arrived_whole(integrity, &receipt) != Some(false) {
+            let mut whole = arrived_whole(integrity.get(), &receipt);
+            // The store took up the checksum at creation, and now shows no sign of having checked it.
+            if whole.is_none() {
+                let md5 = piece.digests(&[Algorithm::Md5]).await.map_err(|error| source.failure(&error))?.concat();
+                integrity.set(Integrity { md5: md5.try_into().ok(), ..integrity.get() });
+                whole = Some(receipt.etag.as_deref().and_then(digest::md5_in) == integrity.get().md5);
+            }
+            if whole == Some(true) {
                 return Ok(Some(receipt.etag.ok_or_else(|| Fault::incomplete("ETag"))?));
             }
             let class = if damage.replace(damage.get() + 1) < MOST_DAMAGE { Class::Again } else { Class::Refused };

@@ -252,7 +252,8 @@ impl Store for Client {
             let id = self.0.serial.replace(self.0.serial.get() + 1).to_string();
             let upload = Upload { process: self.1.0.number, settings: object.settings.clone(), parts: BTreeMap::new() };
             self.0.uploads.borrow_mut().insert(id.clone(), upload);
-            Ok((id, with_crc && self.0.traits.checksums == Checksums::Checked))
+            let only_pretends = self.0.traits.checksums == Checksums::Ignored && self.0.network.chance(0.5);
+            Ok((id, with_crc && (self.0.traits.checksums == Checksums::Checked || only_pretends)))
         };
         self.1.write(("create", object.key), serve).await
     }

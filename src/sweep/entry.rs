@@ -5,7 +5,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::{Claim, Found, Phase, Resource, Type};
-use crate::engine::{Class, Fault, Stop};
+use crate::engine::{Class, Fault, Stop, Streak};
 use crate::report::{Problem, Status, Target};
 
 /// How long a resource may go on looking untouched after its deletion was accepted.
@@ -30,7 +30,7 @@ pub struct Entry {
     /// The most resources in a call that names this one. It halves when such a call is refused.
     pub batch_limit: usize,
     pub deletion_answered: bool,
-    missing_since: Option<Instant>,
+    missing: Streak,
     /// When its deletion was accepted, until it is seen to leave.
     accepted: Option<Instant>,
     deletions: u32,
@@ -50,7 +50,7 @@ impl Entry {
             phase: Phase::Ready,
             batch_limit: usize::MAX,
             deletion_answered: false,
-            missing_since: None,
+            missing: Streak::default(),
             accepted: None,
             deletions: 0,
             deleted_this_round: false,
@@ -69,7 +69,7 @@ impl Entry {
         if self.target.has_error() || matches!(self.phase, Phase::Gone) {
             return;
         }
-        self.missing_since = None;
+        self.missing = Streak::default();
         self.target.saw(&resource.state);
         match (claim, &phase) {
             (_, Phase::Gone) if self.target.is_open() => self.confirm(),
@@ -105,7 +105,7 @@ impl Entry {
     }
 
     pub fn observe_absence(&mut self, of: &Type, grace: Duration) {
-        let missing_for = self.missing_since.get_or_insert_with(Instant::now).elapsed();
+        let missing_for = self.missing.extend();
         if self.target.is_open() && (!of.lingers || missing_for >= grace) {
             self.target.saw("gone");
             self.confirm();
@@ -123,7 +123,7 @@ impl Entry {
     pub fn need(&mut self, lift_protection: bool) -> Result<Need, Stop> {
         let just_accepted = self.accepted.is_some_and(|at| at.elapsed() < RESEND_AFTER);
         match &self.phase {
-            _ if self.missing_since.is_some() => Ok(Need::Wait),
+            _ if self.missing.has_begun() => Ok(Need::Wait),
             Phase::Leaving | Phase::Gone => Ok(Need::Wait),
             Phase::Later(_) => Ok(Need::Defer),
             Phase::Held(_) => Ok(self.while_patient(Need::Wait)),
