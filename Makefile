@@ -15,7 +15,7 @@ TYPED_PYTHON := $(wildcard python scripts benches examples)
 export SETTLE_BIN ?= $(TARGET_DIR)/debug/settle
 export SETTLE_PROXY_BIN ?= $(TARGET_DIR)/debug/examples/fault-proxy
 
-.PHONY: help build venv servers demo test test-real lint soak generate screenshot
+.PHONY: help build venv servers demo test test-real lint soak replay planted-bugs generate screenshot
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -40,8 +40,14 @@ lint: venv ## Check format, lints and types
 	"$(VENV)/bin/ruff" format --check
 	"$(VENV)/bin/mypy" $(TYPED_PYTHON)
 
-soak: ## Simulate SEEDS runs of each command under faults
-	SETTLE_SEEDS=$(SEEDS) cargo test --locked --bin settle sim::soak -- --ignored --nocapture
+soak: ## Simulate SEEDS runs of each command under faults, optimised
+	SETTLE_SEEDS=$(SEEDS) cargo test --release --locked --bin settle sim::soak -- --ignored --nocapture
+
+replay: ## Print every call of one simulated run, such as CASE=eks:17
+	SETTLE_CASE=$(CASE) cargo test --locked --bin settle sim::soak -- --ignored --nocapture
+
+planted-bugs: ## Check that the simulation catches each of a list of real bugs
+	$(PYTHON) scripts/plant_bugs.py
 
 generate: ## Rewrite the generated files
 	SETTLE_REGENERATE=1 cargo test --locked --bin settle generated
