@@ -128,7 +128,12 @@ where
         (SdkError::DispatchFailure(failure), ..) if failure.is_timeout() => {
             Fault::new(Class::Transient, "Timeout", root_cause(error))
         }
-        _ => Fault::new(Class::Transient, "ConnectionFailed", root_cause(error)),
+        _ => {
+            let cause = root_cause(error);
+            let advice =
+                if cause.contains("invalid peer certificate") { "; a private CA needs --ca-bundle" } else { "" };
+            Fault::new(Class::Transient, "ConnectionFailed", cause + advice)
+        }
     };
     fault.status = status;
     fault
@@ -139,14 +144,13 @@ fn is_endpoint_rule(cause: &(dyn Error + 'static)) -> bool {
     text.starts_with("endpoint resolution failed") || text.starts_with("failed to resolve endpoint")
 }
 
-pub(super) fn causes<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
+pub fn causes<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
     std::iter::successors(Some(error), |&error| error.source())
 }
 
-fn root_cause(error: &(dyn Error + 'static)) -> String {
+pub fn root_cause(error: &(dyn Error + 'static)) -> String {
     let cause = causes(error).last().map(ToString::to_string).unwrap_or_default();
-    let cause = cause.split(" (os error ").next().unwrap_or_default().to_owned();
-    if cause.contains("invalid peer certificate") { format!("{cause}; a private CA needs --ca-bundle") } else { cause }
+    cause.split(" (os error ").next().unwrap_or_default().into()
 }
 
 #[cfg(test)]

@@ -22,7 +22,7 @@ use aws_types::service_config::ServiceConfigKey;
 
 use super::credentials::{Providers, Reloading};
 use super::reply_check::ReplyCheck;
-use super::{Arn, classify, fault_from, http};
+use super::{Arn, fault_from, http, root_cause};
 use crate::engine::{Class, Fault, Reply, WallClock};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -144,10 +144,10 @@ impl Session {
     }
 
     pub async fn credentials(&self) -> Reply<Credentials> {
-        self.credentials.provide_credentials().await.map_err(|error| {
-            let cause = classify::causes(&error).last().map(ToString::to_string);
-            Fault::new(Class::Unauthenticated, "NoCredentials", cause.unwrap_or_default())
-        })
+        self.credentials
+            .provide_credentials()
+            .await
+            .map_err(|error| Fault::new(Class::Unauthenticated, "NoCredentials", root_cause(&error)))
     }
 
     /// Classifies an SDK call's outcome.
@@ -206,7 +206,7 @@ async fn load_profiles(selected: Option<String>) -> Result<ProfileSet, String> {
         aws_config::profile::load(&Fs::real(), &Env::real(), &EnvConfigFiles::default(), selected.map(Into::into))
             .await
             .map_err(|error| {
-                let cause = classify::causes(&error).last().map(ToString::to_string).unwrap_or_default();
+                let cause = root_cause(&error);
                 format!("the AWS config or credentials file cannot be read: {cause}")
             })?;
     let name = profiles.selected_profile();

@@ -26,6 +26,9 @@ pub enum Supply {
     Denied,
 }
 
+/// What can differ between two requests with one token.
+type Body = (Market, u32);
+
 pub struct Exchange {
     pub account: Rc<Account>,
     pub supply: Cell<Supply>,
@@ -33,7 +36,7 @@ pub struct Exchange {
     pub deaths: Cell<u32>,
     pub requests: Cell<u32>,
     pub launched: RefCell<Vec<(Ref, Market)>>,
-    replies: RefCell<BTreeMap<String, ((Market, u32), FleetReply)>>,
+    replies: RefCell<BTreeMap<String, (Body, FleetReply)>>,
     was_empty: Cell<bool>,
 }
 
@@ -180,7 +183,8 @@ impl Fleets for Client {
             None => refusal(400, "InvalidGroup.NotFound", ""),
             Some(false) => refusal(400, "InvalidPermission.Duplicate", ""),
             Some(true) => {
-                Ok(self.0.account.change(&own, Instant::now(), |group| group.facts = [("open", String::new())].into()))
+                self.0.account.change(&own, Instant::now(), |group| group.facts = [("open", String::new())].into());
+                Ok(())
             }
         };
         self.1.write("authorize", serve).await

@@ -16,7 +16,7 @@ use crate::engine::{Api, Goal, Mode, Next, Run, Stop, Verdict};
 use crate::report::render::duration;
 use crate::report::{Status, Target};
 use crate::sweep::ec2::instance;
-use crate::sweep::{Owner, Resource};
+use crate::sweep::{Owner, Ref, Resource};
 
 const PROBE: Duration = Duration::from_secs(5);
 static LIST: Api = Api::read("kubernetes", "KubernetesList");
@@ -47,7 +47,7 @@ pub struct Clearance<'a> {
     bound: Duration,
     first_seen: RefCell<Vec<(&'static ObjectType, Vec<Object>)>>,
     /// By type and path, each with whether its deletion was refused.
-    rows: RefCell<BTreeMap<(&'static str, String), (Target, bool)>>,
+    rows: RefCell<BTreeMap<Ref, (Target, bool)>>,
     done: Cell<bool>,
 }
 

@@ -1,7 +1,6 @@
 //! The cluster's API server, at the address and with the authority that EKS gave. No kubeconfig is ever read.
 
 use std::cell::RefCell;
-use std::error::Error;
 use std::io;
 use std::time::Duration;
 
@@ -16,7 +15,7 @@ use serde_json::Value;
 use tokio::time::Instant;
 
 use super::{Kubernetes, Object, ObjectType, token};
-use crate::aws::Session;
+use crate::aws::{self, Session};
 use crate::eks::kinds::cluster;
 use crate::engine::{Class, Fault, Page, Reply};
 use crate::sweep::Resource;
@@ -100,10 +99,8 @@ fn fault(error: kube::Error) -> Box<Fault> {
             ..*Fault::new(class, &format!("Http{}", status.code), message.trim())
         });
     }
-    let causes: Vec<_> = std::iter::successors(Some(&error as &dyn Error), |&cause| cause.source()).collect();
-    let message = causes.last().map(ToString::to_string).unwrap_or_default();
-    let is_closed = causes
-        .iter()
+    let message = aws::root_cause(&error);
+    let is_closed = aws::causes(&error)
         .filter_map(|cause| cause.downcast_ref::<io::Error>())
         .any(|cause| cause.kind() == io::ErrorKind::ConnectionRefused);
     Fault::new(

@@ -10,7 +10,7 @@ use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
 use aws_smithy_runtime_api::client::result::SdkError;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 
-use crate::aws::{Arn, Session, fault_from};
+use crate::aws::{Arn, Session, causes, fault_from};
 use crate::engine::{Class, Fault, Reply};
 
 const MOST_MOVES: u32 = 3;
@@ -73,8 +73,7 @@ impl Follower {
             return Err(Fault::new(Class::Again, "WrongRegion", format!("the bucket is in {region}")));
         }
         // A directory bucket is opened by a call of its own, whose error comes wrapped as a failure to connect.
-        let causes =
-            std::iter::successors(outcome.as_ref().err().map(|error| error as &dyn Error), |&cause| cause.source());
+        let causes = outcome.as_ref().err().into_iter().flat_map(|error| causes(error));
         if let Some(opening) =
             causes.filter_map(|cause| cause.downcast_ref::<SdkError<CreateSessionError, HttpResponse>>()).last()
         {

@@ -1,28 +1,27 @@
 //! The goal: exactly `--count` instances of the launch are running.
 
+mod ending;
+mod ordering;
+
 use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::api::{CREATE_FLEET, FleetReply, FleetRequest, Fleets};
+use super::api::Fleets;
 use super::orders::{Attempt, Orders};
-use super::preparation::{Made, Preparation};
-use super::roster::{LONGEST_LAG, Roster, is_dead};
-use super::shortfall::{self, Cause};
-use super::teardown::{Rollback, roll_back};
-use super::{Spec, marks};
-use crate::engine::{Class, Fault, Goal, Mode, Next, Run, Stop, Streak, Verdict};
-use crate::report::{Exit, Problem, Target};
-use crate::sweep::ec2::{CREATE_TAGS, group, instance, template};
+use super::preparation::Preparation;
+use super::roster::{Roster, is_dead};
+use super::{Spec, marks, shortfall};
+use crate::engine::{Fault, Goal, Mode, Next, Run, Stop, Streak, Verdict};
+use crate::report::Problem;
+use crate::sweep::ec2::{group, instance, template};
 use crate::sweep::{Connect, Finder, Query, Resource};
 
 /// EC2 does not say how long it remembers a token. Past this age a replay might launch anew.
 const TOKENS_LAST: Duration = Duration::from_secs(12 * 3600);
-/// A terminated instance stays listed about this long.
-const DEAD_STAY_LISTED: Duration = Duration::from_secs(3600);
-/// The template's note of the latest attempt is renewed when it is this old.
-const NOTE_LASTS: Duration = Duration::from_secs(5);
 
+/// At least, however short `--grace` is.
+const STRAYS_WAITED_FOR: Duration = Duration::from_secs(5);
 const MOST_DEATHS_IN_A_ROW: usize = 4;
 
 struct Launch<'a> {
@@ -122,33 +121,6 @@ impl Launch<'_> {
             .max(self.noted.map_or(0, |(attempt, _)| attempt))
     }
 
-    async fn tag_template(&self, key: &str, value: &str) -> Result<(), Stop> {
-        let (calls, ids) =
-            (self.finder.calls(&template::TYPE), Vec::from_iter(self.template().map(|template| template.id.clone())));
-        self.run.write(&CREATE_TAGS, &[], || calls.tag(&ids, key, value)).await
-    }
-
-    /// The goal has been observed by now, so a failure here changes nothing.
-    async fn note_reached(&self) {
-        if self.template().is_some() {
-            let tagging = self.run.persist(async || self.tag_template(marks::REACHED, "true").await);
-            drop(tokio::time::timeout(NOTE_LASTS, tagging).await);
-        }
-    }
-
-    /// Tells other processes which attempts are replays, and a teardown that searches may lag.
-    async fn note_attempt(&mut self, number: u32) -> Result<(), Stop> {
-        let is_recent = self.noted.map_or(self.template_age(), |(_, at)| at.elapsed()) < NOTE_LASTS;
-        if number > self.highest_attempt() || !is_recent {
-            let highest = number.max(self.highest_attempt());
-            match self.tag_template(marks::ATTEMPT, &marks::attempt_value(highest, self.run.clock.now())).await {
-                Err(stop) if stop.refusal().is_none() => return Err(stop),
-                _ => self.noted = Some((highest, Instant::now())),
-            }
-        }
-        Ok(())
-    }
-
     fn check_options(&self, resource: &Resource) -> Result<(), Problem> {
         let message = if resource.tag(marks::LAUNCH) != Some(self.name) {
             format!("{} has this launch's name, but settle did not make it.", resource.id)
@@ -170,7 +142,7 @@ impl Launch<'_> {
 
     /// Live instances that no template accounts for may be on their way out, or the template's search may lag.
     fn wait_for_strays(&mut self, stray: &str) -> Result<Verdict<Step>, Stop> {
-        if self.strays.extend() < self.run.grace.max(NOTE_LASTS) && self.run.mode != Mode::DryRun {
+        if self.strays.extend() < self.run.grace.max(STRAYS_WAITED_FOR) && self.run.mode != Mode::DryRun {
             return Ok(Verdict::Wait);
         }
         Err(self.must_tear_down("EarlierLaunch", format!("{stray} is left from an earlier launch of this name.")))
@@ -207,156 +179,6 @@ impl Launch<'_> {
             return Err(shortfall::problem(&verdict.fault, self.orders.missing(), self.spec).into());
         }
         Ok(self.orders.due().map_or(Verdict::Wait, |attempt| Verdict::Act(Step::Order(attempt))))
-    }
-
-    async fn order(&mut self, attempt: Attempt) -> Result<Next, Stop> {
-        let Some(template) = self.template().map(|template| template.id.clone()) else { return Ok(Next::Now) };
-        if attempt.number > self.highest_attempt() {
-            self.raised_to = Some(attempt.number);
-        }
-        let may_be_replay =
-            self.raised_to != Some(attempt.number) && !(self.made_template() && self.highest_attempt() == 0);
-        let subnets = &self.preparation.check_surroundings().await?.subnets;
-        self.note_attempt(attempt.number).await?;
-        let token = &marks::token(&template, attempt.replaces.as_deref(), attempt.number);
-        let request = FleetRequest {
-            launch: self.name,
-            spec: self.spec,
-            template: &template,
-            subnets,
-            token,
-            market: attempt.market,
-            count: attempt.count,
-        };
-        match self.run.write(&CREATE_FLEET, &[], || self.fleets.create_fleet(&request)).await {
-            Ok(reply) => self.take_reply(&attempt, &reply, may_be_replay),
-            Err(Stop::Fault(fault)) if shortfall::cause(&fault) != Cause::Passing => {
-                self.take_refusal(&attempt, *fault)?
-            }
-            Err(stop) => {
-                self.outcome_unknown |= stop.fault().is_none_or(Fault::may_have_applied);
-                return Err(stop);
-            }
-        }
-        Ok(Next::Now)
-    }
-
-    /// Instances are counted before the errors are read.
-    fn take_reply(&mut self, attempt: &Attempt, reply: &FleetReply, may_be_replay: bool) {
-        self.outcome_unknown = false;
-        let is_from_long_ago =
-            attempt.replaces.is_none() && self.has_reached() && self.template_age() > DEAD_STAY_LISTED;
-        let patience = if is_from_long_ago { self.run.grace } else { LONGEST_LAG };
-        for id in &reply.instances {
-            self.roster.note_ordered(
-                id,
-                attempt.replaces.as_deref(),
-                &reply.errors,
-                (!may_be_replay).then_some(true),
-                patience,
-            );
-        }
-        self.orders.note_reply(attempt, reply.instances.len() as u32);
-        if reply.instances.is_empty() && !may_be_replay {
-            self.note_nothing_gained(shortfall::gravest(&reply.errors), attempt, true);
-        }
-    }
-
-    fn take_refusal(&mut self, attempt: &Attempt, fault: Fault) -> Result<(), Stop> {
-        if fault.code == "IdempotentParameterMismatch" {
-            return if self.orders.note_mismatch(attempt) { Ok(()) } else { Err(Box::new(fault).into()) };
-        }
-        let is_proven = self.preparation.template.as_ref().is_some_and(|made| made.proven);
-        if shortfall::is_missing_template(&fault.code) && !self.template_shown && !is_proven && self.roster.live() == 0
-        {
-            self.preparation.start_over();
-            (self.orders, self.noted) = (Orders::new(self.spec, self.run.grace), None);
-            self.roster = Roster::new(self.run, self.finder.cloud.region(), self.name);
-        } else if matches!(fault.class, Class::Expired | Class::Unauthenticated) {
-            return Err(Box::new(fault).into());
-        } else {
-            self.note_nothing_gained(fault, attempt, false);
-        }
-        Ok(())
-    }
-
-    fn note_nothing_gained(&mut self, fault: Fault, attempt: &Attempt, token_spent: bool) {
-        let market = self.orders.market();
-        let goes_on = self.orders.note_nothing_gained(&fault);
-        if self.orders.market() != market {
-            self.warn_of_fallback(&fault);
-        } else if goes_on {
-            self.run.say_retry(&fault, attempt.number + 1, self.orders.pause());
-        } else {
-            self.verdict = Some(GivingUp { fault, attempt: attempt.number, token_spent });
-        }
-    }
-
-    fn warn_of_fallback(&self, fault: &Fault) {
-        self.run
-            .board
-            .warn("OnDemandFallback", format!("Spot falls short, so the rest is launched on-demand: {fault}"));
-    }
-
-    async fn roll_back(&self, cloud: &dyn Connect, stop: &Stop) -> Stop {
-        let mut problem = stop.problem();
-        self.roster.withdraw();
-        let made = |made: &Option<Made>| made.as_ref().map(|made| made.resource.id.clone());
-        let rollback = Rollback {
-            template: made(&self.preparation.template),
-            group: made(&self.preparation.group),
-            instances: self.roster.ids(),
-            highest_attempt: self.highest_attempt(),
-            had_instances: self.roster.has_had_any(),
-        };
-        if roll_back(self.run, cloud, self.name, rollback).await {
-            problem.message += " All that the launch had made was removed.";
-        } else {
-            problem.hint += &format!(" Some of the launch is left: settle ec2 teardown {} removes it.", self.name);
-        }
-        problem.into()
-    }
-
-    fn list_what_exists(&self, outcome: &Result<(), Stop>) {
-        let planning = self.run.mode == Mode::DryRun && outcome.is_ok();
-        let wanted = [
-            (group::NAME, &self.preparation.group, self.spec.temporary_group.is_some() && self.template().is_none()),
-            (template::NAME, &self.preparation.template, true),
-        ];
-        for (kind, made, is_wanted) in wanted {
-            if let Some(Made { resource, by_us, .. }) = made {
-                let target = self.roster.add_row(kind, &resource.id, "create");
-                target.set_changed(Some(*by_us));
-                target.saw("present");
-                target.confirm();
-            } else if planning && is_wanted && self.roster.live() == 0 {
-                self.roster.add_row(kind, &marks::resource_name(self.name), "create").plan();
-            }
-        }
-        self.roster.close(|target: &Target| match outcome {
-            Ok(()) => target.plan(),
-            Err(Stop::Deadline) => {}
-            Err(_) => target.fail(Problem::unconfirmed(
-                "NotRunning",
-                "It was not running when the launch stopped.",
-                "See the launch's error.",
-            )),
-        });
-        for number in (self.roster.live() + 1..=self.spec.count).filter(|_| planning) {
-            self.roster.add_row(instance::NAME, &format!("{}#{number}", self.name), "launch").plan();
-        }
-    }
-
-    /// A request that was accepted, or may have been, has not failed because a later call did.
-    fn explain(&self, stop: Stop) -> Stop {
-        let cannot_see =
-            stop.fault().is_some_and(|fault| fault.api.is_some_and(|api| !api.writes)) && self.roster.has_ordered();
-        if matches!(stop, Stop::Deadline) || !(self.outcome_unknown || cannot_see) {
-            return stop;
-        }
-        let problem = stop.problem();
-        let message = format!("Instances were asked for, but the result could not be seen. {}", problem.message);
-        Problem { message, exit: Exit::Unconfirmed, ..problem }.into()
     }
 }
 

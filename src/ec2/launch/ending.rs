@@ -1,0 +1,73 @@
+//! How a launch ends: rolled back, or with a list of what exists.
+
+use super::Launch;
+use crate::ec2::marks;
+use crate::ec2::preparation::Made;
+use crate::ec2::teardown::{Rollback, roll_back};
+use crate::engine::{Mode, Stop};
+use crate::report::{Exit, Problem, Target};
+use crate::sweep::Connect;
+use crate::sweep::ec2::{group, instance, template};
+
+impl Launch<'_> {
+    pub(super) async fn roll_back(&self, cloud: &dyn Connect, stop: &Stop) -> Stop {
+        let mut problem = stop.problem();
+        self.roster.withdraw();
+        let made = |made: &Option<Made>| made.as_ref().map(|made| made.resource.id.clone());
+        let rollback = Rollback {
+            template: made(&self.preparation.template),
+            group: made(&self.preparation.group),
+            instances: self.roster.ids(),
+            highest_attempt: self.highest_attempt(),
+            had_instances: self.roster.has_had_any(),
+        };
+        if roll_back(self.run, cloud, self.name, rollback).await {
+            problem.message += " All that the launch had made was removed.";
+        } else {
+            problem.hint += &format!(" Some of the launch is left: settle ec2 teardown {} removes it.", self.name);
+        }
+        problem.into()
+    }
+
+    pub(super) fn list_what_exists(&self, outcome: &Result<(), Stop>) {
+        let planning = self.run.mode == Mode::DryRun && outcome.is_ok();
+        let wanted = [
+            (group::NAME, &self.preparation.group, self.spec.temporary_group.is_some() && self.template().is_none()),
+            (template::NAME, &self.preparation.template, true),
+        ];
+        for (kind, made, is_wanted) in wanted {
+            if let Some(Made { resource, by_us, .. }) = made {
+                let target = self.roster.add_row(kind, &resource.id, "create");
+                target.set_changed(Some(*by_us));
+                target.saw("present");
+                target.confirm();
+            } else if planning && is_wanted && self.roster.live() == 0 {
+                self.roster.add_row(kind, &marks::resource_name(self.name), "create").plan();
+            }
+        }
+        self.roster.close(|target: &Target| match outcome {
+            Ok(()) => target.plan(),
+            Err(Stop::Deadline) => {}
+            Err(_) => target.fail(Problem::unconfirmed(
+                "NotRunning",
+                "It was not running when the launch stopped.",
+                "See the launch's error.",
+            )),
+        });
+        for number in (self.roster.live() + 1..=self.spec.count).filter(|_| planning) {
+            self.roster.add_row(instance::NAME, &format!("{}#{number}", self.name), "launch").plan();
+        }
+    }
+
+    /// A request that was accepted, or may have been, has not failed because a later call did.
+    pub(super) fn explain(&self, stop: Stop) -> Stop {
+        let cannot_see =
+            stop.fault().is_some_and(|fault| fault.api.is_some_and(|api| !api.writes)) && self.roster.has_ordered();
+        if matches!(stop, Stop::Deadline) || !(self.outcome_unknown || cannot_see) {
+            return stop;
+        }
+        let problem = stop.problem();
+        let message = format!("Instances were asked for, but the result could not be seen. {}", problem.message);
+        Problem { message, exit: Exit::Unconfirmed, ..problem }.into()
+    }
+}
