@@ -1,5 +1,6 @@
 """The trial itself, run against the emulator."""
 
+import json
 import signal
 import sys
 
@@ -12,7 +13,8 @@ from support.settle import Run
 
 
 @pytest.fixture
-def trial(settle):
+def trial(settle, emulator):
+    emulator.configure(s3_keeps_multipart_crc=True)
     env = settle.env | {
         "AWS_DEFAULT_REGION": REGION,
         "PYTHONPATH": str(ROOT / "tests"),
@@ -41,8 +43,11 @@ def everything(aws):
     }
 
 
-def test_every_job_passes_and_nothing_is_left(trial, aws):
+def test_every_job_passes_and_nothing_is_left(trial, proxy, aws):
     aws.s3.create_bucket(Bucket="settle-trial-of-another")
+    # The emulator's public parameter names an image that it does not have.
+    image = aws.ec2.register_image(Name="linux", RootDeviceName="/dev/xvda")["ImageId"]
+    proxy.inject(faults.reply(200, json.dumps({"Parameter": {"Value": image}})), "GetParameter")
     before = everything(aws)
 
     result = trial(f"--account={ACCOUNT}", "--grace=0").wait(timeout=240).expect(0)

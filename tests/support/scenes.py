@@ -74,6 +74,7 @@ class S3Put(Scene):
     main_write, main_kind = "PutObject", "s3:object"
 
     def __init__(self, emulator: Emulator, settle: Settle) -> None:
+        emulator.configure(s3_keeps_multipart_crc=True)
         self._bucket = Bucket(Aws(emulator.endpoint))
         self._files = numbered_files(12) | {"stale": b"new", "current": b"same", "large": content(PART + 1)}
         self._before = {"stale": b"old", "current": b"same", "bystander": b"not ours"}
@@ -115,13 +116,14 @@ class EksTeardown(Scene):
         cluster.balancer([group], cluster.target_group())
         cluster.instance([cluster.group])
         cluster.interface([group])
+        self._made = set(inventory(self._aws)) - set(self._before)
         self.arguments = list(cluster.teardown)
 
     def reached(self) -> set[str]:
         found, holder = inventory(self._aws), self._cluster.group
         is_revoked = self._named_group not in found.get(holder, "")
         rules = {f"{holder}/ingress/tcp/443/{self._named_group}"} if is_revoked else set()
-        return self._cluster.owned - set(found) | rules
+        return self._made - set(found) | rules
 
     def touched(self) -> set[str]:
         try:
