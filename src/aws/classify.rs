@@ -121,7 +121,7 @@ where
                 412 | 501 => Class::Refused,
                 _ => Class::Transient,
             };
-            Fault::new(class, &format!("Http{status}"), "the reply holds no AWS error")
+            Fault::new(class, &format!("Http{status}"), "")
         }
         (SdkError::ConstructionFailure(_), ..) => Fault::new(Class::Refused, "InvalidRequest", root_cause(error)),
         _ if causes(error).any(is_endpoint_rule) => Fault::new(Class::Refused, "InvalidEndpoint", root_cause(error)),

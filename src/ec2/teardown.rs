@@ -135,11 +135,7 @@ impl<'a> Teardown<'a> {
         let run = self.finder.run;
         let is_empty = matches!(&self.occasion, Occasion::Rollback(known) if !known.had_instances);
         let is_young = marks::last_attempt(template).1.is_some_and(|at| run.clock.since(at) < run.grace);
-        if is_young && !is_empty {
-            Phase::Later("searches to catch up with the launch (--grace)".into())
-        } else {
-            Phase::Ready
-        }
+        if is_young && !is_empty { Phase::Later("--grace to pass, as searches may lag".into()) } else { Phase::Ready }
     }
 
     /// What uses or names the group. It only serves a message, so a search that is refused names nothing.

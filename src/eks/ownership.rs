@@ -1,8 +1,9 @@
 //! Decides whose each resource is, from its kind's own rule and from what stays around it.
 
-use super::kinds::{self, Kind, cluster, oidc_provider};
+use super::kinds::{self, Kind, cluster, log_group, oidc_provider};
 use super::kubernetes;
 use super::scope::{Holder, Relations, Scope};
+use super::teardown::Round;
 use crate::sweep::ec2::{group, instance, interface};
 use crate::sweep::{Claim, Found, Phase, Resource};
 
@@ -45,9 +46,21 @@ fn claim(scope: &Scope, kind: &Kind, resource: &Resource) -> (Claim, bool) {
     if scope.sheltering.contains(&own) {
         return (Claim::Kept("it would take something of a kept kind along".into()), true);
     }
-    let cluster_stays = || scope.keeps(cluster::NAME) || scope.holder(&(cluster::NAME, scope.name.into())).is_some();
-    if name == oidc_provider::NAME && cluster_stays() {
-        return (Claim::Kept("the cluster stays, and its pods' roles need it".into()), true);
+    let cluster_stays = scope.keeps(cluster::NAME) || scope.holder(&(cluster::NAME, scope.name.into())).is_some();
+    let is_attached = name == interface::NAME && resource.state != "available";
+    let goes_only_with_cluster = || {
+        let waits = kind.round == Round::Main
+            && matches!((kind.phase)(scope, resource, (kind.of.phase)(resource)), Phase::Later(_));
+        waits || [oidc_provider::NAME, log_group::NAME].contains(&name)
+    };
+    if cluster_stays && !scope.cluster_gone && goes_only_with_cluster() {
+        return (Claim::Kept("the cluster stays, and needs it".into()), true);
+    }
+    if is_attached
+        && resource.used_by.is_empty()
+        && (cluster_stays || (scope.keeps(instance::NAME) && !resource.managed))
+    {
+        return (Claim::Kept("a node or a pod that stays may be using it".into()), true);
     }
     let holder = scope.holder(&own).or_else(|| resource.used_by.iter().find_map(|user| scope.holder(user)));
     // A group that something foreign holds is an error, which its kind reports.

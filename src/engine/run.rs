@@ -111,10 +111,12 @@ impl Run {
 
     fn why_cut_short(&self, signalled: bool) -> Problem {
         let mut message = self.deadline.take_cause();
+        message.extend(self.board.known_at_deadline.take().map(|known| format!(" {known}")));
         if let Some((action, reason)) = self.trouble.take() {
             message += &format!(" The last {action} call failed: {reason}.");
         }
         let hint = match self.board.rerun.take() {
+            _ if self.mode == Mode::WaitOnly => "Wait longer with --timeout, or drop --wait-only to do the job.".into(),
             Some(command) => format!("Rerunning is safe. To finish the job: {command}"),
             None => "Run the same command again to finish the job; that is safe.".into(),
         };

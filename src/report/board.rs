@@ -48,6 +48,8 @@ pub struct Board {
     pub transfer: Transfer,
     /// The command that finishes the job, when it differs from the one that was typed.
     pub rerun: RefCell<Option<String>>,
+    /// What is known at the deadline that no target's row says.
+    pub known_at_deadline: RefCell<Option<String>>,
     began: Instant,
     sink: Rc<dyn Sink>,
     rows: RefCell<Vec<Option<TargetReport>>>,
@@ -68,6 +70,7 @@ impl Board {
             terraform: RefCell::default(),
             transfer: Transfer::default(),
             rerun: RefCell::default(),
+            known_at_deadline: RefCell::default(),
             began: Instant::now(),
             sink,
             rows: RefCell::default(),

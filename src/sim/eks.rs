@@ -9,7 +9,7 @@ use tokio::time::{Instant, sleep};
 use super::account::{Account, Client};
 use super::cluster_scene::{NAME, Scene};
 use super::network::{ACCOUNT, Ending, LAG, Network, REGION, Wire, refusal, seconds};
-use crate::eks::kinds::{self, balancer, classic_balancer, cluster, log_group};
+use crate::eks::kinds::{self, balancer, classic_balancer, cluster, log_group, oidc_provider};
 use crate::eks::kubernetes::{Kubernetes, Object, ObjectType};
 use crate::eks::{self, ClusterRef, Options, Region, Request, anchor};
 use crate::engine::{Mode, Page, Reply};
@@ -134,6 +134,7 @@ pub async fn simulate(rng: Rng) {
             options.keep.push(network.pick(&[classic_balancer::NAME, balancer::NAME]).into());
             spare(&mut scene, &options.keep[0]);
         }
+        4 if !scene.is_protected && !scene.has_squatter => return with_the_cluster_kept(&scene, options).await,
         3 if !scene.is_protected => return with_a_successor(&scene, &options).await,
         _ => {}
     }
@@ -180,4 +181,16 @@ async fn with_a_successor(scene: &Scene, options: &Options) {
         () = successor => {}
         _ = tear_down(account, options, Mode::Apply) => {}
     }
+}
+
+/// What only the control plane's end would remove must not be waited for.
+async fn with_the_cluster_kept(scene: &Scene, options: Options) {
+    scene
+        .account
+        .fair_game
+        .borrow_mut()
+        .retain(|own| ![cluster::NAME, oidc_provider::NAME, log_group::NAME].contains(&own.0));
+    let ending = tear_down(&scene.account, &Options { keep: vec![cluster::NAME.into()], ..options }, Mode::Apply).await;
+    assert!(ending.succeeded() || !ending.had_time || ending.report.is_none(), "the teardown did not finish");
+    assert!(scene.account.get(&scene.cluster_group).is_some());
 }

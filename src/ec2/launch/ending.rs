@@ -63,7 +63,20 @@ impl Launch<'_> {
     pub(super) fn explain(&self, stop: Stop) -> Stop {
         let cannot_see =
             stop.fault().is_some_and(|fault| fault.api.is_some_and(|api| !api.writes)) && self.roster.has_ordered();
-        if matches!(stop, Stop::Deadline) || !(self.outcome_unknown || cannot_see) {
+        if matches!(stop, Stop::Deadline) {
+            let unknown = if self.outcome_unknown {
+                " A request for instances got no clear reply, and may have launched some."
+            } else {
+                ""
+            };
+            self.run.board.known_at_deadline.replace(Some(format!(
+                "{} of {} instances are known to exist.{unknown}",
+                self.roster.live(),
+                self.spec.count
+            )));
+            return stop;
+        }
+        if !(self.outcome_unknown || cannot_see) {
             return stop;
         }
         let problem = stop.problem();

@@ -112,9 +112,9 @@ fn target_lines(board: &Board, room: usize, width: usize) -> Vec<String> {
             status => status.word(),
         };
         let style = if is_pending(target) && target.changed == Some(false) { DIM } else { status_style(target.status) };
-        let note = target.waiting_for.as_ref().map_or(String::new(), |what| format!(", waiting for {}", escaped(what)));
+        let state = target.waiting_for.as_ref().map_or(state.into(), |what| format!("waiting for {what}"));
         let id = table::shortened(&escaped(&target.id), width.saturating_sub(kind_width + 24).max(16));
-        lines.push(format!("{branch} {:kind_width$} {id} {style}{}{note}{style:#}", target.kind, escaped(state)));
+        lines.push(format!("{branch} {:kind_width$} {id} {style}{}{style:#}", target.kind, escaped(&state)));
     }
     if total > targets.len() {
         lines.push(format!("└─ and {} more", total - targets.len()));

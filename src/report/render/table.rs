@@ -13,6 +13,8 @@ use crate::report::{Evidence, Exit, Level, Problem, Report, RunStatus, Status, T
 /// With more targets than this, those that went well are only counted.
 pub const MOST_LISTED: usize = 40;
 const MOST_ERRORS: usize = 20;
+/// A long id is cut further to make room for a note of this length.
+const SHORT_NOTE: usize = 10;
 const MOST_NAMED: usize = 3;
 
 /// The width to fit, or none when the stream is not a terminal.
@@ -59,9 +61,10 @@ fn tree(
                 Some(_) => ("├─ ", "│    "),
             };
             let (word, note) = describe(target);
+            let beside = if note.len() <= SHORT_NOTE { note.len() + 2 } else { 0 };
             let lead = format!("{branch}{word} {:kind_width$} ", target.kind);
-            let room =
-                width.map_or(usize::MAX, |width| width.saturating_sub(console::measure_text_width(&lead)).max(24));
+            let room = width
+                .map_or(usize::MAX, |width| width.saturating_sub(console::measure_text_width(&lead) + beside).max(24));
             let line = format!("{lead}{}", shortened(&escaped(&target.id), room));
             let note = escaped(&note);
             out += &if note.is_empty() {
@@ -153,9 +156,13 @@ fn summary(report: &Report) -> String {
         .map(|(count, word)| format!("{count} {word}"))
         .collect();
     if parts.is_empty() {
-        parts.push(if report.exit_code == 0 { "nothing to do" } else { "nothing confirmed" }.into());
+        parts.push("nothing to do".into());
     }
     let mut line = parts.join(", ");
+    // Rows that all went well must not read like the run's success.
+    if report.exit_code != 0 && count(&|target| target.error.is_some()) == 0 {
+        line = if report.status == RunStatus::Failed { "failed" } else { "unconfirmed" }.into();
+    }
     if report.command == UPLOAD && report.status != RunStatus::Planned {
         let sent = || report.targets.iter().filter(|target| target.changed == Some(true));
         let size =
