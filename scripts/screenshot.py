@@ -37,14 +37,13 @@ def record(stage: Stage) -> str:
     cluster.nodegroup()
     cluster.fargate_profile()
     cluster.classic_balancer([cluster.security_group()])
-    cluster.interface([cluster.group])
     cluster.volume()
     emulator.configure(eks_deletion_seconds=3)
     deletion = proxy.inject(faults.HOLD, "DeleteCluster")
     arguments = ("eks", "teardown", cluster.name, "--skip-kubernetes")
 
     with Terminal(stage.settle, *arguments, columns=COLUMNS, rows=ROWS) as terminal:
-        terminal.wait_for("Type the cluster's name")
+        terminal.wait_for("type its name")
         terminal.type(f"{cluster.name}\n")
         deletion.wait_held()
         emulator.configure(eks_deletion_seconds=NEVER)

@@ -100,7 +100,11 @@ class Terminal:
             assert not had_ended, f"it ended without showing {texts}\n{text}"
             return None
 
-        return wait_for(showing, f"{texts} on the screen") or ""
+        try:
+            return wait_for(showing, f"{texts} on the screen") or ""
+        except TimeoutError as error:
+            error.add_note(self.text)
+            raise
 
     def type(self, keys: str) -> None:
         os.write(self._master, keys.encode())
