@@ -61,25 +61,17 @@ def test_the_read_only_modes_remove_nothing(settle, network):
     assert network.everything() == sorted(made.statuses())
 
 
-def test_a_young_launch_that_searches_miss_is_still_removed(settle, proxy, network):
+def test_the_template_stays_until_searches_can_show_a_young_launch(settle, proxy, network):
     proxy.fleets(search_lag=NEVER)
     settle.report(*network.launch("build"))
-    search = proxy.inject(faults.applied(faults.WATCH), "DescribeInstances")
+    search = proxy.inject(faults.WATCH, "DescribeInstances")
 
-    run = settle.start(*TEARDOWN, "build", "--grace=3")
-    search.wait(2)
+    run = settle.start(*TEARDOWN, "build", "--grace=1h")
+    search.wait(3)
     assert len(network.templates()) == 1
     proxy.fleets()
-    run.wait().expect(0)
-
-    assert network.everything() == []
-
-
-def test_an_old_launch_is_not_held_up_by_the_grace(settle, proxy, network):
-    launch(settle, network)
     two_hours_pass(proxy)
-
-    settle.report(*TEARDOWN, "build", "--grace=1h", "--timeout=60")
+    run.wait().expect(0)
 
     assert network.everything() == []
 
@@ -111,26 +103,23 @@ def test_the_group_goes_once_the_ended_instance_lets_go_of_it(settle, proxy, emu
     assert network.everything() == []
 
 
-def test_a_group_that_stays_in_use_is_unconfirmed_and_names_its_user(settle, aws, network):
+def test_a_group_that_stays_in_use_is_unconfirmed_and_names_what_holds_it(settle, proxy, aws, network):
     [group] = launch(settle, network).statuses(GROUP)
     interface = aws.ec2.create_network_interface(SubnetId=network.subnets[0], Groups=[group])["NetworkInterface"]
-
-    report = settle.report(*TEARDOWN, "build", AT_ONCE, "--timeout=3", code=3)
-
-    assert interface["NetworkInterfaceId"] in report.target(group)["error"]["message"]
-    assert network.everything() == [group]
-
-
-def test_a_rule_in_another_group_is_named_and_not_revoked(settle, aws, network):
-    [group] = launch(settle, network).statuses(GROUP)
     database = network.security_group("database")
     rule = {"IpProtocol": "tcp", "FromPort": 5432, "ToPort": 5432, "UserIdGroupPairs": [{"GroupId": group}]}
     aws.ec2.authorize_security_group_ingress(GroupId=database, IpPermissions=[rule])
+    # A first run with no deadline removes the rest, however slow the machine is.
+    first = settle.start(*TEARDOWN, "build", AT_ONCE)
+    proxy.wait_for_calls("DeleteSecurityGroup")
+    first.stop()
 
-    report = settle.report(*TEARDOWN, "build", AT_ONCE, "--timeout=3", code=3)
+    message = settle.report(*TEARDOWN, "build", "--timeout=3", code=3).target(group)["error"]["message"]
 
-    assert database in report.target(group)["error"]["message"]
-    assert aws.ec2.describe_security_groups(GroupIds=[database])["SecurityGroups"][0]["IpPermissions"]
+    assert interface["NetworkInterfaceId"] in message
+    assert database in message
+    assert network.everything() == sorted([group, database])
+    assert proxy.calls("Revoke*", "DeleteNetworkInterface") == []
 
 
 def test_the_reply_to_every_deletion_is_lost(settle, proxy, network):
