@@ -159,6 +159,14 @@ def test_a_launch_that_cannot_be_filled_is_rolled_back(settle, proxy, network):
     assert (len(network.instances()), network.everything()) == (1, [])
 
 
+def test_the_summary_of_a_rolled_back_launch_does_not_read_like_success(settle, proxy, network):
+    proxy.fleets(spot_capacity=0)
+
+    summary = settle.run(*network.launch("build"), "--grace=0").expect(1).stdout.splitlines()[-1]
+
+    assert summary.startswith("ec2 launch: failed")
+
+
 def test_a_launch_that_was_once_full_is_not_rolled_back(settle, proxy, aws, network):
     proxy.fleets(spot_capacity=2)
     launch = (*network.launch("build"), "--count=2", "--grace=0")

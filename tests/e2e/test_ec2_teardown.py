@@ -111,7 +111,7 @@ def test_a_group_that_stays_in_use_is_unconfirmed_and_names_what_holds_it(settle
     aws.ec2.authorize_security_group_ingress(GroupId=database, IpPermissions=[rule])
     # A first run with no deadline removes the rest, however slow the machine is.
     first = settle.start(*TEARDOWN, "build", AT_ONCE)
-    proxy.wait_for_calls("DeleteSecurityGroup")
+    proxy.wait_for_calls("DescribeNetworkInterfaces")
     first.stop()
 
     message = settle.report(*TEARDOWN, "build", "--timeout=3", code=3).target(group)["error"]["message"]
