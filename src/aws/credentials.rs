@@ -70,6 +70,7 @@ struct Inner {
     needs_mfa: Option<String>,
     cached: Mutex<Option<(Credentials, Instant)>>,
     rejected: AtomicBool,
+    temporary: AtomicBool,
 }
 
 impl Reloading {
@@ -80,12 +81,17 @@ impl Reloading {
             needs_mfa,
             cached: Mutex::default(),
             rejected: AtomicBool::default(),
+            temporary: AtomicBool::default(),
         }))
     }
 
     /// AWS has called the credentials expired.
     pub fn reject(&self) {
         self.0.rejected.store(true, Ordering::Relaxed);
+    }
+
+    pub fn are_temporary(&self) -> bool {
+        self.0.temporary.load(Ordering::Relaxed)
     }
 
     async fn current(&self) -> provider::Result {
@@ -105,6 +111,7 @@ impl Reloading {
             (Err(_), Some((old, _))) if lasts(&old, Duration::ZERO) => old,
             (Err(unavailable), _) => return Err(CredentialsError::provider_error(unavailable)),
         };
+        self.0.temporary.store(credentials.session_token().is_some(), Ordering::Relaxed);
         *cached = Some((credentials.clone(), Instant::now()));
         Ok(credentials)
     }

@@ -161,6 +161,10 @@ impl Session {
             if matches!(fault.status, Some(400..=403)) && self.clock.was_just_corrected() {
                 fault.class = Class::Again;
             }
+            // Keys without a session cannot expire, so then it is the clock that EC2 means.
+            if fault.code == "RequestExpired" && !self.credentials.are_temporary() {
+                fault.class = Class::Again;
+            }
             if fault.class == Class::Expired {
                 self.credentials.reject();
             }

@@ -96,6 +96,7 @@ pub async fn teardown(run: &Run, cloud: &Cloud<'_>, request: &Request) -> Result
             resource: format!("cluster/{}", cluster.name),
         });
         if arn.account != caller.account {
+            // The bare names beside it would then be another account's clusters too, so none is touched.
             return Err(caller.is_not(&arn.account, "the ARN").into());
         }
         if clusters.iter().all(|(known, _)| (&known.region, &known.resource) != (&arn.region, &arn.resource)) {

@@ -39,6 +39,7 @@ pub struct Tracked {
     pub reply_lost: bool,
     pub unprotected: bool,
     still_protected: Streak,
+    busy: Streak,
     /// A refusal of this cluster alone, which stands unless the next look shows it ending.
     pub refusal: Option<Box<Fault>>,
     seen: bool,
@@ -63,6 +64,7 @@ impl Tracked {
 
             unprotected: false,
             still_protected: Streak::default(),
+            busy: Streak::default(),
             refusal: None,
             seen: false,
             ending: false,
@@ -96,8 +98,13 @@ impl Tracked {
         }
         if ended {
             self.target.confirm();
-        } else if options.only_idle && !self.ending && cluster.state != "WAITING" && !self.may_be_terminated() {
-            self.target.keep(format!("busy ({}); --include-busy or --drain would take it", cluster.state));
+        } else if options.only_idle && !self.ending && cluster.state != "WAITING" && self.accepted.is_none() {
+            // After a lost reply this may be a stale read of a cluster that is ending, so it has to last.
+            if !self.reply_lost || self.busy.extend() >= RESEND_AFTER {
+                self.target.keep(format!("busy ({}); --include-busy or --drain would take it", cluster.state));
+            }
+        } else {
+            self.busy = Streak::default();
         }
     }
 
@@ -117,14 +124,10 @@ impl Tracked {
         }
     }
 
-    fn may_be_terminated(&self) -> bool {
-        self.accepted.is_some() || self.reply_lost
-    }
-
     /// The write that the cluster needs now, if any.
     pub fn need(&mut self, options: Options, grace: Duration) -> Result<Option<Need>, Stop> {
         let just_sent = self.accepted.is_some_and(|at| at.elapsed() < RESEND_AFTER);
-        if self.ending || just_sent || !self.fresh || self.needs_describing {
+        if self.ending || just_sent || !self.fresh || self.needs_describing || self.busy.has_begun() {
             return Ok(None);
         }
         let protected = self.protected == Some(true);

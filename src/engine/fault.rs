@@ -174,9 +174,13 @@ impl Stop {
 
     /// A write that was accepted, or may have been, has not failed because a later call did.
     pub fn problem_after(&self, changed: Option<bool>) -> Problem {
-        let (problem, was_read) =
-            (self.problem(), self.fault().and_then(|fault| fault.api).is_some_and(|api| !api.writes));
-        if self.fault().is_none() || !changed.is_none_or(|changed| changed && was_read) {
+        let problem = self.problem();
+        // A refusal of the write itself, sent again after a look, is as definite as any.
+        let hides_result = |fault: &Fault| {
+            fault.api.is_some_and(|api| !api.writes)
+                || (changed.is_none() && !matches!(fault.class, Class::Refused | Class::Denied))
+        };
+        if changed == Some(false) || !self.fault().is_some_and(hides_result) {
             return problem;
         }
         let message = format!("A write was sent, but its result could not be seen. {}", problem.message);

@@ -1,6 +1,7 @@
 //! Keeps all the callers of an API inside its quota, and slows them together when it throttles.
 
 use std::cell::Cell;
+use std::rc::Rc;
 use std::time::Duration;
 
 use tokio::sync::Mutex;
@@ -10,6 +11,7 @@ use super::Quota;
 use super::timing::LONGEST_PAUSE;
 
 const FIRST_GAP: Duration = Duration::from_millis(25);
+const LONGEST_GAP: Duration = Duration::from_secs(2);
 const NEGLIGIBLE_GAP: Duration = Duration::from_millis(2);
 /// Requests that leave evenly do not arrive evenly, so the bucket is refilled a little slower than AWS's.
 const REFILL_MARGIN: f64 = 0.95;
@@ -17,6 +19,8 @@ const REFILL_MARGIN: f64 = 0.95;
 pub struct Pacer {
     quota: Option<Quota>,
     queue: Mutex<()>,
+    /// Each caller in line holds a clone.
+    callers: Rc<()>,
     tokens: Cell<f64>,
     last_turn: Cell<Instant>,
     /// The least time between two calls; it grows with throttling and shrinks with success.
@@ -29,6 +33,7 @@ impl Pacer {
         Self {
             quota,
             queue: Mutex::new(()),
+            callers: Rc::default(),
             tokens: Cell::new(quota.map_or(0.0, |quota| quota.burst)),
             last_turn: Cell::new(Instant::now()),
             gap: Cell::default(),
@@ -38,8 +43,11 @@ impl Pacer {
 
     /// Waits until a call may start. Callers go in the order in which they came.
     pub async fn turn(&self) {
+        let _caller = self.callers.clone();
         let _first_in_line = self.queue.lock().await;
-        let mut spacing = self.gap.get();
+        // However long the line is, throttling alone holds nobody for longer than a retry's pause.
+        let in_line = u32::try_from(Rc::strong_count(&self.callers) - 1).unwrap_or(u32::MAX);
+        let mut spacing = self.gap.get().min(LONGEST_PAUSE / in_line);
         if let Some(quota) = self.quota {
             let missing = (1.0 - self.tokens.get()).max(0.0);
             spacing = spacing.max(Duration::from_secs_f64(missing / (quota.per_second * REFILL_MARGIN)));
@@ -59,12 +67,12 @@ impl Pacer {
     pub fn throttled(&self, began: Instant) {
         if self.slowed.get().is_none_or(|slowed| began >= slowed) {
             self.slowed.set(Some(Instant::now()));
-            self.gap.set((self.gap.get() * 2).clamp(FIRST_GAP, LONGEST_PAUSE));
+            self.gap.set((self.gap.get() * 2).clamp(FIRST_GAP, LONGEST_GAP));
         }
     }
 
     pub fn succeeded(&self) {
-        let gap = self.gap.get().mul_f64(0.7);
+        let gap = self.gap.get().mul_f64(0.35);
         self.gap.set(if gap < NEGLIGIBLE_GAP { Duration::ZERO } else { gap });
     }
 }
@@ -93,5 +101,15 @@ mod tests {
         assert!(seconds_for(&pacer, 10).await >= 1.9);
         (0..20).for_each(|_| pacer.succeeded());
         assert_eq!(seconds_for(&pacer, 10).await, 0.0);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn throttling_of_every_second_call_does_not_add_up() {
+        let pacer = Pacer::new(None);
+        for _ in 0..50 {
+            pacer.throttled(Instant::now());
+            pacer.succeeded();
+        }
+        assert!(seconds_for(&pacer, 10).await < 0.2);
     }
 }

@@ -172,7 +172,7 @@ impl<'a> Bucket<'a> {
         }
     }
 
-    async fn find_in_listing(&self, key: &str) -> Result<Option<Sight>, Stop> {
+    pub async fn find_in_listing(&self, key: &str) -> Result<Option<Sight>, Stop> {
         let range = ListRange { prefix: key.into(), most: 1, ..ListRange::default() };
         match self.persist(&LIST_OBJECTS, || self.store.list(&range)).await {
             Ok(page) => Ok(match page.items.into_iter().next() {

@@ -13,7 +13,7 @@ use crate::report::Problem;
 
 /// Without `s3:ListBucket` an object that is not visible yet is a 403, so a denial is given this long to pass.
 const DENIAL_LASTS: Duration = Duration::from_secs(2);
-/// An object is taken to be older than the run only by this margin, since no two clocks agree.
+/// An object dated in whole seconds is taken to be older than the run only by this margin.
 const CLOCK_MARGIN: SignedDuration = SignedDuration::from_secs(10);
 
 /// A look, with the object compared to the source.
@@ -67,11 +67,28 @@ fn is_same_write(a: &Stored, b: &Stored) -> bool {
         && a.modified.zip(b.modified).is_none_or(|(a, b)| a.duration_since(b).abs().as_secs() <= 1)
 }
 
+/// The margin allows for a time that was cut to whole seconds.
 fn is_older(stored: &Stored, moment: Timestamp, margin: SignedDuration) -> bool {
-    stored.modified.is_some_and(|modified| moment.duration_since(modified) >= margin)
+    let margin = |modified: Timestamp| if modified.subsec_nanosecond() == 0 { margin } else { SignedDuration::ZERO };
+    stored.modified.is_some_and(|modified| moment.duration_since(modified) >= margin(modified))
 }
 
 impl History {
+    /// What the first look shows is the object to replace. Anything that comes later is another writer's.
+    pub fn note_first_look(&mut self, stored: Option<&Stored>) {
+        if !std::mem::replace(&mut self.looked, true) {
+            self.old = stored.map(|stored| Stored { detail: None, ..stored.clone() });
+        }
+    }
+
+    /// Whether it takes a finer time than a HEAD gives to tell if the object is older than the run.
+    pub fn is_hard_to_date(&self, stored: &Stored, run_began: Timestamp) -> bool {
+        self.looked
+            && !self.is_old(stored)
+            && is_older(stored, run_began, SignedDuration::ZERO)
+            && !is_older(stored, run_began, CLOCK_MARGIN)
+    }
+
     pub fn old_etag(&self) -> Option<String> {
         self.old.as_ref()?.etag.clone()
     }
@@ -86,11 +103,7 @@ impl History {
     }
 
     pub fn decide(&mut self, seen: &Seen, rules: Rules) -> Result<Decision, Problem> {
-        if !std::mem::replace(&mut self.looked, true)
-            && let Seen::Present { stored, .. } = seen
-        {
-            self.old = Some(Stored { detail: None, ..stored.clone() });
-        }
+        self.note_first_look(if let Seen::Present { stored, .. } = seen { Some(stored) } else { None });
         match seen {
             Seen::Unreadable if self.receipt.is_some() || rules.wait_only => self.decide_denied(rules),
             _ if self.receipt.is_some() => self.decide_after_receipt(seen, rules),
@@ -181,7 +194,7 @@ impl History {
                 self.occupied(if unknown { "an object with no checksum to compare" } else { "other content" }, unknown)
             );
         } else if !is_old {
-            let margin = if self.reads_lag && !self.lost { SignedDuration::ZERO } else { CLOCK_MARGIN };
+            let margin = if self.reads_lag && !self.lost { SignedDuration::from_secs(1) } else { CLOCK_MARGIN };
             let may_be_ours = self.lost && content == Likeness::Unknown;
             // A rival's multipart upload is dated by its start, so age excuses an object only where a look can miss one.
             let was_missed = (rules.reads_may_lag || self.reads_lag) && is_older(stored, rules.run_began, margin);

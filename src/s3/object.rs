@@ -64,6 +64,12 @@ impl<'a> Object<'a> {
         }
     }
 
+    /// For a stream, whose key was looked at before its parts were sent.
+    pub fn first_seen_as(mut self, stored: Option<&Stored>) -> Self {
+        self.history.note_first_look(stored);
+        self
+    }
+
     /// Drives the object to its outcome. Returns it if it has paused at its receipt.
     pub async fn settle(mut self) -> Option<Self> {
         let run = self.bucket.run;
@@ -95,7 +101,7 @@ impl<'a> Object<'a> {
     }
 
     async fn compare(&mut self, sight: Sight) -> Result<Seen, Stop> {
-        let stored = match sight {
+        let mut stored = match sight {
             Sight::Absent => return Ok(Seen::Absent),
             Sight::Unreadable => return Ok(Seen::Unreadable),
             Sight::Present(stored) => stored,
@@ -110,6 +116,15 @@ impl<'a> Object<'a> {
                 likeness => likeness,
             }
         };
+        let may_have_been_missed = !self.bucket.options.on_aws && !self.bucket.listing_denied.get();
+        if content != Likeness::Same
+            && may_have_been_missed
+            && self.history.is_hard_to_date(&stored, self.bucket.began())
+            && let Some(Sight::Present(listed)) = self.bucket.find_in_listing(self.key).await?
+            && listed.etag == stored.etag
+        {
+            stored.modified = listed.modified;
+        }
         let settings_hold = content == Likeness::Same
             && (self.history.receipt.is_some() || self.bucket.settings_hold(self.key, &stored).await?);
         Ok(Seen::Present { stored, content, settings_hold })

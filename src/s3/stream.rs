@@ -137,9 +137,10 @@ pub async fn receive<'a>(
         }
         return Ok(Object::new(bucket, key, target.clone(), Content::of_piece(first), None));
     }
-    let comparable_by = match bucket.look(key).await? {
-        Sight::Present(stored) => fingerprint(&stored).map(|(algorithm, _)| algorithm),
-        _ => (bucket.run.mode == Mode::WaitOnly).then_some(Algorithm::Md5),
+    let old = if let Sight::Present(stored) = bucket.look(key).await? { Some(stored) } else { None };
+    let comparable_by = match &old {
+        Some(stored) => fingerprint(stored).map(|(algorithm, _)| algorithm),
+        None => (bucket.run.mode == Mode::WaitOnly).then_some(Algorithm::Md5),
     };
     producer.algorithms = [Algorithm::Crc64Nvme].into_iter().chain(comparable_by).collect();
     producer.algorithms.dedup();
@@ -157,7 +158,8 @@ pub async fn receive<'a>(
         match send_parts(&upload, &mut producer, first.clone()).await {
             Ok(()) => {
                 let sent = Multipart::of_stream(bucket, object, upload);
-                return Ok(Object::new(bucket, key, target.clone(), producer.into_content(), Some(sent)));
+                return Ok(Object::new(bucket, key, target.clone(), producer.into_content(), Some(sent))
+                    .first_seen_as(old.as_ref()));
             }
             Err(stop) => {
                 upload.abort(target).await;

@@ -38,6 +38,7 @@ pub struct Entry {
     held_since: Option<Instant>,
     /// Whether AWS accepted the lifting of its protection, once that has been asked for.
     lifted: Option<bool>,
+    refused_since_lift: Streak,
     /// A refusal of this resource alone, which stands unless the next look shows it leaving.
     refusal: Option<Box<Fault>>,
 }
@@ -56,6 +57,7 @@ impl Entry {
             deleted_this_round: false,
             held_since: None,
             lifted: None,
+            refused_since_lift: Streak::default(),
             refusal: None,
         }
     }
@@ -174,6 +176,11 @@ impl Entry {
         }
     }
 
+    /// Protection may stay in force for a moment after it was lifted.
+    fn is_still_lifting(&mut self) -> bool {
+        self.lifted == Some(true) && self.refused_since_lift.extend() < RESEND_AFTER
+    }
+
     /// Returns whether the next look may follow at once.
     pub fn note_refusal(&mut self, of: &Type, need: Need, fault: &Fault, batch_size: usize) -> bool {
         let is_final = fault.class != Class::Refused;
@@ -184,7 +191,7 @@ impl Entry {
             self.batch_limit = batch_size.div_ceil(2);
         } else if !is_final && need == Need::Unprotect && !is_busy {
             self.lifted = Some(false);
-        } else if !is_final && (is_busy || self.accepted.is_some() || self.lifted.is_some()) {
+        } else if !is_final && (is_busy || self.accepted.is_some() || self.is_still_lifting()) {
             self.held_since.get_or_insert_with(Instant::now);
             self.target.waiting_for(Some(format!("AWS to accept it: {fault}")));
             return false;

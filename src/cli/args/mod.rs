@@ -24,7 +24,7 @@ Examples:
 /// Issues an AWS operation, then keeps looking until it has seen the final state
 #[derive(Parser)]
 #[command(name = "settle", bin_name = "settle", version, after_help = AFTER_HELP, max_term_width = 120)]
-#[command(disable_help_subcommand = true)]
+#[command(disable_help_subcommand = true, args_override_self = true)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,

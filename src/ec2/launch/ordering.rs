@@ -112,6 +112,8 @@ impl Launch<'_> {
         } else if matches!(fault.class, Class::Expired | Class::Unauthenticated) {
             return Err(Box::new(fault).into());
         } else {
+            // Had an earlier call with this token been carried out, its reply would have been replayed.
+            self.outcome_unknown &= !matches!(shortfall::cause(&fault), Cause::Refused | Cause::Denied);
             self.note_nothing_gained(fault, attempt, false);
         }
         Ok(())

@@ -86,10 +86,10 @@ pub fn named(name: &str) -> Option<&'static Kind> {
     ALL.iter().copied().find(|kind| kind.of.name == name)
 }
 
-/// Everything that `--keep` can name.
+/// Everything that `--keep` can name. Rules stay or go with the groups that they name.
 pub fn names() -> impl Iterator<Item = &'static str> {
     let objects = kubernetes::ENTRANCES.iter().chain(&kubernetes::NODE_POOLS).map(|of| of.name);
-    ALL.iter().map(|kind| kind.of.name).chain(objects)
+    ALL.iter().map(|kind| kind.of.name).filter(|name| *name != rule::NAME).chain(objects)
 }
 
 /// A round's steps, each listed later than those it comes after.

@@ -45,7 +45,9 @@ fn is_foreign(scope: &Scope, user: &Resource) -> bool {
     }
     // A load balancer's interfaces outlive it for a while. One that stays is known from its own listing.
     let is_balancer = user.label.starts_with("ELB ");
-    let may_be_pod = !scope.cluster_gone
+    let label = user.label.to_lowercase();
+    let may_be_pod = (label.is_empty() || label.contains("fargate") || label.contains("eks"))
+        && !scope.cluster_gone
         && user.state != "available"
         && scope.going.iter().any(|(kind, _)| *kind == fargate_profile::NAME);
     !(is_balancer || may_be_pod || user.state == "detaching" || matches!(interface::claim(scope, user), Claim::Ours(_)))

@@ -105,7 +105,7 @@ pub fn page(output: &ListObjectsV2Output) -> Reply<Page<(String, Stored)>> {
         if output.encoding_type() == Some(&EncodingType::Url) {
             key = percent_encoding::percent_decode_str(&key.replace('+', " ")).decode_utf8_lossy().into_owned();
         }
-        let modified = aws::timestamp(object.last_modified());
+        let modified = object.last_modified().and_then(|time| jiff::Timestamp::from_nanosecond(time.as_nanos()).ok());
         Ok((key, Stored { size: size(object.size())?, etag: etag(object.e_tag()), modified, ..Stored::default() }))
     };
     Page::of(output.contents().iter().map(entry), next)
