@@ -145,7 +145,7 @@ def target_lines(rows: Mapping[str, Row], results: Results) -> Iterator[Sequence
     for name, row in rows.items():
         if "settle" in results[name]:
             for what, figure, limit in targets(name, row, results):
-                yield row.title, what, f"{figure:.3g}", limit, "met" if figure <= limit else "**missed**"
+                yield row.title, what, f"{figure:.4g}", limit, "met" if figure <= limit else "**missed**"
 
 
 def shrunk(row: Row, factor: int) -> Row:
