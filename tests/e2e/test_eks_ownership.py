@@ -13,6 +13,7 @@ def kept(report):
 def test_a_neighbour_with_a_longer_name_is_untouched(settle, aws, emulator, network):
     Cluster(emulator, network, "shop-2").live_in()
     before = inventory(aws)
+    emulator.configure(eks_deletion_seconds=0)
     cluster = Cluster(emulator, network, "shop")
 
     report = settle.report(*cluster.teardown, "--skip-kubernetes", "--delete-volumes", "--delete-logs")

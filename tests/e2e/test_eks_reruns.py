@@ -18,6 +18,7 @@ def kill_after(action, settle, proxy, *arguments):
 def test_one_crash_after_another(settle, proxy, aws, emulator, network, tmp_path_factory):
     empty = inventory(aws)
     cluster = Cluster(emulator, network).live_in()
+    emulator.configure(eks_deletion_seconds=0, elb_release_seconds=0)
     command = (*cluster.teardown, "--delete-volumes", "--delete-logs")
 
     for action in ("CreateTags", "DeleteNodegroup", "RemoveRoleFromInstanceProfile", "DeleteCluster"):

@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from support.settle import Result, Run, Settle
+from support.waiting import PATIENCE
 
 # The emulator has no credentials to check, and a test must never ask the instance metadata service.
 SEALED_PROVIDER = """
@@ -40,7 +41,7 @@ class Terraform:
 
     def shell(self, line: str) -> Result:
         with closing(Run(["sh", "-c", line], self._env, self._folder)) as run:
-            return run.wait()
+            return run.wait(2 * PATIENCE)  # The providers are slow to start.
 
     def apply(self, **variables: str) -> None:
         self._env |= {f"TF_VAR_{name}": value for name, value in variables.items()}
