@@ -95,7 +95,7 @@ BUGS = [
     Bug(
         "mint a new token on a retry",
         "ec2_launch",
-        "ec2/launch.rs",
+        "ec2/launch/ordering.rs",
         "attempt.replaces.as_deref(), attempt.number);",
         "attempt.replaces.as_deref(), self.run.board.requests.get() as u32);",
     ),

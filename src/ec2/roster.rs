@@ -126,6 +126,11 @@ impl<'a> Roster<'a> {
         self.live.len() as u32
     }
 
+    /// How many the latest look showed alive.
+    pub fn shown(&self) -> u32 {
+        self.live.values().filter(|member| member.state.is_some()).count() as u32
+    }
+
     pub fn has_ordered(&self) -> bool {
         !self.ordered.is_empty()
     }

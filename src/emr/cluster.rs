@@ -137,7 +137,8 @@ impl Tracked {
             return Err(Problem::failed("TerminationProtected", "The cluster has termination protection.", hint).into());
         }
         if let Some(refusal) = self.refusal.take() {
-            let lifting = if self.unprotected { self.still_protected.extend() < grace } else { protected };
+            // Protection may stay in force for a moment after this run, or anyone, has lifted it.
+            let lifting = (protected && !self.unprotected) || self.still_protected.extend() < grace;
             if self.accepted.is_some() {
                 // The first request stands, whatever became of its repetition.
                 self.accepted = Some(Instant::now());

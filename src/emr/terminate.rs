@@ -156,8 +156,9 @@ impl Goal for Termination<'_> {
             match self.send(batch).await {
                 Ok(()) => next = Next::Now,
                 Err(stop) => match stop.refusal() {
-                    // Protection that was lifted a moment ago may still be in force.
-                    Some(fault) if is_about_protection(fault) && self.clusters[batch.members[0]].unprotected => {}
+                    Some(fault)
+                        if is_about_protection(fault)
+                            && (batch.members.len() == 1 || self.clusters[batch.members[0]].unprotected) => {}
                     Some(_) => next = Next::Now,
                     None if stop.fault().is_some() => passing = Some(stop),
                     None => return Err(stop),

@@ -25,6 +25,7 @@ pub struct Gate {
     highest: usize,
     large_weight: usize,
     objects: Lane,
+    parts: Lane,
     requests: Lane,
     window: Cell<Window>,
     /// The limit and the throughput before the latest rise.
@@ -72,6 +73,7 @@ impl Gate {
             highest,
             large_weight: if concurrency.is_some() { 1 } else { LARGE_WEIGHT },
             objects: Lane::default(),
+            parts: Lane::default(),
             requests: Lane::default(),
             window: Cell::new(Window::new()),
             trial: Cell::default(),
@@ -90,6 +92,11 @@ impl Gate {
 
     pub async fn admit_object(&self, size: u64) -> Pass<'_> {
         self.enter(&self.objects, self.weight(size)).await
+    }
+
+    /// A part is hashed only once it can soon be sent, while its bytes are still in the page cache.
+    pub async fn admit_part(&self, size: u64) -> Pass<'_> {
+        self.enter(&self.parts, self.weight(size)).await
     }
 
     pub async fn admit_request(&self, size: u64) -> Pass<'_> {

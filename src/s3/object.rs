@@ -28,6 +28,8 @@ pub struct Object<'a> {
     /// Stop at the receipt, because a listing will read back many objects at once.
     pub pause_at_receipt: bool,
     restarts: u32,
+    /// A Complete whose reply was lost uses up its parts, which is no fault of the store.
+    lost_completes: u32,
 }
 
 /// The object to create. Its type is guessed from the file's name, or else from the key.
@@ -61,6 +63,7 @@ impl<'a> Object<'a> {
             listed: None,
             pause_at_receipt: false,
             restarts: 0,
+            lost_completes: 0,
         }
     }
 
@@ -203,7 +206,7 @@ impl<'a> Object<'a> {
 
     fn restart(&mut self, why: &str) -> Result<Next, Stop> {
         self.restarts += 1;
-        if self.restarts > MOST_RESTARTS {
+        if self.restarts > MOST_RESTARTS + self.lost_completes {
             let message = format!("The object was sent {} times, and each time {why}.", self.restarts);
             return Err(Problem::failed("UploadNotKept", message, "Check the store and the way to it.")
                 .retryable()
@@ -311,6 +314,8 @@ impl Goal for Object<'_> {
             None => self.put(&condition).await,
         };
         self.history.lost |= self.target.changed() != Some(false) && outcome.is_err();
+        let is_unclear = outcome.as_ref().is_err_and(|stop| stop.fault().is_some_and(Fault::may_have_applied));
+        self.lost_completes += u32::from(is_unclear && self.multipart.is_some());
         match outcome {
             Ok((receipt, Some(true))) => {
                 self.history.receipt = Some(receipt);

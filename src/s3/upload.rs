@@ -102,6 +102,7 @@ impl<'a> Upload<'a> {
 
     async fn try_store_part(&self, number: i32, piece: Piece, source: &Content<'_>) -> Result<(), Stop> {
         let (bucket, size) = (self.bucket, piece.size());
+        let _pass = bucket.run.within_deadline(bucket.gate.admit_part(size)).await?;
         let found = self.found.get(&number).filter(|part| part.size == size);
         let with_md5 = !self.crc_echoed || found.is_some_and(|part| part.crc.is_none());
         let algorithms = &[Algorithm::Crc64Nvme, Algorithm::Md5][..1 + usize::from(with_md5)];

@@ -127,10 +127,13 @@ impl Scene {
         };
         scene.cluster_group = scene.own(group::NAME, Duration::ZERO, |_| {});
         let (uses, created) = (vec![scene.cluster_group.clone()], Some(account.network.stamp(CLUSTER_AGE)));
-        scene.own(interface::NAME, Duration::ZERO, |own| {
-            (own.tags, own.label, own.uses, own.managed, own.state) =
-                (Tags::new(), format!("Amazon EKS {NAME}"), uses.clone(), true, "in-use".into());
-        });
+        // With none, no second round follows the cluster's end, and only the last search can find what came back.
+        if account.network.chance(0.5) {
+            scene.own(interface::NAME, Duration::ZERO, |own| {
+                (own.tags, own.label, own.uses, own.managed, own.state) =
+                    (Tags::new(), format!("Amazon EKS {NAME}"), uses.clone(), true, "in-use".into());
+            });
+        }
         scene.own(cluster::NAME, takes, |own| {
             let facts = [(cluster::ISSUER, "https://oidc/id/SHOP".into())].into();
             *own = Resource {

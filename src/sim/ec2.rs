@@ -52,11 +52,11 @@ fn check_launch(exchange: &Exchange, spec: &Spec, ending: &Ending) {
     if ending.succeeded() {
         let mut reported: Vec<_> = confirmed.map(|target| (instance::NAME, target.id.clone())).collect();
         reported.sort();
-        assert_eq!(
-            (reported.len() as u32, &reported),
-            (spec.count, &exchange.live(NAME)),
-            "exit 0, and not exactly these instances run"
-        );
+        // A run that changes nothing has only its reads to go by, and all of them may be stale.
+        let only_read = ending.targets().iter().all(|target| target.changed == Some(false));
+        let moments = [Some(Instant::now()), only_read.then(|| ending.began - LAG)];
+        let is_exact = moments.into_iter().flatten().any(|at| exchange.live(NAME, at) == reported);
+        assert!(is_exact && reported.len() as u32 == spec.count, "exit 0, and not exactly these instances run");
     }
     let cannot_fill = match exchange.supply.get() {
         Supply::Ample | Supply::Scarce => false,

@@ -59,9 +59,9 @@ impl Exchange {
     }
 
     /// The launch's instances that are pending or running.
-    pub fn live(&self, name: &str) -> Vec<Ref> {
+    pub fn live(&self, name: &str, at: Instant) -> Vec<Ref> {
         let is_live = |thing: &Resource| thing.tag(marks::LAUNCH) == Some(name) && thing.state != "shutting-down";
-        self.account.find(Instant::now(), |kind, thing| kind == instance::NAME && is_live(thing))
+        self.account.find(at, |kind, thing| kind == instance::NAME && is_live(thing))
     }
 
     fn create(&self, kind: &'static str, resource: Resource, lag: u64) -> Ref {
@@ -146,7 +146,7 @@ impl Exchange {
         self.was_empty.set(count == 0);
         let instances = (0..count).map(|_| self.start_instance(request, &template)).collect();
         assert!(
-            self.live(request.launch).len() as u32 <= request.spec.count,
+            self.live(request.launch, Instant::now()).len() as u32 <= request.spec.count,
             "more instances are live than were asked for"
         );
         Ok(FleetReply { instances, errors: vec![error("InvalidFleetConfiguration"), error(code)] })

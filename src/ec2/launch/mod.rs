@@ -140,12 +140,9 @@ impl Launch<'_> {
         Problem::failed(code, message, format!("Run settle ec2 teardown {}, then launch again.", self.name)).into()
     }
 
-    /// Live instances that no template accounts for may be on their way out, or the template's search may lag.
-    fn wait_for_strays(&mut self, stray: &str) -> Result<Verdict<Step>, Stop> {
-        if self.strays.extend() < self.run.grace.max(STRAYS_WAITED_FOR) && self.run.mode != Mode::DryRun {
-            return Ok(Verdict::Wait);
-        }
-        Err(self.must_tear_down("EarlierLaunch", format!("{stray} is left from an earlier launch of this name.")))
+    /// Instances that should not be there may be on their way out, or a read may be stale, so that has to last.
+    fn has_lasted(&mut self) -> bool {
+        self.strays.extend() >= self.run.grace.max(STRAYS_WAITED_FOR) || self.run.mode == Mode::DryRun
     }
 
     fn judge_shortfall(&mut self) -> Result<Verdict<Step>, Stop> {
@@ -222,20 +219,23 @@ impl Goal for Launch<'_> {
         self.roster.observe(ours, Some(self.outcome_unknown));
         self.roster.check_none_stopped()?;
         let (live, count) = (self.roster.live(), self.spec.count);
-        if live > count {
+        let stray =
+            strays.pop().map(|stray| stray.id).or_else(|| self.roster.ids().pop().filter(|_| current.is_none()));
+        if stray.is_none() && self.roster.shown() <= count {
+            self.strays = Streak::default();
+        } else if !self.has_lasted() {
+            return Ok(Verdict::Wait);
+        } else if let Some(stray) = stray.filter(|stray| live != count || !self.roster.knows(stray)) {
+            return Err(
+                self.must_tear_down("EarlierLaunch", format!("{stray} is left from an earlier launch of this name."))
+            );
+        } else if live > count {
             return Err(self
                 .must_tear_down("TooManyInstances", format!("{live} instances carry the launch's tag, not {count}.")));
         }
-        if let Some(stray) = strays
-            .pop()
-            .map(|stray| stray.id)
-            .or_else(|| self.roster.ids().pop().filter(|_| current.is_none() && live < count))
-        {
-            return self.wait_for_strays(&stray);
-        }
         match current {
             _ if live == count => Ok(if self.roster.all_run() { Verdict::Done } else { Verdict::Wait }),
-            _ if self.run.mode == Mode::WaitOnly => Ok(Verdict::Wait),
+            _ if live > count || self.run.mode == Mode::WaitOnly => Ok(Verdict::Wait),
             None => Ok(Verdict::Act(Step::Prepare)),
             Some(_) => self.judge_shortfall(),
         }

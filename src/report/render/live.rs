@@ -112,7 +112,9 @@ fn target_lines(board: &Board, room: usize, width: usize) -> Vec<String> {
             status => status.word(),
         };
         let style = if is_pending(target) && target.changed == Some(false) { DIM } else { status_style(target.status) };
-        let state = target.waiting_for.as_ref().map_or(state.into(), |what| format!("waiting for {what}"));
+        let state = target.waiting_for.as_ref().map_or(state.into(), |what| {
+            if state == "present" { format!("waiting for {what}") } else { format!("{state}, waiting for {what}") }
+        });
         let id = table::shortened(&escaped(&target.id), width.saturating_sub(kind_width + 24).max(16));
         lines.push(format!("{branch} {:kind_width$} {id} {style}{}{style:#}", target.kind, escaped(&state)));
     }
