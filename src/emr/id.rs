@@ -36,10 +36,14 @@ impl Token {
             return Self::Cluster(ClusterRef { id, arn: None });
         }
         let generated = word.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit());
+        let is_bare_id = word.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit())
+            && word.contains(char::is_numeric)
+            && word.contains(char::is_alphabetic);
         match word.len() {
             _ if word.starts_with("arn:") || holds_id_prefix(word) => {
                 mistake("not a cluster id: that is j- and then letters and digits, such as j-2AXXXXXXGAPLF")
             }
+            12 | 13 if is_bare_id => mistake("not a cluster id: it lacks the j- at its start"),
             16 if generated && word.starts_with("00") => mistake(SERVERLESS),
             25 if generated => mistake(ON_EKS),
             _ => Self::Other,
@@ -85,6 +89,7 @@ mod tests {
             ("j-2AXX!", "not a cluster id"),
             ("id=j-2AXXXXXXGAPLF", "not a cluster id"),
             ("j-", "not a cluster id"),
+            ("2AXXXXXXGAPLF", "lacks the j-"),
         ] {
             assert!(matches!(Token::read(word), Token::Mistake(why) if why.contains(called)), "{word}");
         }

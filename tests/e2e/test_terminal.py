@@ -88,7 +88,7 @@ def test_the_display_shows_states_time_and_retries_and_leaves_only_the_result(se
     ending, busy = clusters.create(), clusters.create(busy=True)
 
     with Terminal(settle, *TERMINATE, ending, busy, "--drain") as terminal:
-        screen = terminal.wait_for(f"{ending} TERMINATING", f"{busy} waiting for 1 step")
+        screen = terminal.wait_for(f"{ending} TERMINATING", f"{busy} RUNNING, waiting for 1 step")
         assert re.search(r"0 of 2 settled, \d+s", screen)
         outage = proxy.inject(faults.error(503, "ServiceUnavailable", "Try later"))
         terminal.wait_for("retrying", "Try later")
