@@ -11,7 +11,11 @@ use crate::report::Problem;
 use crate::sweep::ec2::{group, instance, interface, template};
 use crate::sweep::{Claim, Connect, Finder, Found, Ledger, Owner, Phase, Query, Resource, Type, remove};
 
+/// In the order in which they go.
 static TYPES: [&Type; 3] = [&instance::TYPE, &template::TYPE, &group::TYPE];
+
+/// A template goes only once its instances show, so a search that misses it must come before theirs.
+static SEARCHED: [&Type; 3] = [&template::TYPE, &instance::TYPE, &group::TYPE];
 
 /// What a launch that cannot be filled knows of itself, which searches may not show yet.
 pub struct Rollback {
@@ -53,7 +57,7 @@ pub async fn teardown_expired(run: &Run, cloud: &dyn Connect) -> Result<(), Stop
     let (finder, tagged) =
         (Finder::new(run, cloud), Query::Tagged { keys: vec![marks::LAUNCH.into()], vpcs: Vec::new() });
     let mut all_expired = BTreeMap::new();
-    for of in TYPES {
+    for of in SEARCHED {
         for resource in finder
             .search(of, &tagged, &[])
             .await?
@@ -113,7 +117,7 @@ impl<'a> Teardown<'a> {
     }
 
     async fn survey_all(&self) -> Result<(), Stop> {
-        for of in TYPES {
+        for of in SEARCHED {
             self.survey(of).await?;
         }
         Ok(())

@@ -142,7 +142,7 @@ impl Launch<'_> {
 
     /// Instances that should not be there may be on their way out, or a read may be stale, so that has to last.
     fn has_lasted(&mut self) -> bool {
-        self.strays.extend() >= self.run.grace.max(STRAYS_WAITED_FOR) || self.run.mode == Mode::DryRun
+        self.strays.extend() >= self.run.grace.max(STRAYS_WAITED_FOR)
     }
 
     fn judge_shortfall(&mut self) -> Result<Verdict<Step>, Stop> {
@@ -224,6 +224,11 @@ impl Goal for Launch<'_> {
         if stray.is_none() && self.roster.shown() <= count {
             self.strays = Streak::default();
         } else if !self.has_lasted() {
+            if self.run.mode == Mode::DryRun {
+                let message =
+                    "Some instances do not fit this launch. Unless a search is lagging, a real run will be refused.";
+                self.run.board.warn("EarlierLaunch", message);
+            }
             return Ok(Verdict::Wait);
         } else if let Some(stray) = stray.filter(|stray| live != count || !self.roster.knows(stray)) {
             return Err(

@@ -6,17 +6,19 @@ use aws_sdk_autoscaling::types::{AutoScalingGroup, DeletionProtection};
 use super::Kind;
 use crate::aws::{self, Sdk};
 use crate::eks::kubernetes;
-use crate::engine::{Api, Page, Reply};
+use crate::engine::{Api, Fault, Page, Reply};
 use crate::sweep::ec2::{self, Ec2, instance, template};
 use crate::sweep::{Calls, Details, Phase, Protection, Query, Resource, Type};
 
 pub const NAME: &str = "autoscaling:group";
+const NOT_FOUND: &str = "AutoScalingGroupNotFound";
 const SUBNETS: &str = "subnets";
 
 pub static TYPE: Type = Type {
     // A group names only its subnets, and they name the VPC.
     details: Some(Details { api: &Api::read("ec2", "DescribeSubnets"), per_call: 10 }),
     protection: Some(Protection { read: None, lift: &Api::write("autoscaling", "UpdateAutoScalingGroup") }),
+    not_found: &[NOT_FOUND],
     busy: &["ScalingActivityInProgress", "ResourceInUse"],
     phase: |group| if group.state == "present" { Phase::Ready } else { Phase::Leaving },
     ..Type::new(
@@ -61,6 +63,14 @@ fn resource(group: &AutoScalingGroup) -> Reply<Resource> {
     })
 }
 
+/// Auto Scaling has no code of its own for a group that is gone.
+fn name_absence(mut fault: Box<Fault>) -> Box<Fault> {
+    if fault.code == "ValidationError" && fault.message.contains("not found") {
+        fault.code = NOT_FOUND.into();
+    }
+    fault
+}
+
 fn subnets(group: &Resource) -> impl Iterator<Item = &str> {
     group.facts.get(SUBNETS).into_iter().flat_map(|list| list.split(',')).map(str::trim).filter(|id| !id.is_empty())
 }
@@ -90,11 +100,11 @@ impl Calls for Groups {
 
     async fn unprotect(&self, group: &Resource) -> Reply<()> {
         let request = self.0.client.update_auto_scaling_group().auto_scaling_group_name(&group.id);
-        self.0.reply(request.deletion_protection(DeletionProtection::None).send().await).map(drop)
+        self.0.reply(request.deletion_protection(DeletionProtection::None).send().await).map(drop).map_err(name_absence)
     }
 
     async fn delete(&self, batch: &[Resource]) -> Reply<()> {
         let request = self.0.client.delete_auto_scaling_group().auto_scaling_group_name(&Resource::only(batch)?.id);
-        self.0.reply(request.force_delete(true).send().await).map(drop)
+        self.0.reply(request.force_delete(true).send().await).map(drop).map_err(name_absence)
     }
 }
