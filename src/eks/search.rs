@@ -18,6 +18,7 @@ use crate::sweep::{Claim, Connect, Finder, Found, Ledger, Owner, Phase, Query, R
 /// One read that misses the cluster may be stale.
 const ABSENT_READS: u32 = 3;
 const BETWEEN_ABSENT_READS: Duration = Duration::from_millis(200);
+const STALE_READ_PAUSE: Duration = Duration::from_secs(2);
 
 pub struct Search<'a> {
     pub finder: Finder<'a>,
@@ -87,8 +88,17 @@ impl<'a> Search<'a> {
 
     /// The cluster, unless another has taken its name.
     async fn same_cluster(&self, reads: u32) -> Result<Option<Resource>, Stop> {
-        let cluster = self.describe_cluster(reads).await?;
-        if cluster.as_ref().is_some_and(|cluster| cluster.created != self.scope().created) {
+        let is_another = |cluster: &Resource| cluster.created != self.scope().created;
+        let mut cluster = self.describe_cluster(reads).await?;
+        // One that is on its way out may be a stale read of the cluster that this run never saw.
+        while cluster
+            .as_ref()
+            .is_some_and(|cluster| is_another(cluster) && matches!((cluster::TYPE.phase)(cluster), Phase::Leaving))
+        {
+            self.finder.run.pause(STALE_READ_PAUSE).await?;
+            cluster = self.describe_cluster(reads).await?;
+        }
+        if cluster.as_ref().is_some_and(is_another) {
             let message = format!(
                 "A new cluster named {} was made during the run, so the teardown has stopped.",
                 self.scope().name

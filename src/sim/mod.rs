@@ -67,6 +67,20 @@ quick_set! {
 }
 
 #[test]
+fn the_seeds_that_a_soak_has_broken_stay_mended() {
+    let cases = [
+        ("emr", 3527),
+        ("s3", 1230),
+        ("eks", 3446),
+        ("eks", 76952),
+        ("eks", 97295),
+        ("launch", 61944),
+        ("teardown", 53969),
+    ];
+    assert!(cases.into_iter().all(|(command, seed)| replay(command, seed)));
+}
+
+#[test]
 #[ignore = "make soak and make replay run it"]
 fn soak() {
     if let Some((command, seed)) = std::env::var("SETTLE_CASE").ok().as_ref().and_then(|case| case.split_once(':')) {
