@@ -114,6 +114,9 @@ def path_or_content(argument: str, value: object) -> tuple[str | None, Readable 
     """The value of a flag that names a file, and the stdin that goes with it."""
     if isinstance(value, Bytes):
         return "-", stream(argument, value)
+    if isinstance(value, str) and "\n" in value:
+        # Taken for a path, it would be quoted in the error, secrets and all.
+        raise TypeError(f"{argument} takes a path, or content as bytes; this str has several lines, so .encode() it")
     return None if value is None else path(argument, value), None
 
 

@@ -56,7 +56,7 @@ def emr_terminate(
         exclude_tag: Leave clusters that have one of these tags; a value of None stands for any value.
         older_than: Take clusters made longer ago than this, such as "7d".
         include_busy: Also take clusters that are starting or running steps.
-        max_targets: Refuse to act if more clusters match (20).
+        max_targets: Refuse to act on more clusters than this; 20 for selectors, no limit for ids.
     """
     flags = arguments.without(locals(), "ids")
     flags["from_file"], stdin = arguments.path_or_content("from_file", from_file)

@@ -100,12 +100,17 @@ pub fn class_of(code: &str, message: &str, status: u16) -> Class {
     }
 }
 
+pub fn unavailable_credentials(error: &(dyn Error + 'static)) -> Option<Box<Fault>> {
+    let unavailable = causes(error).find_map(|cause| cause.downcast_ref::<Unavailable>())?;
+    Some(Fault::new(unavailable.class, "NoCredentials", &unavailable.message))
+}
+
 pub fn fault_from<E>(error: &SdkError<E, HttpResponse>) -> Box<Fault>
 where
     E: ProvideErrorMetadata + Error + 'static,
 {
-    if let Some(unavailable) = causes(error).find_map(|cause| cause.downcast_ref::<Unavailable>()) {
-        return Fault::new(unavailable.class, "NoCredentials", &unavailable.message);
+    if let Some(fault) = unavailable_credentials(error) {
+        return fault;
     }
     let status = error.raw_response().map(|response| response.status().as_u16());
     let mut fault = match (error, error.code().filter(|code| !code.is_empty()), status) {

@@ -11,7 +11,7 @@ mod session;
 use std::collections::BTreeMap;
 
 pub use arn::Arn;
-pub use classify::{causes, class_of, fault_from, root_cause};
+pub use classify::{causes, class_of, root_cause};
 use jiff::Timestamp;
 pub use session::{Sdk, Session, SessionOptions};
 

@@ -6,6 +6,7 @@ use aws_smithy_runtime_api::client::interceptors::context::{
     AfterDeserializationInterceptorContextRef, BeforeDeserializationInterceptorContextRef,
     BeforeSerializationInterceptorContextRef,
 };
+use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
 use aws_smithy_runtime_api::client::runtime_components::RuntimeComponents;
 use aws_smithy_runtime_api::http::NonUtf8HeaderHandling;
 use aws_smithy_types::DateTime;
@@ -16,6 +17,13 @@ use crate::engine::WallClock;
 
 #[derive(Clone, Debug)]
 pub struct ReplyCheck(pub WallClock);
+
+impl ReplyCheck {
+    pub fn note_time(&self, response: &HttpResponse) {
+        let date = response.headers().get("date").and_then(|date| DateTime::from_str(date, Format::HttpDate).ok());
+        date.into_iter().for_each(|date| self.0.server_says(date.secs()));
+    }
+}
 
 impl aws_types::sdk_config::TimeSource for ReplyCheck {
     fn now(&self) -> std::time::SystemTime {
@@ -44,9 +52,7 @@ impl Intercept for ReplyCheck {
         _: &RuntimeComponents,
         _: &mut ConfigBag,
     ) -> Result<(), BoxError> {
-        let date =
-            context.response().headers().get("date").and_then(|date| DateTime::from_str(date, Format::HttpDate).ok());
-        date.into_iter().for_each(|date| self.0.server_says(date.secs()));
+        self.note_time(context.response());
         Ok(())
     }
 

@@ -20,9 +20,10 @@ use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 use aws_types::os_shim_internal::{Env, Fs};
 use aws_types::service_config::ServiceConfigKey;
 
-use super::credentials::{Providers, Reloading};
+use super::classify::{fault_from, unavailable_credentials};
+use super::credentials::{Profile, Providers, Reloading};
 use super::reply_check::ReplyCheck;
-use super::{Arn, fault_from, http, root_cause};
+use super::{Arn, http, root_cause};
 use crate::engine::{Class, Fault, Reply, WallClock};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -49,13 +50,16 @@ pub struct Session {
 impl Session {
     /// The error says what is wrong with the configuration.
     pub async fn open(options: SessionOptions, clock: WallClock) -> Result<Self, String> {
-        let profiles = load_profiles(options.profile.clone()).await?;
+        let inherited = || variable_value("AWS_DEFAULT_PROFILE").filter(|_| variable_value("AWS_PROFILE").is_none());
+        let profile = options.profile.map(Profile::Flag).or_else(|| inherited().map(Profile::Variable));
+        let profiles = load_profiles(profile.as_ref().map(|profile| profile.name().into())).await?;
         let setting = |variable, key| variable_value(variable).or_else(|| profiles.get(key).map(String::from));
         let trusted = Arc::new(OnceLock::new());
         let http_client = http::client(trusted.clone());
         // Its defaults change from one version to the next.
         let behavior = BehaviorVersion::v2026_12_14();
-        let mut providers = Providers { http_client: http_client.clone(), behavior, region: None };
+        let mut providers =
+            Providers { http_client: http_client.clone(), behavior, region: None, clock: clock.clone() };
 
         let mut region = (options.region.or_else(|| variable_value("AWS_REGION")))
             .or_else(|| setting("AWS_DEFAULT_REGION", "region"))
@@ -71,7 +75,7 @@ impl Session {
         }
 
         providers.region = Some(Region::new(region.clone()));
-        let credentials = Reloading::new(providers, options.profile.clone(), profile_needing_mfa(&profiles));
+        let credentials = Reloading::new(providers, profile.clone(), profile_needing_mfa(&profiles));
         let mut loader = aws_config::defaults(behavior)
             .region(Region::new(region.clone()))
             .http_client(http_client)
@@ -81,8 +85,8 @@ impl Session {
             .retry_config(RetryConfig::disabled())
             .timeout_config(TimeoutConfig::builder().connect_timeout(CONNECT_TIMEOUT).disable_read_timeout().build())
             .stalled_stream_protection(StalledStreamProtectionConfig::disabled());
-        if let Some(profile) = options.profile {
-            loader = loader.profile_name(profile);
+        if let Some(profile) = profile {
+            loader = loader.profile_name(profile.name());
         }
         if let Some(url) = options.endpoint_url {
             loader = loader.endpoint_url(url);
@@ -144,10 +148,10 @@ impl Session {
     }
 
     pub async fn credentials(&self) -> Reply<Credentials> {
-        self.credentials
-            .provide_credentials()
-            .await
-            .map_err(|error| Fault::new(Class::Unauthenticated, "NoCredentials", root_cause(&error)))
+        self.credentials.provide_credentials().await.map_err(|error| {
+            unavailable_credentials(&error)
+                .unwrap_or_else(|| Fault::new(Class::Unauthenticated, "NoCredentials", root_cause(&error)))
+        })
     }
 
     /// Classifies an SDK call's outcome.
@@ -155,21 +159,26 @@ impl Session {
     where
         E: ProvideErrorMetadata + Error + 'static,
     {
-        outcome.map_err(|error| {
-            let mut fault = fault_from(&error);
-            // A signature made with a wrong clock is refused under many names.
-            if matches!(fault.status, Some(400..=403)) && self.clock.was_just_corrected() {
-                fault.class = Class::Again;
-            }
-            // Keys without a session cannot expire, so then it is the clock that EC2 means.
-            if fault.code == "RequestExpired" && !self.credentials.are_temporary() {
-                fault.class = Class::Again;
-            }
-            if fault.class == Class::Expired {
-                self.credentials.reject();
-            }
-            fault
-        })
+        outcome.map_err(|error| self.fault(&error))
+    }
+
+    pub fn fault<E>(&self, error: &SdkError<E, HttpResponse>) -> Box<Fault>
+    where
+        E: ProvideErrorMetadata + Error + 'static,
+    {
+        let mut fault = fault_from(error);
+        // A signature made with a wrong clock is refused under many names.
+        if matches!(fault.status, Some(400..=403)) && self.clock.was_just_corrected() {
+            fault.class = Class::Again;
+        }
+        // Keys without a session cannot expire, so then it is the clock that EC2 means.
+        if fault.code == "RequestExpired" && !self.credentials.are_temporary() {
+            fault.class = Class::Again;
+        }
+        if fault.class == Class::Expired {
+            self.credentials.reject();
+        }
+        fault
     }
 }
 

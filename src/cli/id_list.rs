@@ -8,7 +8,9 @@ pub const MOST_BYTES: u64 = 16 << 20;
 const MOST_IDS: usize = 100_000;
 const TABLE_DELIMITERS: [u8; 4] = *b"\t;,|";
 /// Words that make a line above the ids an error message or a list of exceptions, and not a title.
-const NO_TITLE: &[&str] = &["error", "exception", "traceback", "fatal", "keep", "except", "not", "don't", "never"];
+const NO_TITLE: &str = "error errors exception exceptions traceback fatal keep keeping kept except exclude excluded \
+                        excluding exclusions skip spare retain preserve protect protected leave stay allowlist \
+                        whitelist not don't dont never";
 
 /// A line's number and its text.
 type Line<'a> = (usize, &'a str);
@@ -109,7 +111,9 @@ fn plain(text: &str, clusters: &mut Vec<ClusterRef>) -> Result<(), String> {
 }
 
 fn is_no_title(line: &str) -> bool {
-    line.to_lowercase().split(|c: char| !c.is_alphabetic() && c != '\'').any(|word| NO_TITLE.contains(&word))
+    let line = line.to_lowercase().replace('’', "'");
+    let mut words = line.split(|c: char| !c.is_alphabetic() && c != '\'').map(|word| word.trim_matches('\''));
+    words.any(|word| NO_TITLE.split(' ').any(|doubtful| doubtful == word))
 }
 
 /// Refuses a table whose cells are all ids or empty, since its second column may name their replacements.
@@ -122,6 +126,11 @@ fn check_header(header: Option<Line>, first_row: &str) -> Result<(), String> {
         return Err(format!("line {number} heads a table of several columns; name the ids' column with --column"));
     }
     Ok(())
+}
+
+fn has_swallowed_row(cell: &str, delimiter: u8) -> bool {
+    let has_id = |line: &str| words(line).any(|word| matches!(Token::read(word), Token::Cluster(_)));
+    cell.lines().skip(1).any(|line| line.contains(char::from(delimiter)) && has_id(line))
 }
 
 fn table(text: &str, column: &str, clusters: &mut Vec<ClusterRef>) -> Result<(), String> {
@@ -148,7 +157,14 @@ fn table(text: &str, column: &str, clusters: &mut Vec<ClusterRef>) -> Result<(),
     for row in reader.records() {
         let row = row.map_err(|error| error.to_string())?;
         let number = lines_above + row.position().map_or(0, |position| position.line() as usize);
-        if row.get(0).is_some_and(|cell| cell.trim_start().starts_with('#')) || row == header {
+        let comment = row.get(0).and_then(|cell| cell.trim().strip_prefix('#'));
+        if position > 0 && comment.is_some_and(|number| number.parse::<u64>().is_ok()) {
+            return Err(format!("line {number} may be a comment or a numbered row; drop the # or the row"));
+        }
+        if row.iter().any(|cell| has_swallowed_row(cell, delimiter)) {
+            return Err(format!("line {number} opens a quote that takes in the rows after it"));
+        }
+        if comment.is_some() || row == header {
             continue;
         }
         if row.iter().skip(header.len()).any(|cell| !cell.trim().is_empty()) {
@@ -204,6 +220,8 @@ mod tests {
             ("Old,New\nj-A1,j-B2", "--column"),
             ("j-A1\nThese stay:\nj-B2", "line 2"),
             ("Do not terminate\nj-A1", "title"),
+            ("Don’t terminate\nj-A1", "title"),
+            ("‘Exclude’:\nj-A1", "title"),
             ("[\"j-A1\", \"j-B", "cut off"),
             ("{\"Id\": \"j-A1\"}", "beside an id"),
         ] {
@@ -218,6 +236,8 @@ mod tests {
         assert_eq!(ids(table, Some("cluster id")).unwrap(), ["j-A1", "j-B2"]);
         assert!(ids(table, Some("Id")).unwrap_err().contains("no header"));
         assert!(ids("Name,Id,Next\netl,daily,j-A1,j-B2", Some("Next")).unwrap_err().contains("line 2"));
+        assert!(ids("Ticket,Id\n#101,j-A1\n102,j-B2", Some("Id")).unwrap_err().contains("numbered row"));
+        assert!(ids("Id\tName\nj-A1\t\"etl\nj-B2\tml\n", Some("Id")).unwrap_err().contains("opens a quote"));
     }
 
     proptest! {

@@ -7,6 +7,7 @@ mod id_list;
 mod policy;
 mod prompt;
 mod signals;
+mod task;
 mod text_file;
 mod values;
 
@@ -21,8 +22,9 @@ use crate::report::{self, Exit};
 pub fn main() -> Exit {
     let matches = Cli::command().get_matches();
     let Cli { global, command } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let color = global.color();
     let outcome = match command {
-        Command::Job(job) => execute::run(&global, job, &matches),
+        Command::Job(job) => execute::run(global.into(), job, matches),
         Command::Completions { shell } => print(&generated::completions(shell)),
         Command::Man { directory } => generated::write_man_pages(&directory).map(|()| Exit::Success),
         Command::Schema => print(format!("{:#}\n", report::schema().as_value()).as_bytes()),
@@ -30,7 +32,7 @@ pub fn main() -> Exit {
             .and_then(|policy| print(format!("{policy:#}\n").as_bytes())),
     };
     outcome.unwrap_or_else(|message| {
-        complain(&message, global.color());
+        complain(&message, color);
         Exit::Usage
     })
 }

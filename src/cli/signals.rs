@@ -6,6 +6,7 @@ use std::time::Duration;
 use tokio::sync::oneshot;
 
 use crate::report::Exit;
+use crate::report::render::restore_echo;
 
 const LAST_MOMENT: Duration = Duration::from_millis(1900);
 
@@ -20,6 +21,7 @@ pub fn first() -> io::Result<impl Future<Output = Exit>> {
         } else {
             tokio::time::sleep(LAST_MOMENT).await;
         }
+        restore_echo();
         std::process::exit(exit.code().into());
     });
     Ok(async {

@@ -11,10 +11,9 @@ use tokio::time::Instant;
 
 use super::shortfall::{self, Cause};
 use super::{Market, Spec};
-use crate::engine::{Fault, Streak};
+use crate::engine::{Fault, Streak, doubling_pause};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
-const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Attempt {
@@ -121,8 +120,8 @@ impl Orders {
     pub fn note_nothing_gained(&mut self, fault: &Fault) -> bool {
         let cause = shortfall::cause(fault);
         let (streak, attempts) = self.dry_spell.get_or_insert_default();
-        let pause = (FIRST_PAUSE * (1 << (*attempts).min(4))).min(LONGEST_PAUSE);
         *attempts += 1;
+        let pause = doubling_pause(FIRST_PAUSE, *attempts);
         let left = self.grace.saturating_sub(streak.extend());
         match cause {
             Cause::Refused | Cause::Denied => return false,

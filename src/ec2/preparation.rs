@@ -144,10 +144,9 @@ impl<'a> Preparation<'a> {
         let (run, fleets, spec) = (self.run, self.fleets, self.spec);
         let Surroundings { vpc, root_device, .. } = self.check_surroundings().await?;
         let (name, tags) = (&marks::resource_name(self.name), &marks::tags(self.name, spec, run.clock.now()));
-        let may_have_applied = |stop: &Stop| stop.fault().is_none_or(|fault| fault.may_have_applied());
         if spec.temporary_group.is_some() && self.group.is_none() {
             let created = run.write(&CREATE_GROUP, &[], || fleets.create_group(name, &vpc, tags)).await;
-            let id = created.inspect_err(|stop| self.group_reply_lost |= may_have_applied(stop))?;
+            let id = created.inspect_err(|stop| self.group_reply_lost |= stop.may_have_applied())?;
             let resource = Resource { tags: tags.clone(), vpc: Some(vpc), ..Resource::named(Some(&id))? };
             self.group = Some(Made { resource, by_us: true, proven: true });
         }
@@ -168,7 +167,7 @@ impl<'a> Preparation<'a> {
         }
         let new = NewTemplate { name, spec, tags, temporary_group: group, root_device: root_device.as_deref() };
         let created = run.write(&CREATE_TEMPLATE, &[], || fleets.create_template(&new)).await;
-        let resource = created.inspect_err(|stop| self.template_reply_lost |= may_have_applied(stop))?;
+        let resource = created.inspect_err(|stop| self.template_reply_lost |= stop.may_have_applied())?;
         self.template = Some(Made { resource, by_us: true, proven: true });
         Ok(())
     }

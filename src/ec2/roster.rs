@@ -144,6 +144,10 @@ impl<'a> Roster<'a> {
         self.dead.iter().filter(|(id, _)| self.ordered.contains_key(*id))
     }
 
+    fn obituaries(&self) -> impl Iterator<Item = (&String, String)> {
+        self.lost().map(|(dead, reason)| (dead, format!("{dead} ended and had to be replaced: {reason}")))
+    }
+
     /// The instance that `id` replaces, the one that that replaced, and so on.
     fn forerunners(&self, id: &str) -> impl Iterator<Item = &String> {
         let replaced_by = |id: &str| self.ordered.get(id)?.as_ref();
@@ -173,8 +177,7 @@ impl<'a> Roster<'a> {
 
     /// Gives each row its outcome: confirmed if it was last seen running.
     pub fn close(&self, unfinished: impl Fn(&Target)) {
-        for (dead, reason) in self.lost() {
-            let message = format!("{dead} ended and had to be replaced: {reason}");
+        for (dead, message) in self.obituaries() {
             match self
                 .live
                 .iter()
@@ -196,9 +199,7 @@ impl<'a> Roster<'a> {
 
     /// Takes the rows out of the report, because a rollback lists the instances anew.
     pub fn withdraw(&self) {
-        for (dead, reason) in self.lost() {
-            self.run.board.warn("InstanceReplaced", format!("{dead} ended and had to be replaced: {reason}"));
-        }
+        self.obituaries().for_each(|(_, message)| self.run.board.warn("InstanceReplaced", message));
         self.live.values().for_each(|member| member.target.withdraw());
     }
 }

@@ -19,7 +19,7 @@ use self::kubernetes::Kubernetes;
 use self::teardown::Teardown;
 use crate::aws::identity::{self, Sts};
 use crate::aws::{Arn, Session};
-use crate::engine::{Api, Ask, Mode, Run, Stop};
+use crate::engine::{Api, Ask, Run, Stop};
 use crate::sweep::{Connect, Resource};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -116,7 +116,7 @@ pub async fn teardown(run: &Run, cloud: &Cloud<'_>, request: &Request) -> Result
         .filter(|teardown| teardown.has_work())
         .map(|teardown| Ask::TypeName(teardown.name()))
         .collect();
-    if !with_work.is_empty() && run.mode == Mode::Apply {
+    if !with_work.is_empty() {
         run.agree_on_plan(with_work).await?;
     }
     let gone: Vec<_> = join_all(teardowns.iter().map(Teardown::finish)).await.into_iter().flatten().collect();

@@ -1,23 +1,22 @@
 //! Decides whose each resource is, from its kind's own rule and from what stays around it.
 
-use super::kinds::{self, Kind, cluster, log_group, oidc_provider};
+use super::kinds::{self, Kind, rule};
 use super::kubernetes;
 use super::scope::{Holder, Relations, Scope};
 use super::teardown::Round;
 use crate::sweep::ec2::{group, instance, interface};
-use crate::sweep::{Claim, Found, Phase, Resource};
+use crate::sweep::{Claim, Found, Phase, Ref, Resource};
 
 /// Notes what would take something of a kept kind along with it. `listings` has one for each kind, in order.
 pub fn note_sheltering(scope: &mut Scope, listings: &[Vec<Resource>]) {
+    let keeps_nodes = scope.options.keep.iter().any(|kept| kept == instance::NAME);
     for (kind, resources) in kinds::ALL.iter().zip(listings).rev() {
-        for resource in resources {
-            let is_kept = |member: &(&str, String)| {
-                member.0 == instance::NAME && scope.options.keep.iter().any(|kept| kept == member.0)
-            };
-            if scope.keeps(kind.of.name)
-                || resource.members.iter().any(|member| is_kept(member) || scope.sheltering.contains(member))
-            {
+        for resource in resources.iter().filter(|resource| !matches!((kind.of.phase)(resource), Phase::Gone)) {
+            let stays = |member: &Ref| scope.sheltering.contains(member) || (keeps_nodes && scope.keeps(member.0));
+            if scope.keeps(kind.of.name) || resource.members.iter().any(stays) {
                 scope.sheltering.insert((kind.of.name, resource.id.clone()));
+                let carrier = (kind.goes_with)(scope, resource);
+                scope.sheltering.extend(carrier);
             }
         }
     }
@@ -46,27 +45,23 @@ fn claim(scope: &Scope, kind: &Kind, resource: &Resource) -> (Claim, bool) {
     if scope.sheltering.contains(&own) {
         return (Claim::Kept("it would take something of a kept kind along".into()), true);
     }
-    let cluster_stays = scope.keeps(cluster::NAME) || scope.holder(&(cluster::NAME, scope.name.into())).is_some();
-    let is_attached = name == interface::NAME && resource.state != "available";
-    let goes_only_with_cluster = || {
-        let waits = kind.round == Round::Main
-            && matches!((kind.phase)(scope, resource, (kind.of.phase)(resource)), Phase::Later(_));
-        waits || [oidc_provider::NAME, log_group::NAME].contains(&name)
+    let waits_for_cluster = || {
+        kind.round == Round::Main && matches!((kind.phase)(scope, resource, (kind.of.phase)(resource)), Phase::Later(_))
     };
-    if cluster_stays && !scope.cluster_gone && goes_only_with_cluster() {
-        return (Claim::Kept("the cluster stays, and needs it".into()), true);
-    }
-    if is_attached
-        && resource.used_by.is_empty()
-        && (cluster_stays || (scope.keeps(instance::NAME) && !resource.managed))
+    if let Some(reason) =
+        scope.for_kept_cluster().filter(|_| waits_for_cluster()).or((kind.serves_kept)(scope, resource))
     {
-        return (Claim::Kept("a node or a pod that stays may be using it".into()), true);
+        return (Claim::Kept(reason.into()), true);
     }
     let holder = scope.holder(&own).or_else(|| resource.used_by.iter().find_map(|user| scope.holder(user)));
     // A group that something foreign holds is an error, which its kind reports.
     match holder.filter(|holder| holder.on_request || name != group::NAME) {
         Some(holder) => (Claim::Kept(format!("{} stays, and needs it", holder.id)), holder.on_request),
-        None => (claim, false),
+        // A volume that a stranger lets go of for a moment is still the stranger's, and a plan's "keep" is a promise.
+        None => match scope.keeping(&own) {
+            Some(kept) => (Claim::Kept(kept.reason.clone()), kept.on_request),
+            None => (claim, false),
+        },
     }
 }
 
@@ -86,6 +81,7 @@ pub fn judge(scope: &mut Scope, kind: &Kind, resources: Vec<Resource>) -> Vec<Fo
             relations.carried.extend(resource.members.iter().map(|member| (member.clone(), resource.id.clone())));
             scope.going.extend(resource.members.iter().cloned().chain([own]));
         } else if !matches!(phase, Phase::Gone | Phase::Leaving) {
+            let on_request = on_request || resource.used_by.iter().any(|user| scope.stays_on_request(user));
             let holder = Holder { id: resource.id.clone(), on_request };
             // An interface may be part of something that goes, so the groups' own kind weighs their users.
             let uses = resource.uses.iter().filter(|_| on_request || name != interface::NAME);
@@ -97,6 +93,12 @@ pub fn judge(scope: &mut Scope, kind: &Kind, resources: Vec<Resource>) -> Vec<Fo
             relations.fronts.extend(kubernetes::fronted_by(name, &resource, claim != Claim::Foreign));
             relations.keeps_marked |= claim != Claim::Foreign;
             scope.going.remove(&own);
+            // A rule has no fate of its own: it goes when the group that it names does.
+            if let Claim::Kept(reason) = &claim
+                && name != rule::NAME
+            {
+                scope.note_kept(own, reason, on_request, &resource.used_by);
+            }
         }
         found.push(Found { resource, claim, phase });
     }

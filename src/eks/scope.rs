@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
+use super::kinds::cluster;
 use super::{Options, marks};
 use crate::sweep::{Claim, Phase, Query, Ref, Resource};
 
@@ -24,6 +25,14 @@ pub struct Holder {
     pub id: String,
     /// Whether it stays because of `--keep`.
     pub on_request: bool,
+}
+
+#[derive(Default)]
+pub struct Kept {
+    pub reason: String,
+    pub on_request: bool,
+    /// What it has been seen attached to that did not count as the cluster's.
+    strangers: BTreeSet<Ref>,
 }
 
 /// What the latest search for one kind showed.
@@ -52,6 +61,8 @@ pub struct Scope<'a> {
     pub cluster_gone: bool,
     /// All that this run has taken for the cluster's, gone by now or not.
     pub going: BTreeSet<Ref>,
+    /// All that this run has called kept.
+    kept: BTreeMap<Ref, Kept>,
     /// Those that are of a kept kind, or contain something that is.
     pub sheltering: BTreeSet<Ref>,
     pub relations: BTreeMap<&'static str, Relations>,
@@ -74,6 +85,7 @@ impl<'a> Scope<'a> {
             cluster: None,
             cluster_gone: false,
             going: BTreeSet::new(),
+            kept: BTreeMap::new(),
             sheltering: BTreeSet::new(),
             relations: BTreeMap::new(),
             kept_blind: BTreeMap::new(),
@@ -85,12 +97,37 @@ impl<'a> Scope<'a> {
         self.options.keep.iter().any(|kept| kept == kind) || self.kept_blind.contains_key(kind)
     }
 
+    pub fn keeps_cluster(&self) -> bool {
+        let own = (cluster::NAME, self.name.into());
+        self.keeps(cluster::NAME) || self.sheltering.contains(&own) || self.holder(&own).is_some()
+    }
+
+    /// The reason to keep what a live cluster needs, if there is one.
+    pub fn for_kept_cluster(&self) -> Option<&'static str> {
+        (self.keeps_cluster() && !self.cluster_gone).then_some("the cluster stays, and needs it")
+    }
+
     pub fn fact(&self, name: &str) -> Option<&str> {
         self.cluster.as_ref()?.facts.get(name).map(String::as_str)
     }
 
     pub fn holder(&self, of: &Ref) -> Option<&Holder> {
         self.relations.values().filter_map(|relations| relations.held.get(of)).max_by_key(|holder| holder.on_request)
+    }
+
+    pub fn stays_on_request(&self, of: &Ref) -> bool {
+        self.holder(of).is_some_and(|holder| holder.on_request)
+    }
+
+    pub fn note_kept(&mut self, own: Ref, reason: &str, on_request: bool, users: &[Ref]) {
+        let kept = self.kept.entry(own).or_default();
+        (kept.reason, kept.on_request) = (reason.into(), on_request);
+        kept.strangers.extend(users.iter().filter(|user| !self.going.contains(user)).cloned());
+    }
+
+    /// An earlier verdict to keep, unless its stranger has proved to be the cluster's own, which a search had missed.
+    pub fn keeping(&self, own: &Ref) -> Option<&Kept> {
+        self.kept.get(own).filter(|kept| kept.strangers.is_empty() || !kept.strangers.is_subset(&self.going))
     }
 
     pub fn carrier(&self, of: &Ref) -> Option<&String> {
@@ -147,12 +184,19 @@ impl<'a> Scope<'a> {
         }
     }
 
+    pub fn is_by_auto_mode(&self, resource: &Resource) -> bool {
+        self.fact(cluster::AUTO_MODE).is_some() && resource.tag(marks::AUTO_MODE).is_some()
+    }
+
+    /// The cluster, if the resource has its mark and is in its VPC.
+    pub fn cluster_of(&self, resource: &Resource) -> Option<Ref> {
+        (self.claim_in_vpc(resource) != Claim::Foreign).then(|| (cluster::NAME, self.name.into()))
+    }
+
     /// EKS removes what Auto Mode made, and would make it anew until then.
     pub fn left_to_eks(&self, resource: &Resource, phase: Phase) -> Phase {
-        let by_auto_mode =
-            self.fact(super::kinds::cluster::AUTO_MODE).is_some() && resource.tag(marks::AUTO_MODE).is_some();
         let is_waiting = matches!(phase, Phase::Ready | Phase::Held(_));
-        if is_waiting && !self.cluster_gone && (resource.managed || by_auto_mode) {
+        if is_waiting && !self.cluster_gone && (resource.managed || self.is_by_auto_mode(resource)) {
             Phase::Later("the control plane to go".into())
         } else {
             phase

@@ -10,7 +10,7 @@ use super::kinds::{self, Kind, cluster};
 use super::ownership::{judge, note_sheltering};
 use super::scope::{Scope, Standing};
 use super::{Options, anchor};
-use crate::engine::{Mode, Run, Stop};
+use crate::engine::{Class, Fault, Mode, Run, Stop};
 use crate::report::Problem;
 use crate::sweep::ec2::{CREATE_TAGS, group, interface};
 use crate::sweep::{Claim, Connect, Finder, Found, Ledger, Owner, Phase, Query, Ref, Resource, Type};
@@ -18,7 +18,6 @@ use crate::sweep::{Claim, Connect, Finder, Found, Ledger, Owner, Phase, Query, R
 /// One read that misses the cluster may be stale.
 const ABSENT_READS: u32 = 3;
 const BETWEEN_ABSENT_READS: Duration = Duration::from_millis(200);
-const STALE_READ_PAUSE: Duration = Duration::from_secs(2);
 
 pub struct Search<'a> {
     pub finder: Finder<'a>,
@@ -45,6 +44,11 @@ impl<'a> Search<'a> {
         self.scope.borrow()
     }
 
+    /// A search for a kept kind need not be allowed.
+    fn may_skip(&self, kind: &str, stop: &Stop) -> bool {
+        stop.refusal().is_some_and(|fault| !fault.is_about_credentials()) && self.scope().keeps(kind)
+    }
+
     /// Learns the VPC and the creation time: from the cluster, or else from an earlier run's anchor.
     pub async fn establish(&self) -> Result<(), Stop> {
         if let Some(cluster) = self.describe_cluster(ABSENT_READS).await? {
@@ -59,7 +63,7 @@ impl<'a> Search<'a> {
             .search(&group::TYPE, &Query::Tagged { keys: vec![anchor::KEY.into()], vpcs: Vec::new() }, &[])
             .await
         {
-            Err(stop) if stop.is_denial() && self.scope().keeps(group::NAME) => Vec::new(),
+            Err(stop) if self.may_skip(group::NAME, &stop) => Vec::new(),
             groups => groups?,
         };
         let mut scope = self.scope.borrow_mut();
@@ -89,15 +93,14 @@ impl<'a> Search<'a> {
     /// The cluster, unless another has taken its name.
     async fn same_cluster(&self, reads: u32) -> Result<Option<Resource>, Stop> {
         let is_another = |cluster: &Resource| cluster.created != self.scope().created;
-        let mut cluster = self.describe_cluster(reads).await?;
-        // One that is on its way out may be a stale read of the cluster that this run never saw.
-        while cluster
-            .as_ref()
-            .is_some_and(|cluster| is_another(cluster) && matches!((cluster::TYPE.phase)(cluster), Phase::Leaving))
-        {
-            self.finder.run.pause(STALE_READ_PAUSE).await?;
-            cluster = self.describe_cluster(reads).await?;
-        }
+        let describe = async || match self.describe_cluster(reads).await? {
+            // It may be a stale read of the cluster that this run never saw.
+            Some(cluster) if is_another(&cluster) && matches!((cluster::TYPE.phase)(&cluster), Phase::Leaving) => {
+                Err(Fault::new(Class::Again, "StaleRead", "a cluster of this name is shown on its way out").into())
+            }
+            cluster => Ok(cluster),
+        };
+        let cluster = self.finder.run.persist(describe).await?;
         if cluster.as_ref().is_some_and(is_another) {
             let message = format!(
                 "A new cluster named {} was made during the run, so the teardown has stopped.",
@@ -126,7 +129,7 @@ impl<'a> Search<'a> {
 
     async fn fetch(&self, kind: &'static Kind) -> Result<Vec<Resource>, Stop> {
         match self.list(kind).await {
-            Err(stop) if stop.refusal().is_some() && self.scope().keeps(kind.of.name) => {
+            Err(stop) if self.may_skip(kind.of.name, &stop) => {
                 let mut scope = self.scope.borrow_mut();
                 scope.kept_blind.extend(kinds::needed_by(kind).into_iter().map(|needed| (needed, kind.of.name)));
                 Ok(Vec::new())
@@ -166,7 +169,7 @@ impl<'a> Search<'a> {
                 resources.iter().filter_map(|resource| group_of(&self.scope(), resource)).collect();
             let interfaces =
                 match self.finder.in_chunks(&interface::TYPE, &Vec::from_iter(groups), Query::UsingGroups).await {
-                    Err(stop) if stop.refusal().is_some() && self.scope().keeps(interface::NAME) => Vec::new(),
+                    Err(stop) if self.may_skip(interface::NAME, &stop) => Vec::new(),
                     interfaces => interfaces?,
                 };
             self.scope.borrow_mut().interfaces = interfaces;

@@ -110,11 +110,8 @@ impl<'a> Teardown<'a> {
     fn account_for_missing_cluster(&self, options: &Options) -> Result<(), Stop> {
         let (scope, has_leftovers) = (self.search.scope(), self.has_work());
         let missing = self.missing();
-        // Only EKS writes to the log group of this name, and a control plane makes it anew until its very end.
-        let is_only_logs =
-            kinds::ALL.iter().all(|kind| kind.of.name == log_group::NAME || !self.search.ledger.has_open(kind.of.name));
-        if self.is_unvouched() && has_leftovers && !(is_only_logs && (self.cluster.arn.is_some() || options.missing_ok))
-        {
+        let only_logs_may_go = !self.has_work_besides_logs() && (self.cluster.arn.is_some() || options.missing_ok);
+        if self.is_unvouched() && has_leftovers && !only_logs_may_go {
             self.refuse_leftovers();
         } else if has_leftovers && scope.standing == Standing::Vouched && scope.created.is_none() {
             let message = "Only a live cluster names its OIDC provider, so that was not searched.";
@@ -162,6 +159,11 @@ impl<'a> Teardown<'a> {
 
     pub fn has_work(&self) -> bool {
         kinds::ALL.iter().any(|kind| self.search.ledger.has_open(kind.of.name))
+    }
+
+    /// Only EKS writes to the log group of this name, and a control plane makes it anew until its very end.
+    fn has_work_besides_logs(&self) -> bool {
+        kinds::ALL.iter().any(|kind| kind.of.name != log_group::NAME && self.search.ledger.has_open(kind.of.name))
     }
 
     /// Returns the cluster's ARN if it is gone, or in a dry run would be.
@@ -234,11 +236,7 @@ impl Goal for &Teardown<'_> {
     }
 
     fn judge(&mut self, (): ()) -> Result<Verdict<Round>, Stop> {
-        if self.is_unvouched()
-            && kinds::ALL
-                .iter()
-                .any(|kind| kind.of.name != log_group::NAME && self.search.ledger.has_open(kind.of.name))
-        {
+        if self.is_unvouched() && self.has_work_besides_logs() {
             self.refuse_leftovers();
         }
         let blocked = self.blocked();

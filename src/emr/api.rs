@@ -36,6 +36,13 @@ pub struct Cluster {
     pub detail: Option<Detail>,
 }
 
+impl Cluster {
+    /// Whether it is on its way out, or gone.
+    pub fn is_ending(&self) -> bool {
+        self.state == "TERMINATING" || ENDED_STATES.contains(&&*self.state)
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Detail {
     pub protected: bool,

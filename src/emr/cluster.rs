@@ -82,7 +82,7 @@ impl Tracked {
             return;
         }
         (self.seen, self.fresh, self.created) = (true, true, cluster.created);
-        self.ending = ended || cluster.state == "TERMINATING";
+        self.ending = cluster.is_ending();
         if let Some(detail) = &cluster.detail {
             (self.protected, self.needs_describing) = (Some(detail.protected), false);
         }

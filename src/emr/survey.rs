@@ -121,7 +121,7 @@ impl<'a> Survey<'a> {
     async fn list_steps(&self, clusters: &mut [Tracked], sightings: &mut Vec<Sighting>) {
         let mut live: Vec<_> = (sightings.iter())
             .filter_map(|sighting| match sighting {
-                Sighting::Cluster(index, cluster) if !cluster.state.starts_with("TERMINAT") => Some(*index),
+                Sighting::Cluster(index, cluster) if !cluster.is_ending() => Some(*index),
                 _ => None,
             })
             .collect();

@@ -77,8 +77,7 @@ impl<'a> Termination<'a> {
             Need::Unprotect => self.run.write(&SET_TERMINATION_PROTECTION, &targets, || self.emr.unprotect(&ids)).await,
             Need::Terminate => self.run.write(&TERMINATE_JOB_FLOWS, &targets, || self.emr.terminate(&ids)).await,
         };
-        let may_have_applied =
-            outcome.as_ref().err().is_none_or(|stop| stop.fault().is_none_or(Fault::may_have_applied));
+        let may_have_applied = outcome.as_ref().err().is_none_or(Stop::may_have_applied);
         for &index in &batch.members {
             let cluster = &mut self.clusters[index];
             match (&outcome, batch.need) {
@@ -107,7 +106,7 @@ impl<'a> Termination<'a> {
 /// No refusal names the cluster that caused it, so a refused batch is looked at again and split.
 fn note_refusal(cluster: &mut Tracked, fault: &Fault, batch_size: usize) {
     cluster.needs_describing |= is_about_protection(fault);
-    if batch_size == 1 || matches!(fault.class, Class::Expired | Class::Unauthenticated) {
+    if batch_size == 1 || fault.is_about_credentials() {
         cluster.refusal = Some(Box::new(fault.clone()));
     } else {
         cluster.batch_limit = if fault.class == Class::Denied { 1 } else { batch_size.div_ceil(2) };

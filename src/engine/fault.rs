@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::report::{Exit, Problem};
+use crate::report::Problem;
 
 const RERUN: &str = "Run the same command again; that is safe.";
 
@@ -101,6 +101,11 @@ impl Fault {
         self.class == Class::Transient
     }
 
+    /// Whether every other call would meet it too.
+    pub fn is_about_credentials(&self) -> bool {
+        matches!(self.class, Class::Expired | Class::Unauthenticated)
+    }
+
     pub fn problem(&self) -> Problem {
         let api = self.api.filter(|_| self.code != "NoCredentials");
         let message = api.map_or_else(|| self.to_string(), |api| format!("{}: {self}", api.name));
@@ -183,8 +188,12 @@ impl Stop {
         if changed == Some(false) || !self.fault().is_some_and(hides_result) {
             return problem;
         }
-        let message = format!("A write was sent, but its result could not be seen. {}", problem.message);
-        Problem { message, exit: Exit::Unconfirmed, ..problem }
+        problem.hiding_result_of("A write was sent")
+    }
+
+    /// Whether a write that ended this way may have taken effect.
+    pub fn may_have_applied(&self) -> bool {
+        self.fault().is_none_or(Fault::may_have_applied)
     }
 
     pub fn has_code(&self, code: &str) -> bool {

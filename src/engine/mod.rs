@@ -17,4 +17,4 @@ pub use deadline::Limits;
 pub use fault::{Api, Class, Fault, Quota, Reply, Stop};
 pub use graph::walk;
 pub use run::{Ask, Mode, Operator, Run, Settings};
-pub use timing::Streak;
+pub use timing::{Streak, doubling_pause};

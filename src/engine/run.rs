@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, timeout};
 
 use super::deadline::Deadline;
 use super::pacing::Pacer;
@@ -167,12 +167,13 @@ impl Run {
         }
         self.board.show_plan();
         let Some(operator) = &self.operator else { return Ok(()) };
-        let _asking = self.deadline.while_asking();
+        let (_asking, asked) = (self.deadline.while_asking(), Instant::now());
         for ask in asks {
             if !self.within_deadline(operator.agrees(ask, &self.board.place())).await? {
                 return Err(Stop::Usage("not confirmed, so nothing was changed".into()));
             }
         }
+        self.board.discount(asked.elapsed());
         self.deadline.restart();
         Ok(())
     }

@@ -9,10 +9,14 @@ const LONGEST_GAP: Duration = Duration::from_secs(6);
 const FIRST_RETRY: Duration = Duration::from_millis(100);
 const FIRST_POLL: Duration = Duration::from_millis(500);
 
-/// The pause after `failures` failures in a row. `jitter` is in `0..1`.
+/// The pause after `failures` failures in a row, if the first one is `first`.
+pub fn doubling_pause(first: Duration, failures: u32) -> Duration {
+    (first * (1 << failures.saturating_sub(1).min(10))).min(LONGEST_PAUSE)
+}
+
+/// The pause before a call is tried again. `jitter` is in `0..1`.
 pub fn retry_pause(failures: u32, jitter: f64) -> Duration {
-    let doubled = FIRST_RETRY * (1 << failures.saturating_sub(1).min(10));
-    doubled.min(LONGEST_PAUSE).mul_f64(0.5 + jitter / 2.0)
+    doubling_pause(FIRST_RETRY, failures).mul_f64(0.5 + jitter / 2.0)
 }
 
 /// The time from one look to the next: a tenth of the wait so far, less a margin for the look itself.

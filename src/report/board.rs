@@ -16,6 +16,9 @@ const SCHEMA: u32 = 1;
 pub trait Sink {
     fn event(&self, event: &Event);
 
+    /// A target was added, which is no event until something is known of it.
+    fn added(&self) {}
+
     /// One attempt at a call, for `--verbose`.
     fn call(&self, _action: &str, _outcome: &str, _took: Duration) {}
 }
@@ -50,7 +53,7 @@ pub struct Board {
     pub rerun: RefCell<Option<String>>,
     /// What is known at the deadline that no target's row says.
     pub known_at_deadline: RefCell<Option<String>>,
-    began: Instant,
+    began: Cell<Instant>,
     sink: Rc<dyn Sink>,
     rows: RefCell<Vec<Option<TargetReport>>>,
     warnings: RefCell<Vec<Warning>>,
@@ -71,7 +74,7 @@ impl Board {
             transfer: Transfer::default(),
             rerun: RefCell::default(),
             known_at_deadline: RefCell::default(),
-            began: Instant::now(),
+            began: Cell::new(Instant::now()),
             sink,
             rows: RefCell::default(),
             warnings: RefCell::default(),
@@ -84,11 +87,17 @@ impl Board {
     }
 
     pub fn elapsed(&self) -> Duration {
-        self.began.elapsed()
+        self.began.get().elapsed()
+    }
+
+    /// Leaves time spent at a prompt out of the run's own.
+    pub fn discount(&self, time: Duration) {
+        self.began.set(self.began.get() + time);
     }
 
     /// Adds a target, which is `unconfirmed` until something else is recorded.
     pub fn add(self: &Rc<Self>, kind: &'static str, id: &str, region: &str, action: &'static str) -> Target {
+        self.sink.added();
         let mut rows = self.rows.borrow_mut();
         rows.push(Some(TargetReport {
             kind,

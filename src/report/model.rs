@@ -98,6 +98,12 @@ impl Problem {
         Self { exit: Exit::Unconfirmed, retryable: true, ..Self::failed(code, message, hint) }
     }
 
+    /// The same problem, met after a write that was accepted or may have been. `write` says what was sent.
+    pub fn hiding_result_of(self, write: &str) -> Self {
+        let message = format!("{write}, but the result could not be seen. {}", self.message);
+        Self { message, exit: Exit::Unconfirmed, ..self }
+    }
+
     pub fn retryable(self) -> Self {
         Self { retryable: true, ..self }
     }

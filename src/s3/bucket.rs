@@ -79,7 +79,7 @@ impl<'a> Bucket<'a> {
 
     pub fn give_up(&self, target: &Target, stop: &Stop) {
         let is_fatal = match stop {
-            Stop::Fault(fault) => matches!(fault.class, Class::Expired | Class::Unauthenticated),
+            Stop::Fault(fault) => fault.is_about_credentials(),
             Stop::Problem(problem) => problem.code == "NoSuchBucket",
             _ => false,
         };
@@ -138,7 +138,8 @@ impl<'a> Bucket<'a> {
     }
 
     pub async fn look(&self, key: &str) -> Result<Sight, Stop> {
-        if self.is_write_only() {
+        // A policy may allow reads under one prefix and not under another, so every key gets at least one.
+        if self.is_write_only() && self.head(key, false).await?.err() == Some(403) {
             return Ok(Sight::Unreadable);
         }
         let status = match self.head(key, true).await? {

@@ -80,7 +80,7 @@ impl Dialect {
             outcome => return outcome,
         };
         // Only If-Match needs a permission of its own, so a denial says nothing against the checksum.
-        let may_drop_crc = fullest.crc && !self.checks_crc() && UNKNOWN_HEADER.contains(&&*first.code);
+        let may_drop_crc = fullest.crc && !self.checks_crc() && may_be_about_header(&first);
         for form in plainer(fullest, may_drop_crc, fullest.conditional && !must_hold, &first) {
             match send(form).await {
                 Err(Stop::Fault(fault)) if may_be_about_form(&fault, condition) => {}

@@ -223,7 +223,7 @@ impl History {
     }
 }
 
-pub fn read_denied(message: &str) -> Problem {
+fn read_denied(message: &str) -> Problem {
     Problem::denied(
         "ReadBackDenied",
         message,

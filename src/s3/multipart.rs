@@ -10,7 +10,7 @@ use super::parts;
 use super::payload::Piece;
 use super::resume::{self, Record, Slot};
 use super::upload::Upload;
-use crate::engine::{Class, Stop};
+use crate::engine::{Fault, Stop};
 use crate::report::{Problem, Target};
 
 pub struct Multipart<'a> {
@@ -139,8 +139,7 @@ impl<'a> Multipart<'a> {
         let upload = self.upload.take().or(earlier);
         // Without credentials the parts could not be removed either.
         let may_resume = stop.is_some_and(|stop| {
-            matches!(stop, Stop::Deadline)
-                || stop.fault().is_some_and(|fault| matches!(fault.class, Class::Expired | Class::Unauthenticated))
+            matches!(stop, Stop::Deadline) || stop.fault().is_some_and(Fault::is_about_credentials)
         });
         let keep_record = match upload {
             Some(_) if may_resume && self.slot.is_some() => true,

@@ -83,11 +83,19 @@ impl<'a> Object<'a> {
             Ok(()) if self.target.is_open() && run.mode == Mode::DryRun => self.target.plan(),
             Ok(()) => {}
         }
-        if let Some(multipart) = self.multipart.take() {
+        if let Some(multipart) = self.multipart.take().or_else(|| self.outgrown_upload()) {
             Box::pin(multipart.wind_up(&self.target, outcome.as_ref().err())).await;
         }
         self.content.let_go();
         (outcome.is_ok() && self.target.is_open()).then_some(self)
+    }
+
+    /// What an earlier run began in parts, for a file that now goes in one piece.
+    fn outgrown_upload(&self) -> Option<Box<Multipart<'a>>> {
+        let (bucket, path) = (self.bucket, self.content.path()?);
+        let is_one_piece = bucket.run.mode == Mode::Apply && self.content.size <= bucket.options.part_size;
+        (is_one_piece && bucket.options.cache.as_ref()?.had_record(bucket.name, self.key, path))
+            .then(|| Box::new(Multipart::of_file(bucket, new_object(bucket, self.key, Some(path)), &self.content)))
     }
 
     fn rules(&self) -> Rules {

@@ -10,10 +10,9 @@ use tokio::time::{Instant, timeout};
 use super::api::Store;
 use super::bucket::{Bucket, Sight};
 use super::content::Content;
-use super::history::read_denied;
 use super::listing::{self, KEYS_PER_PAGE};
 use super::object::Object;
-use super::{Item, ReadBack, Request, Source, stream};
+use super::{Item, Request, Source, stream};
 use crate::aws::identity::{self, Sts};
 use crate::engine::{Mode, Run, Stop};
 use crate::report::Target;
@@ -89,9 +88,6 @@ async fn settle<'a>(
 ) -> Option<Object<'a>> {
     let open = async {
         bucket.check_usable()?;
-        if bucket.is_write_only() && bucket.options.read_back == ReadBack::Required {
-            return Err(read_denied("It was not sent, since objects may not be read back.").into());
-        }
         let content = match &item.source {
             Source::File { path, .. } => {
                 bucket.run.within_deadline(bucket.run.persist(async || Content::of_file(path).await)).await??

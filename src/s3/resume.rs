@@ -1,5 +1,8 @@
 //! The resume cache: which multipart upload is this file's. It is only a hint, as every kept part is hashed again.
 
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
@@ -12,9 +15,10 @@ const LARGEST_RECORD: u64 = 64 << 10;
 
 #[derive(Clone, Debug)]
 pub struct Cache {
-    pub folder: PathBuf,
+    folder: PathBuf,
     /// Tells stores with like-named buckets apart; empty for AWS.
-    pub endpoint: String,
+    endpoint: String,
+    records: OnceCell<BTreeSet<OsString>>,
 }
 
 /// A stored format: later releases must go on reading it.
@@ -48,24 +52,30 @@ pub fn digest_of(fields: &[&[u8]]) -> String {
 }
 
 impl Cache {
-    pub fn default_folder() -> Option<PathBuf> {
+    pub fn of_user(endpoint: String) -> Option<Self> {
         let variable = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
         let base = variable("XDG_CACHE_HOME")
             .or_else(|| variable("LOCALAPPDATA"))
             .or_else(|| Some(variable("HOME")?.join(".cache")));
-        Some(base?.join("settle").join("uploads"))
+        Some(Self { folder: base?.join("settle").join("uploads"), endpoint, records: OnceCell::new() })
+    }
+
+    fn file_name(&self, bucket: &str, key: &str, source: &Path) -> io::Result<OsString> {
+        let source = fs::canonicalize(source)?;
+        let source = source.as_os_str().as_encoded_bytes();
+        Ok((digest_of(&[self.endpoint.as_bytes(), bucket.as_bytes(), key.as_bytes(), source]) + ".json").into())
+    }
+
+    /// Whether an earlier run left a record. The folder is read once, so that a tree of small files costs nothing.
+    pub fn had_record(&self, bucket: &str, key: &str, source: &Path) -> bool {
+        let list = || fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|file| file.file_name()).collect();
+        let records = self.records.get_or_init(list);
+        !records.is_empty() && self.file_name(bucket, key, source).is_ok_and(|name| records.contains(&name))
     }
 
     /// Nothing if another process holds the slot, as its upload is then not ours.
     pub fn claim(&self, bucket: &str, key: &str, source: &Path) -> io::Result<Option<Slot>> {
-        let source = fs::canonicalize(source)?;
-        let name = digest_of(&[
-            self.endpoint.as_bytes(),
-            bucket.as_bytes(),
-            key.as_bytes(),
-            source.as_os_str().as_encoded_bytes(),
-        ]);
-        let path = self.folder.join(name + ".json");
+        let path = self.folder.join(self.file_name(bucket, key, source)?);
         fs::create_dir_all(&self.folder)?;
         let file = File::options().read(true).write(true).create(true).truncate(false).open(&path)?;
         match file.try_lock() {
@@ -129,7 +139,7 @@ mod tests {
     #[test]
     fn only_one_process_holds_a_slot() {
         let folder = tempfile::tempdir().unwrap();
-        let cache = Cache { folder: folder.path().join("uploads"), endpoint: String::new() };
+        let cache = Cache { folder: folder.path().join("uploads"), endpoint: String::new(), records: OnceCell::new() };
         let claim = |key| cache.claim("bucket", key, folder.path()).unwrap();
         let held = claim("key");
         assert!(held.is_some() && claim("key").is_none() && claim("other").is_some());

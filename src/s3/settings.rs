@@ -50,7 +50,12 @@ impl Settings {
                 .as_ref()
                 .is_none_or(|given| stored.kms_key.as_ref().is_some_and(|arn| names_key(given, arn)))
             && (self.expires.is_none() || self.expires == stored.expires)
-            && (self.metadata.is_empty() || self.metadata == stored.metadata)
+            && (self.metadata.is_empty() || self.metadata_as_read_back() == stored.metadata)
+    }
+
+    /// A value that was given already encoded comes back decoded.
+    fn metadata_as_read_back(&self) -> BTreeMap<String, String> {
+        self.metadata.iter().map(|(name, value)| (name.clone(), from_header(&to_header(value)))).collect()
     }
 
     /// Whether encryption keeps ETags from being MD5s.
@@ -113,6 +118,13 @@ mod tests {
         ] {
             assert_eq!(given.headers_hold_in(&stored), holds, "{given:?}");
         }
+    }
+
+    #[test]
+    fn metadata_that_was_given_encoded_is_recognised() {
+        let with = |value: &str| Settings { metadata: [("name".into(), value.into())].into(), ..Settings::default() };
+        assert!(with("=?UTF-8?B?w6k=?=").headers_hold_in(&with("é")));
+        assert!(!with("=?UTF-8?B?w6k=?=").headers_hold_in(&with("e")));
     }
 
     #[test]

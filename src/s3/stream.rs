@@ -29,6 +29,8 @@ struct Producer<'a> {
     child: Option<Child>,
     size: u64,
     count: u64,
+    /// How many reads have begun. One that is dropped midway takes its bytes with it.
+    reads: u64,
     ended: bool,
     /// The digests of all that has been read: the CRC, and what the object already there can be compared by.
     algorithms: Vec<Algorithm>,
@@ -60,7 +62,17 @@ impl<'a> Producer<'a> {
             #[cfg(test)]
             Stream::Memory(bytes) => Box::new(io::Cursor::new(bytes.clone())),
         };
-        Ok(Self { bucket, output, child, size: 0, count: 0, ended: false, algorithms: Vec::new(), hashers: Vec::new() })
+        Ok(Self {
+            bucket,
+            output,
+            child,
+            size: 0,
+            count: 0,
+            reads: 0,
+            ended: false,
+            algorithms: Vec::new(),
+            hashers: Vec::new(),
+        })
     }
 
     fn next_size(&self) -> u64 {
@@ -74,6 +86,7 @@ impl<'a> Producer<'a> {
 
     /// The next part, which is short or empty only at the end. The end counts only if the producer succeeded.
     async fn next(&mut self) -> Result<Piece, Stop> {
+        self.reads += 1;
         let (run, wanted) = (self.bucket.run, self.next_size());
         let mut bytes = Vec::new();
         bytes.try_reserve_exact(wanted as usize).map_err(|error| read_failure(&io::Error::other(error)))?;
@@ -163,7 +176,7 @@ pub async fn receive<'a>(
             }
             Err(stop) => {
                 upload.abort(target).await;
-                if producer.count > 1 || !upload.may_have_refused_crc(&stop) {
+                if producer.reads > 1 || !upload.may_have_refused_crc(&stop) {
                     return Err(stop);
                 }
                 bucket.dialect.note_crc_refused();
@@ -177,7 +190,7 @@ async fn send_parts(upload: &Upload<'_>, producer: &mut Producer<'_>, first: Pie
     let mut in_flight = FuturesUnordered::new();
     in_flight.push(upload.store_part(1, first, source));
     // Until the store has shown that it takes the checksum, the first part must be able to start over.
-    let mut room = usize::from(upload.crc_echoed || !upload.crc);
+    let mut room = usize::from(!upload.crc || producer.bucket.dialect.checks_crc());
     let mut outcome = Ok(());
     while outcome.is_ok() && !producer.ended {
         if in_flight.len() > room {

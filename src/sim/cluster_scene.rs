@@ -167,8 +167,12 @@ impl Scene {
         some(1).for_each(|_| drop(self.child(capability::NAME, takes(), Vec::new())));
         some(3).for_each(|_| drop(self.child(fargate_profile::NAME, takes(), Vec::new())));
         for is_managed in some(3).map(|_| network.chance(0.7)) {
-            let members = some(2).map(|_| self.node(seconds(1), takes())).collect();
-            let scaling = self.own(scaling_group::NAME, seconds(2), |own| own.members = members);
+            let members: Vec<_> = some(2).map(|_| self.node(seconds(1), takes())).collect();
+            let scaling = self.own(scaling_group::NAME, seconds(2), |own| own.members.clone_from(&members));
+            for node in &members {
+                let mark = tags(&[("aws:autoscaling:groupName", &scaling.1)]);
+                self.account.things.borrow_mut().get_mut(node).unwrap().amend_always(|node| node.tags.extend(mark));
+            }
             let managed = is_managed.then(|| self.child(nodegroup::NAME, seconds(2) + takes(), vec![scaling]));
             self.account
                 .stuck_on
@@ -268,13 +272,16 @@ impl Scene {
                 let members = vec![self.foreign(instance::NAME, ours, |_| {})];
                 self.foreign(scaling_group::NAME, Tags::new(), |own| own.members = members);
             }
-            _ => {
-                let used_by = vec![self.foreign(instance::NAME, tags(&[("aws:eks:cluster-name", NAME)]), |_| {})];
-                self.foreign(network.pick(&[volume::NAME, interface::NAME]), ours, |own| {
-                    (own.used_by, own.state) = (used_by, "in-use".into())
-                });
-            }
+            _ => drop(self.add_borrowed()),
         }
+    }
+
+    /// Something with the cluster's mark, attached to an instance that is not the cluster's.
+    pub fn add_borrowed(&self) -> Ref {
+        let used_by = vec![self.foreign(instance::NAME, tags(&[("aws:eks:cluster-name", NAME)]), |_| {})];
+        self.foreign(self.account.network.pick(&[volume::NAME, interface::NAME]), self.owned_mark(NAME), |own| {
+            (own.used_by, own.state) = (used_by, "in-use".into())
+        })
     }
 
     /// Resources with no mark, of every kind in turn, in the cluster's own VPC.

@@ -9,12 +9,12 @@ use tokio::time::{Instant, sleep};
 use super::account::{Account, Client};
 use super::cluster_scene::{NAME, Scene};
 use super::network::{ACCOUNT, Ending, LAG, Network, REGION, Wire, refusal, seconds};
-use crate::eks::kinds::{self, balancer, classic_balancer, cluster, log_group, oidc_provider};
+use crate::eks::kinds::{self, balancer, classic_balancer, cluster, log_group, oidc_provider, scaling_group};
 use crate::eks::kubernetes::{Kubernetes, Object, ObjectType};
 use crate::eks::{self, ClusterRef, Options, Region, Request, anchor};
 use crate::engine::{Mode, Page, Reply};
 use crate::report::Status;
-use crate::sweep::ec2::group;
+use crate::sweep::ec2::{group, instance};
 use crate::sweep::{Ref, Resource};
 
 impl Region for Client {
@@ -136,6 +136,8 @@ pub async fn simulate(rng: Rng) {
         }
         4 if !scene.is_protected && !scene.has_squatter => return with_the_cluster_kept(&scene, options).await,
         3 if !scene.is_protected => return with_a_successor(&scene, &options).await,
+        5 if !scene.is_protected => return with_a_stranger_letting_go(&scene, &options).await,
+        6 if !scene.is_protected => return with_the_nodes_kept_unseen(&scene, options).await,
         _ => {}
     }
     let must_refuse = account.denied_search.get().is_some() || (scene.is_protected && !options.disable_protection);
@@ -193,4 +195,33 @@ async fn with_the_cluster_kept(scene: &Scene, options: Options) {
     let ending = tear_down(&scene.account, &Options { keep: vec![cluster::NAME.into()], ..options }, Mode::Apply).await;
     assert!(ending.succeeded() || !ending.had_time || ending.report.is_none(), "the teardown did not finish");
     assert!(scene.account.get(&scene.cluster_group).is_some());
+}
+
+/// What a run has seen in a stranger's hands stays, even once the stranger lets go.
+async fn with_a_stranger_letting_go(scene: &Scene, options: &Options) {
+    let (account, own) = (&scene.account, scene.add_borrowed());
+    let stranger = async {
+        while account.writes.get() == 0 {
+            sleep(LAG / 40).await;
+        }
+        account.change(&own, Instant::now(), |own| (own.used_by, own.state) = (Vec::new(), "available".into()));
+        std::future::pending().await
+    };
+    tokio::select! {
+        biased;
+        () = stranger => {}
+        ending = tear_down(account, options, Mode::Apply) => check(scene, &ending, false),
+    }
+}
+
+/// Auto Scaling groups are kept and may not be searched, so no node may go along with its node group.
+async fn with_the_nodes_kept_unseen(scene: &Scene, options: Options) {
+    let account = &scene.account;
+    let nodes = account.find(Instant::now(), |kind, _| kind == instance::NAME);
+    account.denied_search.set(Some(scaling_group::NAME));
+    let ending = tear_down(account, &Options { keep: vec![scaling_group::NAME.into()], ..options }, Mode::Apply).await;
+    for node in ending.targets().iter().filter(|target| target.status == Status::Kept) {
+        let own = (node.kind, node.id.clone());
+        assert!(!nodes.contains(&own) || account.get(&own).is_some(), "{own:?} is called kept, and is gone");
+    }
 }

@@ -127,6 +127,10 @@ impl Entry {
         match &self.phase {
             _ if self.missing.has_begun() => Ok(Need::Wait),
             Phase::Leaving | Phase::Gone => Ok(Need::Wait),
+            // What is to take it along cannot lift its protection.
+            Phase::Later(_) if lift_protection && self.resource.protected == Some(true) && self.lifted.is_none() => {
+                self.need_when_ready(true)
+            }
             Phase::Later(_) => Ok(Need::Defer),
             Phase::Held(_) => Ok(self.while_patient(Need::Wait)),
             Phase::Stuck(problem) => Err(Stop::Problem(problem.clone())),
@@ -186,7 +190,7 @@ impl Entry {
         let is_final = fault.class != Class::Refused;
         let is_busy = of.busy.contains(&&*fault.code) || of.is_not_found(fault);
         self.deletion_answered |= batch_size == 1 && of.is_not_found(fault);
-        if batch_size > 1 && !matches!(fault.class, Class::Expired | Class::Unauthenticated) {
+        if batch_size > 1 && !fault.is_about_credentials() {
             // No refusal says which resource caused it.
             self.batch_limit = batch_size.div_ceil(2);
         } else if !is_final && need == Need::Unprotect && !is_busy {

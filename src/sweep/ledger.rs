@@ -52,12 +52,11 @@ impl<'a> Ledger<'a> {
 
     /// Takes in a whole search for one type: what it does not show is gone.
     pub fn record(&self, of: &'static Type, found: Vec<Found>) {
+        let is_listed = |found: &&Found| found.claim != Claim::Foreign && !matches!(found.phase, Phase::Gone);
+        found.iter().filter(is_listed).for_each(|found| drop(self.target(of, &found.resource.id)));
         let mut shown = BTreeSet::new();
         for found in found {
             let id = found.resource.id.clone();
-            if found.claim != Claim::Foreign && !matches!(found.phase, Phase::Gone) {
-                self.target(of, &id);
-            }
             if let Some(entry) = self.entries(of.name).get_mut(&id) {
                 entry.observe(found);
                 shown.insert(id);

@@ -38,14 +38,15 @@ def test_the_region_comes_from_the_flag_then_the_variables_then_the_profile(sett
     assert [call.region for call in proxy.calls()] == ["us-west-2", "eu-west-1", "eu-west-2", "eu-west-3"]
 
 
-def test_a_profile_supplies_keys_region_and_endpoint(settle, proxy):
+@pytest.mark.parametrize("variable", ["AWS_PROFILE", "AWS_DEFAULT_PROFILE"])
+def test_a_profile_supplies_keys_region_and_endpoint(settle, proxy, variable):
     settle.write_aws_file("config", f"[profile ops]\nregion = eu-north-1\nendpoint_url = {proxy.endpoint.url}\n")
     settle.write_aws_file("credentials", "[ops]\naws_access_key_id = AKIAOPS\naws_secret_access_key = fake\n")
 
     # The flag outranks keys in the environment; the variable does not.
     settle.report(*ONE_CALL, "--profile=ops", env={"AWS_REGION": None})
-    settle.report(*ONE_CALL, env={"AWS_PROFILE": "ops", "AWS_REGION": None})
-    settle.report(*ONE_CALL, env={"AWS_PROFILE": "ops", "AWS_REGION": None, **NO_KEYS})
+    settle.report(*ONE_CALL, env={variable: "ops", "AWS_REGION": None})
+    settle.report(*ONE_CALL, env={variable: "ops", "AWS_REGION": None, **NO_KEYS})
 
     assert [call.access_key for call in proxy.calls()] == ["AKIAOPS", proxy.endpoint.access_key, "AKIAOPS"]
     assert {call.region for call in proxy.calls()} == {"eu-north-1"}

@@ -1,6 +1,8 @@
 """Where credentials come from, and what happens when they are absent, wrong or expire."""
 
 import json
+from datetime import UTC, datetime, timedelta
+from email.utils import format_datetime
 
 import pytest
 
@@ -88,16 +90,33 @@ def test_a_credential_process_that_fails_is_quoted(settle, proxy, clusters):
     assert proxy.calls() == []
 
 
-def test_a_role_is_assumed_once_and_through_a_reset(settle, proxy, clusters):
+@pytest.mark.parametrize(
+    "fault",
+    [faults.RESET, faults.THROTTLE, faults.reply(200), faults.reply(200, "<html>Sign in</html>"), faults.reply(408)],
+    ids=["reset", "throttled", "empty", "web page", "timeout"],
+)
+def test_a_role_is_assumed_once_and_through_a_passing_fault(settle, proxy, clusters, fault):
     settle.write_aws_file("config", ROLE)
     cluster = clusters.create()
-    proxy.inject(faults.RESET, "AssumeRole", times=1)
+    proxy.inject(fault, "AssumeRole", times=1)
 
     settle.report(*TERMINATE, cluster, "--profile=ops")
 
     assert [call.access_key for call in proxy.calls("AssumeRole")] == ["AKIABASE"] * 2
     assert all(call.access_key.startswith("ASIA") for call in proxy.calls("elasticmapreduce:*"))
     assert clusters.state(cluster) == "TERMINATED"
+
+
+def test_a_wrong_clock_is_corrected_while_a_role_is_assumed(settle, proxy, clusters):
+    settle.write_aws_file("config", ROLE)
+    server_time = datetime.now(UTC) - timedelta(days=3)
+    date = {"date": format_datetime(server_time, usegmt=True)}
+    proxy.inject(faults.error(403, "SignatureDoesNotMatch", "Signature not yet current", date), "AssumeRole", times=1)
+
+    settle.report(*TERMINATE, clusters.create(), "--profile=ops", "--dry-run")
+
+    signed = datetime.fromisoformat(proxy.calls("AssumeRole")[-1].headers["x-amz-date"])
+    assert abs(signed - server_time) < timedelta(minutes=15)
 
 
 def test_a_role_that_may_not_be_assumed(settle, proxy, clusters):

@@ -39,6 +39,31 @@ def test_protection_counts_on_a_node_of_a_scaling_group(settle, proxy, aws, clus
     assert proxy.writes() == []
 
 
+def test_protection_is_lifted_from_what_a_node_group_takes_along(settle, proxy, aws, cluster):
+    cluster.nodegroup(with_node=True)
+    [name] = [
+        group["AutoScalingGroupName"] for group in aws.autoscaling.describe_auto_scaling_groups()["AutoScalingGroups"]
+    ]
+    aws.autoscaling.update_auto_scaling_group(AutoScalingGroupName=name, DeletionProtection="prevent-all-deletion")
+    deletion = proxy.inject(faults.HOLD, "DeleteNodegroup")
+    run = settle.start(*cluster.teardown, "--skip-kubernetes", "--disable-protection")
+
+    proxy.wait_for_calls("UpdateAutoScalingGroup")
+    deletion.release()
+
+    run.wait().expect(0)
+
+
+def test_a_reply_that_leaves_out_a_load_balancers_tags_is_no_all_clear(settle, proxy, aws, cluster):
+    balancer = cluster.balancer()
+    empty = "<DescribeTagsResponse><DescribeTagsResult><TagDescriptions/></DescribeTagsResult></DescribeTagsResponse>"
+    omission = proxy.inject(faults.reply(200, empty), "DescribeTags", contains=balancer, times=1)
+
+    report = settle.report(*cluster.teardown, "--skip-kubernetes", "--dry-run")
+
+    assert (omission.hits, report.target(balancer)["status"]) == (1, "planned")
+
+
 def test_protection_holds_in_a_state_in_which_eks_would_not_enforce_it(settle, proxy, cluster):
     cluster.change(deletion_protection=True, status="FAILED")
 

@@ -102,6 +102,33 @@ def test_a_volume_that_a_foreign_instance_uses_is_never_detached(settle, aws, cl
     assert aws.ec2.describe_volumes(VolumeIds=[volume])["Volumes"][0]["State"] == "in-use"
 
 
+def test_a_volume_stays_although_its_foreign_user_lets_go_during_the_run(settle, proxy, aws, cluster):
+    volume, rescuer = cluster.volume(), cluster.instance(tags={"Name": "rescue"})
+    aws.ec2.attach_volume(VolumeId=volume, InstanceId=rescuer, Device="/dev/xvdba")
+    first_write = proxy.inject(faults.HOLD, "CreateTags")
+    run = settle.start(*cluster.teardown, "--skip-kubernetes", "--delete-volumes", "--output=json")
+    first_write.wait_held()
+
+    aws.ec2.detach_volume(VolumeId=volume, InstanceId=rescuer, Device="/dev/xvdba")
+    first_write.release()
+
+    assert rescuer in kept(run.wait().report())[volume]
+    assert volume in inventory(aws)
+
+
+def test_a_node_that_the_first_search_missed_is_no_stranger(settle, proxy, aws, cluster):
+    volume, interface, node = cluster.volume(), cluster.interface([cluster.group]), cluster.instance([cluster.group])
+    aws.ec2.attach_volume(VolumeId=volume, InstanceId=node, Device="/dev/xvdba")
+    aws.ec2.attach_network_interface(NetworkInterfaceId=interface, InstanceId=node, DeviceIndex=1)
+    nothing = "<DescribeInstancesResponse><reservationSet/></DescribeInstancesResponse>"
+    lag = proxy.inject(faults.reply(200, nothing), "DescribeInstances", times=1)
+
+    settle.report(*cluster.teardown, "--skip-kubernetes", "--delete-volumes")
+
+    assert lag.hits == 1
+    assert not cluster.owned & set(inventory(aws))
+
+
 def test_keep_skips_a_kind_and_what_it_depends_on(settle, aws, cluster):
     group, target = cluster.security_group(), cluster.target_group()
     balancer, template = cluster.balancer([group], target), cluster.launch_template()
@@ -122,6 +149,37 @@ def test_keeping_instances_keeps_what_would_take_them_along(settle, cluster):
 
     assert cluster.network.live() == nodes
     assert set(kept(report)) >= set(nodes)
+
+
+def test_a_kept_node_keeps_the_group_of_its_second_interface(settle, aws, cluster):
+    node, group = cluster.instance([cluster.group]), cluster.security_group()
+    interface = cluster.interface([group])
+    aws.ec2.attach_network_interface(NetworkInterfaceId=interface, InstanceId=node, DeviceIndex=1)
+
+    report = settle.report(*cluster.teardown, "--skip-kubernetes", "--keep", "ec2:instance")
+
+    assert {node, interface, group} <= set(kept(report))
+
+
+def test_what_auto_mode_would_take_along_keeps_the_cluster(settle, proxy, cluster):
+    proxy.inject(faults.set_json("/cluster/computeConfig", {"enabled": True}), "DescribeCluster")
+    balancer, provider = cluster.balancer(tags={"eks:eks-cluster-name": cluster.name}), cluster.oidc_provider()
+
+    report = settle.report(*cluster.teardown, "--skip-kubernetes", "--keep", "elbv2:load-balancer")
+
+    assert {balancer, cluster.name, provider} <= set(kept(report))
+    assert proxy.calls("DeleteCluster") == []
+
+
+def test_nodes_stay_when_their_kept_groups_may_not_be_searched(settle, proxy, cluster):
+    nodegroup = cluster.nodegroup(with_node=True)
+    nodes = cluster.network.live()
+    proxy.inject(faults.DENY, "DescribeAutoScalingGroups")
+
+    report = settle.report(*cluster.teardown, "--skip-kubernetes", "--keep", "autoscaling:group")
+
+    assert cluster.network.live() == nodes
+    assert {nodegroup, *nodes} <= set(kept(report))
 
 
 def test_a_kept_node_group_keeps_its_cluster_working(settle, aws, cluster):
@@ -148,6 +206,14 @@ def test_keep_skips_a_search_that_is_denied(settle, proxy, aws, cluster):
     settle.report(*cluster.teardown, "--skip-kubernetes", "--keep", "iam:instance-profile,iam:oidc-provider")
 
     assert cluster.owned & set(inventory(aws)) == {profile}
+
+
+def test_kept_security_groups_need_no_search_for_rules_either(settle, proxy, aws, cluster):
+    proxy.inject(faults.DENY, "DescribeSecurityGroups")
+
+    settle.report(*cluster.teardown, "--skip-kubernetes", "--keep", "ec2:security-group")
+
+    assert cluster.name not in inventory(aws)
 
 
 def test_a_mistyped_kind_is_refused_with_the_known_ones(settle, proxy):

@@ -75,3 +75,9 @@ def test_a_list_that_cannot_be_read_or_is_too_long(settle, proxy):
     assert "16 MiB" in settle.usage_error(*FROM_FILE, "-", stdin=b"\n" * (16 * 2**20 + 1))
     assert "100,000" in settle.usage_error(*FROM_FILE, "-", stdin=b"".join(b"j-%d\n" % n for n in range(100_001)))
     assert proxy.calls() == []
+
+
+def test_every_list_that_is_given_is_read(settle, tmp_path):
+    (tmp_path / "first").write_text(A)
+
+    assert planned_ids(settle, "first", "--from-file=-", stdin=B.encode()) == [A, B]

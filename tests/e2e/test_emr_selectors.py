@@ -133,6 +133,8 @@ def test_with_no_terminal_it_takes_yes(settle, proxy, clusters):
         (["--match-tag=team="], "empty"),
         (["--match-tag=team"], "KEY=VALUE"),
         (["--exclude-tag="], "empty"),
+        (["--exclude-tag=keep,prod"], "repeat the flag"),
+        (["j-2AXXXXXXGAPLF", "j-3BYYYYYYHBQMG", "--max-targets=1"], "--max-targets (1)"),
         (["--older-than=7"], "unit"),
         (["--match-name=etl", "j-2AXXXXXXGAPLF"], "not both"),
     ],
@@ -140,3 +142,9 @@ def test_with_no_terminal_it_takes_yes(settle, proxy, clusters):
 def test_a_selector_that_could_take_too_much_is_refused(settle, proxy, arguments, cause):
     assert cause in settle.usage_error(*TERMINATE, *arguments, "--yes")
     assert proxy.calls() == []
+
+
+def test_of_two_ages_both_must_match(settle, clusters):
+    clusters.create()
+
+    assert settle.report(*TERMINATE, "--older-than=7d", "--older-than=0s", "--dry-run").targets() == []

@@ -130,6 +130,18 @@ def test_a_wrong_clock_is_corrected_from_the_servers(settle, proxy, bucket):
     assert bucket.get("key") == b"data"
 
 
+@pytest.mark.parametrize(("ending", "code"), [("printf tail", 0), ("exec >&-; sleep 0.5; exit 1", 1)])
+def test_a_stream_loses_nothing_when_its_first_part_starts_over(settle, proxy, bucket, ending, code):
+    # The producer is slower than the refusal, so a read of the second part would be under way.
+    script = f"head -c {PART + 1000} /dev/zero; sleep 0.5; {ending}"
+    refusal = proxy.inject(faults.error(400, "InvalidArgument", "unknown checksum"), "UploadPart", times=1)
+
+    settle.report("s3", "put", bucket.url("dump"), SMALL_PARTS, "--exec", "--", "sh", "-c", script, code=code)
+
+    assert refusal.hits == 1
+    assert bucket.contents() == ({} if code else {"dump": bytes(PART + 1000) + b"tail"})
+
+
 @pytest.mark.parametrize("size", [1000, PART + 1000], ids=["whole", "in parts"])
 def test_damage_is_caught_where_a_store_ignores_checksums(settle, proxy, bucket, tmp_path, size):
     data = content(size)

@@ -3,6 +3,7 @@
 The faults last until after the run has ended, so a run that waited for AWS would never stop.
 """
 
+import os
 import signal
 import subprocess
 
@@ -66,6 +67,20 @@ def test_the_event_stream_still_ends_with_the_report(settle, proxy, emulator):
 
     assert (last["type"], last["exit_code"]) == ("report", 143)
     assert [(target["state"], target["changed"]) for target in last["targets"]] == [(None, False)]
+
+
+@pytest.mark.parametrize(
+    "command", [("emr", "terminate", "--from-file"), ("eks", "teardown", "shop", "--yes", "--terraform-state")]
+)
+def test_a_signal_while_the_input_is_still_being_read_gets_its_report(settle, proxy, tmp_path, command):
+    os.mkfifo(tmp_path / "pipe")
+    run = settle.start("--output=json", *command, "pipe")
+
+    # Opening a pipe returns once its reader has opened it too.
+    with (tmp_path / "pipe").open("w"):
+        report = interrupted(run, signal.SIGTERM)
+
+    assert report.targets() == proxy.calls() == []
 
 
 def test_a_stream_that_is_cut_short_is_not_committed_and_leaves_no_parts(settle, proxy, aws):

@@ -102,6 +102,29 @@ def test_the_display_shows_states_time_and_retries_and_leaves_only_the_result(se
     assert COLOUR.search(terminal.raw)
 
 
+@pytest.mark.parametrize(("ending", "code"), [("", 0), (CTRL_C, 130)])
+def test_keys_pressed_during_the_display_leave_no_trace(settle, emulator, clusters, ending, code):
+    emulator.configure(emr_termination_seconds=NEVER)
+
+    with Terminal(settle, *TERMINATE, clusters.create()) as terminal:
+        terminal.wait_for("0 of 1 settled", "TERMINATING")
+        terminal.type(f"hurry\n\n{ending}")
+        if not ending:
+            emulator.skip_ahead()
+        screen = terminal.wait().expect(code).stderr
+        assert terminal.echoes
+
+    assert "settled" not in screen
+    assert "hurry" not in screen
+
+
+def test_many_targets_get_counts_in_place_of_a_line_each(settle, clusters):
+    ids = [clusters.create() for _ in range(41)]
+
+    with Terminal(settle, *TERMINATE, *ids, env={"TERM": "dumb"}) as terminal:
+        assert ": WAITING" not in terminal.wait().expect(0).stderr
+
+
 def test_many_targets_fit_a_small_screen(settle, proxy, emulator, clusters):
     emulator.configure(emr_termination_seconds=NEVER)
     ids = [clusters.create() for _ in range(50)]

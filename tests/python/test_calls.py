@@ -188,6 +188,7 @@ def test_wrong_arguments_are_refused_before_any_call(proxy):
         (UsageError, terminate, [UNKNOWN_CLUSTER], {"timeout": timedelta(seconds=-1)}),
         (UsageError, terminate, [["j-" + "A" * 100] * 100_000], {}),
         (UsageError, terminate, [], {"from_file": "-"}),
+        (TypeError, terminate, [], {"from_file": f"{UNKNOWN_CLUSTER}\n"}),
         (UsageError, terminate, [], {"older_than": 7, "yes": True}),
         (UsageError, terminate, [], {"older_than": "7d", "match_tag": {}, "yes": True}),
         (UsageError, terminate, [], {"older_than": "7d", "match_name": iter([]), "yes": True}),

@@ -10,6 +10,7 @@ from support.minio import Minio
 from support.minio_fixtures import *  # noqa: F403
 from support.proxy import Proxy
 from support.s3 import PART, SMALL_PARTS, Bucket, content, numbered_files, write_file, write_tree
+from support.waiting import wait_for
 
 NO_KEYS = {"AWS_ACCESS_KEY_ID": None, "AWS_SECRET_ACCESS_KEY": None}
 LARGE = content(2 * PART + 1)
@@ -49,6 +50,20 @@ def test_a_role_that_only_writes_gets_a_receipt_and_a_warning(settle, minio, buc
         assert "s3:GetObject" in str(report.warnings())
 
     assert bucket.contents() == TREE | {"file": b"ours"}
+
+
+def test_one_unreadable_key_does_not_excuse_the_rest_from_being_read(settle, proxy, bucket, tmp_path):
+    write_tree(tmp_path / "tree", {"a": b"secret"} | {f"b{number}": b"open" for number in range(8)})
+    proxy.inject(faults.DENY, "ListObjectsV2")
+    proxy.inject(faults.DENY, "HeadObject", contains="/up/a")
+    later = proxy.inject(faults.HOLD, "PutObject", contains="/up/b")
+    run = settle.start("s3", "put", "tree", bucket.url("up/"), "--recursive", "--output=jsonl")
+
+    wait_for(lambda: "ReadBackDenied" in run.stdout, "the first object to be given up on")
+    later.release()
+
+    targets = run.wait().expect(0).events[-1]["targets"]
+    assert [target["evidence"]["level"] for target in targets] == ["receipt"] + ["read-back"] * 8
 
 
 def test_a_role_that_only_writes_resends_after_a_lost_reply(settle, proxy, minio, bucket, put_file):

@@ -243,6 +243,16 @@ def test_a_rerun_with_other_headers_does_not_finish_the_old_upload(settle, proxy
     assert bucket.uploads() == []
 
 
+def test_a_file_that_no_longer_needs_parts_leaves_none_behind(settle, proxy, bucket, command, tmp_path):
+    interrupt(settle, proxy, command)
+    write_file(tmp_path / "large", b"small now")
+
+    settle.report(*command)
+
+    assert bucket.get("large") == b"small now"
+    assert bucket.uploads() == records(settle.home / ".cache") == []
+
+
 def test_a_record_serves_only_its_own_bucket(settle, proxy, aws, bucket, command):
     interrupt(settle, proxy, command)
     other = Bucket(aws)

@@ -106,6 +106,10 @@ class Terminal:
             error.add_note(self.text)
             raise
 
+    @property
+    def echoes(self) -> bool:
+        return bool(termios.tcgetattr(self._master)[3] & termios.ECHO)
+
     def type(self, keys: str) -> None:
         os.write(self._master, keys.encode())
 

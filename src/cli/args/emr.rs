@@ -26,7 +26,7 @@ pub struct Terminate {
     ids: Vec<String>,
     /// Read ids from a list, a JSON array or a table; - is stdin
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
-    pub from_file: Option<PathBuf>,
+    pub from_file: Vec<PathBuf>,
     /// The table's column that holds the ids
     #[arg(long, value_name = "NAME", requires = "from_file")]
     column: Option<String>,
@@ -51,15 +51,16 @@ pub struct Terminate {
     exclude_tag: Vec<(String, Option<String>)>,
     /// Take clusters made longer ago than this, such as 7d
     #[arg(long, value_name = "DURATION", value_parser = values::duration_with_unit, help_heading = SELECTORS)]
-    older_than: Option<Duration>,
+    older_than: Vec<Duration>,
     /// Also take clusters that are starting or running steps
     #[arg(long, help_heading = SELECTORS)]
     include_busy: bool,
-    /// Refuse to act if more clusters match
-    #[arg(long, value_name = "COUNT", default_value_t = 20, help_heading = SELECTORS)]
-    max_targets: usize,
+    /// Refuse to act on more clusters than this [default: 20 for selectors, no limit for ids]
+    #[arg(long, value_name = "COUNT", help_heading = SELECTORS)]
+    max_targets: Option<usize>,
 }
 
+const MOST_MATCHES: usize = 20;
 const SELECTORS: &str = "Selectors, in place of ids (all must match)";
 
 fn required_tag(text: &str) -> Result<(String, String), String> {
@@ -69,6 +70,8 @@ fn required_tag(text: &str) -> Result<(String, String), String> {
 fn excluded_tag(text: &str) -> Result<(String, Option<String>), String> {
     match text {
         "" => Err("the key is empty".into()),
+        // Read as one tag, a list would protect none of those that it names.
+        _ if text.contains(',') => Err("give one tag, without commas, and repeat the flag for more".into()),
         _ if text.contains('=') => required_tag(text).map(|(key, value)| (key, Some(value))),
         _ => Ok((text.into(), None)),
     }
@@ -76,8 +79,9 @@ fn excluded_tag(text: &str) -> Result<(String, Option<String>), String> {
 
 impl Terminate {
     pub fn request(self, global: &Global) -> Result<Request, String> {
-        let named = !self.ids.is_empty() || self.from_file.is_some();
-        let by_more_than_name = !self.match_tag.is_empty() || !self.exclude_tag.is_empty() || self.older_than.is_some();
+        let named = !self.ids.is_empty() || !self.from_file.is_empty();
+        let by_more_than_name =
+            !self.match_tag.is_empty() || !self.exclude_tag.is_empty() || !self.older_than.is_empty();
         let selects = by_more_than_name || !self.match_name.is_empty();
         let options = Options {
             disable_protection: self.disable_protection,
@@ -98,8 +102,8 @@ impl Terminate {
                 names: self.match_name,
                 tags: self.match_tag,
                 excluded_tags: self.exclude_tag,
-                older_than: self.older_than,
-                max_targets: self.max_targets,
+                older_than: self.older_than.into_iter().max(),
+                max_targets: self.max_targets.unwrap_or(MOST_MATCHES),
             }),
             (true, false) => Choice::Named(self.clusters()?),
         };
@@ -117,11 +121,15 @@ impl Terminate {
                 }
             }
         }
-        if let Some(path) = &self.from_file {
+        for path in &self.from_file {
             let text = text_file::read(path, id_list::MOST_BYTES)?;
             let listed = id_list::parse(&text, self.column.as_deref());
             clusters.extend(listed.map_err(|why| format!("{}: {why}", text_file::name(path)))?);
         }
-        id_list::without_repeats(clusters)
+        let clusters = id_list::without_repeats(clusters)?;
+        match self.max_targets.filter(|&most| clusters.len() > most) {
+            Some(most) => Err(format!("{} clusters are named, more than --max-targets ({most})", clusters.len())),
+            None => Ok(clusters),
+        }
     }
 }

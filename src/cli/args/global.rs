@@ -37,7 +37,7 @@ pub struct Global {
     /// The profile in the AWS config files
     #[arg(long, global = true)]
     pub profile: Option<String>,
-    /// Send every call to this address
+    /// Send the command's calls to this address
     #[arg(long, global = true, value_name = "URL", value_hint = ValueHint::Url)]
     pub endpoint_url: Option<String>,
     /// Trust these PEM certificates in place of the system's

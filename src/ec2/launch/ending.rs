@@ -5,7 +5,7 @@ use crate::ec2::marks;
 use crate::ec2::preparation::Made;
 use crate::ec2::teardown::{Rollback, roll_back};
 use crate::engine::{Mode, Stop};
-use crate::report::{Exit, Problem, Target};
+use crate::report::{Problem, Target};
 use crate::sweep::Connect;
 use crate::sweep::ec2::{group, instance, template};
 
@@ -79,8 +79,6 @@ impl Launch<'_> {
         if !(self.outcome_unknown || cannot_see) {
             return stop;
         }
-        let problem = stop.problem();
-        let message = format!("Instances were asked for, but the result could not be seen. {}", problem.message);
-        Problem { message, exit: Exit::Unconfirmed, ..problem }.into()
+        stop.problem().hiding_result_of("Instances were asked for").into()
     }
 }

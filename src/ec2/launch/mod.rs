@@ -200,7 +200,10 @@ impl Goal for Launch<'_> {
 
     fn judge(&mut self, Sight { templates, mut groups, mut instances }: Sight) -> Result<Verdict<Step>, Stop> {
         let template = templates.into_iter().find(|template| template.label == marks::resource_name(self.name));
-        groups.retain(|group| group.tag(marks::LAUNCH) == Some(self.name));
+        // A process with other options may have left its group, having lost the race for the template.
+        groups.retain(|group| {
+            group.tag(marks::LAUNCH) == Some(self.name) && (template.is_none() || self.check_options(group).is_ok())
+        });
         instances.retain(|instance| instance.tag(marks::LAUNCH) == Some(self.name) || self.roster.knows(&instance.id));
         if self.template().is_none() {
             let live = instances.iter().filter(|instance| !is_dead(instance) && instance.tag(marks::OPTIONS).is_some());

@@ -10,7 +10,7 @@ use crate::ec2::marks;
 use crate::ec2::orders::{Attempt, Orders};
 use crate::ec2::roster::{LONGEST_LAG, Roster};
 use crate::ec2::shortfall::{self, Cause};
-use crate::engine::{Class, Fault, Next, Stop};
+use crate::engine::{Fault, Next, Stop};
 use crate::sweep::ec2::{CREATE_TAGS, template};
 
 /// A terminated instance stays listed about this long.
@@ -71,7 +71,7 @@ impl Launch<'_> {
                 self.take_refusal(&attempt, *fault)?
             }
             Err(stop) => {
-                self.outcome_unknown |= stop.fault().is_none_or(Fault::may_have_applied);
+                self.outcome_unknown |= stop.may_have_applied();
                 return Err(stop);
             }
         }
@@ -109,7 +109,7 @@ impl Launch<'_> {
             self.preparation.start_over();
             (self.orders, self.noted) = (Orders::new(self.spec, self.run.grace), None);
             self.roster = Roster::new(self.run, self.finder.cloud.region(), self.name);
-        } else if matches!(fault.class, Class::Expired | Class::Unauthenticated) {
+        } else if fault.is_about_credentials() {
             return Err(Box::new(fault).into());
         } else {
             // Had an earlier call with this token been carried out, its reply would have been replayed.

@@ -5,7 +5,7 @@ use aws_sdk_elasticloadbalancingv2::types::{LoadBalancer, LoadBalancerAttribute}
 
 use super::{Kind, target_group};
 use crate::aws::{self, Sdk, Session};
-use crate::engine::{Api, Page, Reply};
+use crate::engine::{Api, Fault, Page, Reply};
 use crate::sweep::ec2::{group, instance};
 use crate::sweep::{Calls, Details, Protection, Query, Resource, Type};
 
@@ -34,6 +34,7 @@ pub static KIND: Kind = Kind { depends_on: &[group::NAME, target_group::NAME], .
 pub(super) const fn kind(of: &'static Type) -> Kind {
     Kind {
         is_candidate: |scope, resource| scope.may_hold(resource),
+        goes_with: |scope, resource| scope.cluster_of(resource).filter(|_| scope.is_by_auto_mode(resource)),
         after: &[instance::NAME],
         ..Kind::new(of, |_| Some(Query::All), |scope, resource| scope.claim_in_vpc(resource))
     }
@@ -49,10 +50,15 @@ pub(super) async fn with_tags(elb: &Elb, mut batch: Vec<Resource>) -> Reply<Vec<
     let arns = batch.iter().map(|resource| resource.id.clone()).collect();
     let output = elb.reply(elb.client.describe_tags().set_resource_arns(Some(arns)).send().await)?;
     for resource in &mut batch {
-        let own = output.tag_descriptions().iter().filter(|tags| tags.resource_arn() == Some(&resource.id));
-        resource.tags = aws::tags(own.flat_map(|tags| tags.tags()).map(|tag| (tag.key(), tag.value())));
+        let own = output.tag_descriptions().iter().find(|tags| tags.resource_arn() == Some(&resource.id));
+        resource.tags = aws::tags(own.ok_or_else(lacks_tags)?.tags().iter().map(|tag| (tag.key(), tag.value())));
     }
     Ok(batch)
+}
+
+/// ELB lists even a resource without tags, so one that a reply leaves out must not pass for unmarked.
+pub(super) fn lacks_tags() -> Box<Fault> {
+    Fault::incomplete("entry for a resource that was asked about")
 }
 
 struct Balancers(Elb);

@@ -44,9 +44,10 @@ impl Calls for Balancers {
     async fn details(&self, mut batch: Vec<Resource>) -> Reply<Vec<Resource>> {
         let names = batch.iter().map(|balancer| balancer.id.clone()).collect();
         let output = self.0.reply(self.0.client.describe_tags().set_load_balancer_names(Some(names)).send().await)?;
-        for balancer in &mut batch {
-            let own = output.tag_descriptions().iter().filter(|tags| tags.load_balancer_name() == Some(&balancer.id));
-            balancer.tags = aws::tags(own.flat_map(|tags| tags.tags()).map(|tag| (Some(tag.key()), tag.value())));
+        for resource in &mut batch {
+            let own = output.tag_descriptions().iter().find(|tags| tags.load_balancer_name() == Some(&resource.id));
+            let tags = own.ok_or_else(balancer::lacks_tags)?.tags();
+            resource.tags = aws::tags(tags.iter().map(|tag| (Some(tag.key()), tag.value())));
         }
         Ok(batch)
     }

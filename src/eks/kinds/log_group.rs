@@ -19,8 +19,11 @@ pub static TYPE: Type = Type {
     })
 };
 
-pub static KIND: Kind =
-    Kind { after: &[instance::NAME], ..Kind::new(&TYPE, |scope| Some(Query::Named(name(scope))), claim) };
+pub static KIND: Kind = Kind {
+    serves_kept: |scope, _| scope.for_kept_cluster(),
+    after: &[instance::NAME],
+    ..Kind::new(&TYPE, |scope| Some(Query::Named(name(scope))), claim)
+};
 
 fn name(scope: &Scope) -> String {
     format!("/aws/eks/{}/cluster", scope.name)

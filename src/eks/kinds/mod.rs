@@ -22,7 +22,7 @@ pub mod volume;
 use super::kubernetes;
 use super::scope::Scope;
 use super::teardown::Round;
-use crate::sweep::{Claim, Phase, Query, Resource, Type};
+use crate::sweep::{Claim, Phase, Query, Ref, Resource, Type};
 
 pub struct Kind {
     pub of: &'static Type,
@@ -31,6 +31,10 @@ pub struct Kind {
     /// Whether one is worth the call for its details.
     pub(super) is_candidate: fn(&Scope, &Resource) -> bool,
     pub(super) claim: fn(&Scope, &Resource) -> Claim,
+    /// Why one of the cluster's must stay for the sake of something that is kept, where no link between them shows it.
+    pub(super) serves_kept: fn(&Scope, &Resource) -> Option<&'static str>,
+    /// What would take one along, where that thing's own description does not say so.
+    pub(super) goes_with: fn(&Scope, &Resource) -> Option<Ref>,
     /// May hold back one that would be ready by its own state.
     pub(super) phase: fn(&Scope, &Resource, Phase) -> Phase,
     /// The security group whose users must be known to judge one.
@@ -51,6 +55,8 @@ impl Kind {
             query,
             is_candidate: |_, _| true,
             claim,
+            serves_kept: |_, _| None,
+            goes_with: |_, _| None,
             phase: |scope, resource, phase| scope.left_to_eks(resource, phase),
             group_in_question: None,
             round: Round::Main,
@@ -86,10 +92,9 @@ pub fn named(name: &str) -> Option<&'static Kind> {
     ALL.iter().copied().find(|kind| kind.of.name == name)
 }
 
-/// Everything that `--keep` can name. Rules stay or go with the groups that they name.
+/// Everything that `--keep` can name. Rules go with the groups that they name, and Kubernetes objects with the cluster.
 pub fn names() -> impl Iterator<Item = &'static str> {
-    let objects = kubernetes::ENTRANCES.iter().chain(&kubernetes::NODE_POOLS).map(|of| of.name);
-    ALL.iter().map(|kind| kind.of.name).filter(|name| *name != rule::NAME).chain(objects)
+    ALL.iter().map(|kind| kind.of.name).filter(|name| *name != rule::NAME)
 }
 
 /// A round's steps, each listed later than those it comes after.

@@ -22,6 +22,7 @@ pub static TYPE: Type = Type {
 };
 
 pub static KIND: Kind = Kind {
+    serves_kept: |scope, _| scope.for_kept_cluster(),
     after: &[interface::NAME],
     ..Kind::new(&TYPE, |scope| scope.fact(cluster::ISSUER).map(|_| Query::All), claim)
 };

@@ -28,8 +28,12 @@ pub static KIND: Kind = Kind {
     phase: |scope, rule, phase| owned_group(scope, rule).map_or(phase, |group| security_group::phase(scope, &group)),
     group_in_question: Some(owned_group),
     round: Round::Groups,
-    ..Kind::new(&TYPE, |scope| (!scope.vpcs.is_empty()).then(|| Query::InVpcs(scope.vpcs.clone())), claim)
+    ..Kind::new(&TYPE, query, claim)
 };
+
+fn query(scope: &Scope) -> Option<Query> {
+    (!scope.vpcs.is_empty() && !scope.keeps(group::NAME)).then(|| Query::InVpcs(scope.vpcs.clone()))
+}
 
 fn owned_group(scope: &Scope, rule: &Resource) -> Option<String> {
     rule.rules

@@ -50,5 +50,7 @@ fn is_foreign(scope: &Scope, user: &Resource) -> bool {
         && !scope.cluster_gone
         && user.state != "available"
         && scope.going.iter().any(|(kind, _)| *kind == fargate_profile::NAME);
-    !(is_balancer || may_be_pod || user.state == "detaching" || matches!(interface::claim(scope, user), Claim::Ours(_)))
+    let is_to_go = matches!(interface::claim(scope, user), Claim::Ours(_))
+        && scope.keeping(&(interface::KIND.of.name, user.id.clone())).is_none();
+    !(is_balancer || may_be_pod || user.state == "detaching" || is_to_go)
 }

@@ -23,7 +23,7 @@ static LIST: Api = Api::read("kubernetes", "KubernetesList");
 static DELETE: Api = Api::write("kubernetes", "KubernetesDelete");
 
 fn reason_to_keep(scope: &Scope, of: &ObjectType, object: &Object) -> Option<String> {
-    if let Some(kept) = of.takes_along.iter().chain([&of.name]).find(|kind| scope.keeps(kind)) {
+    if let Some(kept) = of.takes_along.iter().find(|kind| scope.keeps(kind)) {
         return Some(format!("{kept} is kept, and deleting this would remove some"));
     }
     let relations = || of.takes_along.iter().filter_map(|kind| scope.relations.get(kind));
@@ -173,8 +173,10 @@ impl<'a> Clearance<'a> {
 
     /// An object that is still there shares the fate of its cluster.
     pub fn close(&self, cluster_row: &Target) {
-        for (target, _) in self.rows.borrow().values().filter(|(target, _)| target.is_open()) {
+        for (target, _) in self.rows.borrow().values() {
             match cluster_row.status() {
+                Some(Status::Confirmed) if target.status() == Some(Status::Kept) => target.saw("gone with the cluster"),
+                _ if !target.is_open() => {}
                 _ if self.run.mode == Mode::DryRun => target.plan(),
                 Some(Status::Confirmed) => {
                     target.saw("gone with the cluster");

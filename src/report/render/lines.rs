@@ -17,8 +17,9 @@ const WARNINGS_PER_CODE: usize = 5;
 pub struct Narrator {
     verbose: bool,
     states: bool,
-    state_lines: usize,
+    targets: usize,
     began: Instant,
+    paused: Option<Instant>,
     retries: HashMap<String, Instant>,
     warnings: HashMap<String, usize>,
 }
@@ -28,8 +29,9 @@ impl Narrator {
         Self {
             verbose,
             states,
-            state_lines: 0,
+            targets: 0,
             began: Instant::now(),
+            paused: None,
             retries: HashMap::new(),
             warnings: HashMap::new(),
         }
@@ -42,11 +44,7 @@ impl Narrator {
         match *event {
             // That a resource is there at all is no news: the plan or the report lists it.
             Event::State { state: "present", previous: None, .. } if !self.verbose => None,
-            Event::State { id, state, .. } if self.states || self.verbose => {
-                self.state_lines += 1;
-                if self.holds_back_states() {
-                    return None;
-                }
+            Event::State { id, state, .. } if self.verbose || (self.states && !self.holds_back_states()) => {
                 Some(format!("{} {}: {}", stamp(), escaped(id), escaped(state)))
             }
             Event::Retry { action, reason, wait_s, .. } if self.verbose || (!live && self.is_news(action)) => {
@@ -67,9 +65,19 @@ impl Narrator {
         }
     }
 
-    /// Past so many changes of state, counts take their place.
+    pub fn note_target(&mut self) {
+        self.targets += 1;
+    }
+
+    /// Stops or restarts the clock of the stamps.
+    pub fn pause(&mut self, paused: bool) {
+        self.began +=
+            std::mem::replace(&mut self.paused, paused.then(Instant::now)).map_or(Duration::ZERO, |at| at.elapsed());
+    }
+
+    /// With many targets, counts take the place of each one's changes of state.
     pub fn holds_back_states(&self) -> bool {
-        !self.verbose && self.state_lines > 3 * MOST_LISTED
+        !self.verbose && self.targets > MOST_LISTED
     }
 
     fn is_news(&mut self, action: &str) -> bool {

@@ -6,6 +6,7 @@ use console::{Term, truncate_str};
 use indicatif::{HumanBytes, ProgressBar, ProgressDrawTarget, ProgressStyle};
 use tokio::time::Instant;
 
+use super::echo::Silence;
 use super::text::{DIM, YELLOW, duration, escaped, status_style};
 use super::{UPLOAD, table};
 use crate::report::{Board, Event, Status, TargetReport};
@@ -15,13 +16,14 @@ const RETRY_SHOWN_FOR: Duration = Duration::from_secs(2);
 
 pub struct Display {
     bar: Option<ProgressBar>,
+    silence: Option<Silence>,
     colored: bool,
     retry: Option<(String, Instant)>,
 }
 
 impl Display {
     pub fn new(colored: bool) -> Self {
-        Self { bar: None, colored, retry: None }
+        Self { bar: None, silence: None, colored, retry: None }
     }
 
     pub fn note(&mut self, event: &Event) {
@@ -40,6 +42,7 @@ impl Display {
 
     pub fn clear(&mut self) {
         self.bar.take().iter().for_each(ProgressBar::finish_and_clear);
+        self.silence = None;
     }
 
     pub fn draw(&mut self, board: &Board) {
@@ -60,6 +63,7 @@ impl Display {
         if !self.colored {
             message = anstream::adapter::strip_str(&message).to_string();
         }
+        self.silence.get_or_insert_with(Silence::begin);
         let bar = self.bar.get_or_insert_with(|| ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr()));
         let (done, seconds) = (board.transfer.done(), board.elapsed().as_secs_f64());
         let rate = (done as f64 / seconds).max(1.0);

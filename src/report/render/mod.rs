@@ -1,5 +1,6 @@
 //! Turns events and the report into output: results on stdout, progress on stderr.
 
+mod echo;
 mod lines;
 mod live;
 mod table;
@@ -10,6 +11,7 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::time::Duration;
 
 use anstream::{AutoStream, ColorChoice};
+pub use echo::restore_echo;
 pub use table::place;
 pub use text::{duration, escaped};
 use tokio::time::{Instant, sleep};
@@ -108,6 +110,7 @@ impl Renderer {
     /// Takes the display off the screen for a prompt, or puts it back.
     pub fn pause(&self, paused: bool) {
         self.paused.set(paused);
+        self.narrator.borrow_mut().pause(paused);
         self.display.iter().for_each(|display| display.borrow_mut().clear());
     }
 
@@ -176,6 +179,10 @@ impl Sink for Renderer {
         {
             self.say(&text::wrapped(&line, "  ", table::width(&io::stderr())));
         }
+    }
+
+    fn added(&self) {
+        self.narrator.borrow_mut().note_target();
     }
 
     fn call(&self, action: &str, outcome: &str, took: Duration) {

@@ -10,7 +10,7 @@ use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
 use aws_smithy_runtime_api::client::result::SdkError;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 
-use crate::aws::{Arn, Session, causes, fault_from};
+use crate::aws::{Arn, Session, causes};
 use crate::engine::{Class, Fault, Reply};
 
 const MOST_MOVES: u32 = 3;
@@ -77,7 +77,7 @@ impl Follower {
         if let Some(opening) =
             causes.filter_map(|cause| cause.downcast_ref::<SdkError<CreateSessionError, HttpResponse>>()).last()
         {
-            let fault = fault_from(opening);
+            let fault = self.session.fault(opening);
             return Err(Fault::new(fault.class, &fault.code, format!("s3express:CreateSession: {}", fault.message)));
         }
         self.session.reply(outcome).map_err(|mut fault| {
