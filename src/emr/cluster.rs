@@ -61,7 +61,6 @@ impl Tracked {
             batch_limit: IDS_PER_CALL,
             accepted: None,
             reply_lost: false,
-
             unprotected: false,
             still_protected: Streak::default(),
             busy: Streak::default(),

@@ -112,9 +112,10 @@ async fn matching(
         run.board.warn("NoMatch", format!("No active cluster in {} matches the selectors.", cloud.region));
     }
     let mut taken = Vec::new();
-    for cluster in matches {
-        let target = run.board.add(KIND, &cluster.id, cloud.region, "terminate");
-        target.edit(|row| row.why = Some(format!("{:?} matches the selectors", cluster.name)));
+    let targets: Vec<_> =
+        matches.iter().map(|cluster| run.board.add(KIND, &cluster.id, cloud.region, "terminate")).collect();
+    for (cluster, target) in matches.into_iter().zip(targets) {
+        target.edit(|row| row.why = Some(format!("{:?} matches", cluster.name)));
         let mut tracked = Tracked::new(&cluster.id, target);
         tracked.observe(cluster, request.options);
         if tracked.target.is_open() {

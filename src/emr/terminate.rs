@@ -15,6 +15,9 @@ use crate::engine::{Class, Fault, Goal, Mode, Next, Run, Stop, Verdict};
 /// A cluster that must be idle is ended on a look no older than this, the wait for its call's turn aside.
 const LOOK_IS_FRESH: Duration = Duration::from_secs(1);
 
+/// Calls that wait their turn under the quota are sent for this long before the next look.
+const LONGEST_WITHOUT_LOOK: Duration = Duration::from_secs(10);
+
 pub struct Termination<'a> {
     run: &'a Run,
     emr: &'a dyn Emr,
@@ -22,6 +25,8 @@ pub struct Termination<'a> {
     options: Options,
     clusters: Vec<Tracked>,
     survey: Survey<'a>,
+    /// The latest denial, which holds for at least one cluster of its call.
+    denial: Option<Fault>,
 }
 
 pub struct Batch {
@@ -40,12 +45,15 @@ impl<'a> Termination<'a> {
         options.drain &= run.mode == Mode::Apply;
         // Draining can take hours, and protection should not be found only after that.
         clusters.iter_mut().for_each(|cluster| cluster.needs_describing = options.drain && cluster.protected.is_none());
-        Self { run, emr, region, options, clusters, survey: Survey::new(run, emr) }
+        Self { run, emr, region, options, clusters, survey: Survey::new(run, emr), denial: None }
     }
 
     pub async fn finish(mut self) {
         let run = self.run;
         let outcome = run.converge(&mut self).await;
+        if let (Err(Stop::Deadline), Some(denial)) = (&outcome, &self.denial) {
+            run.board.fail(denial.problem());
+        }
         for cluster in self.clusters.iter().filter(|cluster| cluster.target.is_open()) {
             match &outcome {
                 Ok(()) if cluster.fresh || cluster.is_ending() => cluster.target.plan(),
@@ -78,8 +86,16 @@ impl<'a> Termination<'a> {
             Need::Terminate => self.run.write(&TERMINATE_JOB_FLOWS, &targets, || self.emr.terminate(&ids)).await,
         };
         let may_have_applied = outcome.as_ref().err().is_none_or(Stop::may_have_applied);
+        if let Some(denial) = outcome.as_ref().err().filter(|stop| stop.is_denial()).and_then(Stop::fault)
+            && self.denial.replace(denial.clone()).is_none()
+            && ids.len() > 1
+        {
+            let message = format!("{}; so each cluster of that call is tried alone.", denial.problem().message);
+            self.run.board.warn("BatchDenied", message);
+        }
         for &index in &batch.members {
             let cluster = &mut self.clusters[index];
+            cluster.target.waiting_for(None);
             match (&outcome, batch.need) {
                 (Ok(()), Need::Unprotect) => cluster.unprotected = true,
                 (Ok(()), Need::Terminate) => cluster.accepted = Some(Instant::now()),
@@ -151,7 +167,11 @@ impl Goal for Termination<'_> {
     async fn act(&mut self, batches: Self::Step) -> Result<Next, Stop> {
         let (mut next, mut passing) = (Next::AfterPause, None);
         let (must_be_idle, looked) = (self.options.only_idle || self.options.drain, Instant::now());
-        for batch in batches.iter().take_while(|_| !must_be_idle || looked.elapsed() < LOOK_IS_FRESH) {
+        for &index in batches.iter().skip(1).flat_map(|batch| &batch.members) {
+            self.clusters[index].target.waiting_for(Some("its turn under EMR's quota".into()));
+        }
+        let limit = if must_be_idle { LOOK_IS_FRESH } else { LONGEST_WITHOUT_LOOK };
+        for batch in batches.iter().take_while(|_| looked.elapsed() < limit) {
             match self.send(batch).await {
                 Ok(()) => next = Next::Now,
                 Err(stop) => match stop.refusal() {

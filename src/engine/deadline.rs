@@ -23,18 +23,25 @@ pub struct Deadline {
     began: Cell<Instant>,
     progressed: Cell<Instant>,
     replied: Cell<bool>,
-    asking: Cell<bool>,
-    awaiting_input: Cell<bool>,
+    asking: Cell<usize>,
+    awaiting_input: Cell<usize>,
     cause: Cell<Option<String>>,
     passed: CancellationToken,
 }
 
-/// Clears a flag when the wait that raised it ends, however it ends.
-pub struct Raised<'a>(&'a Cell<bool>);
+/// Counts a wait for as long as it lasts, however it ends.
+pub struct Waiting<'a>(&'a Cell<usize>);
 
-impl Drop for Raised<'_> {
+impl<'a> Waiting<'a> {
+    fn among(waits: &'a Cell<usize>) -> Self {
+        waits.set(waits.get() + 1);
+        Self(waits)
+    }
+}
+
+impl Drop for Waiting<'_> {
     fn drop(&mut self) {
-        self.0.set(false);
+        self.0.set(self.0.get() - 1);
     }
 }
 
@@ -61,14 +68,12 @@ impl Deadline {
     }
 
     /// Stops the clock while the operator is asked; `restart` then gives the run its whole time.
-    pub fn while_asking(&self) -> Raised<'_> {
-        self.asking.set(true);
-        Raised(&self.asking)
+    pub fn while_asking(&self) -> Waiting<'_> {
+        Waiting::among(&self.asking)
     }
 
-    pub fn while_awaiting_input(&self) -> Raised<'_> {
-        self.awaiting_input.set(true);
-        Raised(&self.awaiting_input)
+    pub fn while_awaiting_input(&self) -> Waiting<'_> {
+        Waiting::among(&self.awaiting_input)
     }
 
     pub fn restart(&self) {
@@ -101,7 +106,7 @@ impl Deadline {
     pub async fn watch(&self, progress: impl Fn() -> u64) {
         let mut last_progress = progress();
         loop {
-            if std::mem::replace(&mut last_progress, progress()) != last_progress || self.awaiting_input.get() {
+            if std::mem::replace(&mut last_progress, progress()) != last_progress || self.awaiting_input.get() > 0 {
                 self.progressed.set(Instant::now());
             }
             let (began, progressed) = (self.began.get(), self.progressed.get());
@@ -112,7 +117,7 @@ impl Deadline {
             ];
             let mut pause = CHECK_EVERY;
             for (limit, since, cause) in limits {
-                let Some(limit) = limit.filter(|_| !self.asking.get()) else { continue };
+                let Some(limit) = limit.filter(|_| self.asking.get() == 0) else { continue };
                 let left = limit.saturating_sub(since.elapsed());
                 if left.is_zero() {
                     return self.end(format!("{cause} {}.", duration(limit)));

@@ -90,7 +90,7 @@ impl Run {
                     signalled = Some(exit);
                     self.deadline.end("The run was interrupted.".into());
                 }
-                () = self.deadline.watch(|| self.board.settled.get() + self.board.transfer.done()) => {}
+                () = self.deadline.watch(|| self.board.settled.get() + self.board.transfer.activity()) => {}
             }
             sleep(WIND_DOWN).await;
         };
@@ -144,7 +144,7 @@ impl Run {
         self.within_deadline(sleep(duration)).await
     }
 
-    /// Waits for a producer, which is no stall however long it takes.
+    /// Waits for a producer or for a file to be read, which is no stall however long it takes.
     pub async fn await_input<T>(&self, input: impl Future<Output = T>) -> Result<T, Stop> {
         let _awaiting = self.deadline.while_awaiting_input();
         self.within_deadline(input).await

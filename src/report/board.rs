@@ -17,7 +17,7 @@ pub trait Sink {
     fn event(&self, event: &Event);
 
     /// A target was added, which is no event until something is known of it.
-    fn added(&self) {}
+    fn added(&self, _kind: &'static str) {}
 
     /// One attempt at a call, for `--verbose`.
     fn call(&self, _action: &str, _outcome: &str, _took: Duration) {}
@@ -28,6 +28,8 @@ pub trait Sink {
 pub struct Transfer {
     /// Bytes sent or found to be in place, each counted once however often it was sent.
     pub bytes_done: Arc<AtomicU64>,
+    /// Bytes that were sent anew and still count as progress.
+    pub bytes_resent: Arc<AtomicU64>,
     pub bytes_total: Cell<Option<u64>>,
     pub sent: Cell<u64>,
     pub skipped: Cell<u64>,
@@ -36,6 +38,11 @@ pub struct Transfer {
 impl Transfer {
     pub fn done(&self) -> u64 {
         self.bytes_done.load(Ordering::Relaxed)
+    }
+
+    /// Grows for as long as the upload has not stalled.
+    pub fn activity(&self) -> u64 {
+        self.done() + self.bytes_resent.load(Ordering::Relaxed)
     }
 }
 
@@ -97,7 +104,7 @@ impl Board {
 
     /// Adds a target, which is `unconfirmed` until something else is recorded.
     pub fn add(self: &Rc<Self>, kind: &'static str, id: &str, region: &str, action: &'static str) -> Target {
-        self.sink.added();
+        self.sink.added(kind);
         let mut rows = self.rows.borrow_mut();
         rows.push(Some(TargetReport {
             kind,

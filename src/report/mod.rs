@@ -6,7 +6,7 @@ mod evidence;
 mod model;
 pub mod render;
 
-pub use board::{Board, Sink, Target};
+pub use board::{Board, Sink, Target, Transfer};
 pub use event::{Event, schema};
 pub use evidence::{Evidence, InstanceEvidence, Level, ObjectEvidence};
 pub use model::{Exit, Problem, Report, RunStatus, Status, TargetReport, TerraformAdvice, Warning};

@@ -107,8 +107,8 @@ pub trait Store {
     async fn head(&self, key: &str, with_checksums: bool) -> Reply<Option<Stored>>;
     async fn list(&self, range: &ListRange) -> Reply<Page<(String, Stored)>>;
     async fn tags(&self, key: &str) -> Reply<Tags>;
-    /// What the ACL grants to groups, as in `AllUsers:READ`.
-    async fn group_grants(&self, key: &str) -> Reply<BTreeSet<String>>;
+    /// What the ACL grants to others than the owner, as in `AllUsers:READ` or `Account:FULL_CONTROL`.
+    async fn grants(&self, key: &str) -> Reply<BTreeSet<String>>;
     async fn put(
         &self,
         object: NewObject<'_>,

@@ -1,6 +1,7 @@
 //! What all the uploads of a run share, and how they call the store.
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -62,7 +63,7 @@ impl<'a> Bucket<'a> {
     }
 
     pub fn meter(&self) -> Meter {
-        Meter::new(&self.run.board.transfer.bytes_done)
+        Meter::new(&self.run.board.transfer)
     }
 
     pub fn is_write_only(&self) -> bool {
@@ -219,9 +220,22 @@ impl<'a> Bucket<'a> {
             )?;
         }
         if hold && let Some(acl) = &wanted.acl {
-            let grants = self.persist(&GET_OBJECT_ACL, || self.store.group_grants(key)).await;
-            hold = or_unknown(grants.map(|grants| grants == settings::group_grants(acl)))?;
+            let grants = self.persist(&GET_OBJECT_ACL, || self.store.grants(key)).await;
+            hold = or_unknown(grants.map(|grants| self.acl_holds(acl, &grants)))?;
         }
         Ok(hold)
+    }
+
+    /// A bucket's owner gets no grant on an object that is its own, and an ACL does not say whose the bucket is.
+    fn acl_holds(&self, acl: &str, grants: &BTreeSet<String>) -> bool {
+        let may_be_owners = grants.is_empty() && acl.starts_with("bucket-owner-");
+        if may_be_owners {
+            let message = format!(
+                "Unchanged objects that grant nothing to others were not sent again. That is {acl} if the bucket's \
+                 account owns them; if another account does, --force applies the ACL."
+            );
+            self.run.board.warn("AclAssumed", message);
+        }
+        may_be_owners || *grants == settings::grants(acl)
     }
 }

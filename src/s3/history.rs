@@ -50,6 +50,8 @@ pub struct History {
     looked: bool,
     /// The object that this run is to replace.
     old: Option<Stored>,
+    /// Whether that object is this run's own write, which arrived damaged.
+    old_is_ours: bool,
     /// Whether a write got no clear reply.
     pub lost: bool,
     pub receipt: Option<Receipt>,
@@ -100,6 +102,7 @@ impl History {
     /// The store took the write, but not whole, so that object is the one to replace.
     pub fn note_damaged(&mut self, receipt: Receipt, size: u64) {
         self.old = Some(Stored { size, etag: receipt.etag, version_id: receipt.version_id, ..Stored::default() });
+        self.old_is_ours = true;
     }
 
     pub fn decide(&mut self, seen: &Seen, rules: Rules) -> Result<Decision, Problem> {
@@ -180,6 +183,7 @@ impl History {
         rules: Rules,
     ) -> Result<Decision, Problem> {
         let is_old = self.is_old(stored);
+        let is_own_damage = is_old && self.old_is_ours;
         let never = rules.overwrite == Overwrite::Never;
         if content == Likeness::Same {
             let must_send = rules.overwrite == Overwrite::Always && is_old && !rules.wait_only;
@@ -188,7 +192,7 @@ impl History {
             }
         } else if rules.wait_only {
             return Ok(Decision::Wait("the source's content to be there"));
-        } else if never {
+        } else if never && !is_own_damage {
             let unknown = content == Likeness::Unknown;
             return Err(
                 self.occupied(if unknown { "an object with no checksum to compare" } else { "other content" }, unknown)
@@ -205,7 +209,8 @@ impl History {
         if is_old && self.is_contested(rules) {
             return Ok(Decision::Wait("the object that the write met to become visible"));
         }
-        let is_resend = self.lost || self.contested.is_some();
+        let is_resend = self.lost || self.contested.is_some() || never;
+        self.old_is_ours = is_own_damage;
         self.old = Some(Stored { detail: None, ..stored.clone() });
         Ok(Decision::Send(stored.etag.clone().filter(|_| is_resend).map_or(Condition::Always, Condition::IfEtag)))
     }

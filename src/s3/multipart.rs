@@ -73,7 +73,11 @@ impl<'a> Multipart<'a> {
                 self.discard(target).await;
             }
         }
-        let Some(upload) = &self.upload else { return Err(Stop::Deadline) };
+        // A store completes whatever parts it is given, and their checksum would be right for them.
+        let Some(upload) = self.upload.as_ref().filter(|upload| upload.stored_size() == content.size) else {
+            let message = "Some parts were not sent, so nothing was committed.";
+            return Err(Problem::failed("PartsMissing", message, "This is a bug in settle; please report it.").into());
+        };
         content.check_unchanged()?;
         content.learn_crc(upload.whole_crc())?;
         let (receipt, whole) = upload.complete(condition, target).await?;
@@ -92,6 +96,7 @@ impl<'a> Multipart<'a> {
             None => self.open(content.size, part_size, target).await?,
         };
         let upload = &*self.upload.insert(upload);
+        upload.take_up();
         self.has_sent = true;
         let missing = (1..=count as i32).filter(|&number| !upload.has_part(number));
         let sent = futures::stream::iter(missing)

@@ -1,6 +1,6 @@
 //! The goal: one key holds the source's content.
 
-use super::api::{Condition, Integrity, NewObject, PUT_OBJECT, Receipt, Stored};
+use super::api::{Condition, Integrity, NewObject, PUT_OBJECT, Receipt, Stored, UPLOAD_PART};
 use super::bucket::{Bucket, Sight};
 use super::content::{Content, Likeness};
 use super::dialect::arrived_whole;
@@ -121,7 +121,7 @@ impl<'a> Object<'a> {
         let content = if !has_checksum && self.is_our_write(&stored) {
             Likeness::Same
         } else {
-            match self.bucket.run.within_deadline(self.content.compare(&stored)).await?? {
+            match self.bucket.run.await_input(self.content.compare(&stored)).await?? {
                 // Our own write would show its CRC, so this is another's, and without proof it counts as different.
                 Likeness::Unknown if has_checksum => Likeness::Different,
                 likeness => likeness,
@@ -179,16 +179,16 @@ impl<'a> Object<'a> {
             let transfer = &self.bucket.run.board.transfer;
             let count = if self.target.changed() == Some(true) { &transfer.sent } else { &transfer.skipped };
             count.set(count.get() + 1);
-        }
-        if self.multipart.as_ref().is_none_or(|multipart| !multipart.has_sent()) && self.content.can_be_read() {
-            self.meter.reach(self.content.size);
+            if self.multipart.as_ref().is_none_or(|multipart| !multipart.has_sent()) && self.content.can_be_read() {
+                self.meter.reach(self.content.size);
+            }
         }
     }
 
     /// Returns the receipt, and whether it shows that the bytes arrived whole.
     async fn put(&mut self, condition: &Condition) -> Result<(Receipt, Option<bool>), Stop> {
         let (bucket, with_md5) = (self.bucket, !self.bucket.dialect.checks_crc());
-        bucket.run.within_deadline(self.content.hash(with_md5.then_some(Algorithm::Md5))).await??;
+        bucket.run.await_input(self.content.hash(with_md5.then_some(Algorithm::Md5))).await??;
         let piece = self.content.piece().await?.ok_or_else(cannot_resend)?;
         let object = new_object(bucket, self.key, self.content.path());
         let send = async |crc: bool, condition: &Condition| {
@@ -223,15 +223,18 @@ impl<'a> Object<'a> {
         Err(Fault::new(Class::Again, "UploadNotKept", why).into())
     }
 
-    async fn after_refusal(&mut self, fault: Box<Fault>) -> Result<Next, Stop> {
+    async fn after_refusal(&mut self, fault: Box<Fault>, condition: &Condition) -> Result<Next, Stop> {
         let conflict = fault.code == "ConditionalRequestConflict";
         // Complete may state its error inside a 200 reply.
-        if fault.status == Some(412) || matches!(&*fault.code, "PreconditionFailed" | "NoSuchKey") {
+        let condition_failed = fault.status == Some(412)
+            || fault.code == "PreconditionFailed"
+            || (fault.code == "NoSuchKey" && matches!(condition, Condition::IfEtag(_)));
+        if condition_failed && fault.api.is_some_and(|api| api.name != UPLOAD_PART.name) {
             self.history.note_contested();
             return Ok(Next::Now);
         }
         match &mut self.multipart {
-            Some(multipart) if conflict || matches!(&*fault.code, "NoSuchUpload" | "InvalidPart") => {
+            Some(multipart) if conflict || matches!(&*fault.code, "NoSuchUpload" | "NoSuchKey" | "InvalidPart") => {
                 multipart.discard(&self.target).await;
                 self.restart("the store lost its parts")
             }
@@ -289,6 +292,9 @@ impl Goal for Object<'_> {
             !self.content.can_be_read() && self.multipart.as_ref().is_some_and(|multipart| !multipart.is_open());
         match (decision?, seen) {
             (Decision::Confirm, Seen::Present { stored, settings_hold, .. }) => {
+                if self.history.lost && self.history.receipt.is_none() {
+                    self.content.check_unchanged()?;
+                }
                 if !settings_hold {
                     self.target
                         .warn("SettingsNotShown", "The content is in place, but not with all that the flags ask for.");
@@ -340,7 +346,7 @@ impl Goal for Object<'_> {
                 self.history.lost = true;
                 self.restart("the store showed no checksum for it")
             }
-            Err(Stop::Fault(fault)) if !fault.is_passing() => self.after_refusal(fault).await,
+            Err(Stop::Fault(fault)) if !fault.is_passing() => self.after_refusal(fault, &condition).await,
             Err(stop) => Err(stop),
         }
     }

@@ -14,6 +14,7 @@ use tokio::time::{Instant, Sleep, sleep_until};
 
 use super::digest::{Algorithm, Hasher};
 use crate::engine::Pulse;
+use crate::report::Transfer;
 
 pub const CHUNK: u64 = 256 << 10;
 
@@ -103,16 +104,36 @@ fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
 #[derive(Clone, Debug)]
 pub struct Meter {
     total: Arc<AtomicU64>,
-    furthest: Arc<AtomicU64>,
+    total_resent: Arc<AtomicU64>,
+    own: Arc<Sent>,
+}
+
+#[derive(Debug, Default)]
+struct Sent {
+    furthest: AtomicU64,
+    in_all_attempts: AtomicU64,
 }
 
 impl Meter {
-    pub fn new(total: &Arc<AtomicU64>) -> Self {
-        Self { total: total.clone(), furthest: Arc::default() }
+    /// A slow resend is no stall, but a piece that is sent again and again is one.
+    const SENDINGS_THAT_COUNT: u64 = 4;
+
+    pub fn new(transfer: &Transfer) -> Self {
+        Self { total: transfer.bytes_done.clone(), total_resent: transfer.bytes_resent.clone(), own: Arc::default() }
+    }
+
+    /// One attempt has sent `bytes` more of a piece of `size`, up to `position`.
+    fn note_sent(&self, bytes: u64, position: u64, size: u64) {
+        let is_resend = position <= self.own.furthest.load(Ordering::Relaxed);
+        if self.own.in_all_attempts.fetch_add(bytes, Ordering::Relaxed) < Self::SENDINGS_THAT_COUNT * size && is_resend
+        {
+            self.total_resent.fetch_add(bytes, Ordering::Relaxed);
+        }
+        self.reach(position);
     }
 
     pub fn reach(&self, position: u64) {
-        let before = self.furthest.fetch_max(position, Ordering::Relaxed);
+        let before = self.own.furthest.fetch_max(position, Ordering::Relaxed);
         self.total.fetch_add(position.saturating_sub(before), Ordering::Relaxed);
     }
 }
@@ -178,7 +199,7 @@ impl Body for Payload {
             this.turn = None;
         }
         this.sent += chunk.size();
-        this.meter.reach(this.sent);
+        this.meter.note_sent(chunk.size(), this.sent, this.piece.size());
         this.pulse.beat();
         // Hashing has just brought these bytes into the page cache, so the read does not wait for the disk.
         Poll::Ready(Some(chunk.read().map(Frame::data)))
@@ -201,11 +222,21 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn bodies_share_the_limit_and_a_resend_counts_once() {
-        let (piece, total) = (Piece::Memory(vec![7; 50_000].into()), Arc::default());
+        let (piece, total) = (Piece::Memory(vec![7; 50_000].into()), Transfer::default());
         let (meter, limit, began) = (Meter::new(&total), Arc::new(Bandwidth::new(10_000)), Instant::now());
         let send = || Payload::new(&piece, &meter, &Pulse::default(), Some(limit.clone())).collect();
         let (first, second) = tokio::join!(send(), send());
         assert!([first, second].into_iter().all(|body| body.unwrap().to_bytes() == piece.read().unwrap()));
-        assert_eq!((began.elapsed().as_secs(), total.load(Ordering::Relaxed)), (10, 50_000));
+        assert_eq!((began.elapsed().as_secs(), total.done()), (10, 50_000));
+    }
+
+    #[tokio::test]
+    async fn only_the_first_few_resends_count_against_a_stall() {
+        let (piece, total) = (Piece::Memory(vec![7; 100].into()), Transfer::default());
+        let meter = Meter::new(&total);
+        for activity in [100, 200, 300, 400, 400, 400] {
+            Payload::new(&piece, &meter, &Pulse::default(), None).collect().await.unwrap();
+            assert_eq!(total.activity(), activity);
+        }
     }
 }

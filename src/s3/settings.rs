@@ -64,12 +64,14 @@ impl Settings {
     }
 }
 
-/// What a canned ACL grants to groups.
-pub fn group_grants(acl: &str) -> BTreeSet<String> {
+/// What a canned ACL grants to others than the object's owner: a group, or some other account.
+pub fn grants(acl: &str) -> BTreeSet<String> {
     let grants: &[&str] = match acl {
         "public-read" => &["AllUsers:READ"],
         "public-read-write" => &["AllUsers:READ", "AllUsers:WRITE"],
         "authenticated-read" => &["AuthenticatedUsers:READ"],
+        "aws-exec-read" | "bucket-owner-read" => &["Account:READ"],
+        "bucket-owner-full-control" => &["Account:FULL_CONTROL"],
         _ => &[],
     };
     grants.iter().map(|&grant| grant.into()).collect()

@@ -29,8 +29,6 @@ struct Producer<'a> {
     child: Option<Child>,
     size: u64,
     count: u64,
-    /// How many reads have begun. One that is dropped midway takes its bytes with it.
-    reads: u64,
     ended: bool,
     /// The digests of all that has been read: the CRC, and what the object already there can be compared by.
     algorithms: Vec<Algorithm>,
@@ -62,17 +60,7 @@ impl<'a> Producer<'a> {
             #[cfg(test)]
             Stream::Memory(bytes) => Box::new(io::Cursor::new(bytes.clone())),
         };
-        Ok(Self {
-            bucket,
-            output,
-            child,
-            size: 0,
-            count: 0,
-            reads: 0,
-            ended: false,
-            algorithms: Vec::new(),
-            hashers: Vec::new(),
-        })
+        Ok(Self { bucket, output, child, size: 0, count: 0, ended: false, algorithms: Vec::new(), hashers: Vec::new() })
     }
 
     fn next_size(&self) -> u64 {
@@ -86,7 +74,6 @@ impl<'a> Producer<'a> {
 
     /// The next part, which is short or empty only at the end. The end counts only if the producer succeeded.
     async fn next(&mut self) -> Result<Piece, Stop> {
-        self.reads += 1;
         let (run, wanted) = (self.bucket.run, self.next_size());
         let mut bytes = Vec::new();
         bytes.try_reserve_exact(wanted as usize).map_err(|error| read_failure(&io::Error::other(error)))?;
@@ -165,10 +152,10 @@ pub async fn receive<'a>(
         }
         return Ok(Object::new(bucket, key, target.clone(), producer.into_content(), None));
     }
-    let object = new_object(bucket, key, None);
+    let (object, mut first) = (new_object(bucket, key, None), Some(first));
     loop {
         let upload = Upload::create(bucket, object).await?;
-        match send_parts(&upload, &mut producer, first.clone()).await {
+        match send_parts(&upload, &mut producer, &mut first).await {
             Ok(()) => {
                 let sent = Multipart::of_stream(bucket, object, upload);
                 return Ok(Object::new(bucket, key, target.clone(), producer.into_content(), Some(sent))
@@ -176,7 +163,7 @@ pub async fn receive<'a>(
             }
             Err(stop) => {
                 upload.abort(target).await;
-                if producer.reads > 1 || !upload.may_have_refused_crc(&stop) {
+                if first.is_none() || !upload.may_have_refused_crc(&stop) {
                     return Err(stop);
                 }
                 bucket.dialect.note_crc_refused();
@@ -185,11 +172,12 @@ pub async fn receive<'a>(
     }
 }
 
-async fn send_parts(upload: &Upload<'_>, producer: &mut Producer<'_>, first: Piece) -> Result<(), Stop> {
+/// Takes `first` away before it reads on, since a read that is cut short loses bytes and rules out a new start.
+async fn send_parts(upload: &Upload<'_>, producer: &mut Producer<'_>, first: &mut Option<Piece>) -> Result<(), Stop> {
     let source = &Content::of_digests(0, Vec::new());
-    let mut in_flight = FuturesUnordered::new();
-    in_flight.push(upload.store_part(1, first, source));
-    // Until the store has shown that it takes the checksum, the first part must be able to start over.
+    let mut in_flight: FuturesUnordered<_> =
+        first.iter().map(|piece| upload.store_part(1, piece.clone(), source)).collect();
+    // Until the store has shown that it takes the checksum, the first part goes alone.
     let mut room = usize::from(!upload.crc || producer.bucket.dialect.checks_crc());
     let mut outcome = Ok(());
     while outcome.is_ok() && !producer.ended {
@@ -198,6 +186,7 @@ async fn send_parts(upload: &Upload<'_>, producer: &mut Producer<'_>, first: Pie
             room = room.max(1);
             continue;
         }
+        *first = None;
         room = (MEMORY / producer.next_size()).saturating_sub(1).max(1) as usize;
         let piece = {
             let mut reading = std::pin::pin!(producer.next_hashed());

@@ -84,6 +84,10 @@ impl<'a> Upload<'a> {
         self.abandoned.set(true);
     }
 
+    pub fn take_up(&self) {
+        self.abandoned.set(false);
+    }
+
     pub fn is_abandoned(&self) -> bool {
         self.abandoned.get()
     }
@@ -107,7 +111,7 @@ impl<'a> Upload<'a> {
         let with_md5 = !self.crc_echoed || found.is_some_and(|part| part.crc.is_none());
         let algorithms = &[Algorithm::Crc64Nvme, Algorithm::Md5][..1 + usize::from(with_md5)];
         let digests =
-            bucket.run.within_deadline(piece.digests(algorithms)).await?.map_err(|error| source.failure(&error))?;
+            bucket.run.await_input(piece.digests(algorithms)).await?.map_err(|error| source.failure(&error))?;
         let crc = digests.first().and_then(|crc| digest::crc_from(crc));
         let md5 = digests.get(1).and_then(|md5| md5[..].try_into().ok());
         let is_ours = |part: &&Part| {
@@ -147,6 +151,10 @@ impl<'a> Upload<'a> {
             self.parts.borrow_mut().insert(number, Part { number, size, etag, crc });
         }
         Ok(())
+    }
+
+    pub fn stored_size(&self) -> u64 {
+        self.parts.borrow().values().map(|part| part.size).sum()
     }
 
     pub fn whole_crc(&self) -> u64 {

@@ -230,7 +230,7 @@ impl Store for Client {
         self.1.read(("tags", key), |_| Ok(self.0.keys.borrow()[key].current.now().unwrap().settings.tags.clone())).await
     }
 
-    async fn group_grants(&self, key: &str) -> Reply<BTreeSet<String>> {
+    async fn grants(&self, key: &str) -> Reply<BTreeSet<String>> {
         self.1.read(("acl", key), |_| Ok(BTreeSet::new())).await
     }
 

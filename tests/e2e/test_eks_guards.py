@@ -143,6 +143,18 @@ def test_on_a_terminal_the_name_must_be_typed_after_the_plan(settle, proxy, aws,
     assert cluster.name not in inventory(aws)
 
 
+def test_a_long_plan_says_a_shared_reason_once_and_ends_in_totals(settle, cluster):
+    templates = [cluster.launch_template() for _ in range(45)]
+
+    with Terminal(settle, "eks", "teardown", cluster.name, "--skip-kubernetes") as terminal:
+        screen = terminal.wait_for("type its name")
+
+    assert all(template in screen for template in templates)
+    assert screen.count("younger than the cluster") == 1
+    assert screen.splitlines()[-2] == "In all: 48 to delete"
+    assert terminal.overflowing == []
+
+
 @pytest.mark.parametrize("name", ["", "shop*", "shop/web", f"arn:aws:eks:us-east-1:{ACCOUNT}:nodegroup/shop/web/1"])
 def test_what_cannot_name_a_cluster_is_wrong_usage(settle, proxy, name):
     settle.run("eks", "teardown", name, "--yes").expect(2)

@@ -1,6 +1,7 @@
 """`emr terminate` through a broken network, refusals and crashes."""
 
 import json
+import signal
 
 import pytest
 
@@ -177,3 +178,16 @@ def test_a_rerun_finishes_what_a_killed_run_began(settle, proxy, emulator, clust
 
     assert sum(target["changed"] for target in report.targets()) == 2
     assert sorted(id for call in proxy.writes() if call.applied for id in call.params["JobFlowIds"]) == sorted(ids)
+
+
+def test_a_denial_is_reported_although_the_run_ends_before_each_cluster_has_met_it(settle, proxy, clusters):
+    ids = [clusters.create() for _ in range(3)]
+    proxy.inject(faults.DENY, "TerminateJobFlows", times=1)
+    alone = proxy.inject(faults.HOLD, "TerminateJobFlows")
+    run = settle.start("emr", "terminate", *ids, "--output=json")
+    alone.wait_held()
+
+    report = run.stop(signal.SIGTERM).report(143)
+
+    assert "TerminateJobFlows" in report["error"]["hint"]
+    assert "BatchDenied" in str(report.warnings())

@@ -163,3 +163,58 @@ def test_no_overwrite_holds_where_a_store_ignores_conditions(settle, proxy, buck
     settle.report("s3", "put", "-", bucket.url("key"), "--no-overwrite", stdin=b"ours", code=1)
 
     assert bucket.get("key") == b"theirs"
+
+
+@pytest.mark.parametrize("call", ["UploadPart", "CompleteMultipartUpload"])
+def test_a_store_that_calls_a_lost_upload_no_such_key_still_gets_every_part(settle, proxy, bucket, tmp_path, call):
+    write_file(tmp_path / "file", content(2 * PART + 1))
+    loss = proxy.inject(faults.error(404, "NoSuchKey"), call, skip=int(call == "UploadPart"), times=1)
+
+    settle.report("s3", "put", "file", bucket.url(), SMALL_PARTS, "--concurrency=1", "--no-read-back")
+
+    assert (loss.hits, len(proxy.calls("CreateMultipartUpload"))) == (1, 2)
+    assert bucket.get("file") == content(2 * PART + 1)
+
+
+def test_no_overwrite_replaces_its_own_damaged_write(settle, proxy, bucket):
+    proxy.inject(faults.request_headers(remove=["x-amz-checksum-*", "x-amz-sdk-checksum-*", "content-md5"]))
+    proxy.inject(faults.reply_headers(remove=["x-amz-checksum-*"]))
+    damage = proxy.inject(faults.FLIP_BYTE, "PutObject", times=1)
+
+    settle.report("s3", "put", "-", bucket.url("key"), "--no-overwrite", stdin=content(1000))
+
+    assert (damage.hits, bucket.get("key")) == (1, content(1000))
+    assert "if-match" in proxy.writes()[-1].headers
+
+
+def test_a_file_that_changes_during_a_write_whose_reply_is_lost_fails(settle, proxy, bucket, tmp_path):
+    write_file(tmp_path / "file", b"half")
+    write = proxy.inject(faults.HOLD, "PutObject", times=1)
+    proxy.inject(faults.LOST_REPLY, "PutObject", times=1)
+    run = settle.start("--output=json", "s3", "put", "file", bucket.url())
+    write.wait_held()
+
+    write_file(tmp_path / "file", b"half and the rest")
+    write.release()
+
+    assert run.wait().report(1).target()["error"]["code"] == "SourceChanged"
+
+
+def test_a_grant_to_another_account_is_not_private(settle, bucket):
+    bucket.put("key", b"data", GrantRead=f'id="{"a" * 64}"')
+    put = ("s3", "put", "-", bucket.url("key"))
+
+    assert settle.report(*put, "--acl=private", stdin=b"data").target()["changed"] is True
+    assert settle.report(*put, "--acl=private", stdin=b"data").target()["changed"] is False
+    assert "AclAssumed" in str(settle.report(*put, "--acl=bucket-owner-full-control", stdin=b"data").warnings())
+
+
+def test_a_large_file_in_a_tree_is_counted_once(settle, bucket, tmp_path):
+    files = numbered_files(16) | {"large": content(PART + 1)}
+    write_tree(tmp_path / "tree", files)
+
+    events = (
+        settle.run("--output=jsonl", "s3", "put", "tree", "--recursive", bucket.url(), SMALL_PARTS).expect(0).events
+    )
+
+    assert [event for event in events if event["type"] == "progress"][-1]["bytes_done"] == sum(map(len, files.values()))

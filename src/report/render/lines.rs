@@ -5,19 +5,20 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::table::MOST_LISTED;
-use super::text::{YELLOW, duration, escaped};
+use super::text::{YELLOW, duration, escaped, shortened};
 use crate::report::Event;
 
 /// During an outage many calls fail in the same way; that is said this often.
 const REPEAT_RETRY_AFTER: Duration = Duration::from_secs(5);
 /// A warning that many targets share is printed for this many of them.
 const WARNINGS_PER_CODE: usize = 5;
+const MOST_NARRATED: usize = 20;
 
 pub struct Narrator {
     verbose: bool,
     states: bool,
-    targets: usize,
+    /// How many targets there are of each kind.
+    targets: HashMap<&'static str, usize>,
     began: Instant,
     paused: Option<Instant>,
     retries: HashMap<String, Instant>,
@@ -29,7 +30,7 @@ impl Narrator {
         Self {
             verbose,
             states,
-            targets: 0,
+            targets: HashMap::new(),
             began: Instant::now(),
             paused: None,
             retries: HashMap::new(),
@@ -38,14 +39,15 @@ impl Narrator {
     }
 
     /// The line for an event, if it deserves one. The `live` display shows retries itself.
-    pub fn line(&mut self, event: &Event, live: bool) -> Option<String> {
+    pub fn line(&mut self, event: &Event, live: bool, width: Option<usize>) -> Option<String> {
         let began = self.began;
         let stamp = || format!("[{:>5}]", duration(began.elapsed()));
         match *event {
             // That a resource is there at all is no news: the plan or the report lists it.
             Event::State { state: "present", previous: None, .. } if !self.verbose => None,
-            Event::State { id, state, .. } if self.verbose || (self.states && !self.holds_back_states()) => {
-                Some(format!("{} {}: {}", stamp(), escaped(id), escaped(state)))
+            Event::State { kind, id, state, .. } if self.verbose || (self.states && !self.is_numerous(kind)) => {
+                let room = width.map_or(usize::MAX, |width| width.saturating_sub(state.len() + 12).max(24));
+                Some(format!("{} {}: {}", stamp(), shortened(&escaped(id), room), escaped(state)))
             }
             Event::Retry { action, reason, wait_s, .. } if self.verbose || (!live && self.is_news(action)) => {
                 Some(format!("{} {action}: {}; retrying in {wait_s:.1}s", stamp(), escaped(reason)))
@@ -65,8 +67,8 @@ impl Narrator {
         }
     }
 
-    pub fn note_target(&mut self) {
-        self.targets += 1;
+    pub fn note_target(&mut self, kind: &'static str) {
+        *self.targets.entry(kind).or_default() += 1;
     }
 
     /// Stops or restarts the clock of the stamps.
@@ -75,9 +77,13 @@ impl Narrator {
             std::mem::replace(&mut self.paused, paused.then(Instant::now)).map_or(Duration::ZERO, |at| at.elapsed());
     }
 
-    /// With many targets, counts take the place of each one's changes of state.
+    fn is_numerous(&self, kind: &str) -> bool {
+        self.targets.get(kind).is_some_and(|&count| count > MOST_NARRATED)
+    }
+
+    /// With many targets of a kind, counts take the place of each one's changes of state.
     pub fn holds_back_states(&self) -> bool {
-        !self.verbose && self.targets > MOST_LISTED
+        !self.verbose && self.targets.keys().any(|kind| self.is_numerous(kind))
     }
 
     fn is_news(&mut self, action: &str) -> bool {

@@ -7,11 +7,12 @@ use indicatif::{HumanBytes, ProgressBar, ProgressDrawTarget, ProgressStyle};
 use tokio::time::Instant;
 
 use super::echo::Silence;
-use super::text::{DIM, YELLOW, duration, escaped, status_style};
+use super::text::{DIM, YELLOW, duration, escaped, shortened, status_style};
 use super::{UPLOAD, table};
 use crate::report::{Board, Event, Status, TargetReport};
 
 const MOST_ROWS: usize = 30;
+const LONGEST_EXAMPLE: usize = 60;
 const RETRY_SHOWN_FOR: Duration = Duration::from_secs(2);
 
 pub struct Display {
@@ -59,12 +60,14 @@ impl Display {
         };
         lines.extend(self.retry.iter().filter(|(_, until)| Instant::now() < *until).map(|(line, _)| line.clone()));
         let lines: Vec<_> = lines.iter().map(|line| truncate_str(line, width - 2, "…")).collect();
-        let mut message = lines.join("\n");
+        let mut message = lines.join(if board.command == UPLOAD { "\n  " } else { "\n" });
         if !self.colored {
             message = anstream::adapter::strip_str(&message).to_string();
         }
         self.silence.get_or_insert_with(Silence::begin);
-        let bar = self.bar.get_or_insert_with(|| ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr()));
+        // Every setter would draw, so they are held to one a second and `force_draw` does it.
+        let bar =
+            self.bar.get_or_insert_with(|| ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr_with_hz(1)));
         let (done, seconds) = (board.transfer.done(), board.elapsed().as_secs_f64());
         let rate = (done as f64 / seconds).max(1.0);
         let template = match (board.command, board.transfer.bytes_total.get()) {
@@ -119,7 +122,7 @@ fn target_lines(board: &Board, room: usize, width: usize) -> Vec<String> {
         let state = target.waiting_for.as_ref().map_or(state.into(), |what| {
             if state == "present" { format!("waiting for {what}") } else { format!("{state}, waiting for {what}") }
         });
-        let id = table::shortened(&escaped(&target.id), width.saturating_sub(kind_width + 24).max(16));
+        let id = shortened(&escaped(&target.id), width.saturating_sub(kind_width + 24).max(16));
         lines.push(format!("{branch} {:kind_width$} {id} {style}{}{style:#}", target.kind, escaped(&state)));
     }
     if total > targets.len() {
@@ -161,7 +164,7 @@ pub fn heartbeat(board: &Board) -> String {
         pending += usize::from(is_pending(target));
         if is_pending(target) && examples.len() < 3 {
             let state = target.waiting_for.as_deref().or(target.state.as_deref()).unwrap_or("not seen yet");
-            examples.push(format!("{} ({})", escaped(&target.id), escaped(state)));
+            examples.push(format!("{} ({})", shortened(&escaped(&target.id), LONGEST_EXAMPLE), escaped(state)));
         }
     });
     match pending - examples.len() {

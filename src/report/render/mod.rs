@@ -1,6 +1,7 @@
 //! Turns events and the report into output: results on stdout, progress on stderr.
 
 mod echo;
+mod errors;
 mod lines;
 mod live;
 mod table;
@@ -57,6 +58,7 @@ pub struct Renderer {
     narrator: RefCell<Narrator>,
     display: Option<RefCell<Display>>,
     stdout_error: RefCell<Option<io::Error>>,
+    on_terminal: bool,
     paused: Cell<bool>,
 }
 
@@ -72,6 +74,7 @@ impl Renderer {
             narrator: RefCell::new(Narrator::new(style.verbose, !live && style.progress && command != UPLOAD)),
             display: live.then(|| RefCell::new(Display::new(colored))),
             stdout_error: RefCell::default(),
+            on_terminal: io::stderr().is_terminal(),
             paused: Cell::default(),
         }
     }
@@ -94,7 +97,7 @@ impl Renderer {
                 let has_news = self.narrator.borrow().holds_back_states() && board.settled.get() != settled;
                 if beat.elapsed() >= if has_news { COUNT_LINES } else { HEARTBEAT } {
                     (beat, settled) = (Instant::now(), board.settled.get());
-                    self.say(&live::heartbeat(board));
+                    self.say(&text::wrapped(&live::heartbeat(board), "  ", self.width()));
                 }
             }
         }
@@ -112,6 +115,11 @@ impl Renderer {
         self.paused.set(paused);
         self.narrator.borrow_mut().pause(paused);
         self.display.iter().for_each(|display| display.borrow_mut().clear());
+    }
+
+    /// The width to fit on stderr. It is asked for at each event, so a pipe must cost no system call.
+    fn width(&self) -> Option<usize> {
+        self.on_terminal.then(|| table::width(&io::stderr())).flatten()
     }
 
     /// Writes lines to stderr, above the display. There is nowhere to report a failure to do so.
@@ -155,7 +163,7 @@ impl Renderer {
                 });
             }
         }
-        let errors = table::errors(report, self.style.verbose, table::width(&io::stderr()));
+        let errors = errors::list(report, self.style.verbose, self.width());
         if !errors.is_empty() {
             self.say(errors.trim_end());
         }
@@ -172,17 +180,20 @@ impl Sink for Renderer {
         self.display.iter().for_each(|display| display.borrow_mut().note(event));
         if let Event::Plan { account, targets } = event {
             if self.style.asks || !self.style.quiet {
-                self.say(table::plan(*account, targets, table::width(&io::stderr())).trim_end());
+                // Redrawn below the plan, the display would push it off the screen.
+                self.display.iter().for_each(|display| display.borrow_mut().clear());
+                let plan = table::plan(*account, targets, self.width());
+                self.say(format!("{plan}{}", table::totals(targets, self.width())).trim_end());
             }
         } else if !self.style.quiet
-            && let Some(line) = self.narrator.borrow_mut().line(event, self.display.is_some())
+            && let Some(line) = self.narrator.borrow_mut().line(event, self.display.is_some(), self.width())
         {
-            self.say(&text::wrapped(&line, "  ", table::width(&io::stderr())));
+            self.say(&text::wrapped(&line, "  ", self.width()));
         }
     }
 
-    fn added(&self) {
-        self.narrator.borrow_mut().note_target();
+    fn added(&self, kind: &'static str) {
+        self.narrator.borrow_mut().note_target(kind);
     }
 
     fn call(&self, action: &str, outcome: &str, took: Duration) {

@@ -1,21 +1,20 @@
 //! The plan and the report as text.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::IsTerminal;
 use std::time::Duration;
 
 use indicatif::HumanBytes;
 
 use super::UPLOAD;
-use super::text::{BOLD, DIM, RED, YELLOW, counted, duration, escaped, status_style, wrapped};
-use crate::report::{Evidence, Exit, Level, Problem, Report, RunStatus, Status, TargetReport};
+use super::text::{BOLD, DIM, RED, counted, duration, escaped, shortened, status_style, wrapped};
+use crate::report::{Evidence, Level, Report, RunStatus, Status, TargetReport};
 
 /// With more targets than this, those that went well are only counted.
-pub const MOST_LISTED: usize = 40;
-const MOST_ERRORS: usize = 20;
+const MOST_LISTED: usize = 40;
 /// A long id is cut further to make room for a note of this length.
 const SHORT_NOTE: usize = 10;
-const MOST_NAMED: usize = 3;
+const FEWEST_IN_A_RUN: usize = 4;
 
 /// The width to fit, or none when the stream is not a terminal.
 pub fn width(stream: &impl IsTerminal) -> Option<usize> {
@@ -25,14 +24,6 @@ pub fn width(stream: &impl IsTerminal) -> Option<usize> {
 
 pub fn kind_width<'a>(targets: impl IntoIterator<Item = &'a TargetReport>) -> usize {
     targets.into_iter().map(|target| target.kind.len()).max().unwrap_or(0)
-}
-
-/// Keeps the end of a long id, which is where ARNs differ.
-pub fn shortened(id: &str, most: usize) -> String {
-    match id.chars().count().checked_sub(most) {
-        None | Some(0) => id.into(),
-        Some(excess) => std::iter::once('…').chain(id.chars().skip(excess + 1)).collect(),
-    }
 }
 
 /// Lists targets under their owners. `describe` gives the word before a target and the note after it.
@@ -54,10 +45,15 @@ fn tree(
         if let Some(owner) = owner {
             out += &format!("{BOLD}{}{BOLD:#}\n", escaped(owner));
         }
-        for (index, target) in members.iter().enumerate() {
+        // On a terminal, a long list says once what many rows in a run have in common.
+        let is_long = width.is_some() && targets.len() > MOST_LISTED;
+        let runs = members.chunk_by(|a, b| is_long && a.kind == b.kind && describe(a) == describe(b));
+        let runs: Vec<_> =
+            runs.flat_map(|run| run.chunks(if run.len() < FEWEST_IN_A_RUN { 1 } else { run.len() })).collect();
+        for (index, (target, run)) in runs.iter().filter_map(|run| Some((run.first()?, run))).enumerate() {
             let (branch, indent) = match owner {
                 None => ("", "    "),
-                Some(_) if index + 1 == members.len() => ("└─ ", "     "),
+                Some(_) if index + 1 == runs.len() => ("└─ ", "     "),
                 Some(_) => ("├─ ", "│    "),
             };
             let (word, note) = describe(target);
@@ -65,7 +61,9 @@ fn tree(
             let lead = format!("{branch}{word} {:kind_width$} ", target.kind);
             let room = width
                 .map_or(usize::MAX, |width| width.saturating_sub(console::measure_text_width(&lead) + beside).max(24));
-            let line = format!("{lead}{}", shortened(&escaped(&target.id), room));
+            let name =
+                if run.len() == 1 { shortened(&escaped(&target.id), room) } else { format!("{} of them", run.len()) };
+            let line = format!("{lead}{name}");
             let note = escaped(&note);
             out += &if note.is_empty() {
                 format!("{line}\n")
@@ -74,9 +72,19 @@ fn tree(
             } else {
                 format!("{line}\n{}\n", wrapped(&format!("{indent}{note}"), indent, width))
             };
+            if run.len() > 1 {
+                let ids = ids(run.iter().map(|target| &*target.id), width);
+                out += &format!("{}\n", wrapped(&format!("{indent}{ids}"), indent, width));
+            }
         }
     }
     out
+}
+
+/// A list of ids, each cut to fit an indented line.
+pub fn ids<'a>(ids: impl Iterator<Item = &'a str>, width: Option<usize>) -> String {
+    let room = width.map_or(usize::MAX, |width| width.saturating_sub(8));
+    ids.map(|id| shortened(&escaped(id), room)).collect::<Vec<_>>().join(", ")
 }
 
 fn intention(target: &TargetReport) -> (String, String) {
@@ -120,6 +128,18 @@ pub fn plan(account: Option<&str>, targets: &[TargetReport], width: Option<usize
     format!("{BOLD}Plan for {}{BOLD:#}\n{listed}", escaped(&place(account, targets)))
 }
 
+/// What a long plan comes to, since its start may be off the screen when the operator is asked.
+pub fn totals(targets: &[TargetReport], width: Option<usize>) -> String {
+    let mut counts = BTreeMap::<_, usize>::new();
+    for target in targets.iter().filter(|target| matches!(target.status, Status::Unconfirmed | Status::Kept)) {
+        let action = if target.status == Status::Kept { "keep" } else { target.action };
+        *counts.entry((action == "keep", action)).or_default() += 1;
+    }
+    let counts: Vec<_> = counts.iter().map(|((_, action), count)| format!("{count} to {action}")).collect();
+    let line = format!("{BOLD}In all: {}{BOLD:#}", counts.join(", "));
+    if targets.len() > MOST_LISTED / 4 { wrapped(&line, "  ", width) } else { String::new() }
+}
+
 pub fn report(report: &Report, quiet: bool, verbose: bool, width: Option<usize>) -> String {
     let planning =
         report.status == RunStatus::Planned || report.targets.iter().any(|target| target.status == Status::Planned);
@@ -131,6 +151,9 @@ pub fn report(report: &Report, quiet: bool, verbose: bool, width: Option<usize>)
             verbose || report.targets.len() <= if report.command == UPLOAD { MOST_LISTED / 4 } else { MOST_LISTED };
         let listed: Vec<_> = report.targets.iter().filter(|target| all || target.status == Status::Kept).collect();
         out = tree(&listed, width, outcome);
+        if !all && report.targets.iter().any(|target| matches!(target.evidence, Evidence::Instance(_))) {
+            out += "-v or --output json lists the instances\n";
+        }
     }
     if !quiet {
         out += &wrapped(&summary(report), "  ", width);
@@ -165,11 +188,15 @@ fn summary(report: &Report) -> String {
     }
     if report.command == UPLOAD && report.status != RunStatus::Planned {
         let sent = || report.targets.iter().filter(|target| target.changed == Some(true));
-        let size =
-            |target: &TargetReport| if let Evidence::Object(object) = &target.evidence { object.size } else { 0 };
+        // Only a confirmed object has a size on record.
+        let size = |target: &TargetReport| match &target.evidence {
+            Evidence::Object(object) => Some(object.size),
+            _ => None,
+        };
+        let bytes = sent().map(size).sum::<Option<u64>>().map(|bytes| format!(", {}", HumanBytes(bytes)));
         let skipped = count(&|target| target.status == Status::Confirmed && target.changed == Some(false));
         let totals = [
-            (sent().count() > 0).then(|| format!("{} sent, {}", sent().count(), HumanBytes(sent().map(size).sum()))),
+            (sent().count() > 0).then(|| format!("{} sent{}", sent().count(), bytes.unwrap_or_default())),
             (skipped > 0).then(|| format!("{skipped} already there")),
         ];
         let totals: Vec<_> = totals.into_iter().flatten().collect();
@@ -183,43 +210,4 @@ fn summary(report: &Report) -> String {
         counted(report.requests as usize, "request", "requests"),
         retries.unwrap_or_default(),
     )
-}
-
-/// Every error with what to do about it. Targets that share an error are named together.
-pub fn errors(report: &Report, verbose: bool, width: Option<usize>) -> String {
-    let mut groups: Vec<(&Problem, Vec<&str>)> = Vec::new();
-    let mut left_out = 0;
-    for (target, problem) in report.targets.iter().filter_map(|target| Some((target, target.error.as_deref()?))) {
-        if let Some((_, ids)) =
-            groups.iter_mut().rev().take(MOST_ERRORS).find(|(known, _)| known.message == problem.message)
-        {
-            ids.push(&target.id);
-        } else if verbose || groups.len() < MOST_ERRORS {
-            groups.push((problem, vec![&target.id]));
-        } else {
-            left_out += 1;
-        }
-    }
-    let repeated = |problem: &Problem| groups.iter().any(|(known, _)| known.message.starts_with(&problem.message));
-    let general = report.error.as_ref().filter(|problem| !repeated(problem));
-    groups.extend(general.map(|problem| (problem, Vec::new())));
-
-    let mut lines = Vec::new();
-    for (index, (problem, ids)) in groups.iter().enumerate() {
-        let (label, style) = if problem.exit == Exit::Unconfirmed { ("unconfirmed", YELLOW) } else { ("error", RED) };
-        let subject = if let [id] = ids[..] { format!("{}: ", escaped(id)) } else { String::new() };
-        lines.push(format!("{style}{label}:{style:#} {subject}{}", escaped(&problem.message)));
-        if ids.len() > 1 {
-            let shown = if verbose || ids.len() <= MOST_NAMED + 2 { ids.len() } else { MOST_NAMED };
-            let more = (shown < ids.len()).then(|| format!(" and {} more", ids.len() - shown));
-            lines.push(format!("  for: {}{}", escaped(&ids[..shown].join(", ")), more.unwrap_or_default()));
-        }
-        if groups.get(index + 1).is_none_or(|(next, _)| next.hint != problem.hint) {
-            lines.push(format!("  hint: {}", escaped(&problem.hint)));
-        }
-    }
-    if left_out > 0 {
-        lines.push(format!("and {left_out} more; -v or --output json lists them all"));
-    }
-    lines.iter().map(|line| wrapped(line, "    ", width) + "\n").collect()
 }

@@ -47,6 +47,14 @@ pub fn counted(count: usize, one: &str, many: &str) -> String {
     format!("{count} {}", if count == 1 { one } else { many })
 }
 
+/// Keeps the end of a long id, which is where ARNs differ.
+pub fn shortened(id: &str, most: usize) -> String {
+    match id.chars().count().checked_sub(most) {
+        None | Some(0) => id.into(),
+        Some(excess) => std::iter::once('…').chain(id.chars().skip(excess + 1)).collect(),
+    }
+}
+
 /// Breaks a line between words to fit `width`, starting each further line with `indent`.
 pub fn wrapped(line: &str, indent: &str, width: Option<usize>) -> String {
     let Some(width) = width else { return line.into() };

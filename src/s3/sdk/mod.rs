@@ -160,10 +160,14 @@ impl Store for SdkStore {
         Ok(aws::tags(output.tag_set().iter().map(|tag| (Some(tag.key()), Some(tag.value())))))
     }
 
-    async fn group_grants(&self, key: &str) -> Reply<BTreeSet<String>> {
+    async fn grants(&self, key: &str) -> Reply<BTreeSet<String>> {
         let output = self.client.call(async |s3| on_bucket!(self, s3.get_object_acl()).key(key).send().await).await?;
+        let owner = output.owner().and_then(|owner| owner.id());
         let grants = output.grants().iter().filter_map(|grant| {
-            Some(format!("{}:{}", grant.grantee()?.uri()?.rsplit('/').next()?, grant.permission()?.as_str()))
+            let grantee = grant.grantee()?;
+            let account = || grantee.id().filter(|id| !id.is_empty() && Some(*id) != owner).map(|_| "Account");
+            let who = grantee.uri().and_then(|group| group.rsplit('/').next()).or_else(account)?;
+            Some(format!("{who}:{}", grant.permission()?.as_str()))
         });
         Ok(grants.collect())
     }
