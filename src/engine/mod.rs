@@ -8,6 +8,8 @@ mod fault;
 mod graph;
 mod pacing;
 mod run;
+#[cfg(test)]
+mod tests;
 mod timing;
 
 pub use call::{Page, Pulse};

@@ -45,7 +45,7 @@ impl Pacer {
     pub async fn turn(&self) {
         let _caller = self.callers.clone();
         let _first_in_line = self.queue.lock().await;
-        // However long the line is, throttling alone holds nobody for longer than a retry's pause.
+        // However long a steady line is, throttling alone holds nobody for longer than a retry's pause.
         let in_line = u32::try_from(Rc::strong_count(&self.callers) - 1).unwrap_or(u32::MAX);
         let mut spacing = self.gap.get().min(LONGEST_PAUSE / in_line);
         if let Some(quota) = self.quota {
@@ -101,6 +101,26 @@ mod tests {
         assert!(seconds_for(&pacer, 10).await >= 1.9);
         (0..20).for_each(|_| pacer.succeeded());
         assert_eq!(seconds_for(&pacer, 10).await, 0.0);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn one_success_eases_a_slowdown_and_each_in_a_line_has_a_turn_every_five_seconds() {
+        let pacer = Pacer::new(None);
+        (0..20).for_each(|_| pacer.throttled(Instant::now()));
+        assert_eq!(seconds_for(&pacer, 1).await, 2.0);
+        pacer.succeeded();
+        assert!((0.6..0.8).contains(&seconds_for(&pacer, 1).await));
+        let turns = Cell::new(0);
+        let again_and_again = async || {
+            loop {
+                pacer.turn().await;
+                turns.set(turns.get() + 1);
+            }
+        };
+        let line = futures::future::join_all((0..5).map(|_| again_and_again()));
+        (0..20).for_each(|_| pacer.throttled(Instant::now()));
+        drop(tokio::time::timeout(10 * LONGEST_PAUSE, line).await);
+        assert!((48..=50).contains(&turns.get()), "{}", turns.get());
     }
 
     #[tokio::test(start_paused = true)]

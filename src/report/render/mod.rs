@@ -81,7 +81,7 @@ impl Renderer {
 
     /// Keeps the progress output moving.
     pub async fn animate(&self, board: &Board) -> std::convert::Infallible {
-        let (mut beat, mut reported, mut settled) = (Instant::now(), Instant::now(), 0);
+        let (mut beat, mut reported, mut settled) = (Instant::now(), Instant::now(), None);
         loop {
             sleep(if self.display.is_some() { REDRAW } else { PROGRESS_EVENTS }).await;
             if self.paused.get() {
@@ -94,9 +94,9 @@ impl Renderer {
             if let Some(display) = &self.display {
                 display.borrow_mut().draw(board);
             } else if self.style.progress && !self.style.quiet {
-                let has_news = self.narrator.borrow().holds_back_states() && board.settled.get() != settled;
+                let has_news = self.narrator.borrow().holds_back_states() && Some(board.settled.get()) != settled;
                 if beat.elapsed() >= if has_news { COUNT_LINES } else { HEARTBEAT } {
-                    (beat, settled) = (Instant::now(), board.settled.get());
+                    (beat, settled) = (Instant::now(), Some(board.settled.get()));
                     self.say(&text::wrapped(&live::heartbeat(board), "  ", self.width()));
                 }
             }

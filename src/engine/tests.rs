@@ -1,0 +1,210 @@
+//! The engine's contract, against scripted replies on paused time.
+
+use std::cell::{Cell, RefCell};
+use std::future::{pending, ready};
+use std::rc::Rc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use jiff::Timestamp;
+use tokio::time::{Instant, sleep};
+
+use super::*;
+use crate::report::{Board, Event, Exit, Report, Sink};
+
+static READ: Api = Api::read("svc", "Describe");
+static WRITE: Api = Api::write("svc", "Delete").allowed_by("Remove").also_needing(&["svc:Untag"]);
+const MINUTE: Duration = Duration::from_secs(60);
+
+struct Silence;
+
+impl Sink for Silence {
+    fn event(&self, _: &Event) {}
+}
+
+/// Takes an hour to give its answer.
+struct SlowOperator(bool);
+
+#[async_trait(?Send)]
+impl Operator for SlowOperator {
+    async fn agrees(&self, _: Ask<'_>, _: &str) -> bool {
+        sleep(60 * MINUTE).await;
+        self.0
+    }
+}
+
+fn run_with(mode: Mode, operator: Option<Box<dyn Operator>>) -> Run {
+    let limits = Limits { timeout: Some(MINUTE), ..Limits::default() };
+    let clock = WallClock::starting_at(Timestamp::UNIX_EPOCH);
+    let settings = Settings { mode, limits, grace: Duration::ZERO, clock, jitter_seed: 1, operator };
+    Run::new(settings, Board::new("test", mode == Mode::DryRun, Rc::new(Silence)))
+}
+
+fn run() -> Run {
+    run_with(Mode::Apply, None)
+}
+
+async fn report(run: &Run, command: impl Future<Output = Result<(), Stop>>) -> Report {
+    run.supervise(command, pending()).await.unwrap()
+}
+
+fn fault(class: Class, api: &'static Api) -> Stop {
+    Box::new(Fault { api: Some(api), ..*Fault::new(class, "Code", "it failed") }).into()
+}
+
+fn failing(class: Class) -> impl Future<Output = Reply<()>> {
+    ready(Err(Fault::new(class, "Code", "it failed")))
+}
+
+/// Acts once for each scripted outcome, and is then done.
+struct Script<'a>(&'a RefCell<Vec<Result<Next, Stop>>>);
+
+impl Goal for Script<'_> {
+    type Seen = ();
+    type Step = ();
+
+    async fn look(&mut self) -> Result<(), Stop> {
+        Ok(())
+    }
+
+    fn judge(&mut self, (): ()) -> Result<Verdict<()>, Stop> {
+        Ok(if self.0.borrow().is_empty() { Verdict::Done } else { Verdict::Act(()) })
+    }
+
+    async fn act(&mut self, (): ()) -> Result<Next, Stop> {
+        self.0.borrow_mut().remove(0)
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn passing_faults_are_retried_ever_more_slowly_and_a_refusal_ends_the_goal() {
+    let outcomes = [Class::Transient; 7].into_iter().chain([Class::Refused, Class::Transient]);
+    let (run, script) = (run(), RefCell::new(outcomes.map(|class| Err(fault(class, &WRITE))).collect()));
+    let report = report(&run, run.converge(&mut Script(&script))).await;
+    assert_eq!((report.exit_code, report.retries, script.borrow().len()), (1, 7, 1));
+    assert!((5.6..11.4).contains(&report.elapsed_s), "{}", report.elapsed_s);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_run_that_only_reads_neither_acts_nor_writes() {
+    for (mode, exit_code) in [(Mode::DryRun, 0), (Mode::WaitOnly, 3)] {
+        let (run, script) = (run_with(mode, None), RefCell::new(vec![Ok(Next::Now)]));
+        assert!(run.write(&WRITE, &[], || ready(Ok(()))).await.is_err());
+        let report = report(&run, run.converge(&mut Script(&script))).await;
+        assert_eq!((report.exit_code, report.requests, script.borrow().len()), (exit_code, 0, 1));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn credentials_that_stay_expired_end_in_a_denial() {
+    let run = run();
+    let report = report(&run, run.read(&READ, || failing(Class::Expired))).await;
+    assert_eq!((report.exit_code, report.requests), (4, 6));
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_deadline_names_the_call_that_kept_failing() {
+    let run = run();
+    let report = report(&run, run.read(&READ, || failing(Class::Transient))).await;
+    let message = "The deadline passed after 1m. The last Describe call failed: it failed (Code).";
+    assert_eq!((report.exit_code, &*report.error.unwrap().message), (3, message));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_call_is_given_up_on_after_thirty_silent_seconds_but_not_while_its_bytes_move() {
+    let (run, pulse, began) = (run(), Pulse::default(), Instant::now());
+    let slow_then_silent = || async {
+        for _ in 0..5 {
+            sleep(MINUTE / 3).await;
+            pulse.beat();
+        }
+        pending::<Reply<()>>().await
+    };
+    assert!(run.attempt(&WRITE, Some(&pulse), &[], slow_then_silent).await.unwrap_err().has_code("Timeout"));
+    assert!((130..=131).contains(&began.elapsed().as_secs()));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_write_leaves_on_its_target_what_is_known_of_its_effect() {
+    let run = run();
+    for (class, changed) in [(Class::Transient, None), (Class::Throttled, Some(false)), (Class::Refused, Some(false))] {
+        let target = run.board.add("kind", "id", "region", "delete");
+        let stop = run.write(&WRITE, &[&target], || failing(class)).await.unwrap_err();
+        assert_eq!((target.changed(), stop.may_have_applied()), (changed, changed.is_none()));
+        run.write(&WRITE, &[&target], || ready(Ok(()))).await.unwrap();
+        drop(run.write(&WRITE, &[&target], || failing(class)).await);
+        assert_eq!(target.changed(), Some(true));
+    }
+}
+
+#[test]
+fn a_write_has_not_failed_because_its_result_cannot_be_seen() {
+    for (stop, changed, exit) in [
+        (fault(Class::Denied, &READ), Some(false), Exit::Denied),
+        (fault(Class::Denied, &READ), Some(true), Exit::Unconfirmed),
+        (fault(Class::Refused, &READ), None, Exit::Unconfirmed),
+        (fault(Class::Expired, &WRITE), None, Exit::Unconfirmed),
+        (fault(Class::Expired, &WRITE), Some(true), Exit::Denied),
+        (fault(Class::Refused, &WRITE), None, Exit::Failed),
+        (fault(Class::Denied, &WRITE), None, Exit::Denied),
+    ] {
+        assert_eq!(stop.problem_after(changed).exit, exit, "{stop:?} after {changed:?}");
+    }
+}
+
+#[test]
+fn a_denial_names_the_call_and_the_actions_that_allow_it() {
+    let problem = fault(Class::Denied, &WRITE).problem();
+    assert_eq!(problem.message, "Delete: it failed (Code)");
+    assert_eq!(problem.hint, "Allow svc:Remove for this identity, then run it again. It may also need svc:Untag.");
+    assert_eq!(Vec::from_iter(WRITE.actions()), ["svc:Remove", "svc:Untag"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_listing_that_repeats_its_token_is_an_error() {
+    let (run, pages) = (run(), Cell::new(0));
+    let page = |_| ready(Ok(Page::new([pages.replace(pages.get() + 1)], Some("again"))));
+    assert_eq!(run.read_all(&READ, page).await.unwrap_err().problem().code, "EndlessListing");
+}
+
+#[tokio::test(start_paused = true)]
+async fn only_a_real_run_asks_and_its_time_begins_with_the_answer() {
+    let ask = async |mode, answer| {
+        let run = run_with(mode, Some(Box::new(SlowOperator(answer))));
+        let command = async {
+            run.agree_on_plan(vec![Ask::YesOrNo("Delete")]).await?;
+            run.pause(MINUTE / 2).await
+        };
+        run.supervise(command, pending()).await.map(|report| (report.exit_code, report.elapsed_s)).ok()
+    };
+    assert_eq!(ask(Mode::Apply, true).await, Some((0, 30.0)));
+    assert_eq!(ask(Mode::Apply, false).await, None);
+    assert_eq!(ask(Mode::DryRun, false).await, Some((0, 30.0)));
+}
+
+#[tokio::test(start_paused = true)]
+async fn work_that_no_target_stands_for_keeps_a_run_from_success() {
+    for (stop, exit_code, message) in
+        [(Stop::Deadline, 3, "The goal did not hold"), (fault(Class::Refused, &READ), 1, "Describe")]
+    {
+        let run = run();
+        run.give_up_unnamed(&stop, Some(false));
+        let report = report(&run, ready(Ok(()))).await;
+        assert_eq!(report.exit_code, exit_code);
+        assert!(report.error.unwrap().message.starts_with(message));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_clean_up_after_a_signal_is_brief_and_counted() {
+    let run = run();
+    let command = async {
+        let outcome = run.pause(MINUTE).await;
+        assert!(run.is_over() && run.last_attempt(ready(Reply::Ok(()))).await);
+        assert!(!run.last_attempt(pending::<Reply<()>>()).await);
+        outcome
+    };
+    let report = run.supervise(command, ready(Exit::Terminated)).await.unwrap();
+    assert_eq!((report.exit_code, report.requests), (143, 2));
+    assert!(report.elapsed_s < 1.3);
+}
