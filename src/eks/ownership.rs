@@ -1,6 +1,6 @@
 //! Decides whose each resource is, from its kind's own rule and from what stays around it.
 
-use super::kinds::{self, Kind, rule};
+use super::kinds::{self, Kind, balancer, cluster, rule};
 use super::kubernetes;
 use super::scope::{Holder, Relations, Scope};
 use super::teardown::Round;
@@ -9,6 +9,10 @@ use crate::sweep::{Claim, Found, Phase, Ref, Resource};
 
 /// Notes what would take something of a kept kind along with it. `listings` has one for each kind, in order.
 pub fn note_sheltering(scope: &mut Scope, listings: &[Vec<Resource>]) {
+    let may_hide_some = |kind| scope.unsearched.contains(kind);
+    if scope.fact(cluster::AUTO_MODE).is_some() && [instance::NAME, balancer::NAME].into_iter().any(may_hide_some) {
+        scope.sheltering.insert((cluster::NAME, scope.name.into()));
+    }
     let keeps_nodes = scope.options.keep.iter().any(|kept| kept == instance::NAME);
     for (kind, resources) in kinds::ALL.iter().zip(listings).rev() {
         for resource in resources.iter().filter(|resource| !matches!((kind.of.phase)(resource), Phase::Gone)) {

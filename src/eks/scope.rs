@@ -66,6 +66,8 @@ pub struct Scope<'a> {
     /// Those that are of a kept kind, or contain something that is.
     pub sheltering: BTreeSet<Ref>,
     pub relations: BTreeMap<&'static str, Relations>,
+    /// The kept kinds whose search is refused.
+    pub unsearched: BTreeSet<&'static str>,
     /// Kinds that stay whole, each because of a kept kind that may not be searched.
     pub kept_blind: BTreeMap<&'static str, &'static str>,
     /// The interfaces that use the security groups being judged.
@@ -88,6 +90,7 @@ impl<'a> Scope<'a> {
             kept: BTreeMap::new(),
             sheltering: BTreeSet::new(),
             relations: BTreeMap::new(),
+            unsearched: BTreeSet::new(),
             kept_blind: BTreeMap::new(),
             interfaces: Vec::new(),
         }

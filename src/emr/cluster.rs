@@ -74,6 +74,12 @@ impl Tracked {
         self.ending
     }
 
+    /// Whether a call that named it was refused, and none has been accepted since.
+    pub fn is_under_suspicion(&self) -> bool {
+        let was_refused = self.batch_limit < IDS_PER_CALL || self.refusal.is_some();
+        was_refused && self.target.is_open() && !self.ending && self.accepted.is_none()
+    }
+
     pub fn observe(&mut self, cluster: Cluster, options: Options) {
         let ended = ENDED_STATES.contains(&&*cluster.state);
         // A cluster never comes back, so a live state after TERMINATING is a stale read.

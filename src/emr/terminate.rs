@@ -51,7 +51,8 @@ impl<'a> Termination<'a> {
     pub async fn finish(mut self) {
         let run = self.run;
         let outcome = run.converge(&mut self).await;
-        if let (Err(Stop::Deadline), Some(denial)) = (&outcome, &self.denial) {
+        let may_be_denied = self.clusters.iter().any(Tracked::is_under_suspicion);
+        if let (Err(Stop::Deadline), Some(denial), true) = (&outcome, &self.denial, may_be_denied) {
             run.board.fail(denial.problem());
         }
         for cluster in self.clusters.iter().filter(|cluster| cluster.target.is_open()) {

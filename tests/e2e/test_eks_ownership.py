@@ -161,6 +161,14 @@ def test_a_kept_node_keeps_the_group_of_its_second_interface(settle, aws, cluste
     assert {node, interface, group} <= set(kept(report))
 
 
+def test_auto_mode_keeps_the_cluster_when_its_kept_nodes_may_not_be_searched(settle, proxy, cluster):
+    proxy.inject(faults.set_json("/cluster/computeConfig", {"enabled": True}), "DescribeCluster")
+    proxy.inject(faults.DENY, "DescribeInstances")
+
+    assert cluster.name in kept(settle.report(*cluster.teardown, "--skip-kubernetes", "--keep", "ec2:instance"))
+    assert proxy.calls("DeleteCluster") == []
+
+
 def test_what_auto_mode_would_take_along_keeps_the_cluster(settle, proxy, cluster):
     proxy.inject(faults.set_json("/cluster/computeConfig", {"enabled": True}), "DescribeCluster")
     balancer, provider = cluster.balancer(tags={"eks:eks-cluster-name": cluster.name}), cluster.oidc_provider()

@@ -191,3 +191,14 @@ def test_a_denial_is_reported_although_the_run_ends_before_each_cluster_has_met_
 
     assert "TerminateJobFlows" in report["error"]["hint"]
     assert "BatchDenied" in str(report.warnings())
+
+
+def test_a_denial_that_has_passed_is_not_reported(settle, proxy, clusters):
+    ids = [clusters.create() for _ in range(2)]
+    denial = proxy.inject(faults.DENY, "TerminateJobFlows", times=1)
+    last_write = proxy.inject(faults.WATCH, "TerminateJobFlows", after=denial, skip=1)
+    look = proxy.inject(faults.HOLD, "DescribeCluster", after=last_write)
+    run = settle.start("emr", "terminate", *ids, "--output=json")
+    look.wait_held()
+
+    assert run.stop(signal.SIGTERM).report(143)["error"]["code"] == "Interrupted"
