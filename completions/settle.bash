@@ -502,7 +502,7 @@ _settle() {
             fi
             case "${prev}" in
                 --keep)
-                    COMPREPLY=($(compgen -W "eks:capability eks:nodegroup eks:fargate-profile autoscaling:group ec2:instance ec2:launch-template iam:instance-profile elb:load-balancer elbv2:load-balancer elbv2:target-group ec2:network-interface ec2:volume logs:log-group iam:oidc-provider eks:cluster ec2:security-group k8s:ingress k8s:gateway k8s:service k8s:nodepool" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "eks:capability eks:nodegroup eks:fargate-profile autoscaling:group ec2:instance ec2:launch-template iam:instance-profile elb:load-balancer elbv2:load-balancer elbv2:target-group ec2:network-interface ec2:volume logs:log-group iam:oidc-provider eks:cluster ec2:security-group" -- "${cur}"))
                     return 0
                     ;;
                 --kubernetes-timeout)

@@ -29,7 +29,7 @@ complete -c settle -n "__fish_settle_needs_command" -l grace -d 'How long a refu
 complete -c settle -n "__fish_settle_needs_command" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
 complete -c settle -n "__fish_settle_needs_command" -l region -d 'The AWS region' -r
 complete -c settle -n "__fish_settle_needs_command" -l profile -d 'The profile in the AWS config files' -r
-complete -c settle -n "__fish_settle_needs_command" -l endpoint-url -d 'Send every call to this address' -r -f
+complete -c settle -n "__fish_settle_needs_command" -l endpoint-url -d 'Send the command\'s calls to this address' -r -f
 complete -c settle -n "__fish_settle_needs_command" -l ca-bundle -d 'Trust these PEM certificates in place of the system\'s' -r -F
 complete -c settle -n "__fish_settle_needs_command" -l output -d 'What goes to stdout: a summary, one JSON report, or one JSON event a line' -r -f -a "text\t''
 json\t''
@@ -57,7 +57,7 @@ complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_s
 complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
 complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -l region -d 'The AWS region' -r
 complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -l profile -d 'The profile in the AWS config files' -r
-complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -l endpoint-url -d 'Send every call to this address' -r -f
+complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -l endpoint-url -d 'Send the command\'s calls to this address' -r -f
 complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -l ca-bundle -d 'Trust these PEM certificates in place of the system\'s' -r -F
 complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -l output -d 'What goes to stdout: a summary, one JSON report, or one JSON event a line' -r -f -a "text\t''
 json\t''
@@ -78,13 +78,13 @@ complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subco
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l match-tag -d 'Take clusters that have this tag' -r
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l exclude-tag -d 'Leave clusters that have this tag' -r
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l older-than -d 'Take clusters made longer ago than this, such as 7d' -r
-complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l max-targets -d 'Refuse to act if more clusters match' -r
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l max-targets -d 'Refuse to act on more clusters than this [default: 20 for selectors, no limit for ids]' -r
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 looks once [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l region -d 'The AWS region' -r
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l profile -d 'The profile in the AWS config files' -r
-complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l endpoint-url -d 'Send every call to this address' -r -f
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l endpoint-url -d 'Send the command\'s calls to this address' -r -f
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l ca-bundle -d 'Trust these PEM certificates in place of the system\'s' -r -F
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l output -d 'What goes to stdout: a summary, one JSON report, or one JSON event a line' -r -f -a "text\t''
 json\t''
@@ -107,7 +107,7 @@ complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_su
 complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l region -d 'The AWS region' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l profile -d 'The profile in the AWS config files' -r
-complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l endpoint-url -d 'Send every call to this address' -r -f
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l endpoint-url -d 'Send the command\'s calls to this address' -r -f
 complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l ca-bundle -d 'Trust these PEM certificates in place of the system\'s' -r -F
 complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l output -d 'What goes to stdout: a summary, one JSON report, or one JSON event a line' -r -f -a "text\t''
 json\t''
@@ -157,7 +157,7 @@ complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcom
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l region -d 'The AWS region' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l profile -d 'The profile in the AWS config files' -r
-complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l endpoint-url -d 'Send every call to this address' -r -f
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l endpoint-url -d 'Send the command\'s calls to this address' -r -f
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l ca-bundle -d 'Trust these PEM certificates in place of the system\'s' -r -F
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l output -d 'What goes to stdout: a summary, one JSON report, or one JSON event a line' -r -f -a "text\t''
 json\t''
@@ -188,7 +188,7 @@ complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_s
 complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
 complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l region -d 'The AWS region' -r
 complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l profile -d 'The profile in the AWS config files' -r
-complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l endpoint-url -d 'Send every call to this address' -r -f
+complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l endpoint-url -d 'Send the command\'s calls to this address' -r -f
 complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l ca-bundle -d 'Trust these PEM certificates in place of the system\'s' -r -F
 complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l output -d 'What goes to stdout: a summary, one JSON report, or one JSON event a line' -r -f -a "text\t''
 json\t''
@@ -218,11 +218,7 @@ ec2:volume\t''
 logs:log-group\t''
 iam:oidc-provider\t''
 eks:cluster\t''
-ec2:security-group\t''
-k8s:ingress\t''
-k8s:gateway\t''
-k8s:service\t''
-k8s:nodepool\t''"
+ec2:security-group\t''"
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l kubernetes-timeout -d 'How long controllers get to clean up after their objects are deleted' -r
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l vpc-id -d 'The VPC that the vanished cluster was in' -r
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l terraform-state -d 'Read `terraform state pull` output, and print the `terraform state rm` commands to run next; - is stdin' -r -F
@@ -231,7 +227,7 @@ complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subco
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l region -d 'The AWS region' -r
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l profile -d 'The profile in the AWS config files' -r
-complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l endpoint-url -d 'Send every call to this address' -r -f
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l endpoint-url -d 'Send the command\'s calls to this address' -r -f
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l ca-bundle -d 'Trust these PEM certificates in place of the system\'s' -r -F
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l output -d 'What goes to stdout: a summary, one JSON report, or one JSON event a line' -r -f -a "text\t''
 json\t''
@@ -256,7 +252,7 @@ complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_s
 complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l region -d 'The AWS region' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l profile -d 'The profile in the AWS config files' -r
-complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l endpoint-url -d 'Send every call to this address' -r -f
+complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l endpoint-url -d 'Send the command\'s calls to this address' -r -f
 complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l ca-bundle -d 'Trust these PEM certificates in place of the system\'s' -r -F
 complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l output -d 'What goes to stdout: a summary, one JSON report, or one JSON event a line' -r -f -a "text\t''
 json\t''
@@ -291,7 +287,7 @@ complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subco
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l region -d 'The AWS region' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l profile -d 'The profile in the AWS config files' -r
-complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l endpoint-url -d 'Send every call to this address' -r -f
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l endpoint-url -d 'Send the command\'s calls to this address' -r -f
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l ca-bundle -d 'Trust these PEM certificates in place of the system\'s' -r -F
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l output -d 'What goes to stdout: a summary, one JSON report, or one JSON event a line' -r -f -a "text\t''
 json\t''
@@ -315,7 +311,7 @@ complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subco
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l region -d 'The AWS region' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l profile -d 'The profile in the AWS config files' -r
-complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l endpoint-url -d 'Send every call to this address' -r -f
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l endpoint-url -d 'Send the command\'s calls to this address' -r -f
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l ca-bundle -d 'Trust these PEM certificates in place of the system\'s' -r -F
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l output -d 'What goes to stdout: a summary, one JSON report, or one JSON event a line' -r -f -a "text\t''
 json\t''
@@ -335,7 +331,7 @@ complete -c settle -n "__fish_settle_using_subcommand completions" -l grace -d '
 complete -c settle -n "__fish_settle_using_subcommand completions" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
 complete -c settle -n "__fish_settle_using_subcommand completions" -l region -d 'The AWS region' -r
 complete -c settle -n "__fish_settle_using_subcommand completions" -l profile -d 'The profile in the AWS config files' -r
-complete -c settle -n "__fish_settle_using_subcommand completions" -l endpoint-url -d 'Send every call to this address' -r -f
+complete -c settle -n "__fish_settle_using_subcommand completions" -l endpoint-url -d 'Send the command\'s calls to this address' -r -f
 complete -c settle -n "__fish_settle_using_subcommand completions" -l ca-bundle -d 'Trust these PEM certificates in place of the system\'s' -r -F
 complete -c settle -n "__fish_settle_using_subcommand completions" -l output -d 'What goes to stdout: a summary, one JSON report, or one JSON event a line' -r -f -a "text\t''
 json\t''
@@ -354,7 +350,7 @@ complete -c settle -n "__fish_settle_using_subcommand man" -l grace -d 'How long
 complete -c settle -n "__fish_settle_using_subcommand man" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
 complete -c settle -n "__fish_settle_using_subcommand man" -l region -d 'The AWS region' -r
 complete -c settle -n "__fish_settle_using_subcommand man" -l profile -d 'The profile in the AWS config files' -r
-complete -c settle -n "__fish_settle_using_subcommand man" -l endpoint-url -d 'Send every call to this address' -r -f
+complete -c settle -n "__fish_settle_using_subcommand man" -l endpoint-url -d 'Send the command\'s calls to this address' -r -f
 complete -c settle -n "__fish_settle_using_subcommand man" -l ca-bundle -d 'Trust these PEM certificates in place of the system\'s' -r -F
 complete -c settle -n "__fish_settle_using_subcommand man" -l output -d 'What goes to stdout: a summary, one JSON report, or one JSON event a line' -r -f -a "text\t''
 json\t''
@@ -373,7 +369,7 @@ complete -c settle -n "__fish_settle_using_subcommand schema" -l grace -d 'How l
 complete -c settle -n "__fish_settle_using_subcommand schema" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
 complete -c settle -n "__fish_settle_using_subcommand schema" -l region -d 'The AWS region' -r
 complete -c settle -n "__fish_settle_using_subcommand schema" -l profile -d 'The profile in the AWS config files' -r
-complete -c settle -n "__fish_settle_using_subcommand schema" -l endpoint-url -d 'Send every call to this address' -r -f
+complete -c settle -n "__fish_settle_using_subcommand schema" -l endpoint-url -d 'Send the command\'s calls to this address' -r -f
 complete -c settle -n "__fish_settle_using_subcommand schema" -l ca-bundle -d 'Trust these PEM certificates in place of the system\'s' -r -F
 complete -c settle -n "__fish_settle_using_subcommand schema" -l output -d 'What goes to stdout: a summary, one JSON report, or one JSON event a line' -r -f -a "text\t''
 json\t''
@@ -392,7 +388,7 @@ complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l grace -d 'H
 complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
 complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l region -d 'The AWS region' -r
 complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l profile -d 'The profile in the AWS config files' -r
-complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l endpoint-url -d 'Send every call to this address' -r -f
+complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l endpoint-url -d 'Send the command\'s calls to this address' -r -f
 complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l ca-bundle -d 'Trust these PEM certificates in place of the system\'s' -r -F
 complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l output -d 'What goes to stdout: a summary, one JSON report, or one JSON event a line' -r -f -a "text\t''
 json\t''

@@ -37,6 +37,13 @@ BUGS = [
         "Err(Stop::Fault(fault)) if fault.is_passing() && !fault.may_have_applied() =>",
     ),
     Bug(
+        "end an idle cluster on an old look",
+        "emr_terminate",
+        "emr/terminate.rs",
+        "self.options.must_be_idle() && self.run.mode == Mode::Apply;",
+        "false;",
+    ),
+    Bug(
         "trust S3's reply to a put",
         "s3_put",
         "s3/object.rs",
@@ -91,6 +98,13 @@ BUGS = [
         "eks/teardown.rs",
         "self.search.anchor().await?;",
         "",
+    ),
+    Bug(
+        "delete what was kept once its user lets go",
+        "eks_teardown",
+        "eks/ownership.rs",
+        "match scope.keeping(&own) {",
+        "match scope.keeping(&own).filter(|_| false) {",
     ),
     Bug(
         "mint a new token on a retry",

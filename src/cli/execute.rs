@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use clap::ArgMatches;
 use jiff::Timestamp;
+use tokio::time::{Instant, sleep};
 
 use super::args::{Global, Job};
 use super::prompt::{Keyboard, Prompt};
@@ -24,15 +25,17 @@ const WITHOUT_REPLY: Duration = Duration::from_secs(120);
 pub fn run(global: Arc<Global>, job: Job, matches: ArgMatches) -> Result<Exit, String> {
     let (command, mode) = (command_name(&job), global.mode()?);
     on_runtime(async move |mut signal| {
-        let reader = global.clone();
-        // A pipe or a large tree can take any time to read, and a signal meanwhile must still get its report.
+        let (reader, began) = (global.clone(), Instant::now());
+        let timeout = global.timeout.filter(|timeout| !timeout.is_zero()).unwrap_or(Duration::MAX);
+        // A pipe or a large tree can take any time to read, and an end meanwhile must still get its report.
         let reading = tokio::task::spawn_blocking(move || Task::read(&reader, job, &matches));
         let (task, setup) = tokio::select! {
             biased;
-            exit = &mut signal => return Ok(report_early_end(&global, command, exit)),
+            exit = &mut signal => return Ok(report_early_end(&global, command, Some(exit))),
             read = reading => read.map_err(|error| format!("the input could not be read: {error}"))??,
+            () = sleep(timeout) => return Ok(report_early_end(&global, command, None)),
         };
-        execute(&global, mode, command, task, setup, signal).await
+        execute(&global, mode, command, task, setup, began.elapsed(), signal).await
     })
 }
 
@@ -48,12 +51,19 @@ fn style(global: &Global, setup: &Setup, asks: bool) -> Style {
     }
 }
 
-fn report_early_end(global: &Global, command: &'static str, signal: Exit) -> Exit {
+fn report_early_end(global: &Global, command: &'static str, signal: Option<Exit>) -> Exit {
     let renderer = Rc::new(Renderer::new(style(global, &Setup::default(), false), command));
-    let message = "The run was interrupted while it read its input. Nothing was changed.";
-    let problem = Problem::unconfirmed("Interrupted", message, "Run the same command again.");
-    renderer.finish(&Board::new(command, global.dry_run, renderer.clone()).finish(&problem, Some(signal)));
-    signal
+    let (code, cause) = match signal {
+        Some(_) => ("Interrupted", "The run was interrupted"),
+        None => ("DeadlineExceeded", "The deadline passed"),
+    };
+    let message = format!("{cause} while the input was being read. Nothing was changed.");
+    let problem = Problem::unconfirmed(code, message, "Check what feeds it, then run it again.");
+    let board = Board::new(command, global.dry_run, renderer.clone());
+    board.fail(problem.clone());
+    let report = board.finish(&problem, signal);
+    renderer.finish(&report);
+    report.exit
 }
 
 async fn execute(
@@ -62,12 +72,14 @@ async fn execute(
     command: &'static str,
     task: Task,
     setup: Setup,
+    spent: Duration,
     signal: Signal,
 ) -> Result<Exit, String> {
     let asks = setup.asks && mode == Mode::Apply && !global.yes;
     let keyboard = asks.then(|| Keyboard::find(setup.stdin_is_input)).transpose()?;
     let limits = Limits {
         timeout: global.timeout.or(setup.default_timeout),
+        spent,
         without_reply: global.timeout.is_none().then_some(WITHOUT_REPLY),
         without_progress: setup.stall_timeout,
     };

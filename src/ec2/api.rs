@@ -21,7 +21,8 @@ apis! { CREATING:
 
 pub fn teardown_calls() -> Vec<&'static Api> {
     let removed = [&instance::TYPE, &template::TYPE, &group::TYPE].into_iter().flat_map(|of| [of.list, of.delete]);
-    removed.chain([interface::TYPE.list]).collect()
+    let protection = instance::TYPE.protection.as_ref().and_then(|protection| protection.read);
+    removed.chain([interface::TYPE.list]).chain(protection).collect()
 }
 
 /// A launch that cannot be filled is torn down again.

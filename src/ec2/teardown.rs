@@ -9,7 +9,9 @@ use super::marks;
 use crate::engine::{Ask, Goal, Mode, Next, Run, Stop, Verdict};
 use crate::report::Problem;
 use crate::sweep::ec2::{group, instance, interface, template};
-use crate::sweep::{Claim, Connect, Finder, Found, Ledger, Owner, Phase, Query, Resource, Type, remove};
+use crate::sweep::{
+    Claim, Connect, Finder, Found, Ledger, Owner, Phase, Query, Resource, Type, blocked_by, protected, remove,
+};
 
 /// In the order in which they go.
 static TYPES: [&Type; 3] = [&instance::TYPE, &template::TYPE, &group::TYPE];
@@ -108,9 +110,13 @@ impl<'a> Teardown<'a> {
         let run = self.finder.run;
         let outcome = run.converge(&mut &*self).await;
         let failure = TYPES.iter().find_map(|of| self.ledger.first_failure(of.name));
-        self.ledger.for_each_open(|target, _, _| match (&outcome, &failure) {
+        self.ledger.for_each_open(|target, resource, _| match (&outcome, &failure) {
             (Err(stop), _) => run.give_up(target, stop),
-            (Ok(()), Some(failure)) => target.fail(crate::sweep::blocked_by(failure)),
+            (Ok(()), Some(failure)) => target.fail(blocked_by(failure)),
+            (Ok(()), None) if resource.protected == Some(true) => {
+                let hint = "Lift it with aws ec2 modify-instance-attribute --no-disable-api-termination.".into();
+                target.fail(Problem { hint, ..protected() });
+            }
             (Ok(()), None) => target.plan(),
         });
         outcome
@@ -208,6 +214,15 @@ impl Owner for Teardown<'_> {
                 }
             }
             found.push(Found { resource, claim, phase });
+        }
+        // A real run learns of protection from the refusal, so this read need not be allowed.
+        if self.finder.run.mode == Mode::DryRun {
+            let to_go =
+                found.iter_mut().filter(|found| matches!((&found.claim, &found.phase), (Claim::Ours(_), Phase::Ready)));
+            match self.finder.read_protection(of, to_go.map(|found| &mut found.resource)).await {
+                Err(stop) if stop.is_denial() => {}
+                outcome => outcome?,
+            }
         }
         self.ledger.record(of, found);
         Ok(())

@@ -140,9 +140,7 @@ impl<'a> Teardown<'a> {
             Phase::Stuck(problem) => target.warn(&problem.code, &problem.message),
             Phase::Leaving => {}
             _ if resource.protected != Some(true) => {}
-            _ if options.disable_protection => {
-                target.edit(|row| row.why.get_or_insert_default().push_str("; its protection will be lifted"))
-            }
+            _ if options.disable_protection => target.note_protection_will_be_lifted(),
             _ => {
                 target.fail(protected());
                 target.edit(|row| first = first.take().or(Some((row.kind, row.id.clone()))));

@@ -32,7 +32,10 @@ pub struct Tracked {
     pub steps_listed: Option<Instant>,
     /// Whether the latest look showed the cluster. Nothing is sent on an older one.
     pub fresh: bool,
-    /// The most ids in a call that names this cluster. It halves when such a call is refused.
+    pub seen_at: Instant,
+    /// For how long calls that name it have ended in server errors.
+    pub failing: Streak,
+    /// The most ids in a call that names this cluster. It halves when such a call is refused, or keeps failing.
     pub batch_limit: usize,
     pub accepted: Option<Instant>,
     /// Whether a termination got no clear reply.
@@ -58,6 +61,8 @@ impl Tracked {
             described: None,
             steps_listed: None,
             fresh: false,
+            seen_at: Instant::now(),
+            failing: Streak::default(),
             batch_limit: IDS_PER_CALL,
             accepted: None,
             reply_lost: false,
@@ -127,6 +132,13 @@ impl Tracked {
                         --missing-ok accepts that.";
             self.target.fail(Problem::failed("NotFound", message, hint));
         }
+    }
+
+    pub fn plan(&self) {
+        if self.protected == Some(true) && !self.ending {
+            self.target.note_protection_will_be_lifted();
+        }
+        self.target.plan();
     }
 
     /// The write that the cluster needs now, if any.

@@ -39,6 +39,12 @@ pub struct Options {
     pub only_idle: bool,
 }
 
+impl Options {
+    fn must_be_idle(self) -> bool {
+        self.only_idle || self.drain
+    }
+}
+
 pub struct Request {
     pub choice: Choice,
     pub options: Options,

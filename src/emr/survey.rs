@@ -1,10 +1,12 @@
 //! Looks at many clusters for as little of EMR's quotas as it can.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use futures::StreamExt;
-use tokio::time::Instant;
+use tokio::time::{Instant, sleep};
 
+use super::Options;
 use super::api::{ACTIVE_STATES, Cluster, DESCRIBE_CLUSTER, ENDED_STATES, Emr, LIST_CLUSTERS, LIST_STEPS, ListFilter};
 use super::cluster::Tracked;
 use crate::engine::{Mode, Run, Stop};
@@ -15,12 +17,14 @@ const SINGLE_CALLS_PER_LOOK: usize = 10;
 const DESCRIBES_PER_PAGE: usize = 2;
 /// Up to this many clusters are simply described, which also shows their protection.
 const FEW: usize = 3;
+/// Where a cluster must be idle, a look ends this soon after its first answer, lest that answer grow old.
+const HURRY: Duration = Duration::from_millis(500);
 
 /// What one look showed, by position in the list of clusters.
 pub enum Sighting {
-    Cluster(usize, Cluster),
+    Cluster(usize, Cluster, Instant),
     Unknown(usize),
-    ActiveSteps(usize, usize),
+    ActiveSteps(usize, usize, Instant),
     Stopped(usize, Stop),
 }
 
@@ -37,7 +41,7 @@ impl<'a> Survey<'a> {
         Self { run, emr, break_even: if run.mode == Mode::DryRun { usize::MAX } else { FEW } }
     }
 
-    pub async fn look(&mut self, clusters: &mut [Tracked], drain: bool) -> Result<Vec<Sighting>, Stop> {
+    pub async fn look(&mut self, clusters: &mut [Tracked], options: Options) -> Result<Vec<Sighting>, Stop> {
         let open = || clusters.iter().enumerate().filter(|(_, cluster)| cluster.target.is_open());
         let mut unseen: BTreeMap<_, _> = open()
             .filter(|(_, cluster)| !cluster.needs_describing || cluster.is_ending())
@@ -60,29 +64,40 @@ impl<'a> Survey<'a> {
             .map(|(index, _)| index)
             .collect();
         to_describe.sort_by_key(|&index| clusters[index].described);
-        to_describe.truncate(self.single_call_limit());
         let describe = async |index: usize| match self
             .run
-            .read(&DESCRIBE_CLUSTER, || self.emr.describe(&clusters[index].id))
+            .read_or_skip(&DESCRIBE_CLUSTER, || self.emr.describe(&clusters[index].id))
             .await
         {
-            Ok(Some(cluster)) => Sighting::Cluster(index, cluster),
-            Ok(None) => Sighting::Unknown(index),
-            Err(stop) => Sighting::Stopped(index, stop),
+            Ok(Some(Some(cluster))) => Some(Sighting::Cluster(index, cluster, Instant::now())),
+            Ok(Some(None)) => Some(Sighting::Unknown(index)),
+            Ok(None) => None,
+            Err(stop) => Some(Sighting::Stopped(index, stop)),
         };
-        let described =
-            futures::stream::iter(to_describe.iter().copied()).map(describe).buffered(SINGLE_CALLS_PER_LOOK);
-        sightings.extend(described.collect::<Vec<_>>().await);
-        to_describe.iter().for_each(|&index| clusters[index].described = Some(Instant::now()));
-
-        if drain {
+        for (index, sighting) in self.read_each(to_describe, options.only_idle, describe).await {
+            clusters[index].described = Some(Instant::now());
+            sightings.extend(sighting);
+        }
+        if options.drain {
             self.list_steps(clusters, &mut sightings).await;
         }
         Ok(sightings)
     }
 
-    fn single_call_limit(&self) -> usize {
-        if self.run.looks_once() { usize::MAX } else { SINGLE_CALLS_PER_LOOK }
+    /// Reads as many of `in_line` as one look may. Those that it does not get to are first in line for the next.
+    async fn read_each(
+        &self,
+        in_line: Vec<usize>,
+        hurried: bool,
+        read: impl AsyncFn(usize) -> Option<Sighting>,
+    ) -> Vec<(usize, Option<Sighting>)> {
+        let most = if self.run.looks_once() { usize::MAX } else { SINGLE_CALLS_PER_LOOK };
+        let read = async |index| (index, read(index).await);
+        let mut reads = futures::stream::iter(in_line).take(most).map(read).buffer_unordered(SINGLE_CALLS_PER_LOOK);
+        let mut done = Vec::from_iter(reads.next().await);
+        let patience = if hurried && !self.run.looks_once() { HURRY } else { Duration::MAX };
+        done.extend(reads.take_until(sleep(patience)).collect::<Vec<_>>().await);
+        done
     }
 
     /// Pages until every cluster is found, or until describing the rest would have been cheaper.
@@ -95,7 +110,7 @@ impl<'a> Survey<'a> {
         let wanted = unseen.len();
         let mut marker = None;
         for pages in 1..=wanted / DESCRIBES_PER_PAGE {
-            let page = match self.run.read(&LIST_CLUSTERS, || self.emr.list(filter, marker.clone())).await {
+            let page = match self.run.read_or_skip(&LIST_CLUSTERS, || self.emr.list(filter, marker.clone())).await {
                 // A role may be allowed to describe its clusters and not to list them.
                 Err(stop) if stop.refusal().is_some() => {
                     self.break_even = usize::MAX;
@@ -103,8 +118,10 @@ impl<'a> Survey<'a> {
                 }
                 page => page?,
             };
+            let Some(page) = page else { return Ok(()) };
             for cluster in page.items {
-                sightings.extend(unseen.remove(&*cluster.id).map(|index| Sighting::Cluster(index, cluster)));
+                sightings
+                    .extend(unseen.remove(&*cluster.id).map(|index| Sighting::Cluster(index, cluster, Instant::now())));
             }
             marker = page.next;
             if marker.is_none() || unseen.len() <= DESCRIBES_PER_PAGE {
@@ -121,20 +138,28 @@ impl<'a> Survey<'a> {
     async fn list_steps(&self, clusters: &mut [Tracked], sightings: &mut Vec<Sighting>) {
         let mut live: Vec<_> = (sightings.iter())
             .filter_map(|sighting| match sighting {
-                Sighting::Cluster(index, cluster) if !cluster.is_ending() => Some(*index),
+                Sighting::Cluster(index, cluster, _) if !cluster.is_ending() => Some(*index),
                 _ => None,
             })
             .collect();
         live.sort_by_key(|&index| clusters[index].steps_listed);
-        for index in live.into_iter().take(self.single_call_limit()) {
-            let cluster = &mut clusters[index];
-            sightings.push(
-                match self.run.read_all(&LIST_STEPS, |marker| self.emr.active_steps(&cluster.id, marker)).await {
-                    Ok(steps) => Sighting::ActiveSteps(index, steps.len()),
-                    Err(stop) => Sighting::Stopped(index, stop),
-                },
-            );
-            cluster.steps_listed = Some(Instant::now());
+        let count = async |index: usize| {
+            let (id, mut marker, mut count) = (&clusters[index].id, None, 0);
+            // One step is enough to wait for, so only an empty page leads to the next.
+            while count == 0 {
+                match self.run.read_or_skip(&LIST_STEPS, || self.emr.active_steps(id, marker.clone())).await {
+                    Ok(page) => (count, marker) = page.map(|page| (page.items.len(), page.next))?,
+                    Err(stop) => return Some(Sighting::Stopped(index, stop)),
+                }
+                if marker.is_none() {
+                    break;
+                }
+            }
+            Some(Sighting::ActiveSteps(index, count, Instant::now()))
+        };
+        for (index, sighting) in self.read_each(live, true, count).await {
+            clusters[index].steps_listed = Some(Instant::now());
+            sightings.extend(sighting);
         }
     }
 }

@@ -12,7 +12,8 @@ use super::cluster::{Need, Tracked, is_about_protection};
 use super::survey::{Sighting, Survey};
 use crate::engine::{Class, Fault, Goal, Mode, Next, Run, Stop, Verdict};
 
-/// A cluster that must be idle is ended on a look no older than this, the wait for its call's turn aside.
+/// For a cluster that must be idle, this long may pass from its sighting to the decision, and again until its call is
+/// in line.
 const LOOK_IS_FRESH: Duration = Duration::from_secs(1);
 
 /// Calls that wait their turn under the quota are sent for this long before the next look.
@@ -57,7 +58,7 @@ impl<'a> Termination<'a> {
         }
         for cluster in self.clusters.iter().filter(|cluster| cluster.target.is_open()) {
             match &outcome {
-                Ok(()) if cluster.fresh || cluster.is_ending() => cluster.target.plan(),
+                Ok(()) if cluster.fresh || cluster.is_ending() => cluster.plan(),
                 Ok(()) => {}
                 Err(stop) => run.give_up(&cluster.target, stop),
             }
@@ -66,12 +67,15 @@ impl<'a> Termination<'a> {
 
     fn record(&mut self, sighting: Sighting) {
         match sighting {
-            Sighting::Cluster(index, cluster) => self.clusters[index].observe(cluster, self.options),
+            Sighting::Cluster(index, cluster, at) => {
+                self.clusters[index].observe(cluster, self.options);
+                self.clusters[index].seen_at = at;
+            }
             Sighting::Unknown(index) => self.clusters[index].observe_unknown(self.region, self.options),
             Sighting::Stopped(index, stop) => self.run.give_up(&self.clusters[index].target, &stop),
-            Sighting::ActiveSteps(index, count) => {
+            Sighting::ActiveSteps(index, count, at) => {
                 let cluster = &mut self.clusters[index];
-                cluster.drained = count == 0;
+                (cluster.drained, cluster.seen_at) = (count == 0, at);
                 let steps = if count == 1 { "1 step".into() } else { format!("{count} steps") };
                 cluster.target.waiting_for((count > 0).then(|| format!("{steps} to finish")));
             }
@@ -100,6 +104,11 @@ impl<'a> Termination<'a> {
             match (&outcome, batch.need) {
                 (Ok(()), Need::Unprotect) => cluster.unprotected = true,
                 (Ok(()), Need::Terminate) => cluster.accepted = Some(Instant::now()),
+                (Err(Stop::Fault(fault)), _) if fault.is_server_error() => {
+                    if cluster.failing.extend() >= self.run.grace {
+                        cluster.batch_limit = ids.len().div_ceil(2);
+                    }
+                }
                 (Err(stop), _) => stop.refusal().into_iter().for_each(|fault| note_refusal(cluster, fault, ids.len())),
             }
             if batch.need == Need::Terminate {
@@ -136,17 +145,21 @@ impl Goal for Termination<'_> {
 
     async fn look(&mut self) -> Result<Self::Seen, Stop> {
         self.clusters.iter_mut().for_each(|cluster| (cluster.fresh, cluster.drained) = (false, false));
-        self.survey.look(&mut self.clusters, self.options.drain).await
+        self.survey.look(&mut self.clusters, self.options).await
     }
 
     fn judge(&mut self, seen: Self::Seen) -> Result<Verdict<Self::Step>, Stop> {
         seen.into_iter().for_each(|sighting| self.record(sighting));
+        let needs_fresh_look = self.options.must_be_idle() && self.run.mode == Mode::Apply;
         let mut groups = BTreeMap::<_, Vec<_>>::new();
         for (index, cluster) in self.clusters.iter_mut().enumerate() {
             if !cluster.target.is_open() || self.run.mode == Mode::WaitOnly {
                 continue;
             }
             match cluster.need(self.options, self.run.grace) {
+                Ok(Some(Need::Terminate)) if needs_fresh_look && cluster.seen_at.elapsed() > LOOK_IS_FRESH => {
+                    cluster.needs_describing = true;
+                }
                 Ok(Some(need)) => groups.entry((need, Reverse(cluster.batch_limit))).or_default().push(index),
                 Ok(None) => {}
                 Err(stop) => self.run.give_up(&cluster.target, &stop),
@@ -167,11 +180,11 @@ impl Goal for Termination<'_> {
 
     async fn act(&mut self, batches: Self::Step) -> Result<Next, Stop> {
         let (mut next, mut passing) = (Next::AfterPause, None);
-        let (must_be_idle, looked) = (self.options.only_idle || self.options.drain, Instant::now());
+        let looked = Instant::now();
         for &index in batches.iter().skip(1).flat_map(|batch| &batch.members) {
             self.clusters[index].target.waiting_for(Some("its turn under EMR's quota".into()));
         }
-        let limit = if must_be_idle { LOOK_IS_FRESH } else { LONGEST_WITHOUT_LOOK };
+        let limit = if self.options.must_be_idle() { LOOK_IS_FRESH } else { LONGEST_WITHOUT_LOOK };
         for batch in batches.iter().take_while(|_| looked.elapsed() < limit) {
             match self.send(batch).await {
                 Ok(()) => next = Next::Now,

@@ -17,6 +17,7 @@ const SILENCE: Duration = Duration::from_secs(30);
 const PULSE_CHECK: Duration = Duration::from_secs(1);
 /// How often expired credentials are reloaded for one call before they count as a failure.
 const RELOADS: u32 = 5;
+const SERVER_ERRORS: u32 = 4;
 
 /// Beats while a long call's bytes are moving, so that it is not taken for a silent one.
 #[derive(Clone, Debug, Default)]
@@ -59,13 +60,37 @@ impl<T> Page<T> {
 
 impl Run {
     /// Repeats a call that is safe to repeat until it gets a definite answer.
-    pub async fn persist<T>(&self, mut attempt: impl AsyncFnMut() -> Result<T, Stop>) -> Result<T, Stop> {
-        let mut failures = 0;
+    pub async fn persist<T>(&self, attempt: impl AsyncFnMut() -> Result<T, Stop>) -> Result<T, Stop> {
+        self.repeat(u32::MAX, attempt).await
+    }
+
+    /// Reads as `read` does, but gives way with nothing after a few server errors, so that it holds up no other target.
+    pub async fn read_or_skip<T, F>(&self, api: &'static Api, call: impl Fn() -> F) -> Result<Option<T>, Stop>
+    where
+        F: Future<Output = Reply<T>>,
+    {
+        let most = if self.looks_once() { u32::MAX } else { SERVER_ERRORS };
+        match self.repeat(most, async || self.attempt(api, None, &[], &call).await).await {
+            Err(Stop::Fault(fault)) if fault.is_passing() => Ok(None),
+            outcome => outcome.map(Some),
+        }
+    }
+
+    async fn repeat<T>(
+        &self,
+        most_server_errors: u32,
+        mut attempt: impl AsyncFnMut() -> Result<T, Stop>,
+    ) -> Result<T, Stop> {
+        let (mut failures, mut server_errors) = (0, 0);
         loop {
             match attempt().await {
                 Err(Stop::Fault(fault)) if fault.is_passing() => {
                     failures += 1;
                     self.back_off(&fault, failures).await?;
+                    server_errors += u32::from(fault.is_server_error());
+                    if server_errors == most_server_errors {
+                        return Err(fault.into());
+                    }
                 }
                 outcome => return outcome,
             }

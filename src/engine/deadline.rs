@@ -14,6 +14,8 @@ const CHECK_EVERY: Duration = Duration::from_secs(1);
 pub struct Limits {
     /// Zero means one pass: every call is tried once and nothing is waited for.
     pub timeout: Option<Duration>,
+    /// How much of the timeout went by before the run.
+    pub spent: Duration,
     pub without_reply: Option<Duration>,
     pub without_progress: Option<Duration>,
 }
@@ -49,7 +51,7 @@ impl Deadline {
     pub fn new(limits: Limits) -> Self {
         Self {
             limits,
-            began: Cell::new(Instant::now()),
+            began: Cell::new(Instant::now().checked_sub(limits.spent).unwrap_or_else(Instant::now)),
             progressed: Cell::new(Instant::now()),
             replied: Cell::default(),
             asking: Cell::default(),
@@ -144,7 +146,7 @@ mod tests {
         let limits = Limits {
             timeout: Some(Duration::from_secs(600)),
             without_reply: Some(Duration::from_secs(120)),
-            without_progress: None,
+            ..Limits::default()
         };
         assert_eq!(lasts(&Deadline::new(limits), || 0).await, 120);
         let answered = Deadline::new(limits);

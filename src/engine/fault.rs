@@ -101,6 +101,11 @@ impl Fault {
         self.class == Class::Transient
     }
 
+    /// Whether the service itself broke down, which unlike a broken network may be over one resource alone.
+    pub fn is_server_error(&self) -> bool {
+        self.class == Class::Transient && self.status.is_some_and(|status| status >= 500)
+    }
+
     /// Whether every other call would meet it too.
     pub fn is_about_credentials(&self) -> bool {
         matches!(self.class, Class::Expired | Class::Unauthenticated)

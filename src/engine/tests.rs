@@ -111,6 +111,17 @@ async fn the_deadline_names_the_call_that_kept_failing() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_read_that_may_be_skipped_gives_way_to_server_errors_but_outlasts_an_outage() {
+    let (run, calls) = (run(), Cell::new(0));
+    let fail_ten_times = |status| {
+        let fault = Box::new(Fault { status, ..*Fault::new(Class::Transient, "Code", "") });
+        ready(if calls.replace(calls.get() + 1) < 10 { Err(fault) } else { Ok(()) })
+    };
+    assert_eq!((run.read_or_skip(&READ, || fail_ten_times(Some(500))).await.unwrap(), calls.take()), (None, 4));
+    assert_eq!(run.read_or_skip(&READ, || fail_ten_times(None)).await.unwrap(), Some(()));
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_call_is_given_up_on_after_thirty_silent_seconds_but_not_while_its_bytes_move() {
     let (run, pulse, began) = (run(), Pulse::default(), Instant::now());
     let slow_then_silent = || async {

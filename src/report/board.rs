@@ -278,6 +278,11 @@ impl Target {
         }
     }
 
+    pub fn note_protection_will_be_lifted(&self) {
+        let note = "its protection will be lifted";
+        self.edit(|row| row.why = Some(row.why.take().map_or(note.into(), |why| format!("{why}; {note}"))));
+    }
+
     pub fn confirm(&self) {
         self.settle(Status::Confirmed);
     }

@@ -15,6 +15,9 @@ use crate::emr::{self, Choice, ClusterRef, Options, Request, Selectors};
 use crate::engine::{Mode, Page, Reply};
 use crate::report::Status;
 
+/// A slow reply, and then the wait for a turn under the quota and under throttling.
+const OLDEST_LOOK_S: u64 = 12;
+
 struct Modelled {
     life: Timeline<Cluster>,
     steps_until: Instant,
@@ -31,6 +34,8 @@ struct Model {
     /// Whether a batch with a protected cluster ends the others all the same.
     ends_part_of_a_batch: bool,
     may_list: bool,
+    /// When each cluster was last asked whether it is idle.
+    asked: RefCell<BTreeMap<String, Instant>>,
 }
 
 struct Client(Rc<Model>, Wire);
@@ -52,6 +57,12 @@ impl Model {
             "a write names a cluster that is not a target"
         );
         if ids.iter().any(|id| clusters[id].denied) { refusal(400, "AccessDeniedException", "") } else { Ok(()) }
+    }
+
+    fn note_asked(&self, id: &str, for_steps: bool) {
+        if for_steps == self.options.drain {
+            self.asked.borrow_mut().insert(id.into(), Instant::now());
+        }
     }
 
     fn must_fail(&self, id: &str) -> bool {
@@ -92,12 +103,17 @@ impl Emr for Client {
     async fn describe(&self, id: &str) -> Reply<Option<Cluster>> {
         self.1
             .read(("describe", id), |at| {
+                self.0.note_asked(id, false);
                 Ok(self.0.clusters.borrow().get(id).and_then(|cluster| cluster.life.at(at).cloned()))
             })
             .await
     }
 
     async fn list(&self, filter: ListFilter, marker: Option<String>) -> Reply<Page<Cluster>> {
+        // A slow later page lets what the earlier ones showed grow old.
+        if marker.is_some() && self.1.0.network.chance(self.1.0.network.roughness.get()) {
+            sleep(seconds(20)).await;
+        }
         let serve = |at| {
             if !self.0.may_list {
                 return refusal(400, "AccessDeniedException", "");
@@ -111,11 +127,10 @@ impl Emr for Client {
                         .created_between
                         .is_none_or(|(first, last)| (first..=last).contains(&cluster.created.unwrap()))
             });
-            Ok(page(
-                listed.map(|cluster| (cluster.id.clone(), Cluster { detail: None, ..cluster.clone() })),
-                marker.as_deref(),
-                8,
-            ))
+            let listed = listed.map(|cluster| (cluster.id.clone(), Cluster { detail: None, ..cluster.clone() }));
+            let page = page(listed, marker.as_deref(), 8);
+            page.items.iter().for_each(|cluster| self.0.note_asked(&cluster.id, false));
+            Ok(page)
         };
         self.1.read(("list", filter), serve).await
     }
@@ -123,6 +138,7 @@ impl Emr for Client {
     async fn active_steps(&self, id: &str, _: Option<String>) -> Reply<Page<String>> {
         self.1
             .read(("steps", id), |at| {
+                self.0.note_asked(id, true);
                 Ok(Page::new((at < self.0.clusters.borrow()[id].steps_until).then(|| "s-1".into()), None))
             })
             .await
@@ -148,6 +164,9 @@ impl Emr for Client {
     async fn terminate(&self, ids: &[String]) -> Reply<()> {
         let serve = || {
             self.0.check_batch(ids)?;
+            let is_recent = |id| self.0.asked.borrow()[id].elapsed() < seconds(OLDEST_LOOK_S);
+            let must_be_idle = self.0.options.only_idle || self.0.options.drain;
+            assert!(!must_be_idle || ids.iter().all(is_recent), "a cluster was ended on an old look");
             let (mut clusters, network) = (self.0.clusters.borrow_mut(), &self.1.0.network);
             let is_refused = ids.iter().any(|id| is_protected(clusters[id].life.now().unwrap()));
             for (_, cluster) in
@@ -173,11 +192,11 @@ impl Emr for Client {
 
 fn cluster(network: &Network, number: u64, selects: Option<Options>) -> Modelled {
     let state = network.pick(&["WAITING", "WAITING", "WAITING", "RUNNING", "TERMINATED"]);
-    let (name, team, age) = (
-        network.pick(&["etl-1", "etl-2", "etl", "my-etl-1"]),
-        network.pick(&["ci", "ci", "ci", "ci2"]),
-        network.pick(&[7200, 7200, 7200, 0]),
-    );
+    let look_alike = || {
+        let name = network.pick(&["etl-1", "etl-2", "etl", "my-etl-1"]);
+        (name, network.pick(&["ci", "ci", "ci2"]), network.pick(&[7200, 7200, 0]))
+    };
+    let (name, team, age) = if network.chance(0.5) { ("etl-1", "ci", 7200) } else { look_alike() };
     let (protected, exempt) = (network.chance(0.15), network.chance(0.1));
     let tags = [("team", team)]
         .into_iter()
@@ -231,7 +250,13 @@ pub async fn simulate(rng: Rng) {
         Choice::Named(wanted.iter().map(|id| ClusterRef { id: id.clone(), arn: None }).collect())
     };
     let (ends_part_of_a_batch, may_list) = (network.chance(0.5), selects || network.chance(0.9));
-    let model = Rc::new(Model { clusters: RefCell::new(clusters), options, ends_part_of_a_batch, may_list });
+    let model = Rc::new(Model {
+        clusters: RefCell::new(clusters),
+        options,
+        ends_part_of_a_batch,
+        may_list,
+        asked: RefCell::default(),
+    });
     let request = Request { choice, options, expect_account: None };
     let run_once = async |mode| {
         let command = async |run: &_, wire: &Wire| {

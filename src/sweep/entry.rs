@@ -27,10 +27,11 @@ pub struct Entry {
     pub target: Target,
     pub resource: Resource,
     pub phase: Phase,
-    /// The most resources in a call that names this one. It halves when such a call is refused.
+    /// The most resources in a call that names this one. It halves when such a call is refused, or keeps failing.
     pub batch_limit: usize,
     pub deletion_answered: bool,
     missing: Streak,
+    failing: Streak,
     /// When its deletion was accepted, until it is seen to leave.
     accepted: Option<Instant>,
     deletions: u32,
@@ -52,6 +53,7 @@ impl Entry {
             batch_limit: usize::MAX,
             deletion_answered: false,
             missing: Streak::default(),
+            failing: Streak::default(),
             accepted: None,
             deletions: 0,
             deleted_this_round: false,
@@ -177,6 +179,12 @@ impl Entry {
             (self.accepted, self.deleted_this_round) = (Some(Instant::now()), true);
             self.deletions += 1;
             self.deletion_answered = true;
+        }
+    }
+
+    pub fn note_server_error(&mut self, batch_size: usize, grace: Duration) {
+        if self.failing.extend() >= grace {
+            self.batch_limit = batch_size.div_ceil(2);
         }
     }
 

@@ -7,7 +7,7 @@ use futures::StreamExt;
 use super::entry::Need;
 use super::finder::CALLS_AT_ONCE;
 use super::{Finder, Ledger, Resource, Type};
-use crate::engine::{Goal, Next, Stop, Verdict};
+use crate::engine::{Fault, Goal, Next, Stop, Verdict};
 use crate::report::Target;
 
 /// A teardown, which knows whose each resource is.
@@ -63,6 +63,9 @@ impl<O: Owner> Removal<'_, O> {
         let (mut entries, mut at_once) = (self.owner.ledger().entries(self.of.name), false);
         for resource in &batch.resources {
             let Some(entry) = entries.get_mut(&resource.id) else { continue };
+            if outcome.as_ref().is_err_and(|stop| stop.fault().is_some_and(Fault::is_server_error)) {
+                entry.note_server_error(batch.resources.len(), self.owner.finder().run.grace);
+            }
             match outcome.as_ref().map_err(Stop::refusal) {
                 Ok(()) => entry.note_accepted(batch.need),
                 Err(Some(fault)) if entry.note_refusal(self.of, batch.need, fault, batch.resources.len()) => {}

@@ -212,3 +212,10 @@ def test_a_name_that_could_match_others_or_not_be_stored_is_refused(settle, prox
         assert "name" in settle.usage_error("ec2", "launch", name, *flags).lower()
         assert "name" in settle.usage_error("ec2", "teardown", name).lower()
     assert proxy.calls() == []
+
+
+def test_wait_only_confirms_tagged_instances_that_have_no_template(settle, aws, network):
+    settle.report(*network.launch("build"))
+    aws.ec2.delete_launch_template(LaunchTemplateId=network.templates()[0]["LaunchTemplateId"])
+
+    assert len(settle.report(*network.launch("build"), "--wait-only", "--timeout=0").targets("ec2:instance")) == 1

@@ -9,6 +9,7 @@ from support.ec2 import INSTANCE
 from support.emulator import NEVER
 from support.sealed import ACCOUNT
 from support.terminal import Terminal
+from support.waiting import wait_for
 
 TEARDOWN = ("ec2", "teardown")
 AT_ONCE = "--grace=0"
@@ -189,3 +190,25 @@ def test_expired_shows_the_plan_and_asks(settle, proxy, network):
             terminal.type(answer)
             terminal.wait().expect(code)
         assert network.everything() == left
+
+
+def test_a_dry_run_says_that_a_protected_instance_would_be_refused(settle, aws, network):
+    settle.report(*network.launch("build"), "--on-demand")
+    [instance] = network.live()
+    aws.ec2.modify_instance_attribute(InstanceId=instance, DisableApiTermination={"Value": True})
+
+    report = settle.report("ec2", "teardown", "build", "--dry-run", code=1)
+
+    assert report.target(instance)["error"]["code"] == "DeletionProtected"
+
+
+def test_server_errors_over_one_instance_do_not_hold_up_another(settle, proxy, network):
+    settle.report(*network.launch("build"), "--count=2")
+    broken, _ = network.live()
+    errors = proxy.inject(faults.error(500, "InternalError"), "TerminateInstances", contains=broken)
+    run = settle.start("ec2", "teardown", "build", "--grace=0")
+
+    wait_for(lambda: list(network.live()) == [broken], "the sound instance to end")
+    errors.release()
+
+    run.wait().expect(0)

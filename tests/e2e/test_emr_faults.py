@@ -8,6 +8,7 @@ import pytest
 from support import faults
 from support.emr import UNKNOWN_CLUSTER
 from support.emulator import NEVER
+from support.waiting import wait_for
 
 TERMINATE = ("emr", "terminate")
 NO_CLUSTERS = faults.set_json("/Clusters", [])
@@ -202,3 +203,47 @@ def test_a_denial_that_has_passed_is_not_reported(settle, proxy, clusters):
     look.wait_held()
 
     assert run.stop(signal.SIGTERM).report(143)["error"]["code"] == "Interrupted"
+
+
+@pytest.mark.parametrize(
+    ("call", "flags"), [("DescribeCluster", []), ("ListSteps", ["--drain"]), ("TerminateJobFlows", ["--grace=0"])]
+)
+def test_server_errors_over_one_cluster_do_not_hold_up_another(settle, proxy, clusters, call, flags):
+    broken, sound = clusters.create(), clusters.create()
+    errors = proxy.inject(faults.error(500, "InternalServerError"), call, contains=broken)
+    run = settle.start("emr", "terminate", broken, sound, *flags, "--output=jsonl")
+
+    wait_for(lambda: '"confirmed"' in run.stdout, "the sound cluster to be confirmed")
+    assert clusters.states() == {broken: "WAITING", sound: "TERMINATED"}
+    errors.release()
+
+    run.wait().expect(0)
+
+
+def test_clusters_are_described_while_the_listing_keeps_failing(settle, proxy, clusters):
+    errors = proxy.inject(faults.error(500, "InternalServerError"), "ListClusters")
+
+    settle.report("emr", "terminate", *(clusters.create() for _ in range(4)))
+
+    assert errors.hits > 0
+
+
+@pytest.mark.parametrize(("call", "flags"), [("DescribeCluster", []), ("ListSteps", ["--drain"])])
+def test_an_idle_cluster_is_not_left_to_turn_busy_while_another_is_being_read(settle, proxy, clusters, call, flags):
+    slow, idle = clusters.create(), clusters.create()
+    read = proxy.inject(faults.HOLD, call, contains=slow)
+    run = settle.start("emr", "terminate", "--match-name=etl", "--yes", *flags)
+
+    proxy.wait_for_calls("TerminateJobFlows")
+    [write] = proxy.writes()
+    assert idle in str(write.params)
+    assert slow not in str(write.params)
+    read.release()
+
+    run.wait().expect(0)
+
+
+def test_the_plan_says_that_protection_will_be_lifted(settle, clusters):
+    report = settle.report("emr", "terminate", clusters.create(protected=True), "--disable-protection", "--dry-run")
+
+    assert report.target()["why"] == "its protection will be lifted"

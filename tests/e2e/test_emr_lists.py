@@ -1,8 +1,11 @@
 """`emr terminate --from-file`: a list gives the same targets as a clean one, or a message with the cause."""
 
+import subprocess
+
 import pytest
 
 from support.emr import cluster_arn
+from support.waiting import wait_for
 
 FROM_FILE = ("emr", "terminate", "--from-file")
 A, B, SPARED = "j-2AXXXXXXGAPLF", "j-3BYYYYYYHBQMG", "j-4CZZZZZZICRNH"
@@ -81,3 +84,11 @@ def test_every_list_that_is_given_is_read(settle, tmp_path):
     (tmp_path / "first").write_text(A)
 
     assert planned_ids(settle, "first", "--from-file=-", stdin=B.encode()) == [A, B]
+
+
+def test_the_deadline_also_ends_a_wait_for_the_list(settle, proxy):
+    run = settle.start(*FROM_FILE, "-", "--timeout=1", "--output=json", stdin=subprocess.PIPE)
+
+    assert wait_for(lambda: run.stdout.endswith("\n"), "the report")
+    assert run.wait().report(3)["error"]["code"] == "DeadlineExceeded"
+    assert proxy.calls() == []

@@ -222,8 +222,9 @@ impl Goal for Launch<'_> {
         self.roster.observe(ours, Some(self.outcome_unknown));
         self.roster.check_none_stopped()?;
         let (live, count) = (self.roster.live(), self.spec.count);
-        let stray =
-            strays.pop().map(|stray| stray.id).or_else(|| self.roster.ids().pop().filter(|_| current.is_none()));
+        // What a script has started has no template, and --wait-only confirms that too.
+        let lacks_template = current.is_none() && self.run.mode != Mode::WaitOnly;
+        let stray = strays.pop().map(|stray| stray.id).or_else(|| self.roster.ids().pop().filter(|_| lacks_template));
         if stray.is_none() && self.roster.shown() <= count {
             self.strays = Streak::default();
         } else if !self.has_lasted() {
