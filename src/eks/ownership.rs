@@ -109,3 +109,25 @@ pub fn judge(scope: &mut Scope, kind: &Kind, resources: Vec<Resource>) -> Vec<Fo
     scope.relations.insert(name, relations);
     found
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::eks::Options;
+    use crate::eks::kinds::scaling_group;
+
+    #[test]
+    fn what_loses_its_mark_stays_the_clusters_only_while_it_is_leaving() {
+        let options = Options::default();
+        let mut scope = Scope::new("shop", "arn", "region", &options);
+        let mut is_ours = |id: &str, state: &str, is_marked: bool| {
+            let tags = is_marked.then(|| ("kubernetes.io/cluster/shop".into(), "owned".into())).into_iter().collect();
+            let group = Resource { id: id.into(), state: state.into(), tags, ..Resource::default() };
+            matches!(judge(&mut scope, &scaling_group::KIND, vec![group])[0].claim, Claim::Ours(_))
+        };
+        assert!(is_ours("ours", "present", true));
+        assert!(is_ours("ours", "deleting", false));
+        assert!(!is_ours("theirs", "deleting", false));
+        assert!(!is_ours("ours", "present", false));
+    }
+}

@@ -176,3 +176,59 @@ impl Tracked {
 pub fn is_about_protection(fault: &Fault) -> bool {
     fault.message.contains("termination protected")
 }
+
+#[cfg(test)]
+mod tests {
+    use tokio::time::sleep;
+
+    use super::*;
+    use crate::emr::api::Detail;
+    use crate::engine::Class;
+    use crate::report::{Board, Status};
+
+    const GRACE: Duration = Duration::from_secs(4);
+    const LIFTING: Options = Options { disable_protection: true, missing_ok: false, drain: false, only_idle: true };
+
+    fn sighting(state: &str, protected: bool) -> Cluster {
+        Cluster { state: state.into(), detail: Some(Detail { protected, ..Detail::default() }), ..Cluster::default() }
+    }
+
+    fn seen(protected: bool) -> Tracked {
+        let mut cluster = Tracked::new("j-1", Board::silent(false).add("emr:cluster", "j-1", "region", "terminate"));
+        cluster.observe(sighting("WAITING", protected), LIFTING);
+        cluster
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_refusal_for_protection_that_has_been_lifted_stands_only_after_the_grace() {
+        let mut cluster = seen(true);
+        assert_eq!(cluster.need(LIFTING, GRACE).unwrap(), Some(Need::Unprotect));
+        cluster.unprotected = true;
+        for is_retried in [true, true, false] {
+            cluster.refusal = Some(Fault::new(Class::Refused, "ValidationException", "it is termination protected"));
+            assert_eq!(cluster.need(LIFTING, GRACE).ok(), is_retried.then_some(Some(Need::Terminate)));
+            sleep(GRACE / 2).await;
+        }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn an_accepted_termination_is_repeated_late_and_never_fails() {
+        let mut cluster = seen(false);
+        cluster.accepted = Some(Instant::now());
+        assert_eq!(cluster.need(LIFTING, GRACE).unwrap(), None);
+        sleep(RESEND_AFTER).await;
+        assert_eq!(cluster.need(LIFTING, GRACE).unwrap(), Some(Need::Terminate));
+        cluster.refusal = Some(Fault::new(Class::Refused, "ValidationException", ""));
+        assert_eq!(cluster.need(LIFTING, GRACE).unwrap(), None);
+    }
+
+    #[test]
+    fn a_cluster_that_turns_busy_is_kept_unless_it_may_be_ending() {
+        for (reply_lost, status) in [(false, Status::Kept), (true, Status::Unconfirmed)] {
+            let mut cluster = Tracked { reply_lost, ..seen(false) };
+            cluster.observe(sighting("RUNNING", false), LIFTING);
+            assert_eq!(cluster.target.status(), Some(status));
+            assert!(!cluster.target.is_open() || cluster.need(LIFTING, GRACE).unwrap().is_none());
+        }
+    }
+}

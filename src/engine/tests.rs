@@ -2,7 +2,6 @@
 
 use std::cell::{Cell, RefCell};
 use std::future::{pending, ready};
-use std::rc::Rc;
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -10,17 +9,11 @@ use jiff::Timestamp;
 use tokio::time::{Instant, sleep};
 
 use super::*;
-use crate::report::{Board, Event, Exit, Report, Sink};
+use crate::report::{Board, Exit, Report};
 
 static READ: Api = Api::read("svc", "Describe");
 static WRITE: Api = Api::write("svc", "Delete").allowed_by("Remove").also_needing(&["svc:Untag"]);
 const MINUTE: Duration = Duration::from_secs(60);
-
-struct Silence;
-
-impl Sink for Silence {
-    fn event(&self, _: &Event) {}
-}
 
 /// Takes an hour to give its answer.
 struct SlowOperator(bool);
@@ -37,7 +30,7 @@ fn run_with(mode: Mode, operator: Option<Box<dyn Operator>>) -> Run {
     let limits = Limits { timeout: Some(MINUTE), ..Limits::default() };
     let clock = WallClock::starting_at(Timestamp::UNIX_EPOCH);
     let settings = Settings { mode, limits, grace: Duration::ZERO, clock, jitter_seed: 1, operator };
-    Run::new(settings, Board::new("test", mode == Mode::DryRun, Rc::new(Silence)))
+    Run::new(settings, Board::silent(mode == Mode::DryRun))
 }
 
 fn run() -> Run {

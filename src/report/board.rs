@@ -89,6 +89,15 @@ impl Board {
         })
     }
 
+    #[cfg(test)]
+    pub fn silent(dry_run: bool) -> Rc<Self> {
+        struct Silence;
+        impl Sink for Silence {
+            fn event(&self, _: &Event) {}
+        }
+        Self::new("test", dry_run, Rc::new(Silence))
+    }
+
     pub fn sink(&self) -> &dyn Sink {
         &*self.sink
     }

@@ -244,3 +244,94 @@ fn rival() -> Problem {
         "Find out who else writes this key. Running it again would overwrite theirs.",
     )
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const BEGAN: i64 = 1000;
+
+    fn rules(overwrite: Overwrite) -> Rules {
+        Rules {
+            overwrite,
+            read_back: ReadBack::IfAllowed,
+            wait_only: false,
+            denial_is_final: false,
+            reads_may_lag: false,
+            grace: Duration::from_secs(30),
+            run_began: Timestamp::from_second(BEGAN).unwrap(),
+        }
+    }
+
+    fn object(etag: &str, age: i64, content: Likeness) -> Seen {
+        let stored =
+            Stored { etag: Some(etag.into()), modified: Timestamp::from_second(BEGAN - age).ok(), ..Stored::default() };
+        Seen::Present { stored, content, settings_hold: content == Likeness::Same }
+    }
+
+    /// What is decided on `second`, after a first look and whatever `then` records.
+    fn verdict(rules: Rules, first: Seen, then: fn(&mut History), second: Seen) -> String {
+        let mut history = History::default();
+        drop(history.decide(&first, rules));
+        then(&mut history);
+        history.decide(&second, rules).map_or_else(|problem| problem.code, |decision| format!("{decision:?}"))
+    }
+
+    fn acknowledged(history: &mut History) {
+        history.receipt = Some(Receipt { etag: Some("ours".into()), ..Receipt::default() });
+    }
+
+    fn lost(history: &mut History) {
+        history.lost = true;
+    }
+
+    #[test]
+    fn after_a_receipt_what_is_older_than_the_run_is_waited_out_and_what_is_newer_is_a_rival() {
+        for (seen, expected) in [
+            (Seen::Absent, "Wait"),
+            (object("old", 5, Likeness::Different), "Wait"),
+            (object("older", 10, Likeness::Different), "Wait"),
+            (object("theirs", 9, Likeness::Different), "AnotherWriter"),
+            (object("old", 3, Likeness::Different), "AnotherWriter"),
+            (object("theirs", 0, Likeness::Unknown), "AnotherWriter"),
+            (object("theirs", 0, Likeness::Same), "Confirm"),
+            (object("ours", 0, Likeness::Unknown), "Confirm"),
+            (object("ours", 0, Likeness::Different), "ContentMismatch"),
+        ] {
+            let (case, old) = (format!("{seen:?}"), object("old", 5, Likeness::Different));
+            assert!(verdict(rules(Overwrite::IfDifferent), old, acknowledged, seen).starts_with(expected), "{case}");
+        }
+    }
+
+    #[test]
+    fn after_a_lost_reply_only_what_may_be_ours_or_was_missed_is_replaced() {
+        for (reads_may_lag, seen, expected) in [
+            (false, object("x", 60, Likeness::Different), "AnotherWriter"),
+            (true, object("x", 60, Likeness::Different), "Send(IfEtag(\"x\"))"),
+            (true, object("x", 5, Likeness::Different), "AnotherWriter"),
+            (false, object("x", 0, Likeness::Unknown), "Send(IfEtag(\"x\"))"),
+            (false, object("x", 0, Likeness::Same), "Confirm"),
+            (false, Seen::Absent, "Send(IfAbsent)"),
+        ] {
+            let (case, rules) = (format!("{seen:?}"), Rules { reads_may_lag, ..rules(Overwrite::IfDifferent) });
+            assert_eq!(verdict(rules, Seen::Absent, lost, seen), expected, "{case}");
+        }
+    }
+
+    #[test]
+    fn no_overwrite_is_unconfirmed_only_where_the_object_may_be_our_own_write() {
+        let damaged: fn(&mut History) =
+            |history| history.note_damaged(Receipt { etag: Some("x".into()), ..Receipt::default() }, 0);
+        for (then, seen, expected) in [
+            (lost as fn(&mut History), object("x", 0, Likeness::Unknown), "Unverifiable"),
+            (lost, object("x", 0, Likeness::Different), "ObjectExists"),
+            (|_| {}, object("x", 0, Likeness::Unknown), "ObjectExists"),
+            (History::note_contested, Seen::Unreadable, "ObjectExists"),
+            (damaged, object("x", 0, Likeness::Different), "Send(IfEtag(\"x\"))"),
+            (damaged, object("y", 0, Likeness::Different), "ObjectExists"),
+        ] {
+            let case = format!("{seen:?}");
+            assert_eq!(verdict(rules(Overwrite::Never), Seen::Absent, then, seen), expected, "{case}");
+        }
+    }
+}

@@ -15,7 +15,7 @@ use tokio::time::{Instant, sleep};
 use crate::aws::class_of;
 use crate::aws::identity::{Caller, Sts};
 use crate::engine::{Class, Fault, Limits, Mode, Reply, Run, Settings, Stop, WallClock};
-use crate::report::{Board, Event, Exit, Report, Sink, Status, TargetReport};
+use crate::report::{Board, Exit, Report, Status, TargetReport};
 
 pub const ACCOUNT: &str = "123456789012";
 pub const REGION: &str = "us-east-1";
@@ -128,8 +128,7 @@ impl Network {
             jitter_seed: self.up_to(1 << 32),
             operator: None,
         };
-        let (run, began) =
-            (Run::new(settings, Board::new("simulation", mode == Mode::DryRun, Rc::new(Silence))), Instant::now());
+        let (run, began) = (Run::new(settings, Board::silent(mode == Mode::DryRun)), Instant::now());
         let signal = async {
             match interrupt {
                 Some(at) => tokio::time::sleep_until(at).await,
@@ -148,12 +147,6 @@ impl Network {
         assert!(began.elapsed() <= timeout + seconds(2) || timeout.is_zero(), "the run outlasted its deadline");
         ending
     }
-}
-
-struct Silence;
-
-impl Sink for Silence {
-    fn event(&self, _: &Event) {}
 }
 
 pub struct Ending {

@@ -221,3 +221,73 @@ pub fn protected() -> Problem {
         "Pass --disable-protection to lift the protection and delete it.",
     )
 }
+
+#[cfg(test)]
+mod tests {
+    use tokio::time::sleep;
+
+    use super::*;
+    use crate::report::Board;
+    use crate::sweep::ec2::instance::TYPE;
+
+    fn seen(phase: Phase, protected: bool) -> Entry {
+        let mut entry = Entry::new(Board::silent(false).add(TYPE.name, "i-1", "region", "terminate"));
+        let resource = Resource { protected: Some(protected), ..Resource::default() };
+        entry.observe(Found { resource, claim: Claim::Ours(String::new()), phase });
+        entry
+    }
+
+    fn refuse(entry: &mut Entry, need: Need, code: &str, batch_size: usize) {
+        entry.note_refusal(&TYPE, need, &Fault::new(Class::Refused, code, ""), batch_size);
+    }
+
+    #[test]
+    fn protection_is_lifted_only_by_the_flag_and_also_from_what_goes_with_another() {
+        let later = || Phase::Later(String::new());
+        for (phase, protected, lift, need) in [
+            (Phase::Ready, true, false, None),
+            (Phase::Ready, true, true, Some(Need::Unprotect)),
+            (Phase::Ready, false, true, Some(Need::Delete)),
+            (later(), true, true, Some(Need::Unprotect)),
+            (later(), true, false, Some(Need::Defer)),
+            (later(), false, true, Some(Need::Defer)),
+        ] {
+            assert_eq!(seen(phase, protected).need(lift).ok(), need);
+        }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_refusal_stands_at_once_unless_protection_has_just_been_lifted() {
+        let mut entry = seen(Phase::Ready, false);
+        refuse(&mut entry, Need::Delete, "OperationNotPermitted", 1);
+        assert!(entry.need(true).is_err());
+        entry.note_accepted(Need::Unprotect);
+        for is_retried in [true, true, true, false] {
+            refuse(&mut entry, Need::Delete, "OperationNotPermitted", 1);
+            assert_eq!(entry.need(true).ok(), is_retried.then_some(Need::Delete));
+            sleep(RESEND_AFTER / 3).await;
+        }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_refused_batch_is_halved_and_a_busy_resource_is_left_for_the_next_round() {
+        let mut entry = seen(Phase::Ready, false);
+        refuse(&mut entry, Need::Delete, "OperationNotPermitted", 5);
+        refuse(&mut entry, Need::Delete, TYPE.busy[0], 1);
+        assert_eq!((entry.batch_limit, entry.need(false).unwrap()), (3, Need::Delete));
+        sleep(PATIENCE).await;
+        assert_eq!(entry.need(false).unwrap(), Need::Defer);
+        entry.begin_round();
+        assert_eq!(entry.need(false).unwrap(), Need::Delete);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn an_instance_that_no_search_shows_is_gone_only_after_the_grace() {
+        let (mut entry, grace) = (seen(Phase::Ready, false), Duration::from_secs(4));
+        for is_open in [true, true, false] {
+            entry.observe_absence(&TYPE, grace);
+            assert_eq!((entry.target.is_open(), entry.need(false).unwrap()), (is_open, Need::Wait));
+            sleep(grace / 2).await;
+        }
+    }
+}
