@@ -107,6 +107,13 @@ BUGS = [
         "match scope.keeping(&own).filter(|_| false) {",
     ),
     Bug(
+        "delete on a look from before an outage",
+        "eks_teardown",
+        "sweep/removal.rs",
+        "if self.looked.elapsed() > self.oldest_look {",
+        "if self.looked.elapsed() > self.oldest_look * 100 {",
+    ),
+    Bug(
         "mint a new token on a retry",
         "ec2_launch",
         "ec2/launch/ordering.rs",

@@ -7,7 +7,7 @@ use tokio::time::Instant;
 
 use super::Options;
 use super::api::{Cluster, ENDED_STATES, IDS_PER_CALL};
-use crate::engine::{Fault, Stop, Streak};
+use crate::engine::{Fault, Narrowing, Stop, Streak};
 use crate::report::{Evidence, Problem, Target};
 
 /// How long a cluster may go on looking untouched after EMR accepted its termination.
@@ -33,9 +33,10 @@ pub struct Tracked {
     /// Whether the latest look showed the cluster. Nothing is sent on an older one.
     pub fresh: bool,
     pub seen_at: Instant,
-    /// For how long calls that name it have ended in server errors.
-    pub failing: Streak,
-    /// The most ids in a call that names this cluster. It halves when such a call is refused, or keeps failing.
+    /// When a write last named it.
+    pub sent: Option<Instant>,
+    pub narrowing: Narrowing,
+    /// The most ids in a call that names this cluster. It halves when such a call is refused.
     pub batch_limit: usize,
     pub accepted: Option<Instant>,
     /// Whether a termination got no clear reply.
@@ -62,7 +63,8 @@ impl Tracked {
             steps_listed: None,
             fresh: false,
             seen_at: Instant::now(),
-            failing: Streak::default(),
+            sent: None,
+            narrowing: Narrowing::default(),
             batch_limit: IDS_PER_CALL,
             accepted: None,
             reply_lost: false,

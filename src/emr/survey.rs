@@ -1,10 +1,11 @@
 //! Looks at many clusters for as little of EMR's quotas as it can.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use futures::StreamExt;
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout};
 
 use super::Options;
 use super::api::{ACTIVE_STATES, Cluster, DESCRIBE_CLUSTER, ENDED_STATES, Emr, LIST_CLUSTERS, LIST_STEPS, ListFilter};
@@ -33,12 +34,19 @@ pub struct Survey<'a> {
     emr: &'a dyn Emr,
     /// Listing pays only for more clusters than this.
     break_even: usize,
+    /// How many looks in a row have ended before the first in line had answered.
+    passed_over: Cell<u32>,
 }
 
 impl<'a> Survey<'a> {
     pub fn new(run: &'a Run, emr: &'a dyn Emr) -> Self {
         // A dry run must see each cluster's protection, which only DescribeCluster shows.
-        Self { run, emr, break_even: if run.mode == Mode::DryRun { usize::MAX } else { FEW } }
+        Self {
+            run,
+            emr,
+            break_even: if run.mode == Mode::DryRun { usize::MAX } else { FEW },
+            passed_over: Cell::default(),
+        }
     }
 
     pub async fn look(&mut self, clusters: &mut [Tracked], options: Options) -> Result<Vec<Sighting>, Stop> {
@@ -92,11 +100,26 @@ impl<'a> Survey<'a> {
         read: impl AsyncFn(usize) -> Option<Sighting>,
     ) -> Vec<(usize, Option<Sighting>)> {
         let most = if self.run.looks_once() { usize::MAX } else { SINGLE_CALLS_PER_LOOK };
-        let read = async |index| (index, read(index).await);
+        let (first, read) = (in_line.first().copied(), async |index| (index, read(index).await));
         let mut reads = futures::stream::iter(in_line).take(most).map(read).buffer_unordered(SINGLE_CALLS_PER_LOOK);
+        if !hurried || self.run.looks_once() {
+            return reads.collect().await;
+        }
         let mut done = Vec::from_iter(reads.next().await);
-        let patience = if hurried && !self.run.looks_once() { HURRY } else { Duration::MAX };
-        done.extend(reads.take_until(sleep(patience)).collect::<Vec<_>>().await);
+        let lacks_first =
+            |done: &[(usize, _)]| first.is_some_and(|first| done.iter().all(|(index, _)| *index != first));
+        // Every second look waits ever longer for one that is always late, and the looks between serve the others.
+        let passed_over = self.passed_over.get();
+        if passed_over % 2 == 1 {
+            let until_first = async {
+                while lacks_first(&done) {
+                    done.extend(reads.next().await);
+                }
+            };
+            drop(timeout(HURRY * (4 << (passed_over / 2).min(4)), until_first).await);
+        }
+        done.extend(reads.take_until(sleep(HURRY)).collect::<Vec<_>>().await);
+        self.passed_over.set(if lacks_first(&done) { passed_over + 1 } else { 0 });
         done
     }
 

@@ -101,13 +101,12 @@ impl<'a> Termination<'a> {
         for &index in &batch.members {
             let cluster = &mut self.clusters[index];
             cluster.target.waiting_for(None);
+            cluster.sent = Some(Instant::now());
             match (&outcome, batch.need) {
                 (Ok(()), Need::Unprotect) => cluster.unprotected = true,
                 (Ok(()), Need::Terminate) => cluster.accepted = Some(Instant::now()),
                 (Err(Stop::Fault(fault)), _) if fault.is_server_error() => {
-                    if cluster.failing.extend() >= self.run.grace {
-                        cluster.batch_limit = ids.len().div_ceil(2);
-                    }
+                    cluster.narrowing.note_server_error(ids.len(), self.run.grace)
                 }
                 (Err(stop), _) => stop.refusal().into_iter().for_each(|fault| note_refusal(cluster, fault, ids.len())),
             }
@@ -124,6 +123,9 @@ impl<'a> Termination<'a> {
             } else if may_have_applied {
                 cluster.target.warn("ProtectionLifted", "Its termination protection is lifted, and is not put back.");
             }
+        }
+        if outcome.is_ok() {
+            self.clusters.iter_mut().for_each(|cluster| cluster.narrowing.widen());
         }
         outcome
     }
@@ -160,7 +162,10 @@ impl Goal for Termination<'_> {
                 Ok(Some(Need::Terminate)) if needs_fresh_look && cluster.seen_at.elapsed() > LOOK_IS_FRESH => {
                     cluster.needs_describing = true;
                 }
-                Ok(Some(need)) => groups.entry((need, Reverse(cluster.batch_limit))).or_default().push(index),
+                Ok(Some(need)) => {
+                    let limit = cluster.narrowing.apply(cluster.batch_limit);
+                    groups.entry((need, Reverse(limit))).or_default().push(index);
+                }
                 Ok(None) => {}
                 Err(stop) => self.run.give_up(&cluster.target, &stop),
             }
@@ -169,6 +174,8 @@ impl Goal for Termination<'_> {
         for ((need, Reverse(limit)), members) in groups {
             batches.extend(members.chunks(limit).map(|members| Batch { need, members: members.into() }));
         }
+        // Not every batch may get its turn before the next look.
+        batches.sort_by_key(|batch| batch.members.iter().map(|&index| self.clusters[index].sent).min());
         Ok(if !batches.is_empty() {
             Verdict::Act(batches)
         } else if self.clusters.iter().any(|cluster| cluster.target.is_open()) {

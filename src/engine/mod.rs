@@ -6,6 +6,7 @@ mod converge;
 mod deadline;
 mod fault;
 mod graph;
+mod narrowing;
 mod pacing;
 mod run;
 #[cfg(test)]
@@ -18,5 +19,6 @@ pub use converge::{Goal, Next, Verdict};
 pub use deadline::Limits;
 pub use fault::{Api, Class, Fault, Quota, Reply, Stop};
 pub use graph::walk;
+pub use narrowing::Narrowing;
 pub use run::{Ask, Mode, Operator, Run, Settings};
 pub use timing::{Streak, doubling_pause};

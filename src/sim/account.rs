@@ -6,6 +6,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use tokio::sync::Notify;
 use tokio::time::Instant;
 
 use super::network::{Network, REGION, Wire, page, refusal, seconds};
@@ -35,6 +36,9 @@ pub struct Account {
     /// Pages as large as AWS's, in place of tiny ones.
     pub full_pages: Cell<bool>,
     pub writes: Cell<u64>,
+    /// How often each kind has been listed.
+    pub listings: RefCell<BTreeMap<&'static str, u32>>,
+    pub listed: Notify,
     serial: Cell<u32>,
 }
 
@@ -57,6 +61,8 @@ impl Account {
             may_unprotect,
             full_pages,
             writes,
+            listings: RefCell::default(),
+            listed: Notify::new(),
             serial,
         })
     }
@@ -338,6 +344,8 @@ impl Calls for Typed {
             if account.denied_search.get() == Some(kind) {
                 return refusal(403, "AccessDenied", "");
             }
+            *account.listings.borrow_mut().entry(kind).or_default() += u32::from(token.is_none());
+            account.listed.notify_one();
             let found = account.shown(kind, at).into_iter().filter(|thing| Account::matches(query, kind, thing));
             let page = page(
                 found.map(|thing| (thing.id.clone(), self.summary(thing))),

@@ -14,7 +14,7 @@ use crate::eks::kubernetes::{Kubernetes, Object, ObjectType};
 use crate::eks::{self, ClusterRef, Options, Region, Request, anchor};
 use crate::engine::{Mode, Page, Reply};
 use crate::report::Status;
-use crate::sweep::ec2::{group, instance};
+use crate::sweep::ec2::{group, instance, template};
 use crate::sweep::{Ref, Resource};
 
 impl Region for Client {
@@ -137,6 +137,7 @@ pub async fn simulate(rng: Rng) {
         4 if !scene.is_protected && !scene.has_squatter => return with_the_cluster_kept(&scene, options).await,
         3 if !scene.is_protected => return with_a_successor(&scene, &options).await,
         5 if !scene.is_protected => return with_a_stranger_letting_go(&scene, &options).await,
+        7 if !scene.is_protected => return with_a_mark_removed_in_an_outage(&mut scene, &options).await,
         6 if !scene.is_protected => return with_the_nodes_kept_unseen(&scene, options).await,
         _ => {}
     }
@@ -223,5 +224,28 @@ async fn with_the_nodes_kept_unseen(scene: &Scene, options: Options) {
     for node in ending.targets().iter().filter(|target| target.status == Status::Kept) {
         let own = (node.kind, node.id.clone());
         assert!(!nodes.contains(&own) || account.get(&own).is_some(), "{own:?} is called kept, and is gone");
+    }
+}
+
+/// Every call fails for minutes from some moment on, and meanwhile somebody takes the cluster's mark off a template.
+async fn with_a_mark_removed_in_an_outage(scene: &mut Scene, options: &Options) {
+    let own = scene.own(template::NAME, seconds(0), |_| {});
+    let account = &scene.account;
+    account.network.calm().await;
+    let somebody = async {
+        // The first listing is the plan's, the second a round's, and the third the one that the deletion rests on.
+        while account.listings.borrow().get(template::NAME) < Some(&3) {
+            account.listed.notified().await;
+        }
+        account.network.begin_outage(seconds(200));
+        sleep(seconds(100)).await;
+        account.change(&own, Instant::now(), |own| own.tags.clear());
+        account.fair_game.borrow_mut().remove(&own);
+        std::future::pending().await
+    };
+    tokio::select! {
+        biased;
+        () = somebody => {}
+        _ = tear_down(account, options, Mode::Apply) => {}
     }
 }

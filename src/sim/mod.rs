@@ -21,7 +21,6 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use fastrand::Rng;
 
-const QUICK_SEEDS: u64 = 400;
 /// A soak of one command stops after this many seeds have failed.
 const MOST_BROKEN: u64 = 8;
 const COMMANDS: [&str; 5] = ["emr", "s3", "eks", "launch", "teardown"];
@@ -50,20 +49,20 @@ fn replay(command: &str, seed: u64) -> bool {
 }
 
 macro_rules! quick_set {
-    ($($test:ident: $command:literal,)+) => {$(
+    ($($test:ident: $command:literal, $seeds:literal,)+) => {$(
         #[test]
         fn $test() {
-            assert!((0..QUICK_SEEDS).all(|seed| replay($command, seed)));
+            assert!((0..$seeds).all(|seed| replay($command, seed)));
         }
     )+};
 }
 
 quick_set! {
-    emr_terminate_keeps_its_promises: "emr",
-    s3_put_keeps_its_promises: "s3",
-    eks_teardown_keeps_its_promises: "eks",
-    ec2_launch_keeps_its_promises: "launch",
-    ec2_teardown_keeps_its_promises: "teardown",
+    emr_terminate_keeps_its_promises: "emr", 1200,
+    s3_put_keeps_its_promises: "s3", 1200,
+    eks_teardown_keeps_its_promises: "eks", 400,
+    ec2_launch_keeps_its_promises: "launch", 400,
+    ec2_teardown_keeps_its_promises: "teardown", 400,
 }
 
 #[test]

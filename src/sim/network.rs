@@ -89,6 +89,10 @@ impl Network {
         sleep(LAG).await;
     }
 
+    pub fn begin_outage(&self, lasts: Duration) {
+        self.outage_until.set(Instant::now() + lasts);
+    }
+
     /// Mostly a real run, sometimes one that only reads.
     pub fn mode(&self) -> Mode {
         if self.chance(0.85) { Mode::Apply } else { self.pick(&[Mode::DryRun, Mode::WaitOnly]) }

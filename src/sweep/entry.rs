@@ -5,7 +5,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::{Claim, Found, Phase, Resource, Type};
-use crate::engine::{Class, Fault, Stop, Streak};
+use crate::engine::{Class, Fault, Narrowing, Stop, Streak};
 use crate::report::{Problem, Status, Target};
 
 /// How long a resource may go on looking untouched after its deletion was accepted.
@@ -27,11 +27,11 @@ pub struct Entry {
     pub target: Target,
     pub resource: Resource,
     pub phase: Phase,
-    /// The most resources in a call that names this one. It halves when such a call is refused, or keeps failing.
+    /// The most resources in a call that names this one. It halves when such a call is refused.
     pub batch_limit: usize,
+    pub narrowing: Narrowing,
     pub deletion_answered: bool,
     missing: Streak,
-    failing: Streak,
     /// When its deletion was accepted, until it is seen to leave.
     accepted: Option<Instant>,
     deletions: u32,
@@ -53,7 +53,7 @@ impl Entry {
             batch_limit: usize::MAX,
             deletion_answered: false,
             missing: Streak::default(),
-            failing: Streak::default(),
+            narrowing: Narrowing::default(),
             accepted: None,
             deletions: 0,
             deleted_this_round: false,
@@ -179,12 +179,6 @@ impl Entry {
             (self.accepted, self.deleted_this_round) = (Some(Instant::now()), true);
             self.deletions += 1;
             self.deletion_answered = true;
-        }
-    }
-
-    pub fn note_server_error(&mut self, batch_size: usize, grace: Duration) {
-        if self.failing.extend() >= grace {
-            self.batch_limit = batch_size.div_ceil(2);
         }
     }
 

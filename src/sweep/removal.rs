@@ -1,14 +1,19 @@
 //! The goal: of one type, all that can go now has gone.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use futures::StreamExt;
+use tokio::time::Instant;
 
 use super::entry::Need;
 use super::finder::CALLS_AT_ONCE;
 use super::{Finder, Ledger, Resource, Type};
 use crate::engine::{Fault, Goal, Next, Stop, Verdict};
 use crate::report::Target;
+
+/// Whose a resource is may change, so nothing is deleted on a look that began longer ago than this.
+const OLDEST_LOOK: Duration = Duration::from_secs(15);
 
 /// A teardown, which knows whose each resource is.
 pub trait Owner {
@@ -26,12 +31,21 @@ pub trait Owner {
 /// Deletes what is ready and waits for what is leaving. The rest is left for a later round, or has failed.
 pub async fn remove(owner: &impl Owner, of: &'static Type) -> Result<(), Stop> {
     owner.ledger().entries(of.name).values_mut().for_each(|entry| entry.begin_round());
-    owner.finder().run.converge(&mut Removal { owner, of }).await
+    owner
+        .finder()
+        .run
+        .converge(&mut Removal { owner, of, looked: Instant::now(), oldest_look: OLDEST_LOOK, turn: 0 })
+        .await
 }
 
 struct Removal<'a, O> {
     owner: &'a O,
     of: &'static Type,
+    looked: Instant,
+    /// It doubles each time it is passed, so that an account where every look is slow still gets done.
+    oldest_look: Duration,
+    /// Of those that go one at a time, a different one is tried each time.
+    turn: usize,
 }
 
 struct Batch {
@@ -64,7 +78,7 @@ impl<O: Owner> Removal<'_, O> {
         for resource in &batch.resources {
             let Some(entry) = entries.get_mut(&resource.id) else { continue };
             if outcome.as_ref().is_err_and(|stop| stop.fault().is_some_and(Fault::is_server_error)) {
-                entry.note_server_error(batch.resources.len(), self.owner.finder().run.grace);
+                entry.narrowing.note_server_error(batch.resources.len(), self.owner.finder().run.grace);
             }
             match outcome.as_ref().map_err(Stop::refusal) {
                 Ok(()) => entry.note_accepted(batch.need),
@@ -72,6 +86,9 @@ impl<O: Owner> Removal<'_, O> {
                 Err(_) => continue,
             }
             at_once = true;
+        }
+        if outcome.is_ok() {
+            entries.values_mut().for_each(|entry| entry.narrowing.widen());
         }
         at_once
     }
@@ -82,6 +99,7 @@ impl<O: Owner> Goal for Removal<'_, O> {
     type Step = Vec<Batch>;
 
     async fn look(&mut self) -> Result<(), Stop> {
+        self.looked = Instant::now();
         self.owner.survey(self.of).await
     }
 
@@ -93,7 +111,8 @@ impl<O: Owner> Goal for Removal<'_, O> {
                 Ok(Need::Wait) => waits = true,
                 Ok(Need::Defer) => {}
                 Ok(need) => {
-                    let limit = if need == Need::Delete { entry.batch_limit.min(self.of.per_delete) } else { 1 };
+                    let most = if need == Need::Delete { self.of.per_delete } else { 1 };
+                    let limit = entry.narrowing.apply(entry.batch_limit.min(most));
                     let has_room = |&index: &usize| batches[index].resources.len() < limit;
                     let index = filling.get(&limit).copied().filter(has_room).unwrap_or(batches.len());
                     if index == batches.len() {
@@ -107,6 +126,8 @@ impl<O: Owner> Goal for Removal<'_, O> {
             }
         }
         if self.of.one_at_a_time {
+            let next = self.turn.checked_rem(batches.len()).unwrap_or(0);
+            batches.rotate_left(next);
             batches.truncate(usize::from(!waits));
         }
         Ok(match (batches.is_empty(), waits) {
@@ -118,6 +139,11 @@ impl<O: Owner> Goal for Removal<'_, O> {
 
     async fn act(&mut self, batches: Vec<Batch>) -> Result<Next, Stop> {
         self.owner.before_writing().await?;
+        if self.looked.elapsed() > self.oldest_look {
+            self.oldest_look *= 2;
+            return Ok(Next::Now);
+        }
+        self.turn += 1;
         let this = &*self;
         let sends = futures::stream::iter(&batches).map(|batch| async move { (batch, this.send(batch).await) });
         let (mut next, mut passing) = (Next::AfterPause, None);

@@ -96,6 +96,18 @@ def test_node_groups_go_together_and_fargate_profiles_one_at_a_time(settle, prox
     assert [call.applied for call in proxy.calls("DeleteFargateProfile")] == [True, True]
 
 
+def test_server_errors_over_one_fargate_profile_do_not_hold_up_the_next(settle, proxy, aws, cluster):
+    cluster.fargate_profile("broken")
+    sound = cluster.fargate_profile("sound")
+    errors = proxy.inject(faults.error(500, "ServerException"), "DeleteFargateProfile", contains="broken")
+    run = settle.start(*cluster.teardown, "--skip-kubernetes")
+
+    wait_for(lambda: sound not in inventory(aws), "the sound profile to go")
+    errors.release()
+
+    run.wait().expect(0)
+
+
 def test_a_running_upgrade_is_waited_out(settle, proxy, aws, emulator, cluster):
     emulator.configure(eks_update_seconds=NEVER)
     emulator.control("eks_start_upgrade", name=cluster.name)

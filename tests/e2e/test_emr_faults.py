@@ -247,3 +247,15 @@ def test_the_plan_says_that_protection_will_be_lifted(settle, clusters):
     report = settle.report("emr", "terminate", clusters.create(protected=True), "--disable-protection", "--dry-run")
 
     assert report.target()["why"] == "its protection will be lifted"
+
+
+def test_a_cluster_whose_reads_are_always_slower_is_not_passed_over(settle, proxy, clusters):
+    busy, slow = clusters.create(busy=True), clusters.create()
+    proxy.inject(faults.delay(1.5), "ListSteps", contains=slow)
+    run = settle.start("emr", "terminate", busy, slow, "--drain")
+
+    proxy.wait_for_calls("TerminateJobFlows")
+    assert clusters.state(busy) == "RUNNING"
+    clusters.change(busy, steps="COMPLETED")
+
+    run.wait().expect(0)
