@@ -132,3 +132,20 @@ impl Orders {
         true
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_token_that_another_process_has_used_is_tried_once_on_the_other_market() {
+        for on_demand_fallback in [false, true] {
+            let mut orders = Orders::new(&Spec { count: 2, on_demand_fallback, ..Spec::default() }, Duration::ZERO);
+            let first = orders.due().unwrap();
+            assert_eq!(orders.note_mismatch(&first), on_demand_fallback);
+            let second = orders.due().unwrap();
+            assert_eq!((second.number, second.market == Market::OnDemand), (first.number, on_demand_fallback));
+            assert!(!orders.note_mismatch(&second));
+        }
+    }
+}

@@ -116,18 +116,37 @@ mod tests {
     use crate::eks::Options;
     use crate::eks::kinds::scaling_group;
 
+    fn thing(id: &str, state: &str, is_marked: bool) -> Resource {
+        let tags = is_marked.then(|| ("kubernetes.io/cluster/shop".into(), "owned".into())).into_iter().collect();
+        Resource { id: id.into(), state: state.into(), tags, ..Resource::default() }
+    }
+
     #[test]
     fn what_loses_its_mark_stays_the_clusters_only_while_it_is_leaving() {
         let options = Options::default();
         let mut scope = Scope::new("shop", "arn", "region", &options);
-        let mut is_ours = |id: &str, state: &str, is_marked: bool| {
-            let tags = is_marked.then(|| ("kubernetes.io/cluster/shop".into(), "owned".into())).into_iter().collect();
-            let group = Resource { id: id.into(), state: state.into(), tags, ..Resource::default() };
-            matches!(judge(&mut scope, &scaling_group::KIND, vec![group])[0].claim, Claim::Ours(_))
+        let mut is_ours = |id, state, is_marked| {
+            matches!(
+                judge(&mut scope, &scaling_group::KIND, vec![thing(id, state, is_marked)])[0].claim,
+                Claim::Ours(_)
+            )
         };
         assert!(is_ours("ours", "present", true));
         assert!(is_ours("ours", "deleting", false));
         assert!(!is_ours("theirs", "deleting", false));
         assert!(!is_ours("ours", "present", false));
+    }
+
+    #[test]
+    fn a_kept_nodes_interface_is_kept_on_request_and_a_strangers_is_not() {
+        let options = Options { keep: vec![instance::NAME.into()], ..Options::default() };
+        for (node_is_marked, on_request) in [(true, true), (false, false)] {
+            let mut scope = Scope::new("shop", "arn", "region", &options);
+            judge(&mut scope, kinds::named(instance::NAME).unwrap(), vec![thing("i-1", "running", node_is_marked)]);
+            let attached = Resource { used_by: vec![(instance::NAME, "i-1".into())], ..thing("eni-1", "in-use", true) };
+            let found = judge(&mut scope, kinds::named(interface::NAME).unwrap(), vec![attached]);
+            assert!(matches!(found[0].claim, Claim::Kept(_)));
+            assert_eq!(scope.stays_on_request(&(interface::NAME, "eni-1".into())), on_request);
+        }
     }
 }

@@ -233,4 +233,21 @@ mod tests {
             assert!(!cluster.target.is_open() || cluster.need(LIFTING, GRACE).unwrap().is_none());
         }
     }
+
+    #[test]
+    fn any_other_refusal_stands_at_once() {
+        let mut cluster = Tracked { refusal: Some(Fault::new(Class::Denied, "AccessDenied", "")), ..seen(false) };
+        assert!(cluster.is_under_suspicion());
+        assert!(cluster.need(LIFTING, GRACE).unwrap_err().is_denial());
+    }
+
+    #[test]
+    fn a_refused_batch_puts_its_clusters_under_suspicion_until_they_are_accepted() {
+        let mut cluster = seen(false);
+        assert!(!cluster.is_under_suspicion());
+        cluster.batch_limit = 1;
+        assert!(cluster.is_under_suspicion());
+        cluster.accepted = Some(Instant::now());
+        assert!(!cluster.is_under_suspicion());
+    }
 }

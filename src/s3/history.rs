@@ -334,4 +334,50 @@ mod tests {
             assert_eq!(verdict(rules(Overwrite::Never), Seen::Absent, then, seen), expected, "{case}");
         }
     }
+
+    #[test]
+    fn the_same_content_is_sent_only_by_force_and_then_once() {
+        let same = |etag| object(etag, 60, Likeness::Same);
+        let forced = rules(Overwrite::Always);
+        for (rules, seen, expected) in [
+            (rules(Overwrite::IfDifferent), same("old"), "Confirm"),
+            (forced, same("old"), "Send(Always)"),
+            (forced, same("new"), "Confirm"),
+            (Rules { wait_only: true, ..forced }, same("old"), "Confirm"),
+        ] {
+            assert_eq!(verdict(rules, same("old"), |_| {}, seen), expected, "{rules:?}");
+        }
+    }
+
+    #[test]
+    fn an_object_that_appears_before_any_write_is_a_rivals_even_without_a_checksum() {
+        let seen = object("x", 0, Likeness::Unknown);
+        assert_eq!(verdict(rules(Overwrite::IfDifferent), Seen::Absent, |_| {}, seen), "AnotherWriter");
+    }
+
+    #[test]
+    fn a_receipt_with_the_old_objects_etag_is_told_from_it_only_by_its_version() {
+        let version = |id: &str| {
+            let stored = Stored { etag: Some("ours".into()), version_id: Some(id.into()), ..Stored::default() };
+            Seen::Present { stored, content: Likeness::Same, settings_hold: true }
+        };
+        let as_second: fn(&mut History) = |history| {
+            acknowledged(history);
+            history.receipt.iter_mut().for_each(|receipt| receipt.version_id = Some("2".into()));
+        };
+        let forced = rules(Overwrite::Always);
+        assert_eq!(verdict(forced, version("1"), acknowledged, version("1")), "Confirm");
+        assert_eq!(verdict(forced, version("1"), as_second, version("2")), "Confirm");
+        assert!(verdict(forced, version("1"), as_second, version("1")).starts_with("Wait"));
+    }
+
+    #[test]
+    fn only_an_object_from_just_before_the_run_needs_a_finer_date() {
+        let mut history = History::default();
+        history.note_first_look(None);
+        for (age, is_hard) in [(-1, false), (0, true), (9, true), (10, false)] {
+            let stored = Stored { modified: Timestamp::from_second(BEGAN - age).ok(), ..Stored::default() };
+            assert_eq!(history.is_hard_to_date(&stored, rules(Overwrite::Never).run_began), is_hard, "{age}");
+        }
+    }
 }

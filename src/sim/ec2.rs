@@ -157,3 +157,34 @@ pub async fn simulate_teardown(rng: Rng) {
     exchange.supply.set(Supply::Ample);
     check_launch(&exchange, &spec, &launch(&exchange, NAME, &spec, Mode::Apply).await);
 }
+
+/// One instance, launched with no fault.
+async fn launched() -> (Rc<Exchange>, Spec) {
+    let network = Network::new(Rng::with_seed(0)).await;
+    network.calm().await;
+    let (exchange, spec) = (
+        Exchange::new(&Account::new(&network), Supply::Ample, 0),
+        Spec { count: 1, temporary_group: None, ..spec(&network) },
+    );
+    assert!(launch(&exchange, NAME, &spec, Mode::Apply).await.succeeded());
+    (exchange, spec)
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_launch_whose_tokens_may_be_forgotten_is_not_topped_up() {
+    let (exchange, spec) = launched().await;
+    sleep(seconds(13 * 3600)).await;
+    exchange.account.set(&exchange.live(NAME, Instant::now())[0], Instant::now(), None);
+    let rerun = launch(&exchange, NAME, &spec, Mode::Apply).await;
+    assert_eq!((&*rerun.report.unwrap().error.unwrap().code, exchange.requests.get()), ("LaunchTooOld", 1));
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_group_of_a_process_that_lost_the_race_does_not_block_the_winner() {
+    let (exchange, spec) = launched().await;
+    let tags = marks::tags(NAME, &Spec { count: 2, ..spec.clone() }, exchange.account.network.clock.now());
+    exchange.account.hold(group::NAME, Resource { id: "sg-loser".into(), tags, ..Resource::default() });
+    sleep(seconds(60)).await;
+    let rerun = launch(&exchange, NAME, &spec, Mode::Apply).await;
+    assert!(rerun.succeeded() && rerun.targets().iter().all(|target| target.id != "sg-loser"));
+}

@@ -90,7 +90,8 @@ impl Model {
                 Status::Kept => assert!(!ended_here && self.options.only_idle, "{} is reported kept", target.id),
                 Status::Planned => assert_eq!(ending.mode, Mode::DryRun),
                 Status::Unconfirmed => {
-                    assert!(!ending.had_time || self.must_fail(&target.id), "{} was given up on", target.id)
+                    let may_hide_write = self.must_fail(&target.id) && target.changed != Some(false);
+                    assert!(!ending.had_time || may_hide_write, "{} was given up on", target.id)
                 }
             }
         }

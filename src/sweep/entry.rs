@@ -284,4 +284,36 @@ mod tests {
             sleep(grace / 2).await;
         }
     }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_deletion_that_fails_is_tried_once_a_round_and_three_times_in_all() {
+        let mut entry = seen(Phase::Failed, false);
+        for _ in 0..3 {
+            entry.begin_round();
+            assert_eq!(entry.need(false).unwrap(), Need::Delete);
+            entry.note_accepted(Need::Delete);
+            assert_eq!(entry.need(false).unwrap(), Need::Wait);
+            sleep(RESEND_AFTER).await;
+            assert!(!matches!(entry.need(false), Ok(Need::Delete)));
+        }
+        assert_eq!(entry.need(false).unwrap_err().problem().code, "DeleteFailed");
+    }
+
+    #[test]
+    fn only_an_answer_about_it_alone_shows_that_a_resource_is_no_more() {
+        for (code, batch_size, is_answered) in
+            [(TYPE.not_found[0], 1, true), (TYPE.not_found[0], 2, false), (TYPE.busy[0], 1, false)]
+        {
+            let mut entry = seen(Phase::Ready, false);
+            refuse(&mut entry, Need::Delete, code, batch_size);
+            assert_eq!(entry.deletion_answered, is_answered);
+        }
+    }
+
+    #[test]
+    fn a_refusal_to_lift_protection_leaves_the_verdict_to_the_deletion() {
+        let mut entry = seen(Phase::Ready, true);
+        refuse(&mut entry, Need::Unprotect, "InvalidRequest", 1);
+        assert_eq!(entry.need(true).unwrap(), Need::Delete);
+    }
 }
