@@ -46,6 +46,8 @@ pub struct Request {
     pub options: Options,
     pub terraform: Option<terraform::State>,
     pub expect_account: Option<String>,
+    /// What a rerun must be given too, quoted for a shell.
+    pub rerun_flags: Vec<String>,
 }
 
 /// One region, and the way into its clusters.
@@ -104,7 +106,10 @@ pub async fn teardown(run: &Run, cloud: &Cloud<'_>, request: &Request) -> Result
         }
     }
     let arns: Vec<_> = clusters.iter().map(|(arn, _)| arn.to_string()).collect();
-    run.board.rerun.replace(Some(rerun_command(&arns, &request.options)));
+    // Once the cluster and its groups are gone, only the ARN tells a finished teardown from a wrong region.
+    run.board
+        .rerun
+        .replace(Some(format!("settle eks teardown {}", [&arns[..], &request.rerun_flags].concat().join(" "))));
 
     let regions: Vec<_> = clusters.iter().map(|(arn, _)| (cloud.region)(&arn.region)).collect();
     let mut teardowns = Vec::new();
@@ -122,18 +127,4 @@ pub async fn teardown(run: &Run, cloud: &Cloud<'_>, request: &Request) -> Result
     let gone: Vec<_> = join_all(teardowns.iter().map(Teardown::finish)).await.into_iter().flatten().collect();
     run.board.terraform.replace(request.terraform.as_ref().map(|state| state.advice(&gone)));
     Ok(())
-}
-
-/// Once the cluster and its groups are gone, only the ARN tells a finished teardown from a wrong region.
-fn rerun_command(arns: &[String], options: &Options) -> String {
-    let flags = [
-        options.delete_volumes.then(|| "--delete-volumes".into()),
-        options.delete_logs.then(|| "--delete-logs".into()),
-        options.disable_protection.then(|| "--disable-protection".into()),
-        options.kubernetes.is_none().then(|| "--skip-kubernetes".into()),
-        (!options.keep.is_empty()).then(|| format!("--keep {}", options.keep.join(","))),
-        options.orphans_in.as_ref().map(|vpc| format!("--orphans --vpc-id {vpc}")),
-    ];
-    let words: Vec<_> = arns.iter().cloned().chain(flags.into_iter().flatten()).collect();
-    format!("settle eks teardown {}", words.join(" "))
 }

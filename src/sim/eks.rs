@@ -50,7 +50,13 @@ impl Kubernetes for Client {
 
 pub async fn tear_down(account: &Rc<Account>, options: &Options, mode: Mode) -> Ending {
     let cluster = ClusterRef::parse(&format!("arn:aws:eks:{REGION}:{ACCOUNT}:cluster/{NAME}")).unwrap();
-    let request = Request { clusters: vec![cluster], options: options.clone(), terraform: None, expect_account: None };
+    let request = Request {
+        clusters: vec![cluster],
+        options: options.clone(),
+        terraform: None,
+        expect_account: None,
+        rerun_flags: Vec::new(),
+    };
     let command = async |run: &_, wire: &Wire| {
         let region = |_: &str| Box::new(Client(account.clone(), wire.clone())) as Box<dyn Region>;
         eks::teardown(run, &eks::Cloud { default_region: REGION, sts: wire, region: &region }, &request).await

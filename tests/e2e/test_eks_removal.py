@@ -178,13 +178,14 @@ def test_delete_failed_that_stays_shows_its_issue_and_spares_the_control_plane(s
 
 def test_an_accepted_deletion_that_never_ends_is_unconfirmed(settle, emulator, cluster):
     emulator.configure(eks_deletion_seconds=NEVER)
-    run = settle.start(*cluster.teardown, "--skip-kubernetes", "--output=json")
+    (settle.folder / "my state").write_text('{"version": 4, "resources": []}')
+    run = settle.start(*cluster.teardown, "--skip-kubernetes", "--terraform-state=my state", "--output=json")
     run.wait_for_stderr("DELETING")
 
     result = run.stop(signal.SIGTERM)
 
     assert result.report(143).target(cluster.name)["status"] == "unconfirmed"
-    assert f"settle eks teardown {cluster.arn}" in result.stdout
+    assert f"settle eks teardown {cluster.arn} --skip-kubernetes --terraform-state 'my state'" in result.stdout
 
 
 def test_only_rules_that_name_an_owned_group_are_revoked(settle, aws, cluster):

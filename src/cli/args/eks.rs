@@ -60,6 +60,27 @@ pub struct Teardown {
 }
 
 impl Teardown {
+    fn rerun_flags(&self, global: &Global) -> Vec<String> {
+        let switches = [
+            (self.delete_volumes, "--delete-volumes"),
+            (self.delete_logs, "--delete-logs"),
+            (self.disable_protection, "--disable-protection"),
+            (self.skip_kubernetes, "--skip-kubernetes"),
+        ];
+        let values = [
+            ("--keep", Some(self.keep.join(",")).filter(|kinds| !kinds.is_empty())),
+            ("--orphans --vpc-id", self.vpc_id.clone()),
+            ("--terraform-state", self.terraform_state.as_ref().map(|path| path.display().to_string())),
+            ("--profile", global.profile.clone()),
+            // An address with a password in it is not repeated.
+            ("--endpoint-url", global.endpoint_url.clone().filter(|url| !url.contains('@'))),
+        ];
+        let switches = switches.into_iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag.into());
+        let values =
+            values.into_iter().filter_map(|(flag, value)| Some(format!("{flag} {}", shlex::try_quote(&value?).ok()?)));
+        switches.chain(values).collect()
+    }
+
     pub fn request(self, global: &Global) -> Result<Request, String> {
         for (asked, flag, kind) in [
             (self.delete_volumes, "--delete-volumes", kinds::volume::NAME),
@@ -76,6 +97,7 @@ impl Teardown {
         };
         Ok(Request {
             terraform: self.terraform_state.as_ref().map(read).transpose()?,
+            rerun_flags: self.rerun_flags(global),
             clusters: self.clusters,
             options: Options {
                 delete_volumes: self.delete_volumes,
