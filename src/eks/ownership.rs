@@ -114,7 +114,7 @@ pub fn judge(scope: &mut Scope, kind: &Kind, resources: Vec<Resource>) -> Vec<Fo
 mod tests {
     use super::*;
     use crate::eks::Options;
-    use crate::eks::kinds::scaling_group;
+    use crate::eks::kinds::{log_group, nodegroup, scaling_group};
 
     fn thing(id: &str, state: &str, is_marked: bool) -> Resource {
         let tags = is_marked.then(|| ("kubernetes.io/cluster/shop".into(), "owned".into())).into_iter().collect();
@@ -147,6 +147,18 @@ mod tests {
             let found = judge(&mut scope, kinds::named(interface::NAME).unwrap(), vec![attached]);
             assert!(matches!(found[0].claim, Claim::Kept(_)));
             assert_eq!(scope.stays_on_request(&(interface::NAME, "eni-1".into())), on_request);
+        }
+    }
+
+    #[test]
+    fn a_cluster_that_stays_for_any_reason_keeps_its_log_group() {
+        for (keep, child, stays) in [("", false, false), (cluster::NAME, false, true), (nodegroup::NAME, true, true)] {
+            let options = Options { keep: vec![keep.into()], delete_logs: true, ..Options::default() };
+            let mut scope = Scope::new("shop", "arn", "region", &options);
+            let web = Resource { uses: vec![(cluster::NAME, "shop".into())], ..thing("shop/web", "ACTIVE", false) };
+            judge(&mut scope, &nodegroup::KIND, child.then_some(web).into_iter().collect());
+            let found = judge(&mut scope, &log_group::KIND, vec![thing("/aws/eks/shop/cluster", "present", false)]);
+            assert_eq!(matches!(found[0].claim, Claim::Kept(_)), stays, "{keep}");
         }
     }
 }

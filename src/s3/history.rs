@@ -380,4 +380,16 @@ mod tests {
             assert_eq!(history.is_hard_to_date(&stored, rules(Overwrite::Never).run_began), is_hard, "{age}");
         }
     }
+
+    #[test]
+    fn a_write_that_met_an_unseen_object_replaces_it_only_if_it_is_older_than_the_run() {
+        let met_unseen: fn(&mut History) = |history| {
+            history.note_contested();
+            drop(history.decide(&Seen::Absent, rules(Overwrite::IfDifferent)));
+        };
+        for (age, expected) in [(2, "Send(IfEtag(\"x\"))"), (0, "AnotherWriter")] {
+            let seen = object("x", age, Likeness::Different);
+            assert_eq!(verdict(rules(Overwrite::IfDifferent), Seen::Absent, met_unseen, seen), expected);
+        }
+    }
 }

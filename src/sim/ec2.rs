@@ -158,13 +158,13 @@ pub async fn simulate_teardown(rng: Rng) {
     check_launch(&exchange, &spec, &launch(&exchange, NAME, &spec, Mode::Apply).await);
 }
 
-/// One instance, launched with no fault.
+/// Two instances, launched with no fault.
 async fn launched() -> (Rc<Exchange>, Spec) {
     let network = Network::new(Rng::with_seed(0)).await;
     network.calm().await;
     let (exchange, spec) = (
         Exchange::new(&Account::new(&network), Supply::Ample, 0),
-        Spec { count: 1, temporary_group: None, ..spec(&network) },
+        Spec { count: 2, temporary_group: None, ..spec(&network) },
     );
     assert!(launch(&exchange, NAME, &spec, Mode::Apply).await.succeeded());
     (exchange, spec)
@@ -182,9 +182,22 @@ async fn a_launch_whose_tokens_may_be_forgotten_is_not_topped_up() {
 #[tokio::test(start_paused = true)]
 async fn the_group_of_a_process_that_lost_the_race_does_not_block_the_winner() {
     let (exchange, spec) = launched().await;
-    let tags = marks::tags(NAME, &Spec { count: 2, ..spec.clone() }, exchange.account.network.clock.now());
+    let tags = marks::tags(NAME, &Spec { count: 3, ..spec.clone() }, exchange.account.network.clock.now());
     exchange.account.hold(group::NAME, Resource { id: "sg-loser".into(), tags, ..Resource::default() });
     sleep(seconds(60)).await;
     let rerun = launch(&exchange, NAME, &spec, Mode::Apply).await;
     assert!(rerun.succeeded() && rerun.targets().iter().all(|target| target.id != "sg-loser"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_refused_rerun_does_not_roll_back_what_may_once_have_been_full() {
+    let (exchange, spec) = launched().await;
+    let (account, now) = (&exchange.account, Instant::now());
+    // As if the first process had died just before it could note its success.
+    tagged(account, NAME).iter().for_each(|own| account.change(own, now, |own| drop(own.tags.remove(marks::REACHED))));
+    account.change(&exchange.live(NAME, now)[0], now, |instance| instance.state = "terminated".into());
+    exchange.supply.set(Supply::Denied);
+    sleep(seconds(60)).await;
+    assert!(launch(&exchange, NAME, &spec, Mode::Apply).await.has_failed());
+    assert_eq!(exchange.live(NAME, Instant::now()).len(), 1);
 }
