@@ -160,11 +160,89 @@ def main() -> None:
     parser.add_argument("--tools", nargs="+", choices=COMMANDS, help="default: each row's own choice")
     parser.add_argument("--rounds", type=int, help="default: each row's own count")
     parser.add_argument("--shrink", type=int, default=1, metavar="N", help="a trial with 1/N of the work")
+    parser.add_argument("--in-memory", action="store_true", help="keep the on-disk rows in /dev/shm too")
     options = parser.parse_args()
     if options.shrink < 1 or (options.rounds is not None and options.rounds < 1):
         parser.error("--rounds and --shrink must be at least 1")
 
     rows = {name: shrunk(ROWS[name], options.shrink) for name in options.rows}
+    if options.in_memory:
+        rows = {name: replace(row, on_disk=False) for name, row in rows.items()}
+    results = {tool: Runs() for tool in tools}
+        for turn in range(row.rounds):
+            first = turn % len(tools)
+            for tool in (*tools[first:], *tools[:first]):
+                runs = results[tool]
+                if runs.costs and runs.costs[0].wall_s > LONG_RUN_S:
+                    continue
+                latest = arena.run(tool, source)
+                runs.costs += latest.costs
+                runs.requests = latest.requests
+                note(f"{row.title}: {tool} {latest.median.wall_s:.3f} s")
+        return results
+
+
+def cost_lines(results: Results) -> Iterator[Sequence[object]]:
+    for name, by_tool in results.items():
+        if ROWS[name].link == "counted":
+            continue
+        for position, (tool, runs) in enumerate(by_tool.items()):
+            walls, median = [cost.wall_s for cost in runs.costs], runs.median
+            spread = f"{len(walls)} ({min(walls):.3g} to {max(walls):.3g})" if len(walls) > 1 else "1"
+            title = "" if position else ROWS[name].title
+            yield title, tool, f"{median.wall_s:.3g}", f"{median.cpu_s:.3g}", f"{median.peak_mib:.0f}", spread
+
+
+def request_lines(results: Results) -> Iterator[Sequence[object]]:
+    for name, by_tool in results.items():
+        if ROWS[name].link == "counted":
+            yield ROWS[name].title, *(f"{by_tool[tool].requests:,}" if tool in by_tool else "" for tool in COMMANDS)
+
+
+def targets(name: str, row: Row, results: Results) -> Iterator[tuple[str, float, float]]:
+    """What is judged, settle's figure, and the most that it may be."""
+    ours = results[name]["settle"]
+    if s5cmd := results[name].get("s5cmd"):
+        for cost, limit in row.ratios.items():
+            yield f"{FIELD_NAMES[cost]} / s5cmd's", getattr(ours.median, cost) / getattr(s5cmd.median, cost), limit
+    if row.link == "counted" and not row.rerun:
+        yield "requests a file", ours.requests / row.files, upload_rows.MOST_REQUESTS_A_FILE
+    if row.tenth:
+        if row.tenth in results:
+            growth = ours.median.wall_s / results[row.tenth]["settle"].median.wall_s
+            yield "wall / that of a tenth", growth, upload_rows.MOST_TENFOLD_GROWTH
+        yield "peak memory, MiB", ours.median.peak_mib, upload_rows.MOST_TENFOLD_MIB
+
+
+def target_lines(rows: Mapping[str, Row], results: Results) -> Iterator[Sequence[object]]:
+    for name, row in rows.items():
+        if "settle" in results[name]:
+            for what, figure, limit in targets(name, row, results):
+                yield row.title, what, f"{figure:.4g}", limit, "met" if figure <= limit else "**missed**"
+
+
+def shrunk(row: Row, factor: int) -> Row:
+    if row.shape == "tree":
+        return replace(row, files=max(1, row.files // factor))
+    return replace(row, size=max(1, row.size // factor))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS), metavar="ROW", help=", ".join(ROWS))
+    parser.add_argument("--tools", nargs="+", choices=COMMANDS, help="default: each row's own choice")
+    parser.add_argument("--rounds", type=int, help="default: each row's own count")
+    parser.add_argument("--shrink", type=int, default=1, metavar="N", help="a trial with 1/N of the work")
+    parser.add_argument("--in-memory", action="store_true", help="keep the on-disk rows in /dev/shm too")
+    options = parser.parse_args()
+    if options.shrink < 1 or (options.rounds is not None and options.rounds < 1):
+        parser.error("--rounds and --shrink must be at least 1")
+
+    rows = {name: shrunk(ROWS[name], options.shrink) for name in options.rows}
+    if options.in_memory:
+        rows = {
+            name: replace(row, on_disk=False, title=row.title.removesuffix(", on disk")) for name, row in rows.items()
+        }
     results = {
         name: measure_row(replace(row, rounds=options.rounds or row.rounds), options.tools or row.tools)
         for name, row in rows.items()
@@ -174,6 +252,8 @@ def main() -> None:
     print(f"{machine()}; {measure([settle_binary(), '--version'], {}).stdout.strip()}, {versions}\n")
     if options.shrink > 1:
         print(f"A trial: every size is 1/{options.shrink} of what its title says.\n")
+    if options.in_memory:
+        print("Every row was kept in memory, whatever its title says.\n")
     tables = [
         (["Work", "Tool", "Wall, s", "CPU, s", "Peak, MiB", "Runs (wall range)"], list(cost_lines(results))),
         (["Requests for", *COMMANDS], list(request_lines(results))),

@@ -151,7 +151,7 @@ mod tests {
     }
 
     #[test]
-    fn a_cluster_that_stays_for_any_reason_keeps_its_log_group() {
+    fn the_log_group_stays_with_a_cluster_that_stays_for_any_reason() {
         for (keep, child, stays) in [("", false, false), (cluster::NAME, false, true), (nodegroup::NAME, true, true)] {
             let options = Options { keep: vec![keep.into()], delete_logs: true, ..Options::default() };
             let mut scope = Scope::new("shop", "arn", "region", &options);

@@ -100,7 +100,10 @@ pub async fn simulate_launch(rng: Rng) {
     network.calm().await;
     sleep(seconds(60)).await;
     exchange.supply.set(Supply::Ample);
-    assert!(run_once(Mode::Apply).await.succeeded(), "the rerun did not finish");
+    let last = run_once(Mode::Apply).await;
+    assert!(last.succeeded(), "the rerun did not finish");
+    let lists_group = last.targets().iter().any(|target| target.kind == group::NAME);
+    assert_eq!(lists_group, spec.temporary_group.is_some(), "the rerun is wrong about the temporary group");
 
     let (writes, requests) = (account.writes.get(), exchange.requests.get());
     let other = launch(&exchange, NAME, &Spec { count: spec.count + 1, ..spec.clone() }, Mode::Apply).await;

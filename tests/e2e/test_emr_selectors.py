@@ -148,3 +148,13 @@ def test_of_two_ages_both_must_match(settle, clusters):
     clusters.create()
 
     assert settle.report(*TERMINATE, "--older-than=7d", "--older-than=0s", "--dry-run").targets() == []
+
+
+def test_a_stale_busy_state_after_a_lost_reply_does_not_make_an_ended_cluster_kept(settle, proxy, clusters):
+    clusters.create()
+    lost = proxy.inject(faults.LOST_REPLY, "TerminateJobFlows", times=1)
+    stale = proxy.inject(faults.set_json("/Cluster/Status/State", "RUNNING"), "DescribeCluster", after=lost, times=1)
+
+    target = settle.report(*TERMINATE, "--match-name=etl", "--yes").target()
+
+    assert (stale.hits, target["status"], target["state"]) == (1, "confirmed", "TERMINATED")
