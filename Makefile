@@ -30,8 +30,10 @@ test: build venv ## Run the unit, simulation, end-to-end and Python tests
 	cargo test --locked
 	"$(VENV)/bin/pytest" -n $(WORKERS) --dist worksteal tests/support tests/e2e tests/python tests/aws
 
+# The wheel is tested alone, because maturin moves the binary away while it packs it.
 test-real: build venv servers ## Test against MinIO, Kubernetes, Terraform and real shells (needs micromamba)
-	PATH="$(SERVERS)/bin:$$PATH" "$(VENV)/bin/pytest" -n 2 --dist loadfile tests/real
+	PATH="$(SERVERS)/bin:$$PATH" "$(VENV)/bin/pytest" -n 2 --dist loadfile tests/real --ignore tests/real/test_wheel.py
+	"$(VENV)/bin/pytest" tests/real/test_wheel.py
 
 lint: venv ## Check format, lints and types
 	cargo fmt --check
