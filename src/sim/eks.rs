@@ -64,6 +64,19 @@ pub async fn tear_down(account: &Rc<Account>, options: &Options, mode: Mode) -> 
     account.network.process(mode, command).await
 }
 
+/// A real run, with somebody else at work in the account for no longer than it lasts.
+async fn tear_down_beside(account: &Rc<Account>, options: &Options, other: impl Future<Output = ()>) -> Ending {
+    let other = async {
+        other.await;
+        std::future::pending().await
+    };
+    tokio::select! {
+        biased;
+        never = other => never,
+        ending = tear_down(account, options, Mode::Apply) => ending,
+    }
+}
+
 fn left(scene: &Scene) -> Vec<&Ref> {
     scene.doomed.iter().filter(|own| scene.account.get(own).is_some()).collect()
 }
@@ -183,13 +196,8 @@ async fn with_a_successor(scene: &Scene, options: &Options) {
             Some(Resource { created: Some(account.network.stamp(0)), uses: Vec::new(), ..old }),
         );
         account.fair_game.borrow_mut().remove(&own);
-        std::future::pending().await
     };
-    tokio::select! {
-        biased;
-        () = successor => {}
-        _ = tear_down(account, options, Mode::Apply) => {}
-    }
+    tear_down_beside(account, options, successor).await;
 }
 
 /// What only the control plane's end would remove must not be waited for.
@@ -212,13 +220,8 @@ async fn with_a_stranger_letting_go(scene: &Scene, options: &Options) {
             sleep(LAG / 40).await;
         }
         account.change(&own, Instant::now(), |own| (own.used_by, own.state) = (Vec::new(), "available".into()));
-        std::future::pending().await
     };
-    tokio::select! {
-        biased;
-        () = stranger => {}
-        ending = tear_down(account, options, Mode::Apply) => check(scene, &ending, false),
-    }
+    check(scene, &tear_down_beside(account, options, stranger).await, false);
 }
 
 /// Auto Scaling groups are kept and may not be searched, so no node may go along with its node group.
@@ -247,11 +250,6 @@ async fn with_a_mark_removed_in_an_outage(scene: &mut Scene, options: &Options) 
         sleep(seconds(100)).await;
         account.change(&own, Instant::now(), |own| own.tags.clear());
         account.fair_game.borrow_mut().remove(&own);
-        std::future::pending().await
     };
-    tokio::select! {
-        biased;
-        () = somebody => {}
-        _ = tear_down(account, options, Mode::Apply) => {}
-    }
+    tear_down_beside(account, options, somebody).await;
 }
