@@ -82,8 +82,8 @@ def put_a_tree(stage: Stage) -> None:
     stage.proxy.storm(share=0.2)
 
     run(stage, "s3", "put", "site", bucket.url(), "--recursive", SMALL_PARTS, through=(part, completion))
-    found = (bucket.contents() == files, bucket.versions(), bucket.uploads())
-    check(f"all {len(files)} files, one version of each, and no stray parts", found, (True, len(files), []))
+    found = (bucket.contents() == files, bucket.versions(), bucket.stray_parts())
+    check(f"all {len(files)} files, one version of each, and no stray parts", found, (True, len(files), 0))
 
 
 def tear_down_a_cluster(stage: Stage) -> None:

@@ -51,6 +51,17 @@ def test_a_tree_with_a_large_file_through_lost_replies(settle, proxy, bucket, tm
     assert bucket.uploads() == []
 
 
+def test_a_lost_reply_to_create_leaves_an_upload_with_no_parts(settle, proxy, bucket, tmp_path):
+    data = content(PART + 1)
+    write_file(tmp_path / "large.bin", data)
+    proxy.inject(faults.applied(faults.error(500, "InternalError")), "CreateMultipartUpload", times=1)
+
+    settle.report("s3", "put", "large.bin", bucket.url(), SMALL_PARTS)
+
+    assert bucket.contents() == {"large.bin": data}
+    assert (len(bucket.uploads()), bucket.stray_parts()) == (1, 0)
+
+
 def test_a_404_after_the_write_is_waited_out(settle, proxy, bucket):
     written = proxy.inject(faults.WATCH, "PutObject")
     lag = proxy.inject(faults.error(404, "NoSuchKey"), "HeadObject", after=written, times=2)

@@ -236,4 +236,4 @@ def test_a_storm_of_faults_makes_one_version_of_each_file(settle, proxy, bucket,
 
     assert sum(rule.hits for rule in storm) > 10
     assert bucket.contents() == files
-    assert bucket.versions() == len(files)
+    assert (bucket.versions(), bucket.stray_parts()) == (len(files), 0)

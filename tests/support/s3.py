@@ -82,10 +82,18 @@ class Bucket:
 
     def uploads(self, key: str = "") -> list[str]:
         """The ids of the unfinished multipart uploads for one key, or for all."""
+        return [upload["UploadId"] for upload in self._unfinished(key)]
+
+    def stray_parts(self) -> int:
+        """What unfinished uploads hold. Under random faults `uploads` may list an empty one, from a lost reply."""
+        named = [{"Key": upload["Key"], "UploadId": upload["UploadId"]} for upload in self._unfinished("")]
+        return sum(len(self.s3.list_parts(Bucket=self.name, **upload).get("Parts", [])) for upload in named)
+
+    def _unfinished(self, key: str) -> list[dict[str, Any]]:
         # MinIO answers truly only for a whole key: given none, it also lists other buckets' uploads.
         keys = [key] if key else {upload["Key"] for upload in self._pages("list_multipart_uploads", "Uploads", "")}
         listed = [(key, upload) for key in keys for upload in self._pages("list_multipart_uploads", "Uploads", key)]
-        return [upload["UploadId"] for key, upload in listed if upload["Key"] == key]
+        return [upload for key, upload in listed if upload["Key"] == key]
 
     def _pages(self, call: str, field: str, prefix: str) -> list[dict[str, Any]]:
         pages = self.s3.get_paginator(call).paginate(Bucket=self.name, Prefix=prefix)
