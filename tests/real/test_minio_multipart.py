@@ -172,7 +172,7 @@ def test_another_persons_upload_is_neither_adopted_nor_aborted(settle, proxy, bu
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT], ids=lambda how: how.name)
 def test_a_rerun_sends_only_the_missing_part(settle, proxy, bucket, command, how):
     before = interrupt(settle, proxy, command, how)
-    assert (len(records(settle.home / ".cache")), bucket.stray_parts()) == (1, 2)
+    assert (len(records(settle.home / ".cache")), bucket.stray_parts()) == (1, 3)
 
     settle.report(*command)
 
