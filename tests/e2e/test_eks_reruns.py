@@ -99,6 +99,8 @@ def test_orphans_cannot_point_a_live_cluster_at_another_vpc(settle, aws, emulato
 
 
 def test_a_cluster_that_is_made_again_meanwhile_is_left_alone(settle, proxy, aws, emulator, network, cluster):
+    # Clusters are told apart by the second of their creation, and the emulator can make two in one.
+    emulator.control("eks_age", name=cluster.name, seconds=60)
     hold = proxy.inject(faults.applied(faults.HOLD), "DeleteCluster", times=1)
     run = settle.start(*cluster.teardown, "--skip-kubernetes", "--output=json")
     hold.wait_held()
@@ -121,9 +123,9 @@ def test_wait_only_confirms_what_something_else_deleted(settle, proxy, aws, clus
     check = ("eks", "teardown", cluster.name, "--wait-only")
     assert settle.report(*check, "--timeout=0", code=3).target(group)["status"] == "unconfirmed"
 
-    looks = len(proxy.calls("DescribeCluster"))
     run = settle.start(*check, "--output=json")
-    proxy.wait_for_calls("DescribeCluster", looks + 2)
+    # A state is printed only once every listing of the first search is in.
+    run.wait_for_stderr(f"{cluster.name}: ACTIVE")
     cluster.delete_control_plane()
     aws.ec2.delete_security_group(GroupId=group)
 
