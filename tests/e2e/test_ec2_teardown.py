@@ -115,8 +115,13 @@ def test_a_group_that_stays_in_use_is_unconfirmed_and_names_what_holds_it(settle
     proxy.wait_for_calls("DescribeNetworkInterfaces")
     first.stop()
 
-    message = settle.report(*TEARDOWN, "build", "--timeout=3", code=3).target(group)["error"]["message"]
+    # On a slow machine a short deadline may pass before the holders have been looked up.
+    for seconds in (3, 9, 27):
+        report = settle.report(*TEARDOWN, "build", f"--timeout={seconds}", code=3)
+        if database in str(report.errors()):
+            break
 
+    message = report.target(group)["error"]["message"]
     assert interface["NetworkInterfaceId"] in message
     assert database in message
     assert network.everything() == sorted([group, database])

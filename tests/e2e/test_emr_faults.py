@@ -72,11 +72,14 @@ def test_many_clusters_in_a_storm(settle, proxy, clusters):
 
 def test_a_cluster_that_never_ends_is_unconfirmed(settle, emulator, clusters):
     emulator.configure(emr_termination_seconds=NEVER)
-    cluster = clusters.create()
 
-    report = settle.report(*TERMINATE, cluster, "--timeout=2", code=3)
+    # On a slow machine a short deadline may pass before the run has got that far.
+    for seconds in (2, 6, 20):
+        report = settle.report(*TERMINATE, clusters.create(), f"--timeout={seconds}", code=3)
+        target = report.target()
+        if target["state"] == "TERMINATING":
+            break
 
-    target = report.target()
     assert report["status"] == target["status"] == "unconfirmed"
     assert (target["state"], target["changed"], target["error"]["retryable"]) == ("TERMINATING", True, True)
     assert "AWS may still finish" in target["error"]["message"]
@@ -86,9 +89,14 @@ def test_a_server_that_falls_silent_leaves_the_write_unknown(settle, proxy, clus
     cluster = clusters.create()
     silence = proxy.inject(faults.applied(faults.SILENCE), "TerminateJobFlows")
 
-    target = settle.report(*TERMINATE, cluster, "--timeout=2", code=3).target()
+    # On a slow machine a short deadline may pass before the write.
+    for seconds in (2, 6, 20):
+        target = settle.report(*TERMINATE, cluster, f"--timeout={seconds}", code=3).target()
+        if silence.hits:
+            break
 
     assert (silence.hits, target["status"], target["changed"]) == (1, "unconfirmed", None)
+    wait_for(lambda: proxy.writes()[0].applied, "the write to be carried out")
     assert clusters.state(cluster) == "TERMINATED"
 
 

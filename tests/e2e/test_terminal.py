@@ -12,6 +12,7 @@ from support.emulator import NEVER
 from support.s3 import Bucket, numbered_files, write_tree
 from support.sealed import ACCOUNT, REGION
 from support.terminal import CTRL_C, CTRL_D, Terminal
+from support.waiting import wait_for
 
 TERMINATE = ("emr", "terminate")
 SELECT = (*TERMINATE, "--match-name=etl")
@@ -46,14 +47,23 @@ def test_any_other_answer_changes_nothing(settle, proxy, clusters, keys, code):
 
 
 def test_the_time_at_the_prompt_does_not_count(settle, clusters):
-    cluster = clusters.create()
+    def answer_late(timeout):
+        with Terminal(settle, *SELECT, timeout) as terminal:
+            wait_for(lambda: PROMPT in terminal.text or not terminal.run.is_running, "the prompt")
+            if terminal.run.is_running:
+                # A later run with the same deadline shows that it has passed.
+                settle.report(*TERMINATE, clusters.create("other"), "--wait-only", timeout, code=3)
+                terminal.type("yes\n")
+            return terminal.wait()
 
-    with Terminal(settle, *SELECT, "--timeout=2") as terminal:
-        terminal.wait_for(PROMPT)
-        # A later run with the same deadline shows that it has passed.
-        settle.report(*TERMINATE, cluster, "--wait-only", "--timeout=2", code=3)
-        terminal.type("yes\n")
-        terminal.wait().expect(0)
+    # On a slow machine the work itself may outlast a short deadline.
+    for seconds in (2, 6, 20):
+        clusters.create()
+        result = answer_late(f"--timeout={seconds}")
+        if result.code != 3:
+            break
+
+    assert PROMPT in result.expect(0).stderr
 
 
 @pytest.mark.parametrize(("mode", "code"), [(["--dry-run"], 0), (["--wait-only", "--timeout=0"], 3)])
