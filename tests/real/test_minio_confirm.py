@@ -1,6 +1,7 @@
 """What exit 0 proves: lost replies, reads that lag, new buckets, and rival writers."""
 
 import hashlib
+from collections import Counter
 
 import pytest
 
@@ -144,7 +145,10 @@ def test_a_mistyped_bucket_fails_after_the_grace_without_trying_every_file(settl
     report = settle.report("s3", "put", "tree", "s3://mistyped/", "--recursive", "--grace=1", code=1)
 
     assert "mistyped" in report.errors()[0]["message"]
-    assert len(proxy.calls()) < 500
+    # At most 256 files are under way at once, and even the shortest pauses pass the grace before a sixth attempt.
+    attempts = Counter(call.params["Key"] for call in proxy.writes())
+    assert len({call.params["Key"] for call in proxy.calls("*Object")}) <= 256
+    assert max(attempts.values()) <= 6
 
 
 def race(settle, proxy, bucket, arguments, moment, theirs):

@@ -166,7 +166,8 @@ def test_sigterm_stops_the_producer_and_commits_nothing(settle, proxy, bucket, t
     producer = ["sh", "-c", f"echo $$ >pid; head -c {PART + MIB} /dev/zero; exec sleep 100"]
 
     run = settle.start("--output=json", "s3", "put", bucket.url("key"), SMALL_PARTS, "--exec", "--", *producer)
-    proxy.wait_for_calls("UploadPart")
+    # A part that is still in flight could outlive the abort.
+    wait_for(lambda: any(call.applied for call in proxy.calls("UploadPart")), "the first part")
     report = run.stop(signal.SIGTERM).report(143)
 
     wait_for(lambda: has_ended(int((tmp_path / "pid").read_text())), "the producer to end", timeout=30)
