@@ -12,6 +12,17 @@ use crate::report::{Evidence, Problem, Target};
 
 /// How long a cluster may go on looking untouched after EMR accepted its termination.
 const RESEND_AFTER: Duration = Duration::from_secs(15);
+/// Someone may tag a cluster to save it while a prompt or `--drain` waits, so older tags are read again.
+const TAGS_ARE_FRESH: Duration = Duration::from_secs(15);
+
+/// How a cluster's tags compare with the selectors.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tagging {
+    Irrelevant,
+    Unread,
+    Matched(Instant),
+    Changed,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Need {
@@ -23,6 +34,7 @@ pub struct Tracked {
     pub id: String,
     pub target: Target,
     pub created: Option<Timestamp>,
+    pub tagging: Tagging,
     /// Unknown until the cluster is described.
     pub protected: Option<bool>,
     /// Whether the latest look showed no active step.
@@ -43,7 +55,8 @@ pub struct Tracked {
     pub reply_lost: bool,
     pub unprotected: bool,
     still_protected: Streak,
-    busy: Streak,
+    /// For how long there has been a reason to keep it.
+    spared: Streak,
     /// A refusal of this cluster alone, which stands unless the next look shows it ending.
     pub refusal: Option<Box<Fault>>,
     seen: bool,
@@ -56,6 +69,7 @@ impl Tracked {
             id: id.into(),
             target,
             created: None,
+            tagging: Tagging::Irrelevant,
             protected: None,
             drained: false,
             needs_describing: false,
@@ -70,7 +84,7 @@ impl Tracked {
             reply_lost: false,
             unprotected: false,
             still_protected: Streak::default(),
-            busy: Streak::default(),
+            spared: Streak::default(),
             refusal: None,
             seen: false,
             ending: false,
@@ -110,18 +124,41 @@ impl Tracked {
         }
         if ended {
             self.target.confirm();
-        } else if options.only_idle && !self.ending && cluster.state != "WAITING" && self.accepted.is_none() {
+        } else if let Some(reason) = self.reason_to_keep(&cluster.state, options) {
             // After a lost reply this may be a stale read of a cluster that is ending, so it has to last.
-            if !self.reply_lost || self.busy.extend() >= RESEND_AFTER {
-                self.target.keep(format!("busy ({}); --include-busy or --drain would take it", cluster.state));
+            if !self.reply_lost || self.spared.extend() >= RESEND_AFTER {
+                self.target.keep(reason);
             }
         } else {
-            self.busy = Streak::default();
+            self.spared = Streak::default();
+        }
+    }
+
+    fn reason_to_keep(&self, state: &str, options: Options) -> Option<String> {
+        if self.ending || self.accepted.is_some() {
+            None
+        } else if self.tagging == Tagging::Changed {
+            Some("its tags no longer match the selectors".into())
+        } else {
+            (options.only_idle && state != "WAITING")
+                .then(|| format!("busy ({state}); --include-busy or --drain would take it"))
+        }
+    }
+
+    /// Takes in whether a description's tags match. One that never did was no target, and leaves the report.
+    pub fn observe_tags(&mut self, matches: bool, at: Instant) {
+        match (self.tagging, matches) {
+            (Tagging::Unread, false) => self.target.withdraw(),
+            (_, false) => self.tagging = Tagging::Changed,
+            (_, true) => self.tagging = Tagging::Matched(at),
         }
     }
 
     /// EMR does not know the id. That is what a wrong region looks like, and never proof of termination.
     pub fn observe_unknown(&self, region: &str, options: Options) {
+        if self.tagging == Tagging::Unread {
+            return self.target.withdraw();
+        }
         if self.seen {
             return;
         }
@@ -146,7 +183,7 @@ impl Tracked {
     /// The write that the cluster needs now, if any.
     pub fn need(&mut self, options: Options, grace: Duration) -> Result<Option<Need>, Stop> {
         let just_sent = self.accepted.is_some_and(|at| at.elapsed() < RESEND_AFTER);
-        if self.ending || just_sent || !self.fresh || self.needs_describing || self.busy.has_begun() {
+        if self.ending || just_sent || !self.fresh || self.needs_describing || self.spared.has_begun() {
             return Ok(None);
         }
         let protected = self.protected == Some(true);
@@ -169,6 +206,11 @@ impl Tracked {
             }
         }
         if options.drain && !self.drained {
+            return Ok(None);
+        }
+        if matches!(self.tagging, Tagging::Matched(at) if at.elapsed() > TAGS_ARE_FRESH) {
+            // First in line for both reads, so that the next look has them side by side.
+            (self.needs_describing, self.described, self.steps_listed) = (true, None, None);
             return Ok(None);
         }
         Ok(Some(if protected && !self.unprotected { Need::Unprotect } else { Need::Terminate }))

@@ -16,8 +16,9 @@ pub use id::{ClusterRef, Token};
 pub use sdk::connect;
 pub use select::Selectors;
 
-use self::api::Emr;
-use self::cluster::Tracked;
+use self::api::{Cluster, Emr};
+use self::cluster::{Tagging, Tracked};
+use self::select::Selection;
 use self::terminate::Termination;
 use crate::aws::Arn;
 use crate::aws::identity::{self, Sts};
@@ -71,7 +72,7 @@ pub async fn terminate(run: &Run, cloud: &Cloud<'_>, request: &Request) -> Resul
         Choice::Matching(selectors) => [(cloud.region, matching(run, cloud, request, selectors).await?)].into(),
     };
     let regions = by_region.into_iter().map(async |(region, clusters)| {
-        Termination::new(run, &*(cloud.emr)(region), region, request.options, clusters).finish().await;
+        Termination::new(run, &*(cloud.emr)(region), region, request, clusters).finish().await;
     });
     join_all(regions).await;
     Ok(())
@@ -113,20 +114,29 @@ async fn matching(
     selectors: &Selectors,
 ) -> Result<Vec<Tracked>, Stop> {
     identity::check(run, cloud.sts, request.expect_account.as_deref()).await?;
-    let matches = selectors.search(run, &*(cloud.emr)(cloud.region), request.options.only_idle).await?;
-    if matches.is_empty() {
+    let Selection { matches, unread, refused } =
+        selectors.search(run, &*(cloud.emr)(cloud.region), request.options.only_idle).await?;
+    if matches.is_empty() && refused.is_empty() {
         run.board.warn("NoMatch", format!("No active cluster in {} matches the selectors.", cloud.region));
     }
-    let mut taken = Vec::new();
-    let targets: Vec<_> =
-        matches.iter().map(|cluster| run.board.add(KIND, &cluster.id, cloud.region, "terminate")).collect();
-    for (cluster, target) in matches.into_iter().zip(targets) {
-        target.edit(|row| row.why = Some(format!("{:?} matches", cluster.name)));
-        let mut tracked = Tracked::new(&cluster.id, target);
+    let track = |cluster: &Cluster, why: &str| {
+        let target = run.board.add(KIND, &cluster.id, cloud.region, "terminate");
+        target.edit(|row| row.why = Some(format!("{:?} {why}", cluster.name)));
+        Tracked::new(&cluster.id, target)
+    };
+    let mut taken: Vec<_> = matches.iter().map(|(cluster, _)| track(cluster, "matches")).collect();
+    for (tracked, (cluster, at)) in taken.iter_mut().zip(matches) {
+        selectors.matches_tags(&cluster).into_iter().for_each(|matches| tracked.observe_tags(matches, at));
         tracked.observe(cluster, request.options);
-        if tracked.target.is_open() {
-            taken.push(tracked);
-        }
+    }
+    taken.retain(|tracked| tracked.target.is_open());
+    for cluster in &unread {
+        let mut tracked = track(cluster, "goes only if its tags prove to match");
+        (tracked.tagging, tracked.needs_describing) = (Tagging::Unread, true);
+        taken.push(tracked);
+    }
+    for (cluster, stop) in &refused {
+        run.give_up(&track(cluster, "may match, but its tags cannot be read").target, stop);
     }
     let to_end = taken.iter().filter(|cluster| !cluster.is_ending()).count();
     if to_end > 0 {

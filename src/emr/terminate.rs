@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::Options;
 use super::api::{Emr, SET_TERMINATION_PROTECTION, TERMINATE_JOB_FLOWS};
 use super::cluster::{Need, Tracked, is_about_protection};
 use super::survey::{Sighting, Survey};
+use super::{Choice, Options, Request, Selectors};
 use crate::engine::{Class, Fault, Goal, Mode, Next, Run, Stop, Verdict};
 
 /// For a cluster that must be idle, this long may pass from its sighting to the decision, and again until its call is
@@ -24,6 +24,8 @@ pub struct Termination<'a> {
     emr: &'a dyn Emr,
     region: &'a str,
     options: Options,
+    /// If they go by tags.
+    selectors: Option<&'a Selectors>,
     clusters: Vec<Tracked>,
     survey: Survey<'a>,
     /// The latest denial, which holds for at least one cluster of its call.
@@ -40,13 +42,19 @@ impl<'a> Termination<'a> {
         run: &'a Run,
         emr: &'a dyn Emr,
         region: &'a str,
-        mut options: Options,
+        request: &'a Request,
         mut clusters: Vec<Tracked>,
     ) -> Self {
-        options.drain &= run.mode == Mode::Apply;
+        let options = Options { drain: request.options.drain && run.mode == Mode::Apply, ..request.options };
+        let selectors = match &request.choice {
+            Choice::Matching(selectors) if selectors.need_tags() => Some(selectors),
+            _ => None,
+        };
         // Draining can take hours, and protection should not be found only after that.
-        clusters.iter_mut().for_each(|cluster| cluster.needs_describing = options.drain && cluster.protected.is_none());
-        Self { run, emr, region, options, clusters, survey: Survey::new(run, emr), denial: None }
+        clusters
+            .iter_mut()
+            .for_each(|cluster| cluster.needs_describing |= options.drain && cluster.protected.is_none());
+        Self { run, emr, region, options, selectors, clusters, survey: Survey::new(run, emr), denial: None }
     }
 
     pub async fn finish(mut self) {
@@ -68,6 +76,9 @@ impl<'a> Termination<'a> {
     fn record(&mut self, sighting: Sighting) {
         match sighting {
             Sighting::Cluster(index, cluster, at) => {
+                if let Some(matches) = self.selectors.and_then(|selectors| selectors.matches_tags(&cluster)) {
+                    self.clusters[index].observe_tags(matches, at);
+                }
                 self.clusters[index].observe(cluster, self.options);
                 self.clusters[index].seen_at = at;
             }

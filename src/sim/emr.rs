@@ -22,6 +22,8 @@ struct Modelled {
     life: Timeline<Cluster>,
     steps_until: Instant,
     denied: bool,
+    /// Until then DescribeCluster fails for this cluster alone.
+    broken_until: Instant,
     /// Whether the command names it, or its selectors should take it.
     wanted: bool,
     protected: bool,
@@ -104,6 +106,9 @@ impl Emr for Client {
     async fn describe(&self, id: &str) -> Reply<Option<Cluster>> {
         self.1
             .read(("describe", id), |at| {
+                if self.0.clusters.borrow().get(id).is_some_and(|cluster| Instant::now() < cluster.broken_until) {
+                    return refusal(500, "InternalServerError", "");
+                }
                 self.0.note_asked(id, false);
                 Ok(self.0.clusters.borrow().get(id).and_then(|cluster| cluster.life.at(at).cloned()))
             })
@@ -217,10 +222,19 @@ fn cluster(network: &Network, number: u64, selects: Option<Options>) -> Modelled
         }),
         steps_until: if state == "RUNNING" { network.later(0, 100) } else { Instant::now() - seconds(8) },
         denied: network.chance(0.03),
+        broken_until: network.later(0, if network.chance(0.05) { 200 } else { 0 }),
         wanted: selects.map_or_else(|| network.chance(0.7), matches),
         protected,
         ended_by: None,
     }
+}
+
+async fn terminate(network: &Rc<Network>, model: &Rc<Model>, request: &Request, mode: Mode) -> Ending {
+    let command = async |run: &_, wire: &Wire| {
+        let client = |_: &str| Rc::new(Client(model.clone(), wire.clone())) as Rc<dyn Emr>;
+        emr::terminate(run, &emr::Cloud { region: REGION, sts: wire, emr: &client }, request).await
+    };
+    network.process(mode, command).await
 }
 
 pub async fn simulate(rng: Rng) {
@@ -245,7 +259,7 @@ pub async fn simulate(rng: Rng) {
             tags: vec![("team".into(), "ci".into())],
             excluded_tags: vec![("keep".into(), None)],
             older_than: Some(seconds(86_400)),
-            max_targets: wanted.len(),
+            max_targets: wanted.len() + network.pick(&[0, 30]),
         })
     } else {
         Choice::Named(wanted.iter().map(|id| ClusterRef { id: id.clone(), arn: None }).collect())
@@ -260,11 +274,7 @@ pub async fn simulate(rng: Rng) {
     });
     let request = Request { choice, options, expect_account: None };
     let run_once = async |mode| {
-        let command = async |run: &_, wire: &Wire| {
-            let client = |_: &str| Rc::new(Client(model.clone(), wire.clone())) as Rc<dyn Emr>;
-            emr::terminate(run, &emr::Cloud { region: REGION, sts: wire, emr: &client }, &request).await
-        };
-        let ending = network.process(mode, command).await;
+        let ending = terminate(&network, &model, &request, mode).await;
         // Selectors cannot name a cluster that a listing misses while it is ending.
         let is_ending = |id: &&String| selects && !is_live(model.clusters.borrow()[*id].life.now().unwrap());
         model.check(&ending, &wanted.iter().filter(|id| !is_ending(id)).cloned().collect());
@@ -280,4 +290,45 @@ pub async fn simulate(rng: Rng) {
     let last = run_once(Mode::Apply).await;
     assert!(wanted.iter().all(|id| model.has_ended(id) || model.must_fail(id)), "the rerun left a cluster");
     assert_eq!(last.succeeded(), !wanted.iter().any(|id| model.must_fail(id)), "the rerun's exit code is wrong");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_cluster_that_is_tagged_to_be_kept_while_it_drains_stays() {
+    let network = Network::new(Rng::with_seed(0)).await;
+    network.calm().await;
+    let draining = |number| {
+        let id = format!("j-{number:02}");
+        let cluster =
+            Cluster { id: id.clone(), state: "RUNNING".into(), detail: Some(Detail::default()), ..Cluster::default() };
+        let (steps_until, broken_until) = (Instant::now() + seconds(300), Instant::now());
+        let life = Timeline::of(cluster);
+        (
+            id,
+            Modelled { life, steps_until, broken_until, denied: false, wanted: true, protected: false, ended_by: None },
+        )
+    };
+    let options = Options { drain: true, ..Options::default() };
+    let clusters = RefCell::new((0..30).map(draining).collect::<BTreeMap<_, _>>());
+    clusters.borrow_mut().get_mut("j-07").unwrap().life.change(Instant::now() + seconds(200), |cluster| {
+        cluster.detail.as_mut().unwrap().tags.insert("keep".into(), String::new());
+    });
+    let model =
+        Rc::new(Model { clusters, options, ends_part_of_a_batch: false, may_list: true, asked: RefCell::default() });
+    let selectors = Selectors { excluded_tags: vec![("keep".into(), None)], max_targets: 30, ..Selectors::default() };
+
+    let ending = terminate(
+        &network,
+        &model,
+        &Request { choice: Choice::Matching(selectors), options, expect_account: None },
+        Mode::Apply,
+    )
+    .await;
+
+    let left: Vec<_> = ending
+        .targets()
+        .iter()
+        .filter(|target| !model.has_ended(&target.id))
+        .map(|target| (&*target.id, target.status))
+        .collect();
+    assert_eq!((ending.exit(), left), (Some(0), vec![("j-07", Status::Kept)]));
 }

@@ -158,3 +158,29 @@ def test_a_stale_busy_state_after_a_lost_reply_does_not_make_an_ended_cluster_ke
     target = settle.report(*TERMINATE, "--match-name=etl", "--yes").target()
 
     assert (stale.hits, target["status"], target["state"]) == (1, "confirmed", "TERMINATED")
+
+
+def test_a_cluster_whose_tags_may_not_be_read_does_not_stop_the_rest(settle, proxy, clusters):
+    hidden, idle = clusters.create(), clusters.create()
+    proxy.inject(faults.DENY, "DescribeCluster", contains=hidden)
+
+    report = settle.report(*TERMINATE, "--exclude-tag=keep", "--yes", code=4)
+
+    assert report.statuses() == {hidden: "failed", idle: "confirmed"}
+    assert clusters.states() == {hidden: "WAITING", idle: "TERMINATED"}
+
+
+@pytest.mark.parametrize("tags", [{}, {"keep": "yes"}], ids=["matching", "excluded"])
+def test_a_cluster_that_emr_fails_to_describe_goes_later_and_only_if_it_matches(settle, proxy, clusters, tags):
+    broken, idle = clusters.create(tags=tags), clusters.create()
+    outage = proxy.inject(faults.error(500, "InternalServerError"), "DescribeCluster", contains=broken)
+
+    run = settle.start(*TERMINATE, "--exclude-tag=keep", "--yes", "--output=jsonl")
+    proxy.wait_for_calls("TerminateJobFlows")
+    outage.release()
+    *events, report = run.wait().expect(0).events
+
+    [plan] = [event for event in events if event["type"] == "plan"]
+    assert {target["id"]: target["status"] for target in plan["targets"]} == {broken: "planned", idle: "planned"}
+    assert {target["id"] for target in report["targets"]} == ({idle} if tags else {idle, broken})
+    assert clusters.states() == {broken: "WAITING" if tags else "TERMINATED", idle: "TERMINATED"}
