@@ -114,6 +114,7 @@ impl<'a> Bucket<'a> {
             Err(Stop::Fault(fault)) if fault.class == Class::Throttled || fault.code == "Timeout" => {
                 self.gate.note_overload(began)
             }
+            Err(Stop::Fault(fault)) if fault.is_server_error() => self.gate.note_server_error(),
             Err(Stop::Fault(fault)) if fault.code == "NoSuchBucket" && api.writes => {
                 if self.missing.borrow_mut().extend() >= self.run.grace {
                     return Err(self.missing().into());

@@ -229,3 +229,17 @@ def test_a_large_file_in_a_tree_is_counted_once(settle, bucket, tmp_path):
     )
 
     assert [event for event in events if event["type"] == "progress"][-1]["bytes_done"] == sum(map(len, files.values()))
+
+
+def test_a_key_that_keeps_failing_does_not_hold_up_the_next(settle, proxy, bucket, tmp_path):
+    files = {"a-broken": b"1", "b-fine": b"2"}
+    write_tree(tmp_path / "tree", files)
+    outage = proxy.inject(faults.error(500, "InternalError"), "PutObject", contains="a-broken")
+    fine = proxy.inject(faults.WATCH, "PutObject", contains="b-fine")
+
+    run = settle.start("s3", "put", "tree", bucket.url(), "--recursive", "--concurrency=1")
+    fine.wait()
+    outage.release()
+
+    run.wait().expect(0)
+    assert bucket.contents() == files
