@@ -230,7 +230,7 @@ impl Run {
 
     pub fn say_retry(&self, fault: &Fault, attempt: u32, pause: Duration) {
         self.board.retries.set(self.board.retries.get() + 1);
-        self.board.sink().event(&Event::Retry {
+        self.board.emit(&Event::Retry {
             action: fault.api.map_or("request", |api| api.name),
             reason: &fault.to_string(),
             attempt,

@@ -14,7 +14,8 @@ const SCHEMA: u32 = 1;
 
 /// Where events go.
 pub trait Sink {
-    fn event(&self, event: &Event);
+    /// `elapsed` is the run's own time, which leaves out a prompt.
+    fn event(&self, event: &Event, elapsed: Duration);
 
     /// A target was added, which is no event until something is known of it.
     fn added(&self, _kind: &'static str) {}
@@ -69,7 +70,7 @@ pub struct Board {
 
 impl Board {
     pub fn new(command: &'static str, dry_run: bool, sink: Rc<dyn Sink>) -> Rc<Self> {
-        sink.event(&Event::Start { schema: SCHEMA, command, dry_run });
+        sink.event(&Event::Start { schema: SCHEMA, command, dry_run }, Duration::ZERO);
         Rc::new(Self {
             command,
             dry_run,
@@ -93,13 +94,17 @@ impl Board {
     pub fn silent(dry_run: bool) -> Rc<Self> {
         struct Silence;
         impl Sink for Silence {
-            fn event(&self, _: &Event) {}
+            fn event(&self, _: &Event, _: Duration) {}
         }
         Self::new("test", dry_run, Rc::new(Silence))
     }
 
     pub fn sink(&self) -> &dyn Sink {
         &*self.sink
+    }
+
+    pub fn emit(&self, event: &Event) {
+        self.sink.event(event, self.elapsed());
     }
 
     pub fn elapsed(&self) -> Duration {
@@ -140,7 +145,7 @@ impl Board {
 
     pub fn warn(&self, code: &str, message: impl Into<String>) {
         if let Some(warning) = add_once(&mut self.warnings.borrow_mut(), code, message.into()) {
-            self.sink.event(&Event::Warning { id: None, code, message: &warning.message });
+            self.emit(&Event::Warning { id: None, code, message: &warning.message });
         }
     }
 
@@ -157,17 +162,16 @@ impl Board {
     }
 
     pub fn show_plan(&self) {
-        let targets = self.rows.borrow().iter().flatten().cloned().collect();
-        self.sink.event(&Event::Plan { account: self.account.borrow().as_deref(), targets });
+        let mut targets: Vec<_> = self.rows.borrow().iter().flatten().cloned().collect();
+        targets.iter_mut().filter(|row| row.is_open()).for_each(|row| row.status = Status::Planned);
+        self.emit(&Event::Plan { account: self.account.borrow().as_deref(), targets });
     }
 
     /// Ends the run. `cut_short` explains the targets that have no outcome; `signal` overrides the exit code.
     pub fn finish(&self, cut_short: &Problem, signal: Option<Exit>) -> Report {
         let mut targets: Vec<_> = self.rows.take().into_iter().flatten().collect();
-        for target in targets.iter_mut().filter(|target| target.status == Status::Unconfirmed) {
-            if target.error.is_none() {
-                target.error = Some(Box::new(explain_unconfirmed(target, cut_short)));
-            }
+        for target in targets.iter_mut().filter(|target| target.is_open()) {
+            target.error = Some(Box::new(explain_unconfirmed(target, cut_short)));
         }
         let mut error = self.error.take();
         if signal.is_some() && error.is_none() {
@@ -197,6 +201,12 @@ impl Board {
             terraform_commands: terraform.as_ref().map(|advice| advice.commands.clone()),
             terraform_doubtful: terraform.map(|advice| advice.doubtful),
         }
+    }
+}
+
+impl TargetReport {
+    fn is_open(&self) -> bool {
+        self.status == Status::Unconfirmed && self.error.is_none()
     }
 }
 
@@ -249,7 +259,7 @@ impl Target {
 
     /// Whether the target has no outcome yet.
     pub fn is_open(&self) -> bool {
-        self.row().is_some_and(|row| row.status == Status::Unconfirmed && row.error.is_none())
+        self.row().is_some_and(|row| row.is_open())
     }
 
     pub fn has_error(&self) -> bool {
@@ -272,7 +282,7 @@ impl Target {
     pub fn saw(&self, state: &str) {
         let Some(mut row) = self.row_mut().filter(|row| row.state.as_deref() != Some(state)) else { return };
         let previous = row.state.replace(state.into());
-        self.board.sink.event(&Event::State { kind: row.kind, id: &row.id, state, previous: previous.as_deref() });
+        self.board.emit(&Event::State { kind: row.kind, id: &row.id, state, previous: previous.as_deref() });
     }
 
     pub fn waiting_for(&self, what: Option<String>) {
@@ -283,7 +293,7 @@ impl Target {
         let Some(mut row) = self.row_mut() else { return };
         let row = &mut *row;
         if let Some(warning) = add_once(&mut row.warnings, code, message.into()) {
-            self.board.sink.event(&Event::Warning { id: Some(&row.id), code, message: &warning.message });
+            self.board.emit(&Event::Warning { id: Some(&row.id), code, message: &warning.message });
         }
     }
 
@@ -328,6 +338,6 @@ impl Target {
         row.status = status;
         row.waiting_for = None;
         self.board.settled.set(self.board.settled.get() + 1);
-        self.board.sink.event(&Event::Target { kind: row.kind, id: &row.id, status, state: row.state.as_deref() });
+        self.board.emit(&Event::Target { kind: row.kind, id: &row.id, status, state: row.state.as_deref() });
     }
 }

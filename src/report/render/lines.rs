@@ -19,29 +19,18 @@ pub struct Narrator {
     states: bool,
     /// How many targets there are of each kind.
     targets: HashMap<&'static str, usize>,
-    began: Instant,
-    paused: Option<Instant>,
     retries: HashMap<String, Instant>,
     warnings: HashMap<String, usize>,
 }
 
 impl Narrator {
     pub fn new(verbose: bool, states: bool) -> Self {
-        Self {
-            verbose,
-            states,
-            targets: HashMap::new(),
-            began: Instant::now(),
-            paused: None,
-            retries: HashMap::new(),
-            warnings: HashMap::new(),
-        }
+        Self { verbose, states, targets: HashMap::new(), retries: HashMap::new(), warnings: HashMap::new() }
     }
 
     /// The line for an event, if it deserves one. The `live` display shows retries itself.
-    pub fn line(&mut self, event: &Event, live: bool, width: Option<usize>) -> Option<String> {
-        let began = self.began;
-        let stamp = || format!("[{:>5}]", duration(began.elapsed()));
+    pub fn line(&mut self, event: &Event, elapsed: Duration, live: bool, width: Option<usize>) -> Option<String> {
+        let stamp = || format!("[{:>5}]", duration(elapsed));
         match *event {
             // That a resource is there at all is no news: the plan or the report lists it.
             Event::State { state: "present", previous: None, .. } if !self.verbose => None,
@@ -69,12 +58,6 @@ impl Narrator {
 
     pub fn note_target(&mut self, kind: &'static str) {
         *self.targets.entry(kind).or_default() += 1;
-    }
-
-    /// Stops or restarts the clock of the stamps.
-    pub fn pause(&mut self, paused: bool) {
-        self.began +=
-            std::mem::replace(&mut self.paused, paused.then(Instant::now)).map_or(Duration::ZERO, |at| at.elapsed());
     }
 
     fn is_numerous(&self, kind: &str) -> bool {

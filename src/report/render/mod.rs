@@ -89,7 +89,7 @@ impl Renderer {
             }
             if board.command == UPLOAD && self.style.format == Format::Jsonl && reported.elapsed() >= PROGRESS_EVENTS {
                 reported = Instant::now();
-                self.event(&live::upload_event(board));
+                board.emit(&live::upload_event(board));
             }
             if let Some(display) = &self.display {
                 display.borrow_mut().draw(board);
@@ -106,14 +106,13 @@ impl Renderer {
     /// Says how far an upload came. To be called before the board is finished.
     pub fn last_progress(&self, board: &Board) {
         if board.command == UPLOAD {
-            self.event(&live::upload_event(board));
+            board.emit(&live::upload_event(board));
         }
     }
 
     /// Takes the display off the screen for a prompt, or puts it back.
     pub fn pause(&self, paused: bool) {
         self.paused.set(paused);
-        self.narrator.borrow_mut().pause(paused);
         self.display.iter().for_each(|display| display.borrow_mut().clear());
     }
 
@@ -173,7 +172,7 @@ impl Renderer {
 }
 
 impl Sink for Renderer {
-    fn event(&self, event: &Event) {
+    fn event(&self, event: &Event, elapsed: Duration) {
         if self.style.format == Format::Jsonl {
             self.print_json(event, false);
         }
@@ -186,7 +185,7 @@ impl Sink for Renderer {
                 self.say(format!("{plan}{}", table::totals(targets, self.width())).trim_end());
             }
         } else if !self.style.quiet
-            && let Some(line) = self.narrator.borrow_mut().line(event, self.display.is_some(), self.width())
+            && let Some(line) = self.narrator.borrow_mut().line(event, elapsed, self.display.is_some(), self.width())
         {
             self.say(&text::wrapped(&line, "  ", self.width()));
         }

@@ -131,7 +131,7 @@ pub fn plan(account: Option<&str>, targets: &[TargetReport], width: Option<usize
 /// What a long plan comes to, since its start may be off the screen when the operator is asked.
 pub fn totals(targets: &[TargetReport], width: Option<usize>) -> String {
     let mut counts = BTreeMap::<_, usize>::new();
-    for target in targets.iter().filter(|target| matches!(target.status, Status::Unconfirmed | Status::Kept)) {
+    for target in targets.iter().filter(|target| matches!(target.status, Status::Planned | Status::Kept)) {
         let action = if target.status == Status::Kept { "keep" } else { target.action };
         *counts.entry((action == "keep", action)).or_default() += 1;
     }
