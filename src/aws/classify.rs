@@ -49,6 +49,7 @@ const TRANSIENT: &[&str] = &[
     "Unavailable",
     "RequestTimeoutException",
     "ResourceContention",
+    "IdempotentCallInProgress",
     "IDPCommunicationError",
     "KMSInternalException",
     "DependencyTimeoutException",

@@ -86,6 +86,10 @@ impl Orders {
         self.not_before.saturating_duration_since(Instant::now())
     }
 
+    pub fn postpone(&mut self, pause: Duration) {
+        self.not_before = Instant::now() + pause;
+    }
+
     /// The attempt that is due, if any is.
     pub fn due(&self) -> Option<Attempt> {
         let (replaces, order) = self.orders.iter().find(|(_, order)| order.missing > 0)?;
@@ -122,11 +126,14 @@ impl Orders {
         let (streak, attempts) = self.dry_spell.get_or_insert_default();
         *attempts += 1;
         let pause = doubling_pause(FIRST_PAUSE, *attempts);
+        if cause == Cause::Passing {
+            self.postpone(pause);
+            return true;
+        }
         let left = self.grace.saturating_sub(streak.extend());
         match cause {
             Cause::Refused | Cause::Denied => return false,
-            Cause::Passing => (*streak, self.not_before) = (Streak::default(), Instant::now() + pause),
-            _ if !left.is_zero() => self.not_before = Instant::now() + pause.min(left),
+            _ if !left.is_zero() => self.postpone(pause.min(left)),
             _ => return self.fall_back(cause),
         }
         true
@@ -136,6 +143,20 @@ impl Orders {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::engine::Class;
+
+    #[tokio::test(start_paused = true)]
+    async fn throttling_neither_begins_the_grace_nor_restarts_it() {
+        let mut orders = Orders::new(&Spec { on_demand_fallback: true, ..Spec::default() }, Duration::from_secs(4));
+        let throttled = Fault::new(Class::Throttled, "RequestLimitExceeded", "");
+        let sold_out = Fault::new(Class::Refused, "InsufficientInstanceCapacity", "");
+        for fault in [&throttled, &throttled, &sold_out, &throttled, &sold_out] {
+            assert_eq!(orders.market(), Market::Spot);
+            tokio::time::sleep(Duration::from_secs(2)).await;
+            assert!(orders.note_nothing_gained(fault));
+        }
+        assert_eq!(orders.market(), Market::OnDemand);
+    }
 
     #[test]
     fn a_token_that_another_process_has_used_is_tried_once_on_the_other_market() {

@@ -68,7 +68,7 @@ fn template_data(
     let data = RequestLaunchTemplateData::builder()
         .image_id(&spec.image)
         .set_key_name(spec.key_name.clone())
-        .set_user_data(spec.user_data.clone())
+        .set_user_data(spec.user_data.clone().filter(|data| !data.is_empty()))
         .set_iam_instance_profile(profile)
         .set_block_device_mappings(disk)
         .metadata_options(metadata.build())

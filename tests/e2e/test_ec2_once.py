@@ -1,6 +1,8 @@
 """`ec2 launch` starts exactly --count instances, whatever is lost, lags or runs beside it."""
 
 import signal
+import time
+from email.utils import formatdate
 
 import pytest
 
@@ -32,6 +34,45 @@ def test_the_reply_to_every_write_is_lost(settle, proxy, network):
     assert resent == [first, first]
     [group], [_] = network.groups(), network.templates()
     assert len(group["IpPermissions"]) == 1
+
+
+@pytest.mark.parametrize(
+    "refusal", [faults.DENY, faults.error(400, "IdempotentCallInProgress")], ids=["denied", "in progress"]
+)
+def test_a_refused_resend_does_not_show_that_the_first_request_launched_nothing(settle, proxy, network, refusal):
+    proxy.fleets(search_lag=NEVER)
+    proxy.inject(faults.LOST_REPLY, "CreateFleet", times=1)
+    refused = proxy.inject(refusal, "CreateFleet")
+
+    run = settle.start(*network.launch("build"), "--output=json")
+    refused.wait(2)
+    proxy.fleets()
+
+    assert_exactly(network, run.wait().report(), 1)
+
+
+def test_one_stale_read_after_a_teardown_does_not_refuse_other_options(settle, proxy, network):
+    settle.report(*network.launch("build"))
+    settle.report("ec2", "teardown", "build", "--grace=0")
+    revived = faults.replace_text("<name>terminated</name>", "<name>running</name>")
+    stale = proxy.inject(revived, "DescribeInstances", times=1)
+
+    report = settle.report(*network.launch("build"), "--count=2")
+
+    assert (stale.hits, len(network.live())) == (1, 2)
+    assert network.live() == dict.fromkeys(report.statuses(INSTANCE), "running")
+
+
+def test_a_rerun_past_the_ttl_and_empty_user_data_are_warned_of(settle, proxy, network, tmp_path):
+    (tmp_path / "empty").touch()
+    launch = (*network.launch("build"), "--ttl=1h", "--user-data=empty")
+    first = settle.report(*launch)
+    proxy.inject(faults.reply_headers(add={"date": formatdate(time.time() + 7200, usegmt=True)}))
+
+    rerun = settle.report(*launch)
+
+    assert [warning["code"] for warning in first.warnings()] == ["EmptyUserData"]
+    assert [warning["code"] for warning in rerun.warnings()] == ["EmptyUserData", "LaunchExpired"]
 
 
 def test_a_new_id_that_is_not_found_yet_is_not_a_dead_instance(settle, proxy, network):
@@ -118,8 +159,13 @@ def test_an_interrupted_launch_lists_what_exists_and_removes_nothing(settle, emu
 def test_a_fleet_that_is_never_answered_is_unconfirmed_and_not_rolled_back(settle, proxy, network):
     proxy.fleets(search_lag=NEVER)
     proxy.inject(faults.LOST_REPLY, "CreateFleet")
+    launch = (*network.launch("build"), "--grace=0", "--on-demand-fallback")
 
-    report = settle.report(*network.launch("build"), "--grace=0", "--on-demand-fallback", "--timeout=3", code=3)
+    # On a slow machine a short deadline may pass before the fleet has been sent and sent again.
+    for seconds in (3, 9, 27):
+        report = settle.report(*launch, f"--timeout={seconds}", code=3)
+        if len(proxy.calls("CreateFleet")) > 1:
+            break
 
     assert report["status"] == "unconfirmed"
     assert len({call.params["ClientToken"] for call in proxy.calls("CreateFleet")}) == 1

@@ -173,7 +173,7 @@ fn items(
 impl Launch {
     pub fn spec(&self) -> Result<Spec, String> {
         let user_data = self.user_data.as_ref().map(|path| text_file::read_bytes(path, MOST_USER_DATA)).transpose();
-        let user_data = user_data.map_err(|why| format!("--user-data: {why}"))?.filter(|bytes| !bytes.is_empty());
+        let user_data = user_data.map_err(|why| format!("--user-data: {why}"))?;
         let spec = Spec {
             image: self.image.clone(),
             instance_types: items("--instance-types", &self.instance_types, instance_type)?,

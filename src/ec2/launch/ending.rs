@@ -29,6 +29,16 @@ impl Launch<'_> {
         problem.into()
     }
 
+    /// A rerun keeps the first run's expiry, also for the instances that it adds.
+    pub(super) fn warn_if_expired(&self) {
+        if !self.made_template()
+            && self.template().is_some_and(|template| marks::has_expired(template, self.run.clock.now()))
+        {
+            let message = "The launch is past its --ttl, so settle ec2 teardown --expired would remove it.";
+            self.run.board.warn("LaunchExpired", message);
+        }
+    }
+
     pub(super) fn list_what_exists(&self, outcome: &Result<(), Stop>) {
         let planning = self.run.mode == Mode::DryRun && outcome.is_ok();
         let wanted = [

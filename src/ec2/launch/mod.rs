@@ -20,8 +20,8 @@ use crate::sweep::{Connect, Finder, Query, Resource};
 /// EC2 does not say how long it remembers a token. Past this age a replay might launch anew.
 const TOKENS_LAST: Duration = Duration::from_secs(12 * 3600);
 
-/// At least, however short `--grace` is.
-const STRAYS_WAITED_FOR: Duration = Duration::from_secs(5);
+/// Searches are allowed to lag this long, however short `--grace` is.
+const LEAST_LAG: Duration = Duration::from_secs(5);
 const MOST_DEATHS_IN_A_ROW: usize = 4;
 
 struct Launch<'a> {
@@ -39,6 +39,7 @@ struct Launch<'a> {
     raised_to: Option<u32>,
     /// Whether a CreateFleet has had no clear reply, so that instances may exist that nobody knows of.
     outcome_unknown: bool,
+    refused_since_unknown: Streak,
     template_shown: bool,
     strays: Streak,
     /// Why the launch cannot be filled, which stands unless the next look shows otherwise.
@@ -76,13 +77,18 @@ pub async fn launch(run: &Run, cloud: &dyn Connect, fleets: &dyn Fleets, name: &
         orders: Orders::new(spec, run.grace),
         noted: None,
         outcome_unknown: false,
+        refused_since_unknown: Streak::default(),
         template_shown: false,
         strays: Streak::default(),
         raised_to: None,
         verdict: None,
         may_roll_back: false,
     };
+    if spec.user_data.as_ref().is_some_and(String::is_empty) {
+        run.board.warn("EmptyUserData", "--user-data is empty, so the instances run no script.");
+    }
     let mut outcome = run.converge(&mut launch).await;
+    launch.warn_if_expired();
     match (&outcome, run.mode) {
         (Ok(()), Mode::DryRun) if launch.preparation.template.is_none() => {
             outcome = launch.preparation.check_surroundings().await.map(drop)
@@ -140,9 +146,13 @@ impl Launch<'_> {
         Problem::failed(code, message, format!("Run settle ec2 teardown {}, then launch again.", self.name)).into()
     }
 
+    fn lag_allowed_for(&self) -> Duration {
+        self.run.grace.max(LEAST_LAG)
+    }
+
     /// Instances that should not be there may be on their way out, or a read may be stale, so that has to last.
     fn has_lasted(&mut self) -> bool {
-        self.strays.extend() >= self.run.grace.max(STRAYS_WAITED_FOR)
+        self.strays.extend() >= self.lag_allowed_for()
     }
 
     fn judge_shortfall(&mut self) -> Result<Verdict<Step>, Stop> {
@@ -207,7 +217,12 @@ impl Goal for Launch<'_> {
         instances.retain(|instance| instance.tag(marks::LAUNCH) == Some(self.name) || self.roster.knows(&instance.id));
         if self.template().is_none() {
             let live = instances.iter().filter(|instance| !is_dead(instance) && instance.tag(marks::OPTIONS).is_some());
-            template.iter().chain(&groups).chain(live).try_for_each(|resource| self.check_options(resource))?;
+            if let Err(problem) =
+                template.iter().chain(&groups).chain(live).try_for_each(|resource| self.check_options(resource))
+            {
+                let is_sure = template.is_some() || self.run.looks_once() || self.has_lasted();
+                return if is_sure { Err(problem.into()) } else { Ok(Verdict::Wait) };
+            }
         }
         let shown = template.as_ref().map(|template| template.id.clone());
         self.preparation.observe(groups.pop(), template);

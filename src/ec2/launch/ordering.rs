@@ -10,13 +10,14 @@ use crate::ec2::marks;
 use crate::ec2::orders::{Attempt, Orders};
 use crate::ec2::roster::{LONGEST_LAG, Roster};
 use crate::ec2::shortfall::{self, Cause};
-use crate::engine::{Fault, Next, Stop};
+use crate::engine::{Fault, Next, Stop, Streak};
 use crate::sweep::ec2::{CREATE_TAGS, template};
 
 /// A terminated instance stays listed about this long.
 const DEAD_STAY_LISTED: Duration = Duration::from_secs(3600);
 /// The template's note of the latest attempt is renewed when it is this old.
 const NOTE_LASTS: Duration = Duration::from_secs(5);
+const BETWEEN_REFUSALS: Duration = Duration::from_secs(2);
 
 impl Launch<'_> {
     /// The goal has been observed by now, so a failure here changes nothing.
@@ -80,7 +81,7 @@ impl Launch<'_> {
 
     /// Instances are counted before the errors are read.
     fn take_reply(&mut self, attempt: &Attempt, reply: &FleetReply, may_be_replay: bool) {
-        self.outcome_unknown = false;
+        (self.outcome_unknown, self.refused_since_unknown) = (false, Streak::default());
         let is_from_long_ago =
             attempt.replaces.is_none() && self.has_reached() && self.template_age() > DEAD_STAY_LISTED;
         let patience = if is_from_long_ago { self.run.grace } else { LONGEST_LAG };
@@ -112,8 +113,15 @@ impl Launch<'_> {
         } else if fault.is_about_credentials() {
             return Err(Box::new(fault).into());
         } else {
-            // Had an earlier call with this token been carried out, its reply would have been replayed.
-            self.outcome_unknown &= !matches!(shortfall::cause(&fault), Cause::Refused | Cause::Denied);
+            if self.outcome_unknown && matches!(shortfall::cause(&fault), Cause::Refused | Cause::Denied) {
+                // A refusal may come before EC2 looks the token up, so searches get time to show what was launched.
+                if self.refused_since_unknown.extend() < self.lag_allowed_for() {
+                    self.orders.postpone(BETWEEN_REFUSALS);
+                    self.run.say_retry(&fault, attempt.number + 1, BETWEEN_REFUSALS);
+                    return Ok(());
+                }
+                self.outcome_unknown = false;
+            }
             self.note_nothing_gained(fault, attempt, false);
         }
         Ok(())
