@@ -1,4 +1,5 @@
-//! The first signal ends the run with a report. A second one, or a run that hangs on, ends the process.
+//! The first signal ends the run with a report, or else ends the process if the run hangs on. Later ones are ignored,
+//! since a wrapper often passes on a signal that the whole process group has had already.
 
 use std::io;
 use std::time::Duration;
@@ -16,11 +17,8 @@ pub fn first() -> io::Result<impl Future<Output = Exit>> {
     let (sender, receiver) = oneshot::channel();
     tokio::spawn(async move {
         let exit = signals.next().await;
-        if sender.send(exit).is_ok() {
-            drop(tokio::time::timeout(LAST_MOMENT, signals.next()).await);
-        } else {
-            tokio::time::sleep(LAST_MOMENT).await;
-        }
+        let _ = sender.send(exit);
+        tokio::time::sleep(LAST_MOMENT).await;
         restore_echo();
         std::process::exit(exit.code().into());
     });

@@ -90,12 +90,15 @@ def test_a_stream_that_is_cut_short_is_not_committed_and_leaves_no_parts(settle,
     run.process.stdin.write(content(2 * PART + 1))
     run.process.stdin.flush()
     proxy.wait_for_calls("UploadPart")
+    abort = proxy.inject(faults.applied(faults.HOLD), "AbortMultipartUpload")
 
-    report = interrupted(run, signal.SIGINT)
+    run.process.send_signal(signal.SIGINT)
+    abort.wait()
+    # As when a wrapper passes on what its process group has had already.
+    report = run.stop(signal.SIGTERM).report(130)
 
     assert report.target()["changed"] is False
     assert bucket.get("dump") == b"yesterday"
-    proxy.wait_for_calls("AbortMultipartUpload")
 
 
 def test_a_reader_that_has_stopped_reading_cannot_keep_the_process_alive(settle, proxy):
