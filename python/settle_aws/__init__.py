@@ -8,7 +8,7 @@ a number of seconds, or text such as "1h30m". Every function takes these:
 
     dry_run: Only read, and report the plan that a real run would follow.
     wait_only: Only read, and wait until the goal holds.
-    timeout: The deadline; 0 looks once.
+    timeout: The deadline; 0 acts but does not wait, and with `wait_only` it checks once.
     grace: How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity.
     yes: Go ahead where the command would ask; without it, such a call raises `UsageError`.
     expect_account: Raise `AccessDenied` before any write if the credentials belong to another account.

@@ -24,6 +24,12 @@ Bytes: TypeAlias = bytes | bytearray | memoryview
 Variables: TypeAlias = Mapping[str, StrPath | None]
 EventHandler: TypeAlias = Callable[[Event], object]
 
+# Of any other flag the binary keeps the last value alone.
+REPEATABLE = frozenset(
+    {"match_name", "match_tag", "exclude_tag", "exclude", "include", "metadata", "tag", "keep"}
+    | {"instance_types", "subnets", "security_groups", "allow"}
+)
+
 
 @dataclass(frozen=True)
 class Invocation:
@@ -33,6 +39,7 @@ class Invocation:
     stdin: Readable | None
     environment: dict[str, str]
     on_event: EventHandler | None
+    only_reads: bool
 
 
 def invocation(
@@ -46,7 +53,8 @@ def invocation(
     # Last, so that a flag whose value is optional cannot take an operand for it.
     flags["output"] = "json" if on_event is None else "jsonl"
     words = [word for name, value in flags.items() for word in _flag(name, value)]
-    return Invocation([*command.split(), *words, *operands], stdin, environment, on_event)
+    only_reads = bool(flags["dry_run"] or flags["wait_only"])
+    return Invocation([*command.split(), *words, *operands], stdin, environment, on_event, only_reads)
 
 
 def without(keywords: Mapping[str, Any], *names: str) -> dict[str, Any]:
@@ -133,7 +141,7 @@ def _flag(name: str, value: object) -> list[str]:
     if value is True:
         return [flag]
     # Joined by "=", so that a value which starts with "-" stays a value.
-    return [f"{flag}={word}" for word in flag_values(name, value)]
+    return [f"{flag}={word}" for word in (flag_values(name, value) if name in REPEATABLE else [text(name, value)])]
 
 
 def _pair(argument: str, key: object, value: object) -> str:

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from typing import IO, Any, TypeAlias
 
 from . import _stdin
-from ._arguments import Invocation, Readable
+from ._arguments import Invocation
 from ._binary import find_binary
 from ._errors import SettleError, UsageError, error_for
 from ._report import Event, Report, read_report
@@ -23,7 +23,6 @@ _STDERR_LINES_KEPT = 40
 _LONGEST_STDERR_LINE = 1 << 16
 # The binary promises to end within 2 s of a signal.
 _SECONDS_TO_STOP = 5
-_SECONDS_FOR_CTRL_C = 0.5
 _SECONDS_FOR_STDERR = 1
 
 
@@ -53,13 +52,13 @@ class Child:
         self._deliver = deliver
         self._document: dict[str, Any] | None = None
         self._stderr: deque[str] = deque(maxlen=_STDERR_LINES_KEPT)
-        self._asked_to_stop = False
+        self._source = None if invocation.stdin is None else _stdin.Source(invocation.stdin)
+        self._feeder: threading.Thread | None = None
         self.exit_code: int | None = None
 
     def __enter__(self) -> "Child":
         command = [find_binary(self._invocation.environment), *self._invocation.arguments]
-        source = self._invocation.stdin
-        channel = None if source is None else _stdin.Channel()
+        channel = None if self._source is None else _stdin.Channel()
         try:
             self._process = self._spawn(command, channel.child_end if channel else subprocess.DEVNULL)
         except BaseException:
@@ -73,7 +72,7 @@ class Child:
             progress = self._in_thread(self._read_stderr, self._process.stderr)
             self._in_thread(self._read_stdout, self._process.stdout, progress)
             if channel:
-                self._in_thread(self._feed, source, channel)
+                self._feeder = self._in_thread(self._feed, self._source, channel)
         except BaseException:
             self.stop()
             raise
@@ -81,11 +80,10 @@ class Child:
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         try:
-            if isinstance(error, KeyboardInterrupt):
-                # A terminal sent Ctrl-C to the binary too, and a second signal would cut its cleanup short.
-                self._wait(_SECONDS_FOR_CTRL_C)
-        finally:
             self.stop()
+        finally:
+            if self._source and self._feeder and (error or self.exit_code != 0 or self._invocation.only_reads):
+                self._source.put_back(self._feeder)
 
     def take(self, message: Message) -> Event | None:
         """Returns the event to pass to `on_event`, if the message is one."""
@@ -112,22 +110,17 @@ class Child:
         raise error_for(self.exit_code, report, "\n".join(self._stderr))
 
     def ask_to_stop(self) -> None:
-        if not self._asked_to_stop:
-            self._asked_to_stop = True
-            self._process.terminate()
+        self._process.terminate()
 
     def stop(self) -> None:
         """Returns once the process is gone."""
         try:
             self.ask_to_stop()
-            self._wait(_SECONDS_TO_STOP)
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(_SECONDS_TO_STOP)
         finally:
             self._process.kill()
             self._process.wait()
-
-    def _wait(self, seconds: float) -> None:
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(seconds)
 
     def _spawn(self, command: list[str], stdin: int) -> "subprocess.Popen[bytes]":
         pipe, environment = subprocess.PIPE, self._invocation.environment
@@ -178,9 +171,9 @@ class Child:
         progress.join(_SECONDS_FOR_STDERR)
         self._deliver(_Exit(code))
 
-    def _feed(self, source: Readable, channel: _stdin.Channel) -> None:
+    def _feed(self, source: _stdin.Source, channel: _stdin.Channel) -> None:
         try:
-            _stdin.copy(source, channel)
+            source.copy_to(channel)
         except BaseException as error:
             self._deliver(error)
         # After a failed read, the binary must be gone before its stdin closes, or it would commit what it has.

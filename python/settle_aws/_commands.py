@@ -60,7 +60,7 @@ def emr_terminate(
     """
     flags = arguments.without(locals(), "ids")
     flags["from_file"], stdin = arguments.path_or_content("from_file", from_file)
-    for selector in ("match_name", "match_tag", "older_than"):
+    for selector in ("match_name", "match_tag"):
         if flags[selector] is not None:
             flags[selector] = arguments.flag_values(selector, flags[selector])
             if not flags[selector]:
@@ -126,7 +126,7 @@ def s3_put(
     Args:
         paths: Files or directories, and then the s3:// destination. With `data` or `exec`, only the destination.
         data: The content: bytes, or a binary file that is read from where it stands. If a read raises, the upload is
-            not committed and the exception reaches the caller.
+            not committed and the exception reaches the caller. A call that raises puts the file back where it stood.
         exec: A program and its arguments, whose output is uploaded and committed only if it exits 0.
         recursive: Upload everything under a directory.
         exclude, include: Globs of paths to leave out, and of those among them to take back.
@@ -170,7 +170,7 @@ def s3_put(
             raise TypeError("exec must be a list of a program and its arguments; no shell is used")
         flags["exec"] = True
         operands += ["--", *(arguments.text("exec", word) for word in exec)]
-    return arguments.invocation("s3 put", flags, operands, stdin)
+    return arguments.invocation("s3 put", flags, operands, None if dry_run else stdin)
 
 
 @blocking

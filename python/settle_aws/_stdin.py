@@ -3,11 +3,17 @@
 import os
 import socket
 import sys
+import threading
 from contextlib import suppress
+from typing import Any
+from weakref import WeakValueDictionary
 
 from ._arguments import Bytes, Readable
+from ._errors import UsageError
 
 _CHUNK = 1 << 20
+_SECONDS_FOR_A_READ = 2
+_PARTLY_READ: WeakValueDictionary[int, Readable] = WeakValueDictionary()
 
 if sys.platform == "linux":
 
@@ -52,15 +58,37 @@ else:
                 self._pipe.close()
 
 
-def copy(source: Readable, channel: Channel) -> None:
-    """Raises what `source` raises, and then leaves the channel open. A binary that stops reading says why itself."""
-    while True:
-        chunk: object = source.read(_CHUNK)
-        if not isinstance(chunk, Bytes):
-            raise TypeError(f"data.read() must return bytes, not {type(chunk).__name__}")
-        try:
-            if not chunk:
-                return channel.end()
-            channel.write(chunk)
-        except OSError:
-            return None
+class Source:
+    """What a call reads. Called again with the rest of it, settle would confirm half an object."""
+
+    def __init__(self, file: Any) -> None:
+        if _PARTLY_READ.get(id(file)) is file:
+            raise UsageError("data was partly read by an earlier call, and cannot be rewound; open it anew")
+        self._file = file
+        self._start: int | None = None
+        with suppress(AttributeError, OSError, ValueError):
+            self._start = self._file.tell() if self._file.seekable() else None
+
+    def copy_to(self, channel: Channel) -> None:
+        """Raises what the file raises, and then leaves the channel open. A binary that stops reading says why."""
+        while True:
+            chunk: object = self._file.read(_CHUNK)
+            if not isinstance(chunk, Bytes):
+                raise TypeError(f"data.read() must return bytes, not {type(chunk).__name__}")
+            try:
+                if not chunk:
+                    return channel.end()
+                channel.write(chunk)
+            except OSError:
+                return None
+
+    def put_back(self, reader: threading.Thread) -> None:
+        """Rewinds the file once `reader` has let go of it, or else bars it from further calls."""
+        with suppress(TypeError):  # Not every object can be referred to weakly.
+            _PARTLY_READ[id(self._file)] = self._file
+        if self._start is not None:
+            reader.join(_SECONDS_FOR_A_READ)
+            if not reader.is_alive():
+                with suppress(AttributeError, OSError, ValueError):
+                    self._file.seek(self._start)
+                    _PARTLY_READ.pop(id(self._file), None)

@@ -70,7 +70,7 @@ def test_coroutines_run_side_by_side_and_await_their_handler(emulator, proxy):
     ("kind", "code", "fault", "keywords"),
     [
         (Failed, 1, None, {}),
-        (Unconfirmed, 3, faults.RESET, {"timeout": 0.3}),
+        (Unconfirmed, 3, faults.RESET, {"timeout": 0}),
         (AccessDenied, 4, faults.DENY, {}),
     ],
 )
@@ -193,6 +193,8 @@ def test_wrong_arguments_are_refused_before_any_call(proxy):
         (UsageError, terminate, [], {"older_than": "7d", "match_tag": {}, "yes": True}),
         (UsageError, terminate, [], {"older_than": "7d", "match_name": iter([]), "yes": True}),
         (UsageError, terminate, [], {"match_tag": {"a=b": "c"}, "yes": True}),
+        (TypeError, terminate, [UNKNOWN_CLUSTER], {"region": ["us-east-1", "eu-west-1"]}),
+        (TypeError, put, ["file", "s3://bucket/key"], {"content_type": ("application/x-tar", "gzip")}),
         (TypeError, put, ["s3://bucket/key"], {"data": "text"}),
         (TypeError, put, ["s3://bucket/key"], {"exec": "echo shell"}),
         (UsageError, put, ["-", "s3://bucket/key"], {}),

@@ -12,6 +12,7 @@ import pytest
 
 import settle_aws
 from settle_aws import aio
+from settle_aws._arguments import REPEATABLE
 from support.sealed import ROOT, built_program
 
 # The package reads the output itself, so it chooses the format.
@@ -26,6 +27,15 @@ def printed_by(*arguments):
 def subcommands(*parents):
     section = re.search(r"^Commands:\n(.*?)\n\n", printed_by(*parents, "--help"), re.M | re.S)
     return re.findall(r"^  (\S+)", section[1], re.M) if section else []
+
+
+def test_the_arguments_that_are_typed_to_take_several_values_do():
+    parameters = [
+        parameter for name in aio.__all__ for parameter in inspect.signature(getattr(aio, name)).parameters.values()
+    ]
+    keywords = [parameter for parameter in parameters if parameter.kind is parameter.KEYWORD_ONLY]
+
+    assert {keyword.name for keyword in keywords if "Iterable" in str(keyword.annotation)} == REPEATABLE
 
 
 def test_each_aws_command_has_a_function():

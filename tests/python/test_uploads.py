@@ -47,6 +47,34 @@ def test_a_file_object_is_read_from_where_it_stands(aws, bucket):
     assert stored(aws, bucket) == {"key": b"body"}
 
 
+def test_a_file_object_is_whole_again_after_calls_that_did_not_upload_it(aws, bucket):
+    file = io.BytesIO(b"skipped" + CONTENT)
+    file.seek(len(b"skipped"))
+
+    settle_aws.s3_put(f"s3://{bucket}/key", data=file, dry_run=True)
+    with pytest.raises(settle_aws.Failed, match="NoSuchBucket"):
+        settle_aws.s3_put("s3://missing/key", data=file, grace=0)
+    settle_aws.s3_put(f"s3://{bucket}/key", data=file)
+
+    assert stored(aws, bucket) == {"key": CONTENT}
+
+
+def test_the_rest_of_a_stream_is_not_taken_for_the_whole(aws, bucket):
+    class Stream(io.BytesIO):
+        def seekable(self):
+            return False
+
+    stream = Stream(CONTENT)
+    settle_aws.s3_put(f"s3://{bucket}/key", data=stream, dry_run=True)
+    with pytest.raises(settle_aws.Failed, match="NoSuchBucket"):
+        settle_aws.s3_put("s3://missing/key", data=stream, grace=0)
+
+    with pytest.raises(settle_aws.UsageError, match="partly read"):
+        settle_aws.s3_put(f"s3://{bucket}/key", data=stream, allow_empty=True)
+
+    assert stored(aws, bucket) == {}
+
+
 def test_empty_data_must_be_allowed(aws, bucket):
     with pytest.raises(settle_aws.Failed):
         settle_aws.s3_put(f"s3://{bucket}/key", data=b"")
