@@ -21,7 +21,7 @@ Register-ArgumentCompleter -Native -CommandName 'settle' -ScriptBlock {
 
     $completions = @(switch ($command) {
         'settle' {
-            [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'The deadline, such as 90s or 1h30m; 0 looks once [default: emr 30m, eks 60m, ec2 15m, s3 none]')
+            [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]')
             [CompletionResult]::new('--grace', '--grace', [CompletionResultType]::ParameterName, 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity')
             [CompletionResult]::new('--expect-account', '--expect-account', [CompletionResultType]::ParameterName, 'Exit 4 before any write if the credentials belong to another account')
             [CompletionResult]::new('--region', '--region', [CompletionResultType]::ParameterName, 'The AWS region')
@@ -53,7 +53,7 @@ Register-ArgumentCompleter -Native -CommandName 'settle' -ScriptBlock {
             break
         }
         'settle;emr' {
-            [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'The deadline, such as 90s or 1h30m; 0 looks once [default: emr 30m, eks 60m, ec2 15m, s3 none]')
+            [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]')
             [CompletionResult]::new('--grace', '--grace', [CompletionResultType]::ParameterName, 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity')
             [CompletionResult]::new('--expect-account', '--expect-account', [CompletionResultType]::ParameterName, 'Exit 4 before any write if the credentials belong to another account')
             [CompletionResult]::new('--region', '--region', [CompletionResultType]::ParameterName, 'The AWS region')
@@ -83,7 +83,7 @@ Register-ArgumentCompleter -Native -CommandName 'settle' -ScriptBlock {
             [CompletionResult]::new('--exclude-tag', '--exclude-tag', [CompletionResultType]::ParameterName, 'Leave clusters that have this tag')
             [CompletionResult]::new('--older-than', '--older-than', [CompletionResultType]::ParameterName, 'Take clusters made longer ago than this, such as 7d')
             [CompletionResult]::new('--max-targets', '--max-targets', [CompletionResultType]::ParameterName, 'Refuse to act on more clusters than this [default: 20 for selectors, no limit for ids]')
-            [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'The deadline, such as 90s or 1h30m; 0 looks once [default: emr 30m, eks 60m, ec2 15m, s3 none]')
+            [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]')
             [CompletionResult]::new('--grace', '--grace', [CompletionResultType]::ParameterName, 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity')
             [CompletionResult]::new('--expect-account', '--expect-account', [CompletionResultType]::ParameterName, 'Exit 4 before any write if the credentials belong to another account')
             [CompletionResult]::new('--region', '--region', [CompletionResultType]::ParameterName, 'The AWS region')
@@ -109,7 +109,7 @@ Register-ArgumentCompleter -Native -CommandName 'settle' -ScriptBlock {
             break
         }
         'settle;s3' {
-            [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'The deadline, such as 90s or 1h30m; 0 looks once [default: emr 30m, eks 60m, ec2 15m, s3 none]')
+            [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]')
             [CompletionResult]::new('--grace', '--grace', [CompletionResultType]::ParameterName, 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity')
             [CompletionResult]::new('--expect-account', '--expect-account', [CompletionResultType]::ParameterName, 'Exit 4 before any write if the credentials belong to another account')
             [CompletionResult]::new('--region', '--region', [CompletionResultType]::ParameterName, 'The AWS region')
@@ -154,7 +154,7 @@ Register-ArgumentCompleter -Native -CommandName 'settle' -ScriptBlock {
             [CompletionResult]::new('--acl', '--acl', [CompletionResultType]::ParameterName, 'A canned ACL')
             [CompletionResult]::new('--sse', '--sse', [CompletionResultType]::ParameterName, 'Server-side encryption')
             [CompletionResult]::new('--sse-kms-key-id', '--sse-kms-key-id', [CompletionResultType]::ParameterName, 'The KMS key to encrypt with')
-            [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'The deadline, such as 90s or 1h30m; 0 looks once [default: emr 30m, eks 60m, ec2 15m, s3 none]')
+            [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]')
             [CompletionResult]::new('--grace', '--grace', [CompletionResultType]::ParameterName, 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity')
             [CompletionResult]::new('--expect-account', '--expect-account', [CompletionResultType]::ParameterName, 'Exit 4 before any write if the credentials belong to another account')
             [CompletionResult]::new('--region', '--region', [CompletionResultType]::ParameterName, 'The AWS region')
@@ -189,7 +189,7 @@ Register-ArgumentCompleter -Native -CommandName 'settle' -ScriptBlock {
             break
         }
         'settle;eks' {
-            [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'The deadline, such as 90s or 1h30m; 0 looks once [default: emr 30m, eks 60m, ec2 15m, s3 none]')
+            [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]')
             [CompletionResult]::new('--grace', '--grace', [CompletionResultType]::ParameterName, 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity')
             [CompletionResult]::new('--expect-account', '--expect-account', [CompletionResultType]::ParameterName, 'Exit 4 before any write if the credentials belong to another account')
             [CompletionResult]::new('--region', '--region', [CompletionResultType]::ParameterName, 'The AWS region')
@@ -216,7 +216,7 @@ Register-ArgumentCompleter -Native -CommandName 'settle' -ScriptBlock {
             [CompletionResult]::new('--kubernetes-timeout', '--kubernetes-timeout', [CompletionResultType]::ParameterName, 'How long controllers get to clean up after their objects are deleted')
             [CompletionResult]::new('--vpc-id', '--vpc-id', [CompletionResultType]::ParameterName, 'The VPC that the vanished cluster was in')
             [CompletionResult]::new('--terraform-state', '--terraform-state', [CompletionResultType]::ParameterName, 'Read `terraform state pull` output, and print the `terraform state rm` commands to run next; - is stdin')
-            [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'The deadline, such as 90s or 1h30m; 0 looks once [default: emr 30m, eks 60m, ec2 15m, s3 none]')
+            [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]')
             [CompletionResult]::new('--grace', '--grace', [CompletionResultType]::ParameterName, 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity')
             [CompletionResult]::new('--expect-account', '--expect-account', [CompletionResultType]::ParameterName, 'Exit 4 before any write if the credentials belong to another account')
             [CompletionResult]::new('--region', '--region', [CompletionResultType]::ParameterName, 'The AWS region')
@@ -244,7 +244,7 @@ Register-ArgumentCompleter -Native -CommandName 'settle' -ScriptBlock {
             break
         }
         'settle;ec2' {
-            [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'The deadline, such as 90s or 1h30m; 0 looks once [default: emr 30m, eks 60m, ec2 15m, s3 none]')
+            [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]')
             [CompletionResult]::new('--grace', '--grace', [CompletionResultType]::ParameterName, 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity')
             [CompletionResult]::new('--expect-account', '--expect-account', [CompletionResultType]::ParameterName, 'Exit 4 before any write if the credentials belong to another account')
             [CompletionResult]::new('--region', '--region', [CompletionResultType]::ParameterName, 'The AWS region')
@@ -282,7 +282,7 @@ Register-ArgumentCompleter -Native -CommandName 'settle' -ScriptBlock {
             [CompletionResult]::new('--security-groups', '--security-groups', [CompletionResultType]::ParameterName, 'Security groups to join, split by commas')
             [CompletionResult]::new('--allow', '--allow', [CompletionResultType]::ParameterName, 'Open a TCP port or range of the temporary group, such as 22:10.0.0.0/8; repeat it for more')
             [CompletionResult]::new('--max-price', '--max-price', [CompletionResultType]::ParameterName, 'The most to pay for a spot instance, in dollars an hour')
-            [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'The deadline, such as 90s or 1h30m; 0 looks once [default: emr 30m, eks 60m, ec2 15m, s3 none]')
+            [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]')
             [CompletionResult]::new('--grace', '--grace', [CompletionResultType]::ParameterName, 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity')
             [CompletionResult]::new('--expect-account', '--expect-account', [CompletionResultType]::ParameterName, 'Exit 4 before any write if the credentials belong to another account')
             [CompletionResult]::new('--region', '--region', [CompletionResultType]::ParameterName, 'The AWS region')
@@ -309,7 +309,7 @@ Register-ArgumentCompleter -Native -CommandName 'settle' -ScriptBlock {
             break
         }
         'settle;ec2;teardown' {
-            [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'The deadline, such as 90s or 1h30m; 0 looks once [default: emr 30m, eks 60m, ec2 15m, s3 none]')
+            [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]')
             [CompletionResult]::new('--grace', '--grace', [CompletionResultType]::ParameterName, 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity')
             [CompletionResult]::new('--expect-account', '--expect-account', [CompletionResultType]::ParameterName, 'Exit 4 before any write if the credentials belong to another account')
             [CompletionResult]::new('--region', '--region', [CompletionResultType]::ParameterName, 'The AWS region')
@@ -332,7 +332,7 @@ Register-ArgumentCompleter -Native -CommandName 'settle' -ScriptBlock {
             break
         }
         'settle;completions' {
-            [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'The deadline, such as 90s or 1h30m; 0 looks once [default: emr 30m, eks 60m, ec2 15m, s3 none]')
+            [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]')
             [CompletionResult]::new('--grace', '--grace', [CompletionResultType]::ParameterName, 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity')
             [CompletionResult]::new('--expect-account', '--expect-account', [CompletionResultType]::ParameterName, 'Exit 4 before any write if the credentials belong to another account')
             [CompletionResult]::new('--region', '--region', [CompletionResultType]::ParameterName, 'The AWS region')
@@ -354,7 +354,7 @@ Register-ArgumentCompleter -Native -CommandName 'settle' -ScriptBlock {
             break
         }
         'settle;man' {
-            [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'The deadline, such as 90s or 1h30m; 0 looks once [default: emr 30m, eks 60m, ec2 15m, s3 none]')
+            [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]')
             [CompletionResult]::new('--grace', '--grace', [CompletionResultType]::ParameterName, 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity')
             [CompletionResult]::new('--expect-account', '--expect-account', [CompletionResultType]::ParameterName, 'Exit 4 before any write if the credentials belong to another account')
             [CompletionResult]::new('--region', '--region', [CompletionResultType]::ParameterName, 'The AWS region')
@@ -376,7 +376,7 @@ Register-ArgumentCompleter -Native -CommandName 'settle' -ScriptBlock {
             break
         }
         'settle;schema' {
-            [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'The deadline, such as 90s or 1h30m; 0 looks once [default: emr 30m, eks 60m, ec2 15m, s3 none]')
+            [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]')
             [CompletionResult]::new('--grace', '--grace', [CompletionResultType]::ParameterName, 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity')
             [CompletionResult]::new('--expect-account', '--expect-account', [CompletionResultType]::ParameterName, 'Exit 4 before any write if the credentials belong to another account')
             [CompletionResult]::new('--region', '--region', [CompletionResultType]::ParameterName, 'The AWS region')
@@ -398,7 +398,7 @@ Register-ArgumentCompleter -Native -CommandName 'settle' -ScriptBlock {
             break
         }
         'settle;iam-policy' {
-            [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'The deadline, such as 90s or 1h30m; 0 looks once [default: emr 30m, eks 60m, ec2 15m, s3 none]')
+            [CompletionResult]::new('--timeout', '--timeout', [CompletionResultType]::ParameterName, 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]')
             [CompletionResult]::new('--grace', '--grace', [CompletionResultType]::ParameterName, 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity')
             [CompletionResult]::new('--expect-account', '--expect-account', [CompletionResultType]::ParameterName, 'Exit 4 before any write if the credentials belong to another account')
             [CompletionResult]::new('--region', '--region', [CompletionResultType]::ParameterName, 'The AWS region')

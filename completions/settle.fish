@@ -24,7 +24,7 @@ function __fish_settle_using_subcommand
     contains -- $cmd[1] $argv
 end
 
-complete -c settle -n "__fish_settle_needs_command" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 looks once [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_needs_command" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_needs_command" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
 complete -c settle -n "__fish_settle_needs_command" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
 complete -c settle -n "__fish_settle_needs_command" -l region -d 'The AWS region' -r
@@ -52,7 +52,7 @@ complete -c settle -n "__fish_settle_needs_command" -f -a "completions" -d 'Prin
 complete -c settle -n "__fish_settle_needs_command" -f -a "man" -d 'Write the man pages into a directory'
 complete -c settle -n "__fish_settle_needs_command" -f -a "schema" -d 'Print the JSON Schema of the report and the events'
 complete -c settle -n "__fish_settle_needs_command" -f -a "iam-policy" -d 'Print the IAM policy that a command needs; with --dry-run or --wait-only, just its reads'
-complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 looks once [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
 complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
 complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -l region -d 'The AWS region' -r
@@ -79,7 +79,7 @@ complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subco
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l exclude-tag -d 'Leave clusters that have this tag' -r
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l older-than -d 'Take clusters made longer ago than this, such as 7d' -r
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l max-targets -d 'Refuse to act on more clusters than this [default: 20 for selectors, no limit for ids]' -r
-complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 looks once [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l region -d 'The AWS region' -r
@@ -102,7 +102,7 @@ complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subco
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -s q -l quiet -d 'Print only errors'
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -s v -l verbose -d 'Print every call and every target'
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -s h -l help -d 'Print help'
-complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 looks once [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l region -d 'The AWS region' -r
@@ -152,7 +152,7 @@ complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcom
 aws:kms\t''
 aws:kms:dsse\t''"
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l sse-kms-key-id -d 'The KMS key to encrypt with' -r
-complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 looks once [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l region -d 'The AWS region' -r
@@ -183,7 +183,7 @@ complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcom
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -s q -l quiet -d 'Print only errors'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -s v -l verbose -d 'Print every call and every target'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -s h -l help -d 'Print help'
-complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 looks once [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
 complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
 complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l region -d 'The AWS region' -r
@@ -222,7 +222,7 @@ ec2:security-group\t''"
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l kubernetes-timeout -d 'How long controllers get to clean up after their objects are deleted' -r
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l vpc-id -d 'The VPC that the vanished cluster was in' -r
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l terraform-state -d 'Read `terraform state pull` output, and print the `terraform state rm` commands to run next; - is stdin' -r -F
-complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 looks once [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l region -d 'The AWS region' -r
@@ -247,7 +247,7 @@ complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subco
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -s q -l quiet -d 'Print only errors'
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -s v -l verbose -d 'Print every call and every target'
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -s h -l help -d 'Print help'
-complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 looks once [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l region -d 'The AWS region' -r
@@ -282,7 +282,7 @@ complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subco
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l security-groups -d 'Security groups to join, split by commas' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l allow -d 'Open a TCP port or range of the temporary group, such as 22:10.0.0.0/8; repeat it for more' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l max-price -d 'The most to pay for a spot instance, in dollars an hour' -r
-complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 looks once [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l region -d 'The AWS region' -r
@@ -306,7 +306,7 @@ complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subco
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -s q -l quiet -d 'Print only errors'
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -s v -l verbose -d 'Print every call and every target'
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -s h -l help -d 'Print help'
-complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 looks once [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l region -d 'The AWS region' -r
@@ -326,7 +326,7 @@ complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subco
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -s q -l quiet -d 'Print only errors'
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -s v -l verbose -d 'Print every call and every target'
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -s h -l help -d 'Print help'
-complete -c settle -n "__fish_settle_using_subcommand completions" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 looks once [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand completions" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand completions" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
 complete -c settle -n "__fish_settle_using_subcommand completions" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
 complete -c settle -n "__fish_settle_using_subcommand completions" -l region -d 'The AWS region' -r
@@ -345,7 +345,7 @@ complete -c settle -n "__fish_settle_using_subcommand completions" -s y -l yes -
 complete -c settle -n "__fish_settle_using_subcommand completions" -s q -l quiet -d 'Print only errors'
 complete -c settle -n "__fish_settle_using_subcommand completions" -s v -l verbose -d 'Print every call and every target'
 complete -c settle -n "__fish_settle_using_subcommand completions" -s h -l help -d 'Print help'
-complete -c settle -n "__fish_settle_using_subcommand man" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 looks once [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand man" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand man" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
 complete -c settle -n "__fish_settle_using_subcommand man" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
 complete -c settle -n "__fish_settle_using_subcommand man" -l region -d 'The AWS region' -r
@@ -364,7 +364,7 @@ complete -c settle -n "__fish_settle_using_subcommand man" -s y -l yes -d 'Do no
 complete -c settle -n "__fish_settle_using_subcommand man" -s q -l quiet -d 'Print only errors'
 complete -c settle -n "__fish_settle_using_subcommand man" -s v -l verbose -d 'Print every call and every target'
 complete -c settle -n "__fish_settle_using_subcommand man" -s h -l help -d 'Print help'
-complete -c settle -n "__fish_settle_using_subcommand schema" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 looks once [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand schema" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand schema" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
 complete -c settle -n "__fish_settle_using_subcommand schema" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
 complete -c settle -n "__fish_settle_using_subcommand schema" -l region -d 'The AWS region' -r
@@ -383,7 +383,7 @@ complete -c settle -n "__fish_settle_using_subcommand schema" -s y -l yes -d 'Do
 complete -c settle -n "__fish_settle_using_subcommand schema" -s q -l quiet -d 'Print only errors'
 complete -c settle -n "__fish_settle_using_subcommand schema" -s v -l verbose -d 'Print every call and every target'
 complete -c settle -n "__fish_settle_using_subcommand schema" -s h -l help -d 'Print help'
-complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 looks once [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
 complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
 complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l region -d 'The AWS region' -r
