@@ -13,7 +13,9 @@ pub mod terraform;
 
 use std::time::Duration;
 
-use futures::future::join_all;
+use futures::future::{join_all, ready};
+use futures::{Stream, StreamExt};
+use tokio::time::{Instant, timeout_at};
 
 use self::kubernetes::Kubernetes;
 use self::teardown::Teardown;
@@ -21,6 +23,9 @@ use crate::aws::identity::{self, Sts};
 use crate::aws::{Arn, Session};
 use crate::engine::{Api, Ask, Run, Stop};
 use crate::sweep::{Connect, Resource};
+
+const PLANS_AT_ONCE: usize = 8;
+const PLANS_WAITED_FOR: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ClusterRef {
@@ -112,19 +117,43 @@ pub async fn teardown(run: &Run, cloud: &Cloud<'_>, request: &Request) -> Result
         .replace(Some(format!("settle eks teardown {}", [&arns[..], &request.rerun_flags].concat().join(" "))));
 
     let regions: Vec<_> = clusters.iter().map(|(arn, _)| (cloud.region)(&arn.region)).collect();
-    let mut teardowns = Vec::new();
-    for (((_, cluster), arn), region) in clusters.iter().zip(&arns).zip(&regions) {
-        teardowns.extend(Teardown::plan(run, &**region, cluster, arn, &request.options).await);
-    }
-    let with_work: Vec<_> = teardowns
-        .iter()
-        .filter(|teardown| teardown.has_work())
-        .map(|teardown| Ask::TypeName(teardown.name()))
-        .collect();
-    if !with_work.is_empty() {
-        run.agree_on_plan(with_work).await?;
-    }
-    let gone: Vec<_> = join_all(teardowns.iter().map(Teardown::finish)).await.into_iter().flatten().collect();
+    let plans = futures::stream::iter(clusters.iter().zip(&arns).zip(&regions))
+        .map(|(((_, cluster), arn), region)| Teardown::plan(run, &**region, cluster, arn, &request.options))
+        .buffer_unordered(PLANS_AT_ONCE)
+        .filter_map(ready);
+    let mut plans = std::pin::pin!(plans.fuse());
+    let mut planned = first_plans(run, &mut plans).await;
+    planned.sort_by_key(|teardown| arns.iter().position(|arn| arn == teardown.arn));
+    agree_on(run, &planned).await?;
+    let late = plans.map(async |teardown| {
+        // Nobody is asked about a late plan, so this only shows it.
+        agree_on(run, std::slice::from_ref(&teardown)).await.ok()?;
+        teardown.finish().await
+    });
+    let (gone, gone_late) = tokio::join!(biased; join_all(planned.iter().map(Teardown::finish)), late.buffer_unordered(usize::MAX).collect::<Vec<_>>());
+    let gone: Vec<_> = gone.into_iter().chain(gone_late).flatten().collect();
     run.board.terraform.replace(request.terraform.as_ref().map(|state| state.advice(&gone)));
     Ok(())
+}
+
+/// Every plan, if the operator is to be asked. Otherwise a cluster that cannot be read holds up the rest only briefly.
+async fn first_plans<'a>(run: &Run, plans: &mut (impl Stream<Item = Teardown<'a>> + Unpin)) -> Vec<Teardown<'a>> {
+    let (mut planned, mut patience_ends) = (Vec::new(), None);
+    loop {
+        let next = match patience_ends {
+            Some(end) => timeout_at(end, plans.next()).await.unwrap_or(None),
+            None => plans.next().await,
+        };
+        let Some(teardown) = next else { return planned };
+        if teardown.has_work() && !run.asks() {
+            patience_ends.get_or_insert(Instant::now() + PLANS_WAITED_FOR);
+        }
+        planned.push(teardown);
+    }
+}
+
+async fn agree_on(run: &Run, planned: &[Teardown<'_>]) -> Result<(), Stop> {
+    let with_work = planned.iter().filter(|teardown| teardown.has_work());
+    let asks: Vec<_> = with_work.map(|teardown| Ask::TypeName(teardown.name())).collect();
+    if asks.is_empty() { Ok(()) } else { run.agree_on_plan(asks).await }
 }

@@ -40,7 +40,7 @@ fn claim(scope: &Scope, kind: &Kind, resource: &Resource) -> (Claim, bool) {
         claim @ Claim::Ours(_) => claim,
         claim => return (claim, false),
     };
-    if let Some(unsearched) = scope.kept_blind.get(name) {
+    if let Some(unsearched) = scope.unsearched_user_of(name) {
         return (Claim::Kept(format!("{unsearched} is kept and could not be searched, and may need it")), true);
     }
     if scope.keeps(name) {

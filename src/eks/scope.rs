@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
-use super::kinds::cluster;
+use super::kinds::{self, cluster};
 use super::{Options, marks};
 use crate::sweep::{Claim, Phase, Query, Ref, Resource};
 
@@ -68,8 +68,6 @@ pub struct Scope<'a> {
     pub relations: BTreeMap<&'static str, Relations>,
     /// The kept kinds whose search is refused.
     pub unsearched: BTreeSet<&'static str>,
-    /// Kinds that stay whole, each because of a kept kind that may not be searched.
-    pub kept_blind: BTreeMap<&'static str, &'static str>,
     /// The interfaces that use the security groups being judged.
     pub interfaces: Vec<Resource>,
 }
@@ -91,13 +89,18 @@ impl<'a> Scope<'a> {
             sheltering: BTreeSet::new(),
             relations: BTreeMap::new(),
             unsearched: BTreeSet::new(),
-            kept_blind: BTreeMap::new(),
             interfaces: Vec::new(),
         }
     }
 
     pub fn keeps(&self, kind: &str) -> bool {
-        self.options.keep.iter().any(|kept| kept == kind) || self.kept_blind.contains_key(kind)
+        self.options.keep.iter().any(|kept| kept == kind) || self.unsearched_user_of(kind).is_some()
+    }
+
+    /// A kept kind that may not be searched, and may need any resource of `kind`.
+    pub fn unsearched_user_of(&self, kind: &str) -> Option<&'static str> {
+        let needs_it = |user: &&str| kinds::named(user).is_some_and(|user| kinds::needed_by(user).contains(&kind));
+        self.unsearched.iter().copied().find(needs_it)
     }
 
     pub fn keeps_cluster(&self) -> bool {

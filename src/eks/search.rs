@@ -130,9 +130,7 @@ impl<'a> Search<'a> {
     async fn fetch(&self, kind: &'static Kind) -> Result<Vec<Resource>, Stop> {
         match self.list(kind).await {
             Err(stop) if self.may_skip(kind.of.name, &stop) => {
-                let mut scope = self.scope.borrow_mut();
-                scope.unsearched.insert(kind.of.name);
-                scope.kept_blind.extend(kinds::needed_by(kind).into_iter().map(|needed| (needed, kind.of.name)));
+                self.scope.borrow_mut().unsearched.insert(kind.of.name);
                 Ok(Vec::new())
             }
             listed => listed,

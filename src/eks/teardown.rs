@@ -15,7 +15,7 @@ use crate::sweep::{Owner, Phase, Ref, blocked_by, protected, remove};
 pub struct Teardown<'a> {
     run: &'a Run,
     cluster: &'a ClusterRef,
-    arn: &'a str,
+    pub arn: &'a str,
     search: Search<'a>,
     kubernetes: Option<Clearance<'a>>,
     /// Whether the plan's search can serve as the first look.
@@ -165,7 +165,7 @@ impl<'a> Teardown<'a> {
     }
 
     /// Returns the cluster's ARN if it is gone, or in a dry run would be.
-    pub async fn finish(&self) -> Option<&str> {
+    pub async fn finish(&self) -> Option<&'a str> {
         let outcome = if self.has_work() { self.run.converge(&mut &*self).await } else { Ok(()) };
         self.close(&outcome);
         matches!(self.cluster_row().status(), Some(Status::Confirmed | Status::Planned)).then_some(self.arn)

@@ -160,6 +160,10 @@ impl Run {
         matches!(timeout(WIND_DOWN.mul_f64(0.8), call).await, Ok(Ok(_)))
     }
 
+    pub fn asks(&self) -> bool {
+        self.operator.is_some()
+    }
+
     /// Shows the plan and gets the operator's consent, where that is needed.
     pub async fn agree_on_plan(&self, asks: Vec<Ask<'_>>) -> Result<(), Stop> {
         if self.mode != Mode::Apply {

@@ -170,3 +170,15 @@ def test_one_refused_cluster_does_not_stop_another(settle, aws, emulator, cluste
 
     assert report.target("search")["status"] == "confirmed"
     assert (cluster.owned | other.owned) & set(inventory(aws)) == cluster.owned
+
+
+def test_a_cluster_that_cannot_be_read_does_not_hold_up_another(settle, proxy, aws, emulator, cluster):
+    other = Cluster(emulator, cluster.network, "search")
+    outage = proxy.inject(faults.error(500, "ServerException"), "DescribeCluster", contains="shop")
+
+    run = settle.start("eks", "teardown", "shop", "search", "--yes", "--skip-kubernetes", "--output=json")
+    proxy.wait_for_calls("DeleteCluster")
+    outage.release()
+
+    assert run.wait().report().statuses("eks:cluster") == {"shop": "confirmed", "search": "confirmed"}
+    assert (cluster.owned | other.owned) & set(inventory(aws)) == set()
