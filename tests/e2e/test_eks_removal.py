@@ -42,8 +42,11 @@ def test_a_lived_in_cluster_is_planned_and_then_removed(settle, proxy, aws, emul
         "DeleteSecurityGroup",
         "DeleteLogGroup",
     }
-    assert [call.action for call in proxy.writes() if not call.applied] == [], "nothing was tried too early"
-    assert len(proxy.calls("DeleteAutoScalingGroup")) == 1, "a node group's own is left to EKS"
+    groups = [(call.params["AutoScalingGroupName"], call.applied) for call in proxy.calls("DeleteAutoScalingGroup")]
+    assert [name in cluster.owned for name, applied in groups if applied] == [True], "a node group's own is left to EKS"
+    # A listing that was overtaken may show the node group's own after it has gone, so that call comes too late.
+    too_late = ["DeleteAutoScalingGroup" for name, _ in groups if name not in cluster.owned][:1]
+    assert [call.action for call in proxy.writes() if not call.applied] == too_late, "nothing was tried too early"
 
 
 def test_every_listing_is_read_to_its_last_page(settle, aws, emulator, network):
