@@ -83,6 +83,9 @@ pub fn judge(scope: &mut Scope, kind: &Kind, resources: Vec<Resource>) -> Vec<Fo
                 _ => (kind.phase)(scope, &resource, phase),
             };
             relations.carried.extend(resource.members.iter().map(|member| (member.clone(), resource.id.clone())));
+            relations
+                .aliases
+                .extend(Some(kubernetes::fronted_by(name, &resource, true)).filter(|names| names.len() > 1));
             scope.going.extend(resource.members.iter().cloned().chain([own]));
         } else if !matches!(phase, Phase::Gone | Phase::Leaving) {
             let on_request = on_request || resource.used_by.iter().any(|user| scope.stays_on_request(user));
@@ -95,7 +98,9 @@ pub fn judge(scope: &mut Scope, kind: &Kind, resources: Vec<Resource>) -> Vec<Fo
                 }
             }
             relations.fronts.extend(kubernetes::fronted_by(name, &resource, claim != Claim::Foreign));
-            relations.keeps_marked |= claim != Claim::Foreign;
+            if !on_request && (kind.goes_with)(scope, &resource).is_some_and(|(carrier, _)| carrier == cluster::NAME) {
+                relations.stranded = Some(resource.id.clone());
+            }
             scope.going.remove(&own);
             // A rule has no fate of its own: it goes when the group that it names does.
             if let Claim::Kept(reason) = &claim

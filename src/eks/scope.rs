@@ -42,9 +42,12 @@ pub struct Relations {
     pub held: BTreeMap<Ref, Holder>,
     /// What will go along with one that is still to go.
     pub carried: BTreeMap<Ref, String>,
-    /// The DNS names and Kubernetes objects of load balancers that stay.
+    /// The names by which Kubernetes knows those that stay.
     pub fronts: BTreeSet<String>,
-    pub keeps_marked: bool,
+    /// The same for each one that goes. A group of Ingresses is tied to its target groups only by these.
+    pub aliases: Vec<Vec<String>>,
+    /// One that is to stay though nobody asked for that, and that EKS would delete with the cluster.
+    pub stranded: Option<String>,
 }
 
 pub struct Scope<'a> {
@@ -138,6 +141,12 @@ impl<'a> Scope<'a> {
 
     pub fn carrier(&self, of: &Ref) -> Option<&String> {
         self.relations.values().find_map(|relations| relations.carried.get(of))
+    }
+
+    /// The ids of those of one kind that will go along with another.
+    pub fn carried(&self, kind: &str) -> BTreeSet<String> {
+        let all = self.relations.values().flat_map(|relations| relations.carried.keys());
+        all.filter(|(name, _)| *name == kind).map(|(_, id)| id.clone()).collect()
     }
 
     pub fn children(&self) -> Option<Query> {

@@ -9,10 +9,10 @@ use futures::future::try_join_all;
 use super::kinds::{self, Kind, cluster};
 use super::ownership::{judge, note_sheltering};
 use super::scope::{Scope, Standing};
-use super::{Options, anchor};
+use super::{Options, anchor, marks};
 use crate::engine::{Class, Fault, Mode, Run, Stop};
 use crate::report::Problem;
-use crate::sweep::ec2::{CREATE_TAGS, group, interface};
+use crate::sweep::ec2::{CREATE_TAGS, group, instance, interface};
 use crate::sweep::{Claim, Connect, Finder, Found, Ledger, Owner, Phase, Query, Ref, Resource, Type};
 
 /// One read that misses the cluster may be stale.
@@ -75,6 +75,18 @@ impl<'a> Search<'a> {
         scope.standing = if vpcs.is_empty() { Standing::Unvouched } else { Standing::Vouched };
         (scope.vpcs, scope.created, scope.cluster_gone) = (vpcs.into_iter().collect(), times.into_iter().max(), true);
         Ok(())
+    }
+
+    /// The VPCs that this run does not sweep, though something there carries the cluster's mark.
+    pub async fn other_marked_vpcs(&self) -> Result<BTreeSet<String>, Stop> {
+        let (marked, mut vpcs) =
+            (Query::Tagged { keys: marks::keys(self.scope().name), vpcs: Vec::new() }, BTreeSet::new());
+        for of in [&group::TYPE, &instance::TYPE].into_iter().filter(|of| !self.scope().unsearched.contains(of.name)) {
+            let mut found = self.finder.search(of, &marked, &[]).await?;
+            found.retain(|resource| self.scope().is_marked(resource) && !self.scope().may_hold(resource));
+            vpcs.extend(found.into_iter().filter_map(|resource| resource.vpc));
+        }
+        Ok(vpcs)
     }
 
     async fn describe_cluster(&self, reads: u32) -> Result<Option<Resource>, Stop> {
@@ -162,7 +174,22 @@ impl<'a> Search<'a> {
         Ok(resources)
     }
 
-    async fn take_in(&self, kind: &'static Kind, resources: Vec<Resource>) -> Result<(), Stop> {
+    /// What goes along with another need not have a mark, and its protection counts all the same.
+    async fn unmarked_members(&self, kind: &'static Kind, shown: &[Resource]) -> Result<Vec<Resource>, Stop> {
+        if !kind.of.found_by_id || self.scope().unsearched.contains(kind.of.name) {
+            return Ok(Vec::new());
+        }
+        let mut ids = self.scope().carried(kind.of.name);
+        for resource in shown {
+            ids.remove(&resource.id);
+        }
+        let mut members = self.finder.in_chunks(kind.of, &Vec::from_iter(ids.clone()), Query::Ids).await?;
+        members.retain(|member| ids.remove(&member.id));
+        Ok(members)
+    }
+
+    async fn take_in(&self, kind: &'static Kind, mut resources: Vec<Resource>) -> Result<(), Stop> {
+        resources.extend(self.unmarked_members(kind, &resources).await?);
         if let Some(group_of) = kind.group_in_question.filter(|_| self.scope().standing != Standing::Unvouched) {
             let groups: BTreeSet<_> =
                 resources.iter().filter_map(|resource| group_of(&self.scope(), resource)).collect();

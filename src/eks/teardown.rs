@@ -3,13 +3,14 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 
-use super::kinds::{self, cluster, log_group};
+use super::kinds::{self, balancer, classic_balancer, cluster, log_group};
 use super::kubernetes::{self, Clearance};
 use super::scope::Standing;
 use super::search::Search;
 use super::{ClusterRef, Options, Region, stacks};
 use crate::engine::{Goal, Mode, Next, Run, Stop, Verdict, walk};
 use crate::report::{Problem, Status, Target};
+use crate::sweep::ec2::instance;
 use crate::sweep::{Owner, Phase, Ref, blocked_by, protected, remove};
 
 pub struct Teardown<'a> {
@@ -63,6 +64,7 @@ impl<'a> Teardown<'a> {
         searched?;
         self.kubernetes = clearance.inspect(|clearance| clearance.plan(&self.search));
         if live.is_none() {
+            self.warn_of_what_is_not_searched().await?;
             self.account_for_missing_cluster(options)?;
         }
         if self.search.scope().cluster_gone {
@@ -107,15 +109,35 @@ impl<'a> Teardown<'a> {
         });
     }
 
+    /// For a cluster that is gone, where a tag or the operator has named the VPC.
+    async fn warn_of_what_is_not_searched(&self) -> Result<(), Stop> {
+        if self.search.scope().standing != Standing::Vouched {
+            return Ok(());
+        }
+        // These go before the provider, so someone else has deleted the cluster.
+        let was_cut_short = [instance::NAME, balancer::NAME, classic_balancer::NAME]
+            .into_iter()
+            .any(|kind| self.search.ledger.has_open(kind));
+        if was_cut_short || (self.has_work() && self.search.scope().created.is_none()) {
+            let message = "Only a live cluster names its OIDC provider, so that was not searched.";
+            self.run.board.warn("OidcProviderUnknown", message);
+        }
+        for vpc in self.search.other_marked_vpcs().await? {
+            let message = format!(
+                "Resources in {vpc} carry the mark of {} too, and are left. If their cluster is gone, pass --orphans --vpc-id {vpc}.",
+                self.cluster.name
+            );
+            self.run.board.warn("MarkedElsewhere", message);
+        }
+        Ok(())
+    }
+
     fn account_for_missing_cluster(&self, options: &Options) -> Result<(), Stop> {
         let (scope, has_leftovers) = (self.search.scope(), self.has_work());
         let missing = self.missing();
         let only_logs_may_go = !self.has_work_besides_logs() && (self.cluster.arn.is_some() || options.missing_ok);
         if self.is_unvouched() && has_leftovers && !only_logs_may_go {
             self.refuse_leftovers();
-        } else if has_leftovers && scope.standing == Standing::Vouched && scope.created.is_none() {
-            let message = "Only a live cluster names its OIDC provider, so that was not searched.";
-            self.run.board.warn("OidcProviderUnknown", message);
         } else if !has_leftovers && scope.created.is_none() && self.cluster.arn.is_none() {
             if !options.missing_ok {
                 let hint =
@@ -172,13 +194,13 @@ impl<'a> Teardown<'a> {
     }
 
     fn close(&self, outcome: &Result<(), Stop>) {
-        let (row, blocked) = (self.cluster_row(), self.blocked());
+        let (row, blocked, obstacle) = (self.cluster_row(), self.blocked(), self.obstacle());
         self.search.ledger.for_each_open(|target, _, _| match outcome {
             Err(stop) => self.run.give_up(target, stop),
             Ok(()) if self.run.mode == Mode::DryRun => target.plan(),
             Ok(()) => {
                 let mut cause = None;
-                target.edit(|row| cause = blocked.get(row.kind));
+                target.edit(|row| cause = blocked.get(row.kind).or(obstacle.as_ref()));
                 cause.into_iter().for_each(|cause| target.fail(blocked_by(cause)));
             }
         });
@@ -203,6 +225,12 @@ impl<'a> Teardown<'a> {
             blocked.extend(cause.map(|cause| (step, cause)));
         }
         blocked
+    }
+
+    /// The failure for which the control plane stays.
+    fn obstacle(&self) -> Option<Ref> {
+        let failure = self.search.ledger.first_failure(cluster::NAME);
+        failure.or_else(|| self.blocked().remove(cluster::NAME).filter(|_| self.search.ledger.has_open(cluster::NAME)))
     }
 
     /// Returns whether the steps after it may go on.
@@ -230,6 +258,9 @@ impl Goal for &Teardown<'_> {
     type Step = Round;
 
     async fn look(&mut self) -> Result<(), Stop> {
+        if self.run.asks() && !self.search.ledger.has_changed_any() {
+            self.search.finder.forget_protection();
+        }
         if self.plan_is_fresh.take() { Ok(()) } else { self.search.survey_all().await }
     }
 
@@ -237,12 +268,15 @@ impl Goal for &Teardown<'_> {
         if self.is_unvouched() && self.has_work_besides_logs() {
             self.refuse_leftovers();
         }
-        let blocked = self.blocked();
-        let open = || {
-            kinds::ALL
-                .iter()
-                .filter(|kind| self.search.ledger.has_open(kind.of.name) && !blocked.contains_key(kind.of.name))
-        };
+        let ledger = &self.search.ledger;
+        // Protection may have been set while the operator was being asked.
+        if self.run.mode == Mode::Apply && !ledger.has_changed_any() {
+            self.check_refusals(self.search.scope().options);
+        }
+        let (blocked, cluster_stays) = (self.blocked(), self.obstacle().is_some());
+        // What EKS was to take along would wait for ever.
+        let can_go = |kind| if cluster_stays { ledger.has_due(kind) } else { ledger.has_open(kind) };
+        let open = || kinds::ALL.iter().filter(|kind| can_go(kind.of.name) && !blocked.contains_key(kind.of.name));
         let round = [Round::Main, Round::Groups].into_iter().find(|&round| open().any(|kind| kind.round == round));
         Ok(round.map_or(Verdict::Done, Verdict::Act))
     }

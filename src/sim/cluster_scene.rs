@@ -171,7 +171,11 @@ impl Scene {
             let scaling = self.own(scaling_group::NAME, seconds(2), |own| own.members.clone_from(&members));
             for node in &members {
                 let mark = tags(&[("aws:autoscaling:groupName", &scaling.1)]);
-                self.account.things.borrow_mut().get_mut(node).unwrap().amend_always(|node| node.tags.extend(mark));
+                let inherits = network.chance(0.8);
+                self.account.things.borrow_mut().get_mut(node).unwrap().amend_always(|node| {
+                    node.tags.retain(|_, _| inherits);
+                    node.tags.extend(mark);
+                });
             }
             let managed = is_managed.then(|| self.child(nodegroup::NAME, seconds(2) + takes(), vec![scaling]));
             self.account

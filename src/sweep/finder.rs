@@ -87,6 +87,10 @@ impl<'a> Finder<'a> {
             .await
     }
 
+    pub fn forget_protection(&self) {
+        self.unprotected.take();
+    }
+
     /// Reads the protection of those whose listing does not show it, until each has been seen without.
     pub async fn read_protection(
         &self,

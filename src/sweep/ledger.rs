@@ -76,6 +76,11 @@ impl<'a> Ledger<'a> {
         self.entries(name).values().any(|entry| entry.target.is_open())
     }
 
+    /// Whether one is open that does not wait for something else to happen first.
+    pub fn has_due(&self, name: &'static str) -> bool {
+        self.entries(name).values().any(|entry| entry.target.is_open() && !matches!(entry.phase, Phase::Later(_)))
+    }
+
     pub fn first_failure(&self, name: &'static str) -> Option<Ref> {
         self.entries(name).iter().find(|(_, entry)| entry.target.has_error()).map(|(id, _)| (name, id.clone()))
     }

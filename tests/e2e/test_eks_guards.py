@@ -39,6 +39,45 @@ def test_protection_counts_on_a_node_of_a_scaling_group(settle, proxy, aws, clus
     assert proxy.writes() == []
 
 
+def test_protection_counts_on_a_node_that_did_not_inherit_the_mark(settle, proxy, aws, cluster):
+    cluster.scaling_group(propagate=False)
+    [node] = cluster.network.live()
+    aws.ec2.modify_instance_attribute(InstanceId=node, DisableApiTermination={"Value": True})
+
+    refused = settle.report(*cluster.teardown, code=1)
+
+    assert (refused.target(node)["error"]["code"], proxy.writes()) == ("DeletionProtected", [])
+    assert settle.report(*cluster.teardown, "--disable-protection").target(node)["status"] == "confirmed"
+
+
+@pytest.mark.parametrize("protected", ["cluster", "node"])
+def test_protection_that_is_set_during_the_prompt_stops_everything(settle, proxy, aws, cluster, protected):
+    cluster.nodegroup(with_node=True)
+    [node] = cluster.network.live()
+
+    with Terminal(settle, "eks", "teardown", cluster.name, "--skip-kubernetes", columns=120) as terminal:
+        terminal.wait_for("type its name")
+        if protected == "cluster":
+            cluster.change(deletion_protection=True)
+        else:
+            aws.ec2.modify_instance_attribute(InstanceId=node, DisableApiTermination={"Value": True})
+        terminal.type(f"{cluster.name}\n")
+        terminal.wait().expect(1)
+
+    assert proxy.writes() == []
+
+
+@pytest.mark.parametrize("denied", ["DeleteCluster", "DeleteNodegroup"])
+def test_what_eks_was_to_take_along_is_not_waited_for_after_a_refusal(settle, proxy, cluster, denied):
+    cluster.nodegroup(with_node=True)
+    proxy.inject(faults.DENY, denied)
+
+    report = settle.report(*cluster.teardown, code=4)
+
+    assert "unconfirmed" not in report.statuses().values()
+    assert {error["code"] for error in report.errors()} == {"AccessDeniedException", "Blocked"}
+
+
 def test_protection_is_lifted_from_what_a_node_group_takes_along(settle, proxy, aws, cluster):
     cluster.nodegroup(with_node=True)
     [name] = [

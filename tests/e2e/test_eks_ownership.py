@@ -229,3 +229,50 @@ def test_a_mistyped_kind_is_refused_with_the_known_ones(settle, proxy):
 
     assert "ec2:security-group" in result.stderr
     assert proxy.calls() == []
+
+
+def test_a_cluster_that_would_take_a_shared_load_balancer_along_is_refused(settle, proxy, cluster):
+    proxy.inject(faults.set_json("/cluster/computeConfig", {"enabled": True}), "DescribeCluster")
+    shared = cluster.balancer(tags={"eks:eks-cluster-name": "shop", "kubernetes.io/cluster/shop": "shared"})
+
+    report = settle.report(*cluster.teardown, code=1)
+
+    assert (report.target(shared)["status"], report.target("shop")["error"]["code"]) == ("kept", "WouldTakeKept")
+    assert proxy.calls("DeleteCluster") == []
+
+
+def test_a_detached_auto_mode_volume_goes_before_the_control_plane(settle, proxy, cluster):
+    proxy.inject(faults.set_json("/cluster/computeConfig", {"enabled": True}), "DescribeCluster")
+    cluster.volume({"eks:eks-cluster-name": "shop"})
+
+    settle.report(*cluster.teardown, "--delete-volumes")
+
+    assert [call.action for call in proxy.calls("DeleteVolume", "DeleteCluster")] == ["DeleteVolume", "DeleteCluster"]
+
+
+def test_a_marked_scaling_group_with_no_subnet_is_listed_as_kept(settle, aws, cluster):
+    group = cluster.scaling_group(MinSize=0, VPCZoneIdentifier=None, AvailabilityZones=["us-east-1a"])
+
+    assert settle.report(*cluster.teardown).target(group)["status"] == "kept"
+    assert group in inventory(aws)
+
+
+def test_an_empty_scaling_group_that_is_kept_keeps_the_security_groups(settle, aws, cluster):
+    group = cluster.security_group()
+    cluster.scaling_group([group], MinSize=0)
+
+    assert settle.report(*cluster.teardown, "--keep=autoscaling:group").target(group)["status"] == "kept"
+    assert group in inventory(aws)
+
+
+def test_a_template_that_overrides_a_foreign_scaling_groups_own_is_kept(settle, aws, cluster):
+    marked, base = cluster.launch_template(), cluster.launch_template({})
+    template = {
+        "LaunchTemplateSpecification": {"LaunchTemplateId": base, "Version": "1"},
+        "Overrides": [{"InstanceType": "m5.large", "LaunchTemplateSpecification": {"LaunchTemplateId": marked}}],
+    }
+    mixed = {"LaunchConfigurationName": None, "MixedInstancesPolicy": {"LaunchTemplate": template}}
+    cluster.scaling_group(tags={}, MinSize=0, **mixed)
+
+    assert settle.report(*cluster.teardown).target(marked)["status"] == "kept"
+    assert marked in inventory(aws)

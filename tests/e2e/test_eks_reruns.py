@@ -131,3 +131,24 @@ def test_wait_only_confirms_what_something_else_deleted(settle, proxy, aws, clus
 
     assert run.wait().report().target(group)["changed"] is False
     assert proxy.writes() == []
+
+
+def test_marks_outside_the_vpc_that_was_vouched_for_are_warned_of(settle, proxy, emulator, network):
+    leftovers = Leftovers(emulator, network)
+    leftovers.instance()
+
+    report = settle.report("eks", "teardown", leftovers.arn, "--yes", "--orphans", "--vpc-id=vpc-0123456789abcdef0")
+
+    [warning] = report.warnings()
+    assert (warning["code"], network.vpc in warning["message"], proxy.writes()) == ("MarkedElsewhere", True, [])
+
+
+def test_a_rerun_after_someone_else_deleted_the_cluster_warns_of_the_oidc_provider(settle, proxy, cluster):
+    cluster.security_group()
+    cluster.instance()
+    denial = proxy.inject(faults.DENY, "TerminateInstances")
+    settle.report(*cluster.teardown, code=4)
+    denial.release()
+    cluster.delete_control_plane()
+
+    assert [warning["code"] for warning in settle.report(*cluster.teardown).warnings()] == ["OidcProviderUnknown"]

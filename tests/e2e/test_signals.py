@@ -95,7 +95,9 @@ def test_a_stream_that_is_cut_short_is_not_committed_and_leaves_no_parts(settle,
     run.process.send_signal(signal.SIGINT)
     abort.wait()
     # As when a wrapper passes on what its process group has had already.
-    report = run.stop(signal.SIGTERM).report(130)
+    run.process.send_signal(signal.SIGTERM)
+    abort.release()
+    report = run.wait().report(130)
 
     assert report.target()["changed"] is False
     assert bucket.get("dump") == b"yesterday"

@@ -11,7 +11,7 @@ from botocore.credentials import Credentials
 
 from support.certificates import Authority
 from support.ec2 import Network
-from support.eks import Cluster, inventory
+from support.eks import Cluster, inventory, owned_by
 from support.kubernetes import CONFIG_MAP, GATEWAY, NAMESPACE, NODE_POOL, Kubernetes
 from support.kubernetes_tokens import CLUSTER_HEADER, PREFIX
 from support.sealed import REGION
@@ -198,3 +198,28 @@ def test_a_silent_endpoint(settle, aws, cluster):
         assert_finished_with_a_warning(settle.report(*cluster.teardown), aws, cluster)
         silent.setblocking(False)
         silent.accept()[0].close()  # Raises unless settle dialled it.
+
+
+def test_an_ingress_of_a_group_stays_if_a_target_group_of_that_group_does(settle, aws, kubernetes, cluster):
+    marks = {"elbv2.k8s.aws/cluster": "shop", "ingress.k8s.aws/stack": "public"}
+    cluster.balancer(target=cluster.target_group(marks | owned_by("search")), tags=marks)
+    [balancer] = aws.elbv2.describe_load_balancers()["LoadBalancers"]
+    grouped, alone = kubernetes.ingress("grouped"), kubernetes.ingress("alone")
+    status = {"status": {"loadBalancer": {"ingress": [{"hostname": balancer["DNSName"]}]}}}
+    kubernetes.request("PATCH", f"{grouped}/status", status)
+
+    settle.report(*cluster.teardown)
+
+    assert (kubernetes.state(grouped), kubernetes.state(alone)) == ("present", "gone")
+
+
+def test_only_the_pool_of_a_node_that_stays_is_kept(settle, kubernetes, cluster):
+    kubernetes.install(NODE_POOL)
+    shared, other = kubernetes.create(NODE_POOL, "shared"), kubernetes.create(NODE_POOL, "default")
+    cluster.instance(tags=owned_by("shop") | owned_by("search") | {"karpenter.sh/nodepool": "shared"})
+    cluster.instance()
+    cluster.nodegroup(with_node=True)
+
+    settle.report(*cluster.teardown, "--keep=eks:nodegroup")
+
+    assert (kubernetes.state(shared), kubernetes.state(other)) == ("present", "gone")

@@ -120,20 +120,21 @@ class Leftovers:
         iam.add_role_to_instance_profile(InstanceProfileName=name, RoleName=name)
         return self._record(name, tags)
 
-    def scaling_group(self, groups: Sequence[str] = (), tags: Tags | None = None) -> str:
-        """A group of one instance, which inherits the tags."""
+    def scaling_group(
+        self, groups: Sequence[str] = (), tags: Tags | None = None, propagate: bool = True, **changes: object
+    ) -> str:
+        """A group of one instance, which inherits the tags if they `propagate`."""
         name, scaling = _unique("workers"), self._aws.autoscaling
         scaling.create_launch_configuration(
             LaunchConfigurationName=name, ImageId=self.network.image, InstanceType="m5.large", SecurityGroups=groups
         )
         marks = tag_list(owned_by(self.name) if tags is None else tags)
+        usual = {"LaunchConfigurationName": name, "MinSize": 1, "VPCZoneIdentifier": self.network.subnets[0]}
         scaling.create_auto_scaling_group(
             AutoScalingGroupName=name,
-            LaunchConfigurationName=name,
-            MinSize=1,
             MaxSize=1,
-            VPCZoneIdentifier=self.network.subnets[0],
-            Tags=[tag | {"PropagateAtLaunch": True} for tag in marks],
+            Tags=[tag | {"PropagateAtLaunch": propagate} for tag in marks],
+            **{name: value for name, value in (usual | changes).items() if value is not None},
         )
         return self._record(name, tags)
 

@@ -7,10 +7,11 @@ use super::child::{self, Eks};
 use super::{Kind, capability, fargate_profile, instance_profile, log_group, nodegroup, oidc_provider, volume};
 use crate::aws;
 use crate::eks::Options;
+use crate::eks::scope::Scope;
 use crate::engine::{Api, Fault, Page, Reply};
 use crate::report::Problem;
 use crate::sweep::ec2::{group, template};
-use crate::sweep::{Calls, Claim, Protection, Query, Resource, Type};
+use crate::sweep::{Calls, Claim, Phase, Protection, Query, Resource, Type};
 
 pub const NAME: &str = "eks:cluster";
 // The names of its facts.
@@ -29,11 +30,23 @@ pub static TYPE: Type = Type {
 };
 
 pub static KIND: Kind = Kind {
+    phase,
     after: &[oidc_provider::NAME, template::NAME, instance_profile::NAME, volume::NAME, log_group::NAME],
     needs_gone: &[capability::NAME, nodegroup::NAME, fargate_profile::NAME, oidc_provider::NAME],
     depends_on: &[group::NAME, oidc_provider::NAME],
     ..Kind::new(&TYPE, |scope| Some(Query::Named(scope.name.into())), |scope, _| Claim::Ours(scope.arn.into()))
 };
+
+fn phase(scope: &Scope, _: &Resource, phase: Phase) -> Phase {
+    match scope.relations.values().find_map(|relations| relations.stranded.as_ref()) {
+        Some(kept) if !matches!(phase, Phase::Leaving | Phase::Gone) => {
+            let message = format!("EKS would delete {kept} along with the cluster, and that is to be kept.");
+            let hint = "See the reason in its row. Take off the mark that keeps it, or delete it, then run it again.";
+            Phase::Stuck(Box::new(Problem::failed("WouldTakeKept", message, hint)))
+        }
+        _ => phase,
+    }
+}
 
 pub fn check_can_be_torn_down(cluster: &Resource, arn: &str, options: &Options) -> Result<(), Problem> {
     if options.orphans_in.is_some() {

@@ -6,9 +6,10 @@ use aws_sdk_autoscaling::types::{AutoScalingGroup, DeletionProtection};
 use super::Kind;
 use crate::aws::{self, Sdk};
 use crate::eks::kubernetes;
+use crate::eks::scope::Scope;
 use crate::engine::{Api, Fault, Page, Reply};
 use crate::sweep::ec2::{self, Ec2, instance, template};
-use crate::sweep::{Calls, Details, Phase, Protection, Query, Resource, Type};
+use crate::sweep::{Calls, Claim, Details, Phase, Protection, Query, Ref, Resource, Type};
 
 pub const NAME: &str = "autoscaling:group";
 const NOT_FOUND: &str = "AutoScalingGroupNotFound";
@@ -34,25 +35,38 @@ pub static KIND: Kind = Kind {
     is_candidate: |scope, group| scope.is_marked(group),
     after: &[kubernetes::STEP],
     depends_on: &[instance::NAME, template::NAME],
-    ..Kind::new(&TYPE, |_| Some(Query::All), |scope, group| scope.claim_in_vpc(group))
+    ..Kind::new(&TYPE, |_| Some(Query::All), claim)
 };
+
+fn claim(scope: &Scope, group: &Resource) -> Claim {
+    if scope.is_marked(group) && group.vpc.is_none() && !scope.may_hold(group) {
+        return Claim::Kept("marked, but no subnet shows which VPC it is in".into());
+    }
+    scope.claim_in_vpc(group)
+}
+
+/// What an empty group uses, since only an instance would show which security groups its template names.
+pub fn unseen_groups() -> Ref {
+    (ec2::group::NAME, "*".into())
+}
 
 struct Groups(Sdk<aws_sdk_autoscaling::Client>, Ec2);
 
 fn resource(group: &AutoScalingGroup) -> Reply<Resource> {
-    let mixed =
-        group.mixed_instances_policy().and_then(|policy| policy.launch_template()?.launch_template_specification());
-    let templates = group
-        .launch_template()
+    let mixed = group.mixed_instances_policy().and_then(|policy| policy.launch_template());
+    let overrides =
+        mixed.into_iter().flat_map(|mixed| mixed.overrides()).map(|each| each.launch_template_specification());
+    let templates = [group.launch_template(), mixed.and_then(|mixed| mixed.launch_template_specification())]
         .into_iter()
-        .chain(mixed)
+        .chain(overrides)
+        .flatten()
         .filter_map(|used| Some((template::NAME, used.launch_template_id()?.into())));
     let is_deleting = group.status().is_some_and(|status| status.to_lowercase().contains("delet"));
     Ok(Resource {
         state: if is_deleting { "deleting" } else { "present" }.into(),
         tags: aws::tags(group.tags().iter().map(|tag| (tag.key(), tag.value()))),
         protected: Some(group.deletion_protection().is_some_and(|protection| *protection != DeletionProtection::None)),
-        uses: templates.collect(),
+        uses: templates.chain(group.instances().is_empty().then(unseen_groups)).collect(),
         members: group
             .instances()
             .iter()

@@ -1,6 +1,6 @@
 //! Security groups. They go last, as everything else may use them and they carry the anchor.
 
-use super::{Kind, fargate_profile, interface, rule};
+use super::{Kind, fargate_profile, interface, rule, scaling_group};
 use crate::eks::scope::Scope;
 use crate::eks::teardown::Round;
 use crate::report::Problem;
@@ -11,6 +11,11 @@ use crate::sweep::{Claim, Phase, Resource};
 pub static KIND: Kind = Kind {
     phase: |scope, group, _| phase(scope, &group.id),
     group_in_question: Some(|scope, group| matches!(claim(scope, group), Claim::Ours(_)).then(|| group.id.clone())),
+    serves_kept: |scope, _| {
+        scope
+            .stays_on_request(&scaling_group::unseen_groups())
+            .then_some("an empty Auto Scaling group stays, and may launch into it")
+    },
     round: Round::Groups,
     after: &[rule::NAME],
     ..Kind::new(&group::TYPE, |scope| scope.marked_in_vpc(), claim)

@@ -27,7 +27,14 @@ pub static TYPE: Type = Type {
     })
 };
 
-pub static KIND: Kind = Kind { after: &[instance::NAME], ..Kind::new(&TYPE, |scope| scope.marked_anywhere(), claim) };
+pub static KIND: Kind = Kind {
+    // EKS does not delete the data of an Auto Mode cluster, and only the cluster can date it.
+    phase: |scope, volume, phase| {
+        if matches!(phase, Phase::Ready) && !volume.managed { phase } else { scope.left_to_eks(volume, phase) }
+    },
+    after: &[instance::NAME],
+    ..Kind::new(&TYPE, |scope| scope.marked_anywhere(), claim)
+};
 
 fn claim(scope: &Scope, volume: &Resource) -> Claim {
     let stranger = volume.used_by.iter().find(|user| !scope.going.contains(user));

@@ -15,7 +15,6 @@ use crate::eks::search::Search;
 use crate::engine::{Api, Goal, Mode, Next, Run, Stop, Verdict};
 use crate::report::render::duration;
 use crate::report::{Status, Target};
-use crate::sweep::ec2::instance;
 use crate::sweep::{Owner, Ref, Resource};
 
 const PROBE: Duration = Duration::from_secs(5);
@@ -27,16 +26,14 @@ fn reason_to_keep(scope: &Scope, of: &ObjectType, object: &Object) -> Option<Str
         return Some(format!("{kept} is kept, and deleting this would remove some"));
     }
     let relations = || of.takes_along.iter().filter_map(|kind| scope.relations.get(kind));
-    if of.name == NODE_POOLS[0].name {
-        return scope
-            .relations
-            .get(instance::NAME)
-            .filter(|nodes| nodes.keeps_marked)
-            .map(|_| "a node that stays may be in this pool".into());
-    }
-    let is_kept = |front: String| relations().any(|relations| relations.fronts.contains(&front));
-    let mut fronts = object.addresses.iter().map(|address| address.to_lowercase()).chain([object.path()]);
-    fronts.any(is_kept).then(|| "its load balancer, or a part of that, stays".into())
+    let mut names: Vec<_> = object.addresses.iter().map(|address| address.to_lowercase()).collect();
+    let aliases = relations()
+        .flat_map(|relations| &relations.aliases)
+        .filter(|aliases| aliases.iter().any(|alias| names.contains(alias)));
+    let aliases: Vec<_> = aliases.flatten().cloned().collect();
+    names.extend(aliases.into_iter().chain([object.path()]));
+    let is_kept = names.iter().any(|name| relations().any(|relations| relations.fronts.contains(name)));
+    is_kept.then(|| "its controller would delete something that stays".into())
 }
 
 pub struct Clearance<'a> {

@@ -66,10 +66,14 @@ impl Object {
     }
 }
 
-/// The DNS name of a load balancer, and the objects that its tags say it serves if those are this cluster's.
+/// The DNS name of a load balancer, and the objects that a resource's tags name if those are this cluster's.
 pub fn fronted_by(kind: &str, resource: &Resource, is_marked: bool) -> Vec<String> {
+    let is_behind_balancer = BEHIND_BALANCER.contains(&kind);
+    let names_object = |key: &str| match kind {
+        instance::NAME => key == "karpenter.sh/nodepool",
+        _ => is_behind_balancer && (key.ends_with("/stack") || key == "kubernetes.io/service-name"),
+    };
     let objects =
-        resource.tags.iter().filter(|(key, _)| key.ends_with("/stack") || *key == "kubernetes.io/service-name");
-    let fronts = objects.filter(|_| is_marked).map(|(_, object)| object.clone()).chain([resource.label.to_lowercase()]);
-    fronts.filter(|front| BEHIND_BALANCER.contains(&kind) && !front.is_empty()).collect()
+        resource.tags.iter().filter(|(key, _)| is_marked && names_object(key)).map(|(_, object)| object.clone());
+    objects.chain(is_behind_balancer.then(|| resource.label.to_lowercase())).filter(|front| !front.is_empty()).collect()
 }
