@@ -8,8 +8,8 @@ SEEDS ?= 10000
 TARGET_DIR := $(abspath $(or $(CARGO_TARGET_DIR),target))
 VENV := $(CURDIR)/.tools/venv
 SERVERS := $(CURDIR)/.tools/servers
-SERVER_PACKAGES := minio-server etcd kubernetes-server terraform terraform-provider-aws \
-	terraform-provider-kubernetes zsh fish
+SERVER_PACKAGES := minio-server=2025.01.20.14.49.07 etcd=3.4.16 kubernetes-server=1.34.3 terraform=1.15.5 \
+	terraform-provider-aws=6.46.0 terraform-provider-kubernetes=3.1.0 zsh=5.9 fish=4.6.0
 TYPED_PYTHON := $(wildcard python scripts benches examples)
 
 export SETTLE_BIN ?= $(TARGET_DIR)/debug/settle

@@ -6,6 +6,7 @@ mod ec2;
 mod eks;
 mod emr;
 mod engine;
+mod glob;
 mod report;
 mod s3;
 #[cfg(test)]

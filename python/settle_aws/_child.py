@@ -79,11 +79,23 @@ class Child:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if error or not self.has_used_its_input:
+            self.abandon()
+        else:
+            self.stop()
+
+    @property
+    def has_used_its_input(self) -> bool:
+        return self._feeder is None or (self.exit_code == 0 and not self._invocation.only_reads)
+
+    def abandon(self) -> None:
+        """Stops the process, and gives its input back for another call."""
+        feeder, self._feeder = self._feeder, None
         try:
             self.stop()
         finally:
-            if self._source and self._feeder and (error or self.exit_code != 0 or self._invocation.only_reads):
-                self._source.put_back(self._feeder)
+            if self._source and feeder:
+                self._source.put_back(feeder)
 
     def take(self, message: Message) -> Event | None:
         """Returns the event to pass to `on_event`, if the message is one."""

@@ -38,8 +38,10 @@ async def _run(invocation: Invocation) -> Report:
         except (Exception, asyncio.CancelledError):
             # Leaving the block would stop it too, but would hold up the loop meanwhile.
             child.ask_to_stop()
-            await asyncio.to_thread(child.stop)
+            await asyncio.to_thread(child.abandon)
             raise
+        if not child.has_used_its_input:
+            await asyncio.to_thread(child.abandon)
     return child.outcome()
 
 

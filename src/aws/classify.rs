@@ -6,7 +6,7 @@ use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
 use aws_smithy_runtime_api::client::result::SdkError;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 
-use super::credentials::Unavailable;
+use super::sign_in::Unavailable;
 use crate::engine::{Class, Fault};
 
 const THROTTLED: &[&str] = &[

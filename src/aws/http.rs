@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::io::Read;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use aws_smithy_http_client::Connector;
@@ -9,7 +10,8 @@ use aws_smithy_http_client::proxy::ProxyConfig;
 use aws_smithy_http_client::tls::rustls_provider::CryptoMode;
 use aws_smithy_http_client::tls::{Provider, TlsContext, TrustStore};
 use aws_smithy_runtime_api::client::http::{
-    HttpConnector, HttpConnectorFuture, HttpConnectorSettings, SharedHttpClient, SharedHttpConnector, http_client_fn,
+    HttpClient, HttpConnector, HttpConnectorFuture, HttpConnectorSettings, SharedHttpClient, SharedHttpConnector,
+    http_client_fn,
 };
 use aws_smithy_runtime_api::client::orchestrator::HttpRequest;
 use rustls::RootCertStore;
@@ -56,6 +58,31 @@ pub fn client(trusted: Arc<OnceLock<TlsContext>>) -> SharedHttpClient {
         });
         connector.clone()
     })
+}
+
+/// `client`, which sets `failed` while the latest refresh of a sign-in token has met a passing fault.
+pub fn noting_failed_refresh(client: SharedHttpClient, failed: Arc<AtomicBool>) -> SharedHttpClient {
+    http_client_fn(move |settings, components| {
+        SharedHttpConnector::new(RefreshWatch(client.http_connector(settings, components), failed.clone()))
+    })
+}
+
+#[derive(Debug)]
+struct RefreshWatch(SharedHttpConnector, Arc<AtomicBool>);
+
+impl HttpConnector for RefreshWatch {
+    fn call(&self, request: HttpRequest) -> HttpConnectorFuture {
+        let is_refresh = request.method() == "POST" && request.uri().ends_with("/token");
+        let (reply, failed) = (self.0.call(request), self.1.clone());
+        HttpConnectorFuture::new(async move {
+            let reply = reply.await;
+            if is_refresh {
+                let status = reply.as_ref().ok().map(|reply| reply.status().as_u16());
+                failed.store(matches!(status, None | Some(429 | 500..)), Ordering::Relaxed);
+            }
+            reply
+        })
+    }
 }
 
 /// Loading the system's roots takes longer than a small upload, so plain HTTP does without them.

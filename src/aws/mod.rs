@@ -7,6 +7,7 @@ mod http;
 pub mod identity;
 mod reply_check;
 mod session;
+mod sign_in;
 
 use std::collections::BTreeMap;
 

@@ -21,8 +21,9 @@ use aws_types::os_shim_internal::{Env, Fs};
 use aws_types::service_config::ServiceConfigKey;
 
 use super::classify::{fault_from, unavailable_credentials};
-use super::credentials::{Profile, Providers, Reloading};
+use super::credentials::Reloading;
 use super::reply_check::ReplyCheck;
+use super::sign_in::{Profile, Providers, SignIn};
 use super::{Arn, http, root_cause};
 use crate::engine::{Class, Fault, Reply, WallClock};
 
@@ -52,7 +53,7 @@ impl Session {
     pub async fn open(options: SessionOptions, clock: WallClock) -> Result<Self, String> {
         let inherited = || variable_value("AWS_DEFAULT_PROFILE").filter(|_| variable_value("AWS_PROFILE").is_none());
         let profile = options.profile.map(Profile::Flag).or_else(|| inherited().map(Profile::Variable));
-        let profiles = load_profiles(profile.as_ref().map(|profile| profile.name().into())).await?;
+        let profiles = Arc::new(load_profiles(profile.as_ref().map(|profile| profile.name().into())).await?);
         let setting = |variable, key| variable_value(variable).or_else(|| profiles.get(key).map(String::from));
         let trusted = Arc::new(OnceLock::new());
         let http_client = http::client(trusted.clone());
@@ -75,7 +76,7 @@ impl Session {
         }
 
         providers.region = Some(Region::new(region.clone()));
-        let credentials = Reloading::new(providers, profile.clone(), profile_needing_mfa(&profiles));
+        let credentials = Reloading::new(SignIn { providers, profile: profile.clone(), profiles: profiles.clone() });
         let mut loader = aws_config::defaults(behavior)
             .region(Region::new(region.clone()))
             .http_client(http_client)
@@ -112,7 +113,7 @@ impl Session {
             let context = http::trust(&path)?;
             trusted.get_or_init(|| context);
         }
-        Ok(Self { region, config, credentials, profiles: Arc::new(profiles), clock })
+        Ok(Self { region, config, credentials, profiles, clock })
     }
 
     pub fn in_region(&self, region: &str) -> Self {
@@ -202,7 +203,7 @@ impl<C> std::ops::Deref for Sdk<C> {
     }
 }
 
-fn variable_value(name: &str) -> Option<String> {
+pub(super) fn variable_value(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
@@ -227,13 +228,4 @@ async fn load_profiles(selected: Option<String>) -> Result<ProfileSet, String> {
         return Err(format!("there is no profile named {name:?} in the AWS config or credentials file"));
     }
     Ok(profiles)
-}
-
-/// Follows `source_profile` from the selected profile to one that cannot be used without an MFA code.
-fn profile_needing_mfa(profiles: &ProfileSet) -> Option<String> {
-    let first = profiles.get_profile(profiles.selected_profile());
-    std::iter::successors(first, |profile| profiles.get_profile(profile.get("source_profile")?))
-        .take(profiles.profiles().count())
-        .find(|profile| profile.get("mfa_serial").is_some() && profile.get("credential_process").is_none())
-        .map(|profile| profile.name().into())
 }

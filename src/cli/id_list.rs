@@ -11,6 +11,7 @@ const TABLE_DELIMITERS: [u8; 4] = *b"\t;,|";
 const NO_TITLE: &str = "error errors exception exceptions traceback fatal keep keeping kept except exclude excluded \
                         excluding exclusions skip spare retain preserve protect protected leave stay allowlist \
                         whitelist not don't dont never";
+const FILLERS: &str = "do to these the clusters please terminate delete touch running";
 
 /// A line's number and its text.
 type Line<'a> = (usize, &'a str);
@@ -69,8 +70,12 @@ fn quoted(text: &str) -> String {
 fn plain(text: &str, clusters: &mut Vec<ClusterRef>) -> Result<(), String> {
     let (mut title, mut doubt): (Option<Line>, Option<Line>) = (None, None);
     let mut open_brackets = 0isize;
-    for (number, line) in (1..).zip(text.lines().map(uncommented)) {
-        let (before, mut other) = (clusters.len(), None);
+    let mut section = None;
+    for (number, whole) in (1..).zip(text.lines()) {
+        let (line, before, mut other) = (uncommented(whole), clusters.len(), None);
+        if whole.starts_with("##") {
+            section = Some((number, whole)).filter(|_| is_heading_of_exceptions(whole));
+        }
         open_brackets += line.matches('[').count() as isize - line.matches(']').count() as isize;
         for word in words(line) {
             match Token::read(word) {
@@ -94,7 +99,10 @@ fn plain(text: &str, clusters: &mut Vec<ClusterRef>) -> Result<(), String> {
                 title = Some((number, line));
                 doubt = doubt.or(title.filter(|_| is_no_title(line)));
             }
-            None if before == 0 && !clusters.is_empty() => check_header(title, line)?,
+            None if clusters.len() > before => {
+                doubt = doubt.or(section);
+                check_header(title, line, clusters.len() - before)?;
+            }
             None => {}
         }
     }
@@ -102,27 +110,44 @@ fn plain(text: &str, clusters: &mut Vec<ClusterRef>) -> Result<(), String> {
         (Some((number, line)), _) if clusters.is_empty() => {
             Err(format!("there is no cluster id in it; line {number} reads {}", quoted(line)))
         }
-        (_, Some((number, line))) => {
-            Err(format!("line {number}: {} does not read like a title; put a # before it if it is one", quoted(line)))
-        }
+        (_, Some(doubt)) => Err(no_title(doubt)),
         _ if open_brackets != 0 => Err("its brackets do not match, so it may be cut off".into()),
         _ => Ok(()),
     }
 }
 
-fn is_no_title(line: &str) -> bool {
+fn no_title((number, line): Line) -> String {
+    format!(
+        "line {number}: {} does not read like a title of clusters to end; put one # before it if it is",
+        quoted(line)
+    )
+}
+
+fn lower_case_words(line: &str) -> Vec<String> {
     let line = line.to_lowercase().replace('’', "'");
-    let mut words = line.split(|c: char| !c.is_alphabetic() && c != '\'').map(|word| word.trim_matches('\''));
-    words.any(|word| NO_TITLE.split(' ').any(|doubtful| doubtful == word))
+    let words = line.split(|c: char| !c.is_alphabetic() && c != '\'').map(|word| word.trim_matches('\''));
+    words.filter(|word| !word.is_empty()).map(Into::into).collect()
+}
+
+fn is_among(list: &str, word: &str) -> bool {
+    list.split(' ').any(|listed| listed == word)
+}
+
+fn is_no_title(line: &str) -> bool {
+    lower_case_words(line).iter().any(|word| is_among(NO_TITLE, word))
+}
+
+/// Such as Markdown's `## Keep`. A comment that says more than that is only a comment.
+fn is_heading_of_exceptions(line: &str) -> bool {
+    is_no_title(line) && lower_case_words(line).iter().all(|word| is_among(NO_TITLE, word) || is_among(FILLERS, word))
 }
 
 /// Refuses a table whose cells are all ids or empty, since its second column may name their replacements.
-fn check_header(header: Option<Line>, first_row: &str) -> Result<(), String> {
+fn check_header(header: Option<Line>, row: &str, ids_in_row: usize) -> Result<(), String> {
     let Some((number, header)) = header else { return Ok(()) };
-    let has_columns = |delimiter: char| {
-        first_row.contains(delimiter) && header.split(delimiter).filter(|cell| words(cell).next().is_some()).count() > 1
-    };
-    if TABLE_DELIMITERS.map(char::from).into_iter().any(has_columns) {
+    let is_split_by = |delimiter: &str| header.split(delimiter).filter(|cell| words(cell).next().is_some()).count() > 1;
+    let has_columns = |delimiter: char| row.contains(delimiter) && is_split_by(&delimiter.to_string());
+    if TABLE_DELIMITERS.map(char::from).into_iter().any(has_columns) || (ids_in_row > 1 && is_split_by("  ")) {
         return Err(format!("line {number} heads a table of several columns; name the ids' column with --column"));
     }
     Ok(())
@@ -154,6 +179,8 @@ fn table(text: &str, column: &str, clusters: &mut Vec<ClusterRef>) -> Result<(),
     let [position] = positions[..] else {
         return Err(format!("line {}: there must be exactly one column {column:?}", lines_above + 1));
     };
+    let mut above = (1..).zip(text[..start].lines().map(uncommented));
+    let mut doubt = above.find(|(_, line)| is_no_title(line)).map(no_title);
     for row in reader.records() {
         let row = row.map_err(|error| error.to_string())?;
         let number = lines_above + row.position().map_or(0, |position| position.line() as usize);
@@ -173,9 +200,17 @@ fn table(text: &str, column: &str, clusters: &mut Vec<ClusterRef>) -> Result<(),
         if row.get(position).is_none() && row.iter().flat_map(words).next().is_some() {
             return Err(format!("line {number} has too few cells to reach the column {column:?}"));
         }
+        // A row of one cell, outside the ids' column, heads a section.
+        let filled: Vec<_> = row.iter().enumerate().filter(|(_, cell)| !cell.trim().is_empty()).collect();
+        if let [(at, heading)] = filled[..]
+            && at != position
+            && is_heading_of_exceptions(heading)
+        {
+            doubt = Some(no_title((number, heading)));
+        }
         for word in words(uncommented(row.get(position).unwrap_or_default())) {
             match Token::read(word) {
-                Token::Cluster(cluster) => add(clusters, cluster, number)?,
+                Token::Cluster(cluster) => doubt.take().map_or_else(|| add(clusters, cluster, number), Err)?,
                 Token::Mistake(why) => return Err(format!("line {number}: {why}")),
                 Token::Other => return Err(format!("line {number}: {} is not a cluster id", quoted(word))),
             }
@@ -199,6 +234,7 @@ mod tests {
     fn lists_as_people_make_them_give_the_same_ids() {
         for text in [
             "j-A1\nj-B2",
+            "## Do not edit\n# keep\nj-A1\nj-B2\n## Keep\n# j-C3",
             "j-a1\tj-b2\r\n\r\nJ-A1\r",
             "[\n \"j-A1\",\n \"j-B2\"\n]",
             "Clusters to end, by Friday\n\nId\n--\n- j-A1 # nightly\n#j-C3\n* “j-B2”",
@@ -218,6 +254,9 @@ mod tests {
             ("j-A1\nj\u{2013}B2", "line 2"),
             ("j-A1,keep", "--column"),
             ("Old,New\nj-A1,j-B2", "--column"),
+            ("Old,New\nj-A1\nj-C3,j-B2", "--column"),
+            ("Old   New\nj-A1  j-B2", "--column"),
+            ("## Terminate\n- j-A1\n## Keep\n- j-B2", "line 3"),
             ("j-A1\nThese stay:\nj-B2", "line 2"),
             ("Do not terminate\nj-A1", "title"),
             ("Don’t terminate\nj-A1", "title"),
@@ -234,6 +273,8 @@ mod tests {
     fn a_table_gives_only_the_named_column() {
         let table = "Title\nName;Cluster ID;Next\n\"a;\nb\";j-A1;j-C3\n#x;j-D4\nml;\"j-b2\";;\nnew;;j-E5\n";
         assert_eq!(ids(table, Some("cluster id")).unwrap(), ["j-A1", "j-B2"]);
+        assert!(ids("Clusters to keep\nName,Id\netl,j-A1", Some("Id")).unwrap_err().contains("line 1"));
+        assert!(ids("Name,Id\netl,j-A1\nDO NOT TERMINATE,\nml,j-B2", Some("Id")).unwrap_err().contains("line 3"));
         assert!(ids(table, Some("Id")).unwrap_err().contains("no header"));
         assert!(ids("Name,Id,Next\netl,daily,j-A1,j-B2", Some("Next")).unwrap_err().contains("line 2"));
         assert!(ids("Ticket,Id\n#101,j-A1\n102,j-B2", Some("Id")).unwrap_err().contains("numbered row"));

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use globset::{GlobBuilder, GlobMatcher};
 use jiff::civil::DateTime;
 use jiff::fmt::rfc2822;
 use jiff::tz::TimeZone;
@@ -11,7 +10,6 @@ use jiff::{Span, SpanRelativeTo, Timestamp};
 use crate::aws::{Arn, Tags};
 
 const LONGEST_DURATION: Duration = Duration::from_secs(3650 * 24 * 3600);
-const LONGEST_GLOB: usize = 1024;
 
 /// `90`, `90s`, `20m`, `1h30m` or `7d`. A bare number is seconds.
 pub fn duration(text: &str) -> Result<Duration, String> {
@@ -55,36 +53,6 @@ pub fn time(text: &str) -> Result<Timestamp, String> {
         .or_else(|| TimeZone::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok())
         .filter(|time| time.as_second() >= 0)
         .ok_or_else(|| "expected a time such as 2030-01-31T12:00:00Z".into())
-}
-
-/// A pattern as the AWS CLI reads it: `*` also crosses `/`, and only `*`, `?` and `[...]` are special.
-pub fn glob(text: &str) -> Result<GlobMatcher, String> {
-    if text.is_empty() {
-        return Err("the pattern is empty".into());
-    }
-    if text.len() > LONGEST_GLOB {
-        return Err(format!("a pattern may be {LONGEST_GLOB} bytes at most"));
-    }
-    let (mut pattern, mut rest) = (String::new(), text);
-    while let Some(c) = rest.chars().next() {
-        let class = (c == '[').then(|| class_length(rest)).flatten();
-        let (piece, tail) = rest.split_at(class.unwrap_or(c.len_utf8()));
-        match piece {
-            "*" if pattern.ends_with('*') => {}
-            "[" | "{" | "}" => pattern.extend(["[", piece, "]"]),
-            _ => pattern += piece,
-        }
-        rest = tail;
-    }
-    let glob = GlobBuilder::new(&pattern).backslash_escape(false).build().map_err(|error| error.kind().to_string())?;
-    Ok(glob.compile_matcher())
-}
-
-/// The length of the `[...]` that starts `text`, if it is closed.
-fn class_length(text: &str) -> Option<usize> {
-    let members = text.strip_prefix("[!").or_else(|| text.strip_prefix("[^")).or_else(|| text.strip_prefix('['))?;
-    let (end, _) = members.char_indices().skip(1).find(|&(_, c)| c == ']')?;
-    Some(text.len() - members.len() + end + 1)
 }
 
 pub fn key_value(text: &str) -> Result<(String, String), String> {
@@ -167,43 +135,19 @@ mod tests {
         }
     }
 
-    #[test]
-    fn globs_match_as_in_the_aws_cli() {
-        for (pattern, text, matches) in [
-            ("*.log", "a/b/x.log", true),
-            ("a/**/b", "a/b", false),
-            ("{a,b}", "a", false),
-            ("{a,b}", "{a,b}", true),
-            ("[a-c]?", "bx", true),
-            ("[!a]", "a", false),
-            ("a[", "a[", true),
-            ("etl", "etl-1", false),
-        ] {
-            assert_eq!(glob(pattern).unwrap().is_match(text), matches, "{pattern} {text}");
-        }
-    }
-
     proptest! {
         #![proptest_config(cases(500))]
 
         #[test]
-        fn no_text_panics(text in r"(?s).{0,12}|[0-9.dhms -]{0,24}|[0-9.]{1,22} ?[KMGE]?i?B?|[\[\]!^*?{},\\/a-é-]{0,10}") {
+        fn no_text_panics(text in r"(?s).{0,12}|[0-9.dhms -]{0,24}|[0-9.]{1,22} ?[KMGE]?i?B?") {
             prop_assert!(duration(&text).is_err() || duration(&text).unwrap() <= LONGEST_DURATION);
             drop((size(&text), rate(&text), time(&text), key_value(&text)));
-            if let Ok(glob) = glob(&text) {
-                prop_assert!(text.contains(['*', '?', '[']) || glob.is_match(&text));
-            }
         }
 
         #[test]
         fn durations_add_up(hours in 0..100u64, minutes in 0..100u64, seconds in 0..100u64) {
             let parsed = duration(&format!("{hours}h{minutes}m{seconds}s"));
             prop_assert_eq!(parsed, Ok(Duration::from_secs(hours * 3600 + minutes * 60 + seconds)));
-        }
-
-        #[test]
-        fn a_pattern_without_wildcards_matches_only_itself(pattern in r"[a-b{},\\.+]{1,4}", text in r"[a-b{},\\.+]{0,4}") {
-            prop_assert_eq!(glob(&pattern).unwrap().is_match(&text), pattern == text);
         }
     }
 }

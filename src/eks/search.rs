@@ -193,11 +193,7 @@ impl<'a> Search<'a> {
         if let Some(group_of) = kind.group_in_question.filter(|_| self.scope().standing != Standing::Unvouched) {
             let groups: BTreeSet<_> =
                 resources.iter().filter_map(|resource| group_of(&self.scope(), resource)).collect();
-            let interfaces =
-                match self.finder.in_chunks(&interface::TYPE, &Vec::from_iter(groups), Query::UsingGroups).await {
-                    Err(stop) if self.may_skip(interface::NAME, &stop) => Vec::new(),
-                    interfaces => interfaces?,
-                };
+            let interfaces = self.users_of(&Vec::from_iter(groups)).await?;
             self.scope.borrow_mut().interfaces = interfaces;
         }
         if kind.of.name == group::NAME {
@@ -214,6 +210,27 @@ impl<'a> Search<'a> {
         }
         self.ledger.record(kind.of, found);
         Ok(())
+    }
+
+    /// The interfaces that use the groups. One whose instance is ending counts as detaching, whoever's that was.
+    async fn users_of(&self, groups: &[String]) -> Result<Vec<Resource>, Stop> {
+        let search = async |of: &'static Type, ids: &[String], query| match self.finder.in_chunks(of, ids, query).await
+        {
+            Err(stop) if self.may_skip(of.name, &stop) => Ok(Vec::new()),
+            found => found,
+        };
+        let mut interfaces = search(&interface::TYPE, groups, Query::UsingGroups as fn(_) -> _).await?;
+        let users = interfaces.iter().flat_map(|interface| &interface.used_by);
+        let strangers: BTreeSet<_> =
+            users.filter(|user| !self.scope().going.contains(user)).map(|(_, id)| id.clone()).collect();
+        let mut ending = search(&instance::TYPE, &Vec::from_iter(strangers), Query::Ids).await?;
+        ending.retain(|stranger| matches!((instance::TYPE.phase)(stranger), Phase::Leaving | Phase::Gone));
+        for interface in &mut interfaces {
+            if interface.used_by.iter().any(|(_, user)| ending.iter().any(|stranger| stranger.id == *user)) {
+                (interface.used_by, interface.state) = (Vec::new(), "detaching".into());
+            }
+        }
+        Ok(interfaces)
     }
 
     fn note_unanchored(&self, kind: &Kind, groups: &[Resource]) {

@@ -154,19 +154,23 @@ impl<'a> Teardown<'a> {
         Ok(())
     }
 
-    /// Protection anywhere stops the whole teardown, since EKS itself would notice only at the very end.
+    /// Protection anywhere, or a cluster that cannot go, stops the whole teardown. EKS would notice only at the very end.
     fn check_refusals(&self, options: &Options) {
         let mut first = None;
-        self.search.ledger.for_each_open(|target, resource, phase| match phase {
-            Phase::Stuck(problem) if self.run.mode == Mode::DryRun => target.fail((**problem).clone()),
-            Phase::Stuck(problem) => target.warn(&problem.code, &problem.message),
-            Phase::Leaving => {}
-            _ if resource.protected != Some(true) => {}
-            _ if options.disable_protection => target.note_protection_will_be_lifted(),
-            _ => {
+        self.search.ledger.for_each_open(|target, resource, phase| {
+            let is_protected = resource.protected == Some(true) && !matches!(phase, Phase::Leaving);
+            if is_protected && !options.disable_protection {
                 target.fail(protected());
-                target.edit(|row| first = first.take().or(Some((row.kind, row.id.clone()))));
+            } else if let Phase::Stuck(problem) = phase {
+                // What holds a security group may let go while the rest is deleted.
+                if self.run.mode == Mode::Apply && resource.id != self.cluster.name {
+                    return target.warn(&problem.code, &problem.message);
+                }
+                target.fail((**problem).clone());
+            } else if is_protected {
+                target.note_protection_will_be_lifted();
             }
+            target.edit(|row| first = first.take().or(row.error.is_some().then(|| (row.kind, row.id.clone()))));
         });
         if let Some(first) = first.filter(|_| self.run.mode == Mode::Apply) {
             self.search.ledger.for_each_open(|target, _, _| target.fail(blocked_by(&first)));
@@ -229,7 +233,10 @@ impl<'a> Teardown<'a> {
 
     /// The failure for which the control plane stays.
     fn obstacle(&self) -> Option<Ref> {
-        let failure = self.search.ledger.first_failure(cluster::NAME);
+        let failure = [cluster::NAME]
+            .iter()
+            .chain(cluster::KIND.needs_gone)
+            .find_map(|kind| self.search.ledger.first_failure(kind));
         failure.or_else(|| self.blocked().remove(cluster::NAME).filter(|_| self.search.ledger.has_open(cluster::NAME)))
     }
 

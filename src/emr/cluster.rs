@@ -12,7 +12,7 @@ use crate::report::{Evidence, Problem, Target};
 
 /// How long a cluster may go on looking untouched after EMR accepted its termination.
 const RESEND_AFTER: Duration = Duration::from_secs(15);
-/// Someone may tag a cluster to save it while a prompt or `--drain` waits, so older tags are read again.
+/// Someone may tag a cluster to save it while `--drain` or the quota holds it back, so older tags are read again.
 const TAGS_ARE_FRESH: Duration = Duration::from_secs(15);
 
 /// How a cluster's tags compare with the selectors.
@@ -93,6 +93,10 @@ impl Tracked {
 
     pub fn is_ending(&self) -> bool {
         self.ending
+    }
+
+    pub fn has_stale_tags(&self) -> bool {
+        matches!(self.tagging, Tagging::Matched(at) if at.elapsed() > TAGS_ARE_FRESH)
     }
 
     /// Whether a call that named it was refused, and none has been accepted since.
@@ -206,11 +210,6 @@ impl Tracked {
             }
         }
         if options.drain && !self.drained {
-            return Ok(None);
-        }
-        if matches!(self.tagging, Tagging::Matched(at) if at.elapsed() > TAGS_ARE_FRESH) {
-            // First in line for both reads, so that the next look has them side by side.
-            (self.needs_describing, self.described, self.steps_listed) = (true, None, None);
             return Ok(None);
         }
         Ok(Some(if protected && !self.unprotected { Need::Unprotect } else { Need::Terminate }))

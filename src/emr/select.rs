@@ -3,15 +3,15 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use globset::GlobMatcher;
 use tokio::time::Instant;
 
 use super::api::{ACTIVE_STATES, Cluster, DESCRIBE_CLUSTER, Emr, LIST_CLUSTERS, ListFilter};
 use crate::engine::{Run, Stop, WallClock};
+use crate::glob::Glob;
 
 #[derive(Debug, Default)]
 pub struct Selectors {
-    pub names: Vec<GlobMatcher>,
+    pub names: Vec<Glob>,
     pub tags: Vec<(String, String)>,
     pub excluded_tags: Vec<(String, Option<String>)>,
     pub older_than: Option<Duration>,

@@ -50,6 +50,8 @@ impl<'a> Termination<'a> {
             Choice::Matching(selectors) if selectors.need_tags() => Some(selectors),
             _ => None,
         };
+        // Its tags may have changed during the prompt.
+        clusters.iter_mut().for_each(|cluster| cluster.needs_describing |= selectors.is_some() && run.asks());
         // Draining can take hours, and protection should not be found only after that.
         clusters
             .iter_mut()
@@ -172,6 +174,10 @@ impl Goal for Termination<'_> {
             match cluster.need(self.options, self.run.grace) {
                 Ok(Some(Need::Terminate)) if needs_fresh_look && cluster.seen_at.elapsed() > LOOK_IS_FRESH => {
                     cluster.needs_describing = true;
+                }
+                Ok(Some(_)) if cluster.has_stale_tags() && !self.run.looks_once() => {
+                    // First in line for both reads, so that the next look has them side by side.
+                    (cluster.needs_describing, cluster.described, cluster.steps_listed) = (true, None, None);
                 }
                 Ok(Some(need)) => {
                     let limit = cluster.narrowing.apply(cluster.batch_limit);

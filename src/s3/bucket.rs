@@ -215,9 +215,12 @@ impl<'a> Bucket<'a> {
             cannot_compare("S3 does not report a KMS key by its alias. Give the key's id or ARN.".into());
         }
         let mut hold = wanted.headers_hold_in(&detail.settings);
+        // Scanners and other services add tags of their own.
         if hold && !wanted.tags.is_empty() {
             hold = or_unknown(
-                self.persist(&GET_OBJECT_TAGGING, || self.store.tags(key)).await.map(|tags| tags == wanted.tags),
+                self.persist(&GET_OBJECT_TAGGING, || self.store.tags(key))
+                    .await
+                    .map(|tags| wanted.tags.iter().all(|(key, value)| tags.get(key) == Some(value))),
             )?;
         }
         if hold && let Some(acl) = &wanted.acl {

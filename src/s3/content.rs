@@ -119,11 +119,10 @@ impl<'a> Content<'a> {
 
     pub fn check_unchanged(&self) -> Result<(), Stop> {
         let Some((path, opened)) = self.file else { return Ok(()) };
-        let now = match &self.piece {
-            Some(Piece::File { file, .. }) => file.metadata(),
-            _ => fs::metadata(path),
-        };
-        if now.is_ok_and(|now| stamp(&now) != opened) { Err(changed(path)) } else { Ok(()) }
+        // The open file shows a write to it, and the path shows another that was renamed over it.
+        let open = if let Some(Piece::File { file, .. }) = &self.piece { file.metadata().ok() } else { None };
+        let has_changed = open.into_iter().chain(fs::metadata(path)).any(|now| stamp(&now) != opened);
+        if has_changed { Err(changed(path)) } else { Ok(()) }
     }
 
     pub fn failure(&self, error: &io::Error) -> Stop {
@@ -171,7 +170,8 @@ impl<'a> Content<'a> {
         if stored.size != self.size {
             return Ok(Likeness::Different);
         }
-        let Some((algorithm, theirs)) = fingerprint(stored) else { return Ok(Likeness::Unknown) };
+        let usable = fingerprints(stored).find(|(algorithm, _)| self.can_be_read() || self.known(*algorithm).is_some());
+        let Some((algorithm, theirs)) = usable else { return Ok(Likeness::Unknown) };
         self.hash(Some(algorithm)).await?;
         Ok(match self.known(algorithm) {
             Some(ours) if ours == theirs => Likeness::Same,
@@ -182,11 +182,16 @@ impl<'a> Content<'a> {
     }
 }
 
-/// The cheapest digest by which the object's content can be recognised.
-pub fn fingerprint(stored: &Stored) -> Option<(Algorithm, Vec<u8>)> {
+/// The digests by which the object's content can be recognised, the cheapest first.
+pub fn fingerprints(stored: &Stored) -> impl Iterator<Item = (Algorithm, Vec<u8>)> {
     let detail = stored.detail.as_ref();
-    let md5 = || {
-        digest::md5_in(stored.etag.as_ref()?).filter(|_| detail.is_none_or(|detail| !detail.settings.has_opaque_etag()))
-    };
-    detail.and_then(|detail| detail.checksums.first().cloned()).or_else(|| Some((Algorithm::Md5, md5()?.into())))
+    let md5 = stored
+        .etag
+        .as_deref()
+        .and_then(digest::md5_in)
+        .filter(|_| detail.is_none_or(|detail| !detail.settings.has_opaque_etag()));
+    detail
+        .into_iter()
+        .flat_map(|detail| detail.checksums.iter().cloned())
+        .chain(md5.map(|md5| (Algorithm::Md5, md5.into())))
 }

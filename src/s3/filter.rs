@@ -1,9 +1,9 @@
 //! `--exclude` and `--include`: the last rule that matches decides.
 
-use globset::GlobMatcher;
+use crate::glob::Glob;
 
 pub struct Rule {
-    pub glob: GlobMatcher,
+    pub glob: Glob,
     pub includes: bool,
 }
 
@@ -17,7 +17,7 @@ impl Rule {
     }
 
     fn pattern(&self) -> &str {
-        self.glob.glob().glob()
+        self.glob.text()
     }
 }
 
@@ -27,7 +27,7 @@ impl Filter {
         self.0
             .iter()
             .rev()
-            .find(|rule| rule.glob.is_match(rule.subject(root, relative)))
+            .find(|rule| rule.glob.is_match(&rule.subject(root, relative)))
             .is_none_or(|rule| rule.includes)
     }
 
@@ -54,8 +54,7 @@ mod tests {
     use crate::seeded::cases;
 
     fn filter(rules: &[(impl AsRef<str>, bool)]) -> Filter {
-        let rule =
-            |pattern: &str, includes| Rule { glob: globset::Glob::new(pattern).unwrap().compile_matcher(), includes };
+        let rule = |pattern: &str, includes| Rule { glob: Glob::parse(pattern).unwrap(), includes };
         Filter(rules.iter().map(|(pattern, includes)| rule(pattern.as_ref(), *includes)).collect())
     }
 
@@ -72,7 +71,7 @@ mod tests {
 
         #[test]
         fn a_shut_folder_holds_nothing_that_is_taken(
-            rules in prop::collection::vec((r"([ab/?]\*?|\*[ab]){0,2}[ab]?|\*", any::<bool>()), 0..4),
+            rules in prop::collection::vec((r"([ab/?]\*?|\*[ab]){1,2}[ab]?|\*", any::<bool>()), 0..4),
             folder in "[ab](/[ab])?",
             name in "[ab](/[ab])?",
         ) {

@@ -24,6 +24,17 @@ pub enum Seen {
     Present { stored: Stored, content: Likeness, settings_hold: bool },
 }
 
+impl Seen {
+    /// Whether all that could be compared is the same, and something could not be.
+    pub fn may_be_unchanged(&self) -> bool {
+        matches!(
+            self,
+            Self::Present { content: Likeness::Unknown, .. }
+                | Self::Present { content: Likeness::Same, stored: Stored { detail: None, .. }, .. }
+        )
+    }
+}
+
 #[derive(Debug, PartialEq, Eq)]
 pub enum Decision {
     /// The object that was seen is the goal.
@@ -167,10 +178,16 @@ impl History {
         }
     }
 
-    fn decide_blind(&self, rules: Rules) -> Result<Decision, Problem> {
+    /// Without `s3:ListBucket` an absent key is unreadable too, so the write itself finds out whether it is.
+    fn decide_blind(&mut self, rules: Rules) -> Result<Decision, Problem> {
         match (rules.overwrite, self.contested) {
             (Overwrite::Never, Some(_)) => Err(self.occupied("an object that this role may not read", true)),
             (Overwrite::Never, None) => Ok(Decision::Send(Condition::IfAbsent)),
+            (overwrite, _) if overwrite == Overwrite::Always || rules.denial_is_final => {
+                Ok(Decision::Send(Condition::Always))
+            }
+            (_, None) => Ok(Decision::Send(Condition::IfAbsent)),
+            _ if self.denied.extend() < DENIAL_LASTS => Ok(Decision::Wait("a read to be allowed")),
             _ => Ok(Decision::Send(Condition::Always)),
         }
     }

@@ -35,7 +35,12 @@ pub struct Object<'a> {
 /// The object to create. Its type is guessed from the file's name, or else from the key.
 pub fn new_object<'a>(bucket: &'a Bucket<'a>, key: &'a str, path: Option<&std::path::Path>) -> NewObject<'a> {
     let settings = &bucket.options.settings;
-    let guess = || mime_guess::from_path(path.unwrap_or(key.as_ref())).first_raw();
+    let name = path.unwrap_or(key.as_ref());
+    // With an encoding, the type is that of what is packed inside.
+    let is_packed = settings.content_encoding.is_some()
+        && name.extension().is_some_and(|end| ["gz", "br", "zst"].iter().any(|packed| end == *packed));
+    let guess =
+        || mime_guess::from_path(name.file_stem().filter(|_| is_packed).unwrap_or(name.as_os_str())).first_raw();
     NewObject { key, settings, content_type: settings.content_type.as_deref().or_else(guess) }
 }
 
@@ -309,7 +314,16 @@ impl Goal for Object<'_> {
             }
             // The parts may be gone because the Complete whose reply was lost has used them.
             (Decision::Send(_), _) if out_of_parts && self.history.lost => return Ok(Verdict::Wait),
-            (Decision::Send(condition), _) => return Ok(Verdict::Act(condition)),
+            (Decision::Send(condition), seen) => {
+                if seen.may_be_unchanged()
+                    && self.bucket.options.overwrite != Overwrite::Always
+                    && self.bucket.run.mode != Mode::WaitOnly
+                {
+                    let message = "An object of the same size is replaced, because it shows this role no checksum or headers to compare.";
+                    self.target.warn("SentAgain", message);
+                }
+                return Ok(Verdict::Act(condition));
+            }
             (Decision::Wait(what), _) => {
                 self.target.waiting_for(Some(what.into()));
                 return Ok(Verdict::Wait);

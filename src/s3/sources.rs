@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::fs::{self, Metadata};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use super::content::unreadable;
 use super::filter::Filter;
@@ -68,6 +68,13 @@ impl Search<'_> {
         for path in paths {
             self.add(path, &mut sources)?;
         }
+        if let Some(folder) = paths.iter().find(|path| paths.len() > 1 && path.is_dir()) {
+            let message = format!(
+                "The keys of what {} holds leave out that folder's name. To keep it, upload the folder above.",
+                folder.display()
+            );
+            sources.warnings.push(("FolderNameDropped", message));
+        }
         sources.items.sort_unstable_by(|a, b| a.key.cmp(&b.key));
         let is_usable = |item: &&Item| !matches!(item.source, Source::Unusable(_));
         let usable = || sources.items.iter().filter(is_usable);
@@ -95,7 +102,7 @@ impl Search<'_> {
             }
             metadata => metadata,
         };
-        let absolute = std::path::absolute(path).unwrap_or_else(|_| path.into());
+        let absolute = absolute(path);
         match metadata {
             Ok(metadata) if metadata.is_dir() && !self.recursive => {
                 return Err(format!("{} is a directory; --recursive uploads what it holds", path.display()));
@@ -126,6 +133,19 @@ impl Search<'_> {
     }
 }
 
+/// The path that an absolute filter is matched against, with each `..` taken out as the AWS CLI does it.
+fn absolute(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in std::path::absolute(path).unwrap_or_else(|_| path.into()).components() {
+        if part == Component::ParentDir {
+            plain.pop();
+        } else {
+            plain.push(part);
+        }
+    }
+    plain
+}
+
 fn file(key: String, path: PathBuf, metadata: io::Result<Metadata>, utf8: bool) -> Item {
     let problem = match (metadata, check_key(&key)) {
         (Err(error), _) => unreadable(&path, &error),
@@ -152,7 +172,7 @@ struct Walk<'a> {
 impl Walk<'_> {
     fn folder(&mut self, path: &Path, relative: &str, utf8: bool) {
         let real = fs::canonicalize(path).unwrap_or_else(|_| path.into());
-        if self.ancestors.contains(&real) {
+        if self.ancestors.iter().any(|ancestor| ancestor.starts_with(&real)) {
             return self.warn("SymlinkLoop", path, "links to a folder above itself, and was skipped");
         }
         match fs::read_dir(path).and_then(Iterator::collect::<io::Result<Vec<_>>>) {

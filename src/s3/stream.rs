@@ -9,7 +9,7 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::{Child, Command};
 
 use super::bucket::{Bucket, Sight};
-use super::content::{Content, fingerprint};
+use super::content::{Content, fingerprints};
 use super::digest::{Algorithm, Hasher};
 use super::multipart::Multipart;
 use super::object::{Object, new_object};
@@ -139,7 +139,7 @@ pub async fn receive<'a>(
     }
     let old = if let Sight::Present(stored) = bucket.look(key).await? { Some(stored) } else { None };
     let comparable_by = match &old {
-        Some(stored) => fingerprint(stored).map(|(algorithm, _)| algorithm),
+        Some(stored) => fingerprints(stored).next().map(|(algorithm, _)| algorithm),
         None => (bucket.run.mode == Mode::WaitOnly).then_some(Algorithm::Md5),
     };
     producer.algorithms = [Algorithm::Crc64Nvme].into_iter().chain(comparable_by).collect();

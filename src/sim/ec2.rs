@@ -12,7 +12,7 @@ use super::network::{Ending, LAG, Network, Wire, seconds};
 use crate::ec2::{self, Allow, Market, Spec, marks};
 use crate::engine::Mode;
 use crate::report::Status;
-use crate::sweep::ec2::{group, instance, interface};
+use crate::sweep::ec2::{group, instance, interface, template};
 use crate::sweep::{Ref, Resource};
 
 const NAME: &str = "build-4";
@@ -203,4 +203,18 @@ async fn a_refused_rerun_does_not_roll_back_what_may_once_have_been_full() {
     sleep(seconds(60)).await;
     assert!(launch(&exchange, NAME, &spec, Mode::Apply).await.has_failed());
     assert_eq!(exchange.live(NAME, Instant::now()).len(), 1);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_template_whose_temporary_group_is_gone_is_made_anew() {
+    let (exchange, spec) = launched().await;
+    let (account, name) = (&exchange.account, "build-5");
+    let spec = Spec { temporary_group: Some([].into()), ..spec };
+    let (label, tags) = (marks::resource_name(name), marks::tags(name, &spec, account.network.clock.now()));
+    let (facts, created) = ([("group", "sg-gone".into())].into(), Some(account.network.stamp(60)));
+    let left = account
+        .hold(template::NAME, Resource { id: "lt-left".into(), label, tags, facts, created, ..Resource::default() });
+    account.fair_game.borrow_mut().insert(left.clone());
+    assert!(launch(&exchange, name, &spec, Mode::Apply).await.succeeded());
+    assert_eq!((exchange.live(name, Instant::now()).len(), account.get(&left).is_none()), (2, true));
 }

@@ -13,6 +13,7 @@ use super::timeline::Timeline;
 use crate::emr::api::{Cluster, Detail, ENDED_STATES, Emr, IDS_PER_CALL, ListFilter};
 use crate::emr::{self, Choice, ClusterRef, Options, Request, Selectors};
 use crate::engine::{Mode, Page, Reply};
+use crate::glob::Glob;
 use crate::report::Status;
 
 /// A slow reply, and then the wait for a turn under the quota and under throttling.
@@ -255,7 +256,7 @@ pub async fn simulate(rng: Rng) {
     wanted.extend((!selects && network.chance(0.2)).then(|| "j-UNKNOWN".into()));
     let choice = if selects {
         Choice::Matching(Selectors {
-            names: vec![globset::Glob::new("etl-*").unwrap().compile_matcher()],
+            names: vec![Glob::parse("etl-*").unwrap()],
             tags: vec![("team".into(), "ci".into())],
             excluded_tags: vec![("keep".into(), None)],
             older_than: Some(seconds(86_400)),

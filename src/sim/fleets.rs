@@ -128,7 +128,9 @@ impl Exchange {
         let Some(template) = self.account.get(&(template::NAME, request.template.into())) else {
             return refusal(400, "InvalidLaunchTemplateId.NotFound", "");
         };
+        let lacks_group = template.facts.values().any(|id| self.account.get(&(group::NAME, id.clone())).is_none());
         let (count, code) = match self.supply.get() {
+            _ if lacks_group => (0, "InvalidGroup.NotFound"),
             Supply::Denied if network.chance(0.5) => return refusal(403, "UnauthorizedOperation", ""),
             Supply::Denied => (0, "AuthFailure.ServiceLinkedRoleCreationNotPermitted"),
             Supply::Scarce => {

@@ -148,3 +148,31 @@ def test_no_secret_is_printed(settle, proxy, clusters):
 
     assert proxy.calls()[0].headers["x-amz-security-token"] == "fake-session-token"
     assert not any(secret in result.stdout + result.stderr for secret in (*secrets.values(), "Signature="))
+
+
+def test_a_key_without_its_secret_does_not_fall_back_to_a_profile(settle, proxy, clusters):
+    store_in_file(settle, "AKIAFILE")
+    variables = {"AWS_ACCESS_KEY_ID": "AKIACI", "AWS_SECRET_ACCESS_KEY": ""}
+
+    [error] = settle.report(*TERMINATE, clusters.create(), env=variables, code=4).errors()
+
+    assert ("AWS_SECRET_ACCESS_KEY is not" in error["message"], proxy.calls()) == (True, [])
+
+
+def test_a_web_identity_outranks_the_default_profiles_keys(settle, proxy, clusters, tmp_path):
+    store_in_file(settle, "AKIAFILE")
+    (tmp_path / "token").write_text("fake-token")
+    role = f"arn:aws:iam::{ACCOUNT}:role/ci"
+
+    settle.report(*TERMINATE, clusters.create(), env={"AWS_WEB_IDENTITY_TOKEN_FILE": "token", "AWS_ROLE_ARN": role})
+
+    assert {call.access_key[:4] for call in proxy.calls("elasticmapreduce:*")} == {"ASIA"}
+
+
+def test_keys_in_the_credentials_file_outrank_a_process(settle, proxy, clusters):
+    store_in_file(settle, "AKIAFILE")
+    store_in_process(settle, "AKIAPROCESS")
+
+    settle.report(*TERMINATE, clusters.create())
+
+    assert {call.access_key for call in proxy.calls()} == {"AKIAFILE"}

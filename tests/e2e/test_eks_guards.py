@@ -67,12 +67,14 @@ def test_protection_that_is_set_during_the_prompt_stops_everything(settle, proxy
     assert proxy.writes() == []
 
 
-@pytest.mark.parametrize("denied", ["DeleteCluster", "DeleteNodegroup"])
-def test_what_eks_was_to_take_along_is_not_waited_for_after_a_refusal(settle, proxy, cluster, denied):
+@pytest.mark.parametrize(
+    ("denied", "flags"), [("DeleteCluster", []), ("DeleteNodegroup", []), ("DeleteNodegroup", ["--keep=eks:cluster"])]
+)
+def test_what_eks_was_to_take_along_is_not_waited_for_after_a_refusal(settle, proxy, cluster, denied, flags):
     cluster.nodegroup(with_node=True)
     proxy.inject(faults.DENY, denied)
 
-    report = settle.report(*cluster.teardown, code=4)
+    report = settle.report(*cluster.teardown, *flags, code=4)
 
     assert "unconfirmed" not in report.statuses().values()
     assert {error["code"] for error in report.errors()} == {"AccessDeniedException", "Blocked"}

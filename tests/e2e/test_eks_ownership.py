@@ -234,11 +234,14 @@ def test_a_mistyped_kind_is_refused_with_the_known_ones(settle, proxy):
 def test_a_cluster_that_would_take_a_shared_load_balancer_along_is_refused(settle, proxy, cluster):
     proxy.inject(faults.set_json("/cluster/computeConfig", {"enabled": True}), "DescribeCluster")
     shared = cluster.balancer(tags={"eks:eks-cluster-name": "shop", "kubernetes.io/cluster/shop": "shared"})
+    cluster.nodegroup()
 
     report = settle.report(*cluster.teardown, code=1)
 
     assert (report.target(shared)["status"], report.target("shop")["error"]["code"]) == ("kept", "WouldTakeKept")
-    assert proxy.calls("DeleteCluster") == []
+    cluster.change(deletion_protection=True)
+    assert settle.report(*cluster.teardown, code=1).target("shop")["error"]["code"] == "DeletionProtected"
+    assert proxy.writes() == []
 
 
 def test_a_detached_auto_mode_volume_goes_before_the_control_plane(settle, proxy, cluster):

@@ -4,6 +4,7 @@ import pytest
 
 from support import faults
 from support.sealed import ACCOUNT
+from support.terminal import Terminal
 
 TERMINATE = ("emr", "terminate")
 DAY = 86400
@@ -134,6 +135,9 @@ def test_with_no_terminal_it_takes_yes(settle, proxy, clusters):
         (["--match-tag=team"], "KEY=VALUE"),
         (["--exclude-tag="], "empty"),
         (["--exclude-tag=keep,prod"], "repeat the flag"),
+        (["--exclude-tag=keep=*"], "no wildcards"),
+        (["--exclude-tag=keep = true"], "protect nothing"),
+        (["--exclude-tag=keep\r"], "protect nothing"),
         (["j-2AXXXXXXGAPLF", "j-3BYYYYYYHBQMG", "--max-targets=1"], "--max-targets (1)"),
         (["--older-than=7"], "unit"),
         (["--match-name=etl", "j-2AXXXXXXGAPLF"], "not both"),
@@ -184,3 +188,15 @@ def test_a_cluster_that_emr_fails_to_describe_goes_later_and_only_if_it_matches(
     assert {target["id"]: target["status"] for target in plan["targets"]} == {broken: "planned", idle: "planned"}
     assert {target["id"] for target in report["targets"]} == ({idle} if tags else {idle, broken})
     assert clusters.states() == {broken: "WAITING" if tags else "TERMINATED", idle: "TERMINATED"}
+
+
+def test_a_cluster_that_is_tagged_during_the_prompt_is_kept(settle, aws, clusters):
+    saved, *rest = (clusters.create() for _ in range(4))
+
+    with Terminal(settle, *TERMINATE, "--exclude-tag=keep") as terminal:
+        terminal.wait_for("[y/N]")
+        aws.client("emr").add_tags(ResourceId=saved, Tags=[{"Key": "keep", "Value": "yes"}])
+        terminal.type("y\n")
+        terminal.wait().expect(0)
+
+    assert clusters.states() == dict.fromkeys(rest, "TERMINATED") | {saved: "WAITING"}

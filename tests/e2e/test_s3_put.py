@@ -243,3 +243,55 @@ def test_a_key_that_keeps_failing_does_not_hold_up_the_next(settle, proxy, bucke
 
     run.wait().expect(0)
     assert bucket.contents() == files
+
+
+def test_a_tag_that_another_service_adds_causes_no_second_version(settle, bucket):
+    put = ("s3", "put", "-", bucket.url("key"), "--tag=team=data")
+    settle.report(*put, stdin=b"data")
+    tags = [{"Key": "team", "Value": "data"}, {"Key": "scanned", "Value": "clean"}]
+    bucket.s3.put_object_tagging(Bucket=bucket.name, Key="key", Tagging={"TagSet": tags})
+
+    assert (settle.report(*put, stdin=b"data").target()["changed"], bucket.versions()) == (False, 1)
+
+
+def test_a_role_that_may_not_list_does_not_overwrite_a_rival(settle, proxy, bucket, tmp_path):
+    write_file(tmp_path / "key", b"ours")
+    proxy.inject(faults.DENY, "ListObjectsV2")
+    absent = proxy.inject(faults.DENY, "HeadObject")
+    held = proxy.inject(faults.HOLD, "PutObject", times=1)
+    run = settle.start("s3", "put", "key", bucket.url(), "--output=json")
+    held.wait_held()
+
+    bucket.put("key", b"theirs")
+    absent.release()
+    held.release()
+
+    assert (run.wait().report(1).target()["error"]["code"], bucket.get("key")) == ("AnotherWriter", b"theirs")
+
+
+def test_a_role_that_only_writes_replaces_an_object(settle, proxy, bucket):
+    bucket.put("key", b"old")
+    proxy.inject(faults.DENY, "ListObjectsV2", "HeadObject")
+
+    report = settle.report("s3", "put", "-", bucket.url("key"), stdin=b"new")
+
+    assert (report.target()["evidence"]["level"], bucket.get("key"), bucket.versions()) == ("receipt", b"new", 2)
+
+
+def test_an_object_that_cannot_be_compared_is_sent_again_with_a_warning(settle, proxy, bucket):
+    put = ("s3", "put", "-", bucket.url("key"), "--cache-control=no-cache")
+    settle.report(*put, stdin=b"data")
+    proxy.inject(faults.DENY, "HeadObject")
+
+    assert [warning["code"] for warning in settle.report(*put, stdin=b"data").warnings()] == ["SentAgain"]
+
+
+def test_a_long_stream_is_recognised_in_a_later_object_with_another_checksum(settle, proxy, bucket, tmp_path):
+    data = content(PART + 1)
+    with write_file(tmp_path / "data", data).open("rb") as stream:
+        run = settle.start("s3", "put", "-", bucket.url("key"), SMALL_PARTS, "--wait-only", stdin=stream)
+    proxy.wait_for_calls("HeadObject", 2)
+
+    bucket.put("key", data, ChecksumAlgorithm="CRC32")
+
+    run.wait().expect(0)

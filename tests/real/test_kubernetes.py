@@ -213,10 +213,11 @@ def test_an_ingress_of_a_group_stays_if_a_target_group_of_that_group_does(settle
     assert (kubernetes.state(grouped), kubernetes.state(alone)) == ("present", "gone")
 
 
-def test_only_the_pool_of_a_node_that_stays_is_kept(settle, kubernetes, cluster):
+@pytest.mark.parametrize("pool_tag", ["karpenter.sh/nodepool", "eks:kubernetes-node-pool-name"])
+def test_only_the_pool_of_a_node_that_stays_is_kept(settle, kubernetes, cluster, pool_tag):
     kubernetes.install(NODE_POOL)
     shared, other = kubernetes.create(NODE_POOL, "shared"), kubernetes.create(NODE_POOL, "default")
-    cluster.instance(tags=owned_by("shop") | owned_by("search") | {"karpenter.sh/nodepool": "shared"})
+    cluster.instance(tags=owned_by("shop") | owned_by("search") | {pool_tag: "shared"})
     cluster.instance()
     cluster.nodegroup(with_node=True)
 

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, ValueHint};
-use globset::GlobMatcher;
 
 use super::Global;
 use crate::cli::{id_list, text_file, values};
 use crate::emr::{Choice, Options, Request, Selectors, Token};
+use crate::glob::Glob;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -41,8 +41,8 @@ pub struct Terminate {
     missing_ok: bool,
 
     /// Take clusters whose name matches; * and ? are wildcards
-    #[arg(long, value_name = "GLOB", value_parser = values::glob, help_heading = SELECTORS)]
-    match_name: Vec<GlobMatcher>,
+    #[arg(long, value_name = "GLOB", value_parser = Glob::parse, help_heading = SELECTORS)]
+    match_name: Vec<Glob>,
     /// Take clusters that have this tag
     #[arg(long, value_name = "KEY=VALUE", value_parser = required_tag, help_heading = SELECTORS)]
     match_tag: Vec<(String, String)>,
@@ -72,6 +72,10 @@ fn excluded_tag(text: &str) -> Result<(String, Option<String>), String> {
         "" => Err("the key is empty".into()),
         // Read as one tag, a list would protect none of those that it names.
         _ if text.contains(',') => Err("give one tag, without commas, and repeat the flag for more".into()),
+        _ if text.contains(['*', '?']) => Err("it takes no wildcards; KEY alone stands for any value".into()),
+        _ if text.contains(char::is_control) || text.splitn(2, '=').any(|half| half.trim() != half) => {
+            Err("it has a control character, or a space around the key or the value, and would protect nothing".into())
+        }
         _ if text.contains('=') => required_tag(text).map(|(key, value)| (key, Some(value))),
         _ => Ok((text.into(), None)),
     }
@@ -89,7 +93,7 @@ impl Terminate {
             drain: self.drain,
             only_idle: selects && !self.include_busy && !self.drain,
         };
-        let is_catch_all = |glob: &GlobMatcher| glob.glob().glob().chars().all(|c| c == '*');
+        let is_catch_all = |glob: &Glob| glob.text().chars().all(|c| c == '*');
         let choice = match (named, selects) {
             (true, true) => return Err("give cluster ids or selectors, not both".into()),
             (false, false) => {

@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{ArgMatches, Args, ValueHint};
-use globset::GlobMatcher;
 use jiff::Timestamp;
 
 use super::Global;
 use crate::cli::values;
+use crate::glob::Glob;
 use crate::s3::{self, Destination, Filter, Item, Overwrite, ReadBack, Rule, Search, Settings, Sources, Stream, parts};
 
 const EXAMPLES: &str = "\
@@ -41,10 +41,10 @@ pub struct Put {
     recursive: bool,
     /// Leave out paths that match; the last filter that matches decides
     #[arg(long, value_name = "GLOB", value_parser = path_glob)]
-    exclude: Vec<GlobMatcher>,
+    exclude: Vec<Glob>,
     /// Take back paths that an earlier --exclude left out
     #[arg(long, value_name = "GLOB", value_parser = path_glob)]
-    include: Vec<GlobMatcher>,
+    include: Vec<Glob>,
     /// Skip symbolic links
     #[arg(long, overrides_with = "follow_symlinks")]
     no_follow_symlinks: bool,
@@ -155,8 +155,8 @@ const ACLS: [&str; 7] = [
     "bucket-owner-full-control",
 ];
 
-fn path_glob(text: &str) -> Result<GlobMatcher, String> {
-    values::glob(text.strip_prefix("./").unwrap_or(text))
+fn path_glob(text: &str) -> Result<Glob, String> {
+    Glob::parse(text.strip_prefix("./").unwrap_or(text))
 }
 
 fn part_size(text: &str) -> Result<u64, String> {
@@ -168,6 +168,12 @@ fn part_size(text: &str) -> Result<u64, String> {
     }
 }
 
+const QUOTES: [char; 2] = ['"', '\''];
+
+fn unquoted(value: &str) -> Option<&str> {
+    QUOTES.into_iter().find_map(|quote| value.strip_prefix(quote)?.strip_suffix(quote))
+}
+
 fn metadata(text: &str) -> Result<BTreeMap<String, String>, String> {
     let mut pairs: Vec<(String, String)> = Vec::new();
     if text.trim_start().starts_with('{') {
@@ -177,9 +183,19 @@ fn metadata(text: &str) -> Result<BTreeMap<String, String>, String> {
     } else {
         for piece in text.split(',') {
             match (values::key_value(piece), pairs.last_mut()) {
+                (_, Some((_, value))) if value.starts_with(QUOTES) && unquoted(value).is_none() => {
+                    value.extend([",", piece])
+                }
                 (Err(_), Some((_, value))) => value.extend([",", piece]),
                 (pair, _) => pairs.push(pair?),
             }
+        }
+        for (name, value) in pairs.iter_mut().filter(|(_, value)| value.starts_with(QUOTES)) {
+            *value = unquoted(value)
+                .ok_or_else(|| {
+                    format!("the quote that opens the value of {name:?} must end it too; JSON takes any value")
+                })?
+                .into();
         }
     }
     let checked = |(name, value): (String, String)| {

@@ -10,8 +10,15 @@ use crate::sweep::Connect;
 use crate::sweep::ec2::{group, instance, template};
 
 impl Launch<'_> {
-    pub(super) async fn roll_back(&self, cloud: &dyn Connect, stop: &Stop) -> Stop {
-        let mut problem = stop.problem();
+    /// Whether the template names a temporary group that is gone, as when it was made during another's rollback.
+    pub(super) fn has_lost_its_group(&self, stop: &Stop) -> bool {
+        self.spec.temporary_group.is_some()
+            && self.preparation.group.is_none()
+            && stop.problem().code == group::TYPE.not_found[0]
+    }
+
+    /// Returns whether everything is gone.
+    pub(super) async fn roll_back(&self, cloud: &dyn Connect) -> bool {
         self.roster.withdraw();
         let made = |made: &Option<Made>| made.as_ref().map(|made| made.resource.id.clone());
         let rollback = Rollback {
@@ -21,7 +28,12 @@ impl Launch<'_> {
             highest_attempt: self.highest_attempt(),
             had_instances: self.roster.has_had_any(),
         };
-        if roll_back(self.run, cloud, self.name, rollback).await {
+        roll_back(self.run, cloud, self.name, rollback).await
+    }
+
+    pub(super) fn explain_rollback(&self, stop: &Stop, is_gone: bool) -> Stop {
+        let mut problem = stop.problem();
+        if is_gone {
             problem.message += " All that the launch had made was removed.";
         } else {
             problem.hint += &format!(" Some of the launch is left: settle ec2 teardown {} removes it.", self.name);

@@ -94,7 +94,13 @@ pub async fn launch(run: &Run, cloud: &dyn Connect, fleets: &dyn Fleets, name: &
             outcome = launch.preparation.check_surroundings().await.map(drop)
         }
         (Ok(()), Mode::Apply) if !launch.has_reached() => launch.note_reached().await,
-        (Err(stop), _) if launch.may_roll_back => return Err(launch.roll_back(cloud, stop).await),
+        (Err(stop), _) if launch.may_roll_back => {
+            let is_gone = launch.roll_back(cloud).await;
+            if is_gone && launch.has_lost_its_group(stop) {
+                return Box::pin(self::launch(run, cloud, fleets, name, spec)).await;
+            }
+            return Err(launch.explain_rollback(stop, is_gone));
+        }
         _ => {}
     }
     launch.list_what_exists(&outcome);

@@ -70,7 +70,7 @@ impl Object {
 pub fn fronted_by(kind: &str, resource: &Resource, is_marked: bool) -> Vec<String> {
     let is_behind_balancer = BEHIND_BALANCER.contains(&kind);
     let names_object = |key: &str| match kind {
-        instance::NAME => key == "karpenter.sh/nodepool",
+        instance::NAME => matches!(key, "karpenter.sh/nodepool" | "eks:kubernetes-node-pool-name"),
         _ => is_behind_balancer && (key.ends_with("/stack") || key == "kubernetes.io/service-name"),
     };
     let objects =
