@@ -8,6 +8,7 @@ import hmac
 import json
 import re
 import threading
+import time
 from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
@@ -72,6 +73,8 @@ class TokenWebhook(ThreadingHTTPServer):
 
     def expect(self, cluster: str, sts: Endpoint, groups: tuple[str, ...] = ("system:masters",)) -> None:
         """Accepts tokens for this cluster and these keys from now on, and forgets the tokens seen so far."""
+        # Tokens that are signed in one second are alike, and kube-apiserver caches its verdict whatever its flags say.
+        time.sleep(1.01 - time.time() % 1)
         self.cluster, self.sts, self.groups = cluster, sts, groups
         self.accepted: dict[str, dict[str, str]] = {}
         self.refusals: list[str] = []
