@@ -71,6 +71,7 @@ fn the_seeds_that_a_soak_has_broken_stay_mended() {
         ("emr", 3527),
         ("s3", 1230),
         ("eks", 3446),
+        ("eks", 17247),
         ("eks", 76952),
         ("eks", 97295),
         ("launch", 61944),

@@ -32,6 +32,7 @@ pub struct Entry {
     pub narrowing: Narrowing,
     pub deletion_answered: bool,
     missing: Streak,
+    unclaimed: Streak,
     /// When its deletion was accepted, until it is seen to leave.
     accepted: Option<Instant>,
     deletions: u32,
@@ -53,6 +54,7 @@ impl Entry {
             batch_limit: usize::MAX,
             deletion_answered: false,
             missing: Streak::default(),
+            unclaimed: Streak::default(),
             narrowing: Narrowing::default(),
             accepted: None,
             deletions: 0,
@@ -74,6 +76,13 @@ impl Entry {
             return;
         }
         self.missing = Streak::default();
+        // Once what was to take it along has gone, a stale read shows it alive and nobody's. So that has to last.
+        if claim == Claim::Foreign
+            && matches!((&self.phase, &phase), (Phase::Later(_), Phase::Ready))
+            && self.unclaimed.extend() < RESEND_AFTER
+        {
+            return;
+        }
         self.target.saw(&resource.state);
         match (claim, &phase) {
             (_, Phase::Gone) if self.target.is_open() => self.confirm(),
