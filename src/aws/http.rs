@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::io::Read;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::Duration;
 
 use aws_smithy_http_client::Connector;
 use aws_smithy_http_client::proxy::ProxyConfig;
@@ -14,11 +15,14 @@ use aws_smithy_runtime_api::client::http::{
     http_client_fn,
 };
 use aws_smithy_runtime_api::client::orchestrator::HttpRequest;
+use aws_smithy_runtime_api::client::result::ConnectorError;
 use rustls::RootCertStore;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
+use tokio::time::timeout;
 
 const LARGEST_BUNDLE: u64 = 16 << 20;
+const SIGN_IN_SILENCE: Duration = Duration::from_secs(20);
 
 /// Reads a CA bundle. The SDK panics on a bad one, so every certificate is checked here first.
 pub fn trust(path: &std::path::Path) -> Result<TlsContext, String> {
@@ -60,22 +64,24 @@ pub fn client(trusted: Arc<OnceLock<TlsContext>>) -> SharedHttpClient {
     })
 }
 
-/// `client`, which sets `failed` while the latest refresh of a sign-in token has met a passing fault.
-pub fn noting_failed_refresh(client: SharedHttpClient, failed: Arc<AtomicBool>) -> SharedHttpClient {
+/// `client` for credential providers. It bounds each call, and sets `failed` while the latest refresh of a token has met
+/// a passing fault.
+pub fn for_sign_in(client: SharedHttpClient, failed: Arc<AtomicBool>) -> SharedHttpClient {
     http_client_fn(move |settings, components| {
-        SharedHttpConnector::new(RefreshWatch(client.http_connector(settings, components), failed.clone()))
+        SharedHttpConnector::new(SignInCalls(client.http_connector(settings, components), failed.clone()))
     })
 }
 
 #[derive(Debug)]
-struct RefreshWatch(SharedHttpConnector, Arc<AtomicBool>);
+struct SignInCalls(SharedHttpConnector, Arc<AtomicBool>);
 
-impl HttpConnector for RefreshWatch {
+impl HttpConnector for SignInCalls {
     fn call(&self, request: HttpRequest) -> HttpConnectorFuture {
         let is_refresh = request.method() == "POST" && request.uri().ends_with("/token");
         let (reply, failed) = (self.0.call(request), self.1.clone());
         HttpConnectorFuture::new(async move {
-            let reply = reply.await;
+            let reply =
+                timeout(SIGN_IN_SILENCE, reply).await.unwrap_or_else(|late| Err(ConnectorError::timeout(late.into())));
             if is_refresh {
                 let status = reply.as_ref().ok().map(|reply| reply.status().as_u16());
                 failed.store(matches!(status, None | Some(429 | 500..)), Ordering::Relaxed);

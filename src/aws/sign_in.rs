@@ -4,6 +4,7 @@ use std::error::Error;
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use aws_config::default_provider::credentials::DefaultCredentialsChain;
 use aws_config::environment::EnvironmentVariableCredentialsProvider;
@@ -24,12 +25,16 @@ use aws_smithy_types::error::ErrorMetadata;
 use aws_smithy_types::error::display::DisplayErrorContext;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 use aws_types::os_shim_internal::{Env, Fs};
+use tokio::time::timeout;
 
 use super::classify::{causes, fault_from};
 use super::http;
 use super::reply_check::ReplyCheck;
 use super::session::variable_value;
 use crate::engine::{Class, Fault, WallClock};
+
+/// A `credential_process` may wait for a person at a browser.
+const LONGEST_SIGN_IN: Duration = Duration::from_secs(110);
 
 /// Why there are no credentials to sign with.
 #[derive(Debug)]
@@ -91,13 +96,14 @@ impl SignIn {
     /// Builds a new provider and configuration each time, since they read the profile files only once.
     pub async fn load(&self) -> Result<Credentials, Unavailable> {
         let refresh_failed = Arc::new(AtomicBool::default());
-        let client = http::noting_failed_refresh(self.providers.http_client.clone(), refresh_failed.clone());
-        match self.load_with(&self.providers.config().with_http_client(client)).await {
+        let client = http::for_sign_in(self.providers.http_client.clone(), refresh_failed.clone());
+        let config = self.providers.config().with_http_client(client);
+        let again = |message: &str| Err(Unavailable { class: Class::Again, message: message.into() });
+        match timeout(LONGEST_SIGN_IN, self.load_with(&config)).await {
+            Err(_) => again("the sign-in did not finish"),
             // The SDK goes on with the expired token, whose refusal then looks final.
-            Err(_) if refresh_failed.load(Ordering::Relaxed) => {
-                Err(Unavailable { class: Class::Again, message: "the sign-in could not be refreshed".into() })
-            }
-            loaded => loaded,
+            Ok(Err(_)) if refresh_failed.load(Ordering::Relaxed) => again("the sign-in could not be refreshed"),
+            Ok(loaded) => loaded,
         }
     }
 

@@ -2,19 +2,12 @@
 
 use std::collections::HashMap;
 
+use super::titles::{Line, Sections, is_heading_of_exceptions, is_no_title, no_title, quoted};
 use crate::emr::{ClusterRef, Token};
 
 pub const MOST_BYTES: u64 = 16 << 20;
 const MOST_IDS: usize = 100_000;
 const TABLE_DELIMITERS: [u8; 4] = *b"\t;,|";
-/// Words that make a line above the ids an error message or a list of exceptions, and not a title.
-const NO_TITLE: &str = "error errors exception exceptions traceback fatal keep keeping kept except exclude excluded \
-                        excluding exclusions skip spare retain preserve protect protected leave stay allowlist \
-                        whitelist not don't dont never";
-const FILLERS: &str = "do to these the clusters please terminate delete touch running";
-
-/// A line's number and its text.
-type Line<'a> = (usize, &'a str);
 
 pub fn parse(text: &str, column: Option<&str>) -> Result<Vec<ClusterRef>, String> {
     let unix =
@@ -63,19 +56,13 @@ fn add(clusters: &mut Vec<ClusterRef>, cluster: ClusterRef, number: usize) -> Re
     if clusters.len() > MOST_IDS { Err(format!("line {number}: a list may hold 100,000 ids at most")) } else { Ok(()) }
 }
 
-fn quoted(text: &str) -> String {
-    format!("{:?}", text.trim().chars().take(80).collect::<String>())
-}
-
 fn plain(text: &str, clusters: &mut Vec<ClusterRef>) -> Result<(), String> {
     let (mut title, mut doubt): (Option<Line>, Option<Line>) = (None, None);
     let mut open_brackets = 0isize;
-    let mut section = None;
+    let mut sections = Sections::default();
     for (number, whole) in (1..).zip(text.lines()) {
         let (line, before, mut other) = (uncommented(whole), clusters.len(), None);
-        if whole.starts_with("##") {
-            section = Some((number, whole)).filter(|_| is_heading_of_exceptions(whole));
-        }
+        sections.read((number, whole));
         open_brackets += line.matches('[').count() as isize - line.matches(']').count() as isize;
         for word in words(line) {
             match Token::read(word) {
@@ -100,8 +87,9 @@ fn plain(text: &str, clusters: &mut Vec<ClusterRef>) -> Result<(), String> {
                 doubt = doubt.or(title.filter(|_| is_no_title(line)));
             }
             None if clusters.len() > before => {
-                doubt = doubt.or(section);
-                check_header(title, line, clusters.len() - before)?;
+                doubt = doubt.or(sections.exceptions());
+                let is_wide = clusters.len() > before + 1 || line.starts_with(TABLE_DELIMITERS.map(char::from));
+                check_header(title.filter(|_| before == 0 || is_wide), line)?;
             }
             None => {}
         }
@@ -116,38 +104,14 @@ fn plain(text: &str, clusters: &mut Vec<ClusterRef>) -> Result<(), String> {
     }
 }
 
-fn no_title((number, line): Line) -> String {
-    format!(
-        "line {number}: {} does not read like a title of clusters to end; put one # before it if it is",
-        quoted(line)
-    )
-}
-
-fn lower_case_words(line: &str) -> Vec<String> {
-    let line = line.to_lowercase().replace('’', "'");
-    let words = line.split(|c: char| !c.is_alphabetic() && c != '\'').map(|word| word.trim_matches('\''));
-    words.filter(|word| !word.is_empty()).map(Into::into).collect()
-}
-
-fn is_among(list: &str, word: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
-}
-
-fn is_no_title(line: &str) -> bool {
-    lower_case_words(line).iter().any(|word| is_among(NO_TITLE, word))
-}
-
-/// Such as Markdown's `## Keep`. A comment that says more than that is only a comment.
-fn is_heading_of_exceptions(line: &str) -> bool {
-    is_no_title(line) && lower_case_words(line).iter().all(|word| is_among(NO_TITLE, word) || is_among(FILLERS, word))
-}
-
 /// Refuses a table whose cells are all ids or empty, since its second column may name their replacements.
-fn check_header(header: Option<Line>, row: &str, ids_in_row: usize) -> Result<(), String> {
+fn check_header(header: Option<Line>, row: &str) -> Result<(), String> {
     let Some((number, header)) = header else { return Ok(()) };
-    let is_split_by = |delimiter: &str| header.split(delimiter).filter(|cell| words(cell).next().is_some()).count() > 1;
-    let has_columns = |delimiter: char| row.contains(delimiter) && is_split_by(&delimiter.to_string());
-    if TABLE_DELIMITERS.map(char::from).into_iter().any(has_columns) || (ids_in_row > 1 && is_split_by("  ")) {
+    let is_split =
+        |line: &str, delimiter: &str| line.split(delimiter).filter(|cell| words(cell).next().is_some()).count() > 1;
+    let has_columns = |delimiter: char| row.contains(delimiter) && is_split(header, &delimiter.to_string());
+    let is_spaced = |line| is_split(line, "  ");
+    if TABLE_DELIMITERS.map(char::from).into_iter().any(has_columns) || (is_spaced(row) && is_spaced(header)) {
         return Err(format!("line {number} heads a table of several columns; name the ids' column with --column"));
     }
     Ok(())
@@ -179,6 +143,7 @@ fn table(text: &str, column: &str, clusters: &mut Vec<ClusterRef>) -> Result<(),
     let [position] = positions[..] else {
         return Err(format!("line {}: there must be exactly one column {column:?}", lines_above + 1));
     };
+    let (mut sections, mut lines) = (Sections::default(), (1..).zip(text.lines()).peekable());
     let mut above = (1..).zip(text[..start].lines().map(uncommented));
     let mut doubt = above.find(|(_, line)| is_no_title(line)).map(no_title);
     for row in reader.records() {
@@ -191,6 +156,7 @@ fn table(text: &str, column: &str, clusters: &mut Vec<ClusterRef>) -> Result<(),
         if row.iter().any(|cell| has_swallowed_row(cell, delimiter)) {
             return Err(format!("line {number} opens a quote that takes in the rows after it"));
         }
+        std::iter::from_fn(|| lines.next_if(|(at, _)| *at <= number)).for_each(|line| sections.read(line));
         if comment.is_some() || row == header {
             continue;
         }
@@ -210,7 +176,10 @@ fn table(text: &str, column: &str, clusters: &mut Vec<ClusterRef>) -> Result<(),
         }
         for word in words(uncommented(row.get(position).unwrap_or_default())) {
             match Token::read(word) {
-                Token::Cluster(cluster) => doubt.take().map_or_else(|| add(clusters, cluster, number), Err)?,
+                Token::Cluster(cluster) => doubt
+                    .take()
+                    .or(sections.exceptions().map(no_title))
+                    .map_or_else(|| add(clusters, cluster, number), Err)?,
                 Token::Mistake(why) => return Err(format!("line {number}: {why}")),
                 Token::Other => return Err(format!("line {number}: {} is not a cluster id", quoted(word))),
             }
@@ -234,6 +203,8 @@ mod tests {
     fn lists_as_people_make_them_give_the_same_ids() {
         for text in [
             "j-A1\nj-B2",
+            "Idle on Mon Jan  5, by age\nj-A1\tj-B2\nj-A1,",
+            "## Keep\n## End\nj-A1 j-B2",
             "## Do not edit\n# keep\nj-A1\nj-B2\n## Keep\n# j-C3",
             "j-a1\tj-b2\r\n\r\nJ-A1\r",
             "[\n \"j-A1\",\n \"j-B2\"\n]",
@@ -257,6 +228,7 @@ mod tests {
             ("Old,New\nj-A1\nj-C3,j-B2", "--column"),
             ("Old   New\nj-A1  j-B2", "--column"),
             ("## Terminate\n- j-A1\n## Keep\n- j-B2", "line 3"),
+            ("####\n## KEEP ##\n####\n### prod\nj-B2", "line 2"),
             ("j-A1\nThese stay:\nj-B2", "line 2"),
             ("Do not terminate\nj-A1", "title"),
             ("Don’t terminate\nj-A1", "title"),
@@ -275,6 +247,7 @@ mod tests {
         assert_eq!(ids(table, Some("cluster id")).unwrap(), ["j-A1", "j-B2"]);
         assert!(ids("Clusters to keep\nName,Id\netl,j-A1", Some("Id")).unwrap_err().contains("line 1"));
         assert!(ids("Name,Id\netl,j-A1\nDO NOT TERMINATE,\nml,j-B2", Some("Id")).unwrap_err().contains("line 3"));
+        assert!(ids("Name|Id\netl|j-A1\n## Keep\nName|Id\nml|j-B2", Some("Id")).unwrap_err().contains("line 3"));
         assert!(ids(table, Some("Id")).unwrap_err().contains("no header"));
         assert!(ids("Name,Id,Next\netl,daily,j-A1,j-B2", Some("Next")).unwrap_err().contains("line 2"));
         assert!(ids("Ticket,Id\n#101,j-A1\n102,j-B2", Some("Id")).unwrap_err().contains("numbered row"));

@@ -9,6 +9,7 @@ mod prompt;
 mod signals;
 mod task;
 mod text_file;
+mod titles;
 mod values;
 
 use std::io::{self, Write};

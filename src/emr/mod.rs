@@ -15,8 +15,9 @@ use futures::future::join_all;
 pub use id::{ClusterRef, Token};
 pub use sdk::connect;
 pub use select::Selectors;
+use tokio::time::Instant;
 
-use self::api::{Cluster, Emr};
+use self::api::{Cluster, DESCRIBE_CLUSTER, Emr};
 use self::cluster::{Tagging, Tracked};
 use self::select::Selection;
 use self::terminate::Termination;
@@ -144,6 +145,21 @@ async fn matching(
             .warn("IdleIsNotUnused", "WAITING means that no step is running. A notebook or a shell may be at work.");
         let question = format!("Terminate {to_end} cluster{}", if to_end == 1 { "" } else { "s" });
         run.agree_on_plan(vec![Ask::YesOrNo(&question)]).await?;
+        if run.asks() && selectors.need_tags() {
+            read_tags_again(run, &*(cloud.emr)(cloud.region), selectors, &mut taken).await;
+        }
     }
     Ok(taken)
+}
+
+/// Someone may have tagged a cluster during the prompt. One that cannot be read now gets no write until it can.
+async fn read_tags_again(run: &Run, emr: &dyn Emr, selectors: &Selectors, clusters: &mut [Tracked]) {
+    for tracked in clusters {
+        let described =
+            run.read_or_skip(&DESCRIBE_CLUSTER, || emr.describe(&tracked.id)).await.ok().flatten().flatten();
+        match described.and_then(|cluster| selectors.matches_tags(&cluster)) {
+            Some(matches) => tracked.observe_tags(matches, Instant::now()),
+            None => tracked.needs_describing = true,
+        }
+    }
 }

@@ -50,8 +50,6 @@ impl<'a> Termination<'a> {
             Choice::Matching(selectors) if selectors.need_tags() => Some(selectors),
             _ => None,
         };
-        // Its tags may have changed during the prompt.
-        clusters.iter_mut().for_each(|cluster| cluster.needs_describing |= selectors.is_some() && run.asks());
         // Draining can take hours, and protection should not be found only after that.
         clusters
             .iter_mut()

@@ -68,8 +68,8 @@ pub struct History {
     pub receipt: Option<Receipt>,
     /// When a write's condition last failed.
     contested: Option<Instant>,
-    /// Whether a look has shown nothing after a write had met an object.
-    reads_lag: bool,
+    /// Whether a look may have missed an object: it was denied, or showed nothing after a write had met one.
+    look_missed: bool,
     denied: Streak,
 }
 
@@ -123,7 +123,7 @@ impl History {
             _ if self.receipt.is_some() => self.decide_after_receipt(seen, rules),
             Seen::Unreadable => self.decide_blind(rules),
             Seen::Absent if self.is_contested(rules) => {
-                self.reads_lag = true;
+                self.look_missed = true;
                 Ok(Decision::Wait("the object that the write met to become visible"))
             }
             Seen::Absent => Ok(Decision::Send(Condition::IfAbsent)),
@@ -180,6 +180,7 @@ impl History {
 
     /// Without `s3:ListBucket` an absent key is unreadable too, so the write itself finds out whether it is.
     fn decide_blind(&mut self, rules: Rules) -> Result<Decision, Problem> {
+        self.look_missed |= self.old.is_none();
         match (rules.overwrite, self.contested) {
             (Overwrite::Never, Some(_)) => Err(self.occupied("an object that this role may not read", true)),
             (Overwrite::Never, None) => Ok(Decision::Send(Condition::IfAbsent)),
@@ -215,10 +216,10 @@ impl History {
                 self.occupied(if unknown { "an object with no checksum to compare" } else { "other content" }, unknown)
             );
         } else if !is_old {
-            let margin = if self.reads_lag && !self.lost { SignedDuration::from_secs(1) } else { CLOCK_MARGIN };
+            let margin = if self.look_missed && !self.lost { SignedDuration::from_secs(1) } else { CLOCK_MARGIN };
             let may_be_ours = self.lost && content == Likeness::Unknown;
             // A rival's multipart upload is dated by its start, so age excuses an object only where a look can miss one.
-            let was_missed = (rules.reads_may_lag || self.reads_lag) && is_older(stored, rules.run_began, margin);
+            let was_missed = (rules.reads_may_lag || self.look_missed) && is_older(stored, rules.run_began, margin);
             if !may_be_ours && !was_missed {
                 return Err(rival());
             }
@@ -395,6 +396,17 @@ mod tests {
         for (age, is_hard) in [(-1, false), (0, true), (9, true), (10, false)] {
             let stored = Stored { modified: Timestamp::from_second(BEGAN - age).ok(), ..Stored::default() };
             assert_eq!(history.is_hard_to_date(&stored, rules(Overwrite::Never).run_began), is_hard, "{age}");
+        }
+    }
+
+    #[test]
+    fn after_a_denied_look_only_an_object_from_before_the_run_is_replaced() {
+        for (age, expected) in [(2, "Send(IfEtag(\"x\"))"), (0, "AnotherWriter")] {
+            let seen = object("x", age, Likeness::Different);
+            assert_eq!(
+                verdict(rules(Overwrite::IfDifferent), Seen::Unreadable, History::note_contested, seen),
+                expected
+            );
         }
     }
 

@@ -28,7 +28,7 @@ pub use put::put;
 pub use resume::Cache;
 pub use sdk::{Access, SdkStore};
 pub use settings::Settings;
-pub use sources::{Item, Search, Source, Sources, Stream};
+pub use sources::{Item, Search, Source, Sources, Stream, absolute};
 pub use url::Destination;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -314,6 +314,13 @@ impl Goal for Object<'_> {
             }
             // The parts may be gone because the Complete whose reply was lost has used them.
             (Decision::Send(_), _) if out_of_parts && self.history.lost => return Ok(Verdict::Wait),
+            // The denial has lasted, so the rest of the run need not try a condition first.
+            (Decision::Send(Condition::Always), Seen::Unreadable)
+                if self.bucket.options.overwrite != Overwrite::Always =>
+            {
+                self.bucket.note_write_only();
+                return Ok(Verdict::Act(Condition::Always));
+            }
             (Decision::Send(condition), seen) => {
                 if seen.may_be_unchanged()
                     && self.bucket.options.overwrite != Overwrite::Always

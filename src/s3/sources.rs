@@ -133,8 +133,8 @@ impl Search<'_> {
     }
 }
 
-/// The path that an absolute filter is matched against, with each `..` taken out as the AWS CLI does it.
-fn absolute(path: &Path) -> PathBuf {
+/// With each `..` taken out, so that an absolute filter and its source agree however either is spelt.
+pub fn absolute(path: &Path) -> PathBuf {
     let mut plain = PathBuf::new();
     for part in std::path::absolute(path).unwrap_or_else(|_| path.into()).components() {
         if part == Component::ParentDir {

@@ -92,8 +92,15 @@ def test_a_credential_process_that_fails_is_quoted(settle, proxy, clusters):
 
 @pytest.mark.parametrize(
     "fault",
-    [faults.RESET, faults.THROTTLE, faults.reply(200), faults.reply(200, "<html>Sign in</html>"), faults.reply(408)],
-    ids=["reset", "throttled", "empty", "web page", "timeout"],
+    [
+        faults.RESET,
+        faults.THROTTLE,
+        faults.reply(200),
+        faults.reply(200, "<html>Sign in</html>"),
+        faults.reply(408),
+        faults.SILENCE,
+    ],
+    ids=["reset", "throttled", "empty", "web page", "timeout", "silence"],
 )
 def test_a_role_is_assumed_once_and_through_a_passing_fault(settle, proxy, clusters, fault):
     settle.write_aws_file("config", ROLE)

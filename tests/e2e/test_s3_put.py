@@ -269,13 +269,18 @@ def test_a_role_that_may_not_list_does_not_overwrite_a_rival(settle, proxy, buck
     assert (run.wait().report(1).target()["error"]["code"], bucket.get("key")) == ("AnotherWriter", b"theirs")
 
 
-def test_a_role_that_only_writes_replaces_an_object(settle, proxy, bucket):
-    bucket.put("key", b"old")
+@pytest.mark.parametrize("flags", [[], ["--no-read-back"]])
+def test_a_role_that_only_writes_tries_a_condition_on_its_first_object_alone(settle, proxy, bucket, tmp_path, flags):
+    files = numbered_files(3)
+    write_tree(tmp_path / "tree", files)
+    for key in files:
+        bucket.put(key, b"old")
     proxy.inject(faults.DENY, "ListObjectsV2", "HeadObject")
 
-    report = settle.report("s3", "put", "-", bucket.url("key"), stdin=b"new")
+    report = settle.report("s3", "put", "tree", bucket.url(), "--recursive", "--concurrency=1", *flags)
 
-    assert (report.target()["evidence"]["level"], bucket.get("key"), bucket.versions()) == ("receipt", b"new", 2)
+    assert {target["evidence"]["level"] for target in report.targets()} == {"receipt"}
+    assert (bucket.contents(), bucket.versions(), len(proxy.writes())) == (files, 6, 4)
 
 
 def test_an_object_that_cannot_be_compared_is_sent_again_with_a_warning(settle, proxy, bucket):

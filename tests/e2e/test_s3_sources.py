@@ -32,9 +32,10 @@ def test_a_file_that_is_replaced_by_a_rename_has_changed(settle, proxy, bucket, 
     assert run.wait().report(1).target()["error"]["code"] == "SourceChanged"
 
 
-def test_filters_match_letters_and_a_root_without_its_detours(settle, bucket, tmp_path):
+@pytest.mark.parametrize("root", ["site", "work/../site"])
+def test_filters_match_letters_and_the_root_however_it_is_spelt(settle, bucket, tmp_path, root):
     write_tree(tmp_path, {"work/x": b"", "site/café.txt": b"", "site/secret.txt": b"", "site/index.html": b""})
-    filters = ["--exclude=caf?.txt", f"--exclude={tmp_path}/site/secret*"]
+    filters = ["--exclude=caf?.txt", f"--exclude={tmp_path}/{root}/secret*"]
 
     settle.report(*PUT, "work/../site", bucket.url(), "--recursive", *filters)
 

@@ -156,6 +156,9 @@ const ACLS: [&str; 7] = [
 ];
 
 fn path_glob(text: &str) -> Result<Glob, String> {
+    if text.starts_with('/') && !text.ends_with('/') && cfg!(unix) {
+        return Glob::parse(&s3::absolute(text.as_ref()).to_string_lossy());
+    }
     Glob::parse(text.strip_prefix("./").unwrap_or(text))
 }
 
@@ -170,8 +173,11 @@ fn part_size(text: &str) -> Result<u64, String> {
 
 const QUOTES: [char; 2] = ['"', '\''];
 
-fn unquoted(value: &str) -> Option<&str> {
-    QUOTES.into_iter().find_map(|quote| value.strip_prefix(quote)?.strip_suffix(quote))
+fn unquoted(value: &str) -> Option<String> {
+    let inside = |quote: char| {
+        Some(value.strip_prefix(quote)?.strip_suffix(quote)?.replace(&format!("\\{quote}"), &quote.to_string()))
+    };
+    QUOTES.into_iter().find_map(inside)
 }
 
 fn metadata(text: &str) -> Result<BTreeMap<String, String>, String> {
@@ -191,11 +197,9 @@ fn metadata(text: &str) -> Result<BTreeMap<String, String>, String> {
             }
         }
         for (name, value) in pairs.iter_mut().filter(|(_, value)| value.starts_with(QUOTES)) {
-            *value = unquoted(value)
-                .ok_or_else(|| {
-                    format!("the quote that opens the value of {name:?} must end it too; JSON takes any value")
-                })?
-                .into();
+            *value = unquoted(value).ok_or_else(|| {
+                format!("the quote that opens the value of {name:?} must end it too; JSON takes any value")
+            })?;
         }
     }
     let checked = |(name, value): (String, String)| {
