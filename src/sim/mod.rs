@@ -72,9 +72,11 @@ fn the_seeds_that_a_soak_has_broken_stay_mended() {
         ("s3", 1230),
         ("eks", 3446),
         ("eks", 17247),
+        ("eks", 24668),
         ("eks", 76952),
         ("eks", 97295),
         ("launch", 61944),
+        ("launch", 92168),
         ("teardown", 53969),
     ];
     assert!(cases.into_iter().all(|(command, seed)| replay(command, seed)));

@@ -78,7 +78,7 @@ impl Entry {
         self.missing = Streak::default();
         // Once what was to take it along has gone, a stale read shows it alive and nobody's. So that has to last.
         if claim == Claim::Foreign
-            && matches!((&self.phase, &phase), (Phase::Later(_), Phase::Ready))
+            && matches!((&self.phase, &phase), (Phase::Later(_) | Phase::Leaving, Phase::Ready))
             && self.unclaimed.extend() < RESEND_AFTER
         {
             return;

@@ -10,11 +10,9 @@ use crate::sweep::Connect;
 use crate::sweep::ec2::{group, instance, template};
 
 impl Launch<'_> {
-    /// Whether the template names a temporary group that is gone, as when it was made during another's rollback.
-    pub(super) fn has_lost_its_group(&self, stop: &Stop) -> bool {
-        self.spec.temporary_group.is_some()
-            && self.preparation.group.is_none()
-            && stop.problem().code == group::TYPE.not_found[0]
+    /// Whether another run's template may name a temporary group that is gone, as when it was made during a rollback.
+    pub(super) fn may_have_lost_its_group(&self, stop: &Stop) -> bool {
+        self.spec.temporary_group.is_some() && !self.made_template() && stop.problem().code == group::TYPE.not_found[0]
     }
 
     /// Returns whether everything is gone.

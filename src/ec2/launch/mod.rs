@@ -96,7 +96,7 @@ pub async fn launch(run: &Run, cloud: &dyn Connect, fleets: &dyn Fleets, name: &
         (Ok(()), Mode::Apply) if !launch.has_reached() => launch.note_reached().await,
         (Err(stop), _) if launch.may_roll_back => {
             let is_gone = launch.roll_back(cloud).await;
-            if is_gone && launch.has_lost_its_group(stop) {
+            if is_gone && launch.may_have_lost_its_group(stop) {
                 return Box::pin(self::launch(run, cloud, fleets, name, spec)).await;
             }
             return Err(launch.explain_rollback(stop, is_gone));
