@@ -197,7 +197,7 @@ impl Emr for Client {
     }
 }
 
-fn cluster(network: &Network, number: u64, selects: Option<Options>) -> Modelled {
+fn cluster(network: &Network, number: u64, selects: Option<Options>, by_tags: bool) -> Modelled {
     let state = network.pick(&["WAITING", "WAITING", "WAITING", "RUNNING", "TERMINATED"]);
     let look_alike = || {
         let name = network.pick(&["etl-1", "etl-2", "etl", "my-etl-1"]);
@@ -210,7 +210,10 @@ fn cluster(network: &Network, number: u64, selects: Option<Options>) -> Modelled
         .chain(exempt.then_some(("keep", "")))
         .map(|(key, value)| (key.into(), value.into()));
     let matches = |options: Options| {
-        name.starts_with("etl-") && team == "ci" && age > 0 && !exempt && (state != "RUNNING" || !options.only_idle)
+        name.starts_with("etl-")
+            && age > 0
+            && (!by_tags || (team == "ci" && !exempt))
+            && (state != "RUNNING" || !options.only_idle)
     };
     Modelled {
         life: Timeline::of(Cluster {
@@ -240,7 +243,7 @@ async fn terminate(network: &Rc<Network>, model: &Rc<Model>, request: &Request, 
 
 pub async fn simulate(rng: Rng) {
     let network = Network::new(rng).await;
-    let (selects, drain) = (network.chance(0.3), network.chance(0.2));
+    let (selects, by_tags, drain) = (network.chance(0.4), network.chance(0.5), network.chance(0.2));
     let options = Options {
         disable_protection: network.chance(0.5),
         missing_ok: network.chance(0.5),
@@ -249,7 +252,7 @@ pub async fn simulate(rng: Rng) {
     };
     let count = 1 + network.up_to(network.pick(&[2, 8, 30]));
     let clusters: BTreeMap<_, _> = (0..count)
-        .map(|number| (format!("j-{number:02}"), cluster(&network, number, selects.then_some(options))))
+        .map(|number| (format!("j-{number:02}"), cluster(&network, number, selects.then_some(options), by_tags)))
         .collect();
     let mut wanted: BTreeSet<_> =
         clusters.iter().filter(|(_, cluster)| cluster.wanted).map(|(id, _)| id.clone()).collect();
@@ -257,8 +260,8 @@ pub async fn simulate(rng: Rng) {
     let choice = if selects {
         Choice::Matching(Selectors {
             names: vec![Glob::parse("etl-*").unwrap()],
-            tags: vec![("team".into(), "ci".into())],
-            excluded_tags: vec![("keep".into(), None)],
+            tags: Vec::from_iter(by_tags.then(|| ("team".into(), "ci".into()))),
+            excluded_tags: Vec::from_iter(by_tags.then(|| ("keep".into(), None))),
             older_than: Some(seconds(86_400)),
             max_targets: wanted.len() + network.pick(&[0, 30]),
         })
