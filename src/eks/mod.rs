@@ -130,7 +130,8 @@ pub async fn teardown(run: &Run, cloud: &Cloud<'_>, request: &Request) -> Result
         agree_on(run, std::slice::from_ref(&teardown)).await.ok()?;
         teardown.finish().await
     });
-    let (gone, gone_late) = tokio::join!(biased; join_all(planned.iter().map(Teardown::finish)), late.buffer_unordered(usize::MAX).collect::<Vec<_>>());
+    let late = late.buffer_unordered(usize::MAX).collect::<Vec<_>>();
+    let (gone, gone_late) = tokio::join!(biased; join_all(planned.iter().map(Teardown::finish)), late);
     let gone: Vec<_> = gone.into_iter().chain(gone_late).flatten().collect();
     run.board.terraform.replace(request.terraform.as_ref().map(|state| state.advice(&gone)));
     Ok(())

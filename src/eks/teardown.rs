@@ -124,7 +124,8 @@ impl<'a> Teardown<'a> {
         }
         for vpc in self.search.other_marked_vpcs().await? {
             let message = format!(
-                "Resources in {vpc} carry the mark of {} too, and are left. If their cluster is gone, pass --orphans --vpc-id {vpc}.",
+                "Resources in {vpc} carry the mark of {} too, and are left. If their cluster is gone, \
+                 pass --orphans --vpc-id {vpc}.",
                 self.cluster.name
             );
             self.run.board.warn("MarkedElsewhere", message);
