@@ -9,7 +9,7 @@ use futures::future::try_join_all;
 use super::kinds::{self, Kind, cluster};
 use super::ownership::{judge, note_sheltering};
 use super::scope::{Scope, Standing};
-use super::{Options, anchor, marks};
+use super::{Options, anchor};
 use crate::engine::{Class, Fault, Mode, Run, Stop};
 use crate::report::Problem;
 use crate::sweep::ec2::{CREATE_TAGS, group, instance, interface};
@@ -79,8 +79,8 @@ impl<'a> Search<'a> {
 
     /// The VPCs that this run does not sweep, though something there carries the cluster's mark.
     pub async fn other_marked_vpcs(&self) -> Result<BTreeSet<String>, Stop> {
-        let (marked, mut vpcs) =
-            (Query::Tagged { keys: marks::keys(self.scope().name), vpcs: Vec::new() }, BTreeSet::new());
+        let mut vpcs = BTreeSet::new();
+        let Some(marked) = self.scope().marked_anywhere() else { return Ok(vpcs) };
         for of in [&group::TYPE, &instance::TYPE].into_iter().filter(|of| !self.scope().unsearched.contains(of.name)) {
             let mut found = self.finder.search(of, &marked, &[]).await?;
             found.retain(|resource| self.scope().is_marked(resource) && !self.scope().may_hold(resource));

@@ -199,7 +199,8 @@ impl<'a> Teardown<'a> {
     }
 
     fn close(&self, outcome: &Result<(), Stop>) {
-        let (row, blocked, obstacle) = (self.cluster_row(), self.blocked(), self.obstacle());
+        let (row, blocked) = (self.cluster_row(), self.blocked());
+        let obstacle = self.obstacle(&blocked);
         self.search.ledger.for_each_open(|target, _, _| match outcome {
             Err(stop) => self.run.give_up(target, stop),
             Ok(()) if self.run.mode == Mode::DryRun => target.plan(),
@@ -233,12 +234,12 @@ impl<'a> Teardown<'a> {
     }
 
     /// The failure for which the control plane stays.
-    fn obstacle(&self) -> Option<Ref> {
+    fn obstacle(&self, blocked: &BTreeMap<&'static str, Ref>) -> Option<Ref> {
         let failure = [cluster::NAME]
             .iter()
             .chain(cluster::KIND.needs_gone)
             .find_map(|kind| self.search.ledger.first_failure(kind));
-        failure.or_else(|| self.blocked().remove(cluster::NAME).filter(|_| self.search.ledger.has_open(cluster::NAME)))
+        failure.or_else(|| blocked.get(cluster::NAME).cloned().filter(|_| self.search.ledger.has_open(cluster::NAME)))
     }
 
     /// Returns whether the steps after it may go on.
@@ -281,7 +282,8 @@ impl Goal for &Teardown<'_> {
         if self.run.mode == Mode::Apply && !ledger.has_changed_any() {
             self.check_refusals(self.search.scope().options);
         }
-        let (blocked, cluster_stays) = (self.blocked(), self.obstacle().is_some());
+        let blocked = self.blocked();
+        let cluster_stays = self.obstacle(&blocked).is_some();
         // What EKS was to take along would wait for ever.
         let can_go = |kind| if cluster_stays { ledger.has_due(kind) } else { ledger.has_open(kind) };
         let open = || kinds::ALL.iter().filter(|kind| can_go(kind.of.name) && !blocked.contains_key(kind.of.name));

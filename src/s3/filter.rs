@@ -71,7 +71,7 @@ mod tests {
 
         #[test]
         fn a_shut_folder_holds_nothing_that_is_taken(
-            rules in prop::collection::vec((r"([ab/?]\*?|\*[ab]){1,2}[ab]?|\*", any::<bool>()), 0..4),
+            rules in prop::collection::vec((r"([ab/?]\*?|\*[ab]){1,2}[ab]?|[ab]|\*", any::<bool>()), 0..4),
             folder in "[ab](/[ab])?",
             name in "[ab](/[ab])?",
         ) {

@@ -99,6 +99,7 @@ def test_a_stream_that_is_cut_short_is_not_committed_and_leaves_no_parts(settle,
     abort.release()
     report = run.wait().report(130)
 
+    assert (report["status"], report["error"]["code"]) == ("unconfirmed", "Interrupted")
     assert report.target()["changed"] is False
     assert bucket.get("dump") == b"yesterday"
 

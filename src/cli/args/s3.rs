@@ -188,12 +188,11 @@ fn metadata(text: &str) -> Result<BTreeMap<String, String>, String> {
         pairs.extend(object);
     } else {
         for piece in text.split(',') {
-            match (values::key_value(piece), pairs.last_mut()) {
-                (_, Some((_, value))) if value.starts_with(QUOTES) && unquoted(value).is_none() => {
-                    value.extend([",", piece])
-                }
-                (Err(_), Some((_, value))) => value.extend([",", piece]),
-                (pair, _) => pairs.push(pair?),
+            let pair = values::key_value(piece);
+            let is_inside_quotes = |value: &str| value.starts_with(QUOTES) && unquoted(value).is_none();
+            match pairs.last_mut() {
+                Some((_, value)) if pair.is_err() || is_inside_quotes(value) => value.extend([",", piece]),
+                _ => pairs.push(pair?),
             }
         }
         for (name, value) in pairs.iter_mut().filter(|(_, value)| value.starts_with(QUOTES)) {
