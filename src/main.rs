@@ -2,6 +2,8 @@
 
 mod aws;
 mod cli;
+#[cfg(test)]
+mod contract;
 mod ec2;
 mod eks;
 mod emr;

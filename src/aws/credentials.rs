@@ -37,6 +37,11 @@ impl Reloading {
         }))
     }
 
+    #[cfg(test)]
+    pub fn preload(&self, credentials: Credentials) {
+        *self.0.cached.try_lock().unwrap() = Some((credentials, Instant::now()));
+    }
+
     /// AWS has called the credentials expired.
     pub fn reject(&self) {
         self.0.rejected.store(true, Ordering::Relaxed);

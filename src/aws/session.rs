@@ -183,6 +183,26 @@ impl Session {
     }
 }
 
+#[cfg(test)]
+impl Session {
+    /// Reads no variable or file, and signs with made-up keys.
+    pub fn offline(region: &str, http_client: aws_types::sdk_config::SharedHttpClient) -> Self {
+        let (clock, behavior) = (WallClock::starting_at(jiff::Timestamp::now()), BehaviorVersion::v2026_12_14());
+        let providers = Providers { http_client: http_client.clone(), behavior, region: None, clock: clock.clone() };
+        let profiles = Arc::<ProfileSet>::default();
+        let credentials = Reloading::new(SignIn { providers, profile: None, profiles: profiles.clone() });
+        credentials.preload(Credentials::new("AKIAFAKE", "fake", None, None, "test"));
+        let config = SdkConfig::builder()
+            .behavior_version(behavior)
+            .region(Region::new(region.to_owned()))
+            .http_client(http_client)
+            .credentials_provider(aws_types::sdk_config::SharedCredentialsProvider::new(credentials.clone()))
+            .retry_config(RetryConfig::disabled())
+            .build();
+        Self { region: region.into(), config, credentials, profiles, clock }
+    }
+}
+
 /// One service's client.
 pub struct Sdk<C> {
     pub client: C,

@@ -1,0 +1,105 @@
+//! Makes every call of the Query client, in each of its forms.
+
+use crate::aws::{Session, Tags};
+use crate::ec2::api::{FleetRequest, Fleets, NewTemplate};
+use crate::ec2::{Allow, Market, SdkFleets, Spec};
+use crate::eks::kinds;
+use crate::sweep::{Connect, Query, Resource, Rule, Type};
+
+/// Text that a form must escape.
+const AWKWARD: &str = " a&b=c+d%e/é*~ ";
+
+fn two(prefix: &str) -> Vec<String> {
+    vec![format!("{prefix}-1"), format!("{prefix}-2")]
+}
+
+/// The types that are not on the SDK.
+pub fn types() -> impl Iterator<Item = &'static Type> {
+    kinds::ALL.iter().map(|kind| kind.of).filter(|of| !of.name.starts_with("eks:"))
+}
+
+/// The searches that settle makes for a type.
+pub fn queries(of: &Type) -> Vec<Query> {
+    let anywhere = || Query::Tagged { keys: two("key"), vpcs: Vec::new() };
+    let within = || Query::Tagged { keys: two("key"), vpcs: two("vpc") };
+    let (ids, launch) = (|| Query::Ids(two("id")), || Query::TagIs("settle:launch", "job".into()));
+    let in_vpcs = || Query::InVpcs(two("vpc"));
+    match of.name {
+        "ec2:instance" => vec![anywhere(), within(), ids(), launch()],
+        "ec2:security-group" => vec![anywhere(), within(), ids(), launch(), in_vpcs()],
+        "ec2:security-group-rule" => vec![in_vpcs()],
+        "ec2:network-interface" => vec![in_vpcs(), ids(), Query::UsingGroups(two("sg"))],
+        "ec2:launch-template" => vec![anywhere(), launch(), Query::Named("settle-launch-job".into())],
+        "ec2:volume" => vec![anywhere(), ids()],
+        "logs:log-group" => vec![Query::Named("/aws/eks/shop/cluster".into())],
+        _ => vec![Query::All],
+    }
+}
+
+pub fn sample(number: usize) -> Resource {
+    let (egress, ports) = (number == 2, (number == 1).then_some((80, 443)));
+    let protocol = if egress { "-1" } else { "tcp" }.into();
+    Resource {
+        id: format!("arn:aws:service:eu-west-1:123456789012:thing/{number}"),
+        rules: vec![Rule { holder: "sg-1".into(), egress, protocol, ports, names: "sg-2".into() }],
+        facts: [("subnets", "subnet-1,subnet-2".into())].into(),
+        ..Resource::default()
+    }
+}
+
+async fn call_type(session: &Session, of: &'static Type) {
+    let (calls, samples) = (session.calls(of), [sample(1), sample(2)]);
+    for query in queries(of) {
+        drop(calls.list(&query, None).await);
+    }
+    drop(calls.list(&queries(of)[0], Some("PAGE-TOKEN".into())).await);
+    drop(calls.details(samples[..of.details.as_ref().map_or(1, |details| details.per_call.min(2))].into()).await);
+    drop(calls.is_protected(&samples[0]).await);
+    drop(calls.unprotect(&samples[0]).await);
+    drop(calls.take_out(&samples[0], "role").await);
+    drop(calls.tag(&two("id"), "settle:key", AWKWARD).await);
+    for batch in samples.chunks(of.per_delete) {
+        drop(calls.delete(batch).await);
+    }
+}
+
+async fn call_fleets(fleets: &dyn Fleets) {
+    let tags: Tags = [("Name".into(), AWKWARD.into()), ("empty".into(), String::new())].into();
+    let rules = [("10.0.0.0/8", 22), ("::/0", 80)].map(|(cidr, from)| Allow { from, to: 80, cidr: cidr.into() });
+    drop(fleets.subnets(&two("subnet").into_iter().collect()).await);
+    drop(fleets.root_device("ami-1").await);
+    drop(fleets.create_group("settle-launch-job", "vpc-1", &tags).await);
+    drop(fleets.authorize("sg-1", &rules.into()).await);
+    let instance_types = ["m5.large".into(), "c5.large".into()].into();
+    let plain = Spec { image: "ami-1".into(), instance_types, metadata_hop_limit: 2, ..Spec::default() };
+    let full = Spec {
+        instance_profile: Some("builder".into()),
+        key_name: Some("key".into()),
+        user_data: Some("ZWNobys/Pw==".into()),
+        security_groups: two("sg").into_iter().collect(),
+        tags: tags.clone(),
+        max_price: Some("0.05".into()),
+        disk_gib: Some(50),
+        ..plain.clone()
+    };
+    let by_arn = Some("arn:aws:iam::123456789012:instance-profile/builder".into());
+    let public = Spec { instance_profile: by_arn, public_ip: Some(true), ..full.clone() };
+    let private = Spec { public_ip: Some(false), user_data: Some(String::new()), ..plain.clone() };
+    for spec in [&plain, &full, &public, &private] {
+        let (temporary_group, root_device) = spec.disk_gib.map(|_| ("sg-3", "/dev/xvda")).unzip();
+        let new = NewTemplate { name: "settle-launch-job", spec, tags: &tags, temporary_group, root_device };
+        drop(fleets.create_template(&new).await);
+    }
+    for (spec, market) in [(&plain, Market::Spot), (&full, Market::Spot), (&full, Market::OnDemand)] {
+        let (subnets, token) = (&two("subnet"), "settle-lt-1-0");
+        let request = FleetRequest { launch: "job", spec, template: "lt-1", subnets, token, market, count: 3 };
+        drop(fleets.create_fleet(&request).await);
+    }
+}
+
+pub async fn call_everything(session: &Session) {
+    for of in types() {
+        call_type(session, of).await;
+    }
+    call_fleets(&SdkFleets::new(session)).await;
+}
