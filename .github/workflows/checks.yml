@@ -15,21 +15,18 @@ concurrency:
 
 env:
   RUSTUP_TOOLCHAIN: "1.95"
-  # More compilers at once would run the SDK's build out of memory.
-  CARGO_BUILD_JOBS: 2
 
 jobs:
   linux:
     name: Lints and every test
     runs-on: ubuntu-24.04
-    timeout-minutes: 90
+    timeout-minutes: 45
     env:
       CARGO_TARGET_DIR: ${{ github.workspace }}/target
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - uses: ./.github/actions/add-swap
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
       - uses: Swatinem/rust-cache@v2
         with:
@@ -47,10 +44,9 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # The Intel Mac has 14 GB of memory, the Arm one 7.
-        runner: [macos-15-intel, windows-2025]
+        runner: [macos-15, windows-2025]
     runs-on: ${{ matrix.runner }}
-    timeout-minutes: 90
+    timeout-minutes: 20
     steps:
       - uses: actions/checkout@v5
         with:
@@ -59,8 +55,26 @@ jobs:
       - uses: Swatinem/rust-cache@v2
       - run: cargo check --locked --bin settle
 
+  dependencies:
+    name: Advisories, licences, bans and sources
+    runs-on: ubuntu-24.04
+    timeout-minutes: 10
+    defaults:
+      run:
+        shell: bash -leo pipefail {0}
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          environment-name: deny
+          create-args: --override-channels --channel conda-forge cargo-deny
+      - run: cargo deny --locked check
+
   workflows:
-    name: Workflows and shell examples
+    name: Workflows and shell scripts
     runs-on: ubuntu-24.04
     timeout-minutes: 10
     defaults:
@@ -75,4 +89,4 @@ jobs:
           environment-name: lint
           create-args: --override-channels --channel conda-forge actionlint shellcheck
       - run: actionlint
-      - run: shellcheck examples/*.sh
+      - run: shellcheck examples/*.sh scripts/with-tools .ci/run

@@ -34,12 +34,11 @@ jobs:
         include:
           - { target: x86_64-unknown-linux-gnu, runner: ubuntu-24.04 }
           - { target: aarch64-unknown-linux-gnu, runner: ubuntu-24.04-arm }
-          # The SDK's build needs about 9 GB of memory: the Intel Mac has 14, the Arm one 7.
           - { target: x86_64-apple-darwin, runner: macos-15-intel }
-          - { target: aarch64-apple-darwin, runner: macos-15-intel }
+          - { target: aarch64-apple-darwin, runner: macos-15 }
           - { target: x86_64-pc-windows-msvc, runner: windows-2025 }
     runs-on: ${{ matrix.runner }}
-    timeout-minutes: 150
+    timeout-minutes: 45
     env:
       TARGET: ${{ matrix.target }}
       AWS_LC_SYS_PREBUILT_NASM: 1
@@ -47,8 +46,6 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - if: runner.os == 'Linux'
-        uses: ./.github/actions/add-swap
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
@@ -57,7 +54,7 @@ jobs:
           target: ${{ matrix.target }}
           rust-toolchain: "1.95"
           manylinux: "2_28"
-          args: --release --locked --jobs 2 --out wheels
+          args: --release --locked --out wheels
       - name: Pack the wheel's binary with the completions and man pages
         run: |
           name="settle-$GITHUB_REF_NAME-$TARGET"
