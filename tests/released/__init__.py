@@ -1,0 +1,1 @@
+"""What the release printed and stored. record.py wrote the JSON files, and e2e/test_released.py reads them."""
