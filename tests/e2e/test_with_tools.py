@@ -8,7 +8,7 @@ import pytest
 
 from support.sealed import ROOT
 
-RUST = tomllib.loads((ROOT / "Cargo.toml").read_text())["package"]["rust-version"]
+RUST = tomllib.loads((ROOT / "Cargo.toml").read_text())["workspace"]["package"]["rust-version"]
 TOOLS = ("make", "cc", "python3", "rustc", "cargo")
 INSTALL_RUST = f"rustup toolchain install {RUST} --no-self-update --profile minimal --component clippy,rustfmt"
 APT_INSTALL = "apt-get install --yes --no-install-recommends ca-certificates"
