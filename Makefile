@@ -10,10 +10,13 @@ VENV := $(CURDIR)/.tools/venv
 SERVERS := $(CURDIR)/.tools/servers
 SERVER_PACKAGES := minio-server=2025.01.20.14.49.07 etcd=3.4.16 kubernetes-server=1.34.3 terraform=1.15.5 \
 	terraform-provider-aws=6.46.0 terraform-provider-kubernetes=3.1.0 zsh=5.9 fish=4.6.0
-TYPED_PYTHON := $(wildcard python scripts benches examples)
+TYPED_PYTHON := $(wildcard python scripts benches examples tests/released)
+
+# Tests and programs are always built together, so that they share one set of features and one build of each crate.
+EVERYTHING := --locked --workspace --all-targets
 
 export SETTLE_BIN ?= $(TARGET_DIR)/debug/settle
-export SETTLE_PROXY_BIN ?= $(TARGET_DIR)/debug/examples/fault-proxy
+export SETTLE_PROXY_BIN ?= $(TARGET_DIR)/debug/fault-proxy
 
 .PHONY: help build venv servers demo test test-real lint soak replay planted-bugs generate screenshot
 
@@ -21,13 +24,13 @@ help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build settle and the fault proxy, unoptimised
-	cargo build --locked --bins --examples
+	cargo build $(EVERYTHING)
 
 demo: build venv ## Run each command against an emulator, through a broken network
 	@PYTHONPATH=tests "$(VENV)/bin/python" scripts/demo.py
 
 test: build venv ## Run the unit, simulation, end-to-end and Python tests
-	cargo test --locked
+	cargo test $(EVERYTHING)
 	"$(VENV)/bin/pytest" -n $(WORKERS) --dist worksteal tests/support tests/e2e tests/python tests/aws
 
 # The wheel is tested alone, because maturin moves the binary away while it packs it.
@@ -36,8 +39,8 @@ test-real: build venv servers ## Test against MinIO, Kubernetes, Terraform and r
 	"$(VENV)/bin/pytest" tests/real/test_wheel.py
 
 lint: venv ## Check format, lints and types
-	cargo fmt --check
-	cargo clippy --locked --all-targets -- -D warnings
+	cargo fmt --all --check
+	cargo clippy $(EVERYTHING) -- -D warnings
 	"$(VENV)/bin/ruff" check
 	"$(VENV)/bin/ruff" format --check
 	"$(VENV)/bin/mypy" $(TYPED_PYTHON)
@@ -46,13 +49,14 @@ soak: ## Simulate SEEDS runs of each command under faults, optimised
 	SETTLE_SEEDS=$(SEEDS) cargo test --release --locked --bin settle sim::soak -- --ignored --nocapture
 
 replay: ## Print every call of one simulated run, such as CASE=eks:17
-	SETTLE_CASE=$(CASE) cargo test --locked --bin settle sim::soak -- --ignored --nocapture
+	SETTLE_CASE=$(CASE) cargo test $(EVERYTHING) sim::soak -- --ignored --nocapture
 
 planted-bugs: ## Check that the simulation catches each of a list of real bugs
 	$(PYTHON) scripts/plant_bugs.py
 
-generate: ## Rewrite the generated files
-	SETTLE_REGENERATE=1 cargo test --locked --bin settle generated
+generate: build venv ## Rewrite the generated files and the snapshots
+	SETTLE_REGENERATE=1 cargo test $(EVERYTHING) generated
+	SETTLE_REGENERATE=1 "$(VENV)/bin/pytest" -n $(WORKERS) tests/e2e/test_snapshots.py
 
 screenshot: build venv ## Redraw docs/terminal.svg from a real run
 	PYTHONPATH=tests "$(VENV)/bin/python" scripts/screenshot.py

@@ -6,11 +6,11 @@ PEER_PACKAGES := s5cmd rclone awscli terraform terraform-provider-aws minio-serv
 # The Makefile's own values name the unoptimised build.
 ifeq ($(origin SETTLE_BIN) $(origin SETTLE_PROXY_BIN),file file)
 MEASURED_BUILD := build-release
-MEASURED := SETTLE_BIN="$(TARGET_DIR)/release/settle" SETTLE_PROXY_BIN="$(TARGET_DIR)/release/examples/fault-proxy"
+MEASURED := SETTLE_BIN="$(TARGET_DIR)/release/settle" SETTLE_PROXY_BIN="$(TARGET_DIR)/release/fault-proxy"
 endif
 RUN_BENCH := $(MEASURED) PYTHONPATH=tests:python "$(VENV)/bin/python"
 
-.PHONY: bench bench-upload bench-faults bench-python bench-teardown build-release peers
+.PHONY: bench bench-upload bench-faults bench-python bench-teardown bench-build build-release peers
 
 # One after the other, also under -j: each needs the machine to itself.
 bench: ## Run every benchmark on a release build, beside other tools (needs micromamba)
@@ -28,11 +28,14 @@ bench-faults: $(MEASURED_BUILD) venv peers
 bench-python: $(MEASURED_BUILD) venv peers
 	$(RUN_BENCH) benches/python_call.py $(ARGS)
 
+bench-build:
+	PYTHONPATH=tests $(PYTHON) benches/build.py $(ARGS)
+
 bench-teardown:
 	cargo test --release --locked --bin settle sim::bench -- --ignored --nocapture --test-threads 1
 
 build-release:
-	cargo build --release --locked --bin settle --example fault-proxy
+	cargo build --release --locked --workspace
 
 peers: .tools/peers/installed
 

@@ -144,7 +144,7 @@ def catching_case(bug: Bug, copy: Path) -> str | None:
     if source.count(bug.sound) != 1:
         sys.exit(f"src/{bug.file} no longer holds exactly one {bug.sound!r}")
     path.write_text(source.replace(bug.sound, bug.broken))
-    command = ["cargo", "test", "--locked", "--bin", "settle", f"sim::{bug.test}_keeps"]
+    command = ["cargo", "test", "--locked", "--workspace", "--all-targets", f"sim::{bug.test}_keeps"]
     run = subprocess.run(command, cwd=copy, capture_output=True, text=True, check=False)
     path.write_text(source)
     if "running 1 test" not in run.stdout:
@@ -158,7 +158,7 @@ def main(wanted: list[str]) -> int:
     missed = 0
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder)
-        for name in ("src", "tests/proxy"):
+        for name in ("src", "tools"):
             shutil.copytree(ROOT / name, copy / name, copy_function=shutil.copyfile)
         for name in ("Cargo.toml", "Cargo.lock"):
             shutil.copyfile(ROOT / name, copy / name)

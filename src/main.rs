@@ -8,8 +8,11 @@ mod ec2;
 mod eks;
 mod emr;
 mod engine;
+#[cfg(test)]
+mod generated;
 mod glob;
 mod report;
+mod resources;
 mod s3;
 #[cfg(test)]
 mod seeded;

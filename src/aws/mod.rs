@@ -3,8 +3,9 @@
 mod arn;
 mod classify;
 mod credentials;
-mod http;
+pub mod http;
 pub mod identity;
+pub mod query;
 mod reply_check;
 mod session;
 mod sign_in;

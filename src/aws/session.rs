@@ -2,8 +2,7 @@
 
 use std::error::Error;
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::sync::Arc;
 
 use aws_config::meta::region::ProvideRegion;
 use aws_config::profile::ProfileSet;
@@ -14,6 +13,7 @@ use aws_config::{BehaviorVersion, Region, SdkConfig};
 use aws_credential_types::Credentials;
 use aws_credential_types::provider::ProvideCredentials;
 use aws_runtime::env_config::file::EnvConfigFiles;
+use aws_smithy_runtime_api::client::http::SharedHttpClient;
 use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
 use aws_smithy_runtime_api::client::result::SdkError;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
@@ -22,12 +22,11 @@ use aws_types::service_config::ServiceConfigKey;
 
 use super::classify::{fault_from, unavailable_credentials};
 use super::credentials::Reloading;
+use super::http::{Http, Trust};
 use super::reply_check::ReplyCheck;
 use super::sign_in::{Profile, Providers, SignIn};
-use super::{Arn, http, root_cause};
+use super::{Arn, root_cause};
 use crate::engine::{Class, Fault, Reply, WallClock};
-
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Debug, Default)]
 pub struct SessionOptions {
@@ -43,6 +42,7 @@ pub struct SessionOptions {
 pub struct Session {
     pub region: String,
     config: SdkConfig,
+    http_client: SharedHttpClient,
     credentials: Reloading,
     profiles: Arc<ProfileSet>,
     clock: WallClock,
@@ -55,8 +55,8 @@ impl Session {
         let profile = options.profile.map(Profile::Flag).or_else(|| inherited().map(Profile::Variable));
         let profiles = Arc::new(load_profiles(profile.as_ref().map(|profile| profile.name().into())).await?);
         let setting = |variable, key| variable_value(variable).or_else(|| profiles.get(key).map(String::from));
-        let trusted = Arc::new(OnceLock::new());
-        let http_client = http::client(trusted.clone());
+        let trust = Trust::default();
+        let http_client = SharedHttpClient::new(Http::new(trust.clone()));
         // Its defaults change from one version to the next.
         let behavior = BehaviorVersion::v2026_12_14();
         let mut providers =
@@ -79,12 +79,12 @@ impl Session {
         let credentials = Reloading::new(SignIn { providers, profile: profile.clone(), profiles: profiles.clone() });
         let mut loader = aws_config::defaults(behavior)
             .region(Region::new(region.clone()))
-            .http_client(http_client)
+            .http_client(http_client.clone())
             .credentials_provider(credentials.clone())
             .identity_cache(aws_config::identity::IdentityCache::no_cache())
             // The engine retries and watches for silence, against the run's one deadline.
             .retry_config(RetryConfig::disabled())
-            .timeout_config(TimeoutConfig::builder().connect_timeout(CONNECT_TIMEOUT).disable_read_timeout().build())
+            .timeout_config(TimeoutConfig::disabled())
             .stalled_stream_protection(StalledStreamProtectionConfig::disabled());
         if let Some(profile) = profile {
             loader = loader.profile_name(profile.name());
@@ -110,10 +110,9 @@ impl Session {
             && profiles.is_empty();
         let inherited = setting("AWS_CA_BUNDLE", "ca_bundle").filter(|_| !plain).map(PathBuf::from);
         if let Some(path) = options.ca_bundle.or(inherited) {
-            let context = http::trust(&path)?;
-            trusted.get_or_init(|| context);
+            trust.only_bundle(&path)?;
         }
-        Ok(Self { region, config, credentials, profiles, clock })
+        Ok(Self { region, config, http_client, credentials, profiles, clock })
     }
 
     pub fn in_region(&self, region: &str) -> Self {
@@ -123,6 +122,10 @@ impl Session {
 
     pub fn config(&self) -> &SdkConfig {
         &self.config
+    }
+
+    pub(super) fn http_client(&self) -> SharedHttpClient {
+        self.http_client.clone()
     }
 
     /// To be added to every client.
@@ -186,7 +189,7 @@ impl Session {
 #[cfg(test)]
 impl Session {
     /// Reads no variable or file, and signs with made-up keys.
-    pub fn offline(region: &str, http_client: aws_types::sdk_config::SharedHttpClient) -> Self {
+    pub fn offline(region: &str, http_client: SharedHttpClient) -> Self {
         let (clock, behavior) = (WallClock::starting_at(jiff::Timestamp::now()), BehaviorVersion::v2026_12_14());
         let providers = Providers { http_client: http_client.clone(), behavior, region: None, clock: clock.clone() };
         let profiles = Arc::<ProfileSet>::default();
@@ -195,11 +198,11 @@ impl Session {
         let config = SdkConfig::builder()
             .behavior_version(behavior)
             .region(Region::new(region.to_owned()))
-            .http_client(http_client)
+            .http_client(http_client.clone())
             .credentials_provider(aws_types::sdk_config::SharedCredentialsProvider::new(credentials.clone()))
             .retry_config(RetryConfig::disabled())
             .build();
-        Self { region: region.into(), config, credentials, profiles, clock }
+        Self { region: region.into(), config, http_client, credentials, profiles, clock }
     }
 }
 
@@ -227,7 +230,7 @@ pub(super) fn variable_value(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-fn check_endpoint(url: &str) -> Result<(), String> {
+pub(super) fn check_endpoint(url: &str) -> Result<(), String> {
     match url::Url::parse(url) {
         Ok(parsed) if matches!(parsed.scheme(), "http" | "https") && url.parse::<::http::Uri>().is_ok() => Ok(()),
         _ => Err(format!("the endpoint {url:?} is not an http:// or https:// URL")),

@@ -94,18 +94,7 @@ mod tests {
 
     #[test]
     fn the_generated_files_are_current() {
-        // Cargo runs tests in the package's folder. The one it was built in may be another checkout's.
-        for (path, content) in files() {
-            if std::env::var_os("SETTLE_REGENERATE").is_some() {
-                fs::create_dir_all(path.parent().unwrap()).unwrap();
-                fs::write(&path, &content).unwrap();
-            }
-            assert!(
-                fs::read(&path).is_ok_and(|stored| stored == content),
-                "{} is stale; run make generate",
-                path.display()
-            );
-        }
+        files().into_iter().for_each(|(path, content)| crate::generated::assert_current(path, content));
     }
 
     #[test]

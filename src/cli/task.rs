@@ -98,7 +98,7 @@ impl Task {
             }
             Self::Launch(name, spec) => {
                 identity::check_if_asked(run, session, expect_account).await?;
-                ec2::launch(run, session, &ec2::SdkFleets::new(session), &name, &spec).await
+                ec2::launch(run, session, &ec2::Ec2Fleets::new(session), &name, &spec).await
             }
             Self::TearDownLaunch(Some(name)) => {
                 identity::check_if_asked(run, session, expect_account).await?;

@@ -2,9 +2,9 @@
 
 use crate::aws::{Session, Tags};
 use crate::ec2::api::{FleetRequest, Fleets, NewTemplate};
-use crate::ec2::{Allow, Market, SdkFleets, Spec};
+use crate::ec2::{Allow, Ec2Fleets, Market, Spec};
 use crate::eks::kinds;
-use crate::sweep::{Connect, Query, Resource, Rule, Type};
+use crate::resources::{Connect, Query, Resource, Rule, Type};
 
 /// Text that a form must escape.
 const AWKWARD: &str = " a&b=c+d%e/é*~ ";
@@ -101,5 +101,5 @@ pub async fn call_everything(session: &Session) {
     for of in types() {
         call_type(session, of).await;
     }
-    call_fleets(&SdkFleets::new(session)).await;
+    call_fleets(&Ec2Fleets::new(session)).await;
 }

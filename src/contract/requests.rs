@@ -4,7 +4,8 @@ use super::calls::call_everything;
 use super::stub::{Sent, Stub};
 
 /// Recorded at 8fd423c, which called these services through the SDK. `CreateFleet` replays a client token only for the
-/// same parameters, so its entries are a stored format.
+/// same parameters, so its entries are a stored format. Left out is the random token that the SDK adds to
+/// `CreateLaunchTemplate`, which serves only its own retries.
 const RECORDED: &str = "tests/contract/sdk_requests.jsonl";
 
 #[tokio::test]
@@ -12,11 +13,7 @@ async fn every_request_that_the_sdk_sent_is_sent_alike() {
     let stub = Stub::default();
     stub.reply_with(500, "");
     call_everything(&stub.session()).await;
-    let mut sent = stub.take_sent();
-    // The SDK makes up a token for each attempt, which serves only its own retries.
-    for request in sent.iter_mut().filter(|request| request.body["Action"] == "CreateLaunchTemplate") {
-        request.body.as_object_mut().unwrap().shift_remove("ClientToken");
-    }
+    let sent = stub.take_sent();
     for line in std::fs::read_to_string(RECORDED).unwrap().lines() {
         let recorded: Sent = serde_json::from_str(line).unwrap();
         let alike: Vec<_> = sent.iter().filter(|ours| ours.body["Action"] == recorded.body["Action"]).collect();

@@ -7,11 +7,10 @@ use async_trait::async_trait;
 use super::{Allow, Market, Spec};
 use crate::aws::{Tags, apis};
 use crate::engine::{Api, Fault, Reply};
-use crate::sweep::Resource;
-use crate::sweep::ec2::{CREATE_TAGS, group, instance, interface, template};
+use crate::resources::ec2::{CREATE_TAGS, DESCRIBE_SUBNETS};
+use crate::resources::{Resource, instance, launch_template, network_interface, security_group};
 
 apis! { CREATING:
-    DESCRIBE_SUBNETS = Api::read("ec2", "DescribeSubnets");
     DESCRIBE_IMAGES = Api::read("ec2", "DescribeImages");
     CREATE_GROUP = Api::write("ec2", "CreateSecurityGroup").also_needing(&["ec2:CreateTags"]);
     AUTHORIZE = Api::write("ec2", "AuthorizeSecurityGroupIngress");
@@ -20,14 +19,16 @@ apis! { CREATING:
 }
 
 pub fn teardown_calls() -> Vec<&'static Api> {
-    let removed = [&instance::TYPE, &template::TYPE, &group::TYPE].into_iter().flat_map(|of| [of.list, of.delete]);
+    let removed = [&instance::TYPE, &launch_template::TYPE, &security_group::TYPE]
+        .into_iter()
+        .flat_map(|of| [of.list, of.delete]);
     let protection = instance::TYPE.protection.as_ref().and_then(|protection| protection.read);
-    removed.chain([interface::TYPE.list]).chain(protection).collect()
+    removed.chain([network_interface::TYPE.list]).chain(protection).collect()
 }
 
 /// A launch that cannot be filled is torn down again.
 pub fn launch_calls() -> Vec<&'static Api> {
-    CREATING.iter().copied().chain([&CREATE_TAGS]).chain(teardown_calls()).collect()
+    CREATING.iter().copied().chain([&CREATE_TAGS, &DESCRIBE_SUBNETS]).chain(teardown_calls()).collect()
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -5,7 +5,7 @@ use sha2::{Digest, Sha256};
 
 use super::Spec;
 use crate::aws::Tags;
-use crate::sweep::Resource;
+use crate::resources::Resource;
 
 pub const LAUNCH: &str = "settle:launch";
 pub const OPTIONS: &str = "settle:options";

@@ -3,14 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use super::api::{
-    AUTHORIZE, CREATE_GROUP, CREATE_TEMPLATE, DESCRIBE_IMAGES, DESCRIBE_SUBNETS, Fleets, NewTemplate, Subnet,
-};
+use super::api::{AUTHORIZE, CREATE_GROUP, CREATE_TEMPLATE, DESCRIBE_IMAGES, Fleets, NewTemplate, Subnet};
 use super::{Spec, marks};
 use crate::engine::{Next, Run, Stop, Streak};
 use crate::report::Problem;
-use crate::sweep::ec2::CREATE_TAGS;
-use crate::sweep::{Calls, Resource};
+use crate::resources::ec2::{CREATE_TAGS, DESCRIBE_SUBNETS};
+use crate::resources::{Calls, Resource};
 
 /// A name that is taken by something no search shows is waited on at least this long.
 const SEARCH_LAG: Duration = Duration::from_secs(60);
@@ -147,7 +145,7 @@ impl<'a> Preparation<'a> {
         if spec.temporary_group.is_some() && self.group.is_none() {
             let created = run.write(&CREATE_GROUP, &[], || fleets.create_group(name, &vpc, tags)).await;
             let id = created.inspect_err(|stop| self.group_reply_lost |= stop.may_have_applied())?;
-            let resource = Resource { tags: tags.clone(), vpc: Some(vpc), ..Resource::named(Some(&id))? };
+            let resource = Resource { tags: tags.clone(), vpc: Some(vpc), ..Resource::named(&id)? };
             self.group = Some(Made { resource, by_us: true, proven: true });
         }
         if let Some(group) = self.group.as_mut().filter(|group| !group.proven) {

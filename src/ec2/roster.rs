@@ -5,8 +5,7 @@ use std::time::Duration;
 
 use crate::engine::{Fault, Run, Streak};
 use crate::report::{Evidence, Problem, Target};
-use crate::sweep::Resource;
-use crate::sweep::ec2::instance;
+use crate::resources::{Resource, instance};
 
 struct Member {
     target: Target,

@@ -4,6 +4,7 @@ use super::api::CREATE_FLEET;
 use super::{Market, Spec};
 use crate::engine::{Class, Fault};
 use crate::report::Problem;
+use crate::resources::launch_template;
 
 /// Of several errors, the one declared last here decides: an unusable pool matters only if no other pool said more.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -39,7 +40,7 @@ pub fn cause(fault: &Fault) -> Cause {
 }
 
 pub fn is_missing_template(code: &str) -> bool {
-    crate::sweep::ec2::template::TYPE.not_found.contains(&code) || code == "InvalidLaunchTemplateId.VersionNotFound"
+    launch_template::TYPE.not_found.contains(&code) || code == "InvalidLaunchTemplateId.VersionNotFound"
 }
 
 /// The error that decides.

@@ -8,16 +8,16 @@ use futures::future::join_all;
 use super::marks;
 use crate::engine::{Ask, Goal, Mode, Next, Run, Stop, Verdict};
 use crate::report::Problem;
-use crate::sweep::ec2::{group, instance, interface, template};
-use crate::sweep::{
-    Claim, Connect, Finder, Found, Ledger, Owner, Phase, Query, Resource, Type, blocked_by, protected, remove,
+use crate::resources::{
+    Connect, Phase, Query, Resource, Type, instance, launch_template, network_interface, security_group,
 };
+use crate::sweep::{Claim, Finder, Found, Ledger, Owner, blocked_by, protected, remove};
 
 /// In the order in which they go.
-static TYPES: [&Type; 3] = [&instance::TYPE, &template::TYPE, &group::TYPE];
+static TYPES: [&Type; 3] = [&instance::TYPE, &launch_template::TYPE, &security_group::TYPE];
 
 /// A template goes only once its instances show, so a search that misses it must come before theirs.
-static SEARCHED: [&Type; 3] = [&template::TYPE, &instance::TYPE, &group::TYPE];
+static SEARCHED: [&Type; 3] = [&launch_template::TYPE, &instance::TYPE, &security_group::TYPE];
 
 /// What a launch that cannot be filled knows of itself, which searches may not show yet.
 pub struct Rollback {
@@ -154,12 +154,12 @@ impl<'a> Teardown<'a> {
             Err(stop) if stop.refusal().is_some() => Ok(Vec::new()),
             found => found,
         };
-        let interfaces = search(&interface::TYPE, Query::UsingGroups(vec![held.id.clone()])).await?;
-        let groups = search(&group::TYPE, Query::InVpcs(held.vpc.iter().cloned().collect())).await?;
+        let interfaces = search(&network_interface::TYPE, Query::UsingGroups(vec![held.id.clone()])).await?;
+        let groups = search(&security_group::TYPE, Query::InVpcs(held.vpc.iter().cloned().collect())).await?;
         let rules = groups.iter().flat_map(|other| &other.rules).filter(|rule| rule.names == held.id);
         Ok(interfaces
             .iter()
-            .map(interface::describe)
+            .map(network_interface::describe)
             .chain(rules.map(|rule| format!("a rule of {}", rule.holder)))
             .collect())
     }
@@ -169,7 +169,7 @@ impl<'a> Teardown<'a> {
         let Occasion::Rollback(known) = &self.occasion else { return };
         let mut unseen = self.unseen.borrow_mut();
         unseen.retain(|id| resources.iter().all(|resource| resource.id != *id));
-        let made = [(template::NAME, &known.template), (group::NAME, &known.group)]
+        let made = [(launch_template::NAME, &known.template), (security_group::NAME, &known.group)]
             .into_iter()
             .find(|(name, _)| *name == of.name);
         if let Some(id) =
@@ -198,7 +198,7 @@ impl Owner for Teardown<'_> {
         let mut resources =
             self.finder.search(of, &Query::TagIs(marks::LAUNCH, self.name.into()), &self.ledger.open(of.name)).await?;
         // A lookup by name does not lag as a search by tag may.
-        if of.name == template::NAME && resources.is_empty() {
+        if of.name == launch_template::NAME && resources.is_empty() {
             resources = self.finder.search(of, &Query::Named(marks::resource_name(self.name)), &[]).await?;
         }
         self.add_unseen(of, &mut resources);
@@ -206,8 +206,8 @@ impl Owner for Teardown<'_> {
         for resource in resources {
             let claim = self.claim(&resource);
             let mut phase =
-                if of.name == template::NAME { self.template_phase(&resource) } else { (of.phase)(&resource) };
-            if of.name == group::NAME && self.tried_group.get() && claim != Claim::Foreign {
+                if of.name == launch_template::NAME { self.template_phase(&resource) } else { (of.phase)(&resource) };
+            if of.name == security_group::NAME && self.tried_group.get() && claim != Claim::Foreign {
                 let holders = self.holders(&resource).await?;
                 if !holders.is_empty() {
                     phase = Phase::Later(format!("{} to let go of it", holders.join(", ")));
@@ -232,7 +232,7 @@ impl Owner for Teardown<'_> {
     async fn before_writing(&self) -> Result<(), Stop> {
         let Occasion::Rollback(known) = &self.occasion else { return Ok(()) };
         let templates =
-            self.finder.search(&template::TYPE, &Query::Named(marks::resource_name(self.name)), &[]).await?;
+            self.finder.search(&launch_template::TYPE, &Query::Named(marks::resource_name(self.name)), &[]).await?;
         let is_theirs = |template: &Resource| {
             known.template.as_ref() != Some(&template.id) || template.tag(marks::REACHED).is_some()
         };
@@ -265,7 +265,7 @@ impl Goal for &Teardown<'_> {
     }
 
     async fn act(&mut self, of: &'static Type) -> Result<Next, Stop> {
-        self.tried_group.set(self.tried_group.get() || of.name == group::NAME);
+        self.tried_group.set(self.tried_group.get() || of.name == security_group::NAME);
         remove(*self, of).await?;
         Ok(if self.ledger.has_open(of.name) { Next::AfterPause } else { Next::Now })
     }

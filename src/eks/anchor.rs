@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use crate::sweep::Resource;
+use crate::resources::Resource;
 
 pub const KEY: &str = "settle:teardown";
 

@@ -22,7 +22,7 @@ use self::teardown::Teardown;
 use crate::aws::identity::{self, Sts};
 use crate::aws::{Arn, Session};
 use crate::engine::{Api, Ask, Run, Stop};
-use crate::sweep::{Connect, Resource};
+use crate::resources::{Connect, Resource};
 
 const PLANS_AT_ONCE: usize = 8;
 const PLANS_WAITED_FOR: Duration = Duration::from_secs(5);
@@ -88,7 +88,7 @@ impl ClusterRef {
 }
 
 pub fn calls() -> Vec<&'static Api> {
-    kinds::ALL.iter().flat_map(|kind| kind.of.apis()).chain([&crate::sweep::ec2::CREATE_TAGS]).collect()
+    kinds::ALL.iter().flat_map(|kind| kind.of.apis()).chain([&crate::resources::ec2::CREATE_TAGS]).collect()
 }
 
 pub async fn teardown(run: &Run, cloud: &Cloud<'_>, request: &Request) -> Result<(), Stop> {

@@ -1,16 +1,19 @@
 //! Decides whose each resource is, from its kind's own rule and from what stays around it.
 
-use super::kinds::{self, Kind, balancer, cluster, rule};
+use super::kinds::{self, Kind};
 use super::kubernetes;
 use super::scope::{Holder, Relations, Scope};
 use super::teardown::Round;
-use crate::sweep::ec2::{group, instance, interface};
-use crate::sweep::{Claim, Found, Phase, Ref, Resource};
+use crate::resources::{
+    Phase, Ref, Resource, cluster, instance, load_balancer, network_interface, security_group, security_group_rule,
+};
+use crate::sweep::{Claim, Found};
 
 /// Notes what would take something of a kept kind along with it. `listings` has one for each kind, in order.
 pub fn note_sheltering(scope: &mut Scope, listings: &[Vec<Resource>]) {
     let may_hide_some = |kind| scope.unsearched.contains(kind);
-    if scope.fact(cluster::AUTO_MODE).is_some() && [instance::NAME, balancer::NAME].into_iter().any(may_hide_some) {
+    if scope.fact(cluster::AUTO_MODE).is_some() && [instance::NAME, load_balancer::NAME].into_iter().any(may_hide_some)
+    {
         scope.sheltering.insert((cluster::NAME, scope.name.into()));
     }
     let keeps_nodes = scope.options.keep.iter().any(|kept| kept == instance::NAME);
@@ -59,7 +62,7 @@ fn claim(scope: &Scope, kind: &Kind, resource: &Resource) -> (Claim, bool) {
     }
     let holder = scope.holder(&own).or_else(|| resource.used_by.iter().find_map(|user| scope.holder(user)));
     // A group that something foreign holds is an error, which its kind reports.
-    match holder.filter(|holder| holder.on_request || name != group::NAME) {
+    match holder.filter(|holder| holder.on_request || name != security_group::NAME) {
         Some(holder) => (Claim::Kept(format!("{} stays, and needs it", holder.id)), holder.on_request),
         // A volume that a stranger lets go of for a moment is still the stranger's, and a plan's "keep" is a promise.
         None => match scope.keeping(&own) {
@@ -91,7 +94,7 @@ pub fn judge(scope: &mut Scope, kind: &Kind, resources: Vec<Resource>) -> Vec<Fo
             let on_request = on_request || resource.used_by.iter().any(|user| scope.stays_on_request(user));
             let holder = Holder { id: resource.id.clone(), on_request };
             // An interface may be part of something that goes, so the groups' own kind weighs their users.
-            let uses = resource.uses.iter().filter(|_| on_request || name != interface::NAME);
+            let uses = resource.uses.iter().filter(|_| on_request || name != network_interface::NAME);
             for held in uses.chain(&resource.members).cloned().chain([own.clone()]) {
                 if on_request || !relations.held.contains_key(&held) {
                     relations.held.insert(held, holder.clone());
@@ -104,7 +107,7 @@ pub fn judge(scope: &mut Scope, kind: &Kind, resources: Vec<Resource>) -> Vec<Fo
             scope.going.remove(&own);
             // A rule has no fate of its own: it goes when the group that it names does.
             if let Claim::Kept(reason) = &claim
-                && name != rule::NAME
+                && name != security_group_rule::NAME
             {
                 scope.note_kept(own, reason, on_request, &resource.used_by);
             }
@@ -119,7 +122,7 @@ pub fn judge(scope: &mut Scope, kind: &Kind, resources: Vec<Resource>) -> Vec<Fo
 mod tests {
     use super::*;
     use crate::eks::Options;
-    use crate::eks::kinds::{log_group, nodegroup, scaling_group};
+    use crate::resources::{auto_scaling_group, log_group, nodegroup};
 
     fn thing(id: &str, state: &str, is_marked: bool) -> Resource {
         let tags = is_marked.then(|| ("kubernetes.io/cluster/shop".into(), "owned".into())).into_iter().collect();
@@ -132,7 +135,9 @@ mod tests {
         let mut scope = Scope::new("shop", "arn", "region", &options);
         let mut is_ours = |id, state, is_marked| {
             matches!(
-                judge(&mut scope, &scaling_group::KIND, vec![thing(id, state, is_marked)])[0].claim,
+                judge(&mut scope, kinds::named(auto_scaling_group::NAME).unwrap(), vec![thing(id, state, is_marked)])
+                    [0]
+                .claim,
                 Claim::Ours(_)
             )
         };
@@ -149,9 +154,9 @@ mod tests {
             let mut scope = Scope::new("shop", "arn", "region", &options);
             judge(&mut scope, kinds::named(instance::NAME).unwrap(), vec![thing("i-1", "running", node_is_marked)]);
             let attached = Resource { used_by: vec![(instance::NAME, "i-1".into())], ..thing("eni-1", "in-use", true) };
-            let found = judge(&mut scope, kinds::named(interface::NAME).unwrap(), vec![attached]);
+            let found = judge(&mut scope, kinds::named(network_interface::NAME).unwrap(), vec![attached]);
             assert!(matches!(found[0].claim, Claim::Kept(_)));
-            assert_eq!(scope.stays_on_request(&(interface::NAME, "eni-1".into())), on_request);
+            assert_eq!(scope.stays_on_request(&(network_interface::NAME, "eni-1".into())), on_request);
         }
     }
 
@@ -161,8 +166,12 @@ mod tests {
             let options = Options { keep: vec![keep.into()], delete_logs: true, ..Options::default() };
             let mut scope = Scope::new("shop", "arn", "region", &options);
             let web = Resource { uses: vec![(cluster::NAME, "shop".into())], ..thing("shop/web", "ACTIVE", false) };
-            judge(&mut scope, &nodegroup::KIND, child.then_some(web).into_iter().collect());
-            let found = judge(&mut scope, &log_group::KIND, vec![thing("/aws/eks/shop/cluster", "present", false)]);
+            judge(&mut scope, kinds::named(nodegroup::NAME).unwrap(), child.then_some(web).into_iter().collect());
+            let found = judge(
+                &mut scope,
+                kinds::named(log_group::NAME).unwrap(),
+                vec![thing("/aws/eks/shop/cluster", "present", false)],
+            );
             assert_eq!(matches!(found[0].claim, Claim::Kept(_)), stays, "{keep}");
         }
     }

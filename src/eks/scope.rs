@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
-use super::kinds::{self, cluster};
+use super::kinds;
 use super::{Options, marks};
-use crate::sweep::{Claim, Phase, Query, Ref, Resource};
+use crate::resources::{Phase, Query, Ref, Resource, cluster};
+use crate::sweep::Claim;
 
 /// What entitles a run to delete.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,14 +6,17 @@ use std::time::Duration;
 
 use futures::future::try_join_all;
 
-use super::kinds::{self, Kind, cluster};
+use super::kinds::{self, Kind};
 use super::ownership::{judge, note_sheltering};
 use super::scope::{Scope, Standing};
 use super::{Options, anchor};
 use crate::engine::{Class, Fault, Mode, Run, Stop};
 use crate::report::Problem;
-use crate::sweep::ec2::{CREATE_TAGS, group, instance, interface};
-use crate::sweep::{Claim, Connect, Finder, Found, Ledger, Owner, Phase, Query, Ref, Resource, Type};
+use crate::resources::ec2::CREATE_TAGS;
+use crate::resources::{
+    Connect, Phase, Query, Ref, Resource, Type, cluster, instance, network_interface, security_group,
+};
+use crate::sweep::{Claim, Finder, Found, Ledger, Owner};
 
 /// One read that misses the cluster may be stale.
 const ABSENT_READS: u32 = 3;
@@ -60,10 +63,10 @@ impl<'a> Search<'a> {
         }
         let groups = match self
             .finder
-            .search(&group::TYPE, &Query::Tagged { keys: vec![anchor::KEY.into()], vpcs: Vec::new() }, &[])
+            .search(&security_group::TYPE, &Query::Tagged { keys: vec![anchor::KEY.into()], vpcs: Vec::new() }, &[])
             .await
         {
-            Err(stop) if self.may_skip(group::NAME, &stop) => Vec::new(),
+            Err(stop) if self.may_skip(security_group::NAME, &stop) => Vec::new(),
             groups => groups?,
         };
         let mut scope = self.scope.borrow_mut();
@@ -81,7 +84,9 @@ impl<'a> Search<'a> {
     pub async fn other_marked_vpcs(&self) -> Result<BTreeSet<String>, Stop> {
         let mut vpcs = BTreeSet::new();
         let Some(marked) = self.scope().marked_anywhere() else { return Ok(vpcs) };
-        for of in [&group::TYPE, &instance::TYPE].into_iter().filter(|of| !self.scope().unsearched.contains(of.name)) {
+        for of in
+            [&security_group::TYPE, &instance::TYPE].into_iter().filter(|of| !self.scope().unsearched.contains(of.name))
+        {
             let mut found = self.finder.search(of, &marked, &[]).await?;
             found.retain(|resource| self.scope().is_marked(resource) && !self.scope().may_hold(resource));
             vpcs.extend(found.into_iter().filter_map(|resource| resource.vpc));
@@ -196,7 +201,7 @@ impl<'a> Search<'a> {
             let interfaces = self.users_of(&Vec::from_iter(groups)).await?;
             self.scope.borrow_mut().interfaces = interfaces;
         }
-        if kind.of.name == group::NAME {
+        if kind.of.name == security_group::NAME {
             self.note_unanchored(kind, &resources);
         }
         let mut found = judge(&mut self.scope.borrow_mut(), kind, resources);
@@ -219,7 +224,7 @@ impl<'a> Search<'a> {
             Err(stop) if self.may_skip(of.name, &stop) => Ok(Vec::new()),
             found => found,
         };
-        let mut interfaces = search(&interface::TYPE, groups, Query::UsingGroups as fn(_) -> _).await?;
+        let mut interfaces = search(&network_interface::TYPE, groups, Query::UsingGroups as fn(_) -> _).await?;
         let users = interfaces.iter().flat_map(|interface| &interface.used_by);
         let strangers: BTreeSet<_> =
             users.filter(|user| !self.scope().going.contains(user)).map(|(_, id)| id.clone()).collect();
@@ -243,7 +248,7 @@ impl<'a> Search<'a> {
 
     /// Tags the cluster's groups, which go last, so that a rerun knows the VPC when the cluster no longer does.
     pub async fn anchor(&self) -> Result<(), Stop> {
-        let (run, calls) = (self.finder.run, self.finder.calls(&group::TYPE));
+        let (run, calls) = (self.finder.run, self.finder.calls(&security_group::TYPE));
         let Some(value) = self.scope().created.map(|created| anchor::value(self.scope().arn, created)) else {
             return Ok(());
         };
@@ -252,10 +257,10 @@ impl<'a> Search<'a> {
             .persist(async || run.write(&CREATE_TAGS, &[], || calls.tag(ids, anchor::KEY, &value)).await)
             .await
         {
-            Err(Stop::Fault(fault)) if group::TYPE.is_not_found(&fault) => Ok(false),
+            Err(Stop::Fault(fault)) if security_group::TYPE.is_not_found(&fault) => Ok(false),
             outcome => outcome.map(|()| true),
         };
-        for ids in groups.chunks(group::TAGGED_PER_CALL) {
+        for ids in groups.chunks(security_group::TAGGED_PER_CALL) {
             // One that has gone meanwhile fails the whole call.
             if !tag(ids).await? {
                 for one in ids.chunks(1) {

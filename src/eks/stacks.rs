@@ -1,6 +1,6 @@
 //! CloudFormation stacks, which are never deleted, but block the reuse of the cluster's name.
 
-use crate::sweep::Resource;
+use crate::resources::Resource;
 
 const STACK: &str = "aws:cloudformation:stack-name";
 const BY_EKSCTL: [&str; 2] = ["alpha.eksctl.io/cluster-name", "eksctl.cluster.k8s.io/v1alpha1/cluster-name"];

@@ -3,15 +3,15 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 
-use super::kinds::{self, balancer, classic_balancer, cluster, log_group};
+use super::kinds;
 use super::kubernetes::{self, Clearance};
 use super::scope::Standing;
 use super::search::Search;
 use super::{ClusterRef, Options, Region, stacks};
 use crate::engine::{Goal, Mode, Next, Run, Stop, Verdict, walk};
 use crate::report::{Problem, Status, Target};
-use crate::sweep::ec2::instance;
-use crate::sweep::{Owner, Phase, Ref, blocked_by, protected, remove};
+use crate::resources::{Phase, Ref, classic_load_balancer, cluster, instance, load_balancer, log_group};
+use crate::sweep::{Owner, blocked_by, protected, remove};
 
 pub struct Teardown<'a> {
     run: &'a Run,
@@ -53,7 +53,7 @@ impl<'a> Teardown<'a> {
         self.search.establish().await?;
         let live = self.search.scope().cluster.clone();
         if let Some(live) = &live {
-            cluster::check_can_be_torn_down(live, self.arn, options)?;
+            kinds::control_plane::check_can_be_torn_down(live, self.arn, options)?;
             stacks::warning(live, region.region())
                 .into_iter()
                 .for_each(|message| self.run.board.warn("CloudFormationStack", message));
@@ -115,7 +115,7 @@ impl<'a> Teardown<'a> {
             return Ok(());
         }
         // These go before the provider, so someone else has deleted the cluster.
-        let was_cut_short = [instance::NAME, balancer::NAME, classic_balancer::NAME]
+        let was_cut_short = [instance::NAME, load_balancer::NAME, classic_load_balancer::NAME]
             .into_iter()
             .any(|kind| self.search.ledger.has_open(kind));
         if was_cut_short || (self.has_work() && self.search.scope().created.is_none()) {
@@ -237,7 +237,7 @@ impl<'a> Teardown<'a> {
     fn obstacle(&self, blocked: &BTreeMap<&'static str, Ref>) -> Option<Ref> {
         let failure = [cluster::NAME]
             .iter()
-            .chain(cluster::KIND.needs_gone)
+            .chain(kinds::control_plane::KIND.needs_gone)
             .find_map(|kind| self.search.ledger.first_failure(kind));
         failure.or_else(|| blocked.get(cluster::NAME).cloned().filter(|_| self.search.ledger.has_open(cluster::NAME)))
     }

@@ -2,43 +2,18 @@
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use tokio::time::{Instant, sleep};
+use tokio::time::Instant;
 
 use super::pacing::Pacer;
 use super::timing::retry_pause;
-use super::{Api, Class, Fault, Mode, Quota, Reply, Run, Stop};
+use super::{Api, Class, Fault, Mode, Quota, Reply, Run, Stop, Traffic, Watchdog};
 use crate::report::{Event, Problem, Target};
 
-const SILENCE: Duration = Duration::from_secs(30);
-const PULSE_CHECK: Duration = Duration::from_secs(1);
 /// How often expired credentials are reloaded for one call before they count as a failure.
 const RELOADS: u32 = 5;
 const SERVER_ERRORS: u32 = 4;
-
-/// Beats while a long call's bytes are moving, so that it is not taken for a silent one.
-#[derive(Clone, Debug, Default)]
-pub struct Pulse(Arc<AtomicU64>);
-
-impl Pulse {
-    pub fn beat(&self) {
-        self.0.fetch_add(1, Ordering::Relaxed);
-    }
-
-    async fn silence(pulse: Option<&Self>) {
-        let Some(pulse) = pulse else { return sleep(SILENCE).await };
-        let (mut beats, mut heard) = (0, Instant::now());
-        while heard.elapsed() < SILENCE {
-            sleep(PULSE_CHECK).await;
-            if std::mem::replace(&mut beats, pulse.0.load(Ordering::Relaxed)) != beats {
-                heard = Instant::now();
-            }
-        }
-    }
-}
 
 /// One page of a listing.
 #[derive(Clone, Debug)]
@@ -70,7 +45,7 @@ impl Run {
         F: Future<Output = Reply<T>>,
     {
         let most = if self.looks_once() { u32::MAX } else { SERVER_ERRORS };
-        match self.repeat(most, async || self.attempt(api, None, &[], &call).await).await {
+        match self.repeat(most, async || self.attempt(api, &drop, &[], &call).await).await {
             Err(Stop::Fault(fault)) if fault.is_passing() => Ok(None),
             outcome => outcome.map(Some),
         }
@@ -102,7 +77,7 @@ impl Run {
     where
         F: Future<Output = Reply<T>>,
     {
-        self.persist(async || self.attempt(api, None, &[], &call).await).await
+        self.persist(async || self.attempt(api, &drop, &[], &call).await).await
     }
 
     /// Reads every page of a listing.
@@ -128,14 +103,14 @@ impl Run {
     where
         F: Future<Output = Reply<T>>,
     {
-        self.attempt(api, None, targets, call).await
+        self.attempt(api, &drop, targets, call).await
     }
 
-    /// Makes one attempt, which may take as long as `pulse` keeps beating.
+    /// Makes one attempt, which may take as long as its bytes keep moving. `moved` hears how far they have come.
     pub async fn attempt<T, F>(
         &self,
         api: &'static Api,
-        pulse: Option<&Pulse>,
+        moved: &dyn Fn(Traffic),
         targets: &[&Target],
         call: impl Fn() -> F,
     ) -> Result<T, Stop>
@@ -148,7 +123,7 @@ impl Run {
         }
         let mut reloads = 0;
         loop {
-            match self.within_deadline(self.send(api, pulse, targets, &call)).await? {
+            match self.within_deadline(self.send(api, moved, targets, &call)).await? {
                 Err(fault) if fault.class == Class::Expired && reloads < RELOADS => {
                     reloads += 1;
                     if !self.deadline.is_single_pass() {
@@ -163,7 +138,7 @@ impl Run {
     async fn send<T, F>(
         &self,
         api: &'static Api,
-        pulse: Option<&Pulse>,
+        moved: &dyn Fn(Traffic),
         targets: &[&Target],
         call: impl Fn() -> F,
     ) -> Reply<T>
@@ -182,11 +157,8 @@ impl Run {
         }
         self.board.requests.set(self.board.requests.get() + 1);
         let began = Instant::now();
-        let mut reply = tokio::select! {
-            biased;
-            reply = call() => reply,
-            () = Pulse::silence(pulse) => Err(Fault::new(Class::Transient, "Timeout", "no reply for 30s")),
-        };
+        let silent = || Err(Fault::new(Class::Transient, "Timeout", "no reply for 30s"));
+        let mut reply = Watchdog::watch(call(), moved).await.unwrap_or_else(silent);
         match &mut reply {
             Ok(_) => {
                 pacer.succeeded();

@@ -12,8 +12,9 @@ mod run;
 #[cfg(test)]
 mod tests;
 mod timing;
+mod watchdog;
 
-pub use call::{Page, Pulse};
+pub use call::Page;
 pub use clock::WallClock;
 pub use converge::{Goal, Next, Verdict};
 pub use deadline::Limits;
@@ -22,3 +23,4 @@ pub use graph::walk;
 pub use narrowing::Narrowing;
 pub use run::{Ask, Mode, Operator, Run, Settings};
 pub use timing::{Streak, doubling_pause};
+pub use watchdog::{Traffic, Watchdog};

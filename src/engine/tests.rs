@@ -8,7 +8,10 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 use tokio::time::{Instant, sleep};
 
-use super::*;
+use super::{
+    Api, Ask, Class, Fault, Goal, Limits, Mode, Next, Operator, Page, Reply, Run, Settings, Stop, Traffic, Verdict,
+    WallClock, Watchdog,
+};
 use crate::report::{Board, Exit, Report};
 
 static READ: Api = Api::read("svc", "Describe");
@@ -116,15 +119,12 @@ async fn a_read_that_may_be_skipped_gives_way_to_server_errors_but_outlasts_an_o
 
 #[tokio::test(start_paused = true)]
 async fn a_call_is_given_up_on_after_thirty_silent_seconds_but_not_while_its_bytes_move() {
-    let (run, pulse, began) = (run(), Pulse::default(), Instant::now());
+    let (run, began) = (run(), Instant::now());
     let slow_then_silent = || async {
-        for _ in 0..5 {
-            sleep(MINUTE / 3).await;
-            pulse.beat();
-        }
+        Watchdog::observe(move || Some(Traffic { delivered: (began.elapsed().as_secs() / 20).min(5), received: 0 }));
         pending::<Reply<()>>().await
     };
-    assert!(run.attempt(&WRITE, Some(&pulse), &[], slow_then_silent).await.unwrap_err().has_code("Timeout"));
+    assert!(run.attempt(&WRITE, &drop, &[], slow_then_silent).await.unwrap_err().has_code("Timeout"));
     assert!((130..=131).contains(&began.elapsed().as_secs()));
 }
 

@@ -2,8 +2,6 @@
 
 use std::cell::{Cell, Ref, RefCell, RefMut};
 use std::rc::Rc;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use tokio::time::Instant;
@@ -28,9 +26,9 @@ pub trait Sink {
 #[derive(Default)]
 pub struct Transfer {
     /// Bytes sent or found to be in place, each counted once however often it was sent.
-    pub bytes_done: Arc<AtomicU64>,
+    pub bytes_done: Cell<u64>,
     /// Bytes that were sent anew and still count as progress.
-    pub bytes_resent: Arc<AtomicU64>,
+    pub bytes_resent: Cell<u64>,
     pub bytes_total: Cell<Option<u64>>,
     pub sent: Cell<u64>,
     pub skipped: Cell<u64>,
@@ -38,12 +36,12 @@ pub struct Transfer {
 
 impl Transfer {
     pub fn done(&self) -> u64 {
-        self.bytes_done.load(Ordering::Relaxed)
+        self.bytes_done.get()
     }
 
     /// Grows for as long as the upload has not stalled.
     pub fn activity(&self) -> u64 {
-        self.done() + self.bytes_resent.load(Ordering::Relaxed)
+        self.done() + self.bytes_resent.get()
     }
 }
 

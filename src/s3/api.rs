@@ -9,7 +9,7 @@ use super::Settings;
 use super::digest::Algorithm;
 use super::payload::Payload;
 use crate::aws::{Tags, apis};
-use crate::engine::{Api, Page, Pulse, Reply};
+use crate::engine::{Api, Page, Reply};
 
 const BY_FLAGS: &[&str] = &["s3:PutObjectTagging", "s3:PutObjectAcl"];
 
@@ -127,7 +127,6 @@ pub trait Store {
         parts: &[Part],
         crc: Option<u64>,
         condition: &Condition,
-        pulse: &Pulse,
     ) -> Reply<Receipt>;
     async fn abort(&self, upload: UploadRef<'_>) -> Reply<()>;
 }

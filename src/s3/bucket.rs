@@ -10,9 +10,10 @@ use tokio::time::Instant;
 use super::api::{GET_OBJECT_ACL, GET_OBJECT_TAGGING, HEAD_OBJECT, LIST_OBJECTS, ListRange, Store, Stored};
 use super::dialect::Dialect;
 use super::gate::Gate;
-use super::payload::{Bandwidth, Meter};
+use super::meter::Meter;
+use super::payload::Bandwidth;
 use super::{Options, settings};
-use crate::engine::{Api, Class, Pulse, Reply, Run, Stop, Streak};
+use crate::engine::{Api, Class, Reply, Run, Stop, Streak};
 use crate::report::{Problem, Target};
 
 /// What a look at one key showed.
@@ -62,8 +63,8 @@ impl<'a> Bucket<'a> {
         self.run.clock.now().saturating_sub(self.run.board.elapsed()).unwrap_or(Timestamp::MIN)
     }
 
-    pub fn meter(&self) -> Meter {
-        Meter::new(&self.run.board.transfer)
+    pub fn meter(&self, size: u64) -> Meter<'a> {
+        Meter::new(&self.run.board.transfer, size)
     }
 
     pub fn is_write_only(&self) -> bool {
@@ -90,22 +91,25 @@ impl<'a> Bucket<'a> {
         self.run.give_up(target, stop);
     }
 
-    /// Makes one attempt at a call whose body has `size` bytes, within the limit on requests.
+    /// Makes one attempt at a call, within the limit on requests. `body` follows the bytes that it carries.
     pub async fn attempt<T, F>(
         &self,
         api: &'static Api,
-        size: u64,
+        body: Option<&Meter<'_>>,
         targets: &[&Target],
-        call: impl Fn(Pulse) -> F,
+        call: impl Fn() -> F,
     ) -> Result<T, Stop>
     where
         F: Future<Output = Reply<T>>,
     {
+        let size = body.map_or(0, Meter::size);
         let _pass = self.run.within_deadline(self.gate.admit_request(size)).await?;
-        let (began, pulse) = (Instant::now(), Pulse::default());
-        let mut outcome = self.run.attempt(api, Some(&pulse), targets, || call(pulse.clone())).await;
+        let (began, delivered) = (Instant::now(), Cell::new(0));
+        let reach = |position| body.into_iter().for_each(|meter| meter.advance(delivered.replace(position), position));
+        let mut outcome = self.run.attempt(api, &|traffic| reach(traffic.delivered), targets, call).await;
         match &mut outcome {
             Ok(_) => {
+                reach(size);
                 self.gate.note_success(size);
                 if api.writes {
                     self.missing.take();
@@ -136,7 +140,7 @@ impl<'a> Bucket<'a> {
     where
         F: Future<Output = Reply<T>>,
     {
-        self.run.persist(async || self.attempt(api, 0, &[], |_| call()).await).await
+        self.run.persist(async || self.attempt(api, None, &[], &call).await).await
     }
 
     pub async fn look(&self, key: &str) -> Result<Sight, Stop> {

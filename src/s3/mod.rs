@@ -9,6 +9,7 @@ mod filter;
 mod gate;
 mod history;
 mod listing;
+mod meter;
 mod multipart;
 mod object;
 pub mod parts;

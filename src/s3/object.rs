@@ -6,8 +6,9 @@ use super::content::{Content, Likeness};
 use super::dialect::arrived_whole;
 use super::digest::{self, Algorithm};
 use super::history::{Decision, History, Rules, Seen};
+use super::meter::Meter;
 use super::multipart::Multipart;
-use super::payload::{Meter, Payload};
+use super::payload::Payload;
 use super::{Overwrite, ReadBack};
 use crate::engine::{Class, Fault, Goal, Mode, Next, Stop, Verdict};
 use crate::report::{Evidence, Level, ObjectEvidence, Problem, Target};
@@ -22,7 +23,7 @@ pub struct Object<'a> {
     content: Content<'a>,
     history: History,
     multipart: Option<Box<Multipart<'a>>>,
-    meter: Meter,
+    meter: Meter<'a>,
     /// What a listing has just shown, which stands in for the next look.
     pub listed: Option<Sight>,
     /// Stop at the receipt, because a listing will read back many objects at once.
@@ -61,10 +62,10 @@ impl<'a> Object<'a> {
             bucket,
             key,
             target,
+            meter: bucket.meter(content.size),
             content,
             history: History::default(),
             multipart: multipart.map(Box::new),
-            meter: bucket.meter(),
             listed: None,
             pause_at_receipt: false,
             restarts: 0,
@@ -185,7 +186,7 @@ impl<'a> Object<'a> {
             let count = if self.target.changed() == Some(true) { &transfer.sent } else { &transfer.skipped };
             count.set(count.get() + 1);
             if self.multipart.as_ref().is_none_or(|multipart| !multipart.has_sent()) && self.content.can_be_read() {
-                self.meter.reach(self.content.size);
+                self.meter.finish();
             }
         }
     }
@@ -199,11 +200,11 @@ impl<'a> Object<'a> {
         let send = async |crc: bool, condition: &Condition| {
             let integrity =
                 Integrity { crc: self.content.crc().filter(|_| crc), md5: self.content.md5().filter(|_| with_md5) };
-            let call = |pulse| {
-                let body = Payload::new(&piece, &self.meter, &pulse, bucket.bandwidth.clone());
+            let call = || {
+                let body = Payload::new(&piece, bucket.bandwidth.clone());
                 bucket.store.put(object, body, integrity, condition)
             };
-            Ok((bucket.attempt(&PUT_OBJECT, piece.size(), &[&self.target], call).await?, integrity))
+            Ok((bucket.attempt(&PUT_OBJECT, Some(&self.meter), &[&self.target], call).await?, integrity))
         };
         let must_hold = bucket.options.overwrite == Overwrite::Never;
         let (receipt, mut sent) = bucket.dialect.negotiate(true, condition, must_hold, send).await?;

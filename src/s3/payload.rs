@@ -1,9 +1,8 @@
-//! Request bodies: read from the file as they are sent, counted, and held to the bandwidth limit.
+//! Request bodies: read from the file as they are sent, and held to the bandwidth limit.
 
 use std::fs::File;
 use std::io;
 use std::pin::Pin;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
@@ -13,8 +12,6 @@ use http_body::{Body, Frame, SizeHint};
 use tokio::time::{Instant, Sleep, sleep_until};
 
 use super::digest::{Algorithm, Hasher};
-use crate::engine::Pulse;
-use crate::report::Transfer;
 
 pub const CHUNK: u64 = 256 << 10;
 
@@ -100,44 +97,6 @@ fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
     Ok(())
 }
 
-/// Adds a piece's bytes to the run's total once, however often they are sent.
-#[derive(Clone, Debug)]
-pub struct Meter {
-    total: Arc<AtomicU64>,
-    total_resent: Arc<AtomicU64>,
-    own: Arc<Sent>,
-}
-
-#[derive(Debug, Default)]
-struct Sent {
-    furthest: AtomicU64,
-    in_all_attempts: AtomicU64,
-}
-
-impl Meter {
-    /// A slow resend is no stall, but a piece that is sent again and again is one.
-    const SENDINGS_THAT_COUNT: u64 = 4;
-
-    pub fn new(transfer: &Transfer) -> Self {
-        Self { total: transfer.bytes_done.clone(), total_resent: transfer.bytes_resent.clone(), own: Arc::default() }
-    }
-
-    /// One attempt has sent `bytes` more of a piece of `size`, up to `position`.
-    fn note_sent(&self, bytes: u64, position: u64, size: u64) {
-        let is_resend = position <= self.own.furthest.load(Ordering::Relaxed);
-        if self.own.in_all_attempts.fetch_add(bytes, Ordering::Relaxed) < Self::SENDINGS_THAT_COUNT * size && is_resend
-        {
-            self.total_resent.fetch_add(bytes, Ordering::Relaxed);
-        }
-        self.reach(position);
-    }
-
-    pub fn reach(&self, position: u64) {
-        let before = self.own.furthest.fetch_max(position, Ordering::Relaxed);
-        self.total.fetch_add(position.saturating_sub(before), Ordering::Relaxed);
-    }
-}
-
 /// The bandwidth limit that all bodies share.
 #[derive(Debug)]
 pub struct Bandwidth {
@@ -169,16 +128,14 @@ impl Bandwidth {
 /// One attempt's body.
 pub struct Payload {
     pub piece: Piece,
-    meter: Meter,
-    pulse: Pulse,
     bandwidth: Option<Arc<Bandwidth>>,
     sent: u64,
     turn: Option<Pin<Box<Sleep>>>,
 }
 
 impl Payload {
-    pub fn new(piece: &Piece, meter: &Meter, pulse: &Pulse, bandwidth: Option<Arc<Bandwidth>>) -> Self {
-        Self { piece: piece.clone(), meter: meter.clone(), pulse: pulse.clone(), bandwidth, sent: 0, turn: None }
+    pub fn new(piece: &Piece, bandwidth: Option<Arc<Bandwidth>>) -> Self {
+        Self { piece: piece.clone(), bandwidth, sent: 0, turn: None }
     }
 }
 
@@ -199,8 +156,6 @@ impl Body for Payload {
             this.turn = None;
         }
         this.sent += chunk.size();
-        this.meter.note_sent(chunk.size(), this.sent, this.piece.size());
-        this.pulse.beat();
         // Hashing has just brought these bytes into the page cache, so the read does not wait for the disk.
         Poll::Ready(Some(chunk.read().map(Frame::data)))
     }
@@ -221,22 +176,12 @@ mod tests {
     use super::*;
 
     #[tokio::test(start_paused = true)]
-    async fn bodies_share_the_limit_and_a_resend_counts_once() {
-        let (piece, total) = (Piece::Memory(vec![7; 50_000].into()), Transfer::default());
-        let (meter, limit, began) = (Meter::new(&total), Arc::new(Bandwidth::new(10_000)), Instant::now());
-        let send = || Payload::new(&piece, &meter, &Pulse::default(), Some(limit.clone())).collect();
+    async fn bodies_share_the_limit() {
+        let piece = Piece::Memory(vec![7; 50_000].into());
+        let (limit, began) = (Arc::new(Bandwidth::new(10_000)), Instant::now());
+        let send = || Payload::new(&piece, Some(limit.clone())).collect();
         let (first, second) = tokio::join!(send(), send());
         assert!([first, second].into_iter().all(|body| body.unwrap().to_bytes() == piece.read().unwrap()));
-        assert_eq!((began.elapsed().as_secs(), total.done()), (10, 50_000));
-    }
-
-    #[tokio::test]
-    async fn only_the_first_few_resends_count_against_a_stall() {
-        let (piece, total) = (Piece::Memory(vec![7; 100].into()), Transfer::default());
-        let meter = Meter::new(&total);
-        for activity in [100, 200, 300, 400, 400, 400] {
-            Payload::new(&piece, &meter, &Pulse::default(), None).collect().await.unwrap();
-            assert_eq!(total.activity(), activity);
-        }
+        assert_eq!(began.elapsed().as_secs(), 10);
     }
 }

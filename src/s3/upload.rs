@@ -117,18 +117,18 @@ impl<'a> Upload<'a> {
         let is_ours = |part: &&Part| {
             part.crc.map_or(md5.is_some() && md5 == digest::md5_in(&part.etag), |theirs| Some(theirs) == crc)
         };
-        let (meter, damage) = (bucket.meter(), Cell::new(0));
+        let (meter, damage) = (bucket.meter(size), Cell::new(0));
         let integrity = Cell::new(Integrity { crc: crc.filter(|_| self.crc), md5: md5.filter(|_| !self.crc_echoed) });
         let send = async || {
             if self.is_abandoned() {
                 return Ok(None);
             }
-            let call = |pulse| {
-                let body = Payload::new(&piece, &meter, &pulse, bucket.bandwidth.clone());
+            let call = || {
+                let body = Payload::new(&piece, bucket.bandwidth.clone());
                 bucket.store.put_part(self.reference(), number, body, integrity.get())
             };
             source.check_unchanged()?;
-            let receipt = bucket.attempt(&UPLOAD_PART, size, &[], call).await?;
+            let receipt = bucket.attempt(&UPLOAD_PART, Some(&meter), &[], call).await?;
             let mut whole = arrived_whole(integrity.get(), &receipt);
             // The store took up the checksum at creation, and now shows no sign of having checked it.
             if whole.is_none() {
@@ -147,7 +147,7 @@ impl<'a> Upload<'a> {
             None => bucket.run.persist(send).await?,
         };
         if let Some(etag) = etag {
-            meter.reach(size);
+            meter.finish();
             self.parts.borrow_mut().insert(number, Part { number, size, etag, crc });
         }
         Ok(())
@@ -171,9 +171,8 @@ impl<'a> Upload<'a> {
         let parts: Vec<_> = self.parts.borrow().values().cloned().collect();
         let send = async |with_crc: bool, condition: &Condition| {
             let crc = (self.crc_echoed || with_crc).then_some(crc);
-            let (upload, parts) = (self.reference(), &parts);
-            let call = |pulse| async move { bucket.store.complete(upload, parts, crc, condition, &pulse).await };
-            bucket.attempt(&COMPLETE_UPLOAD, 0, &[target], call).await
+            let call = || bucket.store.complete(self.reference(), &parts, crc, condition);
+            bucket.attempt(&COMPLETE_UPLOAD, None, &[target], call).await
         };
         let must_hold = bucket.options.overwrite == Overwrite::Never;
         let receipt = bucket.dialect.negotiate(self.crc && !self.crc_echoed, condition, must_hold, send).await?;

@@ -11,12 +11,12 @@ use tokio::time::Instant;
 
 use super::network::{Network, REGION, Wire, page, refusal, seconds};
 use super::timeline::Timeline;
-use crate::eks::kinds::{
-    balancer, capability, cluster, fargate_profile, log_group, nodegroup, rule, scaling_group, target_group, volume,
-};
 use crate::engine::{Page, Reply};
-use crate::sweep::ec2::{group, instance, interface, template};
-use crate::sweep::{Calls, Connect, Query, Ref, Resource, Type};
+use crate::resources::{
+    Calls, Connect, Query, Ref, Resource, Type, auto_scaling_group, capability, cluster, fargate_profile, instance,
+    launch_template, load_balancer, log_group, network_interface, nodegroup, security_group, security_group_rule,
+    target_group, volume,
+};
 
 const CHILDREN: [&str; 3] = [capability::NAME, nodegroup::NAME, fargate_profile::NAME];
 
@@ -87,8 +87,8 @@ impl Account {
     }
 
     pub fn get(&self, own: &Ref) -> Option<Resource> {
-        if own.0 == rule::NAME {
-            return self.shown(rule::NAME, Instant::now()).into_iter().find(|rule| rule.id == own.1);
+        if own.0 == security_group_rule::NAME {
+            return self.shown(security_group_rule::NAME, Instant::now()).into_iter().find(|rule| rule.id == own.1);
         }
         self.things.borrow().get(own)?.now().cloned().filter(is_live)
     }
@@ -104,8 +104,12 @@ impl Account {
     }
 
     fn shown(&self, kind: &'static str, at: Instant) -> Vec<Resource> {
-        if kind == rule::NAME {
-            let rules = self.shown(group::NAME, at).into_iter().flat_map(|group| group.rules).map(rule::resource);
+        if kind == security_group_rule::NAME {
+            let rules = self
+                .shown(security_group::NAME, at)
+                .into_iter()
+                .flat_map(|group| group.rules)
+                .map(security_group_rule::resource);
             return rules.map(|rule| (rule.id.clone(), rule)).collect::<BTreeMap<_, _>>().into_values().collect();
         }
         let (things, indexed) = (self.things.borrow(), self.indexed.borrow());
@@ -130,9 +134,9 @@ impl Account {
                 !self.find(now, |kind, child| CHILDREN.contains(&kind) && child.uses.contains(&own)).is_empty()
             }
             fargate_profile::NAME => !self.find(now, is_leaving_profile).is_empty(),
-            group::NAME => self.is_in_use(&own, now),
+            security_group::NAME => self.is_in_use(&own, now),
             target_group::NAME => !resource.used_by.is_empty(),
-            interface::NAME | volume::NAME => resource.state != "available",
+            network_interface::NAME | volume::NAME => resource.state != "available",
             _ => !resource.contents.is_empty() || resource.state == "DELETING",
         };
         match of.busy.first().filter(|_| is_busy) {
@@ -211,14 +215,14 @@ impl Account {
             .try_for_each(|resource| self.check_deletable(of, resource))?;
         for resource in &resources {
             self.touch(&own(resource));
-            match resource.rules.first().filter(|_| of.name == rule::NAME) {
+            match resource.rules.first().filter(|_| of.name == security_group_rule::NAME) {
                 Some(rule) => {
-                    let named = (group::NAME, rule.names.clone());
+                    let named = (security_group::NAME, rule.names.clone());
                     assert!(
                         self.find(Instant::now(), |_, user| user.uses.contains(&named)).is_empty(),
                         "a rule was revoked while its group was in use"
                     );
-                    self.change(&(group::NAME, rule.holder.clone()), Instant::now(), |holder| {
+                    self.change(&(security_group::NAME, rule.holder.clone()), Instant::now(), |holder| {
                         holder.rules.retain(|other| other != rule)
                     });
                 }
@@ -260,13 +264,15 @@ impl Account {
 
     fn matches(query: &Query, kind: &str, thing: &Resource) -> bool {
         let in_vpcs = |vpcs: &[String]| {
-            vpcs.is_empty() || kind == rule::NAME || thing.vpc.as_ref().is_some_and(|vpc| vpcs.contains(vpc))
+            vpcs.is_empty()
+                || kind == security_group_rule::NAME
+                || thing.vpc.as_ref().is_some_and(|vpc| vpcs.contains(vpc))
         };
         match query {
             Query::All => true,
             Query::Named(name) if CHILDREN.contains(&kind) => thing.uses.contains(&(cluster::NAME, name.clone())),
             Query::Named(name) if kind == log_group::NAME => thing.id.starts_with(name),
-            Query::Named(name) => *name == *if kind == template::NAME { &thing.label } else { &thing.id },
+            Query::Named(name) => *name == *if kind == launch_template::NAME { &thing.label } else { &thing.id },
             Query::Ids(ids) => ids.contains(&thing.id),
             Query::Tagged { keys, vpcs } => keys.iter().any(|key| thing.tags.contains_key(key)) && in_vpcs(vpcs),
             // A search may return more than was asked for.
@@ -279,9 +285,9 @@ impl Account {
     fn page_size(&self, kind: &str) -> usize {
         match kind {
             _ if !self.full_pages.get() => 4,
-            template::NAME => 200,
+            launch_template::NAME => 200,
             volume::NAME => 500,
-            scaling_group::NAME => 100,
+            auto_scaling_group::NAME => 100,
             _ if kind.starts_with("elb") => 400,
             _ => 1000,
         }
@@ -327,11 +333,11 @@ impl Typed {
     /// What a listing shows of a resource.
     fn summary(&self, mut thing: Resource) -> Resource {
         match (self.of.name, &self.of.details) {
-            (scaling_group::NAME, _) => thing.vpc = None,
+            (auto_scaling_group::NAME, _) => thing.vpc = None,
             (_, Some(_)) => thing.tags.clear(),
             _ => {}
         }
-        thing.protected.take_if(|_| [instance::NAME, balancer::NAME].contains(&self.of.name));
+        thing.protected.take_if(|_| [instance::NAME, load_balancer::NAME].contains(&self.of.name));
         thing
     }
 }
@@ -365,7 +371,7 @@ impl Calls for Typed {
         assert!(batch.len() <= self.of.details.as_ref().unwrap().per_call);
         let serve = |at| {
             let one = |listed: &Resource| match self.of.name {
-                scaling_group::NAME => Ok(Resource {
+                auto_scaling_group::NAME => Ok(Resource {
                     vpc: self.account.things.borrow()[&(self.of.name, listed.id.clone())].first().vpc.clone(),
                     ..listed.clone()
                 }),

@@ -12,8 +12,8 @@ use super::network::{Network, seconds};
 use super::{ec2, eks, on_paused_time};
 use crate::ec2::Spec;
 use crate::eks::Options;
-use crate::eks::kinds::{balancer, capability, fargate_profile, nodegroup, scaling_group, target_group};
 use crate::engine::Mode;
+use crate::resources::{auto_scaling_group, capability, fargate_profile, load_balancer, nodegroup, target_group};
 
 async fn calm_account(seed: u64) -> std::rc::Rc<Account> {
     let network = Network::new(Rng::with_seed(seed)).await;
@@ -33,14 +33,14 @@ async fn teardown(seed: u64, crowd: usize) -> (Duration, Duration, u64) {
     let groups: Vec<_> = (0..6).map(|_| between(60, 400)).collect();
     for &takes in &groups {
         let members = (0..3).map(|_| scene.node(seconds(30), lingers)).collect();
-        let scaling = scene.own(scaling_group::NAME, seconds(50), |own| own.members = members);
+        let scaling = scene.own(auto_scaling_group::NAME, seconds(50), |own| own.members = members);
         scene.child(nodegroup::NAME, takes, vec![scaling]);
     }
     let profiles: Vec<_> = (0..3).map(|_| between(30, 150)).collect();
     profiles.iter().for_each(|&takes| drop(scene.child(fargate_profile::NAME, takes, Vec::new())));
     let nodes: Vec<_> = (0..10).map(|_| between(20, 90)).collect();
     nodes.iter().for_each(|&takes| drop(scene.node(takes, lingers)));
-    let front = scene.own(balancer::NAME, Duration::ZERO, |_| {});
+    let front = scene.own(load_balancer::NAME, Duration::ZERO, |_| {});
     scene.own(target_group::NAME, Duration::ZERO, |own| own.used_by = vec![front]);
     scene.add_crowd(crowd);
 

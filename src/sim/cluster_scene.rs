@@ -8,26 +8,25 @@ use super::account::Account;
 use super::network::{ACCOUNT, REGION, seconds};
 use crate::aws::Tags;
 use crate::eks::Options;
-use crate::eks::kinds::{
-    balancer, capability, classic_balancer, cluster, fargate_profile, instance_profile, log_group, nodegroup,
-    oidc_provider, rule, scaling_group, target_group, volume,
+use crate::resources::{
+    Ref, Resource, Rule, auto_scaling_group, capability, classic_load_balancer, cluster, fargate_profile, instance,
+    instance_profile, launch_template, load_balancer, log_group, network_interface, nodegroup, oidc_provider,
+    security_group, security_group_rule, target_group, volume,
 };
-use crate::sweep::ec2::{group, instance, interface, template};
-use crate::sweep::{Ref, Resource, Rule};
 
 pub const NAME: &str = "shop";
 pub const VPC: &str = "vpc-shop";
 const CLUSTER_AGE: i64 = 86_400;
 const IN_VPC: [&str; 7] = [
-    group::NAME,
+    security_group::NAME,
     instance::NAME,
-    interface::NAME,
-    scaling_group::NAME,
-    classic_balancer::NAME,
-    balancer::NAME,
+    network_interface::NAME,
+    auto_scaling_group::NAME,
+    classic_load_balancer::NAME,
+    load_balancer::NAME,
     target_group::NAME,
 ];
-const WITHOUT_VPC: [&str; 3] = [template::NAME, volume::NAME, instance_profile::NAME];
+const WITHOUT_VPC: [&str; 3] = [launch_template::NAME, volume::NAME, instance_profile::NAME];
 
 pub struct Scene {
     pub account: Rc<Account>,
@@ -63,7 +62,7 @@ impl Scene {
         Resource {
             id: self.account.new_id(if is_profile { "shop_profile" } else { kind }),
             state: match kind {
-                interface::NAME | volume::NAME => "available",
+                network_interface::NAME | volume::NAME => "available",
                 instance::NAME => "running",
                 _ => "present",
             }
@@ -109,7 +108,7 @@ impl Scene {
     pub fn node(&mut self, takes: Duration, lingers: Duration) -> Ref {
         let uses = vec![self.cluster_group.clone()];
         let node = self.own(instance::NAME, takes, |node| node.uses.clone_from(&uses));
-        self.own(interface::NAME, lingers, |own| {
+        self.own(network_interface::NAME, lingers, |own| {
             (own.uses, own.used_by, own.state, own.ephemeral) = (uses, vec![node.clone()], "in-use".into(), true)
         });
         node
@@ -125,11 +124,11 @@ impl Scene {
             is_protected: false,
             has_squatter: false,
         };
-        scene.cluster_group = scene.own(group::NAME, Duration::ZERO, |_| {});
+        scene.cluster_group = scene.own(security_group::NAME, Duration::ZERO, |_| {});
         let (uses, created) = (vec![scene.cluster_group.clone()], Some(account.network.stamp(CLUSTER_AGE)));
         // With none, no second round follows the cluster's end, and only the last search can find what came back.
         if account.network.chance(0.5) {
-            scene.own(interface::NAME, Duration::ZERO, |own| {
+            scene.own(network_interface::NAME, Duration::ZERO, |own| {
                 (own.tags, own.label, own.uses, own.managed, own.state) =
                     (Tags::new(), format!("Amazon EKS {NAME}"), uses.clone(), true, "in-use".into());
             });
@@ -168,7 +167,7 @@ impl Scene {
         some(3).for_each(|_| drop(self.child(fargate_profile::NAME, takes(), Vec::new())));
         for is_managed in some(3).map(|_| network.chance(0.7)) {
             let members: Vec<_> = some(2).map(|_| self.node(seconds(1), takes())).collect();
-            let scaling = self.own(scaling_group::NAME, seconds(2), |own| own.members.clone_from(&members));
+            let scaling = self.own(auto_scaling_group::NAME, seconds(2), |own| own.members.clone_from(&members));
             for node in &members {
                 let mark = tags(&[("aws:autoscaling:groupName", &scaling.1)]);
                 let inherits = network.chance(0.8);
@@ -189,18 +188,18 @@ impl Scene {
             self.account.things.borrow_mut().get_mut(&node).unwrap().amend_always(|node| node.managed = is_auto_mode);
             protectable.extend((!is_auto_mode).then(|| node.clone()));
             let attach = |own: &mut Resource| (own.used_by, own.state) = (vec![node.clone()], "in-use".into());
-            some(1).for_each(|_| drop(self.own(interface::NAME, takes(), attach)));
+            some(1).for_each(|_| drop(self.own(network_interface::NAME, takes(), attach)));
             let disk = self.own(volume::NAME, seconds(2), attach);
             self.spare_unless(options.delete_volumes, &disk);
         }
-        for kind in [template::NAME, instance_profile::NAME] {
+        for kind in [launch_template::NAME, instance_profile::NAME] {
             some(2).for_each(|_| drop(self.own(kind, instant, |_| {})));
         }
-        for kind in some(3).map(|_| network.pick(&[classic_balancer::NAME, balancer::NAME])) {
-            let guard = self.own(group::NAME, instant, |_| {});
+        for kind in some(3).map(|_| network.pick(&[classic_load_balancer::NAME, load_balancer::NAME])) {
+            let guard = self.own(security_group::NAME, instant, |_| {});
             let front = self.own(kind, instant, |own| own.uses = vec![guard.clone()]);
             self.allow(&self.cluster_group.clone(), &guard);
-            if kind == balancer::NAME {
+            if kind == load_balancer::NAME {
                 self.own(target_group::NAME, seconds(network.up_to(3)), |own| own.used_by = vec![front.clone()]);
                 protectable.push(front);
             }
@@ -213,22 +212,22 @@ impl Scene {
             let own = &protectable[network.up_to(protectable.len() as u64 - 1) as usize];
             self.account.things.borrow_mut().get_mut(own).unwrap().amend_always(|own| own.protected = Some(true));
         }
-        let database = self.foreign(group::NAME, Tags::new(), |_| {});
-        let squatted = self.own(group::NAME, instant, |_| {});
+        let database = self.foreign(security_group::NAME, Tags::new(), |_| {});
+        let squatted = self.own(security_group::NAME, instant, |_| {});
         self.has_squatter = network.chance(0.1);
         if self.has_squatter {
-            self.foreign(network.pick(&[interface::NAME, balancer::NAME]), Tags::new(), |own| {
+            self.foreign(network.pick(&[network_interface::NAME, load_balancer::NAME]), Tags::new(), |own| {
                 own.uses = vec![squatted.clone()]
             });
         }
         some(1).for_each(|_| self.allow(&database, &self.cluster_group.clone()));
         self.allow(&database, &squatted);
-        self.allow(&self.foreign(group::NAME, Tags::new(), |_| {}), &database);
+        self.allow(&self.foreign(security_group::NAME, Tags::new(), |_| {}), &database);
     }
 
     fn leaked_interface(&mut self) -> Ref {
         let uses = vec![self.cluster_group.clone()];
-        self.own(interface::NAME, Duration::ZERO, |own| own.uses = uses)
+        self.own(network_interface::NAME, Duration::ZERO, |own| own.uses = uses)
     }
 
     fn spare_unless(&mut self, goes: bool, own: &Ref) {
@@ -248,7 +247,7 @@ impl Scene {
         };
         self.account.things.borrow_mut().get_mut(holder).unwrap().amend_always(|group| group.rules.push(rule.clone()));
         if self.doomed.contains(names) {
-            let own = (rule::NAME, rule::resource(rule).id);
+            let own = (security_group_rule::NAME, security_group_rule::resource(rule).id);
             self.account.fair_game.borrow_mut().insert(own.clone());
             self.doomed.insert(own);
         }
@@ -274,7 +273,7 @@ impl Scene {
             })),
             6 => {
                 let members = vec![self.foreign(instance::NAME, ours, |_| {})];
-                self.foreign(scaling_group::NAME, Tags::new(), |own| own.members = members);
+                self.foreign(auto_scaling_group::NAME, Tags::new(), |own| own.members = members);
             }
             _ => drop(self.add_borrowed()),
         }
@@ -283,9 +282,11 @@ impl Scene {
     /// Something with the cluster's mark, attached to an instance that is not the cluster's.
     pub fn add_borrowed(&self) -> Ref {
         let used_by = vec![self.foreign(instance::NAME, tags(&[("aws:eks:cluster-name", NAME)]), |_| {})];
-        self.foreign(self.account.network.pick(&[volume::NAME, interface::NAME]), self.owned_mark(NAME), |own| {
-            (own.used_by, own.state) = (used_by, "in-use".into())
-        })
+        self.foreign(
+            self.account.network.pick(&[volume::NAME, network_interface::NAME]),
+            self.owned_mark(NAME),
+            |own| (own.used_by, own.state) = (used_by, "in-use".into()),
+        )
     }
 
     /// Resources with no mark, of every kind in turn, in the cluster's own VPC.

@@ -12,10 +12,9 @@ use super::network::{Ending, LAG, Network, Wire, seconds};
 use crate::ec2::{self, Allow, Market, Spec, marks};
 use crate::engine::Mode;
 use crate::report::Status;
-use crate::sweep::ec2::{group, instance, interface, template};
-use crate::sweep::{Ref, Resource};
+use crate::resources::{Ref, Resource, instance, launch_template, network_interface, security_group};
 
-const NAME: &str = "build-4";
+pub const NAME: &str = "build-4";
 
 fn spec(network: &Network) -> Spec {
     let rules = network.chance(0.5).then(|| Allow { from: 22, to: 22, cidr: "10.0.0.0/8".into() });
@@ -37,7 +36,15 @@ pub async fn launch(exchange: &Rc<Exchange>, name: &str, spec: &Spec, mode: Mode
     exchange.account.network.process(mode, command).await
 }
 
-fn tagged(account: &Account, name: &str) -> Vec<Ref> {
+pub async fn tear_down(account: &Rc<Account>, by_expiry: bool, mode: Mode) -> Ending {
+    let command = async |run: &_, wire: &Wire| {
+        let cloud = account::Client(account.clone(), wire.clone());
+        if by_expiry { ec2::teardown_expired(run, &cloud).await } else { ec2::teardown(run, &cloud, NAME).await }
+    };
+    account.network.process(mode, command).await
+}
+
+pub fn tagged(account: &Account, name: &str) -> Vec<Ref> {
     account.find(Instant::now(), |_, thing| thing.tag(marks::LAUNCH) == Some(name))
 }
 
@@ -102,7 +109,7 @@ pub async fn simulate_launch(rng: Rng) {
     exchange.supply.set(Supply::Ample);
     let last = run_once(Mode::Apply).await;
     assert!(last.succeeded(), "the rerun did not finish");
-    let lists_group = last.targets().iter().any(|target| target.kind == group::NAME);
+    let lists_group = last.targets().iter().any(|target| target.kind == security_group::NAME);
     assert_eq!(lists_group, spec.temporary_group.is_some(), "the rerun is wrong about the temporary group");
 
     let (writes, requests) = (account.writes.get(), exchange.requests.get());
@@ -128,16 +135,13 @@ pub async fn simulate_teardown(rng: Rng) {
     launch(&exchange, NAME, &spec, Mode::Apply).await;
     // No search can find a launch that nothing shows yet.
     sleep(LAG + seconds(if by_expiry { 15 } else { 1 })).await;
-    let group = tagged(&account, NAME).into_iter().find(|own| own.0 == group::NAME).filter(|_| network.chance(0.1));
+    let group =
+        tagged(&account, NAME).into_iter().find(|own| own.0 == security_group::NAME).filter(|_| network.chance(0.1));
     let squatter = group.map(|own| {
-        account.hold(interface::NAME, Resource { id: "eni-rds".into(), uses: vec![own], ..Resource::default() })
+        account.hold(network_interface::NAME, Resource { id: "eni-rds".into(), uses: vec![own], ..Resource::default() })
     });
     let tear_down = async |mode| {
-        let command = async |run: &_, wire: &Wire| {
-            let cloud = account::Client(account.clone(), wire.clone());
-            if by_expiry { ec2::teardown_expired(run, &cloud).await } else { ec2::teardown(run, &cloud, NAME).await }
-        };
-        let ending = network.process(mode, command).await;
+        let ending = tear_down(&account, by_expiry, mode).await;
         assert!(
             !ending.succeeded() || tagged(&account, NAME).is_empty(),
             "exit 0, and {:?} is left",
@@ -162,9 +166,8 @@ pub async fn simulate_teardown(rng: Rng) {
 }
 
 /// Two instances, launched with no fault.
-async fn launched() -> (Rc<Exchange>, Spec) {
-    let network = Network::new(Rng::with_seed(0)).await;
-    network.calm().await;
+pub async fn launched() -> (Rc<Exchange>, Spec) {
+    let network = Network::calm_one().await;
     let (exchange, spec) = (
         Exchange::new(&Account::new(&network), Supply::Ample, 0),
         Spec { count: 2, temporary_group: None, ..spec(&network) },
@@ -186,7 +189,7 @@ async fn a_launch_whose_tokens_may_be_forgotten_is_not_topped_up() {
 async fn the_group_of_a_process_that_lost_the_race_does_not_block_the_winner() {
     let (exchange, spec) = launched().await;
     let tags = marks::tags(NAME, &Spec { count: 3, ..spec.clone() }, exchange.account.network.clock.now());
-    exchange.account.hold(group::NAME, Resource { id: "sg-loser".into(), tags, ..Resource::default() });
+    exchange.account.hold(security_group::NAME, Resource { id: "sg-loser".into(), tags, ..Resource::default() });
     sleep(seconds(60)).await;
     let rerun = launch(&exchange, NAME, &spec, Mode::Apply).await;
     assert!(rerun.succeeded() && rerun.targets().iter().all(|target| target.id != "sg-loser"));
@@ -212,8 +215,10 @@ async fn a_template_whose_temporary_group_is_gone_is_made_anew() {
     let spec = Spec { temporary_group: Some([].into()), ..spec };
     let (label, tags) = (marks::resource_name(name), marks::tags(name, &spec, account.network.clock.now()));
     let (facts, created) = ([("group", "sg-gone".into())].into(), Some(account.network.stamp(60)));
-    let left = account
-        .hold(template::NAME, Resource { id: "lt-left".into(), label, tags, facts, created, ..Resource::default() });
+    let left = account.hold(
+        launch_template::NAME,
+        Resource { id: "lt-left".into(), label, tags, facts, created, ..Resource::default() },
+    );
     account.fair_game.borrow_mut().insert(left.clone());
     assert!(launch(&exchange, name, &spec, Mode::Apply).await.succeeded());
     assert_eq!((exchange.live(name, Instant::now()).len(), account.get(&left).is_none()), (2, true));

@@ -9,13 +9,15 @@ use tokio::time::{Instant, sleep};
 use super::account::{Account, Client};
 use super::cluster_scene::{NAME, Scene};
 use super::network::{ACCOUNT, Ending, LAG, Network, REGION, Wire, refusal, seconds};
-use crate::eks::kinds::{self, balancer, classic_balancer, cluster, log_group, oidc_provider, scaling_group};
+use crate::eks::kinds;
 use crate::eks::kubernetes::{Kubernetes, Object, ObjectType};
 use crate::eks::{self, ClusterRef, Options, Region, Request, anchor};
 use crate::engine::{Mode, Page, Reply};
 use crate::report::Status;
-use crate::sweep::ec2::{group, instance, template};
-use crate::sweep::{Ref, Resource};
+use crate::resources::{
+    Ref, Resource, Rule, auto_scaling_group, classic_load_balancer, cluster, instance, launch_template, load_balancer,
+    log_group, oidc_provider, security_group,
+};
 
 impl Region for Client {
     fn kubernetes(&self, _: &Resource) -> Result<Box<dyn Kubernetes>, String> {
@@ -28,7 +30,8 @@ impl Region for Client {
 impl Kubernetes for Client {
     async fn list(&self, of: &ObjectType, version: &'static str, _: Option<String>) -> Reply<Page<Object>> {
         let serve = |at| {
-            let balancers = self.0.find(at, |kind, thing| kind == classic_balancer::NAME && !thing.uses.is_empty());
+            let balancers =
+                self.0.find(at, |kind, thing| kind == classic_load_balancer::NAME && !thing.uses.is_empty());
             let services = balancers.into_iter().map(|(_, name)| Object { version, name, ..Object::default() });
             if of.kind == "Service" { Ok(Page::new(services, None)) } else { refusal(404, "Http404", "") }
         };
@@ -37,7 +40,7 @@ impl Kubernetes for Client {
 
     async fn delete(&self, _: &ObjectType, object: &Object) -> Reply<()> {
         let serve = || {
-            let own = (classic_balancer::NAME, object.name.clone());
+            let own = (classic_load_balancer::NAME, object.name.clone());
             assert!(self.0.fair_game.borrow().contains(&own), "an object behind a kept load balancer was deleted");
             if self.0.network.chance(0.3) {
                 self.0.remove(&own, Instant::now());
@@ -88,7 +91,7 @@ fn spare(scene: &mut Scene, kind: &str) {
     let is_tied = |own: &&Ref| {
         let thing = scene.account.get(own).unwrap();
         let names_used =
-            |rule: &crate::sweep::Rule| own.0 != group::NAME && used.contains(&(group::NAME, rule.names.clone()));
+            |rule: &Rule| own.0 != security_group::NAME && used.contains(&(security_group::NAME, rule.names.clone()));
         thing.used_by.iter().any(|user| spared.contains(user)) || thing.rules.iter().any(names_used)
     };
     let tied: Vec<_> = scene.doomed.iter().filter(is_tied).cloned().collect();
@@ -106,7 +109,7 @@ fn is_unvouched(scene: &Scene) -> bool {
         .is_empty()
 }
 
-fn check(scene: &Scene, ending: &Ending, must_refuse: bool) {
+pub fn check(scene: &Scene, ending: &Ending, must_refuse: bool) {
     let account = &scene.account;
     assert!(!ending.succeeded() || left(scene).is_empty(), "exit 0, and {:?} is left", left(scene));
     assert!(scene.spared.iter().all(|own| account.get(own).is_some()), "something that a kept kind needs is gone");
@@ -126,7 +129,7 @@ fn check(scene: &Scene, ending: &Ending, must_refuse: bool) {
             Status::Failed => {
                 let is_leftover = target.error.as_ref().unwrap().code == "UnvouchedLeftover" && is_unvouched(scene);
                 assert!(
-                    must_refuse || is_leftover || (scene.has_squatter && target.kind == group::NAME),
+                    must_refuse || is_leftover || (scene.has_squatter && target.kind == security_group::NAME),
                     "false failure for {own:?}"
                 );
             }
@@ -148,9 +151,9 @@ pub async fn simulate(rng: Rng) {
     let mut scene = Scene::generate(&account, &options);
     account.may_unprotect.set(options.disable_protection);
     match network.up_to(19) {
-        0 => account.denied_search.set(Some(network.pick(&kinds::ALL).of.name)),
+        0 => account.denied_search.set(Some(network.pick(kinds::ALL).of.name)),
         1 | 2 if !scene.is_protected => {
-            options.keep.push(network.pick(&[classic_balancer::NAME, balancer::NAME]).into());
+            options.keep.push(network.pick(&[classic_load_balancer::NAME, load_balancer::NAME]).into());
             spare(&mut scene, &options.keep[0]);
         }
         4 if !scene.is_protected && !scene.has_squatter => return with_the_cluster_kept(&scene, options).await,
@@ -228,8 +231,9 @@ async fn with_a_stranger_letting_go(scene: &Scene, options: &Options) {
 async fn with_the_nodes_kept_unseen(scene: &Scene, options: Options) {
     let account = &scene.account;
     let nodes = account.find(Instant::now(), |kind, _| kind == instance::NAME);
-    account.denied_search.set(Some(scaling_group::NAME));
-    let ending = tear_down(account, &Options { keep: vec![scaling_group::NAME.into()], ..options }, Mode::Apply).await;
+    account.denied_search.set(Some(auto_scaling_group::NAME));
+    let ending =
+        tear_down(account, &Options { keep: vec![auto_scaling_group::NAME.into()], ..options }, Mode::Apply).await;
     for node in ending.targets().iter().filter(|target| target.status == Status::Kept) {
         let own = (node.kind, node.id.clone());
         assert!(!nodes.contains(&own) || account.get(&own).is_some(), "{own:?} is called kept, and is gone");
@@ -238,12 +242,12 @@ async fn with_the_nodes_kept_unseen(scene: &Scene, options: Options) {
 
 /// Every call fails for minutes from some moment on, and meanwhile somebody takes the cluster's mark off a template.
 async fn with_a_mark_removed_in_an_outage(scene: &mut Scene, options: &Options) {
-    let own = scene.own(template::NAME, seconds(0), |_| {});
+    let own = scene.own(launch_template::NAME, seconds(0), |_| {});
     let account = &scene.account;
     account.network.calm().await;
     let somebody = async {
         // The first listing is the plan's, the second a round's, and the third the one that the deletion rests on.
-        while account.listings.borrow().get(template::NAME) < Some(&3) {
+        while account.listings.borrow().get(launch_template::NAME) < Some(&3) {
             account.listed.notified().await;
         }
         account.network.begin_outage(seconds(200));

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use fastrand::Rng;
@@ -298,8 +299,7 @@ pub async fn simulate(rng: Rng) {
 
 #[tokio::test(start_paused = true)]
 async fn a_cluster_that_is_tagged_to_be_kept_while_it_drains_stays() {
-    let network = Network::new(Rng::with_seed(0)).await;
-    network.calm().await;
+    let network = Network::calm_one().await;
     let draining = |number| {
         let id = format!("j-{number:02}");
         let cluster =
@@ -335,4 +335,36 @@ async fn a_cluster_that_is_tagged_to_be_kept_while_it_drains_stays() {
         .map(|target| (&*target.id, target.status))
         .collect();
     assert_eq!((ending.exit(), left), (Some(0), vec![("j-07", Status::Kept)]));
+}
+
+#[tokio::test(start_paused = true)]
+async fn protection_that_someone_has_just_lifted_is_waited_out() {
+    for lasts_ms in (0..3000).step_by(100) {
+        let network = Network::calm_one().await;
+        let protected = |number| {
+            let mut modelled =
+                Modelled { denied: false, wanted: true, protected: false, ..cluster(&network, number, None, false) };
+            modelled.broken_until = Instant::now();
+            modelled.life.amend_always(|cluster| {
+                (cluster.state, cluster.detail) =
+                    ("WAITING".into(), Some(Detail { protected: true, ..Detail::default() }))
+            });
+            modelled.life.change(Instant::now() + Duration::from_millis(lasts_ms), |cluster| {
+                cluster.detail = Some(Detail::default())
+            });
+            (format!("j-{number:02}"), modelled)
+        };
+        let (clusters, options): (BTreeMap<_, _>, _) =
+            ((0..5).map(protected).collect(), Options { disable_protection: true, ..Options::default() });
+        let choice = Choice::Named(clusters.keys().map(|id| ClusterRef { id: id.clone(), arn: None }).collect());
+        let model = Model {
+            clusters: clusters.into(),
+            options,
+            ends_part_of_a_batch: false,
+            may_list: true,
+            asked: RefCell::default(),
+        };
+        let request = Request { choice, options, expect_account: None };
+        assert!(terminate(&network, &Rc::new(model), &request, Mode::Apply).await.succeeded(), "{lasts_ms}");
+    }
 }

@@ -13,8 +13,7 @@ use crate::aws::Tags;
 use crate::ec2::api::{FleetReply, FleetRequest, Fleets, NewTemplate, Subnet};
 use crate::ec2::{Allow, Market, marks};
 use crate::engine::{Fault, Reply};
-use crate::sweep::ec2::{group, instance, interface, template};
-use crate::sweep::{Ref, Resource};
+use crate::resources::{Ref, Resource, instance, launch_template, network_interface, security_group};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Supply {
@@ -82,7 +81,7 @@ impl Exchange {
             label: name.into(),
             tags: tags.clone(),
             vpc: Some("vpc-1".into()),
-            ..Resource::named(Some(&self.account.new_id(kind)))?
+            ..Resource::named(&self.account.new_id(kind))?
         };
         Ok(self.create(kind, resource, 4))
     }
@@ -91,7 +90,7 @@ impl Exchange {
         let (account, network) = (&self.account, &self.account.network);
         let mut tags = template.tags.clone();
         tags.insert(marks::TEMPLATE.into(), template.id.clone());
-        let uses: Vec<_> = template.facts.values().map(|id| (group::NAME, id.clone())).collect();
+        let uses: Vec<_> = template.facts.values().map(|id| (security_group::NAME, id.clone())).collect();
         let own = self.create(
             instance::NAME,
             Resource {
@@ -111,7 +110,7 @@ impl Exchange {
             ephemeral: true,
             ..Resource::default()
         };
-        let attached = self.create(interface::NAME, attached, 0);
+        let attached = self.create(network_interface::NAME, attached, 0);
         account.takes.borrow_mut().extend([own.clone(), attached].map(|own| (own, seconds(1 + network.up_to(20)))));
         if self.deaths.get() > 0 && network.chance(0.3) {
             self.deaths.set(self.deaths.get() - 1);
@@ -125,10 +124,11 @@ impl Exchange {
 
     fn fill(&self, request: &FleetRequest) -> Reply<FleetReply> {
         let network = &self.account.network;
-        let Some(template) = self.account.get(&(template::NAME, request.template.into())) else {
+        let Some(template) = self.account.get(&(launch_template::NAME, request.template.into())) else {
             return refusal(400, "InvalidLaunchTemplateId.NotFound", "");
         };
-        let lacks_group = template.facts.values().any(|id| self.account.get(&(group::NAME, id.clone())).is_none());
+        let lacks_group =
+            template.facts.values().any(|id| self.account.get(&(security_group::NAME, id.clone())).is_none());
         let (count, code) = match self.supply.get() {
             _ if lacks_group => (0, "InvalidGroup.NotFound"),
             Supply::Denied if network.chance(0.5) => return refusal(403, "UnauthorizedOperation", ""),
@@ -174,13 +174,13 @@ impl Fleets for Client {
     async fn create_group(&self, name: &str, _: &str, tags: &Tags) -> Reply<String> {
         self.1
             .write("create group", || {
-                self.0.create_named(group::NAME, name, tags, "InvalidGroup.Duplicate").map(|own| own.1)
+                self.0.create_named(security_group::NAME, name, tags, "InvalidGroup.Duplicate").map(|own| own.1)
             })
             .await
     }
 
     async fn authorize(&self, id: &str, _: &BTreeSet<Allow>) -> Reply<()> {
-        let own = (group::NAME, id.to_owned());
+        let own = (security_group::NAME, id.to_owned());
         let serve = || match self.0.account.get(&own).map(|group| group.facts.is_empty()) {
             None => refusal(400, "InvalidGroup.NotFound", ""),
             Some(false) => refusal(400, "InvalidPermission.Duplicate", ""),
@@ -195,7 +195,7 @@ impl Fleets for Client {
     async fn create_template(&self, new: &NewTemplate<'_>) -> Reply<Resource> {
         let serve = || {
             let own = self.0.create_named(
-                template::NAME,
+                launch_template::NAME,
                 new.name,
                 new.tags,
                 "InvalidLaunchTemplateName.AlreadyExistsException",

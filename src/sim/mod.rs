@@ -11,6 +11,7 @@ mod eks;
 mod emr;
 mod fleets;
 mod network;
+mod regressions;
 mod s3;
 mod store;
 mod timeline;
@@ -63,23 +64,6 @@ quick_set! {
     eks_teardown_keeps_its_promises: "eks", 400,
     ec2_launch_keeps_its_promises: "launch", 400,
     ec2_teardown_keeps_its_promises: "teardown", 400,
-}
-
-#[test]
-fn the_seeds_that_a_soak_has_broken_stay_mended() {
-    let cases = [
-        ("emr", 3527),
-        ("s3", 1230),
-        ("eks", 3446),
-        ("eks", 17247),
-        ("eks", 24668),
-        ("eks", 76952),
-        ("eks", 97295),
-        ("launch", 61944),
-        ("launch", 92168),
-        ("teardown", 53969),
-    ];
-    assert!(cases.into_iter().all(|(command, seed)| replay(command, seed)));
 }
 
 #[test]

@@ -35,6 +35,9 @@ pub fn refusal<T>(status: u16, code: &str, message: &str) -> Reply<T> {
     Err(Box::new(Fault { status: Some(status), ..*Fault::new(class_of(code, message, status), code, message) }))
 }
 
+/// Picks the mishap of a call from its description.
+type Script = Box<dyn FnMut(&str) -> Option<Mishap>>;
+
 pub struct Network {
     rng: RefCell<Rng>,
     pub clock: WallClock,
@@ -43,6 +46,7 @@ pub struct Network {
     pub roughness: Cell<f64>,
     outage_until: Cell<Instant>,
     processes: Cell<u32>,
+    script: RefCell<Option<Script>>,
 }
 
 impl Network {
@@ -57,6 +61,7 @@ impl Network {
             roughness: Cell::new(roughness),
             outage_until: Cell::new(Instant::now()),
             processes: Cell::default(),
+            script: RefCell::default(),
         })
     }
 
@@ -87,6 +92,27 @@ impl Network {
         self.roughness.set(0.0);
         self.outage_until.set(Instant::now());
         sleep(LAG).await;
+    }
+
+    /// A network with no fault but those of a script.
+    pub async fn calm_one() -> Rc<Self> {
+        let network = Self::new(Rng::with_seed(0)).await;
+        network.calm().await;
+        network
+    }
+
+    /// From now on, calls meet the mishaps that `script` picks, and a stale read is as stale as one can be.
+    pub fn script(&self, script: impl FnMut(&str) -> Option<Mishap> + 'static) {
+        self.script.replace(Some(Box::new(script)));
+    }
+
+    /// Makes `count` of the reads that mention `what` stale, after the first `skip`.
+    pub fn make_stale(&self, what: &'static str, skip: usize, count: usize) {
+        let mut seen = 0..;
+        self.script(move |call| {
+            let is_named = call.starts_with("(\"list") && call.contains(what);
+            (is_named && (skip..skip + count).contains(&seen.next()?)).then_some(Mishap::Stale)
+        });
     }
 
     pub fn begin_outage(&self, lasts: Duration) {
@@ -204,7 +230,7 @@ pub struct Process {
 pub struct Wire(pub Rc<Process>);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Mishap {
+pub enum Mishap {
     Dropped,
     ReplyLost,
     ReplyCut,
@@ -266,13 +292,18 @@ impl Wire {
         use Mishap::*;
         let network = &self.0.network;
         sleep(Duration::from_millis(10 + network.up_to(80))).await;
-        let mishap = self.mishap(writes);
+        let scripted = network.script.borrow_mut().as_mut().and_then(|script| script(&format!("{what:?}")));
+        let mishap = scripted.or_else(|| self.mishap(writes));
         let is_served = match mishap {
             Some(Dropped | Throttled | Outage | Expired | CrashBefore) => false,
             Some(ServerError | Silent) => network.chance(0.5),
             _ => true,
         };
-        let lag = if mishap == Some(Stale) { LAG.mul_f64(network.up_to(100) as f64 / 100.0) } else { Duration::ZERO };
+        let lag = match mishap {
+            Some(Stale) if scripted.is_some() => LAG,
+            Some(Stale) => LAG.mul_f64(network.up_to(100) as f64 / 100.0),
+            _ => Duration::ZERO,
+        };
         let reply = is_served.then(|| serve(Instant::now() - lag));
         network.trace(|| {
             format!(

@@ -47,6 +47,7 @@ fn scene(network: &Rc<Network>) -> Scene {
         keys: RefCell::default(),
         uploads: RefCell::default(),
         serial: Cell::default(),
+        to_damage: Cell::default(),
         contested: RefCell::default(),
     });
     let (count, is_stream) = (network.pick(&[1, 1, 1, 3, 24]), network.chance(0.3));
@@ -111,6 +112,15 @@ fn scene(network: &Rc<Network>) -> Scene {
 }
 
 impl Scene {
+    async fn run(&self, mode: Mode) -> Ending {
+        let command = async |run: &_, wire: &Wire| {
+            s3::put(run, &Client(self.bucket.clone(), wire.clone()), wire, &self.request).await
+        };
+        let ending = self.bucket.network.process(mode, command).await;
+        self.check(&ending);
+        ending
+    }
+
     fn can_read_everything(&self) -> bool {
         self.bucket.traits.may_get && self.bucket.traits.may_list
     }
@@ -219,22 +229,14 @@ pub async fn simulate(rng: Rng) {
     let network = Network::new(rng).await;
     let scene = scene(&network);
     network.trace(|| format!("{:?} {:?}", scene.bucket.traits, scene.request.options));
-    let run_once = async |mode| {
-        let command = async |run: &_, wire: &Wire| {
-            s3::put(run, &Client(scene.bucket.clone(), wire.clone()), wire, &scene.request).await
-        };
-        let ending = network.process(mode, command).await;
-        scene.check(&ending);
-        ending
-    };
     for _ in 0..3 {
-        if run_once(network.mode()).await.succeeded() {
+        if scene.run(network.mode()).await.succeeded() {
             break;
         }
     }
     network.calm().await;
     scene.bucket.contested.take();
-    let last = run_once(Mode::Apply).await;
+    let last = scene.run(Mode::Apply).await;
     let options = &scene.request.options;
     if options.overwrite != Overwrite::Never && (options.read_back != ReadBack::Required || scene.can_read_everything())
     {
@@ -244,5 +246,29 @@ pub async fn simulate(rng: Rng) {
             scene.sources.iter().all(|(key, bytes)| keys[key].current.now().unwrap().bytes == *bytes),
             "the rerun left other content"
         );
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn parts_that_are_damaged_on_the_way_to_a_store_that_ignores_checksums_are_sent_again() {
+    let network = Network::calm_one().await;
+    for damaged in 0..16 {
+        let mut scene = scene(&network);
+        let traits = Traits {
+            checksums: Checksums::Ignored,
+            may_get: true,
+            may_list: damaged % 2 == 0,
+            ..traits(&network, true)
+        };
+        let bucket = Rc::get_mut(&mut scene.bucket).unwrap();
+        (bucket.traits, bucket.to_damage, bucket.contested) = (traits, Cell::new(damaged % 4), RefCell::default());
+        scene.request.options = Options {
+            settings: Settings::default(),
+            overwrite: Overwrite::IfDifferent,
+            read_back: ReadBack::IfAllowed,
+            on_aws: false,
+            ..scene.request.options
+        };
+        assert!(scene.run(Mode::Apply).await.succeeded());
     }
 }

@@ -12,7 +12,7 @@ use tokio::time::Instant;
 use super::network::{Network, REGION, Wire, page, refusal};
 use super::timeline::Timeline;
 use crate::aws::Tags;
-use crate::engine::{Class, Fault, Page, Pulse, Reply};
+use crate::engine::{Class, Fault, Page, Reply};
 use crate::s3::Settings;
 use crate::s3::api::{Condition, Detail, Integrity, ListRange, NewObject, Part, Receipt, Store, Stored, UploadRef};
 use crate::s3::digest::{self, Algorithm};
@@ -67,6 +67,8 @@ pub struct Bucket {
     pub keys: RefCell<BTreeMap<String, Key>>,
     pub uploads: RefCell<BTreeMap<String, Upload>>,
     pub serial: Cell<u32>,
+    /// How many of the next bodies are damaged on the way, besides those that chance picks.
+    pub to_damage: Cell<u32>,
     /// Keys that a rival writes as soon as a write to them arrives, each with whether it gets there first.
     pub contested: RefCell<BTreeMap<String, bool>>,
 }
@@ -146,7 +148,10 @@ impl Bucket {
     fn receive(&self, body: &Payload, integrity: Integrity) -> Reply<Bytes> {
         self.check_exists()?;
         let mut bytes = body.piece.read().unwrap().to_vec();
-        if let Some(byte) = bytes.first_mut().filter(|_| self.network.chance(self.network.roughness.get() / 4.0)) {
+        let is_damaged = self.to_damage.replace(self.to_damage.get().saturating_sub(1)) > 0;
+        if let Some(byte) =
+            bytes.first_mut().filter(|_| is_damaged || self.network.chance(self.network.roughness.get() / 4.0))
+        {
             *byte ^= 1;
         }
         match (self.traits.checksums, integrity.crc) {
@@ -283,7 +288,6 @@ impl Store for Client {
         parts: &[Part],
         whole: Option<u64>,
         condition: &Condition,
-        _: &Pulse,
     ) -> Reply<Receipt> {
         let serve = |stored: &mut Upload| {
             assert!(

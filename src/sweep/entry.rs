@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::{Claim, Found, Phase, Resource, Type};
+use super::{Claim, Found};
 use crate::engine::{Class, Fault, Narrowing, Stop, Streak};
 use crate::report::{Problem, Status, Target};
+use crate::resources::{Phase, Resource, Type};
 
 /// How long a resource may go on looking untouched after its deletion was accepted.
 const RESEND_AFTER: Duration = Duration::from_secs(15);
@@ -86,7 +87,8 @@ impl Entry {
         self.target.saw(&resource.state);
         match (claim, &phase) {
             (_, Phase::Gone) if self.target.is_open() => self.confirm(),
-            (_, Phase::Gone) => {}
+            // What is on its way out is waited for, whoever it counts as belonging to by now.
+            (_, Phase::Gone) | (Claim::Foreign, Phase::Leaving) => {}
             (Claim::Ours(why), _) => {
                 self.target.reopen();
                 self.target.edit(|row| row.why = Some(why));
@@ -231,7 +233,7 @@ mod tests {
 
     use super::*;
     use crate::report::Board;
-    use crate::sweep::ec2::instance::TYPE;
+    use crate::resources::instance::TYPE;
 
     fn seen(phase: Phase, protected: bool) -> Entry {
         let mut entry = Entry::new(Board::silent(false).add(TYPE.name, "i-1", "region", "terminate"));

@@ -6,8 +6,8 @@ use std::rc::Rc;
 
 use futures::{StreamExt, TryStreamExt};
 
-use super::{Calls, Connect, Query, Ref, Resource, Type};
 use crate::engine::{Run, Stop};
+use crate::resources::{Calls, Connect, Query, Ref, Resource, Type};
 
 /// EC2 takes 200 values in a filter.
 const IDS_PER_QUERY: usize = 200;

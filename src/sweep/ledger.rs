@@ -4,9 +4,9 @@ use std::cell::{RefCell, RefMut};
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::entry::Entry;
-use super::{Phase, Ref, Resource, Type};
 use crate::engine::Run;
 use crate::report::{Problem, Target};
+use crate::resources::{Phase, Ref, Resource, Type};
 
 /// Whose a resource is.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -8,9 +8,10 @@ use tokio::time::Instant;
 
 use super::entry::Need;
 use super::finder::CALLS_AT_ONCE;
-use super::{Finder, Ledger, Resource, Type};
+use super::{Finder, Ledger};
 use crate::engine::{Fault, Goal, Next, Stop, Verdict};
 use crate::report::Target;
+use crate::resources::{Resource, Type};
 
 /// Whose a resource is may change, so nothing is deleted on a look that began longer ago than this.
 const OLDEST_LOOK: Duration = Duration::from_secs(15);

@@ -257,6 +257,8 @@ def test_every_listing_is_read_to_its_last_page(calls):
 
 def test_every_region_is_listed_for_every_service(endpoints):
     regions = [region for partition in LOADER.load_data("partitions")["partitions"] for region in partition["regions"]]
+    # Names such as aws-global stand for the endpoints of global services. Nothing of EC2's or EKS's lives in them.
+    regions = [region for region in regions if not region.endswith("-global")]
 
     assert {(service, region) for service in SERVICES for region in regions} - set(endpoints) == set()
 

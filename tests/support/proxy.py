@@ -1,4 +1,4 @@
-"""The client of the fault proxy in tests/proxy."""
+"""The client of the fault proxy in tools/fault-proxy."""
 
 from __future__ import annotations
 
@@ -131,7 +131,7 @@ class Proxy(LoggingProxy):
         search_lag: float = 0,
         id_lag: float = 0,
     ) -> None:
-        """Replaces the settings of the fleet model; tests/proxy/fleet.rs explains each."""
+        """Replaces the settings of the fleet model; tools/fault-proxy/src/fleet.rs explains each."""
         limits = {"spot_capacity": spot_capacity, "most_per_fleet": most_per_fleet, "unsold_types": unsold_types}
         self._request("PUT", "/fleets", {**limits, "refusals": refusals, "search_lag": search_lag, "id_lag": id_lag})
 

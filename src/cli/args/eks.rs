@@ -9,6 +9,7 @@ use clap::{Args, ValueHint};
 use super::Global;
 use crate::cli::{text_file, values};
 use crate::eks::{ClusterRef, Options, Request, kinds, terraform};
+use crate::resources::{log_group, volume};
 
 const AFTER_HELP: &str = "\
 VPCs, subnets, IAM roles, snapshots and CloudFormation stacks are never deleted.
@@ -83,8 +84,8 @@ impl Teardown {
 
     pub fn request(self, global: &Global) -> Result<Request, String> {
         for (asked, flag, kind) in [
-            (self.delete_volumes, "--delete-volumes", kinds::volume::NAME),
-            (self.delete_logs, "--delete-logs", kinds::log_group::NAME),
+            (self.delete_volumes, "--delete-volumes", volume::NAME),
+            (self.delete_logs, "--delete-logs", log_group::NAME),
         ] {
             if asked && self.keep.iter().any(|kept| kept == kind) {
                 return Err(format!("{flag} and --keep {kind} contradict each other"));

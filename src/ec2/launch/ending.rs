@@ -6,13 +6,14 @@ use crate::ec2::preparation::Made;
 use crate::ec2::teardown::{Rollback, roll_back};
 use crate::engine::{Mode, Stop};
 use crate::report::{Problem, Target};
-use crate::sweep::Connect;
-use crate::sweep::ec2::{group, instance, template};
+use crate::resources::{Connect, instance, launch_template, security_group};
 
 impl Launch<'_> {
     /// Whether another run's template may name a temporary group that is gone, as when it was made during a rollback.
     pub(super) fn may_have_lost_its_group(&self, stop: &Stop) -> bool {
-        self.spec.temporary_group.is_some() && !self.made_template() && stop.problem().code == group::TYPE.not_found[0]
+        self.spec.temporary_group.is_some()
+            && !self.made_template()
+            && stop.problem().code == security_group::TYPE.not_found[0]
     }
 
     /// Returns whether everything is gone.
@@ -52,8 +53,12 @@ impl Launch<'_> {
     pub(super) fn list_what_exists(&self, outcome: &Result<(), Stop>) {
         let planning = self.run.mode == Mode::DryRun && outcome.is_ok();
         let wanted = [
-            (group::NAME, &self.preparation.group, self.spec.temporary_group.is_some() && self.template().is_none()),
-            (template::NAME, &self.preparation.template, true),
+            (
+                security_group::NAME,
+                &self.preparation.group,
+                self.spec.temporary_group.is_some() && self.template().is_none(),
+            ),
+            (launch_template::NAME, &self.preparation.template, true),
         ];
         for (kind, made, is_wanted) in wanted {
             if let Some(Made { resource, by_us, .. }) = made {

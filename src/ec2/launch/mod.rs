@@ -14,8 +14,8 @@ use super::roster::{Roster, is_dead};
 use super::{Spec, marks, shortfall};
 use crate::engine::{Fault, Goal, Mode, Next, Run, Stop, Streak, Verdict};
 use crate::report::Problem;
-use crate::sweep::ec2::{group, instance, template};
-use crate::sweep::{Connect, Finder, Query, Resource};
+use crate::resources::{Connect, Query, Resource, instance, launch_template, security_group};
+use crate::sweep::Finder;
 
 /// EC2 does not say how long it remembers a token. Past this age a replay might launch anew.
 const TOKENS_LAST: Duration = Duration::from_secs(12 * 3600);
@@ -206,9 +206,11 @@ impl Goal for Launch<'_> {
             self.roster.ids(),
             self.template().is_none() || self.spec.temporary_group.is_some() && self.preparation.group.is_none(),
         );
-        let groups =
-            async { if seeks_group { self.finder.search(&group::TYPE, &tagged, &[]).await } else { Ok(Vec::new()) } };
-        let (templates, groups) = tokio::try_join!(biased; self.finder.search(&template::TYPE, &named, &[]), groups)?;
+        let groups = async {
+            if seeks_group { self.finder.search(&security_group::TYPE, &tagged, &[]).await } else { Ok(Vec::new()) }
+        };
+        let (templates, groups) =
+            tokio::try_join!(biased; self.finder.search(&launch_template::TYPE, &named, &[]), groups)?;
         // Last, so that success rests on the freshest read.
         let instances = self.finder.search(&instance::TYPE, &tagged, &expected).await?;
         Ok(Sight { templates, groups, instances })
@@ -274,10 +276,13 @@ impl Goal for Launch<'_> {
     async fn act(&mut self, step: Step) -> Result<Next, Stop> {
         match step {
             Step::Order(attempt) => self.order(attempt).await,
-            Step::Prepare => self.preparation.advance(&*self.finder.calls(&group::TYPE)).await.inspect_err(|stop| {
-                let made_group = self.preparation.group.as_ref().is_some_and(|group| group.by_us);
-                self.may_roll_back = made_group && stop.refusal().is_some() && !self.preparation.template_reply_lost;
-            }),
+            Step::Prepare => {
+                self.preparation.advance(&*self.finder.calls(&security_group::TYPE)).await.inspect_err(|stop| {
+                    let made_group = self.preparation.group.as_ref().is_some_and(|group| group.by_us);
+                    self.may_roll_back =
+                        made_group && stop.refusal().is_some() && !self.preparation.template_reply_lost;
+                })
+            }
         }
     }
 }

@@ -11,7 +11,8 @@ use crate::ec2::orders::{Attempt, Orders};
 use crate::ec2::roster::{LONGEST_LAG, Roster};
 use crate::ec2::shortfall::{self, Cause};
 use crate::engine::{Fault, Next, Stop, Streak};
-use crate::sweep::ec2::{CREATE_TAGS, template};
+use crate::resources::ec2::CREATE_TAGS;
+use crate::resources::launch_template;
 
 /// A terminated instance stays listed about this long.
 const DEAD_STAY_LISTED: Duration = Duration::from_secs(3600);
@@ -29,8 +30,10 @@ impl Launch<'_> {
     }
 
     async fn tag_template(&self, key: &str, value: &str) -> Result<(), Stop> {
-        let (calls, ids) =
-            (self.finder.calls(&template::TYPE), Vec::from_iter(self.template().map(|template| template.id.clone())));
+        let (calls, ids) = (
+            self.finder.calls(&launch_template::TYPE),
+            Vec::from_iter(self.template().map(|template| template.id.clone())),
+        );
         self.run.write(&CREATE_TAGS, &[], || calls.tag(&ids, key, value)).await
     }
 

@@ -1,28 +1,24 @@
 //! The kinds of resource that a cluster owns. Each file says how to find one, whether it is ours, and when it goes.
 
-pub mod balancer;
-pub mod capability;
-mod child;
-pub mod classic_balancer;
-pub mod cluster;
-pub mod fargate_profile;
-mod instance;
-pub mod instance_profile;
-mod interface;
-mod launch_template;
-pub mod log_group;
-pub mod nodegroup;
-pub mod oidc_provider;
-pub mod rule;
-pub mod scaling_group;
-mod security_group;
-pub mod target_group;
-pub mod volume;
+pub mod control_plane;
+mod group_rules;
+mod groups;
+mod interfaces;
+mod issuer;
+mod logs;
+mod nodes;
+mod profiles;
+mod scaling;
+mod volumes;
 
 use super::kubernetes;
 use super::scope::Scope;
 use super::teardown::Round;
-use crate::sweep::{Claim, Phase, Query, Ref, Resource, Type};
+use crate::resources::{
+    Phase, Query, Ref, Resource, Type, auto_scaling_group, capability, classic_load_balancer, cluster, fargate_profile,
+    instance, launch_template, load_balancer, nodegroup, security_group, security_group_rule, target_group,
+};
+use crate::sweep::Claim;
 
 pub struct Kind {
     pub of: &'static Type,
@@ -67,25 +63,49 @@ impl Kind {
     }
 }
 
+/// What EKS lists under the cluster.
+const fn child(of: &'static Type) -> Kind {
+    Kind::new(of, |scope| scope.children(), |_, _| Claim::Ours("EKS lists it under the cluster".into()))
+}
+
+/// No listing filters by tag, so tags are read for all in the VPC. They go once no controller can make them anew.
+const fn load_balancing(of: &'static Type) -> Kind {
+    Kind {
+        is_candidate: |scope, resource| scope.may_hold(resource),
+        goes_with: |scope, resource| scope.cluster_of(resource).filter(|_| scope.is_by_auto_mode(resource)),
+        after: &[instance::NAME],
+        ..Kind::new(of, |_| Some(Query::All), |scope, resource| scope.claim_in_vpc(resource))
+    }
+}
+
+/// What has no VPC, and so is the cluster's by its mark and its age.
+const fn marked(of: &'static Type) -> Kind {
+    Kind::new(of, |scope| scope.marked_anywhere(), |scope, resource| scope.claim_by_age(resource))
+}
+
 /// Whatever may use another comes before it, since a resource that stays keeps what it uses.
-pub static ALL: [&Kind; 17] = [
-    &capability::KIND,
-    &nodegroup::KIND,
-    &fargate_profile::KIND,
-    &scaling_group::KIND,
-    &instance::KIND,
-    &launch_template::KIND,
-    &instance_profile::KIND,
-    &classic_balancer::KIND,
-    &balancer::KIND,
-    &target_group::KIND,
-    &interface::KIND,
-    &volume::KIND,
-    &log_group::KIND,
-    &oidc_provider::KIND,
-    &cluster::KIND,
-    &security_group::KIND,
-    &rule::KIND,
+pub static ALL: &[&Kind] = &[
+    &child(&capability::TYPE),
+    &Kind {
+        after: &[kubernetes::STEP],
+        depends_on: &[auto_scaling_group::NAME, cluster::NAME],
+        ..child(&nodegroup::TYPE)
+    },
+    &Kind { after: &[kubernetes::STEP], depends_on: &[cluster::NAME], ..child(&fargate_profile::TYPE) },
+    &scaling::KIND,
+    &nodes::KIND,
+    &Kind { after: &[instance::NAME], ..marked(&launch_template::TYPE) },
+    &profiles::KIND,
+    &Kind { depends_on: &[security_group::NAME], ..load_balancing(&classic_load_balancer::TYPE) },
+    &Kind { depends_on: &[security_group::NAME, target_group::NAME], ..load_balancing(&load_balancer::TYPE) },
+    &Kind { after: &[load_balancer::NAME], ..load_balancing(&target_group::TYPE) },
+    &interfaces::KIND,
+    &volumes::KIND,
+    &logs::KIND,
+    &issuer::KIND,
+    &control_plane::KIND,
+    &groups::KIND,
+    &group_rules::KIND,
 ];
 
 pub fn named(name: &str) -> Option<&'static Kind> {
@@ -94,7 +114,7 @@ pub fn named(name: &str) -> Option<&'static Kind> {
 
 /// Everything that `--keep` can name. Rules go with the groups that they name, and Kubernetes objects with the cluster.
 pub fn names() -> impl Iterator<Item = &'static str> {
-    ALL.iter().map(|kind| kind.of.name).filter(|name| *name != rule::NAME)
+    ALL.iter().map(|kind| kind.of.name).filter(|name| *name != security_group_rule::NAME)
 }
 
 /// A round's steps, each listed later than those it comes after.

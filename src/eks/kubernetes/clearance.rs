@@ -9,13 +9,13 @@ use tokio::time::{Instant, timeout};
 
 use super::{ENTRANCES, Kubernetes, NODE_POOLS, Object, ObjectType};
 use crate::eks::Region;
-use crate::eks::kinds::cluster;
 use crate::eks::scope::Scope;
 use crate::eks::search::Search;
 use crate::engine::{Api, Goal, Mode, Next, Run, Stop, Verdict};
 use crate::report::render::duration;
 use crate::report::{Status, Target};
-use crate::sweep::{Owner, Ref, Resource};
+use crate::resources::{Ref, Resource, cluster};
+use crate::sweep::Owner;
 
 const PROBE: Duration = Duration::from_secs(5);
 static LIST: Api = Api::read("kubernetes", "KubernetesList");

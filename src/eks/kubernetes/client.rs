@@ -1,149 +1,154 @@
 //! The cluster's API server, at the address and with the authority that EKS gave. No kubeconfig is ever read.
 
-use std::cell::RefCell;
+use std::error::Error;
 use std::io;
-use std::time::Duration;
 
 use async_trait::async_trait;
 use base64::Engine;
-use hyper_util::client::proxy::matcher::Matcher;
-use kube::api::{ApiResource, DeleteParams, DynamicObject, GroupVersionKind, ListParams, Preconditions};
-use kube::{Api, Client, Config};
-use rustls::pki_types::CertificateDer;
-use rustls::pki_types::pem::PemObject;
-use serde_json::Value;
-use tokio::time::Instant;
+use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE};
+use http::{Method, Request};
+use http_body_util::BodyExt;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Deserialize;
+use serde_json::{Value, json};
 
 use super::{Kubernetes, Object, ObjectType, token};
+use crate::aws::http::{Http, Trust};
 use crate::aws::{self, Session};
-use crate::eks::kinds::cluster;
 use crate::engine::{Class, Fault, Page, Reply};
-use crate::sweep::Resource;
+use crate::resources::{Resource, cluster};
 
-/// A token lasts 15 minutes, or until its credentials expire.
-const TOKEN_USED_FOR: Duration = Duration::from_secs(60);
 const PAGE_SIZE: u32 = 500;
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
 
 pub struct ApiServer {
     session: Session,
     cluster_id: String,
-    config: Config,
-    client: RefCell<Option<(Client, Instant)>>,
+    address: String,
+    http: Http,
+}
+
+#[derive(Deserialize)]
+struct List {
+    metadata: ListMetadata,
+    items: Vec<Listed>,
+}
+
+#[derive(Deserialize)]
+struct ListMetadata {
+    r#continue: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Listed {
+    metadata: Metadata,
+    #[serde(default)]
+    spec: Value,
+    #[serde(default)]
+    status: Value,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Metadata {
+    name: String,
+    namespace: Option<String>,
+    uid: String,
+    deletion_timestamp: Option<String>,
 }
 
 impl ApiServer {
     pub fn new(session: &Session, cluster: &Resource) -> Result<Self, String> {
         let fact = |name| cluster.facts.get(name);
-        let address = fact(cluster::ENDPOINT).and_then(|url| url.parse::<http::Uri>().ok());
-        let address =
-            address.filter(|url| url.scheme_str() == Some("https")).ok_or("EKS gives no https address for it")?;
-        let pem = fact(cluster::AUTHORITY)
-            .and_then(|data| base64::engine::general_purpose::STANDARD.decode(data).ok())
-            .unwrap_or_default();
-        let roots: Vec<_> = CertificateDer::pem_slice_iter(&pem).flatten().map(|root| root.to_vec()).collect();
-        if roots.is_empty() {
-            return Err("EKS gives no certificate authority for it".into());
-        }
-        let mut config = Config::new(address);
-        (config.root_cert, config.default_retry) = (Some(roots), false);
-        if let Some(proxy) = Matcher::from_env().intercept(&config.cluster_url) {
-            config.proxy_url = Some(with_login(proxy.uri()));
-        }
+        let is_https = |url: &&String| url.parse::<http::Uri>().is_ok_and(|url| url.scheme_str() == Some("https"));
+        let address = fact(cluster::ENDPOINT).filter(is_https).ok_or("EKS gives no https address for it")?;
+        let pem = fact(cluster::AUTHORITY).and_then(|data| base64::engine::general_purpose::STANDARD.decode(data).ok());
+        let trust = Trust::default();
+        trust.only(&pem.unwrap_or_default()).map_err(|_| "EKS gives no certificate authority for it")?;
         let cluster_id = fact(cluster::OUTPOST_ID).unwrap_or(&cluster.id).clone();
-        Ok(Self { session: session.clone(), cluster_id, config, client: RefCell::default() })
+        let address = address.trim_end_matches('/').into();
+        Ok(Self { session: session.clone(), cluster_id, address, http: Http::new(trust) })
     }
 
-    async fn api(&self, of: &ObjectType, version: &str, namespace: Option<&str>) -> Reply<Api<DynamicObject>> {
-        let recent = self.client.borrow().clone().filter(|(_, made)| made.elapsed() < TOKEN_USED_FOR);
-        let client = match recent {
-            Some((client, _)) => client,
-            None => {
-                let mut config = self.config.clone();
-                config.auth_info.token = Some(token::mint(&self.session, &self.cluster_id).await?.into());
-                let client = Client::try_from(config)
-                    .map_err(|error| Fault::new(Class::Refused, "NoClient", error.to_string()))?;
-                self.client.replace(Some((client.clone(), Instant::now())));
-                client
-            }
-        };
-        let resource = ApiResource::from_gvk_with_plural(&GroupVersionKind::gvk(of.group, version, of.kind), of.plural);
-        Ok(match namespace {
-            Some(namespace) => Api::namespaced_with(client, namespace, &resource),
-            None => Api::all_with(client, &resource),
-        })
+    /// Returns the body of a reply that reports success.
+    async fn send(&self, method: Method, path: String, body: String) -> Reply<bytes::Bytes> {
+        let request = Request::builder()
+            .method(method)
+            .uri(format!("{}{path}", self.address))
+            .header(AUTHORIZATION, format!("Bearer {}", token::mint(&self.session, &self.cluster_id).await?))
+            .header(ACCEPT, "application/json")
+            .header(CONTENT_TYPE, "application/json")
+            .body(body.into())
+            .map_err(|error| Fault::new(Class::Refused, "InvalidRequest", error.to_string()))?;
+        let (head, body) = self.http.send(request).await.map_err(|error| unanswered(&error))?.into_parts();
+        let body = body.collect().await.map_err(|error| unanswered(&error))?.to_bytes();
+        if head.status.is_success() { Ok(body) } else { Err(refused(head.status.as_u16(), &body)) }
     }
 }
 
-/// The matcher takes the user and password out of the proxy's URL, and kube wants them there.
-fn with_login(proxy: &http::Uri) -> http::Uri {
-    let given = ["HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy"]
-        .iter()
-        .filter_map(|name| std::env::var(name).ok()?.parse().ok());
-    given
-        .into_iter()
-        .find(|url: &http::Uri| url.scheme() == proxy.scheme() && url.host() == proxy.host())
-        .unwrap_or_else(|| proxy.clone())
+fn collection(of: &ObjectType, version: &str, namespace: Option<&str>) -> String {
+    let group = if of.group.is_empty() { "/api".into() } else { format!("/apis/{}", of.group) };
+    let namespace = namespace.map(|name| format!("/namespaces/{}", utf8_percent_encode(name, RESERVED)));
+    format!("{group}/{version}{}/{}", namespace.unwrap_or_default(), of.plural)
+}
+
+fn refused(status: u16, body: &[u8]) -> Box<Fault> {
+    let class = match status {
+        429 => Class::Throttled,
+        408 | 410 | 500.. => Class::Transient,
+        _ => Class::Refused,
+    };
+    let stated = serde_json::from_slice::<Value>(body).unwrap_or_default();
+    let message: String = stated["message"].as_str().unwrap_or_default().chars().take(300).collect();
+    let mut fault = Fault::new(class, &format!("Http{status}"), message.trim());
+    fault.status = Some(status);
+    fault
 }
 
 /// A closed port or a wrong certificate is an answer, so the probe need not wait them out.
-fn fault(error: kube::Error) -> Box<Fault> {
-    if let kube::Error::Api(status) = &error {
-        let class = match status.code {
-            429 => Class::Throttled,
-            408 | 410 | 500.. => Class::Transient,
-            _ => Class::Refused,
-        };
-        let message: String = status.message.chars().take(300).collect();
-        return Box::new(Fault {
-            status: Some(status.code),
-            ..*Fault::new(class, &format!("Http{}", status.code), message.trim())
-        });
-    }
-    let message = aws::root_cause(&error);
-    let is_closed = aws::causes(&error)
+fn unanswered(error: &(dyn Error + 'static)) -> Box<Fault> {
+    let message = aws::root_cause(error);
+    let is_closed = aws::causes(error)
         .filter_map(|cause| cause.downcast_ref::<io::Error>())
         .any(|cause| cause.kind() == io::ErrorKind::ConnectionRefused);
-    Fault::new(
-        if is_closed || message.contains("certificate") { Class::Refused } else { Class::Transient },
-        "ConnectionFailed",
-        message,
-    )
+    let class = if is_closed || message.contains("certificate") { Class::Refused } else { Class::Transient };
+    Fault::new(class, "ConnectionFailed", message)
 }
 
-fn object(listed: DynamicObject, version: &'static str) -> Reply<Object> {
-    let status = &listed.data["status"];
+fn object(Listed { metadata, status, .. }: Listed, version: &'static str) -> Object {
     let texts = |list: &Value, field: &str| -> Vec<String> {
         list.as_array().into_iter().flatten().filter_map(|entry| Some(entry[field].as_str()?.into())).collect()
     };
-    Ok(Object {
+    Object {
         version,
-        namespace: listed.metadata.namespace,
-        name: listed.metadata.name.ok_or_else(|| Fault::incomplete("name"))?,
-        uid: listed.metadata.uid.ok_or_else(|| Fault::incomplete("uid"))?,
+        namespace: metadata.namespace,
+        name: metadata.name,
+        uid: metadata.uid,
         addresses: [texts(&status["loadBalancer"]["ingress"], "hostname"), texts(&status["addresses"], "value")]
             .concat(),
-        deleting: listed.metadata.deletion_timestamp.is_some(),
-    })
+        deleting: metadata.deletion_timestamp.is_some(),
+    }
 }
 
 #[async_trait(?Send)]
 impl Kubernetes for ApiServer {
     async fn list(&self, of: &ObjectType, version: &'static str, token: Option<String>) -> Reply<Page<Object>> {
-        let params = ListParams { limit: Some(PAGE_SIZE), continue_token: token, ..ListParams::default() };
-        let page = self.api(of, version, None).await?.list(&params).await.map_err(fault)?;
-        let wanted = page
-            .items
-            .into_iter()
-            .filter(|listed| of.kind != "Service" || listed.data["spec"]["type"] == "LoadBalancer");
-        Page::of(wanted.map(|listed| object(listed, version)), page.metadata.continue_.as_deref())
+        let resume = token.map(|token| format!("&continue={}", utf8_percent_encode(&token, RESERVED)));
+        let path = format!("{}?limit={PAGE_SIZE}{}", collection(of, version, None), resume.unwrap_or_default());
+        let body = self.send(Method::GET, path, String::new()).await?;
+        let page: List = serde_json::from_slice(&body).map_err(|_| Fault::incomplete("list of objects"))?;
+        let wanted =
+            page.items.into_iter().filter(|listed| of.kind != "Service" || listed.spec["type"] == "LoadBalancer");
+        Ok(Page::new(wanted.map(|listed| object(listed, version)), page.metadata.r#continue.as_deref()))
     }
 
     async fn delete(&self, of: &ObjectType, object: &Object) -> Reply<()> {
-        let preconditions = Some(Preconditions { uid: Some(object.uid.clone()), resource_version: None });
-        let api = self.api(of, object.version, object.namespace.as_deref()).await?;
-        api.delete(&object.name, &DeleteParams { preconditions, ..DeleteParams::default() })
-            .await
-            .map(drop)
-            .map_err(fault)
+        // Without a name this would delete the whole collection.
+        if matches!(&*object.name, "" | "." | "..") {
+            return Err(Fault::new(Class::Refused, "InvalidRequest", "the object has no name"));
+        }
+        let collection = collection(of, object.version, object.namespace.as_deref());
+        let path = format!("{collection}/{}", utf8_percent_encode(&object.name, RESERVED));
+        self.send(Method::DELETE, path, json!({"preconditions": {"uid": object.uid}}).to_string()).await.map(drop)
     }
 }

@@ -8,10 +8,10 @@ use async_trait::async_trait;
 pub(super) use clearance::Clearance;
 pub use client::ApiServer;
 
-use super::kinds::{balancer, classic_balancer, target_group};
 use crate::engine::{Page, Reply};
-use crate::sweep::Resource;
-use crate::sweep::ec2::{group, instance, template};
+use crate::resources::{
+    Resource, classic_load_balancer, instance, launch_template, load_balancer, security_group, target_group,
+};
 
 pub const STEP: &str = "kubernetes";
 
@@ -26,7 +26,8 @@ pub struct ObjectType {
     takes_along: &'static [&'static str],
 }
 
-const BEHIND_BALANCER: &[&str] = &[balancer::NAME, classic_balancer::NAME, target_group::NAME, group::NAME];
+const BEHIND_BALANCER: &[&str] =
+    &[load_balancer::NAME, classic_load_balancer::NAME, target_group::NAME, security_group::NAME];
 const fn entrance(name: &'static str, group: &'static str, kind: &'static str, plural: &'static str) -> ObjectType {
     ObjectType { name, group, versions: &["v1", "v1beta1"], kind, plural, takes_along: BEHIND_BALANCER }
 }
@@ -37,7 +38,7 @@ pub static ENTRANCES: [ObjectType; 3] = [
 ];
 /// They go last, as the other objects' controllers may run on their nodes.
 pub static NODE_POOLS: [ObjectType; 1] = [ObjectType {
-    takes_along: &[instance::NAME, template::NAME],
+    takes_along: &[instance::NAME, launch_template::NAME],
     ..entrance("k8s:nodepool", "karpenter.sh", "NodePool", "nodepools")
 }];
 

@@ -18,7 +18,7 @@ use super::api::{Condition, Integrity, ListRange, NewObject, Part, Receipt, Stor
 use super::payload::Payload;
 use super::{digest, settings};
 use crate::aws::{self, Session, Tags};
-use crate::engine::{Class, Fault, Page, Pulse, Reply};
+use crate::engine::{Class, Fault, Page, Reply};
 
 /// How the bucket is reached.
 #[derive(Clone, Debug, Default)]
@@ -238,7 +238,6 @@ impl Store for SdkStore {
         parts: &[Part],
         crc: Option<u64>,
         condition: &Condition,
-        pulse: &Pulse,
     ) -> Reply<Receipt> {
         let completed = parts.iter().map(|part| {
             let checksum = part.crc.filter(|_| crc.is_some()).map(encode_crc);
@@ -256,11 +255,7 @@ impl Store for SdkStore {
                 .set_checksum_crc64_nvme(crc.map(encode_crc))
                 .set_checksum_type(crc.map(|_| ChecksumType::FullObject))
                 .set_mpu_object_size(crc.map(|_| parts.iter().map(|part| part.size as i64).sum()));
-            provided!(condition, request)
-                .customize()
-                .interceptor(replies::BeatWhileReplying(pulse.clone()))
-                .send()
-                .await
+            provided!(condition, request).send().await
         });
         let done = output.await?;
         replies::receipt(done.e_tag(), done.version_id(), done.checksum_crc64_nvme(), done.server_side_encryption())

@@ -3,18 +3,11 @@
 use aws_sdk_s3::operation::head_object::HeadObjectOutput;
 use aws_sdk_s3::operation::list_objects_v2::ListObjectsV2Output;
 use aws_sdk_s3::types::{ChecksumType, EncodingType, ServerSideEncryption};
-use aws_smithy_runtime_api::box_error::BoxError;
-use aws_smithy_runtime_api::client::interceptors::Intercept;
-use aws_smithy_runtime_api::client::interceptors::context::BeforeDeserializationInterceptorContextMut;
-use aws_smithy_runtime_api::client::runtime_components::RuntimeComponents;
 use aws_smithy_types::DateTime;
-use aws_smithy_types::body::SdkBody;
-use aws_smithy_types::config_bag::ConfigBag;
 use aws_smithy_types::date_time::Format;
-use http_body_util::BodyExt;
 
 use crate::aws;
-use crate::engine::{Fault, Page, Pulse, Reply};
+use crate::engine::{Fault, Page, Reply};
 use crate::s3::api::{Detail, Receipt, Stored};
 use crate::s3::digest::{self, Algorithm};
 use crate::s3::settings::{self, Settings};
@@ -109,28 +102,4 @@ pub fn page(output: &ListObjectsV2Output) -> Reply<Page<(String, Stored)>> {
         Ok((key, Stored { size: size(object.size())?, etag: etag(object.e_tag()), modified, ..Stored::default() }))
     };
     Page::of(output.contents().iter().map(entry), next)
-}
-
-/// Complete may take minutes, during which S3 sends blanks. They show that the call is not silent.
-#[derive(Debug)]
-pub struct BeatWhileReplying(pub Pulse);
-
-impl Intercept for BeatWhileReplying {
-    fn name(&self) -> &'static str {
-        "BeatWhileReplying"
-    }
-
-    fn modify_before_deserialization(
-        &self,
-        context: &mut BeforeDeserializationInterceptorContextMut<'_>,
-        _: &RuntimeComponents,
-        _: &mut ConfigBag,
-    ) -> Result<(), BoxError> {
-        let (body, pulse) = (context.response_mut().body_mut(), self.0.clone());
-        *body = SdkBody::from_body_1_x(std::mem::replace(body, SdkBody::taken()).map_frame(move |frame| {
-            pulse.beat();
-            frame
-        }));
-        Ok(())
-    }
 }

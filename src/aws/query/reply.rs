@@ -1,0 +1,145 @@
+//! Reads replies. serde would take any document for one with empty lists, so the root must be the action's own.
+
+use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
+use aws_smithy_types::error::ErrorMetadata;
+use jiff::Timestamp;
+use quick_xml::Reader;
+use quick_xml::events::Event;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use super::Protocol;
+use crate::aws::Tags;
+
+/// A list as EC2 writes it.
+#[derive(Deserialize)]
+pub struct Items<T> {
+    #[serde(default = "Vec::new")]
+    pub item: Vec<T>,
+}
+
+/// A list as the other Query services write it.
+#[derive(Deserialize)]
+pub struct Members<T> {
+    #[serde(default = "Vec::new")]
+    pub member: Vec<T>,
+}
+
+macro_rules! list {
+    ($list:ident, $field:ident) => {
+        impl<T> Default for $list<T> {
+            fn default() -> Self {
+                Self { $field: Vec::new() }
+            }
+        }
+
+        impl<T> IntoIterator for $list<T> {
+            type Item = T;
+            type IntoIter = std::vec::IntoIter<T>;
+
+            fn into_iter(self) -> Self::IntoIter {
+                self.$field.into_iter()
+            }
+        }
+    };
+}
+list!(Items, item);
+list!(Members, member);
+
+/// Tags, or other keys with values, as all but EC2 write them.
+pub type MemberTags = Members<Pair>;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+pub struct Pair {
+    key: String,
+    value: Option<String>,
+}
+
+impl From<MemberTags> for Tags {
+    fn from(pairs: MemberTags) -> Self {
+        pairs.into_iter().map(|pair| (pair.key, pair.value.unwrap_or_default())).collect()
+    }
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(transparent)]
+pub struct Time(Timestamp);
+
+impl Time {
+    /// Times are compared with those in `settle:*` tags, which have whole seconds.
+    pub fn in_seconds(time: Option<Self>) -> Option<Timestamp> {
+        Timestamp::from_second(time?.0.as_second()).ok()
+    }
+}
+
+/// The first element called `name` at the top of `xml`, with its tags; or what it holds.
+fn element<'a>(xml: &'a str, name: &str) -> Result<Option<(&'a str, &'a str)>, quick_xml::Error> {
+    let mut reader = Reader::from_str(xml);
+    reader.config_mut().expand_empty_elements = true;
+    loop {
+        let start = reader.buffer_position() as usize;
+        match reader.read_event()? {
+            Event::Start(tag) => {
+                let inside = reader.read_to_end(tag.name())?;
+                if tag.local_name().as_ref() == name {
+                    let (inside, end) = (inside.start as usize..inside.end as usize, reader.buffer_position() as usize);
+                    return Ok(xml.get(start..end).zip(xml.get(inside)));
+                }
+            }
+            Event::Eof => return Ok(None),
+            _ => {}
+        }
+    }
+}
+
+/// The error says why the body is no reply to `action`.
+pub fn parse<T: DeserializeOwned>(protocol: Protocol, action: &str, body: &[u8]) -> Result<T, String> {
+    let text = std::str::from_utf8(body).map_err(|error| error.to_string())?.trim_start_matches('\u{feff}');
+    if protocol == Protocol::Json {
+        return serde_json::from_str(if text.is_empty() { "null" } else { text }).map_err(|error| error.to_string());
+    }
+    let find = |xml, suffix| element(xml, &format!("{action}{suffix}")).map_err(|error| error.to_string());
+    let (root, inside) = find(text, "Response")?.ok_or_else(|| format!("the reply is no {action}Response"))?;
+    let result = if protocol == Protocol::Query { find(inside, "Result")? } else { None };
+    quick_xml::de::from_str(result.map_or(root, |(result, _)| result)).map_err(|error| error.to_string())
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Stated {
+    #[serde(alias = "__type", alias = "code")]
+    code: Option<String>,
+    #[serde(alias = "message")]
+    message: Option<String>,
+}
+
+/// EC2 has a list of errors, and the others one.
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Failure {
+    errors: Option<Errors>,
+    error: Option<Stated>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Errors {
+    error: Vec<Stated>,
+}
+
+/// What the service said. A page from a gateway gives no code.
+pub fn error(protocol: Protocol, response: &HttpResponse) -> ErrorMetadata {
+    let body = response.body().bytes().unwrap_or_default();
+    let stated = if protocol == Protocol::Json {
+        serde_json::from_slice(body).ok()
+    } else {
+        let failure = quick_xml::de::from_reader::<_, Failure>(body).ok();
+        failure.and_then(|failure| failure.error.or_else(|| failure.errors?.error.into_iter().next()))
+    };
+    let Stated { code, message } = stated.unwrap_or_default();
+    // JSON services may qualify a code, as in `com.amazonaws.logs#Code:detail`.
+    let code = response.headers().get("x-amzn-errortype").or(code.as_deref()).unwrap_or_default();
+    let code = code.split(':').next().and_then(|code| code.rsplit('#').next()).unwrap_or_default();
+    ErrorMetadata::builder().code(code).message(message.unwrap_or_default()).build()
+}

@@ -1,0 +1,22 @@
+//! Auto Scaling groups.
+
+use super::Kind;
+use crate::eks::kubernetes;
+use crate::eks::scope::Scope;
+use crate::resources::{Query, Resource, auto_scaling_group, instance, launch_template};
+use crate::sweep::Claim;
+
+/// All are listed, since a foreign group may hold marked instances.
+pub static KIND: Kind = Kind {
+    is_candidate: |scope, group| scope.is_marked(group),
+    after: &[kubernetes::STEP],
+    depends_on: &[instance::NAME, launch_template::NAME],
+    ..Kind::new(&auto_scaling_group::TYPE, |_| Some(Query::All), claim)
+};
+
+fn claim(scope: &Scope, group: &Resource) -> Claim {
+    if scope.is_marked(group) && group.vpc.is_none() && !scope.may_hold(group) {
+        return Claim::Kept("marked, but no subnet shows which VPC it is in".into());
+    }
+    scope.claim_in_vpc(group)
+}

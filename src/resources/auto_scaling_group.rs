@@ -1,0 +1,156 @@
+//! Auto Scaling groups. The group is deleted, not its instances, which it would replace.
+
+use async_trait::async_trait;
+use serde::Deserialize;
+
+use super::ec2::{self, DESCRIBE_SUBNETS, Subnets};
+use super::{Calls, Details, Phase, Protection, Query, Ref, Resource, Type, instance, launch_template, security_group};
+use crate::aws::query::{AUTO_SCALING, Client, Form, MemberTags, Members};
+use crate::engine::{Api, Fault, Page, Reply};
+
+pub const NAME: &str = "autoscaling:group";
+const NOT_FOUND: &str = "AutoScalingGroupNotFound";
+const SUBNETS: &str = "subnets";
+
+static UPDATE: Api = Api::write("autoscaling", "UpdateAutoScalingGroup");
+
+pub static TYPE: Type = Type {
+    // A group names only its subnets, and they name the VPC.
+    details: Some(Details { api: &DESCRIBE_SUBNETS, per_call: 10 }),
+    protection: Some(Protection { read: None, lift: &UPDATE }),
+    not_found: &[NOT_FOUND],
+    busy: &["ScalingActivityInProgress", "ResourceInUse"],
+    phase: |group| if group.state == "present" { Phase::Ready } else { Phase::Leaving },
+    ..Type::new(
+        NAME,
+        &Api::read("autoscaling", "DescribeAutoScalingGroups"),
+        &Api::write("autoscaling", "DeleteAutoScalingGroup"),
+        |session| Box::new(Groups { auto_scaling: Client::new(session, &AUTO_SCALING), ec2: ec2::connect(session) }),
+    )
+};
+
+/// What an empty group uses, since only an instance would show which security groups its template names.
+pub fn unseen_groups() -> Ref {
+    (security_group::NAME, "*".into())
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Listing {
+    auto_scaling_groups: Members<AutoScalingGroup>,
+    next_token: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct AutoScalingGroup {
+    auto_scaling_group_name: String,
+    status: Option<String>,
+    tags: Option<MemberTags>,
+    deletion_protection: Option<String>,
+    launch_template: Option<Specification>,
+    mixed_instances_policy: Option<MixedInstancesPolicy>,
+    instances: Option<Members<Member>>,
+    #[serde(rename = "VPCZoneIdentifier")]
+    subnets: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Specification {
+    launch_template_id: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct MixedInstancesPolicy {
+    launch_template: Option<MixedTemplate>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct MixedTemplate {
+    launch_template_specification: Option<Specification>,
+    overrides: Option<Members<Override>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Override {
+    launch_template_specification: Option<Specification>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Member {
+    instance_id: String,
+}
+
+fn resource(group: AutoScalingGroup) -> Reply<Resource> {
+    let mixed = group.mixed_instances_policy.and_then(|policy| policy.launch_template).unwrap_or_default();
+    let templates = [group.launch_template, mixed.launch_template_specification]
+        .into_iter()
+        .chain(mixed.overrides.into_iter().flatten().map(|each| each.launch_template_specification))
+        .filter_map(|used| Some((launch_template::NAME, used?.launch_template_id?)));
+    let members: Vec<_> = group.instances.into_iter().flatten().map(|its| (instance::NAME, its.instance_id)).collect();
+    let is_deleting = group.status.is_some_and(|status| status.to_lowercase().contains("delet"));
+    Ok(Resource {
+        state: if is_deleting { "deleting" } else { "present" }.into(),
+        tags: group.tags.unwrap_or_default().into(),
+        protected: Some(group.deletion_protection.is_some_and(|protection| protection != "none")),
+        uses: templates.chain(members.is_empty().then(unseen_groups)).collect(),
+        members,
+        facts: group.subnets.map(|subnets| (SUBNETS, subnets)).into_iter().collect(),
+        ..Resource::named(&group.auto_scaling_group_name)?
+    })
+}
+
+/// Auto Scaling has no code of its own for a group that is gone.
+fn name_absence(mut fault: Box<Fault>) -> Box<Fault> {
+    if fault.code == "ValidationError" && fault.message.contains("not found") {
+        fault.code = NOT_FOUND.into();
+    }
+    fault
+}
+
+fn subnets(group: &Resource) -> impl Iterator<Item = &str> {
+    group.facts.get(SUBNETS).into_iter().flat_map(|list| list.split(',')).map(str::trim).filter(|id| !id.is_empty())
+}
+
+struct Groups {
+    auto_scaling: Client,
+    ec2: Client,
+}
+
+#[async_trait(?Send)]
+impl Calls for Groups {
+    async fn list(&self, _: &Query, token: Option<String>) -> Reply<Page<Resource>> {
+        let form = Form::new().set("MaxRecords", 100).set("NextToken", token);
+        let page: Listing = self.auto_scaling.call(TYPE.list, form).await?;
+        Page::of(page.auto_scaling_groups.into_iter().map(resource), page.next_token.as_deref())
+    }
+
+    async fn details(&self, mut batch: Vec<Resource>) -> Reply<Vec<Resource>> {
+        let ids: Vec<_> = batch.iter().flat_map(subnets).map(String::from).collect();
+        if ids.is_empty() {
+            return Ok(batch);
+        }
+        let form = Form::new().list("Filter", [ec2::filter("subnet-id", &ids)]);
+        let found: Subnets = self.ec2.call(&DESCRIBE_SUBNETS, form).await?;
+        for group in &mut batch {
+            let subnet = found.subnet_set.item.iter().find(|subnet| subnets(group).any(|id| subnet.subnet_id == id));
+            group.vpc = subnet.map(|subnet| subnet.vpc_id.clone());
+        }
+        Ok(batch)
+    }
+
+    async fn unprotect(&self, group: &Resource) -> Reply<()> {
+        let form = Form::new().set("AutoScalingGroupName", &*group.id).set("DeletionProtection", "none");
+        self.auto_scaling.send(&UPDATE, form).await.map_err(name_absence)
+    }
+
+    async fn delete(&self, batch: &[Resource]) -> Reply<()> {
+        let form = Form::new().set("AutoScalingGroupName", Resource::only_id(batch)?).set("ForceDelete", true);
+        self.auto_scaling.send(TYPE.delete, form).await.map_err(name_absence)
+    }
+}

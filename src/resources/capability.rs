@@ -1,0 +1,51 @@
+//! Capabilities, which block the cluster's deletion. What one has made stays.
+
+use async_trait::async_trait;
+
+use super::eks::{self, Eks};
+use super::{Calls, Query, Resource, Type};
+use crate::engine::{Api, Fault, Page, Reply};
+
+pub const NAME: &str = "eks:capability";
+
+pub static TYPE: Type = Type {
+    details: eks::described_by(&Api::read("eks", "DescribeCapability")),
+    ..eks::eks_type(NAME, &Api::read("eks", "ListCapabilities"), &Api::write("eks", "DeleteCapability"), |session| {
+        Box::new(Capabilities(Eks::new(session)))
+    })
+};
+
+struct Capabilities(Eks);
+
+#[async_trait(?Send)]
+impl Calls for Capabilities {
+    async fn list(&self, query: &Query, token: Option<String>) -> Reply<Page<Resource>> {
+        let request =
+            self.0.client().list_capabilities().cluster_name(eks::cluster_of(query)).max_results(eks::PAGE_SIZE);
+        let output = self.0.reply(request.set_next_token(token).send().await)?;
+        let names = output
+            .capabilities
+            .as_ref()
+            .map(|listed| listed.iter().filter_map(|capability| capability.capability_name()));
+        eks::page(query, names, output.next_token())
+    }
+
+    async fn details(&self, batch: Vec<Resource>) -> Reply<Vec<Resource>> {
+        let (cluster, name) = eks::names(&batch)?;
+        let output = self
+            .0
+            .reply(self.0.client().describe_capability().cluster_name(cluster).capability_name(name).send().await)?;
+        let capability = output.capability().ok_or_else(|| Fault::incomplete("capability"))?;
+        let issues = capability.health().into_iter().flat_map(|health| health.issues());
+        let issues =
+            issues.map(|issue| eks::issue(issue.code().map(|code| code.as_str()), issue.message(), &[])).collect();
+        eks::with_state(batch, capability.status().map(|status| status.as_str()), issues)
+    }
+
+    async fn delete(&self, batch: &[Resource]) -> Reply<()> {
+        let (cluster, name) = eks::names(batch)?;
+        self.0
+            .reply(self.0.client().delete_capability().cluster_name(cluster).capability_name(name).send().await)
+            .map(drop)
+    }
+}

@@ -1,0 +1,71 @@
+//! Classic load balancers.
+
+use async_trait::async_trait;
+use serde::Deserialize;
+
+use super::elb::{self, TagDescriptions};
+use super::{Calls, Query, Resource, Type, security_group};
+use crate::aws::query::{Client, ELB, Form, MemberTags, Members};
+use crate::engine::{Page, Reply};
+
+pub const NAME: &str = "elb:load-balancer";
+
+pub static TYPE: Type = Type {
+    details: elb::TAGS,
+    not_found: &["LoadBalancerNotFound"],
+    ..Type::new(NAME, &elb::LIST, &elb::DELETE, |session| Box::new(LoadBalancers(Client::new(session, &ELB))))
+};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Listing {
+    load_balancer_descriptions: Members<LoadBalancer>,
+    next_marker: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct LoadBalancer {
+    load_balancer_name: String,
+    #[serde(rename = "DNSName")]
+    dns_name: Option<String>,
+    #[serde(rename = "VPCId")]
+    vpc_id: Option<String>,
+    security_groups: Option<Members<String>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct TaggedByName {
+    load_balancer_name: String,
+    tags: Option<MemberTags>,
+}
+
+fn resource(balancer: LoadBalancer) -> Reply<Resource> {
+    Ok(Resource {
+        label: balancer.dns_name.unwrap_or_default(),
+        vpc: balancer.vpc_id,
+        uses: balancer.security_groups.into_iter().flatten().map(|id| (security_group::NAME, id)).collect(),
+        ..Resource::named(&balancer.load_balancer_name)?
+    })
+}
+
+struct LoadBalancers(Client);
+
+#[async_trait(?Send)]
+impl Calls for LoadBalancers {
+    async fn list(&self, _: &Query, token: Option<String>) -> Reply<Page<Resource>> {
+        let page: Listing = self.0.call(TYPE.list, elb::page(token)).await?;
+        Page::of(page.load_balancer_descriptions.into_iter().map(resource), page.next_marker.as_deref())
+    }
+
+    async fn details(&self, batch: Vec<Resource>) -> Reply<Vec<Resource>> {
+        let form = Form::new().list("LoadBalancerNames", batch.iter().map(|balancer| &*balancer.id));
+        let reply: TagDescriptions<TaggedByName> = self.0.call(&elb::DESCRIBE_TAGS, form).await?;
+        elb::add_tags(batch, reply.tag_descriptions.into_iter().map(|each| (each.load_balancer_name, each.tags)))
+    }
+
+    async fn delete(&self, batch: &[Resource]) -> Reply<()> {
+        self.0.send(TYPE.delete, Form::new().set("LoadBalancerName", Resource::only_id(batch)?)).await
+    }
+}

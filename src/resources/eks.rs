@@ -1,0 +1,93 @@
+//! What a cluster and its node groups, Fargate profiles and capabilities have in common.
+
+use std::error::Error;
+
+use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
+use aws_smithy_runtime_api::client::result::SdkError;
+use aws_smithy_types::error::metadata::ProvideErrorMetadata;
+
+use super::{Calls, Details, Phase, Query, Resource, Type, cluster};
+use crate::aws::{self, Sdk, Session};
+use crate::engine::{Api, Fault, Page, Reply};
+
+const NOT_FOUND: &str = "ResourceNotFoundException";
+pub const PAGE_SIZE: i32 = 100;
+
+pub struct Eks(Sdk<aws_sdk_eks::Client>);
+
+impl Eks {
+    pub fn new(session: &Session) -> Self {
+        Self(aws::connect!(aws_sdk_eks, session))
+    }
+
+    pub fn client(&self) -> &aws_sdk_eks::Client {
+        &self.0.client
+    }
+
+    /// EKS has two ways to say that a cluster is gone, and one of them shares its code with denials.
+    pub fn reply<T, E: ProvideErrorMetadata + Error + 'static>(
+        &self,
+        outcome: Result<T, SdkError<E, HttpResponse>>,
+    ) -> Reply<T> {
+        self.0.reply(outcome).map_err(|mut fault| {
+            if fault.code == "ClientException" && fault.message.contains("No cluster found for name") {
+                fault.code = NOT_FOUND.into();
+            }
+            fault
+        })
+    }
+}
+
+pub const fn eks_type(
+    name: &'static str,
+    list: &'static Api,
+    delete: &'static Api,
+    connect: fn(&Session) -> Box<dyn Calls>,
+) -> Type {
+    Type {
+        not_found: &[NOT_FOUND],
+        busy: &["ResourceInUseException"],
+        phase: |resource| match &*resource.state {
+            "DELETING" => Phase::Leaving,
+            "DELETE_FAILED" => Phase::Failed,
+            _ => Phase::Ready,
+        },
+        ..Type::new(name, list, delete, connect)
+    }
+}
+
+pub const fn described_by(api: &'static Api) -> Option<Details> {
+    Some(Details { api, per_call: 1 })
+}
+
+pub fn cluster_of(query: &Query) -> &str {
+    if let Query::Named(name) = query { name } else { "" }
+}
+
+pub fn page<'a>(
+    query: &Query,
+    names: Option<impl IntoIterator<Item = &'a str>>,
+    next: Option<&str>,
+) -> Reply<Page<Resource>> {
+    let cluster = cluster_of(query);
+    let child = |name| {
+        Ok(Resource { uses: vec![(cluster::NAME, cluster.into())], ..Resource::named(&format!("{cluster}/{name}"))? })
+    };
+    Page::of(names.ok_or_else(|| Fault::incomplete("list"))?.into_iter().map(child), next)
+}
+
+/// The cluster's name and the child's own.
+pub fn names(batch: &[Resource]) -> Reply<(&str, &str)> {
+    Resource::only(batch)?.id.split_once('/').ok_or_else(|| Fault::incomplete("name"))
+}
+
+pub fn with_state(mut batch: Vec<Resource>, state: Option<&str>, issues: Vec<String>) -> Reply<Vec<Resource>> {
+    let state = state.ok_or_else(|| Fault::incomplete("status"))?;
+    batch.iter_mut().for_each(|child| (child.state, child.issues) = (state.into(), issues.clone()));
+    Ok(batch)
+}
+
+pub fn issue(code: Option<&str>, message: Option<&str>, resources: &[String]) -> String {
+    let about = if resources.is_empty() { String::new() } else { format!(" ({})", resources.join(", ")) };
+    format!("{}: {}{about}", code.unwrap_or("Issue"), message.unwrap_or_default())
+}

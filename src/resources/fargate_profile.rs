@@ -1,0 +1,57 @@
+//! Fargate profiles, of which EKS deletes one at a time.
+
+use async_trait::async_trait;
+
+use super::eks::{self, Eks};
+use super::{Calls, Query, Resource, Type};
+use crate::engine::{Api, Fault, Page, Reply};
+
+pub const NAME: &str = "eks:fargate-profile";
+
+pub static TYPE: Type = Type {
+    details: eks::described_by(&Api::read("eks", "DescribeFargateProfile")),
+    one_at_a_time: true,
+    ..eks::eks_type(
+        NAME,
+        &Api::read("eks", "ListFargateProfiles"),
+        &Api::write("eks", "DeleteFargateProfile"),
+        |session| Box::new(Profiles(Eks::new(session))),
+    )
+};
+
+struct Profiles(Eks);
+
+#[async_trait(?Send)]
+impl Calls for Profiles {
+    async fn list(&self, query: &Query, token: Option<String>) -> Reply<Page<Resource>> {
+        let request =
+            self.0.client().list_fargate_profiles().cluster_name(eks::cluster_of(query)).max_results(eks::PAGE_SIZE);
+        let output = self.0.reply(request.set_next_token(token).send().await)?;
+        eks::page(
+            query,
+            output.fargate_profile_names.as_ref().map(|names| names.iter().map(String::as_str)),
+            output.next_token(),
+        )
+    }
+
+    async fn details(&self, batch: Vec<Resource>) -> Reply<Vec<Resource>> {
+        let (cluster, name) = eks::names(&batch)?;
+        let output = self.0.reply(
+            self.0.client().describe_fargate_profile().cluster_name(cluster).fargate_profile_name(name).send().await,
+        )?;
+        let profile = output.fargate_profile().ok_or_else(|| Fault::incomplete("profile"))?;
+        let issues = profile.health().into_iter().flat_map(|health| health.issues());
+        let issues = issues
+            .map(|issue| eks::issue(issue.code().map(|code| code.as_str()), issue.message(), issue.resource_ids()));
+        eks::with_state(batch, profile.status().map(|status| status.as_str()), issues.collect())
+    }
+
+    async fn delete(&self, batch: &[Resource]) -> Reply<()> {
+        let (cluster, name) = eks::names(batch)?;
+        self.0
+            .reply(
+                self.0.client().delete_fargate_profile().cluster_name(cluster).fargate_profile_name(name).send().await,
+            )
+            .map(drop)
+    }
+}

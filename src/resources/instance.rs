@@ -1,0 +1,158 @@
+//! Instances.
+
+use async_trait::async_trait;
+use serde::Deserialize;
+
+use super::ec2::{self, GroupIdentifier, Operator, Tag, given};
+use super::{Calls, Phase, Protection, Query, Resource, Type};
+use crate::aws::query::{Client, Form, Items, Time};
+use crate::engine::{Api, Page, Reply};
+use crate::report::InstanceEvidence;
+
+pub const NAME: &str = "ec2:instance";
+
+static DESCRIBE_ATTRIBUTE: Api = Api::read("ec2", "DescribeInstanceAttribute");
+static MODIFY_ATTRIBUTE: Api = Api::write("ec2", "ModifyInstanceAttribute");
+
+pub static TYPE: Type = Type {
+    action: "terminate",
+    found_by_id: true,
+    lingers: true,
+    protection: Some(Protection { read: Some(&DESCRIBE_ATTRIBUTE), lift: &MODIFY_ATTRIBUTE }),
+    per_delete: 200,
+    not_found: &["InvalidInstanceID.NotFound"],
+    busy: &["IncorrectInstanceState"],
+    phase: |instance| match &*instance.state {
+        "terminated" => Phase::Gone,
+        "shutting-down" => Phase::Leaving,
+        _ => Phase::Ready,
+    },
+    ..Type::new(NAME, &Api::read("ec2", "DescribeInstances"), &Api::write("ec2", "TerminateInstances"), |session| {
+        Box::new(Instances(ec2::connect(session)))
+    })
+};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Listing {
+    reservation_set: Items<Reservation>,
+    next_token: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Reservation {
+    instances_set: Option<Items<Instance>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Instance {
+    instance_id: String,
+    instance_state: State,
+    state_reason: Option<StateReason>,
+    tag_set: Option<Items<Tag>>,
+    vpc_id: Option<String>,
+    launch_time: Option<Time>,
+    operator: Option<Operator>,
+    group_set: Option<Items<GroupIdentifier>>,
+    iam_instance_profile: Option<Profile>,
+    instance_lifecycle: Option<String>,
+    instance_type: Option<String>,
+    placement: Option<Placement>,
+    private_ip_address: Option<String>,
+    ip_address: Option<String>,
+    ipv6_address: Option<String>,
+    private_dns_name: Option<String>,
+    dns_name: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct State {
+    name: String,
+}
+
+#[derive(Deserialize)]
+struct StateReason {
+    code: Option<String>,
+    message: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Profile {
+    arn: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Placement {
+    availability_zone: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Attributes {
+    disable_api_termination: Option<Flag>,
+}
+
+#[derive(Deserialize)]
+struct Flag {
+    value: Option<bool>,
+}
+
+fn resource(instance: Instance) -> Reply<Resource> {
+    let is_spot = instance.instance_lifecycle.as_deref() == Some("spot");
+    let profile = instance.iam_instance_profile.and_then(|profile| given(profile.arn));
+    let profile = profile.and_then(|arn| Some((super::instance_profile::NAME, arn.rsplit('/').next()?.into())));
+    let reason = instance.state_reason.and_then(|reason| given(reason.message).or(given(reason.code)));
+    Ok(Resource {
+        state: instance.instance_state.name,
+        tags: ec2::tags(instance.tag_set),
+        vpc: given(instance.vpc_id),
+        created: Time::in_seconds(instance.launch_time),
+        managed: ec2::is_managed(instance.operator),
+        // A spot instance cannot be protected.
+        protected: is_spot.then_some(false),
+        uses: ec2::groups(instance.group_set).chain(profile).collect(),
+        issues: reason.into_iter().collect(),
+        instance: Some(Box::new(InstanceEvidence {
+            instance_type: instance.instance_type.unwrap_or_default(),
+            zone: instance.placement.and_then(|placement| placement.availability_zone).unwrap_or_default(),
+            lifecycle: if is_spot { "spot" } else { "on-demand" }.into(),
+            private_ip: given(instance.private_ip_address),
+            public_ip: given(instance.ip_address),
+            ipv6: given(instance.ipv6_address),
+            private_dns: given(instance.private_dns_name),
+            public_dns: given(instance.dns_name),
+        })),
+        ..Resource::named(&instance.instance_id)?
+    })
+}
+
+struct Instances(Client);
+
+#[async_trait(?Send)]
+impl Calls for Instances {
+    async fn list(&self, query: &Query, token: Option<String>) -> Reply<Page<Resource>> {
+        let form =
+            ec2::search(query, "instance-id", token).set("IncludeManagedResources", true).set("MaxResults", 1000);
+        let page: Listing = self.0.call(TYPE.list, form).await?;
+        let instances = page.reservation_set.into_iter().filter_map(|reservation| reservation.instances_set).flatten();
+        Page::of(instances.map(resource), page.next_token.as_deref())
+    }
+
+    async fn delete(&self, batch: &[Resource]) -> Reply<()> {
+        self.0.send(TYPE.delete, Form::new().list("InstanceId", batch.iter().map(|instance| &*instance.id))).await
+    }
+
+    async fn is_protected(&self, instance: &Resource) -> Reply<bool> {
+        let form = Form::new().set("InstanceId", &*instance.id).set("Attribute", "disableApiTermination");
+        let shown: Attributes = self.0.call(&DESCRIBE_ATTRIBUTE, form).await?;
+        Ok(shown.disable_api_termination.is_some_and(|flag| flag.value == Some(true)))
+    }
+
+    async fn unprotect(&self, instance: &Resource) -> Reply<()> {
+        let form = Form::new().set("InstanceId", &*instance.id).set("DisableApiTermination.Value", false);
+        self.0.send(&MODIFY_ATTRIBUTE, form).await
+    }
+}

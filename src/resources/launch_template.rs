@@ -1,0 +1,70 @@
+//! Launch templates.
+
+use async_trait::async_trait;
+use serde::Deserialize;
+
+use super::ec2::{self, Operator, Tag};
+use super::{Calls, Query, Resource, Type};
+use crate::aws::query::{Client, Form, Items, Time};
+use crate::engine::{Api, Page, Reply};
+
+pub const NAME: &str = "ec2:launch-template";
+
+pub static TYPE: Type = Type {
+    not_found: &["InvalidLaunchTemplateId.NotFound", "InvalidLaunchTemplateName.NotFoundException"],
+    ..Type::new(
+        NAME,
+        &Api::read("ec2", "DescribeLaunchTemplates"),
+        &Api::write("ec2", "DeleteLaunchTemplate"),
+        |session| Box::new(Templates(ec2::connect(session))),
+    )
+};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Listing {
+    launch_templates: Items<LaunchTemplate>,
+    next_token: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct LaunchTemplate {
+    launch_template_id: String,
+    launch_template_name: Option<String>,
+    tag_set: Option<Items<Tag>>,
+    create_time: Option<Time>,
+    operator: Option<Operator>,
+}
+
+pub fn resource(template: LaunchTemplate) -> Reply<Resource> {
+    Ok(Resource {
+        label: template.launch_template_name.unwrap_or_default(),
+        tags: ec2::tags(template.tag_set),
+        created: Time::in_seconds(template.create_time),
+        managed: ec2::is_managed(template.operator),
+        ..Resource::named(&template.launch_template_id)?
+    })
+}
+
+struct Templates(Client);
+
+#[async_trait(?Send)]
+impl Calls for Templates {
+    async fn list(&self, query: &Query, token: Option<String>) -> Reply<Page<Resource>> {
+        let form = match query {
+            Query::Named(name) => Form::new().list("LaunchTemplateName", [&**name]).set("NextToken", token),
+            _ => ec2::search(query, "launch-template-name", token).set("MaxResults", 200),
+        };
+        let page: Listing = self.0.call(TYPE.list, form.set("IncludeManagedResources", true)).await?;
+        Page::of(page.launch_templates.into_iter().map(resource), page.next_token.as_deref())
+    }
+
+    async fn delete(&self, batch: &[Resource]) -> Reply<()> {
+        self.0.send(TYPE.delete, Form::new().set("LaunchTemplateId", Resource::only_id(batch)?)).await
+    }
+
+    async fn tag(&self, ids: &[String], key: &str, value: &str) -> Reply<()> {
+        ec2::tag(&self.0, ids, key, value).await
+    }
+}

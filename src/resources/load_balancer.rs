@@ -1,0 +1,86 @@
+//! Application, network and gateway load balancers.
+
+use async_trait::async_trait;
+use serde::Deserialize;
+
+use super::elb::{self, SERVICE};
+use super::{Calls, Protection, Query, Resource, Type, security_group};
+use crate::aws::Tags;
+use crate::aws::query::{Client, ELB_V2, Form, MemberTags, Members};
+use crate::engine::{Api, Page, Reply};
+
+pub const NAME: &str = "elbv2:load-balancer";
+const PROTECTION: &str = "deletion_protection.enabled";
+
+static DESCRIBE_ATTRIBUTES: Api = Api::read(SERVICE, "DescribeLoadBalancerAttributes");
+static MODIFY_ATTRIBUTES: Api = Api::write(SERVICE, "ModifyLoadBalancerAttributes");
+
+pub static TYPE: Type = Type {
+    details: elb::TAGS,
+    protection: Some(Protection { read: Some(&DESCRIBE_ATTRIBUTES), lift: &MODIFY_ATTRIBUTES }),
+    not_found: &["LoadBalancerNotFound"],
+    ..Type::new(NAME, &elb::LIST, &elb::DELETE, |session| Box::new(LoadBalancers(Client::new(session, &ELB_V2))))
+};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Listing {
+    load_balancers: Members<LoadBalancer>,
+    next_marker: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct LoadBalancer {
+    load_balancer_arn: String,
+    #[serde(rename = "DNSName")]
+    dns_name: Option<String>,
+    vpc_id: Option<String>,
+    security_groups: Option<Members<String>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Attributes {
+    attributes: MemberTags,
+}
+
+fn resource(balancer: LoadBalancer) -> Reply<Resource> {
+    Ok(Resource {
+        label: balancer.dns_name.unwrap_or_default(),
+        vpc: balancer.vpc_id,
+        uses: balancer.security_groups.into_iter().flatten().map(|id| (security_group::NAME, id)).collect(),
+        ..Resource::named(&balancer.load_balancer_arn)?
+    })
+}
+
+struct LoadBalancers(Client);
+
+#[async_trait(?Send)]
+impl Calls for LoadBalancers {
+    async fn list(&self, _: &Query, token: Option<String>) -> Reply<Page<Resource>> {
+        let page: Listing = self.0.call(TYPE.list, elb::page(token)).await?;
+        Page::of(page.load_balancers.into_iter().map(resource), page.next_marker.as_deref())
+    }
+
+    async fn details(&self, batch: Vec<Resource>) -> Reply<Vec<Resource>> {
+        elb::with_v2_tags(&self.0, batch).await
+    }
+
+    async fn is_protected(&self, balancer: &Resource) -> Reply<bool> {
+        let form = Form::new().set("LoadBalancerArn", &*balancer.id);
+        let shown: Attributes = self.0.call(&DESCRIBE_ATTRIBUTES, form).await?;
+        Ok(Tags::from(shown.attributes).get(PROTECTION).is_some_and(|value| value == "true"))
+    }
+
+    async fn unprotect(&self, balancer: &Resource) -> Reply<()> {
+        let off = Form::new().set("Key", PROTECTION).set("Value", "false");
+        self.0
+            .send(&MODIFY_ATTRIBUTES, Form::new().set("LoadBalancerArn", &*balancer.id).list("Attributes", [off]))
+            .await
+    }
+
+    async fn delete(&self, batch: &[Resource]) -> Reply<()> {
+        self.0.send(TYPE.delete, Form::new().set("LoadBalancerArn", Resource::only_id(batch)?)).await
+    }
+}

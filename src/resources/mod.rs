@@ -1,0 +1,26 @@
+//! One file for each type of AWS resource: how to list it and delete it, and what its error codes mean.
+//! No file here knows whose a resource is.
+
+pub mod auto_scaling_group;
+pub mod capability;
+pub mod classic_load_balancer;
+pub mod cluster;
+pub mod ec2;
+mod eks;
+mod elb;
+pub mod fargate_profile;
+pub mod instance;
+pub mod instance_profile;
+pub mod launch_template;
+pub mod load_balancer;
+pub mod log_group;
+pub mod network_interface;
+pub mod nodegroup;
+pub mod oidc_provider;
+mod resource;
+pub mod security_group;
+pub mod security_group_rule;
+pub mod target_group;
+pub mod volume;
+
+pub use resource::{Calls, Connect, Details, Phase, Protection, Query, Ref, Resource, Rule, Type};

@@ -1,0 +1,55 @@
+//! Managed node groups. EKS drains the nodes, and removes the Auto Scaling group.
+
+use async_trait::async_trait;
+
+use super::eks::{self, Eks};
+use super::{Calls, Query, Resource, Type, auto_scaling_group, launch_template};
+use crate::engine::{Api, Fault, Page, Reply};
+
+pub const NAME: &str = "eks:nodegroup";
+
+pub static TYPE: Type = Type {
+    details: eks::described_by(&Api::read("eks", "DescribeNodegroup")),
+    ..eks::eks_type(NAME, &Api::read("eks", "ListNodegroups"), &Api::write("eks", "DeleteNodegroup"), |session| {
+        Box::new(Nodegroups(Eks::new(session)))
+    })
+};
+
+struct Nodegroups(Eks);
+
+#[async_trait(?Send)]
+impl Calls for Nodegroups {
+    async fn list(&self, query: &Query, token: Option<String>) -> Reply<Page<Resource>> {
+        let request =
+            self.0.client().list_nodegroups().cluster_name(eks::cluster_of(query)).max_results(eks::PAGE_SIZE);
+        let output = self.0.reply(request.set_next_token(token).send().await)?;
+        eks::page(query, output.nodegroups.as_ref().map(|names| names.iter().map(String::as_str)), output.next_token())
+    }
+
+    async fn details(&self, mut batch: Vec<Resource>) -> Reply<Vec<Resource>> {
+        let (cluster, name) = eks::names(&batch)?;
+        let output = self
+            .0
+            .reply(self.0.client().describe_nodegroup().cluster_name(cluster).nodegroup_name(name).send().await)?;
+        let group = output.nodegroup().ok_or_else(|| Fault::incomplete("node group"))?;
+        for resource in &mut batch {
+            let scaling = group.resources().into_iter().flat_map(|resources| resources.auto_scaling_groups());
+            resource.members =
+                scaling.filter_map(|scaling| Some((auto_scaling_group::NAME, scaling.name()?.into()))).collect();
+            resource
+                .uses
+                .extend(group.launch_template().and_then(|used| Some((launch_template::NAME, used.id()?.into()))));
+        }
+        let issues = group.health().into_iter().flat_map(|health| health.issues());
+        let issues = issues
+            .map(|issue| eks::issue(issue.code().map(|code| code.as_str()), issue.message(), issue.resource_ids()));
+        eks::with_state(batch, group.status().map(|status| status.as_str()), issues.collect())
+    }
+
+    async fn delete(&self, batch: &[Resource]) -> Reply<()> {
+        let (cluster, name) = eks::names(batch)?;
+        self.0
+            .reply(self.0.client().delete_nodegroup().cluster_name(cluster).nodegroup_name(name).send().await)
+            .map(drop)
+    }
+}

@@ -1,0 +1,46 @@
+//! IAM's OpenID Connect providers.
+
+use async_trait::async_trait;
+use serde::Deserialize;
+
+use super::{Calls, Query, Resource, Type};
+use crate::aws::query::{Client, Form, IAM, Members};
+use crate::engine::{Api, Page, Reply};
+
+pub const NAME: &str = "iam:oidc-provider";
+
+pub static TYPE: Type = Type {
+    not_found: &["NoSuchEntity"],
+    ..Type::new(
+        NAME,
+        &Api::read("iam", "ListOpenIDConnectProviders"),
+        &Api::write("iam", "DeleteOpenIDConnectProvider"),
+        |session| Box::new(Providers(Client::new(session, &IAM))),
+    )
+};
+
+#[derive(Deserialize)]
+struct Listing {
+    #[serde(rename = "OpenIDConnectProviderList")]
+    providers: Members<Provider>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Provider {
+    arn: String,
+}
+
+struct Providers(Client);
+
+#[async_trait(?Send)]
+impl Calls for Providers {
+    async fn list(&self, _: &Query, _: Option<String>) -> Reply<Page<Resource>> {
+        let all: Listing = self.0.call(TYPE.list, Form::new()).await?;
+        Page::of(all.providers.into_iter().map(|provider| Resource::named(&provider.arn)), None)
+    }
+
+    async fn delete(&self, batch: &[Resource]) -> Reply<()> {
+        self.0.send(TYPE.delete, Form::new().set("OpenIDConnectProviderArn", Resource::only_id(batch)?)).await
+    }
+}

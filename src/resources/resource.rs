@@ -1,0 +1,233 @@
+//! What all types of resource have in common.
+
+use std::collections::BTreeMap;
+
+use async_trait::async_trait;
+use jiff::Timestamp;
+
+use crate::aws::{Session, Tags};
+use crate::engine::{Api, Class, Fault, Page, Reply};
+use crate::report::{InstanceEvidence, Problem};
+
+/// A type's name and an id.
+pub type Ref = (&'static str, String);
+
+#[derive(Clone, Debug, Default)]
+pub struct Resource {
+    pub id: String,
+    /// Whatever else it goes by: a name, a path, a description or a DNS name.
+    pub label: String,
+    pub state: String,
+    pub tags: Tags,
+    pub vpc: Option<String>,
+    pub created: Option<Timestamp>,
+    /// Whether an AWS service looks after it, and removes it along with something else.
+    pub managed: bool,
+    /// Whether it is deleted along with the instance that it is attached to.
+    pub ephemeral: bool,
+    pub protected: Option<bool>,
+    /// What it cannot do without.
+    pub uses: Vec<Ref>,
+    /// What it is attached to, or a part of.
+    pub used_by: Vec<Ref>,
+    /// What goes when it goes.
+    pub members: Vec<Ref>,
+    /// What must be taken out of it before it can be deleted.
+    pub contents: Vec<String>,
+    /// What AWS says is wrong with it.
+    pub issues: Vec<String>,
+    /// A security group's rules that name another group.
+    pub rules: Vec<Rule>,
+    /// Whatever else its type needs to know.
+    pub facts: BTreeMap<&'static str, String>,
+    pub instance: Option<Box<InstanceEvidence>>,
+}
+
+impl Resource {
+    pub fn named(id: &str) -> Reply<Self> {
+        if id.is_empty() {
+            return Err(Fault::incomplete("id"));
+        }
+        Ok(Self { id: id.into(), state: "present".into(), ..Self::default() })
+    }
+
+    /// The resource of a call that takes just one.
+    pub fn only(batch: &[Self]) -> Reply<&Self> {
+        if let [resource] = batch { Ok(resource) } else { undeclared() }
+    }
+
+    pub fn only_id(batch: &[Self]) -> Reply<&str> {
+        Self::only(batch).map(|resource| &*resource.id)
+    }
+
+    pub fn tag(&self, key: &str) -> Option<&str> {
+        self.tags.get(key).map(String::as_str)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Rule {
+    pub holder: String,
+    pub egress: bool,
+    pub protocol: String,
+    pub ports: Option<(i32, i32)>,
+    pub names: String,
+}
+
+/// A search. It may return more than was asked for, so its results are always judged one by one.
+#[derive(Clone, Debug)]
+pub enum Query {
+    All,
+    /// By its own name, or by that of the cluster it is a part of.
+    Named(String),
+    Ids(Vec<String>),
+    /// With any of the tag keys, in any of the VPCs if some are given.
+    Tagged {
+        keys: Vec<String>,
+        vpcs: Vec<String>,
+    },
+    TagIs(&'static str, String),
+    InVpcs(Vec<String>),
+    UsingGroups(Vec<String>),
+}
+
+/// How far a resource is from being gone.
+#[derive(Clone, Debug)]
+pub enum Phase {
+    Ready,
+    Leaving,
+    /// Held by something that should let go in a moment.
+    Held(String),
+    /// Not before something else has happened.
+    Later(String),
+    /// An earlier deletion failed.
+    Failed,
+    /// It cannot be removed.
+    Stuck(Box<Problem>),
+    Gone,
+}
+
+/// A call that fills in what the listing leaves out.
+pub struct Details {
+    pub api: &'static Api,
+    pub per_call: usize,
+}
+
+pub struct Protection {
+    /// Not needed if the listing shows it.
+    pub read: Option<&'static Api>,
+    pub lift: &'static Api,
+}
+
+/// A type of resource, and the calls that find and remove it.
+pub struct Type {
+    pub name: &'static str,
+    pub action: &'static str,
+    pub list: &'static Api,
+    /// Whether one that a search no longer shows can be asked for by id.
+    pub found_by_id: bool,
+    /// Whether a deleted one stays listed for a while, so that one that is missing may only be lagging.
+    pub lingers: bool,
+    pub details: Option<Details>,
+    pub protection: Option<Protection>,
+    pub empty: Option<&'static Api>,
+    pub delete: &'static Api,
+    pub per_delete: usize,
+    pub one_at_a_time: bool,
+    /// The error codes that say that there is no such resource.
+    pub not_found: &'static [&'static str],
+    /// The error codes of a deletion that mean "not yet".
+    pub busy: &'static [&'static str],
+    pub phase: fn(&Resource) -> Phase,
+    pub connect: fn(&Session) -> Box<dyn Calls>,
+}
+
+impl Type {
+    pub const fn new(
+        name: &'static str,
+        list: &'static Api,
+        delete: &'static Api,
+        connect: fn(&Session) -> Box<dyn Calls>,
+    ) -> Self {
+        Self {
+            name,
+            action: "delete",
+            list,
+            found_by_id: false,
+            lingers: false,
+            details: None,
+            protection: None,
+            empty: None,
+            delete,
+            per_delete: 1,
+            one_at_a_time: false,
+            not_found: &[],
+            busy: &[],
+            phase: |_| Phase::Ready,
+            connect,
+        }
+    }
+
+    pub fn apis(&self) -> impl Iterator<Item = &'static Api> {
+        let protection =
+            self.protection.iter().flat_map(|protection| protection.read.into_iter().chain([protection.lift]));
+        let optional = self.details.as_ref().map(|details| details.api).into_iter().chain(self.empty);
+        [self.list, self.delete].into_iter().chain(optional).chain(protection)
+    }
+
+    pub fn is_not_found(&self, fault: &Fault) -> bool {
+        self.not_found.contains(&&*fault.code)
+    }
+}
+
+/// One type's calls, each a single attempt. Those that its `Type` does not declare are never made.
+#[async_trait(?Send)]
+pub trait Calls {
+    async fn list(&self, query: &Query, token: Option<String>) -> Reply<Page<Resource>>;
+    async fn delete(&self, batch: &[Resource]) -> Reply<()>;
+
+    /// Returns the resources with their details, less those that are gone.
+    async fn details(&self, _batch: Vec<Resource>) -> Reply<Vec<Resource>> {
+        undeclared()
+    }
+
+    async fn is_protected(&self, _resource: &Resource) -> Reply<bool> {
+        undeclared()
+    }
+
+    async fn unprotect(&self, _resource: &Resource) -> Reply<()> {
+        undeclared()
+    }
+
+    async fn take_out(&self, _resource: &Resource, _content: &str) -> Reply<()> {
+        undeclared()
+    }
+
+    async fn tag(&self, _ids: &[String], _key: &str, _value: &str) -> Reply<()> {
+        undeclared()
+    }
+}
+
+fn undeclared<T>() -> Reply<T> {
+    Err(Fault::new(
+        Class::Refused,
+        "UndeclaredCall",
+        "this type of resource has no such call, which is a bug in settle",
+    ))
+}
+
+/// One region of an account.
+pub trait Connect {
+    fn region(&self) -> &str;
+    fn calls(&self, of: &'static Type) -> Box<dyn Calls>;
+}
+
+impl Connect for Session {
+    fn region(&self) -> &str {
+        &self.region
+    }
+
+    fn calls(&self, of: &'static Type) -> Box<dyn Calls> {
+        (of.connect)(self)
+    }
+}

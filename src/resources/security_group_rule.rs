@@ -1,0 +1,53 @@
+//! The rules by which one security group names another.
+
+use async_trait::async_trait;
+
+use super::security_group::{self, SecurityGroups};
+use super::{Calls, Query, Resource, Rule, Type, ec2};
+use crate::aws::query::Form;
+use crate::engine::{Api, Fault, Page, Reply};
+
+pub const NAME: &str = "ec2:security-group-rule";
+
+const INGRESS: Api = Api::write("ec2", "RevokeSecurityGroupIngress");
+const EGRESS: Api = Api::write("ec2", "RevokeSecurityGroupEgress");
+static REVOKE: Api = Api::write("ec2", "RevokeSecurityGroupIngress/Egress")
+    .allowed_by(INGRESS.name)
+    .also_needing(&["ec2:RevokeSecurityGroupEgress"]);
+
+pub static TYPE: Type = Type {
+    action: "revoke",
+    not_found: &["InvalidPermission.NotFound", "InvalidGroup.NotFound"],
+    ..Type::new(NAME, security_group::TYPE.list, &REVOKE, |session| {
+        Box::new(Rules(SecurityGroups(ec2::connect(session))))
+    })
+};
+
+pub fn resource(rule: Rule) -> Resource {
+    let ports = rule
+        .ports
+        .map_or("all".into(), |(from, to)| if from == to { from.to_string() } else { format!("{from}-{to}") });
+    let (direction, protocol) =
+        (if rule.egress { "egress" } else { "ingress" }, if rule.protocol == "-1" { "all" } else { &rule.protocol });
+    let id = format!("{}/{direction}/{protocol}/{ports}/{}", rule.holder, rule.names);
+    Resource { id, state: "present".into(), rules: vec![rule], ..Resource::default() }
+}
+
+struct Rules(SecurityGroups);
+
+#[async_trait(?Send)]
+impl Calls for Rules {
+    async fn list(&self, query: &Query, token: Option<String>) -> Reply<Page<Resource>> {
+        let Page { items, next } = self.0.list(query, token).await?;
+        Ok(Page { items: items.into_iter().flat_map(|group| group.rules).map(resource).collect(), next })
+    }
+
+    async fn delete(&self, batch: &[Resource]) -> Reply<()> {
+        let rule = Resource::only(batch)?.rules.first().ok_or_else(|| Fault::incomplete("rule"))?;
+        let (from, to) = rule.ports.unzip();
+        let permission = Form::new().set("IpProtocol", &*rule.protocol).set("FromPort", from).set("ToPort", to);
+        let permission = permission.list("Groups", [Form::new().set("GroupId", &*rule.names)]);
+        let form = Form::new().set("GroupId", &*rule.holder).list("IpPermissions", [permission]);
+        self.0.0.send(if rule.egress { &EGRESS } else { &INGRESS }, form).await
+    }
+}

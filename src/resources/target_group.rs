@@ -1,0 +1,64 @@
+//! Target groups.
+
+use async_trait::async_trait;
+use serde::Deserialize;
+
+use super::elb::{self, SERVICE};
+use super::{Calls, Query, Resource, Type, load_balancer};
+use crate::aws::query::{Client, ELB_V2, Form, Members};
+use crate::engine::{Api, Page, Reply};
+
+pub const NAME: &str = "elbv2:target-group";
+
+pub static TYPE: Type = Type {
+    details: elb::TAGS,
+    not_found: &["TargetGroupNotFound"],
+    busy: &["ResourceInUse"],
+    ..Type::new(
+        NAME,
+        &Api::read(SERVICE, "DescribeTargetGroups"),
+        &Api::write(SERVICE, "DeleteTargetGroup"),
+        |session| Box::new(TargetGroups(Client::new(session, &ELB_V2))),
+    )
+};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Listing {
+    target_groups: Members<TargetGroup>,
+    next_marker: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct TargetGroup {
+    target_group_arn: String,
+    vpc_id: Option<String>,
+    load_balancer_arns: Option<Members<String>>,
+}
+
+fn resource(group: TargetGroup) -> Reply<Resource> {
+    Ok(Resource {
+        vpc: group.vpc_id,
+        used_by: group.load_balancer_arns.into_iter().flatten().map(|arn| (load_balancer::NAME, arn)).collect(),
+        ..Resource::named(&group.target_group_arn)?
+    })
+}
+
+struct TargetGroups(Client);
+
+#[async_trait(?Send)]
+impl Calls for TargetGroups {
+    async fn list(&self, _: &Query, token: Option<String>) -> Reply<Page<Resource>> {
+        let page: Listing = self.0.call(TYPE.list, elb::page(token)).await?;
+        Page::of(page.target_groups.into_iter().map(resource), page.next_marker.as_deref())
+    }
+
+    async fn details(&self, batch: Vec<Resource>) -> Reply<Vec<Resource>> {
+        elb::with_v2_tags(&self.0, batch).await
+    }
+
+    async fn delete(&self, batch: &[Resource]) -> Reply<()> {
+        self.0.send(TYPE.delete, Form::new().set("TargetGroupArn", Resource::only_id(batch)?)).await
+    }
+}

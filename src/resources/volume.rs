@@ -1,0 +1,72 @@
+//! EBS volumes.
+
+use async_trait::async_trait;
+use serde::Deserialize;
+
+use super::ec2::{self, Attachment, Operator, Tag};
+use super::{Calls, Phase, Query, Resource, Type, instance};
+use crate::aws::query::{Client, Form, Items, Time};
+use crate::engine::{Api, Page, Reply};
+
+pub const NAME: &str = "ec2:volume";
+
+pub static TYPE: Type = Type {
+    found_by_id: true,
+    not_found: &["InvalidVolume.NotFound"],
+    busy: &["VolumeInUse", "IncorrectState"],
+    phase: |volume| match &*volume.state {
+        "deleted" => Phase::Gone,
+        "deleting" => Phase::Leaving,
+        "available" | "error" => Phase::Ready,
+        _ => Phase::Held("it to be detached".into()),
+    },
+    ..Type::new(NAME, &Api::read("ec2", "DescribeVolumes"), &Api::write("ec2", "DeleteVolume"), |session| {
+        Box::new(Volumes(ec2::connect(session)))
+    })
+};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Listing {
+    volume_set: Items<Volume>,
+    next_token: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Volume {
+    volume_id: String,
+    status: Option<String>,
+    tag_set: Option<Items<Tag>>,
+    create_time: Option<Time>,
+    operator: Option<Operator>,
+    attachment_set: Option<Items<Attachment>>,
+}
+
+fn resource(volume: Volume) -> Reply<Resource> {
+    let attachments = volume.attachment_set.unwrap_or_default().item;
+    Ok(Resource {
+        state: volume.status.unwrap_or_else(|| "unknown".into()),
+        tags: ec2::tags(volume.tag_set),
+        created: Time::in_seconds(volume.create_time),
+        managed: ec2::is_managed(volume.operator),
+        ephemeral: attachments.iter().any(|attachment| attachment.delete_on_termination == Some(true)),
+        used_by: attachments.into_iter().filter_map(|its| Some((instance::NAME, its.instance_id?))).collect(),
+        ..Resource::named(&volume.volume_id)?
+    })
+}
+
+struct Volumes(Client);
+
+#[async_trait(?Send)]
+impl Calls for Volumes {
+    async fn list(&self, query: &Query, token: Option<String>) -> Reply<Page<Resource>> {
+        let form = ec2::search(query, "volume-id", token).set("IncludeManagedResources", true).set("MaxResults", 500);
+        let page: Listing = self.0.call(TYPE.list, form).await?;
+        Page::of(page.volume_set.into_iter().map(resource), page.next_token.as_deref())
+    }
+
+    async fn delete(&self, batch: &[Resource]) -> Reply<()> {
+        self.0.send(TYPE.delete, Form::new().set("VolumeId", Resource::only_id(batch)?)).await
+    }
+}
