@@ -54,8 +54,8 @@ BUGS = [
         "resend a put without a condition",
         "s3_put",
         "s3/history.rs",
-        "Seen::Absent => Ok(Decision::Send(Condition::IfAbsent)),",
-        "Seen::Absent => Ok(Decision::Send(Condition::Always)),",
+        "Seen::Absent => Ok(self.send_if(Condition::IfAbsent, rules)),",
+        "Seen::Absent => Ok(self.send_if(Condition::Always, rules)),",
     ),
     Bug(
         "compare objects by size alone",

@@ -42,7 +42,7 @@ class AccessDenied(SettleError):
     """No credentials, expired credentials, the wrong account, or a denied call (exit 4)."""
 
 
-_BY_EXIT_CODE = {1: Failed, 2: UsageError, 3: Unconfirmed, 4: AccessDenied, 130: Unconfirmed, 143: Unconfirmed}
+_BY_EXIT_CODE = {1: Failed, 2: UsageError, 4: AccessDenied} | dict.fromkeys((3, 129, 130, 143), Unconfirmed)
 
 
 def error_for(exit_code: int, report: Report | None, stderr: str) -> SettleError:

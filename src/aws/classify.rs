@@ -7,7 +7,7 @@ use aws_smithy_runtime_api::client::result::SdkError;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 
 use super::sign_in::Unavailable;
-use crate::engine::{Class, Fault};
+use crate::engine::{Class, Fault, is_out_of_room};
 
 const THROTTLED: &[&str] = &[
     "Throttling",
@@ -79,6 +79,11 @@ const DENIED: &[&str] = &[
     "UnauthorizedOperation",
 ];
 
+/// These may come as a 403, but no policy or key would change them. Nor would it EC2's `AuthFailure` "Not authorized for
+/// images", which is about an image that is not shared.
+const NOT_OF_THE_CALLER: &[&str] =
+    &["AccountProblem", "Blocked", "InvalidObjectState", "NotSignedUp", "PendingVerification"];
+
 /// The class of an error that a service stated.
 pub fn class_of(code: &str, message: &str, status: u16) -> Class {
     // S3 passes on what KMS said.
@@ -90,6 +95,8 @@ pub fn class_of(code: &str, message: &str, status: u16) -> Class {
         Class::Again
     } else if EXPIRED.contains(&code) || says("security token included in the request is expired") {
         Class::Expired
+    } else if is_out_of_room(code, status) || NOT_OF_THE_CALLER.contains(&code) || says("Not authorized for") {
+        Class::Refused
     } else if UNAUTHENTICATED.contains(&code) || status == 401 {
         Class::Unauthenticated
     } else if DENIED.contains(&code) || status == 403 || says("not authorized to perform") {
@@ -124,15 +131,24 @@ where
         (_, _, Some(status)) => {
             let class = match status {
                 429 => Class::Throttled,
-                412 | 501 => Class::Refused,
+                301 | 308 | 405 | 407 | 411..=414 | 431 | 501 | 507 => Class::Refused,
                 _ => Class::Transient,
             };
-            Fault::new(class, &format!("Http{status}"), "")
+            let location = error.raw_response().and_then(|response| response.headers().get("location"));
+            Fault::new(
+                class,
+                &format!("Http{status}"),
+                location.map_or(String::new(), |url| format!("the endpoint redirects to {url}")),
+            )
         }
         (SdkError::ConstructionFailure(_), ..) => Fault::new(Class::Refused, "InvalidRequest", root_cause(error)),
         _ if causes(error).any(is_endpoint_rule) => Fault::new(Class::Refused, "InvalidEndpoint", root_cause(error)),
         (SdkError::DispatchFailure(failure), ..) if failure.is_timeout() => {
             Fault::new(Class::Transient, "Timeout", root_cause(error))
+        }
+        // hyper does not export the type of a tunnel's error.
+        _ if root_cause(error).contains("proxy authorization required") => {
+            Fault::new(Class::Refused, "Http407", "the proxy wants a login")
         }
         _ => {
             let cause = root_cause(error);
@@ -176,6 +192,9 @@ mod tests {
             ("InvalidClientTokenId", "", 403, Class::Unauthenticated),
             ("AccessDeniedException", "", 400, Class::Denied),
             ("ClientException", "User: x is not authorized to perform: eks:DeleteCluster", 400, Class::Denied),
+            ("AuthFailure", "Not authorized for images: [ami-1]", 400, Class::Refused),
+            ("QuotaExceeded", "", 403, Class::Refused),
+            ("XMinioStorageFull", "", 507, Class::Refused),
             ("NotImplemented", "", 501, Class::Refused),
             ("NeverHeardOf", "", 404, Class::Refused),
         ] {

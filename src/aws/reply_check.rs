@@ -12,6 +12,7 @@ use aws_smithy_runtime_api::http::NonUtf8HeaderHandling;
 use aws_smithy_types::DateTime;
 use aws_smithy_types::config_bag::ConfigBag;
 use aws_smithy_types::date_time::Format;
+use quick_xml::events::Event;
 
 use crate::engine::WallClock;
 
@@ -72,19 +73,20 @@ impl Intercept for ReplyCheck {
 
 /// The SDK reads XML that stops early as a shorter list, which would pass for absence.
 fn is_whole(body: &[u8]) -> bool {
-    let mut rest = body.trim_ascii();
-    if !rest.starts_with(b"<") {
+    if !body.trim_ascii_start().starts_with(b"<") {
         return true;
     }
-    while rest.starts_with(b"<?") || rest.starts_with(b"<!") {
-        let Some(end) = rest.iter().position(|&byte| byte == b'>') else { return false };
-        rest = rest[end + 1..].trim_ascii_start();
+    let mut reader = quick_xml::Reader::from_reader(body);
+    reader.config_mut().expand_empty_elements = true;
+    loop {
+        match reader.read_event() {
+            Ok(Event::Start(root)) => {
+                return !root.name().as_ref().eq_ignore_ascii_case("html") && reader.read_to_end(root.name()).is_ok();
+            }
+            Ok(Event::Eof) | Err(_) => return false,
+            Ok(_) => {}
+        }
     }
-    let Some(element) = rest.strip_prefix(b"<") else { return false };
-    let root = element.split(|byte| b"/> \t\r\n".contains(byte)).next().unwrap_or_default();
-    let closed = element.strip_suffix(b">").and_then(|body| body.trim_ascii_end().strip_suffix(root));
-    let empty = element.ends_with(b"/>") && !element.contains(&b'<');
-    !root.eq_ignore_ascii_case(b"html") && (empty || closed.is_some_and(|body| body.ends_with(b"</")))
 }
 
 #[cfg(test)]

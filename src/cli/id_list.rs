@@ -10,14 +10,28 @@ const MOST_IDS: usize = 100_000;
 const TABLE_DELIMITERS: [u8; 4] = *b"\t;,|";
 
 pub fn parse(text: &str, column: Option<&str>) -> Result<Vec<ClusterRef>, String> {
-    let unix =
-        console::strip_ansi_codes(text).replace("\r\n", "\n").replace(['\r', '\u{2028}'], "\n").replace('\u{feff}', "");
+    // Ids are ASCII, so they survive any encoding: a NUL is half of a UTF-16 character.
+    let unix = console::strip_ansi_codes(&text.replace(['\0', '\u{feff}'], ""))
+        .replace("\r\n", "\n")
+        .replace(['\r', '\u{2028}'], "\n");
     let mut clusters = Vec::new();
     match column {
         Some(column) => table(&unix, column, &mut clusters)?,
         None => plain(&unix, &mut clusters)?,
     }
+    let is_binary = |line| uncommented(line).contains(|c: char| is_undecoded(c) && !c.is_whitespace());
+    if clusters.is_empty()
+        && column.is_none()
+        && (unix.lines().any(is_binary) || (unix.is_empty() && text.contains('\0')))
+    {
+        return Err("there is no cluster id in it, and it is not text".into());
+    }
     Ok(clusters)
+}
+
+/// What is left of a quote, a dash or a space that was saved in another encoding.
+fn is_undecoded(c: char) -> bool {
+    c == char::REPLACEMENT_CHARACTER || c.is_control()
 }
 
 /// Keeps the first of each id, and the ARN if any mention has one.
@@ -37,7 +51,7 @@ pub fn without_repeats(clusters: Vec<ClusterRef>) -> Result<Vec<ClusterRef>, Str
 }
 
 fn is_separator(c: char) -> bool {
-    c.is_whitespace() || ",;|[]\"'`“”‘’\u{200b}".contains(c)
+    c.is_whitespace() || is_undecoded(c) || ",;|[]\"'`“”‘’\u{200b}".contains(c)
 }
 
 /// The part of a line before its comment. A `#` inside a word starts none.
@@ -49,6 +63,10 @@ fn uncommented(line: &str) -> &str {
 fn words(line: &str) -> impl Iterator<Item = &str> {
     let is_rule = |word: &str| word.chars().all(|c| "-+=*•".contains(c));
     line.split(is_separator).filter(move |word| !is_rule(word))
+}
+
+fn has_undecoded_dash(word: &str) -> bool {
+    word.trim_start_matches(is_undecoded).strip_prefix(['j', 'J']).is_some_and(|rest| rest.starts_with(is_undecoded))
 }
 
 fn add(clusters: &mut Vec<ClusterRef>, cluster: ClusterRef, number: usize) -> Result<(), String> {
@@ -64,6 +82,9 @@ fn plain(text: &str, clusters: &mut Vec<ClusterRef>) -> Result<(), String> {
         let (line, before, mut other) = (uncommented(whole), clusters.len(), None);
         sections.read((number, whole));
         open_brackets += line.matches('[').count() as isize - line.matches(']').count() as isize;
+        if line.split(|c| is_separator(c) && !is_undecoded(c)).any(has_undecoded_dash) {
+            return Err(format!("line {number}: {} has something else than a hyphen after the j", quoted(line)));
+        }
         for word in words(line) {
             match Token::read(word) {
                 Token::Cluster(cluster) => add(clusters, cluster, number)?,
@@ -123,7 +144,11 @@ fn has_swallowed_row(cell: &str, delimiter: u8) -> bool {
 }
 
 fn table(text: &str, column: &str, clusters: &mut Vec<ClusterRef>) -> Result<(), String> {
-    let is_wanted = |cell: &str| cell.trim().trim_matches('"').to_lowercase() == column.trim().to_lowercase();
+    let ascii = |name: &str| name.replace(|c: char| !c.is_ascii(), "").trim().trim_matches('"').to_lowercase();
+    let is_wanted = |cell: &str| {
+        cell.trim().trim_matches('"').to_lowercase() == column.trim().to_lowercase()
+            || (cell.contains(char::REPLACEMENT_CHARACTER) && ascii(cell) == ascii(column))
+    };
     let mut offset = 0;
     let header = text.split_inclusive('\n').enumerate().find_map(|(index, line)| {
         offset += line.len();
@@ -242,6 +267,27 @@ mod tests {
     }
 
     #[test]
+    fn what_did_not_decode_is_passed_over_and_hides_no_doubt() {
+        let read = |bytes: &[u8], column| ids(&String::from_utf8_lossy(bytes), column);
+        let utf16 = |text: &str, to_bytes: fn(u16) -> [u8; 2]| Vec::from_iter(text.encode_utf16().flat_map(to_bytes));
+        let list = "Zoë’s clusters\r\n“j-A1”\u{a0}j-B2 # café\r\n";
+        for bytes in [
+            encoding_rs::WINDOWS_1252.encode(list).0.into(),
+            utf16(list, u16::to_le_bytes),
+            utf16(list, u16::to_be_bytes),
+        ] {
+            assert_eq!(read(&bytes, None).unwrap(), ["j-A1", "j-B2"]);
+        }
+        assert_eq!(read(b"Name;Identit\xe4t\nZo\xeb;j-A1", Some("Identität")).unwrap(), ["j-A1"]);
+        assert_eq!(read(&utf16("# none\n[]", u16::to_le_bytes), None), Ok(vec![]));
+        let refused: [&[u8]; 5] =
+            [b"Don\x92t terminate\nj-A1", b"j\x96A1\nj-B2", b"PK\x03\x04\x14\0", b"\xff\xd8\xff", b"\0\0"];
+        for bytes in refused.into_iter().chain([&utf16("Don’t terminate\nj-A1", u16::to_le_bytes)[..]]) {
+            assert!(read(bytes, None).is_err(), "{bytes:?}");
+        }
+    }
+
+    #[test]
     fn a_table_gives_only_the_named_column() {
         let table = "Title\nName;Cluster ID;Next\n\"a;\nb\";j-A1;j-C3\n#x;j-D4\nml;\"j-b2\";;\nnew;;j-E5\n";
         assert_eq!(ids(table, Some("cluster id")).unwrap(), ["j-A1", "j-B2"]);
@@ -275,7 +321,7 @@ mod tests {
             column in prop::option::of(Just("Id")),
         ) {
             for id in ids(&text, column).unwrap_or_default() {
-                let bare = console::strip_ansi_codes(&text).replace(['"', '\u{feff}'], "").to_uppercase();
+                let bare = console::strip_ansi_codes(&text).replace(['"', '\u{feff}', '\0'], "").to_uppercase();
                 prop_assert!(bare.contains(&id.to_uppercase()));
             }
         }

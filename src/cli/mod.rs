@@ -17,7 +17,7 @@ use std::io::{self, Write};
 use clap::{CommandFactory, FromArgMatches};
 
 use self::args::{Cli, Command};
-use crate::report::render::complain;
+use crate::report::render::{Patient, complain};
 use crate::report::{self, Exit};
 
 pub fn main() -> Exit {
@@ -39,7 +39,7 @@ pub fn main() -> Exit {
 }
 
 fn print(text: &[u8]) -> Result<Exit, String> {
-    let mut out = io::stdout().lock();
+    let mut out = Patient(io::stdout().lock());
     match out.write_all(text).and_then(|()| out.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             complain(&format!("the output could not be written: {error}"), anstream::ColorChoice::Auto);

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use async_trait::async_trait;
 
 use crate::engine::{Ask, Operator};
-use crate::report::render::{Renderer, escaped};
+use crate::report::render::{Patient, Renderer, escaped};
 
 const TERMINAL: &str = if cfg!(windows) { "CONIN$" } else { "/dev/tty" };
 
@@ -36,7 +36,7 @@ impl Keyboard {
     fn read_line(self) -> io::Result<String> {
         let mut line = String::new();
         match self {
-            Self::Stdin => io::stdin().read_line(&mut line)?,
+            Self::Stdin => BufReader::with_capacity(1, Patient(io::stdin())).read_line(&mut line)?,
             Self::Device => BufReader::new(File::open(TERMINAL)?).read_line(&mut line)?,
         };
         Ok(line)

@@ -34,6 +34,18 @@ pub fn first() -> io::Result<impl Future<Output = Exit>> {
 struct Signals {
     interrupt: tokio::signal::unix::Signal,
     terminate: tokio::signal::unix::Signal,
+    hangup: Option<tokio::signal::unix::Signal>,
+}
+
+/// `nohup` starts a process with SIGHUP ignored, and it must stay so.
+#[cfg(unix)]
+#[expect(unsafe_code, reason = "no kept crate reads a signal's disposition")]
+fn ignores_hangup() -> bool {
+    // SAFETY: all zeroes is a valid `sigaction`, and with no new action the call only fills in the old one.
+    unsafe {
+        let mut current: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(libc::SIGHUP, std::ptr::null(), &raw mut current) == 0 && current.sa_sigaction == libc::SIG_IGN
+    }
 }
 
 #[cfg(unix)]
@@ -42,13 +54,15 @@ impl Signals {
         use tokio::signal::unix::{SignalKind, signal};
         // A write past the file size limit then fails like any other, and does not kill the process.
         drop(signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()))?);
-        Ok(Self { interrupt: signal(SignalKind::interrupt())?, terminate: signal(SignalKind::terminate())? })
+        let hangup = (!ignores_hangup()).then(|| signal(SignalKind::hangup())).transpose()?;
+        Ok(Self { interrupt: signal(SignalKind::interrupt())?, terminate: signal(SignalKind::terminate())?, hangup })
     }
 
     async fn next(&mut self) -> Exit {
         tokio::select! {
             _ = self.interrupt.recv() => Exit::Interrupted,
             _ = self.terminate.recv() => Exit::Terminated,
+            Some(()) = async { self.hangup.as_mut()?.recv().await } => Exit::HungUp,
         }
     }
 }

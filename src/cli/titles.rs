@@ -42,7 +42,9 @@ pub fn no_title((number, line): Line) -> String {
 }
 
 fn lower_case_words(line: &str) -> Vec<String> {
-    let line = line.to_lowercase().replace('’', "'");
+    // A curly apostrophe may not have decoded.
+    let line = line.to_lowercase().replace('’', "'").replace(|c: char| !c.is_alphabetic() && c != '\'', " ");
+    let line = line.split_whitespace().map(|word| format!("{word} ")).collect::<String>().replace("don t ", "don't ");
     let words = line.split(|c: char| !c.is_alphabetic() && c != '\'').map(|word| word.trim_matches('\''));
     words.filter(|word| !word.is_empty()).map(Into::into).collect()
 }

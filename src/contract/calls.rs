@@ -25,7 +25,7 @@ pub fn queries(of: &Type) -> Vec<Query> {
     let (ids, launch) = (|| Query::Ids(two("id")), || Query::TagIs("settle:launch", "job".into()));
     let in_vpcs = || Query::InVpcs(two("vpc"));
     match of.name {
-        "ec2:instance" => vec![anywhere(), within(), ids(), launch()],
+        "ec2:instance" => vec![anywhere(), within(), ids(), launch(), Query::All],
         "ec2:security-group" => vec![anywhere(), within(), ids(), launch(), in_vpcs()],
         "ec2:security-group-rule" => vec![in_vpcs()],
         "ec2:network-interface" => vec![in_vpcs(), ids(), Query::UsingGroups(two("sg"))],
@@ -54,8 +54,10 @@ async fn call_type(session: &Session, of: &'static Type) {
     }
     drop(calls.list(&queries(of)[0], Some("PAGE-TOKEN".into())).await);
     drop(calls.details(samples[..of.details.as_ref().map_or(1, |details| details.per_call.min(2))].into()).await);
-    drop(calls.is_protected(&samples[0]).await);
-    drop(calls.unprotect(&samples[0]).await);
+    for guard in of.protection.iter().flat_map(|protection| protection.guards) {
+        drop(calls.is_protected(&samples[0], guard).await);
+        drop(calls.unprotect(&samples[0], guard).await);
+    }
     drop(calls.take_out(&samples[0], "role").await);
     drop(calls.tag(&two("id"), "settle:key", AWKWARD).await);
     for batch in samples.chunks(of.per_delete) {

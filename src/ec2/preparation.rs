@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::api::{AUTHORIZE, CREATE_GROUP, CREATE_TEMPLATE, DESCRIBE_IMAGES, Fleets, NewTemplate, Subnet};
+use super::shortfall::{self, Cause};
 use super::{Spec, marks};
 use crate::engine::{Next, Run, Stop, Streak};
 use crate::report::Problem;
@@ -134,8 +135,21 @@ impl<'a> Preparation<'a> {
                 Err(Problem::failed("NameTaken", format!("{fault}, and no search shows it as this launch's."), hint)
                     .into())
             }
-            outcome => outcome.map(|()| Next::Now),
+            Err(stop) => self.wait_out_propagation(stop),
+            Ok(()) => Ok(Next::Now),
         }
+    }
+
+    /// A subnet, an image or a key that was made a moment ago gets `--grace` to become known.
+    pub fn wait_out_propagation(&mut self, stop: Stop) -> Result<Next, Stop> {
+        let Some(fault) = stop.refusal().filter(|fault| shortfall::cause(fault) == Cause::Propagation) else {
+            return Err(stop);
+        };
+        let streak = self.refusals.entry(fault.code.clone()).or_default();
+        if !streak.has_begun() {
+            self.run.say_retry(fault, 1, Duration::from_millis(500));
+        }
+        if streak.extend() < self.run.grace { Ok(Next::AfterPause) } else { Err(stop) }
     }
 
     async fn create(&mut self, groups: &dyn Calls) -> Result<(), Stop> {

@@ -20,6 +20,19 @@ pub enum Cause {
     Denied,
 }
 
+/// What EC2 says of a thing that does not exist, and for a moment of one that was just made.
+const UNKNOWN_SO_FAR: &[&str] = &[
+    "InvalidAMIID.NotFound",
+    "InvalidAMIID.Unavailable",
+    "InvalidGroup.NotFound",
+    "InvalidKeyPair.NotFound",
+    "InvalidSecurityGroupID.NotFound",
+    "InvalidSubnetID.NotFound",
+    "InvalidVpcID.NotFound",
+];
+/// A profile's role spreads after the profile. Only the message tells these from other bad parameters.
+const PROFILE_UNKNOWN_SO_FAR: &[&str] = &["Invalid IAM Instance Profile", "has no associated IAM Roles"];
+
 pub fn cause(fault: &Fault) -> Cause {
     match &*fault.code {
         "InsufficientInstanceCapacity"
@@ -30,9 +43,10 @@ pub fn cause(fault: &Fault) -> Cause {
         "VcpuLimitExceeded"
         | "InstanceLimitExceeded"
         | "MaxFleetCountExceeded"
-        | "InsufficientFreeAddressesInSubnet" => Cause::Limit,
-        code if is_missing_template(code) || code == "InvalidGroup.NotFound" => Cause::Propagation,
-        _ if fault.message.contains("Invalid IAM Instance Profile") => Cause::Propagation,
+        | "InsufficientFreeAddressesInSubnet"
+        | "PendingVerification" => Cause::Limit,
+        code if is_missing_template(code) || UNKNOWN_SO_FAR.contains(&code) => Cause::Propagation,
+        _ if PROFILE_UNKNOWN_SO_FAR.iter().any(|text| fault.message.contains(text)) => Cause::Propagation,
         _ if fault.is_passing() => Cause::Passing,
         _ if fault.class == Class::Refused => Cause::Refused,
         _ => Cause::Denied,
@@ -78,9 +92,16 @@ pub fn problem(fault: &Fault, missing: u32, spec: &Spec) -> Problem {
             failed("Offer more instance types or subnets, wait longer with --grace, or pass --on-demand-fallback.")
                 .retryable()
         }
+        Cause::Limit if fault.code == "PendingVerification" => {
+            failed("AWS is validating the account for this region, and mails its owner when it has. Try again then.")
+                .retryable()
+        }
         Cause::Limit => failed("Free some of the quota or addresses, or ask AWS for more.").retryable(),
         Cause::Propagation => {
             failed("Check the name. If it was made a moment ago, a longer --grace waits for it.").retryable()
+        }
+        Cause::Refused if fault.code == "AuthFailure" => {
+            failed("Check --image: its owner may have withdrawn it, or not shared it with this account.")
         }
         Cause::Refused => failed("Mend what the message names, then run it again."),
     }

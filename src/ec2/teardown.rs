@@ -114,7 +114,7 @@ impl<'a> Teardown<'a> {
             (Err(stop), _) => run.give_up(target, stop),
             (Ok(()), Some(failure)) => target.fail(blocked_by(failure)),
             (Ok(()), None) if resource.protected == Some(true) => {
-                let hint = "Lift it with aws ec2 modify-instance-attribute --no-disable-api-termination.".into();
+                let hint = "Lift it with aws ec2 modify-instance-attribute --no-disable-api-termination, or --no-disable-api-stop.".into();
                 target.fail(Problem { hint, ..protected() });
             }
             (Ok(()), None) => target.plan(),

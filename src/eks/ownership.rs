@@ -60,7 +60,10 @@ fn claim(scope: &Scope, kind: &Kind, resource: &Resource) -> (Claim, bool) {
     {
         return (Claim::Kept(reason.into()), true);
     }
-    let holder = scope.holder(&own).or_else(|| resource.used_by.iter().find_map(|user| scope.holder(user)));
+    // The instances of a warm pool are not listed with their Auto Scaling group: only their own tag names it.
+    let part_of = (kind.goes_with)(scope, resource).filter(|(whole, _)| *whole != cluster::NAME);
+    let holder =
+        scope.holder(&own).or_else(|| resource.used_by.iter().chain(&part_of).find_map(|user| scope.holder(user)));
     // A group that something foreign holds is an error, which its kind reports.
     match holder.filter(|holder| holder.on_request || name != security_group::NAME) {
         Some(holder) => (Claim::Kept(format!("{} stays, and needs it", holder.id)), holder.on_request),

@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
-use super::kinds;
-use super::{Options, marks};
+use super::{Options, kinds, marks};
 use crate::resources::{Phase, Query, Ref, Resource, cluster};
 use crate::sweep::Claim;
 
@@ -74,6 +73,8 @@ pub struct Scope<'a> {
     pub unsearched: BTreeSet<&'static str>,
     /// The interfaces that use the security groups being judged.
     pub interfaces: Vec<Resource>,
+    /// The region's live instances that use the instance profiles being judged.
+    pub profile_users: Vec<Resource>,
 }
 
 impl<'a> Scope<'a> {
@@ -94,6 +95,7 @@ impl<'a> Scope<'a> {
             relations: BTreeMap::new(),
             unsearched: BTreeSet::new(),
             interfaces: Vec::new(),
+            profile_users: Vec::new(),
         }
     }
 

@@ -14,7 +14,7 @@ use crate::engine::{Class, Fault, Mode, Run, Stop};
 use crate::report::Problem;
 use crate::resources::ec2::CREATE_TAGS;
 use crate::resources::{
-    Connect, Phase, Query, Ref, Resource, Type, cluster, instance, network_interface, security_group,
+    Connect, Phase, Query, Ref, Resource, Type, cluster, instance, instance_profile, network_interface, security_group,
 };
 use crate::sweep::{Claim, Finder, Found, Ledger, Owner};
 
@@ -201,6 +201,9 @@ impl<'a> Search<'a> {
             let interfaces = self.users_of(&Vec::from_iter(groups)).await?;
             self.scope.borrow_mut().interfaces = interfaces;
         }
+        if kind.of.name == instance_profile::NAME {
+            self.find_profile_users(kind, &resources).await?;
+        }
         if kind.of.name == security_group::NAME {
             self.note_unanchored(kind, &resources);
         }
@@ -214,6 +217,21 @@ impl<'a> Search<'a> {
             self.finder.read_protection(kind.of, to_delete.map(|found| &mut found.resource)).await?;
         }
         self.ledger.record(kind.of, found);
+        Ok(())
+    }
+
+    /// IAM does not say who uses a profile, and such an instance need have no mark nor be in the cluster's VPC.
+    async fn find_profile_users(&self, kind: &Kind, profiles: &[Resource]) -> Result<(), Stop> {
+        let is_ours = |profile: &Resource| matches!((kind.claim)(&self.scope(), profile), Claim::Ours(_));
+        if !profiles.iter().any(is_ours) || self.scope().keeps(instance_profile::NAME) {
+            return Ok(());
+        }
+        let mut users = self.finder.search(&instance::TYPE, &Query::All, &[]).await?;
+        users.retain(|user| {
+            matches!((instance::TYPE.phase)(user), Phase::Ready)
+                && user.uses.iter().any(|(kind, _)| *kind == instance_profile::NAME)
+        });
+        self.scope.borrow_mut().profile_users = users;
         Ok(())
     }
 

@@ -3,11 +3,10 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 
-use super::kinds;
 use super::kubernetes::{self, Clearance};
 use super::scope::Standing;
 use super::search::Search;
-use super::{ClusterRef, Options, Region, stacks};
+use super::{ClusterRef, Options, Region, kinds, stacks};
 use crate::engine::{Goal, Mode, Next, Run, Stop, Verdict, walk};
 use crate::report::{Problem, Status, Target};
 use crate::resources::{Phase, Ref, classic_load_balancer, cluster, instance, load_balancer, log_group};

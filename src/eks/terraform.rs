@@ -63,6 +63,8 @@ enum Tie {
 
 impl State {
     pub fn parse(text: &str) -> Result<Self, String> {
+        // JSON holds no NUL, so each is half of a UTF-16 character.
+        let text = &text.replace('\0', "");
         // serde's own message may quote a value.
         let state: Self = serde_json::from_str(text).map_err(|error| {
             let cause = match error.classify() {

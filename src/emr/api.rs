@@ -49,6 +49,12 @@ pub struct Detail {
     pub tags: Tags,
 }
 
+#[derive(Clone, Debug, Default)]
+pub struct Step {
+    /// Pending, running, or in a state that is not known to be final.
+    pub is_active: bool,
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ListFilter {
     /// Every state, when empty.
@@ -61,8 +67,8 @@ pub trait Emr {
     /// `None` if EMR does not know the id.
     async fn describe(&self, id: &str) -> Reply<Option<Cluster>>;
     async fn list(&self, filter: ListFilter, marker: Option<String>) -> Reply<Page<Cluster>>;
-    /// The ids of the steps that are pending or running.
-    async fn active_steps(&self, id: &str, marker: Option<String>) -> Reply<Page<String>>;
+    /// The newest first.
+    async fn steps(&self, id: &str, only_active: bool, marker: Option<String>) -> Reply<Page<Step>>;
     async fn unprotect(&self, ids: &[String]) -> Reply<()>;
     async fn terminate(&self, ids: &[String]) -> Reply<()>;
 }

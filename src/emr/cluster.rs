@@ -7,6 +7,7 @@ use tokio::time::Instant;
 
 use super::Options;
 use super::api::{Cluster, ENDED_STATES, IDS_PER_CALL};
+use super::steps::Work;
 use crate::engine::{Fault, Narrowing, Stop, Streak};
 use crate::report::{Evidence, Problem, Target};
 
@@ -39,6 +40,8 @@ pub struct Tracked {
     pub protected: Option<bool>,
     /// Whether the latest look showed no active step.
     pub drained: bool,
+    steps_denied: bool,
+    has_step_pending: bool,
     pub needs_describing: bool,
     pub described: Option<Instant>,
     pub steps_listed: Option<Instant>,
@@ -72,6 +75,8 @@ impl Tracked {
             tagging: Tagging::Irrelevant,
             protected: None,
             drained: false,
+            steps_denied: false,
+            has_step_pending: false,
             needs_describing: false,
             described: None,
             steps_listed: None,
@@ -129,13 +134,41 @@ impl Tracked {
         if ended {
             self.target.confirm();
         } else if let Some(reason) = self.reason_to_keep(&cluster.state, options) {
-            // After a lost reply this may be a stale read of a cluster that is ending, so it has to last.
-            if !self.reply_lost || self.spared.extend() >= RESEND_AFTER {
-                self.target.keep(reason);
-            }
-        } else {
+            self.spare(reason);
+        } else if !self.has_step_pending {
             self.spared = Streak::default();
         }
+    }
+
+    fn spare(&mut self, reason: String) {
+        // After a lost reply this may be a stale read of a cluster that is ending, so it has to last.
+        if !self.reply_lost || self.spared.extend() >= RESEND_AFTER {
+            self.target.keep(reason);
+        }
+    }
+
+    /// Whether its steps decide what happens to a cluster that was just seen like this.
+    pub fn needs_steps(&self, seen: &Cluster, options: Options) -> bool {
+        let is_undecided = seen.state == "WAITING" && self.accepted.is_none() && !self.steps_denied;
+        !seen.is_ending() && (options.drain || is_undecided)
+    }
+
+    pub fn observe_work(&mut self, work: Work, options: Options) {
+        let count = work.active_steps;
+        (self.drained, self.has_step_pending) = (count == 0, count > 0 && options.only_idle);
+        if options.drain {
+            let steps = if count == 1 { "1 step".into() } else { format!("{count} steps") };
+            self.target.waiting_for((count > 0).then(|| format!("{steps} to finish")));
+        } else if count > 0 && self.target.is_open() {
+            self.spare("busy (a step is pending); --include-busy or --drain would take it".into());
+        }
+    }
+
+    pub fn note_steps_denied(&mut self, stop: &Stop) {
+        self.steps_denied = true;
+        let message =
+            format!("It counts as idle by its state alone, which lags a new step. {}", stop.problem().message);
+        self.target.warn("StepsNotListed", message);
     }
 
     fn reason_to_keep(&self, state: &str, options: Options) -> Option<String> {
@@ -209,7 +242,7 @@ impl Tracked {
                 return Err(refusal.into());
             }
         }
-        if options.drain && !self.drained {
+        if options.must_be_idle() && !self.drained && !self.steps_denied {
             return Ok(None);
         }
         Ok(Some(if protected && !self.unprotected { Need::Unprotect } else { Need::Terminate }))
@@ -239,6 +272,7 @@ mod tests {
     fn seen(protected: bool) -> Tracked {
         let mut cluster = Tracked::new("j-1", Board::silent(false).add("emr:cluster", "j-1", "region", "terminate"));
         cluster.observe(sighting("WAITING", protected), LIFTING);
+        cluster.observe_work(Work::default(), LIFTING);
         cluster
     }
 

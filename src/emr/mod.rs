@@ -5,6 +5,7 @@ mod cluster;
 mod id;
 mod sdk;
 mod select;
+mod steps;
 mod survey;
 mod terminate;
 
@@ -37,7 +38,7 @@ pub struct Options {
     pub disable_protection: bool,
     pub missing_ok: bool,
     pub drain: bool,
-    /// Leave a cluster that is not `WAITING`.
+    /// Leave a cluster that is not `WAITING`, or has a step pending.
     pub only_idle: bool,
 }
 
@@ -131,6 +132,16 @@ async fn matching(
         tracked.observe(cluster, request.options);
     }
     taken.retain(|tracked| tracked.target.is_open());
+    // A run that asks nobody reads the steps only just before its write, to spare the quota.
+    if run.asks() && request.options.only_idle {
+        let emr = (cloud.emr)(cloud.region);
+        for tracked in taken.iter_mut().filter(|tracked| !tracked.is_ending()) {
+            if let Ok(Some(work)) = steps::read(run, &*emr, &tracked.id, false).await {
+                tracked.observe_work(work, request.options);
+            }
+        }
+        taken.retain(|tracked| tracked.target.is_open());
+    }
     for cluster in &unread {
         let mut tracked = track(cluster, "goes only if its tags prove to match");
         (tracked.tagging, tracked.needs_describing) = (Tagging::Unread, true);

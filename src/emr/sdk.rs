@@ -3,12 +3,14 @@
 use std::rc::Rc;
 
 use async_trait::async_trait;
-use aws_sdk_emr::types::{ClusterStatus, StepState};
+use aws_sdk_emr::types::{ClusterStatus, StepState, StepStatus};
 use aws_smithy_types::DateTime;
 
-use super::api::{Cluster, Detail, Emr, ListFilter};
+use super::api::{Cluster, Detail, Emr, ListFilter, Step};
 use crate::aws::{self, Sdk, Session};
 use crate::engine::{Fault, Page, Reply};
+
+const FINAL_STEP_STATES: &[&str] = &["COMPLETED", "CANCELLED", "FAILED", "INTERRUPTED"];
 
 pub fn connect(session: &Session) -> Rc<dyn Emr> {
     Rc::new(aws::connect!(aws_sdk_emr, session))
@@ -67,12 +69,17 @@ impl Emr for Sdk<aws_sdk_emr::Client> {
         ))
     }
 
-    async fn active_steps(&self, id: &str, marker: Option<String>) -> Reply<Page<String>> {
-        let states = vec![StepState::Pending, StepState::Running, StepState::CancelPending];
-        let request = self.client.list_steps().cluster_id(id).set_step_states(Some(states)).set_marker(marker);
+    async fn steps(&self, id: &str, only_active: bool, marker: Option<String>) -> Reply<Page<Step>> {
+        let states = only_active.then(|| vec![StepState::Pending, StepState::Running, StepState::CancelPending]);
+        let request = self.client.list_steps().cluster_id(id).set_step_states(states).set_marker(marker);
         let output = self.reply(request.send().await)?;
         let steps = output.steps.as_ref().ok_or_else(|| Fault::incomplete("list of steps"))?;
-        Ok(Page::new(steps.iter().map(|step| step.id().unwrap_or_default().into()), output.marker()))
+        let step = |status: Option<&StepStatus>| Step {
+            is_active: !status
+                .and_then(StepStatus::state)
+                .is_some_and(|state| FINAL_STEP_STATES.contains(&state.as_str())),
+        };
+        Ok(Page::new(steps.iter().map(|summary| step(summary.status())), output.marker()))
     }
 
     async fn unprotect(&self, ids: &[String]) -> Reply<()> {

@@ -8,8 +8,9 @@ use futures::StreamExt;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::Options;
-use super::api::{ACTIVE_STATES, Cluster, DESCRIBE_CLUSTER, ENDED_STATES, Emr, LIST_CLUSTERS, LIST_STEPS, ListFilter};
+use super::api::{ACTIVE_STATES, Cluster, DESCRIBE_CLUSTER, ENDED_STATES, Emr, LIST_CLUSTERS, ListFilter};
 use super::cluster::Tracked;
+use super::steps::{self, Work};
 use crate::engine::{Mode, Run, Stop};
 
 /// One look makes no more single-cluster calls than a full bucket holds, so that they hold up nothing else.
@@ -21,11 +22,15 @@ const FEW: usize = 3;
 /// Where a cluster must be idle, a look ends this soon after its first answer, lest that answer grow old.
 const HURRY: Duration = Duration::from_millis(500);
 
+const REST_AFTER_FAILING: Duration = Duration::from_secs(60);
+const REST_AFTER_OVERLONG: Duration = Duration::from_secs(24 * 3600);
+
 /// What one look showed, by position in the list of clusters.
 pub enum Sighting {
     Cluster(usize, Cluster, Instant),
     Unknown(usize),
-    ActiveSteps(usize, usize, Instant),
+    Work(usize, Work, Instant),
+    StepsDenied(usize, Stop),
     Stopped(usize, Stop),
 }
 
@@ -34,6 +39,8 @@ pub struct Survey<'a> {
     emr: &'a dyn Emr,
     /// Listing pays only for more clusters than this.
     break_even: usize,
+    /// The listings that have proved too long to pay, or that keep failing, each with when to try it again.
+    resting: BTreeMap<&'static [&'static str], Instant>,
     /// How many looks in a row have ended before the first in line had answered.
     passed_over: Cell<u32>,
 }
@@ -45,6 +52,7 @@ impl<'a> Survey<'a> {
             run,
             emr,
             break_even: if run.mode == Mode::DryRun { usize::MAX } else { FEW },
+            resting: BTreeMap::new(),
             passed_over: Cell::default(),
         }
     }
@@ -60,7 +68,7 @@ impl<'a> Survey<'a> {
         let mut sightings = Vec::new();
         let filters: &[&[&str]] = if window.is_some() { &[&[]] } else { &[ACTIVE_STATES, ENDED_STATES] };
         for states in filters {
-            if unseen.len() > self.break_even {
+            if unseen.len() > self.break_even && self.resting.get(states).is_none_or(|until| Instant::now() >= *until) {
                 self.list(ListFilter { states, created_between: window }, &mut unseen, &mut sightings).await?;
             }
         }
@@ -86,8 +94,8 @@ impl<'a> Survey<'a> {
             clusters[index].described = Some(Instant::now());
             sightings.extend(sighting);
         }
-        if options.drain {
-            self.list_steps(clusters, &mut sightings).await;
+        if options.must_be_idle() && self.run.mode != Mode::WaitOnly {
+            self.list_steps(clusters, options, &mut sightings).await;
         }
         Ok(sightings)
     }
@@ -141,7 +149,10 @@ impl<'a> Survey<'a> {
                 }
                 page => page?,
             };
-            let Some(page) = page else { return Ok(()) };
+            let Some(page) = page else {
+                self.resting.insert(filter.states, Instant::now() + REST_AFTER_FAILING);
+                return Ok(());
+            };
             for cluster in page.items {
                 sightings
                     .extend(unseen.remove(&*cluster.id).map(|index| Sighting::Cluster(index, cluster, Instant::now())));
@@ -154,31 +165,25 @@ impl<'a> Survey<'a> {
         }
         if filter.created_between.is_some() {
             self.break_even = wanted;
+        } else {
+            self.resting.insert(filter.states, Instant::now() + REST_AFTER_OVERLONG);
         }
         Ok(())
     }
 
-    async fn list_steps(&self, clusters: &mut [Tracked], sightings: &mut Vec<Sighting>) {
+    async fn list_steps(&self, clusters: &mut [Tracked], options: Options, sightings: &mut Vec<Sighting>) {
         let mut live: Vec<_> = (sightings.iter())
             .filter_map(|sighting| match sighting {
-                Sighting::Cluster(index, cluster, _) if !cluster.is_ending() => Some(*index),
+                Sighting::Cluster(index, cluster, _) if clusters[*index].needs_steps(cluster, options) => Some(*index),
                 _ => None,
             })
             .collect();
         live.sort_by_key(|&index| clusters[index].steps_listed);
-        let count = async |index: usize| {
-            let (id, mut marker, mut count) = (&clusters[index].id, None, 0);
-            // One step is enough to wait for, so only an empty page leads to the next.
-            while count == 0 {
-                match self.run.read_or_skip(&LIST_STEPS, || self.emr.active_steps(id, marker.clone())).await {
-                    Ok(page) => (count, marker) = page.map(|page| (page.items.len(), page.next))?,
-                    Err(stop) => return Some(Sighting::Stopped(index, stop)),
-                }
-                if marker.is_none() {
-                    break;
-                }
-            }
-            Some(Sighting::ActiveSteps(index, count, Instant::now()))
+        let count = async |index: usize| match steps::read(self.run, self.emr, &clusters[index].id, options.drain).await
+        {
+            Ok(work) => work.map(|work| Sighting::Work(index, work, Instant::now())),
+            Err(stop) if stop.is_denial() && !options.drain => Some(Sighting::StepsDenied(index, stop)),
+            Err(stop) => Some(Sighting::Stopped(index, stop)),
         };
         for (index, sighting) in self.read_each(live, true, count).await {
             clusters[index].steps_listed = Some(Instant::now());

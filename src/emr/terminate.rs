@@ -84,12 +84,11 @@ impl<'a> Termination<'a> {
             }
             Sighting::Unknown(index) => self.clusters[index].observe_unknown(self.region, self.options),
             Sighting::Stopped(index, stop) => self.run.give_up(&self.clusters[index].target, &stop),
-            Sighting::ActiveSteps(index, count, at) => {
-                let cluster = &mut self.clusters[index];
-                (cluster.drained, cluster.seen_at) = (count == 0, at);
-                let steps = if count == 1 { "1 step".into() } else { format!("{count} steps") };
-                cluster.target.waiting_for((count > 0).then(|| format!("{steps} to finish")));
+            Sighting::Work(index, work, at) => {
+                self.clusters[index].observe_work(work, self.options);
+                self.clusters[index].seen_at = at;
             }
+            Sighting::StepsDenied(index, stop) => self.clusters[index].note_steps_denied(&stop),
         }
     }
 
@@ -116,8 +115,8 @@ impl<'a> Termination<'a> {
             match (&outcome, batch.need) {
                 (Ok(()), Need::Unprotect) => cluster.unprotected = true,
                 (Ok(()), Need::Terminate) => cluster.accepted = Some(Instant::now()),
-                (Err(Stop::Fault(fault)), _) if fault.is_server_error() => {
-                    cluster.narrowing.note_server_error(ids.len(), self.run.grace)
+                (Err(Stop::Fault(fault)), _) if fault.may_have_applied() => {
+                    cluster.narrowing.note_failure(ids.len(), self.run.grace)
                 }
                 (Err(stop), _) => stop.refusal().into_iter().for_each(|fault| note_refusal(cluster, fault, ids.len())),
             }

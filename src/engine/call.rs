@@ -13,7 +13,8 @@ use crate::report::{Event, Problem, Target};
 
 /// How often expired credentials are reloaded for one call before they count as a failure.
 const RELOADS: u32 = 5;
-const SERVER_ERRORS: u32 = 4;
+/// After this many attempts without a usable reply, a read that others need not wait for gives way.
+pub const FAILURES_TO_SKIP: u32 = 4;
 
 /// One page of a listing.
 #[derive(Clone, Debug)]
@@ -36,34 +37,33 @@ impl<T> Page<T> {
 impl Run {
     /// Repeats a call that is safe to repeat until it gets a definite answer.
     pub async fn persist<T>(&self, attempt: impl AsyncFnMut() -> Result<T, Stop>) -> Result<T, Stop> {
-        self.repeat(u32::MAX, attempt).await
+        self.persist_unless(|_| false, attempt).await
     }
 
-    /// Reads as `read` does, but gives way with nothing after a few server errors, so that it holds up no other target.
+    /// Reads as `read` does, but gives way with nothing if it keeps failing, so that it holds up no other target.
     pub async fn read_or_skip<T, F>(&self, api: &'static Api, call: impl Fn() -> F) -> Result<Option<T>, Stop>
     where
         F: Future<Output = Reply<T>>,
     {
-        let most = if self.looks_once() { u32::MAX } else { SERVER_ERRORS };
-        match self.repeat(most, async || self.attempt(api, &drop, &[], &call).await).await {
-            Err(Stop::Fault(fault)) if fault.is_passing() => Ok(None),
-            outcome => outcome.map(Some),
-        }
+        let gives_way = |failures| failures >= FAILURES_TO_SKIP && !self.looks_once();
+        Stop::skipped(self.persist_unless(gives_way, async || self.attempt(api, &drop, &[], &call).await).await)
     }
 
-    async fn repeat<T>(
+    /// As `persist`, but returns the latest fault once `gives_way` says so. That is told how many attempts have had no
+    /// usable reply. Throttling does not count, and a silence counts as many, for the time that it has taken.
+    pub async fn persist_unless<T>(
         &self,
-        most_server_errors: u32,
+        gives_way: impl Fn(u32) -> bool,
         mut attempt: impl AsyncFnMut() -> Result<T, Stop>,
     ) -> Result<T, Stop> {
-        let (mut failures, mut server_errors) = (0, 0);
+        let (mut attempts, mut failures) = (0, 0);
         loop {
             match attempt().await {
                 Err(Stop::Fault(fault)) if fault.is_passing() => {
-                    failures += 1;
-                    self.back_off(&fault, failures).await?;
-                    server_errors += u32::from(fault.is_server_error());
-                    if server_errors == most_server_errors {
+                    attempts += 1;
+                    self.back_off(&fault, attempts).await?;
+                    failures += if fault.is_silence() { FAILURES_TO_SKIP } else { u32::from(fault.may_have_applied()) };
+                    if gives_way(failures) {
                         return Err(fault.into());
                     }
                 }
@@ -191,7 +191,7 @@ impl Run {
     }
 
     /// Says why something will be tried again, and pauses.
-    pub(super) async fn back_off(&self, fault: &Fault, failures: u32) -> Result<(), Stop> {
+    pub async fn back_off(&self, fault: &Fault, failures: u32) -> Result<(), Stop> {
         if self.deadline.is_single_pass() {
             return Err(Stop::Deadline);
         }

@@ -65,6 +65,10 @@ impl Deadline {
         self.limits.timeout == Some(Duration::ZERO)
     }
 
+    pub fn timeout(&self) -> Option<Duration> {
+        self.limits.timeout
+    }
+
     pub fn note_reply(&self) {
         self.replied.set(true);
     }
@@ -126,7 +130,10 @@ impl Deadline {
                 }
                 pause = pause.min(left);
             }
+            // Time for which the process was suspended is no stall, and no silence of AWS's.
+            let due = Instant::now() + pause;
             sleep(pause).await;
+            self.progressed.update(|at| (at + due.elapsed()).min(Instant::now()));
         }
     }
 }
@@ -152,6 +159,13 @@ mod tests {
         let answered = Deadline::new(limits);
         answered.note_reply();
         assert_eq!(lasts(&answered, || 0).await, 600);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn time_spent_suspended_is_no_stall() {
+        let deadline = Deadline::new(Limits { without_progress: Some(Duration::from_secs(10)), ..Limits::default() });
+        let (lasted, ()) = tokio::join!(biased; lasts(&deadline, || 0), tokio::time::advance(Duration::from_secs(100)));
+        assert_eq!(lasted, 109);
     }
 
     #[tokio::test(start_paused = true)]

@@ -69,6 +69,11 @@ pub enum Class {
     Refused,
 }
 
+/// Whether a store says that it, or the bucket, is full.
+pub fn is_out_of_room(code: &str, status: u16) -> bool {
+    status == 507 || code.ends_with("QuotaExceeded") || code.ends_with("StorageFull")
+}
+
 /// A call that did not succeed.
 #[derive(Clone, Debug)]
 pub struct Fault {
@@ -101,9 +106,8 @@ impl Fault {
         self.class == Class::Transient
     }
 
-    /// Whether the service itself broke down, which unlike a broken network may be over one resource alone.
-    pub fn is_server_error(&self) -> bool {
-        self.class == Class::Transient && self.status.is_some_and(|status| status >= 500)
+    pub fn is_silence(&self) -> bool {
+        self.code == "Timeout"
     }
 
     /// Whether every other call would meet it too.
@@ -115,6 +119,11 @@ impl Fault {
         let api = self.api.filter(|_| self.code != "NoCredentials");
         let message = api.map_or_else(|| self.to_string(), |api| format!("{}: {self}", api.name));
         match self.class {
+            Class::Denied if self.code == "OptInRequired" => Problem::denied(
+                &self.code,
+                message,
+                "Subscribe to the service or the image, or enable the region, then run it again.",
+            ),
             Class::Denied => {
                 let action = self.api.map_or_else(|| "the action".into(), Api::action);
                 let further = self.api.map(|api| api.also_needs.join(", ")).filter(|actions| !actions.is_empty());
@@ -132,7 +141,23 @@ impl Fault {
                 };
                 Problem::denied(&self.code, message, hint)
             }
-            Class::Refused => Problem::failed(&self.code, message, "Mend what the message names, then run it again."),
+            Class::Refused if is_out_of_room(&self.code, self.status.unwrap_or(0)) => {
+                Problem::failed(&self.code, message, "Free some space or raise the quota, then run it again.")
+                    .retryable()
+            }
+            Class::Refused => {
+                let hint = match self.status {
+                    _ if self.code == "Http407" => {
+                        "Put the proxy's user and password into HTTPS_PROXY, or exempt the host with NO_PROXY."
+                    }
+                    Some(301 | 308) => {
+                        "Give the endpoint's own address with --endpoint-url; a signed request cannot follow a redirect."
+                    }
+                    Some(413) => "Raise the gateway's limit on the size of a request, or lower --part-size.",
+                    _ => "Mend what the message names, then run it again.",
+                };
+                Problem::failed(&self.code, message, hint)
+            }
             Class::Transient | Class::Again | Class::Throttled => Problem::unconfirmed(&self.code, message, RERUN),
         }
     }
@@ -171,6 +196,14 @@ impl Stop {
     /// The fault, if the service gave a definite answer.
     pub fn refusal(&self) -> Option<&Fault> {
         self.fault().filter(|fault| !fault.is_passing())
+    }
+
+    /// Nothing in place of a fault that gave way to other work.
+    pub fn skipped<T>(outcome: Result<T, Self>) -> Result<Option<T>, Self> {
+        match outcome {
+            Err(Self::Fault(fault)) if fault.is_passing() => Ok(None),
+            outcome => outcome.map(Some),
+        }
     }
 
     pub fn problem(&self) -> Problem {

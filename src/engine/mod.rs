@@ -14,11 +14,11 @@ mod tests;
 mod timing;
 mod watchdog;
 
-pub use call::Page;
+pub use call::{FAILURES_TO_SKIP, Page};
 pub use clock::WallClock;
 pub use converge::{Goal, Next, Verdict};
 pub use deadline::Limits;
-pub use fault::{Api, Class, Fault, Quota, Reply, Stop};
+pub use fault::{Api, Class, Fault, Quota, Reply, Stop, is_out_of_room};
 pub use graph::walk;
 pub use narrowing::Narrowing;
 pub use run::{Ask, Mode, Operator, Run, Settings};

@@ -1,4 +1,4 @@
-//! Halves a batch that keeps ending in server errors, since one of its members may be their cause.
+//! Halves a batch that keeps ending in server errors or resets, since one of its members may be their cause.
 
 use std::time::Duration;
 
@@ -12,7 +12,7 @@ pub struct Narrowing {
 }
 
 impl Narrowing {
-    pub fn note_server_error(&mut self, batch_size: usize, grace: Duration) {
+    pub fn note_failure(&mut self, batch_size: usize, grace: Duration) {
         if self.failing.extend() >= grace {
             *self = Self { failing: Streak::default(), limit: Some(batch_size.div_ceil(2)) };
         }
@@ -36,7 +36,7 @@ mod tests {
     async fn a_batch_is_halved_once_in_each_grace_until_a_write_is_accepted() {
         let mut narrowing = Narrowing::default();
         for limit in [10, 10, 5, 5, 5, 3] {
-            narrowing.note_server_error(narrowing.apply(10), Duration::from_secs(2));
+            narrowing.note_failure(narrowing.apply(10), Duration::from_secs(2));
             assert_eq!(narrowing.apply(10), limit);
             tokio::time::sleep(Duration::from_secs(1)).await;
         }

@@ -128,6 +128,11 @@ impl Run {
         self.mode == Mode::DryRun || self.deadline.is_single_pass()
     }
 
+    /// `span`, or less if the run has to decide sooner.
+    pub fn affordable(&self, span: Duration) -> Duration {
+        if self.looks_once() { Duration::ZERO } else { span.min(self.deadline.timeout().map_or(span, |all| all / 2)) }
+    }
+
     /// Runs `work` unless the deadline comes first.
     pub async fn within_deadline<T>(&self, work: impl Future<Output = T>) -> Result<T, Stop> {
         tokio::select! {

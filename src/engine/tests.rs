@@ -107,14 +107,17 @@ async fn the_deadline_names_the_call_that_kept_failing() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_read_that_may_be_skipped_gives_way_to_server_errors_but_outlasts_an_outage() {
+async fn a_read_that_may_be_skipped_gives_way_to_failures_and_silence_but_not_to_throttling() {
     let (run, calls) = (run(), Cell::new(0));
-    let fail_ten_times = |status| {
-        let fault = Box::new(Fault { status, ..*Fault::new(Class::Transient, "Code", "") });
-        ready(if calls.replace(calls.get() + 1) < 10 { Err(fault) } else { Ok(()) })
-    };
-    assert_eq!((run.read_or_skip(&READ, || fail_ten_times(Some(500))).await.unwrap(), calls.take()), (None, 4));
-    assert_eq!(run.read_or_skip(&READ, || fail_ten_times(None)).await.unwrap(), Some(()));
+    for (class, code, outcome) in [
+        (Class::Transient, "Code", (None, 4)),
+        (Class::Transient, "Timeout", (None, 1)),
+        (Class::Throttled, "Code", (Some(()), 11)),
+    ] {
+        let fail_ten_times =
+            || ready(if calls.replace(calls.get() + 1) < 10 { Err(Fault::new(class, code, "")) } else { Ok(()) });
+        assert_eq!((run.read_or_skip(&READ, fail_ten_times).await.unwrap(), calls.take()), outcome);
+    }
 }
 
 #[tokio::test(start_paused = true)]

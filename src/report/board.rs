@@ -27,8 +27,8 @@ pub trait Sink {
 pub struct Transfer {
     /// Bytes sent or found to be in place, each counted once however often it was sent.
     pub bytes_done: Cell<u64>,
-    /// Bytes that were sent anew and still count as progress.
-    pub bytes_resent: Cell<u64>,
+    /// Other progress: bytes that were sent anew or received, and pages of a listing.
+    pub other_progress: Cell<u64>,
     pub bytes_total: Cell<Option<u64>>,
     pub sent: Cell<u64>,
     pub skipped: Cell<u64>,
@@ -41,7 +41,7 @@ impl Transfer {
 
     /// Grows for as long as the upload has not stalled.
     pub fn activity(&self) -> u64 {
-        self.done() + self.bytes_resent.get()
+        self.done() + self.other_progress.get()
     }
 }
 
@@ -185,7 +185,7 @@ impl Board {
                 Exit::Success if self.dry_run => RunStatus::Planned,
                 Exit::Success => RunStatus::Confirmed,
                 Exit::Failed | Exit::Denied | Exit::Usage => RunStatus::Failed,
-                Exit::Unconfirmed | Exit::Interrupted | Exit::Terminated => RunStatus::Unconfirmed,
+                Exit::Unconfirmed | Exit::HungUp | Exit::Interrupted | Exit::Terminated => RunStatus::Unconfirmed,
             },
             exit_code: exit.code(),
             exit,

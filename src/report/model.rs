@@ -13,6 +13,7 @@ pub enum Exit {
     Failed,
     Denied,
     Usage,
+    HungUp,
     Interrupted,
     Terminated,
 }
@@ -25,6 +26,7 @@ impl Exit {
             Self::Usage => 2,
             Self::Unconfirmed => 3,
             Self::Denied => 4,
+            Self::HungUp => 129,
             Self::Interrupted => 130,
             Self::Terminated => 143,
         }

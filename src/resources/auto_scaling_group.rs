@@ -4,7 +4,10 @@ use async_trait::async_trait;
 use serde::Deserialize;
 
 use super::ec2::{self, DESCRIBE_SUBNETS, Subnets};
-use super::{Calls, Details, Phase, Protection, Query, Ref, Resource, Type, instance, launch_template, security_group};
+use super::{
+    Calls, Details, Phase, Protection, Query, Ref, Resource, Type, classic_load_balancer, instance, launch_template,
+    security_group, target_group,
+};
 use crate::aws::query::{AUTO_SCALING, Client, Form, MemberTags, Members};
 use crate::engine::{Api, Fault, Page, Reply};
 
@@ -17,7 +20,7 @@ static UPDATE: Api = Api::write("autoscaling", "UpdateAutoScalingGroup");
 pub static TYPE: Type = Type {
     // A group names only its subnets, and they name the VPC.
     details: Some(Details { api: &DESCRIBE_SUBNETS, per_call: 10 }),
-    protection: Some(Protection { read: None, lift: &UPDATE }),
+    protection: Some(Protection { read: None, lift: &UPDATE, guards: &["DeletionProtection"] }),
     not_found: &[NOT_FOUND],
     busy: &["ScalingActivityInProgress", "ResourceInUse"],
     phase: |group| if group.state == "present" { Phase::Ready } else { Phase::Leaving },
@@ -51,6 +54,9 @@ struct AutoScalingGroup {
     launch_template: Option<Specification>,
     mixed_instances_policy: Option<MixedInstancesPolicy>,
     instances: Option<Members<Member>>,
+    load_balancer_names: Option<Members<String>>,
+    #[serde(rename = "TargetGroupARNs")]
+    target_groups: Option<Members<String>>,
     #[serde(rename = "VPCZoneIdentifier")]
     subnets: Option<String>,
 }
@@ -92,13 +98,16 @@ fn resource(group: AutoScalingGroup) -> Reply<Resource> {
         .into_iter()
         .chain(mixed.overrides.into_iter().flatten().map(|each| each.launch_template_specification))
         .filter_map(|used| Some((launch_template::NAME, used?.launch_template_id?)));
+    // A group whose load balancer or target group is gone can launch nothing.
+    let classic = group.load_balancer_names.into_iter().flatten().map(|name| (classic_load_balancer::NAME, name));
+    let fronts = classic.chain(group.target_groups.into_iter().flatten().map(|arn| (target_group::NAME, arn)));
     let members: Vec<_> = group.instances.into_iter().flatten().map(|its| (instance::NAME, its.instance_id)).collect();
     let is_deleting = group.status.is_some_and(|status| status.to_lowercase().contains("delet"));
     Ok(Resource {
         state: if is_deleting { "deleting" } else { "present" }.into(),
         tags: group.tags.unwrap_or_default().into(),
         protected: Some(group.deletion_protection.is_some_and(|protection| protection != "none")),
-        uses: templates.chain(members.is_empty().then(unseen_groups)).collect(),
+        uses: templates.chain(fronts).chain(members.is_empty().then(unseen_groups)).collect(),
         members,
         facts: group.subnets.map(|subnets| (SUBNETS, subnets)).into_iter().collect(),
         ..Resource::named(&group.auto_scaling_group_name)?
@@ -144,8 +153,8 @@ impl Calls for Groups {
         Ok(batch)
     }
 
-    async fn unprotect(&self, group: &Resource) -> Reply<()> {
-        let form = Form::new().set("AutoScalingGroupName", &*group.id).set("DeletionProtection", "none");
+    async fn unprotect(&self, group: &Resource, guard: &str) -> Reply<()> {
+        let form = Form::new().set("AutoScalingGroupName", &*group.id).set(guard, "none");
         self.auto_scaling.send(&UPDATE, form).await.map_err(name_absence)
     }
 

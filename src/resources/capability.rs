@@ -22,12 +22,14 @@ impl Calls for Capabilities {
     async fn list(&self, query: &Query, token: Option<String>) -> Reply<Page<Resource>> {
         let request =
             self.0.client().list_capabilities().cluster_name(eks::cluster_of(query)).max_results(eks::PAGE_SIZE);
-        let output = self.0.reply(request.set_next_token(token).send().await)?;
-        let names = output
-            .capabilities
-            .as_ref()
-            .map(|listed| listed.iter().filter_map(|capability| capability.capability_name()));
-        eks::page(query, names, output.next_token())
+        let page = self.0.reply(request.set_next_token(token).send().await).and_then(|output| {
+            let names = output
+                .capabilities
+                .as_ref()
+                .map(|listed| listed.iter().filter_map(|capability| capability.capability_name()));
+            eks::page(query, names, output.next_token())
+        });
+        eks::empty_if_not_offered(page, &[eks::NOT_IN_REGION, eks::NOT_ON_OUTPOSTS])
     }
 
     async fn details(&self, batch: Vec<Resource>) -> Reply<Vec<Resource>> {

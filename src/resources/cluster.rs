@@ -18,7 +18,11 @@ pub const OUTPOST_ID: &str = "outpost-id";
 pub const CONNECTOR: &str = "connector";
 
 pub static TYPE: Type = Type {
-    protection: Some(Protection { read: None, lift: &Api::write("eks", "UpdateClusterConfig") }),
+    protection: Some(Protection {
+        read: None,
+        lift: &Api::write("eks", "UpdateClusterConfig"),
+        guards: &["deletionProtection"],
+    }),
     ..eks::eks_type(NAME, &Api::read("eks", "DescribeCluster"), &Api::write("eks", "DeleteCluster"), |session| {
         Box::new(Clusters(Eks::new(session)))
     })
@@ -60,7 +64,7 @@ impl Calls for Clusters {
         Page::of([resource(cluster.ok_or_else(|| Fault::incomplete("description of this cluster"))?)], None)
     }
 
-    async fn unprotect(&self, cluster: &Resource) -> Reply<()> {
+    async fn unprotect(&self, cluster: &Resource, _: &str) -> Reply<()> {
         self.0
             .reply(self.0.client().update_cluster_config().name(&cluster.id).deletion_protection(false).send().await)
             .map(drop)

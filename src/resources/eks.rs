@@ -38,6 +38,22 @@ impl Eks {
     }
 }
 
+/// How EKS refuses a call that the region does not have, as GovCloud and China have no capabilities.
+pub const NOT_IN_REGION: &str = "Unable to determine service/operation name to be authorized";
+/// The same where there is no Fargate. A denial by IAM names the caller and the action instead.
+pub const NOT_FOR_ACCOUNT: &str = "is not authorized to use this service";
+pub const NOT_ON_OUTPOSTS: &str = "not supported for local EKS clusters";
+
+/// A refusal with one of these messages says that there can be nothing to list.
+pub fn empty_if_not_offered(page: Reply<Page<Resource>>, messages: &[&str]) -> Reply<Page<Resource>> {
+    match page {
+        Err(fault) if !fault.is_passing() && messages.iter().any(|text| fault.message.contains(text)) => {
+            Ok(Page::new([], None))
+        }
+        page => page,
+    }
+}
+
 pub const fn eks_type(
     name: &'static str,
     list: &'static Api,

@@ -26,12 +26,14 @@ impl Calls for Profiles {
     async fn list(&self, query: &Query, token: Option<String>) -> Reply<Page<Resource>> {
         let request =
             self.0.client().list_fargate_profiles().cluster_name(eks::cluster_of(query)).max_results(eks::PAGE_SIZE);
-        let output = self.0.reply(request.set_next_token(token).send().await)?;
-        eks::page(
-            query,
-            output.fargate_profile_names.as_ref().map(|names| names.iter().map(String::as_str)),
-            output.next_token(),
-        )
+        let page = self.0.reply(request.set_next_token(token).send().await).and_then(|output| {
+            eks::page(
+                query,
+                output.fargate_profile_names.as_ref().map(|names| names.iter().map(String::as_str)),
+                output.next_token(),
+            )
+        });
+        eks::empty_if_not_offered(page, &[eks::NOT_IN_REGION, eks::NOT_FOR_ACCOUNT, eks::NOT_ON_OUTPOSTS])
     }
 
     async fn details(&self, batch: Vec<Resource>) -> Reply<Vec<Resource>> {

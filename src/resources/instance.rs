@@ -11,6 +11,10 @@ use crate::report::InstanceEvidence;
 
 pub const NAME: &str = "ec2:instance";
 
+const NO_TERMINATION: &str = "disableApiTermination";
+/// Stop protection prevents termination too.
+const NO_STOP: &str = "disableApiStop";
+
 static DESCRIBE_ATTRIBUTE: Api = Api::read("ec2", "DescribeInstanceAttribute");
 static MODIFY_ATTRIBUTE: Api = Api::write("ec2", "ModifyInstanceAttribute");
 
@@ -18,7 +22,11 @@ pub static TYPE: Type = Type {
     action: "terminate",
     found_by_id: true,
     lingers: true,
-    protection: Some(Protection { read: Some(&DESCRIBE_ATTRIBUTE), lift: &MODIFY_ATTRIBUTE }),
+    protection: Some(Protection {
+        read: Some(&DESCRIBE_ATTRIBUTE),
+        lift: &MODIFY_ATTRIBUTE,
+        guards: &[NO_TERMINATION, NO_STOP],
+    }),
     per_delete: 200,
     not_found: &["InvalidInstanceID.NotFound"],
     busy: &["IncorrectInstanceState"],
@@ -93,6 +101,7 @@ struct Placement {
 #[serde(rename_all = "camelCase")]
 struct Attributes {
     disable_api_termination: Option<Flag>,
+    disable_api_stop: Option<Flag>,
 }
 
 #[derive(Deserialize)]
@@ -145,14 +154,18 @@ impl Calls for Instances {
         self.0.send(TYPE.delete, Form::new().list("InstanceId", batch.iter().map(|instance| &*instance.id))).await
     }
 
-    async fn is_protected(&self, instance: &Resource) -> Reply<bool> {
-        let form = Form::new().set("InstanceId", &*instance.id).set("Attribute", "disableApiTermination");
+    async fn is_protected(&self, instance: &Resource, guard: &str) -> Reply<bool> {
+        let form = Form::new().set("InstanceId", &*instance.id).set("Attribute", guard);
         let shown: Attributes = self.0.call(&DESCRIBE_ATTRIBUTE, form).await?;
-        Ok(shown.disable_api_termination.is_some_and(|flag| flag.value == Some(true)))
+        Ok([shown.disable_api_termination, shown.disable_api_stop]
+            .into_iter()
+            .flatten()
+            .any(|flag| flag.value == Some(true)))
     }
 
-    async fn unprotect(&self, instance: &Resource) -> Reply<()> {
-        let form = Form::new().set("InstanceId", &*instance.id).set("DisableApiTermination.Value", false);
+    async fn unprotect(&self, instance: &Resource, guard: &str) -> Reply<()> {
+        let attribute = if guard == NO_STOP { "DisableApiStop.Value" } else { "DisableApiTermination.Value" };
+        let form = Form::new().set("InstanceId", &*instance.id).set(attribute, false);
         self.0.send(&MODIFY_ATTRIBUTE, form).await
     }
 }

@@ -10,14 +10,17 @@ use crate::aws::query::{Client, ELB_V2, Form, MemberTags, Members};
 use crate::engine::{Api, Page, Reply};
 
 pub const NAME: &str = "elbv2:load-balancer";
-const PROTECTION: &str = "deletion_protection.enabled";
 
 static DESCRIBE_ATTRIBUTES: Api = Api::read(SERVICE, "DescribeLoadBalancerAttributes");
 static MODIFY_ATTRIBUTES: Api = Api::write(SERVICE, "ModifyLoadBalancerAttributes");
 
 pub static TYPE: Type = Type {
     details: elb::TAGS,
-    protection: Some(Protection { read: Some(&DESCRIBE_ATTRIBUTES), lift: &MODIFY_ATTRIBUTES }),
+    protection: Some(Protection {
+        read: Some(&DESCRIBE_ATTRIBUTES),
+        lift: &MODIFY_ATTRIBUTES,
+        guards: &["deletion_protection.enabled"],
+    }),
     not_found: &["LoadBalancerNotFound"],
     ..Type::new(NAME, &elb::LIST, &elb::DELETE, |session| Box::new(LoadBalancers(Client::new(session, &ELB_V2))))
 };
@@ -67,14 +70,14 @@ impl Calls for LoadBalancers {
         elb::with_v2_tags(&self.0, batch).await
     }
 
-    async fn is_protected(&self, balancer: &Resource) -> Reply<bool> {
+    async fn is_protected(&self, balancer: &Resource, guard: &str) -> Reply<bool> {
         let form = Form::new().set("LoadBalancerArn", &*balancer.id);
         let shown: Attributes = self.0.call(&DESCRIBE_ATTRIBUTES, form).await?;
-        Ok(Tags::from(shown.attributes).get(PROTECTION).is_some_and(|value| value == "true"))
+        Ok(Tags::from(shown.attributes).get(guard).is_some_and(|value| value == "true"))
     }
 
-    async fn unprotect(&self, balancer: &Resource) -> Reply<()> {
-        let off = Form::new().set("Key", PROTECTION).set("Value", "false");
+    async fn unprotect(&self, balancer: &Resource, guard: &str) -> Reply<()> {
+        let off = Form::new().set("Key", guard).set("Value", "false");
         self.0
             .send(&MODIFY_ATTRIBUTES, Form::new().set("LoadBalancerArn", &*balancer.id).list("Attributes", [off]))
             .await

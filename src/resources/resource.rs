@@ -26,6 +26,8 @@ pub struct Resource {
     /// Whether it is deleted along with the instance that it is attached to.
     pub ephemeral: bool,
     pub protected: Option<bool>,
+    /// Which of its type's guards are on, where that took calls to find out.
+    pub guards: Vec<&'static str>,
     /// What it cannot do without.
     pub uses: Vec<Ref>,
     /// What it is attached to, or a part of.
@@ -117,6 +119,8 @@ pub struct Protection {
     /// Not needed if the listing shows it.
     pub read: Option<&'static Api>,
     pub lift: &'static Api,
+    /// The settings of which any prevents deletion. Each is read and lifted by a call of its own.
+    pub guards: &'static [&'static str],
 }
 
 /// A type of resource, and the calls that find and remove it.
@@ -191,11 +195,11 @@ pub trait Calls {
         undeclared()
     }
 
-    async fn is_protected(&self, _resource: &Resource) -> Reply<bool> {
+    async fn is_protected(&self, _resource: &Resource, _guard: &str) -> Reply<bool> {
         undeclared()
     }
 
-    async fn unprotect(&self, _resource: &Resource) -> Reply<()> {
+    async fn unprotect(&self, _resource: &Resource, _guard: &str) -> Reply<()> {
         undeclared()
     }
 

@@ -15,6 +15,7 @@ const BY_FLAGS: &[&str] = &["s3:PutObjectTagging", "s3:PutObjectAcl"];
 
 apis! { CALLS:
     HEAD_OBJECT = Api::read("s3", "HeadObject").allowed_by("GetObject");
+    GET_OBJECT = Api::read("s3", "GetObject");
     LIST_OBJECTS = Api::read("s3", "ListObjectsV2").allowed_by("ListBucket");
     GET_OBJECT_TAGGING = Api::read("s3", "GetObjectTagging");
     GET_OBJECT_ACL = Api::read("s3", "GetObjectAcl");
@@ -31,7 +32,8 @@ pub const PAGE_SIZE: i32 = 1000;
 /// An object as a HEAD or a listing shows it.
 #[derive(Clone, Debug, Default)]
 pub struct Stored {
-    pub size: u64,
+    /// Some stores leave it out of a HEAD.
+    pub size: Option<u64>,
     pub etag: Option<String>,
     pub version_id: Option<String>,
     pub modified: Option<Timestamp>,
@@ -77,6 +79,8 @@ pub enum Condition {
     Always,
     IfAbsent,
     IfEtag(String),
+    /// Without its quotes, which is the only way in which Ceph takes it.
+    IfBareEtag(String),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -105,6 +109,8 @@ pub trait Store {
     fn region(&self) -> String;
     /// A refused HEAD has no body, so its fault has only a status.
     async fn head(&self, key: &str, with_checksums: bool) -> Reply<Option<Stored>>;
+    /// Downloads the object, and returns its MD5.
+    async fn md5(&self, key: &str) -> Reply<Vec<u8>>;
     async fn list(&self, range: &ListRange) -> Reply<Page<(String, Stored)>>;
     async fn tags(&self, key: &str) -> Reply<Tags>;
     /// What the ACL grants to others than the owner, as in `AllUsers:READ` or `Account:FULL_CONTROL`.

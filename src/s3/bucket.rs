@@ -3,18 +3,34 @@
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::time::Duration;
 
 use jiff::Timestamp;
 use tokio::time::Instant;
 
-use super::api::{GET_OBJECT_ACL, GET_OBJECT_TAGGING, HEAD_OBJECT, LIST_OBJECTS, ListRange, Store, Stored};
+use super::api::{GET_OBJECT, GET_OBJECT_ACL, GET_OBJECT_TAGGING, HEAD_OBJECT, LIST_OBJECTS, ListRange, Store, Stored};
 use super::dialect::Dialect;
 use super::gate::Gate;
 use super::meter::Meter;
 use super::payload::Bandwidth;
 use super::{Options, settings};
-use crate::engine::{Api, Class, Reply, Run, Stop, Streak};
+use crate::engine::{Api, Class, FAILURES_TO_SKIP, Page, Reply, Run, Stop, Streak, Traffic};
 use crate::report::{Problem, Target};
+
+/// A bucket or a KMS key that was made a moment ago gets `--grace` to become known.
+const MAY_BE_NEW: [&str; 2] = ["NoSuchBucket", "KMS.NotFoundException"];
+const LISTING_RESTS: Duration = Duration::from_secs(60);
+pub const FAILURES_TO_GIVE_WAY: u32 = 2;
+
+/// What a call adds to the upload's progress.
+#[derive(Clone, Copy)]
+pub enum Work<'a> {
+    /// Nothing, as it may be repeated without end.
+    Brief,
+    /// Its reply, which may be long in coming.
+    Lengthy,
+    Body(&'a Meter<'a>),
+}
 
 /// What a look at one key showed.
 #[derive(Clone, Debug)]
@@ -34,6 +50,7 @@ pub struct Bucket<'a> {
     pub dialect: Dialect,
     pub bandwidth: Option<Arc<Bandwidth>>,
     pub listing_denied: Cell<bool>,
+    listing_failed: Cell<Option<Instant>>,
     /// Whether a written object has stayed unreadable, while none has been readable.
     write_only: Cell<Option<bool>>,
     missing: RefCell<Streak>,
@@ -52,6 +69,7 @@ impl<'a> Bucket<'a> {
             dialect: Dialect::new(options.on_aws),
             bandwidth: options.max_bandwidth.map(|rate| Arc::new(Bandwidth::new(rate))),
             listing_denied: Cell::default(),
+            listing_failed: Cell::default(),
             write_only: Cell::default(),
             missing: RefCell::default(),
             fatal: RefCell::default(),
@@ -91,22 +109,29 @@ impl<'a> Bucket<'a> {
         self.run.give_up(target, stop);
     }
 
-    /// Makes one attempt at a call, within the limit on requests. `body` follows the bytes that it carries.
+    /// Makes one attempt at a call, within the limit on requests.
     pub async fn attempt<T, F>(
         &self,
         api: &'static Api,
-        body: Option<&Meter<'_>>,
+        work: Work<'_>,
         targets: &[&Target],
         call: impl Fn() -> F,
     ) -> Result<T, Stop>
     where
         F: Future<Output = Reply<T>>,
     {
-        let size = body.map_or(0, Meter::size);
+        let size = if let Work::Body(meter) = work { meter.size() } else { 0 };
         let _pass = self.run.within_deadline(self.gate.admit_request(size)).await?;
         let (began, delivered) = (Instant::now(), Cell::new(0));
-        let reach = |position| body.into_iter().for_each(|meter| meter.advance(delivered.replace(position), position));
-        let mut outcome = self.run.attempt(api, &|traffic| reach(traffic.delivered), targets, call).await;
+        let reach = |position| match work {
+            Work::Body(meter) => meter.advance(delivered.replace(position), position),
+            Work::Lengthy => self.run.board.transfer.other_progress.update(|count| count + 1),
+            Work::Brief => {}
+        };
+        // That a request has arrived is no progress unless it is the payload.
+        let moved =
+            |traffic: Traffic| (size > 0 || traffic.received > 0).then(|| reach(traffic.delivered)).unwrap_or(());
+        let mut outcome = self.run.attempt(api, &moved, targets, call).await;
         match &mut outcome {
             Ok(_) => {
                 reach(size);
@@ -115,15 +140,15 @@ impl<'a> Bucket<'a> {
                     self.missing.take();
                 }
             }
-            Err(Stop::Fault(fault)) if fault.class == Class::Throttled || fault.code == "Timeout" => {
+            Err(Stop::Fault(fault)) if fault.class == Class::Throttled || fault.is_silence() => {
                 self.gate.note_overload(began)
             }
-            Err(Stop::Fault(fault)) if fault.is_server_error() => self.gate.note_server_error(),
-            Err(Stop::Fault(fault)) if fault.code == "NoSuchBucket" && api.writes => {
-                if self.missing.borrow_mut().extend() >= self.run.grace {
+            Err(Stop::Fault(fault)) if api.writes && MAY_BE_NEW.contains(&&*fault.code) => {
+                if self.missing.borrow_mut().extend() < self.run.grace {
+                    fault.class = Class::Again;
+                } else if fault.code == "NoSuchBucket" {
                     return Err(self.missing().into());
                 }
-                fault.class = Class::Again;
             }
             Err(_) => {}
         }
@@ -135,12 +160,36 @@ impl<'a> Bucket<'a> {
         Problem::failed("NoSuchBucket", format!("There is no bucket named {}.", self.name), hint)
     }
 
-    /// Repeats a call that is safe to repeat until it gets a definite answer.
+    /// Repeats what is safe to repeat until it gets a definite answer. If it keeps failing while other objects wait for a
+    /// place, it gives way with its fault.
+    pub async fn retry<T>(&self, attempt: impl AsyncFnMut() -> Result<T, Stop>) -> Result<T, Stop> {
+        self.run.persist_unless(|failures| failures >= FAILURES_TO_GIVE_WAY && self.gate.is_crowded(), attempt).await
+    }
+
     pub async fn persist<T, F>(&self, api: &'static Api, call: impl Fn() -> F) -> Result<T, Stop>
     where
         F: Future<Output = Reply<T>>,
     {
-        self.run.persist(async || self.attempt(api, None, &[], &call).await).await
+        self.retry(async || self.attempt(api, Work::Brief, &[], &call).await).await
+    }
+
+    /// A listing is only a shortcut, so one that keeps failing gives nothing, and is left alone for a while.
+    pub async fn list(&self, range: &ListRange, work: Work<'_>) -> Result<Option<Page<(String, Stored)>>, Stop> {
+        if self.listing_failed.get().is_some_and(|at| at.elapsed() < LISTING_RESTS) {
+            return Ok(None);
+        }
+        let attempt = async || self.attempt(&LIST_OBJECTS, work, &[], || self.store.list(range)).await;
+        let page = Stop::skipped(self.run.persist_unless(|failures| failures >= FAILURES_TO_SKIP, attempt).await)?;
+        self.listing_failed.set(page.is_none().then(Instant::now));
+        Ok(page)
+    }
+
+    /// The MD5 of what the key holds; nothing if it may not be downloaded.
+    pub async fn md5(&self, key: &str) -> Result<Option<Vec<u8>>, Stop> {
+        match self.retry(async || self.attempt(&GET_OBJECT, Work::Lengthy, &[], || self.store.md5(key)).await).await {
+            Err(stop) if stop.refusal().is_some() => Ok(None),
+            md5 => md5.map(Some),
+        }
     }
 
     pub async fn look(&self, key: &str) -> Result<Sight, Stop> {
@@ -181,8 +230,9 @@ impl<'a> Bucket<'a> {
 
     pub async fn find_in_listing(&self, key: &str) -> Result<Option<Sight>, Stop> {
         let range = ListRange { prefix: key.into(), most: 1, ..ListRange::default() };
-        match self.persist(&LIST_OBJECTS, || self.store.list(&range)).await {
-            Ok(page) => Ok(match page.items.into_iter().next() {
+        match self.list(&range, Work::Brief).await {
+            Ok(None) => Ok(None),
+            Ok(Some(page)) => Ok(match page.items.into_iter().next() {
                 Some((first, stored)) if first == key => Some(Sight::Present(stored)),
                 None if page.next.is_some() => None,
                 _ => Some(Sight::Absent),

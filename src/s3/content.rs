@@ -4,7 +4,7 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use super::api::Stored;
 use super::digest::{self, Algorithm};
@@ -21,12 +21,18 @@ pub enum Likeness {
     Unknown,
 }
 
+/// A write through a memory map moves a file's times only once in each period of writeback.
+const WRITEBACK: Duration = Duration::from_secs(35);
+
+/// What shows for certain that a file has changed: its size and its modification time.
 type Stamp = (u64, Option<SystemTime>);
 
 pub struct Content<'a> {
     pub size: u64,
     /// The file, with its size and time when it was opened.
     file: Option<(&'a Path, Stamp)>,
+    /// The file's status change time when its content was last known.
+    touched: Option<SystemTime>,
     /// Gone once a stream's parts are sent, or a file is let go of.
     piece: Option<Piece>,
     digests: Vec<(Algorithm, Vec<u8>)>,
@@ -34,6 +40,20 @@ pub struct Content<'a> {
 
 fn stamp(metadata: &Metadata) -> Stamp {
     (metadata.len(), metadata.modified().ok())
+}
+
+/// No tool can set this time back. A new link or mode moves it too, so it is a reason to read again, not proof.
+#[cfg(unix)]
+fn touched(metadata: &Metadata) -> Option<SystemTime> {
+    use std::os::unix::fs::MetadataExt;
+
+    let since_1970 = Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec().try_into().ok()?);
+    SystemTime::UNIX_EPOCH.checked_add(since_1970)
+}
+
+#[cfg(not(unix))]
+fn touched(_: &Metadata) -> Option<SystemTime> {
+    None
 }
 
 pub fn unreadable(path: &Path, error: &io::Error) -> Problem {
@@ -44,7 +64,7 @@ pub fn unreadable(path: &Path, error: &io::Error) -> Problem {
     )
 }
 
-fn changed(path: &Path) -> Stop {
+pub fn changed(path: &Path) -> Stop {
     let message = format!("{} changed while it was being sent.", path.display());
     Problem::failed("SourceChanged", message, "Run it again once nothing writes to the file.").retryable().into()
 }
@@ -58,21 +78,21 @@ fn read_failure(path: &Path, error: &io::Error) -> Stop {
 }
 
 /// A small file is read whole, which frees its descriptor. Files under /proc have no true size until then.
-fn open(path: &Path) -> io::Result<(Piece, Stamp)> {
+fn open(path: &Path) -> io::Result<(Piece, Metadata)> {
     let file = File::open(path)?;
-    let opened = stamp(&file.metadata()?);
-    if opened.0 > CHUNK {
-        return Ok((Piece::File { file: Arc::new(file), offset: 0, size: opened.0 }, opened));
+    let opened = file.metadata()?;
+    if opened.len() > CHUNK {
+        return Ok((Piece::File { file: Arc::new(file), offset: 0, size: opened.len() }, opened));
     }
-    let mut bytes = Vec::with_capacity(opened.0 as usize + 1);
+    let mut bytes = Vec::with_capacity(opened.len() as usize + 1);
     (&file).take(64 * CHUNK).read_to_end(&mut bytes)?;
-    if stamp(&file.metadata()?) != opened || bytes.len() as u64 == 64 * CHUNK {
+    if stamp(&file.metadata()?) != stamp(&opened) || bytes.len() as u64 == 64 * CHUNK {
         return Err(io::ErrorKind::UnexpectedEof.into());
     }
     Ok((Piece::Memory(bytes.into()), opened))
 }
 
-async fn open_off_thread(path: &Path) -> Result<(Piece, Stamp), Stop> {
+async fn open_off_thread(path: &Path) -> Result<(Piece, Metadata), Stop> {
     let owned = path.to_owned();
     let opened = tokio::task::spawn_blocking(move || open(&owned)).await.map_err(io::Error::other).flatten();
     opened.map_err(|error| read_failure(path, &error))
@@ -81,16 +101,16 @@ async fn open_off_thread(path: &Path) -> Result<(Piece, Stamp), Stop> {
 impl<'a> Content<'a> {
     pub async fn of_file(path: &'a Path) -> Result<Self, Stop> {
         let (piece, opened) = open_off_thread(path).await?;
-        Ok(Self { file: Some((path, opened)), ..Self::of_piece(piece) })
+        Ok(Self { file: Some((path, stamp(&opened))), touched: touched(&opened), ..Self::of_piece(piece) })
     }
 
     pub fn of_piece(piece: Piece) -> Self {
-        Self { size: piece.size(), file: None, piece: Some(piece), digests: Vec::new() }
+        Self { size: piece.size(), file: None, touched: None, piece: Some(piece), digests: Vec::new() }
     }
 
     /// A stream that has gone by.
     pub fn of_digests(size: u64, digests: Vec<(Algorithm, Vec<u8>)>) -> Self {
-        Self { size, file: None, piece: None, digests }
+        Self { size, file: None, touched: None, piece: None, digests }
     }
 
     pub fn path(&self) -> Option<&'a Path> {
@@ -109,7 +129,7 @@ impl<'a> Content<'a> {
     pub async fn piece(&mut self) -> Result<Option<Piece>, Stop> {
         if let (None, Some((path, first))) = (&self.piece, self.file) {
             let (piece, opened) = open_off_thread(path).await?;
-            if opened != first {
+            if stamp(&opened) != first {
                 return Err(changed(path));
             }
             self.piece = Some(piece);
@@ -117,12 +137,51 @@ impl<'a> Content<'a> {
         Ok(self.piece.clone())
     }
 
+    /// The cheap check, by size and time.
     pub fn check_unchanged(&self) -> Result<(), Stop> {
-        let Some((path, opened)) = self.file else { return Ok(()) };
+        self.status().map(drop)
+    }
+
+    /// The file's status change time, unless it has changed for certain. One that is gone counts as it was.
+    fn status(&self) -> Result<Option<SystemTime>, Stop> {
+        let Some((path, opened)) = self.file else { return Ok(None) };
         // The open file shows a write to it, and the path shows another that was renamed over it.
         let open = if let Some(Piece::File { file, .. }) = &self.piece { file.metadata().ok() } else { None };
-        let has_changed = open.into_iter().chain(fs::metadata(path)).any(|now| stamp(&now) != opened);
-        if has_changed { Err(changed(path)) } else { Ok(()) }
+        let shown: Vec<_> = open.into_iter().chain(fs::metadata(path)).collect();
+        if shown.iter().any(|now| stamp(now) != opened) {
+            return Err(changed(path));
+        }
+        Ok(shown.last().map_or(self.touched, touched))
+    }
+
+    /// Checks that the file still holds what was hashed, whatever its modification time says.
+    pub async fn verify(&mut self) -> Result<(), Stop> {
+        if self.status()? == self.touched { Ok(()) } else { self.read_again().await }
+    }
+
+    /// The same for a file whose parts were read at different times, over which it may have been written unseen.
+    pub async fn verify_parts(&mut self, run_began: SystemTime) -> Result<(), Stop> {
+        let was_at_rest = self.touched.is_some_and(|touched| touched + WRITEBACK < run_began);
+        if was_at_rest { self.verify().await } else { self.read_again().await }
+    }
+
+    /// Checks by reading all of the file again.
+    pub async fn read_again(&mut self) -> Result<(), Stop> {
+        let Some((path, hashed)) = self.path().zip(self.crc()) else { return Ok(()) };
+        let (piece, touched) = match (open_off_thread(path).await, &self.piece) {
+            (Ok((piece, opened)), _) => (piece, touched(&opened)),
+            (Err(_), Some(open)) => (open.clone(), self.touched),
+            (Err(stop), None) => return Err(stop),
+        };
+        // Each half is read on a thread of its own.
+        let half = piece.size() / 2;
+        let crc_of = async |piece: Piece| {
+            let crc = piece.digests(&[Algorithm::Crc64Nvme]).await.map_err(|error| self.failure(&error))?.concat();
+            Ok::<_, Stop>((digest::crc_from(&crc).unwrap_or_default(), piece.size()))
+        };
+        let (first, second) = tokio::try_join!(crc_of(piece.slice(0, half)), crc_of(piece.slice(half, u64::MAX)))?;
+        self.touched = touched;
+        if digest::joined_crc([first, second]) == hashed { Ok(()) } else { Err(changed(path)) }
     }
 
     pub fn failure(&self, error: &io::Error) -> Stop {
@@ -167,7 +226,7 @@ impl<'a> Content<'a> {
     }
 
     pub async fn compare(&mut self, stored: &Stored) -> Result<Likeness, Stop> {
-        if stored.size != self.size {
+        if stored.size.is_some_and(|size| size != self.size) {
             return Ok(Likeness::Different);
         }
         let usable = fingerprints(stored).find(|(algorithm, _)| self.can_be_read() || self.known(*algorithm).is_some());

@@ -6,6 +6,10 @@ use super::api::{Condition, Integrity, Receipt};
 use super::digest::md5_in;
 use crate::engine::{Fault, Stop};
 
+/// A body can be damaged on the way once or twice. A checksum that is refused this often is one that the store gets wrong.
+pub const MISMATCHES_TO_DROP_CRC: u32 = 3;
+pub const MOST_MISMATCHES: u32 = 6;
+
 /// The ways in which stores have been seen to refuse a header that they do not know.
 const UNKNOWN_HEADER: &[&str] = &[
     "BadRequest",
@@ -27,6 +31,15 @@ enum CrcSupport {
     Refused,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum IfMatch {
+    Unproven,
+    Quoted,
+    /// Ceph fails every condition whose ETag has its quotes.
+    Bare,
+    Refused,
+}
+
 /// The optional headers of one write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Form {
@@ -37,13 +50,55 @@ pub struct Form {
 pub struct Dialect {
     crc: Cell<CrcSupport>,
     refuses_if_absent: Cell<bool>,
-    refuses_if_etag: Cell<bool>,
+    if_match: Cell<IfMatch>,
+    /// Whether an ETag has proved to be the MD5 that it looks like.
+    pub etags_are_md5: Cell<bool>,
+    /// Whether the store refuses a part whose Content-MD5 is wrong; unknown until that has been tried.
+    pub checks_md5: tokio::sync::OnceCell<bool>,
 }
 
 impl Dialect {
     pub fn new(on_aws: bool) -> Self {
-        let crc = Cell::new(if on_aws { CrcSupport::Checked } else { CrcSupport::Unproven });
-        Self { crc, refuses_if_absent: Cell::default(), refuses_if_etag: Cell::default() }
+        Self {
+            crc: Cell::new(if on_aws { CrcSupport::Checked } else { CrcSupport::Unproven }),
+            refuses_if_absent: Cell::default(),
+            if_match: Cell::new(if on_aws { IfMatch::Quoted } else { IfMatch::Unproven }),
+            etags_are_md5: Cell::new(on_aws),
+            checks_md5: tokio::sync::OnceCell::new(),
+        }
+    }
+
+    /// Whether conditions of this kind are still sent.
+    pub fn takes(&self, condition: &Condition) -> bool {
+        match condition {
+            Condition::Always => false,
+            Condition::IfAbsent => !self.refuses_if_absent.get(),
+            Condition::IfEtag(_) | Condition::IfBareEtag(_) => self.if_match.get() != IfMatch::Refused,
+        }
+    }
+
+    pub fn note_condition_refused(&self, condition: &Condition) {
+        match condition {
+            Condition::Always => {}
+            Condition::IfAbsent => self.refuses_if_absent.set(true),
+            Condition::IfEtag(_) | Condition::IfBareEtag(_) => self.if_match.set(IfMatch::Refused),
+        }
+    }
+
+    /// Until the store has taken an `If-Match`, one that fails is tried again without its quotes. That is as safe.
+    async fn in_either_spelling<T>(
+        &self,
+        condition: &Condition,
+        send: impl AsyncFn(&Condition) -> Result<T, Stop>,
+    ) -> Result<T, Stop> {
+        let Condition::IfEtag(etag) = condition else { return send(condition).await };
+        if self.if_match.get() != IfMatch::Bare {
+            match send(condition).await {
+                Err(Stop::Fault(fault)) if fault.status == Some(412) && self.if_match.get() != IfMatch::Quoted => {}
+                outcome => return outcome.inspect(|_| self.if_match.set(IfMatch::Quoted)),
+            }
+        }
+        send(&Condition::IfBareEtag(etag.clone())).await.inspect(|_| self.if_match.set(IfMatch::Bare))
     }
 
     pub fn checks_crc(&self) -> bool {
@@ -67,14 +122,14 @@ impl Dialect {
         must_hold: bool,
         send: impl AsyncFn(bool, &Condition) -> Result<T, Stop>,
     ) -> Result<T, Stop> {
-        let refuses_condition =
-            if *condition == Condition::IfAbsent { &self.refuses_if_absent } else { &self.refuses_if_etag };
         let fullest = Form {
             crc: offers_crc && self.crc.get() != CrcSupport::Refused,
-            conditional: *condition != Condition::Always && (must_hold || !refuses_condition.get()),
+            conditional: *condition != Condition::Always && (must_hold || self.takes(condition)),
         };
-        let send =
-            async |form: Form| send(form.crc, if form.conditional { condition } else { &Condition::Always }).await;
+        let send = async |form: Form| {
+            let condition = if form.conditional { condition } else { &Condition::Always };
+            self.in_either_spelling(condition, async |condition| send(form.crc, condition).await).await
+        };
         let first = match send(fullest).await {
             Err(Stop::Fault(fault)) if may_be_about_form(&fault, condition) => fault,
             outcome => return outcome,
@@ -88,7 +143,9 @@ impl Dialect {
                     if form.crc != fullest.crc {
                         self.note_crc_refused();
                     }
-                    refuses_condition.set(refuses_condition.get() || form.conditional != fullest.conditional);
+                    if form.conditional != fullest.conditional {
+                        self.note_condition_refused(condition);
+                    }
                     return Ok(reply);
                 }
                 failure => return failure,
@@ -102,8 +159,17 @@ pub fn may_be_about_header(fault: &Fault) -> bool {
     UNKNOWN_HEADER.contains(&&*fault.code)
 }
 
+/// Whether the store says that what it got is not what the checksum stands for.
+pub fn is_mismatch(fault: &Fault) -> bool {
+    matches!(&*fault.code, "BadDigest" | "XAmzContentChecksumMismatch" | "XAmzContentSHA256Mismatch")
+}
+
 fn may_be_about_form(fault: &Fault, condition: &Condition) -> bool {
-    may_be_about_header(fault) || (fault.code == "AccessDenied" && matches!(condition, Condition::IfEtag(_)))
+    match (&*fault.code, condition) {
+        // One release of MinIO says of If-None-Match that the key is not there.
+        ("AccessDenied", Condition::IfEtag(_)) | ("NoSuchKey", Condition::IfAbsent) => true,
+        _ => may_be_about_header(fault),
+    }
 }
 
 /// The forms to try after `fault`, the likeliest first.

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::time::Duration;
 
 use tokio::sync::{Mutex, Notify};
-use tokio::time::{Instant, timeout};
+use tokio::time::Instant;
 
 use super::payload::CHUNK;
 
@@ -19,19 +19,11 @@ const WORTHWHILE_GAIN: f64 = 1.15;
 /// After a rise that gained nothing, this many windows pass before the next is tried.
 const WINDOWS_OF_REST: u32 = 12;
 const RESERVED_DESCRIPTORS: u64 = 22;
-/// If the store fails and no object ends for this long, a few bad keys may be holding every place.
-const STANDSTILL: Duration = Duration::from_secs(2);
-/// However many are failing. Each may hold a small file in memory.
-const MOST_OBJECTS: usize = 1024;
 
 pub struct Gate {
     limit: Cell<usize>,
     highest: usize,
     large_weight: usize,
-    /// The places for objects beyond the limit, since one that pauses between retries sends nothing.
-    spare: Cell<usize>,
-    most_spare: usize,
-    server_errors: Cell<u64>,
     objects: Lane,
     parts: Lane,
     requests: Lane,
@@ -80,9 +72,6 @@ impl Gate {
             limit: Cell::new(concurrency.unwrap_or(FIRST_LIMIT).min(highest)),
             highest,
             large_weight: if concurrency.is_some() { 1 } else { LARGE_WEIGHT },
-            spare: Cell::default(),
-            most_spare: affordable.min(MOST_OBJECTS).saturating_sub(highest),
-            server_errors: Cell::default(),
             objects: Lane::default(),
             parts: Lane::default(),
             requests: Lane::default(),
@@ -102,30 +91,26 @@ impl Gate {
     }
 
     pub async fn admit_object(&self, size: u64) -> Pass<'_> {
-        loop {
-            let errors = self.server_errors.get();
-            if let Ok(pass) = timeout(STANDSTILL, self.enter(&self.objects, self.weight(size), self.spare.get())).await
-            {
-                return pass;
-            }
-            if self.server_errors.get() > errors {
-                self.spare.set((2 * self.spare.get() + self.limit.get()).min(self.most_spare));
-            }
-        }
+        self.enter(&self.objects, self.weight(size)).await
+    }
+
+    /// Whether an object is waiting for a place, so that one which is getting nowhere should give up its own.
+    pub fn is_crowded(&self) -> bool {
+        self.objects.queue.try_lock().is_err()
     }
 
     /// A part is hashed only once it can soon be sent, while its bytes are still in the page cache.
     pub async fn admit_part(&self, size: u64) -> Pass<'_> {
-        self.enter(&self.parts, self.weight(size), 0).await
+        self.enter(&self.parts, self.weight(size)).await
     }
 
     pub async fn admit_request(&self, size: u64) -> Pass<'_> {
-        self.enter(&self.requests, self.weight(size), 0).await
+        self.enter(&self.requests, self.weight(size)).await
     }
 
-    async fn enter<'a>(&self, lane: &'a Lane, weight: usize, spare: usize) -> Pass<'a> {
+    async fn enter<'a>(&self, lane: &'a Lane, weight: usize) -> Pass<'a> {
         let _first_in_line = lane.queue.lock().await;
-        while lane.used.get() > 0 && lane.used.get() + weight > self.limit.get() + spare {
+        while lane.used.get() > 0 && lane.used.get() + weight > self.limit.get() {
             lane.freed.notified().await;
         }
         lane.used.set(lane.used.get() + weight);
@@ -153,10 +138,6 @@ impl Gate {
                 self.limit.set((limit + limit.div_ceil(2)).max(2 * self.large_weight).min(self.highest));
             }
         }
-    }
-
-    pub fn note_server_error(&self) {
-        self.server_errors.set(self.server_errors.get() + 1);
     }
 
     /// A request that began at `began` was throttled or went silent. Those that began before the last change add nothing.
@@ -213,31 +194,6 @@ mod tests {
         assert!(settles_at(Gate::new(None, 4096), 32).await <= 96);
         assert_eq!(settles_at(Gate::new(Some(5), 4096), 1000).await, 5);
         assert_eq!(settles_at(Gate::new(None, 64), 1000).await, 14);
-    }
-
-    /// How many objects get a place within a minute, if none ever ends.
-    async fn admitted(gate: Gate, store_fails: bool) -> usize {
-        let mut passes = Vec::new();
-        let admit = async {
-            loop {
-                passes.push(gate.admit_object(1).await);
-            }
-        };
-        let fail = async {
-            for _ in 0..60 {
-                store_fails.then(|| gate.note_server_error());
-                tokio::time::sleep(Duration::from_secs(1)).await;
-            }
-        };
-        tokio::select! { () = admit => {}, () = fail => {} }
-        passes.len()
-    }
-
-    #[tokio::test(start_paused = true)]
-    async fn failing_objects_make_room_for_others_as_far_as_descriptors_allow() {
-        assert_eq!(admitted(Gate::new(Some(2), 4096), false).await, 2);
-        assert_eq!(admitted(Gate::new(Some(2), 4096), true).await, MOST_OBJECTS);
-        assert_eq!(admitted(Gate::new(Some(2), 64), true).await, 14);
     }
 
     #[tokio::test(start_paused = true)]

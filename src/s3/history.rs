@@ -41,6 +41,8 @@ pub enum Decision {
     Confirm,
     ConfirmByReceipt,
     Send(Condition),
+    /// The store has failed this condition, though it holds.
+    SendWithout(Condition),
     Wait(&'static str),
 }
 
@@ -52,6 +54,8 @@ pub struct Rules {
     /// Whether a denial is final at once: the role is known not to read, or there will be no second look.
     pub denial_is_final: bool,
     pub reads_may_lag: bool,
+    /// Whether that is known.
+    pub etags_are_md5: bool,
     pub grace: Duration,
     pub run_began: Timestamp,
 }
@@ -66,8 +70,8 @@ pub struct History {
     /// Whether a write got no clear reply.
     pub lost: bool,
     pub receipt: Option<Receipt>,
-    /// When a write's condition last failed.
-    contested: Option<Instant>,
+    /// Since when a write's condition has been found to fail, and which.
+    contested: Option<(Instant, Condition)>,
     /// Whether a look may have missed an object: it was denied, or showed nothing after a write had met one.
     look_missed: bool,
     denied: Streak,
@@ -106,13 +110,14 @@ impl History {
         self.old.as_ref()?.etag.clone()
     }
 
-    pub fn note_contested(&mut self) {
-        self.contested = Some(Instant::now());
+    pub fn note_contested(&mut self, condition: &Condition) {
+        self.contested = Some((Instant::now(), condition.clone()));
     }
 
     /// The store took the write, but not whole, so that object is the one to replace.
     pub fn note_damaged(&mut self, receipt: Receipt, size: u64) {
-        self.old = Some(Stored { size, etag: receipt.etag, version_id: receipt.version_id, ..Stored::default() });
+        self.old =
+            Some(Stored { size: Some(size), etag: receipt.etag, version_id: receipt.version_id, ..Stored::default() });
         self.old_is_ours = true;
     }
 
@@ -121,12 +126,19 @@ impl History {
         match seen {
             Seen::Unreadable if self.receipt.is_some() || rules.wait_only => self.decide_denied(rules),
             _ if self.receipt.is_some() => self.decide_after_receipt(seen, rules),
+            Seen::Unreadable | Seen::Present { content: Likeness::Unknown, .. }
+                if self.old_is_ours && !rules.etags_are_md5 =>
+            {
+                let message =
+                    "The store gave the object an ETag that is not its MD5, and this role may not read it to compare.";
+                Err(Problem::unconfirmed("Unverifiable", message, "Allow s3:GetObject, then run it again."))
+            }
             Seen::Unreadable => self.decide_blind(rules),
             Seen::Absent if self.is_contested(rules) => {
                 self.look_missed = true;
                 Ok(Decision::Wait("the object that the write met to become visible"))
             }
-            Seen::Absent => Ok(Decision::Send(Condition::IfAbsent)),
+            Seen::Absent => Ok(self.send_if(Condition::IfAbsent, rules)),
             Seen::Present { stored, content, settings_hold } => {
                 self.decide_present(stored, *content, *settings_hold, rules)
             }
@@ -134,7 +146,13 @@ impl History {
     }
 
     fn is_contested(&self, rules: Rules) -> bool {
-        self.contested.is_some_and(|at| at.elapsed() < rules.grace)
+        self.contested.as_ref().is_some_and(|(at, _)| at.elapsed() < rules.grace)
+    }
+
+    /// A condition that has failed, and that every look since has shown to hold, is not sent again.
+    fn send_if(&self, condition: Condition, rules: Rules) -> Decision {
+        let has_failed = rules.reads_may_lag && self.contested.as_ref().is_some_and(|(_, failed)| *failed == condition);
+        if has_failed { Decision::SendWithout(condition) } else { Decision::Send(condition) }
     }
 
     fn is_old(&self, stored: &Stored) -> bool {
@@ -181,7 +199,7 @@ impl History {
     /// Without `s3:ListBucket` an absent key is unreadable too, so the write itself finds out whether it is.
     fn decide_blind(&mut self, rules: Rules) -> Result<Decision, Problem> {
         self.look_missed |= self.old.is_none();
-        match (rules.overwrite, self.contested) {
+        match (rules.overwrite, &self.contested) {
             (Overwrite::Never, Some(_)) => Err(self.occupied("an object that this role may not read", true)),
             (Overwrite::Never, None) => Ok(Decision::Send(Condition::IfAbsent)),
             (overwrite, _) if overwrite == Overwrite::Always || rules.denial_is_final => {
@@ -205,7 +223,7 @@ impl History {
         let never = rules.overwrite == Overwrite::Never;
         if content == Likeness::Same {
             let must_send = rules.overwrite == Overwrite::Always && is_old && !rules.wait_only;
-            if never || (settings_hold && !must_send) || (self.lost && !is_old) {
+            if never || (settings_hold && !must_send) || (self.lost && !is_old) || is_own_damage {
                 return Ok(Decision::Confirm);
             }
         } else if rules.wait_only {
@@ -227,10 +245,9 @@ impl History {
         if is_old && self.is_contested(rules) {
             return Ok(Decision::Wait("the object that the write met to become visible"));
         }
-        let is_resend = self.lost || self.contested.is_some() || never;
         self.old_is_ours = is_own_damage;
         self.old = Some(Stored { detail: None, ..stored.clone() });
-        Ok(Decision::Send(stored.etag.clone().filter(|_| is_resend).map_or(Condition::Always, Condition::IfEtag)))
+        Ok(self.send_if(stored.etag.clone().map_or(Condition::Always, Condition::IfEtag), rules))
     }
 
     fn occupied(&self, by: &str, may_be_ours: bool) -> Problem {
@@ -276,6 +293,7 @@ mod tests {
             wait_only: false,
             denial_is_final: false,
             reads_may_lag: false,
+            etags_are_md5: true,
             grace: Duration::from_secs(30),
             run_began: Timestamp::from_second(BEGAN).unwrap(),
         }
@@ -297,6 +315,10 @@ mod tests {
 
     fn acknowledged(history: &mut History) {
         history.receipt = Some(Receipt { etag: Some("ours".into()), ..Receipt::default() });
+    }
+
+    fn contested(history: &mut History) {
+        history.note_contested(&Condition::IfAbsent);
     }
 
     fn lost(history: &mut History) {
@@ -344,7 +366,7 @@ mod tests {
             (lost as fn(&mut History), object("x", 0, Likeness::Unknown), "Unverifiable"),
             (lost, object("x", 0, Likeness::Different), "ObjectExists"),
             (|_| {}, object("x", 0, Likeness::Unknown), "ObjectExists"),
-            (History::note_contested, Seen::Unreadable, "ObjectExists"),
+            (contested, Seen::Unreadable, "ObjectExists"),
             (damaged, object("x", 0, Likeness::Different), "Send(IfEtag(\"x\"))"),
             (damaged, object("y", 0, Likeness::Different), "ObjectExists"),
         ] {
@@ -359,7 +381,7 @@ mod tests {
         let forced = rules(Overwrite::Always);
         for (rules, seen, expected) in [
             (rules(Overwrite::IfDifferent), same("old"), "Confirm"),
-            (forced, same("old"), "Send(Always)"),
+            (forced, same("old"), "Send(IfEtag(\"old\"))"),
             (forced, same("new"), "Confirm"),
             (Rules { wait_only: true, ..forced }, same("old"), "Confirm"),
         ] {
@@ -403,17 +425,14 @@ mod tests {
     fn after_a_denied_look_only_an_object_from_before_the_run_is_replaced() {
         for (age, expected) in [(2, "Send(IfEtag(\"x\"))"), (0, "AnotherWriter")] {
             let seen = object("x", age, Likeness::Different);
-            assert_eq!(
-                verdict(rules(Overwrite::IfDifferent), Seen::Unreadable, History::note_contested, seen),
-                expected
-            );
+            assert_eq!(verdict(rules(Overwrite::IfDifferent), Seen::Unreadable, contested, seen), expected);
         }
     }
 
     #[test]
     fn a_write_that_met_an_unseen_object_replaces_it_only_if_it_is_older_than_the_run() {
         let met_unseen: fn(&mut History) = |history| {
-            history.note_contested();
+            contested(history);
             drop(history.decide(&Seen::Absent, rules(Overwrite::IfDifferent)));
         };
         for (age, expected) in [(2, "Send(IfEtag(\"x\"))"), (0, "AnotherWriter")] {

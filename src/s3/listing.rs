@@ -1,7 +1,7 @@
 //! Looks at many keys with listing pages in place of a HEAD for each.
 
-use super::api::{LIST_OBJECTS, ListRange, PAGE_SIZE};
-use super::bucket::{Bucket, Sight};
+use super::api::{ListRange, PAGE_SIZE};
+use super::bucket::{Bucket, Sight, Work};
 use crate::engine::{Mode, Stop};
 
 /// A page is worth asking for if it settles this many keys on average. Fewer keys are looked at one by one.
@@ -24,8 +24,9 @@ pub async fn survey(bucket: &Bucket<'_>, keys: &[&str]) -> Result<Vec<Sight>, St
         if just_before > reached.as_str() && just_before.len() > range.prefix.len() {
             (range.start_after, range.token) = (Some(just_before.into()), None);
         }
-        let page = match bucket.persist(&LIST_OBJECTS, || bucket.store.list(&range)).await {
-            Ok(page) => page,
+        let page = match bucket.list(&range, Work::Lengthy).await {
+            Ok(Some(page)) => page,
+            Ok(None) => break,
             Err(stop) if stop.has_code("NoSuchBucket") && bucket.run.mode == Mode::DryRun => {
                 return Err(bucket.missing().into());
             }

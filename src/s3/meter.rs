@@ -28,7 +28,7 @@ impl<'a> Meter<'a> {
     pub fn advance(&self, from: u64, to: u64) {
         let to = to.min(self.size);
         if self.in_all_attempts.get() < SENDINGS_THAT_COUNT * self.size {
-            self.total.bytes_resent.update(|resent| resent + to.min(self.furthest.get()).saturating_sub(from));
+            self.total.other_progress.update(|resent| resent + to.min(self.furthest.get()).saturating_sub(from));
         }
         self.in_all_attempts.update(|sent| sent + to.saturating_sub(from));
         self.total.bytes_done.update(|done| done + to.saturating_sub(self.furthest.get()));

@@ -1,5 +1,7 @@
 //! Sends one object in parts, going on from where an earlier run stopped.
 
+use std::time::SystemTime;
+
 use futures::StreamExt;
 use futures::future::ready;
 
@@ -24,6 +26,8 @@ pub struct Multipart<'a> {
     /// The ETag at the key. An upload that began before that was written would not become the current version.
     replaces: Option<String>,
     has_sent: bool,
+    /// Whether the parts have been checked against the file as a whole.
+    is_verified: bool,
 }
 
 impl<'a> Multipart<'a> {
@@ -36,11 +40,20 @@ impl<'a> Multipart<'a> {
             .map(|(cache, path)| cache.claim(bucket.name, object.key, path));
         let mut slot = claimed.and_then(|claimed| claimed.inspect_err(|error| warn_no_resume(bucket, error)).ok()?);
         let earlier = slot.as_mut().and_then(Slot::read);
-        Self { bucket, object, upload: None, slot, earlier, replaces: None, has_sent: false }
+        Self { bucket, object, upload: None, slot, earlier, replaces: None, has_sent: false, is_verified: false }
     }
 
     pub fn of_stream(bucket: &'a Bucket<'a>, object: NewObject<'a>, upload: Upload<'a>) -> Self {
-        Self { bucket, object, upload: Some(upload), slot: None, earlier: None, replaces: None, has_sent: true }
+        Self {
+            bucket,
+            object,
+            upload: Some(upload),
+            slot: None,
+            earlier: None,
+            replaces: None,
+            has_sent: true,
+            is_verified: true,
+        }
     }
 
     pub fn is_open(&self) -> bool {
@@ -78,8 +91,12 @@ impl<'a> Multipart<'a> {
             let message = "Some parts were not sent, so nothing was committed.";
             return Err(Problem::failed("PartsMissing", message, "This is a bug in settle; please report it.").into());
         };
-        content.check_unchanged()?;
         content.learn_crc(upload.whole_crc())?;
+        if !std::mem::replace(&mut self.is_verified, true) {
+            let run_began = SystemTime::now() - self.bucket.run.board.elapsed();
+            self.bucket.run.await_input(content.verify_parts(run_began)).await??;
+        }
+        self.bucket.run.await_input(content.verify()).await??;
         let (receipt, whole) = upload.complete(condition, target).await?;
         self.upload = None;
         Ok((receipt, Some(whole)))
@@ -121,7 +138,7 @@ impl<'a> Multipart<'a> {
             }
             self.earlier = None;
         }
-        let upload = Upload::create(bucket, object).await?;
+        let upload = Upload::create(bucket, object, target).await?;
         let mut record = wanted;
         (record.upload_id, record.crc, record.crc_echoed) = (upload.id.clone(), upload.crc, upload.crc_echoed);
         if let Some(Err(error)) = self.slot.as_mut().map(|slot| slot.write(&record)) {
@@ -147,7 +164,14 @@ impl<'a> Multipart<'a> {
             matches!(stop, Stop::Deadline) || stop.fault().is_some_and(Fault::is_about_credentials)
         });
         let keep_record = match upload {
-            Some(_) if may_resume && self.slot.is_some() => true,
+            Some(upload) if may_resume && self.slot.is_some() => {
+                let message = format!(
+                    "The parts of upload {} stay for a rerun on this machine, and are billed until then.",
+                    upload.id
+                );
+                target.warn("PartsKept", message);
+                true
+            }
             Some(upload) => !upload.abort(target).await,
             None => false,
         };

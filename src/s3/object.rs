@@ -1,9 +1,9 @@
 //! The goal: one key holds the source's content.
 
 use super::api::{Condition, Integrity, NewObject, PUT_OBJECT, Receipt, Stored, UPLOAD_PART};
-use super::bucket::{Bucket, Sight};
+use super::bucket::{Bucket, FAILURES_TO_GIVE_WAY, Sight, Work};
 use super::content::{Content, Likeness};
-use super::dialect::arrived_whole;
+use super::dialect::{MISMATCHES_TO_DROP_CRC, MOST_MISMATCHES, arrived_whole, is_mismatch};
 use super::digest::{self, Algorithm};
 use super::history::{Decision, History, Rules, Seen};
 use super::meter::Meter;
@@ -31,6 +31,19 @@ pub struct Object<'a> {
     restarts: u32,
     /// A Complete whose reply was lost uses up its parts, which is no fault of the store.
     lost_completes: u32,
+    /// How often the store has called the checksum of a whole object wrong.
+    mismatches: u32,
+    /// How many looks in a row have ended in a failure or a wait.
+    setbacks: u32,
+    gives_way: bool,
+}
+
+/// Why an object is handed back without an outcome.
+pub enum Pause {
+    /// A listing will read back many at once.
+    AtReceipt,
+    /// It is getting nowhere, and others wait for its place.
+    GaveWay,
 }
 
 /// The object to create. Its type is guessed from the file's name, or else from the key.
@@ -70,6 +83,9 @@ impl<'a> Object<'a> {
             pause_at_receipt: false,
             restarts: 0,
             lost_completes: 0,
+            mismatches: 0,
+            setbacks: 0,
+            gives_way: false,
         }
     }
 
@@ -79,10 +95,19 @@ impl<'a> Object<'a> {
         self
     }
 
-    /// Drives the object to its outcome. Returns it if it has paused at its receipt.
-    pub async fn settle(mut self) -> Option<Self> {
+    /// Drives the object to its outcome. Or says why it has paused.
+    pub async fn settle(&mut self) -> Option<Pause> {
         let run = self.bucket.run;
-        let outcome = run.converge(&mut self).await;
+        (self.setbacks, self.gives_way) = (0, false);
+        let outcome = match self.bucket.check_usable() {
+            Ok(()) => run.converge(self).await,
+            unusable => unusable,
+        };
+        // A look returns a fault that may pass only in order to give way.
+        if self.gives_way || outcome.as_ref().is_err_and(|stop| stop.fault().is_some_and(Fault::is_passing)) {
+            self.content.let_go();
+            return Some(Pause::GaveWay);
+        }
         self.target.edit(|row| row.region = self.bucket.store.region());
         match &outcome {
             Err(stop) => self.bucket.give_up(&self.target, stop),
@@ -93,7 +118,16 @@ impl<'a> Object<'a> {
             Box::pin(multipart.wind_up(&self.target, outcome.as_ref().err())).await;
         }
         self.content.let_go();
-        (outcome.is_ok() && self.target.is_open()).then_some(self)
+        (outcome.is_ok() && self.target.is_open()).then_some(Pause::AtReceipt)
+    }
+
+    pub fn size(&self) -> u64 {
+        self.content.size
+    }
+
+    /// Whether a listing has shown the write that was acknowledged, so that no further call is needed.
+    pub fn is_listed_as_written(&self) -> bool {
+        matches!(&self.listed, Some(Sight::Present(stored)) if self.is_our_write(stored))
     }
 
     /// What an earlier run began in parts, for a file that now goes in one piece.
@@ -112,6 +146,7 @@ impl<'a> Object<'a> {
             wait_only: run.mode == Mode::WaitOnly,
             denial_is_final: self.bucket.is_write_only() || run.looks_once(),
             reads_may_lag: !options.on_aws,
+            etags_are_md5: self.bucket.dialect.etags_are_md5.get(),
             grace: run.grace,
             run_began: self.bucket.began(),
         }
@@ -130,6 +165,7 @@ impl<'a> Object<'a> {
             match self.bucket.run.await_input(self.content.compare(&stored)).await?? {
                 // Our own write would show its CRC, so this is another's, and without proof it counts as different.
                 Likeness::Unknown if has_checksum => Likeness::Different,
+                likeness if !has_checksum => Box::pin(self.double_check_etag(&stored, likeness)).await?,
                 likeness => likeness,
             }
         };
@@ -147,11 +183,30 @@ impl<'a> Object<'a> {
         Ok(Seen::Present { stored, content, settings_hold })
     }
 
+    /// Some stores give ETags that only look like MD5s. Until one has proved to be an MD5, an object whose ETag alone
+    /// differs is downloaded and compared.
+    async fn double_check_etag(&self, stored: &Stored, by_etag: Likeness) -> Result<Likeness, Stop> {
+        let (etags_are_md5, same_size) = (&self.bucket.dialect.etags_are_md5, stored.size == Some(self.content.size));
+        let Some(ours) = self.content.md5().filter(|_| !etags_are_md5.get()) else { return Ok(by_etag) };
+        if by_etag == Likeness::Same {
+            etags_are_md5.set(true);
+        } else if by_etag == Likeness::Different
+            && same_size
+            && let Some(theirs) = self.bucket.md5(self.key).await?
+        {
+            if theirs == ours {
+                return Ok(Likeness::Same);
+            }
+            etags_are_md5.set(stored.etag == Some(hex::encode(theirs)));
+        }
+        Ok(by_etag)
+    }
+
     /// Whether the ETag is that of bytes which the store has checked against the source.
     fn is_our_write(&self, stored: &Stored) -> bool {
         let expected = || self.multipart.as_ref()?.expected_etag();
         let etag = self.history.receipt.as_ref().and_then(|receipt| receipt.etag.clone()).or_else(expected);
-        etag.is_some() && etag == stored.etag && stored.size == self.content.size
+        etag.is_some() && etag == stored.etag && stored.size.is_none_or(|size| size == self.content.size)
     }
 
     /// Whether a listing leaves nothing that a HEAD would add.
@@ -204,7 +259,7 @@ impl<'a> Object<'a> {
                 let body = Payload::new(&piece, bucket.bandwidth.clone());
                 bucket.store.put(object, body, integrity, condition)
             };
-            Ok((bucket.attempt(&PUT_OBJECT, Some(&self.meter), &[&self.target], call).await?, integrity))
+            Ok((bucket.attempt(&PUT_OBJECT, Work::Body(&self.meter), &[&self.target], call).await?, integrity))
         };
         let must_hold = bucket.options.overwrite == Overwrite::Never;
         let (receipt, mut sent) = bucket.dialect.negotiate(true, condition, must_hold, send).await?;
@@ -215,6 +270,9 @@ impl<'a> Object<'a> {
             sent.md5 = self.content.md5();
         }
         let whole = arrived_whole(sent, &receipt);
+        if sent.md5.is_some() && receipt.etag.as_deref().and_then(digest::md5_in) == sent.md5 {
+            bucket.dialect.etags_are_md5.set(true);
+        }
         Ok((receipt, whole))
     }
 
@@ -229,6 +287,25 @@ impl<'a> Object<'a> {
         Err(Fault::new(Class::Again, "UploadNotKept", why).into())
     }
 
+    /// The source may have changed, the body may have been damaged, or the store may get this kind of checksum wrong.
+    async fn after_mismatch(&mut self, fault: Box<Fault>) -> Result<Next, Stop> {
+        self.bucket.run.await_input(self.content.read_again()).await??;
+        self.mismatches += 1;
+        if self.mismatches >= MOST_MISMATCHES {
+            let message = format!("The store has called the checksum wrong {} times: {fault}", self.mismatches);
+            return Err(Problem::failed("UploadNotKept", message, "Check the store and the way to it.")
+                .retryable()
+                .into());
+        }
+        if self.mismatches == MISMATCHES_TO_DROP_CRC && !self.bucket.options.on_aws {
+            self.bucket.dialect.note_crc_refused();
+            if let Some(multipart) = &mut self.multipart {
+                multipart.discard(&self.target).await;
+            }
+        }
+        Err(fault.into())
+    }
+
     async fn after_refusal(&mut self, fault: Box<Fault>, condition: &Condition) -> Result<Next, Stop> {
         let conflict = fault.code == "ConditionalRequestConflict";
         // Complete may state its error inside a 200 reply.
@@ -236,7 +313,7 @@ impl<'a> Object<'a> {
             || fault.code == "PreconditionFailed"
             || (fault.code == "NoSuchKey" && matches!(condition, Condition::IfEtag(_)));
         if condition_failed && fault.api.is_some_and(|api| api.name != UPLOAD_PART.name) {
-            self.history.note_contested();
+            self.history.note_contested(condition);
             return Ok(Next::Now);
         }
         match &mut self.multipart {
@@ -269,6 +346,11 @@ impl Goal for Object<'_> {
         {
             return Ok(None);
         }
+        self.gives_way = self.setbacks >= FAILURES_TO_GIVE_WAY && self.bucket.gate.is_crowded();
+        if self.gives_way {
+            return Ok(None);
+        }
+        self.setbacks += 1;
         if let Some(sight) = self.listed.take() {
             let seen = self.compare(sight).await?;
             if self.is_settled_by_listing(&seen) {
@@ -276,12 +358,16 @@ impl Goal for Object<'_> {
             }
         }
         let sight = Box::pin(self.bucket.look(self.key)).await?;
-        self.compare(sight).await.map(Some)
+        let seen = self.compare(sight).await?;
+        if self.history.lost && self.history.receipt.is_none() {
+            self.bucket.run.await_input(self.content.verify()).await??;
+        }
+        Ok(Some(seen))
     }
 
     fn judge(&mut self, seen: Option<Seen>) -> Result<Verdict<Condition>, Stop> {
         let Some(seen) = seen else {
-            if self.bucket.options.read_back == ReadBack::Never {
+            if self.bucket.options.read_back == ReadBack::Never && !self.gives_way {
                 self.confirm(None);
             }
             return Ok(Verdict::Done);
@@ -298,9 +384,6 @@ impl Goal for Object<'_> {
             !self.content.can_be_read() && self.multipart.as_ref().is_some_and(|multipart| !multipart.is_open());
         match (decision?, seen) {
             (Decision::Confirm, Seen::Present { stored, settings_hold, .. }) => {
-                if self.history.lost && self.history.receipt.is_none() {
-                    self.content.check_unchanged()?;
-                }
                 if !settings_hold {
                     self.target
                         .warn("SettingsNotShown", "The content is in place, but not with all that the flags ask for.");
@@ -314,7 +397,9 @@ impl Goal for Object<'_> {
                 self.confirm(None);
             }
             // The parts may be gone because the Complete whose reply was lost has used them.
-            (Decision::Send(_), _) if out_of_parts && self.history.lost => return Ok(Verdict::Wait),
+            (Decision::Send(_) | Decision::SendWithout(_), _) if out_of_parts && self.history.lost => {
+                return Ok(Verdict::Wait);
+            }
             // The denial has lasted, so the rest of the run need not try a condition first.
             (Decision::Send(Condition::Always), Seen::Unreadable)
                 if self.bucket.options.overwrite != Overwrite::Always =>
@@ -331,6 +416,19 @@ impl Goal for Object<'_> {
                     self.target.warn("SentAgain", message);
                 }
                 return Ok(Verdict::Act(condition));
+            }
+            (Decision::SendWithout(_), _) if self.bucket.options.overwrite == Overwrite::Never => {
+                let message =
+                    "The store fails the If-None-Match condition that --no-overwrite needs, though the key is free.";
+                return Err(
+                    Problem::failed("PreconditionFailed", message, "Drop --no-overwrite for this store.").into()
+                );
+            }
+            (Decision::SendWithout(condition), _) => {
+                self.bucket.dialect.note_condition_refused(&condition);
+                let message = "The store fails conditions that hold, so writes go without them, and one that lands late may add a version.";
+                self.bucket.run.board.warn("ConditionsDropped", message);
+                return Ok(Verdict::Act(Condition::Always));
             }
             (Decision::Wait(what), _) => {
                 self.target.waiting_for(Some(what.into()));
@@ -357,10 +455,16 @@ impl Goal for Object<'_> {
                 self.history.receipt = Some(receipt);
                 let sent = &self.bucket.run.board.transfer.sent;
                 sent.set(sent.get() + 1);
-                self.content.check_unchanged().map(|()| Next::Now)
+                self.setbacks = 0;
+                self.bucket.run.await_input(self.content.verify()).await?.map(|()| Next::Now)
             }
             Ok((receipt, Some(false))) => {
                 self.history.note_damaged(receipt, self.content.size);
+                // The next look finds out whether it is the ETag that is odd.
+                if self.restarts == 0 && !self.bucket.dialect.etags_are_md5.get() {
+                    self.restarts += 1;
+                    return Ok(Next::Now);
+                }
                 self.restart("it arrived damaged")
             }
             // The receipt proves nothing, so the object must show its checksum as after a lost reply.
@@ -369,7 +473,11 @@ impl Goal for Object<'_> {
                 self.restart("the store showed no checksum for it")
             }
             Err(Stop::Fault(fault)) if !fault.is_passing() => self.after_refusal(fault, &condition).await,
-            Err(stop) => Err(stop),
+            Err(Stop::Fault(fault)) if is_mismatch(&fault) => self.after_mismatch(fault).await,
+            Err(stop) => {
+                self.setbacks += u32::from(stop.fault().is_some_and(Fault::is_silence));
+                Err(stop)
+            }
         }
     }
 }

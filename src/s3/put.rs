@@ -1,17 +1,20 @@
 //! Takes every object to its goal, many at once, and reads large numbers of them back by listing.
 
 use std::cell::{Cell, RefCell};
+use std::task::Poll;
 use std::time::Duration;
 
 use futures::StreamExt;
 use tokio::sync::Notify;
 use tokio::time::{Instant, timeout};
+use tokio_util::sync::CancellationToken;
 
 use super::api::Store;
 use super::bucket::{Bucket, Sight};
 use super::content::Content;
+use super::gate::Pass;
 use super::listing::{self, KEYS_PER_PAGE};
-use super::object::Object;
+use super::object::{Object, Pause};
 use super::{Item, Request, Source, stream};
 use crate::aws::identity::{self, Sts};
 use crate::engine::{Mode, Run, Stop};
@@ -20,8 +23,6 @@ use crate::report::Target;
 /// Written objects are read back once this many have gathered, or the first has waited this long.
 const BATCH: usize = 2000;
 const BATCH_WAIT: Duration = Duration::from_secs(10);
-/// How many objects that a listing did not confirm are waited for at once.
-const STRAGGLERS: usize = 256;
 
 pub async fn put(run: &Run, store: &dyn Store, sts: &dyn Sts, request: &Request) -> Result<(), Stop> {
     let (items, region) = (&request.sources.items, store.region());
@@ -45,26 +46,70 @@ pub async fn put(run: &Run, store: &dyn Store, sts: &dyn Sts, request: &Request)
     };
     let listed = prepare.await.inspect_err(|stop| targets.iter().for_each(|target| run.give_up(target, stop)))?;
 
-    let (bucket, written) = (&bucket, &Written::default());
+    let line = &Line { bucket: &bucket, written: Written::default(), all_begun: CancellationToken::new() };
     let upload = async {
         let mut listed = listed.into_iter();
         let admitted = futures::stream::iter(items.iter().zip(targets)).then(|(item, target)| async move {
-            (item, target, bucket.gate.admit_object(size(item).unwrap_or(0)).await)
+            (item, target, line.bucket.gate.admit_object(size(item).unwrap_or(0)).await)
         });
-        let each = admitted.for_each_concurrent(None, |(item, target, pass)| {
+        let all_begun = futures::stream::poll_fn(|_| {
+            line.all_begun.cancel();
+            Poll::Ready(None)
+        });
+        let each = admitted.chain(all_begun).for_each_concurrent(None, |(item, target, pass)| {
             let listed = listed.next();
             async move {
-                if let Some(object) = settle(bucket, item, target, listed, in_bulk).await {
-                    written.add(object);
+                if let Some(mut object) = Box::pin(open(line.bucket, item, target, listed)).await {
+                    object.pause_at_receipt = in_bulk && !line.bucket.listing_denied.get();
+                    line.drive(object, Some(pass)).await;
                 }
-                drop(pass);
             }
         });
         each.await;
-        written.close();
+        line.written.close();
     };
-    tokio::join!(biased; upload, read_back(bucket, written));
+    tokio::join!(biased; upload, line.read_back());
     Ok(())
+}
+
+/// The objects in progress.
+struct Line<'a> {
+    bucket: &'a Bucket<'a>,
+    written: Written<'a>,
+    all_begun: CancellationToken,
+}
+
+impl<'a> Line<'a> {
+    /// An object that gives way goes on once every other has had a turn, so that no number of bad keys starves a good one.
+    async fn drive(&self, mut object: Object<'a>, mut pass: Option<Pass<'a>>) {
+        loop {
+            match Box::pin(object.settle()).await {
+                None => return,
+                Some(Pause::AtReceipt) => return self.written.add(object),
+                Some(Pause::GaveWay) => drop(pass.take()),
+            }
+            self.all_begun.cancelled().await;
+            pass = Some(self.bucket.gate.admit_object(object.size()).await);
+        }
+    }
+
+    async fn read_back(&self) {
+        let bucket = self.bucket;
+        let batches = futures::stream::unfold((), |()| async {
+            let mut batch = self.written.next_batch().await?;
+            batch.sort_unstable_by_key(|object| object.key);
+            let keys: Vec<_> = batch.iter().map(|object| object.key).collect();
+            // Whatever stops the listing will stop each object's own look too, and is reported there.
+            let mut sights = listing::survey(bucket, &keys).await.unwrap_or_default().into_iter();
+            batch.iter_mut().for_each(|object| (object.listed, object.pause_at_receipt) = (sights.next(), false));
+            Some((futures::stream::iter(batch), ()))
+        });
+        let each = batches.flatten().for_each_concurrent(None, async |object| {
+            let pass = if object.is_listed_as_written() { None } else { Some(bucket.gate.admit_object(0).await) };
+            self.drive(object, pass).await;
+        });
+        each.await;
+    }
 }
 
 /// Unknown for a stream.
@@ -78,14 +123,8 @@ fn size(item: &Item) -> Option<u64> {
     }
 }
 
-/// Returns the object if it is written and still to be read back.
-async fn settle<'a>(
-    bucket: &'a Bucket<'a>,
-    item: &'a Item,
-    target: Target,
-    listed: Option<Sight>,
-    in_bulk: bool,
-) -> Option<Object<'a>> {
+/// Nothing if the item already has its outcome.
+async fn open<'a>(bucket: &'a Bucket<'a>, item: &'a Item, target: Target, listed: Option<Sight>) -> Option<Object<'a>> {
     let open = async {
         bucket.check_usable()?;
         let content = match &item.source {
@@ -105,10 +144,7 @@ async fn settle<'a>(
         Ok(Some(object))
     };
     match open.await {
-        Ok(Some(mut object)) => {
-            object.pause_at_receipt = in_bulk && !bucket.listing_denied.get();
-            return object.settle().await;
-        }
+        Ok(Some(object)) => return Some(object),
         Ok(None) => target.plan(),
         Err(stop) => bucket.give_up(&target, &stop),
     }
@@ -147,17 +183,4 @@ impl<'a> Written<'a> {
         }
         Some(self.objects.take()).filter(|batch| !batch.is_empty())
     }
-}
-
-async fn read_back<'a>(bucket: &'a Bucket<'a>, written: &Written<'a>) {
-    let batches = futures::stream::unfold((), |()| async {
-        let mut batch = written.next_batch().await?;
-        batch.sort_unstable_by_key(|object| object.key);
-        let keys: Vec<_> = batch.iter().map(|object| object.key).collect();
-        // Whatever stops the listing will stop each object's own look too, and is reported there.
-        let mut sights = listing::survey(bucket, &keys).await.unwrap_or_default().into_iter();
-        batch.iter_mut().for_each(|object| (object.listed, object.pause_at_receipt) = (sights.next(), false));
-        Some((futures::stream::iter(batch), ()))
-    });
-    batches.flatten().for_each_concurrent(STRAGGLERS, async |object| drop(object.settle().await)).await;
 }

@@ -2,11 +2,13 @@
 
 use std::io;
 use std::process::Stdio;
+use std::time::Duration;
 
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::{Child, Command};
+use tokio::time::sleep;
 
 use super::bucket::{Bucket, Sight};
 use super::content::{Content, fingerprints};
@@ -22,6 +24,8 @@ use crate::report::{Problem, Target};
 
 /// How much of a stream may be in flight; one part may always be.
 const MEMORY: u64 = 128 << 20;
+
+const READ_AGAIN_AFTER: Duration = Duration::from_millis(1);
 
 struct Producer<'a> {
     bucket: &'a Bucket<'a>,
@@ -79,8 +83,13 @@ impl<'a> Producer<'a> {
         bytes.try_reserve_exact(wanted as usize).map_err(|error| read_failure(&io::Error::other(error)))?;
         let mut output = (&mut self.output).take(wanted);
         while !self.ended && output.limit() > 0 {
-            self.ended =
-                run.await_input(output.read_buf(&mut bytes)).await?.map_err(|error| read_failure(&error))? == 0;
+            match run.await_input(output.read_buf(&mut bytes)).await? {
+                // Another process may have made a shared stdin non-blocking.
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
+                    run.await_input(sleep(READ_AGAIN_AFTER)).await?
+                }
+                read => self.ended = read.map_err(|error| read_failure(&error))? == 0,
+            }
         }
         if let Some(child) = self.child.as_mut().filter(|_| self.ended) {
             let status = run.await_input(child.wait()).await?.map_err(|error| read_failure(&error))?;
@@ -154,7 +163,7 @@ pub async fn receive<'a>(
     }
     let (object, mut first) = (new_object(bucket, key, None), Some(first));
     loop {
-        let upload = Upload::create(bucket, object).await?;
+        let upload = Upload::create(bucket, object, target).await?;
         match send_parts(&upload, &mut producer, &mut first).await {
             Ok(()) => {
                 let sent = Multipart::of_stream(bucket, object, upload);

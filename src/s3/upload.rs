@@ -7,17 +7,14 @@ use super::api::{
     ABORT_UPLOAD, COMPLETE_UPLOAD, CREATE_UPLOAD, Condition, Integrity, LIST_PARTS, NewObject, Part, Receipt,
     UPLOAD_PART, UploadRef,
 };
-use super::bucket::Bucket;
-use super::content::Content;
-use super::dialect::{arrived_whole, may_be_about_header};
+use super::bucket::{Bucket, Work};
+use super::content::{self, Content};
+use super::dialect::{MISMATCHES_TO_DROP_CRC, MOST_MISMATCHES, arrived_whole, is_mismatch, may_be_about_header};
 use super::digest::{self, Algorithm};
 use super::payload::{Payload, Piece};
 use super::{Overwrite, resume};
 use crate::engine::{Class, Fault, Stop};
 use crate::report::Target;
-
-/// How often a part may arrive damaged, unnoticed by the store, before the store is given up on.
-const MOST_DAMAGE: u32 = 4;
 
 pub struct Upload<'a> {
     bucket: &'a Bucket<'a>,
@@ -47,10 +44,24 @@ impl<'a> Upload<'a> {
         }
     }
 
-    /// A Create whose reply is lost leaves an empty upload, which cannot be told from anyone else's.
-    pub async fn create(bucket: &'a Bucket<'a>, object: NewObject<'a>) -> Result<Self, Stop> {
+    /// A Create whose reply is lost may leave an empty upload, which cannot be told from anyone else's.
+    pub async fn create(bucket: &'a Bucket<'a>, object: NewObject<'a>, target: &Target) -> Result<Self, Stop> {
         let create = async |crc: bool, _: &Condition| {
-            let (id, echoed) = bucket.persist(&CREATE_UPLOAD, || bucket.store.create_upload(object, crc)).await?;
+            let attempt = async || {
+                let is_sent = Cell::new(false);
+                let call = || {
+                    is_sent.set(true);
+                    bucket.store.create_upload(object, crc)
+                };
+                let outcome = bucket.attempt(&CREATE_UPLOAD, Work::Brief, &[], call).await;
+                if is_sent.get() && outcome.as_ref().is_err_and(Stop::may_have_applied) {
+                    let message = "CreateMultipartUpload got no reply, so an empty upload may be left at this key. It \
+                                   costs nothing, and a lifecycle rule with AbortIncompleteMultipartUpload removes it.";
+                    target.warn("UploadIdLost", message);
+                }
+                outcome
+            };
+            let (id, echoed) = bucket.retry(attempt).await?;
             Ok(Self::new(bucket, object.key, id, crc, crc && (echoed || bucket.options.on_aws)))
         };
         bucket.dialect.negotiate(true, &Condition::Always, false, create).await
@@ -97,7 +108,7 @@ impl<'a> Upload<'a> {
         self.crc
             && !self.bucket.dialect.checks_crc()
             && self.parts.borrow().is_empty()
-            && stop.refusal().is_some_and(may_be_about_header)
+            && stop.refusal().is_some_and(|fault| may_be_about_header(fault) || is_mismatch(fault))
     }
 
     pub async fn store_part(&self, number: i32, piece: Piece, source: &Content<'_>) -> Result<(), Stop> {
@@ -119,6 +130,18 @@ impl<'a> Upload<'a> {
         };
         let (meter, damage) = (bucket.meter(size), Cell::new(0));
         let integrity = Cell::new(Integrity { crc: crc.filter(|_| self.crc), md5: md5.filter(|_| !self.crc_echoed) });
+        let damaged = async |why: String| {
+            if let Some(path) = source.path()
+                && piece.digests(algorithms).await.is_ok_and(|now| now != digests)
+            {
+                return content::changed(path);
+            }
+            damage.update(|count| count + 1);
+            let may_drop_crc = self.crc && !bucket.dialect.checks_crc() && self.parts.borrow().is_empty();
+            let most = if may_drop_crc { MISMATCHES_TO_DROP_CRC } else { MOST_MISMATCHES };
+            let class = if damage.get() < most { Class::Again } else { Class::Refused };
+            Fault::new(class, "BadDigest", format!("part {number} arrived damaged: {why}")).into()
+        };
         let send = async || {
             if self.is_abandoned() {
                 return Ok(None);
@@ -128,7 +151,10 @@ impl<'a> Upload<'a> {
                 bucket.store.put_part(self.reference(), number, body, integrity.get())
             };
             source.check_unchanged()?;
-            let receipt = bucket.attempt(&UPLOAD_PART, Some(&meter), &[], call).await?;
+            let receipt = match bucket.attempt(&UPLOAD_PART, Work::Body(&meter), &[], call).await {
+                Err(Stop::Fault(fault)) if is_mismatch(&fault) => return Err(damaged(fault.message).await),
+                receipt => receipt?,
+            };
             let mut whole = arrived_whole(integrity.get(), &receipt);
             // The store took up the checksum at creation, and now shows no sign of having checked it.
             if whole.is_none() {
@@ -136,21 +162,34 @@ impl<'a> Upload<'a> {
                 integrity.set(Integrity { md5: md5.try_into().ok(), ..integrity.get() });
                 whole = Some(receipt.etag.as_deref().and_then(digest::md5_in) == integrity.get().md5);
             }
-            if whole == Some(true) {
+            let has_only_etag_against_it = whole == Some(false) && receipt.crc.is_none() && !self.crc_echoed;
+            if whole == Some(true) || (has_only_etag_against_it && self.store_checks_md5(number).await?) {
                 return Ok(Some(receipt.etag.ok_or_else(|| Fault::incomplete("ETag"))?));
             }
-            let class = if damage.replace(damage.get() + 1) < MOST_DAMAGE { Class::Again } else { Class::Refused };
-            Err(Fault::new(class, "BadDigest", format!("part {number} arrived damaged")).into())
+            Err(damaged("the store shows another checksum for it".into()).await)
         };
         let etag = match found.filter(is_ours) {
             Some(part) => Some(part.etag.clone()),
-            None => bucket.run.persist(send).await?,
+            None => bucket.retry(send).await?,
         };
         if let Some(etag) = etag {
             meter.finish();
             self.parts.borrow_mut().insert(number, Part { number, size, etag, crc });
         }
         Ok(())
+    }
+
+    /// Sends a byte with a wrong Content-MD5 as the part, once a run. If the store refuses that, it has checked the real
+    /// part too, and only its ETags are odd. If it does not, the part has to be sent again anyway.
+    async fn store_checks_md5(&self, number: i32) -> Result<bool, Stop> {
+        let (bucket, byte) = (self.bucket, Piece::Memory(vec![0].into()));
+        let wrong = Integrity { crc: None, md5: Some([0; 16]) };
+        let call = || bucket.store.put_part(self.reference(), number, Payload::new(&byte, None), wrong);
+        let probe = async || match bucket.attempt(&UPLOAD_PART, Work::Brief, &[], call).await {
+            Err(Stop::Fault(fault)) if is_mismatch(&fault) => Ok(true),
+            outcome => outcome.map(|_| false),
+        };
+        bucket.dialect.checks_md5.get_or_try_init(probe).await.copied()
     }
 
     pub fn stored_size(&self) -> u64 {
@@ -172,7 +211,7 @@ impl<'a> Upload<'a> {
         let send = async |with_crc: bool, condition: &Condition| {
             let crc = (self.crc_echoed || with_crc).then_some(crc);
             let call = || bucket.store.complete(self.reference(), &parts, crc, condition);
-            bucket.attempt(&COMPLETE_UPLOAD, None, &[target], call).await
+            bucket.attempt(&COMPLETE_UPLOAD, Work::Lengthy, &[target], call).await
         };
         let must_hold = bucket.options.overwrite == Overwrite::Never;
         let receipt = bucket.dialect.negotiate(self.crc && !self.crc_echoed, condition, must_hold, send).await?;
@@ -183,7 +222,12 @@ impl<'a> Upload<'a> {
     /// Removes the parts, also after the deadline. Returns whether they are gone.
     pub async fn abort(&self, target: &Target) -> bool {
         let Bucket { run, store, .. } = self.bucket;
-        let gone = match self.bucket.persist(&ABORT_UPLOAD, || store.abort(self.reference())).await {
+        let gone = match run
+            .persist(async || {
+                self.bucket.attempt(&ABORT_UPLOAD, Work::Brief, &[], || store.abort(self.reference())).await
+            })
+            .await
+        {
             Ok(()) => true,
             Err(Stop::Deadline) => run.last_attempt(store.abort(self.reference())).await,
             Err(stop) => stop.has_code("NoSuchUpload"),

@@ -17,11 +17,11 @@ impl Destination {
         let rest = text.strip_prefix("s3://").ok_or_else(|| {
             format!("the last argument must be the destination, an s3://BUCKET/KEY URL; it is {text:?}")
         })?;
-        let slashes_in_bucket =
-            usize::from(Arn::parse(rest).is_some_and(|arn| arn.resource.starts_with("accesspoint/")));
+        let point = Arn::parse(rest).and_then(|arn| slashes_in_access_point(&arn.resource));
+        let slashes_in_bucket = point.unwrap_or(0);
         let end = rest.match_indices('/').nth(slashes_in_bucket).map_or(rest.len(), |(at, _)| at);
         let (bucket, key) = (&rest[..end], rest.get(end + 1..).unwrap_or_default());
-        let allowed = if slashes_in_bucket > 0 { ".-_:/" } else { ".-_" };
+        let allowed = if point.is_some() { ".-_:/" } else { ".-_" };
         let sound = (1..=255).contains(&bucket.len())
             && bucket.starts_with(|c: char| c.is_ascii_alphanumeric())
             && bucket.chars().all(|c| c.is_ascii_alphanumeric() || allowed.contains(c));
@@ -42,6 +42,17 @@ impl Destination {
     }
 }
 
+/// An access point is `accesspoint/NAME`, or on an Outpost `outpost/ID/accesspoint/NAME`. A colon may stand for a slash.
+fn slashes_in_access_point(resource: &str) -> Option<usize> {
+    let words: Vec<_> = resource.splitn(4, ['/', ':']).collect();
+    let separators = match words[..] {
+        ["accesspoint", _, ..] => 1,
+        ["outpost", _, "accesspoint", _] => 3,
+        _ => return None,
+    };
+    Some(resource.matches(['/', ':']).take(separators).filter(|separator| *separator == "/").count())
+}
+
 pub fn check_key(key: &str) -> Result<(), String> {
     if key.len() > LONGEST_KEY {
         return Err(format!("the key has {} bytes, and S3 allows 1,024", key.len()));
@@ -57,10 +68,16 @@ mod tests {
     use crate::seeded::cases;
 
     #[test]
-    fn an_access_point_is_a_bucket_with_a_slash() {
-        let point = "arn:aws:s3:us-east-1:123456789012:accesspoint/jobs";
-        let parsed = Destination::parse(&format!("s3://{point}/a/b"));
-        assert_eq!(parsed, Ok(Destination { bucket: point.into(), key: "a/b".into() }));
+    fn an_access_point_stands_for_a_bucket() {
+        for resource in
+            ["accesspoint/jobs", "accesspoint:jobs", "outpost/op-1/accesspoint/jobs", "outpost:op-1:accesspoint:jobs"]
+        {
+            let bucket = format!("arn:aws:s3:us-east-1:123456789012:{resource}");
+            assert_eq!(
+                Destination::parse(&format!("s3://{bucket}/a:b/c")),
+                Ok(Destination { bucket, key: "a:b/c".into() })
+            );
+        }
     }
 
     #[test]

@@ -46,6 +46,11 @@ pub fn is_live(resource: &Resource) -> bool {
     resource.state != "terminated"
 }
 
+/// An instance has one of two guards, and anything else only one.
+fn is_guarded(thing: &Resource, guard: &str) -> bool {
+    thing.protected == Some(true) && thing.guards.first().is_none_or(|on| *on == guard)
+}
+
 impl Account {
     pub fn new(network: &Rc<Network>) -> Rc<Self> {
         let (things, fair_game, takes, stuck_on, indexed, denied_search, may_unprotect, full_pages, writes, serial) =
@@ -337,6 +342,7 @@ impl Typed {
             (_, Some(_)) => thing.tags.clear(),
             _ => {}
         }
+        thing.guards.clear();
         thing.protected.take_if(|_| [instance::NAME, load_balancer::NAME].contains(&self.of.name));
         thing
     }
@@ -382,16 +388,18 @@ impl Calls for Typed {
         self.wire.read(("details", self.of.name), serve).await
     }
 
-    async fn is_protected(&self, resource: &Resource) -> Reply<bool> {
-        self.wire
-            .read(("is protected", &resource.id), |at| Ok(self.at(&resource.id, at)?.protected == Some(true)))
-            .await
+    async fn is_protected(&self, resource: &Resource, guard: &str) -> Reply<bool> {
+        self.wire.read(("is protected", &resource.id), |at| Ok(is_guarded(&self.at(&resource.id, at)?, guard))).await
     }
 
-    async fn unprotect(&self, resource: &Resource) -> Reply<()> {
+    async fn unprotect(&self, resource: &Resource, guard: &str) -> Reply<()> {
         assert!(self.account.may_unprotect.get(), "protection was lifted without the flag");
         self.wire
-            .write(("unprotect", &resource.id), || self.amend(&resource.id, |thing| thing.protected = Some(false)))
+            .write(("unprotect", &resource.id), || {
+                self.amend(&resource.id, |thing| {
+                    thing.protected = thing.protected.map(|on| on && !is_guarded(thing, guard))
+                })
+            })
             .await
     }
 

@@ -210,7 +210,9 @@ impl Scene {
         self.is_protected = network.chance(0.15);
         if self.is_protected {
             let own = &protectable[network.up_to(protectable.len() as u64 - 1) as usize];
-            self.account.things.borrow_mut().get_mut(own).unwrap().amend_always(|own| own.protected = Some(true));
+            let guard = (own.0 == instance::NAME).then(|| network.pick(&["disableApiTermination", "disableApiStop"]));
+            let protect = |own: &mut Resource| (own.protected, own.guards) = (Some(true), Vec::from_iter(guard));
+            self.account.things.borrow_mut().get_mut(own).unwrap().amend_always(protect);
         }
         let database = self.foreign(security_group::NAME, Tags::new(), |_| {});
         let squatted = self.own(security_group::NAME, instant, |_| {});
@@ -256,7 +258,7 @@ impl Scene {
     fn add_lookalike(&self) {
         let (network, ours) = (&self.account.network, self.owned_mark(NAME));
         let any_kind = network.pick(&[&IN_VPC[..], &WITHOUT_VPC[..]].concat());
-        match network.up_to(7) {
+        match network.up_to(9) {
             0 => drop(self.foreign(any_kind, self.owned_mark(network.pick(&["shop-2", "sho", "Shop"])), |_| {})),
             1 => drop(self.foreign(network.pick(&IN_VPC), ours, |own| own.vpc = Some("vpc-other".into()))),
             2 => drop(self.foreign(any_kind, tags(&[("kubernetes.io/cluster/shop", "shared")]), |_| {})),
@@ -274,6 +276,14 @@ impl Scene {
             6 => {
                 let members = vec![self.foreign(instance::NAME, ours, |_| {})];
                 self.foreign(auto_scaling_group::NAME, Tags::new(), |own| own.members = members);
+            }
+            7 => {
+                let uses = vec![self.foreign(instance_profile::NAME, ours, |_| {})];
+                self.foreign(instance::NAME, Tags::new(), |own| (own.uses, own.vpc) = (uses, Some("vpc-other".into())));
+            }
+            8 => {
+                let uses = vec![self.foreign(network.pick(&[launch_template::NAME, target_group::NAME]), ours, |_| {})];
+                self.foreign(auto_scaling_group::NAME, Tags::new(), |own| own.uses = uses);
             }
             _ => drop(self.add_borrowed()),
         }

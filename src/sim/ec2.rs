@@ -59,8 +59,8 @@ fn check_launch(exchange: &Exchange, spec: &Spec, ending: &Ending) {
     if ending.succeeded() {
         let mut reported: Vec<_> = confirmed.map(|target| (instance::NAME, target.id.clone())).collect();
         reported.sort();
-        // A run that changes nothing has only its reads to go by, and all of them may be stale.
-        let only_read = ending.targets().iter().all(|target| target.changed == Some(false));
+        // A run that may not write has only its reads to go by, and with a short deadline all of them may be stale.
+        let only_read = ending.mode == Mode::WaitOnly;
         let moments = [Some(Instant::now()), only_read.then(|| ending.began - LAG)];
         let is_exact = moments.into_iter().flatten().any(|at| exchange.live(NAME, at) == reported);
         assert!(is_exact && reported.len() as u32 == spec.count, "exit 0, and not exactly these instances run");
@@ -162,6 +162,9 @@ pub async fn simulate_teardown(rng: Rng) {
 
     network.roughness.set(roughness);
     exchange.supply.set(Supply::Ample);
+    if network.chance(0.5) {
+        network.lag_behind(seconds(network.up_to(8)));
+    }
     check_launch(&exchange, &spec, &launch(&exchange, NAME, &spec, Mode::Apply).await);
 }
 
@@ -222,4 +225,18 @@ async fn a_template_whose_temporary_group_is_gone_is_made_anew() {
     account.fair_game.borrow_mut().insert(left.clone());
     assert!(launch(&exchange, name, &spec, Mode::Apply).await.succeeded());
     assert_eq!((exchange.live(name, Instant::now()).len(), account.get(&left).is_none()), (2, true));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_launch_that_has_just_been_removed_is_not_confirmed_from_stale_reads() {
+    for (mode, stale_for) in [(Mode::Apply, 1), (Mode::Apply, 7), (Mode::WaitOnly, 3)] {
+        let (exchange, spec) = launched().await;
+        let account = &exchange.account;
+        sleep(seconds(60)).await;
+        tagged(account, NAME).iter().for_each(|own| account.set(own, Instant::now(), None));
+        account.network.lag_behind(seconds(stale_for));
+        let ending = launch(&exchange, NAME, &spec, mode).await;
+        assert_eq!(ending.succeeded(), mode == Mode::Apply);
+        assert_eq!(exchange.live(NAME, Instant::now()).len(), if mode == Mode::Apply { 2 } else { 0 });
+    }
 }

@@ -9,9 +9,8 @@ use tokio::time::{Instant, sleep};
 use super::account::{Account, Client};
 use super::cluster_scene::{NAME, Scene};
 use super::network::{ACCOUNT, Ending, LAG, Network, REGION, Wire, refusal, seconds};
-use crate::eks::kinds;
 use crate::eks::kubernetes::{Kubernetes, Object, ObjectType};
-use crate::eks::{self, ClusterRef, Options, Region, Request, anchor};
+use crate::eks::{self, ClusterRef, Options, Region, Request, anchor, kinds};
 use crate::engine::{Mode, Page, Reply};
 use crate::report::Status;
 use crate::resources::{
@@ -161,6 +160,7 @@ pub async fn simulate(rng: Rng) {
         5 if !scene.is_protected => return with_a_stranger_letting_go(&scene, &options).await,
         7 if !scene.is_protected => return with_a_mark_removed_in_an_outage(&mut scene, &options).await,
         6 if !scene.is_protected => return with_the_nodes_kept_unseen(&scene, options).await,
+        8 => return with_a_warm_pool_kept(&mut Scene::bare(&Account::new(&network), seconds(10)), options).await,
         _ => {}
     }
     let must_refuse = account.denied_search.get().is_some() || (scene.is_protected && !options.disable_protection);
@@ -256,4 +256,15 @@ async fn with_a_mark_removed_in_an_outage(scene: &mut Scene, options: &Options) 
         account.fair_game.borrow_mut().remove(&own);
     };
     tear_down_beside(account, options, somebody).await;
+}
+
+/// The instances of a kept group's warm pool stay, though the group does not list them.
+async fn with_a_warm_pool_kept(scene: &mut Scene, options: Options) {
+    let group = scene.own(auto_scaling_group::NAME, seconds(1), |_| {});
+    let warm = scene.own(instance::NAME, seconds(1), |warm| {
+        warm.state = "stopped".into();
+        warm.tags.insert("aws:autoscaling:groupName".into(), group.1.clone());
+    });
+    scene.account.fair_game.borrow_mut().retain(|own| ![&group, &warm].contains(&own));
+    tear_down(&scene.account, &Options { keep: vec![auto_scaling_group::NAME.into()], ..options }, Mode::Apply).await;
 }

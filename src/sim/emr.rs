@@ -11,7 +11,7 @@ use tokio::time::{Instant, sleep};
 
 use super::network::{Ending, Network, REGION, Wire, page, refusal, seconds};
 use super::timeline::Timeline;
-use crate::emr::api::{Cluster, Detail, ENDED_STATES, Emr, IDS_PER_CALL, ListFilter};
+use crate::emr::api::{Cluster, Detail, ENDED_STATES, Emr, IDS_PER_CALL, ListFilter, Step};
 use crate::emr::{self, Choice, ClusterRef, Options, Request, Selectors};
 use crate::engine::{Mode, Page, Reply};
 use crate::glob::Glob;
@@ -63,10 +63,8 @@ impl Model {
         if ids.iter().any(|id| clusters[id].denied) { refusal(400, "AccessDeniedException", "") } else { Ok(()) }
     }
 
-    fn note_asked(&self, id: &str, for_steps: bool) {
-        if for_steps == self.options.drain {
-            self.asked.borrow_mut().insert(id.into(), Instant::now());
-        }
+    fn note_asked(&self, id: &str) {
+        self.asked.borrow_mut().insert(id.into(), Instant::now());
     }
 
     fn must_fail(&self, id: &str) -> bool {
@@ -109,9 +107,9 @@ impl Emr for Client {
         self.1
             .read(("describe", id), |at| {
                 if self.0.clusters.borrow().get(id).is_some_and(|cluster| Instant::now() < cluster.broken_until) {
-                    return refusal(500, "InternalServerError", "");
+                    return Err(self.1.0.network.breakdown());
                 }
-                self.0.note_asked(id, false);
+
                 Ok(self.0.clusters.borrow().get(id).and_then(|cluster| cluster.life.at(at).cloned()))
             })
             .await
@@ -136,18 +134,16 @@ impl Emr for Client {
                         .is_none_or(|(first, last)| (first..=last).contains(&cluster.created.unwrap()))
             });
             let listed = listed.map(|cluster| (cluster.id.clone(), Cluster { detail: None, ..cluster.clone() }));
-            let page = page(listed, marker.as_deref(), 8);
-            page.items.iter().for_each(|cluster| self.0.note_asked(&cluster.id, false));
-            Ok(page)
+            Ok(page(listed, marker.as_deref(), 8))
         };
         self.1.read(("list", filter), serve).await
     }
 
-    async fn active_steps(&self, id: &str, _: Option<String>) -> Reply<Page<String>> {
+    async fn steps(&self, id: &str, _: bool, _: Option<String>) -> Reply<Page<Step>> {
         self.1
             .read(("steps", id), |at| {
-                self.0.note_asked(id, true);
-                Ok(Page::new((at < self.0.clusters.borrow()[id].steps_until).then(|| "s-1".into()), None))
+                self.0.note_asked(id);
+                Ok(Page::new((at < self.0.clusters.borrow()[id].steps_until).then_some(Step { is_active: true }), None))
             })
             .await
     }
@@ -181,10 +177,7 @@ impl Emr for Client {
                 clusters.iter_mut().filter(|(id, _)| ids.contains(id) && (!is_refused || self.0.ends_part_of_a_batch))
             {
                 if cluster.life.now().is_some_and(|now| is_live(now) && !is_protected(now)) {
-                    assert!(
-                        !self.0.options.drain || Instant::now() >= cluster.steps_until,
-                        "a step was cut off under --drain"
-                    );
+                    assert!(!must_be_idle || Instant::now() >= cluster.steps_until, "a step was cut off");
                     cluster.life.change(Instant::now(), |cluster| cluster.state = "TERMINATING".into());
                     cluster
                         .life
@@ -206,6 +199,9 @@ fn cluster(network: &Network, number: u64, selects: Option<Options>, by_tags: bo
     };
     let (name, team, age) = if network.chance(0.5) { ("etl-1", "ci", 7200) } else { look_alike() };
     let (protected, exempt) = (network.chance(0.15), network.chance(0.1));
+    // EMR still says WAITING of a cluster whose step has yet to start.
+    let has_step_pending =
+        state == "WAITING" && selects.is_some_and(|options| options.only_idle) && network.chance(0.15);
     let tags = [("team", team)]
         .into_iter()
         .chain(exempt.then_some(("keep", "")))
@@ -215,6 +211,7 @@ fn cluster(network: &Network, number: u64, selects: Option<Options>, by_tags: bo
             && age > 0
             && (!by_tags || (team == "ci" && !exempt))
             && (state != "RUNNING" || !options.only_idle)
+            && !has_step_pending
     };
     Modelled {
         life: Timeline::of(Cluster {
@@ -225,7 +222,11 @@ fn cluster(network: &Network, number: u64, selects: Option<Options>, by_tags: bo
             detail: Some(Detail { protected, tags: tags.collect() }),
             ..Cluster::default()
         }),
-        steps_until: if state == "RUNNING" { network.later(0, 100) } else { Instant::now() - seconds(8) },
+        steps_until: match state {
+            "RUNNING" => network.later(0, 100),
+            _ if has_step_pending => network.later(100_000, 100_000),
+            _ => Instant::now() - seconds(8),
+        },
         denied: network.chance(0.03),
         broken_until: network.later(0, if network.chance(0.05) { 200 } else { 0 }),
         wanted: selects.map_or_else(|| network.chance(0.7), matches),
@@ -258,13 +259,14 @@ pub async fn simulate(rng: Rng) {
     let mut wanted: BTreeSet<_> =
         clusters.iter().filter(|(_, cluster)| cluster.wanted).map(|(id, _)| id.clone()).collect();
     wanted.extend((!selects && network.chance(0.2)).then(|| "j-UNKNOWN".into()));
+    let pending = clusters.values().filter(|cluster| cluster.steps_until > Instant::now() + seconds(100)).count();
     let choice = if selects {
         Choice::Matching(Selectors {
             names: vec![Glob::parse("etl-*").unwrap()],
             tags: Vec::from_iter(by_tags.then(|| ("team".into(), "ci".into()))),
             excluded_tags: Vec::from_iter(by_tags.then(|| ("keep".into(), None))),
             older_than: Some(seconds(86_400)),
-            max_targets: wanted.len() + network.pick(&[0, 30]),
+            max_targets: wanted.len() + pending + network.pick(&[0, 30]),
         })
     } else {
         Choice::Named(wanted.iter().map(|id| ClusterRef { id: id.clone(), arn: None }).collect())

@@ -10,6 +10,7 @@ mod ec2;
 mod eks;
 mod emr;
 mod fleets;
+mod link;
 mod network;
 mod regressions;
 mod s3;

@@ -15,7 +15,7 @@ use tokio::time::{Instant, sleep};
 use crate::aws::class_of;
 use crate::aws::identity::{Caller, Sts};
 use crate::engine::{Class, Fault, Limits, Mode, Reply, Run, Settings, Stop, WallClock};
-use crate::report::{Board, Exit, Report, Status, TargetReport};
+use crate::report::{Board, Event, Exit, Report, Sink, Status, TargetReport};
 
 pub const ACCOUNT: &str = "123456789012";
 pub const REGION: &str = "us-east-1";
@@ -115,6 +115,18 @@ impl Network {
         });
     }
 
+    /// How a call fails that fails every time.
+    pub fn breakdown(&self) -> Box<Fault> {
+        let reset = || Err(Fault::new(Class::Transient, "ConnectionFailed", "connection reset"));
+        if self.chance(0.5) { reset() } else { refusal::<()>(500, "InternalError", "") }.unwrap_err()
+    }
+
+    /// Every read of the next `span` shows the account as it was `LAG` ago, in whichever process.
+    pub fn lag_behind(&self, span: Duration) {
+        let until = Instant::now() + span;
+        self.script(move |call| (call.starts_with("(\"list") && Instant::now() < until).then_some(Mishap::Stale));
+    }
+
     pub fn begin_outage(&self, lasts: Duration) {
         self.outage_until.set(Instant::now() + lasts);
     }
@@ -158,7 +170,9 @@ impl Network {
             jitter_seed: self.up_to(1 << 32),
             operator: None,
         };
-        let (run, began) = (Run::new(settings, Board::silent(mode == Mode::DryRun)), Instant::now());
+        let watcher = Rc::new(Watcher::default());
+        let (run, began) =
+            (Run::new(settings, Board::new("test", mode == Mode::DryRun, watcher.clone())), Instant::now());
         let signal = async {
             match interrupt {
                 Some(at) => tokio::time::sleep_until(at).await,
@@ -172,10 +186,30 @@ impl Network {
             report = run.supervise(command(&run, &wire), signal) => Some(report.unwrap()),
         };
         self.trace(|| format!("p{} ends: {}", wire.0.number, serde_json::to_string_pretty(&report).unwrap()));
-        let ending = Ending { report, mode, process: wire.0.number, began, had_time: !is_short && interrupt.is_none() };
+        let ending = Ending {
+            report,
+            mode,
+            process: wire.0.number,
+            began,
+            had_time: !is_short && interrupt.is_none(),
+            gave_up_on_silence: watcher.saw_silence.get(),
+        };
         ending.check_form();
         assert!(began.elapsed() <= timeout + seconds(2) || timeout.is_zero(), "the run outlasted its deadline");
         ending
+    }
+}
+
+#[derive(Default)]
+struct Watcher {
+    saw_silence: Cell<bool>,
+}
+
+impl Sink for Watcher {
+    fn event(&self, _: &Event, _: Duration) {}
+
+    fn call(&self, _: &str, outcome: &str, _: Duration) {
+        self.saw_silence.update(|saw| saw || outcome == "Timeout");
     }
 }
 
@@ -186,6 +220,7 @@ pub struct Ending {
     pub began: Instant,
     /// Whether it had all the time that it could need.
     pub had_time: bool,
+    pub gave_up_on_silence: bool,
 }
 
 impl Ending {

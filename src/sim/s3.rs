@@ -3,13 +3,15 @@
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
+use std::time::Duration;
 
 use bytes::Bytes;
 use fastrand::Rng;
 use tokio::time::Instant;
 
-use super::network::{Ending, LAG, Network, Wire};
-use super::store::{Bucket, Checksums, Client, Traits, Version};
+use super::link::Link;
+use super::network::{Ending, LAG, Network, Wire, seconds};
+use super::store::{Bucket, Checksums, Client, Quirk, Traits, Version};
 use crate::engine::Mode;
 use crate::report::{Evidence, Level, Status, TargetReport};
 use crate::s3::{self, Item, Options, Overwrite, ReadBack, Request, Settings, Source, Sources, Stream};
@@ -25,9 +27,23 @@ struct Scene {
 }
 
 fn traits(network: &Network, on_aws: bool) -> Traits {
+    use Quirk::*;
+
+    let quirks = [
+        FailsQuotedEtags,
+        FailsEveryCondition,
+        NoSuchKeyIfAbsent,
+        HeadWithoutLength,
+        OpaqueEtags,
+        RefusesCrcOnComplete,
+    ];
+    let quirk = (!on_aws && network.chance(0.5)).then(|| network.pick(&quirks));
     Traits {
+        quirk,
         checksums: if on_aws {
             Checksums::Checked
+        } else if quirk == Some(OpaqueEtags) {
+            Checksums::Refused
         } else {
             network.pick(&[Checksums::Checked, Checksums::Ignored, Checksums::Refused])
         },
@@ -49,6 +65,10 @@ fn scene(network: &Rc<Network>) -> Scene {
         serial: Cell::default(),
         to_damage: Cell::default(),
         contested: RefCell::default(),
+        damaged: Cell::default(),
+        broken: RefCell::new(network.chance(0.05).then(|| "listings".into()).into_iter().collect()),
+        late: RefCell::default(),
+        link: network.chance(0.05).then(|| Link::new(Duration::from_millis(500))),
     });
     let (count, is_stream) = (network.pick(&[1, 1, 1, 3, 24]), network.chance(0.3));
     let (mut sources, mut occupied, mut items) = (BTreeMap::new(), Vec::new(), Vec::new());
@@ -118,7 +138,14 @@ impl Scene {
         };
         let ending = self.bucket.network.process(mode, command).await;
         self.check(&ending);
+        self.bucket.land_late_writes();
+        self.check_versions(&ending);
         ending
+    }
+
+    fn keeps_conditions(&self) -> bool {
+        let Traits { takes_conditions, quirk, .. } = self.bucket.traits;
+        takes_conditions && !matches!(quirk, Some(Quirk::FailsEveryCondition | Quirk::NoSuchKeyIfAbsent))
     }
 
     fn can_read_everything(&self) -> bool {
@@ -135,8 +162,10 @@ impl Scene {
         let Options { overwrite, read_back, .. } = self.request.options;
         let cannot_spare = self.occupied.iter().any(|occupied| occupied == key)
             || !self.can_recognise(key)
-            || !self.bucket.traits.takes_conditions;
+            || !self.keeps_conditions();
+        let is_stream = matches!(self.request.sources.items[0].source, Source::Stream(_));
         versions.iter().any(|version| version.writer.is_none())
+            || (is_stream && self.bucket.traits.quirk == Some(Quirk::RefusesCrcOnComplete))
             || (overwrite == Overwrite::Never && cannot_spare)
             || (read_back == ReadBack::Required && !self.can_read_everything())
     }
@@ -190,6 +219,11 @@ impl Scene {
     fn check(&self, ending: &Ending) {
         ending.targets().iter().for_each(|target| self.check_target(ending, target));
         assert!(ending.report.is_none() || ending.targets().len() == self.sources.len());
+        let is_calm = self.bucket.network.roughness.get() == 0.0 && self.bucket.broken.borrow().is_empty();
+        assert!(!(is_calm && ending.gave_up_on_silence), "a slow call was taken for a silent one");
+    }
+
+    fn check_versions(&self, ending: &Ending) {
         let (options, traits) = (&self.request.options, self.bucket.traits);
         for (key, stored) in self.bucket.keys.borrow().iter().filter(|(_, stored)| !stored.versions.is_empty()) {
             let written: Vec<_> = stored.versions.iter().filter(|version| version.writer.is_some()).collect();
@@ -205,9 +239,12 @@ impl Scene {
                 );
             }
             // These are the exceptions that the promise of exactly once makes.
+            // New headers leave the ETag as it was, so no condition stops a late copy of that write.
+            let only_headers_changed = options.settings != Settings::default() && !self.occupied.contains(key);
             let is_excused = options.overwrite == Overwrite::Always
+                || only_headers_changed
                 || traits.reads_lag
-                || !traits.takes_conditions
+                || !self.keeps_conditions()
                 || !self.can_recognise(key);
             assert!(written.len() <= 1 + usize::from(rival.is_some()) || is_excused, "{key} was written twice");
             let writers = |versions: &[Version]| versions.iter().any(|version| version.writer == Some(ending.process));
@@ -238,7 +275,14 @@ pub async fn simulate(rng: Rng) {
     scene.bucket.contested.take();
     let last = scene.run(Mode::Apply).await;
     let options = &scene.request.options;
-    if options.overwrite != Overwrite::Never && (options.read_back != ReadBack::Required || scene.can_read_everything())
+    let is_hopeless = match scene.bucket.traits.quirk {
+        Some(Quirk::RefusesCrcOnComplete) => matches!(scene.request.sources.items[0].source, Source::Stream(_)),
+        Some(Quirk::OpaqueEtags) => !scene.can_read_everything(),
+        _ => false,
+    };
+    if !is_hopeless
+        && options.overwrite != Overwrite::Never
+        && (options.read_back != ReadBack::Required || scene.can_read_everything())
     {
         assert!(last.succeeded(), "the rerun did not finish");
         let keys = scene.bucket.keys.borrow();
@@ -271,4 +315,22 @@ async fn parts_that_are_damaged_on_the_way_to_a_store_that_ignores_checksums_are
         };
         assert!(scene.run(Mode::Apply).await.succeeded());
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn no_number_of_failing_keys_holds_up_the_rest() {
+    let network = Network::calm_one().await;
+    let mut scene = scene(&network);
+    let bucket = Rc::get_mut(&mut scene.bucket).unwrap();
+    let keys = || (0..1500).map(|number| format!("key/{number:04}"));
+    bucket.traits = Traits { may_get: true, may_list: true, ..traits(&network, true) };
+    (bucket.broken, bucket.link, bucket.exists_from) =
+        (RefCell::new(keys().take(1490).collect()), None, Instant::now());
+    scene.request.sources.items = keys().map(|key| Item { key, source: Source::Memory("x".into()) }).collect();
+    scene.request.options = Options { part_size: PART_SIZE, descriptors: 1024, on_aws: true, ..Options::default() };
+    let command = async |run: &_, wire: &Wire| {
+        s3::put(run, &Client(scene.bucket.clone(), wire.clone()), wire, &scene.request).await
+    };
+    drop(tokio::time::timeout(seconds(30), network.process(Mode::Apply, command)).await);
+    assert!(keys().skip(1490).all(|key| scene.bucket.keys.borrow().contains_key(&key)));
 }

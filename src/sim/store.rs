@@ -9,6 +9,7 @@ use bytes::Bytes;
 use jiff::Timestamp;
 use tokio::time::Instant;
 
+use super::link::Link;
 use super::network::{Network, REGION, Wire, page, refusal};
 use super::timeline::Timeline;
 use crate::aws::Tags;
@@ -25,8 +26,20 @@ pub enum Checksums {
     Refused,
 }
 
+/// What stores other than AWS have been reported to do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Quirk {
+    FailsQuotedEtags,
+    FailsEveryCondition,
+    NoSuchKeyIfAbsent,
+    HeadWithoutLength,
+    OpaqueEtags,
+    RefusesCrcOnComplete,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Traits {
+    pub quirk: Option<Quirk>,
     pub checksums: Checksums,
     pub takes_conditions: bool,
     pub reads_lag: bool,
@@ -69,8 +82,15 @@ pub struct Bucket {
     pub serial: Cell<u32>,
     /// How many of the next bodies are damaged on the way, besides those that chance picks.
     pub to_damage: Cell<u32>,
+    pub damaged: Cell<u32>,
     /// Keys that a rival writes as soon as a write to them arrives, each with whether it gets there first.
     pub contested: RefCell<BTreeMap<String, bool>>,
+    /// Keys, and "listings", whose every call fails.
+    pub broken: RefCell<BTreeSet<String>>,
+    /// Writes whose sender has given up, and that are still on their way.
+    pub late: RefCell<Vec<(String, Version, Condition)>>,
+    /// Bytes a second that all bodies share.
+    pub link: Option<Link>,
 }
 
 fn md5(bytes: &[u8]) -> String {
@@ -82,9 +102,27 @@ fn crc(bytes: &[u8]) -> u64 {
 }
 
 impl Bucket {
+    fn has(&self, quirk: Quirk) -> bool {
+        self.traits.quirk == Some(quirk)
+    }
+
+    fn etag(&self, bytes: &[u8]) -> String {
+        if self.has(Quirk::OpaqueEtags) { md5(&[bytes, b"salt"].concat()) } else { md5(bytes) }
+    }
+
+    fn check_works(&self, what: &str) -> Reply<()> {
+        if self.broken.borrow().contains(what) { Err(self.network.breakdown()) } else { Ok(()) }
+    }
+
+    pub fn land_late_writes(&self) {
+        self.late.take().into_iter().for_each(|(key, version, condition)| {
+            drop(self.write(&key, Version { at: Instant::now(), ..version }, &condition))
+        });
+    }
+
     fn version(&self, bytes: Bytes, seconds_ago: i64) -> Version {
         let number = self.serial.replace(self.serial.get() + 1);
-        let (etag, modified) = (md5(&bytes), self.network.stamp(seconds_ago));
+        let (etag, modified) = (self.etag(&bytes), self.network.stamp(seconds_ago));
         Version { bytes, settings: Settings::default(), writer: None, at: Instant::now(), number, etag, modified }
     }
 
@@ -108,6 +146,14 @@ impl Bucket {
         if *condition != Condition::Always && !self.traits.takes_conditions {
             return refusal(501, "NotImplemented", "");
         }
+        match (self.traits.quirk, condition) {
+            (Some(Quirk::FailsQuotedEtags), Condition::IfEtag(_)) => return refusal(412, "PreconditionFailed", ""),
+            (Some(Quirk::FailsEveryCondition), _) if *condition != Condition::Always => {
+                return refusal(412, "PreconditionFailed", "");
+            }
+            (Some(Quirk::NoSuchKeyIfAbsent), Condition::IfAbsent) => return refusal(404, "NoSuchKey", ""),
+            _ => {}
+        }
         let rival_is_first = self.contested.borrow_mut().remove(key);
         let rival = || self.commit(key, self.version(vec![0xff; version.bytes.len().max(1)].into(), 0));
         if rival_is_first == Some(true) {
@@ -115,9 +161,13 @@ impl Bucket {
         }
         let current = self.keys.borrow().get(key).and_then(|key| Some(key.current.now()?.etag.clone()));
         match (condition, current) {
-            (Condition::IfEtag(_), _) if !self.traits.may_get => return refusal(403, "AccessDenied", ""),
+            (Condition::IfEtag(_) | Condition::IfBareEtag(_), _) if !self.traits.may_get => {
+                return refusal(403, "AccessDenied", "");
+            }
             (Condition::IfAbsent, Some(_)) => return refusal(412, "PreconditionFailed", ""),
-            (Condition::IfEtag(wanted), current) if Some(wanted) != current.as_ref() => {
+            (Condition::IfEtag(wanted) | Condition::IfBareEtag(wanted), current)
+                if Some(wanted) != current.as_ref() =>
+            {
                 return refusal(412, "PreconditionFailed", "");
             }
             _ => self.commit(key, version.clone()),
@@ -134,10 +184,15 @@ impl Bucket {
 
     fn receipt(&self, bytes: &[u8]) -> Receipt {
         Receipt {
-            etag: Some(md5(bytes)),
+            etag: Some(self.etag(bytes)),
             crc: (self.traits.checksums == Checksums::Checked).then(|| crc(bytes)),
             ..Receipt::default()
         }
+    }
+
+    /// Damage that goes on and on is a failure, and a true one.
+    fn damages_by_chance(&self) -> bool {
+        self.network.chance(self.network.roughness.get() / 4.0) && self.damaged.replace(self.damaged.get() + 1) < 2
     }
 
     fn check_exists(&self) -> Reply<()> {
@@ -149,9 +204,7 @@ impl Bucket {
         self.check_exists()?;
         let mut bytes = body.piece.read().unwrap().to_vec();
         let is_damaged = self.to_damage.replace(self.to_damage.get().saturating_sub(1)) > 0;
-        if let Some(byte) =
-            bytes.first_mut().filter(|_| is_damaged || self.network.chance(self.network.roughness.get() / 4.0))
-        {
+        if let Some(byte) = bytes.first_mut().filter(|_| is_damaged || self.damages_by_chance()) {
             *byte ^= 1;
         }
         match (self.traits.checksums, integrity.crc) {
@@ -167,7 +220,7 @@ impl Bucket {
         let checksums = (self.traits.checksums == Checksums::Checked)
             .then(|| (Algorithm::Crc64Nvme, crc(&version.bytes).to_be_bytes().into()));
         key.hidden_until.is_none_or(|until| Instant::now() >= until).then(|| Stored {
-            size: version.bytes.len() as u64,
+            size: Some(version.bytes.len() as u64),
             etag: Some(version.etag.clone()),
             version_id: Some(version.number.to_string()),
             modified: Some(version.modified),
@@ -202,7 +255,11 @@ impl Store for Client {
 
     async fn head(&self, key: &str, _: bool) -> Reply<Option<Stored>> {
         let serve = |at| {
-            let stored = self.0.keys.borrow().get(key).and_then(|key| self.0.shown(key, at));
+            self.0.check_works(key)?;
+            let mut stored = self.0.keys.borrow().get(key).and_then(|key| self.0.shown(key, at));
+            stored
+                .iter_mut()
+                .for_each(|stored| stored.size = stored.size.filter(|_| !self.0.has(Quirk::HeadWithoutLength)));
             let is_allowed = self.0.traits.may_get && (stored.is_some() || self.0.traits.may_list);
             if is_allowed {
                 Ok(stored)
@@ -213,9 +270,15 @@ impl Store for Client {
         self.1.read(("head", key), serve).await
     }
 
+    async fn md5(&self, key: &str) -> Reply<Vec<u8>> {
+        let serve = |_| Ok(digest::of(Algorithm::Md5, &self.0.keys.borrow()[key].current.now().unwrap().bytes));
+        self.1.read(("get", key), serve).await
+    }
+
     async fn list(&self, range: &ListRange) -> Reply<Page<(String, Stored)>> {
         let serve = |at| {
             self.0.check_exists()?;
+            self.0.check_works("listings")?;
             if !self.0.traits.may_list {
                 return refusal(403, "AccessDenied", "");
             }
@@ -246,8 +309,18 @@ impl Store for Client {
         integrity: Integrity,
         condition: &Condition,
     ) -> Reply<Receipt> {
-        let serve =
-            || self.0.write(object.key, self.version(self.0.receive(&body, integrity)?, object.settings), condition);
+        if let Some(link) = &self.0.link {
+            link.carry(body.piece.size()).await;
+        }
+        let serve = || {
+            self.0.check_works(object.key)?;
+            let version = self.version(self.0.receive(&body, integrity)?, object.settings);
+            if self.0.network.chance(self.0.network.roughness.get() / 2.0) {
+                self.0.late.borrow_mut().push((object.key.into(), version, condition.clone()));
+                return Err(self.0.network.breakdown());
+            }
+            self.0.write(object.key, version, condition)
+        };
         self.1.write(("put", object.key, condition), serve).await
     }
 
@@ -291,11 +364,14 @@ impl Store for Client {
     ) -> Reply<Receipt> {
         let serve = |stored: &mut Upload| {
             assert!(
-                parts.iter().all(|part| md5(&stored.parts[&part.number]) == part.etag),
+                parts.iter().all(|part| self.0.etag(&stored.parts[&part.number]) == part.etag),
                 "a part is not the one named"
             );
             let bytes: Bytes = parts.iter().flat_map(|part| stored.parts[&part.number].to_vec()).collect();
             assert!(whole.is_none_or(|whole| whole == crc(&bytes)), "the whole checksum is wrong");
+            if whole.is_some() && self.0.has(Quirk::RefusesCrcOnComplete) {
+                return refusal(400, "BadDigest", "");
+            }
             let etag = digest::joined_etag(parts.iter().map(|part| &*part.etag)).unwrap();
             self.0.write(upload.key, Version { etag, ..self.version(bytes, &stored.settings) }, condition)
         };

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use futures::{StreamExt, TryStreamExt};
 
 use crate::engine::{Run, Stop};
-use crate::resources::{Calls, Connect, Query, Ref, Resource, Type};
+use crate::resources::{Calls, Connect, Protection, Query, Ref, Resource, Type};
 
 /// EC2 takes 200 values in a filter.
 const IDS_PER_QUERY: usize = 200;
@@ -97,17 +97,21 @@ impl<'a> Finder<'a> {
         of: &'static Type,
         resources: impl Iterator<Item = &mut Resource>,
     ) -> Result<(), Stop> {
-        let Some(api) = of.protection.as_ref().and_then(|protection| protection.read) else { return Ok(()) };
+        let Some(Protection { read: Some(api), guards, .. }) = &of.protection else { return Ok(()) };
         let calls = self.calls(of);
         let read = async |resource: &mut Resource| {
             let key = (of.name, resource.id.clone());
-            if resource.protected.is_none() && !self.unprotected.borrow().contains(&key) {
-                resource.protected = match self.run.read(api, || calls.is_protected(resource)).await {
-                    Err(Stop::Fault(fault)) if of.is_not_found(&fault) => None,
-                    protected => Some(protected?),
-                };
-                self.unprotected.borrow_mut().extend((resource.protected == Some(false)).then_some(key));
+            if resource.protected.is_some() || self.unprotected.borrow().contains(&key) {
+                return Ok(());
             }
+            for &guard in *guards {
+                match self.run.read(api, || calls.is_protected(resource, guard)).await {
+                    Err(Stop::Fault(fault)) if of.is_not_found(&fault) => return Ok(()),
+                    is_on => resource.guards.extend(is_on?.then_some(guard)),
+                }
+            }
+            resource.protected = Some(!resource.guards.is_empty());
+            self.unprotected.borrow_mut().extend(resource.guards.is_empty().then_some(key));
             Ok(())
         };
         futures::stream::iter(resources).map(read).buffered(CALLS_AT_ONCE).try_collect().await

@@ -60,7 +60,10 @@ impl<O: Owner> Removal<'_, O> {
         let (run, calls) = (self.owner.finder().run, self.owner.finder().calls(self.of));
         let targets: Vec<_> = targets.iter().collect();
         if let (Need::Unprotect, Some(protection), [resource]) = (need, &self.of.protection, &resources[..]) {
-            return run.write(protection.lift, &targets, || calls.unprotect(resource)).await;
+            for guard in if protection.read.is_some() { &resource.guards } else { protection.guards } {
+                run.write(protection.lift, &targets, || calls.unprotect(resource, guard)).await?;
+            }
+            return Ok(());
         }
         if let (Some(api), [resource]) = (self.of.empty, &resources[..]) {
             for content in &resource.contents {
@@ -78,8 +81,8 @@ impl<O: Owner> Removal<'_, O> {
         let (mut entries, mut at_once) = (self.owner.ledger().entries(self.of.name), false);
         for resource in &batch.resources {
             let Some(entry) = entries.get_mut(&resource.id) else { continue };
-            if outcome.as_ref().is_err_and(|stop| stop.fault().is_some_and(Fault::is_server_error)) {
-                entry.narrowing.note_server_error(batch.resources.len(), self.owner.finder().run.grace);
+            if outcome.as_ref().is_err_and(|stop| stop.fault().is_some_and(Fault::may_have_applied)) {
+                entry.narrowing.note_failure(batch.resources.len(), self.owner.finder().run.grace);
             }
             match outcome.as_ref().map_err(Stop::refusal) {
                 Ok(()) => entry.note_accepted(batch.need),

@@ -27,7 +27,7 @@ use tokio::time::timeout;
 
 use self::connect::Connector;
 use self::socket::Socket;
-use crate::engine::Watchdog;
+use crate::engine::{Traffic, Watchdog};
 
 const SIGN_IN_SILENCE: Duration = Duration::from_secs(20);
 
@@ -61,7 +61,15 @@ impl Http {
             let connection = connection.clone();
             sdk.set_connection_retriever(move || poisoner(connection.clone()));
         }
-        Watchdog::observe(move || socket_of(&connection).map(|socket| socket.traffic()));
+        // What a pooled connection had received by the first check belongs to the handshake, or to earlier calls.
+        let earlier = std::cell::OnceCell::new();
+        Watchdog::observe(move || {
+            let traffic = socket_of(&connection)?.traffic();
+            Some(Traffic {
+                received: traffic.received.saturating_sub(*earlier.get_or_init(|| traffic.received)),
+                ..traffic
+            })
+        });
         self.pool.request(request)
     }
 }

@@ -41,10 +41,22 @@ struct Launch<'a> {
     outcome_unknown: bool,
     refused_since_unknown: Streak,
     template_shown: bool,
+    /// What has become of the write that shows whether a template, which only reads have shown, still exists.
+    proof: Proof,
+    /// For how long every look has shown the goal.
+    goal_seen: Streak,
     strays: Streak,
     /// Why the launch cannot be filled, which stands unless the next look shows otherwise.
     verdict: Option<GivingUp>,
     may_roll_back: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Proof {
+    Untried,
+    /// EC2 does not know the template: it is gone, or too new.
+    NotFound,
+    NotAllowed,
 }
 
 struct GivingUp {
@@ -62,6 +74,7 @@ struct Sight {
 
 enum Step {
     Prepare,
+    Prove,
     Order(Attempt),
 }
 
@@ -79,6 +92,8 @@ pub async fn launch(run: &Run, cloud: &dyn Connect, fleets: &dyn Fleets, name: &
         outcome_unknown: false,
         refused_since_unknown: Streak::default(),
         template_shown: false,
+        proof: Proof::Untried,
+        goal_seen: Streak::default(),
         strays: Streak::default(),
         raised_to: None,
         verdict: None,
@@ -161,6 +176,27 @@ impl Launch<'_> {
         self.strays.extend() >= self.lag_allowed_for()
     }
 
+    /// Just after a teardown, reads may still show the launch. So a run that has launched nothing itself proves the
+    /// template with a write and looks again, or else needs every look to agree for a while.
+    fn judge_goal(&mut self, seen_before: Streak) -> Verdict<Step> {
+        self.goal_seen = seen_before;
+        let lasted = self.goal_seen.extend();
+        match &self.preparation.template {
+            Some(made) if made.proven || made.by_us => Verdict::Done,
+            Some(_) if self.run.mode == Mode::Apply && self.proof != Proof::NotAllowed => Verdict::Act(Step::Prove),
+            _ if lasted >= self.run.affordable(LEAST_LAG.min(self.run.grace)) => Verdict::Done,
+            _ => Verdict::Wait,
+        }
+    }
+
+    /// Forgets what only stale reads had shown.
+    fn start_over(&mut self) {
+        self.preparation.start_over();
+        self.roster.withdraw();
+        (self.orders, self.noted, self.proof) = (Orders::new(self.spec, self.run.grace), None, Proof::Untried);
+        self.roster = Roster::new(self.run, self.finder.cloud.region(), self.name);
+    }
+
     fn judge_shortfall(&mut self) -> Result<Verdict<Step>, Stop> {
         if self.template_age() > TOKENS_LAST {
             let message = format!(
@@ -217,6 +253,7 @@ impl Goal for Launch<'_> {
     }
 
     fn judge(&mut self, Sight { templates, mut groups, mut instances }: Sight) -> Result<Verdict<Step>, Stop> {
+        let goal_seen = std::mem::take(&mut self.goal_seen);
         let template = templates.into_iter().find(|template| template.label == marks::resource_name(self.name));
         // A process with other options may have left its group, having lost the race for the template.
         groups.retain(|group| {
@@ -231,6 +268,12 @@ impl Goal for Launch<'_> {
                 let is_sure = template.is_some() || self.run.looks_once() || self.has_lasted();
                 return if is_sure { Err(problem.into()) } else { Ok(Verdict::Wait) };
             }
+        }
+        if self.proof == Proof::NotFound
+            && !self.preparation.template.as_ref().is_some_and(|made| made.proven)
+            && template.as_ref().map(|shown| &shown.id) != self.template().map(|known| &known.id)
+        {
+            self.start_over();
         }
         let shown = template.as_ref().map(|template| template.id.clone());
         self.preparation.observe(groups.pop(), template);
@@ -266,7 +309,8 @@ impl Goal for Launch<'_> {
                 .must_tear_down("TooManyInstances", format!("{live} instances carry the launch's tag, not {count}.")));
         }
         match current {
-            _ if live == count => Ok(if self.roster.all_run() { Verdict::Done } else { Verdict::Wait }),
+            _ if live == count && self.roster.all_run() => Ok(self.judge_goal(goal_seen)),
+            _ if live == count => Ok(Verdict::Wait),
             _ if live > count || self.run.mode == Mode::WaitOnly => Ok(Verdict::Wait),
             None => Ok(Verdict::Act(Step::Prepare)),
             Some(_) => self.judge_shortfall(),
@@ -275,6 +319,7 @@ impl Goal for Launch<'_> {
 
     async fn act(&mut self, step: Step) -> Result<Next, Stop> {
         match step {
+            Step::Prove => self.prove_template().await,
             Step::Order(attempt) => self.order(attempt).await,
             Step::Prepare => {
                 self.preparation.advance(&*self.finder.calls(&security_group::TYPE)).await.inspect_err(|stop| {

@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::{GivingUp, Launch};
+use super::{GivingUp, Launch, Proof};
 use crate::ec2::api::{CREATE_FLEET, FleetReply, FleetRequest};
 use crate::ec2::marks;
-use crate::ec2::orders::{Attempt, Orders};
-use crate::ec2::roster::{LONGEST_LAG, Roster};
+use crate::ec2::orders::Attempt;
+use crate::ec2::roster::LONGEST_LAG;
 use crate::ec2::shortfall::{self, Cause};
 use crate::engine::{Fault, Next, Stop, Streak};
 use crate::resources::ec2::CREATE_TAGS;
@@ -27,6 +27,19 @@ impl Launch<'_> {
             let tagging = self.run.persist(async || self.tag_template(marks::REACHED, "true").await);
             drop(tokio::time::timeout(NOTE_LASTS, tagging).await);
         }
+    }
+
+    pub(super) async fn prove_template(&mut self) -> Result<Next, Stop> {
+        match self.tag_template(marks::LAUNCH, self.name).await {
+            Ok(()) => self.preparation.template.iter_mut().for_each(|made| made.proven = true),
+            Err(Stop::Fault(fault)) if shortfall::is_missing_template(&fault.code) => {
+                self.proof = Proof::NotFound;
+                return Ok(Next::AfterPause);
+            }
+            Err(stop) if stop.refusal().is_some() => self.proof = Proof::NotAllowed,
+            Err(stop) => return Err(stop),
+        }
+        Ok(Next::Now)
     }
 
     async fn tag_template(&self, key: &str, value: &str) -> Result<(), Stop> {
@@ -110,9 +123,7 @@ impl Launch<'_> {
         let is_proven = self.preparation.template.as_ref().is_some_and(|made| made.proven);
         if shortfall::is_missing_template(&fault.code) && !self.template_shown && !is_proven && self.roster.live() == 0
         {
-            self.preparation.start_over();
-            (self.orders, self.noted) = (Orders::new(self.spec, self.run.grace), None);
-            self.roster = Roster::new(self.run, self.finder.cloud.region(), self.name);
+            self.start_over();
         } else if fault.is_about_credentials() {
             return Err(Box::new(fault).into());
         } else {

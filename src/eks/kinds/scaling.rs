@@ -3,14 +3,16 @@
 use super::Kind;
 use crate::eks::kubernetes;
 use crate::eks::scope::Scope;
-use crate::resources::{Query, Resource, auto_scaling_group, instance, launch_template};
+use crate::resources::{
+    Query, Resource, auto_scaling_group, classic_load_balancer, instance, launch_template, target_group,
+};
 use crate::sweep::Claim;
 
 /// All are listed, since a foreign group may hold marked instances.
 pub static KIND: Kind = Kind {
     is_candidate: |scope, group| scope.is_marked(group),
     after: &[kubernetes::STEP],
-    depends_on: &[instance::NAME, launch_template::NAME],
+    depends_on: &[instance::NAME, launch_template::NAME, classic_load_balancer::NAME, target_group::NAME],
     ..Kind::new(&auto_scaling_group::TYPE, |_| Some(Query::All), claim)
 };
 

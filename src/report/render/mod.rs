@@ -4,6 +4,7 @@ mod echo;
 mod errors;
 mod lines;
 mod live;
+mod patient;
 mod table;
 mod text;
 
@@ -13,6 +14,7 @@ use std::time::Duration;
 
 use anstream::{AutoStream, ColorChoice};
 pub use echo::restore_echo;
+pub use patient::Patient;
 pub use table::place;
 pub use text::{duration, escaped};
 use tokio::time::{Instant, sleep};
@@ -50,7 +52,13 @@ pub struct Style {
 /// Prints an error that comes without a report. There is nowhere to report a failure to do so.
 pub fn complain(message: &str, color: ColorChoice) {
     let line = format!("{0}error:{0:#} {1}", text::RED, escaped(message));
-    drop(writeln!(AutoStream::new(io::stderr(), color), "{}", text::wrapped(&line, "  ", table::width(&io::stderr()))));
+    to_stderr(&text::wrapped(&line, "  ", table::width(&io::stderr())), color);
+}
+
+fn to_stderr(text: &str, color: ColorChoice) {
+    let is_plain = AutoStream::new(io::stderr(), color).current_choice() == ColorChoice::Never;
+    let lines = if is_plain { format!("{}\n", anstream::adapter::strip_str(text)) } else { format!("{text}\n") };
+    drop(Patient(io::stderr().lock()).write_all(lines.as_bytes()));
 }
 
 pub struct Renderer {
@@ -123,7 +131,7 @@ impl Renderer {
 
     /// Writes lines to stderr, above the display. There is nowhere to report a failure to do so.
     fn say(&self, text: &str) {
-        let write = || drop(AutoStream::new(io::stderr(), self.style.color).write_all(format!("{text}\n").as_bytes()));
+        let write = || to_stderr(text, self.style.color);
         match &self.display {
             Some(display) => display.borrow().suspend(write),
             None => write(),
@@ -141,9 +149,9 @@ impl Renderer {
         });
     }
 
-    fn print(&self, write: impl FnOnce(&mut BufWriter<io::StdoutLock>) -> io::Result<()>) {
+    fn print(&self, write: impl FnOnce(&mut BufWriter<Patient<io::StdoutLock>>) -> io::Result<()>) {
         if self.stdout_error.borrow().is_none() {
-            let mut out = BufWriter::new(io::stdout().lock());
+            let mut out = BufWriter::new(Patient(io::stdout().lock()));
             self.stdout_error.replace(write(&mut out).and_then(|()| out.flush()).err());
         }
     }

@@ -15,6 +15,7 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use self::client::Follower;
 use super::api::{Condition, Integrity, ListRange, NewObject, Part, Receipt, Store, Stored, UploadRef};
+use super::digest::{Algorithm, Hasher};
 use super::payload::Payload;
 use super::{digest, settings};
 use crate::aws::{self, Session, Tags};
@@ -91,6 +92,7 @@ macro_rules! provided {
             Condition::Always => $request,
             Condition::IfAbsent => $request.if_none_match("*"),
             Condition::IfEtag(etag) => $request.if_match(format!("\"{etag}\"")),
+            Condition::IfBareEtag(etag) => $request.if_match(etag),
         }
     };
 }
@@ -126,18 +128,35 @@ impl Store for SdkStore {
 
     async fn head(&self, key: &str, with_checksums: bool) -> Reply<Option<Stored>> {
         let mode = with_checksums.then_some(ChecksumMode::Enabled);
-        match self
-            .client
-            .call(async |s3| on_bucket!(self, s3.head_object()).key(key).set_checksum_mode(mode).send().await)
-            .await
-        {
-            Ok(head) => replies::stored(head).map(Some),
+        let head = async |packed: bool| {
+            let send = async |s3: aws_sdk_s3::Client| {
+                let request = on_bucket!(self, s3.head_object()).key(key).set_checksum_mode(mode.clone());
+                if packed {
+                    request.customize().interceptor(replies::AcceptGzip).send().await
+                } else {
+                    request.send().await
+                }
+            };
+            self.client.call(send).await.and_then(replies::stored)
+        };
+        match head(false).await {
+            Ok(Stored { size: None, .. }) => head(true).await.map(Some),
+            Ok(stored) => Ok(Some(stored)),
             Err(fault) if fault.status == Some(404) => Ok(None),
             Err(fault) if fault.class == Class::Transient && matches!(fault.status, Some(400 | 403)) => {
                 Err(Box::new(Fault { class: Class::Refused, ..*fault }))
             }
             Err(fault) => Err(fault),
         }
+    }
+
+    async fn md5(&self, key: &str) -> Reply<Vec<u8>> {
+        let send = async |s3: aws_sdk_s3::Client| on_bucket!(self, s3.get_object()).key(key).send().await;
+        let (mut body, mut hasher) = (self.client.call(send).await?.body, Hasher::new(Algorithm::Md5));
+        while let Some(bytes) = body.try_next().await.map_err(|_| Fault::incomplete("end"))? {
+            hasher.update(&bytes);
+        }
+        Ok(hasher.finish())
     }
 
     async fn list(&self, range: &ListRange) -> Reply<Page<(String, Stored)>> {

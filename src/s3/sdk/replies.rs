@@ -3,7 +3,12 @@
 use aws_sdk_s3::operation::head_object::HeadObjectOutput;
 use aws_sdk_s3::operation::list_objects_v2::ListObjectsV2Output;
 use aws_sdk_s3::types::{ChecksumType, EncodingType, ServerSideEncryption};
+use aws_smithy_runtime_api::box_error::BoxError;
+use aws_smithy_runtime_api::client::interceptors::Intercept;
+use aws_smithy_runtime_api::client::interceptors::context::BeforeTransmitInterceptorContextMut;
+use aws_smithy_runtime_api::client::runtime_components::RuntimeComponents;
 use aws_smithy_types::DateTime;
+use aws_smithy_types::config_bag::ConfigBag;
 use aws_smithy_types::date_time::Format;
 
 use crate::aws;
@@ -79,7 +84,7 @@ pub fn stored(head: HeadObjectOutput) -> Reply<Stored> {
         ..Settings::default()
     };
     Ok(Stored {
-        size: size(head.content_length())?,
+        size: size(head.content_length()).ok(),
         etag: Some(etag(head.e_tag()).ok_or_else(|| Fault::incomplete("ETag"))?),
         version_id: version(head.version_id()),
         modified: aws::timestamp(head.last_modified()),
@@ -99,7 +104,31 @@ pub fn page(output: &ListObjectsV2Output) -> Reply<Page<(String, Stored)>> {
             key = percent_encoding::percent_decode_str(&key.replace('+', " ")).decode_utf8_lossy().into_owned();
         }
         let modified = object.last_modified().and_then(|time| jiff::Timestamp::from_nanosecond(time.as_nanos()).ok());
-        Ok((key, Stored { size: size(object.size())?, etag: etag(object.e_tag()), modified, ..Stored::default() }))
+        Ok((
+            key,
+            Stored { size: Some(size(object.size())?), etag: etag(object.e_tag()), modified, ..Stored::default() },
+        ))
     };
     Page::of(output.contents().iter().map(entry), next)
+}
+
+/// Google's store describes gzip as it would unpack it, unless the caller accepts it packed. The header is added after
+/// signing, as that store rewrites it.
+#[derive(Debug)]
+pub struct AcceptGzip;
+
+impl Intercept for AcceptGzip {
+    fn name(&self) -> &'static str {
+        "AcceptGzip"
+    }
+
+    fn modify_before_transmit(
+        &self,
+        context: &mut BeforeTransmitInterceptorContextMut<'_>,
+        _: &RuntimeComponents,
+        _: &mut ConfigBag,
+    ) -> Result<(), BoxError> {
+        context.request_mut().headers_mut().insert("accept-encoding", "gzip");
+        Ok(())
+    }
 }
