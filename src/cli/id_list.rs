@@ -15,18 +15,20 @@ pub fn parse(text: &str, column: Option<&str>) -> Result<Vec<ClusterRef>, String
         .replace("\r\n", "\n")
         .replace(['\r', '\u{2028}'], "\n");
     let mut clusters = Vec::new();
-    match column {
-        Some(column) => table(&unix, column, &mut clusters)?,
-        None => plain(&unix, &mut clusters)?,
-    }
-    let is_binary = |line| uncommented(line).contains(|c: char| is_undecoded(c) && !c.is_whitespace());
-    if clusters.is_empty()
-        && column.is_none()
-        && (unix.lines().any(is_binary) || (unix.is_empty() && text.contains('\0')))
-    {
+    let parsed = match column {
+        Some(column) => table(&unix, column, &mut clusters),
+        None => plain(&unix, &mut clusters),
+    };
+    let is_binary = |line| {
+        uncommented(line).contains(|c: char| {
+            c.is_control() && !c.is_whitespace()
+                || (parsed.is_ok() && column.is_none() && c == char::REPLACEMENT_CHARACTER)
+        })
+    };
+    if clusters.is_empty() && (unix.lines().any(is_binary) || (unix.is_empty() && text.contains('\0'))) {
         return Err("there is no cluster id in it, and it is not text".into());
     }
-    Ok(clusters)
+    parsed.map(|()| clusters)
 }
 
 /// What is left of a quote, a dash or a space that was saved in another encoding.

@@ -20,7 +20,7 @@ use crate::report::{Problem, Target};
 /// A bucket or a KMS key that was made a moment ago gets `--grace` to become known.
 const MAY_BE_NEW: [&str; 2] = ["NoSuchBucket", "KMS.NotFoundException"];
 const LISTING_RESTS: Duration = Duration::from_secs(60);
-pub const FAILURES_TO_GIVE_WAY: u32 = 2;
+const FAILURES_TO_GIVE_WAY: u32 = 2;
 
 /// What a call adds to the upload's progress.
 #[derive(Clone, Copy)]

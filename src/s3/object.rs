@@ -1,7 +1,7 @@
 //! The goal: one key holds the source's content.
 
 use super::api::{Condition, Integrity, NewObject, PUT_OBJECT, Receipt, Stored, UPLOAD_PART};
-use super::bucket::{Bucket, FAILURES_TO_GIVE_WAY, Sight, Work};
+use super::bucket::{Bucket, Sight, Work};
 use super::content::{Content, Likeness};
 use super::dialect::{MISMATCHES_TO_DROP_CRC, MOST_MISMATCHES, arrived_whole, is_mismatch};
 use super::digest::{self, Algorithm};
@@ -15,6 +15,8 @@ use crate::report::{Evidence, Level, ObjectEvidence, Problem, Target};
 
 /// How often an object is sent anew after it arrived damaged, or its parts were lost.
 const MOST_RESTARTS: u32 = 3;
+/// Two failed writes, one silent one, or about three seconds of waiting.
+const SETBACKS_TO_GIVE_WAY: u32 = 7;
 
 pub struct Object<'a> {
     bucket: &'a Bucket<'a>,
@@ -33,7 +35,7 @@ pub struct Object<'a> {
     lost_completes: u32,
     /// How often the store has called the checksum of a whole object wrong.
     mismatches: u32,
-    /// How many looks in a row have ended in a failure or a wait.
+    /// Grows with each look that ends in a wait, and faster with each write that fails.
     setbacks: u32,
     gives_way: bool,
 }
@@ -346,7 +348,7 @@ impl Goal for Object<'_> {
         {
             return Ok(None);
         }
-        self.gives_way = self.setbacks >= FAILURES_TO_GIVE_WAY && self.bucket.gate.is_crowded();
+        self.gives_way = self.setbacks >= SETBACKS_TO_GIVE_WAY && self.bucket.gate.is_crowded();
         if self.gives_way {
             return Ok(None);
         }
@@ -475,7 +477,7 @@ impl Goal for Object<'_> {
             Err(Stop::Fault(fault)) if !fault.is_passing() => self.after_refusal(fault, &condition).await,
             Err(Stop::Fault(fault)) if is_mismatch(&fault) => self.after_mismatch(fault).await,
             Err(stop) => {
-                self.setbacks += u32::from(stop.fault().is_some_and(Fault::is_silence));
+                self.setbacks += SETBACKS_TO_GIVE_WAY / if stop.fault().is_some_and(Fault::is_silence) { 1 } else { 2 };
                 Err(stop)
             }
         }
