@@ -2,23 +2,21 @@
 
 mod aws;
 mod cli;
+mod commands;
 #[cfg(test)]
 mod contract;
-mod ec2;
-mod eks;
-mod emr;
 mod engine;
 #[cfg(test)]
 mod generated;
-mod glob;
-mod report;
+mod model;
+mod render;
 mod resources;
 mod s3;
 #[cfg(test)]
 mod seeded;
 #[cfg(test)]
 mod sim;
-mod sweep;
+mod teardown;
 
 use std::process::ExitCode;
 

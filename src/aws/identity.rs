@@ -4,7 +4,7 @@ use async_trait::async_trait;
 
 use super::{Arn, Session, apis};
 use crate::engine::{Api, Fault, Reply, Run, Stop};
-use crate::report::Problem;
+use crate::model::Problem;
 
 apis! { CALLS:
     GET_CALLER_IDENTITY = Api::read("sts", "GetCallerIdentity");

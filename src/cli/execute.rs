@@ -14,8 +14,8 @@ use super::signals;
 use super::task::{Setup, Task, command_name};
 use crate::aws::Session;
 use crate::engine::{Limits, Mode, Operator, Run, Settings, WallClock};
-use crate::report::render::{Renderer, Style, complain};
-use crate::report::{Board, Exit, Problem};
+use crate::model::{Board, Exit, Problem};
+use crate::render::{Renderer, Style, complain};
 
 /// For reading and hashing files. More would only cost memory.
 const BLOCKING_THREADS: usize = 8;

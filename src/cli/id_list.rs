@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::titles::{Line, Sections, is_heading_of_exceptions, is_no_title, no_title, quoted};
-use crate::emr::{ClusterRef, Token};
+use crate::commands::emr::{ClusterRef, Token};
 
 pub const MOST_BYTES: u64 = 16 << 20;
 const MOST_IDS: usize = 100_000;

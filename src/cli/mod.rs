@@ -17,8 +17,8 @@ use std::io::{self, Write};
 use clap::{CommandFactory, FromArgMatches};
 
 use self::args::{Cli, Command};
-use crate::report::render::{Patient, complain};
-use crate::report::{self, Exit};
+use crate::model::{self, Exit};
+use crate::render::{Patient, complain};
 
 pub fn main() -> Exit {
     let matches = Cli::command().get_matches();
@@ -28,7 +28,7 @@ pub fn main() -> Exit {
         Command::Job(job) => execute::run(global.into(), job, matches),
         Command::Completions { shell } => print(&generated::completions(shell)),
         Command::Man { directory } => generated::write_man_pages(&directory).map(|()| Exit::Success),
-        Command::Schema => print(format!("{:#}\n", report::schema().as_value()).as_bytes()),
+        Command::Schema => print(format!("{:#}\n", model::schema().as_value()).as_bytes()),
         Command::IamPolicy { command } => policy::document(&command.join(" "), global.dry_run || global.wait_only)
             .and_then(|policy| print(format!("{policy:#}\n").as_bytes())),
     };

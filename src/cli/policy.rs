@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
+use crate::commands::{ec2, eks, emr};
 use crate::engine::Api;
-use crate::{ec2, eks, emr, s3};
+use crate::s3;
 
 fn calls(command: &str) -> Option<Vec<&'static Api>> {
     Some(match command {
         "emr terminate" => emr::api::CALLS.into(),
-        "s3 put" => s3::api::CALLS.into(),
+        "s3 put" => s3::store::api::CALLS.into(),
         "ec2 launch" => ec2::api::launch_calls(),
         "ec2 teardown" => ec2::api::teardown_calls(),
         "eks teardown" => eks::calls(),

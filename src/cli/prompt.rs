@@ -7,7 +7,8 @@ use std::rc::Rc;
 use async_trait::async_trait;
 
 use crate::engine::{Ask, Operator};
-use crate::report::render::{Patient, Renderer, escaped};
+use crate::model::text::escaped;
+use crate::render::{Patient, Renderer};
 
 const TERMINAL: &str = if cfg!(windows) { "CONIN$" } else { "/dev/tty" };
 

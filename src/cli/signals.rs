@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use tokio::sync::oneshot;
 
-use crate::report::Exit;
-use crate::report::render::restore_echo;
+use crate::model::Exit;
+use crate::render::restore_echo;
 
 const LAST_MOMENT: Duration = Duration::from_millis(1900);
 

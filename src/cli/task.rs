@@ -7,8 +7,9 @@ use clap::ArgMatches;
 use super::args::{self, Global, Job};
 use super::text_file;
 use crate::aws::{Arn, Session, identity};
+use crate::commands::{self, ec2, eks, emr};
 use crate::engine::{Run, Stop};
-use crate::{ec2, eks, emr, s3};
+use crate::s3;
 
 const MINUTE: Duration = Duration::from_secs(60);
 
@@ -94,7 +95,7 @@ impl Task {
                 let store = s3::SdkStore::new(session, &request.bucket, access);
                 request.options.on_aws = store.foreign_endpoint.is_none();
                 request.options.cache = s3::Cache::of_user(store.foreign_endpoint.clone().unwrap_or_default());
-                s3::put(run, &store, session, &request).await
+                commands::s3::put(run, &store, session, &request).await
             }
             Self::Launch(name, spec) => {
                 identity::check_if_asked(run, session, expect_account).await?;

@@ -7,7 +7,7 @@ use std::path::Path;
 use encoding_rs::UTF_8;
 use indicatif::HumanBytes;
 
-use crate::report::render::Patient;
+use crate::render::Patient;
 
 pub fn is_stdin(path: &Path) -> bool {
     path.as_os_str() == "-"

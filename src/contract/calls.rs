@@ -1,9 +1,9 @@
 //! Makes every call of the Query client, in each of its forms.
 
 use crate::aws::{Session, Tags};
-use crate::ec2::api::{FleetRequest, Fleets, NewTemplate};
-use crate::ec2::{Allow, Ec2Fleets, Market, Spec};
-use crate::eks::kinds;
+use crate::commands::ec2::api::{FleetRequest, Fleets, NewTemplate};
+use crate::commands::ec2::{Allow, Ec2Fleets, Market, Spec};
+use crate::commands::eks::rules;
 use crate::resources::{Connect, Query, Resource, Rule, Type};
 
 /// Text that a form must escape.
@@ -15,7 +15,7 @@ fn two(prefix: &str) -> Vec<String> {
 
 /// The types that are not on the SDK.
 pub fn types() -> impl Iterator<Item = &'static Type> {
-    kinds::ALL.iter().map(|kind| kind.of).filter(|of| !of.name.starts_with("eks:"))
+    rules::ALL.iter().map(|kind| kind.of).filter(|of| !of.name.starts_with("eks:"))
 }
 
 /// The searches that settle makes for a type.

@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::pacing::Pacer;
+use super::rate_limiter::Pacer;
 use super::timing::retry_pause;
 use super::{Api, Class, Fault, Mode, Quota, Reply, Run, Stop, Traffic, Watchdog};
-use crate::report::{Event, Problem, Target};
+use crate::model::{Event, Problem, Target};
 
 /// How often expired credentials are reloaded for one call before they count as a failure.
 const RELOADS: u32 = 5;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
-use crate::report::render::duration;
+use crate::model::text::duration;
 
 const CHECK_EVERY: Duration = Duration::from_secs(1);
 

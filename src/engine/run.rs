@@ -9,9 +9,9 @@ use async_trait::async_trait;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::deadline::Deadline;
-use super::pacing::Pacer;
+use super::rate_limiter::Pacer;
 use super::{Limits, Stop, WallClock};
-use crate::report::{Board, Exit, Problem, Report, Target};
+use crate::model::{Board, Exit, Problem, Report, Target};
 
 /// How long a command has to tidy up once the run is over.
 const WIND_DOWN: Duration = Duration::from_millis(1300);

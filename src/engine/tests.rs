@@ -12,7 +12,7 @@ use super::{
     Api, Ask, Class, Fault, Goal, Limits, Mode, Next, Operator, Page, Reply, Run, Settings, Stop, Traffic, Verdict,
     WallClock, Watchdog,
 };
-use crate::report::{Board, Exit, Report};
+use crate::model::{Board, Exit, Report};
 
 static READ: Api = Api::read("svc", "Describe");
 static WRITE: Api = Api::write("svc", "Delete").allowed_by("Remove").also_needing(&["svc:Untag"]);

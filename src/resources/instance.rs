@@ -7,7 +7,7 @@ use super::ec2::{self, GroupIdentifier, Operator, Tag, given};
 use super::{Calls, Phase, Protection, Query, Resource, Type};
 use crate::aws::query::{Client, Form, Items, Time};
 use crate::engine::{Api, Page, Reply};
-use crate::report::InstanceEvidence;
+use crate::model::InstanceEvidence;
 
 pub const NAME: &str = "ec2:instance";
 

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use crate::aws::{Session, Tags};
 use crate::engine::{Api, Class, Fault, Page, Reply};
-use crate::report::{InstanceEvidence, Problem};
+use crate::model::{InstanceEvidence, Problem};
 
 /// A type's name and an id.
 pub type Ref = (&'static str, String);

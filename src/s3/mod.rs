@@ -1,36 +1,16 @@
-//! `settle s3 put`.
+//! Uploads: what goes there, the store, and how one object gets into it.
 
-pub mod api;
-mod bucket;
-mod content;
-mod dialect;
-pub mod digest;
-mod filter;
-mod gate;
-mod history;
-mod listing;
-mod meter;
-mod multipart;
-mod object;
-pub mod parts;
-pub mod payload;
-mod put;
-mod resume;
-mod sdk;
-mod settings;
-mod sources;
-mod stream;
-mod upload;
-mod url;
+pub mod source;
+pub mod store;
+pub mod upload;
 
-pub use filter::{Filter, Rule};
-pub use gate::raise_descriptor_limit;
-pub use put::put;
-pub use resume::Cache;
-pub use sdk::{Access, SdkStore};
-pub use settings::Settings;
-pub use sources::{Item, Search, Source, Sources, Stream, absolute};
-pub use url::Destination;
+pub use source::destination::Destination;
+pub use source::filter::{Filter, Rule};
+pub use source::walk::{Item, Search, Source, Sources, Stream, absolute};
+pub use store::concurrency::raise_descriptor_limit;
+pub use store::sdk::{Access, SdkStore};
+pub use store::settings::Settings;
+pub use upload::resume::Cache;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Overwrite {

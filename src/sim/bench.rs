@@ -10,8 +10,8 @@ use super::cluster_scene::Scene;
 use super::fleets::{Exchange, Supply};
 use super::network::{Network, seconds};
 use super::{ec2, eks, on_paused_time};
-use crate::ec2::Spec;
-use crate::eks::Options;
+use crate::commands::ec2::Spec;
+use crate::commands::eks::Options;
 use crate::engine::Mode;
 use crate::resources::{auto_scaling_group, capability, fargate_profile, load_balancer, nodegroup, target_group};
 

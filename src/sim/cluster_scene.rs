@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::account::Account;
 use super::network::{ACCOUNT, REGION, seconds};
 use crate::aws::Tags;
-use crate::eks::Options;
+use crate::commands::eks::Options;
 use crate::resources::{
     Ref, Resource, Rule, auto_scaling_group, capability, classic_load_balancer, cluster, fargate_profile, instance,
     instance_profile, launch_template, load_balancer, log_group, network_interface, nodegroup, oidc_provider,

@@ -9,9 +9,9 @@ use tokio::time::{Instant, sleep, sleep_until};
 use super::account::{self, Account};
 use super::fleets::{self, Exchange, Supply};
 use super::network::{Ending, LAG, Network, Wire, seconds};
-use crate::ec2::{self, Allow, Market, Spec, marks};
+use crate::commands::ec2::{self, Allow, Market, Spec, marks};
 use crate::engine::Mode;
-use crate::report::Status;
+use crate::model::Status;
 use crate::resources::{Ref, Resource, instance, launch_template, network_interface, security_group};
 
 pub const NAME: &str = "build-4";

@@ -9,10 +9,10 @@ use tokio::time::{Instant, sleep};
 use super::account::{Account, Client};
 use super::cluster_scene::{NAME, Scene};
 use super::network::{ACCOUNT, Ending, LAG, Network, REGION, Wire, refusal, seconds};
-use crate::eks::kubernetes::{Kubernetes, Object, ObjectType};
-use crate::eks::{self, ClusterRef, Options, Region, Request, anchor, kinds};
+use crate::commands::eks::kubernetes::{Kubernetes, Object, ObjectType};
+use crate::commands::eks::{self, ClusterRef, Options, Region, Request, rules, teardown_tag};
 use crate::engine::{Mode, Page, Reply};
-use crate::report::Status;
+use crate::model::Status;
 use crate::resources::{
     Ref, Resource, Rule, auto_scaling_group, classic_load_balancer, cluster, instance, launch_template, load_balancer,
     log_group, oidc_provider, security_group,
@@ -104,7 +104,7 @@ fn spare(scene: &mut Scene, kind: &str) {
 fn is_unvouched(scene: &Scene) -> bool {
     scene
         .account
-        .find(Instant::now(), |kind, thing| kind == cluster::NAME || thing.tag(anchor::KEY).is_some())
+        .find(Instant::now(), |kind, thing| kind == cluster::NAME || thing.tag(teardown_tag::KEY).is_some())
         .is_empty()
 }
 
@@ -150,7 +150,7 @@ pub async fn simulate(rng: Rng) {
     let mut scene = Scene::generate(&account, &options);
     account.may_unprotect.set(options.disable_protection);
     match network.up_to(19) {
-        0 => account.denied_search.set(Some(network.pick(kinds::ALL).of.name)),
+        0 => account.denied_search.set(Some(network.pick(rules::ALL).of.name)),
         1 | 2 if !scene.is_protected => {
             options.keep.push(network.pick(&[classic_load_balancer::NAME, load_balancer::NAME]).into());
             spare(&mut scene, &options.keep[0]);

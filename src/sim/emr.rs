@@ -11,11 +11,10 @@ use tokio::time::{Instant, sleep};
 
 use super::network::{Ending, Network, REGION, Wire, page, refusal, seconds};
 use super::timeline::Timeline;
-use crate::emr::api::{Cluster, Detail, ENDED_STATES, Emr, IDS_PER_CALL, ListFilter, Step};
-use crate::emr::{self, Choice, ClusterRef, Options, Request, Selectors};
+use crate::commands::emr::api::{Cluster, Detail, ENDED_STATES, Emr, IDS_PER_CALL, ListFilter, Step};
+use crate::commands::emr::{self, Choice, ClusterRef, Options, Request, Selectors};
 use crate::engine::{Mode, Page, Reply};
-use crate::glob::Glob;
-use crate::report::Status;
+use crate::model::{Glob, Status};
 
 /// A slow reply, and then the wait for a turn under the quota and under throttling.
 const OLDEST_LOOK_S: u64 = 12;

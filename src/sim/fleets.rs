@@ -10,8 +10,8 @@ use tokio::time::Instant;
 use super::account::Account;
 use super::network::{Wire, refusal, seconds};
 use crate::aws::Tags;
-use crate::ec2::api::{FleetReply, FleetRequest, Fleets, NewTemplate, Subnet};
-use crate::ec2::{Allow, Market, marks};
+use crate::commands::ec2::api::{FleetReply, FleetRequest, Fleets, NewTemplate, Subnet};
+use crate::commands::ec2::{Allow, Market, marks};
 use crate::engine::{Fault, Reply};
 use crate::resources::{Ref, Resource, instance, launch_template, network_interface, security_group};
 

@@ -15,7 +15,7 @@ use tokio::time::{Instant, sleep};
 use crate::aws::class_of;
 use crate::aws::identity::{Caller, Sts};
 use crate::engine::{Class, Fault, Limits, Mode, Reply, Run, Settings, Stop, WallClock};
-use crate::report::{Board, Event, Exit, Report, Sink, Status, TargetReport};
+use crate::model::{Board, Event, Exit, Report, Sink, Status, TargetReport};
 
 pub const ACCOUNT: &str = "123456789012";
 pub const REGION: &str = "us-east-1";

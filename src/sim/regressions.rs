@@ -7,7 +7,7 @@ use super::account::Account;
 use super::cluster_scene::{NAME, Scene};
 use super::network::{LAG, Mishap, Network, seconds};
 use super::{ec2, eks};
-use crate::eks::Options;
+use crate::commands::eks::Options;
 use crate::engine::Mode;
 use crate::resources::{auto_scaling_group, cluster, instance, launch_template};
 

@@ -12,9 +12,10 @@ use tokio::time::Instant;
 use super::link::Link;
 use super::network::{Ending, LAG, Network, Wire, seconds};
 use super::store::{Bucket, Checksums, Client, Quirk, Traits, Version};
+use crate::commands;
 use crate::engine::Mode;
-use crate::report::{Evidence, Level, Status, TargetReport};
-use crate::s3::{self, Item, Options, Overwrite, ReadBack, Request, Settings, Source, Sources, Stream};
+use crate::model::{Evidence, Level, Status, TargetReport};
+use crate::s3::{Item, Options, Overwrite, ReadBack, Request, Settings, Source, Sources, Stream};
 
 const PART_SIZE: u64 = 16;
 
@@ -134,7 +135,7 @@ fn scene(network: &Rc<Network>) -> Scene {
 impl Scene {
     async fn run(&self, mode: Mode) -> Ending {
         let command = async |run: &_, wire: &Wire| {
-            s3::put(run, &Client(self.bucket.clone(), wire.clone()), wire, &self.request).await
+            commands::s3::put(run, &Client(self.bucket.clone(), wire.clone()), wire, &self.request).await
         };
         let ending = self.bucket.network.process(mode, command).await;
         self.check(&ending);
@@ -329,7 +330,7 @@ async fn no_number_of_failing_keys_holds_up_the_rest() {
     scene.request.sources.items = keys().map(|key| Item { key, source: Source::Memory("x".into()) }).collect();
     scene.request.options = Options { part_size: PART_SIZE, descriptors: 1024, on_aws: true, ..Options::default() };
     let command = async |run: &_, wire: &Wire| {
-        s3::put(run, &Client(scene.bucket.clone(), wire.clone()), wire, &scene.request).await
+        commands::s3::put(run, &Client(scene.bucket.clone(), wire.clone()), wire, &scene.request).await
     };
     drop(tokio::time::timeout(seconds(30), network.process(Mode::Apply, command)).await);
     assert!(keys().skip(1490).all(|key| scene.bucket.keys.borrow().contains_key(&key)));

@@ -15,9 +15,11 @@ use super::timeline::Timeline;
 use crate::aws::Tags;
 use crate::engine::{Class, Fault, Page, Reply};
 use crate::s3::Settings;
-use crate::s3::api::{Condition, Detail, Integrity, ListRange, NewObject, Part, Receipt, Store, Stored, UploadRef};
-use crate::s3::digest::{self, Algorithm};
-use crate::s3::payload::Payload;
+use crate::s3::source::digest::{self, Algorithm};
+use crate::s3::source::payload::Payload;
+use crate::s3::store::api::{
+    Condition, Detail, Integrity, ListRange, NewObject, Part, Receipt, Store, Stored, UploadRef,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Checksums {

@@ -9,7 +9,7 @@ use clap::{Args, ValueHint};
 use ipnet::IpNet;
 
 use crate::cli::{text_file, values};
-use crate::ec2::{Allow, Market, Spec, marks};
+use crate::commands::ec2::{Allow, Market, Spec, marks};
 
 const LAUNCH_EXAMPLES: &str = "\
 Examples:

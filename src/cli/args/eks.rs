@@ -8,7 +8,7 @@ use clap::{Args, ValueHint};
 
 use super::Global;
 use crate::cli::{text_file, values};
-use crate::eks::{ClusterRef, Options, Request, kinds, terraform};
+use crate::commands::eks::{ClusterRef, Options, Request, rules, terraform};
 use crate::resources::{log_group, volume};
 
 const AFTER_HELP: &str = "\
@@ -35,7 +35,7 @@ pub struct Teardown {
     #[arg(long)]
     delete_logs: bool,
     /// Leave these kinds, and what they depend on
-    #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = PossibleValuesParser::new(kinds::names()))]
+    #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = PossibleValuesParser::new(rules::names()))]
     keep: Vec<String>,
     /// Lift deletion protection on the cluster and on what it owns
     #[arg(long)]

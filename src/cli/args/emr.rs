@@ -7,8 +7,8 @@ use clap::{Args, ValueHint};
 
 use super::Global;
 use crate::cli::{id_list, text_file, values};
-use crate::emr::{Choice, Options, Request, Selectors, Token};
-use crate::glob::Glob;
+use crate::commands::emr::{Choice, Options, Request, Selectors, Token};
+use crate::model::Glob;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -114,7 +114,7 @@ impl Terminate {
         Ok(Request { choice, options, expect_account: global.expect_account.clone() })
     }
 
-    fn clusters(&self) -> Result<Vec<crate::emr::ClusterRef>, String> {
+    fn clusters(&self) -> Result<Vec<crate::commands::emr::ClusterRef>, String> {
         let mut clusters = Vec::new();
         for word in &self.ids {
             match Token::read(word.trim()) {

@@ -8,7 +8,7 @@ use clap::{Args, ColorChoice, ValueHint};
 use crate::aws::SessionOptions;
 use crate::cli::values;
 use crate::engine::Mode;
-use crate::report::render::Format;
+use crate::render::Format;
 
 #[derive(Args)]
 #[command(next_help_heading = "Options of every command")]

@@ -10,8 +10,9 @@ use jiff::Timestamp;
 
 use super::Global;
 use crate::cli::values;
-use crate::glob::Glob;
-use crate::s3::{self, Destination, Filter, Item, Overwrite, ReadBack, Rule, Search, Settings, Sources, Stream, parts};
+use crate::model::Glob;
+use crate::s3::upload::parts;
+use crate::s3::{self, Destination, Filter, Item, Overwrite, ReadBack, Rule, Search, Settings, Sources, Stream};
 
 const EXAMPLES: &str = "\
 Examples:

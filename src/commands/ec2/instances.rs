@@ -1,0 +1,204 @@
+//! The instances of a launch, each with its row in the report.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use crate::engine::{Fault, Run, Streak};
+use crate::model::{Evidence, Problem, Target};
+use crate::resources::{Resource, instance};
+
+struct Member {
+    target: Target,
+    /// Unknown while the latest look does not show it.
+    state: Option<String>,
+    unseen: Streak,
+    /// How long it may stay invisible before it counts as long dead.
+    patience: Duration,
+}
+
+pub struct Roster<'a> {
+    run: &'a Run,
+    region: &'a str,
+    launch: &'a str,
+    live: BTreeMap<String, Member>,
+    /// Each with the reason for its end.
+    dead: BTreeMap<String, String>,
+    /// Those that a reply to this run has named. Only they are replaced, as only they count towards an order.
+    /// Each with the instance that it replaces.
+    ordered: BTreeMap<String, Option<String>>,
+    /// Those that began and ended during this run.
+    short_lived: BTreeSet<String>,
+}
+
+/// AWS advises allowing this long for a new instance to show.
+pub const LONGEST_LAG: Duration = Duration::from_secs(300);
+
+const CLOCK_SLACK: Duration = Duration::from_secs(5);
+
+pub fn is_dead(instance: &Resource) -> bool {
+    matches!(&*instance.state, "shutting-down" | "terminated")
+}
+
+impl<'a> Roster<'a> {
+    pub fn new(run: &'a Run, region: &'a str, launch: &'a str) -> Self {
+        Self {
+            run,
+            region,
+            launch,
+            live: BTreeMap::new(),
+            dead: BTreeMap::new(),
+            ordered: BTreeMap::new(),
+            short_lived: BTreeSet::new(),
+        }
+    }
+
+    pub fn add_row(&self, kind: &'static str, id: &str, action: &'static str) -> Target {
+        let target = self.run.board.add(kind, id, self.region, action);
+        target.edit(|row| row.owner = Some(self.launch.into()));
+        target
+    }
+
+    fn enrol(&mut self, id: &str, changed: Option<bool>) -> Option<&mut Member> {
+        if !self.live.contains_key(id) && !self.dead.contains_key(id) {
+            let target = self.add_row(instance::NAME, id, "launch");
+            target.set_changed(changed);
+            let member = Member { target, state: None, unseen: Streak::default(), patience: LONGEST_LAG };
+            self.live.insert(id.into(), member);
+        }
+        self.live.get_mut(id)
+    }
+
+    /// Takes in an instance that a reply names. The errors beside it become its warnings.
+    pub fn note_ordered(
+        &mut self,
+        id: &str,
+        replaces: Option<&str>,
+        errors: &[Fault],
+        changed: Option<bool>,
+        patience: Duration,
+    ) {
+        self.ordered.insert(id.into(), replaces.map(Into::into));
+        if let Some(member) = self.enrol(id, changed) {
+            member.patience = patience;
+            errors.iter().for_each(|error| member.target.warn(&error.code, &error.message));
+        }
+    }
+
+    /// Takes in a look. `changed` is what is known of this run's part in an instance that no reply has named.
+    pub fn observe(&mut self, instances: Vec<Resource>, changed: Option<bool>) {
+        self.live.values_mut().for_each(|member| member.state = None);
+        for seen in instances {
+            if is_dead(&seen) {
+                self.bury(&seen.id, seen.issues.first().unwrap_or(&seen.state));
+                let is_recent = seen
+                    .created
+                    .is_some_and(|created| self.run.clock.since(created) <= self.run.board.elapsed() + CLOCK_SLACK);
+                self.short_lived.extend(is_recent.then_some(seen.id));
+            } else if let Some(member) = self.enrol(&seen.id, changed) {
+                member.target.saw(&seen.state);
+                member.target.edit(|row| row.evidence = seen.instance.map_or(Evidence::Nothing {}, Evidence::Instance));
+                (member.state, member.unseen) = (Some(seen.state), Streak::default());
+            }
+        }
+        let unseen = self.live.iter_mut().filter(|(_, member)| member.state.is_none());
+        let long_gone =
+            unseen.filter_map(|(id, member)| (member.unseen.extend() > member.patience).then(|| id.clone()));
+        for id in long_gone.collect::<Vec<_>>() {
+            self.bury(&id, "EC2 no longer lists it");
+        }
+    }
+
+    fn bury(&mut self, id: &str, reason: &str) {
+        self.live.remove(id).iter().for_each(|member| member.target.withdraw());
+        self.dead.entry(id.into()).or_insert_with(|| reason.into());
+    }
+
+    pub fn ids(&self) -> Vec<String> {
+        self.live.keys().cloned().collect()
+    }
+
+    pub fn knows(&self, id: &str) -> bool {
+        self.live.contains_key(id)
+    }
+
+    pub fn live(&self) -> u32 {
+        self.live.len() as u32
+    }
+
+    /// How many the latest look showed alive.
+    pub fn shown(&self) -> u32 {
+        self.live.values().filter(|member| member.state.is_some()).count() as u32
+    }
+
+    pub fn has_ordered(&self) -> bool {
+        !self.ordered.is_empty()
+    }
+
+    pub fn has_had_any(&self) -> bool {
+        !self.live.is_empty() || !self.ordered.is_empty()
+    }
+
+    /// Those to be replaced, each with the reason for its end.
+    pub fn lost(&self) -> impl Iterator<Item = (&String, &String)> {
+        self.dead.iter().filter(|(id, _)| self.ordered.contains_key(*id))
+    }
+
+    fn obituaries(&self) -> impl Iterator<Item = (&String, String)> {
+        self.lost().map(|(dead, reason)| (dead, format!("{dead} ended and had to be replaced: {reason}")))
+    }
+
+    /// The instance that `id` replaces, the one that that replaced, and so on.
+    fn forerunners(&self, id: &str) -> impl Iterator<Item = &String> {
+        let replaced_by = |id: &str| self.ordered.get(id)?.as_ref();
+        std::iter::successors(replaced_by(id), move |id| replaced_by(id)).take(self.ordered.len())
+    }
+
+    /// How many in a row have ended during this run, up to and including `id`.
+    pub fn deaths_in_a_row(&self, id: &String) -> usize {
+        std::iter::once(id).chain(self.forerunners(id)).take_while(|id| self.short_lived.contains(*id)).count()
+    }
+
+    /// Whether the latest look showed every one, and all running.
+    pub fn all_run(&self) -> bool {
+        self.live.values().all(|member| member.state.as_deref() == Some("running"))
+    }
+
+    /// A stopped instance is somebody's doing, so it is neither started nor replaced.
+    pub fn check_none_stopped(&self) -> Result<(), Problem> {
+        let Some((id, _)) =
+            self.live.iter().find(|(_, member)| member.state.as_ref().is_some_and(|state| state.starts_with("stop")))
+        else {
+            return Ok(());
+        };
+        let hint = format!("Start it, or run settle ec2 teardown {} and launch again.", self.launch);
+        Err(Problem::failed("InstanceStopped", format!("The launch's instance {id} has been stopped."), hint))
+    }
+
+    /// Gives each row its outcome: confirmed if it was last seen running.
+    pub fn close(&self, unfinished: impl Fn(&Target)) {
+        for (dead, message) in self.obituaries() {
+            match self
+                .live
+                .iter()
+                .find(|(id, _)| self.forerunners(id).any(|earlier| earlier == dead))
+                .map(|(_, member)| member)
+            {
+                Some(member) => member.target.warn("InstanceReplaced", message),
+                None => self.run.board.warn("InstanceReplaced", message),
+            }
+        }
+        for member in self.live.values() {
+            if member.state.as_deref() == Some("running") {
+                member.target.confirm()
+            } else {
+                unfinished(&member.target)
+            }
+        }
+    }
+
+    /// Takes the rows out of the report, because a rollback lists the instances anew.
+    pub fn withdraw(&self) {
+        self.obituaries().for_each(|(_, message)| self.run.board.warn("InstanceReplaced", message));
+        self.live.values().for_each(|member| member.target.withdraw());
+    }
+}

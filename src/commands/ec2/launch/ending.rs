@@ -1,0 +1,109 @@
+//! How a launch ends: rolled back, or with a list of what exists.
+
+use super::Launch;
+use crate::commands::ec2::marks;
+use crate::commands::ec2::preparation::Made;
+use crate::commands::ec2::teardown::{Rollback, roll_back};
+use crate::engine::{Mode, Stop};
+use crate::model::{Problem, Target};
+use crate::resources::{Connect, instance, launch_template, security_group};
+
+impl Launch<'_> {
+    /// Whether another run's template may name a temporary group that is gone, as when it was made during a rollback.
+    pub(super) fn may_have_lost_its_group(&self, stop: &Stop) -> bool {
+        self.spec.temporary_group.is_some()
+            && !self.made_template()
+            && stop.problem().code == security_group::TYPE.not_found[0]
+    }
+
+    /// Returns whether everything is gone.
+    pub(super) async fn roll_back(&self, cloud: &dyn Connect) -> bool {
+        self.roster.withdraw();
+        let made = |made: &Option<Made>| made.as_ref().map(|made| made.resource.id.clone());
+        let rollback = Rollback {
+            template: made(&self.preparation.template),
+            group: made(&self.preparation.group),
+            instances: self.roster.ids(),
+            highest_attempt: self.highest_attempt(),
+            had_instances: self.roster.has_had_any(),
+        };
+        roll_back(self.run, cloud, self.name, rollback).await
+    }
+
+    pub(super) fn explain_rollback(&self, stop: &Stop, is_gone: bool) -> Stop {
+        let mut problem = stop.problem();
+        if is_gone {
+            problem.message += " All that the launch had made was removed.";
+        } else {
+            problem.hint += &format!(" Some of the launch is left: settle ec2 teardown {} removes it.", self.name);
+        }
+        problem.into()
+    }
+
+    /// A rerun keeps the first run's expiry, also for the instances that it adds.
+    pub(super) fn warn_if_expired(&self) {
+        if !self.made_template()
+            && self.template().is_some_and(|template| marks::has_expired(template, self.run.clock.now()))
+        {
+            let message = "The launch is past its --ttl, so settle ec2 teardown --expired would remove it.";
+            self.run.board.warn("LaunchExpired", message);
+        }
+    }
+
+    pub(super) fn list_what_exists(&self, outcome: &Result<(), Stop>) {
+        let planning = self.run.mode == Mode::DryRun && outcome.is_ok();
+        let wanted = [
+            (
+                security_group::NAME,
+                &self.preparation.group,
+                self.spec.temporary_group.is_some() && self.template().is_none(),
+            ),
+            (launch_template::NAME, &self.preparation.template, true),
+        ];
+        for (kind, made, is_wanted) in wanted {
+            if let Some(Made { resource, by_us, .. }) = made {
+                let target = self.roster.add_row(kind, &resource.id, "create");
+                target.set_changed(Some(*by_us));
+                target.saw("present");
+                target.confirm();
+            } else if planning && is_wanted && self.roster.live() == 0 {
+                self.roster.add_row(kind, &marks::resource_name(self.name), "create").plan();
+            }
+        }
+        self.roster.close(|target: &Target| match outcome {
+            Ok(()) => target.plan(),
+            Err(Stop::Deadline) => {}
+            Err(_) => target.fail(Problem::unconfirmed(
+                "NotRunning",
+                "It was not running when the launch stopped.",
+                "See the launch's error.",
+            )),
+        });
+        for number in (self.roster.live() + 1..=self.spec.count).filter(|_| planning) {
+            self.roster.add_row(instance::NAME, &format!("{}#{number}", self.name), "launch").plan();
+        }
+    }
+
+    /// A request that was accepted, or may have been, has not failed because a later call did.
+    pub(super) fn explain(&self, stop: Stop) -> Stop {
+        let cannot_see =
+            stop.fault().is_some_and(|fault| fault.api.is_some_and(|api| !api.writes)) && self.roster.has_ordered();
+        if matches!(stop, Stop::Deadline) {
+            let unknown = if self.outcome_unknown {
+                " A request for instances got no clear reply, and may have launched some."
+            } else {
+                ""
+            };
+            self.run.board.known_at_deadline.replace(Some(format!(
+                "{} of {} instances are known to exist.{unknown}",
+                self.roster.live(),
+                self.spec.count
+            )));
+            return stop;
+        }
+        if !(self.outcome_unknown || cannot_see) {
+            return stop;
+        }
+        stop.problem().hiding_result_of("Instances were asked for").into()
+    }
+}

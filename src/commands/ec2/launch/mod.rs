@@ -1,0 +1,333 @@
+//! The goal: exactly `--count` instances of the launch are running.
+
+mod ending;
+mod ordering;
+
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::api::Fleets;
+use super::instances::{Roster, is_dead};
+use super::orders::{Attempt, Orders};
+use super::preparation::Preparation;
+use super::{Spec, marks, shortfall};
+use crate::engine::{Fault, Goal, Mode, Next, Run, Stop, Streak, Verdict};
+use crate::model::Problem;
+use crate::resources::{Connect, Query, Resource, instance, launch_template, security_group};
+use crate::teardown::Finder;
+
+/// EC2 does not say how long it remembers a token. Past this age a replay might launch anew.
+const TOKENS_LAST: Duration = Duration::from_secs(12 * 3600);
+
+/// Searches are allowed to lag this long, however short `--grace` is.
+const LEAST_LAG: Duration = Duration::from_secs(5);
+const MOST_DEATHS_IN_A_ROW: usize = 4;
+
+struct Launch<'a> {
+    run: &'a Run,
+    finder: Finder<'a>,
+    fleets: &'a dyn Fleets,
+    name: &'a str,
+    spec: &'a Spec,
+    preparation: Preparation<'a>,
+    roster: Roster<'a>,
+    orders: Orders,
+    /// The highest attempt that this run has noted on the template, and when.
+    noted: Option<(u32, Instant)>,
+    /// The attempt that this run was the first to note, and so is no replay.
+    raised_to: Option<u32>,
+    /// Whether a CreateFleet has had no clear reply, so that instances may exist that nobody knows of.
+    outcome_unknown: bool,
+    refused_since_unknown: Streak,
+    template_shown: bool,
+    /// What has become of the write that shows whether a template, which only reads have shown, still exists.
+    proof: Proof,
+    /// For how long every look has shown the goal.
+    goal_seen: Streak,
+    strays: Streak,
+    /// Why the launch cannot be filled, which stands unless the next look shows otherwise.
+    verdict: Option<GivingUp>,
+    may_roll_back: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Proof {
+    Untried,
+    /// EC2 does not know the template: it is gone, or too new.
+    NotFound,
+    NotAllowed,
+}
+
+struct GivingUp {
+    fault: Fault,
+    attempt: u32,
+    /// Whether the token was used up. If not, another process may yet succeed with it.
+    token_spent: bool,
+}
+
+struct Sight {
+    templates: Vec<Resource>,
+    groups: Vec<Resource>,
+    instances: Vec<Resource>,
+}
+
+enum Step {
+    Prepare,
+    Prove,
+    Order(Attempt),
+}
+
+pub async fn launch(run: &Run, cloud: &dyn Connect, fleets: &dyn Fleets, name: &str, spec: &Spec) -> Result<(), Stop> {
+    let mut launch = Launch {
+        run,
+        finder: Finder::new(run, cloud),
+        fleets,
+        name,
+        spec,
+        preparation: Preparation::new(run, fleets, name, spec),
+        roster: Roster::new(run, cloud.region(), name),
+        orders: Orders::new(spec, run.grace),
+        noted: None,
+        outcome_unknown: false,
+        refused_since_unknown: Streak::default(),
+        template_shown: false,
+        proof: Proof::Untried,
+        goal_seen: Streak::default(),
+        strays: Streak::default(),
+        raised_to: None,
+        verdict: None,
+        may_roll_back: false,
+    };
+    if spec.user_data.as_ref().is_some_and(String::is_empty) {
+        run.board.warn("EmptyUserData", "--user-data is empty, so the instances run no script.");
+    }
+    let mut outcome = run.converge(&mut launch).await;
+    launch.warn_if_expired();
+    match (&outcome, run.mode) {
+        (Ok(()), Mode::DryRun) if launch.preparation.template.is_none() => {
+            outcome = launch.preparation.check_surroundings().await.map(drop)
+        }
+        (Ok(()), Mode::Apply) if !launch.has_reached() => launch.note_reached().await,
+        (Err(stop), _) if launch.may_roll_back => {
+            let is_gone = launch.roll_back(cloud).await;
+            if is_gone && launch.may_have_lost_its_group(stop) {
+                return Box::pin(self::launch(run, cloud, fleets, name, spec)).await;
+            }
+            return Err(launch.explain_rollback(stop, is_gone));
+        }
+        _ => {}
+    }
+    launch.list_what_exists(&outcome);
+    outcome.map_err(|stop| launch.explain(stop))
+}
+
+impl Launch<'_> {
+    fn template(&self) -> Option<&Resource> {
+        self.preparation.template.as_ref().map(|made| &made.resource)
+    }
+
+    fn made_template(&self) -> bool {
+        self.preparation.template.as_ref().is_some_and(|made| made.by_us)
+    }
+
+    fn has_reached(&self) -> bool {
+        self.template().is_some_and(|template| template.tag(marks::REACHED).is_some())
+    }
+
+    fn template_age(&self) -> Duration {
+        self.template()
+            .and_then(|template| template.created)
+            .map_or(Duration::ZERO, |created| self.run.clock.since(created))
+    }
+
+    /// The highest attempt that is known to have been made, by any process.
+    fn highest_attempt(&self) -> u32 {
+        self.template()
+            .map_or(0, |template| marks::last_attempt(template).0)
+            .max(self.noted.map_or(0, |(attempt, _)| attempt))
+    }
+
+    fn check_options(&self, resource: &Resource) -> Result<(), Problem> {
+        let message = if resource.tag(marks::LAUNCH) != Some(self.name) {
+            format!("{} has this launch's name, but settle did not make it.", resource.id)
+        } else if resource.tag(marks::OPTIONS) != Some(&marks::options_digest(self.spec)) {
+            format!("The launch {} exists with other options ({}).", self.name, resource.id)
+        } else {
+            return Ok(());
+        };
+        Err(Problem::failed(
+            "OptionsDiffer",
+            message,
+            format!("Choose another name, or first run settle ec2 teardown {}.", self.name),
+        ))
+    }
+
+    fn must_tear_down(&self, code: &str, message: String) -> Stop {
+        Problem::failed(code, message, format!("Run settle ec2 teardown {}, then launch again.", self.name)).into()
+    }
+
+    fn lag_allowed_for(&self) -> Duration {
+        self.run.grace.max(LEAST_LAG)
+    }
+
+    /// Instances that should not be there may be on their way out, or a read may be stale, so that has to last.
+    fn has_lasted(&mut self) -> bool {
+        self.strays.extend() >= self.lag_allowed_for()
+    }
+
+    /// Just after a teardown, reads may still show the launch. So a run that has launched nothing itself proves the
+    /// template with a write and looks again, or else needs every look to agree for a while.
+    fn judge_goal(&mut self, seen_before: Streak) -> Verdict<Step> {
+        self.goal_seen = seen_before;
+        let lasted = self.goal_seen.extend();
+        match &self.preparation.template {
+            Some(made) if made.proven || made.by_us => Verdict::Done,
+            Some(_) if self.run.mode == Mode::Apply && self.proof != Proof::NotAllowed => Verdict::Act(Step::Prove),
+            _ if lasted >= self.run.affordable(LEAST_LAG.min(self.run.grace)) => Verdict::Done,
+            _ => Verdict::Wait,
+        }
+    }
+
+    /// Forgets what only stale reads had shown.
+    fn start_over(&mut self) {
+        self.preparation.start_over();
+        self.roster.withdraw();
+        (self.orders, self.noted, self.proof) = (Orders::new(self.spec, self.run.grace), None, Proof::Untried);
+        self.roster = Roster::new(self.run, self.finder.cloud.region(), self.name);
+    }
+
+    fn judge_shortfall(&mut self) -> Result<Verdict<Step>, Stop> {
+        if self.template_age() > TOKENS_LAST {
+            let message = format!(
+                "Only {} of {} instances are left, and the launch is too old to top up safely.",
+                self.roster.live(),
+                self.spec.count
+            );
+            return Err(self.must_tear_down("LaunchTooOld", message));
+        }
+        for (dead, reason) in self.roster.lost() {
+            let fault = shortfall::death(reason);
+            if self.orders.replace(dead) && self.roster.deaths_in_a_row(dead) >= MOST_DEATHS_IN_A_ROW {
+                if self.orders.fall_back(shortfall::cause(&fault)) {
+                    self.warn_of_fallback(&fault);
+                } else if self.orders.market() == self.spec.market
+                    || self.roster.deaths_in_a_row(dead) >= 2 * MOST_DEATHS_IN_A_ROW
+                {
+                    self.verdict = Some(GivingUp { fault, attempt: u32::MAX, token_spent: true });
+                }
+            }
+        }
+        // If another process has gone further, what it got is not known yet.
+        let highest = self.highest_attempt();
+        if let Some(verdict) = self.verdict.take().filter(|verdict| !verdict.token_spent || verdict.attempt >= highest)
+        {
+            let never_had =
+                !self.has_reached() && (self.made_template() || (verdict.token_spent && !self.orders.was_filled()));
+            self.may_roll_back = never_had && !self.outcome_unknown;
+            return Err(shortfall::problem(&verdict.fault, self.orders.missing(), self.spec).into());
+        }
+        Ok(self.orders.due().map_or(Verdict::Wait, |attempt| Verdict::Act(Step::Order(attempt))))
+    }
+}
+
+impl Goal for Launch<'_> {
+    type Seen = Sight;
+    type Step = Step;
+
+    async fn look(&mut self) -> Result<Sight, Stop> {
+        let (tagged, named) =
+            (Query::TagIs(marks::LAUNCH, self.name.into()), Query::Named(marks::resource_name(self.name)));
+        let (expected, seeks_group) = (
+            self.roster.ids(),
+            self.template().is_none() || self.spec.temporary_group.is_some() && self.preparation.group.is_none(),
+        );
+        let groups = async {
+            if seeks_group { self.finder.search(&security_group::TYPE, &tagged, &[]).await } else { Ok(Vec::new()) }
+        };
+        let (templates, groups) =
+            tokio::try_join!(biased; self.finder.search(&launch_template::TYPE, &named, &[]), groups)?;
+        // Last, so that success rests on the freshest read.
+        let instances = self.finder.search(&instance::TYPE, &tagged, &expected).await?;
+        Ok(Sight { templates, groups, instances })
+    }
+
+    fn judge(&mut self, Sight { templates, mut groups, mut instances }: Sight) -> Result<Verdict<Step>, Stop> {
+        let goal_seen = std::mem::take(&mut self.goal_seen);
+        let template = templates.into_iter().find(|template| template.label == marks::resource_name(self.name));
+        // A process with other options may have left its group, having lost the race for the template.
+        groups.retain(|group| {
+            group.tag(marks::LAUNCH) == Some(self.name) && (template.is_none() || self.check_options(group).is_ok())
+        });
+        instances.retain(|instance| instance.tag(marks::LAUNCH) == Some(self.name) || self.roster.knows(&instance.id));
+        if self.template().is_none() {
+            let live = instances.iter().filter(|instance| !is_dead(instance) && instance.tag(marks::OPTIONS).is_some());
+            if let Err(problem) =
+                template.iter().chain(&groups).chain(live).try_for_each(|resource| self.check_options(resource))
+            {
+                let is_sure = template.is_some() || self.run.looks_once() || self.has_lasted();
+                return if is_sure { Err(problem.into()) } else { Ok(Verdict::Wait) };
+            }
+        }
+        if self.proof == Proof::NotFound
+            && !self.preparation.template.as_ref().is_some_and(|made| made.proven)
+            && template.as_ref().map(|shown| &shown.id) != self.template().map(|known| &known.id)
+        {
+            self.start_over();
+        }
+        let shown = template.as_ref().map(|template| template.id.clone());
+        self.preparation.observe(groups.pop(), template);
+        let current = self.template().map(|template| template.id.clone());
+        self.template_shown = shown.is_some() && shown == current;
+
+        let is_ours = |instance: &Resource| {
+            instance.tag(marks::TEMPLATE).zip(current.as_deref()).is_none_or(|(its, ours)| its == ours)
+        };
+        let (ours, mut strays): (Vec<_>, Vec<_>) = instances.into_iter().partition(is_ours);
+        strays.retain(|stray| !is_dead(stray));
+        self.roster.observe(ours, Some(self.outcome_unknown));
+        self.roster.check_none_stopped()?;
+        let (live, count) = (self.roster.live(), self.spec.count);
+        // What a script has started has no template, and --wait-only confirms that too.
+        let lacks_template = current.is_none() && self.run.mode != Mode::WaitOnly;
+        let stray = strays.pop().map(|stray| stray.id).or_else(|| self.roster.ids().pop().filter(|_| lacks_template));
+        if stray.is_none() && self.roster.shown() <= count {
+            self.strays = Streak::default();
+        } else if !self.has_lasted() {
+            if self.run.mode == Mode::DryRun {
+                let message =
+                    "Some instances do not fit this launch. Unless a search is lagging, a real run will be refused.";
+                self.run.board.warn("EarlierLaunch", message);
+            }
+            return Ok(Verdict::Wait);
+        } else if let Some(stray) = stray.filter(|stray| live != count || !self.roster.knows(stray)) {
+            return Err(
+                self.must_tear_down("EarlierLaunch", format!("{stray} is left from an earlier launch of this name."))
+            );
+        } else if live > count {
+            return Err(self
+                .must_tear_down("TooManyInstances", format!("{live} instances carry the launch's tag, not {count}.")));
+        }
+        match current {
+            _ if live == count && self.roster.all_run() => Ok(self.judge_goal(goal_seen)),
+            _ if live == count => Ok(Verdict::Wait),
+            _ if live > count || self.run.mode == Mode::WaitOnly => Ok(Verdict::Wait),
+            None => Ok(Verdict::Act(Step::Prepare)),
+            Some(_) => self.judge_shortfall(),
+        }
+    }
+
+    async fn act(&mut self, step: Step) -> Result<Next, Stop> {
+        match step {
+            Step::Prove => self.prove_template().await,
+            Step::Order(attempt) => self.order(attempt).await,
+            Step::Prepare => {
+                self.preparation.advance(&*self.finder.calls(&security_group::TYPE)).await.inspect_err(|stop| {
+                    let made_group = self.preparation.group.as_ref().is_some_and(|group| group.by_us);
+                    self.may_roll_back =
+                        made_group && stop.refusal().is_some() && !self.preparation.template_reply_lost;
+                })
+            }
+        }
+    }
+}

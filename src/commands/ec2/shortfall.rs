@@ -1,0 +1,129 @@
+//! Why a fleet came back short.
+
+use super::api::CREATE_FLEET;
+use super::{Market, Spec};
+use crate::engine::{Class, Fault};
+use crate::model::Problem;
+use crate::resources::launch_template;
+
+/// Of several errors, the one declared last here decides: an unusable pool matters only if no other pool said more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Cause {
+    Refused,
+    /// A limit that on-demand instances would meet too.
+    Limit,
+    /// Spot capacity, price or limits.
+    Capacity,
+    /// Something new that EC2 may not know of yet.
+    Propagation,
+    Passing,
+    Denied,
+}
+
+/// What EC2 says of a thing that does not exist, and for a moment of one that was just made.
+const UNKNOWN_SO_FAR: &[&str] = &[
+    "InvalidAMIID.NotFound",
+    "InvalidAMIID.Unavailable",
+    "InvalidGroup.NotFound",
+    "InvalidKeyPair.NotFound",
+    "InvalidSecurityGroupID.NotFound",
+    "InvalidSubnetID.NotFound",
+    "InvalidVpcID.NotFound",
+];
+/// A profile's role spreads after the profile. Only the message tells these from other bad parameters.
+const PROFILE_UNKNOWN_SO_FAR: &[&str] = &["Invalid IAM Instance Profile", "has no associated IAM Roles"];
+
+pub fn cause(fault: &Fault) -> Cause {
+    match &*fault.code {
+        "InsufficientInstanceCapacity"
+        | "InsufficientCapacity"
+        | "UnfulfillableCapacity"
+        | "MaxSpotInstanceCountExceeded"
+        | "SpotMaxPriceTooLow" => Cause::Capacity,
+        "VcpuLimitExceeded"
+        | "InstanceLimitExceeded"
+        | "MaxFleetCountExceeded"
+        | "InsufficientFreeAddressesInSubnet"
+        | "PendingVerification" => Cause::Limit,
+        code if is_missing_template(code) || UNKNOWN_SO_FAR.contains(&code) => Cause::Propagation,
+        _ if PROFILE_UNKNOWN_SO_FAR.iter().any(|text| fault.message.contains(text)) => Cause::Propagation,
+        _ if fault.is_passing() => Cause::Passing,
+        _ if fault.class == Class::Refused => Cause::Refused,
+        _ => Cause::Denied,
+    }
+}
+
+pub fn is_missing_template(code: &str) -> bool {
+    launch_template::TYPE.not_found.contains(&code) || code == "InvalidLaunchTemplateId.VersionNotFound"
+}
+
+/// The error that decides.
+pub fn gravest(errors: &[Fault]) -> Fault {
+    let unexplained =
+        || *Fault::new(Class::Refused, "UnfulfillableCapacity", "EC2 launched too few and gave no reason");
+    Fault {
+        api: Some(&CREATE_FLEET),
+        ..errors.iter().max_by_key(|fault| cause(fault)).cloned().unwrap_or_else(unexplained)
+    }
+}
+
+/// The end of an instance as an error. `reason` starts with its code, as in `Client.VolumeLimitExceeded: ...`.
+pub fn death(reason: &str) -> Fault {
+    let lacks_capacity = ["InsufficientInstanceCapacity", "SpotInstance"].iter().any(|sign| reason.contains(sign));
+    let code = if lacks_capacity { "InsufficientInstanceCapacity" } else { "InstancesKeepEnding" };
+    *Fault::new(Class::Refused, code, format!("one replacement after another has ended: {reason}"))
+}
+
+pub fn problem(fault: &Fault, missing: u32, spec: &Spec) -> Problem {
+    let count = spec.count;
+    let message = format!("{missing} of {count} instances could not be launched: {fault}.");
+    let failed = |hint: &str| Problem::failed(&fault.code, &message, hint);
+    match cause(fault) {
+        Cause::Denied if fault.code.contains("ServiceLinkedRole") => {
+            let hint = "Create the spot service role once, or allow iam:CreateServiceLinkedRole: \
+                        aws iam create-service-linked-role --aws-service-name spot.amazonaws.com";
+            Problem::denied(&fault.code, &message, hint)
+        }
+        Cause::Denied | Cause::Passing => Problem { message, ..fault.problem() },
+        Cause::Capacity if spec.on_demand_fallback || spec.market == Market::OnDemand => {
+            failed("Offer more instance types or subnets, or wait longer with --grace.").retryable()
+        }
+        Cause::Capacity => {
+            failed("Offer more instance types or subnets, wait longer with --grace, or pass --on-demand-fallback.")
+                .retryable()
+        }
+        Cause::Limit if fault.code == "PendingVerification" => {
+            failed("AWS is validating the account for this region, and mails its owner when it has. Try again then.")
+                .retryable()
+        }
+        Cause::Limit => failed("Free some of the quota or addresses, or ask AWS for more.").retryable(),
+        Cause::Propagation => {
+            failed("Check the name. If it was made a moment ago, a longer --grace waits for it.").retryable()
+        }
+        Cause::Refused if fault.code == "AuthFailure" => {
+            failed("Check --image: its owner may have withdrawn it, or not shared it with this account.")
+        }
+        Cause::Refused => failed("Mend what the message names, then run it again."),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::aws::class_of;
+
+    fn decided(codes: &[&str]) -> Cause {
+        cause(&gravest(&codes.iter().map(|code| *Fault::new(class_of(code, "", 200), code, "")).collect::<Vec<_>>()))
+    }
+
+    #[test]
+    fn the_gravest_error_decides() {
+        assert_eq!(decided(&["InvalidFleetConfiguration"]), Cause::Refused);
+        assert_eq!(decided(&["InsufficientInstanceCapacity", "InvalidFleetConfiguration"]), Cause::Capacity);
+        assert_eq!(decided(&["RequestLimitExceeded", "SpotMaxPriceTooLow"]), Cause::Passing);
+        assert_eq!(decided(&["UnfulfillableCapacity", "InvalidGroup.NotFound"]), Cause::Propagation);
+        assert_eq!(decided(&["UnauthorizedOperation", "InsufficientCapacity"]), Cause::Denied);
+        assert_eq!(decided(&["AuthFailure.ServiceLinkedRoleCreationNotPermitted"]), Cause::Denied);
+        assert_eq!(decided(&["VcpuLimitExceeded"]), Cause::Limit);
+    }
+}

@@ -1,0 +1,238 @@
+//! Deletes the cluster's objects and waits for them, within a bound.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use futures::future::join_all;
+use tokio::time::{Instant, timeout};
+
+use super::{ENTRANCES, Kubernetes, NODE_POOLS, Object, ObjectType};
+use crate::commands::eks::Region;
+use crate::commands::eks::scope::Scope;
+use crate::commands::eks::search::Search;
+use crate::engine::{Api, Goal, Mode, Next, Run, Stop, Verdict};
+use crate::model::text::duration;
+use crate::model::{Status, Target};
+use crate::resources::{Ref, Resource, cluster};
+use crate::teardown::Owner;
+
+const PROBE: Duration = Duration::from_secs(5);
+static LIST: Api = Api::read("kubernetes", "KubernetesList");
+static DELETE: Api = Api::write("kubernetes", "KubernetesDelete");
+
+fn reason_to_keep(scope: &Scope, of: &ObjectType, object: &Object) -> Option<String> {
+    if let Some(kept) = of.takes_along.iter().find(|kind| scope.keeps(kind)) {
+        return Some(format!("{kept} is kept, and deleting this would remove some"));
+    }
+    let relations = || of.takes_along.iter().filter_map(|kind| scope.relations.get(kind));
+    let mut names: Vec<_> = object.addresses.iter().map(|address| address.to_lowercase()).collect();
+    let aliases = relations()
+        .flat_map(|relations| &relations.aliases)
+        .filter(|aliases| aliases.iter().any(|alias| names.contains(alias)));
+    let aliases: Vec<_> = aliases.flatten().cloned().collect();
+    names.extend(aliases.into_iter().chain([object.path()]));
+    let is_kept = names.iter().any(|name| relations().any(|relations| relations.fronts.contains(name)));
+    is_kept.then(|| "its controller would delete something that stays".into())
+}
+
+pub struct Clearance<'a> {
+    run: &'a Run,
+    server: Box<dyn Kubernetes>,
+    cluster: String,
+    region: &'a str,
+    bound: Duration,
+    first_seen: RefCell<Vec<(&'static ObjectType, Vec<Object>)>>,
+    /// By type and path, each with whether its deletion was refused.
+    rows: RefCell<BTreeMap<Ref, (Target, bool)>>,
+    done: Cell<bool>,
+}
+
+impl<'a> Clearance<'a> {
+    /// Nothing, and a warning, if the cluster's own endpoint does not answer.
+    pub async fn probe(run: &'a Run, region: &'a dyn Region, cluster: &Resource, bound: Duration) -> Option<Self> {
+        let unreachable = |why: &str| {
+            let message = format!(
+                "Kubernetes in {} is out of reach ({why}), so its controllers will not clean up. settle will.",
+                cluster.id
+            );
+            run.board.warn("KubernetesUnreachable", message);
+        };
+        let server = region.kubernetes(cluster).inspect_err(|why| unreachable(why)).ok()?;
+        let trouble = match timeout(PROBE, run.read(&LIST, || server.list(&ENTRANCES[0], "v1", None))).await {
+            Ok(Ok(_)) => None,
+            Ok(Err(Stop::Fault(fault))) => Some(fault.to_string()).filter(|_| !matches!(fault.status, Some(403 | 404))),
+            _ => Some("no answer within 5s".into()),
+        };
+        if let Some(why) = trouble {
+            unreachable(&why);
+            return None;
+        }
+        let (first_seen, rows, done) = Default::default();
+        let clearance =
+            Self { run, server, cluster: cluster.id.clone(), region: region.region(), bound, first_seen, rows, done };
+        let listings = timeout(bound.max(PROBE), clearance.list_all(ENTRANCES.iter().chain(&NODE_POOLS))).await;
+        clearance.first_seen.replace(listings.ok().and_then(Result::ok).unwrap_or_default());
+        Some(clearance)
+    }
+
+    async fn list(&self, of: &'static ObjectType) -> Result<Option<Vec<Object>>, Stop> {
+        for version in of.versions {
+            match self.run.read_all(&LIST, |token| self.server.list(of, version, token)).await {
+                Err(Stop::Fault(fault)) if fault.status == Some(404) => {}
+                Err(Stop::Deadline) => return Err(Stop::Deadline),
+                Err(stop) => {
+                    let message = format!(
+                        "The {} of {} cannot be listed, so none is deleted: {}",
+                        of.plural,
+                        self.cluster,
+                        stop.problem().message
+                    );
+                    self.run.board.warn("KubernetesRefused", message);
+                    return Ok(None);
+                }
+                Ok(objects) => return Ok(Some(objects)),
+            }
+        }
+        Ok(Some(Vec::new()))
+    }
+
+    /// The objects of each type that may be listed.
+    async fn list_all(
+        &self,
+        types: impl Iterator<Item = &'static ObjectType>,
+    ) -> Result<Vec<(&'static ObjectType, Vec<Object>)>, Stop> {
+        let listings = join_all(types.map(async |of| Ok(self.list(of).await?.map(|objects| (of, objects))))).await;
+        listings.into_iter().filter_map(Result::transpose).collect()
+    }
+
+    pub fn plan(&self, search: &Search) {
+        self.first_seen.take().into_iter().for_each(|(of, objects)| drop(self.record(search, of, objects)));
+    }
+
+    /// Takes in a listing, and returns the objects that are still to go.
+    fn record(&self, search: &Search, of: &'static ObjectType, objects: Vec<Object>) -> Vec<(Object, Target)> {
+        let (mut rows, mut left) = (self.rows.borrow_mut(), Vec::new());
+        let paths: Vec<_> = objects.iter().map(Object::path).collect();
+        for (_, (target, _)) in rows
+            .iter()
+            .filter(|((kind, path), (target, _))| *kind == of.name && target.is_open() && !paths.contains(path))
+        {
+            target.saw("gone");
+            target.saw_effect();
+            target.confirm();
+        }
+        for (object, path) in objects.into_iter().zip(paths) {
+            let (target, refused) = rows.entry((of.name, path)).or_insert_with_key(|(_, path)| {
+                let target = self.run.board.add(of.name, &format!("{}/{path}", self.cluster), self.region, "delete");
+                target.edit(|row| {
+                    (row.owner, row.why) = (Some(self.cluster.clone()), Some("so that its controller cleans up".into()))
+                });
+                (target, false)
+            });
+            if target.is_open() {
+                target.saw(if object.deleting { "deleting" } else { "present" });
+                match reason_to_keep(&search.scope(), of, &object) {
+                    Some(reason) => target.keep(reason),
+                    None if *refused => {}
+                    None => left.push((object, target.clone())),
+                }
+            }
+        }
+        left
+    }
+
+    /// Deletes the objects and waits for them, once and within the bound.
+    pub async fn clear(&self, search: &Search<'a>) -> Result<(), Stop> {
+        let began = Instant::now();
+        for types in [&ENTRANCES[..], &NODE_POOLS[..]].into_iter().filter(|_| !self.done.get()) {
+            let left =
+                self.bound.saturating_sub(began.elapsed()).max(PROBE.min(self.bound)).max(Duration::from_secs(1));
+            match timeout(left, self.run.converge(&mut Emptying { clearance: self, search, types })).await {
+                Ok(Err(Stop::Deadline)) if self.run.looks_once() => {}
+                Ok(outcome) => outcome?,
+                Err(_) => {
+                    let message = format!(
+                        "It was still there after {}, perhaps for a finalizer that nobody removes.",
+                        duration(began.elapsed())
+                    );
+                    let rows = self.rows.borrow();
+                    let late = rows
+                        .iter()
+                        .filter(|((kind, _), (target, _))| target.is_open() && types.iter().any(|of| of.name == *kind));
+                    late.for_each(|(_, (target, _))| target.warn("KubernetesTimeout", &message));
+                }
+            }
+        }
+        self.done.set(true);
+        Ok(())
+    }
+
+    /// An object that is still there shares the fate of its cluster.
+    pub fn close(&self, cluster_row: &Target) {
+        for (target, _) in self.rows.borrow().values() {
+            match cluster_row.status() {
+                Some(Status::Confirmed) if target.status() == Some(Status::Kept) => target.saw("gone with the cluster"),
+                _ if !target.is_open() => {}
+                _ if self.run.mode == Mode::DryRun => target.plan(),
+                Some(Status::Confirmed) => {
+                    target.saw("gone with the cluster");
+                    target.confirm();
+                }
+                Some(Status::Kept) => target.keep("it could not be deleted, and the cluster stays"),
+                Some(Status::Failed) => {
+                    target.fail(crate::teardown::blocked_by(&(cluster::NAME, self.cluster.clone())))
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+struct Emptying<'r, 'a> {
+    clearance: &'r Clearance<'a>,
+    search: &'r Search<'a>,
+    types: &'static [ObjectType],
+}
+
+impl Goal for Emptying<'_, '_> {
+    type Seen = Vec<(&'static ObjectType, Vec<Object>)>;
+    type Step = Vec<(&'static ObjectType, Object, Target)>;
+
+    async fn look(&mut self) -> Result<Self::Seen, Stop> {
+        self.clearance.list_all(self.types.iter()).await
+    }
+
+    fn judge(&mut self, seen: Self::Seen) -> Result<Verdict<Self::Step>, Stop> {
+        let mut left = Vec::new();
+        for (of, objects) in seen {
+            left.extend(
+                self.clearance
+                    .record(self.search, of, objects)
+                    .into_iter()
+                    .map(|(object, target)| (of, object, target)),
+            );
+        }
+        if left.is_empty() {
+            return Ok(Verdict::Done);
+        }
+        left.retain(|(_, object, _)| !object.deleting);
+        Ok(if left.is_empty() { Verdict::Wait } else { Verdict::Act(left) })
+    }
+
+    async fn act(&mut self, objects: Self::Step) -> Result<Next, Stop> {
+        let Clearance { run, server, rows, .. } = self.clearance;
+        self.search.before_writing().await?;
+        for (of, object, target) in objects {
+            match run.write(&DELETE, &[&target], || server.delete(of, &object)).await {
+                Err(Stop::Fault(fault)) if matches!(fault.status, Some(404 | 409)) => {}
+                Err(Stop::Fault(fault)) if !fault.is_passing() => {
+                    target.warn("KubernetesRefused", format!("It could not be deleted: {fault}"));
+                    rows.borrow_mut().insert((of.name, object.path()), (target, true));
+                }
+                outcome => outcome?,
+            }
+        }
+        Ok(Next::AfterPause)
+    }
+}

@@ -1,0 +1,49 @@
+//! The control plane. Whatever need not wait for it goes before it, since a rerun knows most while it stands.
+
+use super::Kind;
+use crate::commands::eks::Options;
+use crate::commands::eks::scope::Scope;
+use crate::model::Problem;
+use crate::resources::{
+    Phase, Query, Resource, capability, cluster, fargate_profile, instance_profile, launch_template, log_group,
+    nodegroup, oidc_provider, security_group, volume,
+};
+use crate::teardown::Claim;
+
+pub static KIND: Kind = Kind {
+    phase,
+    after: &[oidc_provider::NAME, launch_template::NAME, instance_profile::NAME, volume::NAME, log_group::NAME],
+    needs_gone: &[capability::NAME, nodegroup::NAME, fargate_profile::NAME, oidc_provider::NAME],
+    depends_on: &[security_group::NAME, oidc_provider::NAME],
+    ..Kind::new(&cluster::TYPE, |scope| Some(Query::Named(scope.name.into())), |scope, _| Claim::Ours(scope.arn.into()))
+};
+
+fn phase(scope: &Scope, _: &Resource, phase: Phase) -> Phase {
+    match scope.relations.values().find_map(|relations| relations.stranded.as_ref()) {
+        Some(kept) if !matches!(phase, Phase::Leaving | Phase::Gone) => {
+            let message = format!("EKS would delete {kept} along with the cluster, and that is to be kept.");
+            let hint = "See the reason in its row. Take off the mark that keeps it, or delete it, then run it again.";
+            Phase::Stuck(Box::new(Problem::failed("WouldTakeKept", message, hint)))
+        }
+        _ => phase,
+    }
+}
+
+pub fn check_can_be_torn_down(cluster: &Resource, arn: &str, options: &Options) -> Result<(), Problem> {
+    if options.orphans_in.is_some() {
+        let message = format!("--orphans is for a cluster that is gone, and {arn} exists.");
+        return Err(Problem::failed("ClusterExists", message, "Drop --orphans to tear this cluster down."));
+    }
+    if cluster.facts.contains_key(cluster::CONNECTOR) {
+        let hint = format!(
+            "EKS does not run it. To remove the registration: aws eks deregister-cluster --name {}",
+            cluster.id
+        );
+        return Err(Problem::failed(
+            "ConnectedCluster",
+            "This cluster is only registered with EKS, through the connector.",
+            hint,
+        ));
+    }
+    Ok(())
+}

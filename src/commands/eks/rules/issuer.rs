@@ -1,0 +1,19 @@
+//! The IAM provider for the cluster's tokens. Controllers need it until the end, and only a live cluster names it.
+
+use super::Kind;
+use crate::commands::eks::scope::Scope;
+use crate::resources::{Query, Resource, cluster, network_interface, oidc_provider};
+use crate::teardown::Claim;
+
+pub static KIND: Kind = Kind {
+    serves_kept: |scope, _| scope.for_kept_cluster(),
+    after: &[network_interface::NAME],
+    ..Kind::new(&oidc_provider::TYPE, |scope| scope.fact(cluster::ISSUER).map(|_| Query::All), claim)
+};
+
+fn claim(scope: &Scope, provider: &Resource) -> Claim {
+    let issuer = scope.fact(cluster::ISSUER).and_then(|url| url.strip_prefix("https://"));
+    let is_issuer =
+        issuer.is_some() && provider.id.split_once(":oidc-provider/").map(|(_, host_and_path)| host_and_path) == issuer;
+    if is_issuer { Claim::Ours("the cluster is its issuer".into()) } else { Claim::Foreign }
+}

@@ -1,0 +1,24 @@
+//! Auto Scaling groups.
+
+use super::Kind;
+use crate::commands::eks::kubernetes;
+use crate::commands::eks::scope::Scope;
+use crate::resources::{
+    Query, Resource, auto_scaling_group, classic_load_balancer, instance, launch_template, target_group,
+};
+use crate::teardown::Claim;
+
+/// All are listed, since a foreign group may hold marked instances.
+pub static KIND: Kind = Kind {
+    is_candidate: |scope, group| scope.is_marked(group),
+    after: &[kubernetes::STEP],
+    depends_on: &[instance::NAME, launch_template::NAME, classic_load_balancer::NAME, target_group::NAME],
+    ..Kind::new(&auto_scaling_group::TYPE, |_| Some(Query::All), claim)
+};
+
+fn claim(scope: &Scope, group: &Resource) -> Claim {
+    if scope.is_marked(group) && group.vpc.is_none() && !scope.may_hold(group) {
+        return Claim::Kept("marked, but no subnet shows which VPC it is in".into());
+    }
+    scope.claim_in_vpc(group)
+}

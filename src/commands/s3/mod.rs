@@ -1,0 +1,5 @@
+//! `settle s3 put`.
+
+mod put;
+
+pub use put::put;

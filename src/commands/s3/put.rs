@@ -1,0 +1,187 @@
+//! Takes every object to its goal, many at once, and reads large numbers of them back by listing.
+
+use std::cell::{Cell, RefCell};
+use std::task::Poll;
+use std::time::Duration;
+
+use futures::StreamExt;
+use tokio::sync::Notify;
+use tokio::time::{Instant, timeout};
+use tokio_util::sync::CancellationToken;
+
+use crate::aws::identity::{self, Sts};
+use crate::engine::{Mode, Run, Stop};
+use crate::model::Target;
+use crate::s3::source::content::Content;
+use crate::s3::store::api::Store;
+use crate::s3::store::bucket::{Bucket, Sight};
+use crate::s3::store::concurrency::Pass;
+use crate::s3::store::listing::{self, KEYS_PER_PAGE};
+use crate::s3::upload::object::{Object, Pause};
+use crate::s3::upload::stream;
+use crate::s3::{Item, Request, Source};
+
+/// Written objects are read back once this many have gathered, or the first has waited this long.
+const BATCH: usize = 2000;
+const BATCH_WAIT: Duration = Duration::from_secs(10);
+
+pub async fn put(run: &Run, store: &dyn Store, sts: &dyn Sts, request: &Request) -> Result<(), Stop> {
+    let (items, region) = (&request.sources.items, store.region());
+    request.sources.warnings.iter().for_each(|(code, message)| run.board.warn(code, message));
+    if items.is_empty() {
+        run.board.warn("NothingToUpload", "The sources hold no file, or the filters leave out every one.");
+    }
+    let add =
+        |item: &Item| run.board.add("s3:object", &format!("s3://{}/{}", request.bucket, item.key), &region, "put");
+    let targets: Vec<_> = items.iter().map(add).collect();
+    run.board.transfer.bytes_total.set(items.iter().map(size).sum());
+
+    let bucket = Bucket::new(run, store, &request.bucket, &request.options);
+    let in_bulk = items.len() >= KEYS_PER_PAGE;
+    let prepare = async {
+        identity::check_if_asked(run, sts, request.expect_account.as_deref()).await?;
+        // Only a listing tells a dry run that the bucket is missing.
+        let keys: Vec<_> =
+            items.iter().filter(|_| in_bulk || run.mode == Mode::DryRun).map(|item| &*item.key).collect();
+        listing::survey(&bucket, &keys).await
+    };
+    let listed = prepare.await.inspect_err(|stop| targets.iter().for_each(|target| run.give_up(target, stop)))?;
+
+    let line = &Line { bucket: &bucket, written: Written::default(), all_begun: CancellationToken::new() };
+    let upload = async {
+        let mut listed = listed.into_iter();
+        let admitted = futures::stream::iter(items.iter().zip(targets)).then(|(item, target)| async move {
+            (item, target, line.bucket.gate.admit_object(size(item).unwrap_or(0)).await)
+        });
+        let all_begun = futures::stream::poll_fn(|_| {
+            line.all_begun.cancel();
+            Poll::Ready(None)
+        });
+        let each = admitted.chain(all_begun).for_each_concurrent(None, |(item, target, pass)| {
+            let listed = listed.next();
+            async move {
+                if let Some(mut object) = Box::pin(open(line.bucket, item, target, listed)).await {
+                    object.pause_at_receipt = in_bulk && !line.bucket.listing_denied.get();
+                    line.drive(object, Some(pass)).await;
+                }
+            }
+        });
+        each.await;
+        line.written.close();
+    };
+    tokio::join!(biased; upload, line.read_back());
+    Ok(())
+}
+
+/// The objects in progress.
+struct Line<'a> {
+    bucket: &'a Bucket<'a>,
+    written: Written<'a>,
+    all_begun: CancellationToken,
+}
+
+impl<'a> Line<'a> {
+    /// An object that gives way goes on once every other has had a turn, so that no number of bad keys starves a good one.
+    async fn drive(&self, mut object: Object<'a>, mut pass: Option<Pass<'a>>) {
+        loop {
+            match Box::pin(object.settle()).await {
+                None => return,
+                Some(Pause::AtReceipt) => return self.written.add(object),
+                Some(Pause::GaveWay) => drop(pass.take()),
+            }
+            self.all_begun.cancelled().await;
+            pass = Some(self.bucket.gate.admit_object(object.size()).await);
+        }
+    }
+
+    async fn read_back(&self) {
+        let bucket = self.bucket;
+        let batches = futures::stream::unfold((), |()| async {
+            let mut batch = self.written.next_batch().await?;
+            batch.sort_unstable_by_key(|object| object.key);
+            let keys: Vec<_> = batch.iter().map(|object| object.key).collect();
+            // Whatever stops the listing will stop each object's own look too, and is reported there.
+            let mut sights = listing::survey(bucket, &keys).await.unwrap_or_default().into_iter();
+            batch.iter_mut().for_each(|object| (object.listed, object.pause_at_receipt) = (sights.next(), false));
+            Some((futures::stream::iter(batch), ()))
+        });
+        let each = batches.flatten().for_each_concurrent(None, async |object| {
+            let pass = if object.is_listed_as_written() { None } else { Some(bucket.gate.admit_object(0).await) };
+            self.drive(object, pass).await;
+        });
+        each.await;
+    }
+}
+
+/// Unknown for a stream.
+fn size(item: &Item) -> Option<u64> {
+    match &item.source {
+        Source::File { size, .. } => Some(*size),
+        Source::Stream(_) => None,
+        Source::Unusable(_) => Some(0),
+        #[cfg(test)]
+        Source::Memory(bytes) => Some(bytes.len() as u64),
+    }
+}
+
+/// Nothing if the item already has its outcome.
+async fn open<'a>(bucket: &'a Bucket<'a>, item: &'a Item, target: Target, listed: Option<Sight>) -> Option<Object<'a>> {
+    let open = async {
+        bucket.check_usable()?;
+        let content = match &item.source {
+            Source::File { path, .. } => {
+                bucket.run.within_deadline(bucket.run.persist(async || Content::of_file(path).await)).await??
+            }
+            Source::Stream(_) if bucket.run.mode == Mode::DryRun => return Ok(None),
+            Source::Stream(source) => {
+                return Box::pin(stream::receive(bucket, &item.key, source, &target)).await.map(Some);
+            }
+            Source::Unusable(problem) => return Err(Stop::Problem(problem.clone())),
+            #[cfg(test)]
+            Source::Memory(bytes) => Content::of_piece(crate::s3::source::payload::Piece::Memory(bytes.clone())),
+        };
+        let mut object = Object::new(bucket, &item.key, target.clone(), content, None);
+        object.listed = listed;
+        Ok(Some(object))
+    };
+    match open.await {
+        Ok(Some(object)) => return Some(object),
+        Ok(None) => target.plan(),
+        Err(stop) => bucket.give_up(&target, &stop),
+    }
+    None
+}
+
+/// The objects that are written and not yet read back.
+#[derive(Default)]
+struct Written<'a> {
+    objects: RefCell<Vec<Object<'a>>>,
+    closed: Cell<bool>,
+    changed: Notify,
+}
+
+impl<'a> Written<'a> {
+    fn add(&self, object: Object<'a>) {
+        self.objects.borrow_mut().push(object);
+        if matches!(self.objects.borrow().len(), 1 | BATCH) {
+            self.changed.notify_one();
+        }
+    }
+
+    fn close(&self) {
+        self.closed.set(true);
+        self.changed.notify_one();
+    }
+
+    /// Nothing once every object has been handed out.
+    async fn next_batch(&self) -> Option<Vec<Object<'a>>> {
+        while self.objects.borrow().is_empty() && !self.closed.get() {
+            self.changed.notified().await;
+        }
+        let began = Instant::now();
+        while self.objects.borrow().len() < BATCH && !self.closed.get() && began.elapsed() < BATCH_WAIT {
+            drop(timeout(BATCH_WAIT.saturating_sub(began.elapsed()), self.changed.notified()).await);
+        }
+        Some(self.objects.take()).filter(|batch| !batch.is_empty())
+    }
+}

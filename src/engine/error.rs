@@ -1,0 +1,256 @@
+//! What a call can come back with, and the ways in which work stops.
+
+use std::fmt;
+
+use crate::model::Problem;
+
+const RERUN: &str = "Run the same command again; that is safe.";
+
+/// A token bucket that the service enforces.
+#[derive(Clone, Copy, Debug)]
+pub struct Quota {
+    pub burst: f64,
+    pub per_second: f64,
+}
+
+/// One operation of a service.
+#[derive(Debug)]
+pub struct Api {
+    pub service: &'static str,
+    pub name: &'static str,
+    /// The IAM action that allows the call, when it is not the call's own name.
+    pub permission: Option<&'static str>,
+    /// Further IAM actions that some uses of the call need.
+    pub also_needs: &'static [&'static str],
+    pub writes: bool,
+    pub quota: Option<Quota>,
+    /// The quota that the service's calls share.
+    pub service_quota: Option<Quota>,
+}
+
+impl Api {
+    pub const fn read(service: &'static str, name: &'static str) -> Self {
+        Self { service, name, permission: None, also_needs: &[], writes: false, quota: None, service_quota: None }
+    }
+
+    pub const fn write(service: &'static str, name: &'static str) -> Self {
+        Self { writes: true, ..Self::read(service, name) }
+    }
+
+    pub const fn allowed_by(self, permission: &'static str) -> Self {
+        Self { permission: Some(permission), ..self }
+    }
+
+    pub const fn also_needing(self, also_needs: &'static [&'static str]) -> Self {
+        Self { also_needs, ..self }
+    }
+
+    pub fn actions(&self) -> impl Iterator<Item = String> {
+        std::iter::once(self.action()).chain(self.also_needs.iter().map(|&action| action.into()))
+    }
+
+    pub fn action(&self) -> String {
+        format!("{}:{}", self.service, self.permission.unwrap_or(self.name))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    /// No usable reply: a write may or may not have taken effect.
+    Transient,
+    /// Turned away for now, and not carried out.
+    Again,
+    Throttled,
+    /// The credentials have expired, and fresh ones are being loaded.
+    Expired,
+    /// There are no valid credentials.
+    Unauthenticated,
+    Denied,
+    Refused,
+}
+
+/// Whether a store says that it, or the bucket, is full.
+pub fn is_out_of_room(code: &str, status: u16) -> bool {
+    status == 507 || code.ends_with("QuotaExceeded") || code.ends_with("StorageFull")
+}
+
+/// A call that did not succeed.
+#[derive(Clone, Debug)]
+pub struct Fault {
+    pub class: Class,
+    pub code: String,
+    pub message: String,
+    /// The HTTP status, if there was a reply.
+    pub status: Option<u16>,
+    pub api: Option<&'static Api>,
+}
+
+/// The outcome of one attempt at a call.
+pub type Reply<T> = Result<T, Box<Fault>>;
+
+impl Fault {
+    pub fn new(class: Class, code: &str, message: impl Into<String>) -> Box<Self> {
+        Box::new(Self { class, code: code.into(), message: message.into(), status: None, api: None })
+    }
+
+    /// A reply that lacks what it must hold. It proves nothing, least of all absence.
+    pub fn incomplete(missing: &str) -> Box<Self> {
+        Self::new(Class::Transient, "IncompleteReply", format!("the reply has no {missing}"))
+    }
+
+    pub fn is_passing(&self) -> bool {
+        matches!(self.class, Class::Transient | Class::Again | Class::Throttled)
+    }
+
+    pub fn may_have_applied(&self) -> bool {
+        self.class == Class::Transient
+    }
+
+    pub fn is_silence(&self) -> bool {
+        self.code == "Timeout"
+    }
+
+    /// Whether every other call would meet it too.
+    pub fn is_about_credentials(&self) -> bool {
+        matches!(self.class, Class::Expired | Class::Unauthenticated)
+    }
+
+    pub fn problem(&self) -> Problem {
+        let api = self.api.filter(|_| self.code != "NoCredentials");
+        let message = api.map_or_else(|| self.to_string(), |api| format!("{}: {self}", api.name));
+        match self.class {
+            Class::Denied if self.code == "OptInRequired" => Problem::denied(
+                &self.code,
+                message,
+                "Subscribe to the service or the image, or enable the region, then run it again.",
+            ),
+            Class::Denied => {
+                let action = self.api.map_or_else(|| "the action".into(), Api::action);
+                let further = self.api.map(|api| api.also_needs.join(", ")).filter(|actions| !actions.is_empty());
+                let further = further.map_or(String::new(), |actions| format!(" It may also need {actions}."));
+                let hint = format!("Allow {action} for this identity, then run it again.{further}");
+                Problem::denied(&self.code, message, hint)
+            }
+            Class::Expired | Class::Unauthenticated => {
+                let hint = if self.message.contains("mfa_serial") {
+                    "Let the AWS CLI ask for the code: eval \"$(aws configure export-credentials --profile NAME \
+                     --format env)\", then run it again without --profile."
+                } else {
+                    "Supply valid credentials (aws login, aws sso login, --profile, or AWS_ACCESS_KEY_ID and \
+                     AWS_SECRET_ACCESS_KEY), then run it again."
+                };
+                Problem::denied(&self.code, message, hint)
+            }
+            Class::Refused if is_out_of_room(&self.code, self.status.unwrap_or(0)) => {
+                Problem::failed(&self.code, message, "Free some space or raise the quota, then run it again.")
+                    .retryable()
+            }
+            Class::Refused => {
+                let hint = match self.status {
+                    _ if self.code == "Http407" => {
+                        "Put the proxy's user and password into HTTPS_PROXY, or exempt the host with NO_PROXY."
+                    }
+                    Some(301 | 308) => {
+                        "Give the endpoint's own address with --endpoint-url; a signed request cannot follow a redirect."
+                    }
+                    Some(413) => "Raise the gateway's limit on the size of a request, or lower --part-size.",
+                    _ => "Mend what the message names, then run it again.",
+                };
+                Problem::failed(&self.code, message, hint)
+            }
+            Class::Transient | Class::Again | Class::Throttled => Problem::unconfirmed(&self.code, message, RERUN),
+        }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&*self.code, &*self.message) {
+            (code, "") => f.write_str(code),
+            // These codes are our own, and add nothing to their messages.
+            ("ConnectionFailed" | "NoCredentials" | "Timeout", message) => f.write_str(message),
+            (code, message) => write!(f, "{message} ({code})"),
+        }
+    }
+}
+
+/// Why work ended before its goal.
+#[derive(Clone, Debug)]
+pub enum Stop {
+    /// The deadline passed, or a signal came.
+    Deadline,
+    Fault(Box<Fault>),
+    Problem(Box<Problem>),
+    /// The request cannot be carried out as given. Nothing was changed.
+    Usage(String),
+}
+
+impl Stop {
+    pub fn fault(&self) -> Option<&Fault> {
+        match self {
+            Self::Fault(fault) => Some(fault),
+            _ => None,
+        }
+    }
+
+    /// The fault, if the service gave a definite answer.
+    pub fn refusal(&self) -> Option<&Fault> {
+        self.fault().filter(|fault| !fault.is_passing())
+    }
+
+    /// Nothing in place of a fault that gave way to other work.
+    pub fn skipped<T>(outcome: Result<T, Self>) -> Result<Option<T>, Self> {
+        match outcome {
+            Err(Self::Fault(fault)) if fault.is_passing() => Ok(None),
+            outcome => outcome.map(Some),
+        }
+    }
+
+    pub fn problem(&self) -> Problem {
+        match self {
+            Self::Deadline => Problem::unconfirmed("DeadlineExceeded", "The run ended first.", RERUN),
+            Self::Fault(fault) => fault.problem(),
+            Self::Problem(problem) => (**problem).clone(),
+            Self::Usage(message) => Problem::failed("Usage", message, "Correct the command."),
+        }
+    }
+
+    /// A write that was accepted, or may have been, has not failed because a later call did.
+    pub fn problem_after(&self, changed: Option<bool>) -> Problem {
+        let problem = self.problem();
+        // A refusal of the write itself, sent again after a look, is as definite as any.
+        let hides_result = |fault: &Fault| {
+            fault.api.is_some_and(|api| !api.writes)
+                || (changed.is_none() && !matches!(fault.class, Class::Refused | Class::Denied))
+        };
+        if changed == Some(false) || !self.fault().is_some_and(hides_result) {
+            return problem;
+        }
+        problem.hiding_result_of("A write was sent")
+    }
+
+    /// Whether a write that ended this way may have taken effect.
+    pub fn may_have_applied(&self) -> bool {
+        self.fault().is_none_or(Fault::may_have_applied)
+    }
+
+    pub fn has_code(&self, code: &str) -> bool {
+        self.fault().is_some_and(|fault| fault.code == code)
+    }
+
+    pub fn is_denial(&self) -> bool {
+        self.fault().is_some_and(|fault| fault.class == Class::Denied)
+    }
+}
+
+impl From<Box<Fault>> for Stop {
+    fn from(fault: Box<Fault>) -> Self {
+        Self::Fault(fault)
+    }
+}
+
+impl From<Problem> for Stop {
+    fn from(problem: Problem) -> Self {
+        Self::Problem(Box::new(problem))
+    }
+}

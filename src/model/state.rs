@@ -1,0 +1,341 @@
+//! The live record of a run. It is true at every moment, so a report can be made whenever the run stops.
+
+use std::cell::{Cell, Ref, RefCell, RefMut};
+use std::rc::Rc;
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::{Event, Evidence, Exit, Problem, Report, RunStatus, Status, TargetReport, TerraformAdvice, Warning};
+
+const SCHEMA: u32 = 1;
+
+/// Where events go.
+pub trait Sink {
+    /// `elapsed` is the run's own time, which leaves out a prompt.
+    fn event(&self, event: &Event, elapsed: Duration);
+
+    /// A target was added, which is no event until something is known of it.
+    fn added(&self, _kind: &'static str) {}
+
+    /// One attempt at a call, for `--verbose`.
+    fn call(&self, _action: &str, _outcome: &str, _took: Duration) {}
+}
+
+/// The running totals of an upload.
+#[derive(Default)]
+pub struct Transfer {
+    /// Bytes sent or found to be in place, each counted once however often it was sent.
+    pub bytes_done: Cell<u64>,
+    /// Other progress: bytes that were sent anew or received, and pages of a listing.
+    pub other_progress: Cell<u64>,
+    pub bytes_total: Cell<Option<u64>>,
+    pub sent: Cell<u64>,
+    pub skipped: Cell<u64>,
+}
+
+impl Transfer {
+    pub fn done(&self) -> u64 {
+        self.bytes_done.get()
+    }
+
+    /// Grows for as long as the upload has not stalled.
+    pub fn activity(&self) -> u64 {
+        self.done() + self.other_progress.get()
+    }
+}
+
+pub struct Board {
+    pub command: &'static str,
+    pub dry_run: bool,
+    pub requests: Cell<u64>,
+    pub retries: Cell<u64>,
+    /// How many targets have an outcome.
+    pub settled: Cell<u64>,
+    pub account: RefCell<Option<String>>,
+    pub terraform: RefCell<Option<TerraformAdvice>>,
+    pub transfer: Transfer,
+    /// The command that finishes the job, when it differs from the one that was typed.
+    pub rerun: RefCell<Option<String>>,
+    /// What is known at the deadline that no target's row says.
+    pub known_at_deadline: RefCell<Option<String>>,
+    began: Cell<Instant>,
+    sink: Rc<dyn Sink>,
+    rows: RefCell<Vec<Option<TargetReport>>>,
+    warnings: RefCell<Vec<Warning>>,
+    error: RefCell<Option<Problem>>,
+}
+
+impl Board {
+    pub fn new(command: &'static str, dry_run: bool, sink: Rc<dyn Sink>) -> Rc<Self> {
+        sink.event(&Event::Start { schema: SCHEMA, command, dry_run }, Duration::ZERO);
+        Rc::new(Self {
+            command,
+            dry_run,
+            requests: Cell::default(),
+            retries: Cell::default(),
+            settled: Cell::default(),
+            account: RefCell::default(),
+            terraform: RefCell::default(),
+            transfer: Transfer::default(),
+            rerun: RefCell::default(),
+            known_at_deadline: RefCell::default(),
+            began: Cell::new(Instant::now()),
+            sink,
+            rows: RefCell::default(),
+            warnings: RefCell::default(),
+            error: RefCell::default(),
+        })
+    }
+
+    #[cfg(test)]
+    pub fn silent(dry_run: bool) -> Rc<Self> {
+        struct Silence;
+        impl Sink for Silence {
+            fn event(&self, _: &Event, _: Duration) {}
+        }
+        Self::new("test", dry_run, Rc::new(Silence))
+    }
+
+    pub fn sink(&self) -> &dyn Sink {
+        &*self.sink
+    }
+
+    pub fn emit(&self, event: &Event) {
+        self.sink.event(event, self.elapsed());
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        self.began.get().elapsed()
+    }
+
+    /// Leaves time spent at a prompt out of the run's own.
+    pub fn discount(&self, time: Duration) {
+        self.began.set(self.began.get() + time);
+    }
+
+    /// Adds a target, which is `unconfirmed` until something else is recorded.
+    pub fn add(self: &Rc<Self>, kind: &'static str, id: &str, region: &str, action: &'static str) -> Target {
+        self.sink.added(kind);
+        let mut rows = self.rows.borrow_mut();
+        rows.push(Some(TargetReport {
+            kind,
+            id: id.into(),
+            region: region.into(),
+            action,
+            status: Status::Unconfirmed,
+            reason: None,
+            why: None,
+            owner: None,
+            changed: Some(false),
+            state: None,
+            evidence: Evidence::Nothing {},
+            warnings: Vec::new(),
+            error: None,
+            waiting_for: None,
+        }));
+        Target { board: self.clone(), index: rows.len() - 1 }
+    }
+
+    pub fn visit(&self, visitor: impl FnMut(&TargetReport)) {
+        self.rows.borrow().iter().flatten().for_each(visitor);
+    }
+
+    pub fn warn(&self, code: &str, message: impl Into<String>) {
+        if let Some(warning) = add_once(&mut self.warnings.borrow_mut(), code, message.into()) {
+            self.emit(&Event::Warning { id: None, code, message: &warning.message });
+        }
+    }
+
+    /// Records an error that belongs to no one target. The gravest one is reported.
+    pub fn fail(&self, problem: Problem) {
+        let mut error = self.error.borrow_mut();
+        if error.as_ref().is_none_or(|earlier| problem.exit > earlier.exit) {
+            *error = Some(problem);
+        }
+    }
+
+    pub fn place(&self) -> String {
+        super::text::place(self.account.borrow().as_deref(), self.rows.borrow().iter().flatten())
+    }
+
+    pub fn show_plan(&self) {
+        let mut targets: Vec<_> = self.rows.borrow().iter().flatten().cloned().collect();
+        targets.iter_mut().filter(|row| row.is_open()).for_each(|row| row.status = Status::Planned);
+        self.emit(&Event::Plan { account: self.account.borrow().as_deref(), targets });
+    }
+
+    /// Ends the run. `cut_short` explains the targets that have no outcome; `signal` overrides the exit code.
+    pub fn finish(&self, cut_short: &Problem, signal: Option<Exit>) -> Report {
+        let mut targets: Vec<_> = self.rows.take().into_iter().flatten().collect();
+        for target in targets.iter_mut().filter(|target| target.is_open()) {
+            target.error = Some(Box::new(explain_unconfirmed(target, cut_short)));
+        }
+        let mut error = self.error.take();
+        if signal.is_some() && error.is_none() {
+            error = Some(cut_short.clone());
+        }
+        let problems = targets.iter().filter_map(|target| target.error.as_deref()).chain(&error);
+        let exit = signal.or(problems.map(|problem| problem.exit).max()).unwrap_or(Exit::Success);
+        let terraform = self.terraform.take();
+        Report {
+            schema: SCHEMA,
+            command: self.command,
+            status: match exit {
+                Exit::Success if self.dry_run => RunStatus::Planned,
+                Exit::Success => RunStatus::Confirmed,
+                Exit::Failed | Exit::Denied | Exit::Usage => RunStatus::Failed,
+                Exit::Unconfirmed | Exit::HungUp | Exit::Interrupted | Exit::Terminated => RunStatus::Unconfirmed,
+            },
+            exit_code: exit.code(),
+            exit,
+            elapsed_s: (self.elapsed().as_secs_f64() * 1000.0).round() / 1000.0,
+            requests: self.requests.get(),
+            retries: self.retries.get(),
+            account: self.account.take(),
+            warnings: self.warnings.take(),
+            error,
+            targets,
+            terraform_commands: terraform.as_ref().map(|advice| advice.commands.clone()),
+            terraform_doubtful: terraform.map(|advice| advice.doubtful),
+        }
+    }
+}
+
+impl TargetReport {
+    fn is_open(&self) -> bool {
+        self.status == Status::Unconfirmed && self.error.is_none()
+    }
+}
+
+fn explain_unconfirmed(target: &TargetReport, cut_short: &Problem) -> Problem {
+    let seen = target.state.as_ref().map_or("It was never seen".into(), |state| format!("Last seen: {state}"));
+    let waiting = target.waiting_for.as_ref().map_or(String::new(), |what| format!(", waiting for {what}"));
+    let write = match target.changed {
+        Some(true) => "The request was accepted, so AWS may still finish.",
+        None => "A request got no clear reply and may have taken effect.",
+        Some(false) => "This run did not change it.",
+    };
+    Problem { message: format!("{} {seen}{waiting}. {write}", cut_short.message), ..cut_short.clone() }
+}
+
+fn add_once<'a>(warnings: &'a mut Vec<Warning>, code: &str, message: String) -> Option<&'a Warning> {
+    let warning = Warning { code: code.into(), message };
+    if warnings.contains(&warning) {
+        return None;
+    }
+    warnings.push(warning);
+    warnings.last()
+}
+
+/// A handle on one row of the board.
+#[derive(Clone)]
+pub struct Target {
+    board: Rc<Board>,
+    index: usize,
+}
+
+impl Target {
+    fn row(&self) -> Option<Ref<'_, TargetReport>> {
+        Ref::filter_map(self.board.rows.borrow(), |rows| rows.get(self.index)?.as_ref()).ok()
+    }
+
+    fn row_mut(&self) -> Option<RefMut<'_, TargetReport>> {
+        RefMut::filter_map(self.board.rows.borrow_mut(), |rows| rows.get_mut(self.index)?.as_mut()).ok()
+    }
+
+    /// Changes descriptive fields, which need no event.
+    pub fn edit(&self, change: impl FnOnce(&mut TargetReport)) {
+        if let Some(mut row) = self.row_mut() {
+            change(&mut row);
+        }
+    }
+
+    pub fn status(&self) -> Option<Status> {
+        self.row().map(|row| row.status)
+    }
+
+    /// Whether the target has no outcome yet.
+    pub fn is_open(&self) -> bool {
+        self.row().is_some_and(|row| row.is_open())
+    }
+
+    pub fn has_error(&self) -> bool {
+        self.row().is_some_and(|row| row.error.is_some())
+    }
+
+    pub fn changed(&self) -> Option<bool> {
+        self.row().and_then(|row| row.changed)
+    }
+
+    pub fn set_changed(&self, changed: Option<bool>) {
+        self.edit(|row| row.changed = changed);
+    }
+
+    /// The effect of a write was seen, so one whose reply was lost has taken effect.
+    pub fn saw_effect(&self) {
+        self.edit(|row| row.changed = row.changed.or(Some(true)));
+    }
+
+    pub fn saw(&self, state: &str) {
+        let Some(mut row) = self.row_mut().filter(|row| row.state.as_deref() != Some(state)) else { return };
+        let previous = row.state.replace(state.into());
+        self.board.emit(&Event::State { kind: row.kind, id: &row.id, state, previous: previous.as_deref() });
+    }
+
+    pub fn waiting_for(&self, what: Option<String>) {
+        self.edit(|row| row.waiting_for = what);
+    }
+
+    pub fn warn(&self, code: &str, message: impl Into<String>) {
+        let Some(mut row) = self.row_mut() else { return };
+        let row = &mut *row;
+        if let Some(warning) = add_once(&mut row.warnings, code, message.into()) {
+            self.board.emit(&Event::Warning { id: Some(&row.id), code, message: &warning.message });
+        }
+    }
+
+    pub fn note_protection_will_be_lifted(&self) {
+        let note = "its protection will be lifted";
+        self.edit(|row| row.why = Some(row.why.take().map_or(note.into(), |why| format!("{why}; {note}"))));
+    }
+
+    pub fn confirm(&self) {
+        self.settle(Status::Confirmed);
+    }
+
+    pub fn plan(&self) {
+        self.settle(Status::Planned);
+    }
+
+    pub fn keep(&self, reason: impl Into<String>) {
+        self.edit(|row| row.reason = Some(reason.into()));
+        self.settle(Status::Kept);
+    }
+
+    pub fn fail(&self, problem: Problem) {
+        let status = if problem.exit == Exit::Unconfirmed { Status::Unconfirmed } else { Status::Failed };
+        self.edit(|row| row.error = Some(Box::new(problem)));
+        self.settle(status);
+    }
+
+    /// Takes back an outcome, because the resource was seen again.
+    pub fn reopen(&self) {
+        self.edit(|row| (row.status, row.reason, row.error) = (Status::Unconfirmed, None, None));
+    }
+
+    /// Leaves the target out of the report.
+    pub fn withdraw(&self) {
+        if let Some(row) = self.board.rows.borrow_mut().get_mut(self.index) {
+            *row = None;
+        }
+    }
+
+    fn settle(&self, status: Status) {
+        let Some(mut row) = self.row_mut() else { return };
+        row.status = status;
+        row.waiting_for = None;
+        self.board.settled.set(self.board.settled.get() + 1);
+        self.board.emit(&Event::Target { kind: row.kind, id: &row.id, status, state: row.state.as_deref() });
+    }
+}

@@ -1,0 +1,180 @@
+//! Progress: the live display on a terminal, and the heartbeat elsewhere.
+
+use std::time::Duration;
+
+use console::{Term, truncate_str};
+use indicatif::{HumanBytes, ProgressBar, ProgressDrawTarget, ProgressStyle};
+use tokio::time::Instant;
+
+use super::echo::Silence;
+use super::text::{DIM, YELLOW, shortened, status_style};
+use super::{UPLOAD, table};
+use crate::model::text::{duration, escaped};
+use crate::model::{Board, Event, Status, TargetReport};
+
+const MOST_ROWS: usize = 30;
+const LONGEST_EXAMPLE: usize = 60;
+const RETRY_SHOWN_FOR: Duration = Duration::from_secs(2);
+
+pub struct Display {
+    bar: Option<ProgressBar>,
+    silence: Option<Silence>,
+    colored: bool,
+    retry: Option<(String, Instant)>,
+}
+
+impl Display {
+    pub fn new(colored: bool) -> Self {
+        Self { bar: None, silence: None, colored, retry: None }
+    }
+
+    pub fn note(&mut self, event: &Event) {
+        if let Event::Retry { action, reason, attempt, wait_s } = event {
+            let until = Instant::now() + Duration::from_secs_f64(*wait_s) + RETRY_SHOWN_FOR;
+            self.retry = Some((format!("{YELLOW}retrying {action} ({attempt}): {}{YELLOW:#}", escaped(reason)), until));
+        }
+    }
+
+    pub fn suspend(&self, write: impl FnOnce()) {
+        match &self.bar {
+            Some(bar) => bar.suspend(write),
+            None => write(),
+        }
+    }
+
+    pub fn clear(&mut self) {
+        self.bar.take().iter().for_each(ProgressBar::finish_and_clear);
+        self.silence = None;
+    }
+
+    pub fn draw(&mut self, board: &Board) {
+        // Until a stream flows, its producer may be asking for a password or reporting an error.
+        if board.command == UPLOAD && board.transfer.bytes_total.get().is_none() && board.transfer.done() == 0 {
+            return;
+        }
+        let (height, width) = Term::stderr().size();
+        let width = usize::from(width).saturating_sub(1).max(10);
+        let mut lines = if board.command == UPLOAD {
+            vec![upload_counts(board)]
+        } else {
+            target_lines(board, usize::from(height).saturating_sub(4).clamp(1, MOST_ROWS), width)
+        };
+        lines.extend(self.retry.iter().filter(|(_, until)| Instant::now() < *until).map(|(line, _)| line.clone()));
+        let lines: Vec<_> = lines.iter().map(|line| truncate_str(line, width - 2, "…")).collect();
+        let mut message = lines.join(if board.command == UPLOAD { "\n  " } else { "\n" });
+        if !self.colored {
+            message = anstream::adapter::strip_str(&message).to_string();
+        }
+        self.silence.get_or_insert_with(Silence::begin);
+        // Every setter would draw, so they are held to one a second and `force_draw` does it.
+        let bar =
+            self.bar.get_or_insert_with(|| ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr_with_hz(1)));
+        let (done, seconds) = (board.transfer.done(), board.elapsed().as_secs_f64());
+        let rate = (done as f64 / seconds).max(1.0);
+        let template = match (board.command, board.transfer.bytes_total.get()) {
+            (UPLOAD, Some(total)) => {
+                let left = (done > 0)
+                    .then(|| duration(Duration::from_secs((total.saturating_sub(done) as f64 / rate).ceil() as u64)));
+                bar.set_length(total);
+                bar.set_prefix(format!("{}/s  {} left", HumanBytes(rate as u64), left.as_deref().unwrap_or("?")));
+                "{spinner} [{wide_bar}] {bytes}/{total_bytes}  {prefix}\n  {msg}"
+            }
+            (UPLOAD, None) => {
+                bar.set_prefix(format!("{}/s", HumanBytes(rate as u64)));
+                "{spinner} {bytes}  {prefix}\n  {msg}"
+            }
+            _ => "{spinner} {msg}",
+        };
+        if let Ok(style) = ProgressStyle::with_template(template) {
+            bar.set_style(style.progress_chars("=> "));
+        }
+        bar.set_position(done);
+        bar.set_message(message);
+        bar.force_draw();
+        // indicatif leaves the cursor at the right edge, where an echoed ^C would wrap and upset its count of lines.
+        drop(Term::stderr().write_str("\r"));
+    }
+}
+
+fn is_pending(target: &TargetReport) -> bool {
+    target.status == Status::Unconfirmed && target.error.is_none()
+}
+
+/// A header, then the targets in the plan's order. When they do not all fit, those still pending come first.
+fn target_lines(board: &Board, room: usize, width: usize) -> Vec<String> {
+    let mut targets = Vec::new();
+    board.visit(|target| targets.extend((target.status != Status::Kept).then(|| target.clone())));
+    let (total, pending) = (targets.len(), targets.iter().filter(|target| is_pending(target)).count());
+    let elapsed = duration(Duration::from_secs(board.elapsed().as_secs()));
+    let progress = if total == 0 { "looking".into() } else { format!("{} of {total} settled", total - pending) };
+    let mut lines = vec![format!("{}: {progress}, {elapsed}", board.command)];
+    if total > room {
+        targets.sort_by_key(|target| (!is_pending(target), target.changed == Some(false)));
+        targets.truncate(room - 1);
+    }
+    let kind_width = table::kind_width(&targets);
+    for (index, target) in targets.iter().enumerate() {
+        let branch = if index + 1 == total { "└─" } else { "├─" };
+        let state = match target.status {
+            Status::Unconfirmed | Status::Confirmed => target.state.as_deref().unwrap_or("…"),
+            status => status.word(),
+        };
+        let style = if is_pending(target) && target.changed == Some(false) { DIM } else { status_style(target.status) };
+        let state = target.waiting_for.as_ref().map_or(state.into(), |what| {
+            if state == "present" { format!("waiting for {what}") } else { format!("{state}, waiting for {what}") }
+        });
+        let id = shortened(&escaped(&target.id), width.saturating_sub(kind_width + 24).max(16));
+        lines.push(format!("{branch} {:kind_width$} {id} {style}{}{style:#}", target.kind, escaped(&state)));
+    }
+    if total > targets.len() {
+        lines.push(format!("└─ and {} more", total - targets.len()));
+    }
+    lines
+}
+
+pub fn upload_event(board: &Board) -> Event<'static> {
+    let (mut confirmed, mut total) = (0, 0);
+    board.visit(|target| {
+        total += 1;
+        confirmed += u64::from(target.status == Status::Confirmed);
+    });
+    let transfer = &board.transfer;
+    let (bytes_total, sent, skipped) = (transfer.bytes_total.get(), transfer.sent.get(), transfer.skipped.get());
+    Event::Progress { bytes_done: transfer.done(), bytes_total, sent, skipped, confirmed, total }
+}
+
+fn upload_counts(board: &Board) -> String {
+    match upload_event(board) {
+        Event::Progress { sent, skipped, confirmed, total, .. } => {
+            format!("{sent} sent, {skipped} skipped, {confirmed} of {total} confirmed")
+        }
+        _ => String::new(),
+    }
+}
+
+pub fn heartbeat(board: &Board) -> String {
+    let stamp = format!("[{:>5}]", duration(board.elapsed()));
+    if board.command == UPLOAD {
+        let done = board.transfer.done();
+        let of = board.transfer.bytes_total.get().map_or(String::new(), |total| format!(" of {}", HumanBytes(total)));
+        let rate = HumanBytes(done / board.elapsed().as_secs().max(1));
+        return format!("{stamp} {}{of} at {rate}/s; {}", HumanBytes(done), upload_counts(board));
+    }
+    let (mut pending, mut examples) = (0, Vec::new());
+    board.visit(|target| {
+        pending += usize::from(is_pending(target));
+        if is_pending(target) && examples.len() < 3 {
+            let state = target.waiting_for.as_deref().or(target.state.as_deref()).unwrap_or("not seen yet");
+            examples.push(format!("{} ({})", shortened(&escaped(&target.id), LONGEST_EXAMPLE), escaped(state)));
+        }
+    });
+    match pending - examples.len() {
+        _ if pending == 0 => format!("{stamp} still looking"),
+        0 => format!("{stamp} still waiting for {}", examples.join(", ")),
+        more => format!(
+            "{stamp} {} settled; still waiting for {} and {more} more",
+            board.settled.get(),
+            examples.join(", ")
+        ),
+    }
+}

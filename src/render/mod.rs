@@ -1,0 +1,210 @@
+//! Turns events and the report into output: results on stdout, progress on stderr.
+
+mod echo;
+mod errors;
+mod lines;
+mod live;
+mod patient;
+mod table;
+mod text;
+
+use std::cell::{Cell, RefCell};
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::time::Duration;
+
+use anstream::{AutoStream, ColorChoice};
+pub use echo::restore_echo;
+pub use patient::Patient;
+use tokio::time::{Instant, sleep};
+
+use self::lines::Narrator;
+use self::live::Display;
+use crate::model::text::escaped;
+use crate::model::{Board, Event, Report, Sink};
+
+const REDRAW: Duration = Duration::from_millis(100);
+const HEARTBEAT: Duration = Duration::from_secs(20);
+const COUNT_LINES: Duration = Duration::from_secs(5);
+const PROGRESS_EVENTS: Duration = Duration::from_secs(1);
+const UPLOAD: &str = "s3 put";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    Jsonl,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Style {
+    pub format: Format,
+    pub color: ColorChoice,
+    pub quiet: bool,
+    pub verbose: bool,
+    pub progress: bool,
+    /// Whether another program writes to stderr, which a live display would erase.
+    pub shares_stderr: bool,
+    /// Whether the operator will be asked about the plan, and so must see it even when quiet.
+    pub asks: bool,
+}
+
+/// Prints an error that comes without a report. There is nowhere to report a failure to do so.
+pub fn complain(message: &str, color: ColorChoice) {
+    let line = format!("{0}error:{0:#} {1}", text::RED, escaped(message));
+    to_stderr(&text::wrapped(&line, "  ", table::width(&io::stderr())), color);
+}
+
+fn to_stderr(text: &str, color: ColorChoice) {
+    let is_plain = AutoStream::new(io::stderr(), color).current_choice() == ColorChoice::Never;
+    let lines = if is_plain { format!("{}\n", anstream::adapter::strip_str(text)) } else { format!("{text}\n") };
+    drop(Patient(io::stderr().lock()).write_all(lines.as_bytes()));
+}
+
+pub struct Renderer {
+    style: Style,
+    narrator: RefCell<Narrator>,
+    display: Option<RefCell<Display>>,
+    stdout_error: RefCell<Option<io::Error>>,
+    on_terminal: bool,
+    paused: Cell<bool>,
+}
+
+impl Renderer {
+    pub fn new(style: Style, command: &str) -> Self {
+        let terminal = io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
+        // Events on the same screen would tear the display.
+        let events_on_screen = style.format == Format::Jsonl && io::stdout().is_terminal();
+        let live = terminal && style.progress && !style.quiet && !events_on_screen && !style.shares_stderr;
+        let colored = AutoStream::new(io::stderr(), style.color).current_choice() != ColorChoice::Never;
+        Self {
+            style,
+            narrator: RefCell::new(Narrator::new(style.verbose, !live && style.progress && command != UPLOAD)),
+            display: live.then(|| RefCell::new(Display::new(colored))),
+            stdout_error: RefCell::default(),
+            on_terminal: io::stderr().is_terminal(),
+            paused: Cell::default(),
+        }
+    }
+
+    /// Keeps the progress output moving.
+    pub async fn animate(&self, board: &Board) -> std::convert::Infallible {
+        let (mut beat, mut reported, mut settled) = (Instant::now(), Instant::now(), None);
+        loop {
+            sleep(if self.display.is_some() { REDRAW } else { PROGRESS_EVENTS }).await;
+            if self.paused.get() {
+                continue;
+            }
+            if board.command == UPLOAD && self.style.format == Format::Jsonl && reported.elapsed() >= PROGRESS_EVENTS {
+                reported = Instant::now();
+                board.emit(&live::upload_event(board));
+            }
+            if let Some(display) = &self.display {
+                display.borrow_mut().draw(board);
+            } else if self.style.progress && !self.style.quiet {
+                let has_news = self.narrator.borrow().holds_back_states() && Some(board.settled.get()) != settled;
+                if beat.elapsed() >= if has_news { COUNT_LINES } else { HEARTBEAT } {
+                    (beat, settled) = (Instant::now(), Some(board.settled.get()));
+                    self.say(&text::wrapped(&live::heartbeat(board), "  ", self.width()));
+                }
+            }
+        }
+    }
+
+    /// Says how far an upload came. To be called before the board is finished.
+    pub fn last_progress(&self, board: &Board) {
+        if board.command == UPLOAD {
+            board.emit(&live::upload_event(board));
+        }
+    }
+
+    /// Takes the display off the screen for a prompt, or puts it back.
+    pub fn pause(&self, paused: bool) {
+        self.paused.set(paused);
+        self.display.iter().for_each(|display| display.borrow_mut().clear());
+    }
+
+    /// The width to fit on stderr. It is asked for at each event, so a pipe must cost no system call.
+    fn width(&self) -> Option<usize> {
+        self.on_terminal.then(|| table::width(&io::stderr())).flatten()
+    }
+
+    /// Writes lines to stderr, above the display. There is nowhere to report a failure to do so.
+    fn say(&self, text: &str) {
+        let write = || to_stderr(text, self.style.color);
+        match &self.display {
+            Some(display) => display.borrow().suspend(write),
+            None => write(),
+        }
+    }
+
+    fn print_json(&self, value: &impl serde::Serialize, pretty: bool) {
+        self.print(|out| {
+            if pretty {
+                serde_json::to_writer_pretty(&mut *out, value)
+            } else {
+                serde_json::to_writer(&mut *out, value)
+            }?;
+            out.write_all(b"\n")
+        });
+    }
+
+    fn print(&self, write: impl FnOnce(&mut BufWriter<Patient<io::StdoutLock>>) -> io::Result<()>) {
+        if self.stdout_error.borrow().is_none() {
+            let mut out = BufWriter::new(Patient(io::stdout().lock()));
+            self.stdout_error.replace(write(&mut out).and_then(|()| out.flush()).err());
+        }
+    }
+
+    /// Prints the report. Returns false if it could not be written for any reason but a reader that has left.
+    pub fn finish(&self, report: &Report) -> bool {
+        self.pause(true);
+        match self.style.format {
+            Format::Json => self.print_json(report, io::stdout().is_terminal()),
+            Format::Jsonl => self.print_json(&Event::Report(report), false),
+            Format::Text => {
+                let text = table::report(report, self.style.quiet, self.style.verbose, table::width(&io::stdout()));
+                let plain = AutoStream::new(io::stdout(), self.style.color).current_choice() == ColorChoice::Never;
+                self.print(|out| {
+                    if plain { write!(out, "{}", anstream::adapter::strip_str(&text)) } else { write!(out, "{text}") }
+                });
+            }
+        }
+        let errors = errors::list(report, self.style.verbose, self.width());
+        if !errors.is_empty() {
+            self.say(errors.trim_end());
+        }
+        let lost = self.stdout_error.take().filter(|error| error.kind() != io::ErrorKind::BrokenPipe);
+        lost.inspect(|error| self.say(&format!("error: the report could not be written: {error}"))).is_none()
+    }
+}
+
+impl Sink for Renderer {
+    fn event(&self, event: &Event, elapsed: Duration) {
+        if self.style.format == Format::Jsonl {
+            self.print_json(event, false);
+        }
+        self.display.iter().for_each(|display| display.borrow_mut().note(event));
+        if let Event::Plan { account, targets } = event {
+            if self.style.asks || !self.style.quiet {
+                // Redrawn below the plan, the display would push it off the screen.
+                self.display.iter().for_each(|display| display.borrow_mut().clear());
+                let plan = table::plan(*account, targets, self.width());
+                self.say(format!("{plan}{}", table::totals(targets, self.width())).trim_end());
+            }
+        } else if !self.style.quiet
+            && let Some(line) = self.narrator.borrow_mut().line(event, elapsed, self.display.is_some(), self.width())
+        {
+            self.say(&text::wrapped(&line, "  ", self.width()));
+        }
+    }
+
+    fn added(&self, kind: &'static str) {
+        self.narrator.borrow_mut().note_target(kind);
+    }
+
+    fn call(&self, action: &str, outcome: &str, took: Duration) {
+        if self.style.verbose {
+            self.say(&format!("call {action}: {} in {} ms", escaped(outcome), took.as_millis()));
+        }
+    }
+}

@@ -1,0 +1,209 @@
+//! The plan and the report as text.
+
+use std::collections::BTreeMap;
+use std::io::IsTerminal;
+use std::time::Duration;
+
+use indicatif::HumanBytes;
+
+use super::UPLOAD;
+use super::text::{BOLD, DIM, RED, shortened, status_style, wrapped};
+use crate::model::text::{counted, duration, escaped, place};
+use crate::model::{Evidence, Level, Report, RunStatus, Status, TargetReport};
+
+/// With more targets than this, those that went well are only counted.
+const MOST_LISTED: usize = 40;
+/// A long id is cut further to make room for a note of this length.
+const SHORT_NOTE: usize = 10;
+const FEWEST_IN_A_RUN: usize = 4;
+
+/// The width to fit, or none when the stream is not a terminal.
+pub fn width(stream: &impl IsTerminal) -> Option<usize> {
+    let size = console::Term::stderr().size_checked().or_else(|| console::Term::stdout().size_checked());
+    size.filter(|_| stream.is_terminal()).map(|(_, columns)| usize::from(columns).max(40))
+}
+
+pub fn kind_width<'a>(targets: impl IntoIterator<Item = &'a TargetReport>) -> usize {
+    targets.into_iter().map(|target| target.kind.len()).max().unwrap_or(0)
+}
+
+/// Lists targets under their owners. `describe` gives the word before a target and the note after it.
+fn tree(
+    targets: &[&TargetReport],
+    width: Option<usize>,
+    describe: impl Fn(&TargetReport) -> (String, String),
+) -> String {
+    let mut out = String::new();
+    let kind_width = kind_width(targets.iter().copied());
+    let mut owners = Vec::new();
+    for target in targets {
+        if !owners.contains(&&target.owner) {
+            owners.push(&target.owner);
+        }
+    }
+    for owner in owners {
+        let members: Vec<_> = targets.iter().filter(|target| target.owner == *owner).collect();
+        if let Some(owner) = owner {
+            out += &format!("{BOLD}{}{BOLD:#}\n", escaped(owner));
+        }
+        // On a terminal, a long list says once what many rows in a run have in common.
+        let is_long = width.is_some() && targets.len() > MOST_LISTED;
+        let runs = members.chunk_by(|a, b| is_long && a.kind == b.kind && describe(a) == describe(b));
+        let runs: Vec<_> =
+            runs.flat_map(|run| run.chunks(if run.len() < FEWEST_IN_A_RUN { 1 } else { run.len() })).collect();
+        for (index, (target, run)) in runs.iter().filter_map(|run| Some((run.first()?, run))).enumerate() {
+            let (branch, indent) = match owner {
+                None => ("", "    "),
+                Some(_) if index + 1 == runs.len() => ("└─ ", "     "),
+                Some(_) => ("├─ ", "│    "),
+            };
+            let (word, note) = describe(target);
+            let beside = if note.len() <= SHORT_NOTE { note.len() + 2 } else { 0 };
+            let lead = format!("{branch}{word} {:kind_width$} ", target.kind);
+            let room = width
+                .map_or(usize::MAX, |width| width.saturating_sub(console::measure_text_width(&lead) + beside).max(24));
+            let name =
+                if run.len() == 1 { shortened(&escaped(&target.id), room) } else { format!("{} of them", run.len()) };
+            let line = format!("{lead}{name}");
+            let note = escaped(&note);
+            out += &if note.is_empty() {
+                format!("{line}\n")
+            } else if width.is_none_or(|width| console::measure_text_width(&line) + 2 + note.chars().count() <= width) {
+                format!("{line}  {DIM}{note}{DIM:#}\n")
+            } else {
+                format!("{line}\n{}\n", wrapped(&format!("{indent}{note}"), indent, width))
+            };
+            if run.len() > 1 {
+                let ids = ids(run.iter().map(|target| &*target.id), width);
+                out += &format!("{}\n", wrapped(&format!("{indent}{ids}"), indent, width));
+            }
+        }
+    }
+    out
+}
+
+/// A list of ids, each cut to fit an indented line.
+pub fn ids<'a>(ids: impl Iterator<Item = &'a str>, width: Option<usize>) -> String {
+    let room = width.map_or(usize::MAX, |width| width.saturating_sub(8));
+    ids.map(|id| shortened(&escaped(id), room)).collect::<Vec<_>>().join(", ")
+}
+
+fn intention(target: &TargetReport) -> (String, String) {
+    let (word, style) = match target.status {
+        Status::Kept => ("keep", DIM),
+        Status::Failed => ("refused", RED),
+        Status::Confirmed => ("done", status_style(Status::Confirmed)),
+        Status::Planned | Status::Unconfirmed => (target.action, status_style(Status::Planned)),
+    };
+    let state = target.state.as_ref().filter(|_| target.owner.is_none());
+    let notes: Vec<_> = state.into_iter().chain(target.reason.as_ref().or(target.why.as_ref())).cloned().collect();
+    (format!("{style}{word:9}{style:#}"), notes.join(", "))
+}
+
+fn outcome(target: &TargetReport) -> (String, String) {
+    let mut notes: Vec<_> = target.reason.as_ref().or(target.state.as_ref()).cloned().into_iter().collect();
+    match &target.evidence {
+        Evidence::Object(object) => {
+            let level = if object.level == Level::ReadBack { "read back" } else { "receipt only" };
+            let change = if target.changed == Some(false) { "already there" } else { "sent" };
+            notes = vec![HumanBytes(object.size).to_string(), change.into(), level.into()];
+        }
+        Evidence::Instance(instance) => {
+            notes.extend([&instance.instance_type, &instance.lifecycle, &instance.zone].map(String::clone));
+            notes.extend([&instance.private_ip, &instance.public_ip].into_iter().flatten().cloned());
+        }
+        Evidence::Cluster { reason, .. } => notes.extend(reason.clone()),
+        Evidence::Nothing {} => {}
+    }
+    let style = status_style(target.status);
+    (format!("{style}{:11}{style:#}", target.status.word()), notes.join(", "))
+}
+
+pub fn plan(account: Option<&str>, targets: &[TargetReport], width: Option<usize>) -> String {
+    let listed = tree(&Vec::from_iter(targets), width, intention);
+    format!("{BOLD}Plan for {}{BOLD:#}\n{listed}", escaped(&place(account, targets)))
+}
+
+/// What a long plan comes to, since its start may be off the screen when the operator is asked.
+pub fn totals(targets: &[TargetReport], width: Option<usize>) -> String {
+    let mut counts = BTreeMap::<_, usize>::new();
+    for target in targets.iter().filter(|target| matches!(target.status, Status::Planned | Status::Kept)) {
+        let action = if target.status == Status::Kept { "keep" } else { target.action };
+        *counts.entry((action == "keep", action)).or_default() += 1;
+    }
+    let counts: Vec<_> = counts.iter().map(|((_, action), count)| format!("{count} to {action}")).collect();
+    let line = format!("{BOLD}In all: {}{BOLD:#}", counts.join(", "));
+    if targets.len() > MOST_LISTED / 4 { wrapped(&line, "  ", width) } else { String::new() }
+}
+
+pub fn report(report: &Report, quiet: bool, verbose: bool, width: Option<usize>) -> String {
+    let planning =
+        report.status == RunStatus::Planned || report.targets.iter().any(|target| target.status == Status::Planned);
+    let mut out = String::new();
+    if planning {
+        out = plan(report.account.as_deref(), &report.targets, width);
+    } else if !quiet {
+        let all =
+            verbose || report.targets.len() <= if report.command == UPLOAD { MOST_LISTED / 4 } else { MOST_LISTED };
+        let listed: Vec<_> = report.targets.iter().filter(|target| all || target.status == Status::Kept).collect();
+        out = tree(&listed, width, outcome);
+        if !all && report.targets.iter().any(|target| matches!(target.evidence, Evidence::Instance(_))) {
+            out += "-v or --output json lists the instances\n";
+        }
+    }
+    if !quiet {
+        out += &wrapped(&summary(report), "  ", width);
+        out.push('\n');
+    }
+    if let Some(commands) = report.terraform_commands.as_ref().filter(|commands| !commands.is_empty()) {
+        out += "\nOnce the cluster is gone, save the state, then make Terraform forget its contents:\n";
+        out.extend(commands.iter().map(|command| format!("  {}\n", escaped(command))));
+    }
+    if let Some(addresses) = report.terraform_doubtful.as_ref().filter(|addresses| !addresses.is_empty()) {
+        out += "\nThese may belong to another cluster; check each before you remove it:\n";
+        out.extend(addresses.iter().map(|address| format!("  {}\n", escaped(address))));
+    }
+    out
+}
+
+fn summary(report: &Report) -> String {
+    let count = |wanted: &dyn Fn(&TargetReport) -> bool| report.targets.iter().filter(|target| wanted(target)).count();
+    let mut parts: Vec<_> = [Status::Confirmed, Status::Planned, Status::Kept, Status::Failed, Status::Unconfirmed]
+        .into_iter()
+        .map(|status| (count(&|target| target.status == status), status.word()))
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, word)| format!("{count} {word}"))
+        .collect();
+    if parts.is_empty() {
+        parts.push("nothing to do".into());
+    }
+    let mut line = parts.join(", ");
+    // Rows that all went well must not read like the run's success.
+    if report.exit_code != 0 && count(&|target| target.error.is_some()) == 0 {
+        line = if report.status == RunStatus::Failed { "failed" } else { "unconfirmed" }.into();
+    }
+    if report.command == UPLOAD && report.status != RunStatus::Planned {
+        let sent = || report.targets.iter().filter(|target| target.changed == Some(true));
+        // Only a confirmed object has a size on record.
+        let size = |target: &TargetReport| match &target.evidence {
+            Evidence::Object(object) => Some(object.size),
+            _ => None,
+        };
+        let bytes = sent().map(size).sum::<Option<u64>>().map(|bytes| format!(", {}", HumanBytes(bytes)));
+        let skipped = count(&|target| target.status == Status::Confirmed && target.changed == Some(false));
+        let totals = [
+            (sent().count() > 0).then(|| format!("{} sent{}", sent().count(), bytes.unwrap_or_default())),
+            (skipped > 0).then(|| format!("{skipped} already there")),
+        ];
+        let totals: Vec<_> = totals.into_iter().flatten().collect();
+        line.extend((!totals.is_empty()).then(|| format!(" ({})", totals.join("; "))));
+    }
+    let retries = (report.retries > 0).then(|| format!(", {}", counted(report.retries as usize, "retry", "retries")));
+    format!(
+        "{BOLD}{}: {line}{BOLD:#} in {}, {}{}",
+        report.command,
+        duration(Duration::from_secs_f64(report.elapsed_s)),
+        counted(report.requests as usize, "request", "requests"),
+        retries.unwrap_or_default(),
+    )
+}

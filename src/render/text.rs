@@ -1,0 +1,59 @@
+//! Small pieces of text that every renderer uses.
+
+use anstyle::{AnsiColor, Style};
+use console::measure_text_width;
+
+use crate::model::Status;
+
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const RED: Style = AnsiColor::Red.on_default().bold();
+pub const YELLOW: Style = AnsiColor::Yellow.on_default();
+
+pub fn status_style(status: Status) -> Style {
+    match status {
+        Status::Confirmed => AnsiColor::Green.on_default(),
+        Status::Planned => AnsiColor::Cyan.on_default(),
+        Status::Kept => DIM,
+        Status::Failed => RED,
+        Status::Unconfirmed => YELLOW,
+    }
+}
+
+/// Keeps the end of a long id, which is where ARNs differ.
+pub fn shortened(id: &str, most: usize) -> String {
+    match id.chars().count().checked_sub(most) {
+        None | Some(0) => id.into(),
+        Some(excess) => std::iter::once('…').chain(id.chars().skip(excess + 1)).collect(),
+    }
+}
+
+/// Breaks a line between words to fit `width`, starting each further line with `indent`.
+pub fn wrapped(line: &str, indent: &str, width: Option<usize>) -> String {
+    let Some(width) = width else { return line.into() };
+    let (mut out, mut column) = (String::new(), 0);
+    for (index, word) in line.split(' ').enumerate() {
+        let length = measure_text_width(word);
+        if index > 0 && column + 1 + length > width && column > measure_text_width(indent) {
+            out = format!("{}\n{indent}", out.trim_end());
+            column = measure_text_width(indent);
+        } else if index > 0 {
+            out.push(' ');
+            column += 1;
+        }
+        out += word;
+        column += length;
+    }
+    out
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lines_break_between_words() {
+        assert_eq!(wrapped("one two three four", "  ", Some(9)), "one two\n  three\n  four");
+        assert_eq!(wrapped("one two three four", "  ", None), "one two three four");
+    }
+}

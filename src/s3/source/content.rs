@@ -1,0 +1,256 @@
+//! The bytes that an object must hold, and what is known of them.
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, Read};
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use super::digest::{self, Algorithm};
+use super::payload::{CHUNK, Piece};
+use crate::engine::{Class, Fault, Stop};
+use crate::model::Problem;
+use crate::s3::store::api::Stored;
+
+/// How an object compares with the source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Likeness {
+    Same,
+    Different,
+    /// The size is the same, and there is no checksum to compare.
+    Unknown,
+}
+
+/// A write through a memory map moves a file's times only once in each period of writeback.
+const WRITEBACK: Duration = Duration::from_secs(35);
+
+/// What shows for certain that a file has changed: its size and its modification time.
+type Stamp = (u64, Option<SystemTime>);
+
+pub struct Content<'a> {
+    pub size: u64,
+    /// The file, with its size and time when it was opened.
+    file: Option<(&'a Path, Stamp)>,
+    /// The file's status change time when its content was last known.
+    touched: Option<SystemTime>,
+    /// Gone once a stream's parts are sent, or a file is let go of.
+    piece: Option<Piece>,
+    digests: Vec<(Algorithm, Vec<u8>)>,
+}
+
+fn stamp(metadata: &Metadata) -> Stamp {
+    (metadata.len(), metadata.modified().ok())
+}
+
+/// No tool can set this time back. A new link or mode moves it too, so it is a reason to read again, not proof.
+#[cfg(unix)]
+fn touched(metadata: &Metadata) -> Option<SystemTime> {
+    use std::os::unix::fs::MetadataExt;
+
+    let since_1970 = Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec().try_into().ok()?);
+    SystemTime::UNIX_EPOCH.checked_add(since_1970)
+}
+
+#[cfg(not(unix))]
+fn touched(_: &Metadata) -> Option<SystemTime> {
+    None
+}
+
+pub fn unreadable(path: &Path, error: &io::Error) -> Problem {
+    Problem::failed(
+        "SourceUnreadable",
+        format!("{} cannot be read: {error}", path.display()),
+        "Mend it, or --exclude it.",
+    )
+}
+
+pub fn changed(path: &Path) -> Stop {
+    let message = format!("{} changed while it was being sent.", path.display());
+    Problem::failed("SourceChanged", message, "Run it again once nothing writes to the file.").retryable().into()
+}
+
+fn read_failure(path: &Path, error: &io::Error) -> Stop {
+    // EMFILE and ENFILE pass as other uploads finish.
+    if cfg!(unix) && matches!(error.raw_os_error(), Some(23 | 24)) {
+        return Fault::new(Class::Again, "TooManyOpenFiles", error.to_string()).into();
+    }
+    if error.kind() == io::ErrorKind::UnexpectedEof { changed(path) } else { unreadable(path, error).into() }
+}
+
+/// A small file is read whole, which frees its descriptor. Files under /proc have no true size until then.
+fn open(path: &Path) -> io::Result<(Piece, Metadata)> {
+    let file = File::open(path)?;
+    let opened = file.metadata()?;
+    if opened.len() > CHUNK {
+        return Ok((Piece::File { file: Arc::new(file), offset: 0, size: opened.len() }, opened));
+    }
+    let mut bytes = Vec::with_capacity(opened.len() as usize + 1);
+    (&file).take(64 * CHUNK).read_to_end(&mut bytes)?;
+    if stamp(&file.metadata()?) != stamp(&opened) || bytes.len() as u64 == 64 * CHUNK {
+        return Err(io::ErrorKind::UnexpectedEof.into());
+    }
+    Ok((Piece::Memory(bytes.into()), opened))
+}
+
+async fn open_off_thread(path: &Path) -> Result<(Piece, Metadata), Stop> {
+    let owned = path.to_owned();
+    let opened = tokio::task::spawn_blocking(move || open(&owned)).await.map_err(io::Error::other).flatten();
+    opened.map_err(|error| read_failure(path, &error))
+}
+
+impl<'a> Content<'a> {
+    pub async fn of_file(path: &'a Path) -> Result<Self, Stop> {
+        let (piece, opened) = open_off_thread(path).await?;
+        Ok(Self { file: Some((path, stamp(&opened))), touched: touched(&opened), ..Self::of_piece(piece) })
+    }
+
+    pub fn of_piece(piece: Piece) -> Self {
+        Self { size: piece.size(), file: None, touched: None, piece: Some(piece), digests: Vec::new() }
+    }
+
+    /// A stream that has gone by.
+    pub fn of_digests(size: u64, digests: Vec<(Algorithm, Vec<u8>)>) -> Self {
+        Self { size, file: None, touched: None, piece: None, digests }
+    }
+
+    pub fn path(&self) -> Option<&'a Path> {
+        self.file.map(|(path, _)| path)
+    }
+
+    pub fn can_be_read(&self) -> bool {
+        self.piece.is_some() || self.file.is_some()
+    }
+
+    /// Frees a file's descriptor or buffer; it is opened again if need be.
+    pub fn let_go(&mut self) {
+        self.piece.take_if(|_| self.file.is_some());
+    }
+
+    pub async fn piece(&mut self) -> Result<Option<Piece>, Stop> {
+        if let (None, Some((path, first))) = (&self.piece, self.file) {
+            let (piece, opened) = open_off_thread(path).await?;
+            if stamp(&opened) != first {
+                return Err(changed(path));
+            }
+            self.piece = Some(piece);
+        }
+        Ok(self.piece.clone())
+    }
+
+    /// The cheap check, by size and time.
+    pub fn check_unchanged(&self) -> Result<(), Stop> {
+        self.status().map(drop)
+    }
+
+    /// The file's status change time, unless it has changed for certain. One that is gone counts as it was.
+    fn status(&self) -> Result<Option<SystemTime>, Stop> {
+        let Some((path, opened)) = self.file else { return Ok(None) };
+        // The open file shows a write to it, and the path shows another that was renamed over it.
+        let open = if let Some(Piece::File { file, .. }) = &self.piece { file.metadata().ok() } else { None };
+        let shown: Vec<_> = open.into_iter().chain(fs::metadata(path)).collect();
+        if shown.iter().any(|now| stamp(now) != opened) {
+            return Err(changed(path));
+        }
+        Ok(shown.last().map_or(self.touched, touched))
+    }
+
+    /// Checks that the file still holds what was hashed, whatever its modification time says.
+    pub async fn verify(&mut self) -> Result<(), Stop> {
+        if self.status()? == self.touched { Ok(()) } else { self.read_again().await }
+    }
+
+    /// The same for a file whose parts were read at different times, over which it may have been written unseen.
+    pub async fn verify_parts(&mut self, run_began: SystemTime) -> Result<(), Stop> {
+        let was_at_rest = self.touched.is_some_and(|touched| touched + WRITEBACK < run_began);
+        if was_at_rest { self.verify().await } else { self.read_again().await }
+    }
+
+    /// Checks by reading all of the file again.
+    pub async fn read_again(&mut self) -> Result<(), Stop> {
+        let Some((path, hashed)) = self.path().zip(self.crc()) else { return Ok(()) };
+        let (piece, touched) = match (open_off_thread(path).await, &self.piece) {
+            (Ok((piece, opened)), _) => (piece, touched(&opened)),
+            (Err(_), Some(open)) => (open.clone(), self.touched),
+            (Err(stop), None) => return Err(stop),
+        };
+        // Each half is read on a thread of its own.
+        let half = piece.size() / 2;
+        let crc_of = async |piece: Piece| {
+            let crc = piece.digests(&[Algorithm::Crc64Nvme]).await.map_err(|error| self.failure(&error))?.concat();
+            Ok::<_, Stop>((digest::crc_from(&crc).unwrap_or_default(), piece.size()))
+        };
+        let (first, second) = tokio::try_join!(crc_of(piece.slice(0, half)), crc_of(piece.slice(half, u64::MAX)))?;
+        self.touched = touched;
+        if digest::joined_crc([first, second]) == hashed { Ok(()) } else { Err(changed(path)) }
+    }
+
+    pub fn failure(&self, error: &io::Error) -> Stop {
+        read_failure(self.path().unwrap_or(Path::new("the stream")), error)
+    }
+
+    fn known(&self, algorithm: Algorithm) -> Option<&[u8]> {
+        self.digests.iter().find(|(known, _)| *known == algorithm).map(|(_, value)| &value[..])
+    }
+
+    pub fn crc(&self) -> Option<u64> {
+        digest::crc_from(self.known(Algorithm::Crc64Nvme)?)
+    }
+
+    pub fn md5(&self) -> Option<[u8; 16]> {
+        self.known(Algorithm::Md5)?.try_into().ok()
+    }
+
+    /// Records the CRC that the parts add up to, which must be the one that was read before, if any was.
+    pub fn learn_crc(&mut self, crc: u64) -> Result<(), Stop> {
+        match (self.crc(), self.path()) {
+            (None, _) => self.digests.push((Algorithm::Crc64Nvme, crc.to_be_bytes().into())),
+            (Some(known), Some(path)) if known != crc => return Err(changed(path)),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Makes sure of the CRC and of `also`, in one pass.
+    pub async fn hash(&mut self, also: Option<Algorithm>) -> Result<(), Stop> {
+        let mut missing: Vec<_> = [Algorithm::Crc64Nvme].into_iter().chain(also).collect();
+        missing.dedup();
+        missing.retain(|&algorithm| self.known(algorithm).is_none());
+        if !missing.is_empty()
+            && let Some(piece) = self.piece().await?
+        {
+            let values = piece.digests(&missing).await.map_err(|error| self.failure(&error))?;
+            self.check_unchanged()?;
+            self.digests.extend(missing.into_iter().zip(values));
+        }
+        Ok(())
+    }
+
+    pub async fn compare(&mut self, stored: &Stored) -> Result<Likeness, Stop> {
+        if stored.size.is_some_and(|size| size != self.size) {
+            return Ok(Likeness::Different);
+        }
+        let usable = fingerprints(stored).find(|(algorithm, _)| self.can_be_read() || self.known(*algorithm).is_some());
+        let Some((algorithm, theirs)) = usable else { return Ok(Likeness::Unknown) };
+        self.hash(Some(algorithm)).await?;
+        Ok(match self.known(algorithm) {
+            Some(ours) if ours == theirs => Likeness::Same,
+            // Only a HEAD shows whether encryption has changed the ETag.
+            Some(_) if stored.detail.is_some() => Likeness::Different,
+            _ => Likeness::Unknown,
+        })
+    }
+}
+
+/// The digests by which the object's content can be recognised, the cheapest first.
+pub fn fingerprints(stored: &Stored) -> impl Iterator<Item = (Algorithm, Vec<u8>)> {
+    let detail = stored.detail.as_ref();
+    let md5 = stored
+        .etag
+        .as_deref()
+        .and_then(digest::md5_in)
+        .filter(|_| detail.is_none_or(|detail| !detail.settings.has_opaque_etag()));
+    detail
+        .into_iter()
+        .flat_map(|detail| detail.checksums.iter().cloned())
+        .chain(md5.map(|md5| (Algorithm::Md5, md5.into())))
+}

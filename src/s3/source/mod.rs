@@ -1,0 +1,8 @@
+//! The files and streams that are uploaded, and their keys.
+
+pub mod content;
+pub mod destination;
+pub mod digest;
+pub mod filter;
+pub mod payload;
+pub mod walk;

@@ -1,0 +1,235 @@
+//! Turns the sources on the command line into a list of keys, each with what goes there.
+
+use std::ffi::OsString;
+use std::fs::{self, Metadata};
+use std::io;
+use std::path::{Component, Path, PathBuf};
+
+use super::content::unreadable;
+use super::destination::{Destination, check_key};
+use super::filter::Filter;
+use crate::model::Problem;
+
+const PRIVATE_NAMES: [&str; 2] = [".git", ".env"];
+
+pub struct Item {
+    pub key: String,
+    pub source: Source,
+}
+
+pub enum Source {
+    File {
+        path: PathBuf,
+        size: u64,
+    },
+    Stream(Stream),
+    /// Fails as its own target.
+    Unusable(Box<Problem>),
+    #[cfg(test)]
+    Memory(bytes::Bytes),
+}
+
+pub enum Stream {
+    Stdin,
+    Pipe(PathBuf),
+    Command(Vec<OsString>),
+    #[cfg(test)]
+    Memory(bytes::Bytes),
+}
+
+/// What is to be uploaded, in the order of the keys.
+#[derive(Default)]
+pub struct Sources {
+    pub items: Vec<Item>,
+    /// Each with its code.
+    pub warnings: Vec<(&'static str, String)>,
+}
+
+pub struct Search<'a> {
+    pub destination: &'a Destination,
+    pub filter: &'a Filter,
+    pub recursive: bool,
+    pub follow_symlinks: bool,
+}
+
+impl Item {
+    pub fn stream(stream: Stream, destination: &Destination) -> Result<Self, String> {
+        if destination.is_folder() {
+            return Err("a stream has no name, so the destination must be a whole key, not a folder".into());
+        }
+        Ok(Self { key: destination.key.clone(), source: Source::Stream(stream) })
+    }
+}
+
+impl Search<'_> {
+    /// The error is a usage message.
+    pub fn find(&self, paths: &[PathBuf]) -> Result<Sources, String> {
+        let mut sources = Sources::default();
+        for path in paths {
+            self.add(path, &mut sources)?;
+        }
+        if let Some(folder) = paths.iter().find(|path| paths.len() > 1 && path.is_dir()) {
+            let message = format!(
+                "The keys of what {} holds leave out that folder's name. To keep it, upload the folder above.",
+                folder.display()
+            );
+            sources.warnings.push(("FolderNameDropped", message));
+        }
+        sources.items.sort_unstable_by(|a, b| a.key.cmp(&b.key));
+        let is_usable = |item: &&Item| !matches!(item.source, Source::Unusable(_));
+        let usable = || sources.items.iter().filter(is_usable);
+        if let Some((item, _)) = usable().zip(usable().skip(1)).find(|(a, b)| a.key == b.key) {
+            let advice = if self.destination.is_folder() { "" } else { "; a folder's URL ends in /" };
+            return Err(format!("two sources would go to the key {:?}{advice}", item.key));
+        }
+        Ok(sources)
+    }
+
+    fn add(&self, path: &Path, sources: &mut Sources) -> Result<(), String> {
+        if path.as_os_str() == "-" {
+            sources.items.push(Item::stream(Stream::Stdin, self.destination)?);
+            return Ok(());
+        }
+        if path.as_os_str().as_encoded_bytes().starts_with(b"s3://") {
+            return Err(format!("the source {} is not local; settle only uploads", path.display()));
+        }
+        let metadata = match fs::metadata(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                return Err(format!("the source {} does not exist", path.display()));
+            }
+            Err(error) if error.kind() != io::ErrorKind::PermissionDenied => {
+                return Err(format!("the source {} cannot be found: {error}", path.display()));
+            }
+            metadata => metadata,
+        };
+        let absolute = absolute(path);
+        match metadata {
+            Ok(metadata) if metadata.is_dir() && !self.recursive => {
+                return Err(format!("{} is a directory; --recursive uploads what it holds", path.display()));
+            }
+            Ok(metadata) if metadata.is_dir() => {
+                let root = absolute.to_string_lossy();
+                Walk { search: self, root: root.trim_end_matches('/'), ancestors: Vec::new(), sources }
+                    .folder(path, "", true);
+            }
+            Ok(metadata) if !metadata.is_file() => {
+                sources.items.push(Item::stream(Stream::Pipe(path.into()), self.destination)?)
+            }
+            metadata => {
+                let name = path.file_name().unwrap_or_default();
+                let named_after_file = self.destination.is_folder() || self.recursive;
+                let key = if named_after_file {
+                    self.destination.join(&name.to_string_lossy())
+                } else {
+                    self.destination.key.clone()
+                };
+                check_key(&key)?;
+                if self.filter.takes(&absolute.parent().unwrap_or(path).to_string_lossy(), &name.to_string_lossy()) {
+                    sources.items.push(file(key, path.into(), metadata, !named_after_file || name.to_str().is_some()));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// With each `..` taken out, so that an absolute filter and its source agree however either is spelt.
+pub fn absolute(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in std::path::absolute(path).unwrap_or_else(|_| path.into()).components() {
+        if part == Component::ParentDir {
+            plain.pop();
+        } else {
+            plain.push(part);
+        }
+    }
+    plain
+}
+
+fn file(key: String, path: PathBuf, metadata: io::Result<Metadata>, utf8: bool) -> Item {
+    let problem = match (metadata, check_key(&key)) {
+        (Err(error), _) => unreadable(&path, &error),
+        _ if !utf8 => {
+            Problem::failed("NameNotUtf8", format!("The name {path:?} is not UTF-8, as a key must be."), "Rename it.")
+        }
+        (_, Err(why)) => {
+            Problem::failed("KeyTooLong", format!("{}: {why}.", path.display()), "Shorten the path or the prefix.")
+        }
+        (Ok(metadata), Ok(())) => return Item { key, source: Source::File { path, size: metadata.len() } },
+    };
+    Item { key, source: Source::Unusable(Box::new(problem)) }
+}
+
+/// The crates that walk trees open a folder before they ask whether it is wanted, so this one is our own.
+struct Walk<'a> {
+    search: &'a Search<'a>,
+    root: &'a str,
+    /// The real paths of the folders above, to catch loops.
+    ancestors: Vec<PathBuf>,
+    sources: &'a mut Sources,
+}
+
+impl Walk<'_> {
+    fn folder(&mut self, path: &Path, relative: &str, utf8: bool) {
+        let real = fs::canonicalize(path).unwrap_or_else(|_| path.into());
+        if self.ancestors.iter().any(|ancestor| ancestor.starts_with(&real)) {
+            return self.warn("SymlinkLoop", path, "links to a folder above itself, and was skipped");
+        }
+        match fs::read_dir(path).and_then(Iterator::collect::<io::Result<Vec<_>>>) {
+            Ok(entries) => {
+                // An entry keeps its folder open, and descriptors may be few.
+                let entries: Vec<_> = entries.into_iter().map(|entry| (entry.file_name(), entry.metadata())).collect();
+                self.ancestors.push(real);
+                for (name, metadata) in entries {
+                    let relative = format!("{relative}{}", name.to_string_lossy());
+                    self.entry(path.join(&name), &relative, metadata, utf8 && name.to_str().is_some());
+                }
+                self.ancestors.pop();
+            }
+            Err(error) => {
+                self.sources.items.push(file(self.search.destination.join(relative), path.into(), Err(error), utf8))
+            }
+        }
+    }
+
+    fn entry(&mut self, path: PathBuf, relative: &str, mut metadata: io::Result<Metadata>, utf8: bool) {
+        if metadata.as_ref().is_ok_and(Metadata::is_symlink) {
+            if !self.search.follow_symlinks {
+                return;
+            }
+            metadata = fs::metadata(&path);
+        }
+        let (filter, found) = (self.search.filter, self.sources.items.len());
+        let is_private = path.file_name().is_some_and(|name| PRIVATE_NAMES.iter().any(|private| name == *private));
+        let private = is_private.then(|| path.clone());
+        match metadata {
+            Ok(metadata) if metadata.is_dir() => {
+                if filter.may_take_from(self.root, relative) {
+                    self.folder(&path, &format!("{relative}/"), utf8);
+                }
+            }
+            _ if !filter.takes(self.root, relative) => {}
+            Ok(metadata) if !metadata.is_file() => {
+                self.warn("NotAFile", &path, "is a pipe, a socket or a device, and was skipped")
+            }
+            Err(error) if is_loop(&error) => {
+                self.warn("SymlinkLoop", &path, "is a link that leads back to itself, and was skipped")
+            }
+            metadata => self.sources.items.push(file(self.search.destination.join(relative), path, metadata, utf8)),
+        }
+        if let Some(path) = private.filter(|_| self.sources.items.len() > found) {
+            self.warn("PrivateFile", &path, "is part of the upload and may hold secrets; --exclude leaves it out");
+        }
+    }
+
+    fn warn(&mut self, code: &'static str, path: &Path, what: &str) {
+        self.sources.warnings.push((code, format!("{} {what}.", path.display())));
+    }
+}
+
+fn is_loop(error: &io::Error) -> bool {
+    #[cfg(unix)]
+    return rustix::io::Errno::from_io_error(error) == Some(rustix::io::Errno::LOOP);
+    #[cfg(windows)]
+    return error.raw_os_error() == Some(1921);
+}

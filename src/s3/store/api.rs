@@ -1,0 +1,138 @@
+//! The S3 calls that settle makes, all on one bucket.
+
+use std::collections::BTreeSet;
+
+use async_trait::async_trait;
+use jiff::Timestamp;
+
+use crate::aws::{Tags, apis};
+use crate::engine::{Api, Page, Reply};
+use crate::s3::Settings;
+use crate::s3::source::digest::Algorithm;
+use crate::s3::source::payload::Payload;
+
+const BY_FLAGS: &[&str] = &["s3:PutObjectTagging", "s3:PutObjectAcl"];
+
+apis! { CALLS:
+    HEAD_OBJECT = Api::read("s3", "HeadObject").allowed_by("GetObject");
+    GET_OBJECT = Api::read("s3", "GetObject");
+    LIST_OBJECTS = Api::read("s3", "ListObjectsV2").allowed_by("ListBucket");
+    GET_OBJECT_TAGGING = Api::read("s3", "GetObjectTagging");
+    GET_OBJECT_ACL = Api::read("s3", "GetObjectAcl");
+    LIST_PARTS = Api::read("s3", "ListParts").allowed_by("ListMultipartUploadParts");
+    PUT_OBJECT = Api::write("s3", "PutObject").also_needing(BY_FLAGS);
+    CREATE_UPLOAD = Api::write("s3", "CreateMultipartUpload").allowed_by("PutObject").also_needing(BY_FLAGS);
+    UPLOAD_PART = Api::write("s3", "UploadPart").allowed_by("PutObject");
+    COMPLETE_UPLOAD = Api::write("s3", "CompleteMultipartUpload").allowed_by("PutObject");
+    ABORT_UPLOAD = Api::write("s3", "AbortMultipartUpload");
+}
+
+pub const PAGE_SIZE: i32 = 1000;
+
+/// An object as a HEAD or a listing shows it.
+#[derive(Clone, Debug, Default)]
+pub struct Stored {
+    /// Some stores leave it out of a HEAD.
+    pub size: Option<u64>,
+    pub etag: Option<String>,
+    pub version_id: Option<String>,
+    pub modified: Option<Timestamp>,
+    /// A listing leaves this out.
+    pub detail: Option<Box<Detail>>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Detail {
+    /// Checksums of the whole object.
+    pub checksums: Vec<(Algorithm, Vec<u8>)>,
+    /// Without tags and ACL, which have calls of their own.
+    pub settings: Settings,
+}
+
+/// The reply to a write.
+#[derive(Clone, Debug, Default)]
+pub struct Receipt {
+    pub etag: Option<String>,
+    pub version_id: Option<String>,
+    pub crc: Option<u64>,
+    /// Whether encryption keeps the ETag from being an MD5, though it looks like one.
+    pub opaque_etag: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Part {
+    pub number: i32,
+    pub size: u64,
+    pub etag: String,
+    pub crc: Option<u64>,
+}
+
+/// What the server is asked to check a body against.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Integrity {
+    pub crc: Option<u64>,
+    pub md5: Option<[u8; 16]>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Condition {
+    Always,
+    IfAbsent,
+    IfEtag(String),
+    /// Without its quotes, which is the only way in which Ceph takes it.
+    IfBareEtag(String),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct NewObject<'a> {
+    pub key: &'a str,
+    pub settings: &'a Settings,
+    pub content_type: Option<&'a str>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct UploadRef<'a> {
+    pub key: &'a str,
+    pub id: &'a str,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ListRange {
+    pub prefix: String,
+    pub start_after: Option<String>,
+    pub token: Option<String>,
+    pub most: i32,
+}
+
+#[async_trait(?Send)]
+pub trait Store {
+    fn region(&self) -> String;
+    /// A refused HEAD has no body, so its fault has only a status.
+    async fn head(&self, key: &str, with_checksums: bool) -> Reply<Option<Stored>>;
+    /// Downloads the object, and returns its MD5.
+    async fn md5(&self, key: &str) -> Reply<Vec<u8>>;
+    async fn list(&self, range: &ListRange) -> Reply<Page<(String, Stored)>>;
+    async fn tags(&self, key: &str) -> Reply<Tags>;
+    /// What the ACL grants to others than the owner, as in `AllUsers:READ` or `Account:FULL_CONTROL`.
+    async fn grants(&self, key: &str) -> Reply<BTreeSet<String>>;
+    async fn put(
+        &self,
+        object: NewObject<'_>,
+        body: Payload,
+        integrity: Integrity,
+        condition: &Condition,
+    ) -> Reply<Receipt>;
+    /// Returns the upload's id, and whether the store took up the checksum.
+    async fn create_upload(&self, object: NewObject<'_>, with_crc: bool) -> Reply<(String, bool)>;
+    async fn put_part(&self, upload: UploadRef<'_>, number: i32, body: Payload, integrity: Integrity)
+    -> Reply<Receipt>;
+    async fn list_parts(&self, upload: UploadRef<'_>, marker: Option<String>) -> Reply<Page<Part>>;
+    async fn complete(
+        &self,
+        upload: UploadRef<'_>,
+        parts: &[Part],
+        crc: Option<u64>,
+        condition: &Condition,
+    ) -> Reply<Receipt>;
+    async fn abort(&self, upload: UploadRef<'_>) -> Reply<()>;
+}

@@ -1,0 +1,300 @@
+//! What all the uploads of a run share, and how they call the store.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use tokio::time::Instant;
+
+use super::api::{GET_OBJECT, GET_OBJECT_ACL, GET_OBJECT_TAGGING, HEAD_OBJECT, LIST_OBJECTS, ListRange, Store, Stored};
+use super::concurrency::Gate;
+use super::features::Dialect;
+use super::meter::Meter;
+use super::settings;
+use crate::engine::{Api, Class, FAILURES_TO_SKIP, Page, Reply, Run, Stop, Streak, Traffic};
+use crate::model::{Problem, Target};
+use crate::s3::Options;
+use crate::s3::source::payload::Bandwidth;
+
+/// A bucket or a KMS key that was made a moment ago gets `--grace` to become known.
+const MAY_BE_NEW: [&str; 2] = ["NoSuchBucket", "KMS.NotFoundException"];
+const LISTING_RESTS: Duration = Duration::from_secs(60);
+const FAILURES_TO_GIVE_WAY: u32 = 2;
+
+/// What a call adds to the upload's progress.
+#[derive(Clone, Copy)]
+pub enum Work<'a> {
+    /// Nothing, as it may be repeated without end.
+    Brief,
+    /// Its reply, which may be long in coming.
+    Lengthy,
+    Body(&'a Meter<'a>),
+}
+
+/// What a look at one key showed.
+#[derive(Clone, Debug)]
+pub enum Sight {
+    Absent,
+    Present(Stored),
+    /// Reading is denied. Without `s3:ListBucket`, that is also how a missing key looks.
+    Unreadable,
+}
+
+pub struct Bucket<'a> {
+    pub run: &'a Run,
+    pub store: &'a dyn Store,
+    pub name: &'a str,
+    pub options: &'a Options,
+    pub gate: Gate,
+    pub dialect: Dialect,
+    pub bandwidth: Option<Arc<Bandwidth>>,
+    pub listing_denied: Cell<bool>,
+    listing_failed: Cell<Option<Instant>>,
+    /// Whether a written object has stayed unreadable, while none has been readable.
+    write_only: Cell<Option<bool>>,
+    missing: RefCell<Streak>,
+    /// A refusal that every further object would meet too.
+    fatal: RefCell<Option<Stop>>,
+}
+
+impl<'a> Bucket<'a> {
+    pub fn new(run: &'a Run, store: &'a dyn Store, name: &'a str, options: &'a Options) -> Self {
+        Self {
+            run,
+            store,
+            name,
+            options,
+            gate: Gate::new(options.concurrency, options.descriptors),
+            dialect: Dialect::new(options.on_aws),
+            bandwidth: options.max_bandwidth.map(|rate| Arc::new(Bandwidth::new(rate))),
+            listing_denied: Cell::default(),
+            listing_failed: Cell::default(),
+            write_only: Cell::default(),
+            missing: RefCell::default(),
+            fatal: RefCell::default(),
+        }
+    }
+
+    /// When the run began, by the store's clock.
+    pub fn began(&self) -> Timestamp {
+        self.run.clock.now().saturating_sub(self.run.board.elapsed()).unwrap_or(Timestamp::MIN)
+    }
+
+    pub fn meter(&self, size: u64) -> Meter<'a> {
+        Meter::new(&self.run.board.transfer, size)
+    }
+
+    pub fn is_write_only(&self) -> bool {
+        self.write_only.get() == Some(true)
+    }
+
+    pub fn note_write_only(&self) {
+        self.write_only.set(self.write_only.get().or(Some(true)));
+    }
+
+    pub fn check_usable(&self) -> Result<(), Stop> {
+        if self.run.is_over() { Err(Stop::Deadline) } else { self.fatal.borrow().clone().map_or(Ok(()), Err) }
+    }
+
+    pub fn give_up(&self, target: &Target, stop: &Stop) {
+        let is_fatal = match stop {
+            Stop::Fault(fault) => fault.is_about_credentials(),
+            Stop::Problem(problem) => problem.code == "NoSuchBucket",
+            _ => false,
+        };
+        if is_fatal {
+            self.fatal.replace(Some(stop.clone()));
+        }
+        self.run.give_up(target, stop);
+    }
+
+    /// Makes one attempt at a call, within the limit on requests.
+    pub async fn attempt<T, F>(
+        &self,
+        api: &'static Api,
+        work: Work<'_>,
+        targets: &[&Target],
+        call: impl Fn() -> F,
+    ) -> Result<T, Stop>
+    where
+        F: Future<Output = Reply<T>>,
+    {
+        let size = if let Work::Body(meter) = work { meter.size() } else { 0 };
+        let _pass = self.run.within_deadline(self.gate.admit_request(size)).await?;
+        let (began, delivered) = (Instant::now(), Cell::new(0));
+        let reach = |position| match work {
+            Work::Body(meter) => meter.advance(delivered.replace(position), position),
+            Work::Lengthy => self.run.board.transfer.other_progress.update(|count| count + 1),
+            Work::Brief => {}
+        };
+        // That a request has arrived is no progress unless it is the payload.
+        let moved =
+            |traffic: Traffic| (size > 0 || traffic.received > 0).then(|| reach(traffic.delivered)).unwrap_or(());
+        let mut outcome = self.run.attempt(api, &moved, targets, call).await;
+        match &mut outcome {
+            Ok(_) => {
+                reach(size);
+                self.gate.note_success(size);
+                if api.writes {
+                    self.missing.take();
+                }
+            }
+            Err(Stop::Fault(fault)) if fault.class == Class::Throttled || fault.is_silence() => {
+                self.gate.note_overload(began)
+            }
+            Err(Stop::Fault(fault)) if api.writes && MAY_BE_NEW.contains(&&*fault.code) => {
+                if self.missing.borrow_mut().extend() < self.run.grace {
+                    fault.class = Class::Again;
+                } else if fault.code == "NoSuchBucket" {
+                    return Err(self.missing().into());
+                }
+            }
+            Err(_) => {}
+        }
+        outcome
+    }
+
+    pub fn missing(&self) -> Problem {
+        let hint = "Check the bucket's name. If it was made a moment ago, a longer --grace waits for it.";
+        Problem::failed("NoSuchBucket", format!("There is no bucket named {}.", self.name), hint)
+    }
+
+    /// Repeats what is safe to repeat until it gets a definite answer. If it keeps failing while other objects wait for a
+    /// place, it gives way with its fault.
+    pub async fn retry<T>(&self, attempt: impl AsyncFnMut() -> Result<T, Stop>) -> Result<T, Stop> {
+        self.run.persist_unless(|failures| failures >= FAILURES_TO_GIVE_WAY && self.gate.is_crowded(), attempt).await
+    }
+
+    pub async fn persist<T, F>(&self, api: &'static Api, call: impl Fn() -> F) -> Result<T, Stop>
+    where
+        F: Future<Output = Reply<T>>,
+    {
+        self.retry(async || self.attempt(api, Work::Brief, &[], &call).await).await
+    }
+
+    /// A listing is only a shortcut, so one that keeps failing gives nothing, and is left alone for a while.
+    pub async fn list(&self, range: &ListRange, work: Work<'_>) -> Result<Option<Page<(String, Stored)>>, Stop> {
+        if self.listing_failed.get().is_some_and(|at| at.elapsed() < LISTING_RESTS) {
+            return Ok(None);
+        }
+        let attempt = async || self.attempt(&LIST_OBJECTS, work, &[], || self.store.list(range)).await;
+        let page = Stop::skipped(self.run.persist_unless(|failures| failures >= FAILURES_TO_SKIP, attempt).await)?;
+        self.listing_failed.set(page.is_none().then(Instant::now));
+        Ok(page)
+    }
+
+    /// The MD5 of what the key holds; nothing if it may not be downloaded.
+    pub async fn md5(&self, key: &str) -> Result<Option<Vec<u8>>, Stop> {
+        match self.retry(async || self.attempt(&GET_OBJECT, Work::Lengthy, &[], || self.store.md5(key)).await).await {
+            Err(stop) if stop.refusal().is_some() => Ok(None),
+            md5 => md5.map(Some),
+        }
+    }
+
+    pub async fn look(&self, key: &str) -> Result<Sight, Stop> {
+        // A policy may allow reads under one prefix and not under another, so every key gets at least one.
+        if self.is_write_only() && self.head(key, false).await?.err() == Some(403) {
+            return Ok(Sight::Unreadable);
+        }
+        let status = match self.head(key, true).await? {
+            Ok(sight) => return Ok(sight),
+            Err(status) => status,
+        };
+        // A HEAD cannot say why it was refused. A listing can, which mends expired credentials and a wrong clock.
+        let listed = if status == 400 || !self.listing_denied.get() { self.find_in_listing(key).await? } else { None };
+        // Reading a checksum may need a KMS permission that reading the rest does not.
+        match self.head(key, false).await? {
+            Ok(Sight::Absent) => Ok(Sight::Absent),
+            Ok(plain) => Ok(self.head(key, true).await?.unwrap_or(plain)),
+            Err(_) => Ok(listed.unwrap_or(Sight::Unreadable)),
+        }
+    }
+
+    /// The inner error is the status of a refusal.
+    async fn head(&self, key: &str, with_checksums: bool) -> Result<Result<Sight, u16>, Stop> {
+        match self.persist(&HEAD_OBJECT, || self.store.head(key, with_checksums)).await {
+            Ok(Some(stored)) => {
+                self.write_only.set(Some(false));
+                Ok(Ok(Sight::Present(stored)))
+            }
+            Ok(None) => Ok(Ok(Sight::Absent)),
+            Err(stop) => stop
+                .refusal()
+                .and_then(|fault| fault.status)
+                .filter(|status| matches!(status, 400 | 403))
+                .map(Err)
+                .ok_or(stop),
+        }
+    }
+
+    pub async fn find_in_listing(&self, key: &str) -> Result<Option<Sight>, Stop> {
+        let range = ListRange { prefix: key.into(), most: 1, ..ListRange::default() };
+        match self.list(&range, Work::Brief).await {
+            Ok(None) => Ok(None),
+            Ok(Some(page)) => Ok(match page.items.into_iter().next() {
+                Some((first, stored)) if first == key => Some(Sight::Present(stored)),
+                None if page.next.is_some() => None,
+                _ => Some(Sight::Absent),
+            }),
+            Err(stop) => self.note_refused_listing(stop).map(|()| None),
+        }
+    }
+
+    /// Listing is optional, so only bad credentials or the deadline are an error.
+    pub fn note_refused_listing(&self, stop: Stop) -> Result<(), Stop> {
+        match stop.refusal().map(|fault| fault.class) {
+            Some(Class::Denied) => self.listing_denied.set(true),
+            Some(Class::Refused) => {}
+            _ => return Err(stop),
+        }
+        Ok(())
+    }
+
+    /// Whether all that the flags ask for is known to be set on the object.
+    pub async fn settings_hold(&self, key: &str, stored: &Stored) -> Result<bool, Stop> {
+        let wanted = &self.options.settings;
+        let Some(detail) = &stored.detail else { return Ok(*wanted == settings::Settings::default()) };
+        let cannot_compare = |what: String| {
+            self.run.board.warn("SentAgain", format!("Unchanged objects are sent again, because {what}"))
+        };
+        let or_unknown = |outcome: Result<bool, Stop>| match outcome {
+            Err(stop) if stop.refusal().is_some() => {
+                cannot_compare(format!("their settings cannot be read. {}", stop.problem().message));
+                Ok(false)
+            }
+            known => known,
+        };
+        if wanted.kms_key.as_ref().is_some_and(|key| key.contains("alias/")) {
+            cannot_compare("S3 does not report a KMS key by its alias. Give the key's id or ARN.".into());
+        }
+        let mut hold = wanted.headers_hold_in(&detail.settings);
+        // Scanners and other services add tags of their own.
+        if hold && !wanted.tags.is_empty() {
+            hold = or_unknown(
+                self.persist(&GET_OBJECT_TAGGING, || self.store.tags(key))
+                    .await
+                    .map(|tags| wanted.tags.iter().all(|(key, value)| tags.get(key) == Some(value))),
+            )?;
+        }
+        if hold && let Some(acl) = &wanted.acl {
+            let grants = self.persist(&GET_OBJECT_ACL, || self.store.grants(key)).await;
+            hold = or_unknown(grants.map(|grants| self.acl_holds(acl, &grants)))?;
+        }
+        Ok(hold)
+    }
+
+    /// A bucket's owner gets no grant on an object that is its own, and an ACL does not say whose the bucket is.
+    fn acl_holds(&self, acl: &str, grants: &BTreeSet<String>) -> bool {
+        let may_be_owners = grants.is_empty() && acl.starts_with("bucket-owner-");
+        if may_be_owners {
+            let message = format!(
+                "Unchanged objects that grant nothing to others were not sent again. That is {acl} if the bucket's \
+                 account owns them; if another account does, --force applies the ACL."
+            );
+            self.run.board.warn("AclAssumed", message);
+        }
+        may_be_owners || *grants == settings::grants(acl)
+    }
+}

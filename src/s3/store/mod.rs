@@ -1,0 +1,10 @@
+//! The bucket: its calls, what its store can do, and how many calls are made at once.
+
+pub mod api;
+pub mod bucket;
+pub mod concurrency;
+pub mod features;
+pub mod listing;
+pub mod meter;
+pub mod sdk;
+pub mod settings;

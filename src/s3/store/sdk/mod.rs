@@ -1,0 +1,290 @@
+//! S3 through the AWS SDK.
+
+mod client;
+mod replies;
+
+use std::collections::BTreeSet;
+
+use async_trait::async_trait;
+use aws_sdk_s3::primitives::ByteStream;
+use aws_sdk_s3::types::{
+    ChecksumAlgorithm, ChecksumMode, ChecksumType, CompletedMultipartUpload, CompletedPart, EncodingType, RequestPayer,
+};
+use aws_smithy_types::DateTime;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+
+use self::client::Follower;
+use super::api::{Condition, Integrity, ListRange, NewObject, Part, Receipt, Store, Stored, UploadRef};
+use super::settings;
+use crate::aws::{self, Session, Tags};
+use crate::engine::{Class, Fault, Page, Reply};
+use crate::s3::source::digest;
+use crate::s3::source::digest::{Algorithm, Hasher};
+use crate::s3::source::payload::Payload;
+
+/// How the bucket is reached.
+#[derive(Clone, Debug, Default)]
+pub struct Access {
+    pub path_style: bool,
+    pub expected_owner: Option<String>,
+    pub requester_pays: bool,
+}
+
+pub struct SdkStore {
+    client: Follower,
+    bucket: String,
+    access: Access,
+    /// The configured endpoint, unless it is one of AWS's.
+    pub foreign_endpoint: Option<String>,
+}
+
+impl SdkStore {
+    pub fn new(session: &Session, bucket: &str, access: Access) -> Self {
+        let endpoint = session.custom_endpoint("S3");
+        let by_default = session
+            .s3_setting("addressing_style")
+            .map_or(endpoint.is_some(), |style| style == "path" || (style != "virtual" && endpoint.is_some()));
+        let needs_host = bucket.starts_with("arn:") || bucket.ends_with("--x-s3");
+        let client = Follower::new(session, access.path_style || (by_default && !needs_host));
+        Self { client, bucket: bucket.into(), access, foreign_endpoint: endpoint.filter(|url| !is_aws(url)) }
+    }
+}
+
+fn is_aws(endpoint: &str) -> bool {
+    let host = url::Url::parse(endpoint).ok().and_then(|url| url.host_str().map(String::from)).unwrap_or_default();
+    [".amazonaws.com", ".amazonaws.com.cn", ".api.aws"].iter().any(|suffix| host.ends_with(suffix))
+}
+
+// The SDK's request builders share no trait, so what they have in common is set by macros.
+macro_rules! on_bucket {
+    ($store:ident, $request:expr) => {
+        $request
+            .bucket(&$store.bucket)
+            .set_expected_bucket_owner($store.access.expected_owner.clone())
+            .set_request_payer($store.access.requester_pays.then_some(RequestPayer::Requester))
+    };
+}
+
+macro_rules! describing {
+    ($object:ident, $request:expr) => {{
+        let given = $object.settings;
+        let metadata = given.metadata.iter().map(|(name, value)| (name.clone(), settings::to_header(value)));
+        $request
+            .key($object.key)
+            .set_content_type($object.content_type.map(Into::into))
+            .set_cache_control(given.cache_control.clone())
+            .set_content_encoding(given.content_encoding.clone())
+            .set_content_disposition(given.content_disposition.clone())
+            .set_content_language(given.content_language.clone())
+            .set_website_redirect_location(given.website_redirect.clone())
+            .set_expires(given.expires.map(DateTime::from_secs))
+            .set_metadata((!given.metadata.is_empty()).then(|| metadata.collect()))
+            .set_storage_class(given.storage_class.as_deref().map(Into::into))
+            .set_server_side_encryption(given.sse.as_deref().map(Into::into))
+            .set_ssekms_key_id(given.kms_key.clone())
+            .set_acl(given.acl.as_deref().map(Into::into))
+            .set_tagging(tagging(&given.tags))
+    }};
+}
+
+macro_rules! provided {
+    ($condition:ident, $request:expr) => {
+        match $condition {
+            Condition::Always => $request,
+            Condition::IfAbsent => $request.if_none_match("*"),
+            Condition::IfEtag(etag) => $request.if_match(format!("\"{etag}\"")),
+            Condition::IfBareEtag(etag) => $request.if_match(etag),
+        }
+    };
+}
+
+/// The checksum protects the body, so the signature need not.
+macro_rules! carrying {
+    ($body:ident, $integrity:ident, $request:expr) => {
+        $request
+            .content_length($body.piece.size() as i64)
+            .set_checksum_crc64_nvme($integrity.crc.map(encode_crc))
+            .set_content_md5($integrity.md5.map(digest::encode))
+            .body(ByteStream::from_body_1_x($body))
+            .customize()
+            .disable_payload_signing()
+    };
+}
+
+fn tagging(tags: &Tags) -> Option<String> {
+    let encode = |text| utf8_percent_encode(text, NON_ALPHANUMERIC);
+    let pairs: Vec<_> = tags.iter().map(|(key, value)| format!("{}={}", encode(key), encode(value))).collect();
+    (!pairs.is_empty()).then(|| pairs.join("&"))
+}
+
+fn encode_crc(crc: u64) -> String {
+    digest::encode(crc.to_be_bytes())
+}
+
+#[async_trait(?Send)]
+impl Store for SdkStore {
+    fn region(&self) -> String {
+        self.client.region()
+    }
+
+    async fn head(&self, key: &str, with_checksums: bool) -> Reply<Option<Stored>> {
+        let mode = with_checksums.then_some(ChecksumMode::Enabled);
+        let head = async |packed: bool| {
+            let send = async |s3: aws_sdk_s3::Client| {
+                let request = on_bucket!(self, s3.head_object()).key(key).set_checksum_mode(mode.clone());
+                if packed {
+                    request.customize().interceptor(replies::AcceptGzip).send().await
+                } else {
+                    request.send().await
+                }
+            };
+            self.client.call(send).await.and_then(replies::stored)
+        };
+        match head(false).await {
+            Ok(Stored { size: None, .. }) => head(true).await.map(Some),
+            Ok(stored) => Ok(Some(stored)),
+            Err(fault) if fault.status == Some(404) => Ok(None),
+            Err(fault) if fault.class == Class::Transient && matches!(fault.status, Some(400 | 403)) => {
+                Err(Box::new(Fault { class: Class::Refused, ..*fault }))
+            }
+            Err(fault) => Err(fault),
+        }
+    }
+
+    async fn md5(&self, key: &str) -> Reply<Vec<u8>> {
+        let send = async |s3: aws_sdk_s3::Client| on_bucket!(self, s3.get_object()).key(key).send().await;
+        let (mut body, mut hasher) = (self.client.call(send).await?.body, Hasher::new(Algorithm::Md5));
+        while let Some(bytes) = body.try_next().await.map_err(|_| Fault::incomplete("end"))? {
+            hasher.update(&bytes);
+        }
+        Ok(hasher.finish())
+    }
+
+    async fn list(&self, range: &ListRange) -> Reply<Page<(String, Stored)>> {
+        let output = self.client.call(async |s3| {
+            on_bucket!(self, s3.list_objects_v2())
+                .prefix(&range.prefix)
+                .set_start_after(range.start_after.clone().filter(|_| range.token.is_none()))
+                .set_continuation_token(range.token.clone())
+                .max_keys(range.most)
+                .encoding_type(EncodingType::Url)
+                .send()
+                .await
+        });
+        replies::page(&output.await?)
+    }
+
+    async fn tags(&self, key: &str) -> Reply<Tags> {
+        let output =
+            self.client.call(async |s3| on_bucket!(self, s3.get_object_tagging()).key(key).send().await).await?;
+        Ok(aws::tags(output.tag_set().iter().map(|tag| (Some(tag.key()), Some(tag.value())))))
+    }
+
+    async fn grants(&self, key: &str) -> Reply<BTreeSet<String>> {
+        let output = self.client.call(async |s3| on_bucket!(self, s3.get_object_acl()).key(key).send().await).await?;
+        let owner = output.owner().and_then(|owner| owner.id());
+        let grants = output.grants().iter().filter_map(|grant| {
+            let grantee = grant.grantee()?;
+            let account = || grantee.id().filter(|id| !id.is_empty() && Some(*id) != owner).map(|_| "Account");
+            let who = grantee.uri().and_then(|group| group.rsplit('/').next()).or_else(account)?;
+            Some(format!("{who}:{}", grant.permission()?.as_str()))
+        });
+        Ok(grants.collect())
+    }
+
+    async fn put(
+        &self,
+        object: NewObject<'_>,
+        body: Payload,
+        integrity: Integrity,
+        condition: &Condition,
+    ) -> Reply<Receipt> {
+        let output = self.client.call(async |s3| {
+            let request = describing!(object, on_bucket!(self, s3.put_object()));
+            carrying!(body, integrity, provided!(condition, request)).send().await
+        });
+        let put = output.await?;
+        replies::receipt(put.e_tag(), put.version_id(), put.checksum_crc64_nvme(), put.server_side_encryption())
+    }
+
+    async fn create_upload(&self, object: NewObject<'_>, with_crc: bool) -> Reply<(String, bool)> {
+        let output = self.client.call(async |s3| {
+            describing!(object, on_bucket!(self, s3.create_multipart_upload()))
+                .set_checksum_algorithm(with_crc.then_some(ChecksumAlgorithm::Crc64Nvme))
+                .set_checksum_type(with_crc.then_some(ChecksumType::FullObject))
+                .send()
+                .await
+        });
+        let created = output.await?;
+        let id = created.upload_id().filter(|id| !id.is_empty()).ok_or_else(|| Fault::incomplete("upload id"))?;
+        Ok((id.into(), created.checksum_algorithm() == Some(&ChecksumAlgorithm::Crc64Nvme)))
+    }
+
+    async fn put_part(
+        &self,
+        upload: UploadRef<'_>,
+        number: i32,
+        body: Payload,
+        integrity: Integrity,
+    ) -> Reply<Receipt> {
+        let output = self.client.call(async |s3| {
+            let request = on_bucket!(self, s3.upload_part()).key(upload.key).upload_id(upload.id).part_number(number);
+            carrying!(body, integrity, request).send().await
+        });
+        let part = output.await?;
+        replies::receipt(part.e_tag(), None, part.checksum_crc64_nvme(), part.server_side_encryption())
+    }
+
+    async fn list_parts(&self, upload: UploadRef<'_>, marker: Option<String>) -> Reply<Page<Part>> {
+        let output = self.client.call(async |s3| {
+            on_bucket!(self, s3.list_parts())
+                .key(upload.key)
+                .upload_id(upload.id)
+                .set_part_number_marker(marker)
+                .send()
+                .await
+        });
+        let listed = output.await?;
+        let parts = listed.parts().iter().filter_map(|part| {
+            let (size, etag) = (replies::size(part.size()).ok()?, replies::etag(part.e_tag())?);
+            Some(Part { number: part.part_number()?, size, etag, crc: replies::crc(part.checksum_crc64_nvme()) })
+        });
+        Ok(Page::new(parts, listed.next_part_number_marker().filter(|_| listed.is_truncated() == Some(true))))
+    }
+
+    async fn complete(
+        &self,
+        upload: UploadRef<'_>,
+        parts: &[Part],
+        crc: Option<u64>,
+        condition: &Condition,
+    ) -> Reply<Receipt> {
+        let completed = parts.iter().map(|part| {
+            let checksum = part.crc.filter(|_| crc.is_some()).map(encode_crc);
+            CompletedPart::builder()
+                .part_number(part.number)
+                .e_tag(format!("\"{}\"", part.etag))
+                .set_checksum_crc64_nvme(checksum)
+                .build()
+        });
+        let output = self.client.call(async |s3| {
+            let request = on_bucket!(self, s3.complete_multipart_upload())
+                .key(upload.key)
+                .upload_id(upload.id)
+                .multipart_upload(CompletedMultipartUpload::builder().set_parts(Some(completed.collect())).build())
+                .set_checksum_crc64_nvme(crc.map(encode_crc))
+                .set_checksum_type(crc.map(|_| ChecksumType::FullObject))
+                .set_mpu_object_size(crc.map(|_| parts.iter().map(|part| part.size as i64).sum()));
+            provided!(condition, request).send().await
+        });
+        let done = output.await?;
+        replies::receipt(done.e_tag(), done.version_id(), done.checksum_crc64_nvme(), done.server_side_encryption())
+    }
+
+    async fn abort(&self, upload: UploadRef<'_>) -> Reply<()> {
+        let send = async |s3: aws_sdk_s3::Client| {
+            on_bucket!(self, s3.abort_multipart_upload()).key(upload.key).upload_id(upload.id).send().await
+        };
+        self.client.call(send).await.map(drop)
+    }
+}

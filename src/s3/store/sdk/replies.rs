@@ -1,0 +1,134 @@
+//! Reads S3's replies.
+
+use aws_sdk_s3::operation::head_object::HeadObjectOutput;
+use aws_sdk_s3::operation::list_objects_v2::ListObjectsV2Output;
+use aws_sdk_s3::types::{ChecksumType, EncodingType, ServerSideEncryption};
+use aws_smithy_runtime_api::box_error::BoxError;
+use aws_smithy_runtime_api::client::interceptors::Intercept;
+use aws_smithy_runtime_api::client::interceptors::context::BeforeTransmitInterceptorContextMut;
+use aws_smithy_runtime_api::client::runtime_components::RuntimeComponents;
+use aws_smithy_types::DateTime;
+use aws_smithy_types::config_bag::ConfigBag;
+use aws_smithy_types::date_time::Format;
+
+use crate::aws;
+use crate::engine::{Fault, Page, Reply};
+use crate::s3::source::digest::{self, Algorithm};
+use crate::s3::store::api::{Detail, Receipt, Stored};
+use crate::s3::store::settings::{self, Settings};
+
+/// A proxy that compresses may mark an ETag as weak.
+pub fn etag(quoted: Option<&str>) -> Option<String> {
+    quoted.map(|etag| etag.trim_start_matches("W/").trim_matches('"').to_owned()).filter(|etag| !etag.is_empty())
+}
+
+pub fn crc(encoded: Option<&str>) -> Option<u64> {
+    digest::crc_from(&digest::decode(encoded?)?)
+}
+
+/// Every object of a bucket without versioning has the version `null`.
+fn version(id: Option<&str>) -> Option<String> {
+    id.filter(|id| *id != "null").map(Into::into)
+}
+
+pub fn size(size: Option<i64>) -> Reply<u64> {
+    size.and_then(|size| size.try_into().ok()).ok_or_else(|| Fault::incomplete("size"))
+}
+
+pub fn receipt(
+    quoted: Option<&str>,
+    id: Option<&str>,
+    checksum: Option<&str>,
+    sse: Option<&ServerSideEncryption>,
+) -> Reply<Receipt> {
+    Ok(Receipt {
+        etag: Some(etag(quoted).ok_or_else(|| Fault::incomplete("ETag"))?),
+        version_id: version(id),
+        crc: crc(checksum),
+        opaque_etag: sse.is_some_and(|method| *method != ServerSideEncryption::Aes256),
+    })
+}
+
+pub fn stored(head: HeadObjectOutput) -> Reply<Stored> {
+    let checksums = [
+        (Algorithm::Crc64Nvme, head.checksum_crc64_nvme()),
+        (Algorithm::Crc32c, head.checksum_crc32_c()),
+        (Algorithm::Crc32, head.checksum_crc32()),
+        (Algorithm::Sha256, head.checksum_sha256()),
+        (Algorithm::Sha512, head.checksum_sha512()),
+        (Algorithm::Sha1, head.checksum_sha1()),
+        (Algorithm::Md5, head.checksum_md5()),
+    ];
+    let is_whole = head.checksum_type() != Some(&ChecksumType::Composite);
+    let checksums = checksums.into_iter().filter(|_| is_whole).filter_map(|(algorithm, value)| {
+        Some((algorithm, digest::decode(value?).filter(|value| value.len() == algorithm.width())?))
+    });
+    let text = |value: Option<&str>| value.map(String::from);
+    let metadata =
+        head.metadata().into_iter().flatten().map(|(name, value)| (name.to_lowercase(), settings::from_header(value)));
+    let settings = Settings {
+        content_type: text(head.content_type()),
+        cache_control: text(head.cache_control()),
+        content_encoding: text(head.content_encoding()),
+        content_disposition: text(head.content_disposition()),
+        content_language: text(head.content_language()),
+        website_redirect: text(head.website_redirect_location()),
+        expires: head
+            .expires_string()
+            .and_then(|date| DateTime::from_str(date, Format::HttpDate).ok())
+            .map(|date| date.secs()),
+        metadata: metadata.collect(),
+        storage_class: text(head.storage_class().map(|class| class.as_str())),
+        sse: text(head.server_side_encryption().map(|method| method.as_str())),
+        kms_key: text(head.ssekms_key_id()),
+        ..Settings::default()
+    };
+    Ok(Stored {
+        size: size(head.content_length()).ok(),
+        etag: Some(etag(head.e_tag()).ok_or_else(|| Fault::incomplete("ETag"))?),
+        version_id: version(head.version_id()),
+        modified: aws::timestamp(head.last_modified()),
+        detail: Some(Box::new(Detail { checksums: checksums.collect(), settings })),
+    })
+}
+
+pub fn page(output: &ListObjectsV2Output) -> Reply<Page<(String, Stored)>> {
+    let truncated = output.is_truncated().ok_or_else(|| Fault::incomplete("end marker"))?;
+    let next = output.next_continuation_token().filter(|token| truncated && !token.is_empty());
+    if truncated && next.is_none() {
+        return Err(Fault::new(crate::engine::Class::Refused, "NoContinuation", "the listing cannot be continued"));
+    }
+    let entry = |object: &aws_sdk_s3::types::Object| {
+        let mut key = object.key().ok_or_else(|| Fault::incomplete("key"))?.to_owned();
+        if output.encoding_type() == Some(&EncodingType::Url) {
+            key = percent_encoding::percent_decode_str(&key.replace('+', " ")).decode_utf8_lossy().into_owned();
+        }
+        let modified = object.last_modified().and_then(|time| jiff::Timestamp::from_nanosecond(time.as_nanos()).ok());
+        Ok((
+            key,
+            Stored { size: Some(size(object.size())?), etag: etag(object.e_tag()), modified, ..Stored::default() },
+        ))
+    };
+    Page::of(output.contents().iter().map(entry), next)
+}
+
+/// Google's store describes gzip as it would unpack it, unless the caller accepts it packed. The header is added after
+/// signing, as that store rewrites it.
+#[derive(Debug)]
+pub struct AcceptGzip;
+
+impl Intercept for AcceptGzip {
+    fn name(&self) -> &'static str {
+        "AcceptGzip"
+    }
+
+    fn modify_before_transmit(
+        &self,
+        context: &mut BeforeTransmitInterceptorContextMut<'_>,
+        _: &RuntimeComponents,
+        _: &mut ConfigBag,
+    ) -> Result<(), BoxError> {
+        context.request_mut().headers_mut().insert("accept-encoding", "gzip");
+        Ok(())
+    }
+}

@@ -1,0 +1,139 @@
+//! What flags say about an object besides its content.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use crate::aws::Tags;
+use crate::s3::source::digest;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Settings {
+    pub content_type: Option<String>,
+    pub cache_control: Option<String>,
+    pub content_encoding: Option<String>,
+    pub content_disposition: Option<String>,
+    pub content_language: Option<String>,
+    pub website_redirect: Option<String>,
+    /// Seconds since 1970.
+    pub expires: Option<i64>,
+    pub metadata: BTreeMap<String, String>,
+    pub storage_class: Option<String>,
+    pub sse: Option<String>,
+    pub kms_key: Option<String>,
+    pub tags: Tags,
+    pub acl: Option<String>,
+}
+
+impl Settings {
+    /// Whether a HEAD that showed `stored` has every header that these settings give.
+    pub fn headers_hold_in(&self, stored: &Self) -> bool {
+        let holds = |given: &Option<String>, stored: Option<&str>| {
+            given
+                .as_ref()
+                .is_none_or(|given| stored.is_some_and(|stored| given.split_whitespace().eq(stored.split_whitespace())))
+        };
+        // S3 reports a key by its ARN. An alias cannot be told from that, so it never counts as matching.
+        let names_key = |given: &String, arn: &String| {
+            arn == given || arn.strip_prefix("arn:aws:kms:") == Some(given) || arn.ends_with(&format!(":key/{given}"))
+        };
+        holds(&self.content_type, stored.content_type.as_deref())
+            && holds(&self.cache_control, stored.cache_control.as_deref())
+            && holds(&self.content_encoding, stored.content_encoding.as_deref())
+            && holds(&self.content_disposition, stored.content_disposition.as_deref())
+            && holds(&self.content_language, stored.content_language.as_deref())
+            && holds(&self.website_redirect, stored.website_redirect.as_deref())
+            && holds(&self.storage_class, stored.storage_class.as_deref().or(Some("STANDARD")))
+            && holds(&self.sse, stored.sse.as_deref())
+            && self
+                .kms_key
+                .as_ref()
+                .is_none_or(|given| stored.kms_key.as_ref().is_some_and(|arn| names_key(given, arn)))
+            && (self.expires.is_none() || self.expires == stored.expires)
+            && (self.metadata.is_empty() || self.metadata_as_read_back() == stored.metadata)
+    }
+
+    /// A value that was given already encoded comes back decoded.
+    fn metadata_as_read_back(&self) -> BTreeMap<String, String> {
+        self.metadata.iter().map(|(name, value)| (name.clone(), from_header(&to_header(value)))).collect()
+    }
+
+    /// Whether encryption keeps ETags from being MD5s.
+    pub fn has_opaque_etag(&self) -> bool {
+        self.sse.as_ref().is_some_and(|method| method != "AES256")
+    }
+}
+
+/// What a canned ACL grants to others than the object's owner: a group, or some other account.
+pub fn grants(acl: &str) -> BTreeSet<String> {
+    let grants: &[&str] = match acl {
+        "public-read" => &["AllUsers:READ"],
+        "public-read-write" => &["AllUsers:READ", "AllUsers:WRITE"],
+        "authenticated-read" => &["AuthenticatedUsers:READ"],
+        "aws-exec-read" | "bucket-owner-read" => &["Account:READ"],
+        "bucket-owner-full-control" => &["Account:FULL_CONTROL"],
+        _ => &[],
+    };
+    grants.iter().map(|&grant| grant.into()).collect()
+}
+
+/// A metadata value as a header carries it: RFC 2047 words where it is not ASCII.
+pub fn to_header(value: &str) -> String {
+    if value.is_ascii() { value.into() } else { format!("=?UTF-8?B?{}?=", digest::encode(value)) }
+}
+
+pub fn from_header(value: &str) -> String {
+    let word = |word: &str| {
+        let (charset, rest) = word.strip_prefix("=?")?.strip_suffix("?=")?.split_once('?')?;
+        match rest.split_once('?').filter(|_| charset.eq_ignore_ascii_case("utf-8"))? {
+            ("B" | "b", text) => digest::decode(text),
+            ("Q" | "q", text) => {
+                let escaped = text.replace('%', "%25").replace('=', "%").replace('_', " ");
+                Some(percent_encoding::percent_decode_str(&escaped).collect())
+            }
+            _ => None,
+        }
+    };
+    let words: Option<Vec<Vec<u8>>> = value.split(' ').map(word).collect();
+    words.and_then(|words| String::from_utf8(words.concat()).ok()).unwrap_or_else(|| value.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_a_flag_gives_is_compared() {
+        let text = |text: &str| Some(text.to_owned());
+        let stored = Settings {
+            cache_control: text("no-cache"),
+            kms_key: text("arn:aws:kms:r:1:key/k1"),
+            ..Settings::default()
+        };
+        for (given, holds) in [
+            (Settings::default(), true),
+            (Settings { storage_class: text("STANDARD"), kms_key: text("k1"), ..Settings::default() }, true),
+            (Settings { cache_control: text("max-age=1"), ..Settings::default() }, false),
+            (Settings { content_type: text("text/plain"), ..Settings::default() }, false),
+            (Settings { kms_key: text("1"), ..Settings::default() }, false),
+            (Settings { expires: Some(1), ..Settings::default() }, false),
+        ] {
+            assert_eq!(given.headers_hold_in(&stored), holds, "{given:?}");
+        }
+    }
+
+    #[test]
+    fn metadata_that_was_given_encoded_is_recognised() {
+        let with = |value: &str| Settings { metadata: [("name".into(), value.into())].into(), ..Settings::default() };
+        assert!(with("=?UTF-8?B?w6k=?=").headers_hold_in(&with("é")));
+        assert!(!with("=?UTF-8?B?w6k=?=").headers_hold_in(&with("e")));
+    }
+
+    #[test]
+    fn metadata_survives_a_header() {
+        for value in ["plain text", "Zoë 日本", "=?", ""] {
+            assert_eq!(from_header(&to_header(value)), value);
+        }
+        assert_eq!(from_header("=?UTF-8?Q?Zo=C3=AB_?= =?utf-8?q?100%?="), "Zoë 100%");
+    }
+}

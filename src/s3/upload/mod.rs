@@ -1,0 +1,9 @@
+//! Gets one object into the store, in one piece or in parts.
+
+pub mod history;
+pub mod multipart;
+pub mod multipart_upload;
+pub mod object;
+pub mod parts;
+pub mod resume;
+pub mod stream;

@@ -1,0 +1,223 @@
+//! Sources of unknown length, sent part by part as they arrive.
+
+use std::io;
+use std::process::Stdio;
+use std::time::Duration;
+
+use futures::StreamExt;
+use futures::stream::FuturesUnordered;
+use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::process::{Child, Command};
+use tokio::time::sleep;
+
+use super::multipart::Multipart;
+use super::multipart_upload::Upload;
+use super::object::{Object, new_object};
+use super::parts;
+use crate::engine::{Mode, Stop};
+use crate::model::{Problem, Target};
+use crate::s3::source::content::{Content, fingerprints};
+use crate::s3::source::digest::{Algorithm, Hasher};
+use crate::s3::source::payload::Piece;
+use crate::s3::source::walk::Stream;
+use crate::s3::store::bucket::{Bucket, Sight};
+
+/// How much of a stream may be in flight; one part may always be.
+const MEMORY: u64 = 128 << 20;
+
+const READ_AGAIN_AFTER: Duration = Duration::from_millis(1);
+
+struct Producer<'a> {
+    bucket: &'a Bucket<'a>,
+    output: Box<dyn AsyncRead + Unpin>,
+    child: Option<Child>,
+    size: u64,
+    count: u64,
+    ended: bool,
+    /// The digests of all that has been read: the CRC, and what the object already there can be compared by.
+    algorithms: Vec<Algorithm>,
+    hashers: Vec<Hasher>,
+}
+
+fn read_failure(error: &io::Error) -> Stop {
+    Problem::failed("SourceUnreadable", format!("The stream cannot be read: {error}"), "Check what feeds it.").into()
+}
+
+impl<'a> Producer<'a> {
+    async fn start(bucket: &'a Bucket<'a>, stream: &Stream) -> Result<Self, Stop> {
+        let mut child = None;
+        let output: Box<dyn AsyncRead + Unpin> = match stream {
+            Stream::Stdin => Box::new(tokio::io::stdin()),
+            Stream::Pipe(path) => Box::new(
+                bucket.run.await_input(tokio::fs::File::open(path)).await?.map_err(|error| read_failure(&error))?,
+            ),
+            Stream::Command(words) => {
+                let program = words.first().cloned().unwrap_or_default();
+                let spawned =
+                    Command::new(&program).args(words.iter().skip(1)).stdout(Stdio::piped()).kill_on_drop(true).spawn();
+                let started = child.insert(spawned.map_err(|error| {
+                    let message = format!("{} could not be started: {error}", program.display());
+                    Problem::failed("CommandFailed", message, "Check the command after --. No shell is used.")
+                })?);
+                Box::new(started.stdout.take().ok_or_else(|| read_failure(&io::ErrorKind::BrokenPipe.into()))?)
+            }
+            #[cfg(test)]
+            Stream::Memory(bytes) => Box::new(io::Cursor::new(bytes.clone())),
+        };
+        Ok(Self { bucket, output, child, size: 0, count: 0, ended: false, algorithms: Vec::new(), hashers: Vec::new() })
+    }
+
+    fn next_size(&self) -> u64 {
+        let options = self.bucket.options;
+        parts::of_stream(
+            parts::fitting(options.part_size, options.expected_size.unwrap_or(0)),
+            self.count + 1,
+            options.on_aws,
+        )
+    }
+
+    /// The next part, which is short or empty only at the end. The end counts only if the producer succeeded.
+    async fn next(&mut self) -> Result<Piece, Stop> {
+        let (run, wanted) = (self.bucket.run, self.next_size());
+        let mut bytes = Vec::new();
+        bytes.try_reserve_exact(wanted as usize).map_err(|error| read_failure(&io::Error::other(error)))?;
+        let mut output = (&mut self.output).take(wanted);
+        while !self.ended && output.limit() > 0 {
+            match run.await_input(output.read_buf(&mut bytes)).await? {
+                // Another process may have made a shared stdin non-blocking.
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
+                    run.await_input(sleep(READ_AGAIN_AFTER)).await?
+                }
+                read => self.ended = read.map_err(|error| read_failure(&error))? == 0,
+            }
+        }
+        if let Some(child) = self.child.as_mut().filter(|_| self.ended) {
+            let status = run.await_input(child.wait()).await?.map_err(|error| read_failure(&error))?;
+            if !status.success() {
+                let message = format!("The command failed ({status}), so nothing was committed.");
+                return Err(Problem::failed("CommandFailed", message, "Mend the command, then run it again.").into());
+            }
+        }
+        self.size += bytes.len() as u64;
+        self.count += u64::from(!bytes.is_empty());
+        if self.count > parts::MOST {
+            let message = format!("The stream goes on past 10,000 parts ({} bytes so far).", self.size);
+            return Err(Problem::failed(
+                "TooManyParts",
+                message,
+                "Give its size with --expected-size, or raise --part-size.",
+            )
+            .into());
+        }
+        Ok(Piece::Memory(bytes.into()))
+    }
+
+    async fn hash(&mut self, piece: &Piece) -> Result<(), Stop> {
+        self.hashers = piece.feed(std::mem::take(&mut self.hashers)).await.map_err(|error| read_failure(&error))?;
+        Ok(())
+    }
+
+    async fn next_hashed(&mut self) -> Result<Piece, Stop> {
+        let piece = self.next().await?;
+        self.hash(&piece).await.map(|()| piece)
+    }
+
+    fn into_content(self) -> Content<'static> {
+        Content::of_digests(
+            self.size,
+            self.algorithms.into_iter().zip(self.hashers.into_iter().map(Hasher::finish)).collect(),
+        )
+    }
+}
+
+/// Reads the stream to its end, storing its parts on the way. What is left is to commit them.
+pub async fn receive<'a>(
+    bucket: &'a Bucket<'a>,
+    key: &'a str,
+    stream: &Stream,
+    target: &Target,
+) -> Result<Object<'a>, Stop> {
+    let mut producer = Producer::start(bucket, stream).await?;
+    let first = producer.next().await?;
+    if producer.ended {
+        if producer.size == 0 && !bucket.options.allow_empty {
+            let message = "The stream is empty, which is how a crashed producer looks. Nothing was written.";
+            return Err(Problem::failed("EmptyStream", message, "Check the producer, or pass --allow-empty.").into());
+        }
+        return Ok(Object::new(bucket, key, target.clone(), Content::of_piece(first), None));
+    }
+    let old = if let Sight::Present(stored) = bucket.look(key).await? { Some(stored) } else { None };
+    let comparable_by = match &old {
+        Some(stored) => fingerprints(stored).next().map(|(algorithm, _)| algorithm),
+        None => (bucket.run.mode == Mode::WaitOnly).then_some(Algorithm::Md5),
+    };
+    producer.algorithms = [Algorithm::Crc64Nvme].into_iter().chain(comparable_by).collect();
+    producer.algorithms.dedup();
+    producer.hashers = producer.algorithms.iter().copied().map(Hasher::new).collect();
+    producer.hash(&first).await?;
+    if bucket.run.mode == Mode::WaitOnly {
+        while !producer.ended {
+            producer.next_hashed().await?;
+        }
+        return Ok(Object::new(bucket, key, target.clone(), producer.into_content(), None));
+    }
+    let (object, mut first) = (new_object(bucket, key, None), Some(first));
+    loop {
+        let upload = Upload::create(bucket, object, target).await?;
+        match send_parts(&upload, &mut producer, &mut first).await {
+            Ok(()) => {
+                let sent = Multipart::of_stream(bucket, object, upload);
+                return Ok(Object::new(bucket, key, target.clone(), producer.into_content(), Some(sent))
+                    .first_seen_as(old.as_ref()));
+            }
+            Err(stop) => {
+                upload.abort(target).await;
+                if first.is_none() || !upload.may_have_refused_crc(&stop) {
+                    return Err(stop);
+                }
+                bucket.dialect.note_crc_refused();
+            }
+        }
+    }
+}
+
+/// Takes `first` away before it reads on, since a read that is cut short loses bytes and rules out a new start.
+async fn send_parts(upload: &Upload<'_>, producer: &mut Producer<'_>, first: &mut Option<Piece>) -> Result<(), Stop> {
+    let source = &Content::of_digests(0, Vec::new());
+    let mut in_flight: FuturesUnordered<_> =
+        first.iter().map(|piece| upload.store_part(1, piece.clone(), source)).collect();
+    // Until the store has shown that it takes the checksum, the first part goes alone.
+    let mut room = usize::from(!upload.crc || producer.bucket.dialect.checks_crc());
+    let mut outcome = Ok(());
+    while outcome.is_ok() && !producer.ended {
+        if in_flight.len() > room {
+            outcome = in_flight.next().await.unwrap_or(Ok(()));
+            room = room.max(1);
+            continue;
+        }
+        *first = None;
+        room = (MEMORY / producer.next_size()).saturating_sub(1).max(1) as usize;
+        let piece = {
+            let mut reading = std::pin::pin!(producer.next_hashed());
+            loop {
+                tokio::select! {
+                    biased;
+                    Some(stored) = in_flight.next() => if let Err(stop) = stored { break Err(stop) },
+                    piece = &mut reading => break piece,
+                }
+            }
+        };
+        match piece {
+            Ok(piece) if piece.size() > 0 => in_flight.push(upload.store_part(producer.count as i32, piece, source)),
+            ended => outcome = ended.map(drop),
+        }
+    }
+    if outcome.is_err() {
+        upload.abandon();
+    }
+    // Parts in flight are left to finish, since they could outlive an abort.
+    while let Some(stored) = in_flight.next().await {
+        outcome = outcome.and(stored);
+    }
+    outcome
+}
