@@ -7,7 +7,7 @@ use aws_smithy_runtime_api::client::result::SdkError;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 
 use super::sign_in::Unavailable;
-use crate::engine::{Class, Fault, is_out_of_room};
+use crate::engine::{CallError, Class, is_out_of_room};
 
 const THROTTLED: &[&str] = &[
     "Throttling",
@@ -92,7 +92,7 @@ pub fn class_of(code: &str, message: &str, status: u16) -> Class {
     if THROTTLED.contains(&code) || status == 429 {
         Class::Throttled
     } else if AGAIN.contains(&code) || says("Signature expired") || says("Signature not yet current") {
-        Class::Again
+        Class::NotApplied
     } else if EXPIRED.contains(&code) || says("security token included in the request is expired") {
         Class::Expired
     } else if is_out_of_room(code, status) || NOT_OF_THE_CALLER.contains(&code) || says("Not authorized for") {
@@ -102,63 +102,65 @@ pub fn class_of(code: &str, message: &str, status: u16) -> Class {
     } else if DENIED.contains(&code) || status == 403 || says("not authorized to perform") {
         Class::Denied
     } else if TRANSIENT.contains(&code) || status == 408 || (status >= 500 && status != 501) {
-        Class::Transient
+        Class::OutcomeUnknown
     } else {
         Class::Refused
     }
 }
 
-pub fn unavailable_credentials(error: &(dyn Error + 'static)) -> Option<Box<Fault>> {
+pub fn unavailable_credentials(error: &(dyn Error + 'static)) -> Option<Box<CallError>> {
     let unavailable = causes(error).find_map(|cause| cause.downcast_ref::<Unavailable>())?;
-    Some(Fault::new(unavailable.class, "NoCredentials", &unavailable.message))
+    Some(CallError::new(unavailable.class, "NoCredentials", &unavailable.message))
 }
 
-pub fn fault_from<E>(error: &SdkError<E, HttpResponse>) -> Box<Fault>
+pub fn call_error<E>(error: &SdkError<E, HttpResponse>) -> Box<CallError>
 where
     E: ProvideErrorMetadata + Error + 'static,
 {
-    if let Some(fault) = unavailable_credentials(error) {
-        return fault;
+    if let Some(error) = unavailable_credentials(error) {
+        return error;
     }
     let status = error.raw_response().map(|response| response.status().as_u16());
-    let mut fault = match (error, error.code().filter(|code| !code.is_empty()), status) {
+    let mut error = match (error, error.code().filter(|code| !code.is_empty()), status) {
         (SdkError::ServiceError(_), Some(code), Some(status)) => {
             let message = error.message().unwrap_or_default();
-            Fault::new(class_of(code, message, status), code, message)
+            CallError::new(class_of(code, message, status), code, message)
         }
-        (_, _, Some(200..300)) => Fault::new(Class::Transient, "UnreadableReply", root_cause(error)),
+        (_, _, Some(200..300)) => CallError::new(Class::OutcomeUnknown, "UnreadableReply", root_cause(error)),
         // With no error code it is not the service that spoke, but a gateway or a damaged reply.
         (_, _, Some(status)) => {
             let class = match status {
                 429 => Class::Throttled,
                 301 | 308 | 405 | 407 | 411..=414 | 431 | 501 | 507 => Class::Refused,
-                _ => Class::Transient,
+                _ => Class::OutcomeUnknown,
             };
             let location = error.raw_response().and_then(|response| response.headers().get("location"));
-            Fault::new(
+            CallError::new(
                 class,
                 &format!("Http{status}"),
                 location.map_or(String::new(), |url| format!("the endpoint redirects to {url}")),
             )
         }
-        (SdkError::ConstructionFailure(_), ..) => Fault::new(Class::Refused, "InvalidRequest", root_cause(error)),
-        _ if causes(error).any(is_endpoint_rule) => Fault::new(Class::Refused, "InvalidEndpoint", root_cause(error)),
+        (SdkError::ConstructionFailure(_), ..) => CallError::new(Class::Refused, "InvalidRequest", root_cause(error)),
+        _ if causes(error).any(is_endpoint_rule) => {
+            CallError::new(Class::Refused, "InvalidEndpoint", root_cause(error))
+        }
         (SdkError::DispatchFailure(failure), ..) if failure.is_timeout() => {
-            Fault::new(Class::Transient, "Timeout", root_cause(error))
+            CallError::new(Class::OutcomeUnknown, "Timeout", root_cause(error))
         }
         // hyper does not export the type of a tunnel's error.
         _ if root_cause(error).contains("proxy authorization required") => {
-            Fault::new(Class::Refused, "Http407", "the proxy wants a login")
+            CallError::new(Class::Refused, "Http407", "the proxy wants a login")
         }
         _ => {
             let cause = root_cause(error);
             let advice =
                 if cause.contains("invalid peer certificate") { "; a private CA needs --ca-bundle" } else { "" };
-            Fault::new(Class::Transient, "ConnectionFailed", cause + advice)
+            CallError::new(Class::OutcomeUnknown, "ConnectionFailed", cause + advice)
         }
     };
-    fault.status = status;
-    fault
+    error.status = status;
+    error
 }
 
 fn is_endpoint_rule(cause: &(dyn Error + 'static)) -> bool {
@@ -184,10 +186,10 @@ mod tests {
         for (code, message, status, class) in [
             ("ThrottlingException", "Rate exceeded", 400, Class::Throttled),
             ("RequestLimitExceeded", "", 503, Class::Throttled),
-            ("InternalError", "", 200, Class::Transient),
-            ("NeverHeardOf", "", 502, Class::Transient),
-            ("RequestTimeTooSkewed", "", 403, Class::Again),
-            ("InvalidSignatureException", "Signature expired: 2026 is now earlier", 400, Class::Again),
+            ("InternalError", "", 200, Class::OutcomeUnknown),
+            ("NeverHeardOf", "", 502, Class::OutcomeUnknown),
+            ("RequestTimeTooSkewed", "", 403, Class::NotApplied),
+            ("InvalidSignatureException", "Signature expired: 2026 is now earlier", 400, Class::NotApplied),
             ("ExpiredTokenException", "", 403, Class::Expired),
             ("InvalidClientTokenId", "", 403, Class::Unauthenticated),
             ("AccessDeniedException", "", 400, Class::Denied),

@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 
 use super::{Arn, Session, apis};
-use crate::engine::{Api, Fault, Reply, Run, Stop};
+use crate::engine::{Api, CallError, CallResult, Run, Stop};
 use crate::model::Problem;
 
 apis! { CALLS:
@@ -18,13 +18,13 @@ pub struct Caller {
 
 #[async_trait(?Send)]
 pub trait Sts {
-    async fn caller(&self) -> Reply<Caller>;
+    async fn caller(&self) -> CallResult<Caller>;
 }
 
 /// Asks who the caller is, and stops the run if that is not the `expected` account.
 pub async fn check(run: &Run, sts: &dyn Sts, expected: Option<&str>) -> Result<Caller, Stop> {
     let caller = run.read(&GET_CALLER_IDENTITY, || sts.caller()).await?;
-    run.board.account.replace(Some(caller.account.clone()));
+    run.state.account.replace(Some(caller.account.clone()));
     match expected {
         Some(expected) if expected != caller.account => Err(caller.is_not(expected, "--expect-account").into()),
         _ => Ok(caller),
@@ -47,10 +47,10 @@ impl Caller {
 
 #[async_trait(?Send)]
 impl Sts for Session {
-    async fn caller(&self) -> Reply<Caller> {
+    async fn caller(&self) -> CallResult<Caller> {
         let output = self.reply(super::connect!(aws_sdk_sts, self).client.get_caller_identity().send().await)?;
         Ok(Caller {
-            account: output.account().ok_or_else(|| Fault::incomplete("account"))?.into(),
+            account: output.account().ok_or_else(|| CallError::incomplete("account"))?.into(),
             partition: output.arn().and_then(Arn::parse).map_or_else(|| "aws".into(), |arn| arn.partition),
         })
     }

@@ -20,13 +20,13 @@ use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 use aws_types::os_shim_internal::{Env, Fs};
 use aws_types::service_config::ServiceConfigKey;
 
-use super::classify::{fault_from, unavailable_credentials};
+use super::classify::{call_error, unavailable_credentials};
 use super::credentials::Reloading;
 use super::http::{Http, Trust};
 use super::reply_check::ReplyCheck;
 use super::sign_in::{Profile, Providers, SignIn};
 use super::{Arn, root_cause};
-use crate::engine::{Class, Fault, Reply, WallClock};
+use crate::engine::{CallError, CallResult, Class, WallClock};
 
 #[derive(Clone, Debug, Default)]
 pub struct SessionOptions {
@@ -151,38 +151,38 @@ impl Session {
         pairs.into_iter().find(|(name, _)| name.trim() == key).map(|(_, value)| value.trim())
     }
 
-    pub async fn credentials(&self) -> Reply<Credentials> {
+    pub async fn credentials(&self) -> CallResult<Credentials> {
         self.credentials.provide_credentials().await.map_err(|error| {
             unavailable_credentials(&error)
-                .unwrap_or_else(|| Fault::new(Class::Unauthenticated, "NoCredentials", root_cause(&error)))
+                .unwrap_or_else(|| CallError::new(Class::Unauthenticated, "NoCredentials", root_cause(&error)))
         })
     }
 
     /// Classifies an SDK call's outcome.
-    pub fn reply<T, E>(&self, outcome: Result<T, SdkError<E, HttpResponse>>) -> Reply<T>
+    pub fn reply<T, E>(&self, outcome: Result<T, SdkError<E, HttpResponse>>) -> CallResult<T>
     where
         E: ProvideErrorMetadata + Error + 'static,
     {
-        outcome.map_err(|error| self.fault(&error))
+        outcome.map_err(|error| self.error(&error))
     }
 
-    pub fn fault<E>(&self, error: &SdkError<E, HttpResponse>) -> Box<Fault>
+    pub fn error<E>(&self, error: &SdkError<E, HttpResponse>) -> Box<CallError>
     where
         E: ProvideErrorMetadata + Error + 'static,
     {
-        let mut fault = fault_from(error);
+        let mut error = call_error(error);
         // A signature made with a wrong clock is refused under many names.
-        if matches!(fault.status, Some(400..=403)) && self.clock.was_just_corrected() {
-            fault.class = Class::Again;
+        if matches!(error.status, Some(400..=403)) && self.clock.was_just_corrected() {
+            error.class = Class::NotApplied;
         }
         // Keys without a session cannot expire, so then it is the clock that EC2 means.
-        if fault.code == "RequestExpired" && !self.credentials.are_temporary() {
-            fault.class = Class::Again;
+        if error.code == "RequestExpired" && !self.credentials.are_temporary() {
+            error.class = Class::NotApplied;
         }
-        if fault.class == Class::Expired {
+        if error.class == Class::Expired {
             self.credentials.reject();
         }
-        fault
+        error
     }
 }
 

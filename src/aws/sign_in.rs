@@ -27,11 +27,11 @@ use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 use aws_types::os_shim_internal::{Env, Fs};
 use tokio::time::timeout;
 
-use super::classify::{causes, fault_from};
+use super::classify::{call_error, causes};
 use super::http;
 use super::reply_check::ReplyCheck;
 use super::session::variable_value;
-use crate::engine::{Class, Fault, WallClock};
+use crate::engine::{CallError, Class, WallClock};
 
 /// A `credential_process` may wait for a person at a browser.
 const LONGEST_SIGN_IN: Duration = Duration::from_secs(110);
@@ -98,7 +98,7 @@ impl SignIn {
         let refresh_failed = Arc::new(AtomicBool::default());
         let client = http::for_sign_in(self.providers.http_client.clone(), refresh_failed.clone());
         let config = self.providers.config().with_http_client(client);
-        let again = |message: &str| Err(Unavailable { class: Class::Again, message: message.into() });
+        let again = |message: &str| Err(Unavailable { class: Class::NotApplied, message: message.into() });
         match timeout(LONGEST_SIGN_IN, self.load_with(&config)).await {
             Err(_) => again("the sign-in did not finish"),
             // The SDK goes on with the expired token, whose refusal then looks final.
@@ -169,20 +169,20 @@ impl SignIn {
 }
 
 /// The fault of a call to STS, if that is what `error` comes from. Its reply also tells the time.
-fn role_fault<E>(error: &CredentialsError, clock: &WallClock) -> Option<Box<Fault>>
+fn role_error<E>(error: &CredentialsError, clock: &WallClock) -> Option<Box<CallError>>
 where
     E: ProvideErrorMetadata + Error + 'static,
 {
     let failure = causes(error).find_map(|cause| cause.downcast_ref::<SdkError<E, HttpResponse>>())?;
     failure.raw_response().into_iter().for_each(|response| ReplyCheck(clock.clone()).note_time(response));
-    Some(fault_from(failure))
+    Some(call_error(failure))
 }
 
 fn explain(error: &CredentialsError, clock: &WallClock) -> Unavailable {
-    let fault = role_fault::<AssumeRoleError>(error, clock);
-    if let Some(fault) = fault.or_else(|| role_fault::<AssumeRoleWithWebIdentityError>(error, clock)) {
-        let class = if fault.is_passing() { Class::Again } else { Class::Unauthenticated };
-        return Unavailable { class, message: format!("credentials could not be loaded: AssumeRole: {fault}") };
+    let of_role = role_error::<AssumeRoleError>(error, clock);
+    if let Some(refusal) = of_role.or_else(|| role_error::<AssumeRoleWithWebIdentityError>(error, clock)) {
+        let class = if refusal.should_retry() { Class::NotApplied } else { Class::Unauthenticated };
+        return Unavailable { class, message: format!("credentials could not be loaded: AssumeRole: {refusal}") };
     }
     if let CredentialsError::CredentialsNotLoaded(_) = error {
         let message = "no credentials were found in the environment, the profile or the machine's role".into();
@@ -204,6 +204,6 @@ fn explain(error: &CredentialsError, clock: &WallClock) -> Unavailable {
             reasons.join(": ")
         }
     };
-    let class = if passing { Class::Again } else { Class::Unauthenticated };
+    let class = if passing { Class::NotApplied } else { Class::Unauthenticated };
     Unavailable { class, message: format!("credentials could not be loaded: {reason}") }
 }

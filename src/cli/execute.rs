@@ -14,7 +14,7 @@ use super::signals;
 use super::task::{Setup, Task, command_name};
 use crate::aws::Session;
 use crate::engine::{Limits, Mode, Operator, Run, Settings, WallClock};
-use crate::model::{Board, Exit, Problem};
+use crate::model::{Exit, Problem, RunState};
 use crate::render::{Renderer, Style, complain};
 
 /// For reading and hashing files. More would only cost memory.
@@ -59,9 +59,9 @@ fn report_early_end(global: &Global, command: &'static str, signal: Option<Exit>
     };
     let message = format!("{cause} while the input was being read. Nothing was changed.");
     let problem = Problem::unconfirmed(code, message, "Check what feeds it, then run it again.");
-    let board = Board::new(command, global.dry_run, renderer.clone());
-    board.fail(problem.clone());
-    let report = board.finish(&problem, signal);
+    let state = RunState::new(command, global.dry_run, renderer.clone());
+    state.fail(problem.clone());
+    let report = state.finish(&problem, signal);
     renderer.finish(&report);
     report.exit
 }
@@ -86,19 +86,19 @@ async fn execute(
     let clock = WallClock::starting_at(Timestamp::now());
     let renderer = Rc::new(Renderer::new(style(global, &setup, asks), command));
     let session = Session::open(global.session(setup.implied_region), clock.clone()).await?;
-    let board = Board::new(command, mode == Mode::DryRun, renderer.clone());
+    let state = RunState::new(command, mode == Mode::DryRun, renderer.clone());
     let operator =
         keyboard.map(|keyboard| Box::new(Prompt { keyboard, renderer: renderer.clone() }) as Box<dyn Operator>);
     let settings = Settings { mode, limits, grace: global.grace, clock, jitter_seed: fastrand::u64(..), operator };
-    let run = Run::new(settings, board.clone());
+    let run = Run::new(settings, state.clone());
     let work = async {
         let outcome = task.perform(&run, &session, global.expect_account.as_deref()).await;
-        renderer.last_progress(&board);
+        renderer.last_progress(&state);
         outcome
     };
     let outcome = tokio::select! {
         outcome = run.supervise(Box::pin(work), signal) => outcome,
-        never = renderer.animate(&board) => match never {},
+        never = renderer.animate(&state) => match never {},
     };
     let report = outcome.inspect_err(|_| renderer.pause(true))?;
     let written = renderer.finish(&report);

@@ -4,7 +4,7 @@ use crate::aws::{Session, Tags};
 use crate::commands::ec2::api::{FleetRequest, Fleets, NewTemplate};
 use crate::commands::ec2::{Allow, Ec2Fleets, Market, Spec};
 use crate::commands::eks::rules;
-use crate::resources::{Connect, Query, Resource, Rule, Type};
+use crate::resources::{Connect, Query, Resource, ResourceType, Rule};
 
 /// Text that a form must escape.
 const AWKWARD: &str = " a&b=c+d%e/é*~ ";
@@ -14,12 +14,12 @@ fn two(prefix: &str) -> Vec<String> {
 }
 
 /// The types that are not on the SDK.
-pub fn types() -> impl Iterator<Item = &'static Type> {
+pub fn types() -> impl Iterator<Item = &'static ResourceType> {
     rules::ALL.iter().map(|kind| kind.of).filter(|of| !of.name.starts_with("eks:"))
 }
 
 /// The searches that settle makes for a type.
-pub fn queries(of: &Type) -> Vec<Query> {
+pub fn queries(of: &ResourceType) -> Vec<Query> {
     let anywhere = || Query::Tagged { keys: two("key"), vpcs: Vec::new() };
     let within = || Query::Tagged { keys: two("key"), vpcs: two("vpc") };
     let (ids, launch) = (|| Query::Ids(two("id")), || Query::TagIs("settle:launch", "job".into()));
@@ -47,7 +47,7 @@ pub fn sample(number: usize) -> Resource {
     }
 }
 
-async fn call_type(session: &Session, of: &'static Type) {
+async fn call_type(session: &Session, of: &'static ResourceType) {
     let (calls, samples) = (session.calls(of), [sample(1), sample(2)]);
     for query in queries(of) {
         drop(calls.list(&query, None).await);

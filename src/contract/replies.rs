@@ -7,11 +7,11 @@ use super::calls::{queries, types};
 use super::fields::{CALLED, Fields};
 use super::stub::Stub;
 use crate::aws::query::Protocol;
-use crate::engine::{Class, Page, Reply};
-use crate::resources::{Connect, Resource, Type, instance, instance_profile, volume};
+use crate::engine::{CallResult, Class, Page};
+use crate::resources::{Connect, Resource, ResourceType, instance, instance_profile, volume};
 use crate::seeded::cases;
 
-fn list(of: &'static Type, status: u16, body: impl Into<Vec<u8>>) -> Reply<Page<Resource>> {
+fn list(of: &'static ResourceType, status: u16, body: impl Into<Vec<u8>>) -> CallResult<Page<Resource>> {
     let (stub, runtime) =
         (Stub::default(), tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap());
     stub.reply_with(status, body);
@@ -36,7 +36,7 @@ fn elements(fields: &Fields, path: &str) -> String {
 }
 
 /// A sound reply to the type's listing, with something in it.
-fn sound(of: &'static Type) -> String {
+fn sound(of: &'static ResourceType) -> String {
     drop(list(of, 500, ""));
     let (service, action, fields) = CALLED.take().pop().unwrap();
     let inside = match service.protocol {
@@ -48,18 +48,18 @@ fn sound(of: &'static Type) -> String {
     format!("<?xml version=\"1.0\"?>\n<{action}Response xmlns=\"urn:x\"><new><a/></new>{inside}</{action}Response>")
 }
 
-fn any_type() -> impl Strategy<Value = &'static Type> {
+fn any_type() -> impl Strategy<Value = &'static ResourceType> {
     (0..types().count()).prop_map(|index| types().nth(index).unwrap())
 }
 
-impl std::fmt::Debug for Type {
+impl std::fmt::Debug for ResourceType {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(self.name)
     }
 }
 
-fn is_lost(reply: Reply<Page<Resource>>) -> bool {
-    reply.is_err_and(|fault| fault.class == Class::Transient)
+fn is_lost(reply: CallResult<Page<Resource>>) -> bool {
+    reply.is_err_and(|error| error.class == Class::OutcomeUnknown)
 }
 
 #[test]
@@ -126,8 +126,8 @@ fn each_form_of_error_gives_its_code() {
         (&instance_profile::TYPE, format!("<ErrorResponse xmlns=\"urn:x\">{error}</ErrorResponse>")),
         (&crate::resources::log_group::TYPE, r#"{"__type":"com.amazonaws.logs#Nope","Message":"a < b"}"#.into()),
     ] {
-        let fault = list(of, 400, body).unwrap_err();
-        assert_eq!((&*fault.code, &*fault.message, fault.class), ("Nope", "a < b", Class::Refused));
+        let error = list(of, 400, body).unwrap_err();
+        assert_eq!((&*error.code, &*error.message, error.class), ("Nope", "a < b", Class::Refused));
     }
 }
 

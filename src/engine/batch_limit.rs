@@ -2,19 +2,19 @@
 
 use std::time::Duration;
 
-use super::Streak;
+use super::GraceTimer;
 
 /// Kept for each member.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Narrowing {
-    failing: Streak,
+pub struct BatchLimit {
+    failing: GraceTimer,
     limit: Option<usize>,
 }
 
-impl Narrowing {
+impl BatchLimit {
     pub fn note_failure(&mut self, batch_size: usize, grace: Duration) {
         if self.failing.extend() >= grace {
-            *self = Self { failing: Streak::default(), limit: Some(batch_size.div_ceil(2)) };
+            *self = Self { failing: GraceTimer::default(), limit: Some(batch_size.div_ceil(2)) };
         }
     }
 
@@ -34,7 +34,7 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn a_batch_is_halved_once_in_each_grace_until_a_write_is_accepted() {
-        let mut narrowing = Narrowing::default();
+        let mut narrowing = BatchLimit::default();
         for limit in [10, 10, 5, 5, 5, 3] {
             narrowing.note_failure(narrowing.apply(10), Duration::from_secs(2));
             assert_eq!(narrowing.apply(10), limit);

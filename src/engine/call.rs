@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::rate_limiter::Pacer;
+use super::rate_limiter::RateLimiter;
 use super::timing::retry_pause;
-use super::{Api, Class, Fault, Mode, Quota, Reply, Run, Stop, Traffic, Watchdog};
+use super::{Api, CallError, CallResult, Class, Mode, Quota, Run, Stop, Traffic, Watchdog};
 use crate::model::{Event, Problem, Target};
 
 /// How often expired credentials are reloaded for one call before they count as a failure.
@@ -29,29 +29,29 @@ impl<T> Page<T> {
     }
 
     /// A page of items that each had to be read from the reply.
-    pub fn of(items: impl IntoIterator<Item = Reply<T>>, next: Option<&str>) -> Reply<Self> {
-        Ok(Self::new(items.into_iter().collect::<Reply<Vec<_>>>()?, next))
+    pub fn of(items: impl IntoIterator<Item = CallResult<T>>, next: Option<&str>) -> CallResult<Self> {
+        Ok(Self::new(items.into_iter().collect::<CallResult<Vec<_>>>()?, next))
     }
 }
 
 impl Run {
     /// Repeats a call that is safe to repeat until it gets a definite answer.
-    pub async fn persist<T>(&self, attempt: impl AsyncFnMut() -> Result<T, Stop>) -> Result<T, Stop> {
-        self.persist_unless(|_| false, attempt).await
+    pub async fn retry<T>(&self, attempt: impl AsyncFnMut() -> Result<T, Stop>) -> Result<T, Stop> {
+        self.retry_unless(|_| false, attempt).await
     }
 
     /// Reads as `read` does, but gives way with nothing if it keeps failing, so that it holds up no other target.
     pub async fn read_or_skip<T, F>(&self, api: &'static Api, call: impl Fn() -> F) -> Result<Option<T>, Stop>
     where
-        F: Future<Output = Reply<T>>,
+        F: Future<Output = CallResult<T>>,
     {
         let gives_way = |failures| failures >= FAILURES_TO_SKIP && !self.looks_once();
-        Stop::skipped(self.persist_unless(gives_way, async || self.attempt(api, &drop, &[], &call).await).await)
+        Stop::skipped(self.retry_unless(gives_way, async || self.attempt(api, &drop, &[], &call).await).await)
     }
 
-    /// As `persist`, but returns the latest fault once `gives_way` says so. That is told how many attempts have had no
+    /// As `retry`, but returns the latest fault once `gives_way` says so. That is told how many attempts have had no
     /// usable reply. Throttling does not count, and a silence counts as many, for the time that it has taken.
-    pub async fn persist_unless<T>(
+    pub async fn retry_unless<T>(
         &self,
         gives_way: impl Fn(u32) -> bool,
         mut attempt: impl AsyncFnMut() -> Result<T, Stop>,
@@ -59,12 +59,12 @@ impl Run {
         let (mut attempts, mut failures) = (0, 0);
         loop {
             match attempt().await {
-                Err(Stop::Fault(fault)) if fault.is_passing() => {
+                Err(Stop::Call(error)) if error.should_retry() => {
                     attempts += 1;
-                    self.back_off(&fault, attempts).await?;
-                    failures += if fault.is_silence() { FAILURES_TO_SKIP } else { u32::from(fault.may_have_applied()) };
+                    self.back_off(&error, attempts).await?;
+                    failures += if error.is_silence() { FAILURES_TO_SKIP } else { u32::from(error.may_have_applied()) };
                     if gives_way(failures) {
-                        return Err(fault.into());
+                        return Err(error.into());
                     }
                 }
                 outcome => return outcome,
@@ -75,15 +75,15 @@ impl Run {
     /// Reads until there is a definite answer.
     pub async fn read<T, F>(&self, api: &'static Api, call: impl Fn() -> F) -> Result<T, Stop>
     where
-        F: Future<Output = Reply<T>>,
+        F: Future<Output = CallResult<T>>,
     {
-        self.persist(async || self.attempt(api, &drop, &[], &call).await).await
+        self.retry(async || self.attempt(api, &drop, &[], &call).await).await
     }
 
     /// Reads every page of a listing.
     pub async fn read_all<T, F>(&self, api: &'static Api, page: impl Fn(Option<String>) -> F) -> Result<Vec<T>, Stop>
     where
-        F: Future<Output = Reply<Page<T>>>,
+        F: Future<Output = CallResult<Page<T>>>,
     {
         let (mut items, mut token, mut tokens) = (Vec::new(), None, BTreeSet::new());
         loop {
@@ -101,7 +101,7 @@ impl Run {
     /// Sends a write once, and records on `targets` whether it took effect.
     pub async fn write<T, F>(&self, api: &'static Api, targets: &[&Target], call: impl Fn() -> F) -> Result<T, Stop>
     where
-        F: Future<Output = Reply<T>>,
+        F: Future<Output = CallResult<T>>,
     {
         self.attempt(api, &drop, targets, call).await
     }
@@ -115,7 +115,7 @@ impl Run {
         call: impl Fn() -> F,
     ) -> Result<T, Stop>
     where
-        F: Future<Output = Reply<T>>,
+        F: Future<Output = CallResult<T>>,
     {
         if api.writes && self.mode != Mode::Apply {
             let message = format!("{} was held back, because this run only reads.", api.name);
@@ -124,10 +124,10 @@ impl Run {
         let mut reloads = 0;
         loop {
             match self.within_deadline(self.send(api, moved, targets, &call)).await? {
-                Err(fault) if fault.class == Class::Expired && reloads < RELOADS => {
+                Err(error) if error.class == Class::Expired && reloads < RELOADS => {
                     reloads += 1;
                     if !self.deadline.is_single_pass() {
-                        self.back_off(&fault, reloads).await?;
+                        self.back_off(&error, reloads).await?;
                     }
                 }
                 reply => return Ok(reply?),
@@ -141,76 +141,76 @@ impl Run {
         moved: &dyn Fn(Traffic),
         targets: &[&Target],
         call: impl Fn() -> F,
-    ) -> Reply<T>
+    ) -> CallResult<T>
     where
-        F: Future<Output = Reply<T>>,
+        F: Future<Output = CallResult<T>>,
     {
-        let pacer = self.pacer((api.service, api.name), api.quota);
-        pacer.turn().await;
+        let limiter = self.limiter((api.service, api.name), api.quota);
+        limiter.turn().await;
         if api.service_quota.is_some() {
-            self.pacer((api.service, ""), api.service_quota).turn().await;
+            self.limiter((api.service, ""), api.service_quota).turn().await;
         }
         // Marked before it is sent, so that a run which ends mid-call reports the outcome as unknown.
         let before: Vec<_> = targets.iter().map(|target| target.changed()).collect();
         for (target, changed) in targets.iter().zip(&before) {
             target.set_changed(changed.filter(|changed| *changed));
         }
-        self.board.requests.set(self.board.requests.get() + 1);
+        self.state.requests.set(self.state.requests.get() + 1);
         let began = Instant::now();
-        let silent = || Err(Fault::new(Class::Transient, "Timeout", "no reply for 30s"));
+        let silent = || Err(CallError::new(Class::OutcomeUnknown, "Timeout", "no reply for 30s"));
         let mut reply = Watchdog::watch(call(), moved).await.unwrap_or_else(silent);
         match &mut reply {
             Ok(_) => {
-                pacer.succeeded();
+                limiter.succeeded();
                 targets.iter().for_each(|target| target.set_changed(Some(true)));
             }
-            Err(fault) => {
-                fault.api = Some(api);
-                if fault.class == Class::Throttled {
-                    pacer.throttled(began);
+            Err(error) => {
+                error.api = Some(api);
+                if error.class == Class::Throttled {
+                    limiter.throttled(began);
                 }
-                if !fault.may_have_applied() {
+                if !error.may_have_applied() {
                     targets.iter().zip(before).for_each(|(target, changed)| target.set_changed(changed));
                 }
             }
         }
-        self.record(api, reply.as_ref().err().map(|fault| &**fault), began.elapsed());
+        self.record(api, reply.as_ref().err().map(|error| &**error), began.elapsed());
         reply
     }
 
-    fn record(&self, api: &'static Api, fault: Option<&Fault>, took: Duration) {
-        if fault.is_none_or(|fault| fault.status.is_some()) {
+    fn record(&self, api: &'static Api, error: Option<&CallError>, took: Duration) {
+        if error.is_none_or(|error| error.status.is_some()) {
             self.deadline.note_reply();
         }
         let mut trouble = self.trouble.borrow_mut();
-        match fault.filter(|fault| fault.is_passing()) {
-            Some(fault) => *trouble = Some((api.name, fault.to_string())),
+        match error.filter(|error| error.should_retry()) {
+            Some(error) => *trouble = Some((api.name, error.to_string())),
             None => drop(trouble.take_if(|(name, _)| *name == api.name)),
         }
-        self.board.sink().call(api.name, fault.map_or("ok", |fault| &fault.code), took);
+        self.state.sink().call(api.name, error.map_or("ok", |error| &error.code), took);
     }
 
     /// Says why something will be tried again, and pauses.
-    pub async fn back_off(&self, fault: &Fault, failures: u32) -> Result<(), Stop> {
+    pub async fn back_off(&self, error: &CallError, failures: u32) -> Result<(), Stop> {
         if self.deadline.is_single_pass() {
             return Err(Stop::Deadline);
         }
         let pause = retry_pause(failures, self.jitter.borrow_mut().f64());
-        self.say_retry(fault, failures, pause);
+        self.say_retry(error, failures, pause);
         self.pause(pause).await
     }
 
-    pub fn say_retry(&self, fault: &Fault, attempt: u32, pause: Duration) {
-        self.board.retries.set(self.board.retries.get() + 1);
-        self.board.emit(&Event::Retry {
-            action: fault.api.map_or("request", |api| api.name),
-            reason: &fault.to_string(),
+    pub fn say_retry(&self, error: &CallError, attempt: u32, pause: Duration) {
+        self.state.retries.set(self.state.retries.get() + 1);
+        self.state.emit(&Event::Retry {
+            action: error.api.map_or("request", |api| api.name),
+            reason: &error.to_string(),
             attempt,
             wait_s: pause.as_millis() as f64 / 1000.0,
         });
     }
 
-    fn pacer(&self, key: (&'static str, &'static str), quota: Option<Quota>) -> Rc<Pacer> {
-        self.pacers.borrow_mut().entry(key).or_insert_with(|| Rc::new(Pacer::new(quota))).clone()
+    fn limiter(&self, key: (&'static str, &'static str), quota: Option<Quota>) -> Rc<RateLimiter> {
+        self.limiters.borrow_mut().entry(key).or_insert_with(|| Rc::new(RateLimiter::new(quota))).clone()
     }
 }

@@ -53,9 +53,9 @@ impl Run {
                         }
                         next
                     }
-                    Err(Stop::Fault(fault)) if fault.is_passing() => {
+                    Err(Stop::Call(error)) if error.should_retry() => {
                         failures += 1;
-                        self.back_off(&fault, failures).await?;
+                        self.back_off(&error, failures).await?;
                         Next::Now
                     }
                     Err(stop) => return Err(stop),

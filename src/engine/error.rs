@@ -57,9 +57,9 @@ impl Api {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
     /// No usable reply: a write may or may not have taken effect.
-    Transient,
+    OutcomeUnknown,
     /// Turned away for now, and not carried out.
-    Again,
+    NotApplied,
     Throttled,
     /// The credentials have expired, and fresh ones are being loaded.
     Expired,
@@ -76,7 +76,7 @@ pub fn is_out_of_room(code: &str, status: u16) -> bool {
 
 /// A call that did not succeed.
 #[derive(Clone, Debug)]
-pub struct Fault {
+pub struct CallError {
     pub class: Class,
     pub code: String,
     pub message: String,
@@ -86,24 +86,24 @@ pub struct Fault {
 }
 
 /// The outcome of one attempt at a call.
-pub type Reply<T> = Result<T, Box<Fault>>;
+pub type CallResult<T> = Result<T, Box<CallError>>;
 
-impl Fault {
+impl CallError {
     pub fn new(class: Class, code: &str, message: impl Into<String>) -> Box<Self> {
         Box::new(Self { class, code: code.into(), message: message.into(), status: None, api: None })
     }
 
     /// A reply that lacks what it must hold. It proves nothing, least of all absence.
     pub fn incomplete(missing: &str) -> Box<Self> {
-        Self::new(Class::Transient, "IncompleteReply", format!("the reply has no {missing}"))
+        Self::new(Class::OutcomeUnknown, "IncompleteReply", format!("the reply has no {missing}"))
     }
 
-    pub fn is_passing(&self) -> bool {
-        matches!(self.class, Class::Transient | Class::Again | Class::Throttled)
+    pub fn should_retry(&self) -> bool {
+        matches!(self.class, Class::OutcomeUnknown | Class::NotApplied | Class::Throttled)
     }
 
     pub fn may_have_applied(&self) -> bool {
-        self.class == Class::Transient
+        self.class == Class::OutcomeUnknown
     }
 
     pub fn is_silence(&self) -> bool {
@@ -158,12 +158,14 @@ impl Fault {
                 };
                 Problem::failed(&self.code, message, hint)
             }
-            Class::Transient | Class::Again | Class::Throttled => Problem::unconfirmed(&self.code, message, RERUN),
+            Class::OutcomeUnknown | Class::NotApplied | Class::Throttled => {
+                Problem::unconfirmed(&self.code, message, RERUN)
+            }
         }
     }
 }
 
-impl fmt::Display for Fault {
+impl fmt::Display for CallError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (&*self.code, &*self.message) {
             (code, "") => f.write_str(code),
@@ -179,29 +181,29 @@ impl fmt::Display for Fault {
 pub enum Stop {
     /// The deadline passed, or a signal came.
     Deadline,
-    Fault(Box<Fault>),
+    Call(Box<CallError>),
     Problem(Box<Problem>),
     /// The request cannot be carried out as given. Nothing was changed.
     Usage(String),
 }
 
 impl Stop {
-    pub fn fault(&self) -> Option<&Fault> {
+    pub fn error(&self) -> Option<&CallError> {
         match self {
-            Self::Fault(fault) => Some(fault),
+            Self::Call(error) => Some(error),
             _ => None,
         }
     }
 
     /// The fault, if the service gave a definite answer.
-    pub fn refusal(&self) -> Option<&Fault> {
-        self.fault().filter(|fault| !fault.is_passing())
+    pub fn refusal(&self) -> Option<&CallError> {
+        self.error().filter(|error| !error.should_retry())
     }
 
     /// Nothing in place of a fault that gave way to other work.
     pub fn skipped<T>(outcome: Result<T, Self>) -> Result<Option<T>, Self> {
         match outcome {
-            Err(Self::Fault(fault)) if fault.is_passing() => Ok(None),
+            Err(Self::Call(error)) if error.should_retry() => Ok(None),
             outcome => outcome.map(Some),
         }
     }
@@ -209,7 +211,7 @@ impl Stop {
     pub fn problem(&self) -> Problem {
         match self {
             Self::Deadline => Problem::unconfirmed("DeadlineExceeded", "The run ended first.", RERUN),
-            Self::Fault(fault) => fault.problem(),
+            Self::Call(error) => error.problem(),
             Self::Problem(problem) => (**problem).clone(),
             Self::Usage(message) => Problem::failed("Usage", message, "Correct the command."),
         }
@@ -219,11 +221,11 @@ impl Stop {
     pub fn problem_after(&self, changed: Option<bool>) -> Problem {
         let problem = self.problem();
         // A refusal of the write itself, sent again after a look, is as definite as any.
-        let hides_result = |fault: &Fault| {
-            fault.api.is_some_and(|api| !api.writes)
-                || (changed.is_none() && !matches!(fault.class, Class::Refused | Class::Denied))
+        let hides_result = |error: &CallError| {
+            error.api.is_some_and(|api| !api.writes)
+                || (changed.is_none() && !matches!(error.class, Class::Refused | Class::Denied))
         };
-        if changed == Some(false) || !self.fault().is_some_and(hides_result) {
+        if changed == Some(false) || !self.error().is_some_and(hides_result) {
             return problem;
         }
         problem.hiding_result_of("A write was sent")
@@ -231,21 +233,21 @@ impl Stop {
 
     /// Whether a write that ended this way may have taken effect.
     pub fn may_have_applied(&self) -> bool {
-        self.fault().is_none_or(Fault::may_have_applied)
+        self.error().is_none_or(CallError::may_have_applied)
     }
 
     pub fn has_code(&self, code: &str) -> bool {
-        self.fault().is_some_and(|fault| fault.code == code)
+        self.error().is_some_and(|error| error.code == code)
     }
 
     pub fn is_denial(&self) -> bool {
-        self.fault().is_some_and(|fault| fault.class == Class::Denied)
+        self.error().is_some_and(|error| error.class == Class::Denied)
     }
 }
 
-impl From<Box<Fault>> for Stop {
-    fn from(fault: Box<Fault>) -> Self {
-        Self::Fault(fault)
+impl From<Box<CallError>> for Stop {
+    fn from(error: Box<CallError>) -> Self {
+        Self::Call(error)
     }
 }
 

@@ -14,13 +14,13 @@ mod tests;
 mod timing;
 mod watchdog;
 
-pub use batch_limit::Narrowing;
+pub use batch_limit::BatchLimit;
 pub use call::{FAILURES_TO_SKIP, Page};
 pub use clock::WallClock;
 pub use converge::{Goal, Next, Verdict};
 pub use deadline::Limits;
-pub use error::{Api, Class, Fault, Quota, Reply, Stop, is_out_of_room};
+pub use error::{Api, CallError, CallResult, Class, Quota, Stop, is_out_of_room};
 pub use graph::walk;
 pub use run::{Ask, Mode, Operator, Run, Settings};
-pub use timing::{Streak, doubling_pause};
+pub use timing::{GraceTimer, doubling_pause};
 pub use watchdog::{Traffic, Watchdog};

@@ -16,7 +16,7 @@ const NEGLIGIBLE_GAP: Duration = Duration::from_millis(2);
 /// Requests that leave evenly do not arrive evenly, so the bucket is refilled a little slower than AWS's.
 const REFILL_MARGIN: f64 = 0.95;
 
-pub struct Pacer {
+pub struct RateLimiter {
     quota: Option<Quota>,
     queue: Mutex<()>,
     /// Each caller in line holds a clone.
@@ -28,7 +28,7 @@ pub struct Pacer {
     slowed: Cell<Option<Instant>>,
 }
 
-impl Pacer {
+impl RateLimiter {
     pub fn new(quota: Option<Quota>) -> Self {
         Self {
             quota,
@@ -81,55 +81,55 @@ impl Pacer {
 mod tests {
     use super::*;
 
-    async fn seconds_for(pacer: &Pacer, calls: usize) -> f64 {
+    async fn seconds_for(limiter: &RateLimiter, calls: usize) -> f64 {
         let began = Instant::now();
-        futures::future::join_all((0..calls).map(|_| pacer.turn())).await;
+        futures::future::join_all((0..calls).map(|_| limiter.turn())).await;
         began.elapsed().as_secs_f64()
     }
 
     #[tokio::test(start_paused = true)]
     async fn a_burst_is_free_and_the_rest_follow_the_refill() {
-        let pacer = Pacer::new(Some(Quota { burst: 10.0, per_second: 0.5 }));
-        assert_eq!(seconds_for(&pacer, 10).await, 0.0);
-        assert!((10.0..11.0).contains(&seconds_for(&pacer, 5).await));
+        let limiter = RateLimiter::new(Some(Quota { burst: 10.0, per_second: 0.5 }));
+        assert_eq!(seconds_for(&limiter, 10).await, 0.0);
+        assert!((10.0..11.0).contains(&seconds_for(&limiter, 5).await));
     }
 
     #[tokio::test(start_paused = true)]
     async fn throttling_slows_everyone_until_calls_succeed() {
-        let pacer = Pacer::new(None);
-        (0..4).for_each(|_| pacer.throttled(Instant::now()));
-        assert!(seconds_for(&pacer, 10).await >= 1.9);
-        (0..20).for_each(|_| pacer.succeeded());
-        assert_eq!(seconds_for(&pacer, 10).await, 0.0);
+        let limiter = RateLimiter::new(None);
+        (0..4).for_each(|_| limiter.throttled(Instant::now()));
+        assert!(seconds_for(&limiter, 10).await >= 1.9);
+        (0..20).for_each(|_| limiter.succeeded());
+        assert_eq!(seconds_for(&limiter, 10).await, 0.0);
     }
 
     #[tokio::test(start_paused = true)]
     async fn one_success_eases_a_slowdown_and_each_in_a_line_has_a_turn_every_five_seconds() {
-        let pacer = Pacer::new(None);
-        (0..20).for_each(|_| pacer.throttled(Instant::now()));
-        assert_eq!(seconds_for(&pacer, 1).await, 2.0);
-        pacer.succeeded();
-        assert!((0.6..0.8).contains(&seconds_for(&pacer, 1).await));
+        let limiter = RateLimiter::new(None);
+        (0..20).for_each(|_| limiter.throttled(Instant::now()));
+        assert_eq!(seconds_for(&limiter, 1).await, 2.0);
+        limiter.succeeded();
+        assert!((0.6..0.8).contains(&seconds_for(&limiter, 1).await));
         let turns = Cell::new(0);
         let again_and_again = async || {
             loop {
-                pacer.turn().await;
+                limiter.turn().await;
                 turns.set(turns.get() + 1);
             }
         };
         let line = futures::future::join_all((0..5).map(|_| again_and_again()));
-        (0..20).for_each(|_| pacer.throttled(Instant::now()));
+        (0..20).for_each(|_| limiter.throttled(Instant::now()));
         drop(tokio::time::timeout(10 * LONGEST_PAUSE, line).await);
         assert!((48..=50).contains(&turns.get()), "{}", turns.get());
     }
 
     #[tokio::test(start_paused = true)]
     async fn throttling_of_every_second_call_does_not_add_up() {
-        let pacer = Pacer::new(None);
+        let limiter = RateLimiter::new(None);
         for _ in 0..50 {
-            pacer.throttled(Instant::now());
-            pacer.succeeded();
+            limiter.throttled(Instant::now());
+            limiter.succeeded();
         }
-        assert!(seconds_for(&pacer, 10).await < 0.2);
+        assert!(seconds_for(&limiter, 10).await < 0.2);
     }
 }

@@ -1,4 +1,4 @@
-//! One run of one command: its mode, its deadline and its board.
+//! One run of one command: its mode, its deadline and its state.
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
@@ -9,9 +9,9 @@ use async_trait::async_trait;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::deadline::Deadline;
-use super::rate_limiter::Pacer;
+use super::rate_limiter::RateLimiter;
 use super::{Limits, Stop, WallClock};
-use crate::model::{Board, Exit, Problem, Report, Target};
+use crate::model::{Exit, Problem, Report, RunState, Target};
 
 /// How long a command has to tidy up once the run is over.
 const WIND_DOWN: Duration = Duration::from_millis(1300);
@@ -49,9 +49,9 @@ pub struct Run {
     pub mode: Mode,
     pub grace: Duration,
     pub clock: WallClock,
-    pub board: Rc<Board>,
+    pub state: Rc<RunState>,
     pub(super) deadline: Deadline,
-    pub(super) pacers: RefCell<BTreeMap<(&'static str, &'static str), Rc<Pacer>>>,
+    pub(super) limiters: RefCell<BTreeMap<(&'static str, &'static str), Rc<RateLimiter>>>,
     pub(super) jitter: RefCell<fastrand::Rng>,
     /// The latest call that came to nothing, unless a call of that API has been answered since.
     pub(super) trouble: RefCell<Option<(&'static str, String)>>,
@@ -60,14 +60,14 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn new(settings: Settings, board: Rc<Board>) -> Self {
+    pub fn new(settings: Settings, state: Rc<RunState>) -> Self {
         Self {
             mode: settings.mode,
             grace: settings.grace,
             clock: settings.clock,
-            board,
+            state,
             deadline: Deadline::new(settings.limits),
-            pacers: RefCell::default(),
+            limiters: RefCell::default(),
             jitter: RefCell::new(fastrand::Rng::with_seed(settings.jitter_seed)),
             trouble: RefCell::default(),
             operator: settings.operator,
@@ -90,7 +90,7 @@ impl Run {
                     signalled = Some(exit);
                     self.deadline.end("The run was interrupted.".into());
                 }
-                () = self.deadline.watch(|| self.board.settled.get() + self.board.transfer.activity()) => {}
+                () = self.deadline.watch(|| self.state.settled.get() + self.state.transfer.activity()) => {}
             }
             sleep(WIND_DOWN).await;
         };
@@ -103,19 +103,19 @@ impl Run {
         match outcome {
             Ok(()) if !self.cut_short.get() => {}
             Err(Stop::Usage(message)) => return Err(message),
-            Ok(()) | Err(Stop::Deadline) => self.board.fail(cut_short.clone()),
-            Err(stop) => self.board.fail(stop.problem()),
+            Ok(()) | Err(Stop::Deadline) => self.state.fail(cut_short.clone()),
+            Err(stop) => self.state.fail(stop.problem()),
         }
-        Ok(self.board.finish(&cut_short, signalled))
+        Ok(self.state.finish(&cut_short, signalled))
     }
 
     fn why_cut_short(&self, signalled: bool) -> Problem {
         let mut message = self.deadline.take_cause();
-        message.extend(self.board.known_at_deadline.take().map(|known| format!(" {known}")));
+        message.extend(self.state.known_at_deadline.take().map(|known| format!(" {known}")));
         if let Some((action, reason)) = self.trouble.take() {
             message += &format!(" The last {action} call failed: {reason}.");
         }
-        let hint = match self.board.rerun.take() {
+        let hint = match self.state.rerun.take() {
             _ if self.mode == Mode::WaitOnly => "Wait longer with --timeout, or drop --wait-only to do the job.".into(),
             Some(command) => format!("Rerunning is safe. To finish the job: {command}"),
             None => "Run the same command again to finish the job; that is safe.".into(),
@@ -161,7 +161,7 @@ impl Run {
 
     /// Makes one brief attempt at a clean-up call, also after the deadline. Returns whether it worked.
     pub async fn last_attempt<T, E>(&self, call: impl Future<Output = Result<T, E>>) -> bool {
-        self.board.requests.set(self.board.requests.get() + 1);
+        self.state.requests.set(self.state.requests.get() + 1);
         matches!(timeout(WIND_DOWN.mul_f64(0.8), call).await, Ok(Ok(_)))
     }
 
@@ -174,15 +174,15 @@ impl Run {
         if self.mode != Mode::Apply {
             return Ok(());
         }
-        self.board.show_plan();
+        self.state.show_plan();
         let Some(operator) = &self.operator else { return Ok(()) };
         let (_asking, asked) = (self.deadline.while_asking(), Instant::now());
         for ask in asks {
-            if !self.within_deadline(operator.agrees(ask, &self.board.place())).await? {
+            if !self.within_deadline(operator.agrees(ask, &self.state.place())).await? {
                 return Err(Stop::Usage("not confirmed, so nothing was changed".into()));
             }
         }
-        self.board.discount(asked.elapsed());
+        self.state.discount(asked.elapsed());
         self.deadline.restart();
         Ok(())
     }
@@ -198,7 +198,7 @@ impl Run {
     pub fn give_up_unnamed(&self, stop: &Stop, changed: Option<bool>) {
         match stop {
             Stop::Deadline => self.cut_short.set(true),
-            _ => self.board.fail(stop.problem_after(changed)),
+            _ => self.state.fail(stop.problem_after(changed)),
         }
     }
 }

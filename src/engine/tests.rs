@@ -9,10 +9,10 @@ use jiff::Timestamp;
 use tokio::time::{Instant, sleep};
 
 use super::{
-    Api, Ask, Class, Fault, Goal, Limits, Mode, Next, Operator, Page, Reply, Run, Settings, Stop, Traffic, Verdict,
-    WallClock, Watchdog,
+    Api, Ask, CallError, CallResult, Class, Goal, Limits, Mode, Next, Operator, Page, Run, Settings, Stop, Traffic,
+    Verdict, WallClock, Watchdog,
 };
-use crate::model::{Board, Exit, Report};
+use crate::model::{Exit, Report, RunState};
 
 static READ: Api = Api::read("svc", "Describe");
 static WRITE: Api = Api::write("svc", "Delete").allowed_by("Remove").also_needing(&["svc:Untag"]);
@@ -33,7 +33,7 @@ fn run_with(mode: Mode, operator: Option<Box<dyn Operator>>) -> Run {
     let limits = Limits { timeout: Some(MINUTE), ..Limits::default() };
     let clock = WallClock::starting_at(Timestamp::UNIX_EPOCH);
     let settings = Settings { mode, limits, grace: Duration::ZERO, clock, jitter_seed: 1, operator };
-    Run::new(settings, Board::silent(mode == Mode::DryRun))
+    Run::new(settings, RunState::silent(mode == Mode::DryRun))
 }
 
 fn run() -> Run {
@@ -44,12 +44,12 @@ async fn report(run: &Run, command: impl Future<Output = Result<(), Stop>>) -> R
     run.supervise(command, pending()).await.unwrap()
 }
 
-fn fault(class: Class, api: &'static Api) -> Stop {
-    Box::new(Fault { api: Some(api), ..*Fault::new(class, "Code", "it failed") }).into()
+fn error(class: Class, api: &'static Api) -> Stop {
+    Box::new(CallError { api: Some(api), ..*CallError::new(class, "Code", "it failed") }).into()
 }
 
-fn failing(class: Class) -> impl Future<Output = Reply<()>> {
-    ready(Err(Fault::new(class, "Code", "it failed")))
+fn failing(class: Class) -> impl Future<Output = CallResult<()>> {
+    ready(Err(CallError::new(class, "Code", "it failed")))
 }
 
 /// Acts once for each scripted outcome, and is then done.
@@ -74,8 +74,8 @@ impl Goal for Script<'_> {
 
 #[tokio::test(start_paused = true)]
 async fn passing_faults_are_retried_ever_more_slowly_and_a_refusal_ends_the_goal() {
-    let outcomes = [Class::Transient; 7].into_iter().chain([Class::Refused, Class::Transient]);
-    let (run, script) = (run(), RefCell::new(outcomes.map(|class| Err(fault(class, &WRITE))).collect()));
+    let outcomes = [Class::OutcomeUnknown; 7].into_iter().chain([Class::Refused, Class::OutcomeUnknown]);
+    let (run, script) = (run(), RefCell::new(outcomes.map(|class| Err(error(class, &WRITE))).collect()));
     let report = report(&run, run.converge(&mut Script(&script))).await;
     assert_eq!((report.exit_code, report.retries, script.borrow().len()), (1, 7, 1));
     assert!((5.6..11.4).contains(&report.elapsed_s), "{}", report.elapsed_s);
@@ -101,7 +101,7 @@ async fn credentials_that_stay_expired_end_in_a_denial() {
 #[tokio::test(start_paused = true)]
 async fn the_deadline_names_the_call_that_kept_failing() {
     let run = run();
-    let report = report(&run, run.read(&READ, || failing(Class::Transient))).await;
+    let report = report(&run, run.read(&READ, || failing(Class::OutcomeUnknown))).await;
     let message = "The deadline passed after 1m. The last Describe call failed: it failed (Code).";
     assert_eq!((report.exit_code, &*report.error.unwrap().message), (3, message));
 }
@@ -110,12 +110,12 @@ async fn the_deadline_names_the_call_that_kept_failing() {
 async fn a_read_that_may_be_skipped_gives_way_to_failures_and_silence_but_not_to_throttling() {
     let (run, calls) = (run(), Cell::new(0));
     for (class, code, outcome) in [
-        (Class::Transient, "Code", (None, 4)),
-        (Class::Transient, "Timeout", (None, 1)),
+        (Class::OutcomeUnknown, "Code", (None, 4)),
+        (Class::OutcomeUnknown, "Timeout", (None, 1)),
         (Class::Throttled, "Code", (Some(()), 11)),
     ] {
         let fail_ten_times =
-            || ready(if calls.replace(calls.get() + 1) < 10 { Err(Fault::new(class, code, "")) } else { Ok(()) });
+            || ready(if calls.replace(calls.get() + 1) < 10 { Err(CallError::new(class, code, "")) } else { Ok(()) });
         assert_eq!((run.read_or_skip(&READ, fail_ten_times).await.unwrap(), calls.take()), outcome);
     }
 }
@@ -125,7 +125,7 @@ async fn a_call_is_given_up_on_after_thirty_silent_seconds_but_not_while_its_byt
     let (run, began) = (run(), Instant::now());
     let slow_then_silent = || async {
         Watchdog::observe(move || Some(Traffic { delivered: (began.elapsed().as_secs() / 20).min(5), received: 0 }));
-        pending::<Reply<()>>().await
+        pending::<CallResult<()>>().await
     };
     assert!(run.attempt(&WRITE, &drop, &[], slow_then_silent).await.unwrap_err().has_code("Timeout"));
     assert!((130..=131).contains(&began.elapsed().as_secs()));
@@ -134,8 +134,10 @@ async fn a_call_is_given_up_on_after_thirty_silent_seconds_but_not_while_its_byt
 #[tokio::test(start_paused = true)]
 async fn a_write_leaves_on_its_target_what_is_known_of_its_effect() {
     let run = run();
-    for (class, changed) in [(Class::Transient, None), (Class::Throttled, Some(false)), (Class::Refused, Some(false))] {
-        let target = run.board.add("kind", "id", "region", "delete");
+    for (class, changed) in
+        [(Class::OutcomeUnknown, None), (Class::Throttled, Some(false)), (Class::Refused, Some(false))]
+    {
+        let target = run.state.add("kind", "id", "region", "delete");
         let stop = run.write(&WRITE, &[&target], || failing(class)).await.unwrap_err();
         assert_eq!((target.changed(), stop.may_have_applied()), (changed, changed.is_none()));
         run.write(&WRITE, &[&target], || ready(Ok(()))).await.unwrap();
@@ -147,13 +149,13 @@ async fn a_write_leaves_on_its_target_what_is_known_of_its_effect() {
 #[test]
 fn a_write_has_not_failed_because_its_result_cannot_be_seen() {
     for (stop, changed, exit) in [
-        (fault(Class::Denied, &READ), Some(false), Exit::Denied),
-        (fault(Class::Denied, &READ), Some(true), Exit::Unconfirmed),
-        (fault(Class::Refused, &READ), None, Exit::Unconfirmed),
-        (fault(Class::Expired, &WRITE), None, Exit::Unconfirmed),
-        (fault(Class::Expired, &WRITE), Some(true), Exit::Denied),
-        (fault(Class::Refused, &WRITE), None, Exit::Failed),
-        (fault(Class::Denied, &WRITE), None, Exit::Denied),
+        (error(Class::Denied, &READ), Some(false), Exit::Denied),
+        (error(Class::Denied, &READ), Some(true), Exit::Unconfirmed),
+        (error(Class::Refused, &READ), None, Exit::Unconfirmed),
+        (error(Class::Expired, &WRITE), None, Exit::Unconfirmed),
+        (error(Class::Expired, &WRITE), Some(true), Exit::Denied),
+        (error(Class::Refused, &WRITE), None, Exit::Failed),
+        (error(Class::Denied, &WRITE), None, Exit::Denied),
     ] {
         assert_eq!(stop.problem_after(changed).exit, exit, "{stop:?} after {changed:?}");
     }
@@ -161,7 +163,7 @@ fn a_write_has_not_failed_because_its_result_cannot_be_seen() {
 
 #[test]
 fn a_denial_names_the_call_and_the_actions_that_allow_it() {
-    let problem = fault(Class::Denied, &WRITE).problem();
+    let problem = error(Class::Denied, &WRITE).problem();
     assert_eq!(problem.message, "Delete: it failed (Code)");
     assert_eq!(problem.hint, "Allow svc:Remove for this identity, then run it again. It may also need svc:Untag.");
     assert_eq!(Vec::from_iter(WRITE.actions()), ["svc:Remove", "svc:Untag"]);
@@ -192,7 +194,7 @@ async fn only_a_real_run_asks_and_its_time_begins_with_the_answer() {
 #[tokio::test(start_paused = true)]
 async fn work_that_no_target_stands_for_keeps_a_run_from_success() {
     for (stop, exit_code, message) in
-        [(Stop::Deadline, 3, "The goal did not hold"), (fault(Class::Refused, &READ), 1, "Describe")]
+        [(Stop::Deadline, 3, "The goal did not hold"), (error(Class::Refused, &READ), 1, "Describe")]
     {
         let run = run();
         run.give_up_unnamed(&stop, Some(false));
@@ -207,8 +209,8 @@ async fn a_clean_up_after_a_signal_is_brief_and_counted() {
     let run = run();
     let command = async {
         let outcome = run.pause(MINUTE).await;
-        assert!(run.is_over() && run.last_attempt(ready(Reply::Ok(()))).await);
-        assert!(!run.last_attempt(pending::<Reply<()>>()).await);
+        assert!(run.is_over() && run.last_attempt(ready(CallResult::Ok(()))).await);
+        assert!(!run.last_attempt(pending::<CallResult<()>>()).await);
         outcome
     };
     let report = run.supervise(command, ready(Exit::Terminated)).await.unwrap();

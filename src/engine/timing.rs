@@ -27,12 +27,12 @@ pub fn poll_interval(waited: Duration) -> Duration {
 /// For how long something has been seen again and again. An outage between two sightings does not count, since what
 /// was only "not yet" before it may have come true during it.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Streak {
+pub struct GraceTimer {
     last: Option<Instant>,
     lasted: Duration,
 }
 
-impl Streak {
+impl GraceTimer {
     /// Adds a sighting, and returns how long the streak has lasted.
     pub fn extend(&mut self) -> Duration {
         self.lasted += self.last.replace(Instant::now()).map_or(Duration::ZERO, |last| last.elapsed().min(LONGEST_GAP));
@@ -58,10 +58,10 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn an_outage_does_not_use_up_a_streak() {
-        let mut streak = Streak::default();
+        let mut timer = GraceTimer::default();
         for (pause, lasted) in [(100, 0), (2, 2), (5, 7), (300, 13)] {
             tokio::time::sleep(Duration::from_secs(pause)).await;
-            assert_eq!(streak.extend().as_secs(), lasted);
+            assert_eq!(timer.extend().as_secs(), lasted);
         }
     }
 

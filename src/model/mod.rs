@@ -11,4 +11,4 @@ pub use event::{Event, schema};
 pub use evidence::{Evidence, InstanceEvidence, Level, ObjectEvidence};
 pub use glob::Glob;
 pub use report::{Exit, Problem, Report, RunStatus, Status, TargetReport, TerraformAdvice, Warning};
-pub use state::{Board, Sink, Target, Transfer};
+pub use state::{RunState, Sink, Target, Transfer};

@@ -45,7 +45,7 @@ impl Transfer {
     }
 }
 
-pub struct Board {
+pub struct RunState {
     pub command: &'static str,
     pub dry_run: bool,
     pub requests: Cell<u64>,
@@ -66,7 +66,7 @@ pub struct Board {
     error: RefCell<Option<Problem>>,
 }
 
-impl Board {
+impl RunState {
     pub fn new(command: &'static str, dry_run: bool, sink: Rc<dyn Sink>) -> Rc<Self> {
         sink.event(&Event::Start { schema: SCHEMA, command, dry_run }, Duration::ZERO);
         Rc::new(Self {
@@ -134,7 +134,7 @@ impl Board {
             error: None,
             waiting_for: None,
         }));
-        Target { board: self.clone(), index: rows.len() - 1 }
+        Target { state: self.clone(), index: rows.len() - 1 }
     }
 
     pub fn visit(&self, visitor: impl FnMut(&TargetReport)) {
@@ -228,20 +228,20 @@ fn add_once<'a>(warnings: &'a mut Vec<Warning>, code: &str, message: String) -> 
     warnings.last()
 }
 
-/// A handle on one row of the board.
+/// A handle on one row of the run's state.
 #[derive(Clone)]
 pub struct Target {
-    board: Rc<Board>,
+    state: Rc<RunState>,
     index: usize,
 }
 
 impl Target {
     fn row(&self) -> Option<Ref<'_, TargetReport>> {
-        Ref::filter_map(self.board.rows.borrow(), |rows| rows.get(self.index)?.as_ref()).ok()
+        Ref::filter_map(self.state.rows.borrow(), |rows| rows.get(self.index)?.as_ref()).ok()
     }
 
     fn row_mut(&self) -> Option<RefMut<'_, TargetReport>> {
-        RefMut::filter_map(self.board.rows.borrow_mut(), |rows| rows.get_mut(self.index)?.as_mut()).ok()
+        RefMut::filter_map(self.state.rows.borrow_mut(), |rows| rows.get_mut(self.index)?.as_mut()).ok()
     }
 
     /// Changes descriptive fields, which need no event.
@@ -280,7 +280,7 @@ impl Target {
     pub fn saw(&self, state: &str) {
         let Some(mut row) = self.row_mut().filter(|row| row.state.as_deref() != Some(state)) else { return };
         let previous = row.state.replace(state.into());
-        self.board.emit(&Event::State { kind: row.kind, id: &row.id, state, previous: previous.as_deref() });
+        self.state.emit(&Event::State { kind: row.kind, id: &row.id, state, previous: previous.as_deref() });
     }
 
     pub fn waiting_for(&self, what: Option<String>) {
@@ -291,7 +291,7 @@ impl Target {
         let Some(mut row) = self.row_mut() else { return };
         let row = &mut *row;
         if let Some(warning) = add_once(&mut row.warnings, code, message.into()) {
-            self.board.emit(&Event::Warning { id: Some(&row.id), code, message: &warning.message });
+            self.state.emit(&Event::Warning { id: Some(&row.id), code, message: &warning.message });
         }
     }
 
@@ -326,7 +326,7 @@ impl Target {
 
     /// Leaves the target out of the report.
     pub fn withdraw(&self) {
-        if let Some(row) = self.board.rows.borrow_mut().get_mut(self.index) {
+        if let Some(row) = self.state.rows.borrow_mut().get_mut(self.index) {
             *row = None;
         }
     }
@@ -335,7 +335,7 @@ impl Target {
         let Some(mut row) = self.row_mut() else { return };
         row.status = status;
         row.waiting_for = None;
-        self.board.settled.set(self.board.settled.get() + 1);
-        self.board.emit(&Event::Target { kind: row.kind, id: &row.id, status, state: row.state.as_deref() });
+        self.state.settled.set(self.state.settled.get() + 1);
+        self.state.emit(&Event::Target { kind: row.kind, id: &row.id, status, state: row.state.as_deref() });
     }
 }

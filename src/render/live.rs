@@ -10,7 +10,7 @@ use super::echo::Silence;
 use super::text::{DIM, YELLOW, shortened, status_style};
 use super::{UPLOAD, table};
 use crate::model::text::{duration, escaped};
-use crate::model::{Board, Event, Status, TargetReport};
+use crate::model::{Event, RunState, Status, TargetReport};
 
 const MOST_ROWS: usize = 30;
 const LONGEST_EXAMPLE: usize = 60;
@@ -47,21 +47,21 @@ impl Display {
         self.silence = None;
     }
 
-    pub fn draw(&mut self, board: &Board) {
+    pub fn draw(&mut self, state: &RunState) {
         // Until a stream flows, its producer may be asking for a password or reporting an error.
-        if board.command == UPLOAD && board.transfer.bytes_total.get().is_none() && board.transfer.done() == 0 {
+        if state.command == UPLOAD && state.transfer.bytes_total.get().is_none() && state.transfer.done() == 0 {
             return;
         }
         let (height, width) = Term::stderr().size();
         let width = usize::from(width).saturating_sub(1).max(10);
-        let mut lines = if board.command == UPLOAD {
-            vec![upload_counts(board)]
+        let mut lines = if state.command == UPLOAD {
+            vec![upload_counts(state)]
         } else {
-            target_lines(board, usize::from(height).saturating_sub(4).clamp(1, MOST_ROWS), width)
+            target_lines(state, usize::from(height).saturating_sub(4).clamp(1, MOST_ROWS), width)
         };
         lines.extend(self.retry.iter().filter(|(_, until)| Instant::now() < *until).map(|(line, _)| line.clone()));
         let lines: Vec<_> = lines.iter().map(|line| truncate_str(line, width - 2, "…")).collect();
-        let mut message = lines.join(if board.command == UPLOAD { "\n  " } else { "\n" });
+        let mut message = lines.join(if state.command == UPLOAD { "\n  " } else { "\n" });
         if !self.colored {
             message = anstream::adapter::strip_str(&message).to_string();
         }
@@ -69,9 +69,9 @@ impl Display {
         // Every setter would draw, so they are held to one a second and `force_draw` does it.
         let bar =
             self.bar.get_or_insert_with(|| ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr_with_hz(1)));
-        let (done, seconds) = (board.transfer.done(), board.elapsed().as_secs_f64());
+        let (done, seconds) = (state.transfer.done(), state.elapsed().as_secs_f64());
         let rate = (done as f64 / seconds).max(1.0);
-        let template = match (board.command, board.transfer.bytes_total.get()) {
+        let template = match (state.command, state.transfer.bytes_total.get()) {
             (UPLOAD, Some(total)) => {
                 let left = (done > 0)
                     .then(|| duration(Duration::from_secs((total.saturating_sub(done) as f64 / rate).ceil() as u64)));
@@ -101,13 +101,13 @@ fn is_pending(target: &TargetReport) -> bool {
 }
 
 /// A header, then the targets in the plan's order. When they do not all fit, those still pending come first.
-fn target_lines(board: &Board, room: usize, width: usize) -> Vec<String> {
+fn target_lines(state: &RunState, room: usize, width: usize) -> Vec<String> {
     let mut targets = Vec::new();
-    board.visit(|target| targets.extend((target.status != Status::Kept).then(|| target.clone())));
+    state.visit(|target| targets.extend((target.status != Status::Kept).then(|| target.clone())));
     let (total, pending) = (targets.len(), targets.iter().filter(|target| is_pending(target)).count());
-    let elapsed = duration(Duration::from_secs(board.elapsed().as_secs()));
+    let elapsed = duration(Duration::from_secs(state.elapsed().as_secs()));
     let progress = if total == 0 { "looking".into() } else { format!("{} of {total} settled", total - pending) };
-    let mut lines = vec![format!("{}: {progress}, {elapsed}", board.command)];
+    let mut lines = vec![format!("{}: {progress}, {elapsed}", state.command)];
     if total > room {
         targets.sort_by_key(|target| (!is_pending(target), target.changed == Some(false)));
         targets.truncate(room - 1);
@@ -132,19 +132,19 @@ fn target_lines(board: &Board, room: usize, width: usize) -> Vec<String> {
     lines
 }
 
-pub fn upload_event(board: &Board) -> Event<'static> {
+pub fn upload_event(state: &RunState) -> Event<'static> {
     let (mut confirmed, mut total) = (0, 0);
-    board.visit(|target| {
+    state.visit(|target| {
         total += 1;
         confirmed += u64::from(target.status == Status::Confirmed);
     });
-    let transfer = &board.transfer;
+    let transfer = &state.transfer;
     let (bytes_total, sent, skipped) = (transfer.bytes_total.get(), transfer.sent.get(), transfer.skipped.get());
     Event::Progress { bytes_done: transfer.done(), bytes_total, sent, skipped, confirmed, total }
 }
 
-fn upload_counts(board: &Board) -> String {
-    match upload_event(board) {
+fn upload_counts(state: &RunState) -> String {
+    match upload_event(state) {
         Event::Progress { sent, skipped, confirmed, total, .. } => {
             format!("{sent} sent, {skipped} skipped, {confirmed} of {total} confirmed")
         }
@@ -152,16 +152,16 @@ fn upload_counts(board: &Board) -> String {
     }
 }
 
-pub fn heartbeat(board: &Board) -> String {
-    let stamp = format!("[{:>5}]", duration(board.elapsed()));
-    if board.command == UPLOAD {
-        let done = board.transfer.done();
-        let of = board.transfer.bytes_total.get().map_or(String::new(), |total| format!(" of {}", HumanBytes(total)));
-        let rate = HumanBytes(done / board.elapsed().as_secs().max(1));
-        return format!("{stamp} {}{of} at {rate}/s; {}", HumanBytes(done), upload_counts(board));
+pub fn heartbeat(state: &RunState) -> String {
+    let stamp = format!("[{:>5}]", duration(state.elapsed()));
+    if state.command == UPLOAD {
+        let done = state.transfer.done();
+        let of = state.transfer.bytes_total.get().map_or(String::new(), |total| format!(" of {}", HumanBytes(total)));
+        let rate = HumanBytes(done / state.elapsed().as_secs().max(1));
+        return format!("{stamp} {}{of} at {rate}/s; {}", HumanBytes(done), upload_counts(state));
     }
     let (mut pending, mut examples) = (0, Vec::new());
-    board.visit(|target| {
+    state.visit(|target| {
         pending += usize::from(is_pending(target));
         if is_pending(target) && examples.len() < 3 {
             let state = target.waiting_for.as_deref().or(target.state.as_deref()).unwrap_or("not seen yet");
@@ -173,7 +173,7 @@ pub fn heartbeat(board: &Board) -> String {
         0 => format!("{stamp} still waiting for {}", examples.join(", ")),
         more => format!(
             "{stamp} {} settled; still waiting for {} and {more} more",
-            board.settled.get(),
+            state.settled.get(),
             examples.join(", ")
         ),
     }

@@ -20,7 +20,7 @@ use tokio::time::{Instant, sleep};
 use self::lines::Narrator;
 use self::live::Display;
 use crate::model::text::escaped;
-use crate::model::{Board, Event, Report, Sink};
+use crate::model::{Event, Report, RunState, Sink};
 
 const REDRAW: Duration = Duration::from_millis(100);
 const HEARTBEAT: Duration = Duration::from_secs(20);
@@ -87,33 +87,33 @@ impl Renderer {
     }
 
     /// Keeps the progress output moving.
-    pub async fn animate(&self, board: &Board) -> std::convert::Infallible {
+    pub async fn animate(&self, state: &RunState) -> std::convert::Infallible {
         let (mut beat, mut reported, mut settled) = (Instant::now(), Instant::now(), None);
         loop {
             sleep(if self.display.is_some() { REDRAW } else { PROGRESS_EVENTS }).await;
             if self.paused.get() {
                 continue;
             }
-            if board.command == UPLOAD && self.style.format == Format::Jsonl && reported.elapsed() >= PROGRESS_EVENTS {
+            if state.command == UPLOAD && self.style.format == Format::Jsonl && reported.elapsed() >= PROGRESS_EVENTS {
                 reported = Instant::now();
-                board.emit(&live::upload_event(board));
+                state.emit(&live::upload_event(state));
             }
             if let Some(display) = &self.display {
-                display.borrow_mut().draw(board);
+                display.borrow_mut().draw(state);
             } else if self.style.progress && !self.style.quiet {
-                let has_news = self.narrator.borrow().holds_back_states() && Some(board.settled.get()) != settled;
+                let has_news = self.narrator.borrow().holds_back_states() && Some(state.settled.get()) != settled;
                 if beat.elapsed() >= if has_news { COUNT_LINES } else { HEARTBEAT } {
-                    (beat, settled) = (Instant::now(), Some(board.settled.get()));
-                    self.say(&text::wrapped(&live::heartbeat(board), "  ", self.width()));
+                    (beat, settled) = (Instant::now(), Some(state.settled.get()));
+                    self.say(&text::wrapped(&live::heartbeat(state), "  ", self.width()));
                 }
             }
         }
     }
 
-    /// Says how far an upload came. To be called before the board is finished.
-    pub fn last_progress(&self, board: &Board) {
-        if board.command == UPLOAD {
-            board.emit(&live::upload_event(board));
+    /// Says how far an upload came. To be called before the run's state is finished.
+    pub fn last_progress(&self, state: &RunState) {
+        if state.command == UPLOAD {
+            state.emit(&live::upload_event(state));
         }
     }
 

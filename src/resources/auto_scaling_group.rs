@@ -5,11 +5,11 @@ use serde::Deserialize;
 
 use super::ec2::{self, DESCRIBE_SUBNETS, Subnets};
 use super::{
-    Calls, Details, Phase, Protection, Query, Ref, Resource, Type, classic_load_balancer, instance, launch_template,
-    security_group, target_group,
+    Calls, Details, Phase, Protection, Query, Ref, Resource, ResourceType, classic_load_balancer, instance,
+    launch_template, security_group, target_group,
 };
 use crate::aws::query::{AUTO_SCALING, Client, Form, MemberTags, Members};
-use crate::engine::{Api, Fault, Page, Reply};
+use crate::engine::{Api, CallError, CallResult, Page};
 
 pub const NAME: &str = "autoscaling:group";
 const NOT_FOUND: &str = "AutoScalingGroupNotFound";
@@ -17,14 +17,14 @@ const SUBNETS: &str = "subnets";
 
 static UPDATE: Api = Api::write("autoscaling", "UpdateAutoScalingGroup");
 
-pub static TYPE: Type = Type {
+pub static TYPE: ResourceType = ResourceType {
     // A group names only its subnets, and they name the VPC.
     details: Some(Details { api: &DESCRIBE_SUBNETS, per_call: 10 }),
     protection: Some(Protection { read: None, lift: &UPDATE, guards: &["DeletionProtection"] }),
     not_found: &[NOT_FOUND],
     busy: &["ScalingActivityInProgress", "ResourceInUse"],
     phase: |group| if group.state == "present" { Phase::Ready } else { Phase::Leaving },
-    ..Type::new(
+    ..ResourceType::new(
         NAME,
         &Api::read("autoscaling", "DescribeAutoScalingGroups"),
         &Api::write("autoscaling", "DeleteAutoScalingGroup"),
@@ -92,7 +92,7 @@ struct Member {
     instance_id: String,
 }
 
-fn resource(group: AutoScalingGroup) -> Reply<Resource> {
+fn resource(group: AutoScalingGroup) -> CallResult<Resource> {
     let mixed = group.mixed_instances_policy.and_then(|policy| policy.launch_template).unwrap_or_default();
     let templates = [group.launch_template, mixed.launch_template_specification]
         .into_iter()
@@ -115,11 +115,11 @@ fn resource(group: AutoScalingGroup) -> Reply<Resource> {
 }
 
 /// Auto Scaling has no code of its own for a group that is gone.
-fn name_absence(mut fault: Box<Fault>) -> Box<Fault> {
-    if fault.code == "ValidationError" && fault.message.contains("not found") {
-        fault.code = NOT_FOUND.into();
+fn name_absence(mut error: Box<CallError>) -> Box<CallError> {
+    if error.code == "ValidationError" && error.message.contains("not found") {
+        error.code = NOT_FOUND.into();
     }
-    fault
+    error
 }
 
 fn subnets(group: &Resource) -> impl Iterator<Item = &str> {
@@ -133,13 +133,13 @@ struct Groups {
 
 #[async_trait(?Send)]
 impl Calls for Groups {
-    async fn list(&self, _: &Query, token: Option<String>) -> Reply<Page<Resource>> {
+    async fn list(&self, _: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
         let form = Form::new().set("MaxRecords", 100).set("NextToken", token);
         let page: Listing = self.auto_scaling.call(TYPE.list, form).await?;
         Page::of(page.auto_scaling_groups.into_iter().map(resource), page.next_token.as_deref())
     }
 
-    async fn details(&self, mut batch: Vec<Resource>) -> Reply<Vec<Resource>> {
+    async fn details(&self, mut batch: Vec<Resource>) -> CallResult<Vec<Resource>> {
         let ids: Vec<_> = batch.iter().flat_map(subnets).map(String::from).collect();
         if ids.is_empty() {
             return Ok(batch);
@@ -153,12 +153,12 @@ impl Calls for Groups {
         Ok(batch)
     }
 
-    async fn unprotect(&self, group: &Resource, guard: &str) -> Reply<()> {
+    async fn unprotect(&self, group: &Resource, guard: &str) -> CallResult<()> {
         let form = Form::new().set("AutoScalingGroupName", &*group.id).set(guard, "none");
         self.auto_scaling.send(&UPDATE, form).await.map_err(name_absence)
     }
 
-    async fn delete(&self, batch: &[Resource]) -> Reply<()> {
+    async fn delete(&self, batch: &[Resource]) -> CallResult<()> {
         let form = Form::new().set("AutoScalingGroupName", Resource::only_id(batch)?).set("ForceDelete", true);
         self.auto_scaling.send(TYPE.delete, form).await.map_err(name_absence)
     }

@@ -3,12 +3,12 @@
 use async_trait::async_trait;
 
 use super::eks::{self, Eks};
-use super::{Calls, Query, Resource, Type};
-use crate::engine::{Api, Fault, Page, Reply};
+use super::{Calls, Query, Resource, ResourceType};
+use crate::engine::{Api, CallError, CallResult, Page};
 
 pub const NAME: &str = "eks:capability";
 
-pub static TYPE: Type = Type {
+pub static TYPE: ResourceType = ResourceType {
     details: eks::described_by(&Api::read("eks", "DescribeCapability")),
     ..eks::eks_type(NAME, &Api::read("eks", "ListCapabilities"), &Api::write("eks", "DeleteCapability"), |session| {
         Box::new(Capabilities(Eks::new(session)))
@@ -19,7 +19,7 @@ struct Capabilities(Eks);
 
 #[async_trait(?Send)]
 impl Calls for Capabilities {
-    async fn list(&self, query: &Query, token: Option<String>) -> Reply<Page<Resource>> {
+    async fn list(&self, query: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
         let request =
             self.0.client().list_capabilities().cluster_name(eks::cluster_of(query)).max_results(eks::PAGE_SIZE);
         let page = self.0.reply(request.set_next_token(token).send().await).and_then(|output| {
@@ -32,19 +32,19 @@ impl Calls for Capabilities {
         eks::empty_if_not_offered(page, &[eks::NOT_IN_REGION, eks::NOT_ON_OUTPOSTS])
     }
 
-    async fn details(&self, batch: Vec<Resource>) -> Reply<Vec<Resource>> {
+    async fn details(&self, batch: Vec<Resource>) -> CallResult<Vec<Resource>> {
         let (cluster, name) = eks::names(&batch)?;
         let output = self
             .0
             .reply(self.0.client().describe_capability().cluster_name(cluster).capability_name(name).send().await)?;
-        let capability = output.capability().ok_or_else(|| Fault::incomplete("capability"))?;
+        let capability = output.capability().ok_or_else(|| CallError::incomplete("capability"))?;
         let issues = capability.health().into_iter().flat_map(|health| health.issues());
         let issues =
             issues.map(|issue| eks::issue(issue.code().map(|code| code.as_str()), issue.message(), &[])).collect();
         eks::with_state(batch, capability.status().map(|status| status.as_str()), issues)
     }
 
-    async fn delete(&self, batch: &[Resource]) -> Reply<()> {
+    async fn delete(&self, batch: &[Resource]) -> CallResult<()> {
         let (cluster, name) = eks::names(batch)?;
         self.0
             .reply(self.0.client().delete_capability().cluster_name(cluster).capability_name(name).send().await)

@@ -4,16 +4,16 @@ use async_trait::async_trait;
 use serde::Deserialize;
 
 use super::elb::{self, TagDescriptions};
-use super::{Calls, Query, Resource, Type, security_group};
+use super::{Calls, Query, Resource, ResourceType, security_group};
 use crate::aws::query::{Client, ELB, Form, MemberTags, Members};
-use crate::engine::{Page, Reply};
+use crate::engine::{CallResult, Page};
 
 pub const NAME: &str = "elb:load-balancer";
 
-pub static TYPE: Type = Type {
+pub static TYPE: ResourceType = ResourceType {
     details: elb::TAGS,
     not_found: &["LoadBalancerNotFound"],
-    ..Type::new(NAME, &elb::LIST, &elb::DELETE, |session| Box::new(LoadBalancers(Client::new(session, &ELB))))
+    ..ResourceType::new(NAME, &elb::LIST, &elb::DELETE, |session| Box::new(LoadBalancers(Client::new(session, &ELB))))
 };
 
 #[derive(Deserialize)]
@@ -41,7 +41,7 @@ struct TaggedByName {
     tags: Option<MemberTags>,
 }
 
-fn resource(balancer: LoadBalancer) -> Reply<Resource> {
+fn resource(balancer: LoadBalancer) -> CallResult<Resource> {
     Ok(Resource {
         label: balancer.dns_name.unwrap_or_default(),
         vpc: balancer.vpc_id,
@@ -54,18 +54,18 @@ struct LoadBalancers(Client);
 
 #[async_trait(?Send)]
 impl Calls for LoadBalancers {
-    async fn list(&self, _: &Query, token: Option<String>) -> Reply<Page<Resource>> {
+    async fn list(&self, _: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
         let page: Listing = self.0.call(TYPE.list, elb::page(token)).await?;
         Page::of(page.load_balancer_descriptions.into_iter().map(resource), page.next_marker.as_deref())
     }
 
-    async fn details(&self, batch: Vec<Resource>) -> Reply<Vec<Resource>> {
+    async fn details(&self, batch: Vec<Resource>) -> CallResult<Vec<Resource>> {
         let form = Form::new().list("LoadBalancerNames", batch.iter().map(|balancer| &*balancer.id));
         let reply: TagDescriptions<TaggedByName> = self.0.call(&elb::DESCRIBE_TAGS, form).await?;
         elb::add_tags(batch, reply.tag_descriptions.into_iter().map(|each| (each.load_balancer_name, each.tags)))
     }
 
-    async fn delete(&self, batch: &[Resource]) -> Reply<()> {
+    async fn delete(&self, batch: &[Resource]) -> CallResult<()> {
         self.0.send(TYPE.delete, Form::new().set("LoadBalancerName", Resource::only_id(batch)?)).await
     }
 }

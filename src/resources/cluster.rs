@@ -4,9 +4,9 @@ use async_trait::async_trait;
 use aws_sdk_eks::types::Cluster;
 
 use super::eks::{self, Eks};
-use super::{Calls, Protection, Query, Resource, Type, security_group};
+use super::{Calls, Protection, Query, Resource, ResourceType, security_group};
 use crate::aws;
-use crate::engine::{Api, Fault, Page, Reply};
+use crate::engine::{Api, CallError, CallResult, Page};
 
 pub const NAME: &str = "eks:cluster";
 // The names of its facts.
@@ -17,7 +17,7 @@ pub const AUTO_MODE: &str = "auto-mode";
 pub const OUTPOST_ID: &str = "outpost-id";
 pub const CONNECTOR: &str = "connector";
 
-pub static TYPE: Type = Type {
+pub static TYPE: ResourceType = ResourceType {
     protection: Some(Protection {
         read: None,
         lift: &Api::write("eks", "UpdateClusterConfig"),
@@ -30,7 +30,7 @@ pub static TYPE: Type = Type {
 
 struct Clusters(Eks);
 
-fn resource(cluster: &Cluster) -> Reply<Resource> {
+fn resource(cluster: &Cluster) -> CallResult<Resource> {
     let network = cluster.resources_vpc_config();
     let groups = network
         .into_iter()
@@ -44,10 +44,10 @@ fn resource(cluster: &Cluster) -> Reply<Resource> {
         (CONNECTOR, cluster.connector_config().map(|_| "on")),
     ];
     Ok(Resource {
-        state: cluster.status().ok_or_else(|| Fault::incomplete("status"))?.as_str().into(),
+        state: cluster.status().ok_or_else(|| CallError::incomplete("status"))?.as_str().into(),
         tags: cluster.tags().into_iter().flatten().map(|(key, value)| (key.clone(), value.clone())).collect(),
         vpc: network.and_then(|network| network.vpc_id()).filter(|vpc| !vpc.is_empty()).map(Into::into),
-        created: Some(aws::timestamp(cluster.created_at()).ok_or_else(|| Fault::incomplete("creation time"))?),
+        created: Some(aws::timestamp(cluster.created_at()).ok_or_else(|| CallError::incomplete("creation time"))?),
         protected: Some(cluster.deletion_protection() == Some(true)),
         uses: groups.map(|id| (security_group::NAME, id.clone())).collect(),
         facts: facts.into_iter().filter_map(|(name, value)| Some((name, value?.into()))).collect(),
@@ -57,20 +57,20 @@ fn resource(cluster: &Cluster) -> Reply<Resource> {
 
 #[async_trait(?Send)]
 impl Calls for Clusters {
-    async fn list(&self, query: &Query, _: Option<String>) -> Reply<Page<Resource>> {
+    async fn list(&self, query: &Query, _: Option<String>) -> CallResult<Page<Resource>> {
         let name = eks::cluster_of(query);
         let output = self.0.reply(self.0.client().describe_cluster().name(name).send().await)?;
         let cluster = output.cluster().filter(|cluster| cluster.name() == Some(name));
-        Page::of([resource(cluster.ok_or_else(|| Fault::incomplete("description of this cluster"))?)], None)
+        Page::of([resource(cluster.ok_or_else(|| CallError::incomplete("description of this cluster"))?)], None)
     }
 
-    async fn unprotect(&self, cluster: &Resource, _: &str) -> Reply<()> {
+    async fn unprotect(&self, cluster: &Resource, _: &str) -> CallResult<()> {
         self.0
             .reply(self.0.client().update_cluster_config().name(&cluster.id).deletion_protection(false).send().await)
             .map(drop)
     }
 
-    async fn delete(&self, batch: &[Resource]) -> Reply<()> {
+    async fn delete(&self, batch: &[Resource]) -> CallResult<()> {
         self.0.reply(self.0.client().delete_cluster().name(&Resource::only(batch)?.id).send().await).map(drop)
     }
 }

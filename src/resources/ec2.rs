@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::{Query, Ref, security_group};
 use crate::aws::query::{Client, EC2, Form, Items};
 use crate::aws::{Session, Tags};
-use crate::engine::{Api, Reply};
+use crate::engine::{Api, CallResult};
 
 pub static CREATE_TAGS: Api = Api::write("ec2", "CreateTags");
 pub static DESCRIBE_SUBNETS: Api = Api::read("ec2", "DescribeSubnets");
@@ -52,7 +52,7 @@ pub fn tag_list(tags: &Tags) -> impl Iterator<Item = Form> {
     tags.iter().map(|(key, value)| Form::new().set("Key", &**key).set("Value", &**value))
 }
 
-pub async fn tag(ec2: &Client, ids: &[String], key: &str, value: &str) -> Reply<()> {
+pub async fn tag(ec2: &Client, ids: &[String], key: &str, value: &str) -> CallResult<()> {
     let tags = [(key.into(), value.into())].into();
     ec2.send(&CREATE_TAGS, Form::new().set("ResourceId", ids).list("Tag", tag_list(&tags))).await
 }

@@ -6,9 +6,9 @@ use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
 use aws_smithy_runtime_api::client::result::SdkError;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 
-use super::{Calls, Details, Phase, Query, Resource, Type, cluster};
+use super::{Calls, Details, Phase, Query, Resource, ResourceType, cluster};
 use crate::aws::{self, Sdk, Session};
-use crate::engine::{Api, Fault, Page, Reply};
+use crate::engine::{Api, CallError, CallResult, Page};
 
 const NOT_FOUND: &str = "ResourceNotFoundException";
 pub const PAGE_SIZE: i32 = 100;
@@ -28,12 +28,12 @@ impl Eks {
     pub fn reply<T, E: ProvideErrorMetadata + Error + 'static>(
         &self,
         outcome: Result<T, SdkError<E, HttpResponse>>,
-    ) -> Reply<T> {
-        self.0.reply(outcome).map_err(|mut fault| {
-            if fault.code == "ClientException" && fault.message.contains("No cluster found for name") {
-                fault.code = NOT_FOUND.into();
+    ) -> CallResult<T> {
+        self.0.reply(outcome).map_err(|mut error| {
+            if error.code == "ClientException" && error.message.contains("No cluster found for name") {
+                error.code = NOT_FOUND.into();
             }
-            fault
+            error
         })
     }
 }
@@ -45,9 +45,9 @@ pub const NOT_FOR_ACCOUNT: &str = "is not authorized to use this service";
 pub const NOT_ON_OUTPOSTS: &str = "not supported for local EKS clusters";
 
 /// A refusal with one of these messages says that there can be nothing to list.
-pub fn empty_if_not_offered(page: Reply<Page<Resource>>, messages: &[&str]) -> Reply<Page<Resource>> {
+pub fn empty_if_not_offered(page: CallResult<Page<Resource>>, messages: &[&str]) -> CallResult<Page<Resource>> {
     match page {
-        Err(fault) if !fault.is_passing() && messages.iter().any(|text| fault.message.contains(text)) => {
+        Err(error) if !error.should_retry() && messages.iter().any(|text| error.message.contains(text)) => {
             Ok(Page::new([], None))
         }
         page => page,
@@ -59,8 +59,8 @@ pub const fn eks_type(
     list: &'static Api,
     delete: &'static Api,
     connect: fn(&Session) -> Box<dyn Calls>,
-) -> Type {
-    Type {
+) -> ResourceType {
+    ResourceType {
         not_found: &[NOT_FOUND],
         busy: &["ResourceInUseException"],
         phase: |resource| match &*resource.state {
@@ -68,7 +68,7 @@ pub const fn eks_type(
             "DELETE_FAILED" => Phase::Failed,
             _ => Phase::Ready,
         },
-        ..Type::new(name, list, delete, connect)
+        ..ResourceType::new(name, list, delete, connect)
     }
 }
 
@@ -84,21 +84,21 @@ pub fn page<'a>(
     query: &Query,
     names: Option<impl IntoIterator<Item = &'a str>>,
     next: Option<&str>,
-) -> Reply<Page<Resource>> {
+) -> CallResult<Page<Resource>> {
     let cluster = cluster_of(query);
     let child = |name| {
         Ok(Resource { uses: vec![(cluster::NAME, cluster.into())], ..Resource::named(&format!("{cluster}/{name}"))? })
     };
-    Page::of(names.ok_or_else(|| Fault::incomplete("list"))?.into_iter().map(child), next)
+    Page::of(names.ok_or_else(|| CallError::incomplete("list"))?.into_iter().map(child), next)
 }
 
 /// The cluster's name and the child's own.
-pub fn names(batch: &[Resource]) -> Reply<(&str, &str)> {
-    Resource::only(batch)?.id.split_once('/').ok_or_else(|| Fault::incomplete("name"))
+pub fn names(batch: &[Resource]) -> CallResult<(&str, &str)> {
+    Resource::only(batch)?.id.split_once('/').ok_or_else(|| CallError::incomplete("name"))
 }
 
-pub fn with_state(mut batch: Vec<Resource>, state: Option<&str>, issues: Vec<String>) -> Reply<Vec<Resource>> {
-    let state = state.ok_or_else(|| Fault::incomplete("status"))?;
+pub fn with_state(mut batch: Vec<Resource>, state: Option<&str>, issues: Vec<String>) -> CallResult<Vec<Resource>> {
+    let state = state.ok_or_else(|| CallError::incomplete("status"))?;
     batch.iter_mut().for_each(|child| (child.state, child.issues) = (state.into(), issues.clone()));
     Ok(batch)
 }

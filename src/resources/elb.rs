@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::{Details, Resource};
 use crate::aws::query::{Client, Form, MemberTags, Members};
-use crate::engine::{Api, Fault, Reply};
+use crate::engine::{Api, CallError, CallResult};
 
 pub const SERVICE: &str = "elasticloadbalancing";
 
@@ -34,17 +34,18 @@ struct TaggedByArn {
 pub fn add_tags(
     mut batch: Vec<Resource>,
     described: impl Iterator<Item = (String, Option<MemberTags>)>,
-) -> Reply<Vec<Resource>> {
+) -> CallResult<Vec<Resource>> {
     let mut by_id: std::collections::BTreeMap<_, _> = described.collect();
     for resource in &mut batch {
-        let tags =
-            by_id.remove(&resource.id).ok_or_else(|| Fault::incomplete("entry for a resource that was asked about"))?;
+        let tags = by_id
+            .remove(&resource.id)
+            .ok_or_else(|| CallError::incomplete("entry for a resource that was asked about"))?;
         resource.tags = tags.unwrap_or_default().into();
     }
     Ok(batch)
 }
 
-pub async fn with_v2_tags(elb: &Client, batch: Vec<Resource>) -> Reply<Vec<Resource>> {
+pub async fn with_v2_tags(elb: &Client, batch: Vec<Resource>) -> CallResult<Vec<Resource>> {
     let form = Form::new().list("ResourceArns", batch.iter().map(|resource| &*resource.id));
     let reply: TagDescriptions<TaggedByArn> = elb.call(&DESCRIBE_TAGS, form).await?;
     add_tags(batch, reply.tag_descriptions.into_iter().map(|each| (each.resource_arn, each.tags)))

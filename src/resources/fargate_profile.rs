@@ -3,12 +3,12 @@
 use async_trait::async_trait;
 
 use super::eks::{self, Eks};
-use super::{Calls, Query, Resource, Type};
-use crate::engine::{Api, Fault, Page, Reply};
+use super::{Calls, Query, Resource, ResourceType};
+use crate::engine::{Api, CallError, CallResult, Page};
 
 pub const NAME: &str = "eks:fargate-profile";
 
-pub static TYPE: Type = Type {
+pub static TYPE: ResourceType = ResourceType {
     details: eks::described_by(&Api::read("eks", "DescribeFargateProfile")),
     one_at_a_time: true,
     ..eks::eks_type(
@@ -23,7 +23,7 @@ struct Profiles(Eks);
 
 #[async_trait(?Send)]
 impl Calls for Profiles {
-    async fn list(&self, query: &Query, token: Option<String>) -> Reply<Page<Resource>> {
+    async fn list(&self, query: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
         let request =
             self.0.client().list_fargate_profiles().cluster_name(eks::cluster_of(query)).max_results(eks::PAGE_SIZE);
         let page = self.0.reply(request.set_next_token(token).send().await).and_then(|output| {
@@ -36,19 +36,19 @@ impl Calls for Profiles {
         eks::empty_if_not_offered(page, &[eks::NOT_IN_REGION, eks::NOT_FOR_ACCOUNT, eks::NOT_ON_OUTPOSTS])
     }
 
-    async fn details(&self, batch: Vec<Resource>) -> Reply<Vec<Resource>> {
+    async fn details(&self, batch: Vec<Resource>) -> CallResult<Vec<Resource>> {
         let (cluster, name) = eks::names(&batch)?;
         let output = self.0.reply(
             self.0.client().describe_fargate_profile().cluster_name(cluster).fargate_profile_name(name).send().await,
         )?;
-        let profile = output.fargate_profile().ok_or_else(|| Fault::incomplete("profile"))?;
+        let profile = output.fargate_profile().ok_or_else(|| CallError::incomplete("profile"))?;
         let issues = profile.health().into_iter().flat_map(|health| health.issues());
         let issues = issues
             .map(|issue| eks::issue(issue.code().map(|code| code.as_str()), issue.message(), issue.resource_ids()));
         eks::with_state(batch, profile.status().map(|status| status.as_str()), issues.collect())
     }
 
-    async fn delete(&self, batch: &[Resource]) -> Reply<()> {
+    async fn delete(&self, batch: &[Resource]) -> CallResult<()> {
         let (cluster, name) = eks::names(batch)?;
         self.0
             .reply(

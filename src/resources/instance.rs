@@ -4,9 +4,9 @@ use async_trait::async_trait;
 use serde::Deserialize;
 
 use super::ec2::{self, GroupIdentifier, Operator, Tag, given};
-use super::{Calls, Phase, Protection, Query, Resource, Type};
+use super::{Calls, Phase, Protection, Query, Resource, ResourceType};
 use crate::aws::query::{Client, Form, Items, Time};
-use crate::engine::{Api, Page, Reply};
+use crate::engine::{Api, CallResult, Page};
 use crate::model::InstanceEvidence;
 
 pub const NAME: &str = "ec2:instance";
@@ -18,7 +18,7 @@ const NO_STOP: &str = "disableApiStop";
 static DESCRIBE_ATTRIBUTE: Api = Api::read("ec2", "DescribeInstanceAttribute");
 static MODIFY_ATTRIBUTE: Api = Api::write("ec2", "ModifyInstanceAttribute");
 
-pub static TYPE: Type = Type {
+pub static TYPE: ResourceType = ResourceType {
     action: "terminate",
     found_by_id: true,
     lingers: true,
@@ -35,9 +35,12 @@ pub static TYPE: Type = Type {
         "shutting-down" => Phase::Leaving,
         _ => Phase::Ready,
     },
-    ..Type::new(NAME, &Api::read("ec2", "DescribeInstances"), &Api::write("ec2", "TerminateInstances"), |session| {
-        Box::new(Instances(ec2::connect(session)))
-    })
+    ..ResourceType::new(
+        NAME,
+        &Api::read("ec2", "DescribeInstances"),
+        &Api::write("ec2", "TerminateInstances"),
+        |session| Box::new(Instances(ec2::connect(session))),
+    )
 };
 
 #[derive(Deserialize)]
@@ -109,7 +112,7 @@ struct Flag {
     value: Option<bool>,
 }
 
-fn resource(instance: Instance) -> Reply<Resource> {
+fn resource(instance: Instance) -> CallResult<Resource> {
     let is_spot = instance.instance_lifecycle.as_deref() == Some("spot");
     let profile = instance.iam_instance_profile.and_then(|profile| given(profile.arn));
     let profile = profile.and_then(|arn| Some((super::instance_profile::NAME, arn.rsplit('/').next()?.into())));
@@ -142,7 +145,7 @@ struct Instances(Client);
 
 #[async_trait(?Send)]
 impl Calls for Instances {
-    async fn list(&self, query: &Query, token: Option<String>) -> Reply<Page<Resource>> {
+    async fn list(&self, query: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
         let form =
             ec2::search(query, "instance-id", token).set("IncludeManagedResources", true).set("MaxResults", 1000);
         let page: Listing = self.0.call(TYPE.list, form).await?;
@@ -150,11 +153,11 @@ impl Calls for Instances {
         Page::of(instances.map(resource), page.next_token.as_deref())
     }
 
-    async fn delete(&self, batch: &[Resource]) -> Reply<()> {
+    async fn delete(&self, batch: &[Resource]) -> CallResult<()> {
         self.0.send(TYPE.delete, Form::new().list("InstanceId", batch.iter().map(|instance| &*instance.id))).await
     }
 
-    async fn is_protected(&self, instance: &Resource, guard: &str) -> Reply<bool> {
+    async fn is_protected(&self, instance: &Resource, guard: &str) -> CallResult<bool> {
         let form = Form::new().set("InstanceId", &*instance.id).set("Attribute", guard);
         let shown: Attributes = self.0.call(&DESCRIBE_ATTRIBUTE, form).await?;
         Ok([shown.disable_api_termination, shown.disable_api_stop]
@@ -163,7 +166,7 @@ impl Calls for Instances {
             .any(|flag| flag.value == Some(true)))
     }
 
-    async fn unprotect(&self, instance: &Resource, guard: &str) -> Reply<()> {
+    async fn unprotect(&self, instance: &Resource, guard: &str) -> CallResult<()> {
         let attribute = if guard == NO_STOP { "DisableApiStop.Value" } else { "DisableApiTermination.Value" };
         let form = Form::new().set("InstanceId", &*instance.id).set(attribute, false);
         self.0.send(&MODIFY_ATTRIBUTE, form).await

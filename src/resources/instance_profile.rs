@@ -3,21 +3,21 @@
 use async_trait::async_trait;
 use serde::Deserialize;
 
-use super::{Calls, Details, Query, Resource, Type};
+use super::{Calls, Details, Query, Resource, ResourceType};
 use crate::aws::query::{Client, Form, IAM, MemberTags, Members, Time};
-use crate::engine::{Api, Fault, Page, Reply};
+use crate::engine::{Api, CallError, CallResult, Page};
 
 pub const NAME: &str = "iam:instance-profile";
 
 static GET: Api = Api::read("iam", "GetInstanceProfile");
 static REMOVE_ROLE: Api = Api::write("iam", "RemoveRoleFromInstanceProfile");
 
-pub static TYPE: Type = Type {
+pub static TYPE: ResourceType = ResourceType {
     details: Some(Details { api: &GET, per_call: 1 }),
     empty: Some(&REMOVE_ROLE),
     not_found: &["NoSuchEntity"],
     busy: &["DeleteConflict"],
-    ..Type::new(
+    ..ResourceType::new(
         NAME,
         &Api::read("iam", "ListInstanceProfiles"),
         &Api::write("iam", "DeleteInstanceProfile"),
@@ -55,7 +55,7 @@ struct Role {
     role_name: String,
 }
 
-fn resource(profile: InstanceProfile) -> Reply<Resource> {
+fn resource(profile: InstanceProfile) -> CallResult<Resource> {
     Ok(Resource {
         label: profile.path.unwrap_or_default(),
         tags: profile.tags.unwrap_or_default().into(),
@@ -73,23 +73,23 @@ struct Profiles(Client);
 
 #[async_trait(?Send)]
 impl Calls for Profiles {
-    async fn list(&self, _: &Query, token: Option<String>) -> Reply<Page<Resource>> {
+    async fn list(&self, _: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
         let page: Listing = self.0.call(TYPE.list, Form::new().set("MaxItems", 1000).set("Marker", token)).await?;
-        let marker = page.marker.filter(|marker| !marker.is_empty()).ok_or_else(|| Fault::incomplete("marker"));
+        let marker = page.marker.filter(|marker| !marker.is_empty()).ok_or_else(|| CallError::incomplete("marker"));
         let next = (page.is_truncated == Some(true)).then_some(marker).transpose()?;
         Page::of(page.instance_profiles.into_iter().map(resource), next.as_deref())
     }
 
-    async fn details(&self, batch: Vec<Resource>) -> Reply<Vec<Resource>> {
+    async fn details(&self, batch: Vec<Resource>) -> CallResult<Vec<Resource>> {
         let found: Description = self.0.call(&GET, named(Resource::only_id(&batch)?)).await?;
         Ok(vec![resource(found.instance_profile)?])
     }
 
-    async fn take_out(&self, profile: &Resource, role: &str) -> Reply<()> {
+    async fn take_out(&self, profile: &Resource, role: &str) -> CallResult<()> {
         self.0.send(&REMOVE_ROLE, named(&profile.id).set("RoleName", role)).await
     }
 
-    async fn delete(&self, batch: &[Resource]) -> Reply<()> {
+    async fn delete(&self, batch: &[Resource]) -> CallResult<()> {
         self.0.send(TYPE.delete, named(Resource::only_id(batch)?)).await
     }
 }

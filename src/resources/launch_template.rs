@@ -4,15 +4,15 @@ use async_trait::async_trait;
 use serde::Deserialize;
 
 use super::ec2::{self, Operator, Tag};
-use super::{Calls, Query, Resource, Type};
+use super::{Calls, Query, Resource, ResourceType};
 use crate::aws::query::{Client, Form, Items, Time};
-use crate::engine::{Api, Page, Reply};
+use crate::engine::{Api, CallResult, Page};
 
 pub const NAME: &str = "ec2:launch-template";
 
-pub static TYPE: Type = Type {
+pub static TYPE: ResourceType = ResourceType {
     not_found: &["InvalidLaunchTemplateId.NotFound", "InvalidLaunchTemplateName.NotFoundException"],
-    ..Type::new(
+    ..ResourceType::new(
         NAME,
         &Api::read("ec2", "DescribeLaunchTemplates"),
         &Api::write("ec2", "DeleteLaunchTemplate"),
@@ -37,7 +37,7 @@ pub struct LaunchTemplate {
     operator: Option<Operator>,
 }
 
-pub fn resource(template: LaunchTemplate) -> Reply<Resource> {
+pub fn resource(template: LaunchTemplate) -> CallResult<Resource> {
     Ok(Resource {
         label: template.launch_template_name.unwrap_or_default(),
         tags: ec2::tags(template.tag_set),
@@ -51,7 +51,7 @@ struct Templates(Client);
 
 #[async_trait(?Send)]
 impl Calls for Templates {
-    async fn list(&self, query: &Query, token: Option<String>) -> Reply<Page<Resource>> {
+    async fn list(&self, query: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
         let form = match query {
             Query::Named(name) => Form::new().list("LaunchTemplateName", [&**name]).set("NextToken", token),
             _ => ec2::search(query, "launch-template-name", token).set("MaxResults", 200),
@@ -60,11 +60,11 @@ impl Calls for Templates {
         Page::of(page.launch_templates.into_iter().map(resource), page.next_token.as_deref())
     }
 
-    async fn delete(&self, batch: &[Resource]) -> Reply<()> {
+    async fn delete(&self, batch: &[Resource]) -> CallResult<()> {
         self.0.send(TYPE.delete, Form::new().set("LaunchTemplateId", Resource::only_id(batch)?)).await
     }
 
-    async fn tag(&self, ids: &[String], key: &str, value: &str) -> Reply<()> {
+    async fn tag(&self, ids: &[String], key: &str, value: &str) -> CallResult<()> {
         ec2::tag(&self.0, ids, key, value).await
     }
 }

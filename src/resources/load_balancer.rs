@@ -4,17 +4,17 @@ use async_trait::async_trait;
 use serde::Deserialize;
 
 use super::elb::{self, SERVICE};
-use super::{Calls, Protection, Query, Resource, Type, security_group};
+use super::{Calls, Protection, Query, Resource, ResourceType, security_group};
 use crate::aws::Tags;
 use crate::aws::query::{Client, ELB_V2, Form, MemberTags, Members};
-use crate::engine::{Api, Page, Reply};
+use crate::engine::{Api, CallResult, Page};
 
 pub const NAME: &str = "elbv2:load-balancer";
 
 static DESCRIBE_ATTRIBUTES: Api = Api::read(SERVICE, "DescribeLoadBalancerAttributes");
 static MODIFY_ATTRIBUTES: Api = Api::write(SERVICE, "ModifyLoadBalancerAttributes");
 
-pub static TYPE: Type = Type {
+pub static TYPE: ResourceType = ResourceType {
     details: elb::TAGS,
     protection: Some(Protection {
         read: Some(&DESCRIBE_ATTRIBUTES),
@@ -22,7 +22,9 @@ pub static TYPE: Type = Type {
         guards: &["deletion_protection.enabled"],
     }),
     not_found: &["LoadBalancerNotFound"],
-    ..Type::new(NAME, &elb::LIST, &elb::DELETE, |session| Box::new(LoadBalancers(Client::new(session, &ELB_V2))))
+    ..ResourceType::new(NAME, &elb::LIST, &elb::DELETE, |session| {
+        Box::new(LoadBalancers(Client::new(session, &ELB_V2)))
+    })
 };
 
 #[derive(Deserialize)]
@@ -48,7 +50,7 @@ struct Attributes {
     attributes: MemberTags,
 }
 
-fn resource(balancer: LoadBalancer) -> Reply<Resource> {
+fn resource(balancer: LoadBalancer) -> CallResult<Resource> {
     Ok(Resource {
         label: balancer.dns_name.unwrap_or_default(),
         vpc: balancer.vpc_id,
@@ -61,29 +63,29 @@ struct LoadBalancers(Client);
 
 #[async_trait(?Send)]
 impl Calls for LoadBalancers {
-    async fn list(&self, _: &Query, token: Option<String>) -> Reply<Page<Resource>> {
+    async fn list(&self, _: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
         let page: Listing = self.0.call(TYPE.list, elb::page(token)).await?;
         Page::of(page.load_balancers.into_iter().map(resource), page.next_marker.as_deref())
     }
 
-    async fn details(&self, batch: Vec<Resource>) -> Reply<Vec<Resource>> {
+    async fn details(&self, batch: Vec<Resource>) -> CallResult<Vec<Resource>> {
         elb::with_v2_tags(&self.0, batch).await
     }
 
-    async fn is_protected(&self, balancer: &Resource, guard: &str) -> Reply<bool> {
+    async fn is_protected(&self, balancer: &Resource, guard: &str) -> CallResult<bool> {
         let form = Form::new().set("LoadBalancerArn", &*balancer.id);
         let shown: Attributes = self.0.call(&DESCRIBE_ATTRIBUTES, form).await?;
         Ok(Tags::from(shown.attributes).get(guard).is_some_and(|value| value == "true"))
     }
 
-    async fn unprotect(&self, balancer: &Resource, guard: &str) -> Reply<()> {
+    async fn unprotect(&self, balancer: &Resource, guard: &str) -> CallResult<()> {
         let off = Form::new().set("Key", guard).set("Value", "false");
         self.0
             .send(&MODIFY_ATTRIBUTES, Form::new().set("LoadBalancerArn", &*balancer.id).list("Attributes", [off]))
             .await
     }
 
-    async fn delete(&self, batch: &[Resource]) -> Reply<()> {
+    async fn delete(&self, batch: &[Resource]) -> CallResult<()> {
         self.0.send(TYPE.delete, Form::new().set("LoadBalancerArn", Resource::only_id(batch)?)).await
     }
 }

@@ -4,20 +4,20 @@ use async_trait::async_trait;
 use serde::Deserialize;
 
 use super::ec2::{self, Attachment, GroupIdentifier, Operator, Tag};
-use super::{Calls, Phase, Query, Resource, Type, instance};
+use super::{Calls, Phase, Query, Resource, ResourceType, instance};
 use crate::aws::query::{Client, Form, Items};
-use crate::engine::{Api, Page, Reply};
+use crate::engine::{Api, CallResult, Page};
 
 pub const NAME: &str = "ec2:network-interface";
 
-pub static TYPE: Type = Type {
+pub static TYPE: ResourceType = ResourceType {
     found_by_id: true,
     not_found: &["InvalidNetworkInterfaceID.NotFound"],
     busy: &["InvalidNetworkInterface.InUse", "InvalidParameterValue"],
     phase: |interface| {
         if interface.state == "available" { Phase::Ready } else { Phase::Held("it to be detached".into()) }
     },
-    ..Type::new(
+    ..ResourceType::new(
         NAME,
         &Api::read("ec2", "DescribeNetworkInterfaces"),
         &Api::write("ec2", "DeleteNetworkInterface"),
@@ -54,7 +54,7 @@ struct NetworkInterface {
     group_set: Option<Items<GroupIdentifier>>,
 }
 
-fn resource(interface: NetworkInterface) -> Reply<Resource> {
+fn resource(interface: NetworkInterface) -> CallResult<Resource> {
     let attachment =
         interface.attachment.and_then(|its| Some((ec2::given(its.instance_id)?, its.delete_on_termination)));
     Ok(Resource {
@@ -74,13 +74,13 @@ struct Interfaces(Client);
 
 #[async_trait(?Send)]
 impl Calls for Interfaces {
-    async fn list(&self, query: &Query, token: Option<String>) -> Reply<Page<Resource>> {
+    async fn list(&self, query: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
         let form = ec2::search(query, "network-interface-id", token).set("IncludeManagedResources", true);
         let page: Listing = self.0.call(TYPE.list, form.set("MaxResults", 1000)).await?;
         Page::of(page.network_interface_set.into_iter().map(resource), page.next_token.as_deref())
     }
 
-    async fn delete(&self, batch: &[Resource]) -> Reply<()> {
+    async fn delete(&self, batch: &[Resource]) -> CallResult<()> {
         self.0.send(TYPE.delete, Form::new().set("NetworkInterfaceId", Resource::only_id(batch)?)).await
     }
 }

@@ -3,12 +3,12 @@
 use async_trait::async_trait;
 
 use super::eks::{self, Eks};
-use super::{Calls, Query, Resource, Type, auto_scaling_group, launch_template};
-use crate::engine::{Api, Fault, Page, Reply};
+use super::{Calls, Query, Resource, ResourceType, auto_scaling_group, launch_template};
+use crate::engine::{Api, CallError, CallResult, Page};
 
 pub const NAME: &str = "eks:nodegroup";
 
-pub static TYPE: Type = Type {
+pub static TYPE: ResourceType = ResourceType {
     details: eks::described_by(&Api::read("eks", "DescribeNodegroup")),
     ..eks::eks_type(NAME, &Api::read("eks", "ListNodegroups"), &Api::write("eks", "DeleteNodegroup"), |session| {
         Box::new(Nodegroups(Eks::new(session)))
@@ -19,7 +19,7 @@ struct Nodegroups(Eks);
 
 #[async_trait(?Send)]
 impl Calls for Nodegroups {
-    async fn list(&self, query: &Query, token: Option<String>) -> Reply<Page<Resource>> {
+    async fn list(&self, query: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
         let request =
             self.0.client().list_nodegroups().cluster_name(eks::cluster_of(query)).max_results(eks::PAGE_SIZE);
         let page = self.0.reply(request.set_next_token(token).send().await).and_then(|output| {
@@ -32,12 +32,12 @@ impl Calls for Nodegroups {
         eks::empty_if_not_offered(page, &[eks::NOT_ON_OUTPOSTS])
     }
 
-    async fn details(&self, mut batch: Vec<Resource>) -> Reply<Vec<Resource>> {
+    async fn details(&self, mut batch: Vec<Resource>) -> CallResult<Vec<Resource>> {
         let (cluster, name) = eks::names(&batch)?;
         let output = self
             .0
             .reply(self.0.client().describe_nodegroup().cluster_name(cluster).nodegroup_name(name).send().await)?;
-        let group = output.nodegroup().ok_or_else(|| Fault::incomplete("node group"))?;
+        let group = output.nodegroup().ok_or_else(|| CallError::incomplete("node group"))?;
         for resource in &mut batch {
             let scaling = group.resources().into_iter().flat_map(|resources| resources.auto_scaling_groups());
             resource.members =
@@ -52,7 +52,7 @@ impl Calls for Nodegroups {
         eks::with_state(batch, group.status().map(|status| status.as_str()), issues.collect())
     }
 
-    async fn delete(&self, batch: &[Resource]) -> Reply<()> {
+    async fn delete(&self, batch: &[Resource]) -> CallResult<()> {
         let (cluster, name) = eks::names(batch)?;
         self.0
             .reply(self.0.client().delete_nodegroup().cluster_name(cluster).nodegroup_name(name).send().await)

@@ -3,15 +3,15 @@
 use async_trait::async_trait;
 use serde::Deserialize;
 
-use super::{Calls, Query, Resource, Type};
+use super::{Calls, Query, Resource, ResourceType};
 use crate::aws::query::{Client, Form, IAM, Members};
-use crate::engine::{Api, Page, Reply};
+use crate::engine::{Api, CallResult, Page};
 
 pub const NAME: &str = "iam:oidc-provider";
 
-pub static TYPE: Type = Type {
+pub static TYPE: ResourceType = ResourceType {
     not_found: &["NoSuchEntity"],
-    ..Type::new(
+    ..ResourceType::new(
         NAME,
         &Api::read("iam", "ListOpenIDConnectProviders"),
         &Api::write("iam", "DeleteOpenIDConnectProvider"),
@@ -35,12 +35,12 @@ struct Providers(Client);
 
 #[async_trait(?Send)]
 impl Calls for Providers {
-    async fn list(&self, _: &Query, _: Option<String>) -> Reply<Page<Resource>> {
+    async fn list(&self, _: &Query, _: Option<String>) -> CallResult<Page<Resource>> {
         let all: Listing = self.0.call(TYPE.list, Form::new()).await?;
         Page::of(all.providers.into_iter().map(|provider| Resource::named(&provider.arn)), None)
     }
 
-    async fn delete(&self, batch: &[Resource]) -> Reply<()> {
+    async fn delete(&self, batch: &[Resource]) -> CallResult<()> {
         self.0.send(TYPE.delete, Form::new().set("OpenIDConnectProviderArn", Resource::only_id(batch)?)).await
     }
 }

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 
 use crate::aws::{Session, Tags};
-use crate::engine::{Api, Class, Fault, Page, Reply};
+use crate::engine::{Api, CallError, CallResult, Class, Page};
 use crate::model::{InstanceEvidence, Problem};
 
 /// A type's name and an id.
@@ -46,19 +46,19 @@ pub struct Resource {
 }
 
 impl Resource {
-    pub fn named(id: &str) -> Reply<Self> {
+    pub fn named(id: &str) -> CallResult<Self> {
         if id.is_empty() {
-            return Err(Fault::incomplete("id"));
+            return Err(CallError::incomplete("id"));
         }
         Ok(Self { id: id.into(), state: "present".into(), ..Self::default() })
     }
 
     /// The resource of a call that takes just one.
-    pub fn only(batch: &[Self]) -> Reply<&Self> {
+    pub fn only(batch: &[Self]) -> CallResult<&Self> {
         if let [resource] = batch { Ok(resource) } else { undeclared() }
     }
 
-    pub fn only_id(batch: &[Self]) -> Reply<&str> {
+    pub fn only_id(batch: &[Self]) -> CallResult<&str> {
         Self::only(batch).map(|resource| &*resource.id)
     }
 
@@ -124,7 +124,7 @@ pub struct Protection {
 }
 
 /// A type of resource, and the calls that find and remove it.
-pub struct Type {
+pub struct ResourceType {
     pub name: &'static str,
     pub action: &'static str,
     pub list: &'static Api,
@@ -146,7 +146,7 @@ pub struct Type {
     pub connect: fn(&Session) -> Box<dyn Calls>,
 }
 
-impl Type {
+impl ResourceType {
     pub const fn new(
         name: &'static str,
         list: &'static Api,
@@ -179,41 +179,41 @@ impl Type {
         [self.list, self.delete].into_iter().chain(optional).chain(protection)
     }
 
-    pub fn is_not_found(&self, fault: &Fault) -> bool {
-        self.not_found.contains(&&*fault.code)
+    pub fn is_not_found(&self, error: &CallError) -> bool {
+        self.not_found.contains(&&*error.code)
     }
 }
 
-/// One type's calls, each a single attempt. Those that its `Type` does not declare are never made.
+/// One type's calls, each a single attempt. Those that its `ResourceType` does not declare are never made.
 #[async_trait(?Send)]
 pub trait Calls {
-    async fn list(&self, query: &Query, token: Option<String>) -> Reply<Page<Resource>>;
-    async fn delete(&self, batch: &[Resource]) -> Reply<()>;
+    async fn list(&self, query: &Query, token: Option<String>) -> CallResult<Page<Resource>>;
+    async fn delete(&self, batch: &[Resource]) -> CallResult<()>;
 
     /// Returns the resources with their details, less those that are gone.
-    async fn details(&self, _batch: Vec<Resource>) -> Reply<Vec<Resource>> {
+    async fn details(&self, _batch: Vec<Resource>) -> CallResult<Vec<Resource>> {
         undeclared()
     }
 
-    async fn is_protected(&self, _resource: &Resource, _guard: &str) -> Reply<bool> {
+    async fn is_protected(&self, _resource: &Resource, _guard: &str) -> CallResult<bool> {
         undeclared()
     }
 
-    async fn unprotect(&self, _resource: &Resource, _guard: &str) -> Reply<()> {
+    async fn unprotect(&self, _resource: &Resource, _guard: &str) -> CallResult<()> {
         undeclared()
     }
 
-    async fn take_out(&self, _resource: &Resource, _content: &str) -> Reply<()> {
+    async fn take_out(&self, _resource: &Resource, _content: &str) -> CallResult<()> {
         undeclared()
     }
 
-    async fn tag(&self, _ids: &[String], _key: &str, _value: &str) -> Reply<()> {
+    async fn tag(&self, _ids: &[String], _key: &str, _value: &str) -> CallResult<()> {
         undeclared()
     }
 }
 
-fn undeclared<T>() -> Reply<T> {
-    Err(Fault::new(
+fn undeclared<T>() -> CallResult<T> {
+    Err(CallError::new(
         Class::Refused,
         "UndeclaredCall",
         "this type of resource has no such call, which is a bug in settle",
@@ -223,7 +223,7 @@ fn undeclared<T>() -> Reply<T> {
 /// One region of an account.
 pub trait Connect {
     fn region(&self) -> &str;
-    fn calls(&self, of: &'static Type) -> Box<dyn Calls>;
+    fn calls(&self, of: &'static ResourceType) -> Box<dyn Calls>;
 }
 
 impl Connect for Session {
@@ -231,7 +231,7 @@ impl Connect for Session {
         &self.region
     }
 
-    fn calls(&self, of: &'static Type) -> Box<dyn Calls> {
+    fn calls(&self, of: &'static ResourceType) -> Box<dyn Calls> {
         (of.connect)(self)
     }
 }

@@ -4,18 +4,18 @@ use async_trait::async_trait;
 use serde::Deserialize;
 
 use super::ec2::{self, GroupIdentifier, Tag};
-use super::{Calls, Query, Resource, Rule, Type};
+use super::{Calls, Query, Resource, ResourceType, Rule};
 use crate::aws::query::{Client, Form, Items};
-use crate::engine::{Api, Page, Reply};
+use crate::engine::{Api, CallResult, Page};
 
 pub const NAME: &str = "ec2:security-group";
 pub const TAGGED_PER_CALL: usize = 200;
 
-pub static TYPE: Type = Type {
+pub static TYPE: ResourceType = ResourceType {
     found_by_id: true,
     not_found: &["InvalidGroup.NotFound"],
     busy: &["DependencyViolation", "InvalidGroup.InUse"],
-    ..Type::new(
+    ..ResourceType::new(
         NAME,
         &Api::read("ec2", "DescribeSecurityGroups"),
         &Api::write("ec2", "DeleteSecurityGroup"),
@@ -62,7 +62,7 @@ fn rules(holder: &str, permissions: Option<Items<IpPermission>>, egress: bool) -
     })
 }
 
-fn resource(group: SecurityGroup) -> Reply<Resource> {
+fn resource(group: SecurityGroup) -> CallResult<Resource> {
     let id = &group.group_id;
     Ok(Resource {
         label: group.group_name.unwrap_or_default(),
@@ -77,17 +77,17 @@ pub struct SecurityGroups(pub Client);
 
 #[async_trait(?Send)]
 impl Calls for SecurityGroups {
-    async fn list(&self, query: &Query, token: Option<String>) -> Reply<Page<Resource>> {
+    async fn list(&self, query: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
         let page: Listing =
             self.0.call(TYPE.list, ec2::search(query, "group-id", token).set("MaxResults", 1000)).await?;
         Page::of(page.security_group_info.into_iter().map(resource), page.next_token.as_deref())
     }
 
-    async fn delete(&self, batch: &[Resource]) -> Reply<()> {
+    async fn delete(&self, batch: &[Resource]) -> CallResult<()> {
         self.0.send(TYPE.delete, Form::new().set("GroupId", Resource::only_id(batch)?)).await
     }
 
-    async fn tag(&self, ids: &[String], key: &str, value: &str) -> Reply<()> {
+    async fn tag(&self, ids: &[String], key: &str, value: &str) -> CallResult<()> {
         ec2::tag(&self.0, ids, key, value).await
     }
 }

@@ -3,9 +3,9 @@
 use async_trait::async_trait;
 
 use super::security_group::{self, SecurityGroups};
-use super::{Calls, Query, Resource, Rule, Type, ec2};
+use super::{Calls, Query, Resource, ResourceType, Rule, ec2};
 use crate::aws::query::Form;
-use crate::engine::{Api, Fault, Page, Reply};
+use crate::engine::{Api, CallError, CallResult, Page};
 
 pub const NAME: &str = "ec2:security-group-rule";
 
@@ -15,10 +15,10 @@ static REVOKE: Api = Api::write("ec2", "RevokeSecurityGroupIngress/Egress")
     .allowed_by(INGRESS.name)
     .also_needing(&["ec2:RevokeSecurityGroupEgress"]);
 
-pub static TYPE: Type = Type {
+pub static TYPE: ResourceType = ResourceType {
     action: "revoke",
     not_found: &["InvalidPermission.NotFound", "InvalidGroup.NotFound"],
-    ..Type::new(NAME, security_group::TYPE.list, &REVOKE, |session| {
+    ..ResourceType::new(NAME, security_group::TYPE.list, &REVOKE, |session| {
         Box::new(Rules(SecurityGroups(ec2::connect(session))))
     })
 };
@@ -37,13 +37,13 @@ struct Rules(SecurityGroups);
 
 #[async_trait(?Send)]
 impl Calls for Rules {
-    async fn list(&self, query: &Query, token: Option<String>) -> Reply<Page<Resource>> {
+    async fn list(&self, query: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
         let Page { items, next } = self.0.list(query, token).await?;
         Ok(Page { items: items.into_iter().flat_map(|group| group.rules).map(resource).collect(), next })
     }
 
-    async fn delete(&self, batch: &[Resource]) -> Reply<()> {
-        let rule = Resource::only(batch)?.rules.first().ok_or_else(|| Fault::incomplete("rule"))?;
+    async fn delete(&self, batch: &[Resource]) -> CallResult<()> {
+        let rule = Resource::only(batch)?.rules.first().ok_or_else(|| CallError::incomplete("rule"))?;
         let (from, to) = rule.ports.unzip();
         let permission = Form::new().set("IpProtocol", &*rule.protocol).set("FromPort", from).set("ToPort", to);
         let permission = permission.list("Groups", [Form::new().set("GroupId", &*rule.names)]);

@@ -4,17 +4,17 @@ use async_trait::async_trait;
 use serde::Deserialize;
 
 use super::elb::{self, SERVICE};
-use super::{Calls, Query, Resource, Type, load_balancer};
+use super::{Calls, Query, Resource, ResourceType, load_balancer};
 use crate::aws::query::{Client, ELB_V2, Form, Members};
-use crate::engine::{Api, Page, Reply};
+use crate::engine::{Api, CallResult, Page};
 
 pub const NAME: &str = "elbv2:target-group";
 
-pub static TYPE: Type = Type {
+pub static TYPE: ResourceType = ResourceType {
     details: elb::TAGS,
     not_found: &["TargetGroupNotFound"],
     busy: &["ResourceInUse"],
-    ..Type::new(
+    ..ResourceType::new(
         NAME,
         &Api::read(SERVICE, "DescribeTargetGroups"),
         &Api::write(SERVICE, "DeleteTargetGroup"),
@@ -37,7 +37,7 @@ struct TargetGroup {
     load_balancer_arns: Option<Members<String>>,
 }
 
-fn resource(group: TargetGroup) -> Reply<Resource> {
+fn resource(group: TargetGroup) -> CallResult<Resource> {
     Ok(Resource {
         vpc: group.vpc_id,
         used_by: group.load_balancer_arns.into_iter().flatten().map(|arn| (load_balancer::NAME, arn)).collect(),
@@ -49,16 +49,16 @@ struct TargetGroups(Client);
 
 #[async_trait(?Send)]
 impl Calls for TargetGroups {
-    async fn list(&self, _: &Query, token: Option<String>) -> Reply<Page<Resource>> {
+    async fn list(&self, _: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
         let page: Listing = self.0.call(TYPE.list, elb::page(token)).await?;
         Page::of(page.target_groups.into_iter().map(resource), page.next_marker.as_deref())
     }
 
-    async fn details(&self, batch: Vec<Resource>) -> Reply<Vec<Resource>> {
+    async fn details(&self, batch: Vec<Resource>) -> CallResult<Vec<Resource>> {
         elb::with_v2_tags(&self.0, batch).await
     }
 
-    async fn delete(&self, batch: &[Resource]) -> Reply<()> {
+    async fn delete(&self, batch: &[Resource]) -> CallResult<()> {
         self.0.send(TYPE.delete, Form::new().set("TargetGroupArn", Resource::only_id(batch)?)).await
     }
 }

@@ -4,13 +4,13 @@ use async_trait::async_trait;
 use serde::Deserialize;
 
 use super::ec2::{self, Attachment, Operator, Tag};
-use super::{Calls, Phase, Query, Resource, Type, instance};
+use super::{Calls, Phase, Query, Resource, ResourceType, instance};
 use crate::aws::query::{Client, Form, Items, Time};
-use crate::engine::{Api, Page, Reply};
+use crate::engine::{Api, CallResult, Page};
 
 pub const NAME: &str = "ec2:volume";
 
-pub static TYPE: Type = Type {
+pub static TYPE: ResourceType = ResourceType {
     found_by_id: true,
     not_found: &["InvalidVolume.NotFound"],
     busy: &["VolumeInUse", "IncorrectState"],
@@ -20,7 +20,7 @@ pub static TYPE: Type = Type {
         "available" | "error" => Phase::Ready,
         _ => Phase::Held("it to be detached".into()),
     },
-    ..Type::new(NAME, &Api::read("ec2", "DescribeVolumes"), &Api::write("ec2", "DeleteVolume"), |session| {
+    ..ResourceType::new(NAME, &Api::read("ec2", "DescribeVolumes"), &Api::write("ec2", "DeleteVolume"), |session| {
         Box::new(Volumes(ec2::connect(session)))
     })
 };
@@ -43,7 +43,7 @@ struct Volume {
     attachment_set: Option<Items<Attachment>>,
 }
 
-fn resource(volume: Volume) -> Reply<Resource> {
+fn resource(volume: Volume) -> CallResult<Resource> {
     let attachments = volume.attachment_set.unwrap_or_default().item;
     Ok(Resource {
         state: volume.status.unwrap_or_else(|| "unknown".into()),
@@ -60,13 +60,13 @@ struct Volumes(Client);
 
 #[async_trait(?Send)]
 impl Calls for Volumes {
-    async fn list(&self, query: &Query, token: Option<String>) -> Reply<Page<Resource>> {
+    async fn list(&self, query: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
         let form = ec2::search(query, "volume-id", token).set("IncludeManagedResources", true).set("MaxResults", 500);
         let page: Listing = self.0.call(TYPE.list, form).await?;
         Page::of(page.volume_set.into_iter().map(resource), page.next_token.as_deref())
     }
 
-    async fn delete(&self, batch: &[Resource]) -> Reply<()> {
+    async fn delete(&self, batch: &[Resource]) -> CallResult<()> {
         self.0.send(TYPE.delete, Form::new().set("VolumeId", Resource::only_id(batch)?)).await
     }
 }

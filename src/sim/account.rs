@@ -11,11 +11,11 @@ use tokio::time::Instant;
 
 use super::network::{Network, REGION, Wire, page, refusal, seconds};
 use super::timeline::Timeline;
-use crate::engine::{Page, Reply};
+use crate::engine::{CallResult, Page};
 use crate::resources::{
-    Calls, Connect, Query, Ref, Resource, Type, auto_scaling_group, capability, cluster, fargate_profile, instance,
-    launch_template, load_balancer, log_group, network_interface, nodegroup, security_group, security_group_rule,
-    target_group, volume,
+    Calls, Connect, Query, Ref, Resource, ResourceType, auto_scaling_group, capability, cluster, fargate_profile,
+    instance, launch_template, load_balancer, log_group, network_interface, nodegroup, security_group,
+    security_group_rule, target_group, volume,
 };
 
 const CHILDREN: [&str; 3] = [capability::NAME, nodegroup::NAME, fargate_profile::NAME];
@@ -131,7 +131,7 @@ impl Account {
             .is_empty()
     }
 
-    fn check_deletable(&self, of: &Type, resource: &Resource) -> Reply<()> {
+    fn check_deletable(&self, of: &ResourceType, resource: &Resource) -> CallResult<()> {
         let (own, now) = ((of.name, resource.id.clone()), Instant::now());
         let is_leaving_profile = |kind: &str, other: &Resource| kind == of.name && other.state == "DELETING";
         let is_busy = match of.name {
@@ -203,7 +203,7 @@ impl Account {
         }
     }
 
-    fn delete(&self, of: &'static Type, batch: &[Resource]) -> Reply<()> {
+    fn delete(&self, of: &'static ResourceType, batch: &[Resource]) -> CallResult<()> {
         let own = |resource: &Resource| (of.name, resource.id.clone());
         let current = |resource: &Resource| {
             self.get(&own(resource)).or_else(|| self.things.borrow().get(&own(resource))?.now().cloned())
@@ -307,7 +307,7 @@ impl Connect for Client {
         REGION
     }
 
-    fn calls(&self, of: &'static Type) -> Box<dyn Calls> {
+    fn calls(&self, of: &'static ResourceType) -> Box<dyn Calls> {
         Box::new(Typed { account: self.0.clone(), wire: self.1.clone(), of })
     }
 }
@@ -315,17 +315,17 @@ impl Connect for Client {
 struct Typed {
     account: Rc<Account>,
     wire: Wire,
-    of: &'static Type,
+    of: &'static ResourceType,
 }
 
 impl Typed {
-    fn at(&self, id: &str, at: Instant) -> Reply<Resource> {
+    fn at(&self, id: &str, at: Instant) -> CallResult<Resource> {
         let found = self.account.things.borrow().get(&(self.of.name, id.into())).and_then(|life| life.at(at).cloned());
         found.map_or_else(|| refusal(404, self.of.not_found[0], ""), Ok)
     }
 
     /// Changes a resource now and in all that is scheduled for it.
-    fn amend(&self, id: &str, change: impl Fn(&mut Resource)) -> Reply<()> {
+    fn amend(&self, id: &str, change: impl Fn(&mut Resource)) -> CallResult<()> {
         let own = (self.of.name, id.to_owned());
         self.account
             .get(&own)
@@ -350,7 +350,7 @@ impl Typed {
 
 #[async_trait(?Send)]
 impl Calls for Typed {
-    async fn list(&self, query: &Query, token: Option<String>) -> Reply<Page<Resource>> {
+    async fn list(&self, query: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
         let (account, kind) = (&self.account, self.of.name);
         let serve = |at| {
             if account.denied_search.get() == Some(kind) {
@@ -373,7 +373,7 @@ impl Calls for Typed {
         self.wire.read(("list", kind, query), serve).await
     }
 
-    async fn details(&self, batch: Vec<Resource>) -> Reply<Vec<Resource>> {
+    async fn details(&self, batch: Vec<Resource>) -> CallResult<Vec<Resource>> {
         assert!(batch.len() <= self.of.details.as_ref().unwrap().per_call);
         let serve = |at| {
             let one = |listed: &Resource| match self.of.name {
@@ -388,11 +388,11 @@ impl Calls for Typed {
         self.wire.read(("details", self.of.name), serve).await
     }
 
-    async fn is_protected(&self, resource: &Resource, guard: &str) -> Reply<bool> {
+    async fn is_protected(&self, resource: &Resource, guard: &str) -> CallResult<bool> {
         self.wire.read(("is protected", &resource.id), |at| Ok(is_guarded(&self.at(&resource.id, at)?, guard))).await
     }
 
-    async fn unprotect(&self, resource: &Resource, guard: &str) -> Reply<()> {
+    async fn unprotect(&self, resource: &Resource, guard: &str) -> CallResult<()> {
         assert!(self.account.may_unprotect.get(), "protection was lifted without the flag");
         self.wire
             .write(("unprotect", &resource.id), || {
@@ -403,7 +403,7 @@ impl Calls for Typed {
             .await
     }
 
-    async fn take_out(&self, resource: &Resource, content: &str) -> Reply<()> {
+    async fn take_out(&self, resource: &Resource, content: &str) -> CallResult<()> {
         self.wire
             .write(("take out", &resource.id), || {
                 self.amend(&resource.id, |thing| thing.contents.retain(|own| own != content))
@@ -411,12 +411,12 @@ impl Calls for Typed {
             .await
     }
 
-    async fn tag(&self, ids: &[String], key: &str, value: &str) -> Reply<()> {
+    async fn tag(&self, ids: &[String], key: &str, value: &str) -> CallResult<()> {
         let tag = |id: &String| self.amend(id, |thing| drop(thing.tags.insert(key.into(), value.into())));
         self.wire.write(("tag", ids, key, value), || ids.iter().try_for_each(tag)).await
     }
 
-    async fn delete(&self, batch: &[Resource]) -> Reply<()> {
+    async fn delete(&self, batch: &[Resource]) -> CallResult<()> {
         assert!(batch.len() <= self.of.per_delete);
         let ids: Vec<_> = batch.iter().map(|resource| &resource.id).collect();
         self.wire.write(("delete", self.of.name, ids), || self.account.delete(self.of, batch)).await

@@ -32,7 +32,7 @@ pub struct Scene {
     pub account: Rc<Account>,
     /// All that must be gone for exit 0.
     pub doomed: BTreeSet<Ref>,
-    /// Groups that must stay for a kept kind, though they may be given the anchor.
+    /// Groups that must stay for a kept kind, though they may be given the `settle:teardown` tag.
     pub spared: Vec<Ref>,
     pub cluster_group: Ref,
     pub is_protected: bool,

@@ -11,7 +11,7 @@ use super::cluster_scene::{NAME, Scene};
 use super::network::{ACCOUNT, Ending, LAG, Network, REGION, Wire, refusal, seconds};
 use crate::commands::eks::kubernetes::{Kubernetes, Object, ObjectType};
 use crate::commands::eks::{self, ClusterRef, Options, Region, Request, rules, teardown_tag};
-use crate::engine::{Mode, Page, Reply};
+use crate::engine::{CallResult, Mode, Page};
 use crate::model::Status;
 use crate::resources::{
     Ref, Resource, Rule, auto_scaling_group, classic_load_balancer, cluster, instance, launch_template, load_balancer,
@@ -27,7 +27,7 @@ impl Region for Client {
 /// Each of the cluster's classic load balancers serves one Service, whose controller removes it.
 #[async_trait(?Send)]
 impl Kubernetes for Client {
-    async fn list(&self, of: &ObjectType, version: &'static str, _: Option<String>) -> Reply<Page<Object>> {
+    async fn list(&self, of: &ObjectType, version: &'static str, _: Option<String>) -> CallResult<Page<Object>> {
         let serve = |at| {
             let balancers =
                 self.0.find(at, |kind, thing| kind == classic_load_balancer::NAME && !thing.uses.is_empty());
@@ -37,7 +37,7 @@ impl Kubernetes for Client {
         self.1.read(("objects", of.name), serve).await
     }
 
-    async fn delete(&self, _: &ObjectType, object: &Object) -> Reply<()> {
+    async fn delete(&self, _: &ObjectType, object: &Object) -> CallResult<()> {
         let serve = || {
             let own = (classic_load_balancer::NAME, object.name.clone());
             assert!(self.0.fair_game.borrow().contains(&own), "an object behind a kept load balancer was deleted");
@@ -100,7 +100,7 @@ fn spare(scene: &mut Scene, kind: &str) {
     scene.spared = used;
 }
 
-/// Whether a rerun has neither the cluster nor an anchor to go by.
+/// Whether a rerun has neither the cluster nor a `settle:teardown` tag to go by.
 fn is_unvouched(scene: &Scene) -> bool {
     scene
         .account
@@ -172,7 +172,7 @@ pub async fn simulate(rng: Rng) {
         }
     }
     network.calm().await;
-    // What EKS has begun to remove may outlast the cluster for a moment, with no anchor left to vouch for it.
+    // What EKS has begun to remove may outlast the cluster for a moment, with no `settle:teardown` tag left to vouch for it.
     sleep(seconds(120)).await;
     let last = tear_down(&account, &options, Mode::Apply).await;
     check(&scene, &last, must_refuse);

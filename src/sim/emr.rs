@@ -13,7 +13,7 @@ use super::network::{Ending, Network, REGION, Wire, page, refusal, seconds};
 use super::timeline::Timeline;
 use crate::commands::emr::api::{Cluster, Detail, ENDED_STATES, Emr, IDS_PER_CALL, ListFilter, Step};
 use crate::commands::emr::{self, Choice, ClusterRef, Options, Request, Selectors};
-use crate::engine::{Mode, Page, Reply};
+use crate::engine::{CallResult, Mode, Page};
 use crate::model::{Glob, Status};
 
 /// A slow reply, and then the wait for a turn under the quota and under throttling.
@@ -52,7 +52,7 @@ fn is_protected(cluster: &Cluster) -> bool {
 }
 
 impl Model {
-    fn check_batch(&self, ids: &[String]) -> Reply<()> {
+    fn check_batch(&self, ids: &[String]) -> CallResult<()> {
         let clusters = self.clusters.borrow();
         assert!(ids.len() <= IDS_PER_CALL);
         assert!(
@@ -102,7 +102,7 @@ impl Model {
 
 #[async_trait(?Send)]
 impl Emr for Client {
-    async fn describe(&self, id: &str) -> Reply<Option<Cluster>> {
+    async fn describe(&self, id: &str) -> CallResult<Option<Cluster>> {
         self.1
             .read(("describe", id), |at| {
                 if self.0.clusters.borrow().get(id).is_some_and(|cluster| Instant::now() < cluster.broken_until) {
@@ -114,7 +114,7 @@ impl Emr for Client {
             .await
     }
 
-    async fn list(&self, filter: ListFilter, marker: Option<String>) -> Reply<Page<Cluster>> {
+    async fn list(&self, filter: ListFilter, marker: Option<String>) -> CallResult<Page<Cluster>> {
         // A slow later page lets what the earlier ones showed grow old.
         if marker.is_some() && self.1.0.network.chance(self.1.0.network.roughness.get()) {
             sleep(seconds(20)).await;
@@ -138,7 +138,7 @@ impl Emr for Client {
         self.1.read(("list", filter), serve).await
     }
 
-    async fn steps(&self, id: &str, _: bool, _: Option<String>) -> Reply<Page<Step>> {
+    async fn steps(&self, id: &str, _: bool, _: Option<String>) -> CallResult<Page<Step>> {
         self.1
             .read(("steps", id), |at| {
                 self.0.note_asked(id);
@@ -147,7 +147,7 @@ impl Emr for Client {
             .await
     }
 
-    async fn unprotect(&self, ids: &[String]) -> Reply<()> {
+    async fn unprotect(&self, ids: &[String]) -> CallResult<()> {
         let serve = || {
             assert!(self.0.options.disable_protection, "protection was lifted without the flag");
             self.0.check_batch(ids)?;
@@ -164,7 +164,7 @@ impl Emr for Client {
         self.1.write(("unprotect", ids), serve).await
     }
 
-    async fn terminate(&self, ids: &[String]) -> Reply<()> {
+    async fn terminate(&self, ids: &[String]) -> CallResult<()> {
         let serve = || {
             self.0.check_batch(ids)?;
             let is_recent = |id| self.0.asked.borrow()[id].elapsed() < seconds(OLDEST_LOOK_S);

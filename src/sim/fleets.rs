@@ -12,7 +12,7 @@ use super::network::{Wire, refusal, seconds};
 use crate::aws::Tags;
 use crate::commands::ec2::api::{FleetReply, FleetRequest, Fleets, NewTemplate, Subnet};
 use crate::commands::ec2::{Allow, Market, marks};
-use crate::engine::{Fault, Reply};
+use crate::engine::{CallError, CallResult};
 use crate::resources::{Ref, Resource, instance, launch_template, network_interface, security_group};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,7 +39,7 @@ pub struct Exchange {
     was_empty: Cell<bool>,
 }
 
-fn error(code: &str) -> Fault {
+fn error(code: &str) -> CallError {
     *refusal::<()>(200, code, "").unwrap_err()
 }
 
@@ -73,7 +73,7 @@ impl Exchange {
         own
     }
 
-    fn create_named(&self, kind: &'static str, name: &str, tags: &Tags, taken: &str) -> Reply<Ref> {
+    fn create_named(&self, kind: &'static str, name: &str, tags: &Tags, taken: &str) -> CallResult<Ref> {
         if !self.account.find(Instant::now(), |other, thing| other == kind && thing.label == name).is_empty() {
             return refusal(400, taken, "");
         }
@@ -122,7 +122,7 @@ impl Exchange {
         own.1
     }
 
-    fn fill(&self, request: &FleetRequest) -> Reply<FleetReply> {
+    fn fill(&self, request: &FleetRequest) -> CallResult<FleetReply> {
         let network = &self.account.network;
         let Some(template) = self.account.get(&(launch_template::NAME, request.template.into())) else {
             return refusal(400, "InvalidLaunchTemplateId.NotFound", "");
@@ -159,7 +159,7 @@ pub struct Client(pub Rc<Exchange>, pub Wire);
 
 #[async_trait(?Send)]
 impl Fleets for Client {
-    async fn subnets(&self, ids: &BTreeSet<String>) -> Reply<Vec<Subnet>> {
+    async fn subnets(&self, ids: &BTreeSet<String>) -> CallResult<Vec<Subnet>> {
         self.1
             .read("subnets", |_| {
                 Ok(ids.iter().map(|id| Subnet { id: id.clone(), vpc: "vpc-1".into(), zone: "a".into() }).collect())
@@ -167,11 +167,11 @@ impl Fleets for Client {
             .await
     }
 
-    async fn root_device(&self, _: &str) -> Reply<Option<String>> {
+    async fn root_device(&self, _: &str) -> CallResult<Option<String>> {
         self.1.read("image", |_| Ok(Some("/dev/xvda".into()))).await
     }
 
-    async fn create_group(&self, name: &str, _: &str, tags: &Tags) -> Reply<String> {
+    async fn create_group(&self, name: &str, _: &str, tags: &Tags) -> CallResult<String> {
         self.1
             .write("create group", || {
                 self.0.create_named(security_group::NAME, name, tags, "InvalidGroup.Duplicate").map(|own| own.1)
@@ -179,7 +179,7 @@ impl Fleets for Client {
             .await
     }
 
-    async fn authorize(&self, id: &str, _: &BTreeSet<Allow>) -> Reply<()> {
+    async fn authorize(&self, id: &str, _: &BTreeSet<Allow>) -> CallResult<()> {
         let own = (security_group::NAME, id.to_owned());
         let serve = || match self.0.account.get(&own).map(|group| group.facts.is_empty()) {
             None => refusal(400, "InvalidGroup.NotFound", ""),
@@ -192,7 +192,7 @@ impl Fleets for Client {
         self.1.write("authorize", serve).await
     }
 
-    async fn create_template(&self, new: &NewTemplate<'_>) -> Reply<Resource> {
+    async fn create_template(&self, new: &NewTemplate<'_>) -> CallResult<Resource> {
         let serve = || {
             let own = self.0.create_named(
                 launch_template::NAME,
@@ -209,7 +209,7 @@ impl Fleets for Client {
         self.1.write("create template", serve).await
     }
 
-    async fn create_fleet(&self, request: &FleetRequest<'_>) -> Reply<FleetReply> {
+    async fn create_fleet(&self, request: &FleetRequest<'_>) -> CallResult<FleetReply> {
         let body = (request.market, request.count);
         let serve = || {
             self.0.requests.set(self.0.requests.get() + 1);

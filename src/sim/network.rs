@@ -14,8 +14,8 @@ use tokio::time::{Instant, sleep};
 
 use crate::aws::class_of;
 use crate::aws::identity::{Caller, Sts};
-use crate::engine::{Class, Fault, Limits, Mode, Reply, Run, Settings, Stop, WallClock};
-use crate::model::{Board, Event, Exit, Report, Sink, Status, TargetReport};
+use crate::engine::{CallError, CallResult, Class, Limits, Mode, Run, Settings, Stop, WallClock};
+use crate::model::{Event, Exit, Report, RunState, Sink, Status, TargetReport};
 
 pub const ACCOUNT: &str = "123456789012";
 pub const REGION: &str = "us-east-1";
@@ -31,8 +31,8 @@ pub fn seconds(seconds: u64) -> Duration {
     Duration::from_secs(seconds)
 }
 
-pub fn refusal<T>(status: u16, code: &str, message: &str) -> Reply<T> {
-    Err(Box::new(Fault { status: Some(status), ..*Fault::new(class_of(code, message, status), code, message) }))
+pub fn refusal<T>(status: u16, code: &str, message: &str) -> CallResult<T> {
+    Err(Box::new(CallError { status: Some(status), ..*CallError::new(class_of(code, message, status), code, message) }))
 }
 
 /// Picks the mishap of a call from its description.
@@ -116,8 +116,8 @@ impl Network {
     }
 
     /// How a call fails that fails every time.
-    pub fn breakdown(&self) -> Box<Fault> {
-        let reset = || Err(Fault::new(Class::Transient, "ConnectionFailed", "connection reset"));
+    pub fn breakdown(&self) -> Box<CallError> {
+        let reset = || Err(CallError::new(Class::OutcomeUnknown, "ConnectionFailed", "connection reset"));
         if self.chance(0.5) { reset() } else { refusal::<()>(500, "InternalError", "") }.unwrap_err()
     }
 
@@ -172,7 +172,7 @@ impl Network {
         };
         let watcher = Rc::new(Watcher::default());
         let (run, began) =
-            (Run::new(settings, Board::new("test", mode == Mode::DryRun, watcher.clone())), Instant::now());
+            (Run::new(settings, RunState::new("test", mode == Mode::DryRun, watcher.clone())), Instant::now());
         let signal = async {
             match interrupt {
                 Some(at) => tokio::time::sleep_until(at).await,
@@ -309,11 +309,15 @@ impl Wire {
     }
 
     /// `serve` is given the moment whose state it is to show.
-    pub async fn read<T: Debug>(&self, what: impl Debug, serve: impl FnOnce(Instant) -> Reply<T>) -> Reply<T> {
+    pub async fn read<T: Debug>(
+        &self,
+        what: impl Debug,
+        serve: impl FnOnce(Instant) -> CallResult<T>,
+    ) -> CallResult<T> {
         self.call(false, what, serve).await
     }
 
-    pub async fn write<T: Debug>(&self, what: impl Debug, serve: impl FnOnce() -> Reply<T>) -> Reply<T> {
+    pub async fn write<T: Debug>(&self, what: impl Debug, serve: impl FnOnce() -> CallResult<T>) -> CallResult<T> {
         assert_eq!(self.0.mode, Mode::Apply, "a read-only run sent {what:?}");
         self.call(true, what, |_| serve()).await
     }
@@ -322,8 +326,8 @@ impl Wire {
         &self,
         writes: bool,
         what: impl Debug,
-        serve: impl FnOnce(Instant) -> Reply<T>,
-    ) -> Reply<T> {
+        serve: impl FnOnce(Instant) -> CallResult<T>,
+    ) -> CallResult<T> {
         use Mishap::*;
         let network = &self.0.network;
         sleep(Duration::from_millis(10 + network.up_to(80))).await;
@@ -359,15 +363,15 @@ impl Wire {
             (Some(Throttled), _) => refusal(400, "Throttling", "Rate exceeded"),
             (Some(Expired), _) => refusal(400, "ExpiredToken", ""),
             (Some(ServerError), _) => refusal(500, "InternalError", ""),
-            (Some(ReplyCut), _) => Err(Fault::incomplete("end")),
-            _ => Err(Fault::new(Class::Transient, "ConnectionFailed", "connection reset")),
+            (Some(ReplyCut), _) => Err(CallError::incomplete("end")),
+            _ => Err(CallError::new(Class::OutcomeUnknown, "ConnectionFailed", "connection reset")),
         }
     }
 }
 
 #[async_trait(?Send)]
 impl Sts for Wire {
-    async fn caller(&self) -> Reply<Caller> {
+    async fn caller(&self) -> CallResult<Caller> {
         self.read("caller", |_| Ok(Caller { account: ACCOUNT.into(), partition: "aws".into() })).await
     }
 }

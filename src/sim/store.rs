@@ -13,7 +13,7 @@ use super::link::Link;
 use super::network::{Network, REGION, Wire, page, refusal};
 use super::timeline::Timeline;
 use crate::aws::Tags;
-use crate::engine::{Class, Fault, Page, Reply};
+use crate::engine::{CallError, CallResult, Class, Page};
 use crate::s3::Settings;
 use crate::s3::source::digest::{self, Algorithm};
 use crate::s3::source::payload::Payload;
@@ -112,7 +112,7 @@ impl Bucket {
         if self.has(Quirk::OpaqueEtags) { md5(&[bytes, b"salt"].concat()) } else { md5(bytes) }
     }
 
-    fn check_works(&self, what: &str) -> Reply<()> {
+    fn check_works(&self, what: &str) -> CallResult<()> {
         if self.broken.borrow().contains(what) { Err(self.network.breakdown()) } else { Ok(()) }
     }
 
@@ -144,7 +144,7 @@ impl Bucket {
         key.versions.push(version);
     }
 
-    fn write(&self, key: &str, version: Version, condition: &Condition) -> Reply<Receipt> {
+    fn write(&self, key: &str, version: Version, condition: &Condition) -> CallResult<Receipt> {
         if *condition != Condition::Always && !self.traits.takes_conditions {
             return refusal(501, "NotImplemented", "");
         }
@@ -197,12 +197,12 @@ impl Bucket {
         self.network.chance(self.network.roughness.get() / 4.0) && self.damaged.replace(self.damaged.get() + 1) < 2
     }
 
-    fn check_exists(&self) -> Reply<()> {
+    fn check_exists(&self) -> CallResult<()> {
         if Instant::now() < self.exists_from { refusal(404, "NoSuchBucket", "") } else { Ok(()) }
     }
 
     /// The body as it arrives, unless a checksum shows that it was damaged on the way.
-    fn receive(&self, body: &Payload, integrity: Integrity) -> Reply<Bytes> {
+    fn receive(&self, body: &Payload, integrity: Integrity) -> CallResult<Bytes> {
         self.check_exists()?;
         let mut bytes = body.piece.read().unwrap().to_vec();
         let is_damaged = self.to_damage.replace(self.to_damage.get().saturating_sub(1)) > 0;
@@ -241,7 +241,7 @@ impl Client {
         Version { writer: Some(self.1.0.number), settings: settings.clone(), ..self.0.version(bytes, 0) }
     }
 
-    fn in_upload<T>(&self, id: &str, serve: impl FnOnce(&mut Upload) -> Reply<T>) -> Reply<T> {
+    fn in_upload<T>(&self, id: &str, serve: impl FnOnce(&mut Upload) -> CallResult<T>) -> CallResult<T> {
         let mut uploads = self.0.uploads.borrow_mut();
         let Some(upload) = uploads.get_mut(id) else { return refusal(404, "NoSuchUpload", "") };
         assert_eq!(upload.process, self.1.0.number, "somebody else's upload was touched");
@@ -255,7 +255,7 @@ impl Store for Client {
         REGION.into()
     }
 
-    async fn head(&self, key: &str, _: bool) -> Reply<Option<Stored>> {
+    async fn head(&self, key: &str, _: bool) -> CallResult<Option<Stored>> {
         let serve = |at| {
             self.0.check_works(key)?;
             let mut stored = self.0.keys.borrow().get(key).and_then(|key| self.0.shown(key, at));
@@ -266,18 +266,18 @@ impl Store for Client {
             if is_allowed {
                 Ok(stored)
             } else {
-                Err(Box::new(Fault { status: Some(403), ..*Fault::new(Class::Refused, "Http403", "") }))
+                Err(Box::new(CallError { status: Some(403), ..*CallError::new(Class::Refused, "Http403", "") }))
             }
         };
         self.1.read(("head", key), serve).await
     }
 
-    async fn md5(&self, key: &str) -> Reply<Vec<u8>> {
+    async fn md5(&self, key: &str) -> CallResult<Vec<u8>> {
         let serve = |_| Ok(digest::of(Algorithm::Md5, &self.0.keys.borrow()[key].current.now().unwrap().bytes));
         self.1.read(("get", key), serve).await
     }
 
-    async fn list(&self, range: &ListRange) -> Reply<Page<(String, Stored)>> {
+    async fn list(&self, range: &ListRange) -> CallResult<Page<(String, Stored)>> {
         let serve = |at| {
             self.0.check_exists()?;
             self.0.check_works("listings")?;
@@ -296,11 +296,11 @@ impl Store for Client {
         self.1.read(("list", range), serve).await
     }
 
-    async fn tags(&self, key: &str) -> Reply<Tags> {
+    async fn tags(&self, key: &str) -> CallResult<Tags> {
         self.1.read(("tags", key), |_| Ok(self.0.keys.borrow()[key].current.now().unwrap().settings.tags.clone())).await
     }
 
-    async fn grants(&self, key: &str) -> Reply<BTreeSet<String>> {
+    async fn grants(&self, key: &str) -> CallResult<BTreeSet<String>> {
         self.1.read(("acl", key), |_| Ok(BTreeSet::new())).await
     }
 
@@ -310,7 +310,7 @@ impl Store for Client {
         body: Payload,
         integrity: Integrity,
         condition: &Condition,
-    ) -> Reply<Receipt> {
+    ) -> CallResult<Receipt> {
         if let Some(link) = &self.0.link {
             link.carry(body.piece.size()).await;
         }
@@ -326,7 +326,7 @@ impl Store for Client {
         self.1.write(("put", object.key, condition), serve).await
     }
 
-    async fn create_upload(&self, object: NewObject<'_>, with_crc: bool) -> Reply<(String, bool)> {
+    async fn create_upload(&self, object: NewObject<'_>, with_crc: bool) -> CallResult<(String, bool)> {
         let serve = || {
             self.0.check_exists()?;
             let id = self.0.serial.replace(self.0.serial.get() + 1).to_string();
@@ -344,7 +344,7 @@ impl Store for Client {
         number: i32,
         body: Payload,
         integrity: Integrity,
-    ) -> Reply<Receipt> {
+    ) -> CallResult<Receipt> {
         let serve = |upload: &mut Upload| {
             let bytes = self.0.receive(&body, integrity)?;
             upload.parts.insert(number, bytes.clone());
@@ -353,7 +353,7 @@ impl Store for Client {
         self.1.write(("part", upload, number), || self.in_upload(upload.id, serve)).await
     }
 
-    async fn list_parts(&self, _: UploadRef<'_>, _: Option<String>) -> Reply<Page<Part>> {
+    async fn list_parts(&self, _: UploadRef<'_>, _: Option<String>) -> CallResult<Page<Part>> {
         panic!("a process with no resume cache has no upload to ask about")
     }
 
@@ -363,7 +363,7 @@ impl Store for Client {
         parts: &[Part],
         whole: Option<u64>,
         condition: &Condition,
-    ) -> Reply<Receipt> {
+    ) -> CallResult<Receipt> {
         let serve = |stored: &mut Upload| {
             assert!(
                 parts.iter().all(|part| self.0.etag(&stored.parts[&part.number]) == part.etag),
@@ -382,7 +382,7 @@ impl Store for Client {
         self.1.write(("complete", upload, condition), finish).await
     }
 
-    async fn abort(&self, upload: UploadRef<'_>) -> Reply<()> {
+    async fn abort(&self, upload: UploadRef<'_>) -> CallResult<()> {
         self.1
             .write(("abort", upload), || {
                 self.in_upload(upload.id, |_| Ok(())).map(|()| drop(self.0.uploads.borrow_mut().remove(upload.id)))

@@ -5,9 +5,9 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::{Claim, Found};
-use crate::engine::{Class, Fault, Narrowing, Stop, Streak};
+use crate::engine::{BatchLimit, CallError, Class, GraceTimer, Stop};
 use crate::model::{Problem, Status, Target};
-use crate::resources::{Phase, Resource, Type};
+use crate::resources::{Phase, Resource, ResourceType};
 
 /// How long a resource may go on looking untouched after its deletion was accepted.
 const RESEND_AFTER: Duration = Duration::from_secs(15);
@@ -30,10 +30,10 @@ pub struct Entry {
     pub phase: Phase,
     /// The most resources in a call that names this one. It halves when such a call is refused.
     pub batch_limit: usize,
-    pub narrowing: Narrowing,
+    pub narrowing: BatchLimit,
     pub deletion_answered: bool,
-    missing: Streak,
-    unclaimed: Streak,
+    missing: GraceTimer,
+    unclaimed: GraceTimer,
     /// When its deletion was accepted, until it is seen to leave.
     accepted: Option<Instant>,
     deletions: u32,
@@ -41,9 +41,9 @@ pub struct Entry {
     held_since: Option<Instant>,
     /// Whether AWS accepted the lifting of its protection, once that has been asked for.
     lifted: Option<bool>,
-    refused_since_lift: Streak,
+    refused_since_lift: GraceTimer,
     /// A refusal of this resource alone, which stands unless the next look shows it leaving.
-    refusal: Option<Box<Fault>>,
+    refusal: Option<Box<CallError>>,
 }
 
 impl Entry {
@@ -54,15 +54,15 @@ impl Entry {
             phase: Phase::Ready,
             batch_limit: usize::MAX,
             deletion_answered: false,
-            missing: Streak::default(),
-            unclaimed: Streak::default(),
-            narrowing: Narrowing::default(),
+            missing: GraceTimer::default(),
+            unclaimed: GraceTimer::default(),
+            narrowing: BatchLimit::default(),
             accepted: None,
             deletions: 0,
             deleted_this_round: false,
             held_since: None,
             lifted: None,
-            refused_since_lift: Streak::default(),
+            refused_since_lift: GraceTimer::default(),
             refusal: None,
         }
     }
@@ -76,8 +76,9 @@ impl Entry {
         if self.target.has_error() || matches!(self.phase, Phase::Gone) {
             return;
         }
-        self.missing = Streak::default();
-        // Once what was to take it along has gone, a stale read shows it alive and nobody's. So that has to last.
+        self.missing = GraceTimer::default();
+        // After its Auto Scaling group is deleted, a stale read can show a node as running and unowned. Believe that only
+        // after `RESEND_AFTER`.
         if claim == Claim::Foreign
             && matches!((&self.phase, &phase), (Phase::Later(_) | Phase::Leaving, Phase::Ready))
             && self.unclaimed.extend() < RESEND_AFTER
@@ -119,7 +120,7 @@ impl Entry {
         }
     }
 
-    pub fn observe_absence(&mut self, of: &Type, grace: Duration) {
+    pub fn observe_absence(&mut self, of: &ResourceType, grace: Duration) {
         let missing_for = self.missing.extend();
         if self.target.is_open() && (!of.lingers || missing_for >= grace) {
             self.target.saw("gone");
@@ -199,21 +200,21 @@ impl Entry {
     }
 
     /// Returns whether the next look may follow at once.
-    pub fn note_refusal(&mut self, of: &Type, need: Need, fault: &Fault, batch_size: usize) -> bool {
-        let is_final = fault.class != Class::Refused;
-        let is_busy = of.busy.contains(&&*fault.code) || of.is_not_found(fault);
-        self.deletion_answered |= batch_size == 1 && of.is_not_found(fault);
-        if batch_size > 1 && !fault.is_about_credentials() {
+    pub fn note_refusal(&mut self, of: &ResourceType, need: Need, error: &CallError, batch_size: usize) -> bool {
+        let is_final = error.class != Class::Refused;
+        let is_busy = of.busy.contains(&&*error.code) || of.is_not_found(error);
+        self.deletion_answered |= batch_size == 1 && of.is_not_found(error);
+        if batch_size > 1 && !error.is_about_credentials() {
             // No refusal says which resource caused it.
             self.batch_limit = batch_size.div_ceil(2);
         } else if !is_final && need == Need::Unprotect && !is_busy {
             self.lifted = Some(false);
         } else if !is_final && (is_busy || self.accepted.is_some() || self.is_still_lifting()) {
             self.held_since.get_or_insert_with(Instant::now);
-            self.target.waiting_for(Some(format!("AWS to accept it: {fault}")));
+            self.target.waiting_for(Some(format!("AWS to accept it: {error}")));
             return false;
         } else {
-            self.refusal = Some(Box::new(fault.clone()));
+            self.refusal = Some(Box::new(error.clone()));
         }
         true
     }
@@ -232,18 +233,18 @@ mod tests {
     use tokio::time::sleep;
 
     use super::*;
-    use crate::model::Board;
+    use crate::model::RunState;
     use crate::resources::instance::TYPE;
 
     fn seen(phase: Phase, protected: bool) -> Entry {
-        let mut entry = Entry::new(Board::silent(false).add(TYPE.name, "i-1", "region", "terminate"));
+        let mut entry = Entry::new(RunState::silent(false).add(TYPE.name, "i-1", "region", "terminate"));
         let resource = Resource { protected: Some(protected), ..Resource::default() };
         entry.observe(Found { resource, claim: Claim::Ours(String::new()), phase });
         entry
     }
 
     fn refuse(entry: &mut Entry, need: Need, code: &str, batch_size: usize) {
-        entry.note_refusal(&TYPE, need, &Fault::new(Class::Refused, code, ""), batch_size);
+        entry.note_refusal(&TYPE, need, &CallError::new(Class::Refused, code, ""), batch_size);
     }
 
     #[test]

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use futures::{StreamExt, TryStreamExt};
 
 use crate::engine::{Run, Stop};
-use crate::resources::{Calls, Connect, Protection, Query, Ref, Resource, Type};
+use crate::resources::{Calls, Connect, Protection, Query, Ref, Resource, ResourceType};
 
 /// EC2 takes 200 values in a filter.
 const IDS_PER_QUERY: usize = 200;
@@ -25,13 +25,18 @@ impl<'a> Finder<'a> {
         Self { run, cloud, connected: RefCell::default(), unprotected: RefCell::default() }
     }
 
-    pub fn calls(&self, of: &'static Type) -> Rc<dyn Calls> {
+    pub fn calls(&self, of: &'static ResourceType) -> Rc<dyn Calls> {
         self.connected.borrow_mut().entry(of.name).or_insert_with(|| self.cloud.calls(of).into()).clone()
     }
 
     /// All that `query` finds. Those of `expected` that it does not show are asked for by id, since one may have lost
     /// its tag, or not be indexed yet.
-    pub async fn search(&self, of: &'static Type, query: &Query, expected: &[String]) -> Result<Vec<Resource>, Stop> {
+    pub async fn search(
+        &self,
+        of: &'static ResourceType,
+        query: &Query,
+        expected: &[String],
+    ) -> Result<Vec<Resource>, Stop> {
         let mut found = self.pages(of, query).await?;
         let shown: BTreeSet<_> = found.iter().map(|resource| &resource.id).collect();
         let missing: Vec<_> = expected.iter().filter(|id| of.found_by_id && !shown.contains(id)).cloned().collect();
@@ -43,7 +48,7 @@ impl<'a> Finder<'a> {
 
     pub async fn in_chunks(
         &self,
-        of: &'static Type,
+        of: &'static ResourceType,
         ids: &[String],
         query: fn(Vec<String>) -> Query,
     ) -> Result<Vec<Resource>, Stop> {
@@ -54,20 +59,24 @@ impl<'a> Finder<'a> {
         Ok(found)
     }
 
-    async fn pages(&self, of: &'static Type, query: &Query) -> Result<Vec<Resource>, Stop> {
+    async fn pages(&self, of: &'static ResourceType, query: &Query) -> Result<Vec<Resource>, Stop> {
         let calls = self.calls(of);
         match self.run.read_all(of.list, |token| calls.list(query, token)).await {
-            Err(Stop::Fault(fault)) if matches!(query, Query::Named(_)) && of.is_not_found(&fault) => Ok(Vec::new()),
+            Err(Stop::Call(error)) if matches!(query, Query::Named(_)) && of.is_not_found(&error) => Ok(Vec::new()),
             found => found,
         }
     }
 
     /// Fills in what the listing left out, and drops those that have gone meanwhile.
-    pub async fn with_details(&self, of: &'static Type, resources: Vec<Resource>) -> Result<Vec<Resource>, Stop> {
+    pub async fn with_details(
+        &self,
+        of: &'static ResourceType,
+        resources: Vec<Resource>,
+    ) -> Result<Vec<Resource>, Stop> {
         let Some(details) = &of.details else { return Ok(resources) };
         let calls = self.calls(of);
         let read = async |batch: &[Resource]| match self.run.read(details.api, || calls.details(batch.into())).await {
-            Err(Stop::Fault(fault)) if of.is_not_found(&fault) => Ok(None),
+            Err(Stop::Call(error)) if of.is_not_found(&error) => Ok(None),
             detailed => detailed.map(Some),
         };
         let read_batch = async |batch: &[Resource]| {
@@ -94,7 +103,7 @@ impl<'a> Finder<'a> {
     /// Reads the protection of those whose listing does not show it, until each has been seen without.
     pub async fn read_protection(
         &self,
-        of: &'static Type,
+        of: &'static ResourceType,
         resources: impl Iterator<Item = &mut Resource>,
     ) -> Result<(), Stop> {
         let Some(Protection { read: Some(api), guards, .. }) = &of.protection else { return Ok(()) };
@@ -106,7 +115,7 @@ impl<'a> Finder<'a> {
             }
             for &guard in *guards {
                 match self.run.read(api, || calls.is_protected(resource, guard)).await {
-                    Err(Stop::Fault(fault)) if of.is_not_found(&fault) => return Ok(()),
+                    Err(Stop::Call(error)) if of.is_not_found(&error) => return Ok(()),
                     is_on => resource.guards.extend(is_on?.then_some(guard)),
                 }
             }

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::entry::Entry;
 use crate::engine::Run;
 use crate::model::{Problem, Target};
-use crate::resources::{Phase, Ref, Resource, Type};
+use crate::resources::{Phase, Ref, Resource, ResourceType};
 
 /// Whose a resource is.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,14 +24,14 @@ pub struct Found {
     pub phase: Phase,
 }
 
-pub struct Ledger<'a> {
+pub struct Inventory<'a> {
     run: &'a Run,
     region: &'a str,
     owner: &'a str,
     entries: RefCell<BTreeMap<&'static str, BTreeMap<String, Entry>>>,
 }
 
-impl<'a> Ledger<'a> {
+impl<'a> Inventory<'a> {
     pub fn new(run: &'a Run, region: &'a str, owner: &'a str) -> Self {
         Self { run, region, owner, entries: RefCell::default() }
     }
@@ -41,9 +41,9 @@ impl<'a> Ledger<'a> {
     }
 
     /// The resource's row, which is added if there is none.
-    pub fn target(&self, of: &'static Type, id: &str) -> Target {
+    pub fn target(&self, of: &'static ResourceType, id: &str) -> Target {
         let add = || {
-            let target = self.run.board.add(of.name, id, self.region, of.action);
+            let target = self.run.state.add(of.name, id, self.region, of.action);
             target.edit(|row| row.owner = Some(self.owner.into()));
             Entry::new(target)
         };
@@ -51,7 +51,7 @@ impl<'a> Ledger<'a> {
     }
 
     /// Takes in a whole search for one type: what it does not show is gone.
-    pub fn record(&self, of: &'static Type, found: Vec<Found>) {
+    pub fn record(&self, of: &'static ResourceType, found: Vec<Found>) {
         let is_listed = |found: &&Found| found.claim != Claim::Foreign && !matches!(found.phase, Phase::Gone);
         found.iter().filter(is_listed).for_each(|found| drop(self.target(of, &found.resource.id)));
         let mut shown = BTreeSet::new();
@@ -86,7 +86,7 @@ impl<'a> Ledger<'a> {
     }
 
     /// Whether AWS has yet to answer a deletion of the resource with a yes, or with "no such thing".
-    pub fn awaits_deletion(&self, of: &Type, id: &str) -> bool {
+    pub fn awaits_deletion(&self, of: &ResourceType, id: &str) -> bool {
         self.entries(of.name).get(id).is_none_or(|entry| !entry.deletion_answered)
     }
 

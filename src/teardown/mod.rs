@@ -7,5 +7,5 @@ mod removal;
 
 pub use entry::protected;
 pub use finder::Finder;
-pub use inventory::{Claim, Found, Ledger, blocked_by};
+pub use inventory::{Claim, Found, Inventory, blocked_by};
 pub use removal::{Owner, remove};

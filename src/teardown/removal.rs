@@ -8,10 +8,10 @@ use tokio::time::Instant;
 
 use super::entry::Need;
 use super::finder::CALLS_AT_ONCE;
-use super::{Finder, Ledger};
-use crate::engine::{Fault, Goal, Next, Stop, Verdict};
+use super::{Finder, Inventory};
+use crate::engine::{CallError, Goal, Next, Stop, Verdict};
 use crate::model::Target;
-use crate::resources::{Resource, Type};
+use crate::resources::{Resource, ResourceType};
 
 /// Whose a resource is may change, so nothing is deleted on a look that began longer ago than this.
 const OLDEST_LOOK: Duration = Duration::from_secs(15);
@@ -19,19 +19,19 @@ const OLDEST_LOOK: Duration = Duration::from_secs(15);
 /// A teardown, which knows whose each resource is.
 pub trait Owner {
     fn finder(&self) -> &Finder<'_>;
-    fn ledger(&self) -> &Ledger<'_>;
+    fn inventory(&self) -> &Inventory<'_>;
     fn lifts_protection(&self) -> bool;
 
     /// Searches for one type, and records the result in the ledger.
-    async fn survey(&self, of: &'static Type) -> Result<(), Stop>;
+    async fn survey(&self, of: &'static ResourceType) -> Result<(), Stop>;
 
     /// Stops the teardown if it should no longer go on.
     async fn before_writing(&self) -> Result<(), Stop>;
 }
 
 /// Deletes what is ready and waits for what is leaving. The rest is left for a later round, or has failed.
-pub async fn remove(owner: &impl Owner, of: &'static Type) -> Result<(), Stop> {
-    owner.ledger().entries(of.name).values_mut().for_each(|entry| entry.begin_round());
+pub async fn remove(owner: &impl Owner, of: &'static ResourceType) -> Result<(), Stop> {
+    owner.inventory().entries(of.name).values_mut().for_each(|entry| entry.begin_round());
     owner
         .finder()
         .run
@@ -41,7 +41,7 @@ pub async fn remove(owner: &impl Owner, of: &'static Type) -> Result<(), Stop> {
 
 struct Removal<'a, O> {
     owner: &'a O,
-    of: &'static Type,
+    of: &'static ResourceType,
     looked: Instant,
     /// It doubles each time it is passed, so that an account where every look is slow still gets done.
     oldest_look: Duration,
@@ -68,7 +68,7 @@ impl<O: Owner> Removal<'_, O> {
         if let (Some(api), [resource]) = (self.of.empty, &resources[..]) {
             for content in &resource.contents {
                 match run.write(api, &targets, || calls.take_out(resource, content)).await {
-                    Err(Stop::Fault(fault)) if self.of.is_not_found(&fault) => {}
+                    Err(Stop::Call(error)) if self.of.is_not_found(&error) => {}
                     outcome => outcome?,
                 }
             }
@@ -78,15 +78,15 @@ impl<O: Owner> Removal<'_, O> {
 
     /// Returns whether the next look may follow at once.
     fn note(&self, batch: &Batch, outcome: &Result<(), Stop>) -> bool {
-        let (mut entries, mut at_once) = (self.owner.ledger().entries(self.of.name), false);
+        let (mut entries, mut at_once) = (self.owner.inventory().entries(self.of.name), false);
         for resource in &batch.resources {
             let Some(entry) = entries.get_mut(&resource.id) else { continue };
-            if outcome.as_ref().is_err_and(|stop| stop.fault().is_some_and(Fault::may_have_applied)) {
+            if outcome.as_ref().is_err_and(|stop| stop.error().is_some_and(CallError::may_have_applied)) {
                 entry.narrowing.note_failure(batch.resources.len(), self.owner.finder().run.grace);
             }
             match outcome.as_ref().map_err(Stop::refusal) {
                 Ok(()) => entry.note_accepted(batch.need),
-                Err(Some(fault)) if entry.note_refusal(self.of, batch.need, fault, batch.resources.len()) => {}
+                Err(Some(error)) if entry.note_refusal(self.of, batch.need, error, batch.resources.len()) => {}
                 Err(_) => continue,
             }
             at_once = true;
@@ -110,7 +110,7 @@ impl<O: Owner> Goal for Removal<'_, O> {
     fn judge(&mut self, (): ()) -> Result<Verdict<Vec<Batch>>, Stop> {
         let (mut waits, mut batches) = (false, Vec::<Batch>::new());
         let mut filling = BTreeMap::new();
-        for entry in self.owner.ledger().entries(self.of.name).values_mut().filter(|entry| entry.target.is_open()) {
+        for entry in self.owner.inventory().entries(self.of.name).values_mut().filter(|entry| entry.target.is_open()) {
             match entry.need(self.owner.lifts_protection()) {
                 Ok(Need::Wait) => waits = true,
                 Ok(Need::Defer) => {}

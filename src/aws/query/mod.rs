@@ -24,7 +24,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use self::endpoint::Endpoint;
 use self::signer::Signer;
 use super::Session;
-use crate::engine::{Api, Class, Fault, Reply};
+use crate::engine::{Api, CallError, CallResult, Class};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Protocol {
@@ -68,32 +68,32 @@ impl Client {
     }
 
     /// Makes one attempt, and reads its reply as a `T`.
-    pub async fn call<T: DeserializeOwned>(&self, api: &Api, form: Form) -> Reply<T> {
+    pub async fn call<T: DeserializeOwned>(&self, api: &Api, form: Form) -> CallResult<T> {
         #[cfg(test)]
         crate::contract::note_fields::<T>(self.service, api.name);
         let body = self.exchange(api.name, form).await?;
         reply::parse(self.service.protocol, api.name, &body).map_err(|why| {
-            let mut fault = Fault::new(Class::Transient, "UnreadableReply", why);
-            fault.status = Some(200);
-            fault
+            let mut error = CallError::new(Class::OutcomeUnknown, "UnreadableReply", why);
+            error.status = Some(200);
+            error
         })
     }
 
     /// Makes one attempt at a call whose reply says nothing more than yes.
-    pub async fn send(&self, api: &Api, form: Form) -> Reply<()> {
+    pub async fn send(&self, api: &Api, form: Form) -> CallResult<()> {
         self.call::<Option<IgnoredAny>>(api, form).await.map(drop)
     }
 
-    async fn endpoint(&self) -> Reply<&Endpoint> {
+    async fn endpoint(&self) -> CallResult<&Endpoint> {
         if let Some(known) = self.endpoint.get() {
             return Ok(known);
         }
         let resolved = endpoint::resolve(&self.session, self.service).await;
-        let resolved = resolved.map_err(|why| Fault::new(Class::Refused, "InvalidEndpoint", why))?;
+        let resolved = resolved.map_err(|why| CallError::new(Class::Refused, "InvalidEndpoint", why))?;
         Ok(self.endpoint.get_or_init(|| resolved))
     }
 
-    async fn exchange(&self, action: &'static str, form: Form) -> Reply<Vec<u8>> {
+    async fn exchange(&self, action: &'static str, form: Form) -> CallResult<Vec<u8>> {
         let (session, service, endpoint) = (&self.session, self.service, self.endpoint().await?);
         let signer = Signer {
             identity: session.credentials().await?.into(),

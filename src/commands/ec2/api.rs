@@ -6,7 +6,7 @@ use async_trait::async_trait;
 
 use super::{Allow, Market, Spec};
 use crate::aws::{Tags, apis};
-use crate::engine::{Api, Fault, Reply};
+use crate::engine::{Api, CallError, CallResult};
 use crate::resources::ec2::{CREATE_TAGS, DESCRIBE_SUBNETS};
 use crate::resources::{Resource, instance, launch_template, network_interface, security_group};
 
@@ -61,15 +61,15 @@ pub struct FleetRequest<'a> {
 pub struct FleetReply {
     pub instances: Vec<String>,
     /// These can accompany a full fill.
-    pub errors: Vec<Fault>,
+    pub errors: Vec<CallError>,
 }
 
 #[async_trait(?Send)]
 pub trait Fleets {
-    async fn subnets(&self, ids: &BTreeSet<String>) -> Reply<Vec<Subnet>>;
-    async fn root_device(&self, image: &str) -> Reply<Option<String>>;
-    async fn create_group(&self, name: &str, vpc: &str, tags: &Tags) -> Reply<String>;
-    async fn authorize(&self, group: &str, rules: &BTreeSet<Allow>) -> Reply<()>;
-    async fn create_template(&self, template: &NewTemplate<'_>) -> Reply<Resource>;
-    async fn create_fleet(&self, request: &FleetRequest<'_>) -> Reply<FleetReply>;
+    async fn subnets(&self, ids: &BTreeSet<String>) -> CallResult<Vec<Subnet>>;
+    async fn root_device(&self, image: &str) -> CallResult<Option<String>>;
+    async fn create_group(&self, name: &str, vpc: &str, tags: &Tags) -> CallResult<String>;
+    async fn authorize(&self, group: &str, rules: &BTreeSet<Allow>) -> CallResult<()>;
+    async fn create_template(&self, template: &NewTemplate<'_>) -> CallResult<Resource>;
+    async fn create_fleet(&self, request: &FleetRequest<'_>) -> CallResult<FleetReply>;
 }

@@ -12,7 +12,7 @@ use super::api::{
 use super::{Allow, Market, marks};
 use crate::aws::query::{Client, Form, Items};
 use crate::aws::{Session, Tags, class_of};
-use crate::engine::{Fault, Reply};
+use crate::engine::{CallError, CallResult};
 use crate::resources::Resource;
 use crate::resources::ec2::{self, DESCRIBE_SUBNETS, Subnets};
 use crate::resources::launch_template::{self, LaunchTemplate};
@@ -133,48 +133,48 @@ fn fleet(&FleetRequest { launch, spec, template, subnets, token, market, count }
 
 #[async_trait(?Send)]
 impl Fleets for Ec2Fleets {
-    async fn subnets(&self, ids: &BTreeSet<String>) -> Reply<Vec<Subnet>> {
+    async fn subnets(&self, ids: &BTreeSet<String>) -> CallResult<Vec<Subnet>> {
         let found: Subnets = self.0.call(&DESCRIBE_SUBNETS, Form::new().list("SubnetId", ids.iter().cloned())).await?;
         let subnet = |id: &String| {
             let found = found.subnet_set.item.iter().find(|subnet| subnet.subnet_id == *id)?;
             Some(Subnet { id: id.clone(), vpc: found.vpc_id.clone(), zone: found.availability_zone.clone() })
         };
-        ids.iter().map(|id| subnet(id).ok_or_else(|| Fault::incomplete(id))).collect()
+        ids.iter().map(|id| subnet(id).ok_or_else(|| CallError::incomplete(id))).collect()
     }
 
-    async fn root_device(&self, image: &str) -> Reply<Option<String>> {
+    async fn root_device(&self, image: &str) -> CallResult<Option<String>> {
         let found: Images = self.0.call(&DESCRIBE_IMAGES, Form::new().list("ImageId", [image])).await?;
         Ok(found.images_set.into_iter().next().and_then(|image| image.root_device_name))
     }
 
-    async fn create_group(&self, name: &str, vpc: &str, tags: &Tags) -> Reply<String> {
+    async fn create_group(&self, name: &str, vpc: &str, tags: &Tags) -> CallResult<String> {
         let form = Form::new().set("GroupName", name).set("GroupDescription", "Temporary group of a settle launch");
         let form = form.set("VpcId", vpc).list("TagSpecification", [tagging("security-group", tags)]);
         self.0.call(&CREATE_GROUP, form).await.map(|created: CreatedGroup| created.group_id)
     }
 
-    async fn authorize(&self, group: &str, rules: &BTreeSet<Allow>) -> Reply<()> {
+    async fn authorize(&self, group: &str, rules: &BTreeSet<Allow>) -> CallResult<()> {
         self.0
             .send(&AUTHORIZE, Form::new().set("GroupId", group).list("IpPermissions", rules.iter().map(permission)))
             .await
     }
 
-    async fn create_template(&self, new: &NewTemplate<'_>) -> Reply<Resource> {
+    async fn create_template(&self, new: &NewTemplate<'_>) -> CallResult<Resource> {
         let form = Form::new().set("LaunchTemplateName", new.name).set("LaunchTemplateData", template_data(new));
         let form = form.list("TagSpecification", [tagging("launch-template", new.tags)]);
         let created: CreatedTemplate = self.0.call(&CREATE_TEMPLATE, form).await?;
         launch_template::resource(created.launch_template)
     }
 
-    async fn create_fleet(&self, request: &FleetRequest<'_>) -> Reply<FleetReply> {
+    async fn create_fleet(&self, request: &FleetRequest<'_>) -> CallResult<FleetReply> {
         let created: CreatedFleet = self.0.call(&CREATE_FLEET, fleet(request)).await?;
         if created.fleet_id.is_empty() {
-            return Err(Fault::incomplete("fleet id"));
+            return Err(CallError::incomplete("fleet id"));
         }
         let errors = created.error_set.into_iter().flatten().map(|error| {
             let (code, message) =
                 (error.error_code.as_deref().unwrap_or("Unknown"), error.error_message.unwrap_or_default());
-            *Fault::new(class_of(code, &message, 200), code, message)
+            *CallError::new(class_of(code, &message, 200), code, message)
         });
         let instances = created.fleet_instance_set.into_iter().flatten().filter_map(|pool| pool.instance_ids).flatten();
         Ok(FleetReply { instances: instances.collect(), errors: errors.collect() })

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use crate::engine::{Fault, Run, Streak};
+use crate::engine::{CallError, GraceTimer, Run};
 use crate::model::{Evidence, Problem, Target};
 use crate::resources::{Resource, instance};
 
@@ -11,12 +11,12 @@ struct Member {
     target: Target,
     /// Unknown while the latest look does not show it.
     state: Option<String>,
-    unseen: Streak,
+    unseen: GraceTimer,
     /// How long it may stay invisible before it counts as long dead.
     patience: Duration,
 }
 
-pub struct Roster<'a> {
+pub struct LaunchInstances<'a> {
     run: &'a Run,
     region: &'a str,
     launch: &'a str,
@@ -39,7 +39,7 @@ pub fn is_dead(instance: &Resource) -> bool {
     matches!(&*instance.state, "shutting-down" | "terminated")
 }
 
-impl<'a> Roster<'a> {
+impl<'a> LaunchInstances<'a> {
     pub fn new(run: &'a Run, region: &'a str, launch: &'a str) -> Self {
         Self {
             run,
@@ -53,7 +53,7 @@ impl<'a> Roster<'a> {
     }
 
     pub fn add_row(&self, kind: &'static str, id: &str, action: &'static str) -> Target {
-        let target = self.run.board.add(kind, id, self.region, action);
+        let target = self.run.state.add(kind, id, self.region, action);
         target.edit(|row| row.owner = Some(self.launch.into()));
         target
     }
@@ -62,7 +62,7 @@ impl<'a> Roster<'a> {
         if !self.live.contains_key(id) && !self.dead.contains_key(id) {
             let target = self.add_row(instance::NAME, id, "launch");
             target.set_changed(changed);
-            let member = Member { target, state: None, unseen: Streak::default(), patience: LONGEST_LAG };
+            let member = Member { target, state: None, unseen: GraceTimer::default(), patience: LONGEST_LAG };
             self.live.insert(id.into(), member);
         }
         self.live.get_mut(id)
@@ -73,7 +73,7 @@ impl<'a> Roster<'a> {
         &mut self,
         id: &str,
         replaces: Option<&str>,
-        errors: &[Fault],
+        errors: &[CallError],
         changed: Option<bool>,
         patience: Duration,
     ) {
@@ -89,26 +89,26 @@ impl<'a> Roster<'a> {
         self.live.values_mut().for_each(|member| member.state = None);
         for seen in instances {
             if is_dead(&seen) {
-                self.bury(&seen.id, seen.issues.first().unwrap_or(&seen.state));
+                self.mark_ended(&seen.id, seen.issues.first().unwrap_or(&seen.state));
                 let is_recent = seen
                     .created
-                    .is_some_and(|created| self.run.clock.since(created) <= self.run.board.elapsed() + CLOCK_SLACK);
+                    .is_some_and(|created| self.run.clock.since(created) <= self.run.state.elapsed() + CLOCK_SLACK);
                 self.short_lived.extend(is_recent.then_some(seen.id));
             } else if let Some(member) = self.enrol(&seen.id, changed) {
                 member.target.saw(&seen.state);
                 member.target.edit(|row| row.evidence = seen.instance.map_or(Evidence::Nothing {}, Evidence::Instance));
-                (member.state, member.unseen) = (Some(seen.state), Streak::default());
+                (member.state, member.unseen) = (Some(seen.state), GraceTimer::default());
             }
         }
         let unseen = self.live.iter_mut().filter(|(_, member)| member.state.is_none());
         let long_gone =
             unseen.filter_map(|(id, member)| (member.unseen.extend() > member.patience).then(|| id.clone()));
         for id in long_gone.collect::<Vec<_>>() {
-            self.bury(&id, "EC2 no longer lists it");
+            self.mark_ended(&id, "EC2 no longer lists it");
         }
     }
 
-    fn bury(&mut self, id: &str, reason: &str) {
+    fn mark_ended(&mut self, id: &str, reason: &str) {
         self.live.remove(id).iter().for_each(|member| member.target.withdraw());
         self.dead.entry(id.into()).or_insert_with(|| reason.into());
     }
@@ -143,7 +143,7 @@ impl<'a> Roster<'a> {
         self.dead.iter().filter(|(id, _)| self.ordered.contains_key(*id))
     }
 
-    fn obituaries(&self) -> impl Iterator<Item = (&String, String)> {
+    fn replacements(&self) -> impl Iterator<Item = (&String, String)> {
         self.lost().map(|(dead, reason)| (dead, format!("{dead} ended and had to be replaced: {reason}")))
     }
 
@@ -176,7 +176,7 @@ impl<'a> Roster<'a> {
 
     /// Gives each row its outcome: confirmed if it was last seen running.
     pub fn close(&self, unfinished: impl Fn(&Target)) {
-        for (dead, message) in self.obituaries() {
+        for (dead, message) in self.replacements() {
             match self
                 .live
                 .iter()
@@ -184,7 +184,7 @@ impl<'a> Roster<'a> {
                 .map(|(_, member)| member)
             {
                 Some(member) => member.target.warn("InstanceReplaced", message),
-                None => self.run.board.warn("InstanceReplaced", message),
+                None => self.run.state.warn("InstanceReplaced", message),
             }
         }
         for member in self.live.values() {
@@ -198,7 +198,7 @@ impl<'a> Roster<'a> {
 
     /// Takes the rows out of the report, because a rollback lists the instances anew.
     pub fn withdraw(&self) {
-        self.obituaries().for_each(|(_, message)| self.run.board.warn("InstanceReplaced", message));
+        self.replacements().for_each(|(_, message)| self.run.state.warn("InstanceReplaced", message));
         self.live.values().for_each(|member| member.target.withdraw());
     }
 }

@@ -11,7 +11,7 @@ use tokio::time::Instant;
 
 use super::shortfall::{self, Cause};
 use super::{Market, Spec};
-use crate::engine::{Fault, Streak, doubling_pause};
+use crate::engine::{CallError, GraceTimer, doubling_pause};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 
@@ -37,7 +37,7 @@ pub struct Orders {
     may_fall_back: bool,
     grace: Duration,
     /// For how long nothing has been gained, and how many attempts that has taken.
-    dry_spell: Option<(Streak, u32)>,
+    dry_spell: Option<(GraceTimer, u32)>,
     not_before: Instant,
 }
 
@@ -121,16 +121,16 @@ impl Orders {
     }
 
     /// A fresh attempt gained nothing. Returns whether to go on.
-    pub fn note_nothing_gained(&mut self, fault: &Fault) -> bool {
-        let cause = shortfall::cause(fault);
-        let (streak, attempts) = self.dry_spell.get_or_insert_default();
+    pub fn note_nothing_gained(&mut self, error: &CallError) -> bool {
+        let cause = shortfall::cause(error);
+        let (timer, attempts) = self.dry_spell.get_or_insert_default();
         *attempts += 1;
         let pause = doubling_pause(FIRST_PAUSE, *attempts);
         if cause == Cause::Passing {
             self.postpone(pause);
             return true;
         }
-        let left = self.grace.saturating_sub(streak.extend());
+        let left = self.grace.saturating_sub(timer.extend());
         match cause {
             Cause::Refused | Cause::Denied => return false,
             _ if !left.is_zero() => self.postpone(pause.min(left)),
@@ -148,12 +148,12 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn throttling_neither_begins_the_grace_nor_restarts_it() {
         let mut orders = Orders::new(&Spec { on_demand_fallback: true, ..Spec::default() }, Duration::from_secs(4));
-        let throttled = Fault::new(Class::Throttled, "RequestLimitExceeded", "");
-        let sold_out = Fault::new(Class::Refused, "InsufficientInstanceCapacity", "");
-        for fault in [&throttled, &throttled, &sold_out, &throttled, &sold_out] {
+        let throttled = CallError::new(Class::Throttled, "RequestLimitExceeded", "");
+        let sold_out = CallError::new(Class::Refused, "InsufficientInstanceCapacity", "");
+        for error in [&throttled, &throttled, &sold_out, &throttled, &sold_out] {
             assert_eq!(orders.market(), Market::Spot);
             tokio::time::sleep(Duration::from_secs(2)).await;
-            assert!(orders.note_nothing_gained(fault));
+            assert!(orders.note_nothing_gained(error));
         }
         assert_eq!(orders.market(), Market::OnDemand);
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::api::{AUTHORIZE, CREATE_GROUP, CREATE_TEMPLATE, DESCRIBE_IMAGES, Fleets, NewTemplate, Subnet};
 use super::shortfall::{self, Cause};
 use super::{Spec, marks};
-use crate::engine::{Next, Run, Stop, Streak};
+use crate::engine::{GraceTimer, Next, Run, Stop};
 use crate::model::Problem;
 use crate::resources::ec2::{CREATE_TAGS, DESCRIBE_SUBNETS};
 use crate::resources::{Calls, Resource};
@@ -45,7 +45,7 @@ pub struct Preparation<'a> {
     group_reply_lost: bool,
     pub template_reply_lost: bool,
     /// By error code.
-    refusals: BTreeMap<String, Streak>,
+    refusals: BTreeMap<String, GraceTimer>,
 }
 
 impl<'a> Preparation<'a> {
@@ -93,7 +93,7 @@ impl<'a> Preparation<'a> {
             if zones.insert(zone) {
                 subnets.push(id.clone());
             } else {
-                run.board.warn("SubnetUnused", format!("{id} is not used, since a fleet takes one subnet in {zone}."));
+                run.state.warn("SubnetUnused", format!("{id} is not used, since a fleet takes one subnet in {zone}."));
             }
         }
         let vpcs: BTreeSet<_> = described.iter().map(|subnet| subnet.vpc.clone()).collect();
@@ -120,19 +120,19 @@ impl<'a> Preparation<'a> {
     /// Sends each write that is still needed, once.
     pub async fn advance(&mut self, groups: &dyn Calls) -> Result<Next, Stop> {
         match self.create(groups).await {
-            Err(Stop::Fault(fault))
-                if fault.code == "InvalidGroup.NotFound"
-                    || fault.code.contains("Duplicate")
-                    || fault.code.contains("AlreadyExists") =>
+            Err(Stop::Call(error))
+                if error.code == "InvalidGroup.NotFound"
+                    || error.code.contains("Duplicate")
+                    || error.code.contains("AlreadyExists") =>
             {
-                if fault.code == "InvalidGroup.NotFound" {
+                if error.code == "InvalidGroup.NotFound" {
                     self.group.take_if(|group| !group.proven);
                 }
-                if self.refusals.entry(fault.code.clone()).or_default().extend() < self.run.grace.max(SEARCH_LAG) {
+                if self.refusals.entry(error.code.clone()).or_default().extend() < self.run.grace.max(SEARCH_LAG) {
                     return Ok(Next::AfterPause);
                 }
                 let hint = "Choose another name. Security group names ignore case.";
-                Err(Problem::failed("NameTaken", format!("{fault}, and no search shows it as this launch's."), hint)
+                Err(Problem::failed("NameTaken", format!("{error}, and no search shows it as this launch's."), hint)
                     .into())
             }
             Err(stop) => self.wait_out_propagation(stop),
@@ -142,14 +142,14 @@ impl<'a> Preparation<'a> {
 
     /// A subnet, an image or a key that was made a moment ago gets `--grace` to become known.
     pub fn wait_out_propagation(&mut self, stop: Stop) -> Result<Next, Stop> {
-        let Some(fault) = stop.refusal().filter(|fault| shortfall::cause(fault) == Cause::Propagation) else {
+        let Some(error) = stop.refusal().filter(|error| shortfall::cause(error) == Cause::Propagation) else {
             return Err(stop);
         };
-        let streak = self.refusals.entry(fault.code.clone()).or_default();
-        if !streak.has_begun() {
-            self.run.say_retry(fault, 1, Duration::from_millis(500));
+        let timer = self.refusals.entry(error.code.clone()).or_default();
+        if !timer.has_begun() {
+            self.run.say_retry(error, 1, Duration::from_millis(500));
         }
-        if streak.extend() < self.run.grace { Ok(Next::AfterPause) } else { Err(stop) }
+        if timer.extend() < self.run.grace { Ok(Next::AfterPause) } else { Err(stop) }
     }
 
     async fn create(&mut self, groups: &dyn Calls) -> Result<(), Stop> {

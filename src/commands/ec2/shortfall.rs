@@ -2,7 +2,7 @@
 
 use super::api::CREATE_FLEET;
 use super::{Market, Spec};
-use crate::engine::{Class, Fault};
+use crate::engine::{CallError, Class};
 use crate::model::Problem;
 use crate::resources::launch_template;
 
@@ -33,8 +33,8 @@ const UNKNOWN_SO_FAR: &[&str] = &[
 /// A profile's role spreads after the profile. Only the message tells these from other bad parameters.
 const PROFILE_UNKNOWN_SO_FAR: &[&str] = &["Invalid IAM Instance Profile", "has no associated IAM Roles"];
 
-pub fn cause(fault: &Fault) -> Cause {
-    match &*fault.code {
+pub fn cause(error: &CallError) -> Cause {
+    match &*error.code {
         "InsufficientInstanceCapacity"
         | "InsufficientCapacity"
         | "UnfulfillableCapacity"
@@ -46,9 +46,9 @@ pub fn cause(fault: &Fault) -> Cause {
         | "InsufficientFreeAddressesInSubnet"
         | "PendingVerification" => Cause::Limit,
         code if is_missing_template(code) || UNKNOWN_SO_FAR.contains(&code) => Cause::Propagation,
-        _ if PROFILE_UNKNOWN_SO_FAR.iter().any(|text| fault.message.contains(text)) => Cause::Propagation,
-        _ if fault.is_passing() => Cause::Passing,
-        _ if fault.class == Class::Refused => Cause::Refused,
+        _ if PROFILE_UNKNOWN_SO_FAR.iter().any(|text| error.message.contains(text)) => Cause::Propagation,
+        _ if error.should_retry() => Cause::Passing,
+        _ if error.class == Class::Refused => Cause::Refused,
         _ => Cause::Denied,
     }
 }
@@ -58,33 +58,33 @@ pub fn is_missing_template(code: &str) -> bool {
 }
 
 /// The error that decides.
-pub fn gravest(errors: &[Fault]) -> Fault {
+pub fn gravest(errors: &[CallError]) -> CallError {
     let unexplained =
-        || *Fault::new(Class::Refused, "UnfulfillableCapacity", "EC2 launched too few and gave no reason");
-    Fault {
+        || *CallError::new(Class::Refused, "UnfulfillableCapacity", "EC2 launched too few and gave no reason");
+    CallError {
         api: Some(&CREATE_FLEET),
-        ..errors.iter().max_by_key(|fault| cause(fault)).cloned().unwrap_or_else(unexplained)
+        ..errors.iter().max_by_key(|error| cause(error)).cloned().unwrap_or_else(unexplained)
     }
 }
 
 /// The end of an instance as an error. `reason` starts with its code, as in `Client.VolumeLimitExceeded: ...`.
-pub fn death(reason: &str) -> Fault {
+pub fn death(reason: &str) -> CallError {
     let lacks_capacity = ["InsufficientInstanceCapacity", "SpotInstance"].iter().any(|sign| reason.contains(sign));
     let code = if lacks_capacity { "InsufficientInstanceCapacity" } else { "InstancesKeepEnding" };
-    *Fault::new(Class::Refused, code, format!("one replacement after another has ended: {reason}"))
+    *CallError::new(Class::Refused, code, format!("one replacement after another has ended: {reason}"))
 }
 
-pub fn problem(fault: &Fault, missing: u32, spec: &Spec) -> Problem {
+pub fn problem(error: &CallError, missing: u32, spec: &Spec) -> Problem {
     let count = spec.count;
-    let message = format!("{missing} of {count} instances could not be launched: {fault}.");
-    let failed = |hint: &str| Problem::failed(&fault.code, &message, hint);
-    match cause(fault) {
-        Cause::Denied if fault.code.contains("ServiceLinkedRole") => {
+    let message = format!("{missing} of {count} instances could not be launched: {error}.");
+    let failed = |hint: &str| Problem::failed(&error.code, &message, hint);
+    match cause(error) {
+        Cause::Denied if error.code.contains("ServiceLinkedRole") => {
             let hint = "Create the spot service role once, or allow iam:CreateServiceLinkedRole: \
                         aws iam create-service-linked-role --aws-service-name spot.amazonaws.com";
-            Problem::denied(&fault.code, &message, hint)
+            Problem::denied(&error.code, &message, hint)
         }
-        Cause::Denied | Cause::Passing => Problem { message, ..fault.problem() },
+        Cause::Denied | Cause::Passing => Problem { message, ..error.problem() },
         Cause::Capacity if spec.on_demand_fallback || spec.market == Market::OnDemand => {
             failed("Offer more instance types or subnets, or wait longer with --grace.").retryable()
         }
@@ -92,7 +92,7 @@ pub fn problem(fault: &Fault, missing: u32, spec: &Spec) -> Problem {
             failed("Offer more instance types or subnets, wait longer with --grace, or pass --on-demand-fallback.")
                 .retryable()
         }
-        Cause::Limit if fault.code == "PendingVerification" => {
+        Cause::Limit if error.code == "PendingVerification" => {
             failed("AWS is validating the account for this region, and mails its owner when it has. Try again then.")
                 .retryable()
         }
@@ -100,7 +100,7 @@ pub fn problem(fault: &Fault, missing: u32, spec: &Spec) -> Problem {
         Cause::Propagation => {
             failed("Check the name. If it was made a moment ago, a longer --grace waits for it.").retryable()
         }
-        Cause::Refused if fault.code == "AuthFailure" => {
+        Cause::Refused if error.code == "AuthFailure" => {
             failed("Check --image: its owner may have withdrawn it, or not shared it with this account.")
         }
         Cause::Refused => failed("Mend what the message names, then run it again."),
@@ -113,7 +113,9 @@ mod tests {
     use crate::aws::class_of;
 
     fn decided(codes: &[&str]) -> Cause {
-        cause(&gravest(&codes.iter().map(|code| *Fault::new(class_of(code, "", 200), code, "")).collect::<Vec<_>>()))
+        cause(&gravest(
+            &codes.iter().map(|code| *CallError::new(class_of(code, "", 200), code, "")).collect::<Vec<_>>(),
+        ))
     }
 
     #[test]

@@ -9,15 +9,16 @@ use super::marks;
 use crate::engine::{Ask, Goal, Mode, Next, Run, Stop, Verdict};
 use crate::model::Problem;
 use crate::resources::{
-    Connect, Phase, Query, Resource, Type, instance, launch_template, network_interface, security_group,
+    Connect, Phase, Query, Resource, ResourceType, instance, launch_template, network_interface, security_group,
 };
-use crate::teardown::{Claim, Finder, Found, Ledger, Owner, blocked_by, protected, remove};
+use crate::teardown::{Claim, Finder, Found, Inventory, Owner, blocked_by, protected, remove};
 
 /// In the order in which they go.
-static TYPES: [&Type; 3] = [&instance::TYPE, &launch_template::TYPE, &security_group::TYPE];
+static TYPES: [&ResourceType; 3] = [&instance::TYPE, &launch_template::TYPE, &security_group::TYPE];
 
-/// A template goes only once its instances show, so a search that misses it must come before theirs.
-static SEARCHED: [&Type; 3] = [&launch_template::TYPE, &instance::TYPE, &security_group::TYPE];
+/// Templates are searched first. One is deleted only after its instances are searchable, so if it is gone, the next
+/// search finds them all.
+static SEARCHED: [&ResourceType; 3] = [&launch_template::TYPE, &instance::TYPE, &security_group::TYPE];
 
 /// What a launch that cannot be filled knows of itself, which searches may not show yet.
 pub struct Rollback {
@@ -36,7 +37,7 @@ enum Occasion {
 
 struct Teardown<'a> {
     finder: Finder<'a>,
-    ledger: Ledger<'a>,
+    inventory: Inventory<'a>,
     name: &'a str,
     occasion: Occasion,
     /// Whether the group's deletion has been tried, after which what holds it is worth naming.
@@ -48,8 +49,8 @@ struct Teardown<'a> {
 pub async fn teardown(run: &Run, cloud: &dyn Connect, name: &str) -> Result<(), Stop> {
     let teardown = Teardown::new(run, cloud, name, Occasion::Named);
     teardown.finish().await?;
-    if teardown.ledger.is_empty() {
-        run.board
+    if teardown.inventory.is_empty() {
+        run.state
             .warn("NothingFound", format!("Nothing in {} carries the tag {}={name}.", cloud.region(), marks::LAUNCH));
     }
     Ok(())
@@ -75,7 +76,7 @@ pub async fn teardown_expired(run: &Run, cloud: &dyn Connect) -> Result<(), Stop
     all_expired.retain(|_, expired| *expired);
     let launches: Vec<_> = all_expired.keys().map(|name| Teardown::new(run, cloud, name, Occasion::Expired)).collect();
     if launches.is_empty() {
-        run.board.warn("NothingFound", format!("No launch in {} is past its --ttl.", cloud.region()));
+        run.state.warn("NothingFound", format!("No launch in {} is past its --ttl.", cloud.region()));
     } else if run.mode == Mode::Apply {
         for launch in &launches {
             launch.survey_all().await?;
@@ -92,25 +93,25 @@ pub async fn roll_back(run: &Run, cloud: &dyn Connect, name: &str, known: Rollba
     let (instances, unseen) = (known.instances.clone(), known.template.iter().chain(&known.group).cloned().collect());
     let teardown =
         Teardown { unseen: RefCell::new(unseen), ..Teardown::new(run, cloud, name, Occasion::Rollback(known)) };
-    instances.iter().for_each(|id| drop(teardown.ledger.target(&instance::TYPE, id)));
+    instances.iter().for_each(|id| drop(teardown.inventory.target(&instance::TYPE, id)));
     teardown.finish().await.is_ok() && !teardown.has_failed()
 }
 
 impl<'a> Teardown<'a> {
     fn new(run: &'a Run, cloud: &'a dyn Connect, name: &'a str, occasion: Occasion) -> Self {
-        let (finder, ledger) = (Finder::new(run, cloud), Ledger::new(run, cloud.region(), name));
-        Self { finder, ledger, name, occasion, tried_group: Cell::default(), unseen: RefCell::default() }
+        let (finder, inventory) = (Finder::new(run, cloud), Inventory::new(run, cloud.region(), name));
+        Self { finder, inventory, name, occasion, tried_group: Cell::default(), unseen: RefCell::default() }
     }
 
     fn has_failed(&self) -> bool {
-        TYPES.iter().any(|of| self.ledger.first_failure(of.name).is_some())
+        TYPES.iter().any(|of| self.inventory.first_failure(of.name).is_some())
     }
 
     async fn finish(&self) -> Result<(), Stop> {
         let run = self.finder.run;
         let outcome = run.converge(&mut &*self).await;
-        let failure = TYPES.iter().find_map(|of| self.ledger.first_failure(of.name));
-        self.ledger.for_each_open(|target, resource, _| match (&outcome, &failure) {
+        let failure = TYPES.iter().find_map(|of| self.inventory.first_failure(of.name));
+        self.inventory.for_each_open(|target, resource, _| match (&outcome, &failure) {
             (Err(stop), _) => run.give_up(target, stop),
             (Ok(()), Some(failure)) => target.fail(blocked_by(failure)),
             (Ok(()), None) if resource.protected == Some(true) => {
@@ -165,15 +166,16 @@ impl<'a> Teardown<'a> {
     }
 
     /// A rollback deletes what it made by id, whether or not a search shows it yet.
-    fn add_unseen(&self, of: &Type, resources: &mut Vec<Resource>) {
+    fn add_unseen(&self, of: &ResourceType, resources: &mut Vec<Resource>) {
         let Occasion::Rollback(known) = &self.occasion else { return };
         let mut unseen = self.unseen.borrow_mut();
         unseen.retain(|id| resources.iter().all(|resource| resource.id != *id));
         let made = [(launch_template::NAME, &known.template), (security_group::NAME, &known.group)]
             .into_iter()
             .find(|(name, _)| *name == of.name);
-        if let Some(id) =
-            made.and_then(|(_, id)| id.as_ref()).filter(|id| unseen.contains(id) && self.ledger.awaits_deletion(of, id))
+        if let Some(id) = made
+            .and_then(|(_, id)| id.as_ref())
+            .filter(|id| unseen.contains(id) && self.inventory.awaits_deletion(of, id))
         {
             let tags = [(marks::LAUNCH.into(), self.name.into())].into();
             resources.push(Resource { id: id.clone(), state: "present".into(), tags, ..Resource::default() });
@@ -186,17 +188,19 @@ impl Owner for Teardown<'_> {
         &self.finder
     }
 
-    fn ledger(&self) -> &Ledger<'_> {
-        &self.ledger
+    fn inventory(&self) -> &Inventory<'_> {
+        &self.inventory
     }
 
     fn lifts_protection(&self) -> bool {
         false
     }
 
-    async fn survey(&self, of: &'static Type) -> Result<(), Stop> {
-        let mut resources =
-            self.finder.search(of, &Query::TagIs(marks::LAUNCH, self.name.into()), &self.ledger.open(of.name)).await?;
+    async fn survey(&self, of: &'static ResourceType) -> Result<(), Stop> {
+        let mut resources = self
+            .finder
+            .search(of, &Query::TagIs(marks::LAUNCH, self.name.into()), &self.inventory.open(of.name))
+            .await?;
         // A lookup by name does not lag as a search by tag may.
         if of.name == launch_template::NAME && resources.is_empty() {
             resources = self.finder.search(of, &Query::Named(marks::resource_name(self.name)), &[]).await?;
@@ -224,7 +228,7 @@ impl Owner for Teardown<'_> {
                 outcome => outcome?,
             }
         }
-        self.ledger.record(of, found);
+        self.inventory.record(of, found);
         Ok(())
     }
 
@@ -237,7 +241,7 @@ impl Owner for Teardown<'_> {
             known.template.as_ref() != Some(&template.id) || template.tag(marks::REACHED).is_some()
         };
         let went_further = |template: &Resource| {
-            marks::last_attempt(template).0 > known.highest_attempt && !self.ledger.has_changed_any()
+            marks::last_attempt(template).0 > known.highest_attempt && !self.inventory.has_changed_any()
         };
         if templates.iter().any(|template| is_theirs(template) || went_further(template)) {
             let message = "Another process has taken the launch further, so it was not rolled back.";
@@ -251,22 +255,23 @@ impl Owner for Teardown<'_> {
 
 impl Goal for &Teardown<'_> {
     type Seen = ();
-    type Step = &'static Type;
+    type Step = &'static ResourceType;
 
     async fn look(&mut self) -> Result<(), Stop> {
         self.survey_all().await
     }
 
     /// Each type waits for a whole search that shows those before it gone.
-    fn judge(&mut self, (): ()) -> Result<Verdict<&'static Type>, Stop> {
-        let next =
-            TYPES.into_iter().find(|of| self.ledger.has_open(of.name) || self.ledger.first_failure(of.name).is_some());
-        Ok(next.filter(|of| self.ledger.has_open(of.name)).map_or(Verdict::Done, Verdict::Act))
+    fn judge(&mut self, (): ()) -> Result<Verdict<&'static ResourceType>, Stop> {
+        let next = TYPES
+            .into_iter()
+            .find(|of| self.inventory.has_open(of.name) || self.inventory.first_failure(of.name).is_some());
+        Ok(next.filter(|of| self.inventory.has_open(of.name)).map_or(Verdict::Done, Verdict::Act))
     }
 
-    async fn act(&mut self, of: &'static Type) -> Result<Next, Stop> {
+    async fn act(&mut self, of: &'static ResourceType) -> Result<Next, Stop> {
         self.tried_group.set(self.tried_group.get() || of.name == security_group::NAME);
         remove(*self, of).await?;
-        Ok(if self.ledger.has_open(of.name) { Next::AfterPause } else { Next::Now })
+        Ok(if self.inventory.has_open(of.name) { Next::AfterPause } else { Next::Now })
     }
 }

@@ -112,7 +112,7 @@ pub async fn teardown(run: &Run, cloud: &Cloud<'_>, request: &Request) -> Result
     }
     let arns: Vec<_> = clusters.iter().map(|(arn, _)| arn.to_string()).collect();
     // Once the cluster and its groups are gone, only the ARN tells a finished teardown from a wrong region.
-    run.board
+    run.state
         .rerun
         .replace(Some(format!("settle eks teardown {}", [&arns[..], &request.rerun_flags].concat().join(" "))));
 
@@ -133,7 +133,7 @@ pub async fn teardown(run: &Run, cloud: &Cloud<'_>, request: &Request) -> Result
     let late = late.buffer_unordered(usize::MAX).collect::<Vec<_>>();
     let (gone, gone_late) = tokio::join!(biased; join_all(planned.iter().map(Teardown::finish)), late);
     let gone: Vec<_> = gone.into_iter().chain(gone_late).flatten().collect();
-    run.board.terraform.replace(request.terraform.as_ref().map(|state| state.advice(&gone)));
+    run.state.terraform.replace(request.terraform.as_ref().map(|state| state.advice(&gone)));
     Ok(())
 }
 

@@ -1,7 +1,7 @@
 //! Decides whose each resource is, from its kind's own rule and from what stays around it.
 
 use super::kubernetes;
-use super::rules::{self, Kind};
+use super::rules::{self, OwnershipRule};
 use super::scope::{Holder, Relations, Scope};
 use super::teardown::Round;
 use crate::resources::{
@@ -31,7 +31,7 @@ pub fn note_sheltering(scope: &mut Scope, listings: &[Vec<Resource>]) {
 
 /// The kind's own verdict, overruled by `--keep` and by whatever stays and needs the resource.
 /// Also says whether it is kept on request.
-fn claim(scope: &Scope, kind: &Kind, resource: &Resource) -> (Claim, bool) {
+fn claim(scope: &Scope, kind: &OwnershipRule, resource: &Resource) -> (Claim, bool) {
     let (name, own) = (kind.of.name, (kind.of.name, resource.id.clone()));
     if let Some(carrier) = scope.carrier(&own) {
         return (Claim::Ours(format!("a part of {carrier}")), false);
@@ -75,7 +75,7 @@ fn claim(scope: &Scope, kind: &Kind, resource: &Resource) -> (Claim, bool) {
     }
 }
 
-pub fn judge(scope: &mut Scope, kind: &Kind, resources: Vec<Resource>) -> Vec<Found> {
+pub fn judge(scope: &mut Scope, kind: &OwnershipRule, resources: Vec<Resource>) -> Vec<Found> {
     let name = kind.of.name;
     scope.relations.remove(name);
     let (mut relations, mut found) = (Relations::default(), Vec::new());

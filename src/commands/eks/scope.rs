@@ -10,7 +10,7 @@ use crate::teardown::Claim;
 
 /// What entitles a run to delete.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing {
+pub enum OwnershipProof {
     /// The cluster existed when the run began.
     Live,
     /// An earlier run's tag, or the operator, names the VPC.
@@ -32,7 +32,7 @@ pub struct Kept {
     pub reason: String,
     pub on_request: bool,
     /// What it has been seen attached to that did not count as the cluster's.
-    strangers: BTreeSet<Ref>,
+    foreign_users: BTreeSet<Ref>,
 }
 
 /// What the latest search for one kind showed.
@@ -55,7 +55,7 @@ pub struct Scope<'a> {
     pub arn: &'a str,
     pub region: &'a str,
     pub options: &'a Options,
-    pub standing: Standing,
+    pub proof: OwnershipProof,
     pub vpcs: Vec<String>,
     pub created: Option<Timestamp>,
     /// The cluster as it was first described.
@@ -84,7 +84,7 @@ impl<'a> Scope<'a> {
             arn,
             region,
             options,
-            standing: Standing::Unvouched,
+            proof: OwnershipProof::Unvouched,
             vpcs: Vec::new(),
             created: None,
             cluster: None,
@@ -134,12 +134,12 @@ impl<'a> Scope<'a> {
     pub fn note_kept(&mut self, own: Ref, reason: &str, on_request: bool, users: &[Ref]) {
         let kept = self.kept.entry(own).or_default();
         (kept.reason, kept.on_request) = (reason.into(), on_request);
-        kept.strangers.extend(users.iter().filter(|user| !self.going.contains(user)).cloned());
+        kept.foreign_users.extend(users.iter().filter(|user| !self.going.contains(user)).cloned());
     }
 
     /// An earlier verdict to keep, unless its stranger has proved to be the cluster's own, which a search had missed.
     pub fn keeping(&self, own: &Ref) -> Option<&Kept> {
-        self.kept.get(own).filter(|kept| kept.strangers.is_empty() || !kept.strangers.is_subset(&self.going))
+        self.kept.get(own).filter(|kept| kept.foreign_users.is_empty() || !kept.foreign_users.is_subset(&self.going))
     }
 
     pub fn carrier(&self, of: &Ref) -> Option<&String> {
@@ -153,7 +153,7 @@ impl<'a> Scope<'a> {
     }
 
     pub fn children(&self) -> Option<Query> {
-        (self.standing == Standing::Live).then(|| Query::Named(self.name.into()))
+        (self.proof == OwnershipProof::Live).then(|| Query::Named(self.name.into()))
     }
 
     pub fn marked_in_vpc(&self) -> Option<Query> {
@@ -180,7 +180,7 @@ impl<'a> Scope<'a> {
     pub fn within_vpc(&self, resource: &Resource, claim: Claim) -> Claim {
         match claim {
             _ if !self.may_hold(resource) => Claim::Foreign,
-            Claim::Ours(_) if self.vpcs.is_empty() && self.standing != Standing::Unvouched => {
+            Claim::Ours(_) if self.vpcs.is_empty() && self.proof != OwnershipProof::Unvouched => {
                 Claim::Kept("EKS does not say which VPC the cluster is in".into())
             }
             claim => claim,
@@ -190,7 +190,7 @@ impl<'a> Scope<'a> {
     /// What has no VPC must be younger than the cluster.
     pub fn claim_by_age(&self, resource: &Resource) -> Claim {
         match (marks::claim(self.name, &resource.tags), self.created.zip(resource.created)) {
-            (claim @ Claim::Ours(_), _) if self.standing == Standing::Unvouched => claim,
+            (claim @ Claim::Ours(_), _) if self.proof == OwnershipProof::Unvouched => claim,
             (Claim::Ours(why), Some((cluster, own))) if own >= cluster => {
                 Claim::Ours(format!("{why}, and younger than the cluster"))
             }

@@ -7,16 +7,17 @@ use std::time::Duration;
 use futures::future::try_join_all;
 
 use super::ownership::{judge, note_sheltering};
-use super::rules::{self, Kind};
-use super::scope::{Scope, Standing};
+use super::rules::{self, OwnershipRule};
+use super::scope::{OwnershipProof, Scope};
 use super::{Options, teardown_tag};
-use crate::engine::{Class, Fault, Mode, Run, Stop};
+use crate::engine::{CallError, Class, Mode, Run, Stop};
 use crate::model::Problem;
 use crate::resources::ec2::CREATE_TAGS;
 use crate::resources::{
-    Connect, Phase, Query, Ref, Resource, Type, cluster, instance, instance_profile, network_interface, security_group,
+    Connect, Phase, Query, Ref, Resource, ResourceType, cluster, instance, instance_profile, network_interface,
+    security_group,
 };
-use crate::teardown::{Claim, Finder, Found, Ledger, Owner};
+use crate::teardown::{Claim, Finder, Found, Inventory, Owner};
 
 /// One read that misses the cluster may be stale.
 const ABSENT_READS: u32 = 3;
@@ -24,22 +25,22 @@ const BETWEEN_ABSENT_READS: Duration = Duration::from_millis(200);
 
 pub struct Search<'a> {
     pub finder: Finder<'a>,
-    pub ledger: Ledger<'a>,
+    pub inventory: Inventory<'a>,
     scope: RefCell<Scope<'a>>,
     /// Those whose details have shown no mark. A whole search reads them again.
     unmarked: RefCell<BTreeSet<Ref>>,
-    /// The cluster's security groups that lack this teardown's anchor.
-    unanchored: RefCell<Vec<String>>,
+    /// The cluster's security groups that lack this teardown's `settle:teardown` tag.
+    untagged: RefCell<Vec<String>>,
 }
 
 impl<'a> Search<'a> {
     pub fn new(run: &'a Run, cloud: &'a dyn Connect, name: &'a str, arn: &'a str, options: &'a Options) -> Self {
         Self {
             finder: Finder::new(run, cloud),
-            ledger: Ledger::new(run, cloud.region(), name),
+            inventory: Inventory::new(run, cloud.region(), name),
             scope: RefCell::new(Scope::new(name, arn, cloud.region(), options)),
             unmarked: RefCell::default(),
-            unanchored: RefCell::default(),
+            untagged: RefCell::default(),
         }
     }
 
@@ -49,15 +50,15 @@ impl<'a> Search<'a> {
 
     /// A search for a kept kind need not be allowed.
     fn may_skip(&self, kind: &str, stop: &Stop) -> bool {
-        stop.refusal().is_some_and(|fault| !fault.is_about_credentials()) && self.scope().keeps(kind)
+        stop.refusal().is_some_and(|error| !error.is_about_credentials()) && self.scope().keeps(kind)
     }
 
-    /// Learns the VPC and the creation time: from the cluster, or else from an earlier run's anchor.
+    /// Learns the VPC and the creation time: from the cluster, or else from an earlier run's `settle:teardown` tag.
     pub async fn establish(&self) -> Result<(), Stop> {
         if let Some(cluster) = self.describe_cluster(ABSENT_READS).await? {
             let mut scope = self.scope.borrow_mut();
-            (scope.standing, scope.vpcs, scope.created) =
-                (Standing::Live, cluster.vpc.iter().cloned().collect(), cluster.created);
+            (scope.proof, scope.vpcs, scope.created) =
+                (OwnershipProof::Live, cluster.vpc.iter().cloned().collect(), cluster.created);
             scope.cluster = Some(cluster);
             return Ok(());
         }
@@ -75,12 +76,12 @@ impl<'a> Search<'a> {
         };
         let mut scope = self.scope.borrow_mut();
         let vouched = scope.options.orphans_in.as_ref();
-        let anchors =
+        let tagged =
             groups.iter().filter_map(|group| Some((group.vpc.clone()?, teardown_tag::read(group, scope.arn)?)));
         let (mut vpcs, times): (BTreeSet<_>, Vec<_>) =
-            anchors.filter(|(vpc, _)| vouched.is_none_or(|vouched| vouched == vpc)).unzip();
+            tagged.filter(|(vpc, _)| vouched.is_none_or(|vouched| vouched == vpc)).unzip();
         vpcs.extend(vouched.cloned());
-        scope.standing = if vpcs.is_empty() { Standing::Unvouched } else { Standing::Vouched };
+        scope.proof = if vpcs.is_empty() { OwnershipProof::Unvouched } else { OwnershipProof::Vouched };
         (scope.vpcs, scope.created, scope.cluster_gone) = (vpcs.into_iter().collect(), times.into_iter().max(), true);
         Ok(())
     }
@@ -118,11 +119,12 @@ impl<'a> Search<'a> {
         let describe = async || match self.describe_cluster(reads).await? {
             // It may be a stale read of the cluster that this run never saw.
             Some(cluster) if is_another(&cluster) && matches!((cluster::TYPE.phase)(&cluster), Phase::Leaving) => {
-                Err(Fault::new(Class::Again, "StaleRead", "a cluster of this name is shown on its way out").into())
+                Err(CallError::new(Class::NotApplied, "StaleRead", "a cluster of this name is shown on its way out")
+                    .into())
             }
             cluster => Ok(cluster),
         };
-        let cluster = self.finder.run.persist(describe).await?;
+        let cluster = self.finder.run.retry(describe).await?;
         if cluster.as_ref().is_some_and(is_another) {
             let message = format!(
                 "A new cluster named {} was made during the run, so the teardown has stopped.",
@@ -149,7 +151,7 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    async fn fetch(&self, kind: &'static Kind) -> Result<Vec<Resource>, Stop> {
+    async fn fetch(&self, kind: &'static OwnershipRule) -> Result<Vec<Resource>, Stop> {
         match self.list(kind).await {
             Err(stop) if self.may_skip(kind.of.name, &stop) => {
                 self.scope.borrow_mut().unsearched.insert(kind.of.name);
@@ -159,7 +161,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    async fn list(&self, kind: &'static Kind) -> Result<Vec<Resource>, Stop> {
+    async fn list(&self, kind: &'static OwnershipRule) -> Result<Vec<Resource>, Stop> {
         let name = kind.of.name;
         if name == cluster::NAME {
             let reads = if self.scope().cluster_gone { 1 } else { ABSENT_READS };
@@ -168,7 +170,7 @@ impl<'a> Search<'a> {
             return Ok(cluster.into_iter().collect());
         }
         let Some(query) = (kind.query)(&self.scope()) else { return Ok(Vec::new()) };
-        let listed = self.finder.search(kind.of, &query, &self.ledger.open(name)).await?;
+        let listed = self.finder.search(kind.of, &query, &self.inventory.open(name)).await?;
         if kind.of.details.is_none() {
             return Ok(listed);
         }
@@ -185,7 +187,7 @@ impl<'a> Search<'a> {
     }
 
     /// What goes along with another need not have a mark, and its protection counts all the same.
-    async fn unmarked_members(&self, kind: &'static Kind, shown: &[Resource]) -> Result<Vec<Resource>, Stop> {
+    async fn unmarked_members(&self, kind: &'static OwnershipRule, shown: &[Resource]) -> Result<Vec<Resource>, Stop> {
         if !kind.of.found_by_id || self.scope().unsearched.contains(kind.of.name) {
             return Ok(Vec::new());
         }
@@ -198,9 +200,9 @@ impl<'a> Search<'a> {
         Ok(members)
     }
 
-    async fn take_in(&self, kind: &'static Kind, mut resources: Vec<Resource>) -> Result<(), Stop> {
+    async fn take_in(&self, kind: &'static OwnershipRule, mut resources: Vec<Resource>) -> Result<(), Stop> {
         resources.extend(self.unmarked_members(kind, &resources).await?);
-        if let Some(group_of) = kind.group_in_question.filter(|_| self.scope().standing != Standing::Unvouched) {
+        if let Some(group_of) = kind.group_in_question.filter(|_| self.scope().proof != OwnershipProof::Unvouched) {
             let groups: BTreeSet<_> =
                 resources.iter().filter_map(|resource| group_of(&self.scope(), resource)).collect();
             let interfaces = self.users_of(&Vec::from_iter(groups)).await?;
@@ -210,10 +212,10 @@ impl<'a> Search<'a> {
             self.find_profile_users(kind, &resources).await?;
         }
         if kind.of.name == security_group::NAME {
-            self.note_unanchored(kind, &resources);
+            self.note_untagged(kind, &resources);
         }
         let mut found = judge(&mut self.scope.borrow_mut(), kind, resources);
-        if self.finder.run.mode != Mode::WaitOnly && self.scope().standing != Standing::Unvouched {
+        if self.finder.run.mode != Mode::WaitOnly && self.scope().proof != OwnershipProof::Unvouched {
             let is_to_go = |found: &&mut Found| {
                 matches!((&found.claim, &found.phase), (Claim::Ours(_), Phase::Ready | Phase::Later(_)))
                     && !found.resource.managed
@@ -221,12 +223,12 @@ impl<'a> Search<'a> {
             let to_delete = found.iter_mut().filter(is_to_go);
             self.finder.read_protection(kind.of, to_delete.map(|found| &mut found.resource)).await?;
         }
-        self.ledger.record(kind.of, found);
+        self.inventory.record(kind.of, found);
         Ok(())
     }
 
     /// IAM does not say who uses a profile, and such an instance need have no mark nor be in the cluster's VPC.
-    async fn find_profile_users(&self, kind: &Kind, profiles: &[Resource]) -> Result<(), Stop> {
+    async fn find_profile_users(&self, kind: &OwnershipRule, profiles: &[Resource]) -> Result<(), Stop> {
         let is_ours = |profile: &Resource| matches!((kind.claim)(&self.scope(), profile), Claim::Ours(_));
         if !profiles.iter().any(is_ours) || self.scope().keeps(instance_profile::NAME) {
             return Ok(());
@@ -242,46 +244,49 @@ impl<'a> Search<'a> {
 
     /// The interfaces that use the groups. One whose instance is ending counts as detaching, whoever's that was.
     async fn users_of(&self, groups: &[String]) -> Result<Vec<Resource>, Stop> {
-        let search = async |of: &'static Type, ids: &[String], query| match self.finder.in_chunks(of, ids, query).await
+        let search = async |of: &'static ResourceType, ids: &[String], query| match self
+            .finder
+            .in_chunks(of, ids, query)
+            .await
         {
             Err(stop) if self.may_skip(of.name, &stop) => Ok(Vec::new()),
             found => found,
         };
         let mut interfaces = search(&network_interface::TYPE, groups, Query::UsingGroups as fn(_) -> _).await?;
         let users = interfaces.iter().flat_map(|interface| &interface.used_by);
-        let strangers: BTreeSet<_> =
+        let foreign_users: BTreeSet<_> =
             users.filter(|user| !self.scope().going.contains(user)).map(|(_, id)| id.clone()).collect();
-        let mut ending = search(&instance::TYPE, &Vec::from_iter(strangers), Query::Ids).await?;
-        ending.retain(|stranger| matches!((instance::TYPE.phase)(stranger), Phase::Leaving | Phase::Gone));
+        let mut ending = search(&instance::TYPE, &Vec::from_iter(foreign_users), Query::Ids).await?;
+        ending.retain(|foreign| matches!((instance::TYPE.phase)(foreign), Phase::Leaving | Phase::Gone));
         for interface in &mut interfaces {
-            if interface.used_by.iter().any(|(_, user)| ending.iter().any(|stranger| stranger.id == *user)) {
+            if interface.used_by.iter().any(|(_, user)| ending.iter().any(|foreign| foreign.id == *user)) {
                 (interface.used_by, interface.state) = (Vec::new(), "detaching".into());
             }
         }
         Ok(interfaces)
     }
 
-    fn note_unanchored(&self, kind: &Kind, groups: &[Resource]) {
+    fn note_untagged(&self, kind: &OwnershipRule, groups: &[Resource]) {
         let scope = self.scope();
-        let lacks_anchor = |group: &&Resource| {
+        let lacks_tag = |group: &&Resource| {
             matches!((kind.claim)(&scope, group), Claim::Ours(_))
                 && teardown_tag::read(group, scope.arn) != scope.created
         };
-        self.unanchored.replace(groups.iter().filter(lacks_anchor).map(|group| group.id.clone()).collect());
+        self.untagged.replace(groups.iter().filter(lacks_tag).map(|group| group.id.clone()).collect());
     }
 
     /// Tags the cluster's groups, which go last, so that a rerun knows the VPC when the cluster no longer does.
-    pub async fn anchor(&self) -> Result<(), Stop> {
+    pub async fn tag_for_rerun(&self) -> Result<(), Stop> {
         let (run, calls) = (self.finder.run, self.finder.calls(&security_group::TYPE));
         let Some(value) = self.scope().created.map(|created| teardown_tag::value(self.scope().arn, created)) else {
             return Ok(());
         };
-        let groups = self.unanchored.take();
+        let groups = self.untagged.take();
         let tag = async |ids: &[String]| match run
-            .persist(async || run.write(&CREATE_TAGS, &[], || calls.tag(ids, teardown_tag::KEY, &value)).await)
+            .retry(async || run.write(&CREATE_TAGS, &[], || calls.tag(ids, teardown_tag::KEY, &value)).await)
             .await
         {
-            Err(Stop::Fault(fault)) if security_group::TYPE.is_not_found(&fault) => Ok(false),
+            Err(Stop::Call(error)) if security_group::TYPE.is_not_found(&error) => Ok(false),
             outcome => outcome.map(|()| true),
         };
         for ids in groups.chunks(security_group::TAGGED_PER_CALL) {
@@ -301,15 +306,15 @@ impl Owner for Search<'_> {
         &self.finder
     }
 
-    fn ledger(&self) -> &Ledger<'_> {
-        &self.ledger
+    fn inventory(&self) -> &Inventory<'_> {
+        &self.inventory
     }
 
     fn lifts_protection(&self) -> bool {
         self.scope().options.disable_protection
     }
 
-    async fn survey(&self, of: &'static Type) -> Result<(), Stop> {
+    async fn survey(&self, of: &'static ResourceType) -> Result<(), Stop> {
         let Some(kind) = rules::named(of.name) else { return Ok(()) };
         let resources = self.fetch(kind).await?;
         self.take_in(kind, resources).await

@@ -3,8 +3,8 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 
-use super::kubernetes::{self, Clearance};
-use super::scope::Standing;
+use super::kubernetes::{self, KubernetesCleanup};
+use super::scope::OwnershipProof;
 use super::search::Search;
 use super::{ClusterRef, Options, Region, rules, stacks};
 use crate::engine::{Goal, Mode, Next, Run, Stop, Verdict, walk};
@@ -17,12 +17,12 @@ pub struct Teardown<'a> {
     cluster: &'a ClusterRef,
     pub arn: &'a str,
     search: Search<'a>,
-    kubernetes: Option<Clearance<'a>>,
+    kubernetes: Option<KubernetesCleanup<'a>>,
     /// Whether the plan's search can serve as the first look.
     plan_is_fresh: Cell<bool>,
 }
 
-/// The security groups carry the anchor, so they have a round of their own once a search shows all else gone.
+/// The security groups carry the `settle:teardown` tag, so they have a round of their own once a search shows all else gone.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Round {
     Main,
@@ -55,13 +55,13 @@ impl<'a> Teardown<'a> {
             rules::control_plane::check_can_be_torn_down(live, self.arn, options)?;
             stacks::warning(live, region.region())
                 .into_iter()
-                .for_each(|message| self.run.board.warn("CloudFormationStack", message));
+                .for_each(|message| self.run.state.warn("CloudFormationStack", message));
         }
         let bound = options.kubernetes.filter(|_| self.run.mode != Mode::WaitOnly);
-        let probe = async { Clearance::probe(self.run, region, live.as_ref()?, bound?).await };
-        let (searched, clearance) = tokio::join!(biased; self.search.survey_all(), probe);
+        let probe = async { KubernetesCleanup::probe(self.run, region, live.as_ref()?, bound?).await };
+        let (searched, cleanup) = tokio::join!(biased; self.search.survey_all(), probe);
         searched?;
-        self.kubernetes = clearance.inspect(|clearance| clearance.plan(&self.search));
+        self.kubernetes = cleanup.inspect(|cleanup| cleanup.plan(&self.search));
         if live.is_none() {
             self.warn_of_what_is_not_searched().await?;
             self.account_for_missing_cluster(options)?;
@@ -78,21 +78,21 @@ impl<'a> Teardown<'a> {
     }
 
     fn cluster_row(&self) -> Target {
-        self.search.ledger.target(&cluster::TYPE, &self.cluster.name)
+        self.search.inventory.target(&cluster::TYPE, &self.cluster.name)
     }
 
     fn missing(&self) -> String {
-        let account = self.run.board.account.borrow().clone().unwrap_or_default();
+        let account = self.run.state.account.borrow().clone().unwrap_or_default();
         format!("There is no cluster {} in {} for account {account}", self.cluster.name, self.search.scope().region)
     }
 
     /// Whether the run would delete, and nothing entitles it to.
     fn is_unvouched(&self) -> bool {
-        self.search.scope().standing == Standing::Unvouched && self.run.mode != Mode::WaitOnly
+        self.search.scope().proof == OwnershipProof::Unvouched && self.run.mode != Mode::WaitOnly
     }
 
     fn refuse_leftovers(&self) {
-        self.search.ledger.for_each_open(|target, resource, _| {
+        self.search.inventory.for_each_open(|target, resource, _| {
             let place = resource.vpc.as_ref().map_or(String::new(), |vpc| format!(" in {vpc}"));
             let message = format!(
                 "{}, but this carries its mark{place}. It may belong to a live cluster that is not EKS.",
@@ -110,16 +110,16 @@ impl<'a> Teardown<'a> {
 
     /// For a cluster that is gone, where a tag or the operator has named the VPC.
     async fn warn_of_what_is_not_searched(&self) -> Result<(), Stop> {
-        if self.search.scope().standing != Standing::Vouched {
+        if self.search.scope().proof != OwnershipProof::Vouched {
             return Ok(());
         }
         // These go before the provider, so someone else has deleted the cluster.
         let was_cut_short = [instance::NAME, load_balancer::NAME, classic_load_balancer::NAME]
             .into_iter()
-            .any(|kind| self.search.ledger.has_open(kind));
+            .any(|kind| self.search.inventory.has_open(kind));
         if was_cut_short || (self.has_work() && self.search.scope().created.is_none()) {
             let message = "Only a live cluster names its OIDC provider, so that was not searched.";
-            self.run.board.warn("OidcProviderUnknown", message);
+            self.run.state.warn("OidcProviderUnknown", message);
         }
         for vpc in self.search.other_marked_vpcs().await? {
             let message = format!(
@@ -127,7 +127,7 @@ impl<'a> Teardown<'a> {
                  pass --orphans --vpc-id {vpc}.",
                 self.cluster.name
             );
-            self.run.board.warn("MarkedElsewhere", message);
+            self.run.state.warn("MarkedElsewhere", message);
         }
         Ok(())
     }
@@ -157,7 +157,7 @@ impl<'a> Teardown<'a> {
     /// Protection anywhere, or a cluster that cannot go, stops the whole teardown. EKS would notice only at the very end.
     fn check_refusals(&self, options: &Options) {
         let mut first = None;
-        self.search.ledger.for_each_open(|target, resource, phase| {
+        self.search.inventory.for_each_open(|target, resource, phase| {
             let is_protected = resource.protected == Some(true) && !matches!(phase, Phase::Leaving);
             if is_protected && !options.disable_protection {
                 target.fail(protected());
@@ -173,7 +173,7 @@ impl<'a> Teardown<'a> {
             target.edit(|row| first = first.take().or(row.error.is_some().then(|| (row.kind, row.id.clone()))));
         });
         if let Some(first) = first.filter(|_| self.run.mode == Mode::Apply) {
-            self.search.ledger.for_each_open(|target, _, _| target.fail(blocked_by(&first)));
+            self.search.inventory.for_each_open(|target, _, _| target.fail(blocked_by(&first)));
         }
     }
 
@@ -182,12 +182,12 @@ impl<'a> Teardown<'a> {
     }
 
     pub fn has_work(&self) -> bool {
-        rules::ALL.iter().any(|kind| self.search.ledger.has_open(kind.of.name))
+        rules::ALL.iter().any(|kind| self.search.inventory.has_open(kind.of.name))
     }
 
     /// Only EKS writes to the log group of this name, and a control plane makes it anew until its very end.
     fn has_work_besides_logs(&self) -> bool {
-        rules::ALL.iter().any(|kind| kind.of.name != log_group::NAME && self.search.ledger.has_open(kind.of.name))
+        rules::ALL.iter().any(|kind| kind.of.name != log_group::NAME && self.search.inventory.has_open(kind.of.name))
     }
 
     /// Returns the cluster's ARN if it is gone, or in a dry run would be.
@@ -200,7 +200,7 @@ impl<'a> Teardown<'a> {
     fn close(&self, outcome: &Result<(), Stop>) {
         let (row, blocked) = (self.cluster_row(), self.blocked());
         let obstacle = self.obstacle(&blocked);
-        self.search.ledger.for_each_open(|target, _, _| match outcome {
+        self.search.inventory.for_each_open(|target, _, _| match outcome {
             Err(stop) => self.run.give_up(target, stop),
             Ok(()) if self.run.mode == Mode::DryRun => target.plan(),
             Ok(()) => {
@@ -211,14 +211,14 @@ impl<'a> Teardown<'a> {
         });
         // Every row may have its outcome while the last search, which alone justifies success, has not been made.
         if let (Err(stop), false) = (outcome, row.has_error()) {
-            self.run.give_up_unnamed(stop, Some(self.search.ledger.has_changed_any()));
+            self.run.give_up_unnamed(stop, Some(self.search.inventory.has_changed_any()));
         }
-        self.kubernetes.iter().for_each(|clearance| clearance.close(&row));
+        self.kubernetes.iter().for_each(|cleanup| cleanup.close(&row));
     }
 
     /// The kinds that cannot go, each with the failure that holds it back.
     fn blocked(&self) -> BTreeMap<&'static str, Ref> {
-        let (mut blocked, ledger) = (BTreeMap::new(), &self.search.ledger);
+        let (mut blocked, inventory) = (BTreeMap::new(), &self.search.inventory);
         for (step, after) in rules::steps(Round::Main).into_iter().chain(rules::steps(Round::Groups)) {
             let is_last = rules::named(step).is_some_and(|kind| kind.round == Round::Groups);
             let main = rules::ALL.iter().filter(|kind| is_last && kind.round == Round::Main).map(|kind| kind.of.name);
@@ -226,7 +226,7 @@ impl<'a> Teardown<'a> {
                 .iter()
                 .copied()
                 .chain(main)
-                .find_map(|earlier| ledger.first_failure(earlier).or_else(|| blocked.get(earlier).cloned()));
+                .find_map(|earlier| inventory.first_failure(earlier).or_else(|| blocked.get(earlier).cloned()));
             blocked.extend(cause.map(|cause| (step, cause)));
         }
         blocked
@@ -236,28 +236,29 @@ impl<'a> Teardown<'a> {
     fn obstacle(&self, blocked: &BTreeMap<&'static str, Ref>) -> Option<Ref> {
         let failure = [cluster::NAME]
             .iter()
-            .chain(rules::control_plane::KIND.needs_gone)
-            .find_map(|kind| self.search.ledger.first_failure(kind));
-        failure.or_else(|| blocked.get(cluster::NAME).cloned().filter(|_| self.search.ledger.has_open(cluster::NAME)))
+            .chain(rules::control_plane::RULE.needs_gone)
+            .find_map(|kind| self.search.inventory.first_failure(kind));
+        failure
+            .or_else(|| blocked.get(cluster::NAME).cloned().filter(|_| self.search.inventory.has_open(cluster::NAME)))
     }
 
     /// Returns whether the steps after it may go on.
     async fn take_step(&self, step: &'static str) -> Result<bool, Stop> {
-        let ledger = &self.search.ledger;
+        let inventory = &self.search.inventory;
         if self.is_unvouched() && step != log_group::NAME {
             return Ok(true);
         }
         if step == kubernetes::STEP
-            && let Some(clearance) = &self.kubernetes
+            && let Some(cleanup) = &self.kubernetes
         {
-            clearance.clear(&self.search).await?;
+            cleanup.clear(&self.search).await?;
         }
         if let Some(kind) =
-            rules::named(step).filter(|kind| !kind.needs_gone.iter().any(|needed| ledger.has_open(needed)))
+            rules::named(step).filter(|kind| !kind.needs_gone.iter().any(|needed| inventory.has_open(needed)))
         {
             remove(&self.search, kind.of).await?;
         }
-        Ok(ledger.first_failure(step).is_none())
+        Ok(inventory.first_failure(step).is_none())
     }
 }
 
@@ -266,7 +267,7 @@ impl Goal for &Teardown<'_> {
     type Step = Round;
 
     async fn look(&mut self) -> Result<(), Stop> {
-        if self.run.asks() && !self.search.ledger.has_changed_any() {
+        if self.run.asks() && !self.search.inventory.has_changed_any() {
             self.search.finder.forget_protection();
         }
         if self.plan_is_fresh.take() { Ok(()) } else { self.search.survey_all().await }
@@ -276,15 +277,15 @@ impl Goal for &Teardown<'_> {
         if self.is_unvouched() && self.has_work_besides_logs() {
             self.refuse_leftovers();
         }
-        let ledger = &self.search.ledger;
+        let inventory = &self.search.inventory;
         // Protection may have been set while the operator was being asked.
-        if self.run.mode == Mode::Apply && !ledger.has_changed_any() {
+        if self.run.mode == Mode::Apply && !inventory.has_changed_any() {
             self.check_refusals(self.search.scope().options);
         }
         let blocked = self.blocked();
         let cluster_stays = self.obstacle(&blocked).is_some();
         // What EKS was to take along would wait for ever.
-        let can_go = |kind| if cluster_stays { ledger.has_due(kind) } else { ledger.has_open(kind) };
+        let can_go = |kind| if cluster_stays { inventory.has_due(kind) } else { inventory.has_open(kind) };
         let open = || rules::ALL.iter().filter(|kind| can_go(kind.of.name) && !blocked.contains_key(kind.of.name));
         let round = [Round::Main, Round::Groups].into_iter().find(|&round| open().any(|kind| kind.round == round));
         Ok(round.map_or(Verdict::Done, Verdict::Act))
@@ -292,9 +293,9 @@ impl Goal for &Teardown<'_> {
 
     async fn act(&mut self, round: Round) -> Result<Next, Stop> {
         self.search.before_writing().await?;
-        self.search.anchor().await?;
-        let settled = self.run.board.settled.get();
+        self.search.tag_for_rerun().await?;
+        let settled = self.run.state.settled.get();
         walk(&rules::steps(round), async |step| self.take_step(step).await).await?;
-        Ok(if self.run.board.settled.get() > settled { Next::Now } else { Next::AfterPause })
+        Ok(if self.run.state.settled.get() > settled { Next::Now } else { Next::AfterPause })
     }
 }

@@ -10,7 +10,7 @@ pub fn value(arn: &str, created: Timestamp) -> String {
     format!("{arn}@{created:.0}")
 }
 
-/// When the cluster was made, if the group is anchored to this one.
+/// When the cluster was made, if the group is tagged for this one.
 pub fn read(group: &Resource, arn: &str) -> Option<Timestamp> {
     group.tag(KEY)?.strip_prefix(arn)?.strip_prefix('@')?.parse().ok()
 }
@@ -20,7 +20,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_anchor_is_as_released() {
+    fn the_tag_is_as_released() {
         let (arn, created) =
             ("arn:aws:eks:us-east-1:123456789012:cluster/shop", "2030-01-31T12:00:00Z".parse().unwrap());
         let stored = "arn:aws:eks:us-east-1:123456789012:cluster/shop@2030-01-31T12:00:00Z";

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 
 use crate::aws::{Tags, apis};
-use crate::engine::{Api, Page, Quota, Reply};
+use crate::engine::{Api, CallResult, Page, Quota};
 
 const SERVICE: &str = "elasticmapreduce";
 pub const IDS_PER_CALL: usize = 10;
@@ -65,10 +65,10 @@ pub struct ListFilter {
 #[async_trait(?Send)]
 pub trait Emr {
     /// `None` if EMR does not know the id.
-    async fn describe(&self, id: &str) -> Reply<Option<Cluster>>;
-    async fn list(&self, filter: ListFilter, marker: Option<String>) -> Reply<Page<Cluster>>;
+    async fn describe(&self, id: &str) -> CallResult<Option<Cluster>>;
+    async fn list(&self, filter: ListFilter, marker: Option<String>) -> CallResult<Page<Cluster>>;
     /// The newest first.
-    async fn steps(&self, id: &str, only_active: bool, marker: Option<String>) -> Reply<Page<Step>>;
-    async fn unprotect(&self, ids: &[String]) -> Reply<()>;
-    async fn terminate(&self, ids: &[String]) -> Reply<()>;
+    async fn steps(&self, id: &str, only_active: bool, marker: Option<String>) -> CallResult<Page<Step>>;
+    async fn unprotect(&self, ids: &[String]) -> CallResult<()>;
+    async fn terminate(&self, ids: &[String]) -> CallResult<()>;
 }

@@ -8,7 +8,7 @@ use tokio::time::Instant;
 use super::Options;
 use super::api::{Cluster, ENDED_STATES, IDS_PER_CALL};
 use super::steps::Work;
-use crate::engine::{Fault, Narrowing, Stop, Streak};
+use crate::engine::{BatchLimit, CallError, GraceTimer, Stop};
 use crate::model::{Evidence, Problem, Target};
 
 /// How long a cluster may go on looking untouched after EMR accepted its termination.
@@ -50,18 +50,18 @@ pub struct Tracked {
     pub seen_at: Instant,
     /// When a write last named it.
     pub sent: Option<Instant>,
-    pub narrowing: Narrowing,
+    pub narrowing: BatchLimit,
     /// The most ids in a call that names this cluster. It halves when such a call is refused.
     pub batch_limit: usize,
     pub accepted: Option<Instant>,
     /// Whether a termination got no clear reply.
     pub reply_lost: bool,
     pub unprotected: bool,
-    still_protected: Streak,
+    still_protected: GraceTimer,
     /// For how long there has been a reason to keep it.
-    spared: Streak,
+    spared: GraceTimer,
     /// A refusal of this cluster alone, which stands unless the next look shows it ending.
-    pub refusal: Option<Box<Fault>>,
+    pub refusal: Option<Box<CallError>>,
     seen: bool,
     ending: bool,
 }
@@ -83,13 +83,13 @@ impl Tracked {
             fresh: false,
             seen_at: Instant::now(),
             sent: None,
-            narrowing: Narrowing::default(),
+            narrowing: BatchLimit::default(),
             batch_limit: IDS_PER_CALL,
             accepted: None,
             reply_lost: false,
             unprotected: false,
-            still_protected: Streak::default(),
-            spared: Streak::default(),
+            still_protected: GraceTimer::default(),
+            spared: GraceTimer::default(),
             refusal: None,
             seen: false,
             ending: false,
@@ -136,7 +136,7 @@ impl Tracked {
         } else if let Some(reason) = self.reason_to_keep(&cluster.state, options) {
             self.spare(reason);
         } else if !self.has_step_pending {
-            self.spared = Streak::default();
+            self.spared = GraceTimer::default();
         }
     }
 
@@ -249,8 +249,8 @@ impl Tracked {
     }
 }
 
-pub fn is_about_protection(fault: &Fault) -> bool {
-    fault.message.contains("termination protected")
+pub fn is_about_protection(error: &CallError) -> bool {
+    error.message.contains("termination protected")
 }
 
 #[cfg(test)]
@@ -260,18 +260,18 @@ mod tests {
     use super::*;
     use crate::commands::emr::api::Detail;
     use crate::engine::Class;
-    use crate::model::{Board, Status};
+    use crate::model::{RunState, Status};
 
     const GRACE: Duration = Duration::from_secs(4);
     const LIFTING: Options = Options { disable_protection: true, missing_ok: false, drain: false, only_idle: true };
 
-    fn sighting(state: &str, protected: bool) -> Cluster {
+    fn observation(state: &str, protected: bool) -> Cluster {
         Cluster { state: state.into(), detail: Some(Detail { protected, ..Detail::default() }), ..Cluster::default() }
     }
 
     fn seen(protected: bool) -> Tracked {
-        let mut cluster = Tracked::new("j-1", Board::silent(false).add("emr:cluster", "j-1", "region", "terminate"));
-        cluster.observe(sighting("WAITING", protected), LIFTING);
+        let mut cluster = Tracked::new("j-1", RunState::silent(false).add("emr:cluster", "j-1", "region", "terminate"));
+        cluster.observe(observation("WAITING", protected), LIFTING);
         cluster.observe_work(Work::default(), LIFTING);
         cluster
     }
@@ -282,7 +282,8 @@ mod tests {
         assert_eq!(cluster.need(LIFTING, GRACE).unwrap(), Some(Need::Unprotect));
         cluster.unprotected = true;
         for is_retried in [true, true, false] {
-            cluster.refusal = Some(Fault::new(Class::Refused, "ValidationException", "it is termination protected"));
+            cluster.refusal =
+                Some(CallError::new(Class::Refused, "ValidationException", "it is termination protected"));
             assert_eq!(cluster.need(LIFTING, GRACE).ok(), is_retried.then_some(Some(Need::Terminate)));
             sleep(GRACE / 2).await;
         }
@@ -295,7 +296,7 @@ mod tests {
         assert_eq!(cluster.need(LIFTING, GRACE).unwrap(), None);
         sleep(RESEND_AFTER).await;
         assert_eq!(cluster.need(LIFTING, GRACE).unwrap(), Some(Need::Terminate));
-        cluster.refusal = Some(Fault::new(Class::Refused, "ValidationException", ""));
+        cluster.refusal = Some(CallError::new(Class::Refused, "ValidationException", ""));
         assert_eq!(cluster.need(LIFTING, GRACE).unwrap(), None);
     }
 
@@ -303,7 +304,7 @@ mod tests {
     fn a_cluster_that_turns_busy_is_kept_unless_it_may_be_ending() {
         for (reply_lost, status) in [(false, Status::Kept), (true, Status::Unconfirmed)] {
             let mut cluster = Tracked { reply_lost, ..seen(false) };
-            cluster.observe(sighting("RUNNING", false), LIFTING);
+            cluster.observe(observation("RUNNING", false), LIFTING);
             assert_eq!(cluster.target.status(), Some(status));
             assert!(!cluster.target.is_open() || cluster.need(LIFTING, GRACE).unwrap().is_none());
         }
@@ -311,7 +312,7 @@ mod tests {
 
     #[test]
     fn any_other_refusal_stands_at_once() {
-        let mut cluster = Tracked { refusal: Some(Fault::new(Class::Denied, "AccessDenied", "")), ..seen(false) };
+        let mut cluster = Tracked { refusal: Some(CallError::new(Class::Denied, "AccessDenied", "")), ..seen(false) };
         assert!(cluster.is_under_suspicion());
         assert!(cluster.need(LIFTING, GRACE).unwrap_err().is_denial());
     }

@@ -87,11 +87,11 @@ async fn named<'a>(
     clusters: &'a [ClusterRef],
 ) -> Result<BTreeMap<&'a str, Vec<Tracked>>, Stop> {
     if clusters.is_empty() {
-        run.board.warn("EmptyList", "The list names no cluster, so there is nothing to do.");
+        run.state.warn("EmptyList", "The list names no cluster, so there is nothing to do.");
     }
     let region_of = |cluster: &'a ClusterRef| cluster.arn.as_ref().map_or(cloud.region, |arn| &arn.region);
     let targets: Vec<_> =
-        clusters.iter().map(|cluster| run.board.add(KIND, &cluster.id, region_of(cluster), "terminate")).collect();
+        clusters.iter().map(|cluster| run.state.add(KIND, &cluster.id, region_of(cluster), "terminate")).collect();
     if request.expect_account.is_some() || clusters.iter().any(|cluster| cluster.arn.is_some()) {
         let caller = identity::check(run, cloud.sts, request.expect_account.as_deref())
             .await
@@ -119,10 +119,10 @@ async fn matching(
     let Selection { matches, unread, refused } =
         selectors.search(run, &*(cloud.emr)(cloud.region), request.options.only_idle).await?;
     if matches.is_empty() && refused.is_empty() {
-        run.board.warn("NoMatch", format!("No active cluster in {} matches the selectors.", cloud.region));
+        run.state.warn("NoMatch", format!("No active cluster in {} matches the selectors.", cloud.region));
     }
     let track = |cluster: &Cluster, why: &str| {
-        let target = run.board.add(KIND, &cluster.id, cloud.region, "terminate");
+        let target = run.state.add(KIND, &cluster.id, cloud.region, "terminate");
         target.edit(|row| row.why = Some(format!("{:?} {why}", cluster.name)));
         Tracked::new(&cluster.id, target)
     };
@@ -152,7 +152,7 @@ async fn matching(
     }
     let to_end = taken.iter().filter(|cluster| !cluster.is_ending()).count();
     if to_end > 0 {
-        run.board
+        run.state
             .warn("IdleIsNotUnused", "WAITING means that no step is running. A notebook or a shell may be at work.");
         let question = format!("Terminate {to_end} cluster{}", if to_end == 1 { "" } else { "s" });
         run.agree_on_plan(vec![Ask::YesOrNo(&question)]).await?;

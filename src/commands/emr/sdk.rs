@@ -8,7 +8,7 @@ use aws_smithy_types::DateTime;
 
 use super::api::{Cluster, Detail, Emr, ListFilter, Step};
 use crate::aws::{self, Sdk, Session};
-use crate::engine::{Fault, Page, Reply};
+use crate::engine::{CallError, CallResult, Page};
 
 const FINAL_STEP_STATES: &[&str] = &["COMPLETED", "CANCELLED", "FAILED", "INTERRUPTED"];
 
@@ -32,7 +32,7 @@ fn cluster(id: Option<&str>, name: Option<&str>, status: Option<&ClusterStatus>)
 
 #[async_trait(?Send)]
 impl Emr for Sdk<aws_sdk_emr::Client> {
-    async fn describe(&self, id: &str) -> Reply<Option<Cluster>> {
+    async fn describe(&self, id: &str) -> CallResult<Option<Cluster>> {
         let outcome = self.client.describe_cluster().cluster_id(id).send().await;
         let error = outcome.as_ref().err().and_then(|error| error.as_service_error());
         if let Some(aws_sdk_emr::operation::describe_cluster::DescribeClusterError::InvalidRequestException(error)) =
@@ -42,16 +42,19 @@ impl Emr for Sdk<aws_sdk_emr::Client> {
         {
             return Ok(None);
         }
-        let found = self.reply(outcome)?.cluster.ok_or_else(|| Fault::incomplete("cluster"))?;
+        let found = self.reply(outcome)?.cluster.ok_or_else(|| CallError::incomplete("cluster"))?;
         let summary = cluster(found.id(), found.name(), found.status()).filter(|cluster| cluster.id == id);
         let detail = Detail {
             protected: found.termination_protected() == Some(true),
             tags: aws::tags(found.tags().iter().map(|tag| (tag.key(), tag.value()))),
         };
-        Ok(Some(Cluster { detail: Some(detail), ..summary.ok_or_else(|| Fault::incomplete("state of this cluster"))? }))
+        Ok(Some(Cluster {
+            detail: Some(detail),
+            ..summary.ok_or_else(|| CallError::incomplete("state of this cluster"))?
+        }))
     }
 
-    async fn list(&self, filter: ListFilter, marker: Option<String>) -> Reply<Page<Cluster>> {
+    async fn list(&self, filter: ListFilter, marker: Option<String>) -> CallResult<Page<Cluster>> {
         let mut request = self.client.list_clusters().set_marker(marker);
         for &state in filter.states {
             request = request.cluster_states(state.into());
@@ -62,18 +65,18 @@ impl Emr for Sdk<aws_sdk_emr::Client> {
                 .created_before(DateTime::from_secs(last.as_second() + 2));
         }
         let output = self.reply(request.send().await)?;
-        let summaries = output.clusters.as_ref().ok_or_else(|| Fault::incomplete("list of clusters"))?;
+        let summaries = output.clusters.as_ref().ok_or_else(|| CallError::incomplete("list of clusters"))?;
         Ok(Page::new(
             summaries.iter().filter_map(|found| cluster(found.id(), found.name(), found.status())),
             output.marker(),
         ))
     }
 
-    async fn steps(&self, id: &str, only_active: bool, marker: Option<String>) -> Reply<Page<Step>> {
+    async fn steps(&self, id: &str, only_active: bool, marker: Option<String>) -> CallResult<Page<Step>> {
         let states = only_active.then(|| vec![StepState::Pending, StepState::Running, StepState::CancelPending]);
         let request = self.client.list_steps().cluster_id(id).set_step_states(states).set_marker(marker);
         let output = self.reply(request.send().await)?;
-        let steps = output.steps.as_ref().ok_or_else(|| Fault::incomplete("list of steps"))?;
+        let steps = output.steps.as_ref().ok_or_else(|| CallError::incomplete("list of steps"))?;
         let step = |status: Option<&StepStatus>| Step {
             is_active: !status
                 .and_then(StepStatus::state)
@@ -82,12 +85,12 @@ impl Emr for Sdk<aws_sdk_emr::Client> {
         Ok(Page::new(steps.iter().map(|summary| step(summary.status())), output.marker()))
     }
 
-    async fn unprotect(&self, ids: &[String]) -> Reply<()> {
+    async fn unprotect(&self, ids: &[String]) -> CallResult<()> {
         let request = self.client.set_termination_protection().set_job_flow_ids(Some(ids.into()));
         self.reply(request.termination_protected(false).send().await).map(drop)
     }
 
-    async fn terminate(&self, ids: &[String]) -> Reply<()> {
+    async fn terminate(&self, ids: &[String]) -> CallResult<()> {
         self.reply(self.client.terminate_job_flows().set_job_flow_ids(Some(ids.into())).send().await).map(drop)
     }
 }

@@ -82,7 +82,7 @@ impl Selectors {
                         found.matches.extend(described.filter(is_match).map(|cluster| (cluster, Instant::now())))
                     }
                     Ok(None) => found.unread.push(cluster),
-                    Err(stop) if stop.refusal().is_some_and(|fault| !fault.is_about_credentials()) => {
+                    Err(stop) if stop.refusal().is_some_and(|error| !error.is_about_credentials()) => {
                         found.refused.push((cluster, stop))
                     }
                     Err(stop) => return Err(stop),

@@ -26,7 +26,7 @@ const REST_AFTER_FAILING: Duration = Duration::from_secs(60);
 const REST_AFTER_OVERLONG: Duration = Duration::from_secs(24 * 3600);
 
 /// What one look showed, by position in the list of clusters.
-pub enum Sighting {
+pub enum Observation {
     Cluster(usize, Cluster, Instant),
     Unknown(usize),
     Work(usize, Work, Instant),
@@ -57,7 +57,7 @@ impl<'a> Survey<'a> {
         }
     }
 
-    pub async fn look(&mut self, clusters: &mut [Tracked], options: Options) -> Result<Vec<Sighting>, Stop> {
+    pub async fn look(&mut self, clusters: &mut [Tracked], options: Options) -> Result<Vec<Observation>, Stop> {
         let open = || clusters.iter().enumerate().filter(|(_, cluster)| cluster.target.is_open());
         let mut unseen: BTreeMap<_, _> = open()
             .filter(|(_, cluster)| !cluster.needs_describing || cluster.is_ending())
@@ -65,11 +65,11 @@ impl<'a> Survey<'a> {
             .collect();
         let created: Option<Vec<_>> = unseen.values().map(|&index| clusters[index].created).collect();
         let window = created.and_then(|times| times.iter().min().copied().zip(times.iter().max().copied()));
-        let mut sightings = Vec::new();
+        let mut observations = Vec::new();
         let filters: &[&[&str]] = if window.is_some() { &[&[]] } else { &[ACTIVE_STATES, ENDED_STATES] };
         for states in filters {
             if unseen.len() > self.break_even && self.resting.get(states).is_none_or(|until| Instant::now() >= *until) {
-                self.list(ListFilter { states, created_between: window }, &mut unseen, &mut sightings).await?;
+                self.list(ListFilter { states, created_between: window }, &mut unseen, &mut observations).await?;
             }
         }
 
@@ -85,19 +85,19 @@ impl<'a> Survey<'a> {
             .read_or_skip(&DESCRIBE_CLUSTER, || self.emr.describe(&clusters[index].id))
             .await
         {
-            Ok(Some(Some(cluster))) => Some(Sighting::Cluster(index, cluster, Instant::now())),
-            Ok(Some(None)) => Some(Sighting::Unknown(index)),
+            Ok(Some(Some(cluster))) => Some(Observation::Cluster(index, cluster, Instant::now())),
+            Ok(Some(None)) => Some(Observation::Unknown(index)),
             Ok(None) => None,
-            Err(stop) => Some(Sighting::Stopped(index, stop)),
+            Err(stop) => Some(Observation::Stopped(index, stop)),
         };
-        for (index, sighting) in self.read_each(to_describe, options.only_idle, describe).await {
+        for (index, observation) in self.read_each(to_describe, options.only_idle, describe).await {
             clusters[index].described = Some(Instant::now());
-            sightings.extend(sighting);
+            observations.extend(observation);
         }
         if options.must_be_idle() && self.run.mode != Mode::WaitOnly {
-            self.list_steps(clusters, options, &mut sightings).await;
+            self.list_steps(clusters, options, &mut observations).await;
         }
-        Ok(sightings)
+        Ok(observations)
     }
 
     /// Reads as many of `in_line` as one look may. Those that it does not get to are first in line for the next.
@@ -105,8 +105,8 @@ impl<'a> Survey<'a> {
         &self,
         in_line: Vec<usize>,
         hurried: bool,
-        read: impl AsyncFn(usize) -> Option<Sighting>,
-    ) -> Vec<(usize, Option<Sighting>)> {
+        read: impl AsyncFn(usize) -> Option<Observation>,
+    ) -> Vec<(usize, Option<Observation>)> {
         let most = if self.run.looks_once() { usize::MAX } else { SINGLE_CALLS_PER_LOOK };
         let (first, read) = (in_line.first().copied(), async |index| (index, read(index).await));
         let mut reads = futures::stream::iter(in_line).take(most).map(read).buffer_unordered(SINGLE_CALLS_PER_LOOK);
@@ -136,7 +136,7 @@ impl<'a> Survey<'a> {
         &mut self,
         filter: ListFilter,
         unseen: &mut BTreeMap<&str, usize>,
-        sightings: &mut Vec<Sighting>,
+        observations: &mut Vec<Observation>,
     ) -> Result<(), Stop> {
         let wanted = unseen.len();
         let mut marker = None;
@@ -154,8 +154,9 @@ impl<'a> Survey<'a> {
                 return Ok(());
             };
             for cluster in page.items {
-                sightings
-                    .extend(unseen.remove(&*cluster.id).map(|index| Sighting::Cluster(index, cluster, Instant::now())));
+                observations.extend(
+                    unseen.remove(&*cluster.id).map(|index| Observation::Cluster(index, cluster, Instant::now())),
+                );
             }
             marker = page.next;
             if marker.is_none() || unseen.len() <= DESCRIBES_PER_PAGE {
@@ -171,23 +172,25 @@ impl<'a> Survey<'a> {
         Ok(())
     }
 
-    async fn list_steps(&self, clusters: &mut [Tracked], options: Options, sightings: &mut Vec<Sighting>) {
-        let mut live: Vec<_> = (sightings.iter())
-            .filter_map(|sighting| match sighting {
-                Sighting::Cluster(index, cluster, _) if clusters[*index].needs_steps(cluster, options) => Some(*index),
+    async fn list_steps(&self, clusters: &mut [Tracked], options: Options, observations: &mut Vec<Observation>) {
+        let mut live: Vec<_> = (observations.iter())
+            .filter_map(|observation| match observation {
+                Observation::Cluster(index, cluster, _) if clusters[*index].needs_steps(cluster, options) => {
+                    Some(*index)
+                }
                 _ => None,
             })
             .collect();
         live.sort_by_key(|&index| clusters[index].steps_listed);
         let count = async |index: usize| match steps::read(self.run, self.emr, &clusters[index].id, options.drain).await
         {
-            Ok(work) => work.map(|work| Sighting::Work(index, work, Instant::now())),
-            Err(stop) if stop.is_denial() && !options.drain => Some(Sighting::StepsDenied(index, stop)),
-            Err(stop) => Some(Sighting::Stopped(index, stop)),
+            Ok(work) => work.map(|work| Observation::Work(index, work, Instant::now())),
+            Err(stop) if stop.is_denial() && !options.drain => Some(Observation::StepsDenied(index, stop)),
+            Err(stop) => Some(Observation::Stopped(index, stop)),
         };
-        for (index, sighting) in self.read_each(live, true, count).await {
+        for (index, observation) in self.read_each(live, true, count).await {
             clusters[index].steps_listed = Some(Instant::now());
-            sightings.extend(sighting);
+            observations.extend(observation);
         }
     }
 }

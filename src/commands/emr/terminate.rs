@@ -8,9 +8,9 @@ use tokio::time::Instant;
 
 use super::api::{Emr, SET_TERMINATION_PROTECTION, TERMINATE_JOB_FLOWS};
 use super::cluster::{Need, Tracked, is_about_protection};
-use super::survey::{Sighting, Survey};
+use super::survey::{Observation, Survey};
 use super::{Choice, Options, Request, Selectors};
-use crate::engine::{Class, Fault, Goal, Mode, Next, Run, Stop, Verdict};
+use crate::engine::{CallError, Class, Goal, Mode, Next, Run, Stop, Verdict};
 
 /// For a cluster that must be idle, this long may pass from its sighting to the decision, and again until its call is
 /// in line.
@@ -29,7 +29,7 @@ pub struct Termination<'a> {
     clusters: Vec<Tracked>,
     survey: Survey<'a>,
     /// The latest denial, which holds for at least one cluster of its call.
-    denial: Option<Fault>,
+    denial: Option<CallError>,
 }
 
 pub struct Batch {
@@ -62,7 +62,7 @@ impl<'a> Termination<'a> {
         let outcome = run.converge(&mut self).await;
         let may_be_denied = self.clusters.iter().any(Tracked::is_under_suspicion);
         if let (Err(Stop::Deadline), Some(denial), true) = (&outcome, &self.denial, may_be_denied) {
-            run.board.fail(denial.problem());
+            run.state.fail(denial.problem());
         }
         for cluster in self.clusters.iter().filter(|cluster| cluster.target.is_open()) {
             match &outcome {
@@ -73,22 +73,22 @@ impl<'a> Termination<'a> {
         }
     }
 
-    fn record(&mut self, sighting: Sighting) {
-        match sighting {
-            Sighting::Cluster(index, cluster, at) => {
+    fn record(&mut self, observation: Observation) {
+        match observation {
+            Observation::Cluster(index, cluster, at) => {
                 if let Some(matches) = self.selectors.and_then(|selectors| selectors.matches_tags(&cluster)) {
                     self.clusters[index].observe_tags(matches, at);
                 }
                 self.clusters[index].observe(cluster, self.options);
                 self.clusters[index].seen_at = at;
             }
-            Sighting::Unknown(index) => self.clusters[index].observe_unknown(self.region, self.options),
-            Sighting::Stopped(index, stop) => self.run.give_up(&self.clusters[index].target, &stop),
-            Sighting::Work(index, work, at) => {
+            Observation::Unknown(index) => self.clusters[index].observe_unknown(self.region, self.options),
+            Observation::Stopped(index, stop) => self.run.give_up(&self.clusters[index].target, &stop),
+            Observation::Work(index, work, at) => {
                 self.clusters[index].observe_work(work, self.options);
                 self.clusters[index].seen_at = at;
             }
-            Sighting::StepsDenied(index, stop) => self.clusters[index].note_steps_denied(&stop),
+            Observation::StepsDenied(index, stop) => self.clusters[index].note_steps_denied(&stop),
         }
     }
 
@@ -101,12 +101,12 @@ impl<'a> Termination<'a> {
             Need::Terminate => self.run.write(&TERMINATE_JOB_FLOWS, &targets, || self.emr.terminate(&ids)).await,
         };
         let may_have_applied = outcome.as_ref().err().is_none_or(Stop::may_have_applied);
-        if let Some(denial) = outcome.as_ref().err().filter(|stop| stop.is_denial()).and_then(Stop::fault)
+        if let Some(denial) = outcome.as_ref().err().filter(|stop| stop.is_denial()).and_then(Stop::error)
             && self.denial.replace(denial.clone()).is_none()
             && ids.len() > 1
         {
             let message = format!("{}; so each cluster of that call is tried alone.", denial.problem().message);
-            self.run.board.warn("BatchDenied", message);
+            self.run.state.warn("BatchDenied", message);
         }
         for &index in &batch.members {
             let cluster = &mut self.clusters[index];
@@ -115,10 +115,10 @@ impl<'a> Termination<'a> {
             match (&outcome, batch.need) {
                 (Ok(()), Need::Unprotect) => cluster.unprotected = true,
                 (Ok(()), Need::Terminate) => cluster.accepted = Some(Instant::now()),
-                (Err(Stop::Fault(fault)), _) if fault.may_have_applied() => {
+                (Err(Stop::Call(error)), _) if error.may_have_applied() => {
                     cluster.narrowing.note_failure(ids.len(), self.run.grace)
                 }
-                (Err(stop), _) => stop.refusal().into_iter().for_each(|fault| note_refusal(cluster, fault, ids.len())),
+                (Err(stop), _) => stop.refusal().into_iter().for_each(|error| note_refusal(cluster, error, ids.len())),
             }
             if batch.need == Need::Terminate {
                 cluster.reply_lost |= may_have_applied && outcome.is_err();
@@ -126,7 +126,7 @@ impl<'a> Termination<'a> {
                 if ids.len() > 1
                     && outcome
                         .as_ref()
-                        .is_err_and(|stop| stop.refusal().is_some_and(|fault| fault.class == Class::Refused))
+                        .is_err_and(|stop| stop.refusal().is_some_and(|error| error.class == Class::Refused))
                 {
                     cluster.target.set_changed(cluster.target.changed().filter(|changed| *changed));
                 }
@@ -142,17 +142,17 @@ impl<'a> Termination<'a> {
 }
 
 /// No refusal names the cluster that caused it, so a refused batch is looked at again and split.
-fn note_refusal(cluster: &mut Tracked, fault: &Fault, batch_size: usize) {
-    cluster.needs_describing |= is_about_protection(fault);
-    if batch_size == 1 || fault.is_about_credentials() {
-        cluster.refusal = Some(Box::new(fault.clone()));
+fn note_refusal(cluster: &mut Tracked, error: &CallError, batch_size: usize) {
+    cluster.needs_describing |= is_about_protection(error);
+    if batch_size == 1 || error.is_about_credentials() {
+        cluster.refusal = Some(Box::new(error.clone()));
     } else {
-        cluster.batch_limit = if fault.class == Class::Denied { 1 } else { batch_size.div_ceil(2) };
+        cluster.batch_limit = if error.class == Class::Denied { 1 } else { batch_size.div_ceil(2) };
     }
 }
 
 impl Goal for Termination<'_> {
-    type Seen = Vec<Sighting>;
+    type Seen = Vec<Observation>;
     type Step = Vec<Batch>;
 
     async fn look(&mut self) -> Result<Self::Seen, Stop> {
@@ -161,7 +161,7 @@ impl Goal for Termination<'_> {
     }
 
     fn judge(&mut self, seen: Self::Seen) -> Result<Verdict<Self::Step>, Stop> {
-        seen.into_iter().for_each(|sighting| self.record(sighting));
+        seen.into_iter().for_each(|observation| self.record(observation));
         let needs_fresh_look = self.options.must_be_idle() && self.run.mode == Mode::Apply;
         let mut groups = BTreeMap::<_, Vec<_>>::new();
         for (index, cluster) in self.clusters.iter_mut().enumerate() {
@@ -210,11 +210,11 @@ impl Goal for Termination<'_> {
             match self.send(batch).await {
                 Ok(()) => next = Next::Now,
                 Err(stop) => match stop.refusal() {
-                    Some(fault)
-                        if is_about_protection(fault)
+                    Some(error)
+                        if is_about_protection(error)
                             && (batch.members.len() == 1 || self.clusters[batch.members[0]].unprotected) => {}
                     Some(_) => next = Next::Now,
-                    None if stop.fault().is_some() => passing = Some(stop),
+                    None if stop.error().is_some() => passing = Some(stop),
                     None => return Err(stop),
                 },
             }

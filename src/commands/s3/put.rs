@@ -14,8 +14,8 @@ use crate::engine::{Mode, Run, Stop};
 use crate::model::Target;
 use crate::s3::source::content::Content;
 use crate::s3::store::api::Store;
-use crate::s3::store::bucket::{Bucket, Sight};
-use crate::s3::store::concurrency::Pass;
+use crate::s3::store::bucket::{Bucket, Observation};
+use crate::s3::store::concurrency::Slot;
 use crate::s3::store::listing::{self, KEYS_PER_PAGE};
 use crate::s3::upload::object::{Object, Pause};
 use crate::s3::upload::stream;
@@ -27,14 +27,14 @@ const BATCH_WAIT: Duration = Duration::from_secs(10);
 
 pub async fn put(run: &Run, store: &dyn Store, sts: &dyn Sts, request: &Request) -> Result<(), Stop> {
     let (items, region) = (&request.sources.items, store.region());
-    request.sources.warnings.iter().for_each(|(code, message)| run.board.warn(code, message));
+    request.sources.warnings.iter().for_each(|(code, message)| run.state.warn(code, message));
     if items.is_empty() {
-        run.board.warn("NothingToUpload", "The sources hold no file, or the filters leave out every one.");
+        run.state.warn("NothingToUpload", "The sources hold no file, or the filters leave out every one.");
     }
     let add =
-        |item: &Item| run.board.add("s3:object", &format!("s3://{}/{}", request.bucket, item.key), &region, "put");
+        |item: &Item| run.state.add("s3:object", &format!("s3://{}/{}", request.bucket, item.key), &region, "put");
     let targets: Vec<_> = items.iter().map(add).collect();
-    run.board.transfer.bytes_total.set(items.iter().map(size).sum());
+    run.state.transfer.bytes_total.set(items.iter().map(size).sum());
 
     let bucket = Bucket::new(run, store, &request.bucket, &request.options);
     let in_bulk = items.len() >= KEYS_PER_PAGE;
@@ -51,18 +51,18 @@ pub async fn put(run: &Run, store: &dyn Store, sts: &dyn Sts, request: &Request)
     let upload = async {
         let mut listed = listed.into_iter();
         let admitted = futures::stream::iter(items.iter().zip(targets)).then(|(item, target)| async move {
-            (item, target, line.bucket.gate.admit_object(size(item).unwrap_or(0)).await)
+            (item, target, line.bucket.concurrency.admit_object(size(item).unwrap_or(0)).await)
         });
         let all_begun = futures::stream::poll_fn(|_| {
             line.all_begun.cancel();
             Poll::Ready(None)
         });
-        let each = admitted.chain(all_begun).for_each_concurrent(None, |(item, target, pass)| {
+        let each = admitted.chain(all_begun).for_each_concurrent(None, |(item, target, slot)| {
             let listed = listed.next();
             async move {
                 if let Some(mut object) = Box::pin(open(line.bucket, item, target, listed)).await {
                     object.pause_at_receipt = in_bulk && !line.bucket.listing_denied.get();
-                    line.drive(object, Some(pass)).await;
+                    line.drive(object, Some(slot)).await;
                 }
             }
         });
@@ -82,15 +82,15 @@ struct Line<'a> {
 
 impl<'a> Line<'a> {
     /// An object that gives way goes on once every other has had a turn, so that no number of bad keys starves a good one.
-    async fn drive(&self, mut object: Object<'a>, mut pass: Option<Pass<'a>>) {
+    async fn drive(&self, mut object: Object<'a>, mut slot: Option<Slot<'a>>) {
         loop {
             match Box::pin(object.settle()).await {
                 None => return,
                 Some(Pause::AtReceipt) => return self.written.add(object),
-                Some(Pause::GaveWay) => drop(pass.take()),
+                Some(Pause::GaveWay) => drop(slot.take()),
             }
             self.all_begun.cancelled().await;
-            pass = Some(self.bucket.gate.admit_object(object.size()).await);
+            slot = Some(self.bucket.concurrency.admit_object(object.size()).await);
         }
     }
 
@@ -101,13 +101,14 @@ impl<'a> Line<'a> {
             batch.sort_unstable_by_key(|object| object.key);
             let keys: Vec<_> = batch.iter().map(|object| object.key).collect();
             // Whatever stops the listing will stop each object's own look too, and is reported there.
-            let mut sights = listing::survey(bucket, &keys).await.unwrap_or_default().into_iter();
-            batch.iter_mut().for_each(|object| (object.listed, object.pause_at_receipt) = (sights.next(), false));
+            let mut observations = listing::survey(bucket, &keys).await.unwrap_or_default().into_iter();
+            batch.iter_mut().for_each(|object| (object.listed, object.pause_at_receipt) = (observations.next(), false));
             Some((futures::stream::iter(batch), ()))
         });
         let each = batches.flatten().for_each_concurrent(None, async |object| {
-            let pass = if object.is_listed_as_written() { None } else { Some(bucket.gate.admit_object(0).await) };
-            self.drive(object, pass).await;
+            let slot =
+                if object.is_listed_as_written() { None } else { Some(bucket.concurrency.admit_object(0).await) };
+            self.drive(object, slot).await;
         });
         each.await;
     }
@@ -125,12 +126,17 @@ fn size(item: &Item) -> Option<u64> {
 }
 
 /// Nothing if the item already has its outcome.
-async fn open<'a>(bucket: &'a Bucket<'a>, item: &'a Item, target: Target, listed: Option<Sight>) -> Option<Object<'a>> {
+async fn open<'a>(
+    bucket: &'a Bucket<'a>,
+    item: &'a Item,
+    target: Target,
+    listed: Option<Observation>,
+) -> Option<Object<'a>> {
     let open = async {
         bucket.check_usable()?;
         let content = match &item.source {
             Source::File { path, .. } => {
-                bucket.run.within_deadline(bucket.run.persist(async || Content::of_file(path).await)).await??
+                bucket.run.within_deadline(bucket.run.retry(async || Content::of_file(path).await)).await??
             }
             Source::Stream(_) if bucket.run.mode == Mode::DryRun => return Ok(None),
             Source::Stream(source) => {

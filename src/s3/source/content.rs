@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 
 use super::digest::{self, Algorithm};
 use super::payload::{CHUNK, Piece};
-use crate::engine::{Class, Fault, Stop};
+use crate::engine::{CallError, Class, Stop};
 use crate::model::Problem;
 use crate::s3::store::api::Stored;
 
@@ -72,7 +72,7 @@ pub fn changed(path: &Path) -> Stop {
 fn read_failure(path: &Path, error: &io::Error) -> Stop {
     // EMFILE and ENFILE pass as other uploads finish.
     if cfg!(unix) && matches!(error.raw_os_error(), Some(23 | 24)) {
-        return Fault::new(Class::Again, "TooManyOpenFiles", error.to_string()).into();
+        return CallError::new(Class::NotApplied, "TooManyOpenFiles", error.to_string()).into();
     }
     if error.kind() == io::ErrorKind::UnexpectedEof { changed(path) } else { unreadable(path, error).into() }
 }

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 
 use crate::aws::{Tags, apis};
-use crate::engine::{Api, Page, Reply};
+use crate::engine::{Api, CallResult, Page};
 use crate::s3::Settings;
 use crate::s3::source::digest::Algorithm;
 use crate::s3::source::payload::Payload;
@@ -108,31 +108,36 @@ pub struct ListRange {
 pub trait Store {
     fn region(&self) -> String;
     /// A refused HEAD has no body, so its fault has only a status.
-    async fn head(&self, key: &str, with_checksums: bool) -> Reply<Option<Stored>>;
+    async fn head(&self, key: &str, with_checksums: bool) -> CallResult<Option<Stored>>;
     /// Downloads the object, and returns its MD5.
-    async fn md5(&self, key: &str) -> Reply<Vec<u8>>;
-    async fn list(&self, range: &ListRange) -> Reply<Page<(String, Stored)>>;
-    async fn tags(&self, key: &str) -> Reply<Tags>;
+    async fn md5(&self, key: &str) -> CallResult<Vec<u8>>;
+    async fn list(&self, range: &ListRange) -> CallResult<Page<(String, Stored)>>;
+    async fn tags(&self, key: &str) -> CallResult<Tags>;
     /// What the ACL grants to others than the owner, as in `AllUsers:READ` or `Account:FULL_CONTROL`.
-    async fn grants(&self, key: &str) -> Reply<BTreeSet<String>>;
+    async fn grants(&self, key: &str) -> CallResult<BTreeSet<String>>;
     async fn put(
         &self,
         object: NewObject<'_>,
         body: Payload,
         integrity: Integrity,
         condition: &Condition,
-    ) -> Reply<Receipt>;
+    ) -> CallResult<Receipt>;
     /// Returns the upload's id, and whether the store took up the checksum.
-    async fn create_upload(&self, object: NewObject<'_>, with_crc: bool) -> Reply<(String, bool)>;
-    async fn put_part(&self, upload: UploadRef<'_>, number: i32, body: Payload, integrity: Integrity)
-    -> Reply<Receipt>;
-    async fn list_parts(&self, upload: UploadRef<'_>, marker: Option<String>) -> Reply<Page<Part>>;
+    async fn create_upload(&self, object: NewObject<'_>, with_crc: bool) -> CallResult<(String, bool)>;
+    async fn put_part(
+        &self,
+        upload: UploadRef<'_>,
+        number: i32,
+        body: Payload,
+        integrity: Integrity,
+    ) -> CallResult<Receipt>;
+    async fn list_parts(&self, upload: UploadRef<'_>, marker: Option<String>) -> CallResult<Page<Part>>;
     async fn complete(
         &self,
         upload: UploadRef<'_>,
         parts: &[Part],
         crc: Option<u64>,
         condition: &Condition,
-    ) -> Reply<Receipt>;
-    async fn abort(&self, upload: UploadRef<'_>) -> Reply<()>;
+    ) -> CallResult<Receipt>;
+    async fn abort(&self, upload: UploadRef<'_>) -> CallResult<()>;
 }

@@ -9,11 +9,11 @@ use jiff::Timestamp;
 use tokio::time::Instant;
 
 use super::api::{GET_OBJECT, GET_OBJECT_ACL, GET_OBJECT_TAGGING, HEAD_OBJECT, LIST_OBJECTS, ListRange, Store, Stored};
-use super::concurrency::Gate;
-use super::features::Dialect;
+use super::concurrency::ConcurrencyLimit;
+use super::features::StoreFeatures;
 use super::meter::Meter;
 use super::settings;
-use crate::engine::{Api, Class, FAILURES_TO_SKIP, Page, Reply, Run, Stop, Streak, Traffic};
+use crate::engine::{Api, CallResult, Class, FAILURES_TO_SKIP, GraceTimer, Page, Run, Stop, Traffic};
 use crate::model::{Problem, Target};
 use crate::s3::Options;
 use crate::s3::source::payload::Bandwidth;
@@ -35,7 +35,7 @@ pub enum Work<'a> {
 
 /// What a look at one key showed.
 #[derive(Clone, Debug)]
-pub enum Sight {
+pub enum Observation {
     Absent,
     Present(Stored),
     /// Reading is denied. Without `s3:ListBucket`, that is also how a missing key looks.
@@ -47,14 +47,14 @@ pub struct Bucket<'a> {
     pub store: &'a dyn Store,
     pub name: &'a str,
     pub options: &'a Options,
-    pub gate: Gate,
-    pub dialect: Dialect,
+    pub concurrency: ConcurrencyLimit,
+    pub features: StoreFeatures,
     pub bandwidth: Option<Arc<Bandwidth>>,
     pub listing_denied: Cell<bool>,
     listing_failed: Cell<Option<Instant>>,
     /// Whether a written object has stayed unreadable, while none has been readable.
     write_only: Cell<Option<bool>>,
-    missing: RefCell<Streak>,
+    missing: RefCell<GraceTimer>,
     /// A refusal that every further object would meet too.
     fatal: RefCell<Option<Stop>>,
 }
@@ -66,8 +66,8 @@ impl<'a> Bucket<'a> {
             store,
             name,
             options,
-            gate: Gate::new(options.concurrency, options.descriptors),
-            dialect: Dialect::new(options.on_aws),
+            concurrency: ConcurrencyLimit::new(options.concurrency, options.descriptors),
+            features: StoreFeatures::new(options.on_aws),
             bandwidth: options.max_bandwidth.map(|rate| Arc::new(Bandwidth::new(rate))),
             listing_denied: Cell::default(),
             listing_failed: Cell::default(),
@@ -79,11 +79,11 @@ impl<'a> Bucket<'a> {
 
     /// When the run began, by the store's clock.
     pub fn began(&self) -> Timestamp {
-        self.run.clock.now().saturating_sub(self.run.board.elapsed()).unwrap_or(Timestamp::MIN)
+        self.run.clock.now().saturating_sub(self.run.state.elapsed()).unwrap_or(Timestamp::MIN)
     }
 
     pub fn meter(&self, size: u64) -> Meter<'a> {
-        Meter::new(&self.run.board.transfer, size)
+        Meter::new(&self.run.state.transfer, size)
     }
 
     pub fn is_write_only(&self) -> bool {
@@ -100,7 +100,7 @@ impl<'a> Bucket<'a> {
 
     pub fn give_up(&self, target: &Target, stop: &Stop) {
         let is_fatal = match stop {
-            Stop::Fault(fault) => fault.is_about_credentials(),
+            Stop::Call(error) => error.is_about_credentials(),
             Stop::Problem(problem) => problem.code == "NoSuchBucket",
             _ => false,
         };
@@ -119,14 +119,14 @@ impl<'a> Bucket<'a> {
         call: impl Fn() -> F,
     ) -> Result<T, Stop>
     where
-        F: Future<Output = Reply<T>>,
+        F: Future<Output = CallResult<T>>,
     {
         let size = if let Work::Body(meter) = work { meter.size() } else { 0 };
-        let _pass = self.run.within_deadline(self.gate.admit_request(size)).await?;
+        let _slot = self.run.within_deadline(self.concurrency.admit_request(size)).await?;
         let (began, delivered) = (Instant::now(), Cell::new(0));
         let reach = |position| match work {
             Work::Body(meter) => meter.advance(delivered.replace(position), position),
-            Work::Lengthy => self.run.board.transfer.other_progress.update(|count| count + 1),
+            Work::Lengthy => self.run.state.transfer.other_progress.update(|count| count + 1),
             Work::Brief => {}
         };
         // That a request has arrived is no progress unless it is the payload.
@@ -136,18 +136,18 @@ impl<'a> Bucket<'a> {
         match &mut outcome {
             Ok(_) => {
                 reach(size);
-                self.gate.note_success(size);
+                self.concurrency.note_success(size);
                 if api.writes {
                     self.missing.take();
                 }
             }
-            Err(Stop::Fault(fault)) if fault.class == Class::Throttled || fault.is_silence() => {
-                self.gate.note_overload(began)
+            Err(Stop::Call(error)) if error.class == Class::Throttled || error.is_silence() => {
+                self.concurrency.note_overload(began)
             }
-            Err(Stop::Fault(fault)) if api.writes && MAY_BE_NEW.contains(&&*fault.code) => {
+            Err(Stop::Call(error)) if api.writes && MAY_BE_NEW.contains(&&*error.code) => {
                 if self.missing.borrow_mut().extend() < self.run.grace {
-                    fault.class = Class::Again;
-                } else if fault.code == "NoSuchBucket" {
+                    error.class = Class::NotApplied;
+                } else if error.code == "NoSuchBucket" {
                     return Err(self.missing().into());
                 }
             }
@@ -164,12 +164,14 @@ impl<'a> Bucket<'a> {
     /// Repeats what is safe to repeat until it gets a definite answer. If it keeps failing while other objects wait for a
     /// place, it gives way with its fault.
     pub async fn retry<T>(&self, attempt: impl AsyncFnMut() -> Result<T, Stop>) -> Result<T, Stop> {
-        self.run.persist_unless(|failures| failures >= FAILURES_TO_GIVE_WAY && self.gate.is_crowded(), attempt).await
+        self.run
+            .retry_unless(|failures| failures >= FAILURES_TO_GIVE_WAY && self.concurrency.is_crowded(), attempt)
+            .await
     }
 
-    pub async fn persist<T, F>(&self, api: &'static Api, call: impl Fn() -> F) -> Result<T, Stop>
+    pub async fn call<T, F>(&self, api: &'static Api, call: impl Fn() -> F) -> Result<T, Stop>
     where
-        F: Future<Output = Reply<T>>,
+        F: Future<Output = CallResult<T>>,
     {
         self.retry(async || self.attempt(api, Work::Brief, &[], &call).await).await
     }
@@ -180,7 +182,7 @@ impl<'a> Bucket<'a> {
             return Ok(None);
         }
         let attempt = async || self.attempt(&LIST_OBJECTS, work, &[], || self.store.list(range)).await;
-        let page = Stop::skipped(self.run.persist_unless(|failures| failures >= FAILURES_TO_SKIP, attempt).await)?;
+        let page = Stop::skipped(self.run.retry_unless(|failures| failures >= FAILURES_TO_SKIP, attempt).await)?;
         self.listing_failed.set(page.is_none().then(Instant::now));
         Ok(page)
     }
@@ -193,50 +195,50 @@ impl<'a> Bucket<'a> {
         }
     }
 
-    pub async fn look(&self, key: &str) -> Result<Sight, Stop> {
+    pub async fn look(&self, key: &str) -> Result<Observation, Stop> {
         // A policy may allow reads under one prefix and not under another, so every key gets at least one.
         if self.is_write_only() && self.head(key, false).await?.err() == Some(403) {
-            return Ok(Sight::Unreadable);
+            return Ok(Observation::Unreadable);
         }
         let status = match self.head(key, true).await? {
-            Ok(sight) => return Ok(sight),
+            Ok(observation) => return Ok(observation),
             Err(status) => status,
         };
         // A HEAD cannot say why it was refused. A listing can, which mends expired credentials and a wrong clock.
         let listed = if status == 400 || !self.listing_denied.get() { self.find_in_listing(key).await? } else { None };
         // Reading a checksum may need a KMS permission that reading the rest does not.
         match self.head(key, false).await? {
-            Ok(Sight::Absent) => Ok(Sight::Absent),
+            Ok(Observation::Absent) => Ok(Observation::Absent),
             Ok(plain) => Ok(self.head(key, true).await?.unwrap_or(plain)),
-            Err(_) => Ok(listed.unwrap_or(Sight::Unreadable)),
+            Err(_) => Ok(listed.unwrap_or(Observation::Unreadable)),
         }
     }
 
     /// The inner error is the status of a refusal.
-    async fn head(&self, key: &str, with_checksums: bool) -> Result<Result<Sight, u16>, Stop> {
-        match self.persist(&HEAD_OBJECT, || self.store.head(key, with_checksums)).await {
+    async fn head(&self, key: &str, with_checksums: bool) -> Result<Result<Observation, u16>, Stop> {
+        match self.call(&HEAD_OBJECT, || self.store.head(key, with_checksums)).await {
             Ok(Some(stored)) => {
                 self.write_only.set(Some(false));
-                Ok(Ok(Sight::Present(stored)))
+                Ok(Ok(Observation::Present(stored)))
             }
-            Ok(None) => Ok(Ok(Sight::Absent)),
+            Ok(None) => Ok(Ok(Observation::Absent)),
             Err(stop) => stop
                 .refusal()
-                .and_then(|fault| fault.status)
+                .and_then(|error| error.status)
                 .filter(|status| matches!(status, 400 | 403))
                 .map(Err)
                 .ok_or(stop),
         }
     }
 
-    pub async fn find_in_listing(&self, key: &str) -> Result<Option<Sight>, Stop> {
+    pub async fn find_in_listing(&self, key: &str) -> Result<Option<Observation>, Stop> {
         let range = ListRange { prefix: key.into(), most: 1, ..ListRange::default() };
         match self.list(&range, Work::Brief).await {
             Ok(None) => Ok(None),
             Ok(Some(page)) => Ok(match page.items.into_iter().next() {
-                Some((first, stored)) if first == key => Some(Sight::Present(stored)),
+                Some((first, stored)) if first == key => Some(Observation::Present(stored)),
                 None if page.next.is_some() => None,
-                _ => Some(Sight::Absent),
+                _ => Some(Observation::Absent),
             }),
             Err(stop) => self.note_refused_listing(stop).map(|()| None),
         }
@@ -244,7 +246,7 @@ impl<'a> Bucket<'a> {
 
     /// Listing is optional, so only bad credentials or the deadline are an error.
     pub fn note_refused_listing(&self, stop: Stop) -> Result<(), Stop> {
-        match stop.refusal().map(|fault| fault.class) {
+        match stop.refusal().map(|error| error.class) {
             Some(Class::Denied) => self.listing_denied.set(true),
             Some(Class::Refused) => {}
             _ => return Err(stop),
@@ -257,7 +259,7 @@ impl<'a> Bucket<'a> {
         let wanted = &self.options.settings;
         let Some(detail) = &stored.detail else { return Ok(*wanted == settings::Settings::default()) };
         let cannot_compare = |what: String| {
-            self.run.board.warn("SentAgain", format!("Unchanged objects are sent again, because {what}"))
+            self.run.state.warn("SentAgain", format!("Unchanged objects are sent again, because {what}"))
         };
         let or_unknown = |outcome: Result<bool, Stop>| match outcome {
             Err(stop) if stop.refusal().is_some() => {
@@ -273,13 +275,13 @@ impl<'a> Bucket<'a> {
         // Scanners and other services add tags of their own.
         if hold && !wanted.tags.is_empty() {
             hold = or_unknown(
-                self.persist(&GET_OBJECT_TAGGING, || self.store.tags(key))
+                self.call(&GET_OBJECT_TAGGING, || self.store.tags(key))
                     .await
                     .map(|tags| wanted.tags.iter().all(|(key, value)| tags.get(key) == Some(value))),
             )?;
         }
         if hold && let Some(acl) = &wanted.acl {
-            let grants = self.persist(&GET_OBJECT_ACL, || self.store.grants(key)).await;
+            let grants = self.call(&GET_OBJECT_ACL, || self.store.grants(key)).await;
             hold = or_unknown(grants.map(|grants| self.acl_holds(acl, &grants)))?;
         }
         Ok(hold)
@@ -293,7 +295,7 @@ impl<'a> Bucket<'a> {
                 "Unchanged objects that grant nothing to others were not sent again. That is {acl} if the bucket's \
                  account owns them; if another account does, --force applies the ACL."
             );
-            self.run.board.warn("AclAssumed", message);
+            self.run.state.warn("AclAssumed", message);
         }
         may_be_owners || *grants == settings::grants(acl)
     }

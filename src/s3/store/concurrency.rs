@@ -20,7 +20,7 @@ const WORTHWHILE_GAIN: f64 = 1.15;
 const WINDOWS_OF_REST: u32 = 12;
 const RESERVED_DESCRIPTORS: u64 = 22;
 
-pub struct Gate {
+pub struct ConcurrencyLimit {
     limit: Cell<usize>,
     highest: usize,
     large_weight: usize,
@@ -53,16 +53,16 @@ struct Lane {
     freed: Notify,
 }
 
-pub struct Pass<'a>(&'a Lane, usize);
+pub struct Slot<'a>(&'a Lane, usize);
 
-impl Drop for Pass<'_> {
+impl Drop for Slot<'_> {
     fn drop(&mut self) {
         self.0.used.set(self.0.used.get() - self.1);
         self.0.freed.notify_one();
     }
 }
 
-impl Gate {
+impl ConcurrencyLimit {
     pub fn new(concurrency: Option<usize>, descriptors: u64) -> Self {
         // Each upload may hold a file and a socket, and the pool may have opened a spare.
         let affordable =
@@ -90,7 +90,7 @@ impl Gate {
         if size > CHUNK { self.large_weight } else { 1 }
     }
 
-    pub async fn admit_object(&self, size: u64) -> Pass<'_> {
+    pub async fn admit_object(&self, size: u64) -> Slot<'_> {
         self.enter(&self.objects, self.weight(size)).await
     }
 
@@ -100,21 +100,21 @@ impl Gate {
     }
 
     /// A part is hashed only once it can soon be sent, while its bytes are still in the page cache.
-    pub async fn admit_part(&self, size: u64) -> Pass<'_> {
+    pub async fn admit_part(&self, size: u64) -> Slot<'_> {
         self.enter(&self.parts, self.weight(size)).await
     }
 
-    pub async fn admit_request(&self, size: u64) -> Pass<'_> {
+    pub async fn admit_request(&self, size: u64) -> Slot<'_> {
         self.enter(&self.requests, self.weight(size)).await
     }
 
-    async fn enter<'a>(&self, lane: &'a Lane, weight: usize) -> Pass<'a> {
+    async fn enter<'a>(&self, lane: &'a Lane, weight: usize) -> Slot<'a> {
         let _first_in_line = lane.queue.lock().await;
         while lane.used.get() > 0 && lane.used.get() + weight > self.limit.get() {
             lane.freed.notified().await;
         }
         lane.used.set(lane.used.get() + weight);
-        Pass(lane, weight)
+        Slot(lane, weight)
     }
 
     pub fn note_success(&self, size: u64) {
@@ -176,31 +176,31 @@ mod tests {
     use super::*;
 
     /// The limit after many requests to a store that serves `capacity` at once.
-    async fn settles_at(gate: Gate, capacity: usize) -> usize {
-        let (store, gate) = (&Semaphore::new(capacity), &gate);
+    async fn settles_at(concurrency: ConcurrencyLimit, capacity: usize) -> usize {
+        let (store, concurrency) = (&Semaphore::new(capacity), &concurrency);
         let request = |_| async move {
-            let _pass = gate.admit_request(100).await;
+            let _slot = concurrency.admit_request(100).await;
             let _served = store.acquire().await;
             tokio::time::sleep(Duration::from_millis(100)).await;
-            gate.note_success(100);
+            concurrency.note_success(100);
         };
         futures::stream::iter(0..5000).for_each_concurrent(300, request).await;
-        gate.limit.get()
+        concurrency.limit.get()
     }
 
     #[tokio::test(start_paused = true)]
     async fn the_limit_rises_only_while_that_helps() {
-        assert_eq!(settles_at(Gate::new(None, 4096), 1000).await, HIGHEST_LIMIT);
-        assert!(settles_at(Gate::new(None, 4096), 32).await <= 96);
-        assert_eq!(settles_at(Gate::new(Some(5), 4096), 1000).await, 5);
-        assert_eq!(settles_at(Gate::new(None, 64), 1000).await, 14);
+        assert_eq!(settles_at(ConcurrencyLimit::new(None, 4096), 1000).await, HIGHEST_LIMIT);
+        assert!(settles_at(ConcurrencyLimit::new(None, 4096), 32).await <= 96);
+        assert_eq!(settles_at(ConcurrencyLimit::new(Some(5), 4096), 1000).await, 5);
+        assert_eq!(settles_at(ConcurrencyLimit::new(None, 64), 1000).await, 14);
     }
 
     #[tokio::test(start_paused = true)]
     async fn a_burst_of_throttling_halves_the_limit_once() {
-        let (gate, began) = (Gate::new(None, 4096), Instant::now());
+        let (concurrency, began) = (ConcurrencyLimit::new(None, 4096), Instant::now());
         tokio::time::sleep(Duration::from_secs(1)).await;
-        (0..50).for_each(|_| gate.note_overload(began));
-        assert_eq!(gate.limit.get(), FIRST_LIMIT / 2);
+        (0..50).for_each(|_| concurrency.note_overload(began));
+        assert_eq!(concurrency.limit.get(), FIRST_LIMIT / 2);
     }
 }

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use super::api::{Condition, Integrity, Receipt};
-use crate::engine::{Fault, Stop};
+use crate::engine::{CallError, Stop};
 use crate::s3::source::digest::md5_in;
 
 /// A body can be damaged on the way once or twice. A checksum that is refused this often is one that the store gets wrong.
@@ -47,7 +47,7 @@ pub struct Form {
     pub conditional: bool,
 }
 
-pub struct Dialect {
+pub struct StoreFeatures {
     crc: Cell<CrcSupport>,
     refuses_if_absent: Cell<bool>,
     if_match: Cell<IfMatch>,
@@ -57,7 +57,7 @@ pub struct Dialect {
     pub checks_md5: tokio::sync::OnceCell<bool>,
 }
 
-impl Dialect {
+impl StoreFeatures {
     pub fn new(on_aws: bool) -> Self {
         Self {
             crc: Cell::new(if on_aws { CrcSupport::Checked } else { CrcSupport::Unproven }),
@@ -94,7 +94,7 @@ impl Dialect {
         let Condition::IfEtag(etag) = condition else { return send(condition).await };
         if self.if_match.get() != IfMatch::Bare {
             match send(condition).await {
-                Err(Stop::Fault(fault)) if fault.status == Some(412) && self.if_match.get() != IfMatch::Quoted => {}
+                Err(Stop::Call(error)) if error.status == Some(412) && self.if_match.get() != IfMatch::Quoted => {}
                 outcome => return outcome.inspect(|_| self.if_match.set(IfMatch::Quoted)),
             }
         }
@@ -131,14 +131,14 @@ impl Dialect {
             self.in_either_spelling(condition, async |condition| send(form.crc, condition).await).await
         };
         let first = match send(fullest).await {
-            Err(Stop::Fault(fault)) if may_be_about_form(&fault, condition) => fault,
+            Err(Stop::Call(error)) if may_be_about_form(&error, condition) => error,
             outcome => return outcome,
         };
         // Only If-Match needs a permission of its own, so a denial says nothing against the checksum.
         let may_drop_crc = fullest.crc && !self.checks_crc() && may_be_about_header(&first);
         for form in plainer(fullest, may_drop_crc, fullest.conditional && !must_hold, &first) {
             match send(form).await {
-                Err(Stop::Fault(fault)) if may_be_about_form(&fault, condition) => {}
+                Err(Stop::Call(error)) if may_be_about_form(&error, condition) => {}
                 Ok(reply) => {
                     if form.crc != fullest.crc {
                         self.note_crc_refused();
@@ -155,33 +155,33 @@ impl Dialect {
     }
 }
 
-pub fn may_be_about_header(fault: &Fault) -> bool {
-    UNKNOWN_HEADER.contains(&&*fault.code)
+pub fn may_be_about_header(error: &CallError) -> bool {
+    UNKNOWN_HEADER.contains(&&*error.code)
 }
 
 /// Whether the store says that what it got is not what the checksum stands for.
-pub fn is_mismatch(fault: &Fault) -> bool {
-    matches!(&*fault.code, "BadDigest" | "XAmzContentChecksumMismatch" | "XAmzContentSHA256Mismatch")
+pub fn is_mismatch(error: &CallError) -> bool {
+    matches!(&*error.code, "BadDigest" | "XAmzContentChecksumMismatch" | "XAmzContentSHA256Mismatch")
 }
 
-fn may_be_about_form(fault: &Fault, condition: &Condition) -> bool {
-    match (&*fault.code, condition) {
+fn may_be_about_form(error: &CallError, condition: &Condition) -> bool {
+    match (&*error.code, condition) {
         // One release of MinIO says of If-None-Match that the key is not there.
         ("AccessDenied", Condition::IfEtag(_)) | ("NoSuchKey", Condition::IfAbsent) => true,
-        _ => may_be_about_header(fault),
+        _ => may_be_about_header(error),
     }
 }
 
-/// The forms to try after `fault`, the likeliest first.
-fn plainer(fullest: Form, may_drop_crc: bool, may_drop_condition: bool, fault: &Fault) -> Vec<Form> {
+/// The forms to try after `error`, the likeliest first.
+fn plainer(fullest: Form, may_drop_crc: bool, may_drop_condition: bool, error: &CallError) -> Vec<Form> {
     let mut forms = [
         may_drop_crc.then_some(Form { crc: false, ..fullest }),
         may_drop_condition.then_some(Form { conditional: false, ..fullest }),
         (may_drop_crc && may_drop_condition).then_some(Form { crc: false, conditional: false }),
     ];
-    let message = fault.message.to_lowercase();
+    let message = error.message.to_lowercase();
     if !message.contains("checksum")
-        && (fault.status == Some(501) || message.contains("if-") || message.contains("condition"))
+        && (error.status == Some(501) || message.contains("if-") || message.contains("condition"))
     {
         forms.swap(0, 1);
     }
@@ -206,18 +206,18 @@ mod tests {
 
     /// The forms that two writes take against a store that refuses what `refuses` says.
     async fn forms_sent(must_hold: bool, refuses: impl Fn(bool, bool) -> bool) -> Vec<(bool, bool)> {
-        let (dialect, sent) = (Dialect::new(false), RefCell::new(Vec::new()));
+        let (features, sent) = (StoreFeatures::new(false), RefCell::new(Vec::new()));
         for _ in 0..2 {
             let send = async |crc, condition: &Condition| {
                 let conditional = *condition != Condition::Always;
                 sent.borrow_mut().push((crc, conditional));
                 if refuses(crc, conditional) {
-                    Err(Fault::new(Class::Refused, "InvalidArgument", "").into())
+                    Err(CallError::new(Class::Refused, "InvalidArgument", "").into())
                 } else {
                     Ok(())
                 }
             };
-            drop(dialect.negotiate(true, &Condition::IfAbsent, must_hold, send).await);
+            drop(features.negotiate(true, &Condition::IfAbsent, must_hold, send).await);
         }
         sent.take()
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::{SignedDuration, Timestamp};
 use tokio::time::Instant;
 
-use crate::engine::Streak;
+use crate::engine::GraceTimer;
 use crate::model::Problem;
 use crate::s3::source::content::Likeness;
 use crate::s3::store::api::{Condition, Receipt, Stored};
@@ -74,7 +74,7 @@ pub struct History {
     contested: Option<(Instant, Condition)>,
     /// Whether a look may have missed an object: it was denied, or showed nothing after a write had met one.
     look_missed: bool,
-    denied: Streak,
+    denied: GraceTimer,
 }
 
 /// Whether two sightings are of one write. A listing and a HEAD may round its time differently.
@@ -176,7 +176,7 @@ impl History {
 
     /// After an acknowledged write only reads repeat.
     fn decide_after_receipt(&mut self, seen: &Seen, rules: Rules) -> Result<Decision, Problem> {
-        self.denied = Streak::default();
+        self.denied = GraceTimer::default();
         let (Some(receipt), Seen::Present { stored, content, .. }) = (&self.receipt, seen) else {
             return Ok(Decision::Wait("the object to become visible"));
         };

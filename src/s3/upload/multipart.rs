@@ -7,8 +7,8 @@ use futures::future::ready;
 
 use super::multipart_upload::Upload;
 use super::parts;
-use super::resume::{self, Record, Slot};
-use crate::engine::{Fault, Stop};
+use super::resume::{self, CacheFile, Record};
+use crate::engine::{CallError, Stop};
 use crate::model::{Problem, Target};
 use crate::s3::source::content::Content;
 use crate::s3::source::payload::Piece;
@@ -20,7 +20,7 @@ pub struct Multipart<'a> {
     object: NewObject<'a>,
     upload: Option<Upload<'a>>,
     /// The cache file, while it can be written.
-    slot: Option<Slot>,
+    slot: Option<CacheFile>,
     /// The upload that an earlier run left.
     earlier: Option<Record>,
     /// The ETag at the key. An upload that began before that was written would not become the current version.
@@ -39,7 +39,7 @@ impl<'a> Multipart<'a> {
             .zip(content.path())
             .map(|(cache, path)| cache.claim(bucket.name, object.key, path));
         let mut slot = claimed.and_then(|claimed| claimed.inspect_err(|error| warn_no_resume(bucket, error)).ok()?);
-        let earlier = slot.as_mut().and_then(Slot::read);
+        let earlier = slot.as_mut().and_then(CacheFile::read);
         Self { bucket, object, upload: None, slot, earlier, replaces: None, has_sent: false, is_verified: false }
     }
 
@@ -82,7 +82,7 @@ impl<'a> Multipart<'a> {
                 if !self.upload.as_ref().is_some_and(|upload| upload.may_have_refused_crc(&stop)) {
                     return Err(stop);
                 }
-                self.bucket.dialect.note_crc_refused();
+                self.bucket.features.note_crc_refused();
                 self.discard(target).await;
             }
         }
@@ -93,7 +93,7 @@ impl<'a> Multipart<'a> {
         };
         content.learn_crc(upload.whole_crc())?;
         if !std::mem::replace(&mut self.is_verified, true) {
-            let run_began = SystemTime::now() - self.bucket.run.board.elapsed();
+            let run_began = SystemTime::now() - self.bucket.run.state.elapsed();
             self.bucket.run.await_input(content.verify_parts(run_began)).await??;
         }
         self.bucket.run.await_input(content.verify()).await??;
@@ -119,7 +119,7 @@ impl<'a> Multipart<'a> {
         let sent = futures::stream::iter(missing)
             .take_while(|_| ready(!upload.is_abandoned()))
             .map(|number| upload.store_part(number, whole.slice((number as u64 - 1) * part_size, part_size), content))
-            .buffer_unordered(self.bucket.gate.most_parts());
+            .buffer_unordered(self.bucket.concurrency.most_parts());
         // Parts in flight are left to finish, since they could outlive an abort.
         sent.fold(Ok(()), |first, outcome| ready(first.and(outcome))).await
     }
@@ -143,7 +143,7 @@ impl<'a> Multipart<'a> {
         (record.upload_id, record.crc, record.crc_echoed) = (upload.id.clone(), upload.crc, upload.crc_echoed);
         if let Some(Err(error)) = self.slot.as_mut().map(|slot| slot.write(&record)) {
             warn_no_resume(bucket, &error);
-            self.slot.take().into_iter().for_each(Slot::remove);
+            self.slot.take().into_iter().for_each(CacheFile::remove);
         }
         Ok(upload)
     }
@@ -161,7 +161,7 @@ impl<'a> Multipart<'a> {
         let upload = self.upload.take().or(earlier);
         // Without credentials the parts could not be removed either.
         let may_resume = stop.is_some_and(|stop| {
-            matches!(stop, Stop::Deadline) || stop.fault().is_some_and(Fault::is_about_credentials)
+            matches!(stop, Stop::Deadline) || stop.error().is_some_and(CallError::is_about_credentials)
         });
         let keep_record = match upload {
             Some(upload) if may_resume && self.slot.is_some() => {
@@ -175,11 +175,11 @@ impl<'a> Multipart<'a> {
             Some(upload) => !upload.abort(target).await,
             None => false,
         };
-        self.slot.take().filter(|_| !keep_record).into_iter().for_each(Slot::remove);
+        self.slot.take().filter(|_| !keep_record).into_iter().for_each(CacheFile::remove);
     }
 }
 
 fn warn_no_resume(bucket: &Bucket<'_>, error: &std::io::Error) {
     let message = format!("The resume cache cannot be written ({error}), so an interrupted upload would start over.");
-    bucket.run.board.warn("NoResume", message);
+    bucket.run.state.warn("NoResume", message);
 }

@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 
 use super::resume;
-use crate::engine::{Class, Fault, Stop};
+use crate::engine::{CallError, Class, Stop};
 use crate::model::Target;
 use crate::s3::Overwrite;
 use crate::s3::source::content::{self, Content};
@@ -67,7 +67,7 @@ impl<'a> Upload<'a> {
             let (id, echoed) = bucket.retry(attempt).await?;
             Ok(Self::new(bucket, object.key, id, crc, crc && (echoed || bucket.options.on_aws)))
         };
-        bucket.dialect.negotiate(true, &Condition::Always, false, create).await
+        bucket.features.negotiate(true, &Condition::Always, false, create).await
     }
 
     pub fn recorded(bucket: &'a Bucket<'a>, key: &'a str, record: &resume::Record) -> Self {
@@ -84,7 +84,7 @@ impl<'a> Upload<'a> {
         match run.read_all(&LIST_PARTS, |marker| store.list_parts(self.reference(), marker)).await {
             Ok(parts) => self.found = parts.into_iter().map(|part| (part.number, part)).collect(),
             Err(stop) if stop.is_denial() => {}
-            Err(stop) if stop.fault().is_some_and(|fault| fault.class == Class::Refused) => return Ok(false),
+            Err(stop) if stop.error().is_some_and(|error| error.class == Class::Refused) => return Ok(false),
             Err(stop) => return Err(stop),
         }
         Ok(true)
@@ -109,9 +109,9 @@ impl<'a> Upload<'a> {
     /// Whether `stop` may mean that the store accepts the checksum's name at creation, but not its value in a part.
     pub fn may_have_refused_crc(&self, stop: &Stop) -> bool {
         self.crc
-            && !self.bucket.dialect.checks_crc()
+            && !self.bucket.features.checks_crc()
             && self.parts.borrow().is_empty()
-            && stop.refusal().is_some_and(|fault| may_be_about_header(fault) || is_mismatch(fault))
+            && stop.refusal().is_some_and(|error| may_be_about_header(error) || is_mismatch(error))
     }
 
     pub async fn store_part(&self, number: i32, piece: Piece, source: &Content<'_>) -> Result<(), Stop> {
@@ -120,7 +120,7 @@ impl<'a> Upload<'a> {
 
     async fn try_store_part(&self, number: i32, piece: Piece, source: &Content<'_>) -> Result<(), Stop> {
         let (bucket, size) = (self.bucket, piece.size());
-        let _pass = bucket.run.within_deadline(bucket.gate.admit_part(size)).await?;
+        let _slot = bucket.run.within_deadline(bucket.concurrency.admit_part(size)).await?;
         let found = self.found.get(&number).filter(|part| part.size == size);
         let with_md5 = !self.crc_echoed || found.is_some_and(|part| part.crc.is_none());
         let algorithms = &[Algorithm::Crc64Nvme, Algorithm::Md5][..1 + usize::from(with_md5)];
@@ -140,10 +140,10 @@ impl<'a> Upload<'a> {
                 return content::changed(path);
             }
             damage.update(|count| count + 1);
-            let may_drop_crc = self.crc && !bucket.dialect.checks_crc() && self.parts.borrow().is_empty();
+            let may_drop_crc = self.crc && !bucket.features.checks_crc() && self.parts.borrow().is_empty();
             let most = if may_drop_crc { MISMATCHES_TO_DROP_CRC } else { MOST_MISMATCHES };
-            let class = if damage.get() < most { Class::Again } else { Class::Refused };
-            Fault::new(class, "BadDigest", format!("part {number} arrived damaged: {why}")).into()
+            let class = if damage.get() < most { Class::NotApplied } else { Class::Refused };
+            CallError::new(class, "BadDigest", format!("part {number} arrived damaged: {why}")).into()
         };
         let send = async || {
             if self.is_abandoned() {
@@ -155,7 +155,7 @@ impl<'a> Upload<'a> {
             };
             source.check_unchanged()?;
             let receipt = match bucket.attempt(&UPLOAD_PART, Work::Body(&meter), &[], call).await {
-                Err(Stop::Fault(fault)) if is_mismatch(&fault) => return Err(damaged(fault.message).await),
+                Err(Stop::Call(error)) if is_mismatch(&error) => return Err(damaged(error.message).await),
                 receipt => receipt?,
             };
             let mut whole = arrived_whole(integrity.get(), &receipt);
@@ -167,7 +167,7 @@ impl<'a> Upload<'a> {
             }
             let has_only_etag_against_it = whole == Some(false) && receipt.crc.is_none() && !self.crc_echoed;
             if whole == Some(true) || (has_only_etag_against_it && self.store_checks_md5(number).await?) {
-                return Ok(Some(receipt.etag.ok_or_else(|| Fault::incomplete("ETag"))?));
+                return Ok(Some(receipt.etag.ok_or_else(|| CallError::incomplete("ETag"))?));
             }
             Err(damaged("the store shows another checksum for it".into()).await)
         };
@@ -189,10 +189,10 @@ impl<'a> Upload<'a> {
         let wrong = Integrity { crc: None, md5: Some([0; 16]) };
         let call = || bucket.store.put_part(self.reference(), number, Payload::new(&byte, None), wrong);
         let probe = async || match bucket.attempt(&UPLOAD_PART, Work::Brief, &[], call).await {
-            Err(Stop::Fault(fault)) if is_mismatch(&fault) => Ok(true),
+            Err(Stop::Call(error)) if is_mismatch(&error) => Ok(true),
             outcome => outcome.map(|_| false),
         };
-        bucket.dialect.checks_md5.get_or_try_init(probe).await.copied()
+        bucket.features.checks_md5.get_or_try_init(probe).await.copied()
     }
 
     pub fn stored_size(&self) -> u64 {
@@ -217,7 +217,7 @@ impl<'a> Upload<'a> {
             bucket.attempt(&COMPLETE_UPLOAD, Work::Lengthy, &[target], call).await
         };
         let must_hold = bucket.options.overwrite == Overwrite::Never;
-        let receipt = bucket.dialect.negotiate(self.crc && !self.crc_echoed, condition, must_hold, send).await?;
+        let receipt = bucket.features.negotiate(self.crc && !self.crc_echoed, condition, must_hold, send).await?;
         let whole = receipt.crc.is_none_or(|theirs| theirs == crc);
         Ok((receipt, whole))
     }
@@ -226,7 +226,7 @@ impl<'a> Upload<'a> {
     pub async fn abort(&self, target: &Target) -> bool {
         let Bucket { run, store, .. } = self.bucket;
         let gone = match run
-            .persist(async || {
+            .retry(async || {
                 self.bucket.attempt(&ABORT_UPLOAD, Work::Brief, &[], || store.abort(self.reference())).await
             })
             .await

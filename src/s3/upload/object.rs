@@ -2,13 +2,13 @@
 
 use super::history::{Decision, History, Rules, Seen};
 use super::multipart::Multipart;
-use crate::engine::{Class, Fault, Goal, Mode, Next, Stop, Verdict};
+use crate::engine::{CallError, Class, Goal, Mode, Next, Stop, Verdict};
 use crate::model::{Evidence, Level, ObjectEvidence, Problem, Target};
 use crate::s3::source::content::{Content, Likeness};
 use crate::s3::source::digest::{self, Algorithm};
 use crate::s3::source::payload::Payload;
 use crate::s3::store::api::{Condition, Integrity, NewObject, PUT_OBJECT, Receipt, Stored, UPLOAD_PART};
-use crate::s3::store::bucket::{Bucket, Sight, Work};
+use crate::s3::store::bucket::{Bucket, Observation, Work};
 use crate::s3::store::features::{MISMATCHES_TO_DROP_CRC, MOST_MISMATCHES, arrived_whole, is_mismatch};
 use crate::s3::store::meter::Meter;
 use crate::s3::{Overwrite, ReadBack};
@@ -27,7 +27,7 @@ pub struct Object<'a> {
     multipart: Option<Box<Multipart<'a>>>,
     meter: Meter<'a>,
     /// What a listing has just shown, which stands in for the next look.
-    pub listed: Option<Sight>,
+    pub listed: Option<Observation>,
     /// Stop at the receipt, because a listing will read back many objects at once.
     pub pause_at_receipt: bool,
     restarts: u32,
@@ -106,7 +106,7 @@ impl<'a> Object<'a> {
             unusable => unusable,
         };
         // A look returns a fault that may pass only in order to give way.
-        if self.gives_way || outcome.as_ref().is_err_and(|stop| stop.fault().is_some_and(Fault::is_passing)) {
+        if self.gives_way || outcome.as_ref().is_err_and(|stop| stop.error().is_some_and(CallError::should_retry)) {
             self.content.let_go();
             return Some(Pause::GaveWay);
         }
@@ -129,7 +129,7 @@ impl<'a> Object<'a> {
 
     /// Whether a listing has shown the write that was acknowledged, so that no further call is needed.
     pub fn is_listed_as_written(&self) -> bool {
-        matches!(&self.listed, Some(Sight::Present(stored)) if self.is_our_write(stored))
+        matches!(&self.listed, Some(Observation::Present(stored)) if self.is_our_write(stored))
     }
 
     /// What an earlier run began in parts, for a file that now goes in one piece.
@@ -148,17 +148,17 @@ impl<'a> Object<'a> {
             wait_only: run.mode == Mode::WaitOnly,
             denial_is_final: self.bucket.is_write_only() || run.looks_once(),
             reads_may_lag: !options.on_aws,
-            etags_are_md5: self.bucket.dialect.etags_are_md5.get(),
+            etags_are_md5: self.bucket.features.etags_are_md5.get(),
             grace: run.grace,
             run_began: self.bucket.began(),
         }
     }
 
-    async fn compare(&mut self, sight: Sight) -> Result<Seen, Stop> {
-        let mut stored = match sight {
-            Sight::Absent => return Ok(Seen::Absent),
-            Sight::Unreadable => return Ok(Seen::Unreadable),
-            Sight::Present(stored) => stored,
+    async fn compare(&mut self, observation: Observation) -> Result<Seen, Stop> {
+        let mut stored = match observation {
+            Observation::Absent => return Ok(Seen::Absent),
+            Observation::Unreadable => return Ok(Seen::Unreadable),
+            Observation::Present(stored) => stored,
         };
         let has_checksum = stored.detail.as_ref().is_some_and(|detail| !detail.checksums.is_empty());
         let content = if !has_checksum && self.is_our_write(&stored) {
@@ -175,7 +175,7 @@ impl<'a> Object<'a> {
         if content != Likeness::Same
             && may_have_been_missed
             && self.history.is_hard_to_date(&stored, self.bucket.began())
-            && let Some(Sight::Present(listed)) = self.bucket.find_in_listing(self.key).await?
+            && let Some(Observation::Present(listed)) = self.bucket.find_in_listing(self.key).await?
             && listed.etag == stored.etag
         {
             stored.modified = listed.modified;
@@ -188,7 +188,7 @@ impl<'a> Object<'a> {
     /// Some stores give ETags that only look like MD5s. Until one has proved to be an MD5, an object whose ETag alone
     /// differs is downloaded and compared.
     async fn double_check_etag(&self, stored: &Stored, by_etag: Likeness) -> Result<Likeness, Stop> {
-        let (etags_are_md5, same_size) = (&self.bucket.dialect.etags_are_md5, stored.size == Some(self.content.size));
+        let (etags_are_md5, same_size) = (&self.bucket.features.etags_are_md5, stored.size == Some(self.content.size));
         let Some(ours) = self.content.md5().filter(|_| !etags_are_md5.get()) else { return Ok(by_etag) };
         if by_etag == Likeness::Same {
             etags_are_md5.set(true);
@@ -239,7 +239,7 @@ impl<'a> Object<'a> {
         self.target.saw(if level == Level::ReadBack { "present" } else { "acknowledged" });
         self.target.confirm();
         if self.history.receipt.is_none() {
-            let transfer = &self.bucket.run.board.transfer;
+            let transfer = &self.bucket.run.state.transfer;
             let count = if self.target.changed() == Some(true) { &transfer.sent } else { &transfer.skipped };
             count.set(count.get() + 1);
             if self.multipart.as_ref().is_none_or(|multipart| !multipart.has_sent()) && self.content.can_be_read() {
@@ -250,7 +250,7 @@ impl<'a> Object<'a> {
 
     /// Returns the receipt, and whether it shows that the bytes arrived whole.
     async fn put(&mut self, condition: &Condition) -> Result<(Receipt, Option<bool>), Stop> {
-        let (bucket, with_md5) = (self.bucket, !self.bucket.dialect.checks_crc());
+        let (bucket, with_md5) = (self.bucket, !self.bucket.features.checks_crc());
         bucket.run.await_input(self.content.hash(with_md5.then_some(Algorithm::Md5))).await??;
         let piece = self.content.piece().await?.ok_or_else(cannot_resend)?;
         let object = new_object(bucket, self.key, self.content.path());
@@ -264,16 +264,16 @@ impl<'a> Object<'a> {
             Ok((bucket.attempt(&PUT_OBJECT, Work::Body(&self.meter), &[&self.target], call).await?, integrity))
         };
         let must_hold = bucket.options.overwrite == Overwrite::Never;
-        let (receipt, mut sent) = bucket.dialect.negotiate(true, condition, must_hold, send).await?;
+        let (receipt, mut sent) = bucket.features.negotiate(true, condition, must_hold, send).await?;
         if receipt.crc.is_some() && sent.crc.is_some() {
-            bucket.dialect.note_crc_echoed();
+            bucket.features.note_crc_echoed();
         } else if !with_md5 && !receipt.opaque_etag && receipt.etag.as_deref().and_then(digest::md5_in).is_some() {
             self.content.hash(Some(Algorithm::Md5)).await?;
             sent.md5 = self.content.md5();
         }
         let whole = arrived_whole(sent, &receipt);
         if sent.md5.is_some() && receipt.etag.as_deref().and_then(digest::md5_in) == sent.md5 {
-            bucket.dialect.etags_are_md5.set(true);
+            bucket.features.etags_are_md5.set(true);
         }
         Ok((receipt, whole))
     }
@@ -286,49 +286,49 @@ impl<'a> Object<'a> {
                 .retryable()
                 .into());
         }
-        Err(Fault::new(Class::Again, "UploadNotKept", why).into())
+        Err(CallError::new(Class::NotApplied, "UploadNotKept", why).into())
     }
 
     /// The source may have changed, the body may have been damaged, or the store may get this kind of checksum wrong.
-    async fn after_mismatch(&mut self, fault: Box<Fault>) -> Result<Next, Stop> {
+    async fn after_mismatch(&mut self, error: Box<CallError>) -> Result<Next, Stop> {
         self.bucket.run.await_input(self.content.read_again()).await??;
         self.mismatches += 1;
         if self.mismatches >= MOST_MISMATCHES {
-            let message = format!("The store has called the checksum wrong {} times: {fault}", self.mismatches);
+            let message = format!("The store has called the checksum wrong {} times: {error}", self.mismatches);
             return Err(Problem::failed("UploadNotKept", message, "Check the store and the way to it.")
                 .retryable()
                 .into());
         }
         if self.mismatches == MISMATCHES_TO_DROP_CRC && !self.bucket.options.on_aws {
-            self.bucket.dialect.note_crc_refused();
+            self.bucket.features.note_crc_refused();
             if let Some(multipart) = &mut self.multipart {
                 multipart.discard(&self.target).await;
             }
         }
-        Err(fault.into())
+        Err(error.into())
     }
 
-    async fn after_refusal(&mut self, fault: Box<Fault>, condition: &Condition) -> Result<Next, Stop> {
-        let conflict = fault.code == "ConditionalRequestConflict";
+    async fn after_refusal(&mut self, error: Box<CallError>, condition: &Condition) -> Result<Next, Stop> {
+        let conflict = error.code == "ConditionalRequestConflict";
         // Complete may state its error inside a 200 reply.
-        let condition_failed = fault.status == Some(412)
-            || fault.code == "PreconditionFailed"
-            || (fault.code == "NoSuchKey" && matches!(condition, Condition::IfEtag(_)));
-        if condition_failed && fault.api.is_some_and(|api| api.name != UPLOAD_PART.name) {
+        let condition_failed = error.status == Some(412)
+            || error.code == "PreconditionFailed"
+            || (error.code == "NoSuchKey" && matches!(condition, Condition::IfEtag(_)));
+        if condition_failed && error.api.is_some_and(|api| api.name != UPLOAD_PART.name) {
             self.history.note_contested(condition);
             return Ok(Next::Now);
         }
         match &mut self.multipart {
-            Some(multipart) if conflict || matches!(&*fault.code, "NoSuchUpload" | "NoSuchKey" | "InvalidPart") => {
+            Some(multipart) if conflict || matches!(&*error.code, "NoSuchUpload" | "NoSuchKey" | "InvalidPart") => {
                 multipart.discard(&self.target).await;
                 self.restart("the store lost its parts")
             }
-            _ if conflict => Err(Box::new(Fault { class: Class::Again, ..*fault }).into()),
-            _ if self.bucket.options.overwrite == Overwrite::Never && fault.status == Some(501) => {
+            _ if conflict => Err(Box::new(CallError { class: Class::NotApplied, ..*error }).into()),
+            _ if self.bucket.options.overwrite == Overwrite::Never && error.status == Some(501) => {
                 let hint = "The store may not support the If-None-Match condition that --no-overwrite needs.".into();
-                Err(Problem { hint, ..fault.problem() }.into())
+                Err(Problem { hint, ..error.problem() }.into())
             }
-            _ => Err(fault.into()),
+            _ => Err(error.into()),
         }
     }
 }
@@ -348,19 +348,19 @@ impl Goal for Object<'_> {
         {
             return Ok(None);
         }
-        self.gives_way = self.setbacks >= SETBACKS_TO_GIVE_WAY && self.bucket.gate.is_crowded();
+        self.gives_way = self.setbacks >= SETBACKS_TO_GIVE_WAY && self.bucket.concurrency.is_crowded();
         if self.gives_way {
             return Ok(None);
         }
         self.setbacks += 1;
-        if let Some(sight) = self.listed.take() {
-            let seen = self.compare(sight).await?;
+        if let Some(observation) = self.listed.take() {
+            let seen = self.compare(observation).await?;
             if self.is_settled_by_listing(&seen) {
                 return Ok(Some(seen));
             }
         }
-        let sight = Box::pin(self.bucket.look(self.key)).await?;
-        let seen = self.compare(sight).await?;
+        let observation = Box::pin(self.bucket.look(self.key)).await?;
+        let seen = self.compare(observation).await?;
         if self.history.lost && self.history.receipt.is_none() {
             self.bucket.run.await_input(self.content.verify()).await??;
         }
@@ -427,9 +427,9 @@ impl Goal for Object<'_> {
                 );
             }
             (Decision::SendWithout(condition), _) => {
-                self.bucket.dialect.note_condition_refused(&condition);
+                self.bucket.features.note_condition_refused(&condition);
                 let message = "The store fails conditions that hold, so writes go without them, and one that lands late may add a version.";
-                self.bucket.run.board.warn("ConditionsDropped", message);
+                self.bucket.run.state.warn("ConditionsDropped", message);
                 return Ok(Verdict::Act(Condition::Always));
             }
             (Decision::Wait(what), _) => {
@@ -450,12 +450,12 @@ impl Goal for Object<'_> {
             None => self.put(&condition).await,
         };
         self.history.lost |= self.target.changed() != Some(false) && outcome.is_err();
-        let is_unclear = outcome.as_ref().is_err_and(|stop| stop.fault().is_some_and(Fault::may_have_applied));
+        let is_unclear = outcome.as_ref().is_err_and(|stop| stop.error().is_some_and(CallError::may_have_applied));
         self.lost_completes += u32::from(is_unclear && self.multipart.is_some());
         match outcome {
             Ok((receipt, Some(true))) => {
                 self.history.receipt = Some(receipt);
-                let sent = &self.bucket.run.board.transfer.sent;
+                let sent = &self.bucket.run.state.transfer.sent;
                 sent.set(sent.get() + 1);
                 self.setbacks = 0;
                 self.bucket.run.await_input(self.content.verify()).await?.map(|()| Next::Now)
@@ -463,7 +463,7 @@ impl Goal for Object<'_> {
             Ok((receipt, Some(false))) => {
                 self.history.note_damaged(receipt, self.content.size);
                 // The next look finds out whether it is the ETag that is odd.
-                if self.restarts == 0 && !self.bucket.dialect.etags_are_md5.get() {
+                if self.restarts == 0 && !self.bucket.features.etags_are_md5.get() {
                     self.restarts += 1;
                     return Ok(Next::Now);
                 }
@@ -474,10 +474,11 @@ impl Goal for Object<'_> {
                 self.history.lost = true;
                 self.restart("the store showed no checksum for it")
             }
-            Err(Stop::Fault(fault)) if !fault.is_passing() => self.after_refusal(fault, &condition).await,
-            Err(Stop::Fault(fault)) if is_mismatch(&fault) => self.after_mismatch(fault).await,
+            Err(Stop::Call(error)) if !error.should_retry() => self.after_refusal(error, &condition).await,
+            Err(Stop::Call(error)) if is_mismatch(&error) => self.after_mismatch(error).await,
             Err(stop) => {
-                self.setbacks += SETBACKS_TO_GIVE_WAY / if stop.fault().is_some_and(Fault::is_silence) { 1 } else { 2 };
+                self.setbacks +=
+                    SETBACKS_TO_GIVE_WAY / if stop.error().is_some_and(CallError::is_silence) { 1 } else { 2 };
                 Err(stop)
             }
         }

@@ -74,12 +74,12 @@ impl Cache {
     }
 
     /// Nothing if another process holds the slot, as its upload is then not ours.
-    pub fn claim(&self, bucket: &str, key: &str, source: &Path) -> io::Result<Option<Slot>> {
+    pub fn claim(&self, bucket: &str, key: &str, source: &Path) -> io::Result<Option<CacheFile>> {
         let path = self.folder.join(self.file_name(bucket, key, source)?);
         fs::create_dir_all(&self.folder)?;
         let file = File::options().read(true).write(true).create(true).truncate(false).open(&path)?;
         match file.try_lock() {
-            Ok(()) => Ok(Some(Slot { file, path })),
+            Ok(()) => Ok(Some(CacheFile { file, path })),
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(error)) => Err(error),
         }
@@ -87,12 +87,12 @@ impl Cache {
 }
 
 /// The locked cache file of one source and key.
-pub struct Slot {
+pub struct CacheFile {
     file: File,
     path: PathBuf,
 }
 
-impl Slot {
+impl CacheFile {
     /// A damaged record counts as absent.
     pub fn read(&mut self) -> Option<Record> {
         let mut text = Vec::new();

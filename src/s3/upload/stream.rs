@@ -20,7 +20,7 @@ use crate::s3::source::content::{Content, fingerprints};
 use crate::s3::source::digest::{Algorithm, Hasher};
 use crate::s3::source::payload::Piece;
 use crate::s3::source::walk::Stream;
-use crate::s3::store::bucket::{Bucket, Sight};
+use crate::s3::store::bucket::{Bucket, Observation};
 
 /// How much of a stream may be in flight; one part may always be.
 const MEMORY: u64 = 128 << 20;
@@ -146,7 +146,7 @@ pub async fn receive<'a>(
         }
         return Ok(Object::new(bucket, key, target.clone(), Content::of_piece(first), None));
     }
-    let old = if let Sight::Present(stored) = bucket.look(key).await? { Some(stored) } else { None };
+    let old = if let Observation::Present(stored) = bucket.look(key).await? { Some(stored) } else { None };
     let comparable_by = match &old {
         Some(stored) => fingerprints(stored).next().map(|(algorithm, _)| algorithm),
         None => (bucket.run.mode == Mode::WaitOnly).then_some(Algorithm::Md5),
@@ -175,7 +175,7 @@ pub async fn receive<'a>(
                 if first.is_none() || !upload.may_have_refused_crc(&stop) {
                     return Err(stop);
                 }
-                bucket.dialect.note_crc_refused();
+                bucket.features.note_crc_refused();
             }
         }
     }
@@ -187,7 +187,7 @@ async fn send_parts(upload: &Upload<'_>, producer: &mut Producer<'_>, first: &mu
     let mut in_flight: FuturesUnordered<_> =
         first.iter().map(|piece| upload.store_part(1, piece.clone(), source)).collect();
     // Until the store has shown that it takes the checksum, the first part goes alone.
-    let mut room = usize::from(!upload.crc || producer.bucket.dialect.checks_crc());
+    let mut room = usize::from(!upload.crc || producer.bucket.features.checks_crc());
     let mut outcome = Ok(());
     while outcome.is_ok() && !producer.ended {
         if in_flight.len() > room {

@@ -18,14 +18,14 @@ impl Launch<'_> {
 
     /// Returns whether everything is gone.
     pub(super) async fn roll_back(&self, cloud: &dyn Connect) -> bool {
-        self.roster.withdraw();
+        self.instances.withdraw();
         let made = |made: &Option<Made>| made.as_ref().map(|made| made.resource.id.clone());
         let rollback = Rollback {
             template: made(&self.preparation.template),
             group: made(&self.preparation.group),
-            instances: self.roster.ids(),
+            instances: self.instances.ids(),
             highest_attempt: self.highest_attempt(),
-            had_instances: self.roster.has_had_any(),
+            had_instances: self.instances.has_had_any(),
         };
         roll_back(self.run, cloud, self.name, rollback).await
     }
@@ -46,7 +46,7 @@ impl Launch<'_> {
             && self.template().is_some_and(|template| marks::has_expired(template, self.run.clock.now()))
         {
             let message = "The launch is past its --ttl, so settle ec2 teardown --expired would remove it.";
-            self.run.board.warn("LaunchExpired", message);
+            self.run.state.warn("LaunchExpired", message);
         }
     }
 
@@ -62,15 +62,15 @@ impl Launch<'_> {
         ];
         for (kind, made, is_wanted) in wanted {
             if let Some(Made { resource, by_us, .. }) = made {
-                let target = self.roster.add_row(kind, &resource.id, "create");
+                let target = self.instances.add_row(kind, &resource.id, "create");
                 target.set_changed(Some(*by_us));
                 target.saw("present");
                 target.confirm();
-            } else if planning && is_wanted && self.roster.live() == 0 {
-                self.roster.add_row(kind, &marks::resource_name(self.name), "create").plan();
+            } else if planning && is_wanted && self.instances.live() == 0 {
+                self.instances.add_row(kind, &marks::resource_name(self.name), "create").plan();
             }
         }
-        self.roster.close(|target: &Target| match outcome {
+        self.instances.close(|target: &Target| match outcome {
             Ok(()) => target.plan(),
             Err(Stop::Deadline) => {}
             Err(_) => target.fail(Problem::unconfirmed(
@@ -79,24 +79,24 @@ impl Launch<'_> {
                 "See the launch's error.",
             )),
         });
-        for number in (self.roster.live() + 1..=self.spec.count).filter(|_| planning) {
-            self.roster.add_row(instance::NAME, &format!("{}#{number}", self.name), "launch").plan();
+        for number in (self.instances.live() + 1..=self.spec.count).filter(|_| planning) {
+            self.instances.add_row(instance::NAME, &format!("{}#{number}", self.name), "launch").plan();
         }
     }
 
     /// A request that was accepted, or may have been, has not failed because a later call did.
     pub(super) fn explain(&self, stop: Stop) -> Stop {
         let cannot_see =
-            stop.fault().is_some_and(|fault| fault.api.is_some_and(|api| !api.writes)) && self.roster.has_ordered();
+            stop.error().is_some_and(|error| error.api.is_some_and(|api| !api.writes)) && self.instances.has_ordered();
         if matches!(stop, Stop::Deadline) {
             let unknown = if self.outcome_unknown {
                 " A request for instances got no clear reply, and may have launched some."
             } else {
                 ""
             };
-            self.run.board.known_at_deadline.replace(Some(format!(
+            self.run.state.known_at_deadline.replace(Some(format!(
                 "{} of {} instances are known to exist.{unknown}",
-                self.roster.live(),
+                self.instances.live(),
                 self.spec.count
             )));
             return stop;

@@ -8,11 +8,11 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::api::Fleets;
-use super::instances::{Roster, is_dead};
+use super::instances::{LaunchInstances, is_dead};
 use super::orders::{Attempt, Orders};
 use super::preparation::Preparation;
 use super::{Spec, marks, shortfall};
-use crate::engine::{Fault, Goal, Mode, Next, Run, Stop, Streak, Verdict};
+use crate::engine::{CallError, Goal, GraceTimer, Mode, Next, Run, Stop, Verdict};
 use crate::model::Problem;
 use crate::resources::{Connect, Query, Resource, instance, launch_template, security_group};
 use crate::teardown::Finder;
@@ -31,7 +31,7 @@ struct Launch<'a> {
     name: &'a str,
     spec: &'a Spec,
     preparation: Preparation<'a>,
-    roster: Roster<'a>,
+    instances: LaunchInstances<'a>,
     orders: Orders,
     /// The highest attempt that this run has noted on the template, and when.
     noted: Option<(u32, Instant)>,
@@ -39,13 +39,13 @@ struct Launch<'a> {
     raised_to: Option<u32>,
     /// Whether a CreateFleet has had no clear reply, so that instances may exist that nobody knows of.
     outcome_unknown: bool,
-    refused_since_unknown: Streak,
+    refused_since_unknown: GraceTimer,
     template_shown: bool,
     /// What has become of the write that shows whether a template, which only reads have shown, still exists.
     proof: Proof,
     /// For how long every look has shown the goal.
-    goal_seen: Streak,
-    strays: Streak,
+    goal_seen: GraceTimer,
+    strays: GraceTimer,
     /// Why the launch cannot be filled, which stands unless the next look shows otherwise.
     verdict: Option<GivingUp>,
     may_roll_back: bool,
@@ -60,13 +60,13 @@ enum Proof {
 }
 
 struct GivingUp {
-    fault: Fault,
+    error: CallError,
     attempt: u32,
     /// Whether the token was used up. If not, another process may yet succeed with it.
     token_spent: bool,
 }
 
-struct Sight {
+struct Observation {
     templates: Vec<Resource>,
     groups: Vec<Resource>,
     instances: Vec<Resource>,
@@ -86,21 +86,21 @@ pub async fn launch(run: &Run, cloud: &dyn Connect, fleets: &dyn Fleets, name: &
         name,
         spec,
         preparation: Preparation::new(run, fleets, name, spec),
-        roster: Roster::new(run, cloud.region(), name),
+        instances: LaunchInstances::new(run, cloud.region(), name),
         orders: Orders::new(spec, run.grace),
         noted: None,
         outcome_unknown: false,
-        refused_since_unknown: Streak::default(),
+        refused_since_unknown: GraceTimer::default(),
         template_shown: false,
         proof: Proof::Untried,
-        goal_seen: Streak::default(),
-        strays: Streak::default(),
+        goal_seen: GraceTimer::default(),
+        strays: GraceTimer::default(),
         raised_to: None,
         verdict: None,
         may_roll_back: false,
     };
     if spec.user_data.as_ref().is_some_and(String::is_empty) {
-        run.board.warn("EmptyUserData", "--user-data is empty, so the instances run no script.");
+        run.state.warn("EmptyUserData", "--user-data is empty, so the instances run no script.");
     }
     let mut outcome = run.converge(&mut launch).await;
     launch.warn_if_expired();
@@ -178,7 +178,7 @@ impl Launch<'_> {
 
     /// Just after a teardown, reads may still show the launch. So a run that has launched nothing itself proves the
     /// template with a write and looks again, or else needs every look to agree for a while.
-    fn judge_goal(&mut self, seen_before: Streak) -> Verdict<Step> {
+    fn judge_goal(&mut self, seen_before: GraceTimer) -> Verdict<Step> {
         self.goal_seen = seen_before;
         let lasted = self.goal_seen.extend();
         match &self.preparation.template {
@@ -192,29 +192,29 @@ impl Launch<'_> {
     /// Forgets what only stale reads had shown.
     fn start_over(&mut self) {
         self.preparation.start_over();
-        self.roster.withdraw();
+        self.instances.withdraw();
         (self.orders, self.noted, self.proof) = (Orders::new(self.spec, self.run.grace), None, Proof::Untried);
-        self.roster = Roster::new(self.run, self.finder.cloud.region(), self.name);
+        self.instances = LaunchInstances::new(self.run, self.finder.cloud.region(), self.name);
     }
 
     fn judge_shortfall(&mut self) -> Result<Verdict<Step>, Stop> {
         if self.template_age() > TOKENS_LAST {
             let message = format!(
                 "Only {} of {} instances are left, and the launch is too old to top up safely.",
-                self.roster.live(),
+                self.instances.live(),
                 self.spec.count
             );
             return Err(self.must_tear_down("LaunchTooOld", message));
         }
-        for (dead, reason) in self.roster.lost() {
-            let fault = shortfall::death(reason);
-            if self.orders.replace(dead) && self.roster.deaths_in_a_row(dead) >= MOST_DEATHS_IN_A_ROW {
-                if self.orders.fall_back(shortfall::cause(&fault)) {
-                    self.warn_of_fallback(&fault);
+        for (dead, reason) in self.instances.lost() {
+            let error = shortfall::death(reason);
+            if self.orders.replace(dead) && self.instances.deaths_in_a_row(dead) >= MOST_DEATHS_IN_A_ROW {
+                if self.orders.fall_back(shortfall::cause(&error)) {
+                    self.warn_of_fallback(&error);
                 } else if self.orders.market() == self.spec.market
-                    || self.roster.deaths_in_a_row(dead) >= 2 * MOST_DEATHS_IN_A_ROW
+                    || self.instances.deaths_in_a_row(dead) >= 2 * MOST_DEATHS_IN_A_ROW
                 {
-                    self.verdict = Some(GivingUp { fault, attempt: u32::MAX, token_spent: true });
+                    self.verdict = Some(GivingUp { error, attempt: u32::MAX, token_spent: true });
                 }
             }
         }
@@ -225,21 +225,21 @@ impl Launch<'_> {
             let never_had =
                 !self.has_reached() && (self.made_template() || (verdict.token_spent && !self.orders.was_filled()));
             self.may_roll_back = never_had && !self.outcome_unknown;
-            return Err(shortfall::problem(&verdict.fault, self.orders.missing(), self.spec).into());
+            return Err(shortfall::problem(&verdict.error, self.orders.missing(), self.spec).into());
         }
         Ok(self.orders.due().map_or(Verdict::Wait, |attempt| Verdict::Act(Step::Order(attempt))))
     }
 }
 
 impl Goal for Launch<'_> {
-    type Seen = Sight;
+    type Seen = Observation;
     type Step = Step;
 
-    async fn look(&mut self) -> Result<Sight, Stop> {
+    async fn look(&mut self) -> Result<Observation, Stop> {
         let (tagged, named) =
             (Query::TagIs(marks::LAUNCH, self.name.into()), Query::Named(marks::resource_name(self.name)));
         let (expected, seeks_group) = (
-            self.roster.ids(),
+            self.instances.ids(),
             self.template().is_none() || self.spec.temporary_group.is_some() && self.preparation.group.is_none(),
         );
         let groups = async {
@@ -249,17 +249,21 @@ impl Goal for Launch<'_> {
             tokio::try_join!(biased; self.finder.search(&launch_template::TYPE, &named, &[]), groups)?;
         // Last, so that success rests on the freshest read.
         let instances = self.finder.search(&instance::TYPE, &tagged, &expected).await?;
-        Ok(Sight { templates, groups, instances })
+        Ok(Observation { templates, groups, instances })
     }
 
-    fn judge(&mut self, Sight { templates, mut groups, mut instances }: Sight) -> Result<Verdict<Step>, Stop> {
+    fn judge(
+        &mut self,
+        Observation { templates, mut groups, mut instances }: Observation,
+    ) -> Result<Verdict<Step>, Stop> {
         let goal_seen = std::mem::take(&mut self.goal_seen);
         let template = templates.into_iter().find(|template| template.label == marks::resource_name(self.name));
         // A process with other options may have left its group, having lost the race for the template.
         groups.retain(|group| {
             group.tag(marks::LAUNCH) == Some(self.name) && (template.is_none() || self.check_options(group).is_ok())
         });
-        instances.retain(|instance| instance.tag(marks::LAUNCH) == Some(self.name) || self.roster.knows(&instance.id));
+        instances
+            .retain(|instance| instance.tag(marks::LAUNCH) == Some(self.name) || self.instances.knows(&instance.id));
         if self.template().is_none() {
             let live = instances.iter().filter(|instance| !is_dead(instance) && instance.tag(marks::OPTIONS).is_some());
             if let Err(problem) =
@@ -285,22 +289,23 @@ impl Goal for Launch<'_> {
         };
         let (ours, mut strays): (Vec<_>, Vec<_>) = instances.into_iter().partition(is_ours);
         strays.retain(|stray| !is_dead(stray));
-        self.roster.observe(ours, Some(self.outcome_unknown));
-        self.roster.check_none_stopped()?;
-        let (live, count) = (self.roster.live(), self.spec.count);
+        self.instances.observe(ours, Some(self.outcome_unknown));
+        self.instances.check_none_stopped()?;
+        let (live, count) = (self.instances.live(), self.spec.count);
         // What a script has started has no template, and --wait-only confirms that too.
         let lacks_template = current.is_none() && self.run.mode != Mode::WaitOnly;
-        let stray = strays.pop().map(|stray| stray.id).or_else(|| self.roster.ids().pop().filter(|_| lacks_template));
-        if stray.is_none() && self.roster.shown() <= count {
-            self.strays = Streak::default();
+        let stray =
+            strays.pop().map(|stray| stray.id).or_else(|| self.instances.ids().pop().filter(|_| lacks_template));
+        if stray.is_none() && self.instances.shown() <= count {
+            self.strays = GraceTimer::default();
         } else if !self.has_lasted() {
             if self.run.mode == Mode::DryRun {
                 let message =
                     "Some instances do not fit this launch. Unless a search is lagging, a real run will be refused.";
-                self.run.board.warn("EarlierLaunch", message);
+                self.run.state.warn("EarlierLaunch", message);
             }
             return Ok(Verdict::Wait);
-        } else if let Some(stray) = stray.filter(|stray| live != count || !self.roster.knows(stray)) {
+        } else if let Some(stray) = stray.filter(|stray| live != count || !self.instances.knows(stray)) {
             return Err(
                 self.must_tear_down("EarlierLaunch", format!("{stray} is left from an earlier launch of this name."))
             );
@@ -309,7 +314,7 @@ impl Goal for Launch<'_> {
                 .must_tear_down("TooManyInstances", format!("{live} instances carry the launch's tag, not {count}.")));
         }
         match current {
-            _ if live == count && self.roster.all_run() => Ok(self.judge_goal(goal_seen)),
+            _ if live == count && self.instances.all_run() => Ok(self.judge_goal(goal_seen)),
             _ if live == count => Ok(Verdict::Wait),
             _ if live > count || self.run.mode == Mode::WaitOnly => Ok(Verdict::Wait),
             None => Ok(Verdict::Act(Step::Prepare)),

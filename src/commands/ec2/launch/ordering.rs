@@ -10,7 +10,7 @@ use crate::commands::ec2::instances::LONGEST_LAG;
 use crate::commands::ec2::marks;
 use crate::commands::ec2::orders::Attempt;
 use crate::commands::ec2::shortfall::{self, Cause};
-use crate::engine::{Fault, Next, Stop, Streak};
+use crate::engine::{CallError, GraceTimer, Next, Stop};
 use crate::resources::ec2::CREATE_TAGS;
 use crate::resources::launch_template;
 
@@ -24,7 +24,7 @@ impl Launch<'_> {
     /// The goal has been observed by now, so a failure here changes nothing.
     pub(super) async fn note_reached(&self) {
         if self.template().is_some() {
-            let tagging = self.run.persist(async || self.tag_template(marks::REACHED, "true").await);
+            let tagging = self.run.retry(async || self.tag_template(marks::REACHED, "true").await);
             drop(tokio::time::timeout(NOTE_LASTS, tagging).await);
         }
     }
@@ -32,7 +32,7 @@ impl Launch<'_> {
     pub(super) async fn prove_template(&mut self) -> Result<Next, Stop> {
         match self.tag_template(marks::LAUNCH, self.name).await {
             Ok(()) => self.preparation.template.iter_mut().for_each(|made| made.proven = true),
-            Err(Stop::Fault(fault)) if shortfall::is_missing_template(&fault.code) => {
+            Err(Stop::Call(error)) if shortfall::is_missing_template(&error.code) => {
                 self.proof = Proof::NotFound;
                 return Ok(Next::AfterPause);
             }
@@ -84,8 +84,8 @@ impl Launch<'_> {
         };
         match self.run.write(&CREATE_FLEET, &[], || self.fleets.create_fleet(&request)).await {
             Ok(reply) => self.take_reply(&attempt, &reply, may_be_replay),
-            Err(Stop::Fault(fault)) if shortfall::cause(&fault) != Cause::Passing => {
-                self.take_refusal(&attempt, *fault)?
+            Err(Stop::Call(error)) if shortfall::cause(&error) != Cause::Passing => {
+                self.take_refusal(&attempt, *error)?
             }
             Err(stop) => {
                 self.outcome_unknown |= stop.may_have_applied();
@@ -97,12 +97,12 @@ impl Launch<'_> {
 
     /// Instances are counted before the errors are read.
     fn take_reply(&mut self, attempt: &Attempt, reply: &FleetReply, may_be_replay: bool) {
-        (self.outcome_unknown, self.refused_since_unknown) = (false, Streak::default());
+        (self.outcome_unknown, self.refused_since_unknown) = (false, GraceTimer::default());
         let is_from_long_ago =
             attempt.replaces.is_none() && self.has_reached() && self.template_age() > DEAD_STAY_LISTED;
         let patience = if is_from_long_ago { self.run.grace } else { LONGEST_LAG };
         for id in &reply.instances {
-            self.roster.note_ordered(
+            self.instances.note_ordered(
                 id,
                 attempt.replaces.as_deref(),
                 &reply.errors,
@@ -116,46 +116,49 @@ impl Launch<'_> {
         }
     }
 
-    fn take_refusal(&mut self, attempt: &Attempt, fault: Fault) -> Result<(), Stop> {
-        if fault.code == "IdempotentParameterMismatch" {
-            return if self.orders.note_mismatch(attempt) { Ok(()) } else { Err(Box::new(fault).into()) };
+    fn take_refusal(&mut self, attempt: &Attempt, error: CallError) -> Result<(), Stop> {
+        if error.code == "IdempotentParameterMismatch" {
+            return if self.orders.note_mismatch(attempt) { Ok(()) } else { Err(Box::new(error).into()) };
         }
         let is_proven = self.preparation.template.as_ref().is_some_and(|made| made.proven);
-        if shortfall::is_missing_template(&fault.code) && !self.template_shown && !is_proven && self.roster.live() == 0
+        if shortfall::is_missing_template(&error.code)
+            && !self.template_shown
+            && !is_proven
+            && self.instances.live() == 0
         {
             self.start_over();
-        } else if fault.is_about_credentials() {
-            return Err(Box::new(fault).into());
+        } else if error.is_about_credentials() {
+            return Err(Box::new(error).into());
         } else {
-            if self.outcome_unknown && matches!(shortfall::cause(&fault), Cause::Refused | Cause::Denied) {
+            if self.outcome_unknown && matches!(shortfall::cause(&error), Cause::Refused | Cause::Denied) {
                 // A refusal may come before EC2 looks the token up, so searches get time to show what was launched.
                 if self.refused_since_unknown.extend() < self.lag_allowed_for() {
                     self.orders.postpone(BETWEEN_REFUSALS);
-                    self.run.say_retry(&fault, attempt.number + 1, BETWEEN_REFUSALS);
+                    self.run.say_retry(&error, attempt.number + 1, BETWEEN_REFUSALS);
                     return Ok(());
                 }
                 self.outcome_unknown = false;
             }
-            self.note_nothing_gained(fault, attempt, false);
+            self.note_nothing_gained(error, attempt, false);
         }
         Ok(())
     }
 
-    fn note_nothing_gained(&mut self, fault: Fault, attempt: &Attempt, token_spent: bool) {
+    fn note_nothing_gained(&mut self, error: CallError, attempt: &Attempt, token_spent: bool) {
         let market = self.orders.market();
-        let goes_on = self.orders.note_nothing_gained(&fault);
+        let goes_on = self.orders.note_nothing_gained(&error);
         if self.orders.market() != market {
-            self.warn_of_fallback(&fault);
+            self.warn_of_fallback(&error);
         } else if goes_on {
-            self.run.say_retry(&fault, attempt.number + 1, self.orders.pause());
+            self.run.say_retry(&error, attempt.number + 1, self.orders.pause());
         } else {
-            self.verdict = Some(GivingUp { fault, attempt: attempt.number, token_spent });
+            self.verdict = Some(GivingUp { error, attempt: attempt.number, token_spent });
         }
     }
 
-    pub(super) fn warn_of_fallback(&self, fault: &Fault) {
+    pub(super) fn warn_of_fallback(&self, error: &CallError) {
         self.run
-            .board
-            .warn("OnDemandFallback", format!("Spot falls short, so the rest is launched on-demand: {fault}"));
+            .state
+            .warn("OnDemandFallback", format!("Spot falls short, so the rest is launched on-demand: {error}"));
     }
 }

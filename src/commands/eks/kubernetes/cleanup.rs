@@ -36,7 +36,7 @@ fn reason_to_keep(scope: &Scope, of: &ObjectType, object: &Object) -> Option<Str
     is_kept.then(|| "its controller would delete something that stays".into())
 }
 
-pub struct Clearance<'a> {
+pub struct KubernetesCleanup<'a> {
     run: &'a Run,
     server: Box<dyn Kubernetes>,
     cluster: String,
@@ -48,7 +48,7 @@ pub struct Clearance<'a> {
     done: Cell<bool>,
 }
 
-impl<'a> Clearance<'a> {
+impl<'a> KubernetesCleanup<'a> {
     /// Nothing, and a warning, if the cluster's own endpoint does not answer.
     pub async fn probe(run: &'a Run, region: &'a dyn Region, cluster: &Resource, bound: Duration) -> Option<Self> {
         let unreachable = |why: &str| {
@@ -56,12 +56,12 @@ impl<'a> Clearance<'a> {
                 "Kubernetes in {} is out of reach ({why}), so its controllers will not clean up. settle will.",
                 cluster.id
             );
-            run.board.warn("KubernetesUnreachable", message);
+            run.state.warn("KubernetesUnreachable", message);
         };
         let server = region.kubernetes(cluster).inspect_err(|why| unreachable(why)).ok()?;
         let trouble = match timeout(PROBE, run.read(&LIST, || server.list(&ENTRANCES[0], "v1", None))).await {
             Ok(Ok(_)) => None,
-            Ok(Err(Stop::Fault(fault))) => Some(fault.to_string()).filter(|_| !matches!(fault.status, Some(403 | 404))),
+            Ok(Err(Stop::Call(error))) => Some(error.to_string()).filter(|_| !matches!(error.status, Some(403 | 404))),
             _ => Some("no answer within 5s".into()),
         };
         if let Some(why) = trouble {
@@ -69,17 +69,17 @@ impl<'a> Clearance<'a> {
             return None;
         }
         let (first_seen, rows, done) = Default::default();
-        let clearance =
+        let cleanup =
             Self { run, server, cluster: cluster.id.clone(), region: region.region(), bound, first_seen, rows, done };
-        let listings = timeout(bound.max(PROBE), clearance.list_all(ENTRANCES.iter().chain(&NODE_POOLS))).await;
-        clearance.first_seen.replace(listings.ok().and_then(Result::ok).unwrap_or_default());
-        Some(clearance)
+        let listings = timeout(bound.max(PROBE), cleanup.list_all(ENTRANCES.iter().chain(&NODE_POOLS))).await;
+        cleanup.first_seen.replace(listings.ok().and_then(Result::ok).unwrap_or_default());
+        Some(cleanup)
     }
 
     async fn list(&self, of: &'static ObjectType) -> Result<Option<Vec<Object>>, Stop> {
         for version in of.versions {
             match self.run.read_all(&LIST, |token| self.server.list(of, version, token)).await {
-                Err(Stop::Fault(fault)) if fault.status == Some(404) => {}
+                Err(Stop::Call(error)) if error.status == Some(404) => {}
                 Err(Stop::Deadline) => return Err(Stop::Deadline),
                 Err(stop) => {
                     let message = format!(
@@ -88,7 +88,7 @@ impl<'a> Clearance<'a> {
                         self.cluster,
                         stop.problem().message
                     );
-                    self.run.board.warn("KubernetesRefused", message);
+                    self.run.state.warn("KubernetesRefused", message);
                     return Ok(None);
                 }
                 Ok(objects) => return Ok(Some(objects)),
@@ -124,7 +124,7 @@ impl<'a> Clearance<'a> {
         }
         for (object, path) in objects.into_iter().zip(paths) {
             let (target, refused) = rows.entry((of.name, path)).or_insert_with_key(|(_, path)| {
-                let target = self.run.board.add(of.name, &format!("{}/{path}", self.cluster), self.region, "delete");
+                let target = self.run.state.add(of.name, &format!("{}/{path}", self.cluster), self.region, "delete");
                 target.edit(|row| {
                     (row.owner, row.why) = (Some(self.cluster.clone()), Some("so that its controller cleans up".into()))
                 });
@@ -148,7 +148,7 @@ impl<'a> Clearance<'a> {
         for types in [&ENTRANCES[..], &NODE_POOLS[..]].into_iter().filter(|_| !self.done.get()) {
             let left =
                 self.bound.saturating_sub(began.elapsed()).max(PROBE.min(self.bound)).max(Duration::from_secs(1));
-            match timeout(left, self.run.converge(&mut Emptying { clearance: self, search, types })).await {
+            match timeout(left, self.run.converge(&mut Emptying { cleanup: self, search, types })).await {
                 Ok(Err(Stop::Deadline)) if self.run.looks_once() => {}
                 Ok(outcome) => outcome?,
                 Err(_) => {
@@ -190,7 +190,7 @@ impl<'a> Clearance<'a> {
 }
 
 struct Emptying<'r, 'a> {
-    clearance: &'r Clearance<'a>,
+    cleanup: &'r KubernetesCleanup<'a>,
     search: &'r Search<'a>,
     types: &'static [ObjectType],
 }
@@ -200,17 +200,14 @@ impl Goal for Emptying<'_, '_> {
     type Step = Vec<(&'static ObjectType, Object, Target)>;
 
     async fn look(&mut self) -> Result<Self::Seen, Stop> {
-        self.clearance.list_all(self.types.iter()).await
+        self.cleanup.list_all(self.types.iter()).await
     }
 
     fn judge(&mut self, seen: Self::Seen) -> Result<Verdict<Self::Step>, Stop> {
         let mut left = Vec::new();
         for (of, objects) in seen {
             left.extend(
-                self.clearance
-                    .record(self.search, of, objects)
-                    .into_iter()
-                    .map(|(object, target)| (of, object, target)),
+                self.cleanup.record(self.search, of, objects).into_iter().map(|(object, target)| (of, object, target)),
             );
         }
         if left.is_empty() {
@@ -221,13 +218,13 @@ impl Goal for Emptying<'_, '_> {
     }
 
     async fn act(&mut self, objects: Self::Step) -> Result<Next, Stop> {
-        let Clearance { run, server, rows, .. } = self.clearance;
+        let KubernetesCleanup { run, server, rows, .. } = self.cleanup;
         self.search.before_writing().await?;
         for (of, object, target) in objects {
             match run.write(&DELETE, &[&target], || server.delete(of, &object)).await {
-                Err(Stop::Fault(fault)) if matches!(fault.status, Some(404 | 409)) => {}
-                Err(Stop::Fault(fault)) if !fault.is_passing() => {
-                    target.warn("KubernetesRefused", format!("It could not be deleted: {fault}"));
+                Err(Stop::Call(error)) if matches!(error.status, Some(404 | 409)) => {}
+                Err(Stop::Call(error)) if !error.should_retry() => {
+                    target.warn("KubernetesRefused", format!("It could not be deleted: {error}"));
                     rows.borrow_mut().insert((of.name, object.path()), (target, true));
                 }
                 outcome => outcome?,

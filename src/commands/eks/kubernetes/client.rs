@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use super::{Kubernetes, Object, ObjectType, token};
 use crate::aws::http::{Http, Trust};
 use crate::aws::{self, Session};
-use crate::engine::{Class, Fault, Page, Reply};
+use crate::engine::{CallError, CallResult, Class, Page};
 use crate::resources::{Resource, cluster};
 
 const PAGE_SIZE: u32 = 500;
@@ -71,7 +71,7 @@ impl ApiServer {
     }
 
     /// Returns the body of a reply that reports success.
-    async fn send(&self, method: Method, path: String, body: String) -> Reply<bytes::Bytes> {
+    async fn send(&self, method: Method, path: String, body: String) -> CallResult<bytes::Bytes> {
         let request = Request::builder()
             .method(method)
             .uri(format!("{}{path}", self.address))
@@ -79,7 +79,7 @@ impl ApiServer {
             .header(ACCEPT, "application/json")
             .header(CONTENT_TYPE, "application/json")
             .body(body.into())
-            .map_err(|error| Fault::new(Class::Refused, "InvalidRequest", error.to_string()))?;
+            .map_err(|error| CallError::new(Class::Refused, "InvalidRequest", error.to_string()))?;
         let (head, body) = self.http.send(request).await.map_err(|error| unanswered(&error))?.into_parts();
         let body = body.collect().await.map_err(|error| unanswered(&error))?.to_bytes();
         if head.status.is_success() { Ok(body) } else { Err(refused(head.status.as_u16(), &body)) }
@@ -92,27 +92,27 @@ fn collection(of: &ObjectType, version: &str, namespace: Option<&str>) -> String
     format!("{group}/{version}{}/{}", namespace.unwrap_or_default(), of.plural)
 }
 
-fn refused(status: u16, body: &[u8]) -> Box<Fault> {
+fn refused(status: u16, body: &[u8]) -> Box<CallError> {
     let class = match status {
         429 => Class::Throttled,
-        408 | 410 | 500.. => Class::Transient,
+        408 | 410 | 500.. => Class::OutcomeUnknown,
         _ => Class::Refused,
     };
     let stated = serde_json::from_slice::<Value>(body).unwrap_or_default();
     let message: String = stated["message"].as_str().unwrap_or_default().chars().take(300).collect();
-    let mut fault = Fault::new(class, &format!("Http{status}"), message.trim());
-    fault.status = Some(status);
-    fault
+    let mut error = CallError::new(class, &format!("Http{status}"), message.trim());
+    error.status = Some(status);
+    error
 }
 
 /// A closed port or a wrong certificate is an answer, so the probe need not wait them out.
-fn unanswered(error: &(dyn Error + 'static)) -> Box<Fault> {
+fn unanswered(error: &(dyn Error + 'static)) -> Box<CallError> {
     let message = aws::root_cause(error);
     let is_closed = aws::causes(error)
         .filter_map(|cause| cause.downcast_ref::<io::Error>())
         .any(|cause| cause.kind() == io::ErrorKind::ConnectionRefused);
-    let class = if is_closed || message.contains("certificate") { Class::Refused } else { Class::Transient };
-    Fault::new(class, "ConnectionFailed", message)
+    let class = if is_closed || message.contains("certificate") { Class::Refused } else { Class::OutcomeUnknown };
+    CallError::new(class, "ConnectionFailed", message)
 }
 
 fn object(Listed { metadata, status, .. }: Listed, version: &'static str) -> Object {
@@ -132,20 +132,20 @@ fn object(Listed { metadata, status, .. }: Listed, version: &'static str) -> Obj
 
 #[async_trait(?Send)]
 impl Kubernetes for ApiServer {
-    async fn list(&self, of: &ObjectType, version: &'static str, token: Option<String>) -> Reply<Page<Object>> {
+    async fn list(&self, of: &ObjectType, version: &'static str, token: Option<String>) -> CallResult<Page<Object>> {
         let resume = token.map(|token| format!("&continue={}", utf8_percent_encode(&token, RESERVED)));
         let path = format!("{}?limit={PAGE_SIZE}{}", collection(of, version, None), resume.unwrap_or_default());
         let body = self.send(Method::GET, path, String::new()).await?;
-        let page: List = serde_json::from_slice(&body).map_err(|_| Fault::incomplete("list of objects"))?;
+        let page: List = serde_json::from_slice(&body).map_err(|_| CallError::incomplete("list of objects"))?;
         let wanted =
             page.items.into_iter().filter(|listed| of.kind != "Service" || listed.spec["type"] == "LoadBalancer");
         Ok(Page::new(wanted.map(|listed| object(listed, version)), page.metadata.r#continue.as_deref()))
     }
 
-    async fn delete(&self, of: &ObjectType, object: &Object) -> Reply<()> {
+    async fn delete(&self, of: &ObjectType, object: &Object) -> CallResult<()> {
         // Without a name this would delete the whole collection.
         if matches!(&*object.name, "" | "." | "..") {
-            return Err(Fault::new(Class::Refused, "InvalidRequest", "the object has no name"));
+            return Err(CallError::new(Class::Refused, "InvalidRequest", "the object has no name"));
         }
         let collection = collection(of, object.version, object.namespace.as_deref());
         let path = format!("{collection}/{}", utf8_percent_encode(&object.name, RESERVED));

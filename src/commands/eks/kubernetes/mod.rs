@@ -5,10 +5,10 @@ mod client;
 mod token;
 
 use async_trait::async_trait;
-pub(super) use cleanup::Clearance;
+pub(super) use cleanup::KubernetesCleanup;
 pub use client::ApiServer;
 
-use crate::engine::{Page, Reply};
+use crate::engine::{CallResult, Page};
 use crate::resources::{
     Resource, classic_load_balancer, instance, launch_template, load_balancer, security_group, target_group,
 };
@@ -56,9 +56,9 @@ pub struct Object {
 #[async_trait(?Send)]
 pub trait Kubernetes {
     /// Of Services, only those of type LoadBalancer. An unknown type is refused with status 404.
-    async fn list(&self, of: &ObjectType, version: &'static str, token: Option<String>) -> Reply<Page<Object>>;
+    async fn list(&self, of: &ObjectType, version: &'static str, token: Option<String>) -> CallResult<Page<Object>>;
     /// Only the object with this uid.
-    async fn delete(&self, of: &ObjectType, object: &Object) -> Reply<()>;
+    async fn delete(&self, of: &ObjectType, object: &Object) -> CallResult<()>;
 }
 
 impl Object {

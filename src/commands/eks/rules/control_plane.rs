@@ -1,6 +1,6 @@
 //! The control plane. Whatever need not wait for it goes before it, since a rerun knows most while it stands.
 
-use super::Kind;
+use super::OwnershipRule;
 use crate::commands::eks::Options;
 use crate::commands::eks::scope::Scope;
 use crate::model::Problem;
@@ -10,12 +10,16 @@ use crate::resources::{
 };
 use crate::teardown::Claim;
 
-pub static KIND: Kind = Kind {
+pub static RULE: OwnershipRule = OwnershipRule {
     phase,
     after: &[oidc_provider::NAME, launch_template::NAME, instance_profile::NAME, volume::NAME, log_group::NAME],
     needs_gone: &[capability::NAME, nodegroup::NAME, fargate_profile::NAME, oidc_provider::NAME],
     depends_on: &[security_group::NAME, oidc_provider::NAME],
-    ..Kind::new(&cluster::TYPE, |scope| Some(Query::Named(scope.name.into())), |scope, _| Claim::Ours(scope.arn.into()))
+    ..OwnershipRule::new(
+        &cluster::TYPE,
+        |scope| Some(Query::Named(scope.name.into())),
+        |scope, _| Claim::Ours(scope.arn.into()),
+    )
 };
 
 fn phase(scope: &Scope, _: &Resource, phase: Phase) -> Phase {

@@ -1,16 +1,16 @@
 //! Rules in other groups that name one of the cluster's. Each is revoked only once nothing is attached to that group.
 
-use super::{Kind, groups};
+use super::{OwnershipRule, groups};
 use crate::commands::eks::scope::Scope;
 use crate::commands::eks::teardown::Round;
 use crate::resources::{Phase, Query, Resource, security_group, security_group_rule};
 use crate::teardown::Claim;
 
-pub static KIND: Kind = Kind {
+pub static RULE: OwnershipRule = OwnershipRule {
     phase: |scope, rule, phase| owned_group(scope, rule).map_or(phase, |group| groups::phase(scope, &group)),
     group_in_question: Some(owned_group),
     round: Round::Groups,
-    ..Kind::new(&security_group_rule::TYPE, query, claim)
+    ..OwnershipRule::new(&security_group_rule::TYPE, query, claim)
 };
 
 fn query(scope: &Scope) -> Option<Query> {

@@ -1,6 +1,6 @@
-//! Security groups. They go last, as everything else may use them and they carry the anchor.
+//! Security groups. They go last, as everything else may use them and they carry the `settle:teardown` tag.
 
-use super::{Kind, interfaces};
+use super::{OwnershipRule, interfaces};
 use crate::commands::eks::scope::Scope;
 use crate::commands::eks::teardown::Round;
 use crate::model::Problem;
@@ -10,7 +10,7 @@ use crate::resources::{
 };
 use crate::teardown::Claim;
 
-pub static KIND: Kind = Kind {
+pub static RULE: OwnershipRule = OwnershipRule {
     phase: |scope, group, _| phase(scope, &group.id),
     group_in_question: Some(|scope, group| matches!(claim(scope, group), Claim::Ours(_)).then(|| group.id.clone())),
     serves_kept: |scope, _| {
@@ -20,7 +20,7 @@ pub static KIND: Kind = Kind {
     },
     round: Round::Groups,
     after: &[security_group_rule::NAME],
-    ..Kind::new(&security_group::TYPE, |scope| scope.marked_in_vpc(), claim)
+    ..OwnershipRule::new(&security_group::TYPE, |scope| scope.marked_in_vpc(), claim)
 };
 
 fn claim(scope: &Scope, group: &Resource) -> Claim {
@@ -34,8 +34,8 @@ fn claim(scope: &Scope, group: &Resource) -> Claim {
 pub fn phase(scope: &Scope, id: &str) -> Phase {
     let own = (security_group::NAME, id.to_owned());
     let users = || scope.interfaces.iter().filter(|interface| interface.uses.contains(&own));
-    let stranger = scope.holder(&own).map(|holder| holder.id.clone()).filter(|holder| holder != id);
-    if let Some(user) = stranger.or_else(|| users().find(|user| is_foreign(scope, user)).map(describe)) {
+    let foreign = scope.holder(&own).map(|holder| holder.id.clone()).filter(|holder| holder != id);
+    if let Some(user) = foreign.or_else(|| users().find(|user| is_foreign(scope, user)).map(describe)) {
         let message = format!("The group is still used by {user}, which is not the cluster's.");
         return Phase::Stuck(Box::new(
             Problem::failed("GroupInUse", message, "Take the group off it, or delete it, then run it again.")

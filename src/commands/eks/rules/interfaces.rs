@@ -1,13 +1,13 @@
 //! Network interfaces, once they are detached. One that is left makes EKS abandon the cluster's security group.
 
-use super::Kind;
+use super::OwnershipRule;
 use crate::commands::eks::scope::Scope;
 use crate::resources::{
     Phase, Query, Resource, classic_load_balancer, instance, network_interface, security_group, target_group,
 };
 use crate::teardown::Claim;
 
-pub static KIND: Kind = Kind {
+pub static RULE: OwnershipRule = OwnershipRule {
     phase: |scope, interface, phase| {
         let is_needed = is_control_plane(scope, interface) && !scope.cluster_gone;
         if is_needed { Phase::Later("the control plane to go".into()) } else { scope.left_to_eks(interface, phase) }
@@ -15,7 +15,7 @@ pub static KIND: Kind = Kind {
     serves_kept,
     after: &[classic_load_balancer::NAME, target_group::NAME],
     depends_on: &[security_group::NAME],
-    ..Kind::new(&network_interface::TYPE, |scope| Some(Query::InVpcs(scope.vpcs.clone())), claim)
+    ..OwnershipRule::new(&network_interface::TYPE, |scope| Some(Query::InVpcs(scope.vpcs.clone())), claim)
 };
 
 fn is_control_plane(scope: &Scope, interface: &Resource) -> bool {
@@ -30,13 +30,13 @@ fn serves_kept(scope: &Scope, interface: &Resource) -> Option<&'static str> {
 }
 
 pub fn claim(scope: &Scope, interface: &Resource) -> Claim {
-    let is_stranger = |user| !scope.going.contains(user) && !scope.stays_on_request(user);
+    let is_foreign = |user| !scope.going.contains(user) && !scope.stays_on_request(user);
     match scope.claim_in_vpc(interface) {
         _ if interface.ephemeral => Claim::Foreign,
         Claim::Foreign if is_control_plane(scope, interface) => {
             scope.within_vpc(interface, Claim::Ours(format!("described as {:?}", interface.label)))
         }
-        Claim::Ours(_) if interface.used_by.iter().any(is_stranger) => {
+        Claim::Ours(_) if interface.used_by.iter().any(is_foreign) => {
             Claim::Kept("attached to an instance that is not the cluster's".into())
         }
         claim => claim,

@@ -1,14 +1,14 @@
 //! The IAM provider for the cluster's tokens. Controllers need it until the end, and only a live cluster names it.
 
-use super::Kind;
+use super::OwnershipRule;
 use crate::commands::eks::scope::Scope;
 use crate::resources::{Query, Resource, cluster, network_interface, oidc_provider};
 use crate::teardown::Claim;
 
-pub static KIND: Kind = Kind {
+pub static RULE: OwnershipRule = OwnershipRule {
     serves_kept: |scope, _| scope.for_kept_cluster(),
     after: &[network_interface::NAME],
-    ..Kind::new(&oidc_provider::TYPE, |scope| scope.fact(cluster::ISSUER).map(|_| Query::All), claim)
+    ..OwnershipRule::new(&oidc_provider::TYPE, |scope| scope.fact(cluster::ISSUER).map(|_| Query::All), claim)
 };
 
 fn claim(scope: &Scope, provider: &Resource) -> Claim {

@@ -1,15 +1,15 @@
 //! The control plane's log group, which holds data and goes only when asked.
 //! A live cluster makes it anew, so it may have to go a second time.
 
-use super::Kind;
+use super::OwnershipRule;
 use crate::commands::eks::scope::Scope;
 use crate::resources::{Query, Resource, instance, log_group};
 use crate::teardown::Claim;
 
-pub static KIND: Kind = Kind {
+pub static RULE: OwnershipRule = OwnershipRule {
     serves_kept: |scope, _| scope.for_kept_cluster(),
     after: &[instance::NAME],
-    ..Kind::new(&log_group::TYPE, |scope| Some(Query::Named(name(scope))), claim)
+    ..OwnershipRule::new(&log_group::TYPE, |scope| Some(Query::Named(name(scope))), claim)
 };
 
 fn name(scope: &Scope) -> String {

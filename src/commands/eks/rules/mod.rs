@@ -15,13 +15,14 @@ use super::kubernetes;
 use super::scope::Scope;
 use super::teardown::Round;
 use crate::resources::{
-    Phase, Query, Ref, Resource, Type, auto_scaling_group, capability, classic_load_balancer, cluster, fargate_profile,
-    instance, launch_template, load_balancer, nodegroup, security_group, security_group_rule, target_group,
+    Phase, Query, Ref, Resource, ResourceType, auto_scaling_group, capability, classic_load_balancer, cluster,
+    fargate_profile, instance, launch_template, load_balancer, nodegroup, security_group, security_group_rule,
+    target_group,
 };
 use crate::teardown::Claim;
 
-pub struct Kind {
-    pub of: &'static Type,
+pub struct OwnershipRule {
+    pub of: &'static ResourceType,
     /// Nothing if there can be none.
     pub(super) query: fn(&Scope) -> Option<Query>,
     /// Whether one is worth the call for its details.
@@ -44,8 +45,12 @@ pub struct Kind {
     pub(super) depends_on: &'static [&'static str],
 }
 
-impl Kind {
-    const fn new(of: &'static Type, query: fn(&Scope) -> Option<Query>, claim: fn(&Scope, &Resource) -> Claim) -> Self {
+impl OwnershipRule {
+    const fn new(
+        of: &'static ResourceType,
+        query: fn(&Scope) -> Option<Query>,
+        claim: fn(&Scope, &Resource) -> Claim,
+    ) -> Self {
         Self {
             of,
             query,
@@ -64,51 +69,51 @@ impl Kind {
 }
 
 /// What EKS lists under the cluster.
-const fn child(of: &'static Type) -> Kind {
-    Kind::new(of, |scope| scope.children(), |_, _| Claim::Ours("EKS lists it under the cluster".into()))
+const fn child(of: &'static ResourceType) -> OwnershipRule {
+    OwnershipRule::new(of, |scope| scope.children(), |_, _| Claim::Ours("EKS lists it under the cluster".into()))
 }
 
 /// No listing filters by tag, so tags are read for all in the VPC. They go once no controller can make them anew.
-const fn load_balancing(of: &'static Type) -> Kind {
-    Kind {
+const fn load_balancing(of: &'static ResourceType) -> OwnershipRule {
+    OwnershipRule {
         is_candidate: |scope, resource| scope.may_hold(resource),
         goes_with: |scope, resource| scope.cluster_of(resource).filter(|_| scope.is_by_auto_mode(resource)),
         after: &[instance::NAME],
-        ..Kind::new(of, |_| Some(Query::All), |scope, resource| scope.claim_in_vpc(resource))
+        ..OwnershipRule::new(of, |_| Some(Query::All), |scope, resource| scope.claim_in_vpc(resource))
     }
 }
 
 /// What has no VPC, and so is the cluster's by its mark and its age.
-const fn marked(of: &'static Type) -> Kind {
-    Kind::new(of, |scope| scope.marked_anywhere(), |scope, resource| scope.claim_by_age(resource))
+const fn marked(of: &'static ResourceType) -> OwnershipRule {
+    OwnershipRule::new(of, |scope| scope.marked_anywhere(), |scope, resource| scope.claim_by_age(resource))
 }
 
 /// Whatever may use another comes before it, since a resource that stays keeps what it uses.
-pub static ALL: &[&Kind] = &[
+pub static ALL: &[&OwnershipRule] = &[
     &child(&capability::TYPE),
-    &Kind {
+    &OwnershipRule {
         after: &[kubernetes::STEP],
         depends_on: &[auto_scaling_group::NAME, cluster::NAME],
         ..child(&nodegroup::TYPE)
     },
-    &Kind { after: &[kubernetes::STEP], depends_on: &[cluster::NAME], ..child(&fargate_profile::TYPE) },
-    &scaling::KIND,
-    &nodes::KIND,
-    &Kind { after: &[instance::NAME], ..marked(&launch_template::TYPE) },
-    &profiles::KIND,
-    &Kind { depends_on: &[security_group::NAME], ..load_balancing(&classic_load_balancer::TYPE) },
-    &Kind { depends_on: &[security_group::NAME, target_group::NAME], ..load_balancing(&load_balancer::TYPE) },
-    &Kind { after: &[load_balancer::NAME], ..load_balancing(&target_group::TYPE) },
-    &interfaces::KIND,
-    &volumes::KIND,
-    &logs::KIND,
-    &issuer::KIND,
-    &control_plane::KIND,
-    &groups::KIND,
-    &group_rules::KIND,
+    &OwnershipRule { after: &[kubernetes::STEP], depends_on: &[cluster::NAME], ..child(&fargate_profile::TYPE) },
+    &scaling::RULE,
+    &nodes::RULE,
+    &OwnershipRule { after: &[instance::NAME], ..marked(&launch_template::TYPE) },
+    &profiles::RULE,
+    &OwnershipRule { depends_on: &[security_group::NAME], ..load_balancing(&classic_load_balancer::TYPE) },
+    &OwnershipRule { depends_on: &[security_group::NAME, target_group::NAME], ..load_balancing(&load_balancer::TYPE) },
+    &OwnershipRule { after: &[load_balancer::NAME], ..load_balancing(&target_group::TYPE) },
+    &interfaces::RULE,
+    &volumes::RULE,
+    &logs::RULE,
+    &issuer::RULE,
+    &control_plane::RULE,
+    &groups::RULE,
+    &group_rules::RULE,
 ];
 
-pub fn named(name: &str) -> Option<&'static Kind> {
+pub fn named(name: &str) -> Option<&'static OwnershipRule> {
     ALL.iter().copied().find(|kind| kind.of.name == name)
 }
 
@@ -129,7 +134,7 @@ pub(super) fn steps(round: Round) -> Vec<(&'static str, &'static [&'static str])
     steps
 }
 
-pub(super) fn needed_by(kind: &Kind) -> Vec<&'static str> {
+pub(super) fn needed_by(kind: &OwnershipRule) -> Vec<&'static str> {
     let further = kind.depends_on.iter().filter_map(|name| named(name)).flat_map(needed_by);
     kind.depends_on.iter().copied().chain(further).collect()
 }

@@ -1,6 +1,6 @@
 //! Instances, such as Karpenter's. They go once the nodes that its controller may run on are gone.
 
-use super::Kind;
+use super::OwnershipRule;
 use crate::commands::eks::scope::Scope;
 use crate::resources::{
     Phase, Ref, Resource, auto_scaling_group, fargate_profile, instance, instance_profile, nodegroup, security_group,
@@ -8,7 +8,7 @@ use crate::resources::{
 };
 use crate::teardown::Claim;
 
-pub static KIND: Kind = Kind {
+pub static RULE: OwnershipRule = OwnershipRule {
     // Only EKS can end an Auto Mode instance. Karpenter's carry the same tag, so the tag does not decide here.
     phase: |_, node, phase| {
         if node.managed && matches!(phase, Phase::Ready) { Phase::Later("EKS to end it".into()) } else { phase }
@@ -17,7 +17,7 @@ pub static KIND: Kind = Kind {
     goes_with: |scope, node| scaling_group_of(node).or_else(|| scope.cluster_of(node).filter(|_| node.managed)),
     after: &[nodegroup::NAME, fargate_profile::NAME, auto_scaling_group::NAME],
     depends_on: &[security_group::NAME, instance_profile::NAME, volume::NAME],
-    ..Kind::new(&instance::TYPE, |scope| scope.marked_in_vpc(), claim)
+    ..OwnershipRule::new(&instance::TYPE, |scope| scope.marked_in_vpc(), claim)
 };
 
 fn scaling_group_of(node: &Resource) -> Option<Ref> {

@@ -1,6 +1,6 @@
 //! Karpenter's instance profiles.
 
-use super::Kind;
+use super::OwnershipRule;
 use crate::commands::eks::scope::Scope;
 use crate::resources::{Query, Resource, auto_scaling_group, instance, instance_profile};
 use crate::teardown::Claim;
@@ -8,7 +8,7 @@ use crate::teardown::Claim;
 const REGION: &str = "topology.kubernetes.io/region";
 
 /// A listing has no tags, so they are read only for profiles that are named as Karpenter names them.
-pub static KIND: Kind = Kind {
+pub static RULE: OwnershipRule = OwnershipRule {
     is_candidate: |scope, profile| {
         profile.id.starts_with(&format!("{}_", scope.name)) || profile.label.contains(&format!("/{}/", scope.name))
     },
@@ -17,7 +17,7 @@ pub static KIND: Kind = Kind {
         scope.stays_on_request(&empty_group).then_some("an empty Auto Scaling group stays, and may launch with it")
     },
     after: &[instance::NAME],
-    ..Kind::new(&instance_profile::TYPE, |_| Some(Query::All), claim)
+    ..OwnershipRule::new(&instance_profile::TYPE, |_| Some(Query::All), claim)
 };
 
 /// IAM is global, and another region may have a cluster of the same name.

@@ -1,6 +1,6 @@
 //! Auto Scaling groups.
 
-use super::Kind;
+use super::OwnershipRule;
 use crate::commands::eks::kubernetes;
 use crate::commands::eks::scope::Scope;
 use crate::resources::{
@@ -9,11 +9,11 @@ use crate::resources::{
 use crate::teardown::Claim;
 
 /// All are listed, since a foreign group may hold marked instances.
-pub static KIND: Kind = Kind {
+pub static RULE: OwnershipRule = OwnershipRule {
     is_candidate: |scope, group| scope.is_marked(group),
     after: &[kubernetes::STEP],
     depends_on: &[instance::NAME, launch_template::NAME, classic_load_balancer::NAME, target_group::NAME],
-    ..Kind::new(&auto_scaling_group::TYPE, |_| Some(Query::All), claim)
+    ..OwnershipRule::new(&auto_scaling_group::TYPE, |_| Some(Query::All), claim)
 };
 
 fn claim(scope: &Scope, group: &Resource) -> Claim {

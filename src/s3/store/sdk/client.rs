@@ -11,11 +11,11 @@ use aws_smithy_runtime_api::client::result::SdkError;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 
 use crate::aws::{Arn, Session, causes};
-use crate::engine::{Class, Fault, Reply};
+use crate::engine::{CallError, CallResult, Class};
 
 const MOST_MOVES: u32 = 3;
 
-pub struct Follower {
+pub struct BucketClient {
     session: Session,
     path_style: bool,
     current: RefCell<(Client, String)>,
@@ -46,7 +46,7 @@ fn named_region(response: &HttpResponse) -> Option<&str> {
         .filter(|region| is_redirect && Arn::is_region(region))
 }
 
-impl Follower {
+impl BucketClient {
     pub fn new(session: &Session, path_style: bool) -> Self {
         let current = RefCell::new(connect(session, &session.region, path_style));
         Self { session: session.clone(), path_style, current, moves: Cell::default() }
@@ -56,7 +56,10 @@ impl Follower {
         self.current.borrow().1.clone()
     }
 
-    pub async fn call<T, E>(&self, send: impl AsyncFnOnce(Client) -> Result<T, SdkError<E, HttpResponse>>) -> Reply<T>
+    pub async fn call<T, E>(
+        &self,
+        send: impl AsyncFnOnce(Client) -> Result<T, SdkError<E, HttpResponse>>,
+    ) -> CallResult<T>
     where
         E: ProvideErrorMetadata + Error + 'static,
     {
@@ -70,24 +73,28 @@ impl Follower {
                 self.moves.set(self.moves.get() + 1);
                 self.current.replace(connect(&self.session, region, self.path_style));
             }
-            return Err(Fault::new(Class::Again, "WrongRegion", format!("the bucket is in {region}")));
+            return Err(CallError::new(Class::NotApplied, "WrongRegion", format!("the bucket is in {region}")));
         }
         // A directory bucket is opened by a call of its own, whose error comes wrapped as a failure to connect.
         let causes = outcome.as_ref().err().into_iter().flat_map(|error| causes(error));
         if let Some(opening) =
             causes.filter_map(|cause| cause.downcast_ref::<SdkError<CreateSessionError, HttpResponse>>()).last()
         {
-            let fault = self.session.fault(opening);
-            return Err(Fault::new(fault.class, &fault.code, format!("s3express:CreateSession: {}", fault.message)));
+            let error = self.session.error(opening);
+            return Err(CallError::new(
+                error.class,
+                &error.code,
+                format!("s3express:CreateSession: {}", error.message),
+            ));
         }
-        self.session.reply(outcome).map_err(|mut fault| {
-            match fault.status {
+        self.session.reply(outcome).map_err(|mut error| {
+            match error.status {
                 // A new bucket is redirected until its name has spread.
-                Some(307) => fault.class = Class::Again,
-                Some(301) => fault.class = Class::Refused,
+                Some(307) => error.class = Class::NotApplied,
+                Some(301) => error.class = Class::Refused,
                 _ => {}
             }
-            fault
+            error
         })
     }
 }

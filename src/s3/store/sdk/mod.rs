@@ -13,11 +13,11 @@ use aws_sdk_s3::types::{
 use aws_smithy_types::DateTime;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
-use self::client::Follower;
+use self::client::BucketClient;
 use super::api::{Condition, Integrity, ListRange, NewObject, Part, Receipt, Store, Stored, UploadRef};
 use super::settings;
 use crate::aws::{self, Session, Tags};
-use crate::engine::{Class, Fault, Page, Reply};
+use crate::engine::{CallError, CallResult, Class, Page};
 use crate::s3::source::digest;
 use crate::s3::source::digest::{Algorithm, Hasher};
 use crate::s3::source::payload::Payload;
@@ -31,7 +31,7 @@ pub struct Access {
 }
 
 pub struct SdkStore {
-    client: Follower,
+    client: BucketClient,
     bucket: String,
     access: Access,
     /// The configured endpoint, unless it is one of AWS's.
@@ -45,7 +45,7 @@ impl SdkStore {
             .s3_setting("addressing_style")
             .map_or(endpoint.is_some(), |style| style == "path" || (style != "virtual" && endpoint.is_some()));
         let needs_host = bucket.starts_with("arn:") || bucket.ends_with("--x-s3");
-        let client = Follower::new(session, access.path_style || (by_default && !needs_host));
+        let client = BucketClient::new(session, access.path_style || (by_default && !needs_host));
         Self { client, bucket: bucket.into(), access, foreign_endpoint: endpoint.filter(|url| !is_aws(url)) }
     }
 }
@@ -127,7 +127,7 @@ impl Store for SdkStore {
         self.client.region()
     }
 
-    async fn head(&self, key: &str, with_checksums: bool) -> Reply<Option<Stored>> {
+    async fn head(&self, key: &str, with_checksums: bool) -> CallResult<Option<Stored>> {
         let mode = with_checksums.then_some(ChecksumMode::Enabled);
         let head = async |packed: bool| {
             let send = async |s3: aws_sdk_s3::Client| {
@@ -143,24 +143,24 @@ impl Store for SdkStore {
         match head(false).await {
             Ok(Stored { size: None, .. }) => head(true).await.map(Some),
             Ok(stored) => Ok(Some(stored)),
-            Err(fault) if fault.status == Some(404) => Ok(None),
-            Err(fault) if fault.class == Class::Transient && matches!(fault.status, Some(400 | 403)) => {
-                Err(Box::new(Fault { class: Class::Refused, ..*fault }))
+            Err(error) if error.status == Some(404) => Ok(None),
+            Err(error) if error.class == Class::OutcomeUnknown && matches!(error.status, Some(400 | 403)) => {
+                Err(Box::new(CallError { class: Class::Refused, ..*error }))
             }
-            Err(fault) => Err(fault),
+            Err(error) => Err(error),
         }
     }
 
-    async fn md5(&self, key: &str) -> Reply<Vec<u8>> {
+    async fn md5(&self, key: &str) -> CallResult<Vec<u8>> {
         let send = async |s3: aws_sdk_s3::Client| on_bucket!(self, s3.get_object()).key(key).send().await;
         let (mut body, mut hasher) = (self.client.call(send).await?.body, Hasher::new(Algorithm::Md5));
-        while let Some(bytes) = body.try_next().await.map_err(|_| Fault::incomplete("end"))? {
+        while let Some(bytes) = body.try_next().await.map_err(|_| CallError::incomplete("end"))? {
             hasher.update(&bytes);
         }
         Ok(hasher.finish())
     }
 
-    async fn list(&self, range: &ListRange) -> Reply<Page<(String, Stored)>> {
+    async fn list(&self, range: &ListRange) -> CallResult<Page<(String, Stored)>> {
         let output = self.client.call(async |s3| {
             on_bucket!(self, s3.list_objects_v2())
                 .prefix(&range.prefix)
@@ -174,13 +174,13 @@ impl Store for SdkStore {
         replies::page(&output.await?)
     }
 
-    async fn tags(&self, key: &str) -> Reply<Tags> {
+    async fn tags(&self, key: &str) -> CallResult<Tags> {
         let output =
             self.client.call(async |s3| on_bucket!(self, s3.get_object_tagging()).key(key).send().await).await?;
         Ok(aws::tags(output.tag_set().iter().map(|tag| (Some(tag.key()), Some(tag.value())))))
     }
 
-    async fn grants(&self, key: &str) -> Reply<BTreeSet<String>> {
+    async fn grants(&self, key: &str) -> CallResult<BTreeSet<String>> {
         let output = self.client.call(async |s3| on_bucket!(self, s3.get_object_acl()).key(key).send().await).await?;
         let owner = output.owner().and_then(|owner| owner.id());
         let grants = output.grants().iter().filter_map(|grant| {
@@ -198,7 +198,7 @@ impl Store for SdkStore {
         body: Payload,
         integrity: Integrity,
         condition: &Condition,
-    ) -> Reply<Receipt> {
+    ) -> CallResult<Receipt> {
         let output = self.client.call(async |s3| {
             let request = describing!(object, on_bucket!(self, s3.put_object()));
             carrying!(body, integrity, provided!(condition, request)).send().await
@@ -207,7 +207,7 @@ impl Store for SdkStore {
         replies::receipt(put.e_tag(), put.version_id(), put.checksum_crc64_nvme(), put.server_side_encryption())
     }
 
-    async fn create_upload(&self, object: NewObject<'_>, with_crc: bool) -> Reply<(String, bool)> {
+    async fn create_upload(&self, object: NewObject<'_>, with_crc: bool) -> CallResult<(String, bool)> {
         let output = self.client.call(async |s3| {
             describing!(object, on_bucket!(self, s3.create_multipart_upload()))
                 .set_checksum_algorithm(with_crc.then_some(ChecksumAlgorithm::Crc64Nvme))
@@ -216,7 +216,7 @@ impl Store for SdkStore {
                 .await
         });
         let created = output.await?;
-        let id = created.upload_id().filter(|id| !id.is_empty()).ok_or_else(|| Fault::incomplete("upload id"))?;
+        let id = created.upload_id().filter(|id| !id.is_empty()).ok_or_else(|| CallError::incomplete("upload id"))?;
         Ok((id.into(), created.checksum_algorithm() == Some(&ChecksumAlgorithm::Crc64Nvme)))
     }
 
@@ -226,7 +226,7 @@ impl Store for SdkStore {
         number: i32,
         body: Payload,
         integrity: Integrity,
-    ) -> Reply<Receipt> {
+    ) -> CallResult<Receipt> {
         let output = self.client.call(async |s3| {
             let request = on_bucket!(self, s3.upload_part()).key(upload.key).upload_id(upload.id).part_number(number);
             carrying!(body, integrity, request).send().await
@@ -235,7 +235,7 @@ impl Store for SdkStore {
         replies::receipt(part.e_tag(), None, part.checksum_crc64_nvme(), part.server_side_encryption())
     }
 
-    async fn list_parts(&self, upload: UploadRef<'_>, marker: Option<String>) -> Reply<Page<Part>> {
+    async fn list_parts(&self, upload: UploadRef<'_>, marker: Option<String>) -> CallResult<Page<Part>> {
         let output = self.client.call(async |s3| {
             on_bucket!(self, s3.list_parts())
                 .key(upload.key)
@@ -258,7 +258,7 @@ impl Store for SdkStore {
         parts: &[Part],
         crc: Option<u64>,
         condition: &Condition,
-    ) -> Reply<Receipt> {
+    ) -> CallResult<Receipt> {
         let completed = parts.iter().map(|part| {
             let checksum = part.crc.filter(|_| crc.is_some()).map(encode_crc);
             CompletedPart::builder()
@@ -281,7 +281,7 @@ impl Store for SdkStore {
         replies::receipt(done.e_tag(), done.version_id(), done.checksum_crc64_nvme(), done.server_side_encryption())
     }
 
-    async fn abort(&self, upload: UploadRef<'_>) -> Reply<()> {
+    async fn abort(&self, upload: UploadRef<'_>) -> CallResult<()> {
         let send = async |s3: aws_sdk_s3::Client| {
             on_bucket!(self, s3.abort_multipart_upload()).key(upload.key).upload_id(upload.id).send().await
         };

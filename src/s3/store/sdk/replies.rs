@@ -12,7 +12,7 @@ use aws_smithy_types::config_bag::ConfigBag;
 use aws_smithy_types::date_time::Format;
 
 use crate::aws;
-use crate::engine::{Fault, Page, Reply};
+use crate::engine::{CallError, CallResult, Page};
 use crate::s3::source::digest::{self, Algorithm};
 use crate::s3::store::api::{Detail, Receipt, Stored};
 use crate::s3::store::settings::{self, Settings};
@@ -31,8 +31,8 @@ fn version(id: Option<&str>) -> Option<String> {
     id.filter(|id| *id != "null").map(Into::into)
 }
 
-pub fn size(size: Option<i64>) -> Reply<u64> {
-    size.and_then(|size| size.try_into().ok()).ok_or_else(|| Fault::incomplete("size"))
+pub fn size(size: Option<i64>) -> CallResult<u64> {
+    size.and_then(|size| size.try_into().ok()).ok_or_else(|| CallError::incomplete("size"))
 }
 
 pub fn receipt(
@@ -40,16 +40,16 @@ pub fn receipt(
     id: Option<&str>,
     checksum: Option<&str>,
     sse: Option<&ServerSideEncryption>,
-) -> Reply<Receipt> {
+) -> CallResult<Receipt> {
     Ok(Receipt {
-        etag: Some(etag(quoted).ok_or_else(|| Fault::incomplete("ETag"))?),
+        etag: Some(etag(quoted).ok_or_else(|| CallError::incomplete("ETag"))?),
         version_id: version(id),
         crc: crc(checksum),
         opaque_etag: sse.is_some_and(|method| *method != ServerSideEncryption::Aes256),
     })
 }
 
-pub fn stored(head: HeadObjectOutput) -> Reply<Stored> {
+pub fn stored(head: HeadObjectOutput) -> CallResult<Stored> {
     let checksums = [
         (Algorithm::Crc64Nvme, head.checksum_crc64_nvme()),
         (Algorithm::Crc32c, head.checksum_crc32_c()),
@@ -85,21 +85,21 @@ pub fn stored(head: HeadObjectOutput) -> Reply<Stored> {
     };
     Ok(Stored {
         size: size(head.content_length()).ok(),
-        etag: Some(etag(head.e_tag()).ok_or_else(|| Fault::incomplete("ETag"))?),
+        etag: Some(etag(head.e_tag()).ok_or_else(|| CallError::incomplete("ETag"))?),
         version_id: version(head.version_id()),
         modified: aws::timestamp(head.last_modified()),
         detail: Some(Box::new(Detail { checksums: checksums.collect(), settings })),
     })
 }
 
-pub fn page(output: &ListObjectsV2Output) -> Reply<Page<(String, Stored)>> {
-    let truncated = output.is_truncated().ok_or_else(|| Fault::incomplete("end marker"))?;
+pub fn page(output: &ListObjectsV2Output) -> CallResult<Page<(String, Stored)>> {
+    let truncated = output.is_truncated().ok_or_else(|| CallError::incomplete("end marker"))?;
     let next = output.next_continuation_token().filter(|token| truncated && !token.is_empty());
     if truncated && next.is_none() {
-        return Err(Fault::new(crate::engine::Class::Refused, "NoContinuation", "the listing cannot be continued"));
+        return Err(CallError::new(crate::engine::Class::Refused, "NoContinuation", "the listing cannot be continued"));
     }
     let entry = |object: &aws_sdk_s3::types::Object| {
-        let mut key = object.key().ok_or_else(|| Fault::incomplete("key"))?.to_owned();
+        let mut key = object.key().ok_or_else(|| CallError::incomplete("key"))?.to_owned();
         if output.encoding_type() == Some(&EncodingType::Url) {
             key = percent_encoding::percent_decode_str(&key.replace('+', " ")).decode_utf8_lossy().into_owned();
         }
