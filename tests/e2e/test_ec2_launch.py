@@ -109,14 +109,16 @@ def test_a_temporary_group_is_closed_unless_it_is_opened(settle, network):
 
 def test_a_rerun_from_another_machine_finds_the_same_instances(settle, proxy, network, tmp_path):
     first = settle.report(*network.launch("build", "m5.large,m5.xlarge"), "--tag=a=1", "--tag=b=2", "--ttl=1h")
-    writes = len(proxy.writes())
+    writes, templates = len(proxy.writes()), network.templates()
 
     again = network.launch("build", "m5.xlarge, m5.large")
     second = settle.report(*again, "--tag=b=2", "--tag=a=1", "--ttl=60m", env={"HOME": str(tmp_path)})
 
     assert second.statuses() == first.statuses()
     assert not any(target["changed"] for target in second.targets())
-    assert len(proxy.writes()) == writes
+    [write] = proxy.writes()[writes:]
+    assert network.is_proof(write, "build")
+    assert network.templates() == templates
 
 
 def test_other_options_under_a_live_name_change_nothing(settle, proxy, network):

@@ -279,3 +279,40 @@ def test_a_template_that_overrides_a_foreign_scaling_groups_own_is_kept(settle, 
 
     assert settle.report(*cluster.teardown).target(marked)["status"] == "kept"
     assert marked in inventory(aws)
+
+
+def test_an_instance_profile_stays_only_if_a_foreign_instance_uses_it(settle, aws, emulator, cluster):
+    lent, own = cluster.instance_profile(), cluster.instance_profile()
+    stranger = Leftovers(emulator, Network(aws)).instance(tags={})
+    for profile, user in ((lent, stranger), (own, cluster.instance())):
+        aws.ec2.associate_iam_instance_profile(IamInstanceProfile={"Name": profile}, InstanceId=user)
+    before = inventory(aws)
+
+    report = settle.report(*cluster.teardown, "--skip-kubernetes")
+
+    after = inventory(aws)
+    assert (list(kept(report)), stranger in kept(report)[lent]) == ([lent], True)
+    assert (cluster.owned & set(after), after[lent]) == ({lent}, before[lent])
+
+
+def test_a_kept_scaling_group_keeps_its_warm_pool(settle, proxy, aws, cluster):
+    group = cluster.scaling_group()
+    # A warm instance has the group's tags, and is not among the instances that the group lists.
+    warm = cluster.instance(tags=owned_by("shop") | {"aws:autoscaling:groupName": group})
+    aws.ec2.stop_instances(InstanceIds=[warm])
+
+    report = settle.report(*cluster.teardown, "--skip-kubernetes", "--keep=autoscaling:group")
+
+    assert group in kept(report)[warm]
+    assert (cluster.network.live()[warm], proxy.calls("TerminateInstances")) == ("stopped", [])
+
+
+def test_what_a_foreign_scaling_group_registers_with_stays(settle, aws, cluster):
+    target, unused = cluster.target_group(), cluster.target_group()
+    classic = cluster.classic_balancer([cluster.security_group(tags={})])
+    group = cluster.scaling_group(tags={"team": "data"}, TargetGroupARNs=[target], LoadBalancerNames=[classic])
+
+    report = settle.report(*cluster.teardown, "--skip-kubernetes")
+
+    assert {target, classic, unused} & set(inventory(aws)) == {target, classic}
+    assert group in kept(report)[target] and group in kept(report)[classic]

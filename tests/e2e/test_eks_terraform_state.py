@@ -158,7 +158,7 @@ def test_a_bad_file_ends_the_run_before_any_call(settle, proxy, tmp_path):
         json.dumps({"version": SECRET, "resources": []}): "state",
         json.dumps({"version": 4, "resources": [resource("helm_release.app") | {"instances": [SECRET]}]}): "state",
         "[" * 100_000: "state",
-        "PK\x03\x04\x14\x00\x00": "not text",
+        "PK\x03\x04\x14\x00\x00": "not valid JSON",
     }
     file = tmp_path / "bad.json"
 

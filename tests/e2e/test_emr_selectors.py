@@ -200,3 +200,32 @@ def test_a_cluster_that_is_tagged_during_the_prompt_is_kept(settle, aws, cluster
         terminal.wait().expect(0)
 
     assert clusters.states() == dict.fromkeys(rest, "TERMINATED") | {saved: "WAITING"}
+
+
+def waiting_with_a_step_pending(clusters):
+    cluster = clusters.create(busy=True)
+    clusters.change(cluster, state="WAITING", steps="PENDING")
+    return cluster
+
+
+def test_a_waiting_cluster_with_a_pending_step_is_not_idle(settle, clusters):
+    pending, finished = waiting_with_a_step_pending(clusters), waiting_with_a_step_pending(clusters)
+    clusters.change(finished, steps="COMPLETED")
+    select = ("emr", "terminate", "--match-name=etl", "--yes")
+
+    plan, report = settle.report(*select, "--dry-run"), settle.report(*select)
+
+    assert plan.statuses() == {pending: "kept", finished: "planned"}
+    assert "step is pending" in report.target(pending)["reason"]
+    assert clusters.states() == {pending: "WAITING", finished: "TERMINATED"}
+    assert settle.report(*select, "--include-busy").statuses() == {pending: "confirmed"}
+
+
+def test_a_role_that_may_not_list_steps_goes_by_the_state_and_is_warned(settle, proxy, clusters):
+    cluster = clusters.create()
+    denial = proxy.inject(faults.DENY, "ListSteps")
+
+    target = settle.report("emr", "terminate", "--match-name=etl", "--yes").target()
+
+    assert [warning["code"] for warning in target["warnings"]] == ["StepsNotListed"]
+    assert (denial.hits, clusters.state(cluster)) == (1, "TERMINATED")

@@ -202,7 +202,9 @@ def test_a_rerun_recognises_a_released_launch(settle, proxy, emulator, site, nam
     report = settle.report(*launch["arguments"])
 
     assert report.statuses() == dict.fromkeys(launch["made"], "confirmed")
-    assert (site.everything(), proxy.writes()[writes:]) == (before, [])
+    [write] = proxy.writes()[writes:]
+    assert site.is_proof(write, name)
+    assert site.everything() == before
 
 
 @pytest.mark.parametrize("name", LAUNCHES)

@@ -56,8 +56,9 @@ def test_a_lost_reply_to_create_leaves_an_upload_with_no_parts(settle, proxy, bu
     write_file(tmp_path / "large.bin", data)
     proxy.inject(faults.applied(faults.error(500, "InternalError")), "CreateMultipartUpload", times=1)
 
-    settle.report("s3", "put", "large.bin", bucket.url(), SMALL_PARTS)
+    report = settle.report("s3", "put", "large.bin", bucket.url(), SMALL_PARTS)
 
+    assert [warning["code"] for warning in report.warnings()] == ["UploadIdLost"]
     assert bucket.contents() == {"large.bin": data}
     assert (len(bucket.uploads()), bucket.stray_parts()) == (1, 0)
 
@@ -179,12 +180,21 @@ def test_no_overwrite_holds_where_a_store_ignores_conditions(settle, proxy, buck
 @pytest.mark.parametrize("call", ["UploadPart", "CompleteMultipartUpload"])
 def test_a_store_that_calls_a_lost_upload_no_such_key_still_gets_every_part(settle, proxy, bucket, tmp_path, call):
     write_file(tmp_path / "file", content(2 * PART + 1))
-    loss = proxy.inject(faults.error(404, "NoSuchKey"), call, skip=int(call == "UploadPart"), times=1)
+    part_before = proxy.inject(
+        faults.applied(faults.HOLD), "UploadPart", skip=0 if call == "UploadPart" else 2, times=1
+    )
+    run = settle.start("s3", "put", "file", bucket.url(), SMALL_PARTS, "--concurrency=1", "--no-read-back")
+    part_before.wait_held()
 
-    settle.report("s3", "put", "file", bucket.url(), SMALL_PARTS, "--concurrency=1", "--no-read-back")
+    [upload] = bucket.uploads()
+    bucket.s3.abort_multipart_upload(Bucket=bucket.name, Key="file", UploadId=upload)
+    loss = proxy.inject(faults.error(404, "NoSuchKey"), call, contains=upload)
+    part_before.release()
 
-    assert (loss.hits, len(proxy.calls("CreateMultipartUpload"))) == (1, 2)
-    assert bucket.get("file") == content(2 * PART + 1)
+    run.wait().expect(0)
+    # Complete is tried once more without its condition, which some stores refuse in the same words.
+    assert (loss.hits, len(proxy.calls("CreateMultipartUpload"))) == (1 if call == "UploadPart" else 2, 2)
+    assert (bucket.get("file"), bucket.uploads()) == (content(2 * PART + 1), [])
 
 
 def test_no_overwrite_replaces_its_own_damaged_write(settle, proxy, bucket):

@@ -35,7 +35,13 @@ def test_the_job_is_done_once_and_a_rerun_changes_nothing(scene_type, seed, sett
     # Without the flag, a cluster that is not there may be a wrong region.
     rerun = settle.report(*scene.arguments, *(["--missing-ok"] if scene.command == "eks teardown" else []))
 
-    assert proxy.writes()[writes:] == []
+    rewrites = proxy.writes()[writes:]
+    if scene.command == "ec2 launch":
+        # Its one write is sent until a reply arrives.
+        assert all(scene.is_proof(write) for write in rewrites)
+        assert [write.status for write in rewrites].count(200) == 1
+    else:
+        assert rewrites == []
     assert not any(target["changed"] for target in rerun.targets())
     assert lost.hits == 1
     assert seed > 0 or any(rule.hits for rule in storm), (

@@ -91,15 +91,23 @@ except KeyboardInterrupt:
         assert caller.stdout.read() == b"no child is left\n"
 
 
-@pytest.mark.parametrize(("number", "has_report"), [(signal.SIGTERM, True), (signal.SIGKILL, False)])
-def test_a_child_that_someone_else_ends_is_unconfirmed(held, children, number, has_report):
+@pytest.fixture
+def hangup_is_not_ignored():
+    """A child would inherit that from a test run under nohup."""
+    previous = signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    yield
+    signal.signal(signal.SIGHUP, previous)
+
+
+@pytest.mark.parametrize(("number", "code"), [(signal.SIGTERM, 143), (signal.SIGHUP, 129), (signal.SIGKILL, None)])
+def test_a_child_that_someone_else_ends_is_unconfirmed(held, children, hangup_is_not_ignored, number, code):
     with ThreadPoolExecutor() as pool:
         call = pool.submit(settle_aws.emr_terminate, CLUSTER)
         held.wait_held()
         children[0].send_signal(number)
 
     assert type(call.exception()) is Unconfirmed
-    assert (call.exception().report is not None) == has_report
+    assert getattr(call.exception().report, "exit_code", None) == code
 
 
 def test_a_child_that_ignores_the_signal_is_killed(stand_in, children, monkeypatch):

@@ -3,6 +3,7 @@
 from typing import Any
 
 from support.aws import Aws
+from support.proxy import Call
 from support.sealed import REGION
 
 INSTANCE = "ec2:instance"
@@ -42,6 +43,12 @@ class Network:
 
     def templates(self) -> list[dict[str, Any]]:
         return list(self._ec2.describe_launch_templates()["LaunchTemplates"])
+
+    def is_proof(self, write: Call, name: str) -> bool:
+        """Whether this is a rerun's one write: the tag that the only template already has, to show that it exists."""
+        [template] = self.templates()
+        tag = {"ResourceId.1": template["LaunchTemplateId"], "Tag.1.Key": "settle:launch", "Tag.1.Value": name}
+        return write.params == {"Action": "CreateTags", "Version": "2016-11-15", **tag}
 
     def template_data(self) -> dict[str, Any]:
         """What the only launch template says in its latest version."""

@@ -7,6 +7,7 @@ from support.ec2 import Network
 from support.eks import Cluster, Leftovers, inventory
 from support.emr import Clusters
 from support.emulator import Emulator
+from support.proxy import Call
 from support.s3 import PART, SMALL_PARTS, Bucket, content, numbered_files, write_tree
 from support.settle import Report, Settle
 
@@ -151,6 +152,9 @@ class Ec2Scene(Scene):
 class Ec2Launch(Ec2Scene):
     command = "ec2 launch"
     main_write = "CreateFleet"
+
+    def is_proof(self, write: Call) -> bool:
+        return self._network.is_proof(write, self.arguments[2])
 
     def reached(self) -> set[str]:
         starting = {instance for instance, state in self._network.live().items() if state != "running"}

@@ -6,6 +6,7 @@ from moto.core.responses import ActionResult
 from moto.ec2.models import ec2_backends
 from moto.ec2.models.launch_templates import LaunchTemplateBackend
 from moto.ec2.responses.launch_templates import LaunchTemplates
+from moto.ec2.responses.tags import TagResponse
 
 from support.emulator.hooks import control, patch
 from support.sealed import ACCOUNT, REGION
@@ -15,6 +16,14 @@ from support.sealed import ACCOUNT, REGION
 def delete_launch_template(original, backend, name, template_id):
     template = backend.get_launch_template_by_name(name) if name else backend.get_launch_template(template_id)
     return original(backend, None, template.id)
+
+
+@patch(TagResponse)
+def create_tags(original, response):
+    for resource in response._get_param("Resources", []):
+        if resource.startswith("lt-"):
+            response.ec2_backend.get_launch_template(resource)
+    return original(response)
 
 
 @patch(LaunchTemplates)
