@@ -10,10 +10,13 @@ a number of seconds, or text such as "1h30m". Every function takes these:
     wait_only: Only read, and wait until the goal holds.
     timeout: The deadline; 0 acts but does not wait, and with `wait_only` it checks once.
     grace: How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity.
-    yes: Go ahead where the command would ask; without it, such a call raises `UsageError`.
+    yes: Go ahead where the command would ask; without it or a `plan`, such a call raises `UsageError`.
     expect_account: Raise `AccessDenied` before any write if the credentials belong to another account.
     region, profile, endpoint_url, ca_bundle: As in the AWS CLI.
+    session: A `boto3.Session` to act as, in place of `profile`. Its region is the default, and it is asked again for
+        temporary credentials as long as the call lasts.
     quiet, verbose: Log only errors, or every call and every target.
+    debug: Also log each request and reply line.
     env: Variables to set for this call, on top of `os.environ`; None removes one.
     on_event: Called in the caller's thread with each event, a dict with a "type". If it raises, the run is stopped.
 """

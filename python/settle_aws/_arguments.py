@@ -1,14 +1,16 @@
 """Turns Python values into the words of a command line. Whether a value makes sense is for the binary to say."""
 
 import io
+import json
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import date, timedelta
 from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 from ._errors import UsageError
-from ._report import Event
+from ._report import Event, Report
+from ._session import Loan, Session
 
 
 @runtime_checkable
@@ -22,22 +24,36 @@ Pairs: TypeAlias = Mapping[str, str] | Strings
 Duration: TypeAlias = timedelta | float | str
 Bytes: TypeAlias = bytes | bytearray | memoryview
 Variables: TypeAlias = Mapping[str, StrPath | None]
+Plan: TypeAlias = Report | Mapping[str, Any] | StrPath | bytes
 EventHandler: TypeAlias = Callable[[Event], object]
 
 # Of any other flag the binary keeps the last value alone.
 REPEATABLE = frozenset(
     {"match_name", "match_tag", "exclude_tag", "exclude", "include", "metadata", "tag", "keep"}
-    | {"instance_types", "subnets", "security_groups", "allow"}
+    | {"instance_types", "subnets", "security_groups", "allow", "exclude_name", "regions", "exclude_regions"}
 )
+# An empty list gives no flag at all, and without one of these the command would act on something else.
+_NEVER_EMPTY = {
+    "match_name": "more clusters would match",
+    "match_tag": "more clusters would match",
+    "regions": "the default region would be searched",
+}
 
 
 @dataclass(frozen=True)
 class Invocation:
     """One run of the binary."""
 
-    arguments: list[str]
+    options: list[str]
+    """The command and its flags."""
+    operands: list[str]
+    keywords: Mapping[str, object]
+    """Those that stand for flags, as they were given."""
     stdin: Readable | None
+    plan: bytes | None
+    """A plan that must go in a file, because stdin is taken."""
     environment: dict[str, str]
+    loan: Loan | None
     on_event: EventHandler | None
     only_reads: bool
 
@@ -45,16 +61,37 @@ class Invocation:
 def invocation(
     command: str, keywords: Mapping[str, Any], operands: Iterable[str], stdin: Readable | None = None
 ) -> Invocation:
-    """Each of `keywords` but `env` and `on_event` is the flag of the same name."""
+    """Each of `keywords` but `env`, `session` and `on_event` is the flag of the same name."""
     flags = dict(keywords)
-    environment, on_event = _environment(flags.pop("env")), flags.pop("on_event")
+    env, session, on_event = flags.pop("env"), flags.pop("session"), flags.pop("on_event")
+    environment, given = _environment(env), dict(flags)
+    if session is not None and not isinstance(session, Session):
+        raise _wrong_type("session", session)
+    loan = None if session is None else Loan(session, flags["profile"], env or {})
+    flags["plan"], plan = _plan(flags.get("plan"))
+    if plan is not None and stdin is None:
+        flags["plan"], stdin, plan = "-", io.BytesIO(plan), None
     if on_event is not None and not callable(on_event):
         raise _wrong_type("on_event", on_event)
     # Last, so that a flag whose value is optional cannot take an operand for it.
     flags["output"] = "json" if on_event is None else "jsonl"
     words = [word for name, value in flags.items() for word in _flag(name, value)]
     only_reads = bool(flags["dry_run"] or flags["wait_only"])
-    return Invocation([*command.split(), *words, *operands], stdin, environment, on_event, only_reads)
+    options = [*command.split(), *words]
+    return Invocation(options, list(operands), given, stdin, plan, environment, loan, on_event, only_reads)
+
+
+def _plan(value: object) -> tuple[str | None, bytes | None]:
+    """A path, or else the content."""
+    if isinstance(value, Report):
+        value = asdict(value)
+    if isinstance(value, Mapping):
+        return None, json.dumps(dict(value)).encode()
+    if isinstance(value, Bytes):
+        return None, bytes(value)
+    if isinstance(value, str) and value.lstrip().startswith("{"):
+        raise TypeError("plan takes a Report, a path, or content as bytes; this str is JSON, so .encode() it")
+    return path_or_content("plan", value)[0], None
 
 
 def without(keywords: Mapping[str, Any], *names: str) -> dict[str, Any]:
@@ -128,7 +165,7 @@ def path_or_content(argument: str, value: object) -> tuple[str | None, Readable 
     return None if value is None else path(argument, value), None
 
 
-def flag_values(argument: str, value: object) -> list[str]:
+def _flag_values(argument: str, value: object) -> list[str]:
     if isinstance(value, Mapping):
         return [_pair(argument, *pair) for pair in value.items()]
     return [text(argument, item) for item in _items(value)]
@@ -140,8 +177,11 @@ def _flag(name: str, value: object) -> list[str]:
         return []
     if value is True:
         return [flag]
+    values = _flag_values(name, value) if name in REPEATABLE else [text(name, value)]
+    if not values and name in _NEVER_EMPTY:
+        raise UsageError(f"{name} is empty, and without it {_NEVER_EMPTY[name]}")
     # Joined by "=", so that a value which starts with "-" stays a value.
-    return [f"{flag}={word}" for word in (flag_values(name, value) if name in REPEATABLE else [text(name, value)])]
+    return [f"{flag}={word}" for word in values]
 
 
 def _pair(argument: str, key: object, value: object) -> str:

@@ -8,7 +8,7 @@ import subprocess
 import threading
 from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from typing import IO, Any, TypeAlias
 
@@ -17,6 +17,8 @@ from ._arguments import Invocation
 from ._binary import find_binary
 from ._errors import SettleError, UsageError, error_for
 from ._report import Event, Report, read_report
+from ._scratch import scratch_file
+from ._wording import in_keywords, with_errors_in_keywords
 
 _LOG = logging.getLogger("settle_aws")
 _STDERR_LINES_KEPT = 40
@@ -54,13 +56,25 @@ class Child:
         self._stderr: deque[str] = deque(maxlen=_STDERR_LINES_KEPT)
         self._source = None if invocation.stdin is None else _stdin.Source(invocation.stdin)
         self._feeder: threading.Thread | None = None
+        self._cleanup = ExitStack()
         self.exit_code: int | None = None
 
     def __enter__(self) -> "Child":
-        command = [find_binary(self._invocation.environment), *self._invocation.arguments]
+        invocation = self._invocation
+        command, environment = [find_binary(invocation.environment), *invocation.options], invocation.environment
+        with ExitStack() as cleanup:
+            if invocation.plan is not None:
+                command.append("--plan=" + scratch_file("plan.json", invocation.plan, cleanup))
+            if invocation.loan is not None:
+                environment = invocation.loan.environment(environment, cleanup)
+            self._start([*command, *invocation.operands], environment)
+            self._cleanup = cleanup.pop_all()
+        return self
+
+    def _start(self, command: list[str], environment: dict[str, str]) -> None:
         channel = None if self._source is None else _stdin.Channel()
         try:
-            self._process = self._spawn(command, channel.child_end if channel else subprocess.DEVNULL)
+            self._process = self._spawn(command, environment, channel.child_end if channel else subprocess.DEVNULL)
         except BaseException:
             if channel:
                 channel.close()
@@ -76,13 +90,13 @@ class Child:
         except BaseException:
             self.stop()
             raise
-        return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        if error or not self.has_used_its_input:
-            self.abandon()
-        else:
-            self.stop()
+        with self._cleanup:
+            if error or not self.has_used_its_input:
+                self.abandon()
+            else:
+                self.stop()
 
     @property
     def has_used_its_input(self) -> bool:
@@ -119,7 +133,9 @@ class Child:
             raise SettleError(f"settle exited with {self.exit_code} and an unreadable report: {error!r}") from error
         if report and self.exit_code == report.exit_code == 0:
             return report
-        raise error_for(self.exit_code, report, "\n".join(self._stderr))
+        keywords = self._invocation.keywords
+        report = report and with_errors_in_keywords(report, keywords)
+        raise error_for(self.exit_code, report, in_keywords("\n".join(self._stderr), keywords))
 
     def ask_to_stop(self) -> None:
         self._process.terminate()
@@ -134,8 +150,8 @@ class Child:
             self._process.kill()
             self._process.wait()
 
-    def _spawn(self, command: list[str], stdin: int) -> "subprocess.Popen[bytes]":
-        pipe, environment = subprocess.PIPE, self._invocation.environment
+    def _spawn(self, command: list[str], environment: dict[str, str], stdin: int) -> "subprocess.Popen[bytes]":
+        pipe = subprocess.PIPE
         try:
             return subprocess.Popen(command, stdin=stdin, stdout=pipe, stderr=pipe, env=environment)
         except ValueError as error:

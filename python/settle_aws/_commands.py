@@ -8,9 +8,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, timedelta
 
 from . import _arguments as arguments
-from ._arguments import Bytes, Duration, EventHandler, Invocation, Pairs, Readable, Strings, StrPath, Variables
+from ._arguments import Bytes, Duration, EventHandler, Invocation, Pairs, Plan, Readable, Strings, StrPath, Variables
 from ._blocking import blocking
 from ._errors import UsageError
+from ._session import Session
 
 
 @blocking
@@ -24,9 +25,15 @@ def emr_terminate(
     match_name: Strings | None = None,
     match_tag: Pairs | None = None,
     exclude_tag: Mapping[str, str | None] | Strings | None = None,
+    exclude_name: Strings | None = None,
     older_than: timedelta | str | None = None,
+    idle_for: timedelta | str | None = None,
     include_busy: bool = False,
+    skip_protected: bool = False,
     max_targets: int | None = None,
+    regions: Strings | None = None,
+    exclude_regions: Strings | None = None,
+    plan: Plan | None = None,
     dry_run: bool = False,
     wait_only: bool = False,
     timeout: Duration | None = None,
@@ -35,10 +42,12 @@ def emr_terminate(
     expect_account: str | None = None,
     region: str | None = None,
     profile: str | None = None,
+    session: Session | None = None,
     endpoint_url: str | None = None,
     ca_bundle: StrPath | None = None,
     quiet: bool = False,
     verbose: bool = False,
+    debug: bool = False,
     env: Variables | None = None,
     on_event: EventHandler | None = None,
 ) -> Invocation:
@@ -51,20 +60,20 @@ def emr_terminate(
         drain: First wait until no step is pending or running.
         disable_protection: Lift termination protection.
         missing_ok: Count an id that EMR does not know as terminated.
-        match_name: Take clusters whose name matches this glob. Selectors replace ids, must all match, and need `yes`.
+        match_name: Take clusters whose name matches this glob. Selectors replace ids, and must all match.
         match_tag: Take clusters that have these tags.
         exclude_tag: Leave clusters that have one of these tags; a value of None stands for any value.
+        exclude_name: Leave clusters whose name matches one of these globs. Exclusions ignore letter case.
         older_than: Take clusters made longer ago than this, such as "7d".
+        idle_for: Take clusters whose last step ended, or that became ready, at least this long ago.
         include_busy: Also take clusters that are starting or running steps.
+        skip_protected: List matches that have termination protection as kept.
         max_targets: Refuse to act on more clusters than this; 20 for selectors, no limit for ids.
+        regions, exclude_regions: Run the selectors in these regions at once, or in "all" but the excluded ones.
+        plan: In place of `yes`, change only what a dry run planned: its `Report`, also as a dict, bytes or a path.
     """
     flags = arguments.without(locals(), "ids")
     flags["from_file"], stdin = arguments.path_or_content("from_file", from_file)
-    for selector in ("match_name", "match_tag"):
-        if flags[selector] is not None:
-            flags[selector] = arguments.flag_values(selector, flags[selector])
-            if not flags[selector]:
-                raise UsageError(f"{selector} is empty, and without it more clusters would match")
     return arguments.invocation("emr terminate", flags, arguments.names("ids", arguments.flattened(ids)), stdin)
 
 
@@ -114,10 +123,12 @@ def s3_put(
     expect_account: str | None = None,
     region: str | None = None,
     profile: str | None = None,
+    session: Session | None = None,
     endpoint_url: str | None = None,
     ca_bundle: StrPath | None = None,
     quiet: bool = False,
     verbose: bool = False,
+    debug: bool = False,
     env: Variables | None = None,
     on_event: EventHandler | None = None,
 ) -> Invocation:
@@ -186,6 +197,15 @@ def eks_teardown(
     orphans: bool = False,
     vpc_id: str | None = None,
     terraform_state: StrPath | bytes | None = None,
+    match_name: Strings | None = None,
+    match_tag: Pairs | None = None,
+    exclude_tag: Mapping[str, str | None] | Strings | None = None,
+    exclude_name: Strings | None = None,
+    older_than: timedelta | str | None = None,
+    max_targets: int | None = None,
+    regions: Strings | None = None,
+    exclude_regions: Strings | None = None,
+    plan: Plan | None = None,
     dry_run: bool = False,
     wait_only: bool = False,
     timeout: Duration | None = None,
@@ -194,14 +214,16 @@ def eks_teardown(
     expect_account: str | None = None,
     region: str | None = None,
     profile: str | None = None,
+    session: Session | None = None,
     endpoint_url: str | None = None,
     ca_bundle: StrPath | None = None,
     quiet: bool = False,
     verbose: bool = False,
+    debug: bool = False,
     env: Variables | None = None,
     on_event: EventHandler | None = None,
 ) -> Invocation:
-    """Delete EKS clusters and all that they own. It needs `yes=True`. `help(settle_aws)` has the shared arguments.
+    """Delete EKS clusters and all they own. It needs `yes` or `plan`. `help(settle_aws)` has the shared arguments.
 
     Args:
         clusters: Cluster names or ARNs, one by one or in a list.
@@ -215,6 +237,14 @@ def eks_teardown(
         orphans, vpc_id: Delete what a cluster that no longer exists left in this VPC.
         terraform_state: The path of `terraform state pull` output, or that output as bytes. The report then has
             `terraform_commands`.
+        match_name: Take clusters whose name matches this glob. Selectors replace names, and must all match.
+        match_tag: Take clusters that have these tags.
+        exclude_tag: Leave clusters that have one of these tags; a value of None stands for any value.
+        exclude_name: Leave clusters whose name matches one of these globs. Exclusions ignore letter case.
+        older_than: Of the clusters that match by name or tag, take those made longer ago than this, such as "7d".
+        max_targets: Refuse to act on more clusters than this (5).
+        regions, exclude_regions: Run the selectors in these regions at once, or in "all" but the excluded ones.
+        plan: In place of `yes`, change only what a dry run planned: its `Report`, also as a dict, bytes or a path.
     """
     flags = arguments.without(locals(), "clusters")
     flags["terraform_state"], stdin = arguments.path_or_content("terraform_state", terraform_state)
@@ -253,10 +283,12 @@ def ec2_launch(
     expect_account: str | None = None,
     region: str | None = None,
     profile: str | None = None,
+    session: Session | None = None,
     endpoint_url: str | None = None,
     ca_bundle: StrPath | None = None,
     quiet: bool = False,
     verbose: bool = False,
+    debug: bool = False,
     env: Variables | None = None,
     on_event: EventHandler | None = None,
 ) -> Invocation:
@@ -295,6 +327,9 @@ def ec2_teardown(
     name: str | None = None,
     *,
     expired: bool = False,
+    regions: Strings | None = None,
+    exclude_regions: Strings | None = None,
+    plan: Plan | None = None,
     dry_run: bool = False,
     wait_only: bool = False,
     timeout: Duration | None = None,
@@ -303,10 +338,12 @@ def ec2_teardown(
     expect_account: str | None = None,
     region: str | None = None,
     profile: str | None = None,
+    session: Session | None = None,
     endpoint_url: str | None = None,
     ca_bundle: StrPath | None = None,
     quiet: bool = False,
     verbose: bool = False,
+    debug: bool = False,
     env: Variables | None = None,
     on_event: EventHandler | None = None,
 ) -> Invocation:
@@ -314,7 +351,9 @@ def ec2_teardown(
 
     Args:
         name: The name that was given to `ec2_launch`.
-        expired: In place of a name, remove every launch that is past its `ttl`. It needs `yes=True`.
+        expired: In place of a name, remove every launch that is past its `ttl`. It needs `yes` or `plan`.
+        regions, exclude_regions: Look for expired launches in these regions at once, or in "all" but the excluded ones.
+        plan: In place of `yes`, change only what a dry run planned: its `Report`, also as a dict, bytes or a path.
     """
     flags = arguments.without(locals(), "name")
     return arguments.invocation("ec2 teardown", flags, arguments.names("name", [] if name is None else [name]))

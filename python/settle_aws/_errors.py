@@ -66,7 +66,9 @@ def _errors(report: Report) -> list[tuple[str, ErrorInfo]]:
 def _summary(report: Report) -> str:
     errors = _errors(report)
     lines = [f"{report.command} {report.status}"]
-    lines += [f"{prefix}{error.code}: {error.message} {error.hint}" for prefix, error in errors[:_MOST_ERRORS_SHOWN]]
+    for prefix, error in errors[:_MOST_ERRORS_SHOWN]:
+        line = f"{prefix}{error.code}: {error.message} {error.hint}"
+        lines.append(f"{line} (request id {error.request_id})" if error.request_id else line)
     if len(errors) > _MOST_ERRORS_SHOWN:
         lines.append(f"and {len(errors) - _MOST_ERRORS_SHOWN} more, in the exception's .report")
     return (": " if len(errors) == 1 else "\n  ").join(lines)

@@ -25,6 +25,11 @@ class ErrorInfo:
     message: str
     hint: str
     retryable: bool
+    operation: str | None = None
+    """The call to AWS that the error came from, if any."""
+    http_status: int | None = None
+    request_id: str | None = None
+    """What AWS Support asks for."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,11 +65,15 @@ class Report:
     command: str
     status: Literal["confirmed", "planned", "failed", "unconfirmed"]
     exit_code: int
+    dry_run: bool = False
+    """Only a report where this is true can serve as a `plan`."""
+    started: str | None = None
+    """When the run began, in RFC 3339."""
     elapsed_s: float
     requests: int
     retries: int
     account: str | None = None
-    """The caller's account, when the run had to ask for it."""
+    """The caller's account, unless the run did without asking for it."""
     warnings: list[WarningInfo] = field(default_factory=list)
     error: ErrorInfo | None = None
     targets: list[Target] = field(default_factory=list)

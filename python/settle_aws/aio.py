@@ -27,6 +27,8 @@ async def _run(invocation: Invocation) -> Report:
         with suppress(RuntimeError):  # The loop was closed after a cancellation.
             loop.call_soon_threadsafe(messages.put_nowait, message)
 
+    if invocation.loan is not None:
+        await asyncio.to_thread(invocation.loan.sign_in)
     with Child(invocation, deliver) as child:
         try:
             while child.exit_code is None:

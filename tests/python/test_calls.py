@@ -202,6 +202,15 @@ def test_wrong_arguments_are_refused_before_any_call(proxy):
         (UsageError, put, ["s3://bucket/key"], {"data": b"content", "exec": ["true"]}),
         (UsageError, put, ["missing", "s3://bucket/key"], {}),
         (UsageError, settle_aws.ec2_teardown, [], {}),
+        (UsageError, settle_aws.ec2_teardown, [], {"expired": True, "regions": [], "yes": True}),
+        (UsageError, settle_aws.eks_teardown, [], {"match_name": "pr-*", "match_tag": {}, "yes": True}),
+        (UsageError, terminate, [], {"idle_for": 60, "yes": True}),
+        (UsageError, terminate, [UNKNOWN_CLUSTER], {"plan": "-"}),
+        (UsageError, terminate, [UNKNOWN_CLUSTER], {"plan": b""}),
+        (UsageError, terminate, [UNKNOWN_CLUSTER], {"plan": {}}),
+        (TypeError, terminate, [UNKNOWN_CLUSTER], {"plan": '{"schema": 1}'}),
+        (TypeError, terminate, [UNKNOWN_CLUSTER], {"plan": True}),
+        (TypeError, terminate, [UNKNOWN_CLUSTER], {"session": "default"}),
     ]
 
     for kind, function, arguments, keywords in cases:

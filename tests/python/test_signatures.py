@@ -17,7 +17,7 @@ from support.sealed import ROOT, built_program
 
 # The package reads the output itself, so it chooses the format.
 FLAGS_WITHOUT_ARGUMENT = {"help", "output", "color"}
-ARGUMENTS_WITHOUT_FLAG = {"env", "on_event", "data"}
+ARGUMENTS_WITHOUT_FLAG = {"env", "on_event", "data", "session"}
 
 
 def printed_by(*arguments):
