@@ -1,16 +1,20 @@
-"""The CI script and the pipeline in examples/."""
+"""The CI script, the pipeline and the workflow in examples/."""
 
 import json
 import os
 import runpy
+import shutil
 import signal
+import sys
 from types import SimpleNamespace
 
 import pytest
+import yaml
 
 import settle_aws
 from support import faults
 from support.ec2 import Network
+from support.eks import Cluster, inventory
 from support.emr import Clusters
 from support.package import use_environment
 from support.sealed import ROOT
@@ -18,20 +22,28 @@ from support.settle import Run
 
 
 @pytest.fixture
-def ci(settle, tmp_path):
-    """Starts examples/ci.sh with settle on its PATH."""
+def runner(settle, tmp_path):
+    """Starts a command in a folder, with settle on its PATH."""
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/settle").symlink_to(settle.binary)
-    defaults = {"PATH": f"{tmp_path / 'bin'}{os.pathsep}{settle.env['PATH']}", "PAUSE": "0"}
+    path = {"PATH": f"{tmp_path / 'bin'}{os.pathsep}{settle.env['PATH']}"}
     runs = []
 
-    def start(*arguments, **variables):
-        runs.append(Run([str(ROOT / "examples/ci.sh"), *arguments], settle.env | defaults | variables, tmp_path))
+    def start(command, folder, variables):
+        runs.append(Run(command, settle.env | path | variables, folder))
         return runs[-1]
 
     yield start
     for run in runs:
         run.close()
+
+
+@pytest.fixture
+def ci(runner, tmp_path):
+    def start(*arguments, **variables):
+        return runner([str(ROOT / "examples/ci.sh"), *arguments], tmp_path, {"PAUSE": "0"} | variables)
+
+    return start
 
 
 def last_report(folder):
@@ -138,3 +150,50 @@ def test_the_pipeline_tears_down_when_the_job_or_the_upload_fails(pipeline, prox
 
     assert len(pipeline.network.instances()) == 2
     assert pipeline.network.everything() == []
+
+
+@pytest.fixture
+def run_job(runner, tmp_path, tmp_path_factory):
+    """Runs a job of examples/plan-and-apply.yml as on a machine of its own, and returns its summary."""
+    workflow = yaml.safe_load((ROOT / "examples/plan-and-apply.yml").read_text())
+    shells = {"bash": ["bash", "-e", "-c"], "python": [sys.executable, "-c"]}
+
+    def run(job):
+        machine = tmp_path_factory.mktemp(job)
+        (machine / "summary").touch()
+        variables = workflow["env"] | {"HOME": str(machine), "GITHUB_STEP_SUMMARY": str(machine / "summary")}
+        for step in workflow["jobs"][job]["steps"]:
+            if "run" in step:
+                runner([*shells[step.get("shell", "bash")], step["run"]], machine, variables).wait().expect(0)
+                continue
+            artifact = tmp_path / step["with"]["name"]
+            if step["uses"].startswith("actions/upload-artifact@"):
+                artifact.mkdir()
+                shutil.copy(machine / step["with"]["path"], artifact)
+            else:
+                shutil.copytree(artifact, machine, dirs_exist_ok=True)
+        return (machine / "summary").read_text()
+
+    return run
+
+
+def test_one_job_saves_a_plan_and_a_second_applies_no_more_than_that(run_job, emulator, network, aws, proxy):
+    def age(cluster):
+        emulator.control("eks_age", name=cluster.name, seconds=8 * 86400)
+
+    emulator.configure(eks_deletion_seconds=0)
+    young = Cluster(emulator, network, "pr-2", {"env": "preview"})
+    spared = inventory(aws)
+    old = Cluster(emulator, network, "pr-1", {"env": "preview"})
+    volume = old.volume()
+    age(old)
+
+    summary = run_job("plan")
+
+    assert f"| planned | us-east-1 | pr-1 | ec2:volume | {volume} |" in summary
+    assert proxy.writes() == []
+
+    age(young)
+    run_job("apply")
+
+    assert inventory(aws) == spared
