@@ -14,6 +14,7 @@ mod resources;
 mod s3;
 #[cfg(test)]
 mod seeded;
+mod select;
 #[cfg(test)]
 mod sim;
 mod teardown;

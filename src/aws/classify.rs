@@ -1,13 +1,35 @@
 //! The one error classifier. Nothing here means success or absence: only a finder may read a code as "gone".
 
 use std::error::Error;
+use std::fmt;
 
 use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
 use aws_smithy_runtime_api::client::result::SdkError;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 
-use super::sign_in::Unavailable;
 use crate::engine::{CallError, Class, is_out_of_room};
+
+/// Why there are no credentials to sign with.
+#[derive(Debug)]
+pub struct Unavailable {
+    pub class: Class,
+    pub code: &'static str,
+    pub message: String,
+}
+
+impl Unavailable {
+    pub fn new(class: Class, message: impl Into<String>) -> Self {
+        Self { class, code: "NoCredentials", message: message.into() }
+    }
+}
+
+impl fmt::Display for Unavailable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl Error for Unavailable {}
 
 const THROTTLED: &[&str] = &[
     "Throttling",
@@ -110,7 +132,7 @@ pub fn class_of(code: &str, message: &str, status: u16) -> Class {
 
 pub fn unavailable_credentials(error: &(dyn Error + 'static)) -> Option<Box<CallError>> {
     let unavailable = causes(error).find_map(|cause| cause.downcast_ref::<Unavailable>())?;
-    Some(CallError::new(unavailable.class, "NoCredentials", &unavailable.message))
+    Some(CallError::new(unavailable.class, unavailable.code, &unavailable.message))
 }
 
 pub fn call_error<E>(error: &SdkError<E, HttpResponse>) -> Box<CallError>
@@ -121,7 +143,7 @@ where
         return error;
     }
     let status = error.raw_response().map(|response| response.status().as_u16());
-    let mut error = match (error, error.code().filter(|code| !code.is_empty()), status) {
+    let mut classified = match (error, error.code().filter(|code| !code.is_empty()), status) {
         (SdkError::ServiceError(_), Some(code), Some(status)) => {
             let message = error.message().unwrap_or_default();
             CallError::new(class_of(code, message, status), code, message)
@@ -159,9 +181,20 @@ where
             CallError::new(Class::OutcomeUnknown, "ConnectionFailed", cause + advice)
         }
     };
-    error.status = status;
-    error
+    classified.status = status;
+    classified.request_id =
+        error.raw_response().and_then(request_id).or_else(|| error.meta().extra(REQUEST_ID).map(Into::into));
+    classified
 }
+
+/// Where the SDK, and the Query client, keep a request id that came in the body.
+pub const REQUEST_ID: &str = "aws_request_id";
+
+pub fn request_id(response: &HttpResponse) -> Option<String> {
+    REQUEST_ID_HEADERS.iter().find_map(|name| response.headers().get(name)).map(Into::into)
+}
+
+pub const REQUEST_ID_HEADERS: [&str; 2] = ["x-amzn-requestid", "x-amz-request-id"];
 
 fn is_endpoint_rule(cause: &(dyn Error + 'static)) -> bool {
     let text = cause.to_string();

@@ -1,16 +1,19 @@
 //! Credentials that are loaded anew when they expire.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use aws_credential_types::Credentials;
 use aws_credential_types::provider::error::CredentialsError;
 use aws_credential_types::provider::{self, ProvideCredentials, future};
+use futures::future::BoxFuture;
 use tokio::sync::Mutex;
 use tokio::time::Instant;
 
+use super::classify::Unavailable;
 use super::sign_in::SignIn;
+use crate::engine::{CallResult, Class, WRONG_ACCOUNT};
 
 const RENEW_AHEAD: Duration = Duration::from_secs(120);
 /// Credentials that are about to expire are renewed no more often than this.
@@ -19,10 +22,27 @@ const RENEW_INTERVAL: Duration = Duration::from_secs(10);
 #[derive(Clone, Debug)]
 pub struct Reloading(Arc<Inner>);
 
+/// Asks STS whose some credentials are.
+pub type Ask = Box<dyn Fn(Credentials) -> BoxFuture<'static, CallResult<String>> + Send + Sync>;
+
+struct Pinned {
+    account: String,
+    ask: Ask,
+}
+
+impl std::fmt::Debug for Pinned {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.account)
+    }
+}
+
 #[derive(Debug)]
 struct Inner {
+    pinned: OnceLock<Pinned>,
     sign_in: SignIn,
     cached: Mutex<Option<(Credentials, Instant)>>,
+    /// The access key that was last found to be the pinned account's.
+    checked_key: Mutex<String>,
     rejected: AtomicBool,
     temporary: AtomicBool,
 }
@@ -31,7 +51,9 @@ impl Reloading {
     pub fn new(sign_in: SignIn) -> Self {
         Self(Arc::new(Inner {
             sign_in,
+            pinned: OnceLock::new(),
             cached: Mutex::default(),
+            checked_key: Mutex::default(),
             rejected: AtomicBool::default(),
             temporary: AtomicBool::default(),
         }))
@@ -40,6 +62,29 @@ impl Reloading {
     #[cfg(test)]
     pub fn preload(&self, credentials: Credentials) {
         *self.0.cached.try_lock().unwrap() = Some((credentials, Instant::now()));
+    }
+
+    pub fn pin_account(&self, account: &str, ask: Ask) {
+        self.0.pinned.get_or_init(|| Pinned { account: account.into(), ask });
+    }
+
+    /// A search with another account's keys would find nothing, and pass for an all-clear.
+    async fn load_for_same_account(&self) -> Result<Credentials, Unavailable> {
+        let fresh = self.0.sign_in.load().await?;
+        let mut checked = self.0.checked_key.lock().await;
+        if let Some(Pinned { account, ask }) = self.0.pinned.get().filter(|_| *checked != fresh.access_key_id()) {
+            let theirs = ask(fresh.clone()).await.map_err(|error| {
+                let class = if error.should_retry() { Class::NotApplied } else { error.class() };
+                Unavailable::new(class, format!("the account of the renewed credentials could not be checked: {error}"))
+            })?;
+            if theirs != *account {
+                let message =
+                    format!("The credentials were renewed, and now belong to account {theirs}, not {account}.");
+                return Err(Unavailable { class: Class::Unauthenticated, code: WRONG_ACCOUNT, message });
+            }
+        }
+        *checked = fresh.access_key_id().into();
+        Ok(fresh)
     }
 
     /// AWS has called the credentials expired.
@@ -80,7 +125,7 @@ impl Reloading {
         if let Some(usable) = self.usable(&cached) {
             return Ok(usable);
         }
-        let credentials = match (self.0.sign_in.load().await, cached.take()) {
+        let credentials = match (self.load_for_same_account().await, cached.take()) {
             (Ok(fresh), _) => fresh,
             (Err(_), Some((old, _))) if self.lasts(&old, Duration::ZERO) => old,
             (Err(unavailable), _) => return Err(CredentialsError::provider_error(unavailable)),

@@ -1,14 +1,25 @@
-//! Whose credentials these are.
+//! Whose credentials these are, and which regions that account has.
+
+use std::time::Duration;
 
 use async_trait::async_trait;
+use aws_credential_types::Credentials;
+use futures::FutureExt;
+use serde::Deserialize;
+use tokio::time::timeout;
 
-use super::{Arn, Session, apis};
-use crate::engine::{Api, CallError, CallResult, Run, Stop};
+use super::query::{Client, EC2, Form, Items};
+use super::{Arn, Session};
+use crate::engine::{Api, CallError, CallResult, Class, FAILURES_TO_SKIP, Mode, Run, Stop, WRONG_ACCOUNT};
 use crate::model::Problem;
 
-apis! { CALLS:
-    GET_CALLER_IDENTITY = Api::read("sts", "GetCallerIdentity");
-}
+pub static GET_CALLER_IDENTITY: Api = Api::read("sts", "GetCallerIdentity");
+pub static DESCRIBE_REGIONS: Api = Api::read("ec2", "DescribeRegions");
+
+/// A network may let through a command's own service and not STS.
+const WITHOUT_STS_AFTER: Duration = Duration::from_secs(3);
+/// Less than the watchdog allows the call that waits for the renewed credentials.
+const RECHECK_SILENCE: Duration = Duration::from_secs(15);
 
 #[derive(Clone, Debug)]
 pub struct Caller {
@@ -17,41 +28,110 @@ pub struct Caller {
 }
 
 #[async_trait(?Send)]
-pub trait Sts {
-    async fn caller(&self) -> CallResult<Caller>;
+pub trait Account {
+    /// Once this has succeeded, renewed credentials must be of the same account. `patience` bounds the call to STS.
+    async fn caller(&self, patience: Duration) -> CallResult<Caller>;
+    async fn enabled_regions(&self) -> CallResult<Vec<String>>;
 }
 
-/// Asks who the caller is, and stops the run if that is not the `expected` account.
-pub async fn check(run: &Run, sts: &dyn Sts, expected: Option<&str>) -> Result<Caller, Stop> {
-    let caller = run.read(&GET_CALLER_IDENTITY, || sts.caller()).await?;
+/// Asks who the caller is, and stops the run if `--expect-account` or the saved plan names another account.
+pub async fn check(run: &Run, account: &dyn Account) -> Result<Caller, Stop> {
+    let caller = run.read(&GET_CALLER_IDENTITY, || account.caller(Duration::MAX)).await?;
     run.state.account.replace(Some(caller.account.clone()));
-    match expected {
-        Some(expected) if expected != caller.account => Err(caller.is_not(expected, "--expect-account").into()),
-        _ => Ok(caller),
+    if let Some(expected) = run.expect_account.as_ref().filter(|expected| **expected != caller.account) {
+        return Err(caller.is_not(expected, "--expect-account").into());
     }
+    if let Some(planned) =
+        run.saved_plan().and_then(|plan| plan.account.as_ref()).filter(|planned| **planned != caller.account)
+    {
+        let message = format!("The plan is for account {planned}, and the credentials belong to {}.", caller.account);
+        return Err(Problem::failed(
+            "PlanForAnotherAccount",
+            message,
+            "Use that account's credentials, or plan again.",
+        )
+        .into());
+    }
+    Ok(caller)
 }
 
-pub async fn check_if_asked(run: &Run, sts: &dyn Sts, expected: Option<&str>) -> Result<(), Stop> {
-    if expected.is_some() { check(run, sts, expected).await.map(drop) } else { Ok(()) }
+/// Whether something names the account that the run must be in.
+fn is_named(run: &Run) -> bool {
+    run.expect_account.is_some() || run.saved_plan().is_some_and(|plan| plan.account.is_some())
+}
+
+pub async fn check_if_named(run: &Run, account: &dyn Account) -> Result<(), Stop> {
+    if is_named(run) { check(run, account).await.map(drop) } else { Ok(()) }
+}
+
+/// As `check`, but a run that nothing ties to an account goes on if STS does not answer.
+pub async fn learn(run: &Run, account: &dyn Account) -> Result<(), Stop> {
+    if is_named(run) {
+        return check(run, account).await.map(drop);
+    }
+    let attempt = async || run.attempt(&GET_CALLER_IDENTITY, &drop, None, || account.caller(WITHOUT_STS_AFTER)).await;
+    let caller = if run.looks_once() && run.mode != Mode::DryRun {
+        attempt().await
+    } else {
+        run.retry_unless(|failures| failures >= FAILURES_TO_SKIP, attempt).await
+    };
+    match caller {
+        Ok(caller) => drop(run.state.account.replace(Some(caller.account))),
+        Err(Stop::Call(_)) => {}
+        Err(stop) => return Err(stop),
+    }
+    Ok(())
 }
 
 impl Caller {
     pub fn is_not(&self, account: &str, named_by: &str) -> Problem {
         Problem::denied(
-            "WrongAccount",
+            WRONG_ACCOUNT,
             format!("The credentials belong to account {}, but {named_by} names {account}.", self.account),
             "Choose that account's credentials, for example with --profile.",
         )
     }
 }
 
+async fn ask(session: Session, credentials: Credentials, patience: Duration) -> CallResult<Caller> {
+    let config = aws_sdk_sts::config::Builder::from(session.config()).interceptor(session.reply_check());
+    let request =
+        aws_sdk_sts::Client::from_conf(config.credentials_provider(credentials).build()).get_caller_identity();
+    let silent = |_| CallError::new(Class::OutcomeUnknown, "Timeout", "no reply from STS");
+    let output = session.reply(timeout(patience, request.send()).await.map_err(silent)?)?;
+    Ok(Caller {
+        account: output.account().ok_or_else(|| CallError::incomplete("account"))?.into(),
+        partition: output.arn().and_then(Arn::parse).map_or_else(|| "aws".into(), |arn| arn.partition),
+    })
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Regions {
+    region_info: Items<Region>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Region {
+    region_name: String,
+}
+
 #[async_trait(?Send)]
-impl Sts for Session {
-    async fn caller(&self) -> CallResult<Caller> {
-        let output = self.reply(super::connect!(aws_sdk_sts, self).client.get_caller_identity().send().await)?;
-        Ok(Caller {
-            account: output.account().ok_or_else(|| CallError::incomplete("account"))?.into(),
-            partition: output.arn().and_then(Arn::parse).map_or_else(|| "aws".into(), |arn| arn.partition),
-        })
+impl Account for Session {
+    async fn caller(&self, patience: Duration) -> CallResult<Caller> {
+        let caller = ask(self.clone(), self.credentials().await?, patience).await?;
+        let session = self.clone();
+        let again =
+            move |renewed| ask(session.clone(), renewed, RECHECK_SILENCE).map(|caller| Ok(caller?.account)).boxed();
+        self.pin_account(&caller.account, Box::new(again));
+        Ok(caller)
+    }
+
+    async fn enabled_regions(&self) -> CallResult<Vec<String>> {
+        let listed: Regions = Client::new(self, &EC2).call(&DESCRIBE_REGIONS, Form::new()).await?;
+        let names: Vec<_> = listed.region_info.into_iter().map(|region| region.region_name).collect();
+        let is_sound = !names.is_empty() && names.iter().all(|name| Arn::is_region(name));
+        if is_sound { Ok(names) } else { Err(CallError::incomplete("list of regions")) }
     }
 }

@@ -10,14 +10,12 @@ mod reply_check;
 mod session;
 mod sign_in;
 
-use std::collections::BTreeMap;
-
 pub use arn::Arn;
 pub use classify::{causes, class_of, root_cause};
 use jiff::Timestamp;
 pub use session::{Sdk, Session, SessionOptions};
 
-pub type Tags = BTreeMap<String, String>;
+use crate::model::Tags;
 
 /// Collects a resource's tags from the key and value of each.
 pub fn tags<'a>(pairs: impl IntoIterator<Item = (Option<&'a str>, Option<&'a str>)>) -> Tags {

@@ -21,10 +21,10 @@ use aws_types::os_shim_internal::{Env, Fs};
 use aws_types::service_config::ServiceConfigKey;
 
 use super::classify::{call_error, unavailable_credentials};
-use super::credentials::Reloading;
+use super::credentials::{Ask, Reloading};
 use super::http::{Http, Trust};
 use super::reply_check::ReplyCheck;
-use super::sign_in::{Profile, Providers, SignIn};
+use super::sign_in::{Profile, Providers, SignIn, variable_value};
 use super::{Arn, root_cause};
 use crate::engine::{CallError, CallResult, Class, WallClock};
 
@@ -133,6 +133,11 @@ impl Session {
         ReplyCheck(self.clock.clone())
     }
 
+    /// From now on, renewed credentials are used only if `ask` shows that they belong to `account`.
+    pub(super) fn pin_account(&self, account: &str, ask: Ask) {
+        self.credentials.pin_account(account, ask);
+    }
+
     pub fn clock(&self) -> &WallClock {
         &self.clock
     }
@@ -173,13 +178,13 @@ impl Session {
         let mut error = call_error(error);
         // A signature made with a wrong clock is refused under many names.
         if matches!(error.status, Some(400..=403)) && self.clock.was_just_corrected() {
-            error.class = Class::NotApplied;
+            error = error.not_yet();
         }
         // Keys without a session cannot expire, so then it is the clock that EC2 means.
         if error.code == "RequestExpired" && !self.credentials.are_temporary() {
-            error.class = Class::NotApplied;
+            error = error.not_yet();
         }
-        if error.class == Class::Expired {
+        if error.class() == Class::Expired {
             self.credentials.reject();
         }
         error
@@ -224,10 +229,6 @@ impl<C> std::ops::Deref for Sdk<C> {
     fn deref(&self) -> &Session {
         &self.session
     }
-}
-
-pub(super) fn variable_value(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
 pub(super) fn check_endpoint(url: &str) -> Result<(), String> {

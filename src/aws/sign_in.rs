@@ -1,7 +1,6 @@
 //! Where credentials come from, in the AWS CLI's order, which is not the SDK's.
 
 use std::error::Error;
-use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -27,29 +26,17 @@ use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 use aws_types::os_shim_internal::{Env, Fs};
 use tokio::time::timeout;
 
-use super::classify::{call_error, causes};
+use super::classify::{Unavailable, call_error, causes};
 use super::http;
 use super::reply_check::ReplyCheck;
-use super::session::variable_value;
 use crate::engine::{CallError, Class, WallClock};
 
 /// A `credential_process` may wait for a person at a browser.
 const LONGEST_SIGN_IN: Duration = Duration::from_secs(110);
 
-/// Why there are no credentials to sign with.
-#[derive(Debug)]
-pub struct Unavailable {
-    pub class: Class,
-    pub message: String,
+pub(super) fn variable_value(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
 }
-
-impl fmt::Display for Unavailable {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
-    }
-}
-
-impl Error for Unavailable {}
 
 /// What the SDK's credential and region providers are set up with.
 #[derive(Debug)]
@@ -98,7 +85,7 @@ impl SignIn {
         let refresh_failed = Arc::new(AtomicBool::default());
         let client = http::for_sign_in(self.providers.http_client.clone(), refresh_failed.clone());
         let config = self.providers.config().with_http_client(client);
-        let again = |message: &str| Err(Unavailable { class: Class::NotApplied, message: message.into() });
+        let again = |message: &str| Err(Unavailable::new(Class::NotApplied, message));
         match timeout(LONGEST_SIGN_IN, self.load_with(&config)).await {
             Err(_) => again("the sign-in did not finish"),
             // The SDK goes on with the expired token, whose refusal then looks final.
@@ -108,7 +95,7 @@ impl SignIn {
     }
 
     async fn load_with(&self, config: &ProviderConfig) -> Result<Credentials, Unavailable> {
-        let refuse = |message: String| Err(Unavailable { class: Class::Unauthenticated, message });
+        let refuse = |message: String| Err(Unavailable::new(Class::Unauthenticated, message));
         let explained = |error| explain(&error, &self.providers.clock);
         let has = |key| self.profiles.get(key).is_some();
         if !matches!(self.profile, Some(Profile::Flag(_))) {
@@ -182,11 +169,11 @@ fn explain(error: &CredentialsError, clock: &WallClock) -> Unavailable {
     let of_role = role_error::<AssumeRoleError>(error, clock);
     if let Some(refusal) = of_role.or_else(|| role_error::<AssumeRoleWithWebIdentityError>(error, clock)) {
         let class = if refusal.should_retry() { Class::NotApplied } else { Class::Unauthenticated };
-        return Unavailable { class, message: format!("credentials could not be loaded: AssumeRole: {refusal}") };
+        return Unavailable::new(class, format!("credentials could not be loaded: AssumeRole: {refusal}"));
     }
     if let CredentialsError::CredentialsNotLoaded(_) = error {
-        let message = "no credentials were found in the environment, the profile or the machine's role".into();
-        return Unavailable { class: Class::Unauthenticated, message };
+        let message = "no credentials were found in the environment, the profile or the machine's role";
+        return Unavailable::new(Class::Unauthenticated, message);
     }
     // The other providers' error types are out of reach, so what their calls met is read from the text.
     let detail = DisplayErrorContext(error).to_string();
@@ -205,5 +192,5 @@ fn explain(error: &CredentialsError, clock: &WallClock) -> Unavailable {
         }
     };
     let class = if passing { Class::NotApplied } else { Class::Unauthenticated };
-    Unavailable { class, message: format!("credentials could not be loaded: {reason}") }
+    Unavailable::new(class, format!("credentials could not be loaded: {reason}"))
 }

@@ -10,10 +10,11 @@ use tokio::time::{Instant, sleep};
 
 use super::args::{Global, Job};
 use super::prompt::{Keyboard, Prompt};
-use super::signals;
-use super::task::{Setup, Task, command_name};
+use super::task::{self, Setup};
+use super::{debug_log, signals};
 use crate::aws::Session;
-use crate::engine::{Limits, Mode, Operator, Run, Settings, WallClock};
+use crate::commands::{About, Command};
+use crate::engine::{Approver, Limits, Mode, Run, Settings, WallClock};
 use crate::model::{Exit, Problem, RunState};
 use crate::render::{Renderer, Style, complain};
 
@@ -23,19 +24,22 @@ const WITHOUT_REPLY: Duration = Duration::from_secs(120);
 
 /// The error is a usage message.
 pub fn run(global: Arc<Global>, job: Job, matches: ArgMatches) -> Result<Exit, String> {
-    let (command, mode) = (command_name(&job), global.mode()?);
+    let (about, mode) = (task::about(&job), global.mode()?);
+    if global.debug {
+        debug_log::start();
+    }
     on_runtime(async move |mut signal| {
         let (reader, began) = (global.clone(), Instant::now());
         let timeout = global.timeout.filter(|timeout| !timeout.is_zero()).unwrap_or(Duration::MAX);
         // A pipe or a large tree can take any time to read, and an end meanwhile must still get its report.
-        let reading = tokio::task::spawn_blocking(move || Task::read(&reader, job, &matches));
-        let (task, setup) = tokio::select! {
+        let reading = tokio::task::spawn_blocking(move || task::read(&reader, job, &matches));
+        let (command, setup) = tokio::select! {
             biased;
-            exit = &mut signal => return Ok(report_early_end(&global, command, Some(exit))),
+            exit = &mut signal => return Ok(report_early_end(&global, about, Some(exit))),
             read = reading => read.map_err(|error| format!("the input could not be read: {error}"))??,
-            () = sleep(timeout) => return Ok(report_early_end(&global, command, None)),
+            () = sleep(timeout) => return Ok(report_early_end(&global, about, None)),
         };
-        execute(&global, mode, command, task, setup, began.elapsed(), signal).await
+        execute(&global, mode, about, command, setup, began.elapsed(), signal).await
     })
 }
 
@@ -43,7 +47,7 @@ fn style(global: &Global, setup: &Setup, asks: bool) -> Style {
     Style {
         format: global.output,
         color: global.color(),
-        shares_stderr: setup.shares_stderr,
+        shares_stderr: setup.shares_stderr || global.debug,
         quiet: global.quiet || setup.quiet,
         verbose: global.verbose,
         progress: !setup.no_progress,
@@ -51,15 +55,15 @@ fn style(global: &Global, setup: &Setup, asks: bool) -> Style {
     }
 }
 
-fn report_early_end(global: &Global, command: &'static str, signal: Option<Exit>) -> Exit {
-    let renderer = Rc::new(Renderer::new(style(global, &Setup::default(), false), command));
+fn report_early_end(global: &Global, about: &About, signal: Option<Exit>) -> Exit {
+    let renderer = Rc::new(Renderer::new(style(global, &Setup::default(), false), about.progress));
     let (code, cause) = match signal {
         Some(_) => ("Interrupted", "The run was interrupted"),
         None => ("DeadlineExceeded", "The deadline passed"),
     };
     let message = format!("{cause} while the input was being read. Nothing was changed.");
     let problem = Problem::unconfirmed(code, message, "Check what feeds it, then run it again.");
-    let state = RunState::new(command, global.dry_run, renderer.clone());
+    let state = RunState::new(about.name, about.progress, global.dry_run, renderer.clone());
     state.fail(problem.clone());
     let report = state.finish(&problem, signal);
     renderer.finish(&report);
@@ -69,30 +73,34 @@ fn report_early_end(global: &Global, command: &'static str, signal: Option<Exit>
 async fn execute(
     global: &Global,
     mode: Mode,
-    command: &'static str,
-    task: Task,
+    about: &About,
+    command: Box<dyn Command>,
     setup: Setup,
     spent: Duration,
     signal: Signal,
 ) -> Result<Exit, String> {
-    let asks = setup.asks && mode == Mode::Apply && !global.yes;
+    let asks = setup.asks && mode == Mode::Apply && !global.yes && setup.plan.is_none();
     let keyboard = asks.then(|| Keyboard::find(setup.stdin_is_input)).transpose()?;
     let limits = Limits {
-        timeout: global.timeout.or(setup.default_timeout),
+        timeout: global.timeout.or(about.default_timeout),
         spent,
         without_reply: global.timeout.is_none().then_some(WITHOUT_REPLY),
         without_progress: setup.stall_timeout,
     };
     let clock = WallClock::starting_at(Timestamp::now());
-    let renderer = Rc::new(Renderer::new(style(global, &setup, asks), command));
+    let renderer = Rc::new(Renderer::new(style(global, &setup, asks), about.progress));
     let session = Session::open(global.session(setup.implied_region), clock.clone()).await?;
-    let state = RunState::new(command, mode == Mode::DryRun, renderer.clone());
-    let operator =
-        keyboard.map(|keyboard| Box::new(Prompt { keyboard, renderer: renderer.clone() }) as Box<dyn Operator>);
-    let settings = Settings { mode, limits, grace: global.grace, clock, jitter_seed: fastrand::u64(..), operator };
-    let run = Run::new(settings, state.clone());
+    let state = RunState::new(about.name, about.progress, mode == Mode::DryRun, renderer.clone());
+    let approver = match (setup.plan, keyboard) {
+        (Some(plan), _) => Approver::SavedPlan(Rc::new(plan)),
+        (None, Some(keyboard)) => Approver::Operator(Box::new(Prompt { keyboard, renderer: renderer.clone() })),
+        (None, None) => Approver::CommandLine,
+    };
+    let (jitter_seed, expect_account) = (fastrand::u64(..), global.expect_account.clone());
+    let settings = Settings { mode, limits, grace: global.grace, clock, jitter_seed, approver, expect_account };
+    let run = Run::new(settings, state.clone(), &session.region);
     let work = async {
-        let outcome = task.perform(&run, &session, global.expect_account.as_deref()).await;
+        let outcome = command.run(&run, &session).await;
         renderer.last_progress(&state);
         outcome
     };

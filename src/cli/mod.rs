@@ -1,9 +1,11 @@
 //! The command line: arguments become validated requests, and a run's report becomes an exit code.
 
 mod args;
+mod debug_log;
 mod execute;
 mod generated;
 mod id_list;
+mod plan_file;
 mod policy;
 mod prompt;
 mod signals;

@@ -6,8 +6,8 @@ use std::rc::Rc;
 
 use async_trait::async_trait;
 
-use crate::engine::{Ask, Operator};
-use crate::model::text::escaped;
+use crate::engine::{Operator, Question};
+use crate::model::text::{counted, escaped};
 use crate::render::{Patient, Renderer};
 
 const TERMINAL: &str = if cfg!(windows) { "CONIN$" } else { "/dev/tty" };
@@ -30,7 +30,7 @@ impl Keyboard {
         if present && io::stderr().is_terminal() {
             return Ok(keyboard);
         }
-        Err("this asks before it deletes, and there is no terminal: check the plan with --dry-run, then pass --yes"
+        Err("this asks before it deletes, and there is no terminal: check the plan with --dry-run, then pass --yes or --plan"
             .into())
     }
 
@@ -62,13 +62,16 @@ pub struct Prompt {
 
 #[async_trait(?Send)]
 impl Operator for Prompt {
-    async fn agrees(&self, ask: Ask<'_>, place: &str) -> bool {
+    async fn agrees(&self, question: &Question, place: &str) -> bool {
         self.renderer.pause(true);
-        let question = match ask {
-            Ask::YesOrNo(question) => format!("{question} in {place}? [y/N] "),
-            Ask::TypeName(name) => format!("To delete {name} in {place}, type its name: "),
+        let text = match question {
+            Question::YesOrNo(question) => format!("{question} in {place}? [y/N] "),
+            Question::TypeName(name) => format!("To delete {name} in {place}, type its name: "),
+            Question::TypeCount(count) => {
+                format!("To delete {} in {place}, type that number: ", counted(*count, "cluster", "clusters"))
+            }
         };
-        if write!(io::stderr(), "{}", escaped(&question)).is_err() {
+        if write!(io::stderr(), "{}", escaped(&text)).is_err() {
             return false;
         }
         let keyboard = self.keyboard;
@@ -76,9 +79,10 @@ impl Operator for Prompt {
         let Ok(Ok(answer)) = tokio::task::spawn_blocking(move || keyboard.read_line()).await else { return false };
         line.0 = !answer.ends_with('\n');
         self.renderer.pause(false);
-        match ask {
-            Ask::YesOrNo(_) => matches!(&*answer.trim().to_lowercase(), "y" | "yes"),
-            Ask::TypeName(name) => answer.trim() == name,
+        match question {
+            Question::YesOrNo(_) => matches!(&*answer.trim().to_lowercase(), "y" | "yes"),
+            Question::TypeName(name) => answer.trim() == name,
+            Question::TypeCount(count) => answer.trim() == count.to_string(),
         }
     }
 }

@@ -7,7 +7,8 @@ use jiff::fmt::rfc2822;
 use jiff::tz::TimeZone;
 use jiff::{Span, SpanRelativeTo, Timestamp};
 
-use crate::aws::{Arn, Tags};
+use crate::aws::Arn;
+use crate::model::Tags;
 
 const LONGEST_DURATION: Duration = Duration::from_secs(3650 * 24 * 3600);
 

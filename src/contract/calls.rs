@@ -1,10 +1,12 @@
 //! Makes every call of the Query client, in each of its forms.
 
-use crate::aws::{Session, Tags};
+use crate::aws::Session;
+use crate::aws::identity::Account;
 use crate::commands::ec2::api::{FleetRequest, Fleets, NewTemplate};
 use crate::commands::ec2::{Allow, Ec2Fleets, Market, Spec};
 use crate::commands::eks::rules;
-use crate::resources::{Connect, Query, Resource, ResourceType, Rule};
+use crate::model::{Consent, Permit, Tags, VpcIds, Within};
+use crate::resources::{Connect, Facts, Query, Resource, ResourceType, Rule};
 
 /// Text that a form must escape.
 const AWKWARD: &str = " a&b=c+d%e/é*~ ";
@@ -15,21 +17,24 @@ fn two(prefix: &str) -> Vec<String> {
 
 /// The types that are not on the SDK.
 pub fn types() -> impl Iterator<Item = &'static ResourceType> {
-    rules::ALL.iter().map(|kind| kind.of).filter(|of| !of.name.starts_with("eks:"))
+    rules::types().filter(|of| !of.kind.0.starts_with("eks:"))
 }
 
 /// The searches that settle makes for a type.
 pub fn queries(of: &ResourceType) -> Vec<Query> {
-    let anywhere = || Query::Tagged { keys: two("key"), vpcs: Vec::new() };
-    let within = || Query::Tagged { keys: two("key"), vpcs: two("vpc") };
+    let vpcs = || Within::Vpcs(VpcIds::new(two("vpc")).unwrap());
+    let anywhere = || Query::Tagged(two("key"), Within::WholeRegion);
+    let within = || Query::Tagged(two("key"), vpcs());
     let (ids, launch) = (|| Query::Ids(two("id")), || Query::TagIs("settle:launch", "job".into()));
-    let in_vpcs = || Query::InVpcs(two("vpc"));
-    match of.name {
+    let in_vpcs = || Query::In(vpcs());
+    match of.kind.0 {
         "ec2:instance" => vec![anywhere(), within(), ids(), launch(), Query::All],
         "ec2:security-group" => vec![anywhere(), within(), ids(), launch(), in_vpcs()],
         "ec2:security-group-rule" => vec![in_vpcs()],
         "ec2:network-interface" => vec![in_vpcs(), ids(), Query::UsingGroups(two("sg"))],
-        "ec2:launch-template" => vec![anywhere(), launch(), Query::Named("settle-launch-job".into())],
+        "ec2:launch-template" => {
+            vec![anywhere(), launch(), Query::Named("settle-launch-job".into()), Query::Ids(vec!["lt-1".into()])]
+        }
         "ec2:volume" => vec![anywhere(), ids()],
         "logs:log-group" => vec![Query::Named("/aws/eks/shop/cluster".into())],
         _ => vec![Query::All],
@@ -41,13 +46,20 @@ pub fn sample(number: usize) -> Resource {
     let protocol = if egress { "-1" } else { "tcp" }.into();
     Resource {
         id: format!("arn:aws:service:eu-west-1:123456789012:thing/{number}"),
-        rules: vec![Rule { holder: "sg-1".into(), egress, protocol, ports, names: "sg-2".into() }],
-        facts: [("subnets", "subnet-1,subnet-2".into())].into(),
+        rules: vec![Rule {
+            holder: "sg-1".into(),
+            holder_name: String::new(),
+            egress,
+            protocol,
+            ports,
+            names: "sg-2".into(),
+        }],
+        facts: Some(Box::new(Facts { subnets: two("subnet"), ..Facts::default() })),
         ..Resource::default()
     }
 }
 
-async fn call_type(session: &Session, of: &'static ResourceType) {
+async fn call_type(session: &Session, permit: &Permit, of: &'static ResourceType) {
     let (calls, samples) = (session.calls(of), [sample(1), sample(2)]);
     for query in queries(of) {
         drop(calls.list(&query, None).await);
@@ -56,22 +68,22 @@ async fn call_type(session: &Session, of: &'static ResourceType) {
     drop(calls.details(samples[..of.details.as_ref().map_or(1, |details| details.per_call.min(2))].into()).await);
     for guard in of.protection.iter().flat_map(|protection| protection.guards) {
         drop(calls.is_protected(&samples[0], guard).await);
-        drop(calls.unprotect(&samples[0], guard).await);
+        drop(calls.unprotect(permit, &samples[0], guard).await);
     }
-    drop(calls.take_out(&samples[0], "role").await);
-    drop(calls.tag(&two("id"), "settle:key", AWKWARD).await);
+    drop(calls.take_out(permit, &samples[0], "role").await);
+    drop(calls.tag(permit, &two("id"), "settle:key", AWKWARD).await);
     for batch in samples.chunks(of.per_delete) {
-        drop(calls.delete(batch).await);
+        drop(calls.delete(permit, batch).await);
     }
 }
 
-async fn call_fleets(fleets: &dyn Fleets) {
+async fn call_fleets(fleets: &dyn Fleets, permit: &Permit) {
     let tags: Tags = [("Name".into(), AWKWARD.into()), ("empty".into(), String::new())].into();
     let rules = [("10.0.0.0/8", 22), ("::/0", 80)].map(|(cidr, from)| Allow { from, to: 80, cidr: cidr.into() });
     drop(fleets.subnets(&two("subnet").into_iter().collect()).await);
     drop(fleets.root_device("ami-1").await);
-    drop(fleets.create_group("settle-launch-job", "vpc-1", &tags).await);
-    drop(fleets.authorize("sg-1", &rules.into()).await);
+    drop(fleets.create_group(permit, "settle-launch-job", "vpc-1", &tags).await);
+    drop(fleets.authorize(permit, "sg-1", &rules.into()).await);
     let instance_types = ["m5.large".into(), "c5.large".into()].into();
     let plain = Spec { image: "ami-1".into(), instance_types, metadata_hop_limit: 2, ..Spec::default() };
     let full = Spec {
@@ -90,18 +102,20 @@ async fn call_fleets(fleets: &dyn Fleets) {
     for spec in [&plain, &full, &public, &private] {
         let (temporary_group, root_device) = spec.disk_gib.map(|_| ("sg-3", "/dev/xvda")).unzip();
         let new = NewTemplate { name: "settle-launch-job", spec, tags: &tags, temporary_group, root_device };
-        drop(fleets.create_template(&new).await);
+        drop(fleets.create_template(permit, &new).await);
     }
     for (spec, market) in [(&plain, Market::Spot), (&full, Market::Spot), (&full, Market::OnDemand)] {
         let (subnets, token) = (&two("subnet"), "settle-lt-1-0");
         let request = FleetRequest { launch: "job", spec, template: "lt-1", subnets, token, market, count: 3 };
-        drop(fleets.create_fleet(&request).await);
+        drop(fleets.create_fleet(permit, &request).await);
     }
 }
 
 pub async fn call_everything(session: &Session) {
+    let permit = &Consent::ToRules.part("", None, &[]).permit_creation().unwrap();
+    drop(session.enabled_regions().await);
     for of in types() {
-        call_type(session, of).await;
+        call_type(session, permit, of).await;
     }
-    call_fleets(&Ec2Fleets::new(session)).await;
+    call_fleets(&Ec2Fleets::new(session), permit).await;
 }

@@ -54,12 +54,12 @@ fn any_type() -> impl Strategy<Value = &'static ResourceType> {
 
 impl std::fmt::Debug for ResourceType {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(self.name)
+        f.write_str(self.kind.0)
     }
 }
 
 fn is_lost(reply: CallResult<Page<Resource>>) -> bool {
-    reply.is_err_and(|error| error.class == Class::OutcomeUnknown)
+    reply.is_err_and(|error| error.class() == Class::OutcomeUnknown)
 }
 
 #[test]
@@ -127,7 +127,7 @@ fn each_form_of_error_gives_its_code() {
         (&crate::resources::log_group::TYPE, r#"{"__type":"com.amazonaws.logs#Nope","Message":"a < b"}"#.into()),
     ] {
         let error = list(of, 400, body).unwrap_err();
-        assert_eq!((&*error.code, &*error.message, error.class), ("Nope", "a < b", Class::Refused));
+        assert_eq!((&*error.code, &*error.message, error.class()), ("Nope", "a < b", Class::Refused));
     }
 }
 
@@ -153,7 +153,7 @@ proptest! {
     fn a_damaged_byte_never_empties_a_listing(of in any_type(), at in any::<prop::sample::Index>(), byte: u8) {
         let mut reply = sound(of).into_bytes();
         *at.get_mut(&mut reply) = byte;
-        let is_of_rules = of.name == crate::resources::security_group_rule::NAME;
+        let is_of_rules = of.kind == crate::resources::security_group_rule::KIND;
         prop_assert!(list(of, 200, reply).map_or(true, |page| is_of_rules || !page.items.is_empty()));
     }
 }

@@ -5,11 +5,12 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use tokio::time::Instant;
+use tracing::Instrument;
 
 use super::rate_limiter::RateLimiter;
 use super::timing::retry_pause;
-use super::{Api, CallError, CallResult, Class, Mode, Quota, Run, Stop, Traffic, Watchdog};
-use crate::model::{Event, Problem, Target};
+use super::{Api, CallError, CallResult, Class, Mode, Quota, Run, Stop, Traffic, WRONG_ACCOUNT, Watchdog};
+use crate::model::{Changed, Event, Permit, Problem, Target};
 
 /// How often expired credentials are reloaded for one call before they count as a failure.
 const RELOADS: u32 = 5;
@@ -46,7 +47,7 @@ impl Run {
         F: Future<Output = CallResult<T>>,
     {
         let gives_way = |failures| failures >= FAILURES_TO_SKIP && !self.looks_once();
-        Stop::skipped(self.retry_unless(gives_way, async || self.attempt(api, &drop, &[], &call).await).await)
+        Stop::skipped(self.retry_unless(gives_way, async || self.attempt(api, &drop, None, &call).await).await)
     }
 
     /// As `retry`, but returns the latest fault once `gives_way` says so. That is told how many attempts have had no
@@ -77,7 +78,7 @@ impl Run {
     where
         F: Future<Output = CallResult<T>>,
     {
-        self.retry(async || self.attempt(api, &drop, &[], &call).await).await
+        self.retry(async || self.attempt(api, &drop, None, &call).await).await
     }
 
     /// Reads every page of a listing.
@@ -98,12 +99,12 @@ impl Run {
         }
     }
 
-    /// Sends a write once, and records on `targets` whether it took effect.
-    pub async fn write<T, F>(&self, api: &'static Api, targets: &[&Target], call: impl Fn() -> F) -> Result<T, Stop>
+    /// Sends a write once, and records on the permit's targets whether it took effect.
+    pub async fn write<T, F>(&self, api: &'static Api, permit: &Permit, call: impl Fn() -> F) -> Result<T, Stop>
     where
         F: Future<Output = CallResult<T>>,
     {
-        self.attempt(api, &drop, targets, call).await
+        self.attempt(api, &drop, Some(permit), call).await
     }
 
     /// Makes one attempt, which may take as long as its bytes keep moving. `moved` hears how far they have come.
@@ -111,24 +112,33 @@ impl Run {
         &self,
         api: &'static Api,
         moved: &dyn Fn(Traffic),
-        targets: &[&Target],
+        permit: Option<&Permit>,
         call: impl Fn() -> F,
     ) -> Result<T, Stop>
     where
         F: Future<Output = CallResult<T>>,
     {
-        if api.writes && self.mode != Mode::Apply {
+        if api.writes && (self.mode != Mode::Apply || permit.is_none()) {
             let message = format!("{} was held back, because this run only reads.", api.name);
             return Err(Problem::failed("ReadOnlyRun", message, "This is a bug in settle; please report it.").into());
         }
-        let mut reloads = 0;
+        let (targets, mut reloads) = (permit.map_or(&[][..], Permit::targets), 0);
         loop {
             match self.within_deadline(self.send(api, moved, targets, &call)).await? {
-                Err(error) if error.class == Class::Expired && reloads < RELOADS => {
+                Err(error) if error.class() == Class::Expired && reloads < RELOADS => {
                     reloads += 1;
                     if !self.deadline.is_single_pass() {
                         self.back_off(&error, reloads).await?;
                     }
+                }
+                Err(error) if error.code == WRONG_ACCOUNT => {
+                    let problem = Problem::denied(
+                        WRONG_ACCOUNT,
+                        error.message,
+                        "Sign in to the first account again, then run it again.",
+                    );
+                    self.state.fail(problem.clone());
+                    return Err(problem.into());
                 }
                 reply => return Ok(reply?),
             }
@@ -139,34 +149,37 @@ impl Run {
         &self,
         api: &'static Api,
         moved: &dyn Fn(Traffic),
-        targets: &[&Target],
+        targets: &[Target],
         call: impl Fn() -> F,
     ) -> CallResult<T>
     where
         F: Future<Output = CallResult<T>>,
     {
-        let limiter = self.limiter((api.service, api.name), api.quota);
+        let limiter = self.limiter(api, Some(api.name), api.quota);
         limiter.turn().await;
         if api.service_quota.is_some() {
-            self.limiter((api.service, ""), api.service_quota).turn().await;
+            self.limiter(api, None, api.service_quota).turn().await;
         }
         // Marked before it is sent, so that a run which ends mid-call reports the outcome as unknown.
-        let before: Vec<_> = targets.iter().map(|target| target.changed()).collect();
-        for (target, changed) in targets.iter().zip(&before) {
-            target.set_changed(changed.filter(|changed| *changed));
-        }
-        self.state.requests.set(self.state.requests.get() + 1);
+        let before: Vec<_> = targets.iter().map(Target::changed).collect();
+        targets.iter().for_each(|target| target.set_changed(target.changed().max(Changed::Unknown)));
+        self.state.requests.update(|count| count + 1);
+        let span =
+            tracing::debug_span!("call", region = %self.region, name = %api.name, number = self.state.requests.get());
         let began = Instant::now();
         let silent = || Err(CallError::new(Class::OutcomeUnknown, "Timeout", "no reply for 30s"));
-        let mut reply = Watchdog::watch(call(), moved).await.unwrap_or_else(silent);
+        let mut reply = Watchdog::watch(call(), moved).instrument(span.clone()).await.unwrap_or_else(silent);
         match &mut reply {
             Ok(_) => {
                 limiter.succeeded();
-                targets.iter().for_each(|target| target.set_changed(Some(true)));
+                self.answered.set(Instant::now());
+                targets.iter().for_each(|target| target.set_changed(Changed::Yes));
             }
             Err(error) => {
+                // Only the code: a message may quote what was sent.
+                tracing::debug!(parent: &span, code = ?error.code, "failed");
                 error.api = Some(api);
-                if error.class == Class::Throttled {
+                if error.class() == Class::Throttled {
                     limiter.throttled(began);
                 }
                 if !error.may_have_applied() {
@@ -184,8 +197,8 @@ impl Run {
         }
         let mut trouble = self.trouble.borrow_mut();
         match error.filter(|error| error.should_retry()) {
-            Some(error) => *trouble = Some((api.name, error.to_string())),
-            None => drop(trouble.take_if(|(name, _)| *name == api.name)),
+            Some(error) => *trouble = Some(Box::new(error.clone())),
+            None => drop(trouble.take_if(|earlier| earlier.api.is_some_and(|its| its.name == api.name))),
         }
         self.state.sink().call(api.name, error.map_or("ok", |error| &error.code), took);
     }
@@ -207,10 +220,13 @@ impl Run {
             reason: &error.to_string(),
             attempt,
             wait_s: pause.as_millis() as f64 / 1000.0,
+            region: &self.region,
+            origin: error.origin(),
         });
     }
 
-    fn limiter(&self, key: (&'static str, &'static str), quota: Option<Quota>) -> Rc<RateLimiter> {
+    fn limiter(&self, api: &Api, call: Option<&'static str>, quota: Option<Quota>) -> Rc<RateLimiter> {
+        let key = ((!api.is_global()).then(|| self.region.clone()), api.service, call);
         self.limiters.borrow_mut().entry(key).or_insert_with(|| Rc::new(RateLimiter::new(quota))).clone()
     }
 }

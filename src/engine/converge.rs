@@ -13,7 +13,7 @@ pub enum Verdict<Step> {
 }
 
 /// When to look again after a step.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Next {
     Now,
     AfterPause,

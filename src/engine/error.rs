@@ -2,57 +2,12 @@
 
 use std::fmt;
 
-use crate::model::Problem;
+use super::Api;
+use crate::model::{Changed, Origin, Problem};
 
+/// Renewed credentials, or those that the run began with, belong to another account than they must.
+pub const WRONG_ACCOUNT: &str = "WrongAccount";
 const RERUN: &str = "Run the same command again; that is safe.";
-
-/// A token bucket that the service enforces.
-#[derive(Clone, Copy, Debug)]
-pub struct Quota {
-    pub burst: f64,
-    pub per_second: f64,
-}
-
-/// One operation of a service.
-#[derive(Debug)]
-pub struct Api {
-    pub service: &'static str,
-    pub name: &'static str,
-    /// The IAM action that allows the call, when it is not the call's own name.
-    pub permission: Option<&'static str>,
-    /// Further IAM actions that some uses of the call need.
-    pub also_needs: &'static [&'static str],
-    pub writes: bool,
-    pub quota: Option<Quota>,
-    /// The quota that the service's calls share.
-    pub service_quota: Option<Quota>,
-}
-
-impl Api {
-    pub const fn read(service: &'static str, name: &'static str) -> Self {
-        Self { service, name, permission: None, also_needs: &[], writes: false, quota: None, service_quota: None }
-    }
-
-    pub const fn write(service: &'static str, name: &'static str) -> Self {
-        Self { writes: true, ..Self::read(service, name) }
-    }
-
-    pub const fn allowed_by(self, permission: &'static str) -> Self {
-        Self { permission: Some(permission), ..self }
-    }
-
-    pub const fn also_needing(self, also_needs: &'static [&'static str]) -> Self {
-        Self { also_needs, ..self }
-    }
-
-    pub fn actions(&self) -> impl Iterator<Item = String> {
-        std::iter::once(self.action()).chain(self.also_needs.iter().map(|&action| action.into()))
-    }
-
-    pub fn action(&self) -> String {
-        format!("{}:{}", self.service, self.permission.unwrap_or(self.name))
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
@@ -77,11 +32,12 @@ pub fn is_out_of_room(code: &str, status: u16) -> bool {
 /// A call that did not succeed.
 #[derive(Clone, Debug)]
 pub struct CallError {
-    pub class: Class,
+    class: Class,
     pub code: String,
     pub message: String,
     /// The HTTP status, if there was a reply.
     pub status: Option<u16>,
+    pub request_id: Option<String>,
     pub api: Option<&'static Api>,
 }
 
@@ -90,7 +46,34 @@ pub type CallResult<T> = Result<T, Box<CallError>>;
 
 impl CallError {
     pub fn new(class: Class, code: &str, message: impl Into<String>) -> Box<Self> {
-        Box::new(Self { class, code: code.into(), message: message.into(), status: None, api: None })
+        Box::new(Self { class, code: code.into(), message: message.into(), status: None, request_id: None, api: None })
+    }
+
+    pub fn with_status(mut self: Box<Self>, status: u16) -> Box<Self> {
+        self.status = Some(status);
+        self
+    }
+
+    pub fn class(&self) -> Class {
+        self.class
+    }
+
+    /// The caller's verdict that this refusal means "not yet".
+    pub fn not_yet(self: Box<Self>) -> Box<Self> {
+        Box::new(Self { class: Class::NotApplied, ..*self })
+    }
+
+    /// The caller's verdict that this reply, which names no error code, is the service's own refusal.
+    pub fn into_refusal(self: Box<Self>) -> Box<Self> {
+        Box::new(Self { class: Class::Refused, ..*self })
+    }
+
+    pub fn origin(&self) -> Origin {
+        Origin {
+            operation: self.api.map(|api| api.name),
+            http_status: self.status,
+            request_id: self.request_id.clone(),
+        }
     }
 
     /// A reply that lacks what it must hold. It proves nothing, least of all absence.
@@ -116,6 +99,10 @@ impl CallError {
     }
 
     pub fn problem(&self) -> Problem {
+        Problem { origin: Box::new(self.origin()), ..self.explained() }
+    }
+
+    fn explained(&self) -> Problem {
         let api = self.api.filter(|_| self.code != "NoCredentials");
         let message = api.map_or_else(|| self.to_string(), |api| format!("{}: {self}", api.name));
         match self.class {
@@ -218,14 +205,14 @@ impl Stop {
     }
 
     /// A write that was accepted, or may have been, has not failed because a later call did.
-    pub fn problem_after(&self, changed: Option<bool>) -> Problem {
+    pub fn problem_after(&self, changed: Changed) -> Problem {
         let problem = self.problem();
         // A refusal of the write itself, sent again after a look, is as definite as any.
         let hides_result = |error: &CallError| {
             error.api.is_some_and(|api| !api.writes)
-                || (changed.is_none() && !matches!(error.class, Class::Refused | Class::Denied))
+                || (changed == Changed::Unknown && !matches!(error.class, Class::Refused | Class::Denied))
         };
-        if changed == Some(false) || !self.error().is_some_and(hides_result) {
+        if changed == Changed::No || !self.error().is_some_and(hides_result) {
             return problem;
         }
         problem.hiding_result_of("A write was sent")

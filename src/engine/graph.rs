@@ -5,14 +5,20 @@ use futures::stream::FuturesUnordered;
 
 use super::Stop;
 
-/// Runs each step once all that it comes after have succeeded. `work` returns whether its step did.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Walked {
+    Done,
+    /// What comes after it must not start.
+    Failed,
+}
+
+/// Runs each step once all that it comes after have succeeded.
 ///
-/// A step that fails holds back only the steps after it. Returns the first error, or else whether every step
-/// succeeded.
+/// A step that fails holds back only the steps after it. Returns the first error.
 pub async fn walk<S: Copy + PartialEq>(
     steps: &[(S, &[S])],
-    work: impl AsyncFn(S) -> Result<bool, Stop>,
-) -> Result<bool, Stop> {
+    work: impl AsyncFn(S) -> Result<Walked, Stop>,
+) -> Result<(), Stop> {
     let mut waiting: Vec<_> = steps.iter().collect();
     let mut succeeded = Vec::new();
     let mut running = FuturesUnordered::new();
@@ -23,14 +29,14 @@ pub async fn walk<S: Copy + PartialEq>(
             running.push(async move { (step, work(step).await) });
         }
         match running.next().await {
-            Some((step, Ok(true))) => succeeded.push(step),
-            Some((_, Ok(false))) => {}
+            Some((step, Ok(Walked::Done))) => succeeded.push(step),
+            Some((_, Ok(Walked::Failed))) => {}
             Some((_, Err(stop))) => {
                 if matches!(first_error, None | Some(Stop::Deadline)) {
                     first_error = Some(stop);
                 }
             }
-            None => return first_error.map_or(Ok(succeeded.len() == steps.len()), Err),
+            None => return first_error.map_or(Ok(()), Err),
         }
     }
 }
@@ -46,23 +52,24 @@ mod tests {
 
     const STEPS: &[(char, &[char])] = &[('a', &[]), ('b', &['a']), ('c', &['a']), ('d', &['b']), ('e', &['c', 'd'])];
 
-    async fn started(failing: char) -> (bool, Vec<(char, u64)>) {
+    async fn started(failing: char) -> Vec<(char, u64)> {
         let (began, log) = (Instant::now(), RefCell::new(Vec::new()));
         let all = walk(STEPS, async |step| {
             log.borrow_mut().push((step, began.elapsed().as_secs()));
             sleep(Duration::from_secs(if step == 'c' { 5 } else { 1 })).await;
-            Ok(step != failing)
+            Ok(if step == failing { Walked::Failed } else { Walked::Done })
         });
-        (all.await.unwrap(), log.take())
+        all.await.unwrap();
+        log.take()
     }
 
     #[tokio::test(start_paused = true)]
     async fn each_step_starts_as_soon_as_it_may() {
-        assert_eq!(started('-').await, (true, vec![('a', 0), ('b', 1), ('c', 1), ('d', 2), ('e', 6)]));
+        assert_eq!(started('-').await, [('a', 0), ('b', 1), ('c', 1), ('d', 2), ('e', 6)]);
     }
 
     #[tokio::test(start_paused = true)]
     async fn a_failure_holds_back_only_what_follows_it() {
-        assert_eq!(started('c').await, (false, vec![('a', 0), ('b', 1), ('c', 1), ('d', 2)]));
+        assert_eq!(started('c').await, [('a', 0), ('b', 1), ('c', 1), ('d', 2)]);
     }
 }

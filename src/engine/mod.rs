@@ -1,26 +1,32 @@
 //! The one loop, retry policy and deadline that every command runs on. It knows no AWS service.
 
+mod api;
 mod batch_limit;
 mod call;
 mod clock;
+mod consent;
 mod converge;
 mod deadline;
 mod error;
 mod graph;
+mod operator;
 mod rate_limiter;
 mod run;
 #[cfg(test)]
 mod tests;
 mod timing;
 mod watchdog;
+mod write;
 
-pub use batch_limit::BatchLimit;
+pub use api::{Api, Quota};
 pub use call::{FAILURES_TO_SKIP, Page};
 pub use clock::WallClock;
 pub use converge::{Goal, Next, Verdict};
 pub use deadline::Limits;
-pub use error::{Api, CallError, CallResult, Class, Quota, Stop, is_out_of_room};
-pub use graph::walk;
-pub use run::{Ask, Mode, Operator, Run, Settings};
+pub use error::{CallError, CallResult, Class, Stop, WRONG_ACCOUNT, is_out_of_room};
+pub use graph::{Walked, walk};
+pub use operator::{Approver, Operator, Question};
+pub use run::{Mode, Run, Settings};
 pub use timing::{GraceTimer, doubling_pause};
 pub use watchdog::{Traffic, Watchdog};
+pub use write::{Due, RESEND_AFTER, Refusal, WriteState};

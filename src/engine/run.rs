@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::Duration;
 
-use async_trait::async_trait;
+use jiff::Timestamp;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::deadline::Deadline;
 use super::rate_limiter::RateLimiter;
-use super::{Limits, Stop, WallClock};
-use crate::model::{Exit, Problem, Report, RunState, Target};
+use super::{Approver, CallError, Limits, Stop, WallClock};
+use crate::model::{Changed, Exit, Kind, Permit, Problem, Report, RunState, Target};
 
 /// How long a command has to tidy up once the run is over.
 const WIND_DOWN: Duration = Duration::from_millis(1300);
@@ -23,56 +23,90 @@ pub enum Mode {
     WaitOnly,
 }
 
-/// A question that must be answered before anything is changed.
-pub enum Ask<'a> {
-    YesOrNo(&'a str),
-    TypeName(&'a str),
-}
-
-#[async_trait(?Send)]
-pub trait Operator {
-    /// Whether the operator agrees. `place` names the account and the region.
-    async fn agrees(&self, ask: Ask<'_>, place: &str) -> bool;
-}
-
 pub struct Settings {
     pub mode: Mode,
     pub limits: Limits,
     pub grace: Duration,
     pub clock: WallClock,
     pub jitter_seed: u64,
-    /// Who to ask before a deletion; nobody under `--yes`.
-    pub operator: Option<Box<dyn Operator>>,
+    pub approver: Approver,
+    pub expect_account: Option<String>,
 }
 
+/// A handle on the run, for the calls to one region.
+#[derive(Clone)]
 pub struct Run {
+    shared: Rc<Shared>,
+    pub region: Rc<str>,
+    /// When a call through this handle or a clone of it last succeeded.
+    pub(super) answered: Rc<Cell<Instant>>,
+}
+
+/// A region, unless the service is global; the service; and the call, or nothing for all of the service's.
+pub(super) type LimiterKey = (Option<Rc<str>>, &'static str, Option<&'static str>);
+
+/// What all regions share.
+pub struct Shared {
     pub mode: Mode,
     pub grace: Duration,
     pub clock: WallClock,
     pub state: Rc<RunState>,
+    pub expect_account: Option<String>,
+    pub(super) approver: Approver,
     pub(super) deadline: Deadline,
-    pub(super) limiters: RefCell<BTreeMap<(&'static str, &'static str), Rc<RateLimiter>>>,
+    pub(super) limiters: RefCell<BTreeMap<LimiterKey, Rc<RateLimiter>>>,
     pub(super) jitter: RefCell<fastrand::Rng>,
     /// The latest call that came to nothing, unless a call of that API has been answered since.
-    pub(super) trouble: RefCell<Option<(&'static str, String)>>,
-    operator: Option<Box<dyn Operator>>,
+    pub(super) trouble: RefCell<Option<Box<CallError>>>,
+    began: Instant,
     cut_short: Cell<bool>,
 }
 
+impl std::ops::Deref for Run {
+    type Target = Shared;
+
+    fn deref(&self) -> &Shared {
+        &self.shared
+    }
+}
+
 impl Run {
-    pub fn new(settings: Settings, state: Rc<RunState>) -> Self {
-        Self {
+    pub fn new(settings: Settings, state: Rc<RunState>, region: &str) -> Self {
+        let shared = Shared {
             mode: settings.mode,
             grace: settings.grace,
             clock: settings.clock,
             state,
+            expect_account: settings.expect_account,
+            approver: settings.approver,
             deadline: Deadline::new(settings.limits),
             limiters: RefCell::default(),
             jitter: RefCell::new(fastrand::Rng::with_seed(settings.jitter_seed)),
             trouble: RefCell::default(),
-            operator: settings.operator,
+            began: Instant::now(),
             cut_short: Cell::default(),
-        }
+        };
+        Self { shared: Rc::new(shared), region: region.into(), answered: Rc::new(Cell::new(Instant::now())) }
+    }
+
+    /// The same run, with the rate limits of another region.
+    pub fn in_region(&self, region: &str) -> Self {
+        Self { shared: self.shared.clone(), region: region.into(), answered: Rc::new(Cell::new(Instant::now())) }
+    }
+
+    /// For how long no call to this region has succeeded.
+    pub fn unanswered_for(&self) -> Duration {
+        self.answered.get().elapsed()
+    }
+
+    /// When the run began, by AWS's clock.
+    pub fn started(&self) -> Timestamp {
+        self.clock.now().saturating_sub(self.began.elapsed()).unwrap_or(Timestamp::MIN)
+    }
+
+    /// Adds a target in this region.
+    pub fn add_target(&self, kind: Kind, id: &str, action: &'static str) -> Target {
+        self.state.add(kind, id, &self.region, action)
     }
 
     /// Runs a command until it ends, the deadline passes or `signal` comes, and reports what is known by then.
@@ -106,21 +140,24 @@ impl Run {
             Ok(()) | Err(Stop::Deadline) => self.state.fail(cut_short.clone()),
             Err(stop) => self.state.fail(stop.problem()),
         }
+        self.state.started.set(Timestamp::from_second(self.started().as_second()).unwrap_or_default());
         Ok(self.state.finish(&cut_short, signalled))
     }
 
     fn why_cut_short(&self, signalled: bool) -> Problem {
         let mut message = self.deadline.take_cause();
         message.extend(self.state.known_at_deadline.take().map(|known| format!(" {known}")));
-        if let Some((action, reason)) = self.trouble.take() {
-            message += &format!(" The last {action} call failed: {reason}.");
+        let trouble = self.trouble.take();
+        if let Some((api, error)) = trouble.as_ref().and_then(|error| Some((error.api?, error))) {
+            message += &format!(" The last {} call failed: {error}.", api.name);
         }
         let hint = match self.state.rerun.take() {
             _ if self.mode == Mode::WaitOnly => "Wait longer with --timeout, or drop --wait-only to do the job.".into(),
             Some(command) => format!("Rerunning is safe. To finish the job: {command}"),
             None => "Run the same command again to finish the job; that is safe.".into(),
         };
-        Problem::unconfirmed(if signalled { "Interrupted" } else { "DeadlineExceeded" }, message, hint)
+        let problem = Problem::unconfirmed(if signalled { "Interrupted" } else { "DeadlineExceeded" }, message, hint);
+        Problem { origin: Box::new(trouble.map(|error| error.origin()).unwrap_or_default()), ..problem }
     }
 
     /// Whether there will be only one look, which must then cover everything.
@@ -160,31 +197,9 @@ impl Run {
     }
 
     /// Makes one brief attempt at a clean-up call, also after the deadline. Returns whether it worked.
-    pub async fn last_attempt<T, E>(&self, call: impl Future<Output = Result<T, E>>) -> bool {
+    pub async fn last_attempt<T, E>(&self, _: &Permit, call: impl Future<Output = Result<T, E>>) -> bool {
         self.state.requests.set(self.state.requests.get() + 1);
         matches!(timeout(WIND_DOWN.mul_f64(0.8), call).await, Ok(Ok(_)))
-    }
-
-    pub fn asks(&self) -> bool {
-        self.operator.is_some()
-    }
-
-    /// Shows the plan and gets the operator's consent, where that is needed.
-    pub async fn agree_on_plan(&self, asks: Vec<Ask<'_>>) -> Result<(), Stop> {
-        if self.mode != Mode::Apply {
-            return Ok(());
-        }
-        self.state.show_plan();
-        let Some(operator) = &self.operator else { return Ok(()) };
-        let (_asking, asked) = (self.deadline.while_asking(), Instant::now());
-        for ask in asks {
-            if !self.within_deadline(operator.agrees(ask, &self.state.place())).await? {
-                return Err(Stop::Usage("not confirmed, so nothing was changed".into()));
-            }
-        }
-        self.state.discount(asked.elapsed());
-        self.deadline.restart();
-        Ok(())
     }
 
     /// Ends one target for the reason that stopped its work. After the deadline it stays open.
@@ -195,7 +210,7 @@ impl Run {
     }
 
     /// Records that work stopped which no one target stands for, so that the run cannot end in success.
-    pub fn give_up_unnamed(&self, stop: &Stop, changed: Option<bool>) {
+    pub fn give_up_unnamed(&self, stop: &Stop, changed: Changed) {
         match stop {
             Stop::Deadline => self.cut_short.set(true),
             _ => self.state.fail(stop.problem_after(changed)),

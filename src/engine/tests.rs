@@ -9,10 +9,10 @@ use jiff::Timestamp;
 use tokio::time::{Instant, sleep};
 
 use super::{
-    Api, Ask, CallError, CallResult, Class, Goal, Limits, Mode, Next, Operator, Page, Run, Settings, Stop, Traffic,
-    Verdict, WallClock, Watchdog,
+    Api, Approver, CallError, CallResult, Class, Goal, Limits, Mode, Next, Operator, Page, Question, Run, Settings,
+    Stop, Traffic, Verdict, WallClock, Watchdog,
 };
-use crate::model::{Exit, Report, RunState};
+use crate::model::{Changed, Consent, Exit, Kind, Permit, Report, RunState};
 
 static READ: Api = Api::read("svc", "Describe");
 static WRITE: Api = Api::write("svc", "Delete").allowed_by("Remove").also_needing(&["svc:Untag"]);
@@ -23,7 +23,7 @@ struct SlowOperator(bool);
 
 #[async_trait(?Send)]
 impl Operator for SlowOperator {
-    async fn agrees(&self, _: Ask<'_>, _: &str) -> bool {
+    async fn agrees(&self, _: &Question, _: &str) -> bool {
         sleep(60 * MINUTE).await;
         self.0
     }
@@ -32,8 +32,20 @@ impl Operator for SlowOperator {
 fn run_with(mode: Mode, operator: Option<Box<dyn Operator>>) -> Run {
     let limits = Limits { timeout: Some(MINUTE), ..Limits::default() };
     let clock = WallClock::starting_at(Timestamp::UNIX_EPOCH);
-    let settings = Settings { mode, limits, grace: Duration::ZERO, clock, jitter_seed: 1, operator };
-    Run::new(settings, RunState::silent(mode == Mode::DryRun))
+    let settings = Settings {
+        mode,
+        limits,
+        grace: Duration::ZERO,
+        clock,
+        jitter_seed: 1,
+        approver: operator.map_or(Approver::CommandLine, Approver::Operator),
+        expect_account: None,
+    };
+    Run::new(settings, RunState::silent(mode == Mode::DryRun), "region")
+}
+
+fn permit() -> Permit {
+    Consent::ToRules.part("region", None, &[]).permit_creation().unwrap()
 }
 
 fn run() -> Run {
@@ -45,7 +57,9 @@ async fn report(run: &Run, command: impl Future<Output = Result<(), Stop>>) -> R
 }
 
 fn error(class: Class, api: &'static Api) -> Stop {
-    Box::new(CallError { api: Some(api), ..*CallError::new(class, "Code", "it failed") }).into()
+    let mut error = CallError::new(class, "Code", "it failed");
+    error.api = Some(api);
+    error.into()
 }
 
 fn failing(class: Class) -> impl Future<Output = CallResult<()>> {
@@ -85,7 +99,7 @@ async fn passing_faults_are_retried_ever_more_slowly_and_a_refusal_ends_the_goal
 async fn a_run_that_only_reads_neither_acts_nor_writes() {
     for (mode, exit_code) in [(Mode::DryRun, 0), (Mode::WaitOnly, 3)] {
         let (run, script) = (run_with(mode, None), RefCell::new(vec![Ok(Next::Now)]));
-        assert!(run.write(&WRITE, &[], || ready(Ok(()))).await.is_err());
+        assert!(run.write(&WRITE, &permit(), || ready(Ok(()))).await.is_err());
         let report = report(&run, run.converge(&mut Script(&script))).await;
         assert_eq!((report.exit_code, report.requests, script.borrow().len()), (exit_code, 0, 1));
     }
@@ -127,7 +141,7 @@ async fn a_call_is_given_up_on_after_thirty_silent_seconds_but_not_while_its_byt
         Watchdog::observe(move || Some(Traffic { delivered: (began.elapsed().as_secs() / 20).min(5), received: 0 }));
         pending::<CallResult<()>>().await
     };
-    assert!(run.attempt(&WRITE, &drop, &[], slow_then_silent).await.unwrap_err().has_code("Timeout"));
+    assert!(run.attempt(&WRITE, &drop, Some(&permit()), slow_then_silent).await.unwrap_err().has_code("Timeout"));
     assert!((130..=131).contains(&began.elapsed().as_secs()));
 }
 
@@ -135,27 +149,28 @@ async fn a_call_is_given_up_on_after_thirty_silent_seconds_but_not_while_its_byt
 async fn a_write_leaves_on_its_target_what_is_known_of_its_effect() {
     let run = run();
     for (class, changed) in
-        [(Class::OutcomeUnknown, None), (Class::Throttled, Some(false)), (Class::Refused, Some(false))]
+        [(Class::OutcomeUnknown, Changed::Unknown), (Class::Throttled, Changed::No), (Class::Refused, Changed::No)]
     {
-        let target = run.state.add("kind", "id", "region", "delete");
-        let stop = run.write(&WRITE, &[&target], || failing(class)).await.unwrap_err();
-        assert_eq!((target.changed(), stop.may_have_applied()), (changed, changed.is_none()));
-        run.write(&WRITE, &[&target], || ready(Ok(()))).await.unwrap();
-        drop(run.write(&WRITE, &[&target], || failing(class)).await);
-        assert_eq!(target.changed(), Some(true));
+        let target = run.add_target(Kind("kind"), "id", "delete");
+        let permit = &run.named_part("region").unwrap().permit(&target, None).unwrap();
+        let stop = run.write(&WRITE, permit, || failing(class)).await.unwrap_err();
+        assert_eq!((target.changed(), stop.may_have_applied()), (changed, changed == Changed::Unknown));
+        run.write(&WRITE, permit, || ready(Ok(()))).await.unwrap();
+        drop(run.write(&WRITE, permit, || failing(class)).await);
+        assert_eq!(target.changed(), Changed::Yes);
     }
 }
 
 #[test]
 fn a_write_has_not_failed_because_its_result_cannot_be_seen() {
     for (stop, changed, exit) in [
-        (error(Class::Denied, &READ), Some(false), Exit::Denied),
-        (error(Class::Denied, &READ), Some(true), Exit::Unconfirmed),
-        (error(Class::Refused, &READ), None, Exit::Unconfirmed),
-        (error(Class::Expired, &WRITE), None, Exit::Unconfirmed),
-        (error(Class::Expired, &WRITE), Some(true), Exit::Denied),
-        (error(Class::Refused, &WRITE), None, Exit::Failed),
-        (error(Class::Denied, &WRITE), None, Exit::Denied),
+        (error(Class::Denied, &READ), Changed::No, Exit::Denied),
+        (error(Class::Denied, &READ), Changed::Yes, Exit::Unconfirmed),
+        (error(Class::Refused, &READ), Changed::Unknown, Exit::Unconfirmed),
+        (error(Class::Expired, &WRITE), Changed::Unknown, Exit::Unconfirmed),
+        (error(Class::Expired, &WRITE), Changed::Yes, Exit::Denied),
+        (error(Class::Refused, &WRITE), Changed::Unknown, Exit::Failed),
+        (error(Class::Denied, &WRITE), Changed::Unknown, Exit::Denied),
     ] {
         assert_eq!(stop.problem_after(changed).exit, exit, "{stop:?} after {changed:?}");
     }
@@ -181,7 +196,7 @@ async fn only_a_real_run_asks_and_its_time_begins_with_the_answer() {
     let ask = async |mode, answer| {
         let run = run_with(mode, Some(Box::new(SlowOperator(answer))));
         let command = async {
-            run.agree_on_plan(vec![Ask::YesOrNo("Delete")]).await?;
+            run.agree_on_plan(&[Question::YesOrNo("Delete".into())]).await?;
             run.pause(MINUTE / 2).await
         };
         run.supervise(command, pending()).await.map(|report| (report.exit_code, report.elapsed_s)).ok()
@@ -197,7 +212,7 @@ async fn work_that_no_target_stands_for_keeps_a_run_from_success() {
         [(Stop::Deadline, 3, "The goal did not hold"), (error(Class::Refused, &READ), 1, "Describe")]
     {
         let run = run();
-        run.give_up_unnamed(&stop, Some(false));
+        run.give_up_unnamed(&stop, Changed::No);
         let report = report(&run, ready(Ok(()))).await;
         assert_eq!(report.exit_code, exit_code);
         assert!(report.error.unwrap().message.starts_with(message));
@@ -209,8 +224,8 @@ async fn a_clean_up_after_a_signal_is_brief_and_counted() {
     let run = run();
     let command = async {
         let outcome = run.pause(MINUTE).await;
-        assert!(run.is_over() && run.last_attempt(ready(CallResult::Ok(()))).await);
-        assert!(!run.last_attempt(pending::<CallResult<()>>()).await);
+        assert!(run.is_over() && run.last_attempt(&permit(), ready(CallResult::Ok(()))).await);
+        assert!(!run.last_attempt(&permit(), pending::<CallResult<()>>()).await);
         outcome
     };
     let report = run.supervise(command, ready(Exit::Terminated)).await.unwrap();

@@ -1,5 +1,6 @@
 //! What was observed of a target.
 
+use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -7,10 +8,53 @@ use serde::Serialize;
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(untagged)]
 pub enum Evidence {
-    Cluster { name: String, reason: Option<String> },
+    Cluster(Box<ClusterEvidence>),
     Object(Box<ObjectEvidence>),
     Instance(Box<InstanceEvidence>),
+    Resource(Box<ResourceEvidence>),
     Nothing {},
+}
+
+impl Evidence {
+    pub fn created(&self) -> Option<Timestamp> {
+        match self {
+            Self::Cluster(cluster) => cluster.created,
+            Self::Resource(resource) => resource.created,
+            Self::Object(_) | Self::Instance(_) | Self::Nothing {} => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
+#[schemars(inline)]
+pub struct ClusterEvidence {
+    pub name: String,
+    pub reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    pub created: Option<Timestamp>,
+    /// When its last step ended, or it became ready.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    pub idle_since: Option<Timestamp>,
+}
+
+/// What a person needs to judge a deletion. Each field is there only if the resource has it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
+pub struct ResourceEvidence {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    pub created: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub size_gib: Option<u64>,
+    /// A volume's PersistentVolumeClaim, as NAMESPACE/NAME.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub claim: Option<String>,
+    /// The security group that loses a rule.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub group: Option<String>,
 }
 
 /// How an object's content was confirmed.

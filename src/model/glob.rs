@@ -39,6 +39,24 @@ impl Glob {
         &self.text
     }
 
+    pub fn matches_everything(&self) -> bool {
+        self.text.chars().all(|c| c == '*')
+    }
+
+    /// Whether the fixed beginnings or ends of two patterns rule out a text that matches both.
+    pub fn is_disjoint_from(&self, other: &Self) -> bool {
+        const SPECIAL: [char; 4] = ['*', '?', '[', ']'];
+        let (a, b) = (&self.text, &other.text);
+        let ([a_start, b_start], [a_end, b_end]) = (
+            [a, b].map(|text| text.split(SPECIAL).next().unwrap_or_default()),
+            [a, b].map(|text| text.rsplit(SPECIAL).next().unwrap_or_default()),
+        );
+        !(a_start.starts_with(b_start) || b_start.starts_with(a_start))
+            || !(a_end.ends_with(b_end) || b_end.ends_with(a_end))
+            || (a_start == a && !other.is_match(a))
+            || (b_start == b && !self.is_match(b))
+    }
+
     pub fn is_match(&self, text: &str) -> bool {
         self.regex.is_match(text)
     }

@@ -1,14 +1,20 @@
-//! What a run saw: its targets, the events on the way, and the final report. There is no I/O here.
+//! Ids, the plan, the state of a run, its events and its report. There is no I/O here.
 
 mod event;
 mod evidence;
 mod glob;
+mod id;
+mod plan;
 mod report;
 mod state;
 pub mod text;
 
 pub use event::{Event, schema};
-pub use evidence::{Evidence, InstanceEvidence, Level, ObjectEvidence};
+pub use evidence::{ClusterEvidence, Evidence, InstanceEvidence, Level, ObjectEvidence, ResourceEvidence};
 pub use glob::Glob;
-pub use report::{Exit, Problem, Report, RunStatus, Status, TargetReport, TerraformAdvice, Warning};
+pub use id::{Kind, Ref, Tags, VpcIds, Within};
+pub use plan::{Consent, Item, NOT_IN_PLAN, Part, Permit, Plan, not_in_plan};
+pub use report::{
+    Changed, Exit, Origin, Problem, Progress, Report, RunStatus, SCHEMA, Status, TargetReport, TerraformAdvice, Warning,
+};
 pub use state::{RunState, Sink, Target, Transfer};

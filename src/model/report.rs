@@ -1,9 +1,35 @@
 //! The report. Its JSON fields may be added to, but never removed or renamed.
 
+use jiff::Timestamp;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::Evidence;
+use super::{Evidence, Kind};
+
+pub const SCHEMA: u32 = 1;
+
+/// What a command's progress is counted in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Progress {
+    #[default]
+    Targets,
+    Bytes,
+}
+
+/// Whether this run's write took effect. In JSON it is false, null or true.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(into = "Option<bool>")]
+pub enum Changed {
+    No,
+    Unknown,
+    Yes,
+}
+
+impl From<Changed> for Option<bool> {
+    fn from(changed: Changed) -> Self {
+        (changed != Changed::Unknown).then_some(changed == Changed::Yes)
+    }
+}
 
 /// How a run ends. Declared from the mildest to the gravest, so that `max` picks the one to report.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,7 +70,7 @@ pub enum RunStatus {
 }
 
 /// The outcome for one target.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     Confirmed,
@@ -73,6 +99,18 @@ pub struct Warning {
     pub message: String,
 }
 
+/// The call that an error came from.
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub struct Origin {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub operation: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub http_status: Option<u16>,
+    /// What AWS Support asks for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub request_id: Option<String>,
+}
+
 /// Why a goal was not observed.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[schemars(rename = "Error")]
@@ -83,13 +121,22 @@ pub struct Problem {
     pub hint: String,
     /// Whether the same command may succeed later.
     pub retryable: bool,
+    #[serde(flatten)]
+    pub origin: Box<Origin>,
     #[serde(skip)]
     pub exit: Exit,
 }
 
 impl Problem {
     pub fn failed(code: &str, message: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self { code: code.into(), message: message.into(), hint: hint.into(), retryable: false, exit: Exit::Failed }
+        Self {
+            code: code.into(),
+            message: message.into(),
+            hint: hint.into(),
+            retryable: false,
+            origin: Box::default(),
+            exit: Exit::Failed,
+        }
     }
 
     pub fn denied(code: &str, message: impl Into<String>, hint: impl Into<String>) -> Self {
@@ -115,7 +162,7 @@ impl Problem {
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[schemars(rename = "Target")]
 pub struct TargetReport {
-    pub kind: &'static str,
+    pub kind: Kind,
     pub id: String,
     pub region: String,
     pub action: &'static str,
@@ -130,7 +177,8 @@ pub struct TargetReport {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub owner: Option<String>,
     /// Whether this run's write took effect; null when that is unknown.
-    pub changed: Option<bool>,
+    #[schemars(with = "Option<bool>")]
+    pub changed: Changed,
     /// The last state seen.
     pub state: Option<String>,
     pub evidence: Evidence,
@@ -157,10 +205,16 @@ pub struct Report {
     pub exit_code: u8,
     #[serde(skip)]
     pub exit: Exit,
+    #[serde(skip)]
+    pub progress: Progress,
+    /// Only a report where this is true can serve as a plan.
+    pub dry_run: bool,
+    #[schemars(with = "String")]
+    pub started: Timestamp,
     pub elapsed_s: f64,
     pub requests: u64,
     pub retries: u64,
-    /// The caller's account, when the run had to ask for it.
+    /// The caller's account, unless the run did without asking for it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub account: Option<String>,
     pub warnings: Vec<Warning>,

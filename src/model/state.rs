@@ -4,11 +4,13 @@ use std::cell::{Cell, Ref, RefCell, RefMut};
 use std::rc::Rc;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use tokio::time::Instant;
 
-use super::{Event, Evidence, Exit, Problem, Report, RunStatus, Status, TargetReport, TerraformAdvice, Warning};
-
-const SCHEMA: u32 = 1;
+use super::{
+    Changed, Event, Evidence, Exit, Kind, Problem, Progress, Report, RunStatus, SCHEMA, Status, TargetReport,
+    TerraformAdvice, Warning,
+};
 
 /// Where events go.
 pub trait Sink {
@@ -16,7 +18,7 @@ pub trait Sink {
     fn event(&self, event: &Event, elapsed: Duration);
 
     /// A target was added, which is no event until something is known of it.
-    fn added(&self, _kind: &'static str) {}
+    fn added(&self, _kind: Kind) {}
 
     /// One attempt at a call, for `--verbose`.
     fn call(&self, _action: &str, _outcome: &str, _took: Duration) {}
@@ -47,7 +49,10 @@ impl Transfer {
 
 pub struct RunState {
     pub command: &'static str,
+    pub progress: Progress,
     pub dry_run: bool,
+    /// By AWS's clock, once that is known.
+    pub started: Cell<Timestamp>,
     pub requests: Cell<u64>,
     pub retries: Cell<u64>,
     /// How many targets have an outcome.
@@ -67,11 +72,13 @@ pub struct RunState {
 }
 
 impl RunState {
-    pub fn new(command: &'static str, dry_run: bool, sink: Rc<dyn Sink>) -> Rc<Self> {
+    pub fn new(command: &'static str, progress: Progress, dry_run: bool, sink: Rc<dyn Sink>) -> Rc<Self> {
         sink.event(&Event::Start { schema: SCHEMA, command, dry_run }, Duration::ZERO);
         Rc::new(Self {
             command,
+            progress,
             dry_run,
+            started: Cell::new(Timestamp::now()),
             requests: Cell::default(),
             retries: Cell::default(),
             settled: Cell::default(),
@@ -94,7 +101,7 @@ impl RunState {
         impl Sink for Silence {
             fn event(&self, _: &Event, _: Duration) {}
         }
-        Self::new("test", dry_run, Rc::new(Silence))
+        Self::new("test", Progress::Targets, dry_run, Rc::new(Silence))
     }
 
     pub fn sink(&self) -> &dyn Sink {
@@ -115,7 +122,7 @@ impl RunState {
     }
 
     /// Adds a target, which is `unconfirmed` until something else is recorded.
-    pub fn add(self: &Rc<Self>, kind: &'static str, id: &str, region: &str, action: &'static str) -> Target {
+    pub fn add(self: &Rc<Self>, kind: Kind, id: &str, region: &str, action: &'static str) -> Target {
         self.sink.added(kind);
         let mut rows = self.rows.borrow_mut();
         rows.push(Some(TargetReport {
@@ -127,7 +134,7 @@ impl RunState {
             reason: None,
             why: None,
             owner: None,
-            changed: Some(false),
+            changed: Changed::No,
             state: None,
             evidence: Evidence::Nothing {},
             warnings: Vec::new(),
@@ -143,7 +150,7 @@ impl RunState {
 
     pub fn warn(&self, code: &str, message: impl Into<String>) {
         if let Some(warning) = add_once(&mut self.warnings.borrow_mut(), code, message.into()) {
-            self.emit(&Event::Warning { id: None, code, message: &warning.message });
+            self.emit(&Event::Warning { id: None, region: None, code, message: &warning.message });
         }
     }
 
@@ -159,10 +166,12 @@ impl RunState {
         super::text::place(self.account.borrow().as_deref(), self.rows.borrow().iter().flatten())
     }
 
-    pub fn show_plan(&self) {
+    /// Returns the rows that were shown.
+    pub fn show_plan(&self) -> Vec<TargetReport> {
         let mut targets: Vec<_> = self.rows.borrow().iter().flatten().cloned().collect();
         targets.iter_mut().filter(|row| row.is_open()).for_each(|row| row.status = Status::Planned);
-        self.emit(&Event::Plan { account: self.account.borrow().as_deref(), targets });
+        self.emit(&Event::Plan { account: self.account.borrow().as_deref(), targets: &targets });
+        targets
     }
 
     /// Ends the run. `cut_short` explains the targets that have no outcome; `signal` overrides the exit code.
@@ -189,6 +198,9 @@ impl RunState {
             },
             exit_code: exit.code(),
             exit,
+            progress: self.progress,
+            dry_run: self.dry_run,
+            started: self.started.get(),
             elapsed_s: (self.elapsed().as_secs_f64() * 1000.0).round() / 1000.0,
             requests: self.requests.get(),
             retries: self.retries.get(),
@@ -212,9 +224,9 @@ fn explain_unconfirmed(target: &TargetReport, cut_short: &Problem) -> Problem {
     let seen = target.state.as_ref().map_or("It was never seen".into(), |state| format!("Last seen: {state}"));
     let waiting = target.waiting_for.as_ref().map_or(String::new(), |what| format!(", waiting for {what}"));
     let write = match target.changed {
-        Some(true) => "The request was accepted, so AWS may still finish.",
-        None => "A request got no clear reply and may have taken effect.",
-        Some(false) => "This run did not change it.",
+        Changed::Yes => "The request was accepted, so AWS may still finish.",
+        Changed::Unknown => "A request got no clear reply and may have taken effect.",
+        Changed::No => "This run did not change it.",
     };
     Problem { message: format!("{} {seen}{waiting}. {write}", cut_short.message), ..cut_short.clone() }
 }
@@ -251,6 +263,11 @@ impl Target {
         }
     }
 
+    /// Nothing once the row is withdrawn.
+    pub fn read<T>(&self, look: impl FnOnce(&TargetReport) -> T) -> Option<T> {
+        self.row().map(|row| look(&row))
+    }
+
     pub fn status(&self) -> Option<Status> {
         self.row().map(|row| row.status)
     }
@@ -264,23 +281,31 @@ impl Target {
         self.row().is_some_and(|row| row.error.is_some())
     }
 
-    pub fn changed(&self) -> Option<bool> {
-        self.row().and_then(|row| row.changed)
+    pub fn changed(&self) -> Changed {
+        self.row().map_or(Changed::Unknown, |row| row.changed)
     }
 
-    pub fn set_changed(&self, changed: Option<bool>) {
+    pub fn set_changed(&self, changed: Changed) {
         self.edit(|row| row.changed = changed);
     }
 
     /// The effect of a write was seen, so one whose reply was lost has taken effect.
     pub fn saw_effect(&self) {
-        self.edit(|row| row.changed = row.changed.or(Some(true)));
+        if self.changed() == Changed::Unknown {
+            self.set_changed(Changed::Yes);
+        }
     }
 
     pub fn saw(&self, state: &str) {
         let Some(mut row) = self.row_mut().filter(|row| row.state.as_deref() != Some(state)) else { return };
         let previous = row.state.replace(state.into());
-        self.state.emit(&Event::State { kind: row.kind, id: &row.id, state, previous: previous.as_deref() });
+        self.state.emit(&Event::State {
+            kind: row.kind,
+            id: &row.id,
+            region: &row.region,
+            state,
+            previous: previous.as_deref(),
+        });
     }
 
     pub fn waiting_for(&self, what: Option<String>) {
@@ -291,13 +316,26 @@ impl Target {
         let Some(mut row) = self.row_mut() else { return };
         let row = &mut *row;
         if let Some(warning) = add_once(&mut row.warnings, code, message.into()) {
-            self.state.emit(&Event::Warning { id: Some(&row.id), code, message: &warning.message });
+            self.state.emit(&Event::Warning {
+                id: Some(&row.id),
+                region: Some(&row.region),
+                code,
+                message: &warning.message,
+            });
         }
     }
 
     pub fn note_protection_will_be_lifted(&self) {
         let note = "its protection will be lifted";
-        self.edit(|row| row.why = Some(row.why.take().map_or(note.into(), |why| format!("{why}; {note}"))));
+        self.edit(|row| match &mut row.why {
+            Some(why) if why.ends_with(note) => {}
+            Some(why) => *why += &format!("; {note}"),
+            None => row.why = Some(note.into()),
+        });
+    }
+
+    pub fn note_protection_lifted(&self) {
+        self.warn("ProtectionLifted", "Its protection is lifted, and is not put back.");
     }
 
     pub fn confirm(&self) {
@@ -336,6 +374,12 @@ impl Target {
         row.status = status;
         row.waiting_for = None;
         self.state.settled.set(self.state.settled.get() + 1);
-        self.state.emit(&Event::Target { kind: row.kind, id: &row.id, status, state: row.state.as_deref() });
+        self.state.emit(&Event::Target {
+            kind: row.kind,
+            id: &row.id,
+            region: &row.region,
+            status,
+            state: row.state.as_deref(),
+        });
     }
 }

@@ -35,6 +35,16 @@ pub fn place<'a>(account: Option<&str>, targets: impl IntoIterator<Item = &'a Ta
     account.map(|id| format!("account {id}")).into_iter().chain(regions).collect::<Vec<_>>().join(", ")
 }
 
+/// An age in its largest unit: `9d`, `5h`, `3m`.
+pub fn age(age: Duration) -> String {
+    match age.as_secs() {
+        seconds @ 0..60 => format!("{seconds}s"),
+        seconds @ 60..7200 => format!("{}m", seconds / 60),
+        seconds @ 7200..172_800 => format!("{}h", seconds / 3600),
+        seconds => format!("{}d", seconds / 86_400),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

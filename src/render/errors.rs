@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::table::ids;
 use super::text::{RED, YELLOW, shortened, wrapped};
 use crate::model::text::escaped;
-use crate::model::{Exit, Problem, Report, TargetReport};
+use crate::model::{Changed, Exit, Problem, Report, TargetReport};
 
 const MOST_ERRORS: usize = 20;
 const MOST_NAMED: usize = 3;
@@ -22,7 +22,7 @@ fn grouped(report: &Report, verbose: bool) -> (Vec<Group<'_>>, usize) {
     // A cause comes before what it held back.
     troubled.sort_by_key(|(_, problem)| problem.code == "Blocked");
     let is_unreached = |(target, problem): &(&TargetReport, &Problem)| {
-        problem.exit == Exit::Unconfirmed && target.changed == Some(false)
+        problem.exit == Exit::Unconfirmed && target.changed == Changed::No
     };
     let ways: BTreeSet<_> = troubled.iter().filter(|each| is_unreached(each)).map(|each| &each.1.message).collect();
     let (mut groups, mut left_out) = (Vec::<Group>::new(), 0);
@@ -56,6 +56,7 @@ pub fn list(report: &Report, verbose: bool, width: Option<usize>) -> String {
             let more = (shown < named.len()).then(|| format!(" and {} more", named.len() - shown));
             lines.push(format!("  for: {}{}", ids(named[..shown].iter().copied(), width), more.unwrap_or_default()));
         }
+        lines.extend(problem.origin.request_id.as_ref().map(|id| format!("  request id: {}", escaped(id))));
         if groups.get(index + 1).is_none_or(|(next, _)| next.hint != problem.hint) {
             lines.push(format!("  hint: {}", escaped(&problem.hint)));
         }

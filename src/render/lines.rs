@@ -6,8 +6,8 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::text::{YELLOW, shortened};
-use crate::model::Event;
 use crate::model::text::{duration, escaped};
+use crate::model::{Event, Kind};
 
 /// During an outage many calls fail in the same way; that is said this often.
 const REPEAT_RETRY_AFTER: Duration = Duration::from_secs(5);
@@ -19,7 +19,7 @@ pub struct Narrator {
     verbose: bool,
     states: bool,
     /// How many targets there are of each kind.
-    targets: HashMap<&'static str, usize>,
+    targets: HashMap<Kind, usize>,
     retries: HashMap<String, Instant>,
     warnings: HashMap<String, usize>,
 }
@@ -42,7 +42,7 @@ impl Narrator {
             Event::Retry { action, reason, wait_s, .. } if self.verbose || (!live && self.is_news(action)) => {
                 Some(format!("{} {action}: {}; retrying in {wait_s:.1}s", stamp(), escaped(reason)))
             }
-            Event::Warning { id, code, message } => {
+            Event::Warning { id, code, message, .. } => {
                 let count = self.warnings.entry(code.into()).or_default();
                 *count += 1;
                 let subject = id.map_or(String::new(), |id| format!("{}: ", escaped(id)));
@@ -57,17 +57,17 @@ impl Narrator {
         }
     }
 
-    pub fn note_target(&mut self, kind: &'static str) {
+    pub fn note_target(&mut self, kind: Kind) {
         *self.targets.entry(kind).or_default() += 1;
     }
 
-    fn is_numerous(&self, kind: &str) -> bool {
-        self.targets.get(kind).is_some_and(|&count| count > MOST_NARRATED)
+    fn is_numerous(&self, kind: Kind) -> bool {
+        self.targets.get(&kind).is_some_and(|&count| count > MOST_NARRATED)
     }
 
     /// With many targets of a kind, counts take the place of each one's changes of state.
     pub fn holds_back_states(&self) -> bool {
-        !self.verbose && self.targets.keys().any(|kind| self.is_numerous(kind))
+        !self.verbose && self.targets.keys().any(|&kind| self.is_numerous(kind))
     }
 
     fn is_news(&mut self, action: &str) -> bool {

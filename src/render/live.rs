@@ -7,10 +7,10 @@ use indicatif::{HumanBytes, ProgressBar, ProgressDrawTarget, ProgressStyle};
 use tokio::time::Instant;
 
 use super::echo::Silence;
+use super::table;
 use super::text::{DIM, YELLOW, shortened, status_style};
-use super::{UPLOAD, table};
 use crate::model::text::{duration, escaped};
-use crate::model::{Event, RunState, Status, TargetReport};
+use crate::model::{Changed, Event, Progress, RunState, Status, TargetReport};
 
 const MOST_ROWS: usize = 30;
 const LONGEST_EXAMPLE: usize = 60;
@@ -29,7 +29,7 @@ impl Display {
     }
 
     pub fn note(&mut self, event: &Event) {
-        if let Event::Retry { action, reason, attempt, wait_s } = event {
+        if let Event::Retry { action, reason, attempt, wait_s, .. } = event {
             let until = Instant::now() + Duration::from_secs_f64(*wait_s) + RETRY_SHOWN_FOR;
             self.retry = Some((format!("{YELLOW}retrying {action} ({attempt}): {}{YELLOW:#}", escaped(reason)), until));
         }
@@ -49,19 +49,20 @@ impl Display {
 
     pub fn draw(&mut self, state: &RunState) {
         // Until a stream flows, its producer may be asking for a password or reporting an error.
-        if state.command == UPLOAD && state.transfer.bytes_total.get().is_none() && state.transfer.done() == 0 {
+        if state.progress == Progress::Bytes && state.transfer.bytes_total.get().is_none() && state.transfer.done() == 0
+        {
             return;
         }
         let (height, width) = Term::stderr().size();
         let width = usize::from(width).saturating_sub(1).max(10);
-        let mut lines = if state.command == UPLOAD {
+        let mut lines = if state.progress == Progress::Bytes {
             vec![upload_counts(state)]
         } else {
             target_lines(state, usize::from(height).saturating_sub(4).clamp(1, MOST_ROWS), width)
         };
         lines.extend(self.retry.iter().filter(|(_, until)| Instant::now() < *until).map(|(line, _)| line.clone()));
         let lines: Vec<_> = lines.iter().map(|line| truncate_str(line, width - 2, "…")).collect();
-        let mut message = lines.join(if state.command == UPLOAD { "\n  " } else { "\n" });
+        let mut message = lines.join(if state.progress == Progress::Bytes { "\n  " } else { "\n" });
         if !self.colored {
             message = anstream::adapter::strip_str(&message).to_string();
         }
@@ -71,15 +72,15 @@ impl Display {
             self.bar.get_or_insert_with(|| ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr_with_hz(1)));
         let (done, seconds) = (state.transfer.done(), state.elapsed().as_secs_f64());
         let rate = (done as f64 / seconds).max(1.0);
-        let template = match (state.command, state.transfer.bytes_total.get()) {
-            (UPLOAD, Some(total)) => {
+        let template = match (state.progress, state.transfer.bytes_total.get()) {
+            (Progress::Bytes, Some(total)) => {
                 let left = (done > 0)
                     .then(|| duration(Duration::from_secs((total.saturating_sub(done) as f64 / rate).ceil() as u64)));
                 bar.set_length(total);
                 bar.set_prefix(format!("{}/s  {} left", HumanBytes(rate as u64), left.as_deref().unwrap_or("?")));
                 "{spinner} [{wide_bar}] {bytes}/{total_bytes}  {prefix}\n  {msg}"
             }
-            (UPLOAD, None) => {
+            (Progress::Bytes, None) => {
                 bar.set_prefix(format!("{}/s", HumanBytes(rate as u64)));
                 "{spinner} {bytes}  {prefix}\n  {msg}"
             }
@@ -109,7 +110,7 @@ fn target_lines(state: &RunState, room: usize, width: usize) -> Vec<String> {
     let progress = if total == 0 { "looking".into() } else { format!("{} of {total} settled", total - pending) };
     let mut lines = vec![format!("{}: {progress}, {elapsed}", state.command)];
     if total > room {
-        targets.sort_by_key(|target| (!is_pending(target), target.changed == Some(false)));
+        targets.sort_by_key(|target| (!is_pending(target), target.changed == Changed::No));
         targets.truncate(room - 1);
     }
     let kind_width = table::kind_width(&targets);
@@ -119,7 +120,7 @@ fn target_lines(state: &RunState, room: usize, width: usize) -> Vec<String> {
             Status::Unconfirmed | Status::Confirmed => target.state.as_deref().unwrap_or("…"),
             status => status.word(),
         };
-        let style = if is_pending(target) && target.changed == Some(false) { DIM } else { status_style(target.status) };
+        let style = if is_pending(target) && target.changed == Changed::No { DIM } else { status_style(target.status) };
         let state = target.waiting_for.as_ref().map_or(state.into(), |what| {
             if state == "present" { format!("waiting for {what}") } else { format!("{state}, waiting for {what}") }
         });
@@ -154,7 +155,7 @@ fn upload_counts(state: &RunState) -> String {
 
 pub fn heartbeat(state: &RunState) -> String {
     let stamp = format!("[{:>5}]", duration(state.elapsed()));
-    if state.command == UPLOAD {
+    if state.progress == Progress::Bytes {
         let done = state.transfer.done();
         let of = state.transfer.bytes_total.get().map_or(String::new(), |total| format!(" of {}", HumanBytes(total)));
         let rate = HumanBytes(done / state.elapsed().as_secs().max(1));

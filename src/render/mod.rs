@@ -14,19 +14,19 @@ use std::time::Duration;
 
 use anstream::{AutoStream, ColorChoice};
 pub use echo::restore_echo;
+use jiff::Timestamp;
 pub use patient::Patient;
 use tokio::time::{Instant, sleep};
 
 use self::lines::Narrator;
 use self::live::Display;
 use crate::model::text::escaped;
-use crate::model::{Event, Report, RunState, Sink};
+use crate::model::{Event, Kind, Progress, Report, RunState, Sink};
 
 const REDRAW: Duration = Duration::from_millis(100);
 const HEARTBEAT: Duration = Duration::from_secs(20);
 const COUNT_LINES: Duration = Duration::from_secs(5);
 const PROGRESS_EVENTS: Duration = Duration::from_secs(1);
-const UPLOAD: &str = "s3 put";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -70,7 +70,7 @@ pub struct Renderer {
 }
 
 impl Renderer {
-    pub fn new(style: Style, command: &str) -> Self {
+    pub fn new(style: Style, progress: Progress) -> Self {
         let terminal = io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
         // Events on the same screen would tear the display.
         let events_on_screen = style.format == Format::Jsonl && io::stdout().is_terminal();
@@ -78,7 +78,10 @@ impl Renderer {
         let colored = AutoStream::new(io::stderr(), style.color).current_choice() != ColorChoice::Never;
         Self {
             style,
-            narrator: RefCell::new(Narrator::new(style.verbose, !live && style.progress && command != UPLOAD)),
+            narrator: RefCell::new(Narrator::new(
+                style.verbose,
+                !live && style.progress && progress == Progress::Targets,
+            )),
             display: live.then(|| RefCell::new(Display::new(colored))),
             stdout_error: RefCell::default(),
             on_terminal: io::stderr().is_terminal(),
@@ -94,7 +97,10 @@ impl Renderer {
             if self.paused.get() {
                 continue;
             }
-            if state.command == UPLOAD && self.style.format == Format::Jsonl && reported.elapsed() >= PROGRESS_EVENTS {
+            if state.progress == Progress::Bytes
+                && self.style.format == Format::Jsonl
+                && reported.elapsed() >= PROGRESS_EVENTS
+            {
                 reported = Instant::now();
                 state.emit(&live::upload_event(state));
             }
@@ -112,7 +118,7 @@ impl Renderer {
 
     /// Says how far an upload came. To be called before the run's state is finished.
     pub fn last_progress(&self, state: &RunState) {
-        if state.command == UPLOAD {
+        if state.progress == Progress::Bytes {
             state.emit(&live::upload_event(state));
         }
     }
@@ -188,7 +194,7 @@ impl Sink for Renderer {
             if self.style.asks || !self.style.quiet {
                 // Redrawn below the plan, the display would push it off the screen.
                 self.display.iter().for_each(|display| display.borrow_mut().clear());
-                let plan = table::plan(*account, targets, self.width());
+                let plan = table::plan(*account, targets, Timestamp::now(), self.width());
                 self.say(format!("{plan}{}", table::totals(targets, self.width())).trim_end());
             }
         } else if !self.style.quiet
@@ -198,7 +204,7 @@ impl Sink for Renderer {
         }
     }
 
-    fn added(&self, kind: &'static str) {
+    fn added(&self, kind: Kind) {
         self.narrator.borrow_mut().note_target(kind);
     }
 

@@ -5,11 +5,11 @@ use std::io::IsTerminal;
 use std::time::Duration;
 
 use indicatif::HumanBytes;
+use jiff::Timestamp;
 
-use super::UPLOAD;
 use super::text::{BOLD, DIM, RED, shortened, status_style, wrapped};
-use crate::model::text::{counted, duration, escaped, place};
-use crate::model::{Evidence, Level, Report, RunStatus, Status, TargetReport};
+use crate::model::text::{age, counted, duration, escaped, place};
+use crate::model::{Changed, Evidence, Level, Progress, Report, RunStatus, Status, TargetReport};
 
 /// With more targets than this, those that went well are only counted.
 const MOST_LISTED: usize = 40;
@@ -24,7 +24,7 @@ pub fn width(stream: &impl IsTerminal) -> Option<usize> {
 }
 
 pub fn kind_width<'a>(targets: impl IntoIterator<Item = &'a TargetReport>) -> usize {
-    targets.into_iter().map(|target| target.kind.len()).max().unwrap_or(0)
+    targets.into_iter().map(|target| target.kind.0.len()).max().unwrap_or(0)
 }
 
 /// Lists targets under their owners. `describe` gives the word before a target and the note after it.
@@ -35,14 +35,20 @@ fn tree(
 ) -> String {
     let mut out = String::new();
     let kind_width = kind_width(targets.iter().copied());
+    let has_regions = targets.iter().any(|target| target.region != targets[0].region);
+    let heading = |target: &TargetReport| match (&target.owner, has_regions) {
+        (Some(owner), true) => Some(format!("{owner} in {}", target.region)),
+        (None, true) => Some(target.region.clone()),
+        (owner, false) => owner.clone(),
+    };
     let mut owners = Vec::new();
-    for target in targets {
-        if !owners.contains(&&target.owner) {
-            owners.push(&target.owner);
+    for owner in targets.iter().map(|target| heading(target)) {
+        if !owners.contains(&owner) {
+            owners.push(owner);
         }
     }
-    for owner in owners {
-        let members: Vec<_> = targets.iter().filter(|target| target.owner == *owner).collect();
+    for owner in &owners {
+        let members: Vec<_> = targets.iter().filter(|target| heading(target) == *owner).collect();
         if let Some(owner) = owner {
             out += &format!("{BOLD}{}{BOLD:#}\n", escaped(owner));
         }
@@ -88,7 +94,32 @@ pub fn ids<'a>(ids: impl Iterator<Item = &'a str>, width: Option<usize>) -> Stri
     ids.map(|id| shortened(&escaped(id), room)).collect::<Vec<_>>().join(", ")
 }
 
-fn intention(target: &TargetReport) -> (String, String) {
+/// What a person needs to judge a deletion, besides the id and the reason.
+fn particulars(target: &TargetReport, now: Timestamp) -> Vec<String> {
+    let since = |time: Timestamp| age(Duration::try_from(now.duration_since(time)).unwrap_or_default());
+    let old = target.evidence.created().map(|created| format!("{} old", since(created)));
+    let quoted = |name: &String| {
+        Some(format!("{name:?}"))
+            .filter(|quoted| *name != target.id && !target.why.as_ref().is_some_and(|why| why.contains(quoted)))
+    };
+    match &target.evidence {
+        Evidence::Cluster(cluster) => {
+            let idle = cluster.idle_since.map(|time| format!("idle {}", since(time)));
+            [quoted(&cluster.name), old, idle].into_iter().flatten().collect()
+        }
+        Evidence::Resource(resource) => {
+            let (claim, size) = (
+                resource.claim.as_ref().map(|claim| format!("claim {claim}")),
+                resource.size_gib.map(|size| format!("{size} GiB")),
+            );
+            let name = resource.name.as_ref().filter(|_| claim.is_none()).and_then(quoted);
+            [name, claim, size, old].into_iter().flatten().collect()
+        }
+        Evidence::Object(_) | Evidence::Instance(_) | Evidence::Nothing {} => Vec::new(),
+    }
+}
+
+fn intention(target: &TargetReport, now: Timestamp) -> (String, String) {
     let (word, style) = match target.status {
         Status::Kept => ("keep", DIM),
         Status::Failed => ("refused", RED),
@@ -96,7 +127,8 @@ fn intention(target: &TargetReport) -> (String, String) {
         Status::Planned | Status::Unconfirmed => (target.action, status_style(Status::Planned)),
     };
     let state = target.state.as_ref().filter(|_| target.owner.is_none());
-    let notes: Vec<_> = state.into_iter().chain(target.reason.as_ref().or(target.why.as_ref())).cloned().collect();
+    let reason = target.reason.as_ref().or(target.why.as_ref()).cloned();
+    let notes: Vec<_> = state.cloned().into_iter().chain(particulars(target, now)).chain(reason).collect();
     (format!("{style}{word:9}{style:#}"), notes.join(", "))
 }
 
@@ -105,22 +137,22 @@ fn outcome(target: &TargetReport) -> (String, String) {
     match &target.evidence {
         Evidence::Object(object) => {
             let level = if object.level == Level::ReadBack { "read back" } else { "receipt only" };
-            let change = if target.changed == Some(false) { "already there" } else { "sent" };
+            let change = if target.changed == Changed::No { "already there" } else { "sent" };
             notes = vec![HumanBytes(object.size).to_string(), change.into(), level.into()];
         }
         Evidence::Instance(instance) => {
             notes.extend([&instance.instance_type, &instance.lifecycle, &instance.zone].map(String::clone));
             notes.extend([&instance.private_ip, &instance.public_ip].into_iter().flatten().cloned());
         }
-        Evidence::Cluster { reason, .. } => notes.extend(reason.clone()),
-        Evidence::Nothing {} => {}
+        Evidence::Cluster(cluster) => notes.extend(cluster.reason.clone()),
+        Evidence::Resource(_) | Evidence::Nothing {} => {}
     }
     let style = status_style(target.status);
     (format!("{style}{:11}{style:#}", target.status.word()), notes.join(", "))
 }
 
-pub fn plan(account: Option<&str>, targets: &[TargetReport], width: Option<usize>) -> String {
-    let listed = tree(&Vec::from_iter(targets), width, intention);
+pub fn plan(account: Option<&str>, targets: &[TargetReport], now: Timestamp, width: Option<usize>) -> String {
+    let listed = tree(&Vec::from_iter(targets), width, |target| intention(target, now));
     format!("{BOLD}Plan for {}{BOLD:#}\n{listed}", escaped(&place(account, targets)))
 }
 
@@ -141,10 +173,10 @@ pub fn report(report: &Report, quiet: bool, verbose: bool, width: Option<usize>)
         report.status == RunStatus::Planned || report.targets.iter().any(|target| target.status == Status::Planned);
     let mut out = String::new();
     if planning {
-        out = plan(report.account.as_deref(), &report.targets, width);
+        out = plan(report.account.as_deref(), &report.targets, Timestamp::now(), width);
     } else if !quiet {
-        let all =
-            verbose || report.targets.len() <= if report.command == UPLOAD { MOST_LISTED / 4 } else { MOST_LISTED };
+        let all = verbose
+            || report.targets.len() <= if report.progress == Progress::Bytes { MOST_LISTED / 4 } else { MOST_LISTED };
         let listed: Vec<_> = report.targets.iter().filter(|target| all || target.status == Status::Kept).collect();
         out = tree(&listed, width, outcome);
         if !all && report.targets.iter().any(|target| matches!(target.evidence, Evidence::Instance(_))) {
@@ -182,15 +214,15 @@ fn summary(report: &Report) -> String {
     if report.exit_code != 0 && count(&|target| target.error.is_some()) == 0 {
         line = if report.status == RunStatus::Failed { "failed" } else { "unconfirmed" }.into();
     }
-    if report.command == UPLOAD && report.status != RunStatus::Planned {
-        let sent = || report.targets.iter().filter(|target| target.changed == Some(true));
+    if report.progress == Progress::Bytes && report.status != RunStatus::Planned {
+        let sent = || report.targets.iter().filter(|target| target.changed == Changed::Yes);
         // Only a confirmed object has a size on record.
         let size = |target: &TargetReport| match &target.evidence {
             Evidence::Object(object) => Some(object.size),
             _ => None,
         };
         let bytes = sent().map(size).sum::<Option<u64>>().map(|bytes| format!(", {}", HumanBytes(bytes)));
-        let skipped = count(&|target| target.status == Status::Confirmed && target.changed == Some(false));
+        let skipped = count(&|target| target.status == Status::Confirmed && target.changed == Changed::No);
         let totals = [
             (sent().count() > 0).then(|| format!("{} sent{}", sent().count(), bytes.unwrap_or_default())),
             (skipped > 0).then(|| format!("{skipped} already there")),

@@ -5,15 +5,15 @@ use serde::Deserialize;
 
 use super::ec2::{self, DESCRIBE_SUBNETS, Subnets};
 use super::{
-    Calls, Details, Phase, Protection, Query, Ref, Resource, ResourceType, classic_load_balancer, instance,
+    Calls, Details, Facts, Phase, Protection, Query, Resource, ResourceType, classic_load_balancer, instance,
     launch_template, security_group, target_group,
 };
 use crate::aws::query::{AUTO_SCALING, Client, Form, MemberTags, Members};
 use crate::engine::{Api, CallError, CallResult, Page};
+use crate::model::{Kind, Permit, Ref};
 
-pub const NAME: &str = "autoscaling:group";
+pub const KIND: Kind = Kind("autoscaling:group");
 const NOT_FOUND: &str = "AutoScalingGroupNotFound";
-const SUBNETS: &str = "subnets";
 
 static UPDATE: Api = Api::write("autoscaling", "UpdateAutoScalingGroup");
 
@@ -25,7 +25,7 @@ pub static TYPE: ResourceType = ResourceType {
     busy: &["ScalingActivityInProgress", "ResourceInUse"],
     phase: |group| if group.state == "present" { Phase::Ready } else { Phase::Leaving },
     ..ResourceType::new(
-        NAME,
+        KIND,
         &Api::read("autoscaling", "DescribeAutoScalingGroups"),
         &Api::write("autoscaling", "DeleteAutoScalingGroup"),
         |session| Box::new(Groups { auto_scaling: Client::new(session, &AUTO_SCALING), ec2: ec2::connect(session) }),
@@ -34,7 +34,7 @@ pub static TYPE: ResourceType = ResourceType {
 
 /// What an empty group uses, since only an instance would show which security groups its template names.
 pub fn unseen_groups() -> Ref {
-    (security_group::NAME, "*".into())
+    (security_group::KIND, "*".into())
 }
 
 #[derive(Deserialize)]
@@ -97,11 +97,12 @@ fn resource(group: AutoScalingGroup) -> CallResult<Resource> {
     let templates = [group.launch_template, mixed.launch_template_specification]
         .into_iter()
         .chain(mixed.overrides.into_iter().flatten().map(|each| each.launch_template_specification))
-        .filter_map(|used| Some((launch_template::NAME, used?.launch_template_id?)));
+        .filter_map(|used| Some((launch_template::KIND, used?.launch_template_id?)));
     // A group whose load balancer or target group is gone can launch nothing.
-    let classic = group.load_balancer_names.into_iter().flatten().map(|name| (classic_load_balancer::NAME, name));
-    let fronts = classic.chain(group.target_groups.into_iter().flatten().map(|arn| (target_group::NAME, arn)));
-    let members: Vec<_> = group.instances.into_iter().flatten().map(|its| (instance::NAME, its.instance_id)).collect();
+    let classic = group.load_balancer_names.into_iter().flatten().map(|name| (classic_load_balancer::KIND, name));
+    let fronts = classic.chain(group.target_groups.into_iter().flatten().map(|arn| (target_group::KIND, arn)));
+    let members: Vec<_> = group.instances.into_iter().flatten().map(|its| (instance::KIND, its.instance_id)).collect();
+    let subnets = group.subnets.iter().flat_map(|list| list.split(',')).map(|id| id.trim().to_owned());
     let is_deleting = group.status.is_some_and(|status| status.to_lowercase().contains("delet"));
     Ok(Resource {
         state: if is_deleting { "deleting" } else { "present" }.into(),
@@ -109,7 +110,7 @@ fn resource(group: AutoScalingGroup) -> CallResult<Resource> {
         protected: Some(group.deletion_protection.is_some_and(|protection| protection != "none")),
         uses: templates.chain(fronts).chain(members.is_empty().then(unseen_groups)).collect(),
         members,
-        facts: group.subnets.map(|subnets| (SUBNETS, subnets)).into_iter().collect(),
+        facts: Some(Box::new(Facts { subnets: subnets.filter(|id| !id.is_empty()).collect(), ..Facts::default() })),
         ..Resource::named(&group.auto_scaling_group_name)?
     })
 }
@@ -123,7 +124,7 @@ fn name_absence(mut error: Box<CallError>) -> Box<CallError> {
 }
 
 fn subnets(group: &Resource) -> impl Iterator<Item = &str> {
-    group.facts.get(SUBNETS).into_iter().flat_map(|list| list.split(',')).map(str::trim).filter(|id| !id.is_empty())
+    group.facts.iter().flat_map(|facts| &facts.subnets).map(String::as_str)
 }
 
 struct Groups {
@@ -153,13 +154,13 @@ impl Calls for Groups {
         Ok(batch)
     }
 
-    async fn unprotect(&self, group: &Resource, guard: &str) -> CallResult<()> {
+    async fn unprotect(&self, permit: &Permit, group: &Resource, guard: &str) -> CallResult<()> {
         let form = Form::new().set("AutoScalingGroupName", &*group.id).set(guard, "none");
-        self.auto_scaling.send(&UPDATE, form).await.map_err(name_absence)
+        self.auto_scaling.send(permit, &UPDATE, form).await.map_err(name_absence)
     }
 
-    async fn delete(&self, batch: &[Resource]) -> CallResult<()> {
+    async fn delete(&self, permit: &Permit, batch: &[Resource]) -> CallResult<()> {
         let form = Form::new().set("AutoScalingGroupName", Resource::only_id(batch)?).set("ForceDelete", true);
-        self.auto_scaling.send(TYPE.delete, form).await.map_err(name_absence)
+        self.auto_scaling.send(permit, TYPE.delete, form).await.map_err(name_absence)
     }
 }

@@ -5,12 +5,13 @@ use async_trait::async_trait;
 use super::eks::{self, Eks};
 use super::{Calls, Query, Resource, ResourceType};
 use crate::engine::{Api, CallError, CallResult, Page};
+use crate::model::{Kind, Permit};
 
-pub const NAME: &str = "eks:capability";
+pub const KIND: Kind = Kind("eks:capability");
 
 pub static TYPE: ResourceType = ResourceType {
     details: eks::described_by(&Api::read("eks", "DescribeCapability")),
-    ..eks::eks_type(NAME, &Api::read("eks", "ListCapabilities"), &Api::write("eks", "DeleteCapability"), |session| {
+    ..eks::eks_type(KIND, &Api::read("eks", "ListCapabilities"), &Api::write("eks", "DeleteCapability"), |session| {
         Box::new(Capabilities(Eks::new(session)))
     })
 };
@@ -44,7 +45,7 @@ impl Calls for Capabilities {
         eks::with_state(batch, capability.status().map(|status| status.as_str()), issues)
     }
 
-    async fn delete(&self, batch: &[Resource]) -> CallResult<()> {
+    async fn delete(&self, _: &Permit, batch: &[Resource]) -> CallResult<()> {
         let (cluster, name) = eks::names(batch)?;
         self.0
             .reply(self.0.client().delete_capability().cluster_name(cluster).capability_name(name).send().await)

@@ -7,13 +7,14 @@ use super::elb::{self, TagDescriptions};
 use super::{Calls, Query, Resource, ResourceType, security_group};
 use crate::aws::query::{Client, ELB, Form, MemberTags, Members};
 use crate::engine::{CallResult, Page};
+use crate::model::{Kind, Permit};
 
-pub const NAME: &str = "elb:load-balancer";
+pub const KIND: Kind = Kind("elb:load-balancer");
 
 pub static TYPE: ResourceType = ResourceType {
     details: elb::TAGS,
     not_found: &["LoadBalancerNotFound"],
-    ..ResourceType::new(NAME, &elb::LIST, &elb::DELETE, |session| Box::new(LoadBalancers(Client::new(session, &ELB))))
+    ..ResourceType::new(KIND, &elb::LIST, &elb::DELETE, |session| Box::new(LoadBalancers(Client::new(session, &ELB))))
 };
 
 #[derive(Deserialize)]
@@ -45,7 +46,7 @@ fn resource(balancer: LoadBalancer) -> CallResult<Resource> {
     Ok(Resource {
         label: balancer.dns_name.unwrap_or_default(),
         vpc: balancer.vpc_id,
-        uses: balancer.security_groups.into_iter().flatten().map(|id| (security_group::NAME, id)).collect(),
+        uses: balancer.security_groups.into_iter().flatten().map(|id| (security_group::KIND, id)).collect(),
         ..Resource::named(&balancer.load_balancer_name)?
     })
 }
@@ -65,7 +66,7 @@ impl Calls for LoadBalancers {
         elb::add_tags(batch, reply.tag_descriptions.into_iter().map(|each| (each.load_balancer_name, each.tags)))
     }
 
-    async fn delete(&self, batch: &[Resource]) -> CallResult<()> {
-        self.0.send(TYPE.delete, Form::new().set("LoadBalancerName", Resource::only_id(batch)?)).await
+    async fn delete(&self, permit: &Permit, batch: &[Resource]) -> CallResult<()> {
+        self.0.send(permit, TYPE.delete, Form::new().set("LoadBalancerName", Resource::only_id(batch)?)).await
     }
 }

@@ -4,18 +4,14 @@ use async_trait::async_trait;
 use aws_sdk_eks::types::Cluster;
 
 use super::eks::{self, Eks};
-use super::{Calls, Protection, Query, Resource, ResourceType, security_group};
+use super::{Calls, Facts, Protection, Query, Resource, ResourceType, security_group};
 use crate::aws;
 use crate::engine::{Api, CallError, CallResult, Page};
+use crate::model::{Kind, Permit};
 
-pub const NAME: &str = "eks:cluster";
-// The names of its facts.
-pub const ENDPOINT: &str = "endpoint";
-pub const AUTHORITY: &str = "authority";
-pub const ISSUER: &str = "issuer";
-pub const AUTO_MODE: &str = "auto-mode";
-pub const OUTPOST_ID: &str = "outpost-id";
-pub const CONNECTOR: &str = "connector";
+pub const KIND: Kind = eks::CLUSTER;
+
+pub static LIST_CLUSTERS: Api = Api::read("eks", "ListClusters");
 
 pub static TYPE: ResourceType = ResourceType {
     protection: Some(Protection {
@@ -23,7 +19,7 @@ pub static TYPE: ResourceType = ResourceType {
         lift: &Api::write("eks", "UpdateClusterConfig"),
         guards: &["deletionProtection"],
     }),
-    ..eks::eks_type(NAME, &Api::read("eks", "DescribeCluster"), &Api::write("eks", "DeleteCluster"), |session| {
+    ..eks::eks_type(KIND, &Api::read("eks", "DescribeCluster"), &Api::write("eks", "DeleteCluster"), |session| {
         Box::new(Clusters(Eks::new(session)))
     })
 };
@@ -35,42 +31,50 @@ fn resource(cluster: &Cluster) -> CallResult<Resource> {
     let groups = network
         .into_iter()
         .flat_map(|network| network.security_group_ids().iter().chain(&network.cluster_security_group_id));
-    let facts = [
-        (ENDPOINT, cluster.endpoint()),
-        (AUTHORITY, cluster.certificate_authority().and_then(|authority| authority.data())),
-        (ISSUER, cluster.identity().and_then(|identity| identity.oidc()?.issuer())),
-        (AUTO_MODE, cluster.compute_config().filter(|compute| compute.enabled() == Some(true)).map(|_| "on")),
-        (OUTPOST_ID, cluster.outpost_config().and(cluster.id())),
-        (CONNECTOR, cluster.connector_config().map(|_| "on")),
-    ];
+    let text = |value: Option<&str>| value.map(String::from);
+    let facts = Facts {
+        endpoint: text(cluster.endpoint()),
+        authority: text(cluster.certificate_authority().and_then(|authority| authority.data())),
+        issuer: text(cluster.identity().and_then(|identity| identity.oidc()?.issuer())),
+        outpost_id: text(cluster.outpost_config().and(cluster.id())),
+        is_auto_mode: cluster.compute_config().is_some_and(|compute| compute.enabled() == Some(true)),
+        is_connected: cluster.connector_config().is_some(),
+        ..Facts::default()
+    };
     Ok(Resource {
         state: cluster.status().ok_or_else(|| CallError::incomplete("status"))?.as_str().into(),
         tags: cluster.tags().into_iter().flatten().map(|(key, value)| (key.clone(), value.clone())).collect(),
         vpc: network.and_then(|network| network.vpc_id()).filter(|vpc| !vpc.is_empty()).map(Into::into),
         created: Some(aws::timestamp(cluster.created_at()).ok_or_else(|| CallError::incomplete("creation time"))?),
         protected: Some(cluster.deletion_protection() == Some(true)),
-        uses: groups.map(|id| (security_group::NAME, id.clone())).collect(),
-        facts: facts.into_iter().filter_map(|(name, value)| Some((name, value?.into()))).collect(),
+        uses: groups.map(|id| (security_group::KIND, id.clone())).collect(),
+        facts: Some(Box::new(facts)),
         ..Resource::named(cluster.name().unwrap_or_default())?
     })
 }
 
 #[async_trait(?Send)]
 impl Calls for Clusters {
-    async fn list(&self, query: &Query, _: Option<String>) -> CallResult<Page<Resource>> {
+    async fn list(&self, query: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
+        if let Query::All = query {
+            let request = self.0.client().list_clusters().max_results(eks::PAGE_SIZE).set_next_token(token);
+            let output = self.0.reply(request.send().await)?;
+            let names = output.clusters.as_ref().ok_or_else(|| CallError::incomplete("list"))?;
+            return Page::of(names.iter().map(|name| Resource::named(name)), output.next_token());
+        }
         let name = eks::cluster_of(query);
         let output = self.0.reply(self.0.client().describe_cluster().name(name).send().await)?;
         let cluster = output.cluster().filter(|cluster| cluster.name() == Some(name));
         Page::of([resource(cluster.ok_or_else(|| CallError::incomplete("description of this cluster"))?)], None)
     }
 
-    async fn unprotect(&self, cluster: &Resource, _: &str) -> CallResult<()> {
+    async fn unprotect(&self, _: &Permit, cluster: &Resource, _: &str) -> CallResult<()> {
         self.0
             .reply(self.0.client().update_cluster_config().name(&cluster.id).deletion_protection(false).send().await)
             .map(drop)
     }
 
-    async fn delete(&self, batch: &[Resource]) -> CallResult<()> {
+    async fn delete(&self, _: &Permit, batch: &[Resource]) -> CallResult<()> {
         self.0.reply(self.0.client().delete_cluster().name(&Resource::only(batch)?.id).send().await).map(drop)
     }
 }

@@ -2,10 +2,13 @@
 
 use serde::Deserialize;
 
-use super::{Query, Ref, security_group};
+use super::Query;
+use crate::aws::Session;
 use crate::aws::query::{Client, EC2, Form, Items};
-use crate::aws::{Session, Tags};
 use crate::engine::{Api, CallResult};
+use crate::model::{Permit, Tags, Within};
+
+pub const VALUES_PER_FILTER: usize = 200;
 
 pub static CREATE_TAGS: Api = Api::write("ec2", "CreateTags");
 pub static DESCRIBE_SUBNETS: Api = Api::read("ec2", "DescribeSubnets");
@@ -20,14 +23,17 @@ pub fn filter(name: &str, values: &[String]) -> Form {
 
 /// A query as EC2's filters. `own` is the filter that finds the type by id, or by name if it has one of that kind.
 pub fn search(query: &Query, own: &str, token: Option<String>) -> Form {
-    let within = |vpcs: &[String]| (!vpcs.is_empty()).then(|| filter("vpc-id", vpcs));
+    let in_vpcs = |within: &Within| match within {
+        Within::WholeRegion => None,
+        Within::Vpcs(vpcs) => Some(filter("vpc-id", vpcs.ids())),
+    };
     let filters = match query {
         Query::All => [None, None],
         Query::Named(name) => [Some(filter(own, std::slice::from_ref(name))), None],
         Query::Ids(ids) => [Some(filter(own, ids)), None],
-        Query::Tagged { keys, vpcs } => [Some(filter("tag-key", keys)), within(vpcs)],
+        Query::Tagged(keys, within) => [Some(filter("tag-key", keys)), in_vpcs(within)],
         Query::TagIs(key, value) => [Some(filter(&format!("tag:{key}"), std::slice::from_ref(value))), None],
-        Query::InVpcs(vpcs) => [within(vpcs), None],
+        Query::In(within) => [in_vpcs(within), None],
         Query::UsingGroups(groups) => [Some(filter("group-id", groups)), None],
     };
     Form::new().list("Filter", filters.into_iter().flatten()).set("NextToken", token)
@@ -52,9 +58,9 @@ pub fn tag_list(tags: &Tags) -> impl Iterator<Item = Form> {
     tags.iter().map(|(key, value)| Form::new().set("Key", &**key).set("Value", &**value))
 }
 
-pub async fn tag(ec2: &Client, ids: &[String], key: &str, value: &str) -> CallResult<()> {
+pub async fn tag(ec2: &Client, permit: &Permit, ids: &[String], key: &str, value: &str) -> CallResult<()> {
     let tags = [(key.into(), value.into())].into();
-    ec2.send(&CREATE_TAGS, Form::new().set("ResourceId", ids).list("Tag", tag_list(&tags))).await
+    ec2.send(permit, &CREATE_TAGS, Form::new().set("ResourceId", ids).list("Tag", tag_list(&tags))).await
 }
 
 #[derive(Deserialize)]
@@ -64,16 +70,6 @@ pub struct Operator {
 
 pub fn is_managed(operator: Option<Operator>) -> bool {
     operator.is_some_and(|operator| operator.managed == Some(true))
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct GroupIdentifier {
-    pub group_id: Option<String>,
-}
-
-pub fn groups(groups: Option<Items<GroupIdentifier>>) -> impl Iterator<Item = Ref> {
-    groups.into_iter().flatten().filter_map(|used| Some((security_group::NAME, given(used.group_id)?)))
 }
 
 /// Of a volume or a network interface.

@@ -6,10 +6,12 @@ use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
 use aws_smithy_runtime_api::client::result::SdkError;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 
-use super::{Calls, Details, Phase, Query, Resource, ResourceType, cluster};
+use super::{Calls, Details, Phase, Query, Resource, ResourceType};
 use crate::aws::{self, Sdk, Session};
 use crate::engine::{Api, CallError, CallResult, Page};
+use crate::model::Kind;
 
+pub const CLUSTER: Kind = Kind("eks:cluster");
 const NOT_FOUND: &str = "ResourceNotFoundException";
 pub const PAGE_SIZE: i32 = 100;
 
@@ -55,7 +57,7 @@ pub fn empty_if_not_offered(page: CallResult<Page<Resource>>, messages: &[&str])
 }
 
 pub const fn eks_type(
-    name: &'static str,
+    kind: Kind,
     list: &'static Api,
     delete: &'static Api,
     connect: fn(&Session) -> Box<dyn Calls>,
@@ -68,7 +70,7 @@ pub const fn eks_type(
             "DELETE_FAILED" => Phase::Failed,
             _ => Phase::Ready,
         },
-        ..ResourceType::new(name, list, delete, connect)
+        ..ResourceType::new(kind, list, delete, connect)
     }
 }
 
@@ -86,9 +88,8 @@ pub fn page<'a>(
     next: Option<&str>,
 ) -> CallResult<Page<Resource>> {
     let cluster = cluster_of(query);
-    let child = |name| {
-        Ok(Resource { uses: vec![(cluster::NAME, cluster.into())], ..Resource::named(&format!("{cluster}/{name}"))? })
-    };
+    let child =
+        |name| Ok(Resource { uses: vec![(CLUSTER, cluster.into())], ..Resource::named(&format!("{cluster}/{name}"))? });
     Page::of(names.ok_or_else(|| CallError::incomplete("list"))?.into_iter().map(child), next)
 }
 

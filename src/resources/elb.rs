@@ -5,6 +5,7 @@ use serde::Deserialize;
 use super::{Details, Resource};
 use crate::aws::query::{Client, Form, MemberTags, Members};
 use crate::engine::{Api, CallError, CallResult};
+use crate::model::ResourceEvidence;
 
 pub const SERVICE: &str = "elasticloadbalancing";
 
@@ -49,4 +50,9 @@ pub async fn with_v2_tags(elb: &Client, batch: Vec<Resource>) -> CallResult<Vec<
     let form = Form::new().list("ResourceArns", batch.iter().map(|resource| &*resource.id));
     let reply: TagDescriptions<TaggedByArn> = elb.call(&DESCRIBE_TAGS, form).await?;
     add_tags(batch, reply.tag_descriptions.into_iter().map(|each| (each.resource_arn, each.tags)))
+}
+
+/// The ARN ends in `/NAME/ID`.
+pub fn named_by_arn(arn: &str) -> ResourceEvidence {
+    ResourceEvidence { name: arn.rsplit('/').nth(1).map(Into::into), ..ResourceEvidence::default() }
 }

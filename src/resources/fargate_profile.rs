@@ -5,14 +5,15 @@ use async_trait::async_trait;
 use super::eks::{self, Eks};
 use super::{Calls, Query, Resource, ResourceType};
 use crate::engine::{Api, CallError, CallResult, Page};
+use crate::model::{Kind, Permit};
 
-pub const NAME: &str = "eks:fargate-profile";
+pub const KIND: Kind = Kind("eks:fargate-profile");
 
 pub static TYPE: ResourceType = ResourceType {
     details: eks::described_by(&Api::read("eks", "DescribeFargateProfile")),
     one_at_a_time: true,
     ..eks::eks_type(
-        NAME,
+        KIND,
         &Api::read("eks", "ListFargateProfiles"),
         &Api::write("eks", "DeleteFargateProfile"),
         |session| Box::new(Profiles(Eks::new(session))),
@@ -48,7 +49,7 @@ impl Calls for Profiles {
         eks::with_state(batch, profile.status().map(|status| status.as_str()), issues.collect())
     }
 
-    async fn delete(&self, batch: &[Resource]) -> CallResult<()> {
+    async fn delete(&self, _: &Permit, batch: &[Resource]) -> CallResult<()> {
         let (cluster, name) = eks::names(batch)?;
         self.0
             .reply(

@@ -3,13 +3,14 @@
 use async_trait::async_trait;
 use serde::Deserialize;
 
-use super::ec2::{self, GroupIdentifier, Operator, Tag, given};
+use super::ec2::{self, Operator, Tag, given};
+use super::security_group::{self, GroupIdentifier};
 use super::{Calls, Phase, Protection, Query, Resource, ResourceType};
 use crate::aws::query::{Client, Form, Items, Time};
 use crate::engine::{Api, CallResult, Page};
-use crate::model::InstanceEvidence;
+use crate::model::{InstanceEvidence, Kind, Permit};
 
-pub const NAME: &str = "ec2:instance";
+pub const KIND: Kind = Kind("ec2:instance");
 
 const NO_TERMINATION: &str = "disableApiTermination";
 /// Stop protection prevents termination too.
@@ -20,7 +21,7 @@ static MODIFY_ATTRIBUTE: Api = Api::write("ec2", "ModifyInstanceAttribute");
 
 pub static TYPE: ResourceType = ResourceType {
     action: "terminate",
-    found_by_id: true,
+    ids_per_query: ec2::VALUES_PER_FILTER,
     lingers: true,
     protection: Some(Protection {
         read: Some(&DESCRIBE_ATTRIBUTE),
@@ -36,7 +37,7 @@ pub static TYPE: ResourceType = ResourceType {
         _ => Phase::Ready,
     },
     ..ResourceType::new(
-        NAME,
+        KIND,
         &Api::read("ec2", "DescribeInstances"),
         &Api::write("ec2", "TerminateInstances"),
         |session| Box::new(Instances(ec2::connect(session))),
@@ -115,7 +116,7 @@ struct Flag {
 fn resource(instance: Instance) -> CallResult<Resource> {
     let is_spot = instance.instance_lifecycle.as_deref() == Some("spot");
     let profile = instance.iam_instance_profile.and_then(|profile| given(profile.arn));
-    let profile = profile.and_then(|arn| Some((super::instance_profile::NAME, arn.rsplit('/').next()?.into())));
+    let profile = profile.and_then(|arn| Some((super::instance_profile::KIND, arn.rsplit('/').next()?.into())));
     let reason = instance.state_reason.and_then(|reason| given(reason.message).or(given(reason.code)));
     Ok(Resource {
         state: instance.instance_state.name,
@@ -125,7 +126,7 @@ fn resource(instance: Instance) -> CallResult<Resource> {
         managed: ec2::is_managed(instance.operator),
         // A spot instance cannot be protected.
         protected: is_spot.then_some(false),
-        uses: ec2::groups(instance.group_set).chain(profile).collect(),
+        uses: security_group::refs(instance.group_set).chain(profile).collect(),
         issues: reason.into_iter().collect(),
         instance: Some(Box::new(InstanceEvidence {
             instance_type: instance.instance_type.unwrap_or_default(),
@@ -153,8 +154,10 @@ impl Calls for Instances {
         Page::of(instances.map(resource), page.next_token.as_deref())
     }
 
-    async fn delete(&self, batch: &[Resource]) -> CallResult<()> {
-        self.0.send(TYPE.delete, Form::new().list("InstanceId", batch.iter().map(|instance| &*instance.id))).await
+    async fn delete(&self, permit: &Permit, batch: &[Resource]) -> CallResult<()> {
+        self.0
+            .send(permit, TYPE.delete, Form::new().list("InstanceId", batch.iter().map(|instance| &*instance.id)))
+            .await
     }
 
     async fn is_protected(&self, instance: &Resource, guard: &str) -> CallResult<bool> {
@@ -166,9 +169,9 @@ impl Calls for Instances {
             .any(|flag| flag.value == Some(true)))
     }
 
-    async fn unprotect(&self, instance: &Resource, guard: &str) -> CallResult<()> {
+    async fn unprotect(&self, permit: &Permit, instance: &Resource, guard: &str) -> CallResult<()> {
         let attribute = if guard == NO_STOP { "DisableApiStop.Value" } else { "DisableApiTermination.Value" };
         let form = Form::new().set("InstanceId", &*instance.id).set(attribute, false);
-        self.0.send(&MODIFY_ATTRIBUTE, form).await
+        self.0.send(permit, &MODIFY_ATTRIBUTE, form).await
     }
 }

@@ -6,8 +6,9 @@ use serde::Deserialize;
 use super::{Calls, Details, Query, Resource, ResourceType};
 use crate::aws::query::{Client, Form, IAM, MemberTags, Members, Time};
 use crate::engine::{Api, CallError, CallResult, Page};
+use crate::model::{Kind, Permit};
 
-pub const NAME: &str = "iam:instance-profile";
+pub const KIND: Kind = Kind("iam:instance-profile");
 
 static GET: Api = Api::read("iam", "GetInstanceProfile");
 static REMOVE_ROLE: Api = Api::write("iam", "RemoveRoleFromInstanceProfile");
@@ -18,7 +19,7 @@ pub static TYPE: ResourceType = ResourceType {
     not_found: &["NoSuchEntity"],
     busy: &["DeleteConflict"],
     ..ResourceType::new(
-        NAME,
+        KIND,
         &Api::read("iam", "ListInstanceProfiles"),
         &Api::write("iam", "DeleteInstanceProfile"),
         |session| Box::new(Profiles(Client::new(session, &IAM))),
@@ -85,11 +86,11 @@ impl Calls for Profiles {
         Ok(vec![resource(found.instance_profile)?])
     }
 
-    async fn take_out(&self, profile: &Resource, role: &str) -> CallResult<()> {
-        self.0.send(&REMOVE_ROLE, named(&profile.id).set("RoleName", role)).await
+    async fn take_out(&self, permit: &Permit, profile: &Resource, role: &str) -> CallResult<()> {
+        self.0.send(permit, &REMOVE_ROLE, named(&profile.id).set("RoleName", role)).await
     }
 
-    async fn delete(&self, batch: &[Resource]) -> CallResult<()> {
-        self.0.send(TYPE.delete, named(Resource::only_id(batch)?)).await
+    async fn delete(&self, permit: &Permit, batch: &[Resource]) -> CallResult<()> {
+        self.0.send(permit, TYPE.delete, named(Resource::only_id(batch)?)).await
     }
 }

@@ -7,13 +7,16 @@ use super::ec2::{self, Operator, Tag};
 use super::{Calls, Query, Resource, ResourceType};
 use crate::aws::query::{Client, Form, Items, Time};
 use crate::engine::{Api, CallResult, Page};
+use crate::model::{Kind, Permit, ResourceEvidence};
 
-pub const NAME: &str = "ec2:launch-template";
+pub const KIND: Kind = Kind("ec2:launch-template");
 
 pub static TYPE: ResourceType = ResourceType {
+    // One id that is not found fails the whole call.
+    ids_per_query: 1,
     not_found: &["InvalidLaunchTemplateId.NotFound", "InvalidLaunchTemplateName.NotFoundException"],
     ..ResourceType::new(
-        NAME,
+        KIND,
         &Api::read("ec2", "DescribeLaunchTemplates"),
         &Api::write("ec2", "DeleteLaunchTemplate"),
         |session| Box::new(Templates(ec2::connect(session))),
@@ -39,7 +42,8 @@ pub struct LaunchTemplate {
 
 pub fn resource(template: LaunchTemplate) -> CallResult<Resource> {
     Ok(Resource {
-        label: template.launch_template_name.unwrap_or_default(),
+        label: template.launch_template_name.clone().unwrap_or_default(),
+        evidence: ResourceEvidence { name: template.launch_template_name, ..ResourceEvidence::default() },
         tags: ec2::tags(template.tag_set),
         created: Time::in_seconds(template.create_time),
         managed: ec2::is_managed(template.operator),
@@ -54,17 +58,18 @@ impl Calls for Templates {
     async fn list(&self, query: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
         let form = match query {
             Query::Named(name) => Form::new().list("LaunchTemplateName", [&**name]).set("NextToken", token),
+            Query::Ids(ids) => Form::new().set("LaunchTemplateId", &ids[..]).set("NextToken", token),
             _ => ec2::search(query, "launch-template-name", token).set("MaxResults", 200),
         };
         let page: Listing = self.0.call(TYPE.list, form.set("IncludeManagedResources", true)).await?;
         Page::of(page.launch_templates.into_iter().map(resource), page.next_token.as_deref())
     }
 
-    async fn delete(&self, batch: &[Resource]) -> CallResult<()> {
-        self.0.send(TYPE.delete, Form::new().set("LaunchTemplateId", Resource::only_id(batch)?)).await
+    async fn delete(&self, permit: &Permit, batch: &[Resource]) -> CallResult<()> {
+        self.0.send(permit, TYPE.delete, Form::new().set("LaunchTemplateId", Resource::only_id(batch)?)).await
     }
 
-    async fn tag(&self, ids: &[String], key: &str, value: &str) -> CallResult<()> {
-        ec2::tag(&self.0, ids, key, value).await
+    async fn tag(&self, permit: &Permit, ids: &[String], key: &str, value: &str) -> CallResult<()> {
+        ec2::tag(&self.0, permit, ids, key, value).await
     }
 }

@@ -5,11 +5,11 @@ use serde::Deserialize;
 
 use super::elb::{self, SERVICE};
 use super::{Calls, Protection, Query, Resource, ResourceType, security_group};
-use crate::aws::Tags;
 use crate::aws::query::{Client, ELB_V2, Form, MemberTags, Members};
 use crate::engine::{Api, CallResult, Page};
+use crate::model::{Kind, Permit, Tags};
 
-pub const NAME: &str = "elbv2:load-balancer";
+pub const KIND: Kind = Kind("elbv2:load-balancer");
 
 static DESCRIBE_ATTRIBUTES: Api = Api::read(SERVICE, "DescribeLoadBalancerAttributes");
 static MODIFY_ATTRIBUTES: Api = Api::write(SERVICE, "ModifyLoadBalancerAttributes");
@@ -22,7 +22,7 @@ pub static TYPE: ResourceType = ResourceType {
         guards: &["deletion_protection.enabled"],
     }),
     not_found: &["LoadBalancerNotFound"],
-    ..ResourceType::new(NAME, &elb::LIST, &elb::DELETE, |session| {
+    ..ResourceType::new(KIND, &elb::LIST, &elb::DELETE, |session| {
         Box::new(LoadBalancers(Client::new(session, &ELB_V2)))
     })
 };
@@ -54,7 +54,8 @@ fn resource(balancer: LoadBalancer) -> CallResult<Resource> {
     Ok(Resource {
         label: balancer.dns_name.unwrap_or_default(),
         vpc: balancer.vpc_id,
-        uses: balancer.security_groups.into_iter().flatten().map(|id| (security_group::NAME, id)).collect(),
+        uses: balancer.security_groups.into_iter().flatten().map(|id| (security_group::KIND, id)).collect(),
+        evidence: elb::named_by_arn(&balancer.load_balancer_arn),
         ..Resource::named(&balancer.load_balancer_arn)?
     })
 }
@@ -78,14 +79,18 @@ impl Calls for LoadBalancers {
         Ok(Tags::from(shown.attributes).get(guard).is_some_and(|value| value == "true"))
     }
 
-    async fn unprotect(&self, balancer: &Resource, guard: &str) -> CallResult<()> {
+    async fn unprotect(&self, permit: &Permit, balancer: &Resource, guard: &str) -> CallResult<()> {
         let off = Form::new().set("Key", guard).set("Value", "false");
         self.0
-            .send(&MODIFY_ATTRIBUTES, Form::new().set("LoadBalancerArn", &*balancer.id).list("Attributes", [off]))
+            .send(
+                permit,
+                &MODIFY_ATTRIBUTES,
+                Form::new().set("LoadBalancerArn", &*balancer.id).list("Attributes", [off]),
+            )
             .await
     }
 
-    async fn delete(&self, batch: &[Resource]) -> CallResult<()> {
-        self.0.send(TYPE.delete, Form::new().set("LoadBalancerArn", Resource::only_id(batch)?)).await
+    async fn delete(&self, permit: &Permit, batch: &[Resource]) -> CallResult<()> {
+        self.0.send(permit, TYPE.delete, Form::new().set("LoadBalancerArn", Resource::only_id(batch)?)).await
     }
 }

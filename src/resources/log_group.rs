@@ -6,13 +6,15 @@ use serde::Deserialize;
 use super::{Calls, Query, Resource, ResourceType};
 use crate::aws::query::{Client, Form, LOGS};
 use crate::engine::{Api, CallResult, Page};
+use crate::model::{Kind, Permit};
 
-pub const NAME: &str = "logs:log-group";
+pub const KIND: Kind = Kind("logs:log-group");
 
 pub static TYPE: ResourceType = ResourceType {
+    ids_per_query: 1,
     not_found: &["ResourceNotFoundException"],
     ..ResourceType::new(
-        NAME,
+        KIND,
         &Api::read("logs", "DescribeLogGroups"),
         &Api::write("logs", "DeleteLogGroup"),
         |session| Box::new(LogGroups(Client::new(session, &LOGS))),
@@ -42,13 +44,17 @@ struct LogGroups(Client);
 #[async_trait(?Send)]
 impl Calls for LogGroups {
     async fn list(&self, query: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
-        let prefix = if let Query::Named(name) = query { Some(&**name) } else { None };
+        let prefix = match query {
+            Query::Named(name) => Some(&**name),
+            Query::Ids(names) => names.first().map(String::as_str),
+            _ => None,
+        };
         let form = Form::new().set("logGroupNamePrefix", prefix).set("nextToken", token);
         let page: Listing = self.0.call(TYPE.list, form).await?;
         Page::of(page.log_groups.into_iter().map(resource), page.next_token.as_deref())
     }
 
-    async fn delete(&self, batch: &[Resource]) -> CallResult<()> {
-        self.0.send(TYPE.delete, Form::new().set("logGroupName", Resource::only_id(batch)?)).await
+    async fn delete(&self, permit: &Permit, batch: &[Resource]) -> CallResult<()> {
+        self.0.send(permit, TYPE.delete, Form::new().set("logGroupName", Resource::only_id(batch)?)).await
     }
 }

@@ -23,4 +23,4 @@ pub mod security_group_rule;
 pub mod target_group;
 pub mod volume;
 
-pub use resource::{Calls, Connect, Details, Phase, Protection, Query, Ref, Resource, ResourceType, Rule};
+pub use resource::{Calls, Connect, Details, Facts, Phase, Protection, Query, Resource, ResourceType, Rule};

@@ -3,22 +3,24 @@
 use async_trait::async_trait;
 use serde::Deserialize;
 
-use super::ec2::{self, Attachment, GroupIdentifier, Operator, Tag};
+use super::ec2::{self, Attachment, Operator, Tag};
+use super::security_group::{self, GroupIdentifier};
 use super::{Calls, Phase, Query, Resource, ResourceType, instance};
 use crate::aws::query::{Client, Form, Items};
 use crate::engine::{Api, CallResult, Page};
+use crate::model::{Kind, Permit};
 
-pub const NAME: &str = "ec2:network-interface";
+pub const KIND: Kind = Kind("ec2:network-interface");
 
 pub static TYPE: ResourceType = ResourceType {
-    found_by_id: true,
+    ids_per_query: ec2::VALUES_PER_FILTER,
     not_found: &["InvalidNetworkInterfaceID.NotFound"],
     busy: &["InvalidNetworkInterface.InUse", "InvalidParameterValue"],
     phase: |interface| {
         if interface.state == "available" { Phase::Ready } else { Phase::Held("it to be detached".into()) }
     },
     ..ResourceType::new(
-        NAME,
+        KIND,
         &Api::read("ec2", "DescribeNetworkInterfaces"),
         &Api::write("ec2", "DeleteNetworkInterface"),
         |session| Box::new(Interfaces(ec2::connect(session))),
@@ -64,8 +66,8 @@ fn resource(interface: NetworkInterface) -> CallResult<Resource> {
         vpc: ec2::given(interface.vpc_id),
         managed: ec2::is_managed(interface.operator) || interface.requester_managed == Some(true),
         ephemeral: matches!(attachment, Some((_, Some(true)))),
-        uses: ec2::groups(interface.group_set).collect(),
-        used_by: attachment.map(|(id, _)| (instance::NAME, id)).into_iter().collect(),
+        uses: security_group::refs(interface.group_set).collect(),
+        used_by: attachment.map(|(id, _)| (instance::KIND, id)).into_iter().collect(),
         ..Resource::named(&interface.network_interface_id)?
     })
 }
@@ -80,7 +82,7 @@ impl Calls for Interfaces {
         Page::of(page.network_interface_set.into_iter().map(resource), page.next_token.as_deref())
     }
 
-    async fn delete(&self, batch: &[Resource]) -> CallResult<()> {
-        self.0.send(TYPE.delete, Form::new().set("NetworkInterfaceId", Resource::only_id(batch)?)).await
+    async fn delete(&self, permit: &Permit, batch: &[Resource]) -> CallResult<()> {
+        self.0.send(permit, TYPE.delete, Form::new().set("NetworkInterfaceId", Resource::only_id(batch)?)).await
     }
 }

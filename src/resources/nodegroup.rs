@@ -5,12 +5,13 @@ use async_trait::async_trait;
 use super::eks::{self, Eks};
 use super::{Calls, Query, Resource, ResourceType, auto_scaling_group, launch_template};
 use crate::engine::{Api, CallError, CallResult, Page};
+use crate::model::{Kind, Permit};
 
-pub const NAME: &str = "eks:nodegroup";
+pub const KIND: Kind = Kind("eks:nodegroup");
 
 pub static TYPE: ResourceType = ResourceType {
     details: eks::described_by(&Api::read("eks", "DescribeNodegroup")),
-    ..eks::eks_type(NAME, &Api::read("eks", "ListNodegroups"), &Api::write("eks", "DeleteNodegroup"), |session| {
+    ..eks::eks_type(KIND, &Api::read("eks", "ListNodegroups"), &Api::write("eks", "DeleteNodegroup"), |session| {
         Box::new(Nodegroups(Eks::new(session)))
     })
 };
@@ -41,10 +42,10 @@ impl Calls for Nodegroups {
         for resource in &mut batch {
             let scaling = group.resources().into_iter().flat_map(|resources| resources.auto_scaling_groups());
             resource.members =
-                scaling.filter_map(|scaling| Some((auto_scaling_group::NAME, scaling.name()?.into()))).collect();
+                scaling.filter_map(|scaling| Some((auto_scaling_group::KIND, scaling.name()?.into()))).collect();
             resource
                 .uses
-                .extend(group.launch_template().and_then(|used| Some((launch_template::NAME, used.id()?.into()))));
+                .extend(group.launch_template().and_then(|used| Some((launch_template::KIND, used.id()?.into()))));
         }
         let issues = group.health().into_iter().flat_map(|health| health.issues());
         let issues = issues
@@ -52,7 +53,7 @@ impl Calls for Nodegroups {
         eks::with_state(batch, group.status().map(|status| status.as_str()), issues.collect())
     }
 
-    async fn delete(&self, batch: &[Resource]) -> CallResult<()> {
+    async fn delete(&self, _: &Permit, batch: &[Resource]) -> CallResult<()> {
         let (cluster, name) = eks::names(batch)?;
         self.0
             .reply(self.0.client().delete_nodegroup().cluster_name(cluster).nodegroup_name(name).send().await)

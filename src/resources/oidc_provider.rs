@@ -6,13 +6,14 @@ use serde::Deserialize;
 use super::{Calls, Query, Resource, ResourceType};
 use crate::aws::query::{Client, Form, IAM, Members};
 use crate::engine::{Api, CallResult, Page};
+use crate::model::{Kind, Permit};
 
-pub const NAME: &str = "iam:oidc-provider";
+pub const KIND: Kind = Kind("iam:oidc-provider");
 
 pub static TYPE: ResourceType = ResourceType {
     not_found: &["NoSuchEntity"],
     ..ResourceType::new(
-        NAME,
+        KIND,
         &Api::read("iam", "ListOpenIDConnectProviders"),
         &Api::write("iam", "DeleteOpenIDConnectProvider"),
         |session| Box::new(Providers(Client::new(session, &IAM))),
@@ -40,7 +41,7 @@ impl Calls for Providers {
         Page::of(all.providers.into_iter().map(|provider| Resource::named(&provider.arn)), None)
     }
 
-    async fn delete(&self, batch: &[Resource]) -> CallResult<()> {
-        self.0.send(TYPE.delete, Form::new().set("OpenIDConnectProviderArn", Resource::only_id(batch)?)).await
+    async fn delete(&self, permit: &Permit, batch: &[Resource]) -> CallResult<()> {
+        self.0.send(permit, TYPE.delete, Form::new().set("OpenIDConnectProviderArn", Resource::only_id(batch)?)).await
     }
 }

@@ -1,16 +1,11 @@
 //! What all types of resource have in common.
 
-use std::collections::BTreeMap;
-
 use async_trait::async_trait;
 use jiff::Timestamp;
 
-use crate::aws::{Session, Tags};
+use crate::aws::Session;
 use crate::engine::{Api, CallError, CallResult, Class, Page};
-use crate::model::{InstanceEvidence, Problem};
-
-/// A type's name and an id.
-pub type Ref = (&'static str, String);
+use crate::model::{InstanceEvidence, Kind, Permit, Problem, Ref, ResourceEvidence, Tags, Within};
 
 #[derive(Clone, Debug, Default)]
 pub struct Resource {
@@ -40,9 +35,27 @@ pub struct Resource {
     pub issues: Vec<String>,
     /// A security group's rules that name another group.
     pub rules: Vec<Rule>,
-    /// Whatever else its type needs to know.
-    pub facts: BTreeMap<&'static str, String>,
+    /// What a plan shows of it, besides its `Name` tag and its age.
+    pub evidence: ResourceEvidence,
+    pub facts: Option<Box<Facts>>,
     pub instance: Option<Box<InstanceEvidence>>,
+}
+
+/// What only one type has.
+#[derive(Clone, Debug, Default)]
+pub struct Facts {
+    /// Of an Auto Scaling group.
+    pub subnets: Vec<String>,
+    /// Of a cluster's Kubernetes API, and the certificate authority for it in base64.
+    pub endpoint: Option<String>,
+    pub authority: Option<String>,
+    /// Of a cluster's OIDC tokens.
+    pub issuer: Option<String>,
+    /// What a local cluster on an Outpost goes by in tokens.
+    pub outpost_id: Option<String>,
+    pub is_auto_mode: bool,
+    /// Whether a cluster is only registered, through the EKS connector.
+    pub is_connected: bool,
 }
 
 impl Resource {
@@ -62,6 +75,10 @@ impl Resource {
         Self::only(batch).map(|resource| &*resource.id)
     }
 
+    pub fn fact<T>(&self, read: impl FnOnce(&Facts) -> Option<&T>) -> Option<&T> {
+        read(self.facts.as_ref()?)
+    }
+
     pub fn tag(&self, key: &str) -> Option<&str> {
         self.tags.get(key).map(String::as_str)
     }
@@ -70,6 +87,7 @@ impl Resource {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Rule {
     pub holder: String,
+    pub holder_name: String,
     pub egress: bool,
     pub protocol: String,
     pub ports: Option<(i32, i32)>,
@@ -83,13 +101,10 @@ pub enum Query {
     /// By its own name, or by that of the cluster it is a part of.
     Named(String),
     Ids(Vec<String>),
-    /// With any of the tag keys, in any of the VPCs if some are given.
-    Tagged {
-        keys: Vec<String>,
-        vpcs: Vec<String>,
-    },
+    /// With any of the tag keys.
+    Tagged(Vec<String>, Within),
     TagIs(&'static str, String),
-    InVpcs(Vec<String>),
+    In(Within),
     UsingGroups(Vec<String>),
 }
 
@@ -125,11 +140,11 @@ pub struct Protection {
 
 /// A type of resource, and the calls that find and remove it.
 pub struct ResourceType {
-    pub name: &'static str,
+    pub kind: Kind,
     pub action: &'static str,
     pub list: &'static Api,
-    /// Whether one that a search no longer shows can be asked for by id.
-    pub found_by_id: bool,
+    /// How many that a search no longer shows can be asked for by id in one call; none if the listing shows all.
+    pub ids_per_query: usize,
     /// Whether a deleted one stays listed for a while, so that one that is missing may only be lagging.
     pub lingers: bool,
     pub details: Option<Details>,
@@ -148,16 +163,16 @@ pub struct ResourceType {
 
 impl ResourceType {
     pub const fn new(
-        name: &'static str,
+        kind: Kind,
         list: &'static Api,
         delete: &'static Api,
         connect: fn(&Session) -> Box<dyn Calls>,
     ) -> Self {
         Self {
-            name,
+            kind,
             action: "delete",
             list,
-            found_by_id: false,
+            ids_per_query: 0,
             lingers: false,
             details: None,
             protection: None,
@@ -188,7 +203,7 @@ impl ResourceType {
 #[async_trait(?Send)]
 pub trait Calls {
     async fn list(&self, query: &Query, token: Option<String>) -> CallResult<Page<Resource>>;
-    async fn delete(&self, batch: &[Resource]) -> CallResult<()>;
+    async fn delete(&self, permit: &Permit, batch: &[Resource]) -> CallResult<()>;
 
     /// Returns the resources with their details, less those that are gone.
     async fn details(&self, _batch: Vec<Resource>) -> CallResult<Vec<Resource>> {
@@ -199,15 +214,15 @@ pub trait Calls {
         undeclared()
     }
 
-    async fn unprotect(&self, _resource: &Resource, _guard: &str) -> CallResult<()> {
+    async fn unprotect(&self, _: &Permit, _resource: &Resource, _guard: &str) -> CallResult<()> {
         undeclared()
     }
 
-    async fn take_out(&self, _resource: &Resource, _content: &str) -> CallResult<()> {
+    async fn take_out(&self, _: &Permit, _resource: &Resource, _content: &str) -> CallResult<()> {
         undeclared()
     }
 
-    async fn tag(&self, _ids: &[String], _key: &str, _value: &str) -> CallResult<()> {
+    async fn tag(&self, _: &Permit, _ids: &[String], _key: &str, _value: &str) -> CallResult<()> {
         undeclared()
     }
 }
@@ -222,15 +237,10 @@ fn undeclared<T>() -> CallResult<T> {
 
 /// One region of an account.
 pub trait Connect {
-    fn region(&self) -> &str;
     fn calls(&self, of: &'static ResourceType) -> Box<dyn Calls>;
 }
 
 impl Connect for Session {
-    fn region(&self) -> &str {
-        &self.region
-    }
-
     fn calls(&self, of: &'static ResourceType) -> Box<dyn Calls> {
         (of.connect)(self)
     }

@@ -3,20 +3,21 @@
 use async_trait::async_trait;
 use serde::Deserialize;
 
-use super::ec2::{self, GroupIdentifier, Tag};
+use super::ec2::{self, Tag};
 use super::{Calls, Query, Resource, ResourceType, Rule};
 use crate::aws::query::{Client, Form, Items};
 use crate::engine::{Api, CallResult, Page};
+use crate::model::{Kind, Permit, Ref, ResourceEvidence};
 
-pub const NAME: &str = "ec2:security-group";
+pub const KIND: Kind = Kind("ec2:security-group");
 pub const TAGGED_PER_CALL: usize = 200;
 
 pub static TYPE: ResourceType = ResourceType {
-    found_by_id: true,
+    ids_per_query: ec2::VALUES_PER_FILTER,
     not_found: &["InvalidGroup.NotFound"],
     busy: &["DependencyViolation", "InvalidGroup.InUse"],
     ..ResourceType::new(
-        NAME,
+        KIND,
         &Api::read("ec2", "DescribeSecurityGroups"),
         &Api::write("ec2", "DeleteSecurityGroup"),
         |session| Box::new(SecurityGroups(ec2::connect(session))),
@@ -50,10 +51,25 @@ struct IpPermission {
     groups: Option<Items<GroupIdentifier>>,
 }
 
-fn rules(holder: &str, permissions: Option<Items<IpPermission>>, egress: bool) -> impl Iterator<Item = Rule> {
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct GroupIdentifier {
+    pub group_id: Option<String>,
+}
+
+pub fn refs(groups: Option<Items<GroupIdentifier>>) -> impl Iterator<Item = Ref> {
+    groups.into_iter().flatten().filter_map(|used| Some((KIND, ec2::given(used.group_id)?)))
+}
+
+fn rules(
+    (holder, name): (&str, &str),
+    permissions: Option<Items<IpPermission>>,
+    egress: bool,
+) -> impl Iterator<Item = Rule> {
     permissions.into_iter().flatten().flat_map(move |permission| {
-        ec2::groups(permission.groups).filter(move |(_, names)| names != holder).map(move |(_, names)| Rule {
+        refs(permission.groups).filter(move |(_, names)| names != holder).map(move |(_, names)| Rule {
             holder: holder.into(),
+            holder_name: name.into(),
             egress,
             protocol: permission.ip_protocol.as_deref().unwrap_or("-1").into(),
             ports: permission.from_port.zip(permission.to_port),
@@ -63,12 +79,15 @@ fn rules(holder: &str, permissions: Option<Items<IpPermission>>, egress: bool) -
 }
 
 fn resource(group: SecurityGroup) -> CallResult<Resource> {
-    let id = &group.group_id;
+    let (id, name) = (&*group.group_id, group.group_name.as_deref().unwrap_or_default());
     Ok(Resource {
-        label: group.group_name.unwrap_or_default(),
+        label: name.into(),
+        evidence: ResourceEvidence { name: group.group_name.clone(), ..ResourceEvidence::default() },
         tags: ec2::tags(group.tag_set),
         vpc: ec2::given(group.vpc_id),
-        rules: rules(id, group.ip_permissions, false).chain(rules(id, group.ip_permissions_egress, true)).collect(),
+        rules: rules((id, name), group.ip_permissions, false)
+            .chain(rules((id, name), group.ip_permissions_egress, true))
+            .collect(),
         ..Resource::named(id)?
     })
 }
@@ -83,11 +102,11 @@ impl Calls for SecurityGroups {
         Page::of(page.security_group_info.into_iter().map(resource), page.next_token.as_deref())
     }
 
-    async fn delete(&self, batch: &[Resource]) -> CallResult<()> {
-        self.0.send(TYPE.delete, Form::new().set("GroupId", Resource::only_id(batch)?)).await
+    async fn delete(&self, permit: &Permit, batch: &[Resource]) -> CallResult<()> {
+        self.0.send(permit, TYPE.delete, Form::new().set("GroupId", Resource::only_id(batch)?)).await
     }
 
-    async fn tag(&self, ids: &[String], key: &str, value: &str) -> CallResult<()> {
-        ec2::tag(&self.0, ids, key, value).await
+    async fn tag(&self, permit: &Permit, ids: &[String], key: &str, value: &str) -> CallResult<()> {
+        ec2::tag(&self.0, permit, ids, key, value).await
     }
 }

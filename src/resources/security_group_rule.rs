@@ -6,8 +6,9 @@ use super::security_group::{self, SecurityGroups};
 use super::{Calls, Query, Resource, ResourceType, Rule, ec2};
 use crate::aws::query::Form;
 use crate::engine::{Api, CallError, CallResult, Page};
+use crate::model::{Kind, Permit, ResourceEvidence};
 
-pub const NAME: &str = "ec2:security-group-rule";
+pub const KIND: Kind = Kind("ec2:security-group-rule");
 
 const INGRESS: Api = Api::write("ec2", "RevokeSecurityGroupIngress");
 const EGRESS: Api = Api::write("ec2", "RevokeSecurityGroupEgress");
@@ -18,7 +19,7 @@ static REVOKE: Api = Api::write("ec2", "RevokeSecurityGroupIngress/Egress")
 pub static TYPE: ResourceType = ResourceType {
     action: "revoke",
     not_found: &["InvalidPermission.NotFound", "InvalidGroup.NotFound"],
-    ..ResourceType::new(NAME, security_group::TYPE.list, &REVOKE, |session| {
+    ..ResourceType::new(KIND, security_group::TYPE.list, &REVOKE, |session| {
         Box::new(Rules(SecurityGroups(ec2::connect(session))))
     })
 };
@@ -30,7 +31,9 @@ pub fn resource(rule: Rule) -> Resource {
     let (direction, protocol) =
         (if rule.egress { "egress" } else { "ingress" }, if rule.protocol == "-1" { "all" } else { &rule.protocol });
     let id = format!("{}/{direction}/{protocol}/{ports}/{}", rule.holder, rule.names);
-    Resource { id, state: "present".into(), rules: vec![rule], ..Resource::default() }
+    let name = Some(rule.holder_name.clone()).filter(|name| !name.is_empty());
+    let evidence = ResourceEvidence { name, group: Some(rule.holder.clone()), ..ResourceEvidence::default() };
+    Resource { id, state: "present".into(), evidence, rules: vec![rule], ..Resource::default() }
 }
 
 struct Rules(SecurityGroups);
@@ -42,12 +45,12 @@ impl Calls for Rules {
         Ok(Page { items: items.into_iter().flat_map(|group| group.rules).map(resource).collect(), next })
     }
 
-    async fn delete(&self, batch: &[Resource]) -> CallResult<()> {
+    async fn delete(&self, permit: &Permit, batch: &[Resource]) -> CallResult<()> {
         let rule = Resource::only(batch)?.rules.first().ok_or_else(|| CallError::incomplete("rule"))?;
         let (from, to) = rule.ports.unzip();
         let permission = Form::new().set("IpProtocol", &*rule.protocol).set("FromPort", from).set("ToPort", to);
         let permission = permission.list("Groups", [Form::new().set("GroupId", &*rule.names)]);
         let form = Form::new().set("GroupId", &*rule.holder).list("IpPermissions", [permission]);
-        self.0.0.send(if rule.egress { &EGRESS } else { &INGRESS }, form).await
+        self.0.0.send(permit, if rule.egress { &EGRESS } else { &INGRESS }, form).await
     }
 }

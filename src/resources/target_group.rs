@@ -7,15 +7,16 @@ use super::elb::{self, SERVICE};
 use super::{Calls, Query, Resource, ResourceType, load_balancer};
 use crate::aws::query::{Client, ELB_V2, Form, Members};
 use crate::engine::{Api, CallResult, Page};
+use crate::model::{Kind, Permit};
 
-pub const NAME: &str = "elbv2:target-group";
+pub const KIND: Kind = Kind("elbv2:target-group");
 
 pub static TYPE: ResourceType = ResourceType {
     details: elb::TAGS,
     not_found: &["TargetGroupNotFound"],
     busy: &["ResourceInUse"],
     ..ResourceType::new(
-        NAME,
+        KIND,
         &Api::read(SERVICE, "DescribeTargetGroups"),
         &Api::write(SERVICE, "DeleteTargetGroup"),
         |session| Box::new(TargetGroups(Client::new(session, &ELB_V2))),
@@ -40,7 +41,8 @@ struct TargetGroup {
 fn resource(group: TargetGroup) -> CallResult<Resource> {
     Ok(Resource {
         vpc: group.vpc_id,
-        used_by: group.load_balancer_arns.into_iter().flatten().map(|arn| (load_balancer::NAME, arn)).collect(),
+        used_by: group.load_balancer_arns.into_iter().flatten().map(|arn| (load_balancer::KIND, arn)).collect(),
+        evidence: elb::named_by_arn(&group.target_group_arn),
         ..Resource::named(&group.target_group_arn)?
     })
 }
@@ -58,7 +60,7 @@ impl Calls for TargetGroups {
         elb::with_v2_tags(&self.0, batch).await
     }
 
-    async fn delete(&self, batch: &[Resource]) -> CallResult<()> {
-        self.0.send(TYPE.delete, Form::new().set("TargetGroupArn", Resource::only_id(batch)?)).await
+    async fn delete(&self, permit: &Permit, batch: &[Resource]) -> CallResult<()> {
+        self.0.send(permit, TYPE.delete, Form::new().set("TargetGroupArn", Resource::only_id(batch)?)).await
     }
 }

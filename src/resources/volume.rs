@@ -7,11 +7,12 @@ use super::ec2::{self, Attachment, Operator, Tag};
 use super::{Calls, Phase, Query, Resource, ResourceType, instance};
 use crate::aws::query::{Client, Form, Items, Time};
 use crate::engine::{Api, CallResult, Page};
+use crate::model::{Kind, Permit, ResourceEvidence};
 
-pub const NAME: &str = "ec2:volume";
+pub const KIND: Kind = Kind("ec2:volume");
 
 pub static TYPE: ResourceType = ResourceType {
-    found_by_id: true,
+    ids_per_query: ec2::VALUES_PER_FILTER,
     not_found: &["InvalidVolume.NotFound"],
     busy: &["VolumeInUse", "IncorrectState"],
     phase: |volume| match &*volume.state {
@@ -20,7 +21,7 @@ pub static TYPE: ResourceType = ResourceType {
         "available" | "error" => Phase::Ready,
         _ => Phase::Held("it to be detached".into()),
     },
-    ..ResourceType::new(NAME, &Api::read("ec2", "DescribeVolumes"), &Api::write("ec2", "DeleteVolume"), |session| {
+    ..ResourceType::new(KIND, &Api::read("ec2", "DescribeVolumes"), &Api::write("ec2", "DeleteVolume"), |session| {
         Box::new(Volumes(ec2::connect(session)))
     })
 };
@@ -37,6 +38,7 @@ struct Listing {
 struct Volume {
     volume_id: String,
     status: Option<String>,
+    size: Option<u64>,
     tag_set: Option<Items<Tag>>,
     create_time: Option<Time>,
     operator: Option<Operator>,
@@ -45,13 +47,18 @@ struct Volume {
 
 fn resource(volume: Volume) -> CallResult<Resource> {
     let attachments = volume.attachment_set.unwrap_or_default().item;
+    let tags = ec2::tags(volume.tag_set);
+    let of_claim = |part| tags.get(&format!("kubernetes.io/created-for/pvc/{part}"));
+    let claim = of_claim("namespace").zip(of_claim("name")).map(|(namespace, name)| format!("{namespace}/{name}"));
+    let name = tags.get("CSIVolumeName").cloned();
     Ok(Resource {
+        evidence: ResourceEvidence { name, claim, size_gib: volume.size, ..ResourceEvidence::default() },
         state: volume.status.unwrap_or_else(|| "unknown".into()),
-        tags: ec2::tags(volume.tag_set),
+        tags,
         created: Time::in_seconds(volume.create_time),
         managed: ec2::is_managed(volume.operator),
         ephemeral: attachments.iter().any(|attachment| attachment.delete_on_termination == Some(true)),
-        used_by: attachments.into_iter().filter_map(|its| Some((instance::NAME, its.instance_id?))).collect(),
+        used_by: attachments.into_iter().filter_map(|its| Some((instance::KIND, its.instance_id?))).collect(),
         ..Resource::named(&volume.volume_id)?
     })
 }
@@ -66,7 +73,7 @@ impl Calls for Volumes {
         Page::of(page.volume_set.into_iter().map(resource), page.next_token.as_deref())
     }
 
-    async fn delete(&self, batch: &[Resource]) -> CallResult<()> {
-        self.0.send(TYPE.delete, Form::new().set("VolumeId", Resource::only_id(batch)?)).await
+    async fn delete(&self, permit: &Permit, batch: &[Resource]) -> CallResult<()> {
+        self.0.send(permit, TYPE.delete, Form::new().set("VolumeId", Resource::only_id(batch)?)).await
     }
 }

@@ -48,5 +48,4 @@ pub struct Request {
     pub bucket: String,
     pub sources: Sources,
     pub options: Options,
-    pub expect_account: Option<String>,
 }

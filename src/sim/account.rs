@@ -9,41 +9,54 @@ use async_trait::async_trait;
 use tokio::sync::Notify;
 use tokio::time::Instant;
 
-use super::network::{Network, REGION, Wire, page, refusal, seconds};
+use super::codes;
+use super::network::{Network, Wire, page, refusal, seconds};
 use super::timeline::Timeline;
 use crate::engine::{CallResult, Page};
+use crate::model::{Kind, Permit, Ref, Status, Within};
 use crate::resources::{
-    Calls, Connect, Query, Ref, Resource, ResourceType, auto_scaling_group, capability, cluster, fargate_profile,
-    instance, launch_template, load_balancer, log_group, network_interface, nodegroup, security_group,
-    security_group_rule, target_group, volume,
+    Calls, Connect, Query, Resource, ResourceType, auto_scaling_group, capability, cluster, fargate_profile, instance,
+    launch_template, load_balancer, log_group, network_interface, nodegroup, security_group, security_group_rule,
+    target_group, volume,
 };
 
-const CHILDREN: [&str; 3] = [capability::NAME, nodegroup::NAME, fargate_profile::NAME];
+const CHILDREN: [Kind; 3] = [capability::KIND, nodegroup::KIND, fargate_profile::KIND];
 
 pub struct Account {
     pub network: Rc<Network>,
     pub things: RefCell<BTreeMap<Ref, Timeline<Resource>>>,
     /// All that settle may change. Touching anything else fails the simulation.
     pub fair_game: RefCell<BTreeSet<Ref>>,
+    /// The rows of the plan that bounds the writes, if one does.
+    pub agreed: RefCell<Option<BTreeMap<Ref, Status>>>,
+    /// What a controller has made since that plan.
+    pub replacements: RefCell<BTreeSet<Ref>>,
     /// How long each deletion takes, where it is not immediate.
     pub takes: RefCell<BTreeMap<Ref, Duration>>,
     /// Node groups whose deletion fails while something else exists.
     pub stuck_on: RefCell<BTreeMap<Ref, Ref>>,
     /// When searches begin to show a new resource.
     pub indexed: RefCell<BTreeMap<Ref, Instant>>,
-    pub denied_search: Cell<Option<&'static str>>,
+    pub denied_search: Cell<Option<Kind>>,
     pub may_unprotect: Cell<bool>,
     /// Pages as large as AWS's, in place of tiny ones.
     pub full_pages: Cell<bool>,
     pub writes: Cell<u64>,
     /// How often each kind has been listed.
-    pub listings: RefCell<BTreeMap<&'static str, u32>>,
+    pub listings: RefCell<BTreeMap<Kind, u32>>,
     pub listed: Notify,
     serial: Cell<u32>,
 }
 
 pub fn is_live(resource: &Resource) -> bool {
     resource.state != "terminated"
+}
+
+fn missing<T>(kind: Kind) -> CallResult<T> {
+    // Auto Scaling has no code for it, so its client goes by the message and names the error itself.
+    let code =
+        if kind == auto_scaling_group::KIND { auto_scaling_group::TYPE.not_found[0] } else { codes::not_found(kind) };
+    refusal(400, code, "")
 }
 
 /// An instance has one of two guards, and anything else only one.
@@ -66,6 +79,8 @@ impl Account {
             may_unprotect,
             full_pages,
             writes,
+            agreed: RefCell::default(),
+            replacements: RefCell::default(),
             listings: RefCell::default(),
             listed: Notify::new(),
             serial,
@@ -77,7 +92,7 @@ impl Account {
     }
 
     /// Adds something that has been there for long.
-    pub fn hold(&self, kind: &'static str, resource: Resource) -> Ref {
+    pub fn hold(&self, kind: Kind, resource: Resource) -> Ref {
         let own = (kind, resource.id.clone());
         self.things.borrow_mut().insert(own.clone(), Timeline::of(resource));
         own
@@ -92,14 +107,14 @@ impl Account {
     }
 
     pub fn get(&self, own: &Ref) -> Option<Resource> {
-        if own.0 == security_group_rule::NAME {
-            return self.shown(security_group_rule::NAME, Instant::now()).into_iter().find(|rule| rule.id == own.1);
+        if own.0 == security_group_rule::KIND {
+            return self.shown(security_group_rule::KIND, Instant::now()).into_iter().find(|rule| rule.id == own.1);
         }
         self.things.borrow().get(own)?.now().cloned().filter(is_live)
     }
 
     /// All that exists at `at` and passes `test`.
-    pub fn find(&self, at: Instant, test: impl Fn(&str, &Resource) -> bool) -> Vec<Ref> {
+    pub fn find(&self, at: Instant, test: impl Fn(Kind, &Resource) -> bool) -> Vec<Ref> {
         let things = self.things.borrow();
         things
             .iter()
@@ -108,10 +123,10 @@ impl Account {
             .collect()
     }
 
-    fn shown(&self, kind: &'static str, at: Instant) -> Vec<Resource> {
-        if kind == security_group_rule::NAME {
+    fn shown(&self, kind: Kind, at: Instant) -> Vec<Resource> {
+        if kind == security_group_rule::KIND {
             let rules = self
-                .shown(security_group::NAME, at)
+                .shown(security_group::KIND, at)
                 .into_iter()
                 .flat_map(|group| group.rules)
                 .map(security_group_rule::resource);
@@ -132,21 +147,21 @@ impl Account {
     }
 
     fn check_deletable(&self, of: &ResourceType, resource: &Resource) -> CallResult<()> {
-        let (own, now) = ((of.name, resource.id.clone()), Instant::now());
-        let is_leaving_profile = |kind: &str, other: &Resource| kind == of.name && other.state == "DELETING";
-        let is_busy = match of.name {
-            cluster::NAME => {
+        let (own, now) = ((of.kind, resource.id.clone()), Instant::now());
+        let is_leaving_profile = |kind: Kind, other: &Resource| kind == of.kind && other.state == "DELETING";
+        let is_busy = match of.kind {
+            cluster::KIND => {
                 !self.find(now, |kind, child| CHILDREN.contains(&kind) && child.uses.contains(&own)).is_empty()
             }
-            fargate_profile::NAME => !self.find(now, is_leaving_profile).is_empty(),
-            security_group::NAME => self.is_in_use(&own, now),
-            target_group::NAME => !resource.used_by.is_empty(),
-            network_interface::NAME | volume::NAME => resource.state != "available",
+            fargate_profile::KIND => !self.find(now, is_leaving_profile).is_empty(),
+            security_group::KIND => self.is_in_use(&own, now),
+            target_group::KIND => !resource.used_by.is_empty(),
+            network_interface::KIND | volume::KIND => resource.state != "available",
             _ => !resource.contents.is_empty() || resource.state == "DELETING",
         };
-        match of.busy.first().filter(|_| is_busy) {
+        match is_busy.then(|| codes::in_use(of.kind)) {
             Some(code) => refusal(409, code, ""),
-            None if resource.protected == Some(true) || (resource.managed && of.name == instance::NAME) => {
+            None if resource.protected == Some(true) || (resource.managed && of.kind == instance::KIND) => {
                 refusal(400, "OperationNotPermitted", "")
             }
             None => Ok(()),
@@ -160,9 +175,9 @@ impl Account {
             return;
         };
         let end = from + self.takes.borrow().get(own).copied().unwrap_or_default();
-        let leaving = if own.0 == instance::NAME {
+        let leaving = if own.0 == instance::KIND {
             "shutting-down"
-        } else if own.0.starts_with("eks:") {
+        } else if own.0.0.starts_with("eks:") {
             "DELETING"
         } else {
             "deleting"
@@ -176,7 +191,7 @@ impl Account {
         self.set(
             own,
             end,
-            (own.0 == instance::NAME).then(|| Resource { state: "terminated".into(), ..resource.clone() }),
+            (own.0 == instance::KIND).then(|| Resource { state: "terminated".into(), ..resource.clone() }),
         );
         resource.members.iter().for_each(|member| self.remove(member, from));
         for attached in self.find(from, |_, thing| thing.used_by.contains(own)) {
@@ -186,7 +201,7 @@ impl Account {
                 self.set(&attached, released, None);
             }
         }
-        if own.0 == cluster::NAME {
+        if own.0 == cluster::KIND {
             self.follow_cluster(&resource, from, end);
         }
     }
@@ -204,15 +219,12 @@ impl Account {
     }
 
     fn delete(&self, of: &'static ResourceType, batch: &[Resource]) -> CallResult<()> {
-        let own = |resource: &Resource| (of.name, resource.id.clone());
+        let own = |resource: &Resource| (of.kind, resource.id.clone());
         let current = |resource: &Resource| {
             self.get(&own(resource)).or_else(|| self.things.borrow().get(&own(resource))?.now().cloned())
         };
         let Some(resources) = batch.iter().map(current).collect::<Option<Vec<_>>>() else {
-            return of
-                .not_found
-                .first()
-                .map_or(refusal(400, "ValidationError", "not found"), |code| refusal(404, code, ""));
+            return missing(of.kind);
         };
         resources
             .iter()
@@ -220,14 +232,15 @@ impl Account {
             .try_for_each(|resource| self.check_deletable(of, resource))?;
         for resource in &resources {
             self.touch(&own(resource));
-            match resource.rules.first().filter(|_| of.name == security_group_rule::NAME) {
+            self.check_planned(&own(resource));
+            match resource.rules.first().filter(|_| of.kind == security_group_rule::KIND) {
                 Some(rule) => {
-                    let named = (security_group::NAME, rule.names.clone());
+                    let named = (security_group::KIND, rule.names.clone());
                     assert!(
                         self.find(Instant::now(), |_, user| user.uses.contains(&named)).is_empty(),
                         "a rule was revoked while its group was in use"
                     );
-                    self.change(&(security_group::NAME, rule.holder.clone()), Instant::now(), |holder| {
+                    self.change(&(security_group::KIND, rule.holder.clone()), Instant::now(), |holder| {
                         holder.rules.retain(|other| other != rule)
                     });
                 }
@@ -241,23 +254,23 @@ impl Account {
     /// A live control plane makes its log group anew, and Karpenter replaces a node while it has one to run on.
     fn let_controllers_react(&self, own: &Ref, resource: &Resource) {
         let soon = Instant::now() + seconds(1);
-        let is_active = |wanted: &str| {
+        let is_active = |wanted: Kind| {
             !self
                 .find(soon, |kind, thing| {
                     kind == wanted
                         && thing.state == "ACTIVE"
                         && self.fair_game.borrow().contains(&(
-                            if kind == cluster::NAME { cluster::NAME } else { nodegroup::NAME },
+                            if kind == cluster::KIND { cluster::KIND } else { nodegroup::KIND },
                             thing.id.clone(),
                         ))
                 })
                 .is_empty()
         };
-        if own.0 == log_group::NAME && is_active(cluster::NAME) && self.network.chance(0.5) {
+        if own.0 == log_group::KIND && is_active(cluster::KIND) && self.network.chance(0.5) {
             self.set(own, soon, Some(resource.clone()));
         }
         assert!(
-            own.0 != instance::NAME || !is_active(nodegroup::NAME),
+            own.0 != instance::KIND || !is_active(nodegroup::KIND),
             "a node was ended while Karpenter could replace it"
         );
     }
@@ -267,33 +280,37 @@ impl Account {
         self.writes.set(self.writes.get() + 1);
     }
 
-    fn matches(query: &Query, kind: &str, thing: &Resource) -> bool {
-        let in_vpcs = |vpcs: &[String]| {
-            vpcs.is_empty()
-                || kind == security_group_rule::NAME
-                || thing.vpc.as_ref().is_some_and(|vpc| vpcs.contains(vpc))
+    /// The seventh promise: every write is in the plan.
+    fn check_planned(&self, own: &Ref) {
+        let is_planned = |agreed: &BTreeMap<Ref, Status>| {
+            agreed.get(own) == Some(&Status::Planned) || self.replacements.borrow().contains(own)
         };
+        assert!(self.agreed.borrow().as_ref().is_none_or(is_planned), "{own:?} is not in the plan");
+    }
+
+    fn matches(query: &Query, kind: Kind, thing: &Resource) -> bool {
+        let in_vpcs = |within: &Within| kind == security_group_rule::KIND || within.holds(thing.vpc.as_ref());
         match query {
             Query::All => true,
-            Query::Named(name) if CHILDREN.contains(&kind) => thing.uses.contains(&(cluster::NAME, name.clone())),
-            Query::Named(name) if kind == log_group::NAME => thing.id.starts_with(name),
-            Query::Named(name) => *name == *if kind == launch_template::NAME { &thing.label } else { &thing.id },
+            Query::Named(name) if CHILDREN.contains(&kind) => thing.uses.contains(&(cluster::KIND, name.clone())),
+            Query::Named(name) if kind == log_group::KIND => thing.id.starts_with(name),
+            Query::Named(name) => *name == *if kind == launch_template::KIND { &thing.label } else { &thing.id },
             Query::Ids(ids) => ids.contains(&thing.id),
-            Query::Tagged { keys, vpcs } => keys.iter().any(|key| thing.tags.contains_key(key)) && in_vpcs(vpcs),
+            Query::Tagged(keys, vpcs) => keys.iter().any(|key| thing.tags.contains_key(key)) && in_vpcs(vpcs),
             // A search may return more than was asked for.
             Query::TagIs(key, value) => thing.tag(key).is_some_and(|own| own.starts_with(value)),
-            Query::InVpcs(vpcs) => in_vpcs(vpcs),
+            Query::In(vpcs) => in_vpcs(vpcs),
             Query::UsingGroups(groups) => thing.uses.iter().any(|(_, id)| groups.contains(id)),
         }
     }
 
-    fn page_size(&self, kind: &str) -> usize {
+    fn page_size(&self, kind: Kind) -> usize {
         match kind {
             _ if !self.full_pages.get() => 4,
-            launch_template::NAME => 200,
-            volume::NAME => 500,
-            auto_scaling_group::NAME => 100,
-            _ if kind.starts_with("elb") => 400,
+            launch_template::KIND => 200,
+            volume::KIND => 500,
+            auto_scaling_group::KIND => 100,
+            _ if kind.0.starts_with("elb") => 400,
             _ => 1000,
         }
     }
@@ -302,11 +319,13 @@ impl Account {
 #[derive(Clone)]
 pub struct Client(pub Rc<Account>, pub Wire);
 
-impl Connect for Client {
-    fn region(&self) -> &str {
-        REGION
+impl Client {
+    pub fn in_region(regions: &[(&str, Rc<Account>)], name: &str, wire: &Wire) -> Self {
+        Self(regions.iter().find(|(its, _)| *its == name).unwrap().1.clone(), wire.clone())
     }
+}
 
+impl Connect for Client {
     fn calls(&self, of: &'static ResourceType) -> Box<dyn Calls> {
         Box::new(Typed { account: self.0.clone(), wire: self.1.clone(), of })
     }
@@ -320,16 +339,14 @@ struct Typed {
 
 impl Typed {
     fn at(&self, id: &str, at: Instant) -> CallResult<Resource> {
-        let found = self.account.things.borrow().get(&(self.of.name, id.into())).and_then(|life| life.at(at).cloned());
-        found.map_or_else(|| refusal(404, self.of.not_found[0], ""), Ok)
+        let found = self.account.things.borrow().get(&(self.of.kind, id.into())).and_then(|life| life.at(at).cloned());
+        found.map_or_else(|| missing(self.of.kind), Ok)
     }
 
     /// Changes a resource now and in all that is scheduled for it.
     fn amend(&self, id: &str, change: impl Fn(&mut Resource)) -> CallResult<()> {
-        let own = (self.of.name, id.to_owned());
-        self.account
-            .get(&own)
-            .map_or_else(|| refusal(404, self.of.not_found.first().unwrap_or(&"ValidationError"), ""), |_| Ok(()))?;
+        let own = (self.of.kind, id.to_owned());
+        self.account.get(&own).map_or_else(|| missing(self.of.kind), |_| Ok(()))?;
         self.account.touch(&own);
         self.account.things.borrow_mut().get_mut(&own).unwrap().amend(change);
         Ok(())
@@ -337,13 +354,13 @@ impl Typed {
 
     /// What a listing shows of a resource.
     fn summary(&self, mut thing: Resource) -> Resource {
-        match (self.of.name, &self.of.details) {
-            (auto_scaling_group::NAME, _) => thing.vpc = None,
+        match (self.of.kind, &self.of.details) {
+            (auto_scaling_group::KIND, _) => thing.vpc = None,
             (_, Some(_)) => thing.tags.clear(),
             _ => {}
         }
         thing.guards.clear();
-        thing.protected.take_if(|_| [instance::NAME, load_balancer::NAME].contains(&self.of.name));
+        thing.protected.take_if(|_| [instance::KIND, load_balancer::KIND].contains(&self.of.kind));
         thing
     }
 }
@@ -351,7 +368,7 @@ impl Typed {
 #[async_trait(?Send)]
 impl Calls for Typed {
     async fn list(&self, query: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
-        let (account, kind) = (&self.account, self.of.name);
+        let (account, kind) = (&self.account, self.of.kind);
         let serve = |at| {
             if account.denied_search.get() == Some(kind) {
                 return refusal(403, "AccessDenied", "");
@@ -364,8 +381,8 @@ impl Calls for Typed {
                 token.as_deref(),
                 account.page_size(kind),
             );
-            if page.items.is_empty() && kind == cluster::NAME {
-                refusal(404, self.of.not_found[0], "")
+            if page.items.is_empty() && kind == cluster::KIND && !matches!(query, Query::All) {
+                missing(kind)
             } else {
                 Ok(page)
             }
@@ -376,24 +393,25 @@ impl Calls for Typed {
     async fn details(&self, batch: Vec<Resource>) -> CallResult<Vec<Resource>> {
         assert!(batch.len() <= self.of.details.as_ref().unwrap().per_call);
         let serve = |at| {
-            let one = |listed: &Resource| match self.of.name {
-                auto_scaling_group::NAME => Ok(Resource {
-                    vpc: self.account.things.borrow()[&(self.of.name, listed.id.clone())].first().vpc.clone(),
+            let one = |listed: &Resource| match self.of.kind {
+                auto_scaling_group::KIND => Ok(Resource {
+                    vpc: self.account.things.borrow()[&(self.of.kind, listed.id.clone())].first().vpc.clone(),
                     ..listed.clone()
                 }),
                 _ => self.at(&listed.id, at).map(|thing| Resource { protected: listed.protected, ..thing }),
             };
             batch.iter().map(one).collect()
         };
-        self.wire.read(("details", self.of.name), serve).await
+        self.wire.read(("details", self.of.kind), serve).await
     }
 
     async fn is_protected(&self, resource: &Resource, guard: &str) -> CallResult<bool> {
         self.wire.read(("is protected", &resource.id), |at| Ok(is_guarded(&self.at(&resource.id, at)?, guard))).await
     }
 
-    async fn unprotect(&self, resource: &Resource, guard: &str) -> CallResult<()> {
+    async fn unprotect(&self, _: &Permit, resource: &Resource, guard: &str) -> CallResult<()> {
         assert!(self.account.may_unprotect.get(), "protection was lifted without the flag");
+        self.account.check_planned(&(self.of.kind, resource.id.clone()));
         self.wire
             .write(("unprotect", &resource.id), || {
                 self.amend(&resource.id, |thing| {
@@ -403,7 +421,7 @@ impl Calls for Typed {
             .await
     }
 
-    async fn take_out(&self, resource: &Resource, content: &str) -> CallResult<()> {
+    async fn take_out(&self, _: &Permit, resource: &Resource, content: &str) -> CallResult<()> {
         self.wire
             .write(("take out", &resource.id), || {
                 self.amend(&resource.id, |thing| thing.contents.retain(|own| own != content))
@@ -411,14 +429,17 @@ impl Calls for Typed {
             .await
     }
 
-    async fn tag(&self, ids: &[String], key: &str, value: &str) -> CallResult<()> {
+    async fn tag(&self, _: &Permit, ids: &[String], key: &str, value: &str) -> CallResult<()> {
+        let is_listed =
+            |agreed: &BTreeMap<Ref, Status>| ids.iter().all(|id| agreed.contains_key(&(self.of.kind, id.clone())));
+        assert!(self.account.agreed.borrow().as_ref().is_none_or(is_listed), "{ids:?} are tagged, and not in the plan");
         let tag = |id: &String| self.amend(id, |thing| drop(thing.tags.insert(key.into(), value.into())));
         self.wire.write(("tag", ids, key, value), || ids.iter().try_for_each(tag)).await
     }
 
-    async fn delete(&self, batch: &[Resource]) -> CallResult<()> {
+    async fn delete(&self, _: &Permit, batch: &[Resource]) -> CallResult<()> {
         assert!(batch.len() <= self.of.per_delete);
         let ids: Vec<_> = batch.iter().map(|resource| &resource.id).collect();
-        self.wire.write(("delete", self.of.name, ids), || self.account.delete(self.of, batch)).await
+        self.wire.write(("delete", self.of.kind, ids), || self.account.delete(self.of, batch)).await
     }
 }

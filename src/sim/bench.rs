@@ -29,19 +29,19 @@ async fn teardown(seed: u64, crowd: usize) -> (Duration, Duration, u64) {
     let between = |least, most: u64| seconds(least + account.network.up_to(most - least));
     let (control_plane, capability, lingers) = (between(120, 600), between(10, 60), between(0, 20));
     let mut scene = Scene::bare(&account, control_plane);
-    scene.child(capability::NAME, capability, Vec::new());
+    scene.child(capability::KIND, capability, Vec::new());
     let groups: Vec<_> = (0..6).map(|_| between(60, 400)).collect();
     for &takes in &groups {
         let members = (0..3).map(|_| scene.node(seconds(30), lingers)).collect();
-        let scaling = scene.own(auto_scaling_group::NAME, seconds(50), |own| own.members = members);
-        scene.child(nodegroup::NAME, takes, vec![scaling]);
+        let scaling = scene.own(auto_scaling_group::KIND, seconds(50), |own| own.members = members);
+        scene.child(nodegroup::KIND, takes, vec![scaling]);
     }
     let profiles: Vec<_> = (0..3).map(|_| between(30, 150)).collect();
-    profiles.iter().for_each(|&takes| drop(scene.child(fargate_profile::NAME, takes, Vec::new())));
+    profiles.iter().for_each(|&takes| drop(scene.child(fargate_profile::KIND, takes, Vec::new())));
     let nodes: Vec<_> = (0..10).map(|_| between(20, 90)).collect();
     nodes.iter().for_each(|&takes| drop(scene.node(takes, lingers)));
-    let front = scene.own(load_balancer::NAME, Duration::ZERO, |_| {});
-    scene.own(target_group::NAME, Duration::ZERO, |own| own.used_by = vec![front]);
+    let front = scene.own(load_balancer::KIND, Duration::ZERO, |_| {});
+    scene.own(target_group::KIND, Duration::ZERO, |own| own.used_by = vec![front]);
     scene.add_crowd(crowd);
 
     let workers = groups.into_iter().max().unwrap().max(profiles.iter().sum());

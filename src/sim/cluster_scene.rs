@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use super::account::Account;
 use super::network::{ACCOUNT, REGION, seconds};
-use crate::aws::Tags;
 use crate::commands::eks::Options;
+use crate::model::{Kind, Ref, Tags};
 use crate::resources::{
-    Ref, Resource, Rule, auto_scaling_group, capability, classic_load_balancer, cluster, fargate_profile, instance,
+    Facts, Resource, Rule, auto_scaling_group, capability, classic_load_balancer, cluster, fargate_profile, instance,
     instance_profile, launch_template, load_balancer, log_group, network_interface, nodegroup, oidc_provider,
     security_group, security_group_rule, target_group, volume,
 };
@@ -17,16 +17,16 @@ use crate::resources::{
 pub const NAME: &str = "shop";
 pub const VPC: &str = "vpc-shop";
 const CLUSTER_AGE: i64 = 86_400;
-const IN_VPC: [&str; 7] = [
-    security_group::NAME,
-    instance::NAME,
-    network_interface::NAME,
-    auto_scaling_group::NAME,
-    classic_load_balancer::NAME,
-    load_balancer::NAME,
-    target_group::NAME,
+const IN_VPC: [Kind; 7] = [
+    security_group::KIND,
+    instance::KIND,
+    network_interface::KIND,
+    auto_scaling_group::KIND,
+    classic_load_balancer::KIND,
+    load_balancer::KIND,
+    target_group::KIND,
 ];
-const WITHOUT_VPC: [&str; 3] = [launch_template::NAME, volume::NAME, instance_profile::NAME];
+const WITHOUT_VPC: [Kind; 3] = [launch_template::KIND, volume::KIND, instance_profile::KIND];
 
 pub struct Scene {
     pub account: Rc<Account>,
@@ -56,14 +56,14 @@ impl Scene {
     }
 
     /// A resource in the cluster's VPC if its kind has one, and younger than the cluster.
-    fn thing(&self, kind: &str, mut tags: Tags) -> Resource {
-        let is_profile = kind == instance_profile::NAME;
+    fn thing(&self, kind: Kind, mut tags: Tags) -> Resource {
+        let is_profile = kind == instance_profile::KIND;
         tags.extend(is_profile.then(|| ("topology.kubernetes.io/region".into(), REGION.into())));
         Resource {
-            id: self.account.new_id(if is_profile { "shop_profile" } else { kind }),
+            id: self.account.new_id(if is_profile { "shop_profile" } else { kind.0 }),
             state: match kind {
-                network_interface::NAME | volume::NAME => "available",
-                instance::NAME => "running",
+                network_interface::KIND | volume::KIND => "available",
+                instance::KIND => "running",
                 _ => "present",
             }
             .into(),
@@ -76,7 +76,7 @@ impl Scene {
         }
     }
 
-    pub fn own(&mut self, kind: &'static str, takes: Duration, change: impl FnOnce(&mut Resource)) -> Ref {
+    pub fn own(&mut self, kind: Kind, takes: Duration, change: impl FnOnce(&mut Resource)) -> Ref {
         let mut resource = self.thing(kind, self.owned_mark(NAME));
         change(&mut resource);
         let own = self.account.hold(kind, resource);
@@ -86,18 +86,18 @@ impl Scene {
         own
     }
 
-    fn foreign(&self, kind: &'static str, tags: Tags, change: impl FnOnce(&mut Resource)) -> Ref {
+    fn foreign(&self, kind: Kind, tags: Tags, change: impl FnOnce(&mut Resource)) -> Ref {
         let mut resource = self.thing(kind, tags);
         change(&mut resource);
         self.account.hold(kind, resource)
     }
 
-    pub fn child(&mut self, kind: &'static str, takes: Duration, members: Vec<Ref>) -> Ref {
+    pub fn child(&mut self, kind: Kind, takes: Duration, members: Vec<Ref>) -> Ref {
         self.own(kind, takes, |child| {
             *child = Resource {
                 id: format!("{NAME}/{}", child.id),
                 state: "ACTIVE".into(),
-                uses: vec![(cluster::NAME, NAME.into())],
+                uses: vec![(cluster::KIND, NAME.into())],
                 members,
                 ..Resource::default()
             };
@@ -107,8 +107,8 @@ impl Scene {
     /// An instance with its own interface, which outlives it by `lingers`.
     pub fn node(&mut self, takes: Duration, lingers: Duration) -> Ref {
         let uses = vec![self.cluster_group.clone()];
-        let node = self.own(instance::NAME, takes, |node| node.uses.clone_from(&uses));
-        self.own(network_interface::NAME, lingers, |own| {
+        let node = self.own(instance::KIND, takes, |node| node.uses.clone_from(&uses));
+        self.own(network_interface::KIND, lingers, |own| {
             (own.uses, own.used_by, own.state, own.ephemeral) = (uses, vec![node.clone()], "in-use".into(), true)
         });
         node
@@ -120,21 +120,21 @@ impl Scene {
             account: account.clone(),
             doomed: BTreeSet::new(),
             spared: Vec::new(),
-            cluster_group: ("", String::new()),
+            cluster_group: (security_group::KIND, String::new()),
             is_protected: false,
             has_squatter: false,
         };
-        scene.cluster_group = scene.own(security_group::NAME, Duration::ZERO, |_| {});
+        scene.cluster_group = scene.own(security_group::KIND, Duration::ZERO, |_| {});
         let (uses, created) = (vec![scene.cluster_group.clone()], Some(account.network.stamp(CLUSTER_AGE)));
         // With none, no second round follows the cluster's end, and only the last search can find what came back.
         if account.network.chance(0.5) {
-            scene.own(network_interface::NAME, Duration::ZERO, |own| {
+            scene.own(network_interface::KIND, Duration::ZERO, |own| {
                 (own.tags, own.label, own.uses, own.managed, own.state) =
                     (Tags::new(), format!("Amazon EKS {NAME}"), uses.clone(), true, "in-use".into());
             });
         }
-        scene.own(cluster::NAME, takes, |own| {
-            let facts = [(cluster::ISSUER, "https://oidc/id/SHOP".into())].into();
+        scene.own(cluster::KIND, takes, |own| {
+            let facts = Some(Box::new(Facts { issuer: Some("https://oidc/id/SHOP".into()), ..Facts::default() }));
             *own = Resource {
                 id: NAME.into(),
                 state: "ACTIVE".into(),
@@ -147,8 +147,8 @@ impl Scene {
             };
         });
         let provider = |id| format!("arn:aws:iam::{ACCOUNT}:oidc-provider/oidc/id/{id}");
-        scene.own(oidc_provider::NAME, Duration::ZERO, |own| own.id = provider("SHOP"));
-        scene.foreign(oidc_provider::NAME, Tags::new(), |own| own.id = provider("SHOP2"));
+        scene.own(oidc_provider::KIND, Duration::ZERO, |own| own.id = provider("SHOP"));
+        scene.foreign(oidc_provider::KIND, Tags::new(), |own| own.id = provider("SHOP2"));
         scene
     }
 
@@ -163,11 +163,11 @@ impl Scene {
         let network = self.account.network.clone();
         let (some, takes, instant) = (|most| 0..network.up_to(most), || seconds(1 + network.up_to(20)), Duration::ZERO);
         let leaked: Vec<_> = some(2).map(|_| self.leaked_interface()).collect();
-        some(1).for_each(|_| drop(self.child(capability::NAME, takes(), Vec::new())));
-        some(3).for_each(|_| drop(self.child(fargate_profile::NAME, takes(), Vec::new())));
+        some(1).for_each(|_| drop(self.child(capability::KIND, takes(), Vec::new())));
+        some(3).for_each(|_| drop(self.child(fargate_profile::KIND, takes(), Vec::new())));
         for is_managed in some(3).map(|_| network.chance(0.7)) {
             let members: Vec<_> = some(2).map(|_| self.node(seconds(1), takes())).collect();
-            let scaling = self.own(auto_scaling_group::NAME, seconds(2), |own| own.members.clone_from(&members));
+            let scaling = self.own(auto_scaling_group::KIND, seconds(2), |own| own.members.clone_from(&members));
             for node in &members {
                 let mark = tags(&[("aws:autoscaling:groupName", &scaling.1)]);
                 let inherits = network.chance(0.8);
@@ -176,60 +176,60 @@ impl Scene {
                     node.tags.extend(mark);
                 });
             }
-            let managed = is_managed.then(|| self.child(nodegroup::NAME, seconds(2) + takes(), vec![scaling]));
+            let managed = is_managed.then(|| self.child(nodegroup::KIND, seconds(2) + takes(), vec![scaling]));
             self.account
                 .stuck_on
                 .borrow_mut()
                 .extend(managed.zip(leaked.first().cloned()).filter(|_| network.chance(0.3)));
         }
-        let mut protectable = vec![(cluster::NAME, NAME.into())];
+        let mut protectable = vec![(cluster::KIND, NAME.into())];
         for _ in some(3) {
             let (node, is_auto_mode) = (self.node(takes(), takes()), network.chance(0.15));
             self.account.things.borrow_mut().get_mut(&node).unwrap().amend_always(|node| node.managed = is_auto_mode);
             protectable.extend((!is_auto_mode).then(|| node.clone()));
             let attach = |own: &mut Resource| (own.used_by, own.state) = (vec![node.clone()], "in-use".into());
-            some(1).for_each(|_| drop(self.own(network_interface::NAME, takes(), attach)));
-            let disk = self.own(volume::NAME, seconds(2), attach);
+            some(1).for_each(|_| drop(self.own(network_interface::KIND, takes(), attach)));
+            let disk = self.own(volume::KIND, seconds(2), attach);
             self.spare_unless(options.delete_volumes, &disk);
         }
-        for kind in [launch_template::NAME, instance_profile::NAME] {
+        for kind in [launch_template::KIND, instance_profile::KIND] {
             some(2).for_each(|_| drop(self.own(kind, instant, |_| {})));
         }
-        for kind in some(3).map(|_| network.pick(&[classic_load_balancer::NAME, load_balancer::NAME])) {
-            let guard = self.own(security_group::NAME, instant, |_| {});
+        for kind in some(3).map(|_| network.pick(&[classic_load_balancer::KIND, load_balancer::KIND])) {
+            let guard = self.own(security_group::KIND, instant, |_| {});
             let front = self.own(kind, instant, |own| own.uses = vec![guard.clone()]);
             self.allow(&self.cluster_group.clone(), &guard);
-            if kind == load_balancer::NAME {
-                self.own(target_group::NAME, seconds(network.up_to(3)), |own| own.used_by = vec![front.clone()]);
+            if kind == load_balancer::KIND {
+                self.own(target_group::KIND, seconds(network.up_to(3)), |own| own.used_by = vec![front.clone()]);
                 protectable.push(front);
             }
         }
-        let logs = self.own(log_group::NAME, instant, |own| own.id = format!("/aws/eks/{NAME}/cluster"));
+        let logs = self.own(log_group::KIND, instant, |own| own.id = format!("/aws/eks/{NAME}/cluster"));
         self.spare_unless(options.delete_logs, &logs);
-        self.foreign(log_group::NAME, Tags::new(), |own| own.id = format!("{}-audit", logs.1));
+        self.foreign(log_group::KIND, Tags::new(), |own| own.id = format!("{}-audit", logs.1));
         self.is_protected = network.chance(0.15);
         if self.is_protected {
             let own = &protectable[network.up_to(protectable.len() as u64 - 1) as usize];
-            let guard = (own.0 == instance::NAME).then(|| network.pick(&["disableApiTermination", "disableApiStop"]));
+            let guard = (own.0 == instance::KIND).then(|| network.pick(&["disableApiTermination", "disableApiStop"]));
             let protect = |own: &mut Resource| (own.protected, own.guards) = (Some(true), Vec::from_iter(guard));
             self.account.things.borrow_mut().get_mut(own).unwrap().amend_always(protect);
         }
-        let database = self.foreign(security_group::NAME, Tags::new(), |_| {});
-        let squatted = self.own(security_group::NAME, instant, |_| {});
+        let database = self.foreign(security_group::KIND, Tags::new(), |_| {});
+        let squatted = self.own(security_group::KIND, instant, |_| {});
         self.has_squatter = network.chance(0.1);
         if self.has_squatter {
-            self.foreign(network.pick(&[network_interface::NAME, load_balancer::NAME]), Tags::new(), |own| {
+            self.foreign(network.pick(&[network_interface::KIND, load_balancer::KIND]), Tags::new(), |own| {
                 own.uses = vec![squatted.clone()]
             });
         }
         some(1).for_each(|_| self.allow(&database, &self.cluster_group.clone()));
         self.allow(&database, &squatted);
-        self.allow(&self.foreign(security_group::NAME, Tags::new(), |_| {}), &database);
+        self.allow(&self.foreign(security_group::KIND, Tags::new(), |_| {}), &database);
     }
 
     fn leaked_interface(&mut self) -> Ref {
         let uses = vec![self.cluster_group.clone()];
-        self.own(network_interface::NAME, Duration::ZERO, |own| own.uses = uses)
+        self.own(network_interface::KIND, Duration::ZERO, |own| own.uses = uses)
     }
 
     fn spare_unless(&mut self, goes: bool, own: &Ref) {
@@ -242,6 +242,7 @@ impl Scene {
     fn allow(&mut self, holder: &Ref, names: &Ref) {
         let rule = Rule {
             holder: holder.1.clone(),
+            holder_name: String::new(),
             egress: false,
             protocol: "tcp".into(),
             ports: Some((443, 443)),
@@ -249,7 +250,7 @@ impl Scene {
         };
         self.account.things.borrow_mut().get_mut(holder).unwrap().amend_always(|group| group.rules.push(rule.clone()));
         if self.doomed.contains(names) {
-            let own = (security_group_rule::NAME, security_group_rule::resource(rule).id);
+            let own = (security_group_rule::KIND, security_group_rule::resource(rule).id);
             self.account.fair_game.borrow_mut().insert(own.clone());
             self.doomed.insert(own);
         }
@@ -270,20 +271,20 @@ impl Scene {
                     own.created = Some(network.stamp(2 * CLUSTER_AGE))
                 }))
             }
-            5 => drop(self.foreign(instance_profile::NAME, ours, |own| {
+            5 => drop(self.foreign(instance_profile::KIND, ours, |own| {
                 own.tags.extend(tags(&[("topology.kubernetes.io/region", "eu-west-1")]))
             })),
             6 => {
-                let members = vec![self.foreign(instance::NAME, ours, |_| {})];
-                self.foreign(auto_scaling_group::NAME, Tags::new(), |own| own.members = members);
+                let members = vec![self.foreign(instance::KIND, ours, |_| {})];
+                self.foreign(auto_scaling_group::KIND, Tags::new(), |own| own.members = members);
             }
             7 => {
-                let uses = vec![self.foreign(instance_profile::NAME, ours, |_| {})];
-                self.foreign(instance::NAME, Tags::new(), |own| (own.uses, own.vpc) = (uses, Some("vpc-other".into())));
+                let uses = vec![self.foreign(instance_profile::KIND, ours, |_| {})];
+                self.foreign(instance::KIND, Tags::new(), |own| (own.uses, own.vpc) = (uses, Some("vpc-other".into())));
             }
             8 => {
-                let uses = vec![self.foreign(network.pick(&[launch_template::NAME, target_group::NAME]), ours, |_| {})];
-                self.foreign(auto_scaling_group::NAME, Tags::new(), |own| own.uses = uses);
+                let uses = vec![self.foreign(network.pick(&[launch_template::KIND, target_group::KIND]), ours, |_| {})];
+                self.foreign(auto_scaling_group::KIND, Tags::new(), |own| own.uses = uses);
             }
             _ => drop(self.add_borrowed()),
         }
@@ -291,9 +292,9 @@ impl Scene {
 
     /// Something with the cluster's mark, attached to an instance that is not the cluster's.
     pub fn add_borrowed(&self) -> Ref {
-        let used_by = vec![self.foreign(instance::NAME, tags(&[("aws:eks:cluster-name", NAME)]), |_| {})];
+        let used_by = vec![self.foreign(instance::KIND, tags(&[("aws:eks:cluster-name", NAME)]), |_| {})];
         self.foreign(
-            self.account.network.pick(&[volume::NAME, network_interface::NAME]),
+            self.account.network.pick(&[volume::KIND, network_interface::KIND]),
             self.owned_mark(NAME),
             |own| (own.used_by, own.state) = (used_by, "in-use".into()),
         )

@@ -9,10 +9,12 @@ use tokio::time::{Instant, sleep, sleep_until};
 use super::account::{self, Account};
 use super::fleets::{self, Exchange, Supply};
 use super::network::{Ending, LAG, Network, Wire, seconds};
+use crate::commands::Cloud;
 use crate::commands::ec2::{self, Allow, Market, Spec, marks};
 use crate::engine::Mode;
-use crate::model::Status;
-use crate::resources::{Ref, Resource, instance, launch_template, network_interface, security_group};
+use crate::model::{Ref, Status};
+use crate::resources::{Connect, Resource, instance, launch_template, network_interface, security_group};
+use crate::select::Regions;
 
 pub const NAME: &str = "build-4";
 
@@ -31,15 +33,20 @@ pub async fn launch(exchange: &Rc<Exchange>, name: &str, spec: &Spec, mode: Mode
     let command = async |run: &_, wire: &Wire| {
         let (cloud, fleets) =
             (account::Client(exchange.account.clone(), wire.clone()), fleets::Client(exchange.clone(), wire.clone()));
-        ec2::launch(run, &cloud, &fleets, name, spec).await
+        ec2::launch(run, Rc::new(cloud), &fleets, name, spec).await
     };
     exchange.account.network.process(mode, command).await
 }
 
 pub async fn tear_down(account: &Rc<Account>, by_expiry: bool, mode: Mode) -> Ending {
     let command = async |run: &_, wire: &Wire| {
-        let cloud = account::Client(account.clone(), wire.clone());
-        if by_expiry { ec2::teardown_expired(run, &cloud).await } else { ec2::teardown(run, &cloud, NAME).await }
+        let region = |_: &str| Rc::new(account::Client(account.clone(), wire.clone())) as Rc<dyn Connect>;
+        let cloud = Cloud { account: wire, region: &region };
+        if by_expiry {
+            ec2::teardown_expired(run, &cloud, &Regions::Own).await
+        } else {
+            ec2::teardown(run, region(""), NAME).await
+        }
     };
     account.network.process(mode, command).await
 }
@@ -53,11 +60,11 @@ fn check_launch(exchange: &Exchange, spec: &Spec, ending: &Ending) {
         ending.targets().iter().filter(|target| target.action == "launch" && target.status == Status::Confirmed);
     let things = exchange.account.things.borrow();
     for target in confirmed.clone() {
-        let mut states = things[&(instance::NAME, target.id.clone())].since(ending.began - LAG);
+        let mut states = things[&(instance::KIND, target.id.clone())].since(ending.began - LAG);
         assert!(states.any(|thing| thing.state == "running"), "false success for {}", target.id);
     }
     if ending.succeeded() {
-        let mut reported: Vec<_> = confirmed.map(|target| (instance::NAME, target.id.clone())).collect();
+        let mut reported: Vec<_> = confirmed.map(|target| (instance::KIND, target.id.clone())).collect();
         reported.sort();
         // A run that may not write has only its reads to go by, and with a short deadline all of them may be stale.
         let only_read = ending.mode == Mode::WaitOnly;
@@ -109,7 +116,7 @@ pub async fn simulate_launch(rng: Rng) {
     exchange.supply.set(Supply::Ample);
     let last = run_once(Mode::Apply).await;
     assert!(last.succeeded(), "the rerun did not finish");
-    let lists_group = last.targets().iter().any(|target| target.kind == security_group::NAME);
+    let lists_group = last.targets().iter().any(|target| target.kind == security_group::KIND);
     assert_eq!(lists_group, spec.temporary_group.is_some(), "the rerun is wrong about the temporary group");
 
     let (writes, requests) = (account.writes.get(), exchange.requests.get());
@@ -136,9 +143,9 @@ pub async fn simulate_teardown(rng: Rng) {
     // No search can find a launch that nothing shows yet.
     sleep(LAG + seconds(if by_expiry { 15 } else { 1 })).await;
     let group =
-        tagged(&account, NAME).into_iter().find(|own| own.0 == security_group::NAME).filter(|_| network.chance(0.1));
+        tagged(&account, NAME).into_iter().find(|own| own.0 == security_group::KIND).filter(|_| network.chance(0.1));
     let squatter = group.map(|own| {
-        account.hold(network_interface::NAME, Resource { id: "eni-rds".into(), uses: vec![own], ..Resource::default() })
+        account.hold(network_interface::KIND, Resource { id: "eni-rds".into(), uses: vec![own], ..Resource::default() })
     });
     let tear_down = async |mode| {
         let ending = tear_down(&account, by_expiry, mode).await;
@@ -192,7 +199,7 @@ async fn a_launch_whose_tokens_may_be_forgotten_is_not_topped_up() {
 async fn the_group_of_a_process_that_lost_the_race_does_not_block_the_winner() {
     let (exchange, spec) = launched().await;
     let tags = marks::tags(NAME, &Spec { count: 3, ..spec.clone() }, exchange.account.network.clock.now());
-    exchange.account.hold(security_group::NAME, Resource { id: "sg-loser".into(), tags, ..Resource::default() });
+    exchange.account.hold(security_group::KIND, Resource { id: "sg-loser".into(), tags, ..Resource::default() });
     sleep(seconds(60)).await;
     let rerun = launch(&exchange, NAME, &spec, Mode::Apply).await;
     assert!(rerun.succeeded() && rerun.targets().iter().all(|target| target.id != "sg-loser"));
@@ -217,11 +224,10 @@ async fn a_template_whose_temporary_group_is_gone_is_made_anew() {
     let (account, name) = (&exchange.account, "build-5");
     let spec = Spec { temporary_group: Some([].into()), ..spec };
     let (label, tags) = (marks::resource_name(name), marks::tags(name, &spec, account.network.clock.now()));
-    let (facts, created) = ([("group", "sg-gone".into())].into(), Some(account.network.stamp(60)));
-    let left = account.hold(
-        launch_template::NAME,
-        Resource { id: "lt-left".into(), label, tags, facts, created, ..Resource::default() },
-    );
+    let created = Some(account.network.stamp(60));
+    exchange.groups.borrow_mut().insert("lt-left".into(), "sg-gone".into());
+    let left = account
+        .hold(launch_template::KIND, Resource { id: "lt-left".into(), label, tags, created, ..Resource::default() });
     account.fair_game.borrow_mut().insert(left.clone());
     assert!(launch(&exchange, name, &spec, Mode::Apply).await.succeeded());
     assert_eq!((exchange.live(name, Instant::now()).len(), account.get(&left).is_none()), (2, true));

@@ -9,12 +9,13 @@ use tokio::time::{Instant, sleep};
 use super::account::{Account, Client};
 use super::cluster_scene::{NAME, Scene};
 use super::network::{ACCOUNT, Ending, LAG, Network, REGION, Wire, refusal, seconds};
+use crate::commands::Cloud;
 use crate::commands::eks::kubernetes::{Kubernetes, Object, ObjectType};
-use crate::commands::eks::{self, ClusterRef, Options, Region, Request, rules, teardown_tag};
+use crate::commands::eks::{self, Choice, ClusterRef, Options, Region, Request, rules, teardown_tag};
 use crate::engine::{CallResult, Mode, Page};
-use crate::model::Status;
+use crate::model::{Kind, Permit, Ref, Status};
 use crate::resources::{
-    Ref, Resource, Rule, auto_scaling_group, classic_load_balancer, cluster, instance, launch_template, load_balancer,
+    Resource, Rule, auto_scaling_group, classic_load_balancer, cluster, instance, launch_template, load_balancer,
     log_group, oidc_provider, security_group,
 };
 
@@ -30,16 +31,16 @@ impl Kubernetes for Client {
     async fn list(&self, of: &ObjectType, version: &'static str, _: Option<String>) -> CallResult<Page<Object>> {
         let serve = |at| {
             let balancers =
-                self.0.find(at, |kind, thing| kind == classic_load_balancer::NAME && !thing.uses.is_empty());
+                self.0.find(at, |kind, thing| kind == classic_load_balancer::KIND && !thing.uses.is_empty());
             let services = balancers.into_iter().map(|(_, name)| Object { version, name, ..Object::default() });
             if of.kind == "Service" { Ok(Page::new(services, None)) } else { refusal(404, "Http404", "") }
         };
-        self.1.read(("objects", of.name), serve).await
+        self.1.read(("objects", of.kind), serve).await
     }
 
-    async fn delete(&self, _: &ObjectType, object: &Object) -> CallResult<()> {
+    async fn delete(&self, _: &Permit, _: &ObjectType, object: &Object) -> CallResult<()> {
         let serve = || {
-            let own = (classic_load_balancer::NAME, object.name.clone());
+            let own = (classic_load_balancer::KIND, object.name.clone());
             assert!(self.0.fair_game.borrow().contains(&own), "an object behind a kept load balancer was deleted");
             if self.0.network.chance(0.3) {
                 self.0.remove(&own, Instant::now());
@@ -52,18 +53,20 @@ impl Kubernetes for Client {
 
 pub async fn tear_down(account: &Rc<Account>, options: &Options, mode: Mode) -> Ending {
     let cluster = ClusterRef::parse(&format!("arn:aws:eks:{REGION}:{ACCOUNT}:cluster/{NAME}")).unwrap();
-    let request = Request {
-        clusters: vec![cluster],
-        options: options.clone(),
-        terraform: None,
-        expect_account: None,
-        rerun_flags: Vec::new(),
-    };
+    let request = request(Choice::Named(vec![cluster]), options);
+    run(&[(REGION, account.clone())], &request, mode).await
+}
+
+pub fn request(choice: Choice, options: &Options) -> Request {
+    Request { choice, options: options.clone(), terraform: None, rerun_flags: Vec::new() }
+}
+
+pub async fn run(regions: &[(&str, Rc<Account>)], request: &Request, mode: Mode) -> Ending {
     let command = async |run: &_, wire: &Wire| {
-        let region = |_: &str| Box::new(Client(account.clone(), wire.clone())) as Box<dyn Region>;
-        eks::teardown(run, &eks::Cloud { default_region: REGION, sts: wire, region: &region }, &request).await
+        let region = |name: &str| Rc::new(Client::in_region(regions, name, wire)) as Rc<dyn Region>;
+        eks::teardown(run, &Cloud { account: wire, region: &region }, request).await
     };
-    account.network.process(mode, command).await
+    regions[0].1.network.process(mode, command).await
 }
 
 /// A real run, with somebody else at work in the account for no longer than it lasts.
@@ -79,18 +82,18 @@ async fn tear_down_beside(account: &Rc<Account>, options: &Options, other: impl 
     }
 }
 
-fn left(scene: &Scene) -> Vec<&Ref> {
+pub fn left(scene: &Scene) -> Vec<&Ref> {
     scene.doomed.iter().filter(|own| scene.account.get(own).is_some()).collect()
 }
 
 /// `--keep` spares a kind's resources, their groups and target groups, and the rules that name those groups.
-fn spare(scene: &mut Scene, kind: &str) {
+fn spare(scene: &mut Scene, kind: Kind) {
     let mut spared: Vec<_> = scene.doomed.iter().filter(|own| own.0 == kind).cloned().collect();
     let used: Vec<_> = spared.iter().flat_map(|own| scene.account.get(own).unwrap().uses).collect();
     let is_tied = |own: &&Ref| {
         let thing = scene.account.get(own).unwrap();
         let names_used =
-            |rule: &Rule| own.0 != security_group::NAME && used.contains(&(security_group::NAME, rule.names.clone()));
+            |rule: &Rule| own.0 != security_group::KIND && used.contains(&(security_group::KIND, rule.names.clone()));
         thing.used_by.iter().any(|user| spared.contains(user)) || thing.rules.iter().any(names_used)
     };
     let tied: Vec<_> = scene.doomed.iter().filter(is_tied).cloned().collect();
@@ -104,7 +107,7 @@ fn spare(scene: &mut Scene, kind: &str) {
 fn is_unvouched(scene: &Scene) -> bool {
     scene
         .account
-        .find(Instant::now(), |kind, thing| kind == cluster::NAME || thing.tag(teardown_tag::KEY).is_some())
+        .find(Instant::now(), |kind, thing| kind == cluster::KIND || thing.tag(teardown_tag::KEY).is_some())
         .is_empty()
 }
 
@@ -116,9 +119,9 @@ pub fn check(scene: &Scene, ending: &Ending, must_refuse: bool) {
         !must_refuse || (account.writes.get() == 0 && !ending.succeeded()),
         "a teardown that had to be refused went ahead"
     );
-    for target in ending.targets().iter().filter(|target| !target.kind.starts_with("k8s:")) {
+    for target in ending.targets().iter().filter(|target| !target.kind.0.starts_with("k8s:")) {
         let own = (target.kind, target.id.clone());
-        let may_come_back = target.kind == log_group::NAME && !ending.succeeded();
+        let may_come_back = target.kind == log_group::KIND && !ending.succeeded();
         match target.status {
             Status::Confirmed => assert!(account.get(&own).is_none() || may_come_back, "false success for {own:?}"),
             Status::Kept => {
@@ -128,7 +131,7 @@ pub fn check(scene: &Scene, ending: &Ending, must_refuse: bool) {
             Status::Failed => {
                 let is_leftover = target.error.as_ref().unwrap().code == "UnvouchedLeftover" && is_unvouched(scene);
                 assert!(
-                    must_refuse || is_leftover || (scene.has_squatter && target.kind == security_group::NAME),
+                    must_refuse || is_leftover || (scene.has_squatter && target.kind == security_group::KIND),
                     "false failure for {own:?}"
                 );
             }
@@ -150,10 +153,10 @@ pub async fn simulate(rng: Rng) {
     let mut scene = Scene::generate(&account, &options);
     account.may_unprotect.set(options.disable_protection);
     match network.up_to(19) {
-        0 => account.denied_search.set(Some(network.pick(rules::ALL).of.name)),
+        0 => account.denied_search.set(Some(network.pick(&Vec::from_iter(rules::types())).kind)),
         1 | 2 if !scene.is_protected => {
-            options.keep.push(network.pick(&[classic_load_balancer::NAME, load_balancer::NAME]).into());
-            spare(&mut scene, &options.keep[0]);
+            options.keep.push(network.pick(&[classic_load_balancer::KIND, load_balancer::KIND]));
+            spare(&mut scene, options.keep[0]);
         }
         4 if !scene.is_protected && !scene.has_squatter => return with_the_cluster_kept(&scene, options).await,
         3 if !scene.is_protected => return with_a_successor(&scene, &options).await,
@@ -178,7 +181,7 @@ pub async fn simulate(rng: Rng) {
     check(&scene, &last, must_refuse);
     if !must_refuse && !scene.has_squatter {
         assert!(
-            left(&scene).iter().all(|own| own.0 == log_group::NAME && last.has_failed()),
+            left(&scene).iter().all(|own| own.0 == log_group::KIND && last.has_failed()),
             "the rerun left {:?}",
             left(&scene)
         );
@@ -187,7 +190,7 @@ pub async fn simulate(rng: Rng) {
 
 /// Somebody makes a new cluster of the same name as soon as the old one is gone.
 async fn with_a_successor(scene: &Scene, options: &Options) {
-    let (account, own) = (&scene.account, (cluster::NAME, NAME.to_owned()));
+    let (account, own) = (&scene.account, (cluster::KIND, NAME.to_owned()));
     let old = account.get(&own).unwrap();
     let successor = async {
         while account.get(&own).is_some() {
@@ -209,8 +212,8 @@ async fn with_the_cluster_kept(scene: &Scene, options: Options) {
         .account
         .fair_game
         .borrow_mut()
-        .retain(|own| ![cluster::NAME, oidc_provider::NAME, log_group::NAME].contains(&own.0));
-    let ending = tear_down(&scene.account, &Options { keep: vec![cluster::NAME.into()], ..options }, Mode::Apply).await;
+        .retain(|own| ![cluster::KIND, oidc_provider::KIND, log_group::KIND].contains(&own.0));
+    let ending = tear_down(&scene.account, &Options { keep: vec![cluster::KIND], ..options }, Mode::Apply).await;
     assert!(ending.succeeded() || !ending.had_time || ending.report.is_none(), "the teardown did not finish");
     assert!(scene.account.get(&scene.cluster_group).is_some());
 }
@@ -230,10 +233,9 @@ async fn with_a_stranger_letting_go(scene: &Scene, options: &Options) {
 /// Auto Scaling groups are kept and may not be searched, so no node may go along with its node group.
 async fn with_the_nodes_kept_unseen(scene: &Scene, options: Options) {
     let account = &scene.account;
-    let nodes = account.find(Instant::now(), |kind, _| kind == instance::NAME);
-    account.denied_search.set(Some(auto_scaling_group::NAME));
-    let ending =
-        tear_down(account, &Options { keep: vec![auto_scaling_group::NAME.into()], ..options }, Mode::Apply).await;
+    let nodes = account.find(Instant::now(), |kind, _| kind == instance::KIND);
+    account.denied_search.set(Some(auto_scaling_group::KIND));
+    let ending = tear_down(account, &Options { keep: vec![auto_scaling_group::KIND], ..options }, Mode::Apply).await;
     for node in ending.targets().iter().filter(|target| target.status == Status::Kept) {
         let own = (node.kind, node.id.clone());
         assert!(!nodes.contains(&own) || account.get(&own).is_some(), "{own:?} is called kept, and is gone");
@@ -242,12 +244,12 @@ async fn with_the_nodes_kept_unseen(scene: &Scene, options: Options) {
 
 /// Every call fails for minutes from some moment on, and meanwhile somebody takes the cluster's mark off a template.
 async fn with_a_mark_removed_in_an_outage(scene: &mut Scene, options: &Options) {
-    let own = scene.own(launch_template::NAME, seconds(0), |_| {});
+    let own = scene.own(launch_template::KIND, seconds(0), |_| {});
     let account = &scene.account;
     account.network.calm().await;
     let somebody = async {
         // The first listing is the plan's, the second a round's, and the third the one that the deletion rests on.
-        while account.listings.borrow().get(launch_template::NAME) < Some(&3) {
+        while account.listings.borrow().get(&launch_template::KIND) < Some(&3) {
             account.listed.notified().await;
         }
         account.network.begin_outage(seconds(200));
@@ -260,11 +262,11 @@ async fn with_a_mark_removed_in_an_outage(scene: &mut Scene, options: &Options) 
 
 /// The instances of a kept group's warm pool stay, though the group does not list them.
 async fn with_a_warm_pool_kept(scene: &mut Scene, options: Options) {
-    let group = scene.own(auto_scaling_group::NAME, seconds(1), |_| {});
-    let warm = scene.own(instance::NAME, seconds(1), |warm| {
+    let group = scene.own(auto_scaling_group::KIND, seconds(1), |_| {});
+    let warm = scene.own(instance::KIND, seconds(1), |warm| {
         warm.state = "stopped".into();
         warm.tags.insert("aws:autoscaling:groupName".into(), group.1.clone());
     });
     scene.account.fair_game.borrow_mut().retain(|own| ![&group, &warm].contains(&own));
-    tear_down(&scene.account, &Options { keep: vec![auto_scaling_group::NAME.into()], ..options }, Mode::Apply).await;
+    tear_down(&scene.account, &Options { keep: vec![auto_scaling_group::KIND], ..options }, Mode::Apply).await;
 }

@@ -9,12 +9,15 @@ use async_trait::async_trait;
 use fastrand::Rng;
 use tokio::time::{Instant, sleep};
 
-use super::network::{Ending, Network, REGION, Wire, page, refusal, seconds};
+use super::consent;
+use super::network::{Ending, Network, REGION, SECOND_REGION, Wire, page, refusal, seconds};
 use super::timeline::Timeline;
+use crate::commands::Cloud;
 use crate::commands::emr::api::{Cluster, Detail, ENDED_STATES, Emr, IDS_PER_CALL, ListFilter, Step};
-use crate::commands::emr::{self, Choice, ClusterRef, Options, Request, Selectors};
+use crate::commands::emr::{self, Choice, ClusterRef, Options, Request};
 use crate::engine::{CallResult, Mode, Page};
-use crate::model::{Glob, Status};
+use crate::model::{Changed, Glob, Permit, Status, TargetReport};
+use crate::select::{Regions, Selectors};
 
 /// A slow reply, and then the wait for a turn under the quota and under throttling.
 const OLDEST_LOOK_S: u64 = 12;
@@ -84,14 +87,14 @@ impl Model {
         for target in ending.targets() {
             let ended_here =
                 self.clusters.borrow().get(&target.id).is_some_and(|cluster| cluster.ended_by == Some(ending.process));
-            assert!(!ended_here || target.changed != Some(false), "{} was ended, and is reported unchanged", target.id);
+            assert!(!ended_here || target.changed != Changed::No, "{} was ended, and is reported unchanged", target.id);
             match target.status {
                 Status::Confirmed => assert!(self.has_ended(&target.id), "false success for {}", target.id),
                 Status::Failed => assert!(self.must_fail(&target.id), "false failure for {}", target.id),
                 Status::Kept => assert!(!ended_here && self.options.only_idle, "{} is reported kept", target.id),
                 Status::Planned => assert_eq!(ending.mode, Mode::DryRun),
                 Status::Unconfirmed => {
-                    let may_hide_write = self.must_fail(&target.id) && target.changed != Some(false);
+                    let may_hide_write = self.must_fail(&target.id) && target.changed != Changed::No;
                     assert!(!ending.had_time || may_hide_write, "{} was given up on", target.id)
                 }
             }
@@ -142,12 +145,15 @@ impl Emr for Client {
         self.1
             .read(("steps", id), |at| {
                 self.0.note_asked(id);
-                Ok(Page::new((at < self.0.clusters.borrow()[id].steps_until).then_some(Step { is_active: true }), None))
+                Ok(Page::new(
+                    (at < self.0.clusters.borrow()[id].steps_until).then_some(Step { is_active: true, ended: None }),
+                    None,
+                ))
             })
             .await
     }
 
-    async fn unprotect(&self, ids: &[String]) -> CallResult<()> {
+    async fn unprotect(&self, _: &Permit, ids: &[String]) -> CallResult<()> {
         let serve = || {
             assert!(self.0.options.disable_protection, "protection was lifted without the flag");
             self.0.check_batch(ids)?;
@@ -164,7 +170,7 @@ impl Emr for Client {
         self.1.write(("unprotect", ids), serve).await
     }
 
-    async fn terminate(&self, ids: &[String]) -> CallResult<()> {
+    async fn terminate(&self, _: &Permit, ids: &[String]) -> CallResult<()> {
         let serve = || {
             self.0.check_batch(ids)?;
             let is_recent = |id| self.0.asked.borrow()[id].elapsed() < seconds(OLDEST_LOOK_S);
@@ -237,7 +243,7 @@ fn cluster(network: &Network, number: u64, selects: Option<Options>, by_tags: bo
 async fn terminate(network: &Rc<Network>, model: &Rc<Model>, request: &Request, mode: Mode) -> Ending {
     let command = async |run: &_, wire: &Wire| {
         let client = |_: &str| Rc::new(Client(model.clone(), wire.clone())) as Rc<dyn Emr>;
-        emr::terminate(run, &emr::Cloud { region: REGION, sts: wire, emr: &client }, request).await
+        emr::terminate(run, &Cloud { account: wire, region: &client }, request).await
     };
     network.process(mode, command).await
 }
@@ -250,6 +256,7 @@ pub async fn simulate(rng: Rng) {
         missing_ok: network.chance(0.5),
         drain,
         only_idle: selects && !drain && network.chance(0.7),
+        ..Options::default()
     };
     let count = 1 + network.up_to(network.pick(&[2, 8, 30]));
     let clusters: BTreeMap<_, _> = (0..count)
@@ -260,13 +267,17 @@ pub async fn simulate(rng: Rng) {
     wanted.extend((!selects && network.chance(0.2)).then(|| "j-UNKNOWN".into()));
     let pending = clusters.values().filter(|cluster| cluster.steps_until > Instant::now() + seconds(100)).count();
     let choice = if selects {
-        Choice::Matching(Selectors {
-            names: vec![Glob::parse("etl-*").unwrap()],
-            tags: Vec::from_iter(by_tags.then(|| ("team".into(), "ci".into()))),
-            excluded_tags: Vec::from_iter(by_tags.then(|| ("keep".into(), None))),
-            older_than: Some(seconds(86_400)),
-            max_targets: wanted.len() + pending + network.pick(&[0, 30]),
-        })
+        Choice::Matching(
+            Selectors {
+                names: vec![Glob::parse("etl-*").unwrap()],
+                tags: Vec::from_iter(by_tags.then(|| ("team".into(), "ci".into()))),
+                excluded_tags: Vec::from_iter(by_tags.then(|| ("keep".into(), None))),
+                older_than: Some(seconds(86_400)),
+                max_targets: wanted.len() + pending + network.pick(&[0, 30]),
+                ..Selectors::default()
+            },
+            Regions::Own,
+        )
     } else {
         Choice::Named(wanted.iter().map(|id| ClusterRef { id: id.clone(), arn: None }).collect())
     };
@@ -278,7 +289,7 @@ pub async fn simulate(rng: Rng) {
         may_list,
         asked: RefCell::default(),
     });
-    let request = Request { choice, options, expect_account: None };
+    let request = Request { choice, options };
     let run_once = async |mode| {
         let ending = terminate(&network, &model, &request, mode).await;
         // Selectors cannot name a cluster that a listing misses while it is ending.
@@ -296,6 +307,67 @@ pub async fn simulate(rng: Rng) {
     let last = run_once(Mode::Apply).await;
     assert!(wanted.iter().all(|id| model.has_ended(id) || model.must_fail(id)), "the rerun left a cluster");
     assert_eq!(last.succeeded(), !wanted.iter().any(|id| model.must_fail(id)), "the rerun's exit code is wrong");
+}
+
+/// Both regions use the same ids. While consent is being given, clusters appear, turn idle, and are tagged to be kept.
+pub async fn simulate_consent(rng: Rng) {
+    let network = Network::new(rng).await;
+    let options = Options { only_idle: true, ..Options::default() };
+    let region = || {
+        let sound = |number| Modelled {
+            denied: false,
+            broken_until: Instant::now(),
+            ..cluster(&network, number, Some(options), true)
+        };
+        let clusters =
+            (0..network.up_to(8)).map(|number| (format!("j-{number:02}"), sound(number))).collect::<BTreeMap<_, _>>();
+        Rc::new(Model {
+            clusters: clusters.into(),
+            options,
+            ends_part_of_a_batch: false,
+            may_list: true,
+            asked: RefCell::default(),
+        })
+    };
+    let models = BTreeMap::from([(REGION, region()), (SECOND_REGION, region())]);
+    let selectors = Selectors { excluded_tags: vec![("keep".into(), None)], max_targets: 20, ..Selectors::default() };
+    let request = Request { choice: Choice::Matching(selectors, Regions::AllBut(Vec::new())), options };
+    let run_once = async |mode| {
+        let command = async |run: &_, wire: &Wire| {
+            let client = |region: &str| Rc::new(Client(models[region].clone(), wire.clone())) as Rc<dyn Emr>;
+            emr::terminate(run, &Cloud { account: wire, region: &client }, &request).await
+        };
+        network.process(mode, command).await
+    };
+    let (dice, all) = (network.clone(), models.clone());
+    let meanwhile = move |plan: &[TargetReport]| {
+        for (region, model) in &all {
+            let mut clusters = model.clusters.borrow_mut();
+            clusters.insert("j-99".into(), Modelled { protected: false, ..cluster(&dice, 99, None, false) });
+            for (id, cluster) in clusters.iter_mut() {
+                let is_spared = dice.chance(0.2);
+                cluster.wanted = !is_spared
+                    && plan.iter().any(|row| (&*row.region, &row.id, row.status) == (*region, id, Status::Planned));
+                cluster.steps_until = Instant::now();
+                cluster.life.amend(|cluster| {
+                    cluster.state = cluster.state.replace("RUNNING", "WAITING");
+                    cluster.detail.as_mut().unwrap().tags.extend(is_spared.then(|| ("Keep".into(), String::new())));
+                });
+            }
+        }
+    };
+    let Some(ending) = consent::give(&network, run_once, meanwhile).await else { return };
+    for (region, model) in &models {
+        let is_left = |(id, cluster): (&String, &Modelled)| cluster.wanted && !model.has_ended(id);
+        let was_asked = model.clusters.borrow().contains_key("j-99");
+        assert!(
+            !(ending.succeeded() && was_asked && model.clusters.borrow().iter().any(is_left)),
+            "exit 0 with a planned cluster left"
+        );
+        let mut confirmed =
+            ending.targets().iter().filter(|row| row.region == *region && row.status == Status::Confirmed);
+        assert!(confirmed.all(|row| model.has_ended(&row.id)), "false success in {region}");
+    }
 }
 
 #[tokio::test(start_paused = true)]
@@ -324,7 +396,7 @@ async fn a_cluster_that_is_tagged_to_be_kept_while_it_drains_stays() {
     let ending = terminate(
         &network,
         &model,
-        &Request { choice: Choice::Matching(selectors), options, expect_account: None },
+        &Request { choice: Choice::Matching(selectors, Regions::Own), options },
         Mode::Apply,
     )
     .await;
@@ -365,7 +437,7 @@ async fn protection_that_someone_has_just_lifted_is_waited_out() {
             may_list: true,
             asked: RefCell::default(),
         };
-        let request = Request { choice, options, expect_account: None };
+        let request = Request { choice, options };
         assert!(terminate(&network, &Rc::new(model), &request, Mode::Apply).await.succeeded(), "{lasts_ms}");
     }
 }

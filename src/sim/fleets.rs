@@ -9,11 +9,11 @@ use tokio::time::Instant;
 
 use super::account::Account;
 use super::network::{Wire, refusal, seconds};
-use crate::aws::Tags;
 use crate::commands::ec2::api::{FleetReply, FleetRequest, Fleets, NewTemplate, Subnet};
 use crate::commands::ec2::{Allow, Market, marks};
 use crate::engine::{CallError, CallResult};
-use crate::resources::{Ref, Resource, instance, launch_template, network_interface, security_group};
+use crate::model::{Kind, Permit, Ref, Tags};
+use crate::resources::{Resource, instance, launch_template, network_interface, security_group};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Supply {
@@ -37,6 +37,10 @@ pub struct Exchange {
     pub launched: RefCell<Vec<(Ref, Market)>>,
     replies: RefCell<BTreeMap<String, (Body, FleetReply)>>,
     was_empty: Cell<bool>,
+    /// The temporary group that each template names.
+    pub groups: RefCell<BTreeMap<String, String>>,
+    /// The groups whose rules have been added.
+    opened: RefCell<BTreeSet<Ref>>,
 }
 
 fn error(code: &str) -> CallError {
@@ -44,10 +48,16 @@ fn error(code: &str) -> CallError {
 }
 
 impl Exchange {
+    fn group_of(&self, template: &Resource) -> Option<Ref> {
+        self.groups.borrow().get(&template.id).map(|id| (security_group::KIND, id.clone()))
+    }
+
     pub fn new(account: &Rc<Account>, supply: Supply, deaths: u32) -> Rc<Self> {
         let (requests, launched, replies, was_empty) = Default::default();
         Rc::new(Self {
             account: account.clone(),
+            groups: RefCell::default(),
+            opened: RefCell::default(),
             supply: Cell::new(supply),
             deaths: Cell::new(deaths),
             requests,
@@ -60,10 +70,10 @@ impl Exchange {
     /// The launch's instances that are pending or running.
     pub fn live(&self, name: &str, at: Instant) -> Vec<Ref> {
         let is_live = |thing: &Resource| thing.tag(marks::LAUNCH) == Some(name) && thing.state != "shutting-down";
-        self.account.find(at, |kind, thing| kind == instance::NAME && is_live(thing))
+        self.account.find(at, |kind, thing| kind == instance::KIND && is_live(thing))
     }
 
-    fn create(&self, kind: &'static str, resource: Resource, lag: u64) -> Ref {
+    fn create(&self, kind: Kind, resource: Resource, lag: u64) -> Ref {
         let (account, own) = (&self.account, (kind, resource.id.clone()));
         account.set(&own, Instant::now(), Some(Resource { created: Some(account.network.stamp(0)), ..resource }));
         if account.network.chance(account.network.roughness.get() * 2.0) {
@@ -73,7 +83,7 @@ impl Exchange {
         own
     }
 
-    fn create_named(&self, kind: &'static str, name: &str, tags: &Tags, taken: &str) -> CallResult<Ref> {
+    fn create_named(&self, kind: Kind, name: &str, tags: &Tags, taken: &str) -> CallResult<Ref> {
         if !self.account.find(Instant::now(), |other, thing| other == kind && thing.label == name).is_empty() {
             return refusal(400, taken, "");
         }
@@ -81,7 +91,7 @@ impl Exchange {
             label: name.into(),
             tags: tags.clone(),
             vpc: Some("vpc-1".into()),
-            ..Resource::named(&self.account.new_id(kind))?
+            ..Resource::named(&self.account.new_id(kind.0))?
         };
         Ok(self.create(kind, resource, 4))
     }
@@ -90,9 +100,9 @@ impl Exchange {
         let (account, network) = (&self.account, &self.account.network);
         let mut tags = template.tags.clone();
         tags.insert(marks::TEMPLATE.into(), template.id.clone());
-        let uses: Vec<_> = template.facts.values().map(|id| (security_group::NAME, id.clone())).collect();
+        let uses: Vec<_> = self.group_of(template).into_iter().collect();
         let own = self.create(
-            instance::NAME,
+            instance::KIND,
             Resource {
                 id: account.new_id("i"),
                 state: "pending".into(),
@@ -110,7 +120,7 @@ impl Exchange {
             ephemeral: true,
             ..Resource::default()
         };
-        let attached = self.create(network_interface::NAME, attached, 0);
+        let attached = self.create(network_interface::KIND, attached, 0);
         account.takes.borrow_mut().extend([own.clone(), attached].map(|own| (own, seconds(1 + network.up_to(20)))));
         if self.deaths.get() > 0 && network.chance(0.3) {
             self.deaths.set(self.deaths.get() - 1);
@@ -124,11 +134,10 @@ impl Exchange {
 
     fn fill(&self, request: &FleetRequest) -> CallResult<FleetReply> {
         let network = &self.account.network;
-        let Some(template) = self.account.get(&(launch_template::NAME, request.template.into())) else {
+        let Some(template) = self.account.get(&(launch_template::KIND, request.template.into())) else {
             return refusal(400, "InvalidLaunchTemplateId.NotFound", "");
         };
-        let lacks_group =
-            template.facts.values().any(|id| self.account.get(&(security_group::NAME, id.clone())).is_none());
+        let lacks_group = self.group_of(&template).is_some_and(|group| self.account.get(&group).is_none());
         let (count, code) = match self.supply.get() {
             _ if lacks_group => (0, "InvalidGroup.NotFound"),
             Supply::Denied if network.chance(0.5) => return refusal(403, "UnauthorizedOperation", ""),
@@ -171,45 +180,40 @@ impl Fleets for Client {
         self.1.read("image", |_| Ok(Some("/dev/xvda".into()))).await
     }
 
-    async fn create_group(&self, name: &str, _: &str, tags: &Tags) -> CallResult<String> {
+    async fn create_group(&self, _: &Permit, name: &str, _: &str, tags: &Tags) -> CallResult<String> {
         self.1
             .write("create group", || {
-                self.0.create_named(security_group::NAME, name, tags, "InvalidGroup.Duplicate").map(|own| own.1)
+                self.0.create_named(security_group::KIND, name, tags, "InvalidGroup.Duplicate").map(|own| own.1)
             })
             .await
     }
 
-    async fn authorize(&self, id: &str, _: &BTreeSet<Allow>) -> CallResult<()> {
-        let own = (security_group::NAME, id.to_owned());
-        let serve = || match self.0.account.get(&own).map(|group| group.facts.is_empty()) {
+    async fn authorize(&self, _: &Permit, id: &str, _: &BTreeSet<Allow>) -> CallResult<()> {
+        let own = (security_group::KIND, id.to_owned());
+        let serve = || match self.0.account.get(&own).map(|_| self.0.opened.borrow_mut().insert(own.clone())) {
             None => refusal(400, "InvalidGroup.NotFound", ""),
             Some(false) => refusal(400, "InvalidPermission.Duplicate", ""),
-            Some(true) => {
-                self.0.account.change(&own, Instant::now(), |group| group.facts = [("open", String::new())].into());
-                Ok(())
-            }
+            Some(true) => Ok(()),
         };
         self.1.write("authorize", serve).await
     }
 
-    async fn create_template(&self, new: &NewTemplate<'_>) -> CallResult<Resource> {
+    async fn create_template(&self, _: &Permit, new: &NewTemplate<'_>) -> CallResult<Resource> {
         let serve = || {
             let own = self.0.create_named(
-                launch_template::NAME,
+                launch_template::KIND,
                 new.name,
                 new.tags,
                 "InvalidLaunchTemplateName.AlreadyExistsException",
             )?;
             assert_eq!(new.temporary_group.is_some(), new.spec.temporary_group.is_some());
-            self.0.account.change(&own, Instant::now(), |own| {
-                own.facts.extend(new.temporary_group.map(|id| ("group", id.into())))
-            });
+            self.0.groups.borrow_mut().extend(new.temporary_group.map(|group| (own.1.clone(), group.into())));
             Ok(self.0.account.get(&own).unwrap())
         };
         self.1.write("create template", serve).await
     }
 
-    async fn create_fleet(&self, request: &FleetRequest<'_>) -> CallResult<FleetReply> {
+    async fn create_fleet(&self, _: &Permit, request: &FleetRequest<'_>) -> CallResult<FleetReply> {
         let body = (request.market, request.count);
         let serve = || {
             self.0.requests.set(self.0.requests.get() + 1);

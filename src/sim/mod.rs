@@ -6,12 +6,15 @@
 mod account;
 mod bench;
 mod cluster_scene;
+mod codes;
+mod consent;
 mod ec2;
 mod eks;
 mod emr;
 mod fleets;
 mod link;
 mod network;
+mod plans;
 mod regressions;
 mod s3;
 mod store;
@@ -25,7 +28,7 @@ use fastrand::Rng;
 
 /// A soak of one command stops after this many seeds have failed.
 const MOST_BROKEN: u64 = 8;
-const COMMANDS: [&str; 5] = ["emr", "s3", "eks", "launch", "teardown"];
+const COMMANDS: [&str; 8] = ["emr", "s3", "eks", "launch", "teardown", "plan-emr", "plan-eks", "plan-expired"];
 
 fn on_paused_time<T>(work: impl Future<Output = T>) -> T {
     tokio::runtime::Builder::new_current_thread()
@@ -45,6 +48,9 @@ fn replay(command: &str, seed: u64) -> bool {
         "eks" => on_paused_time(eks::simulate(rng)),
         "launch" => on_paused_time(ec2::simulate_launch(rng)),
         "teardown" => on_paused_time(ec2::simulate_teardown(rng)),
+        "plan-emr" => on_paused_time(emr::simulate_consent(rng)),
+        "plan-eks" => on_paused_time(plans::simulate_eks(rng)),
+        "plan-expired" => on_paused_time(plans::simulate_expired(rng)),
         _ => panic!("the commands are {COMMANDS:?}"),
     });
     outcome.inspect_err(|_| eprintln!("to see every call: make replay CASE={command}:{seed}")).is_ok()
@@ -65,6 +71,9 @@ quick_set! {
     eks_teardown_keeps_its_promises: "eks", 400,
     ec2_launch_keeps_its_promises: "launch", 400,
     ec2_teardown_keeps_its_promises: "teardown", 400,
+    emr_terminate_keeps_to_its_plan: "plan-emr", 300,
+    eks_teardown_keeps_to_its_plan: "plan-eks", 200,
+    ec2_teardown_keeps_to_its_plan: "plan-expired", 200,
 }
 
 #[test]
@@ -77,7 +86,10 @@ fn soak() {
     let seeds: u64 = std::env::var("SETTLE_SEEDS").unwrap().parse().unwrap();
     let chosen = std::env::var("SETTLE_COMMANDS").unwrap_or_default();
     let mut all_broken = 0;
-    for command in COMMANDS.into_iter().filter(|command| chosen.is_empty() || chosen.contains(command)) {
+    for command in COMMANDS
+        .into_iter()
+        .filter(|command| chosen.is_empty() || chosen.split([' ', ',']).any(|name| name == *command))
+    {
         let (began, next, broken) = (std::time::Instant::now(), AtomicU64::new(0), AtomicU64::new(0));
         let work = || {
             while let Some(seed) =

@@ -13,12 +13,13 @@ use tokio::sync::Notify;
 use tokio::time::{Instant, sleep};
 
 use crate::aws::class_of;
-use crate::aws::identity::{Caller, Sts};
-use crate::engine::{CallError, CallResult, Class, Limits, Mode, Run, Settings, Stop, WallClock};
-use crate::model::{Event, Exit, Report, RunState, Sink, Status, TargetReport};
+use crate::aws::identity::{self, Caller};
+use crate::engine::{Approver, CallError, CallResult, Class, Limits, Mode, Run, Settings, Stop, WallClock};
+use crate::model::{Changed, Event, Exit, Progress, Report, RunState, Sink, Status, TargetReport};
 
 pub const ACCOUNT: &str = "123456789012";
 pub const REGION: &str = "us-east-1";
+pub const SECOND_REGION: &str = "eu-west-1";
 pub const GRACE: Duration = Duration::from_secs(30);
 /// How stale a read can be.
 pub const LAG: Duration = Duration::from_secs(8);
@@ -32,7 +33,7 @@ pub fn seconds(seconds: u64) -> Duration {
 }
 
 pub fn refusal<T>(status: u16, code: &str, message: &str) -> CallResult<T> {
-    Err(Box::new(CallError { status: Some(status), ..*CallError::new(class_of(code, message, status), code, message) }))
+    Err(CallError::new(class_of(code, message, status), code, message).with_status(status))
 }
 
 /// Picks the mishap of a call from its description.
@@ -47,6 +48,12 @@ pub struct Network {
     outage_until: Cell<Instant>,
     processes: Cell<u32>,
     script: RefCell<Option<Script>>,
+    /// Who agrees to the next process's plan, if not its command line.
+    pub approver: RefCell<Option<Approver>>,
+    /// The latest plan that a process has shown.
+    pub shown: RefCell<Vec<TargetReport>>,
+    /// When the operator answers, and the deadline starts anew.
+    pub answered: Cell<Option<Instant>>,
 }
 
 impl Network {
@@ -62,6 +69,9 @@ impl Network {
             outage_until: Cell::new(Instant::now()),
             processes: Cell::default(),
             script: RefCell::default(),
+            approver: RefCell::default(),
+            shown: RefCell::default(),
+            answered: Cell::default(),
         })
     }
 
@@ -168,11 +178,14 @@ impl Network {
             grace: GRACE,
             clock: self.clock.clone(),
             jitter_seed: self.up_to(1 << 32),
-            operator: None,
+            approver: self.approver.take().unwrap_or(Approver::CommandLine),
+            expect_account: None,
         };
-        let watcher = Rc::new(Watcher::default());
-        let (run, began) =
-            (Run::new(settings, RunState::new("test", mode == Mode::DryRun, watcher.clone())), Instant::now());
+        let watcher = Rc::new(Watcher { network: self.clone(), saw_silence: Cell::default() });
+        let (run, began) = (
+            Run::new(settings, RunState::new("test", Progress::Targets, mode == Mode::DryRun, watcher.clone()), REGION),
+            Instant::now(),
+        );
         let signal = async {
             match interrupt {
                 Some(at) => tokio::time::sleep_until(at).await,
@@ -195,18 +208,25 @@ impl Network {
             gave_up_on_silence: watcher.saw_silence.get(),
         };
         ending.check_form();
-        assert!(began.elapsed() <= timeout + seconds(2) || timeout.is_zero(), "the run outlasted its deadline");
+        assert!(
+            self.answered.take().unwrap_or(began).elapsed() <= timeout + seconds(2) || timeout.is_zero(),
+            "the run outlasted its deadline"
+        );
         ending
     }
 }
 
-#[derive(Default)]
 struct Watcher {
+    network: Rc<Network>,
     saw_silence: Cell<bool>,
 }
 
 impl Sink for Watcher {
-    fn event(&self, _: &Event, _: Duration) {}
+    fn event(&self, event: &Event, _: Duration) {
+        if let Event::Plan { targets, .. } = event {
+            self.network.shown.replace(targets.to_vec());
+        }
+    }
 
     fn call(&self, _: &str, outcome: &str, _: Duration) {
         self.saw_silence.update(|saw| saw || outcome == "Timeout");
@@ -245,7 +265,7 @@ impl Ending {
         let settled = |target: &TargetReport| matches!(target.status, Status::Confirmed | Status::Kept);
         assert!(!self.succeeded() || self.targets().iter().all(settled), "exit 0 with a target that is not settled");
         assert!(
-            self.mode == Mode::Apply || self.targets().iter().all(|target| target.changed == Some(false)),
+            self.mode == Mode::Apply || self.targets().iter().all(|target| target.changed == Changed::No),
             "a read-only run claims a change"
         );
     }
@@ -370,8 +390,12 @@ impl Wire {
 }
 
 #[async_trait(?Send)]
-impl Sts for Wire {
-    async fn caller(&self) -> CallResult<Caller> {
+impl identity::Account for Wire {
+    async fn enabled_regions(&self) -> CallResult<Vec<String>> {
+        self.read("regions", |_| Ok(vec![REGION.into(), SECOND_REGION.into()])).await
+    }
+
+    async fn caller(&self, _: Duration) -> CallResult<Caller> {
         self.read("caller", |_| Ok(Caller { account: ACCOUNT.into(), partition: "aws".into() })).await
     }
 }

@@ -14,7 +14,7 @@ use super::network::{Ending, LAG, Network, Wire, seconds};
 use super::store::{Bucket, Checksums, Client, Quirk, Traits, Version};
 use crate::commands;
 use crate::engine::Mode;
-use crate::model::{Evidence, Level, Status, TargetReport};
+use crate::model::{Changed, Evidence, Level, Status, TargetReport};
 use crate::s3::{Item, Options, Overwrite, ReadBack, Request, Settings, Source, Sources, Stream};
 
 const PART_SIZE: u64 = 16;
@@ -123,12 +123,7 @@ fn scene(network: &Rc<Network>) -> Scene {
         on_aws,
         ..Options::default()
     };
-    let request = Request {
-        bucket: "bucket".into(),
-        sources: Sources { items, warnings: Vec::new() },
-        options,
-        expect_account: None,
-    };
+    let request = Request { bucket: "bucket".into(), sources: Sources { items, warnings: Vec::new() }, options };
     Scene { bucket, sources, occupied, request }
 }
 
@@ -176,7 +171,7 @@ impl Scene {
         let (mut keys, source) = (self.bucket.keys.borrow_mut(), &self.sources[key]);
         let stored = keys.entry(key.into()).or_default();
         let ours = || stored.versions.iter().filter(|version| version.writer == Some(ending.process));
-        assert!(ours().count() == 0 || target.changed != Some(false), "{key} was written, and is reported unchanged");
+        assert!(ours().count() == 0 || target.changed != Changed::No, "{key} was written, and is reported unchanged");
         match (target.status, &target.evidence) {
             (Status::Confirmed, Evidence::Object(evidence)) => {
                 let mut held = stored.current.since(ending.began - LAG).filter(|version| version.bytes == *source);

@@ -12,13 +12,13 @@ use tokio::time::Instant;
 use super::link::Link;
 use super::network::{Network, REGION, Wire, page, refusal};
 use super::timeline::Timeline;
-use crate::aws::Tags;
 use crate::engine::{CallError, CallResult, Class, Page};
+use crate::model::{Permit, Tags};
 use crate::s3::Settings;
 use crate::s3::source::digest::{self, Algorithm};
 use crate::s3::source::payload::Payload;
 use crate::s3::store::api::{
-    Condition, Detail, Integrity, ListRange, NewObject, Part, Receipt, Store, Stored, UploadRef,
+    Condition, Detail, Download, Integrity, ListRange, NewObject, Part, Receipt, Store, Stored, UploadRef,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -263,17 +263,16 @@ impl Store for Client {
                 .iter_mut()
                 .for_each(|stored| stored.size = stored.size.filter(|_| !self.0.has(Quirk::HeadWithoutLength)));
             let is_allowed = self.0.traits.may_get && (stored.is_some() || self.0.traits.may_list);
-            if is_allowed {
-                Ok(stored)
-            } else {
-                Err(Box::new(CallError { status: Some(403), ..*CallError::new(Class::Refused, "Http403", "") }))
-            }
+            if is_allowed { Ok(stored) } else { Err(CallError::new(Class::Refused, "Http403", "").with_status(403)) }
         };
         self.1.read(("head", key), serve).await
     }
 
-    async fn md5(&self, key: &str) -> CallResult<Vec<u8>> {
-        let serve = |_| Ok(digest::of(Algorithm::Md5, &self.0.keys.borrow()[key].current.now().unwrap().bytes));
+    async fn download(&self, key: &str) -> CallResult<Download> {
+        let serve = |_| {
+            let version = self.0.keys.borrow()[key].current.now().cloned().unwrap();
+            Ok(Download { md5: digest::of(Algorithm::Md5, &version.bytes), etag: Some(version.etag) })
+        };
         self.1.read(("get", key), serve).await
     }
 
@@ -306,6 +305,7 @@ impl Store for Client {
 
     async fn put(
         &self,
+        _: &Permit,
         object: NewObject<'_>,
         body: Payload,
         integrity: Integrity,
@@ -326,7 +326,7 @@ impl Store for Client {
         self.1.write(("put", object.key, condition), serve).await
     }
 
-    async fn create_upload(&self, object: NewObject<'_>, with_crc: bool) -> CallResult<(String, bool)> {
+    async fn create_upload(&self, _: &Permit, object: NewObject<'_>, with_crc: bool) -> CallResult<(String, bool)> {
         let serve = || {
             self.0.check_exists()?;
             let id = self.0.serial.replace(self.0.serial.get() + 1).to_string();
@@ -340,6 +340,7 @@ impl Store for Client {
 
     async fn put_part(
         &self,
+        _: &Permit,
         upload: UploadRef<'_>,
         number: i32,
         body: Payload,
@@ -359,6 +360,7 @@ impl Store for Client {
 
     async fn complete(
         &self,
+        _: &Permit,
         upload: UploadRef<'_>,
         parts: &[Part],
         whole: Option<u64>,
@@ -382,7 +384,7 @@ impl Store for Client {
         self.1.write(("complete", upload, condition), finish).await
     }
 
-    async fn abort(&self, upload: UploadRef<'_>) -> CallResult<()> {
+    async fn abort(&self, _: &Permit, upload: UploadRef<'_>) -> CallResult<()> {
         self.1
             .write(("abort", upload), || {
                 self.in_upload(upload.id, |_| Ok(())).map(|()| drop(self.0.uploads.borrow_mut().remove(upload.id)))

@@ -4,13 +4,11 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::{Claim, Found};
-use crate::engine::{BatchLimit, CallError, Class, GraceTimer, Stop};
-use crate::model::{Problem, Status, Target};
+use super::{Claim, Found, protected};
+use crate::engine::{CallError, Class, Due, GraceTimer, Next, RESEND_AFTER, Refusal, Stop, WriteState};
+use crate::model::{Evidence, Problem, ResourceEvidence, Status, Target, not_in_plan};
 use crate::resources::{Phase, Resource, ResourceType};
 
-/// How long a resource may go on looking untouched after its deletion was accepted.
-const RESEND_AFTER: Duration = Duration::from_secs(15);
 /// How long one that is held is waited for before the rest of the teardown goes on.
 const PATIENCE: Duration = Duration::from_secs(30);
 const MOST_FAILED_DELETIONS: u32 = 3;
@@ -18,7 +16,9 @@ const MOST_FAILED_DELETIONS: u32 = 3;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Need {
     Unprotect,
-    Delete,
+    Delete {
+        batch_limit: usize,
+    },
     Wait,
     /// Nothing until the next round.
     Defer,
@@ -28,22 +28,16 @@ pub struct Entry {
     pub target: Target,
     pub resource: Resource,
     pub phase: Phase,
-    /// The most resources in a call that names this one. It halves when such a call is refused.
-    pub batch_limit: usize,
-    pub narrowing: BatchLimit,
+    pub deletion: WriteState,
     pub deletion_answered: bool,
+    /// Whether only a saved plan tells of it. It is old enough then for any search to show it.
+    pub is_only_planned: bool,
+    lift: WriteState,
     missing: GraceTimer,
     unclaimed: GraceTimer,
-    /// When its deletion was accepted, until it is seen to leave.
-    accepted: Option<Instant>,
     deletions: u32,
     deleted_this_round: bool,
     held_since: Option<Instant>,
-    /// Whether AWS accepted the lifting of its protection, once that has been asked for.
-    lifted: Option<bool>,
-    refused_since_lift: GraceTimer,
-    /// A refusal of this resource alone, which stands unless the next look shows it leaving.
-    refusal: Option<Box<CallError>>,
 }
 
 impl Entry {
@@ -52,18 +46,15 @@ impl Entry {
             target,
             resource: Resource::default(),
             phase: Phase::Ready,
-            batch_limit: usize::MAX,
+            deletion: WriteState::default(),
             deletion_answered: false,
+            is_only_planned: false,
+            lift: WriteState::default(),
             missing: GraceTimer::default(),
             unclaimed: GraceTimer::default(),
-            narrowing: BatchLimit::default(),
-            accepted: None,
             deletions: 0,
             deleted_this_round: false,
             held_since: None,
-            lifted: None,
-            refused_since_lift: GraceTimer::default(),
-            refusal: None,
         }
     }
 
@@ -76,7 +67,7 @@ impl Entry {
         if self.target.has_error() || matches!(self.phase, Phase::Gone) {
             return;
         }
-        self.missing = GraceTimer::default();
+        (self.missing, self.is_only_planned) = (GraceTimer::default(), false);
         // After its Auto Scaling group is deleted, a stale read can show a node as running and unowned. Believe that only
         // after `RESEND_AFTER`.
         if claim == Claim::Foreign
@@ -86,6 +77,9 @@ impl Entry {
             return;
         }
         self.target.saw(&resource.state);
+        let name = resource.evidence.name.as_deref().or(resource.tag("Name")).map(String::from);
+        let evidence = ResourceEvidence { name, created: resource.created, ..resource.evidence.clone() };
+        self.target.edit(|row| row.evidence = Evidence::Resource(Box::new(evidence)));
         match (claim, &phase) {
             (_, Phase::Gone) if self.target.is_open() => self.confirm(),
             // What is on its way out is waited for, whoever it counts as belonging to by now.
@@ -94,12 +88,13 @@ impl Entry {
                 self.target.reopen();
                 self.target.edit(|row| row.why = Some(why));
             }
+            (Claim::NotInPlan, _) => self.target.fail(not_in_plan()),
             (Claim::Kept(reason), _) => self.keep(reason),
             (Claim::Foreign, _) => self.keep("it no longer counts as the owner's".into()),
         }
         match &phase {
             Phase::Leaving => {
-                (self.accepted, self.refusal) = (None, None);
+                self.deletion.reset();
                 self.target.saw_effect();
                 self.target.waiting_for(None);
             }
@@ -122,7 +117,7 @@ impl Entry {
 
     pub fn observe_absence(&mut self, of: &ResourceType, grace: Duration) {
         let missing_for = self.missing.extend();
-        if self.target.is_open() && (!of.lingers || missing_for >= grace) {
+        if self.target.is_open() && (!of.lingers || self.is_only_planned || missing_for >= grace) {
             self.target.saw("gone");
             self.confirm();
         } else if self.target.status() == Some(Status::Kept) {
@@ -131,19 +126,20 @@ impl Entry {
     }
 
     fn confirm(&mut self) {
-        self.refusal = None;
         self.target.saw_effect();
         self.target.confirm();
     }
 
-    pub fn need(&mut self, lift_protection: bool) -> Result<Need, Stop> {
-        let just_accepted = self.accepted.is_some_and(|at| at.elapsed() < RESEND_AFTER);
+    pub fn need(&mut self, of: &ResourceType, lift_protection: bool) -> Result<Need, Stop> {
+        let just_accepted = matches!(self.deletion.next(1), Due::Wait);
         match &self.phase {
             _ if self.missing.has_begun() => Ok(Need::Wait),
             Phase::Leaving | Phase::Gone => Ok(Need::Wait),
             // What is to take it along cannot lift its protection.
-            Phase::Later(_) if lift_protection && self.resource.protected == Some(true) && self.lifted.is_none() => {
-                self.need_when_ready(true)
+            Phase::Later(_)
+                if lift_protection && self.resource.protected == Some(true) && !self.lift.was_accepted() =>
+            {
+                Ok(self.need_of_lift()?.unwrap_or(Need::Defer))
             }
             Phase::Later(_) => Ok(Need::Defer),
             Phase::Held(_) => Ok(self.while_patient(Need::Wait)),
@@ -158,74 +154,86 @@ impl Entry {
             }
             // What blocks it, or makes it anew, may be among the things that go after it.
             Phase::Ready | Phase::Failed if self.deleted_this_round => Ok(Need::Defer),
-            Phase::Ready | Phase::Failed => self.need_when_ready(lift_protection),
+            Phase::Ready | Phase::Failed => {
+                let need = self.need_when_ready(of, lift_protection)?;
+                Ok(if self.held_since.is_some() && need != Need::Wait { self.while_patient(need) } else { need })
+            }
         }
     }
 
-    fn need_when_ready(&mut self, lift_protection: bool) -> Result<Need, Stop> {
-        if let Some(refusal) = self.refusal.take() {
-            return Err(refusal.into());
-        }
-        let need = match (self.resource.protected, self.lifted) {
-            (Some(true), _) if !lift_protection => return Err(protected().into()),
-            (Some(true), None) => Need::Unprotect,
-            (Some(true), Some(true)) => {
+    /// Nothing if AWS refuses: in some states protection can neither be lifted nor is it enforced.
+    fn need_of_lift(&self) -> Result<Option<Need>, Stop> {
+        match self.lift.next(1) {
+            Due::Send { .. } => Ok(Some(Need::Unprotect)),
+            Due::Wait => {
                 self.target.waiting_for(Some("its protection to be lifted".into()));
-                return Ok(Need::Wait);
+                Ok(Some(Need::Wait))
             }
-            // In some states protection can neither be lifted nor is it enforced.
-            _ => Need::Delete,
-        };
-        Ok(if self.held_since.is_some() { self.while_patient(need) } else { need })
+            Due::Fail(error) if error.class() == Class::Refused => Ok(None),
+            Due::Fail(error) => Err(error.into()),
+        }
+    }
+
+    fn need_when_ready(&self, of: &ResourceType, lift_protection: bool) -> Result<Need, Stop> {
+        if self.resource.protected == Some(true) {
+            if !lift_protection {
+                return Err(protected().into());
+            }
+            if let Some(need) = self.need_of_lift()? {
+                return Ok(need);
+            }
+        }
+        match self.deletion.next(of.per_delete) {
+            Due::Send { batch_limit } => Ok(Need::Delete { batch_limit }),
+            Due::Wait => Ok(Need::Wait),
+            Due::Fail(error) => {
+                self.deletion.give_up(&self.target);
+                Err(error.into())
+            }
+        }
     }
 
     fn while_patient(&mut self, need: Need) -> Need {
         if self.held_since.get_or_insert_with(Instant::now).elapsed() < PATIENCE { need } else { Need::Defer }
     }
 
-    pub fn note_accepted(&mut self, need: Need) {
-        self.target.waiting_for(None);
-        if need == Need::Unprotect {
-            self.lifted = Some(true);
-        } else {
-            (self.accepted, self.deleted_this_round) = (Some(Instant::now()), true);
-            self.deletions += 1;
-            self.deletion_answered = true;
-        }
-    }
-
-    /// Protection may stay in force for a moment after it was lifted.
-    fn is_still_lifting(&mut self) -> bool {
-        self.lifted == Some(true) && self.refused_since_lift.extend() < RESEND_AFTER
-    }
-
-    /// Returns whether the next look may follow at once.
-    pub fn note_refusal(&mut self, of: &ResourceType, need: Need, error: &CallError, batch_size: usize) -> bool {
-        let is_final = error.class != Class::Refused;
-        let is_busy = of.busy.contains(&&*error.code) || of.is_not_found(error);
-        self.deletion_answered |= batch_size == 1 && of.is_not_found(error);
-        if batch_size > 1 && !error.is_about_credentials() {
-            // No refusal says which resource caused it.
-            self.batch_limit = batch_size.div_ceil(2);
-        } else if !is_final && need == Need::Unprotect && !is_busy {
-            self.lifted = Some(false);
-        } else if !is_final && (is_busy || self.accepted.is_some() || self.is_still_lifting()) {
+    /// Takes in the outcome of the write that it needed. Returns when to look again.
+    pub fn record(
+        &mut self,
+        of: &ResourceType,
+        need: Need,
+        outcome: &Result<(), Stop>,
+        batch_size: usize,
+        grace: Duration,
+    ) -> Next {
+        let was_lifted = self.lift.was_accepted();
+        let otherwise = if was_lifted { Refusal::Lagging } else { Refusal::Final };
+        let meaning = |error: &CallError| {
+            if of.busy.contains(&&*error.code) || of.is_not_found(error) { Refusal::Busy } else { otherwise }
+        };
+        let write = if need == Need::Unprotect { &mut self.lift } else { &mut self.deletion };
+        let next = write.record(&self.target, outcome, batch_size, grace, meaning);
+        self.target.waiting_for(write.busy().map(|error| format!("AWS to accept it: {error}")));
+        if write.busy().is_some() {
             self.held_since.get_or_insert_with(Instant::now);
-            self.target.waiting_for(Some(format!("AWS to accept it: {error}")));
-            return false;
-        } else {
-            self.refusal = Some(Box::new(error.clone()));
         }
-        true
+        match (need, outcome) {
+            (Need::Unprotect, _) => {
+                if outcome.as_ref().err().is_none_or(Stop::may_have_applied) {
+                    self.target.note_protection_lifted();
+                }
+                self.deletion.reset();
+            }
+            (_, Ok(())) => {
+                (self.deleted_this_round, self.deletion_answered) = (true, true);
+                self.deletions += 1;
+            }
+            (_, Err(stop)) => {
+                self.deletion_answered |= batch_size == 1 && stop.refusal().is_some_and(|error| of.is_not_found(error))
+            }
+        }
+        next
     }
-}
-
-pub fn protected() -> Problem {
-    Problem::failed(
-        "DeletionProtected",
-        "It has deletion protection.",
-        "Pass --disable-protection to lift the protection and delete it.",
-    )
 }
 
 #[cfg(test)]
@@ -236,15 +244,18 @@ mod tests {
     use crate::model::RunState;
     use crate::resources::instance::TYPE;
 
+    const GRACE: Duration = Duration::from_secs(4);
+    const DELETE: Need = Need::Delete { batch_limit: TYPE.per_delete };
+
     fn seen(phase: Phase, protected: bool) -> Entry {
-        let mut entry = Entry::new(RunState::silent(false).add(TYPE.name, "i-1", "region", "terminate"));
+        let mut entry = Entry::new(RunState::silent(false).add(TYPE.kind, "i-1", "region", "terminate"));
         let resource = Resource { protected: Some(protected), ..Resource::default() };
         entry.observe(Found { resource, claim: Claim::Ours(String::new()), phase });
         entry
     }
 
     fn refuse(entry: &mut Entry, need: Need, code: &str, batch_size: usize) {
-        entry.note_refusal(&TYPE, need, &CallError::new(Class::Refused, code, ""), batch_size);
+        entry.record(&TYPE, need, &Err(CallError::new(Class::Refused, code, "").into()), batch_size, GRACE);
     }
 
     #[test]
@@ -253,47 +264,47 @@ mod tests {
         for (phase, protected, lift, need) in [
             (Phase::Ready, true, false, None),
             (Phase::Ready, true, true, Some(Need::Unprotect)),
-            (Phase::Ready, false, true, Some(Need::Delete)),
+            (Phase::Ready, false, true, Some(DELETE)),
             (later(), true, true, Some(Need::Unprotect)),
             (later(), true, false, Some(Need::Defer)),
             (later(), false, true, Some(Need::Defer)),
         ] {
-            assert_eq!(seen(phase, protected).need(lift).ok(), need);
+            assert_eq!(seen(phase, protected).need(&TYPE, lift).ok(), need);
         }
     }
 
     #[tokio::test(start_paused = true)]
     async fn a_refusal_stands_at_once_unless_protection_has_just_been_lifted() {
         let mut entry = seen(Phase::Ready, false);
-        refuse(&mut entry, Need::Delete, "OperationNotPermitted", 1);
-        assert!(entry.need(true).is_err());
-        entry.note_accepted(Need::Unprotect);
-        for is_retried in [true, true, true, false] {
-            refuse(&mut entry, Need::Delete, "OperationNotPermitted", 1);
-            assert_eq!(entry.need(true).ok(), is_retried.then_some(Need::Delete));
-            sleep(RESEND_AFTER / 3).await;
+        refuse(&mut entry, DELETE, "OperationNotPermitted", 1);
+        assert!(entry.need(&TYPE, true).is_err());
+        entry.record(&TYPE, Need::Unprotect, &Ok(()), 1, GRACE);
+        assert_eq!(entry.target.read(|row| row.warnings[0].code.clone()).unwrap(), "ProtectionLifted");
+        for is_retried in [true, true, false] {
+            refuse(&mut entry, DELETE, "OperationNotPermitted", 1);
+            assert_eq!(entry.need(&TYPE, true).ok(), is_retried.then_some(DELETE));
+            sleep(GRACE / 2).await;
         }
     }
 
     #[tokio::test(start_paused = true)]
-    async fn a_refused_batch_is_halved_and_a_busy_resource_is_left_for_the_next_round() {
+    async fn a_busy_resource_is_left_for_the_next_round() {
         let mut entry = seen(Phase::Ready, false);
-        refuse(&mut entry, Need::Delete, "OperationNotPermitted", 5);
-        refuse(&mut entry, Need::Delete, TYPE.busy[0], 1);
-        assert_eq!((entry.batch_limit, entry.need(false).unwrap()), (3, Need::Delete));
+        refuse(&mut entry, DELETE, TYPE.busy[0], 1);
+        assert_eq!(entry.need(&TYPE, false).unwrap(), DELETE);
         sleep(PATIENCE).await;
-        assert_eq!(entry.need(false).unwrap(), Need::Defer);
+        assert_eq!(entry.need(&TYPE, false).unwrap(), Need::Defer);
         entry.begin_round();
-        assert_eq!(entry.need(false).unwrap(), Need::Delete);
+        assert_eq!(entry.need(&TYPE, false).unwrap(), DELETE);
     }
 
     #[tokio::test(start_paused = true)]
     async fn an_instance_that_no_search_shows_is_gone_only_after_the_grace() {
-        let (mut entry, grace) = (seen(Phase::Ready, false), Duration::from_secs(4));
+        let mut entry = seen(Phase::Ready, false);
         for is_open in [true, true, false] {
-            entry.observe_absence(&TYPE, grace);
-            assert_eq!((entry.target.is_open(), entry.need(false).unwrap()), (is_open, Need::Wait));
-            sleep(grace / 2).await;
+            entry.observe_absence(&TYPE, GRACE);
+            assert_eq!((entry.target.is_open(), entry.need(&TYPE, false).unwrap()), (is_open, Need::Wait));
+            sleep(GRACE / 2).await;
         }
     }
 
@@ -302,13 +313,13 @@ mod tests {
         let mut entry = seen(Phase::Failed, false);
         for _ in 0..3 {
             entry.begin_round();
-            assert_eq!(entry.need(false).unwrap(), Need::Delete);
-            entry.note_accepted(Need::Delete);
-            assert_eq!(entry.need(false).unwrap(), Need::Wait);
+            assert_eq!(entry.need(&TYPE, false).unwrap(), DELETE);
+            entry.record(&TYPE, DELETE, &Ok(()), 1, GRACE);
+            assert_eq!(entry.need(&TYPE, false).unwrap(), Need::Wait);
             sleep(RESEND_AFTER).await;
-            assert!(!matches!(entry.need(false), Ok(Need::Delete)));
+            assert!(!matches!(entry.need(&TYPE, false), Ok(DELETE)));
         }
-        assert_eq!(entry.need(false).unwrap_err().problem().code, "DeleteFailed");
+        assert_eq!(entry.need(&TYPE, false).unwrap_err().problem().code, "DeleteFailed");
     }
 
     #[test]
@@ -317,7 +328,7 @@ mod tests {
             [(TYPE.not_found[0], 1, true), (TYPE.not_found[0], 2, false), (TYPE.busy[0], 1, false)]
         {
             let mut entry = seen(Phase::Ready, false);
-            refuse(&mut entry, Need::Delete, code, batch_size);
+            refuse(&mut entry, DELETE, code, batch_size);
             assert_eq!(entry.deletion_answered, is_answered);
         }
     }
@@ -326,6 +337,6 @@ mod tests {
     fn a_refusal_to_lift_protection_leaves_the_verdict_to_the_deletion() {
         let mut entry = seen(Phase::Ready, true);
         refuse(&mut entry, Need::Unprotect, "InvalidRequest", 1);
-        assert_eq!(entry.need(true).unwrap(), Need::Delete);
+        assert_eq!(entry.need(&TYPE, true).unwrap(), DELETE);
     }
 }

@@ -7,26 +7,25 @@ use std::rc::Rc;
 use futures::{StreamExt, TryStreamExt};
 
 use crate::engine::{Run, Stop};
-use crate::resources::{Calls, Connect, Protection, Query, Ref, Resource, ResourceType};
+use crate::model::{Kind, Ref};
+use crate::resources::{Calls, Connect, Protection, Query, Resource, ResourceType};
 
-/// EC2 takes 200 values in a filter.
-const IDS_PER_QUERY: usize = 200;
 pub(super) const CALLS_AT_ONCE: usize = 16;
 
-pub struct Finder<'a> {
-    pub run: &'a Run,
-    pub cloud: &'a dyn Connect,
-    connected: RefCell<BTreeMap<&'static str, Rc<dyn Calls>>>,
+pub struct Finder {
+    pub run: Run,
+    cloud: Rc<dyn Connect>,
+    connected: RefCell<BTreeMap<Kind, Rc<dyn Calls>>>,
     unprotected: RefCell<BTreeSet<Ref>>,
 }
 
-impl<'a> Finder<'a> {
-    pub fn new(run: &'a Run, cloud: &'a dyn Connect) -> Self {
-        Self { run, cloud, connected: RefCell::default(), unprotected: RefCell::default() }
+impl Finder {
+    pub fn new(run: &Run, cloud: Rc<dyn Connect>) -> Self {
+        Self { run: run.clone(), cloud, connected: RefCell::default(), unprotected: RefCell::default() }
     }
 
     pub fn calls(&self, of: &'static ResourceType) -> Rc<dyn Calls> {
-        self.connected.borrow_mut().entry(of.name).or_insert_with(|| self.cloud.calls(of).into()).clone()
+        self.connected.borrow_mut().entry(of.kind).or_insert_with(|| self.cloud.calls(of).into()).clone()
     }
 
     /// All that `query` finds. Those of `expected` that it does not show are asked for by id, since one may have lost
@@ -39,7 +38,8 @@ impl<'a> Finder<'a> {
     ) -> Result<Vec<Resource>, Stop> {
         let mut found = self.pages(of, query).await?;
         let shown: BTreeSet<_> = found.iter().map(|resource| &resource.id).collect();
-        let missing: Vec<_> = expected.iter().filter(|id| of.found_by_id && !shown.contains(id)).cloned().collect();
+        let missing: Vec<_> =
+            expected.iter().filter(|id| of.ids_per_query > 0 && !shown.contains(id)).cloned().collect();
         found.extend(self.in_chunks(of, &missing, Query::Ids).await?);
         let mut ids = BTreeSet::new();
         found.retain(|resource| ids.insert(resource.id.clone()));
@@ -53,7 +53,7 @@ impl<'a> Finder<'a> {
         query: fn(Vec<String>) -> Query,
     ) -> Result<Vec<Resource>, Stop> {
         let mut found = Vec::new();
-        for ids in ids.chunks(IDS_PER_QUERY) {
+        for ids in ids.chunks(of.ids_per_query.max(1)) {
             found.extend(self.pages(of, &query(ids.into())).await?);
         }
         Ok(found)
@@ -61,8 +61,10 @@ impl<'a> Finder<'a> {
 
     async fn pages(&self, of: &'static ResourceType, query: &Query) -> Result<Vec<Resource>, Stop> {
         let calls = self.calls(of);
+        let names_one = matches!(query, Query::Named(_))
+            || matches!(query, Query::Ids(ids) if ids.len() == 1 && of.ids_per_query == 1);
         match self.run.read_all(of.list, |token| calls.list(query, token)).await {
-            Err(Stop::Call(error)) if matches!(query, Query::Named(_)) && of.is_not_found(&error) => Ok(Vec::new()),
+            Err(Stop::Call(error)) if names_one && of.is_not_found(&error) => Ok(Vec::new()),
             found => found,
         }
     }
@@ -109,7 +111,7 @@ impl<'a> Finder<'a> {
         let Some(Protection { read: Some(api), guards, .. }) = &of.protection else { return Ok(()) };
         let calls = self.calls(of);
         let read = async |resource: &mut Resource| {
-            let key = (of.name, resource.id.clone());
+            let key = (of.kind, resource.id.clone());
             if resource.protected.is_some() || self.unprotected.borrow().contains(&key) {
                 return Ok(());
             }

@@ -1,11 +1,17 @@
-//! Finding resources of any type and removing them. `eks teardown` and `ec2 teardown` say whose they are.
+//! The one driver that finds resources of any type and removes them in order. An `Owner` says whose they are.
 
+mod claim;
+mod dependencies;
+mod driver;
 mod entry;
 mod finder;
 mod inventory;
+mod owner;
 mod removal;
 
-pub use entry::protected;
+pub use claim::{Claim, Found, blocked_by, protected};
+pub use dependencies::{Dependencies, Stays};
+pub use driver::{close, refuse_all_if_any, tear_down, tear_down_all};
 pub use finder::Finder;
-pub use inventory::{Claim, Found, Inventory, blocked_by};
-pub use removal::{Owner, remove};
+pub use inventory::Inventory;
+pub use owner::{Owner, Stage};

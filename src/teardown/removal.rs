@@ -6,32 +6,19 @@ use std::time::Duration;
 use futures::StreamExt;
 use tokio::time::Instant;
 
+use super::Owner;
 use super::entry::Need;
 use super::finder::CALLS_AT_ONCE;
-use super::{Finder, Inventory};
-use crate::engine::{CallError, Goal, Next, Stop, Verdict};
-use crate::model::Target;
+use crate::engine::{Goal, Next, Stop, Verdict};
+use crate::model::Permit;
 use crate::resources::{Resource, ResourceType};
 
 /// Whose a resource is may change, so nothing is deleted on a look that began longer ago than this.
 const OLDEST_LOOK: Duration = Duration::from_secs(15);
 
-/// A teardown, which knows whose each resource is.
-pub trait Owner {
-    fn finder(&self) -> &Finder<'_>;
-    fn inventory(&self) -> &Inventory<'_>;
-    fn lifts_protection(&self) -> bool;
-
-    /// Searches for one type, and records the result in the ledger.
-    async fn survey(&self, of: &'static ResourceType) -> Result<(), Stop>;
-
-    /// Stops the teardown if it should no longer go on.
-    async fn before_writing(&self) -> Result<(), Stop>;
-}
-
 /// Deletes what is ready and waits for what is leaving. The rest is left for a later round, or has failed.
 pub async fn remove(owner: &impl Owner, of: &'static ResourceType) -> Result<(), Stop> {
-    owner.inventory().entries(of.name).values_mut().for_each(|entry| entry.begin_round());
+    owner.inventory().entries(of.kind).values_mut().for_each(|entry| entry.begin_round());
     owner
         .finder()
         .run
@@ -52,49 +39,40 @@ struct Removal<'a, O> {
 struct Batch {
     need: Need,
     resources: Vec<Resource>,
-    targets: Vec<Target>,
+    permit: Permit,
 }
 
 impl<O: Owner> Removal<'_, O> {
-    async fn send(&self, Batch { need, resources, targets }: &Batch) -> Result<(), Stop> {
-        let (run, calls) = (self.owner.finder().run, self.owner.finder().calls(self.of));
-        let targets: Vec<_> = targets.iter().collect();
+    async fn send(&self, Batch { need, resources, permit }: &Batch) -> Result<(), Stop> {
+        let (run, calls) = (&self.owner.finder().run, self.owner.finder().calls(self.of));
         if let (Need::Unprotect, Some(protection), [resource]) = (need, &self.of.protection, &resources[..]) {
             for guard in if protection.read.is_some() { &resource.guards } else { protection.guards } {
-                run.write(protection.lift, &targets, || calls.unprotect(resource, guard)).await?;
+                run.write(protection.lift, permit, || calls.unprotect(permit, resource, guard)).await?;
             }
             return Ok(());
         }
         if let (Some(api), [resource]) = (self.of.empty, &resources[..]) {
             for content in &resource.contents {
-                match run.write(api, &targets, || calls.take_out(resource, content)).await {
+                match run.write(api, permit, || calls.take_out(permit, resource, content)).await {
                     Err(Stop::Call(error)) if self.of.is_not_found(&error) => {}
                     outcome => outcome?,
                 }
             }
         }
-        run.write(self.of.delete, &targets, || calls.delete(resources)).await
+        run.write(self.of.delete, permit, || calls.delete(permit, resources)).await
     }
 
-    /// Returns whether the next look may follow at once.
-    fn note(&self, batch: &Batch, outcome: &Result<(), Stop>) -> bool {
-        let (mut entries, mut at_once) = (self.owner.inventory().entries(self.of.name), false);
-        for resource in &batch.resources {
+    /// Returns when to look again.
+    fn record(&self, Batch { need, resources, .. }: &Batch, outcome: &Result<(), Stop>) -> Next {
+        let (mut entries, mut next) = (self.owner.inventory().entries(self.of.kind), Next::AfterPause);
+        for resource in resources {
             let Some(entry) = entries.get_mut(&resource.id) else { continue };
-            if outcome.as_ref().is_err_and(|stop| stop.error().is_some_and(CallError::may_have_applied)) {
-                entry.narrowing.note_failure(batch.resources.len(), self.owner.finder().run.grace);
-            }
-            match outcome.as_ref().map_err(Stop::refusal) {
-                Ok(()) => entry.note_accepted(batch.need),
-                Err(Some(error)) if entry.note_refusal(self.of, batch.need, error, batch.resources.len()) => {}
-                Err(_) => continue,
-            }
-            at_once = true;
+            next = next.min(entry.record(self.of, *need, outcome, resources.len(), self.owner.finder().run.grace));
         }
         if outcome.is_ok() {
-            entries.values_mut().for_each(|entry| entry.narrowing.widen());
+            entries.values_mut().for_each(|entry| entry.deletion.widen());
         }
-        at_once
+        next
     }
 }
 
@@ -109,24 +87,35 @@ impl<O: Owner> Goal for Removal<'_, O> {
 
     fn judge(&mut self, (): ()) -> Result<Verdict<Vec<Batch>>, Stop> {
         let (mut waits, mut batches) = (false, Vec::<Batch>::new());
-        let mut filling = BTreeMap::new();
-        for entry in self.owner.inventory().entries(self.of.name).values_mut().filter(|entry| entry.target.is_open()) {
-            match entry.need(self.owner.lifts_protection()) {
-                Ok(Need::Wait) => waits = true,
-                Ok(Need::Defer) => {}
-                Ok(need) => {
-                    let most = if need == Need::Delete { self.of.per_delete } else { 1 };
-                    let limit = entry.narrowing.apply(entry.batch_limit.min(most));
-                    let has_room = |&index: &usize| batches[index].resources.len() < limit;
-                    let index = filling.get(&limit).copied().filter(has_room).unwrap_or(batches.len());
-                    if index == batches.len() {
-                        batches.push(Batch { need, resources: Vec::new(), targets: Vec::new() });
-                        filling.insert(limit, index);
-                    }
-                    batches[index].resources.push(entry.resource.clone());
-                    batches[index].targets.push(entry.target.clone());
+        let (inventory, mut filling) = (self.owner.inventory(), BTreeMap::new());
+        for entry in inventory.entries(self.of.kind).values_mut().filter(|entry| entry.target.is_open()) {
+            let need = entry.need(self.of, self.owner.lifts_protection());
+            let (need, limit) = match need {
+                Ok(Need::Wait | Need::Defer) => {
+                    waits |= matches!(need, Ok(Need::Wait));
+                    continue;
                 }
-                Err(stop) => self.owner.finder().run.give_up(&entry.target, &stop),
+                Ok(need @ Need::Unprotect) => (need, 1),
+                Ok(need @ Need::Delete { batch_limit }) => (need, batch_limit),
+                Err(stop) => {
+                    self.owner.finder().run.give_up(&entry.target, &stop);
+                    continue;
+                }
+            };
+            let with_room = filling
+                .get(&limit)
+                .and_then(|&index: &usize| batches.get_mut(index))
+                .filter(|batch| batch.resources.len() < limit);
+            match (inventory.permit(&entry.target, entry.resource.created), with_room) {
+                (Err(problem), _) => entry.target.fail(problem),
+                (Ok(permit), Some(batch)) => {
+                    batch.resources.push(entry.resource.clone());
+                    batch.permit.add(permit);
+                }
+                (Ok(permit), None) => {
+                    filling.insert(limit, batches.len());
+                    batches.push(Batch { need, resources: vec![entry.resource.clone()], permit });
+                }
             }
         }
         if self.of.one_at_a_time {
@@ -142,7 +131,7 @@ impl<O: Owner> Goal for Removal<'_, O> {
     }
 
     async fn act(&mut self, batches: Vec<Batch>) -> Result<Next, Stop> {
-        self.owner.before_writing().await?;
+        self.owner.check_identity().await?;
         if self.looked.elapsed() > self.oldest_look {
             self.oldest_look *= 2;
             return Ok(Next::Now);
@@ -152,9 +141,7 @@ impl<O: Owner> Goal for Removal<'_, O> {
         let sends = futures::stream::iter(&batches).map(|batch| async move { (batch, this.send(batch).await) });
         let (mut next, mut passing) = (Next::AfterPause, None);
         for (batch, outcome) in sends.buffer_unordered(CALLS_AT_ONCE).collect::<Vec<_>>().await {
-            if self.note(batch, &outcome) {
-                next = Next::Now;
-            }
+            next = next.min(self.record(batch, &outcome));
             passing = passing.or(outcome.err().filter(|stop| stop.refusal().is_none()));
         }
         passing.map_or(Ok(next), Err)

@@ -16,8 +16,8 @@ use hyper_util::rt::TokioIo;
 use tokio::time::timeout;
 use tower::{Service, ServiceExt, service_fn};
 
-use super::Trust;
 use super::socket::CountedStream;
+use super::tls::Trust;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 

@@ -17,7 +17,9 @@ use aws_smithy_runtime_api::client::orchestrator::{HttpRequest, HttpResponse};
 use aws_smithy_runtime_api::client::result::ConnectorError;
 use aws_smithy_runtime_api::client::runtime_components::RuntimeComponents;
 use aws_smithy_types::body::SdkBody;
+use futures::TryFutureExt;
 use http::header::PROXY_AUTHORIZATION;
+use hyper::body::Incoming;
 use hyper_util::client::legacy::connect::{CaptureConnection, capture_connection};
 use hyper_util::client::legacy::{self, Client};
 use hyper_util::client::proxy::matcher::Matcher;
@@ -27,6 +29,7 @@ use tokio::time::timeout;
 
 use self::connect::Connector;
 use self::socket::Socket;
+use super::classify::REQUEST_ID_HEADERS;
 use crate::engine::{Traffic, Watchdog};
 
 const SIGN_IN_SILENCE: Duration = Duration::from_secs(20);
@@ -49,7 +52,12 @@ impl Http {
     }
 
     /// Sends a request under the watchdog of the call that is being made.
-    pub fn send(&self, mut request: http::Request<SdkBody>) -> legacy::ResponseFuture {
+    pub fn send(
+        &self,
+        mut request: http::Request<SdkBody>,
+    ) -> impl Future<Output = Result<http::Response<Incoming>, legacy::Error>> + use<> {
+        // Neither the query nor a header is logged, as they may hold secrets.
+        tracing::debug!(host = request.uri().host(), path = request.uri().path(), "{}", request.method());
         // Over TLS the proxy's login goes with CONNECT.
         if request.uri().scheme_str() == Some("http")
             && let Some(login) = self.proxies.intercept(request.uri()).and_then(|proxy| proxy.basic_auth().cloned())
@@ -70,7 +78,11 @@ impl Http {
                 ..traffic
             })
         });
-        self.pool.request(request)
+        self.pool.request(request).inspect_ok(|reply| {
+            let id = REQUEST_ID_HEADERS.iter().find_map(|name| reply.headers().get(*name)?.to_str().ok());
+            tracing::debug!(status = reply.status().as_u16(), request_id = id, "reply");
+            reply.extensions().get::<Arc<Socket>>().into_iter().for_each(|socket| socket.end_request());
+        })
     }
 }
 
@@ -104,7 +116,6 @@ impl HttpConnector for Http {
                 None => reply.await,
             };
             let reply = reply.map_err(|error| ConnectorError::io(error.into()))?;
-            reply.extensions().get::<Arc<Socket>>().into_iter().for_each(|socket| socket.end_request());
             HttpResponse::try_from(reply.map(SdkBody::from_body_1_x))
                 .map_err(|error| ConnectorError::other(error.into(), None))
         })

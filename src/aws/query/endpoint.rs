@@ -2,7 +2,7 @@
 
 use aws_sdk_sts::config::endpoint::{DefaultResolver, Params, ResolveEndpoint};
 
-use super::Service;
+use super::service::Service;
 use crate::aws::{Session, root_cause};
 
 pub struct Endpoint {

@@ -4,7 +4,7 @@ use aws_smithy_types::body::SdkBody;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Map, Value};
 
-use super::{Protocol, Service};
+use super::service::{Protocol, Service};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 const USER_AGENT: &str = concat!("settle/", env!("CARGO_PKG_VERSION"));

@@ -8,8 +8,9 @@ use quick_xml::events::Event;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::Protocol;
-use crate::aws::Tags;
+use super::service::Protocol;
+use crate::aws::classify::REQUEST_ID;
+use crate::model::Tags;
 
 /// A list as EC2 writes it.
 #[derive(Deserialize)]
@@ -120,6 +121,8 @@ struct Stated {
 struct Failure {
     errors: Option<Errors>,
     error: Option<Stated>,
+    #[serde(alias = "RequestID")]
+    request_id: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -131,15 +134,19 @@ struct Errors {
 /// What the service said. A page from a gateway gives no code.
 pub fn error(protocol: Protocol, response: &HttpResponse) -> ErrorMetadata {
     let body = response.body().bytes().unwrap_or_default();
+    let mut metadata = ErrorMetadata::builder();
     let stated = if protocol == Protocol::Json {
         serde_json::from_slice(body).ok()
     } else {
         let failure = quick_xml::de::from_reader::<_, Failure>(body).ok();
+        if let Some(id) = failure.as_ref().and_then(|failure| failure.request_id.as_ref()) {
+            metadata = metadata.custom(REQUEST_ID, id);
+        }
         failure.and_then(|failure| failure.error.or_else(|| failure.errors?.error.into_iter().next()))
     };
     let Stated { code, message } = stated.unwrap_or_default();
     // JSON services may qualify a code, as in `com.amazonaws.logs#Code:detail`.
     let code = response.headers().get("x-amzn-errortype").or(code.as_deref()).unwrap_or_default();
     let code = code.split(':').next().and_then(|code| code.rsplit('#').next()).unwrap_or_default();
-    ErrorMetadata::builder().code(code).message(message.unwrap_or_default()).build()
+    metadata.code(code).message(message.unwrap_or_default()).build()
 }

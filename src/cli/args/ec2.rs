@@ -8,6 +8,7 @@ use base64::Engine;
 use clap::{Args, ValueHint};
 use ipnet::IpNet;
 
+use super::selection::RegionFlags;
 use crate::cli::{text_file, values};
 use crate::commands::ec2::{Allow, Market, Spec, marks};
 
@@ -104,6 +105,21 @@ pub struct Teardown {
     /// Remove every launch that is past its --ttl
     #[arg(long, conflicts_with = "name")]
     pub expired: bool,
+    /// Change only what this saved output of --dry-run --output json lists, in place of --yes; - is stdin
+    #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
+    pub plan: Option<std::path::PathBuf>,
+    #[command(flatten)]
+    regions: RegionFlags,
+}
+
+impl Teardown {
+    pub fn request(self) -> Result<crate::commands::ec2::Request, String> {
+        use crate::commands::ec2::Request;
+        match self.name {
+            Some(name) => self.regions.refuse_for_named("--expired").map(|()| Request::TearDown(name)),
+            None => self.regions.choice().map(Request::TearDownExpired),
+        }
+    }
 }
 
 const MOST_USER_DATA: u64 = 16 << 10;

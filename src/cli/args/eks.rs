@@ -7,8 +7,9 @@ use clap::builder::PossibleValuesParser;
 use clap::{Args, ValueHint};
 
 use super::Global;
+use super::selection::{RegionFlags, SELECTORS, SelectorFlags};
 use crate::cli::{text_file, values};
-use crate::commands::eks::{ClusterRef, Options, Request, rules, terraform};
+use crate::commands::eks::{Choice, ClusterRef, Options, Request, rules, terraform};
 use crate::resources::{log_group, volume};
 
 const AFTER_HELP: &str = "\
@@ -18,6 +19,8 @@ DNS records and Prometheus scrapers are not searched.
 Examples:
   settle eks teardown preprod --dry-run
   settle eks teardown preprod --yes --delete-volumes --delete-logs
+  settle eks teardown preprod --plan plan.json
+  settle eks teardown --match-name 'pr-*' --older-than 7d --regions all
   terraform state pull | settle eks teardown preprod --terraform-state -
   settle eks teardown preprod --orphans --vpc-id vpc-0123456789abcdef0";
 
@@ -26,7 +29,7 @@ Examples:
 #[command(after_help = AFTER_HELP)]
 pub struct Teardown {
     /// Cluster names or ARNs
-    #[arg(value_name = "NAME", required = true, value_parser = ClusterRef::parse)]
+    #[arg(value_name = "NAME", value_parser = ClusterRef::parse)]
     clusters: Vec<ClusterRef>,
     /// Also delete the cluster's EBS volumes, and the data on them
     #[arg(long)]
@@ -35,7 +38,7 @@ pub struct Teardown {
     #[arg(long)]
     delete_logs: bool,
     /// Leave these kinds, and what they depend on
-    #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = PossibleValuesParser::new(rules::names()))]
+    #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = PossibleValuesParser::new(rules::keepable().map(|kind| kind.0)))]
     keep: Vec<String>,
     /// Lift deletion protection on the cluster and on what it owns
     #[arg(long)]
@@ -58,7 +61,20 @@ pub struct Teardown {
     /// Read `terraform state pull` output, and print the `terraform state rm` commands to run next; - is stdin
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub terraform_state: Option<PathBuf>,
+    /// Change only what this saved output of --dry-run --output json lists, in place of --yes; - is stdin
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub plan: Option<PathBuf>,
+    #[command(flatten)]
+    regions: RegionFlags,
+
+    #[command(flatten)]
+    selectors: SelectorFlags,
+    /// Refuse to act on more clusters than this [default: 5 for selectors, no limit for names]
+    #[arg(long, value_name = "COUNT", help_heading = SELECTORS)]
+    max_targets: Option<usize>,
 }
+
+const MOST_MATCHES: usize = 5;
 
 impl Teardown {
     fn rerun_flags(&self, global: &Global) -> Vec<String> {
@@ -72,6 +88,7 @@ impl Teardown {
             ("--keep", Some(self.keep.join(",")).filter(|kinds| !kinds.is_empty())),
             ("--orphans --vpc-id", self.vpc_id.clone()),
             ("--terraform-state", self.terraform_state.as_ref().map(|path| path.display().to_string())),
+            ("--plan", self.plan.as_ref().map(|path| path.display().to_string())),
             ("--profile", global.profile.clone()),
             // An address with a password in it is not repeated.
             ("--endpoint-url", global.endpoint_url.clone().filter(|url| !url.contains('@'))),
@@ -84,10 +101,10 @@ impl Teardown {
 
     pub fn request(self, global: &Global) -> Result<Request, String> {
         for (asked, flag, kind) in [
-            (self.delete_volumes, "--delete-volumes", volume::NAME),
-            (self.delete_logs, "--delete-logs", log_group::NAME),
+            (self.delete_volumes, "--delete-volumes", volume::KIND),
+            (self.delete_logs, "--delete-logs", log_group::KIND),
         ] {
-            if asked && self.keep.iter().any(|kept| kept == kind) {
+            if asked && self.keep.iter().any(|kept| kept == kind.0) {
                 return Err(format!("{flag} and --keep {kind} contradict each other"));
             }
         }
@@ -96,20 +113,44 @@ impl Teardown {
                 text_file::read(path, terraform::MOST_BYTES).map_err(|why| format!("--terraform-state: {why}"))?;
             terraform::State::parse(&text).map_err(|why| format!("--terraform-state: {} {why}", text_file::name(path)))
         };
+        let rerun_flags = self.rerun_flags(global);
+        let choice = match (!self.clusters.is_empty(), self.selectors.is_any_given()) {
+            (true, true) => return Err("give cluster names or selectors, not both".into()),
+            (false, false) => return Err("name a cluster, or give selectors such as --match-name".into()),
+            (false, true) if !self.selectors.name_some() => {
+                return Err("a cluster is never known to be idle, so say which are meant: add --match-tag, or a --match-name other than '*'".into());
+            }
+            (false, true) if self.orphans => {
+                return Err("--orphans vouches for one cluster, so it needs a name, not selectors".into());
+            }
+            (false, true) => Choice::Matching(
+                self.selectors.into_selectors(self.max_targets.unwrap_or(MOST_MATCHES))?,
+                self.regions.choice()?,
+            ),
+            (true, false) => {
+                self.regions.refuse_for_named("selectors")?;
+                if let Some(most) = self.max_targets.filter(|&most| self.clusters.len() > most) {
+                    return Err(format!(
+                        "{} clusters are named, more than --max-targets ({most})",
+                        self.clusters.len()
+                    ));
+                }
+                Choice::Named(self.clusters)
+            }
+        };
         Ok(Request {
             terraform: self.terraform_state.as_ref().map(read).transpose()?,
-            rerun_flags: self.rerun_flags(global),
-            clusters: self.clusters,
+            rerun_flags,
+            choice,
             options: Options {
                 delete_volumes: self.delete_volumes,
                 delete_logs: self.delete_logs,
-                keep: self.keep,
+                keep: rules::keepable().filter(|kind| self.keep.iter().any(|kept| kept == kind.0)).collect(),
                 disable_protection: self.disable_protection,
                 kubernetes: (!self.skip_kubernetes).then_some(self.kubernetes_timeout),
                 missing_ok: self.missing_ok,
                 orphans_in: self.vpc_id.filter(|_| self.orphans),
             },
-            expect_account: global.expect_account.clone(),
         })
     }
 }

@@ -5,16 +5,16 @@ use std::time::Duration;
 
 use clap::{Args, ValueHint};
 
-use super::Global;
+use super::selection::{RegionFlags, SELECTORS, SelectorFlags};
 use crate::cli::{id_list, text_file, values};
-use crate::commands::emr::{Choice, Options, Request, Selectors, Token};
-use crate::model::Glob;
+use crate::commands::emr::{Choice, Options, Request, Token};
 
 const EXAMPLES: &str = "\
 Examples:
   settle emr terminate j-2AXXXXXXGAPLF --drain
   settle emr terminate --from-file clusters.csv --column 'Cluster ID'
   settle emr terminate --match-name 'etl-*' --older-than 7d --dry-run
+  settle emr terminate --match-tag env=ci --idle-for 2h --regions all --plan plan.json
   settle emr terminate j-2AXXXXXXGAPLF --wait-only --timeout 10m";
 
 /// Terminate EMR clusters, and wait until each has ended
@@ -39,19 +39,21 @@ pub struct Terminate {
     /// Count an id that EMR does not know as terminated
     #[arg(long)]
     missing_ok: bool,
+    /// Change only what this saved output of --dry-run --output json lists, in place of --yes; - is stdin
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub plan: Option<PathBuf>,
+    #[command(flatten)]
+    regions: RegionFlags,
 
-    /// Take clusters whose name matches; * and ? are wildcards
-    #[arg(long, value_name = "GLOB", value_parser = Glob::parse, help_heading = SELECTORS)]
-    match_name: Vec<Glob>,
-    /// Take clusters that have this tag
-    #[arg(long, value_name = "KEY=VALUE", value_parser = required_tag, help_heading = SELECTORS)]
-    match_tag: Vec<(String, String)>,
-    /// Leave clusters that have this tag
-    #[arg(long, value_name = "KEY[=VALUE]", value_parser = excluded_tag, help_heading = SELECTORS)]
-    exclude_tag: Vec<(String, Option<String>)>,
-    /// Take clusters made longer ago than this, such as 7d
+    #[command(flatten)]
+    selectors: SelectorFlags,
+    /// Take clusters whose last step ended at least this long ago, such as 2h
     #[arg(long, value_name = "DURATION", value_parser = values::duration_with_unit, help_heading = SELECTORS)]
-    older_than: Vec<Duration>,
+    #[arg(conflicts_with_all = ["drain", "include_busy"])]
+    idle_for: Vec<Duration>,
+    /// List protected clusters as kept, and do not fail for them
+    #[arg(long, conflicts_with = "disable_protection", help_heading = SELECTORS)]
+    skip_protected: bool,
     /// Also take clusters that are starting or running steps
     #[arg(long, help_heading = SELECTORS)]
     include_busy: bool,
@@ -61,57 +63,44 @@ pub struct Terminate {
 }
 
 const MOST_MATCHES: usize = 20;
-const SELECTORS: &str = "Selectors, in place of ids (all must match)";
-
-fn required_tag(text: &str) -> Result<(String, String), String> {
-    values::key_value(text).and_then(|tag| if tag.1.is_empty() { Err("the value is empty".into()) } else { Ok(tag) })
-}
-
-fn excluded_tag(text: &str) -> Result<(String, Option<String>), String> {
-    match text {
-        "" => Err("the key is empty".into()),
-        // Read as one tag, a list would protect none of those that it names.
-        _ if text.contains(',') => Err("give one tag, without commas, and repeat the flag for more".into()),
-        _ if text.contains(['*', '?']) => Err("it takes no wildcards; KEY alone stands for any value".into()),
-        _ if text.contains(char::is_control) || text.splitn(2, '=').any(|half| half.trim() != half) => {
-            Err("it has a control character, or a space around the key or the value, and would protect nothing".into())
-        }
-        _ if text.contains('=') => required_tag(text).map(|(key, value)| (key, Some(value))),
-        _ => Ok((text.into(), None)),
-    }
-}
 
 impl Terminate {
-    pub fn request(self, global: &Global) -> Result<Request, String> {
+    pub fn request(self) -> Result<Request, String> {
         let named = !self.ids.is_empty() || !self.from_file.is_empty();
-        let by_more_than_name =
-            !self.match_tag.is_empty() || !self.exclude_tag.is_empty() || !self.older_than.is_empty();
-        let selects = by_more_than_name || !self.match_name.is_empty();
+        let idle_for = self.idle_for.iter().max().copied();
+        let selects = self.selectors.is_any_given() || idle_for.is_some();
         let options = Options {
             disable_protection: self.disable_protection,
+            skip_protected: self.skip_protected,
             missing_ok: self.missing_ok,
             drain: self.drain,
             only_idle: selects && !self.include_busy && !self.drain,
+            idle_for,
         };
-        let is_catch_all = |glob: &Glob| glob.text().chars().all(|c| c == '*');
         let choice = match (named, selects) {
             (true, true) => return Err("give cluster ids or selectors, not both".into()),
             (false, false) => {
                 return Err("name a cluster: give ids, --from-file, or selectors such as --match-name".into());
             }
-            (false, true) if !by_more_than_name && self.match_name.iter().all(is_catch_all) => {
-                return Err("--match-name '*' alone would take every cluster; add another selector".into());
+            (false, true) if !self.selectors.name_some() && !self.selectors.go_beyond_names() && idle_for.is_none() => {
+                return Err(
+                    "--match-name '*' or --exclude-name alone would take nearly every cluster; add another selector"
+                        .into(),
+                );
             }
-            (false, true) => Choice::Matching(Selectors {
-                names: self.match_name,
-                tags: self.match_tag,
-                excluded_tags: self.exclude_tag,
-                older_than: self.older_than.into_iter().max(),
-                max_targets: self.max_targets.unwrap_or(MOST_MATCHES),
-            }),
-            (true, false) => Choice::Named(self.clusters()?),
+            (false, true) => Choice::Matching(
+                self.selectors.into_selectors(self.max_targets.unwrap_or(MOST_MATCHES))?,
+                self.regions.choice()?,
+            ),
+            (true, false) if self.skip_protected => {
+                return Err("--skip-protected goes with selectors: a cluster that is named must end".into());
+            }
+            (true, false) => {
+                self.regions.refuse_for_named("selectors")?;
+                Choice::Named(self.clusters()?)
+            }
         };
-        Ok(Request { choice, options, expect_account: global.expect_account.clone() })
+        Ok(Request { choice, options })
     }
 
     fn clusters(&self) -> Result<Vec<crate::commands::emr::ClusterRef>, String> {

@@ -52,6 +52,9 @@ pub struct Global {
     /// Print every call and every target
     #[arg(short, long, global = true)]
     pub verbose: bool,
+    /// Log each request and reply line to stderr, without secrets
+    #[arg(long, global = true)]
+    pub debug: bool,
     /// When to use colour
     #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
     pub color: ColorChoice,

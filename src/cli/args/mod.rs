@@ -5,6 +5,7 @@ pub mod eks;
 pub mod emr;
 mod global;
 pub mod s3;
+mod selection;
 
 use std::path::PathBuf;
 

@@ -8,7 +8,6 @@ use std::time::Duration;
 use clap::{ArgMatches, Args, ValueHint};
 use jiff::Timestamp;
 
-use super::Global;
 use crate::cli::values;
 use crate::model::Glob;
 use crate::s3::upload::parts;
@@ -220,7 +219,7 @@ impl Put {
         }
     }
 
-    pub fn request(self, global: &Global, matches: &ArgMatches) -> Result<s3::Request, String> {
+    pub fn request(self, matches: &ArgMatches) -> Result<s3::Request, String> {
         let options = s3::Options {
             settings: self.settings()?,
             overwrite: match (self.force, self.no_overwrite) {
@@ -262,7 +261,7 @@ impl Put {
                 Search { destination: &destination, filter: &filter, recursive, follow_symlinks }.find(&paths)?
             }
         };
-        Ok(s3::Request { bucket: destination.bucket, sources, options, expect_account: global.expect_account.clone() })
+        Ok(s3::Request { bucket: destination.bucket, sources, options })
     }
 
     /// The filters in the order in which they were typed.

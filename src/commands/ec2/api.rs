@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use async_trait::async_trait;
 
 use super::{Allow, Market, Spec};
-use crate::aws::{Tags, apis};
+use crate::aws::apis;
 use crate::engine::{Api, CallError, CallResult};
+use crate::model::{Permit, Tags};
 use crate::resources::ec2::{CREATE_TAGS, DESCRIBE_SUBNETS};
 use crate::resources::{Resource, instance, launch_template, network_interface, security_group};
 
@@ -68,8 +69,8 @@ pub struct FleetReply {
 pub trait Fleets {
     async fn subnets(&self, ids: &BTreeSet<String>) -> CallResult<Vec<Subnet>>;
     async fn root_device(&self, image: &str) -> CallResult<Option<String>>;
-    async fn create_group(&self, name: &str, vpc: &str, tags: &Tags) -> CallResult<String>;
-    async fn authorize(&self, group: &str, rules: &BTreeSet<Allow>) -> CallResult<()>;
-    async fn create_template(&self, template: &NewTemplate<'_>) -> CallResult<Resource>;
-    async fn create_fleet(&self, request: &FleetRequest<'_>) -> CallResult<FleetReply>;
+    async fn create_group(&self, permit: &Permit, name: &str, vpc: &str, tags: &Tags) -> CallResult<String>;
+    async fn authorize(&self, permit: &Permit, group: &str, rules: &BTreeSet<Allow>) -> CallResult<()>;
+    async fn create_template(&self, permit: &Permit, template: &NewTemplate<'_>) -> CallResult<Resource>;
+    async fn create_fleet(&self, permit: &Permit, request: &FleetRequest<'_>) -> CallResult<FleetReply>;
 }

@@ -11,8 +11,9 @@ use super::api::{
 };
 use super::{Allow, Market, marks};
 use crate::aws::query::{Client, Form, Items};
-use crate::aws::{Session, Tags, class_of};
+use crate::aws::{Session, class_of};
 use crate::engine::{CallError, CallResult};
+use crate::model::{Permit, Tags};
 use crate::resources::Resource;
 use crate::resources::ec2::{self, DESCRIBE_SUBNETS, Subnets};
 use crate::resources::launch_template::{self, LaunchTemplate};
@@ -147,27 +148,31 @@ impl Fleets for Ec2Fleets {
         Ok(found.images_set.into_iter().next().and_then(|image| image.root_device_name))
     }
 
-    async fn create_group(&self, name: &str, vpc: &str, tags: &Tags) -> CallResult<String> {
+    async fn create_group(&self, permit: &Permit, name: &str, vpc: &str, tags: &Tags) -> CallResult<String> {
         let form = Form::new().set("GroupName", name).set("GroupDescription", "Temporary group of a settle launch");
         let form = form.set("VpcId", vpc).list("TagSpecification", [tagging("security-group", tags)]);
-        self.0.call(&CREATE_GROUP, form).await.map(|created: CreatedGroup| created.group_id)
+        self.0.write(permit, &CREATE_GROUP, form).await.map(|created: CreatedGroup| created.group_id)
     }
 
-    async fn authorize(&self, group: &str, rules: &BTreeSet<Allow>) -> CallResult<()> {
+    async fn authorize(&self, permit: &Permit, group: &str, rules: &BTreeSet<Allow>) -> CallResult<()> {
         self.0
-            .send(&AUTHORIZE, Form::new().set("GroupId", group).list("IpPermissions", rules.iter().map(permission)))
+            .send(
+                permit,
+                &AUTHORIZE,
+                Form::new().set("GroupId", group).list("IpPermissions", rules.iter().map(permission)),
+            )
             .await
     }
 
-    async fn create_template(&self, new: &NewTemplate<'_>) -> CallResult<Resource> {
+    async fn create_template(&self, permit: &Permit, new: &NewTemplate<'_>) -> CallResult<Resource> {
         let form = Form::new().set("LaunchTemplateName", new.name).set("LaunchTemplateData", template_data(new));
         let form = form.list("TagSpecification", [tagging("launch-template", new.tags)]);
-        let created: CreatedTemplate = self.0.call(&CREATE_TEMPLATE, form).await?;
+        let created: CreatedTemplate = self.0.write(permit, &CREATE_TEMPLATE, form).await?;
         launch_template::resource(created.launch_template)
     }
 
-    async fn create_fleet(&self, request: &FleetRequest<'_>) -> CallResult<FleetReply> {
-        let created: CreatedFleet = self.0.call(&CREATE_FLEET, fleet(request)).await?;
+    async fn create_fleet(&self, permit: &Permit, request: &FleetRequest<'_>) -> CallResult<FleetReply> {
+        let created: CreatedFleet = self.0.write(permit, &CREATE_FLEET, fleet(request)).await?;
         if created.fleet_id.is_empty() {
             return Err(CallError::incomplete("fleet id"));
         }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use crate::engine::{CallError, GraceTimer, Run};
-use crate::model::{Evidence, Problem, Target};
+use crate::model::{Changed, Evidence, Kind, Problem, Target};
 use crate::resources::{Resource, instance};
 
 struct Member {
@@ -18,7 +18,6 @@ struct Member {
 
 pub struct LaunchInstances<'a> {
     run: &'a Run,
-    region: &'a str,
     launch: &'a str,
     live: BTreeMap<String, Member>,
     /// Each with the reason for its end.
@@ -40,10 +39,9 @@ pub fn is_dead(instance: &Resource) -> bool {
 }
 
 impl<'a> LaunchInstances<'a> {
-    pub fn new(run: &'a Run, region: &'a str, launch: &'a str) -> Self {
+    pub fn new(run: &'a Run, launch: &'a str) -> Self {
         Self {
             run,
-            region,
             launch,
             live: BTreeMap::new(),
             dead: BTreeMap::new(),
@@ -52,15 +50,15 @@ impl<'a> LaunchInstances<'a> {
         }
     }
 
-    pub fn add_row(&self, kind: &'static str, id: &str, action: &'static str) -> Target {
-        let target = self.run.state.add(kind, id, self.region, action);
+    pub fn add_row(&self, kind: Kind, id: &str, action: &'static str) -> Target {
+        let target = self.run.add_target(kind, id, action);
         target.edit(|row| row.owner = Some(self.launch.into()));
         target
     }
 
-    fn enrol(&mut self, id: &str, changed: Option<bool>) -> Option<&mut Member> {
+    fn enrol(&mut self, id: &str, changed: Changed) -> Option<&mut Member> {
         if !self.live.contains_key(id) && !self.dead.contains_key(id) {
-            let target = self.add_row(instance::NAME, id, "launch");
+            let target = self.add_row(instance::KIND, id, "launch");
             target.set_changed(changed);
             let member = Member { target, state: None, unseen: GraceTimer::default(), patience: LONGEST_LAG };
             self.live.insert(id.into(), member);
@@ -74,7 +72,7 @@ impl<'a> LaunchInstances<'a> {
         id: &str,
         replaces: Option<&str>,
         errors: &[CallError],
-        changed: Option<bool>,
+        changed: Changed,
         patience: Duration,
     ) {
         self.ordered.insert(id.into(), replaces.map(Into::into));
@@ -85,7 +83,7 @@ impl<'a> LaunchInstances<'a> {
     }
 
     /// Takes in a look. `changed` is what is known of this run's part in an instance that no reply has named.
-    pub fn observe(&mut self, instances: Vec<Resource>, changed: Option<bool>) {
+    pub fn observe(&mut self, instances: Vec<Resource>, changed: Changed) {
         self.live.values_mut().for_each(|member| member.state = None);
         for seen in instances {
             if is_dead(&seen) {

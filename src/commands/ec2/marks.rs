@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 
 use super::Spec;
-use crate::aws::Tags;
+use crate::model::Tags;
 use crate::resources::Resource;
 
 pub const LAUNCH: &str = "settle:launch";

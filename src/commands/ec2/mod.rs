@@ -11,7 +11,56 @@ mod shortfall;
 mod spec;
 mod teardown;
 
+use std::rc::Rc;
+use std::time::Duration;
+
+use async_trait::async_trait;
 pub use client::Ec2Fleets;
 pub use launch::launch;
 pub use spec::{Allow, Market, Spec};
 pub use teardown::{teardown, teardown_expired};
+
+use super::{About, Cloud, Command};
+use crate::aws::Session;
+use crate::aws::identity::{self, DESCRIBE_REGIONS};
+use crate::engine::{Run, Stop};
+use crate::model::Progress;
+use crate::resources::Connect;
+use crate::select::Regions;
+
+pub static LAUNCH: About = About {
+    name: "ec2 launch",
+    progress: Progress::Targets,
+    default_timeout: Some(Duration::from_secs(15 * 60)),
+    calls: api::launch_calls,
+    selector_calls: &[],
+};
+
+pub static TEARDOWN: About =
+    About { name: "ec2 teardown", calls: api::teardown_calls, selector_calls: &[&DESCRIBE_REGIONS], ..LAUNCH };
+
+pub enum Request {
+    Launch(String, Box<Spec>),
+    TearDown(String),
+    TearDownExpired(Regions),
+}
+
+#[async_trait(?Send)]
+impl Command for Request {
+    async fn run(self: Box<Self>, run: &Run, session: &Session) -> Result<(), Stop> {
+        let region = |region: &str| Rc::new(session.in_region(region)) as Rc<dyn Connect>;
+        match *self {
+            Self::Launch(name, spec) => {
+                identity::learn(run, session).await?;
+                launch(run, region(&run.region), &Ec2Fleets::new(session), &name, &spec).await
+            }
+            Self::TearDown(name) => {
+                identity::learn(run, session).await?;
+                teardown(run, region(&run.region), &name).await
+            }
+            Self::TearDownExpired(regions) => {
+                teardown_expired(run, &Cloud { account: session, region: &region }, &regions).await
+            }
+        }
+    }
+}

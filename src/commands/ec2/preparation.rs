@@ -7,7 +7,7 @@ use super::api::{AUTHORIZE, CREATE_GROUP, CREATE_TEMPLATE, DESCRIBE_IMAGES, Flee
 use super::shortfall::{self, Cause};
 use super::{Spec, marks};
 use crate::engine::{GraceTimer, Next, Run, Stop};
-use crate::model::Problem;
+use crate::model::{Permit, Problem};
 use crate::resources::ec2::{CREATE_TAGS, DESCRIBE_SUBNETS};
 use crate::resources::{Calls, Resource};
 
@@ -118,8 +118,8 @@ impl<'a> Preparation<'a> {
     }
 
     /// Sends each write that is still needed, once.
-    pub async fn advance(&mut self, groups: &dyn Calls) -> Result<Next, Stop> {
-        match self.create(groups).await {
+    pub async fn advance(&mut self, permit: &Permit, groups: &dyn Calls) -> Result<Next, Stop> {
+        match self.create(permit, groups).await {
             Err(Stop::Call(error))
                 if error.code == "InvalidGroup.NotFound"
                     || error.code.contains("Duplicate")
@@ -152,19 +152,19 @@ impl<'a> Preparation<'a> {
         if timer.extend() < self.run.grace { Ok(Next::AfterPause) } else { Err(stop) }
     }
 
-    async fn create(&mut self, groups: &dyn Calls) -> Result<(), Stop> {
+    async fn create(&mut self, permit: &Permit, groups: &dyn Calls) -> Result<(), Stop> {
         let (run, fleets, spec) = (self.run, self.fleets, self.spec);
         let Surroundings { vpc, root_device, .. } = self.check_surroundings().await?;
         let (name, tags) = (&marks::resource_name(self.name), &marks::tags(self.name, spec, run.clock.now()));
         if spec.temporary_group.is_some() && self.group.is_none() {
-            let created = run.write(&CREATE_GROUP, &[], || fleets.create_group(name, &vpc, tags)).await;
+            let created = run.write(&CREATE_GROUP, permit, || fleets.create_group(permit, name, &vpc, tags)).await;
             let id = created.inspect_err(|stop| self.group_reply_lost |= stop.may_have_applied())?;
             let resource = Resource { tags: tags.clone(), vpc: Some(vpc), ..Resource::named(&id)? };
             self.group = Some(Made { resource, by_us: true, proven: true });
         }
         if let Some(group) = self.group.as_mut().filter(|group| !group.proven) {
             let ids = [group.resource.id.clone()];
-            run.write(&CREATE_TAGS, &[], || groups.tag(&ids, marks::LAUNCH, self.name)).await?;
+            run.write(&CREATE_TAGS, permit, || groups.tag(permit, &ids, marks::LAUNCH, self.name)).await?;
             group.proven = true;
         }
         let group = self.group.as_ref().map(|group| &*group.resource.id);
@@ -172,13 +172,13 @@ impl<'a> Preparation<'a> {
             group.zip(spec.temporary_group.as_ref()).filter(|(_, rules)| !rules.is_empty() && !self.authorized)
         {
             // The rules go in one call, so a duplicate means that all are there.
-            match run.write(&AUTHORIZE, &[], || fleets.authorize(group, rules)).await {
+            match run.write(&AUTHORIZE, permit, || fleets.authorize(permit, group, rules)).await {
                 Err(stop) if !stop.has_code("InvalidPermission.Duplicate") => return Err(stop),
                 _ => self.authorized = true,
             }
         }
         let new = NewTemplate { name, spec, tags, temporary_group: group, root_device: root_device.as_deref() };
-        let created = run.write(&CREATE_TEMPLATE, &[], || fleets.create_template(&new)).await;
+        let created = run.write(&CREATE_TEMPLATE, permit, || fleets.create_template(permit, &new)).await;
         let resource = created.inspect_err(|stop| self.template_reply_lost |= stop.may_have_applied())?;
         self.template = Some(Made { resource, by_us: true, proven: true });
         Ok(())

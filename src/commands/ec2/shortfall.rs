@@ -48,7 +48,7 @@ pub fn cause(error: &CallError) -> Cause {
         code if is_missing_template(code) || UNKNOWN_SO_FAR.contains(&code) => Cause::Propagation,
         _ if PROFILE_UNKNOWN_SO_FAR.iter().any(|text| error.message.contains(text)) => Cause::Propagation,
         _ if error.should_retry() => Cause::Passing,
-        _ if error.class == Class::Refused => Cause::Refused,
+        _ if error.class() == Class::Refused => Cause::Refused,
         _ => Cause::Denied,
     }
 }
@@ -61,10 +61,9 @@ pub fn is_missing_template(code: &str) -> bool {
 pub fn gravest(errors: &[CallError]) -> CallError {
     let unexplained =
         || *CallError::new(Class::Refused, "UnfulfillableCapacity", "EC2 launched too few and gave no reason");
-    CallError {
-        api: Some(&CREATE_FLEET),
-        ..errors.iter().max_by_key(|error| cause(error)).cloned().unwrap_or_else(unexplained)
-    }
+    let mut gravest = errors.iter().max_by_key(|error| cause(error)).cloned().unwrap_or_else(unexplained);
+    gravest.api = Some(&CREATE_FLEET);
+    gravest
 }
 
 /// The end of an instance as an error. `reason` starts with its code, as in `Client.VolumeLimitExceeded: ...`.

@@ -1,24 +1,35 @@
-//! The goal: nothing carries the launch's tag any more.
+//! A launch as an owner: all that carries its tag goes.
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
-use futures::future::join_all;
+use futures::StreamExt;
+use futures::future::ready;
 
 use super::marks;
-use crate::engine::{Ask, Goal, Mode, Next, Run, Stop, Verdict};
-use crate::model::Problem;
+use crate::commands::{Cloud, regions};
+use crate::engine::{Mode, Question, Run, Stop};
+use crate::model::{Problem, VpcIds, Within};
 use crate::resources::{
     Connect, Phase, Query, Resource, ResourceType, instance, launch_template, network_interface, security_group,
 };
-use crate::teardown::{Claim, Finder, Found, Inventory, Owner, blocked_by, protected, remove};
+use crate::select::{Regions, search_regions};
+use crate::teardown::{Claim, Finder, Found, Inventory, Owner, Stage, close, protected, tear_down, tear_down_all};
 
-/// In the order in which they go.
-static TYPES: [&ResourceType; 3] = [&instance::TYPE, &launch_template::TYPE, &security_group::TYPE];
+/// Each waits for a whole search that shows those before it gone.
+static STAGES: [Stage; 3] = [
+    Stage::remove(&instance::TYPE, 0),
+    Stage::remove(&launch_template::TYPE, 1),
+    Stage::remove(&security_group::TYPE, GROUP_ROUND),
+];
+const GROUP_ROUND: u8 = 2;
 
 /// Templates are searched first. One is deleted only after its instances are searchable, so if it is gone, the next
 /// search finds them all.
 static SEARCHED: [&ResourceType; 3] = [&launch_template::TYPE, &instance::TYPE, &security_group::TYPE];
+
+const PLANS_AT_ONCE: usize = 8;
 
 /// What a launch that cannot be filled knows of itself, which searches may not show yet.
 pub struct Rollback {
@@ -36,8 +47,8 @@ enum Occasion {
 }
 
 struct Teardown<'a> {
-    finder: Finder<'a>,
-    inventory: Inventory<'a>,
+    finder: Finder,
+    inventory: Inventory,
     name: &'a str,
     occasion: Occasion,
     /// Whether the group's deletion has been tried, after which what holds it is worth naming.
@@ -46,19 +57,42 @@ struct Teardown<'a> {
     unseen: RefCell<Vec<String>>,
 }
 
-pub async fn teardown(run: &Run, cloud: &dyn Connect, name: &str) -> Result<(), Stop> {
-    let teardown = Teardown::new(run, cloud, name, Occasion::Named);
-    teardown.finish().await?;
+pub async fn teardown(run: &Run, cloud: Rc<dyn Connect>, name: &str) -> Result<(), Stop> {
+    run.check_plan_regions(&[run.region.to_string()])?;
+    let teardown = Teardown::new(run, cloud, name, 0, Occasion::Named);
+    tear_down(&teardown).await?;
     if teardown.inventory.is_empty() {
-        run.state
-            .warn("NothingFound", format!("Nothing in {} carries the tag {}={name}.", cloud.region(), marks::LAUNCH));
+        run.state.warn("NothingFound", format!("Nothing in {} carries the tag {}={name}.", run.region, marks::LAUNCH));
     }
     Ok(())
 }
 
-pub async fn teardown_expired(run: &Run, cloud: &dyn Connect) -> Result<(), Stop> {
-    let (finder, tagged) =
-        (Finder::new(run, cloud), Query::Tagged { keys: vec![marks::LAUNCH.into()], vpcs: Vec::new() });
+pub async fn teardown_expired(run: &Run, cloud: &Cloud<'_, dyn Connect>, choice: &Regions) -> Result<(), Stop> {
+    let (_, names) = regions::resolve(run, cloud.account, choice).await?;
+    let search = async |run: &Run| find_expired(&Finder::new(run, (cloud.region)(&run.region))).await;
+    let searched = search_regions(run, choice, &names, search).await?;
+    let launches: Vec<_> = searched.iter().flat_map(|(run, names)| names.iter().map(move |name| (run, name))).collect();
+    if launches.is_empty() {
+        let place = if run.saved_plan().is_some() { "the plan".into() } else { regions::searched_in(&searched) };
+        run.state.warn("NothingFound", format!("No launch in {place} is past its --ttl."));
+    }
+    let plans = futures::stream::iter(launches.into_iter().enumerate()).map(|(position, (run, name))| {
+        let teardown = Teardown::new(run, (cloud.region)(&run.region), name, position, Occasion::Expired);
+        async move {
+            let outcome = teardown.survey_all().await;
+            outcome.inspect_err(|stop| close(&teardown, &Err(stop.clone()))).ok().map(|()| teardown)
+        }
+    });
+    let question = |launches: &[&Teardown]| {
+        let plural = if launches.len() == 1 { "" } else { "es" };
+        vec![Question::YesOrNo(format!("Tear down {} expired launch{plural}", launches.len()))]
+    };
+    tear_down_all(run, plans.buffer_unordered(PLANS_AT_ONCE).filter_map(ready), question).await.map(drop)
+}
+
+/// The launches of which every resource is past its time. With a saved plan: its launches, unless one has been renewed.
+async fn find_expired(finder: &Finder) -> Result<Vec<String>, Stop> {
+    let (run, tagged) = (&finder.run, Query::Tagged(vec![marks::LAUNCH.into()], Within::WholeRegion));
     let mut all_expired = BTreeMap::new();
     for of in SEARCHED {
         for resource in finder
@@ -67,67 +101,45 @@ pub async fn teardown_expired(run: &Run, cloud: &dyn Connect) -> Result<(), Stop
             .iter()
             .filter(|resource| !matches!((of.phase)(resource), Phase::Gone))
         {
-            let Some(name) = resource.tag(marks::LAUNCH).filter(|name| marks::check_name(name).is_ok()) else {
-                continue;
-            };
-            *all_expired.entry(name.to_owned()).or_insert(true) &= marks::has_expired(resource, run.clock.now());
+            if let Some(name) = resource.tag(marks::LAUNCH) {
+                *all_expired.entry(name.to_owned()).or_insert(true) &= marks::has_expired(resource, run.clock.now());
+            }
         }
     }
-    all_expired.retain(|_, expired| *expired);
-    let launches: Vec<_> = all_expired.keys().map(|name| Teardown::new(run, cloud, name, Occasion::Expired)).collect();
-    if launches.is_empty() {
-        run.state.warn("NothingFound", format!("No launch in {} is past its --ttl.", cloud.region()));
-    } else if run.mode == Mode::Apply {
-        for launch in &launches {
-            launch.survey_all().await?;
+    if let Some(plan) = run.saved_plan() {
+        all_expired = plan
+            .owners(&run.region)
+            .into_iter()
+            .map(|name| (name.into(), all_expired.get(name) != Some(&false)))
+            .collect();
+        for (name, _) in all_expired.iter().filter(|(_, expired)| !**expired) {
+            run.state.warn(
+                "NoLongerExpired",
+                format!("The plan's launch {name} in {} is no longer past its --ttl, so it is left.", run.region),
+            );
         }
-        let question =
-            format!("Tear down {} expired launch{}", launches.len(), if launches.len() == 1 { "" } else { "es" });
-        run.agree_on_plan(vec![Ask::YesOrNo(&question)]).await?;
     }
-    join_all(launches.iter().map(Teardown::finish)).await.into_iter().collect()
+    Ok(all_expired
+        .into_iter()
+        .filter(|(name, expired)| *expired && marks::check_name(name).is_ok())
+        .map(|(name, _)| name)
+        .collect())
 }
 
 /// Returns whether everything is gone.
-pub async fn roll_back(run: &Run, cloud: &dyn Connect, name: &str, known: Rollback) -> bool {
+pub async fn roll_back(run: &Run, cloud: Rc<dyn Connect>, name: &str, known: Rollback) -> bool {
     let (instances, unseen) = (known.instances.clone(), known.template.iter().chain(&known.group).cloned().collect());
     let teardown =
-        Teardown { unseen: RefCell::new(unseen), ..Teardown::new(run, cloud, name, Occasion::Rollback(known)) };
+        Teardown { unseen: RefCell::new(unseen), ..Teardown::new(run, cloud, name, 0, Occasion::Rollback(known)) };
     instances.iter().for_each(|id| drop(teardown.inventory.target(&instance::TYPE, id)));
-    teardown.finish().await.is_ok() && !teardown.has_failed()
+    tear_down(&teardown).await.is_ok() && teardown.inventory.any_failure().is_none()
 }
 
 impl<'a> Teardown<'a> {
-    fn new(run: &'a Run, cloud: &'a dyn Connect, name: &'a str, occasion: Occasion) -> Self {
-        let (finder, inventory) = (Finder::new(run, cloud), Inventory::new(run, cloud.region(), name));
+    fn new(run: &Run, cloud: Rc<dyn Connect>, name: &'a str, position: usize, occasion: Occasion) -> Self {
+        let (finder, inventory) = (Finder::new(run, cloud), Inventory::new(run, name, position, &[]));
+        SEARCHED.iter().for_each(|of| inventory.expect_planned(of));
         Self { finder, inventory, name, occasion, tried_group: Cell::default(), unseen: RefCell::default() }
-    }
-
-    fn has_failed(&self) -> bool {
-        TYPES.iter().any(|of| self.inventory.first_failure(of.name).is_some())
-    }
-
-    async fn finish(&self) -> Result<(), Stop> {
-        let run = self.finder.run;
-        let outcome = run.converge(&mut &*self).await;
-        let failure = TYPES.iter().find_map(|of| self.inventory.first_failure(of.name));
-        self.inventory.for_each_open(|target, resource, _| match (&outcome, &failure) {
-            (Err(stop), _) => run.give_up(target, stop),
-            (Ok(()), Some(failure)) => target.fail(blocked_by(failure)),
-            (Ok(()), None) if resource.protected == Some(true) => {
-                let hint = "Lift it with aws ec2 modify-instance-attribute --no-disable-api-termination, or --no-disable-api-stop.".into();
-                target.fail(Problem { hint, ..protected() });
-            }
-            (Ok(()), None) => target.plan(),
-        });
-        outcome
-    }
-
-    async fn survey_all(&self) -> Result<(), Stop> {
-        for of in SEARCHED {
-            self.survey(of).await?;
-        }
-        Ok(())
     }
 
     fn claim(&self, resource: &Resource) -> Claim {
@@ -143,7 +155,7 @@ impl<'a> Teardown<'a> {
 
     /// While the template stands, a launch cannot start afresh. So it stays until searches can show its instances.
     fn template_phase(&self, template: &Resource) -> Phase {
-        let run = self.finder.run;
+        let run = &self.finder.run;
         let is_empty = matches!(&self.occasion, Occasion::Rollback(known) if !known.had_instances);
         let is_young = marks::last_attempt(template).1.is_some_and(|at| run.clock.since(at) < run.grace);
         if is_young && !is_empty { Phase::Later("--grace to pass, as searches may lag".into()) } else { Phase::Ready }
@@ -156,7 +168,11 @@ impl<'a> Teardown<'a> {
             found => found,
         };
         let interfaces = search(&network_interface::TYPE, Query::UsingGroups(vec![held.id.clone()])).await?;
-        let groups = search(&security_group::TYPE, Query::InVpcs(held.vpc.iter().cloned().collect())).await?;
+        let groups = search(
+            &security_group::TYPE,
+            Query::In(VpcIds::new(held.vpc.clone()).map_or(Within::WholeRegion, Within::Vpcs)),
+        )
+        .await?;
         let rules = groups.iter().flat_map(|other| &other.rules).filter(|rule| rule.names == held.id);
         Ok(interfaces
             .iter()
@@ -170,9 +186,9 @@ impl<'a> Teardown<'a> {
         let Occasion::Rollback(known) = &self.occasion else { return };
         let mut unseen = self.unseen.borrow_mut();
         unseen.retain(|id| resources.iter().all(|resource| resource.id != *id));
-        let made = [(launch_template::NAME, &known.template), (security_group::NAME, &known.group)]
+        let made = [(launch_template::KIND, &known.template), (security_group::KIND, &known.group)]
             .into_iter()
-            .find(|(name, _)| *name == of.name);
+            .find(|(name, _)| *name == of.kind);
         if let Some(id) = made
             .and_then(|(_, id)| id.as_ref())
             .filter(|id| unseen.contains(id) && self.inventory.awaits_deletion(of, id))
@@ -184,25 +200,46 @@ impl<'a> Teardown<'a> {
 }
 
 impl Owner for Teardown<'_> {
-    fn finder(&self) -> &Finder<'_> {
+    fn finder(&self) -> &Finder {
         &self.finder
     }
 
-    fn inventory(&self) -> &Inventory<'_> {
+    fn inventory(&self) -> &Inventory {
         &self.inventory
     }
 
-    fn lifts_protection(&self) -> bool {
-        false
+    fn stages(&self) -> &[Stage] {
+        &STAGES
+    }
+
+    async fn survey_all(&self) -> Result<(), Stop> {
+        for of in SEARCHED {
+            self.survey(of).await?;
+        }
+        Ok(())
+    }
+
+    fn review(&self) {
+        self.inventory.for_each_open(|_, target, resource, _| {
+            if resource.protected == Some(true) {
+                let hint = "Lift it with aws ec2 modify-instance-attribute --no-disable-api-termination, or --no-disable-api-stop.".into();
+                target.fail(Problem { hint, ..protected() });
+            }
+        });
+    }
+
+    async fn begin_round(&self, round: u8) -> Result<(), Stop> {
+        self.tried_group.set(self.tried_group.get() || round == GROUP_ROUND);
+        Ok(())
     }
 
     async fn survey(&self, of: &'static ResourceType) -> Result<(), Stop> {
         let mut resources = self
             .finder
-            .search(of, &Query::TagIs(marks::LAUNCH, self.name.into()), &self.inventory.open(of.name))
+            .search(of, &Query::TagIs(marks::LAUNCH, self.name.into()), &self.inventory.open(of.kind))
             .await?;
         // A lookup by name does not lag as a search by tag may.
-        if of.name == launch_template::NAME && resources.is_empty() {
+        if of.kind == launch_template::KIND && resources.is_empty() {
             resources = self.finder.search(of, &Query::Named(marks::resource_name(self.name)), &[]).await?;
         }
         self.add_unseen(of, &mut resources);
@@ -210,8 +247,8 @@ impl Owner for Teardown<'_> {
         for resource in resources {
             let claim = self.claim(&resource);
             let mut phase =
-                if of.name == launch_template::NAME { self.template_phase(&resource) } else { (of.phase)(&resource) };
-            if of.name == security_group::NAME && self.tried_group.get() && claim != Claim::Foreign {
+                if of.kind == launch_template::KIND { self.template_phase(&resource) } else { (of.phase)(&resource) };
+            if of.kind == security_group::KIND && self.tried_group.get() && claim != Claim::Foreign {
                 let holders = self.holders(&resource).await?;
                 if !holders.is_empty() {
                     phase = Phase::Later(format!("{} to let go of it", holders.join(", ")));
@@ -233,7 +270,7 @@ impl Owner for Teardown<'_> {
     }
 
     /// A rollback gives way to another process that has got further with the same launch.
-    async fn before_writing(&self) -> Result<(), Stop> {
+    async fn check_identity(&self) -> Result<(), Stop> {
         let Occasion::Rollback(known) = &self.occasion else { return Ok(()) };
         let templates =
             self.finder.search(&launch_template::TYPE, &Query::Named(marks::resource_name(self.name)), &[]).await?;
@@ -250,28 +287,5 @@ impl Owner for Teardown<'_> {
                 .into());
         }
         Ok(())
-    }
-}
-
-impl Goal for &Teardown<'_> {
-    type Seen = ();
-    type Step = &'static ResourceType;
-
-    async fn look(&mut self) -> Result<(), Stop> {
-        self.survey_all().await
-    }
-
-    /// Each type waits for a whole search that shows those before it gone.
-    fn judge(&mut self, (): ()) -> Result<Verdict<&'static ResourceType>, Stop> {
-        let next = TYPES
-            .into_iter()
-            .find(|of| self.inventory.has_open(of.name) || self.inventory.first_failure(of.name).is_some());
-        Ok(next.filter(|of| self.inventory.has_open(of.name)).map_or(Verdict::Done, Verdict::Act))
-    }
-
-    async fn act(&mut self, of: &'static ResourceType) -> Result<Next, Stop> {
-        self.tried_group.set(self.tried_group.get() || of.name == security_group::NAME);
-        remove(*self, of).await?;
-        Ok(if self.inventory.has_open(of.name) { Next::AfterPause } else { Next::Now })
     }
 }

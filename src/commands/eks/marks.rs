@@ -1,6 +1,6 @@
 //! The tags by which controllers say which cluster a resource belongs to.
 
-use crate::aws::Tags;
+use crate::model::Tags;
 use crate::teardown::Claim;
 
 const PER_CLUSTER: &str = "kubernetes.io/cluster/";

@@ -1,160 +1,133 @@
 //! `settle eks teardown`.
 
 pub mod kubernetes;
+mod kubernetes_cleanup;
 mod marks;
 mod ownership;
+mod region;
+mod request;
 pub mod rules;
 mod scope;
 mod search;
+mod select;
 mod stacks;
 mod teardown;
 pub mod teardown_tag;
 pub mod terraform;
 
+use std::collections::BTreeSet;
+use std::rc::Rc;
 use std::time::Duration;
 
-use futures::future::{join_all, ready};
-use futures::{Stream, StreamExt};
-use tokio::time::{Instant, timeout_at};
+use async_trait::async_trait;
+use futures::StreamExt;
+use futures::future::ready;
+pub use region::Region;
+pub use request::{Choice, ClusterRef, Options, Request};
 
-use self::kubernetes::Kubernetes;
-use self::teardown::Teardown;
-use crate::aws::identity::{self, Sts};
-use crate::aws::{Arn, Session};
-use crate::engine::{Api, Ask, Run, Stop};
-use crate::resources::{Connect, Resource};
+use self::teardown::{Subject, Teardown};
+use super::{About, Cloud, Command, regions};
+use crate::aws::Session;
+use crate::aws::identity::{self, Caller, DESCRIBE_REGIONS};
+use crate::engine::{Question, Run, Stop};
+use crate::model::Progress;
+use crate::resources::cluster::LIST_CLUSTERS;
+use crate::resources::ec2::CREATE_TAGS;
+use crate::select::{Regions, Selectors, search_regions};
+use crate::teardown::{Finder, tear_down_all};
 
 const PLANS_AT_ONCE: usize = 8;
-const PLANS_WAITED_FOR: Duration = Duration::from_secs(5);
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ClusterRef {
-    pub name: String,
-    pub arn: Option<Arn>,
-}
+pub static TEARDOWN: About = About {
+    name: "eks teardown",
+    progress: Progress::Targets,
+    default_timeout: Some(Duration::from_secs(3600)),
+    calls: || rules::ALL.iter().flat_map(|rule| rule.of.apis()).chain([&CREATE_TAGS]).collect(),
+    selector_calls: &[&LIST_CLUSTERS, &DESCRIBE_REGIONS],
+};
 
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    pub delete_volumes: bool,
-    pub delete_logs: bool,
-    pub keep: Vec<String>,
-    pub disable_protection: bool,
-    /// How long the Kubernetes step may take; nothing to skip it.
-    pub kubernetes: Option<Duration>,
-    pub missing_ok: bool,
-    /// The VPC whose orphans the operator vouches for.
-    pub orphans_in: Option<String>,
-}
-
-pub struct Request {
-    pub clusters: Vec<ClusterRef>,
-    pub options: Options,
-    pub terraform: Option<terraform::State>,
-    pub expect_account: Option<String>,
-    /// What a rerun must be given too, quoted for a shell.
-    pub rerun_flags: Vec<String>,
-}
-
-/// One region, and the way into its clusters.
-pub trait Region: Connect {
-    /// The error says why the cluster's description gives no usable address.
-    fn kubernetes(&self, cluster: &Resource) -> Result<Box<dyn Kubernetes>, String>;
-}
-
-impl Region for Session {
-    fn kubernetes(&self, cluster: &Resource) -> Result<Box<dyn Kubernetes>, String> {
-        Ok(Box::new(kubernetes::ApiServer::new(self, cluster)?))
+#[async_trait(?Send)]
+impl Command for Request {
+    async fn run(self: Box<Self>, run: &Run, session: &Session) -> Result<(), Stop> {
+        let region = |region: &str| Rc::new(session.in_region(region)) as Rc<dyn Region>;
+        teardown(run, &Cloud { account: session, region: &region }, &self).await
     }
 }
 
-pub struct Cloud<'a> {
-    pub default_region: &'a str,
-    pub sts: &'a dyn Sts,
-    pub region: &'a dyn Fn(&str) -> Box<dyn Region>,
-}
-
-impl ClusterRef {
-    pub fn parse(text: &str) -> Result<Self, String> {
-        let arn = Arn::parse(text);
-        let name = arn.as_ref().map_or(Some(text), |arn| arn.cluster("eks")).filter(|name| {
-            (1..=100).contains(&name.len())
-                && name.starts_with(|c: char| c.is_ascii_alphanumeric())
-                && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_')
-        });
-        let name = name
-            .ok_or("expected a cluster's name (letters, digits, - and _) or arn:aws:eks:REGION:ACCOUNT:cluster/NAME")?;
-        Ok(Self { name: name.into(), arn })
-    }
-}
-
-pub fn calls() -> Vec<&'static Api> {
-    rules::ALL.iter().flat_map(|kind| kind.of.apis()).chain([&crate::resources::ec2::CREATE_TAGS]).collect()
-}
-
-pub async fn teardown(run: &Run, cloud: &Cloud<'_>, request: &Request) -> Result<(), Stop> {
-    let caller = identity::check(run, cloud.sts, request.expect_account.as_deref()).await?;
-    let mut clusters: Vec<(Arn, &ClusterRef)> = Vec::new();
-    for cluster in &request.clusters {
-        let arn = cluster.arn.clone().unwrap_or_else(|| Arn {
-            partition: caller.partition.clone(),
-            service: "eks".into(),
-            region: cloud.default_region.into(),
-            account: caller.account.clone(),
-            resource: format!("cluster/{}", cluster.name),
-        });
-        if arn.account != caller.account {
-            // The bare names beside it would then be another account's clusters too, so none is touched.
-            return Err(caller.is_not(&arn.account, "the ARN").into());
-        }
-        if clusters.iter().all(|(known, _)| (&known.region, &known.resource) != (&arn.region, &arn.resource)) {
-            clusters.push((arn, cluster));
-        }
-    }
-    let arns: Vec<_> = clusters.iter().map(|(arn, _)| arn.to_string()).collect();
-    // Once the cluster and its groups are gone, only the ARN tells a finished teardown from a wrong region.
-    run.state
-        .rerun
-        .replace(Some(format!("settle eks teardown {}", [&arns[..], &request.rerun_flags].concat().join(" "))));
-
-    let regions: Vec<_> = clusters.iter().map(|(arn, _)| (cloud.region)(&arn.region)).collect();
-    let plans = futures::stream::iter(clusters.iter().zip(&arns).zip(&regions))
-        .map(|(((_, cluster), arn), region)| Teardown::plan(run, &**region, cluster, arn, &request.options))
+pub async fn teardown(run: &Run, cloud: &Cloud<'_, dyn Region>, request: &Request) -> Result<(), Stop> {
+    let subjects = match &request.choice {
+        Choice::Named(clusters) => named(run, cloud, request, clusters).await?,
+        Choice::Matching(selectors, regions) => matching(run, cloud, request, selectors, regions).await?,
+    };
+    let plans = futures::stream::iter(subjects.iter().enumerate())
+        .map(|(position, subject)| Teardown::plan(run, (cloud.region)(&subject.region), subject, position, request))
         .buffer_unordered(PLANS_AT_ONCE)
         .filter_map(ready);
-    let mut plans = std::pin::pin!(plans.fuse());
-    let mut planned = first_plans(run, &mut plans).await;
-    planned.sort_by_key(|teardown| arns.iter().position(|arn| arn == teardown.arn));
-    agree_on(run, &planned).await?;
-    let late = plans.map(async |teardown| {
-        // Nobody is asked about a late plan, so this only shows it.
-        agree_on(run, std::slice::from_ref(&teardown)).await.ok()?;
-        teardown.finish().await
-    });
-    let late = late.buffer_unordered(usize::MAX).collect::<Vec<_>>();
-    let (gone, gone_late) = tokio::join!(biased; join_all(planned.iter().map(Teardown::finish)), late);
-    let gone: Vec<_> = gone.into_iter().chain(gone_late).flatten().collect();
+    let questions = |teardowns: &[&Teardown]| match request.choice {
+        Choice::Named(_) => {
+            teardowns.iter().map(|teardown| Question::TypeName(teardown.subject.name.clone())).collect()
+        }
+        Choice::Matching(..) => vec![Question::TypeCount(teardowns.len())],
+    };
+    let teardowns = tear_down_all(run, plans, questions).await?;
+    let gone: Vec<_> =
+        teardowns.iter().filter(|teardown| teardown.is_gone()).map(|teardown| &*teardown.subject.arn).collect();
     run.state.terraform.replace(request.terraform.as_ref().map(|state| state.advice(&gone)));
     Ok(())
 }
 
-/// Every plan, if the operator is to be asked. Otherwise a cluster that cannot be read holds up the rest only briefly.
-async fn first_plans<'a>(run: &Run, plans: &mut (impl Stream<Item = Teardown<'a>> + Unpin)) -> Vec<Teardown<'a>> {
-    let (mut planned, mut patience_ends) = (Vec::new(), None);
-    loop {
-        let next = match patience_ends {
-            Some(end) => timeout_at(end, plans.next()).await.unwrap_or(None),
-            None => plans.next().await,
-        };
-        let Some(teardown) = next else { return planned };
-        if teardown.has_work() && !run.asks() {
-            patience_ends.get_or_insert(Instant::now() + PLANS_WAITED_FOR);
-        }
-        planned.push(teardown);
-    }
+fn subject(caller: &Caller, region: &str, name: &str, is_known: bool) -> Subject {
+    let arn = format!("arn:{}:eks:{region}:{}:cluster/{name}", caller.partition, caller.account);
+    Subject { name: name.into(), region: region.into(), arn, is_known }
 }
 
-async fn agree_on(run: &Run, planned: &[Teardown<'_>]) -> Result<(), Stop> {
-    let with_work = planned.iter().filter(|teardown| teardown.has_work());
-    let asks: Vec<_> = with_work.map(|teardown| Ask::TypeName(teardown.name())).collect();
-    if asks.is_empty() { Ok(()) } else { run.agree_on_plan(asks).await }
+async fn named(
+    run: &Run,
+    cloud: &Cloud<'_, dyn Region>,
+    request: &Request,
+    clusters: &[ClusterRef],
+) -> Result<Vec<Subject>, Stop> {
+    let caller = identity::check(run, cloud.account).await?;
+    let mut subjects = Vec::<Subject>::new();
+    for ClusterRef { name, arn } in clusters {
+        let subject = match arn {
+            // The bare names beside it would then be another account's clusters too, so none is touched.
+            Some(arn) if arn.account != caller.account => return Err(caller.is_not(&arn.account, "the ARN").into()),
+            Some(arn) => Subject { arn: arn.to_string(), ..subject(&caller, &arn.region, name, true) },
+            None => subject(&caller, &run.region, name, false),
+        };
+        if subjects.iter().all(|known| (&known.region, &known.name) != (&subject.region, &subject.name)) {
+            subjects.push(subject);
+        }
+    }
+    let regions = BTreeSet::from_iter(subjects.iter().map(|subject| subject.region.clone()));
+    run.check_plan_regions(&Vec::from_iter(regions))?;
+    // Once the cluster and its groups are gone, only the ARN tells a finished teardown from a wrong region.
+    let words: Vec<_> = subjects.iter().map(|subject| &subject.arn).chain(&request.rerun_flags).cloned().collect();
+    run.state.rerun.replace(Some(format!("settle eks teardown {}", words.join(" "))));
+    Ok(subjects)
+}
+
+async fn matching(
+    run: &Run,
+    cloud: &Cloud<'_, dyn Region>,
+    request: &Request,
+    selectors: &Selectors,
+    choice: &Regions,
+) -> Result<Vec<Subject>, Stop> {
+    let (caller, names) = regions::resolve(run, cloud.account, choice).await?;
+    let search = async |run: &Run| {
+        let arn_of = |name: &str| subject(&caller, &run.region, name, true).arn;
+        select::search(&Finder::new(run, (cloud.region)(&run.region)), selectors, &request.options, arn_of).await
+    };
+    let mut subjects = Vec::new();
+    let searched = search_regions(run, choice, &names, search).await?;
+    for (run, clusters) in &searched {
+        subjects.extend(clusters.iter().map(|name| subject(&caller, &run.region, name, true)));
+    }
+    selectors.check_count(subjects.len(), "clusters")?;
+    if subjects.is_empty() {
+        regions::warn_of_no_match(run, "cluster", &searched);
+    }
+    Ok(subjects)
 }

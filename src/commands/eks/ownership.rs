@@ -1,123 +1,131 @@
 //! Decides whose each resource is, from its kind's own rule and from what stays around it.
 
 use super::kubernetes;
-use super::rules::{self, OwnershipRule};
-use super::scope::{Holder, Relations, Scope};
-use super::teardown::Round;
+use super::rules::{self, OwnershipRule, Round};
+use super::scope::{Scope, Ties};
+use crate::model::Ref;
 use crate::resources::{
-    Phase, Ref, Resource, cluster, instance, load_balancer, network_interface, security_group, security_group_rule,
+    Phase, Resource, cluster, instance, load_balancer, network_interface, security_group, security_group_rule,
 };
-use crate::teardown::{Claim, Found};
+use crate::teardown::{Claim, Found, Stays};
 
 /// Notes what would take something of a kept kind along with it. `listings` has one for each kind, in order.
 pub fn note_sheltering(scope: &mut Scope, listings: &[Vec<Resource>]) {
-    let may_hide_some = |kind| scope.unsearched.contains(kind);
-    if scope.fact(cluster::AUTO_MODE).is_some() && [instance::NAME, load_balancer::NAME].into_iter().any(may_hide_some)
-    {
-        scope.sheltering.insert((cluster::NAME, scope.name.into()));
+    let may_hide_some = |kind| scope.unsearched.contains_key(&kind);
+    if scope.is_auto_mode() && [instance::KIND, load_balancer::KIND].into_iter().any(may_hide_some) {
+        scope.dependencies.sheltering.insert((cluster::KIND, scope.name.into()));
     }
-    let keeps_nodes = scope.options.keep.iter().any(|kept| kept == instance::NAME);
-    for (kind, resources) in rules::ALL.iter().zip(listings).rev() {
-        for resource in resources.iter().filter(|resource| !matches!((kind.of.phase)(resource), Phase::Gone)) {
-            let stays = |member: &Ref| scope.sheltering.contains(member) || (keeps_nodes && scope.keeps(member.0));
-            if scope.keeps(kind.of.name) || resource.members.iter().any(stays) {
-                scope.sheltering.insert((kind.of.name, resource.id.clone()));
-                let carrier = (kind.goes_with)(scope, resource);
-                scope.sheltering.extend(carrier);
+    let keeps_nodes = scope.options.keep.contains(&instance::KIND);
+    for (rule, resources) in rules::ALL.iter().zip(listings).rev() {
+        for resource in resources.iter().filter(|resource| !matches!((rule.of.phase)(resource), Phase::Gone)) {
+            let stays =
+                |member: &Ref| scope.dependencies.sheltering.contains(member) || (keeps_nodes && scope.keeps(member.0));
+            if scope.keeps(rule.of.kind) || resource.members.iter().any(stays) {
+                scope.dependencies.sheltering.insert((rule.of.kind, resource.id.clone()));
+                let carrier = (rule.goes_with)(scope, resource);
+                scope.dependencies.sheltering.extend(carrier);
             }
         }
     }
 }
 
 /// The kind's own verdict, overruled by `--keep` and by whatever stays and needs the resource.
-/// Also says whether it is kept on request.
-fn claim(scope: &Scope, kind: &OwnershipRule, resource: &Resource) -> (Claim, bool) {
-    let (name, own) = (kind.of.name, (kind.of.name, resource.id.clone()));
-    if let Some(carrier) = scope.carrier(&own) {
-        return (Claim::Ours(format!("a part of {carrier}")), false);
+fn claim(scope: &Scope, rule: &OwnershipRule, resource: &Resource) -> (Claim, Stays) {
+    let (kind, own) = (rule.of.kind, (rule.of.kind, resource.id.clone()));
+    if let Some(carrier) = scope.dependencies.carrier(&own) {
+        return (Claim::Ours(format!("a part of {carrier}")), Stays::ByRule);
     }
-    let claim = match (kind.claim)(scope, resource) {
-        Claim::Foreign if scope.going.contains(&own) && matches!((kind.of.phase)(resource), Phase::Leaving) => {
+    let claim = match (rule.claim)(scope, resource) {
+        Claim::Foreign
+            if scope.dependencies.going.contains(&own) && matches!((rule.of.phase)(resource), Phase::Leaving) =>
+        {
             Claim::Ours("it is on its way out".into())
         }
         claim @ Claim::Ours(_) => claim,
-        claim => return (claim, false),
+        claim => return (claim, Stays::ByRule),
     };
-    if let Some(unsearched) = scope.unsearched_user_of(name) {
-        return (Claim::Kept(format!("{unsearched} is kept and could not be searched, and may need it")), true);
+    if let Some(unsearched) = scope.unsearched_user_of(kind) {
+        return (
+            Claim::Kept(format!("{unsearched} is kept and could not be searched, and may need it")),
+            Stays::OnRequest,
+        );
     }
-    if scope.keeps(name) {
-        return (Claim::Kept(format!("--keep {name}")), true);
+    if scope.keeps(kind) {
+        return (Claim::Kept(format!("--keep {kind}")), Stays::OnRequest);
     }
-    if scope.sheltering.contains(&own) {
-        return (Claim::Kept("it would take something of a kept kind along".into()), true);
+    if scope.dependencies.sheltering.contains(&own) {
+        return (Claim::Kept("it would take something of a kept kind along".into()), Stays::OnRequest);
     }
     let waits_for_cluster = || {
-        kind.round == Round::Main && matches!((kind.phase)(scope, resource, (kind.of.phase)(resource)), Phase::Later(_))
+        rule.round == Round::Main && matches!((rule.phase)(scope, resource, (rule.of.phase)(resource)), Phase::Later(_))
     };
     if let Some(reason) =
-        scope.for_kept_cluster().filter(|_| waits_for_cluster()).or((kind.serves_kept)(scope, resource))
+        scope.for_kept_cluster().filter(|_| waits_for_cluster()).or((rule.serves_kept)(scope, resource))
     {
-        return (Claim::Kept(reason.into()), true);
+        return (Claim::Kept(reason.into()), Stays::OnRequest);
     }
     // The instances of a warm pool are not listed with their Auto Scaling group: only their own tag names it.
-    let part_of = (kind.goes_with)(scope, resource).filter(|(whole, _)| *whole != cluster::NAME);
-    let holder =
-        scope.holder(&own).or_else(|| resource.used_by.iter().chain(&part_of).find_map(|user| scope.holder(user)));
+    let part_of = (rule.goes_with)(scope, resource).filter(|(whole, _)| *whole != cluster::KIND);
+    let holder = scope
+        .dependencies
+        .holder(&own)
+        .or_else(|| resource.used_by.iter().chain(&part_of).find_map(|user| scope.dependencies.holder(user)));
     // A group that something foreign holds is an error, which its kind reports.
-    match holder.filter(|holder| holder.on_request || name != security_group::NAME) {
-        Some(holder) => (Claim::Kept(format!("{} stays, and needs it", holder.id)), holder.on_request),
+    match holder.filter(|holder| holder.stays == Stays::OnRequest || kind != security_group::KIND) {
+        Some(holder) => (Claim::Kept(format!("{} stays, and needs it", holder.id)), holder.stays),
         // A volume that a stranger lets go of for a moment is still the stranger's, and a plan's "keep" is a promise.
-        None => match scope.keeping(&own) {
-            Some(kept) => (Claim::Kept(kept.reason.clone()), kept.on_request),
-            None => (claim, false),
+        None => match scope.dependencies.keeping(&own) {
+            Some(kept) => (Claim::Kept(kept.reason.clone()), kept.stays),
+            None => (claim, Stays::ByRule),
         },
     }
 }
 
-pub fn judge(scope: &mut Scope, kind: &OwnershipRule, resources: Vec<Resource>) -> Vec<Found> {
-    let name = kind.of.name;
-    scope.relations.remove(name);
-    let (mut relations, mut found) = (Relations::default(), Vec::new());
-    for resource in resources {
-        let own = (name, resource.id.clone());
-        let (claim, on_request) = claim(scope, kind, &resource);
-        let mut phase = (kind.of.phase)(&resource);
+/// `within_plan` takes back a claim that nobody has agreed to, so that what such a resource needs stays too.
+pub fn judge(
+    scope: &mut Scope,
+    rule: &OwnershipRule,
+    resources: Vec<Resource>,
+    within_plan: impl Fn(&Resource, Claim) -> Claim,
+) -> Vec<Found> {
+    let kind = rule.of.kind;
+    scope.dependencies.forget(kind);
+    scope.ties.remove(&kind);
+    let verdicts: Vec<_> = resources.iter().map(|resource| claim(scope, rule, resource)).collect();
+    let (mut ties, mut found) = (Ties::default(), Vec::new());
+    for (resource, (claim, stays)) in resources.into_iter().zip(verdicts) {
+        let (own, claim) = ((kind, resource.id.clone()), within_plan(&resource, claim));
+        let mut phase = (rule.of.phase)(&resource);
         if let Claim::Ours(_) = claim {
-            phase = match scope.carrier(&own) {
+            phase = match scope.dependencies.carrier(&own) {
                 Some(carrier) if matches!(phase, Phase::Ready) => Phase::Later(format!("{carrier} to take it along")),
-                _ => (kind.phase)(scope, &resource, phase),
+                _ => (rule.phase)(scope, &resource, phase),
             };
-            relations.carried.extend(resource.members.iter().map(|member| (member.clone(), resource.id.clone())));
-            relations
-                .aliases
-                .extend(Some(kubernetes::fronted_by(name, &resource, true)).filter(|names| names.len() > 1));
-            scope.going.extend(resource.members.iter().cloned().chain([own]));
+            ties.aliases.extend(Some(kubernetes::fronted_by(kind, &resource, true)).filter(|names| names.len() > 1));
+            scope.dependencies.note_going(kind, &resource);
         } else if !matches!(phase, Phase::Gone | Phase::Leaving) {
-            let on_request = on_request || resource.used_by.iter().any(|user| scope.stays_on_request(user));
-            let holder = Holder { id: resource.id.clone(), on_request };
-            // An interface may be part of something that goes, so the groups' own kind weighs their users.
-            let uses = resource.uses.iter().filter(|_| on_request || name != network_interface::NAME);
-            for held in uses.chain(&resource.members).cloned().chain([own.clone()]) {
-                if on_request || !relations.held.contains_key(&held) {
-                    relations.held.insert(held, holder.clone());
-                }
+            let serves_kept = resource.used_by.iter().any(|user| scope.dependencies.stays_on_request(user));
+            let stays = if serves_kept { Stays::OnRequest } else { stays };
+            // An interface may be part of something that goes, so the groups' own rule weighs their users.
+            let needs =
+                if stays == Stays::ByRule && kind == network_interface::KIND { &[][..] } else { &resource.uses };
+            scope.dependencies.note_staying(kind, &resource, needs, stays);
+            ties.fronts.extend(kubernetes::fronted_by(kind, &resource, claim != Claim::Foreign));
+            if stays == Stays::ByRule
+                && (rule.goes_with)(scope, &resource).is_some_and(|(carrier, _)| carrier == cluster::KIND)
+            {
+                ties.stranded = Some(resource.id.clone());
             }
-            relations.fronts.extend(kubernetes::fronted_by(name, &resource, claim != Claim::Foreign));
-            if !on_request && (kind.goes_with)(scope, &resource).is_some_and(|(carrier, _)| carrier == cluster::NAME) {
-                relations.stranded = Some(resource.id.clone());
-            }
-            scope.going.remove(&own);
             // A rule has no fate of its own: it goes when the group that it names does.
             if let Claim::Kept(reason) = &claim
-                && name != security_group_rule::NAME
+                && kind != security_group_rule::KIND
             {
-                scope.note_kept(own, reason, on_request, &resource.used_by);
+                scope.dependencies.note_kept(own, reason, stays, &resource.used_by);
             }
         }
         found.push(Found { resource, claim, phase });
     }
-    scope.relations.insert(name, relations);
+    scope.ties.insert(kind, ties);
     found
 }
 
@@ -125,7 +133,12 @@ pub fn judge(scope: &mut Scope, kind: &OwnershipRule, resources: Vec<Resource>) 
 mod tests {
     use super::*;
     use crate::commands::eks::Options;
+    use crate::model::Kind;
     use crate::resources::{auto_scaling_group, log_group, nodegroup};
+
+    fn judge(scope: &mut Scope, rule: &OwnershipRule, resources: Vec<Resource>) -> Vec<Found> {
+        super::judge(scope, rule, resources, |_, claim| claim)
+    }
 
     fn thing(id: &str, state: &str, is_marked: bool) -> Resource {
         let tags = is_marked.then(|| ("kubernetes.io/cluster/shop".into(), "owned".into())).into_iter().collect();
@@ -138,7 +151,7 @@ mod tests {
         let mut scope = Scope::new("shop", "arn", "region", &options);
         let mut is_ours = |id, state, is_marked| {
             matches!(
-                judge(&mut scope, rules::named(auto_scaling_group::NAME).unwrap(), vec![thing(id, state, is_marked)])
+                judge(&mut scope, rules::of_kind(auto_scaling_group::KIND).unwrap(), vec![thing(id, state, is_marked)])
                     [0]
                 .claim,
                 Claim::Ours(_)
@@ -152,27 +165,29 @@ mod tests {
 
     #[test]
     fn a_kept_nodes_interface_is_kept_on_request_and_a_strangers_is_not() {
-        let options = Options { keep: vec![instance::NAME.into()], ..Options::default() };
+        let options = Options { keep: vec![instance::KIND], ..Options::default() };
         for (node_is_marked, on_request) in [(true, true), (false, false)] {
             let mut scope = Scope::new("shop", "arn", "region", &options);
-            judge(&mut scope, rules::named(instance::NAME).unwrap(), vec![thing("i-1", "running", node_is_marked)]);
-            let attached = Resource { used_by: vec![(instance::NAME, "i-1".into())], ..thing("eni-1", "in-use", true) };
-            let found = judge(&mut scope, rules::named(network_interface::NAME).unwrap(), vec![attached]);
+            judge(&mut scope, rules::of_kind(instance::KIND).unwrap(), vec![thing("i-1", "running", node_is_marked)]);
+            let attached = Resource { used_by: vec![(instance::KIND, "i-1".into())], ..thing("eni-1", "in-use", true) };
+            let found = judge(&mut scope, rules::of_kind(network_interface::KIND).unwrap(), vec![attached]);
             assert!(matches!(found[0].claim, Claim::Kept(_)));
-            assert_eq!(scope.stays_on_request(&(network_interface::NAME, "eni-1".into())), on_request);
+            assert_eq!(scope.dependencies.stays_on_request(&(network_interface::KIND, "eni-1".into())), on_request);
         }
     }
 
     #[test]
     fn the_log_group_stays_with_a_cluster_that_stays_for_any_reason() {
-        for (keep, child, stays) in [("", false, false), (cluster::NAME, false, true), (nodegroup::NAME, true, true)] {
-            let options = Options { keep: vec![keep.into()], delete_logs: true, ..Options::default() };
+        for (keep, child, stays) in
+            [(Kind(""), false, false), (cluster::KIND, false, true), (nodegroup::KIND, true, true)]
+        {
+            let options = Options { keep: vec![keep], delete_logs: true, ..Options::default() };
             let mut scope = Scope::new("shop", "arn", "region", &options);
-            let web = Resource { uses: vec![(cluster::NAME, "shop".into())], ..thing("shop/web", "ACTIVE", false) };
-            judge(&mut scope, rules::named(nodegroup::NAME).unwrap(), child.then_some(web).into_iter().collect());
+            let web = Resource { uses: vec![(cluster::KIND, "shop".into())], ..thing("shop/web", "ACTIVE", false) };
+            judge(&mut scope, rules::of_kind(nodegroup::KIND).unwrap(), child.then_some(web).into_iter().collect());
             let found = judge(
                 &mut scope,
-                rules::named(log_group::NAME).unwrap(),
+                rules::of_kind(log_group::KIND).unwrap(),
                 vec![thing("/aws/eks/shop/cluster", "present", false)],
             );
             assert_eq!(matches!(found[0].claim, Claim::Kept(_)), stays, "{keep}");

@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
-use super::{Options, marks, rules};
-use crate::resources::{Phase, Query, Ref, Resource, cluster};
-use crate::teardown::Claim;
+use super::{Options, marks};
+use crate::model::{Kind, Ref, Within};
+use crate::resources::{Phase, Query, Resource, cluster};
+use crate::teardown::{Claim, Dependencies};
 
 /// What entitles a run to delete.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,29 +20,9 @@ pub enum OwnershipProof {
     Unvouched,
 }
 
-/// A resource that stays, and so holds on to another.
-#[derive(Clone, Debug)]
-pub struct Holder {
-    pub id: String,
-    /// Whether it stays because of `--keep`.
-    pub on_request: bool,
-}
-
+/// What the latest search for one kind showed of its ties to Kubernetes and to EKS.
 #[derive(Default)]
-pub struct Kept {
-    pub reason: String,
-    pub on_request: bool,
-    /// What it has been seen attached to that did not count as the cluster's.
-    foreign_users: BTreeSet<Ref>,
-}
-
-/// What the latest search for one kind showed.
-#[derive(Default)]
-pub struct Relations {
-    /// Those that stay, and what they use or contain.
-    pub held: BTreeMap<Ref, Holder>,
-    /// What will go along with one that is still to go.
-    pub carried: BTreeMap<Ref, String>,
+pub struct Ties {
     /// The names by which Kubernetes knows those that stay.
     pub fronts: BTreeSet<String>,
     /// The same for each one that goes. A group of Ingresses is tied to its target groups only by these.
@@ -56,21 +37,19 @@ pub struct Scope<'a> {
     pub region: &'a str,
     pub options: &'a Options,
     pub proof: OwnershipProof,
-    pub vpcs: Vec<String>,
+    /// The whole region if no VPC is known.
+    pub within: Within,
     pub created: Option<Timestamp>,
     /// The cluster as it was first described.
     pub cluster: Option<Resource>,
     /// Whether it has been seen to be gone.
     pub cluster_gone: bool,
-    /// All that this run has taken for the cluster's, gone by now or not.
-    pub going: BTreeSet<Ref>,
-    /// All that this run has called kept.
-    kept: BTreeMap<Ref, Kept>,
-    /// Those that are of a kept kind, or contain something that is.
-    pub sheltering: BTreeSet<Ref>,
-    pub relations: BTreeMap<&'static str, Relations>,
-    /// The kept kinds whose search is refused.
-    pub unsearched: BTreeSet<&'static str>,
+    pub dependencies: Dependencies,
+    pub ties: BTreeMap<Kind, Ties>,
+    /// The kept kinds whose search is refused, each with the kinds that it may need.
+    pub unsearched: BTreeMap<Kind, Vec<Kind>>,
+    /// The kinds of which a saved plan lists some. They are searched even when the cluster no longer names them.
+    pub planned: BTreeSet<Kind>,
     /// The interfaces that use the security groups being judged.
     pub interfaces: Vec<Resource>,
     /// The region's live instances that use the instance profiles being judged.
@@ -85,33 +64,33 @@ impl<'a> Scope<'a> {
             region,
             options,
             proof: OwnershipProof::Unvouched,
-            vpcs: Vec::new(),
+            within: Within::WholeRegion,
             created: None,
             cluster: None,
             cluster_gone: false,
-            going: BTreeSet::new(),
-            kept: BTreeMap::new(),
-            sheltering: BTreeSet::new(),
-            relations: BTreeMap::new(),
-            unsearched: BTreeSet::new(),
+            dependencies: Dependencies::default(),
+            ties: BTreeMap::new(),
+            unsearched: BTreeMap::new(),
+            planned: BTreeSet::new(),
             interfaces: Vec::new(),
             profile_users: Vec::new(),
         }
     }
 
-    pub fn keeps(&self, kind: &str) -> bool {
-        self.options.keep.iter().any(|kept| kept == kind) || self.unsearched_user_of(kind).is_some()
+    pub fn keeps(&self, kind: Kind) -> bool {
+        self.options.keep.contains(&kind) || self.unsearched_user_of(kind).is_some()
     }
 
     /// A kept kind that may not be searched, and may need any resource of `kind`.
-    pub fn unsearched_user_of(&self, kind: &str) -> Option<&'static str> {
-        let needs_it = |user: &&str| rules::named(user).is_some_and(|user| rules::needed_by(user).contains(&kind));
-        self.unsearched.iter().copied().find(needs_it)
+    pub fn unsearched_user_of(&self, kind: Kind) -> Option<Kind> {
+        self.unsearched.iter().find(|(_, needs)| needs.contains(&kind)).map(|(user, _)| *user)
     }
 
     pub fn keeps_cluster(&self) -> bool {
-        let own = (cluster::NAME, self.name.into());
-        self.keeps(cluster::NAME) || self.sheltering.contains(&own) || self.holder(&own).is_some()
+        let own = (cluster::KIND, self.name.into());
+        self.keeps(cluster::KIND)
+            || self.dependencies.sheltering.contains(&own)
+            || self.dependencies.holder(&own).is_some()
     }
 
     /// The reason to keep what a live cluster needs, if there is one.
@@ -119,37 +98,16 @@ impl<'a> Scope<'a> {
         (self.keeps_cluster() && !self.cluster_gone).then_some("the cluster stays, and needs it")
     }
 
-    pub fn fact(&self, name: &str) -> Option<&str> {
-        self.cluster.as_ref()?.facts.get(name).map(String::as_str)
+    pub fn issuer(&self) -> Option<&String> {
+        self.cluster.as_ref()?.fact(|facts| facts.issuer.as_ref())
     }
 
-    pub fn holder(&self, of: &Ref) -> Option<&Holder> {
-        self.relations.values().filter_map(|relations| relations.held.get(of)).max_by_key(|holder| holder.on_request)
+    pub fn is_auto_mode(&self) -> bool {
+        self.cluster.as_ref().and_then(|cluster| cluster.facts.as_ref()).is_some_and(|facts| facts.is_auto_mode)
     }
 
-    pub fn stays_on_request(&self, of: &Ref) -> bool {
-        self.holder(of).is_some_and(|holder| holder.on_request)
-    }
-
-    pub fn note_kept(&mut self, own: Ref, reason: &str, on_request: bool, users: &[Ref]) {
-        let kept = self.kept.entry(own).or_default();
-        (kept.reason, kept.on_request) = (reason.into(), on_request);
-        kept.foreign_users.extend(users.iter().filter(|user| !self.going.contains(user)).cloned());
-    }
-
-    /// An earlier verdict to keep, unless its stranger has proved to be the cluster's own, which a search had missed.
-    pub fn keeping(&self, own: &Ref) -> Option<&Kept> {
-        self.kept.get(own).filter(|kept| kept.foreign_users.is_empty() || !kept.foreign_users.is_subset(&self.going))
-    }
-
-    pub fn carrier(&self, of: &Ref) -> Option<&String> {
-        self.relations.values().find_map(|relations| relations.carried.get(of))
-    }
-
-    /// The ids of those of one kind that will go along with another.
-    pub fn carried(&self, kind: &str) -> BTreeSet<String> {
-        let all = self.relations.values().flat_map(|relations| relations.carried.keys());
-        all.filter(|(name, _)| *name == kind).map(|(_, id)| id.clone()).collect()
+    pub fn knows_vpc(&self) -> bool {
+        self.within != Within::WholeRegion
     }
 
     pub fn children(&self) -> Option<Query> {
@@ -157,15 +115,15 @@ impl<'a> Scope<'a> {
     }
 
     pub fn marked_in_vpc(&self) -> Option<Query> {
-        Some(Query::Tagged { keys: marks::keys(self.name), vpcs: self.vpcs.clone() })
+        Some(Query::Tagged(marks::keys(self.name), self.within.clone()))
     }
 
     pub fn marked_anywhere(&self) -> Option<Query> {
-        Some(Query::Tagged { keys: marks::keys(self.name), vpcs: Vec::new() })
+        Some(Query::Tagged(marks::keys(self.name), Within::WholeRegion))
     }
 
     pub fn may_hold(&self, resource: &Resource) -> bool {
-        self.vpcs.is_empty() || resource.vpc.as_ref().is_some_and(|vpc| self.vpcs.contains(vpc))
+        self.within.holds(resource.vpc.as_ref())
     }
 
     pub fn is_marked(&self, resource: &Resource) -> bool {
@@ -180,7 +138,7 @@ impl<'a> Scope<'a> {
     pub fn within_vpc(&self, resource: &Resource, claim: Claim) -> Claim {
         match claim {
             _ if !self.may_hold(resource) => Claim::Foreign,
-            Claim::Ours(_) if self.vpcs.is_empty() && self.proof != OwnershipProof::Unvouched => {
+            Claim::Ours(_) if !self.knows_vpc() && self.proof != OwnershipProof::Unvouched => {
                 Claim::Kept("EKS does not say which VPC the cluster is in".into())
             }
             claim => claim,
@@ -203,12 +161,12 @@ impl<'a> Scope<'a> {
     }
 
     pub fn is_by_auto_mode(&self, resource: &Resource) -> bool {
-        self.fact(cluster::AUTO_MODE).is_some() && resource.tag(marks::AUTO_MODE).is_some()
+        self.is_auto_mode() && resource.tag(marks::AUTO_MODE).is_some()
     }
 
     /// The cluster, if the resource has its mark and is in its VPC.
     pub fn cluster_of(&self, resource: &Resource) -> Option<Ref> {
-        (self.claim_in_vpc(resource) != Claim::Foreign).then(|| (cluster::NAME, self.name.into()))
+        (self.claim_in_vpc(resource) != Claim::Foreign).then(|| (cluster::KIND, self.name.into()))
     }
 
     /// EKS removes what Auto Mode made, and would make it anew until then.

@@ -1,6 +1,6 @@
 //! Searches for each kind, and decides whose each resource is.
 
-use std::cell::{Ref as Borrowed, RefCell};
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::time::Duration;
 
@@ -9,24 +9,26 @@ use futures::future::try_join_all;
 use super::ownership::{judge, note_sheltering};
 use super::rules::{self, OwnershipRule};
 use super::scope::{OwnershipProof, Scope};
-use super::{Options, teardown_tag};
-use crate::engine::{CallError, Class, Mode, Run, Stop};
-use crate::model::Problem;
-use crate::resources::ec2::CREATE_TAGS;
+use super::teardown_tag;
+use crate::engine::{CallError, Class, Mode, Stop};
+use crate::model::{Kind, Problem, Ref, VpcIds, Within};
 use crate::resources::{
-    Connect, Phase, Query, Ref, Resource, ResourceType, cluster, instance, instance_profile, network_interface,
-    security_group,
+    Phase, Query, Resource, ResourceType, cluster, instance, instance_profile, network_interface, security_group,
 };
-use crate::teardown::{Claim, Finder, Found, Inventory, Owner};
+use crate::select::Selectors;
+use crate::teardown::{Claim, Finder, Found, Inventory};
 
 /// One read that misses the cluster may be stale.
 const ABSENT_READS: u32 = 3;
 const BETWEEN_ABSENT_READS: Duration = Duration::from_millis(200);
 
 pub struct Search<'a> {
-    pub finder: Finder<'a>,
-    pub inventory: Inventory<'a>,
+    pub finder: Finder,
+    pub inventory: Inventory,
     scope: RefCell<Scope<'a>>,
+    selectors: Option<&'a Selectors>,
+    /// Whether the latest description shows a cluster that the selectors do not match.
+    pub is_deselected: Cell<bool>,
     /// Those whose details have shown no mark. A whole search reads them again.
     unmarked: RefCell<BTreeSet<Ref>>,
     /// The cluster's security groups that lack this teardown's `settle:teardown` tag.
@@ -34,22 +36,27 @@ pub struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(run: &'a Run, cloud: &'a dyn Connect, name: &'a str, arn: &'a str, options: &'a Options) -> Self {
-        Self {
-            finder: Finder::new(run, cloud),
-            inventory: Inventory::new(run, cloud.region(), name),
-            scope: RefCell::new(Scope::new(name, arn, cloud.region(), options)),
-            unmarked: RefCell::default(),
-            untagged: RefCell::default(),
+    pub fn new(finder: Finder, inventory: Inventory, scope: Scope<'a>, selectors: Option<&'a Selectors>) -> Self {
+        let (unmarked, untagged, is_deselected) = Default::default();
+        Self { finder, inventory, scope: RefCell::new(scope), selectors, is_deselected, unmarked, untagged }
+    }
+
+    /// Gives a row to each resource that a saved plan lists, so that one which is gone already is confirmed.
+    pub fn expect_planned(&self) {
+        let mut scope = self.scope.borrow_mut();
+        let options = scope.options;
+        for of in rules::types().filter(|of| !options.keep.contains(&of.kind)) {
+            self.inventory.expect_planned(of);
+            scope.planned.extend(self.inventory.has_open(of.kind).then_some(of.kind));
         }
     }
 
-    pub fn scope(&self) -> Borrowed<'_, Scope<'a>> {
+    pub fn scope(&self) -> std::cell::Ref<'_, Scope<'a>> {
         self.scope.borrow()
     }
 
     /// A search for a kept kind need not be allowed.
-    fn may_skip(&self, kind: &str, stop: &Stop) -> bool {
+    fn may_skip(&self, kind: Kind, stop: &Stop) -> bool {
         stop.refusal().is_some_and(|error| !error.is_about_credentials()) && self.scope().keeps(kind)
     }
 
@@ -57,21 +64,17 @@ impl<'a> Search<'a> {
     pub async fn establish(&self) -> Result<(), Stop> {
         if let Some(cluster) = self.describe_cluster(ABSENT_READS).await? {
             let mut scope = self.scope.borrow_mut();
-            (scope.proof, scope.vpcs, scope.created) =
-                (OwnershipProof::Live, cluster.vpc.iter().cloned().collect(), cluster.created);
+            (scope.proof, scope.created) = (OwnershipProof::Live, cluster.created);
+            scope.within = VpcIds::new(cluster.vpc.clone()).map_or(Within::WholeRegion, Within::Vpcs);
             scope.cluster = Some(cluster);
             return Ok(());
         }
         let groups = match self
             .finder
-            .search(
-                &security_group::TYPE,
-                &Query::Tagged { keys: vec![teardown_tag::KEY.into()], vpcs: Vec::new() },
-                &[],
-            )
+            .search(&security_group::TYPE, &Query::Tagged(vec![teardown_tag::KEY.into()], Within::WholeRegion), &[])
             .await
         {
-            Err(stop) if self.may_skip(security_group::NAME, &stop) => Vec::new(),
+            Err(stop) if self.may_skip(security_group::KIND, &stop) => Vec::new(),
             groups => groups?,
         };
         let mut scope = self.scope.borrow_mut();
@@ -82,7 +85,8 @@ impl<'a> Search<'a> {
             tagged.filter(|(vpc, _)| vouched.is_none_or(|vouched| vouched == vpc)).unzip();
         vpcs.extend(vouched.cloned());
         scope.proof = if vpcs.is_empty() { OwnershipProof::Unvouched } else { OwnershipProof::Vouched };
-        (scope.vpcs, scope.created, scope.cluster_gone) = (vpcs.into_iter().collect(), times.into_iter().max(), true);
+        scope.within = VpcIds::new(vpcs).map_or(Within::WholeRegion, Within::Vpcs);
+        (scope.created, scope.cluster_gone) = (times.into_iter().max(), true);
         Ok(())
     }
 
@@ -90,8 +94,9 @@ impl<'a> Search<'a> {
     pub async fn other_marked_vpcs(&self) -> Result<BTreeSet<String>, Stop> {
         let mut vpcs = BTreeSet::new();
         let Some(marked) = self.scope().marked_anywhere() else { return Ok(vpcs) };
-        for of in
-            [&security_group::TYPE, &instance::TYPE].into_iter().filter(|of| !self.scope().unsearched.contains(of.name))
+        for of in [&security_group::TYPE, &instance::TYPE]
+            .into_iter()
+            .filter(|of| !self.scope().unsearched.contains_key(&of.kind))
         {
             let mut found = self.finder.search(of, &marked, &[]).await?;
             found.retain(|resource| self.scope().is_marked(resource) && !self.scope().may_hold(resource));
@@ -114,7 +119,7 @@ impl<'a> Search<'a> {
     }
 
     /// The cluster, unless another has taken its name.
-    async fn same_cluster(&self, reads: u32) -> Result<Option<Resource>, Stop> {
+    pub async fn same_cluster(&self, reads: u32) -> Result<Option<Resource>, Stop> {
         let is_another = |cluster: &Resource| cluster.created != self.scope().created;
         let describe = async || match self.describe_cluster(reads).await? {
             // It may be a stale read of the cluster that this run never saw.
@@ -143,100 +148,112 @@ impl<'a> Search<'a> {
     /// Searches for every kind at once.
     pub async fn survey_all(&self) -> Result<(), Stop> {
         self.unmarked.take();
-        let listings = try_join_all(rules::ALL.iter().map(|kind| self.fetch(kind))).await?;
+        let listings = try_join_all(rules::ALL.iter().map(|rule| self.fetch(rule))).await?;
         note_sheltering(&mut self.scope.borrow_mut(), &listings);
-        for (kind, resources) in rules::ALL.iter().zip(listings) {
-            self.take_in(kind, resources).await?;
+        for (rule, resources) in rules::ALL.iter().zip(listings) {
+            self.take_in(rule, resources).await?;
         }
         Ok(())
     }
 
-    async fn fetch(&self, kind: &'static OwnershipRule) -> Result<Vec<Resource>, Stop> {
-        match self.list(kind).await {
-            Err(stop) if self.may_skip(kind.of.name, &stop) => {
-                self.scope.borrow_mut().unsearched.insert(kind.of.name);
+    pub async fn survey(&self, of: &'static ResourceType) -> Result<(), Stop> {
+        let Some(rule) = rules::of_kind(of.kind) else { return Ok(()) };
+        let resources = self.fetch(rule).await?;
+        self.take_in(rule, resources).await
+    }
+
+    async fn fetch(&self, rule: &'static OwnershipRule) -> Result<Vec<Resource>, Stop> {
+        match self.list(rule).await {
+            Err(stop) if self.may_skip(rule.of.kind, &stop) => {
+                self.scope.borrow_mut().unsearched.insert(rule.of.kind, rules::needed_by(rule));
                 Ok(Vec::new())
             }
             listed => listed,
         }
     }
 
-    async fn list(&self, kind: &'static OwnershipRule) -> Result<Vec<Resource>, Stop> {
-        let name = kind.of.name;
-        if name == cluster::NAME {
+    async fn list(&self, rule: &'static OwnershipRule) -> Result<Vec<Resource>, Stop> {
+        let name = rule.of.kind;
+        if name == cluster::KIND {
             let reads = if self.scope().cluster_gone { 1 } else { ABSENT_READS };
             let cluster = self.same_cluster(reads).await?;
             self.scope.borrow_mut().cluster_gone = cluster.is_none();
+            let is_selected = |(selectors, cluster): (&Selectors, &Resource)| {
+                selectors.match_all(&cluster.id, cluster.created, &cluster.tags, &self.finder.run.clock)
+            };
+            self.is_deselected.set(!self.selectors.zip(cluster.as_ref()).is_none_or(is_selected));
             return Ok(cluster.into_iter().collect());
         }
-        let Some(query) = (kind.query)(&self.scope()) else { return Ok(Vec::new()) };
-        let listed = self.finder.search(kind.of, &query, &self.inventory.open(name)).await?;
-        if kind.of.details.is_none() {
+        let Some(query) = (rule.query)(&self.scope()) else { return Ok(Vec::new()) };
+        let listed = self.finder.search(rule.of, &query, &self.inventory.open(name)).await?;
+        if rule.of.details.is_none() {
             return Ok(listed);
         }
         let is_candidate = |resource: &Resource| {
-            (kind.is_candidate)(&self.scope(), resource)
+            (rule.is_candidate)(&self.scope(), resource)
                 && !self.unmarked.borrow().contains(&(name, resource.id.clone()))
         };
         let (candidates, mut resources): (Vec<_>, Vec<_>) = listed.into_iter().partition(is_candidate);
-        let detailed = self.finder.with_details(kind.of, candidates).await?;
-        let unmarked = detailed.iter().filter(|resource| (kind.claim)(&self.scope(), resource) == Claim::Foreign);
+        let detailed = self.finder.with_details(rule.of, candidates).await?;
+        let unmarked = detailed.iter().filter(|resource| (rule.claim)(&self.scope(), resource) == Claim::Foreign);
         self.unmarked.borrow_mut().extend(unmarked.map(|resource| (name, resource.id.clone())));
         resources.extend(detailed);
         Ok(resources)
     }
 
     /// What goes along with another need not have a mark, and its protection counts all the same.
-    async fn unmarked_members(&self, kind: &'static OwnershipRule, shown: &[Resource]) -> Result<Vec<Resource>, Stop> {
-        if !kind.of.found_by_id || self.scope().unsearched.contains(kind.of.name) {
+    async fn unmarked_members(&self, rule: &'static OwnershipRule, shown: &[Resource]) -> Result<Vec<Resource>, Stop> {
+        if rule.of.ids_per_query == 0 || self.scope().unsearched.contains_key(&rule.of.kind) {
             return Ok(Vec::new());
         }
-        let mut ids = self.scope().carried(kind.of.name);
+        let mut ids = self.scope().dependencies.carried(rule.of.kind);
         for resource in shown {
             ids.remove(&resource.id);
         }
-        let mut members = self.finder.in_chunks(kind.of, &Vec::from_iter(ids.clone()), Query::Ids).await?;
+        let mut members = self.finder.in_chunks(rule.of, &Vec::from_iter(ids.clone()), Query::Ids).await?;
         members.retain(|member| ids.remove(&member.id));
         Ok(members)
     }
 
-    async fn take_in(&self, kind: &'static OwnershipRule, mut resources: Vec<Resource>) -> Result<(), Stop> {
-        resources.extend(self.unmarked_members(kind, &resources).await?);
-        if let Some(group_of) = kind.group_in_question.filter(|_| self.scope().proof != OwnershipProof::Unvouched) {
+    async fn take_in(&self, rule: &'static OwnershipRule, mut resources: Vec<Resource>) -> Result<(), Stop> {
+        resources.extend(self.unmarked_members(rule, &resources).await?);
+        if let Some(group_of) = rule.group_in_question.filter(|_| self.scope().proof != OwnershipProof::Unvouched) {
             let groups: BTreeSet<_> =
                 resources.iter().filter_map(|resource| group_of(&self.scope(), resource)).collect();
             let interfaces = self.users_of(&Vec::from_iter(groups)).await?;
             self.scope.borrow_mut().interfaces = interfaces;
         }
-        if kind.of.name == instance_profile::NAME {
-            self.find_profile_users(kind, &resources).await?;
+        if rule.of.kind == instance_profile::KIND {
+            self.find_profile_users(rule, &resources).await?;
         }
-        if kind.of.name == security_group::NAME {
-            self.note_untagged(kind, &resources);
+        if rule.of.kind == security_group::KIND {
+            self.note_untagged(rule, &resources);
         }
-        let mut found = judge(&mut self.scope.borrow_mut(), kind, resources);
+        let mut found = judge(&mut self.scope.borrow_mut(), rule, resources, |resource, claim| {
+            self.inventory.within_plan(rule.of, resource, claim)
+        });
         if self.finder.run.mode != Mode::WaitOnly && self.scope().proof != OwnershipProof::Unvouched {
             let is_to_go = |found: &&mut Found| {
                 matches!((&found.claim, &found.phase), (Claim::Ours(_), Phase::Ready | Phase::Later(_)))
                     && !found.resource.managed
             };
             let to_delete = found.iter_mut().filter(is_to_go);
-            self.finder.read_protection(kind.of, to_delete.map(|found| &mut found.resource)).await?;
+            self.finder.read_protection(rule.of, to_delete.map(|found| &mut found.resource)).await?;
         }
-        self.inventory.record(kind.of, found);
+        self.inventory.record(rule.of, found);
         Ok(())
     }
 
     /// IAM does not say who uses a profile, and such an instance need have no mark nor be in the cluster's VPC.
-    async fn find_profile_users(&self, kind: &OwnershipRule, profiles: &[Resource]) -> Result<(), Stop> {
-        let is_ours = |profile: &Resource| matches!((kind.claim)(&self.scope(), profile), Claim::Ours(_));
-        if !profiles.iter().any(is_ours) || self.scope().keeps(instance_profile::NAME) {
+    async fn find_profile_users(&self, rule: &OwnershipRule, profiles: &[Resource]) -> Result<(), Stop> {
+        let is_ours = |profile: &Resource| matches!((rule.claim)(&self.scope(), profile), Claim::Ours(_));
+        if !profiles.iter().any(is_ours) || self.scope().keeps(instance_profile::KIND) {
             return Ok(());
         }
         let mut users = self.finder.search(&instance::TYPE, &Query::All, &[]).await?;
         users.retain(|user| {
             matches!((instance::TYPE.phase)(user), Phase::Ready)
-                && user.uses.iter().any(|(kind, _)| *kind == instance_profile::NAME)
+                && user.uses.iter().any(|(kind, _)| *kind == instance_profile::KIND)
         });
         self.scope.borrow_mut().profile_users = users;
         Ok(())
@@ -249,13 +266,13 @@ impl<'a> Search<'a> {
             .in_chunks(of, ids, query)
             .await
         {
-            Err(stop) if self.may_skip(of.name, &stop) => Ok(Vec::new()),
+            Err(stop) if self.may_skip(of.kind, &stop) => Ok(Vec::new()),
             found => found,
         };
         let mut interfaces = search(&network_interface::TYPE, groups, Query::UsingGroups as fn(_) -> _).await?;
         let users = interfaces.iter().flat_map(|interface| &interface.used_by);
         let foreign_users: BTreeSet<_> =
-            users.filter(|user| !self.scope().going.contains(user)).map(|(_, id)| id.clone()).collect();
+            users.filter(|user| !self.scope().dependencies.going.contains(user)).map(|(_, id)| id.clone()).collect();
         let mut ending = search(&instance::TYPE, &Vec::from_iter(foreign_users), Query::Ids).await?;
         ending.retain(|foreign| matches!((instance::TYPE.phase)(foreign), Phase::Leaving | Phase::Gone));
         for interface in &mut interfaces {
@@ -266,61 +283,30 @@ impl<'a> Search<'a> {
         Ok(interfaces)
     }
 
-    fn note_untagged(&self, kind: &OwnershipRule, groups: &[Resource]) {
+    fn note_untagged(&self, rule: &OwnershipRule, groups: &[Resource]) {
         let scope = self.scope();
         let lacks_tag = |group: &&Resource| {
-            matches!((kind.claim)(&scope, group), Claim::Ours(_))
-                && teardown_tag::read(group, scope.arn) != scope.created
+            matches!((rule.claim)(&scope, group), Claim::Ours(_))
+                && (teardown_tag::read(group, scope.arn) != scope.created
+                    || self
+                        .selectors
+                        .is_some_and(|selectors| group.tag(teardown_tag::SELECTOR) != Some(&selectors.digest())))
         };
         self.untagged.replace(groups.iter().filter(lacks_tag).map(|group| group.id.clone()).collect());
     }
 
     /// Tags the cluster's groups, which go last, so that a rerun knows the VPC when the cluster no longer does.
     pub async fn tag_for_rerun(&self) -> Result<(), Stop> {
-        let (run, calls) = (self.finder.run, self.finder.calls(&security_group::TYPE));
-        let Some(value) = self.scope().created.map(|created| teardown_tag::value(self.scope().arn, created)) else {
-            return Ok(());
-        };
-        let groups = self.untagged.take();
-        let tag = async |ids: &[String]| match run
-            .retry(async || run.write(&CREATE_TAGS, &[], || calls.tag(ids, teardown_tag::KEY, &value)).await)
-            .await
-        {
-            Err(Stop::Call(error)) if security_group::TYPE.is_not_found(&error) => Ok(false),
-            outcome => outcome.map(|()| true),
-        };
-        for ids in groups.chunks(security_group::TAGGED_PER_CALL) {
-            // One that has gone meanwhile fails the whole call.
-            if !tag(ids).await? {
-                for one in ids.chunks(1) {
-                    tag(one).await?;
-                }
+        let (Some(created), Some(part)) = (self.scope().created, self.inventory.part()) else { return Ok(()) };
+        let value = teardown_tag::value(self.scope().arn, created);
+        let permitted = |id: String| Some((part.permit_tag(security_group::KIND, &id)?, id));
+        let groups: Vec<_> = self.untagged.take().into_iter().filter_map(permitted).collect();
+        teardown_tag::write(&self.finder, &groups, teardown_tag::KEY, &value).await?;
+        match self.selectors {
+            Some(selectors) => {
+                teardown_tag::write(&self.finder, &groups, teardown_tag::SELECTOR, &selectors.digest()).await
             }
+            None => Ok(()),
         }
-        Ok(())
-    }
-}
-
-impl Owner for Search<'_> {
-    fn finder(&self) -> &Finder<'_> {
-        &self.finder
-    }
-
-    fn inventory(&self) -> &Inventory<'_> {
-        &self.inventory
-    }
-
-    fn lifts_protection(&self) -> bool {
-        self.scope().options.disable_protection
-    }
-
-    async fn survey(&self, of: &'static ResourceType) -> Result<(), Stop> {
-        let Some(kind) = rules::named(of.name) else { return Ok(()) };
-        let resources = self.fetch(kind).await?;
-        self.take_in(kind, resources).await
-    }
-
-    async fn before_writing(&self) -> Result<(), Stop> {
-        self.same_cluster(1).await.map(drop)
     }
 }

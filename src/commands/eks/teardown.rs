@@ -1,89 +1,160 @@
-//! The goal: a whole search shows nothing left of the cluster.
+//! One cluster as an owner: what entitles the run to delete, and what stops it.
 
-use std::cell::Cell;
-use std::collections::BTreeMap;
+use std::rc::Rc;
 
-use super::kubernetes::{self, KubernetesCleanup};
-use super::scope::OwnershipProof;
+use super::kubernetes_cleanup::{self, KubernetesCleanup};
+use super::scope::{OwnershipProof, Scope};
 use super::search::Search;
-use super::{ClusterRef, Options, Region, rules, stacks};
-use crate::engine::{Goal, Mode, Next, Run, Stop, Verdict, walk};
-use crate::model::{Problem, Status, Target};
-use crate::resources::{Phase, Ref, classic_load_balancer, cluster, instance, load_balancer, log_group};
-use crate::teardown::{Owner, blocked_by, protected, remove};
+use super::{Options, Region, Request, kubernetes, rules, stacks};
+use crate::engine::{Mode, Run, Stop};
+use crate::model::{Evidence, Item, Kind, Problem, ResourceEvidence, Status, Target};
+use crate::resources::{
+    Phase, ResourceType, classic_load_balancer, cluster, instance, instance_profile, launch_template, load_balancer,
+    log_group, network_interface, security_group_rule, target_group,
+};
+use crate::teardown::{Finder, Inventory, Owner, Stage, close, protected, refuse_all_if_any};
 
-pub struct Teardown<'a> {
-    run: &'a Run,
-    cluster: &'a ClusterRef,
-    pub arn: &'a str,
-    search: Search<'a>,
-    kubernetes: Option<KubernetesCleanup<'a>>,
-    /// Whether the plan's search can serve as the first look.
-    plan_is_fresh: Cell<bool>,
+/// What a live cluster's controllers keep replacing.
+const REPLACED: [Kind; 10] = [
+    instance::KIND,
+    network_interface::KIND,
+    launch_template::KIND,
+    instance_profile::KIND,
+    target_group::KIND,
+    security_group_rule::KIND,
+    kubernetes::INGRESS,
+    kubernetes::GATEWAY,
+    kubernetes::SERVICE,
+    kubernetes::NODE_POOL,
+];
+
+/// A cluster that is to go.
+pub struct Subject {
+    pub name: String,
+    pub region: String,
+    pub arn: String,
+    /// Whether more than a bare name says that it has existed here, so that its absence is no typo.
+    pub is_known: bool,
 }
 
-/// The security groups carry the `settle:teardown` tag, so they have a round of their own once a search shows all else gone.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Round {
-    Main,
-    Groups,
+pub struct Teardown<'a> {
+    pub subject: &'a Subject,
+    run: Run,
+    options: &'a Options,
+    search: Search<'a>,
+    stages: Vec<Stage>,
+    kubernetes: Option<KubernetesCleanup>,
+}
+
+fn late_kinds(options: &Options) -> &'static [Kind] {
+    if options.orphans_in.is_some() { &[] } else { &REPLACED }
 }
 
 impl<'a> Teardown<'a> {
     /// Searches and checks, and writes nothing. If the teardown cannot go ahead, the cluster's row says why.
     pub async fn plan(
-        run: &'a Run,
-        region: &'a dyn Region,
-        cluster: &'a ClusterRef,
-        arn: &'a str,
-        options: &'a Options,
+        run: &Run,
+        region: Rc<dyn Region>,
+        subject: &'a Subject,
+        position: usize,
+        request: &'a Request,
     ) -> Option<Self> {
-        let search = Search::new(run, region, &cluster.name, arn, options);
-        let mut teardown =
-            Self { run, cluster, arn, search, kubernetes: None, plan_is_fresh: Cell::new(run.mode != Mode::Apply) };
-        match teardown.prepare(region, options).await {
-            Ok(()) => return Some(teardown),
-            Err(stop) => teardown.close(&Err(stop)),
+        let (run, options) = (run.in_region(&subject.region), &request.options);
+        let inventory = Inventory::new(&run, &subject.name, position, late_kinds(options));
+        let scope = Scope::new(&subject.name, &subject.arn, &subject.region, options);
+        let search = Search::new(Finder::new(&run, region.clone()), inventory, scope, request.selectors());
+        let mut teardown = Self { subject, run, options, search, stages: rules::stages(), kubernetes: None };
+        let outcome = teardown.prepare(&*region).await;
+        if outcome.is_err() {
+            teardown.cluster_row();
+            close(&teardown, &outcome);
         }
-        None
+        outcome.ok().map(|()| teardown)
     }
 
-    async fn prepare(&mut self, region: &'a dyn Region, options: &Options) -> Result<(), Stop> {
+    async fn prepare(&mut self, region: &dyn Region) -> Result<(), Stop> {
         self.search.establish().await?;
+        self.check_plan_is_for_this_cluster()?;
         let live = self.search.scope().cluster.clone();
         if let Some(live) = &live {
-            rules::control_plane::check_can_be_torn_down(live, self.arn, options)?;
-            stacks::warning(live, region.region())
+            rules::control_plane::check_can_be_torn_down(live, &self.subject.arn, self.options)?;
+            stacks::warning(live, &self.subject.region)
                 .into_iter()
                 .for_each(|message| self.run.state.warn("CloudFormationStack", message));
         }
-        let bound = options.kubernetes.filter(|_| self.run.mode != Mode::WaitOnly);
-        let probe = async { KubernetesCleanup::probe(self.run, region, live.as_ref()?, bound?).await };
+        if self.is_unvouched() {
+            self.stages = vec![Stage::remove(&log_group::TYPE, 0)];
+        }
+        self.search.expect_planned();
+        let bound = self.options.kubernetes.filter(|_| self.run.mode != Mode::WaitOnly);
+        let probe = async { KubernetesCleanup::probe(&self.run, region, live.as_ref()?, bound?).await };
         let (searched, cleanup) = tokio::join!(biased; self.search.survey_all(), probe);
         searched?;
         self.kubernetes = cleanup.inspect(|cleanup| cleanup.plan(&self.search));
         if live.is_none() {
             self.warn_of_what_is_not_searched().await?;
-            self.account_for_missing_cluster(options)?;
+            self.account_for_missing_cluster()?;
+            kubernetes_cleanup::confirm_planned(&self.search);
         }
         if self.search.scope().cluster_gone {
-            let row = self.cluster_row();
+            let (row, created) = (self.cluster_row(), self.search.scope().created);
+            row.edit(|row| {
+                let evidence =
+                    ResourceEvidence { created: row.evidence.created().or(created), ..ResourceEvidence::default() };
+                row.evidence = Evidence::Resource(Box::new(evidence));
+            });
             row.saw("gone");
             row.confirm();
         }
-        if self.run.mode != Mode::WaitOnly {
-            self.check_refusals(options);
-        }
+        self.check_before_first_write();
+        self.warn_of_last_chance();
         Ok(())
     }
 
+    /// The cluster's row in a saved plan, if that gives consent.
+    fn planned_cluster(&self) -> Option<Item> {
+        self.search.inventory.part()?.item(cluster::KIND, &self.subject.name).filter(|item| item.is_agreed()).cloned()
+    }
+
+    fn check_plan_is_for_this_cluster(&self) -> Result<(), Problem> {
+        let (Some(planned), scope) = (self.planned_cluster(), self.search.scope()) else { return Ok(()) };
+        let is_another = match (planned.evidence.created, scope.created) {
+            (planned, found) if scope.proof == OwnershipProof::Live => planned != found,
+            // The `settle:teardown` tag holds whole seconds.
+            (Some(planned), Some(tagged)) => planned.duration_since(tagged).abs().as_secs() > 0,
+            _ => false,
+        };
+        if !is_another {
+            return Ok(());
+        }
+        let message =
+            format!("The plan was made for an earlier cluster named {}, not for this one.", self.subject.name);
+        Err(Problem::failed("PlanForAnotherCluster", message, "Find out who made this cluster, then plan again."))
+    }
+
+    /// Only the cluster and its `settle:teardown` tag can date a volume, so a later run refuses to delete one.
+    fn warn_of_last_chance(&self) {
+        let keeps_data =
+            self.search.inventory.find(|row| row.reason.as_deref() == Some(rules::volumes::HOLDS_DATA)).is_some();
+        if keeps_data
+            && self.search.inventory.has_open(cluster::KIND)
+            && (self.run.asks() || self.run.mode == Mode::DryRun)
+        {
+            let message = format!(
+                "This is the last chance for --delete-volumes. Once {} is gone, its volumes can only be deleted by hand.",
+                self.subject.name
+            );
+            self.run.state.warn("LastChance", message);
+        }
+    }
+
     fn cluster_row(&self) -> Target {
-        self.search.inventory.target(&cluster::TYPE, &self.cluster.name)
+        self.search.inventory.target(&cluster::TYPE, &self.subject.name)
     }
 
     fn missing(&self) -> String {
         let account = self.run.state.account.borrow().clone().unwrap_or_default();
-        format!("There is no cluster {} in {} for account {account}", self.cluster.name, self.search.scope().region)
+        format!("There is no cluster {} in {} for account {account}", self.subject.name, self.search.scope().region)
     }
 
     /// Whether the run would delete, and nothing entitles it to.
@@ -92,7 +163,7 @@ impl<'a> Teardown<'a> {
     }
 
     fn refuse_leftovers(&self) {
-        self.search.inventory.for_each_open(|target, resource, _| {
+        self.search.inventory.for_each_open(|_, target, resource, _| {
             let place = resource.vpc.as_ref().map_or(String::new(), |vpc| format!(" in {vpc}"));
             let message = format!(
                 "{}, but this carries its mark{place}. It may belong to a live cluster that is not EKS.",
@@ -114,10 +185,10 @@ impl<'a> Teardown<'a> {
             return Ok(());
         }
         // These go before the provider, so someone else has deleted the cluster.
-        let was_cut_short = [instance::NAME, load_balancer::NAME, classic_load_balancer::NAME]
+        let was_cut_short = [instance::KIND, load_balancer::KIND, classic_load_balancer::KIND]
             .into_iter()
             .any(|kind| self.search.inventory.has_open(kind));
-        if was_cut_short || (self.has_work() && self.search.scope().created.is_none()) {
+        if was_cut_short || (self.search.inventory.has_work() && self.search.scope().created.is_none()) {
             let message = "Only a live cluster names its OIDC provider, so that was not searched.";
             self.run.state.warn("OidcProviderUnknown", message);
         }
@@ -125,21 +196,21 @@ impl<'a> Teardown<'a> {
             let message = format!(
                 "Resources in {vpc} carry the mark of {} too, and are left. If their cluster is gone, \
                  pass --orphans --vpc-id {vpc}.",
-                self.cluster.name
+                self.subject.name
             );
             self.run.state.warn("MarkedElsewhere", message);
         }
         Ok(())
     }
 
-    fn account_for_missing_cluster(&self, options: &Options) -> Result<(), Stop> {
-        let (scope, has_leftovers) = (self.search.scope(), self.has_work());
-        let missing = self.missing();
-        let only_logs_may_go = !self.has_work_besides_logs() && (self.cluster.arn.is_some() || options.missing_ok);
+    fn account_for_missing_cluster(&self) -> Result<(), Stop> {
+        let (scope, has_leftovers) = (self.search.scope(), self.search.inventory.has_work());
+        let (missing, is_known) = (self.missing(), self.subject.is_known || self.planned_cluster().is_some());
+        let only_logs_may_go = !self.has_work_besides_logs() && (is_known || self.options.missing_ok);
         if self.is_unvouched() && has_leftovers && !only_logs_may_go {
             self.refuse_leftovers();
-        } else if !has_leftovers && scope.created.is_none() && self.cluster.arn.is_none() {
-            if !options.missing_ok {
+        } else if !has_leftovers && scope.created.is_none() && !is_known {
+            if !self.options.missing_ok {
                 let hint =
                     "Check the name, --region and --profile. Give the ARN, or --missing-ok, if it should be gone.";
                 return Err(Problem::failed(
@@ -154,148 +225,100 @@ impl<'a> Teardown<'a> {
         Ok(())
     }
 
-    /// Protection anywhere, or a cluster that cannot go, stops the whole teardown. EKS would notice only at the very end.
-    fn check_refusals(&self, options: &Options) {
-        let mut first = None;
-        self.search.inventory.for_each_open(|target, resource, phase| {
-            let is_protected = resource.protected == Some(true) && !matches!(phase, Phase::Leaving);
-            if is_protected && !options.disable_protection {
-                target.fail(protected());
-            } else if let Phase::Stuck(problem) = phase {
-                // What holds a security group may let go while the rest is deleted.
-                if self.run.mode == Mode::Apply && resource.id != self.cluster.name {
-                    return target.warn(&problem.code, &problem.message);
-                }
-                target.fail((**problem).clone());
-            } else if is_protected {
-                target.note_protection_will_be_lifted();
-            }
-            target.edit(|row| first = first.take().or(row.error.is_some().then(|| (row.kind, row.id.clone()))));
-        });
-        if let Some(first) = first.filter(|_| self.run.mode == Mode::Apply) {
-            self.search.inventory.for_each_open(|target, _, _| target.fail(blocked_by(&first)));
+    /// Protection anywhere, a cluster that cannot go, or something outside the plan stops the whole teardown. EKS would
+    /// notice only at the very end.
+    fn check_before_first_write(&self) {
+        let (inventory, mut first) = (&self.search.inventory, None);
+        if self.search.is_deselected.get() {
+            return inventory
+                .for_each_open(|_, target, _, _| target.keep("the cluster no longer matches the selectors"));
         }
-    }
-
-    pub fn name(&self) -> &str {
-        &self.cluster.name
-    }
-
-    pub fn has_work(&self) -> bool {
-        rules::ALL.iter().any(|kind| self.search.inventory.has_open(kind.of.name))
+        inventory.for_each_open(|kind, target, resource, phase| {
+            let is_protected = resource.protected == Some(true) && !matches!(phase, Phase::Leaving);
+            match phase {
+                _ if self.run.mode == Mode::WaitOnly => {}
+                _ if is_protected && !self.options.disable_protection => target.fail(protected()),
+                // What holds a security group may let go while the rest is deleted.
+                Phase::Stuck(problem) if self.run.mode == Mode::Apply && kind != cluster::KIND => {
+                    target.warn(&problem.code, &problem.message)
+                }
+                Phase::Stuck(problem) => target.fail((**problem).clone()),
+                _ if is_protected => target.note_protection_will_be_lifted(),
+                _ => {}
+            }
+            first = first.take().or(target.has_error().then(|| (kind, resource.id.clone())));
+        });
+        let unplanned_object = self.kubernetes.as_ref().and_then(KubernetesCleanup::first_not_in_plan);
+        refuse_all_if_any(self, first.or(inventory.first_not_in_plan()).or(unplanned_object));
     }
 
     /// Only EKS writes to the log group of this name, and a control plane makes it anew until its very end.
     fn has_work_besides_logs(&self) -> bool {
-        rules::ALL.iter().any(|kind| kind.of.name != log_group::NAME && self.search.inventory.has_open(kind.of.name))
+        rules::types().any(|of| of.kind != log_group::KIND && self.search.inventory.has_open(of.kind))
     }
 
-    /// Returns the cluster's ARN if it is gone, or in a dry run would be.
-    pub async fn finish(&self) -> Option<&'a str> {
-        let outcome = if self.has_work() { self.run.converge(&mut &*self).await } else { Ok(()) };
-        self.close(&outcome);
-        matches!(self.cluster_row().status(), Some(Status::Confirmed | Status::Planned)).then_some(self.arn)
-    }
-
-    fn close(&self, outcome: &Result<(), Stop>) {
-        let (row, blocked) = (self.cluster_row(), self.blocked());
-        let obstacle = self.obstacle(&blocked);
-        self.search.inventory.for_each_open(|target, _, _| match outcome {
-            Err(stop) => self.run.give_up(target, stop),
-            Ok(()) if self.run.mode == Mode::DryRun => target.plan(),
-            Ok(()) => {
-                let mut cause = None;
-                target.edit(|row| cause = blocked.get(row.kind).or(obstacle.as_ref()));
-                cause.into_iter().for_each(|cause| target.fail(blocked_by(cause)));
-            }
-        });
-        // Every row may have its outcome while the last search, which alone justifies success, has not been made.
-        if let (Err(stop), false) = (outcome, row.has_error()) {
-            self.run.give_up_unnamed(stop, Some(self.search.inventory.has_changed_any()));
-        }
-        self.kubernetes.iter().for_each(|cleanup| cleanup.close(&row));
-    }
-
-    /// The kinds that cannot go, each with the failure that holds it back.
-    fn blocked(&self) -> BTreeMap<&'static str, Ref> {
-        let (mut blocked, inventory) = (BTreeMap::new(), &self.search.inventory);
-        for (step, after) in rules::steps(Round::Main).into_iter().chain(rules::steps(Round::Groups)) {
-            let is_last = rules::named(step).is_some_and(|kind| kind.round == Round::Groups);
-            let main = rules::ALL.iter().filter(|kind| is_last && kind.round == Round::Main).map(|kind| kind.of.name);
-            let cause = after
-                .iter()
-                .copied()
-                .chain(main)
-                .find_map(|earlier| inventory.first_failure(earlier).or_else(|| blocked.get(earlier).cloned()));
-            blocked.extend(cause.map(|cause| (step, cause)));
-        }
-        blocked
-    }
-
-    /// The failure for which the control plane stays.
-    fn obstacle(&self, blocked: &BTreeMap<&'static str, Ref>) -> Option<Ref> {
-        let failure = [cluster::NAME]
-            .iter()
-            .chain(rules::control_plane::RULE.needs_gone)
-            .find_map(|kind| self.search.inventory.first_failure(kind));
-        failure
-            .or_else(|| blocked.get(cluster::NAME).cloned().filter(|_| self.search.inventory.has_open(cluster::NAME)))
-    }
-
-    /// Returns whether the steps after it may go on.
-    async fn take_step(&self, step: &'static str) -> Result<bool, Stop> {
-        let inventory = &self.search.inventory;
-        if self.is_unvouched() && step != log_group::NAME {
-            return Ok(true);
-        }
-        if step == kubernetes::STEP
-            && let Some(cleanup) = &self.kubernetes
-        {
-            cleanup.clear(&self.search).await?;
-        }
-        if let Some(kind) =
-            rules::named(step).filter(|kind| !kind.needs_gone.iter().any(|needed| inventory.has_open(needed)))
-        {
-            remove(&self.search, kind.of).await?;
-        }
-        Ok(inventory.first_failure(step).is_none())
+    /// Or, in a dry run, would be.
+    pub fn is_gone(&self) -> bool {
+        matches!(self.cluster_row().status(), Some(Status::Confirmed | Status::Planned))
     }
 }
 
-impl Goal for &Teardown<'_> {
-    type Seen = ();
-    type Step = Round;
-
-    async fn look(&mut self) -> Result<(), Stop> {
-        if self.run.asks() && !self.search.inventory.has_changed_any() {
-            self.search.finder.forget_protection();
-        }
-        if self.plan_is_fresh.take() { Ok(()) } else { self.search.survey_all().await }
+impl Owner for Teardown<'_> {
+    fn finder(&self) -> &Finder {
+        &self.search.finder
     }
 
-    fn judge(&mut self, (): ()) -> Result<Verdict<Round>, Stop> {
+    fn inventory(&self) -> &Inventory {
+        &self.search.inventory
+    }
+
+    fn stages(&self) -> &[Stage] {
+        &self.stages
+    }
+
+    async fn survey(&self, of: &'static ResourceType) -> Result<(), Stop> {
+        self.search.survey(of).await
+    }
+
+    async fn survey_all(&self) -> Result<(), Stop> {
+        self.search.survey_all().await
+    }
+
+    fn review(&self) {
         if self.is_unvouched() && self.has_work_besides_logs() {
             self.refuse_leftovers();
         }
-        let inventory = &self.search.inventory;
-        // Protection may have been set while the operator was being asked.
-        if self.run.mode == Mode::Apply && !inventory.has_changed_any() {
-            self.check_refusals(self.search.scope().options);
+        // The account may have changed while the operator was being asked.
+        if self.run.mode == Mode::Apply && !self.search.inventory.has_changed_any() {
+            self.check_before_first_write();
         }
-        let blocked = self.blocked();
-        let cluster_stays = self.obstacle(&blocked).is_some();
-        // What EKS was to take along would wait for ever.
-        let can_go = |kind| if cluster_stays { inventory.has_due(kind) } else { inventory.has_open(kind) };
-        let open = || rules::ALL.iter().filter(|kind| can_go(kind.of.name) && !blocked.contains_key(kind.of.name));
-        let round = [Round::Main, Round::Groups].into_iter().find(|&round| open().any(|kind| kind.round == round));
-        Ok(round.map_or(Verdict::Done, Verdict::Act))
     }
 
-    async fn act(&mut self, round: Round) -> Result<Next, Stop> {
-        self.search.before_writing().await?;
-        self.search.tag_for_rerun().await?;
-        let settled = self.run.state.settled.get();
-        walk(&rules::steps(round), async |step| self.take_step(step).await).await?;
-        Ok(if self.run.state.settled.get() > settled { Next::Now } else { Next::AfterPause })
+    async fn check_identity(&self) -> Result<(), Stop> {
+        self.search.same_cluster(1).await.map(drop)
+    }
+
+    async fn begin_round(&self, _: u8) -> Result<(), Stop> {
+        self.check_identity().await?;
+        self.search.tag_for_rerun().await
+    }
+
+    async fn hook(&self, _: Kind) -> Result<(), Stop> {
+        match &self.kubernetes {
+            Some(cleanup) => cleanup.clear(&self.search).await,
+            None => Ok(()),
+        }
+    }
+
+    fn after_close(&self) {
+        self.kubernetes.iter().for_each(|cleanup| cleanup.close(&self.cluster_row()));
+    }
+
+    fn lifts_protection(&self) -> bool {
+        self.options.disable_protection
+    }
+
+    fn late_kinds(&self) -> &'static [Kind] {
+        late_kinds(self.options)
     }
 }

@@ -1,10 +1,16 @@
-//! The tag on a cluster's security groups that lets a rerun go on once the cluster is gone. It is a stored format.
+//! The tags on a cluster's security groups that let a rerun go on once the cluster is gone. They are a stored format.
 
 use jiff::Timestamp;
 
-use crate::resources::Resource;
+use crate::engine::Stop;
+use crate::model::Permit;
+use crate::resources::ec2::CREATE_TAGS;
+use crate::resources::{Resource, security_group};
+use crate::teardown::Finder;
 
 pub const KEY: &str = "settle:teardown";
+/// Beside it, if selectors chose the cluster: their digest.
+pub const SELECTOR: &str = "settle:selector";
 
 pub fn value(arn: &str, created: Timestamp) -> String {
     format!("{arn}@{created:.0}")
@@ -13,6 +19,28 @@ pub fn value(arn: &str, created: Timestamp) -> String {
 /// When the cluster was made, if the group is tagged for this one.
 pub fn read(group: &Resource, arn: &str) -> Option<Timestamp> {
     group.tag(KEY)?.strip_prefix(arn)?.strip_prefix('@')?.parse().ok()
+}
+
+pub async fn write(finder: &Finder, groups: &[(Permit, String)], key: &str, value: &str) -> Result<(), Stop> {
+    let (run, calls) = (&finder.run, finder.calls(&security_group::TYPE));
+    let tag = async |groups: &[(Permit, String)]| {
+        let Some((permit, _)) = groups.first() else { return Ok(()) };
+        let ids: Vec<_> = groups.iter().map(|(_, id)| id.clone()).collect();
+        run.retry(async || run.write(&CREATE_TAGS, permit, || calls.tag(permit, &ids, key, value)).await).await
+    };
+    let is_gone = |stop: &Stop| stop.error().is_some_and(|error| security_group::TYPE.is_not_found(error));
+    for batch in groups.chunks(security_group::TAGGED_PER_CALL) {
+        match tag(batch).await {
+            // One that has gone meanwhile fails the whole call.
+            Err(stop) if is_gone(&stop) => {
+                for one in batch.chunks(1) {
+                    tag(one).await.or_else(|stop| if is_gone(&stop) { Ok(()) } else { Err(stop) })?;
+                }
+            }
+            outcome => outcome?,
+        }
+    }
+    Ok(())
 }
 
 #[cfg(test)]

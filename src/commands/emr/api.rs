@@ -3,9 +3,11 @@
 use async_trait::async_trait;
 use jiff::Timestamp;
 
-use crate::aws::{Tags, apis};
+use crate::aws::apis;
 use crate::engine::{Api, CallResult, Page, Quota};
+use crate::model::{Kind, Permit, Tags};
 
+pub const CLUSTER: Kind = Kind("emr:cluster");
 const SERVICE: &str = "elasticmapreduce";
 pub const IDS_PER_CALL: usize = 10;
 
@@ -32,6 +34,7 @@ pub struct Cluster {
     pub reason_code: Option<String>,
     pub reason: Option<String>,
     pub created: Option<Timestamp>,
+    pub ready: Option<Timestamp>,
     /// A listing leaves this out.
     pub detail: Option<Detail>,
 }
@@ -41,6 +44,13 @@ impl Cluster {
     pub fn is_ending(&self) -> bool {
         self.state == "TERMINATING" || ENDED_STATES.contains(&&*self.state)
     }
+}
+
+pub enum Described {
+    Cluster(Cluster),
+    NoSuchCluster,
+    /// The call keeps failing, and has given way to other clusters.
+    Unanswered,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -53,6 +63,7 @@ pub struct Detail {
 pub struct Step {
     /// Pending, running, or in a state that is not known to be final.
     pub is_active: bool,
+    pub ended: Option<Timestamp>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -69,6 +80,6 @@ pub trait Emr {
     async fn list(&self, filter: ListFilter, marker: Option<String>) -> CallResult<Page<Cluster>>;
     /// The newest first.
     async fn steps(&self, id: &str, only_active: bool, marker: Option<String>) -> CallResult<Page<Step>>;
-    async fn unprotect(&self, ids: &[String]) -> CallResult<()>;
-    async fn terminate(&self, ids: &[String]) -> CallResult<()>;
+    async fn unprotect(&self, permit: &Permit, ids: &[String]) -> CallResult<()>;
+    async fn terminate(&self, permit: &Permit, ids: &[String]) -> CallResult<()>;
 }

@@ -8,19 +8,20 @@ use tokio::time::Instant;
 use super::Options;
 use super::api::{Cluster, ENDED_STATES, IDS_PER_CALL};
 use super::steps::Work;
-use crate::engine::{BatchLimit, CallError, GraceTimer, Stop};
-use crate::model::{Evidence, Problem, Target};
+use crate::engine::{CallError, Due, GraceTimer, Next, RESEND_AFTER, Refusal, Stop, WriteState};
+use crate::model::{Changed, ClusterEvidence, Evidence, Problem, Target, text};
 
-/// How long a cluster may go on looking untouched after EMR accepted its termination.
-const RESEND_AFTER: Duration = Duration::from_secs(15);
 /// Someone may tag a cluster to save it while `--drain` or the quota holds it back, so older tags are read again.
 const TAGS_ARE_FRESH: Duration = Duration::from_secs(15);
 
-/// How a cluster's tags compare with the selectors.
+/// How a cluster's description compares with the selectors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Tagging {
+pub enum Matching {
     Irrelevant,
+    /// Its name and age match, and its tags could not be read.
     Unread,
+    /// A saved plan lists it.
+    Planned,
     Matched(Instant),
     Changed,
 }
@@ -35,13 +36,13 @@ pub struct Tracked {
     pub id: String,
     pub target: Target,
     pub created: Option<Timestamp>,
-    pub tagging: Tagging,
+    pub matching: Matching,
     /// Unknown until the cluster is described.
     pub protected: Option<bool>,
     /// Whether the latest look showed no active step.
     pub drained: bool,
     steps_denied: bool,
-    has_step_pending: bool,
+    has_worked_lately: bool,
     pub needs_describing: bool,
     pub described: Option<Instant>,
     pub steps_listed: Option<Instant>,
@@ -50,18 +51,12 @@ pub struct Tracked {
     pub seen_at: Instant,
     /// When a write last named it.
     pub sent: Option<Instant>,
-    pub narrowing: BatchLimit,
-    /// The most ids in a call that names this cluster. It halves when such a call is refused.
-    pub batch_limit: usize,
-    pub accepted: Option<Instant>,
-    /// Whether a termination got no clear reply.
-    pub reply_lost: bool,
-    pub unprotected: bool,
-    still_protected: GraceTimer,
+    pub lift: WriteState,
+    pub termination: WriteState,
+    ready: Option<Timestamp>,
+    idle_since: Option<Timestamp>,
     /// For how long there has been a reason to keep it.
     spared: GraceTimer,
-    /// A refusal of this cluster alone, which stands unless the next look shows it ending.
-    pub refusal: Option<Box<CallError>>,
     seen: bool,
     ending: bool,
 }
@@ -72,28 +67,31 @@ impl Tracked {
             id: id.into(),
             target,
             created: None,
-            tagging: Tagging::Irrelevant,
+            matching: Matching::Irrelevant,
             protected: None,
             drained: false,
             steps_denied: false,
-            has_step_pending: false,
+            has_worked_lately: false,
             needs_describing: false,
             described: None,
             steps_listed: None,
             fresh: false,
             seen_at: Instant::now(),
             sent: None,
-            narrowing: BatchLimit::default(),
-            batch_limit: IDS_PER_CALL,
-            accepted: None,
-            reply_lost: false,
-            unprotected: false,
-            still_protected: GraceTimer::default(),
+            lift: WriteState::default(),
+            termination: WriteState::default(),
+            ready: None,
+            idle_since: None,
             spared: GraceTimer::default(),
-            refusal: None,
             seen: false,
             ending: false,
         }
+    }
+
+    /// For one that gets no write until a description has matched the selectors.
+    pub fn expecting(self, matching: Matching, why: String) -> Self {
+        self.target.edit(|row| row.why = Some(why));
+        Self { matching, needs_describing: true, ..self }
     }
 
     pub fn is_ending(&self) -> bool {
@@ -101,13 +99,13 @@ impl Tracked {
     }
 
     pub fn has_stale_tags(&self) -> bool {
-        matches!(self.tagging, Tagging::Matched(at) if at.elapsed() > TAGS_ARE_FRESH)
+        matches!(self.matching, Matching::Matched(at) if at.elapsed() > TAGS_ARE_FRESH)
     }
 
     /// Whether a call that named it was refused, and none has been accepted since.
     pub fn is_under_suspicion(&self) -> bool {
-        let was_refused = self.batch_limit < IDS_PER_CALL || self.refusal.is_some();
-        was_refused && self.target.is_open() && !self.ending && self.accepted.is_none()
+        let was_refused = self.termination.was_refused() || self.lift.was_refused();
+        was_refused && self.target.is_open() && !self.ending && !self.termination.was_accepted()
     }
 
     pub fn observe(&mut self, cluster: Cluster, options: Options) {
@@ -116,7 +114,7 @@ impl Tracked {
         if self.ending && !ended {
             return;
         }
-        (self.seen, self.fresh, self.created) = (true, true, cluster.created);
+        (self.seen, self.fresh, self.created, self.ready) = (true, true, cluster.created, cluster.ready);
         self.ending = cluster.is_ending();
         if let Some(detail) = &cluster.detail {
             (self.protected, self.needs_describing) = (Some(detail.protected), false);
@@ -126,7 +124,13 @@ impl Tracked {
             let reason = [&cluster.reason_code, &cluster.reason].into_iter().flatten().cloned().collect::<Vec<_>>();
             self.target.warn("TerminatedWithErrors", format!("The cluster ended with errors: {}", reason.join(": ")));
         }
-        self.target.edit(|row| row.evidence = Evidence::Cluster { name: cluster.name, reason: cluster.reason_code });
+        let evidence = ClusterEvidence {
+            name: cluster.name,
+            reason: cluster.reason_code,
+            created: cluster.created,
+            idle_since: self.idle_since,
+        };
+        self.target.edit(|row| row.evidence = Evidence::Cluster(Box::new(evidence)));
         if self.ending {
             self.target.saw_effect();
             self.target.waiting_for(None);
@@ -135,32 +139,49 @@ impl Tracked {
             self.target.confirm();
         } else if let Some(reason) = self.reason_to_keep(&cluster.state, options) {
             self.spare(reason);
-        } else if !self.has_step_pending {
+        } else if !self.has_worked_lately {
             self.spared = GraceTimer::default();
         }
     }
 
     fn spare(&mut self, reason: String) {
         // After a lost reply this may be a stale read of a cluster that is ending, so it has to last.
-        if !self.reply_lost || self.spared.extend() >= RESEND_AFTER {
+        if !self.termination.reply_was_lost() || self.spared.extend() >= RESEND_AFTER {
             self.target.keep(reason);
         }
     }
 
     /// Whether its steps decide what happens to a cluster that was just seen like this.
     pub fn needs_steps(&self, seen: &Cluster, options: Options) -> bool {
-        let is_undecided = seen.state == "WAITING" && self.accepted.is_none() && !self.steps_denied;
+        let is_undecided = seen.state == "WAITING" && !self.termination.was_accepted() && !self.steps_denied;
         !seen.is_ending() && (options.drain || is_undecided)
     }
 
     pub fn observe_work(&mut self, work: Work, options: Options) {
         let count = work.active_steps;
-        (self.drained, self.has_step_pending) = (count == 0, count > 0 && options.only_idle);
         if options.drain {
+            self.drained = count == 0;
             let steps = if count == 1 { "1 step".into() } else { format!("{count} steps") };
-            self.target.waiting_for((count > 0).then(|| format!("{steps} to finish")));
-        } else if count > 0 && self.target.is_open() {
-            self.spare("busy (a step is pending); --include-busy or --drain would take it".into());
+            return self.target.waiting_for((count > 0).then(|| format!("{steps} to finish")));
+        }
+        self.idle_since = work.last_ended.max(self.ready).filter(|_| count == 0);
+        self.target.edit(|row| {
+            if let Evidence::Cluster(evidence) = &mut row.evidence {
+                evidence.idle_since = self.idle_since;
+            }
+        });
+        let idle = self.idle_since.map(|since| Duration::try_from(work.seen.duration_since(since)).unwrap_or_default());
+        let reason = match (options.idle_for, idle) {
+            _ if count > 0 => Some("busy (a step is pending); --include-busy or --drain would take it".into()),
+            (Some(least), Some(idle)) if idle < least => {
+                Some(format!("idle for {}, which is less than --idle-for", text::age(idle)))
+            }
+            (Some(_), None) => Some("EMR does not say since when it is idle".into()),
+            _ => None,
+        };
+        (self.drained, self.has_worked_lately) = (reason.is_none(), reason.is_some());
+        if let Some(reason) = reason.filter(|_| self.target.is_open()) {
+            self.spare(reason);
         }
     }
 
@@ -172,28 +193,30 @@ impl Tracked {
     }
 
     fn reason_to_keep(&self, state: &str, options: Options) -> Option<String> {
-        if self.ending || self.accepted.is_some() {
+        if self.ending || self.termination.was_accepted() {
             None
-        } else if self.tagging == Tagging::Changed {
-            Some("its tags no longer match the selectors".into())
+        } else if self.matching == Matching::Changed {
+            Some("it no longer matches the selectors".into())
+        } else if options.skip_protected && self.protected == Some(true) {
+            Some("it has termination protection, and --skip-protected was given".into())
         } else {
             (options.only_idle && state != "WAITING")
                 .then(|| format!("busy ({state}); --include-busy or --drain would take it"))
         }
     }
 
-    /// Takes in whether a description's tags match. One that never did was no target, and leaves the report.
-    pub fn observe_tags(&mut self, matches: bool, at: Instant) {
-        match (self.tagging, matches) {
-            (Tagging::Unread, false) => self.target.withdraw(),
-            (_, false) => self.tagging = Tagging::Changed,
-            (_, true) => self.tagging = Tagging::Matched(at),
+    /// Takes in whether a description matches. One that never did was no target, and leaves the report.
+    pub fn observe_match(&mut self, matches: bool, at: Instant) {
+        match (self.matching, matches) {
+            (Matching::Unread, false) => self.target.withdraw(),
+            (_, false) => self.matching = Matching::Changed,
+            (_, true) => self.matching = Matching::Matched(at),
         }
     }
 
     /// EMR does not know the id. That is what a wrong region looks like, and never proof of termination.
     pub fn observe_unknown(&self, region: &str, options: Options) {
-        if self.tagging == Tagging::Unread {
+        if self.matching == Matching::Unread {
             return self.target.withdraw();
         }
         if self.seen {
@@ -210,46 +233,62 @@ impl Tracked {
         }
     }
 
-    pub fn plan(&self) {
-        if self.protected == Some(true) && !self.ending {
-            self.target.note_protection_will_be_lifted();
+    /// Notes in the row that protection will be lifted, or refuses to lift it.
+    pub fn check_protection(&self, options: Options) -> Result<(), Problem> {
+        if self.protected != Some(true) || self.ending {
+            return Ok(());
         }
-        self.target.plan();
+        if !options.disable_protection {
+            self.target.set_changed(Changed::No);
+            let hint = "Pass --disable-protection to lift the protection and terminate it.";
+            return Err(Problem::failed("TerminationProtected", "The cluster has termination protection.", hint));
+        }
+        self.target.note_protection_will_be_lifted();
+        Ok(())
     }
 
-    /// The write that the cluster needs now, if any.
-    pub fn need(&mut self, options: Options, grace: Duration) -> Result<Option<Need>, Stop> {
-        let just_sent = self.accepted.is_some_and(|at| at.elapsed() < RESEND_AFTER);
+    /// The write that the cluster needs now, if any, and the most clusters in a call that names it.
+    pub fn need(&self, options: Options) -> Result<Option<(Need, usize)>, Stop> {
+        let just_sent = matches!(self.termination.next(IDS_PER_CALL), Due::Wait);
         if self.ending || just_sent || !self.fresh || self.needs_describing || self.spared.has_begun() {
             return Ok(None);
         }
-        let protected = self.protected == Some(true);
-        if protected && !options.disable_protection {
-            self.target.set_changed(Some(false));
-            let hint = "Pass --disable-protection to lift the protection and terminate it.";
-            return Err(Problem::failed("TerminationProtected", "The cluster has termination protection.", hint).into());
+        self.check_protection(options)?;
+        let must_lift = self.protected == Some(true) && !self.lift.was_accepted();
+        let (need, write) =
+            if must_lift { (Need::Unprotect, &self.lift) } else { (Need::Terminate, &self.termination) };
+        match write.next(IDS_PER_CALL) {
+            Due::Fail(error) => {
+                write.give_up(&self.target);
+                Err(error.into())
+            }
+            Due::Send { batch_limit } if !options.must_be_idle() || self.drained || self.steps_denied => {
+                Ok(Some((need, batch_limit)))
+            }
+            Due::Send { .. } | Due::Wait => Ok(None),
         }
-        if let Some(refusal) = self.refusal.take() {
+    }
+
+    /// Takes in the outcome of a call that named `batch_size` clusters. Returns when to look again.
+    pub fn record(&mut self, need: Need, outcome: &Result<(), Stop>, batch_size: usize, grace: Duration) -> Next {
+        self.target.waiting_for(None);
+        self.sent = Some(Instant::now());
+        self.needs_describing |= outcome.as_ref().err().and_then(Stop::refusal).is_some_and(is_about_protection);
+        if need == Need::Terminate {
             // Protection may stay in force for a moment after this run, or anyone, has lifted it.
-            let lifting = (protected && !self.unprotected) || self.still_protected.extend() < grace;
-            if self.accepted.is_some() {
-                // The first request stands, whatever became of its repetition.
-                self.accepted = Some(Instant::now());
-                return Ok(None);
-            }
-            if !(lifting && is_about_protection(&refusal)) {
-                self.target.set_changed(self.target.changed().or((!self.reply_lost).then_some(false)));
-                return Err(refusal.into());
-            }
+            let meaning =
+                |error: &CallError| if is_about_protection(error) { Refusal::Lagging } else { Refusal::Final };
+            return self.termination.record(&self.target, outcome, batch_size, grace, meaning);
         }
-        if options.must_be_idle() && !self.drained && !self.steps_denied {
-            return Ok(None);
+        if outcome.as_ref().err().is_none_or(Stop::may_have_applied) {
+            self.target.note_protection_lifted();
+            self.termination.reset();
         }
-        Ok(Some(if protected && !self.unprotected { Need::Unprotect } else { Need::Terminate }))
+        self.lift.record(&self.target, outcome, batch_size, grace, |_| Refusal::Final)
     }
 }
 
-pub fn is_about_protection(error: &CallError) -> bool {
+fn is_about_protection(error: &CallError) -> bool {
     error.message.contains("termination protected")
 }
 
@@ -258,72 +297,90 @@ mod tests {
     use tokio::time::sleep;
 
     use super::*;
-    use crate::commands::emr::api::Detail;
+    use crate::commands::emr::api::{CLUSTER, Detail};
     use crate::engine::Class;
     use crate::model::{RunState, Status};
 
     const GRACE: Duration = Duration::from_secs(4);
-    const LIFTING: Options = Options { disable_protection: true, missing_ok: false, drain: false, only_idle: true };
+    const LIFTING: Options = Options {
+        disable_protection: true,
+        skip_protected: false,
+        missing_ok: false,
+        drain: false,
+        only_idle: true,
+        idle_for: None,
+    };
 
     fn observation(state: &str, protected: bool) -> Cluster {
         Cluster { state: state.into(), detail: Some(Detail { protected, ..Detail::default() }), ..Cluster::default() }
     }
 
     fn seen(protected: bool) -> Tracked {
-        let mut cluster = Tracked::new("j-1", RunState::silent(false).add("emr:cluster", "j-1", "region", "terminate"));
+        let mut cluster = Tracked::new("j-1", RunState::silent(false).add(CLUSTER, "j-1", "region", "terminate"));
         cluster.observe(observation("WAITING", protected), LIFTING);
         cluster.observe_work(Work::default(), LIFTING);
         cluster
     }
 
+    fn need(cluster: &Tracked) -> Option<Option<Need>> {
+        cluster.need(LIFTING).ok().map(|need| need.map(|(need, _)| need))
+    }
+
+    fn fail(cluster: &mut Tracked, class: Class, message: &str, batch_size: usize) {
+        cluster.record(Need::Terminate, &Err(CallError::new(class, "Code", message).into()), batch_size, GRACE);
+    }
+
     #[tokio::test(start_paused = true)]
     async fn a_refusal_for_protection_that_has_been_lifted_stands_only_after_the_grace() {
         let mut cluster = seen(true);
-        assert_eq!(cluster.need(LIFTING, GRACE).unwrap(), Some(Need::Unprotect));
-        cluster.unprotected = true;
+        assert_eq!(need(&cluster), Some(Some(Need::Unprotect)));
+        cluster.record(Need::Unprotect, &Ok(()), 1, GRACE);
         for is_retried in [true, true, false] {
-            cluster.refusal =
-                Some(CallError::new(Class::Refused, "ValidationException", "it is termination protected"));
-            assert_eq!(cluster.need(LIFTING, GRACE).ok(), is_retried.then_some(Some(Need::Terminate)));
+            fail(&mut cluster, Class::Refused, "it is termination protected", 1);
+            cluster.observe(observation("WAITING", true), LIFTING);
+            assert_eq!(need(&cluster), is_retried.then_some(Some(Need::Terminate)));
             sleep(GRACE / 2).await;
         }
     }
 
-    #[tokio::test(start_paused = true)]
-    async fn an_accepted_termination_is_repeated_late_and_never_fails() {
-        let mut cluster = seen(false);
-        cluster.accepted = Some(Instant::now());
-        assert_eq!(cluster.need(LIFTING, GRACE).unwrap(), None);
-        sleep(RESEND_AFTER).await;
-        assert_eq!(cluster.need(LIFTING, GRACE).unwrap(), Some(Need::Terminate));
-        cluster.refusal = Some(CallError::new(Class::Refused, "ValidationException", ""));
-        assert_eq!(cluster.need(LIFTING, GRACE).unwrap(), None);
-    }
-
     #[test]
     fn a_cluster_that_turns_busy_is_kept_unless_it_may_be_ending() {
-        for (reply_lost, status) in [(false, Status::Kept), (true, Status::Unconfirmed)] {
-            let mut cluster = Tracked { reply_lost, ..seen(false) };
+        for (class, status) in [(Class::Throttled, Status::Kept), (Class::OutcomeUnknown, Status::Unconfirmed)] {
+            let mut cluster = seen(false);
+            fail(&mut cluster, class, "", 1);
             cluster.observe(observation("RUNNING", false), LIFTING);
             assert_eq!(cluster.target.status(), Some(status));
-            assert!(!cluster.target.is_open() || cluster.need(LIFTING, GRACE).unwrap().is_none());
+            assert!(!cluster.target.is_open() || need(&cluster) == Some(None));
         }
-    }
-
-    #[test]
-    fn any_other_refusal_stands_at_once() {
-        let mut cluster = Tracked { refusal: Some(CallError::new(Class::Denied, "AccessDenied", "")), ..seen(false) };
-        assert!(cluster.is_under_suspicion());
-        assert!(cluster.need(LIFTING, GRACE).unwrap_err().is_denial());
     }
 
     #[test]
     fn a_refused_batch_puts_its_clusters_under_suspicion_until_they_are_accepted() {
         let mut cluster = seen(false);
         assert!(!cluster.is_under_suspicion());
-        cluster.batch_limit = 1;
+        fail(&mut cluster, Class::Denied, "", 10);
         assert!(cluster.is_under_suspicion());
-        cluster.accepted = Some(Instant::now());
+        cluster.record(Need::Terminate, &Ok(()), 1, GRACE);
         assert!(!cluster.is_under_suspicion());
+    }
+
+    #[test]
+    fn idle_time_counts_from_the_last_step_or_else_from_readiness_and_must_be_known() {
+        let options = Options { idle_for: Some(Duration::from_secs(100)), ..LIFTING };
+        let at = |second: Option<i64>| second.map(|second| Timestamp::from_second(second).unwrap());
+        for (ready, last_ended, is_taken) in [
+            (Some(0), None, true),
+            (Some(0), Some(900), true),
+            (Some(0), Some(901), false),
+            (Some(901), None, false),
+            (None, None, false),
+        ] {
+            let mut cluster = Tracked { ready: at(ready), ..seen(false) };
+            cluster.observe_work(
+                Work { active_steps: 0, last_ended: at(last_ended), seen: at(Some(1000)).unwrap() },
+                options,
+            );
+            assert_eq!(cluster.target.is_open(), is_taken, "{ready:?} {last_ended:?}");
+        }
     }
 }

@@ -9,6 +9,7 @@ use aws_smithy_types::DateTime;
 use super::api::{Cluster, Detail, Emr, ListFilter, Step};
 use crate::aws::{self, Sdk, Session};
 use crate::engine::{CallError, CallResult, Page};
+use crate::model::Permit;
 
 const FINAL_STEP_STATES: &[&str] = &["COMPLETED", "CANCELLED", "FAILED", "INTERRUPTED"];
 
@@ -26,6 +27,7 @@ fn cluster(id: Option<&str>, name: Option<&str>, status: Option<&ClusterStatus>)
         reason_code: reason.and_then(|reason| reason.code()).map(|code| code.as_str().into()),
         reason: reason.and_then(|reason| reason.message()).map(Into::into),
         created: aws::timestamp(status.timeline().and_then(|timeline| timeline.creation_date_time())),
+        ready: aws::timestamp(status.timeline().and_then(|timeline| timeline.ready_date_time())),
         detail: None,
     })
 }
@@ -81,16 +83,22 @@ impl Emr for Sdk<aws_sdk_emr::Client> {
             is_active: !status
                 .and_then(StepStatus::state)
                 .is_some_and(|state| FINAL_STEP_STATES.contains(&state.as_str())),
+            // A step that was cancelled before it began may have no end.
+            ended: aws::timestamp(
+                status
+                    .and_then(StepStatus::timeline)
+                    .and_then(|times| times.end_date_time().or(times.creation_date_time())),
+            ),
         };
         Ok(Page::new(steps.iter().map(|summary| step(summary.status())), output.marker()))
     }
 
-    async fn unprotect(&self, ids: &[String]) -> CallResult<()> {
+    async fn unprotect(&self, _: &Permit, ids: &[String]) -> CallResult<()> {
         let request = self.client.set_termination_protection().set_job_flow_ids(Some(ids.into()));
         self.reply(request.termination_protected(false).send().await).map(drop)
     }
 
-    async fn terminate(&self, ids: &[String]) -> CallResult<()> {
+    async fn terminate(&self, _: &Permit, ids: &[String]) -> CallResult<()> {
         self.reply(self.client.terminate_job_flows().set_job_flow_ids(Some(ids.into())).send().await).map(drop)
     }
 }

@@ -1,22 +1,13 @@
 //! Choosing clusters by name, tag and age.
 
 use std::collections::BTreeSet;
-use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::api::{ACTIVE_STATES, Cluster, DESCRIBE_CLUSTER, Emr, LIST_CLUSTERS, ListFilter};
-use crate::engine::{Run, Stop, WallClock};
-use crate::model::Glob;
-
-#[derive(Debug, Default)]
-pub struct Selectors {
-    pub names: Vec<Glob>,
-    pub tags: Vec<(String, String)>,
-    pub excluded_tags: Vec<(String, Option<String>)>,
-    pub older_than: Option<Duration>,
-    pub max_targets: usize,
-}
+use super::api::{ACTIVE_STATES, Cluster, DESCRIBE_CLUSTER, Described, Emr, LIST_CLUSTERS, ListFilter};
+use super::request::Options;
+use crate::engine::{Run, Stop};
+use crate::select::Selectors;
 
 /// What a search showed, of the clusters whose name and age match.
 #[derive(Default)]
@@ -29,85 +20,66 @@ pub struct Selection {
     pub refused: Vec<(Cluster, Stop)>,
 }
 
-impl Selectors {
-    pub(super) fn need_tags(&self) -> bool {
-        !(self.tags.is_empty() && self.excluded_tags.is_empty())
-    }
+pub async fn describe(run: &Run, emr: &dyn Emr, id: &str) -> Result<Described, Stop> {
+    let answer = run.read_or_skip(&DESCRIBE_CLUSTER, || emr.describe(id)).await?;
+    Ok(answer.map_or(Described::Unanswered, |cluster| cluster.map_or(Described::NoSuchCluster, Described::Cluster)))
+}
 
-    fn matches_summary(&self, cluster: &Cluster, clock: &WallClock) -> bool {
-        ACTIVE_STATES.contains(&&*cluster.state)
-            && self.names.iter().all(|glob| glob.is_match(&cluster.name))
-            && self.older_than.is_none_or(|age| cluster.created.is_some_and(|created| clock.since(created) > age))
-    }
+/// Nothing for a cluster from a listing, and where a listing has already said all that the selectors ask.
+pub fn matches(run: &Run, selectors: &Selectors, cluster: &Cluster) -> Option<bool> {
+    let detail = cluster.detail.as_ref().filter(|_| selectors.need_tags() || run.saved_plan().is_some())?;
+    Some(selectors.match_all(&cluster.name, cluster.created, &detail.tags, &run.clock))
+}
 
-    /// Unknown for a cluster from a listing.
-    pub(super) fn matches_tags(&self, cluster: &Cluster) -> Option<bool> {
-        let tags = &cluster.detail.as_ref()?.tags;
-        let has =
-            |key: &String, value: Option<&String>| tags.get(key).is_some_and(|found| value.is_none_or(|v| v == found));
-        Some(
-            self.tags.iter().all(|(key, value)| has(key, Some(value)))
-                && !self.excluded_tags.iter().any(|(key, value)| has(key, value.as_ref())),
-        )
-    }
-
-    /// Every active cluster that matches, busy or not.
-    pub(super) async fn search(&self, run: &Run, emr: &dyn Emr, only_idle: bool) -> Result<Selection, Stop> {
-        let filter = ListFilter { states: ACTIVE_STATES, created_between: None };
-        let mut listed = run.read_all(&LIST_CLUSTERS, |marker| emr.list(filter, marker)).await?;
-        let mut ids = BTreeSet::new();
-        listed.retain(|cluster| self.matches_summary(cluster, &run.clock) && ids.insert(cluster.id.clone()));
-        if self.need_tags() {
-            return self.describe_each(run, emr, only_idle, listed).await;
+/// Every active cluster that matches, busy or not.
+pub async fn search(run: &Run, emr: &dyn Emr, selectors: &Selectors, options: Options) -> Result<Selection, Stop> {
+    let filter = ListFilter { states: ACTIVE_STATES, created_between: None };
+    let mut listed = run.read_all(&LIST_CLUSTERS, |marker| emr.list(filter, marker)).await?;
+    let (mut ids, is_active) = (BTreeSet::new(), |cluster: &Cluster| ACTIVE_STATES.contains(&&*cluster.state));
+    listed.retain(|cluster| {
+        is_active(cluster)
+            && selectors.match_name(&cluster.name)
+            && selectors.match_age(cluster.created, &run.clock)
+            && ids.insert(cluster.id.clone())
+    });
+    // Reading too many takes minutes under EMR's quota, so they are refused as soon as they are sure to count.
+    let check_count = |found: &Selection| {
+        let is_sure = |cluster: &Cluster| cluster.state == "WAITING" || (!options.only_idle && !cluster.is_ending());
+        let count = found.matches.iter().filter(|(cluster, _)| is_sure(cluster)).count();
+        if options.idle_for.is_some() || options.skip_protected {
+            Ok(())
+        } else {
+            selectors.check_count(count, "clusters")
         }
-        self.check_count(listed.iter(), only_idle)?;
-        let matches = listed.into_iter().map(|cluster| (cluster, Instant::now())).collect();
-        Ok(Selection { matches, ..Selection::default() })
+    };
+    let mut found = Selection::default();
+    if selectors.need_tags() {
+        found.unread = listed;
+    } else {
+        found.matches = listed.into_iter().map(|cluster| (cluster, Instant::now())).collect();
+        check_count(&found)?;
     }
-
-    async fn describe_each(
-        &self,
-        run: &Run,
-        emr: &dyn Emr,
-        only_idle: bool,
-        listed: Vec<Cluster>,
-    ) -> Result<Selection, Stop> {
-        let mut found = Selection { unread: listed, ..Selection::default() };
-        let is_match =
-            |cluster: &Cluster| self.matches_summary(cluster, &run.clock) && self.matches_tags(cluster) == Some(true);
-        while !found.unread.is_empty() {
-            for cluster in std::mem::take(&mut found.unread) {
-                match run.read_or_skip(&DESCRIBE_CLUSTER, || emr.describe(&cluster.id)).await {
-                    Ok(Some(described)) => {
-                        found.matches.extend(described.filter(is_match).map(|cluster| (cluster, Instant::now())))
-                    }
-                    Ok(None) => found.unread.push(cluster),
-                    Err(stop) if stop.refusal().is_some_and(|error| !error.is_about_credentials()) => {
-                        found.refused.push((cluster, stop))
-                    }
-                    Err(stop) => return Err(stop),
+    while !found.unread.is_empty() {
+        for cluster in std::mem::take(&mut found.unread) {
+            match describe(run, emr, &cluster.id).await {
+                Ok(Described::Cluster(cluster))
+                    if is_active(&cluster) && matches(run, selectors, &cluster) == Some(true) =>
+                {
+                    found.matches.push((cluster, Instant::now()))
                 }
-                self.check_count(found.matches.iter().map(|(cluster, _)| cluster), only_idle)?;
+                Ok(Described::Cluster(_) | Described::NoSuchCluster) => {}
+                Ok(Described::Unanswered) => found.unread.push(cluster),
+                Err(stop) if stop.refusal().is_some_and(|error| !error.is_about_credentials()) => {
+                    found.refused.push((cluster, stop))
+                }
+                Err(stop) => return Err(stop),
             }
-            // The matches need not wait for the rest, unless those could take the count past its limit.
-            let at_most = found.matches.iter().map(|(cluster, _)| cluster).chain(&found.unread);
-            if !found.matches.is_empty() && self.check_count(at_most, false).is_ok() {
-                break;
-            }
+            check_count(&found)?;
         }
-        Ok(found)
-    }
-
-    fn check_count<'a>(&self, matches: impl Iterator<Item = &'a Cluster>, only_idle: bool) -> Result<(), Stop> {
-        let would_end =
-            |cluster: &&Cluster| cluster.state == "WAITING" || (!only_idle && cluster.state != "TERMINATING");
-        let count = matches.filter(would_end).count();
-        if count <= self.max_targets {
-            return Ok(());
+        // The matches need not wait for the rest, unless those could take the count past its limit.
+        if !found.matches.is_empty() && found.matches.len() + found.unread.len() <= selectors.max_targets {
+            break;
         }
-        Err(Stop::Usage(format!(
-            "at least {count} clusters match, more than --max-targets ({}); narrow the selectors or raise the limit",
-            self.max_targets
-        )))
     }
+    Ok(found)
 }

@@ -7,10 +7,10 @@ use std::time::Duration;
 use futures::StreamExt;
 use tokio::time::{Instant, sleep, timeout};
 
-use super::Options;
-use super::api::{ACTIVE_STATES, Cluster, DESCRIBE_CLUSTER, ENDED_STATES, Emr, LIST_CLUSTERS, ListFilter};
+use super::api::{ACTIVE_STATES, Cluster, Described, ENDED_STATES, Emr, LIST_CLUSTERS, ListFilter};
 use super::cluster::Tracked;
 use super::steps::{self, Work};
+use super::{Options, select};
 use crate::engine::{Mode, Run, Stop};
 
 /// One look makes no more single-cluster calls than a full bucket holds, so that they hold up nothing else.
@@ -80,14 +80,10 @@ impl<'a> Survey<'a> {
             .map(|(index, _)| index)
             .collect();
         to_describe.sort_by_key(|&index| clusters[index].described);
-        let describe = async |index: usize| match self
-            .run
-            .read_or_skip(&DESCRIBE_CLUSTER, || self.emr.describe(&clusters[index].id))
-            .await
-        {
-            Ok(Some(Some(cluster))) => Some(Observation::Cluster(index, cluster, Instant::now())),
-            Ok(Some(None)) => Some(Observation::Unknown(index)),
-            Ok(None) => None,
+        let describe = async |index: usize| match select::describe(self.run, self.emr, &clusters[index].id).await {
+            Ok(Described::Cluster(cluster)) => Some(Observation::Cluster(index, cluster, Instant::now())),
+            Ok(Described::NoSuchCluster) => Some(Observation::Unknown(index)),
+            Ok(Described::Unanswered) => None,
             Err(stop) => Some(Observation::Stopped(index, stop)),
         };
         for (index, observation) in self.read_each(to_describe, options.only_idle, describe).await {
@@ -185,7 +181,9 @@ impl<'a> Survey<'a> {
         let count = async |index: usize| match steps::read(self.run, self.emr, &clusters[index].id, options.drain).await
         {
             Ok(work) => work.map(|work| Observation::Work(index, work, Instant::now())),
-            Err(stop) if stop.is_denial() && !options.drain => Some(Observation::StepsDenied(index, stop)),
+            Err(stop) if stop.is_denial() && !options.drain && options.idle_for.is_none() => {
+                Some(Observation::StepsDenied(index, stop))
+            }
             Err(stop) => Some(Observation::Stopped(index, stop)),
         };
         for (index, observation) in self.read_each(live, true, count).await {

@@ -9,9 +9,9 @@ use tokio::sync::Notify;
 use tokio::time::{Instant, timeout};
 use tokio_util::sync::CancellationToken;
 
-use crate::aws::identity::{self, Sts};
+use crate::aws::identity::{self, Account};
 use crate::engine::{Mode, Run, Stop};
-use crate::model::Target;
+use crate::model::{Kind, Target};
 use crate::s3::source::content::Content;
 use crate::s3::store::api::Store;
 use crate::s3::store::bucket::{Bucket, Observation};
@@ -21,25 +21,25 @@ use crate::s3::upload::object::{Object, Pause};
 use crate::s3::upload::stream;
 use crate::s3::{Item, Request, Source};
 
+const OBJECT: Kind = Kind("s3:object");
 /// Written objects are read back once this many have gathered, or the first has waited this long.
 const BATCH: usize = 2000;
 const BATCH_WAIT: Duration = Duration::from_secs(10);
 
-pub async fn put(run: &Run, store: &dyn Store, sts: &dyn Sts, request: &Request) -> Result<(), Stop> {
+pub async fn put(run: &Run, store: &dyn Store, account: &dyn Account, request: &Request) -> Result<(), Stop> {
     let (items, region) = (&request.sources.items, store.region());
     request.sources.warnings.iter().for_each(|(code, message)| run.state.warn(code, message));
     if items.is_empty() {
         run.state.warn("NothingToUpload", "The sources hold no file, or the filters leave out every one.");
     }
-    let add =
-        |item: &Item| run.state.add("s3:object", &format!("s3://{}/{}", request.bucket, item.key), &region, "put");
+    let add = |item: &Item| run.state.add(OBJECT, &format!("s3://{}/{}", request.bucket, item.key), &region, "put");
     let targets: Vec<_> = items.iter().map(add).collect();
     run.state.transfer.bytes_total.set(items.iter().map(size).sum());
 
-    let bucket = Bucket::new(run, store, &request.bucket, &request.options);
+    let bucket = Bucket::new(run, store, &request.bucket, &request.options)?;
     let in_bulk = items.len() >= KEYS_PER_PAGE;
     let prepare = async {
-        identity::check_if_asked(run, sts, request.expect_account.as_deref()).await?;
+        identity::check_if_named(run, account).await?;
         // Only a listing tells a dry run that the bucket is missing.
         let keys: Vec<_> =
             items.iter().filter(|_| in_bulk || run.mode == Mode::DryRun).map(|item| &*item.key).collect();

@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use async_trait::async_trait;
 use jiff::Timestamp;
 
-use crate::aws::{Tags, apis};
+use crate::aws::apis;
 use crate::engine::{Api, CallResult, Page};
+use crate::model::{Permit, Tags};
 use crate::s3::Settings;
 use crate::s3::source::digest::Algorithm;
 use crate::s3::source::payload::Payload;
@@ -104,28 +105,37 @@ pub struct ListRange {
     pub most: i32,
 }
 
+/// What reading a whole object showed.
+#[derive(Debug)]
+pub struct Download {
+    pub md5: Vec<u8>,
+    pub etag: Option<String>,
+}
+
 #[async_trait(?Send)]
 pub trait Store {
     fn region(&self) -> String;
     /// A refused HEAD has no body, so its fault has only a status.
     async fn head(&self, key: &str, with_checksums: bool) -> CallResult<Option<Stored>>;
-    /// Downloads the object, and returns its MD5.
-    async fn md5(&self, key: &str) -> CallResult<Vec<u8>>;
+    async fn download(&self, key: &str) -> CallResult<Download>;
     async fn list(&self, range: &ListRange) -> CallResult<Page<(String, Stored)>>;
     async fn tags(&self, key: &str) -> CallResult<Tags>;
     /// What the ACL grants to others than the owner, as in `AllUsers:READ` or `Account:FULL_CONTROL`.
     async fn grants(&self, key: &str) -> CallResult<BTreeSet<String>>;
     async fn put(
         &self,
+        permit: &Permit,
         object: NewObject<'_>,
         body: Payload,
         integrity: Integrity,
         condition: &Condition,
     ) -> CallResult<Receipt>;
     /// Returns the upload's id, and whether the store took up the checksum.
-    async fn create_upload(&self, object: NewObject<'_>, with_crc: bool) -> CallResult<(String, bool)>;
+    async fn create_upload(&self, permit: &Permit, object: NewObject<'_>, with_crc: bool)
+    -> CallResult<(String, bool)>;
     async fn put_part(
         &self,
+        permit: &Permit,
         upload: UploadRef<'_>,
         number: i32,
         body: Payload,
@@ -134,10 +144,11 @@ pub trait Store {
     async fn list_parts(&self, upload: UploadRef<'_>, marker: Option<String>) -> CallResult<Page<Part>>;
     async fn complete(
         &self,
+        permit: &Permit,
         upload: UploadRef<'_>,
         parts: &[Part],
         crc: Option<u64>,
         condition: &Condition,
     ) -> CallResult<Receipt>;
-    async fn abort(&self, upload: UploadRef<'_>) -> CallResult<()>;
+    async fn abort(&self, permit: &Permit, upload: UploadRef<'_>) -> CallResult<()>;
 }

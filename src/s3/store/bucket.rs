@@ -8,13 +8,15 @@ use std::time::Duration;
 use jiff::Timestamp;
 use tokio::time::Instant;
 
-use super::api::{GET_OBJECT, GET_OBJECT_ACL, GET_OBJECT_TAGGING, HEAD_OBJECT, LIST_OBJECTS, ListRange, Store, Stored};
+use super::api::{
+    Download, GET_OBJECT, GET_OBJECT_ACL, GET_OBJECT_TAGGING, HEAD_OBJECT, LIST_OBJECTS, ListRange, Store, Stored,
+};
 use super::concurrency::ConcurrencyLimit;
 use super::features::StoreFeatures;
 use super::meter::Meter;
 use super::settings;
 use crate::engine::{Api, CallResult, Class, FAILURES_TO_SKIP, GraceTimer, Page, Run, Stop, Traffic};
-use crate::model::{Problem, Target};
+use crate::model::{Part, Permit, Problem, Target};
 use crate::s3::Options;
 use crate::s3::source::payload::Bandwidth;
 
@@ -47,6 +49,9 @@ pub struct Bucket<'a> {
     pub store: &'a dyn Store,
     pub name: &'a str,
     pub options: &'a Options,
+    pub part: Part,
+    /// For multipart uploads and their parts, which change no object.
+    pub creation: Permit,
     pub concurrency: ConcurrencyLimit,
     pub features: StoreFeatures,
     pub bandwidth: Option<Arc<Bandwidth>>,
@@ -60,8 +65,11 @@ pub struct Bucket<'a> {
 }
 
 impl<'a> Bucket<'a> {
-    pub fn new(run: &'a Run, store: &'a dyn Store, name: &'a str, options: &'a Options) -> Self {
-        Self {
+    pub fn new(run: &'a Run, store: &'a dyn Store, name: &'a str, options: &'a Options) -> Result<Self, Stop> {
+        let part = run.named_part(&store.region())?;
+        Ok(Self {
+            creation: part.permit_creation()?,
+            part,
             run,
             store,
             name,
@@ -74,7 +82,7 @@ impl<'a> Bucket<'a> {
             write_only: Cell::default(),
             missing: RefCell::default(),
             fatal: RefCell::default(),
-        }
+        })
     }
 
     /// When the run began, by the store's clock.
@@ -115,7 +123,7 @@ impl<'a> Bucket<'a> {
         &self,
         api: &'static Api,
         work: Work<'_>,
-        targets: &[&Target],
+        permit: Option<&Permit>,
         call: impl Fn() -> F,
     ) -> Result<T, Stop>
     where
@@ -132,8 +140,8 @@ impl<'a> Bucket<'a> {
         // That a request has arrived is no progress unless it is the payload.
         let moved =
             |traffic: Traffic| (size > 0 || traffic.received > 0).then(|| reach(traffic.delivered)).unwrap_or(());
-        let mut outcome = self.run.attempt(api, &moved, targets, call).await;
-        match &mut outcome {
+        let outcome = self.run.attempt(api, &moved, permit, call).await;
+        match &outcome {
             Ok(_) => {
                 reach(size);
                 self.concurrency.note_success(size);
@@ -141,12 +149,12 @@ impl<'a> Bucket<'a> {
                     self.missing.take();
                 }
             }
-            Err(Stop::Call(error)) if error.class == Class::Throttled || error.is_silence() => {
+            Err(Stop::Call(error)) if error.class() == Class::Throttled || error.is_silence() => {
                 self.concurrency.note_overload(began)
             }
             Err(Stop::Call(error)) if api.writes && MAY_BE_NEW.contains(&&*error.code) => {
                 if self.missing.borrow_mut().extend() < self.run.grace {
-                    error.class = Class::NotApplied;
+                    return Err(error.clone().not_yet().into());
                 } else if error.code == "NoSuchBucket" {
                     return Err(self.missing().into());
                 }
@@ -173,7 +181,7 @@ impl<'a> Bucket<'a> {
     where
         F: Future<Output = CallResult<T>>,
     {
-        self.retry(async || self.attempt(api, Work::Brief, &[], &call).await).await
+        self.retry(async || self.attempt(api, Work::Brief, None, &call).await).await
     }
 
     /// A listing is only a shortcut, so one that keeps failing gives nothing, and is left alone for a while.
@@ -181,17 +189,20 @@ impl<'a> Bucket<'a> {
         if self.listing_failed.get().is_some_and(|at| at.elapsed() < LISTING_RESTS) {
             return Ok(None);
         }
-        let attempt = async || self.attempt(&LIST_OBJECTS, work, &[], || self.store.list(range)).await;
+        let attempt = async || self.attempt(&LIST_OBJECTS, work, None, || self.store.list(range)).await;
         let page = Stop::skipped(self.run.retry_unless(|failures| failures >= FAILURES_TO_SKIP, attempt).await)?;
         self.listing_failed.set(page.is_none().then(Instant::now));
         Ok(page)
     }
 
-    /// The MD5 of what the key holds; nothing if it may not be downloaded.
-    pub async fn md5(&self, key: &str) -> Result<Option<Vec<u8>>, Stop> {
-        match self.retry(async || self.attempt(&GET_OBJECT, Work::Lengthy, &[], || self.store.md5(key)).await).await {
+    /// Nothing if the object may not be downloaded.
+    pub async fn download(&self, key: &str) -> Result<Option<Download>, Stop> {
+        match self
+            .retry(async || self.attempt(&GET_OBJECT, Work::Lengthy, None, || self.store.download(key)).await)
+            .await
+        {
             Err(stop) if stop.refusal().is_some() => Ok(None),
-            md5 => md5.map(Some),
+            download => download.map(Some),
         }
     }
 
@@ -246,7 +257,7 @@ impl<'a> Bucket<'a> {
 
     /// Listing is optional, so only bad credentials or the deadline are an error.
     pub fn note_refused_listing(&self, stop: Stop) -> Result<(), Stop> {
-        match stop.refusal().map(|error| error.class) {
+        match stop.refusal().map(|error| error.class()) {
             Some(Class::Denied) => self.listing_denied.set(true),
             Some(Class::Refused) => {}
             _ => return Err(stop),

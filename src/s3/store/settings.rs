@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use crate::aws::Tags;
+use crate::model::Tags;
 use crate::s3::source::digest;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]

@@ -54,9 +54,9 @@ impl<'a> Upload<'a> {
                 let is_sent = Cell::new(false);
                 let call = || {
                     is_sent.set(true);
-                    bucket.store.create_upload(object, crc)
+                    bucket.store.create_upload(&bucket.creation, object, crc)
                 };
-                let outcome = bucket.attempt(&CREATE_UPLOAD, Work::Brief, &[], call).await;
+                let outcome = bucket.attempt(&CREATE_UPLOAD, Work::Brief, Some(&bucket.creation), call).await;
                 if is_sent.get() && outcome.as_ref().is_err_and(Stop::may_have_applied) {
                     let message = "CreateMultipartUpload got no reply, so an empty upload may be left at this key. It \
                                    costs nothing, and a lifecycle rule with AbortIncompleteMultipartUpload removes it.";
@@ -84,7 +84,7 @@ impl<'a> Upload<'a> {
         match run.read_all(&LIST_PARTS, |marker| store.list_parts(self.reference(), marker)).await {
             Ok(parts) => self.found = parts.into_iter().map(|part| (part.number, part)).collect(),
             Err(stop) if stop.is_denial() => {}
-            Err(stop) if stop.error().is_some_and(|error| error.class == Class::Refused) => return Ok(false),
+            Err(stop) if stop.error().is_some_and(|error| error.class() == Class::Refused) => return Ok(false),
             Err(stop) => return Err(stop),
         }
         Ok(true)
@@ -151,10 +151,10 @@ impl<'a> Upload<'a> {
             }
             let call = || {
                 let body = Payload::new(&piece, bucket.bandwidth.clone());
-                bucket.store.put_part(self.reference(), number, body, integrity.get())
+                bucket.store.put_part(&bucket.creation, self.reference(), number, body, integrity.get())
             };
             source.check_unchanged()?;
-            let receipt = match bucket.attempt(&UPLOAD_PART, Work::Body(&meter), &[], call).await {
+            let receipt = match bucket.attempt(&UPLOAD_PART, Work::Body(&meter), Some(&bucket.creation), call).await {
                 Err(Stop::Call(error)) if is_mismatch(&error) => return Err(damaged(error.message).await),
                 receipt => receipt?,
             };
@@ -187,8 +187,9 @@ impl<'a> Upload<'a> {
     async fn store_checks_md5(&self, number: i32) -> Result<bool, Stop> {
         let (bucket, byte) = (self.bucket, Piece::Memory(vec![0].into()));
         let wrong = Integrity { crc: None, md5: Some([0; 16]) };
-        let call = || bucket.store.put_part(self.reference(), number, Payload::new(&byte, None), wrong);
-        let probe = async || match bucket.attempt(&UPLOAD_PART, Work::Brief, &[], call).await {
+        let call =
+            || bucket.store.put_part(&bucket.creation, self.reference(), number, Payload::new(&byte, None), wrong);
+        let probe = async || match bucket.attempt(&UPLOAD_PART, Work::Brief, Some(&bucket.creation), call).await {
             Err(Stop::Call(error)) if is_mismatch(&error) => Ok(true),
             outcome => outcome.map(|_| false),
         };
@@ -211,10 +212,11 @@ impl<'a> Upload<'a> {
     pub async fn complete(&self, condition: &Condition, target: &Target) -> Result<(Receipt, bool), Stop> {
         let (bucket, crc) = (self.bucket, self.whole_crc());
         let parts: Vec<_> = self.parts.borrow().values().cloned().collect();
+        let permit = &bucket.part.permit(target, None)?;
         let send = async |with_crc: bool, condition: &Condition| {
             let crc = (self.crc_echoed || with_crc).then_some(crc);
-            let call = || bucket.store.complete(self.reference(), &parts, crc, condition);
-            bucket.attempt(&COMPLETE_UPLOAD, Work::Lengthy, &[target], call).await
+            let call = || bucket.store.complete(permit, self.reference(), &parts, crc, condition);
+            bucket.attempt(&COMPLETE_UPLOAD, Work::Lengthy, Some(permit), call).await
         };
         let must_hold = bucket.options.overwrite == Overwrite::Never;
         let receipt = bucket.features.negotiate(self.crc && !self.crc_echoed, condition, must_hold, send).await?;
@@ -224,15 +226,17 @@ impl<'a> Upload<'a> {
 
     /// Removes the parts, also after the deadline. Returns whether they are gone.
     pub async fn abort(&self, target: &Target) -> bool {
-        let Bucket { run, store, .. } = self.bucket;
+        let Bucket { run, store, creation, .. } = self.bucket;
         let gone = match run
             .retry(async || {
-                self.bucket.attempt(&ABORT_UPLOAD, Work::Brief, &[], || store.abort(self.reference())).await
+                self.bucket
+                    .attempt(&ABORT_UPLOAD, Work::Brief, Some(creation), || store.abort(creation, self.reference()))
+                    .await
             })
             .await
         {
             Ok(()) => true,
-            Err(Stop::Deadline) => run.last_attempt(store.abort(self.reference())).await,
+            Err(Stop::Deadline) => run.last_attempt(creation, store.abort(creation, self.reference())).await,
             Err(stop) => stop.has_code("NoSuchUpload"),
         };
         if !gone {

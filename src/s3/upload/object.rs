@@ -3,11 +3,11 @@
 use super::history::{Decision, History, Rules, Seen};
 use super::multipart::Multipart;
 use crate::engine::{CallError, Class, Goal, Mode, Next, Stop, Verdict};
-use crate::model::{Evidence, Level, ObjectEvidence, Problem, Target};
+use crate::model::{Changed, Evidence, Level, ObjectEvidence, Problem, Target};
 use crate::s3::source::content::{Content, Likeness};
 use crate::s3::source::digest::{self, Algorithm};
 use crate::s3::source::payload::Payload;
-use crate::s3::store::api::{Condition, Integrity, NewObject, PUT_OBJECT, Receipt, Stored, UPLOAD_PART};
+use crate::s3::store::api::{Condition, Download, Integrity, NewObject, PUT_OBJECT, Receipt, Stored, UPLOAD_PART};
 use crate::s3::store::bucket::{Bucket, Observation, Work};
 use crate::s3::store::features::{MISMATCHES_TO_DROP_CRC, MOST_MISMATCHES, arrived_whole, is_mismatch};
 use crate::s3::store::meter::Meter;
@@ -194,7 +194,9 @@ impl<'a> Object<'a> {
             etags_are_md5.set(true);
         } else if by_etag == Likeness::Different
             && same_size
-            && let Some(theirs) = self.bucket.md5(self.key).await?
+            && let Some(Download { md5: theirs, etag }) = self.bucket.download(self.key).await?
+// Otherwise one of the two reads was stale, and the download says nothing of the object that was seen.
+&& etag == stored.etag
         {
             if theirs == ours {
                 return Ok(Likeness::Same);
@@ -240,7 +242,7 @@ impl<'a> Object<'a> {
         self.target.confirm();
         if self.history.receipt.is_none() {
             let transfer = &self.bucket.run.state.transfer;
-            let count = if self.target.changed() == Some(true) { &transfer.sent } else { &transfer.skipped };
+            let count = if self.target.changed() == Changed::Yes { &transfer.sent } else { &transfer.skipped };
             count.set(count.get() + 1);
             if self.multipart.as_ref().is_none_or(|multipart| !multipart.has_sent()) && self.content.can_be_read() {
                 self.meter.finish();
@@ -254,14 +256,15 @@ impl<'a> Object<'a> {
         bucket.run.await_input(self.content.hash(with_md5.then_some(Algorithm::Md5))).await??;
         let piece = self.content.piece().await?.ok_or_else(cannot_resend)?;
         let object = new_object(bucket, self.key, self.content.path());
+        let permit = &bucket.part.permit(&self.target, None)?;
         let send = async |crc: bool, condition: &Condition| {
             let integrity =
                 Integrity { crc: self.content.crc().filter(|_| crc), md5: self.content.md5().filter(|_| with_md5) };
             let call = || {
                 let body = Payload::new(&piece, bucket.bandwidth.clone());
-                bucket.store.put(object, body, integrity, condition)
+                bucket.store.put(permit, object, body, integrity, condition)
             };
-            Ok((bucket.attempt(&PUT_OBJECT, Work::Body(&self.meter), &[&self.target], call).await?, integrity))
+            Ok((bucket.attempt(&PUT_OBJECT, Work::Body(&self.meter), Some(permit), call).await?, integrity))
         };
         let must_hold = bucket.options.overwrite == Overwrite::Never;
         let (receipt, mut sent) = bucket.features.negotiate(true, condition, must_hold, send).await?;
@@ -323,7 +326,7 @@ impl<'a> Object<'a> {
                 multipart.discard(&self.target).await;
                 self.restart("the store lost its parts")
             }
-            _ if conflict => Err(Box::new(CallError { class: Class::NotApplied, ..*error }).into()),
+            _ if conflict => Err(error.not_yet().into()),
             _ if self.bucket.options.overwrite == Overwrite::Never && error.status == Some(501) => {
                 let hint = "The store may not support the If-None-Match condition that --no-overwrite needs.".into();
                 Err(Problem { hint, ..error.problem() }.into())
@@ -449,7 +452,7 @@ impl Goal for Object<'_> {
             }
             None => self.put(&condition).await,
         };
-        self.history.lost |= self.target.changed() != Some(false) && outcome.is_err();
+        self.history.lost |= self.target.changed() != Changed::No && outcome.is_err();
         let is_unclear = outcome.as_ref().is_err_and(|stop| stop.error().is_some_and(CallError::may_have_applied));
         self.lost_completes += u32::from(is_unclear && self.multipart.is_some());
         match outcome {

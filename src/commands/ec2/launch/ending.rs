@@ -1,11 +1,13 @@
 //! How a launch ends: rolled back, or with a list of what exists.
 
+use std::rc::Rc;
+
 use super::Launch;
 use crate::commands::ec2::marks;
 use crate::commands::ec2::preparation::Made;
 use crate::commands::ec2::teardown::{Rollback, roll_back};
 use crate::engine::{Mode, Stop};
-use crate::model::{Problem, Target};
+use crate::model::{Changed, Problem, Target};
 use crate::resources::{Connect, instance, launch_template, security_group};
 
 impl Launch<'_> {
@@ -17,7 +19,7 @@ impl Launch<'_> {
     }
 
     /// Returns whether everything is gone.
-    pub(super) async fn roll_back(&self, cloud: &dyn Connect) -> bool {
+    pub(super) async fn roll_back(&self, cloud: Rc<dyn Connect>) -> bool {
         self.instances.withdraw();
         let made = |made: &Option<Made>| made.as_ref().map(|made| made.resource.id.clone());
         let rollback = Rollback {
@@ -54,16 +56,16 @@ impl Launch<'_> {
         let planning = self.run.mode == Mode::DryRun && outcome.is_ok();
         let wanted = [
             (
-                security_group::NAME,
+                security_group::KIND,
                 &self.preparation.group,
                 self.spec.temporary_group.is_some() && self.template().is_none(),
             ),
-            (launch_template::NAME, &self.preparation.template, true),
+            (launch_template::KIND, &self.preparation.template, true),
         ];
         for (kind, made, is_wanted) in wanted {
             if let Some(Made { resource, by_us, .. }) = made {
                 let target = self.instances.add_row(kind, &resource.id, "create");
-                target.set_changed(Some(*by_us));
+                target.set_changed(if *by_us { Changed::Yes } else { Changed::No });
                 target.saw("present");
                 target.confirm();
             } else if planning && is_wanted && self.instances.live() == 0 {
@@ -80,7 +82,7 @@ impl Launch<'_> {
             )),
         });
         for number in (self.instances.live() + 1..=self.spec.count).filter(|_| planning) {
-            self.instances.add_row(instance::NAME, &format!("{}#{number}", self.name), "launch").plan();
+            self.instances.add_row(instance::KIND, &format!("{}#{number}", self.name), "launch").plan();
         }
     }
 

@@ -3,6 +3,7 @@
 mod ending;
 mod ordering;
 
+use std::rc::Rc;
 use std::time::Duration;
 
 use tokio::time::Instant;
@@ -13,7 +14,7 @@ use super::orders::{Attempt, Orders};
 use super::preparation::Preparation;
 use super::{Spec, marks, shortfall};
 use crate::engine::{CallError, Goal, GraceTimer, Mode, Next, Run, Stop, Verdict};
-use crate::model::Problem;
+use crate::model::{Changed, Permit, Problem};
 use crate::resources::{Connect, Query, Resource, instance, launch_template, security_group};
 use crate::teardown::Finder;
 
@@ -26,7 +27,8 @@ const MOST_DEATHS_IN_A_ROW: usize = 4;
 
 struct Launch<'a> {
     run: &'a Run,
-    finder: Finder<'a>,
+    finder: Finder,
+    permit: Permit,
     fleets: &'a dyn Fleets,
     name: &'a str,
     spec: &'a Spec,
@@ -78,15 +80,22 @@ enum Step {
     Order(Attempt),
 }
 
-pub async fn launch(run: &Run, cloud: &dyn Connect, fleets: &dyn Fleets, name: &str, spec: &Spec) -> Result<(), Stop> {
+pub async fn launch(
+    run: &Run,
+    cloud: Rc<dyn Connect>,
+    fleets: &dyn Fleets,
+    name: &str,
+    spec: &Spec,
+) -> Result<(), Stop> {
     let mut launch = Launch {
         run,
-        finder: Finder::new(run, cloud),
+        finder: Finder::new(run, cloud.clone()),
+        permit: run.named_part(&run.region)?.permit_creation()?,
         fleets,
         name,
         spec,
         preparation: Preparation::new(run, fleets, name, spec),
-        instances: LaunchInstances::new(run, cloud.region(), name),
+        instances: LaunchInstances::new(run, name),
         orders: Orders::new(spec, run.grace),
         noted: None,
         outcome_unknown: false,
@@ -110,7 +119,7 @@ pub async fn launch(run: &Run, cloud: &dyn Connect, fleets: &dyn Fleets, name: &
         }
         (Ok(()), Mode::Apply) if !launch.has_reached() => launch.note_reached().await,
         (Err(stop), _) if launch.may_roll_back => {
-            let is_gone = launch.roll_back(cloud).await;
+            let is_gone = launch.roll_back(cloud.clone()).await;
             if is_gone && launch.may_have_lost_its_group(stop) {
                 return Box::pin(self::launch(run, cloud, fleets, name, spec)).await;
             }
@@ -194,7 +203,7 @@ impl Launch<'_> {
         self.preparation.start_over();
         self.instances.withdraw();
         (self.orders, self.noted, self.proof) = (Orders::new(self.spec, self.run.grace), None, Proof::Untried);
-        self.instances = LaunchInstances::new(self.run, self.finder.cloud.region(), self.name);
+        self.instances = LaunchInstances::new(self.run, self.name);
     }
 
     fn judge_shortfall(&mut self) -> Result<Verdict<Step>, Stop> {
@@ -289,7 +298,7 @@ impl Goal for Launch<'_> {
         };
         let (ours, mut strays): (Vec<_>, Vec<_>) = instances.into_iter().partition(is_ours);
         strays.retain(|stray| !is_dead(stray));
-        self.instances.observe(ours, Some(self.outcome_unknown));
+        self.instances.observe(ours, if self.outcome_unknown { Changed::Yes } else { Changed::No });
         self.instances.check_none_stopped()?;
         let (live, count) = (self.instances.live(), self.spec.count);
         // What a script has started has no template, and --wait-only confirms that too.
@@ -327,11 +336,13 @@ impl Goal for Launch<'_> {
             Step::Prove => self.prove_template().await,
             Step::Order(attempt) => self.order(attempt).await,
             Step::Prepare => {
-                self.preparation.advance(&*self.finder.calls(&security_group::TYPE)).await.inspect_err(|stop| {
-                    let made_group = self.preparation.group.as_ref().is_some_and(|group| group.by_us);
-                    self.may_roll_back =
-                        made_group && stop.refusal().is_some() && !self.preparation.template_reply_lost;
-                })
+                self.preparation.advance(&self.permit, &*self.finder.calls(&security_group::TYPE)).await.inspect_err(
+                    |stop| {
+                        let made_group = self.preparation.group.as_ref().is_some_and(|group| group.by_us);
+                        self.may_roll_back =
+                            made_group && stop.refusal().is_some() && !self.preparation.template_reply_lost;
+                    },
+                )
             }
         }
     }

@@ -11,6 +11,7 @@ use crate::commands::ec2::marks;
 use crate::commands::ec2::orders::Attempt;
 use crate::commands::ec2::shortfall::{self, Cause};
 use crate::engine::{CallError, GraceTimer, Next, Stop};
+use crate::model::Changed;
 use crate::resources::ec2::CREATE_TAGS;
 use crate::resources::launch_template;
 
@@ -47,7 +48,7 @@ impl Launch<'_> {
             self.finder.calls(&launch_template::TYPE),
             Vec::from_iter(self.template().map(|template| template.id.clone())),
         );
-        self.run.write(&CREATE_TAGS, &[], || calls.tag(&ids, key, value)).await
+        self.run.write(&CREATE_TAGS, &self.permit, || calls.tag(&self.permit, &ids, key, value)).await
     }
 
     /// Tells other processes which attempts are replays, and a teardown that searches may lag.
@@ -82,7 +83,7 @@ impl Launch<'_> {
             market: attempt.market,
             count: attempt.count,
         };
-        match self.run.write(&CREATE_FLEET, &[], || self.fleets.create_fleet(&request)).await {
+        match self.run.write(&CREATE_FLEET, &self.permit, || self.fleets.create_fleet(&self.permit, &request)).await {
             Ok(reply) => self.take_reply(&attempt, &reply, may_be_replay),
             Err(Stop::Call(error)) if shortfall::cause(&error) != Cause::Passing => {
                 self.take_refusal(&attempt, *error)?
@@ -106,7 +107,7 @@ impl Launch<'_> {
                 id,
                 attempt.replaces.as_deref(),
                 &reply.errors,
-                (!may_be_replay).then_some(true),
+                if may_be_replay { Changed::Unknown } else { Changed::Yes },
                 patience,
             );
         }

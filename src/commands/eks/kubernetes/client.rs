@@ -16,7 +16,8 @@ use super::{Kubernetes, Object, ObjectType, token};
 use crate::aws::http::{Http, Trust};
 use crate::aws::{self, Session};
 use crate::engine::{CallError, CallResult, Class, Page};
-use crate::resources::{Resource, cluster};
+use crate::model::Permit;
+use crate::resources::Resource;
 
 const PAGE_SIZE: u32 = 500;
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
@@ -54,18 +55,23 @@ struct Metadata {
     name: String,
     namespace: Option<String>,
     uid: String,
+    creation_timestamp: Option<String>,
     deletion_timestamp: Option<String>,
 }
 
 impl ApiServer {
     pub fn new(session: &Session, cluster: &Resource) -> Result<Self, String> {
-        let fact = |name| cluster.facts.get(name);
         let is_https = |url: &&String| url.parse::<http::Uri>().is_ok_and(|url| url.scheme_str() == Some("https"));
-        let address = fact(cluster::ENDPOINT).filter(is_https).ok_or("EKS gives no https address for it")?;
-        let pem = fact(cluster::AUTHORITY).and_then(|data| base64::engine::general_purpose::STANDARD.decode(data).ok());
+        let address = cluster
+            .fact(|facts| facts.endpoint.as_ref())
+            .filter(is_https)
+            .ok_or("EKS gives no https address for it")?;
+        let pem = cluster
+            .fact(|facts| facts.authority.as_ref())
+            .and_then(|data| base64::engine::general_purpose::STANDARD.decode(data).ok());
         let trust = Trust::default();
         trust.only(&pem.unwrap_or_default()).map_err(|_| "EKS gives no certificate authority for it")?;
-        let cluster_id = fact(cluster::OUTPOST_ID).unwrap_or(&cluster.id).clone();
+        let cluster_id = cluster.fact(|facts| facts.outpost_id.as_ref()).unwrap_or(&cluster.id).clone();
         let address = address.trim_end_matches('/').into();
         Ok(Self { session: session.clone(), cluster_id, address, http: Http::new(trust) })
     }
@@ -100,9 +106,7 @@ fn refused(status: u16, body: &[u8]) -> Box<CallError> {
     };
     let stated = serde_json::from_slice::<Value>(body).unwrap_or_default();
     let message: String = stated["message"].as_str().unwrap_or_default().chars().take(300).collect();
-    let mut error = CallError::new(class, &format!("Http{status}"), message.trim());
-    error.status = Some(status);
-    error
+    CallError::new(class, &format!("Http{status}"), message.trim()).with_status(status)
 }
 
 /// A closed port or a wrong certificate is an answer, so the probe need not wait them out.
@@ -127,6 +131,7 @@ fn object(Listed { metadata, status, .. }: Listed, version: &'static str) -> Obj
         addresses: [texts(&status["loadBalancer"]["ingress"], "hostname"), texts(&status["addresses"], "value")]
             .concat(),
         deleting: metadata.deletion_timestamp.is_some(),
+        created: metadata.creation_timestamp.and_then(|time| time.parse().ok()),
     }
 }
 
@@ -142,7 +147,7 @@ impl Kubernetes for ApiServer {
         Ok(Page::new(wanted.map(|listed| object(listed, version)), page.metadata.r#continue.as_deref()))
     }
 
-    async fn delete(&self, of: &ObjectType, object: &Object) -> CallResult<()> {
+    async fn delete(&self, _: &Permit, of: &ObjectType, object: &Object) -> CallResult<()> {
         // Without a name this would delete the whole collection.
         if matches!(&*object.name, "" | "." | "..") {
             return Err(CallError::new(Class::Refused, "InvalidRequest", "the object has no name"));

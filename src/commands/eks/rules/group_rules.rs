@@ -1,8 +1,7 @@
 //! Rules in other groups that name one of the cluster's. Each is revoked only once nothing is attached to that group.
 
-use super::{OwnershipRule, groups};
+use super::{OwnershipRule, Round, groups};
 use crate::commands::eks::scope::Scope;
-use crate::commands::eks::teardown::Round;
 use crate::resources::{Phase, Query, Resource, security_group, security_group_rule};
 use crate::teardown::Claim;
 
@@ -14,14 +13,15 @@ pub static RULE: OwnershipRule = OwnershipRule {
 };
 
 fn query(scope: &Scope) -> Option<Query> {
-    (!scope.vpcs.is_empty() && !scope.keeps(security_group::NAME)).then(|| Query::InVpcs(scope.vpcs.clone()))
+    let may_name_ours = scope.knows_vpc() && !scope.keeps(security_group::KIND);
+    (may_name_ours || scope.planned.contains(&security_group_rule::KIND)).then(|| Query::In(scope.within.clone()))
 }
 
 fn owned_group(scope: &Scope, rule: &Resource) -> Option<String> {
     rule.rules
         .first()
         .map(|rule| rule.names.clone())
-        .filter(|named| scope.going.contains(&(security_group::NAME, named.clone())))
+        .filter(|named| scope.dependencies.going.contains(&(security_group::KIND, named.clone())))
 }
 
 fn claim(scope: &Scope, rule: &Resource) -> Claim {
@@ -30,6 +30,12 @@ fn claim(scope: &Scope, rule: &Resource) -> Claim {
         Some(group) if matches!(groups::phase(scope, &group), Phase::Stuck(_)) => {
             Claim::Kept(format!("{group} is still in use"))
         }
-        Some(group) => Claim::Ours(format!("it names {group}")),
+        Some(group) => {
+            let holder = rule
+                .rules
+                .first()
+                .map_or(String::new(), |rule| format!("{} ({}) loses it: ", rule.holder_name, rule.holder));
+            Claim::Ours(format!("{holder}it names {group}"))
+        }
     }
 }

@@ -1,8 +1,7 @@
 //! Security groups. They go last, as everything else may use them and they carry the `settle:teardown` tag.
 
-use super::{OwnershipRule, interfaces};
+use super::{OwnershipRule, Round, interfaces};
 use crate::commands::eks::scope::Scope;
-use crate::commands::eks::teardown::Round;
 use crate::model::Problem;
 use crate::resources::network_interface::describe;
 use crate::resources::{
@@ -15,11 +14,12 @@ pub static RULE: OwnershipRule = OwnershipRule {
     group_in_question: Some(|scope, group| matches!(claim(scope, group), Claim::Ours(_)).then(|| group.id.clone())),
     serves_kept: |scope, _| {
         scope
+            .dependencies
             .stays_on_request(&auto_scaling_group::unseen_groups())
             .then_some("an empty Auto Scaling group stays, and may launch into it")
     },
     round: Round::Groups,
-    after: &[security_group_rule::NAME],
+    after: &[security_group_rule::KIND],
     ..OwnershipRule::new(&security_group::TYPE, |scope| scope.marked_in_vpc(), claim)
 };
 
@@ -32,9 +32,9 @@ fn claim(scope: &Scope, group: &Resource) -> Claim {
 
 /// Ready only once nothing is attached to the group.
 pub fn phase(scope: &Scope, id: &str) -> Phase {
-    let own = (security_group::NAME, id.to_owned());
+    let own = (security_group::KIND, id.to_owned());
     let users = || scope.interfaces.iter().filter(|interface| interface.uses.contains(&own));
-    let foreign = scope.holder(&own).map(|holder| holder.id.clone()).filter(|holder| holder != id);
+    let foreign = scope.dependencies.holder(&own).map(|holder| holder.id.clone()).filter(|holder| holder != id);
     if let Some(user) = foreign.or_else(|| users().find(|user| is_foreign(scope, user)).map(describe)) {
         let message = format!("The group is still used by {user}, which is not the cluster's.");
         return Phase::Stuck(Box::new(
@@ -48,7 +48,7 @@ pub fn phase(scope: &Scope, id: &str) -> Phase {
 /// Whether the interface will outlast the teardown. When in doubt it is waited for.
 fn is_foreign(scope: &Scope, user: &Resource) -> bool {
     if let Some(instance) = user.used_by.first() {
-        return !scope.going.contains(instance);
+        return !scope.dependencies.going.contains(instance);
     }
     // A load balancer's interfaces outlive it for a while. One that stays is known from its own listing.
     let is_balancer = user.label.starts_with("ELB ");
@@ -56,8 +56,8 @@ fn is_foreign(scope: &Scope, user: &Resource) -> bool {
     let may_be_pod = (label.is_empty() || label.contains("fargate") || label.contains("eks"))
         && !scope.cluster_gone
         && user.state != "available"
-        && scope.going.iter().any(|(kind, _)| *kind == fargate_profile::NAME);
+        && scope.dependencies.going.iter().any(|(kind, _)| *kind == fargate_profile::KIND);
     let is_to_go = matches!(interfaces::claim(scope, user), Claim::Ours(_))
-        && scope.keeping(&(network_interface::NAME, user.id.clone())).is_none();
+        && scope.dependencies.keeping(&(network_interface::KIND, user.id.clone())).is_none();
     !(is_balancer || may_be_pod || user.state == "detaching" || is_to_go)
 }

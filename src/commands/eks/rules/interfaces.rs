@@ -13,9 +13,9 @@ pub static RULE: OwnershipRule = OwnershipRule {
         if is_needed { Phase::Later("the control plane to go".into()) } else { scope.left_to_eks(interface, phase) }
     },
     serves_kept,
-    after: &[classic_load_balancer::NAME, target_group::NAME],
-    depends_on: &[security_group::NAME],
-    ..OwnershipRule::new(&network_interface::TYPE, |scope| Some(Query::InVpcs(scope.vpcs.clone())), claim)
+    after: &[classic_load_balancer::KIND, target_group::KIND],
+    depends_on: &[security_group::KIND],
+    ..OwnershipRule::new(&network_interface::TYPE, |scope| Some(Query::In(scope.within.clone())), claim)
 };
 
 fn is_control_plane(scope: &Scope, interface: &Resource) -> bool {
@@ -25,12 +25,12 @@ fn is_control_plane(scope: &Scope, interface: &Resource) -> bool {
 /// A pod's interface does not say which node it is on.
 fn serves_kept(scope: &Scope, interface: &Resource) -> Option<&'static str> {
     let is_attached_unseen = interface.state != "available" && interface.used_by.is_empty();
-    let may_have_user = scope.keeps_cluster() || (scope.keeps(instance::NAME) && !interface.managed);
+    let may_have_user = scope.keeps_cluster() || (scope.keeps(instance::KIND) && !interface.managed);
     (is_attached_unseen && may_have_user).then_some("a node or a pod that stays may be using it")
 }
 
 pub fn claim(scope: &Scope, interface: &Resource) -> Claim {
-    let is_foreign = |user| !scope.going.contains(user) && !scope.stays_on_request(user);
+    let is_foreign = |user| !scope.dependencies.going.contains(user) && !scope.dependencies.stays_on_request(user);
     match scope.claim_in_vpc(interface) {
         _ if interface.ephemeral => Claim::Foreign,
         Claim::Foreign if is_control_plane(scope, interface) => {

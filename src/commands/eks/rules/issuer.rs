@@ -2,17 +2,21 @@
 
 use super::OwnershipRule;
 use crate::commands::eks::scope::Scope;
-use crate::resources::{Query, Resource, cluster, network_interface, oidc_provider};
+use crate::resources::{Query, Resource, network_interface, oidc_provider};
 use crate::teardown::Claim;
 
 pub static RULE: OwnershipRule = OwnershipRule {
     serves_kept: |scope, _| scope.for_kept_cluster(),
-    after: &[network_interface::NAME],
-    ..OwnershipRule::new(&oidc_provider::TYPE, |scope| scope.fact(cluster::ISSUER).map(|_| Query::All), claim)
+    after: &[network_interface::KIND],
+    ..OwnershipRule::new(&oidc_provider::TYPE, query, claim)
 };
 
+fn query(scope: &Scope) -> Option<Query> {
+    (scope.issuer().is_some() || scope.planned.contains(&oidc_provider::KIND)).then_some(Query::All)
+}
+
 fn claim(scope: &Scope, provider: &Resource) -> Claim {
-    let issuer = scope.fact(cluster::ISSUER).and_then(|url| url.strip_prefix("https://"));
+    let issuer = scope.issuer().and_then(|url| url.strip_prefix("https://"));
     let is_issuer =
         issuer.is_some() && provider.id.split_once(":oidc-provider/").map(|(_, host_and_path)| host_and_path) == issuer;
     if is_issuer { Claim::Ours("the cluster is its issuer".into()) } else { Claim::Foreign }

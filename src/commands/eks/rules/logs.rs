@@ -8,7 +8,7 @@ use crate::teardown::Claim;
 
 pub static RULE: OwnershipRule = OwnershipRule {
     serves_kept: |scope, _| scope.for_kept_cluster(),
-    after: &[instance::NAME],
+    after: &[instance::KIND],
     ..OwnershipRule::new(&log_group::TYPE, |scope| Some(Query::Named(name(scope))), claim)
 };
 
@@ -19,7 +19,7 @@ fn name(scope: &Scope) -> String {
 fn claim(scope: &Scope, group: &Resource) -> Claim {
     match (group.id == name(scope), scope.options.delete_logs) {
         (false, _) => Claim::Foreign,
-        (true, false) => Claim::Kept("it holds data; --delete-logs deletes it".into()),
+        (true, false) => Claim::Kept("it holds data, and --delete-logs was not given".into()),
         (true, true) if group.protected == Some(true) => {
             Claim::Kept("it has deletion protection, which settle does not lift for logs".into())
         }

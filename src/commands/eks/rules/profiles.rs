@@ -14,9 +14,12 @@ pub static RULE: OwnershipRule = OwnershipRule {
     },
     serves_kept: |scope, _| {
         let empty_group = auto_scaling_group::unseen_groups();
-        scope.stays_on_request(&empty_group).then_some("an empty Auto Scaling group stays, and may launch with it")
+        scope
+            .dependencies
+            .stays_on_request(&empty_group)
+            .then_some("an empty Auto Scaling group stays, and may launch with it")
     },
-    after: &[instance::NAME],
+    after: &[instance::KIND],
     ..OwnershipRule::new(&instance_profile::TYPE, |_| Some(Query::All), claim)
 };
 
@@ -35,8 +38,9 @@ fn claim(scope: &Scope, profile: &Resource) -> Claim {
 
 /// A node that has appeared since the last search for instances is not foreign.
 fn foreign_user<'a>(scope: &'a Scope, profile: &Resource) -> Option<&'a Resource> {
-    let own = (instance_profile::NAME, profile.id.clone());
+    let own = (instance_profile::KIND, profile.id.clone());
     scope.profile_users.iter().filter(|user| user.uses.contains(&own)).find(|user| {
-        !scope.going.contains(&(instance::NAME, user.id.clone())) && !matches!(scope.claim_in_vpc(user), Claim::Ours(_))
+        !scope.dependencies.going.contains(&(instance::KIND, user.id.clone()))
+            && !matches!(scope.claim_in_vpc(user), Claim::Ours(_))
     })
 }

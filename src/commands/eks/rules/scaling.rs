@@ -12,7 +12,7 @@ use crate::teardown::Claim;
 pub static RULE: OwnershipRule = OwnershipRule {
     is_candidate: |scope, group| scope.is_marked(group),
     after: &[kubernetes::STEP],
-    depends_on: &[instance::NAME, launch_template::NAME, classic_load_balancer::NAME, target_group::NAME],
+    depends_on: &[instance::KIND, launch_template::KIND, classic_load_balancer::KIND, target_group::KIND],
     ..OwnershipRule::new(&auto_scaling_group::TYPE, |_| Some(Query::All), claim)
 };
 

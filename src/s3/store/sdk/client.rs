@@ -82,19 +82,16 @@ impl BucketClient {
         {
             let error = self.session.error(opening);
             return Err(CallError::new(
-                error.class,
+                error.class(),
                 &error.code,
                 format!("s3express:CreateSession: {}", error.message),
             ));
         }
-        self.session.reply(outcome).map_err(|mut error| {
-            match error.status {
-                // A new bucket is redirected until its name has spread.
-                Some(307) => error.class = Class::NotApplied,
-                Some(301) => error.class = Class::Refused,
-                _ => {}
-            }
-            error
+        self.session.reply(outcome).map_err(|error| match error.status {
+            // A new bucket is redirected until its name has spread.
+            Some(307) => error.not_yet(),
+            Some(301) => error.into_refusal(),
+            _ => error,
         })
     }
 }

@@ -14,10 +14,11 @@ use aws_smithy_types::DateTime;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use self::client::BucketClient;
-use super::api::{Condition, Integrity, ListRange, NewObject, Part, Receipt, Store, Stored, UploadRef};
+use super::api::{Condition, Download, Integrity, ListRange, NewObject, Part, Receipt, Store, Stored, UploadRef};
 use super::settings;
-use crate::aws::{self, Session, Tags};
+use crate::aws::{self, Session};
 use crate::engine::{CallError, CallResult, Class, Page};
+use crate::model::{Permit, Tags};
 use crate::s3::source::digest;
 use crate::s3::source::digest::{Algorithm, Hasher};
 use crate::s3::source::payload::Payload;
@@ -144,20 +145,21 @@ impl Store for SdkStore {
             Ok(Stored { size: None, .. }) => head(true).await.map(Some),
             Ok(stored) => Ok(Some(stored)),
             Err(error) if error.status == Some(404) => Ok(None),
-            Err(error) if error.class == Class::OutcomeUnknown && matches!(error.status, Some(400 | 403)) => {
-                Err(Box::new(CallError { class: Class::Refused, ..*error }))
+            Err(error) if error.class() == Class::OutcomeUnknown && matches!(error.status, Some(400 | 403)) => {
+                Err(error.into_refusal())
             }
             Err(error) => Err(error),
         }
     }
 
-    async fn md5(&self, key: &str) -> CallResult<Vec<u8>> {
+    async fn download(&self, key: &str) -> CallResult<Download> {
         let send = async |s3: aws_sdk_s3::Client| on_bucket!(self, s3.get_object()).key(key).send().await;
-        let (mut body, mut hasher) = (self.client.call(send).await?.body, Hasher::new(Algorithm::Md5));
+        let (output, mut hasher) = (self.client.call(send).await?, Hasher::new(Algorithm::Md5));
+        let (etag, mut body) = (output.e_tag().map(|etag| etag.trim_matches('"').to_owned()), output.body);
         while let Some(bytes) = body.try_next().await.map_err(|_| CallError::incomplete("end"))? {
             hasher.update(&bytes);
         }
-        Ok(hasher.finish())
+        Ok(Download { md5: hasher.finish(), etag })
     }
 
     async fn list(&self, range: &ListRange) -> CallResult<Page<(String, Stored)>> {
@@ -194,6 +196,7 @@ impl Store for SdkStore {
 
     async fn put(
         &self,
+        _: &Permit,
         object: NewObject<'_>,
         body: Payload,
         integrity: Integrity,
@@ -207,7 +210,7 @@ impl Store for SdkStore {
         replies::receipt(put.e_tag(), put.version_id(), put.checksum_crc64_nvme(), put.server_side_encryption())
     }
 
-    async fn create_upload(&self, object: NewObject<'_>, with_crc: bool) -> CallResult<(String, bool)> {
+    async fn create_upload(&self, _: &Permit, object: NewObject<'_>, with_crc: bool) -> CallResult<(String, bool)> {
         let output = self.client.call(async |s3| {
             describing!(object, on_bucket!(self, s3.create_multipart_upload()))
                 .set_checksum_algorithm(with_crc.then_some(ChecksumAlgorithm::Crc64Nvme))
@@ -222,6 +225,7 @@ impl Store for SdkStore {
 
     async fn put_part(
         &self,
+        _: &Permit,
         upload: UploadRef<'_>,
         number: i32,
         body: Payload,
@@ -254,6 +258,7 @@ impl Store for SdkStore {
 
     async fn complete(
         &self,
+        _: &Permit,
         upload: UploadRef<'_>,
         parts: &[Part],
         crc: Option<u64>,
@@ -281,7 +286,7 @@ impl Store for SdkStore {
         replies::receipt(done.e_tag(), done.version_id(), done.checksum_crc64_nvme(), done.server_side_encryption())
     }
 
-    async fn abort(&self, upload: UploadRef<'_>) -> CallResult<()> {
+    async fn abort(&self, _: &Permit, upload: UploadRef<'_>) -> CallResult<()> {
         let send = async |s3: aws_sdk_s3::Client| {
             on_bucket!(self, s3.abort_multipart_upload()).key(upload.key).upload_id(upload.id).send().await
         };

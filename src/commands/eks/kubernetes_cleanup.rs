@@ -1,4 +1,4 @@
-//! Deletes the cluster's objects and waits for them, within a bound.
+//! The optional Kubernetes step: deletes the objects whose controllers can clean up after them, and waits within a bound.
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
@@ -7,25 +7,25 @@ use std::time::Duration;
 use futures::future::join_all;
 use tokio::time::{Instant, timeout};
 
-use super::{ENTRANCES, Kubernetes, NODE_POOLS, Object, ObjectType};
-use crate::commands::eks::Region;
-use crate::commands::eks::scope::Scope;
-use crate::commands::eks::search::Search;
+use super::Region;
+use super::kubernetes::{ENTRANCES, Kubernetes, NODE_POOLS, Object, ObjectType};
+use super::scope::Scope;
+use super::search::Search;
 use crate::engine::{Api, Goal, Mode, Next, Run, Stop, Verdict};
 use crate::model::text::duration;
-use crate::model::{Status, Target};
-use crate::resources::{Ref, Resource, cluster};
-use crate::teardown::Owner;
+use crate::model::{Ref, Status, Target, not_in_plan};
+use crate::resources::{Resource, cluster};
+use crate::teardown::blocked_by;
 
 const PROBE: Duration = Duration::from_secs(5);
 static LIST: Api = Api::read("kubernetes", "KubernetesList");
 static DELETE: Api = Api::write("kubernetes", "KubernetesDelete");
 
 fn reason_to_keep(scope: &Scope, of: &ObjectType, object: &Object) -> Option<String> {
-    if let Some(kept) = of.takes_along.iter().find(|kind| scope.keeps(kind)) {
+    if let Some(kept) = of.takes_along.iter().find(|&&kind| scope.keeps(kind)) {
         return Some(format!("{kept} is kept, and deleting this would remove some"));
     }
-    let relations = || of.takes_along.iter().filter_map(|kind| scope.relations.get(kind));
+    let relations = || of.takes_along.iter().filter_map(|kind| scope.ties.get(kind));
     let mut names: Vec<_> = object.addresses.iter().map(|address| address.to_lowercase()).collect();
     let aliases = relations()
         .flat_map(|relations| &relations.aliases)
@@ -36,11 +36,33 @@ fn reason_to_keep(scope: &Scope, of: &ObjectType, object: &Object) -> Option<Str
     is_kept.then(|| "its controller would delete something that stays".into())
 }
 
-pub struct KubernetesCleanup<'a> {
-    run: &'a Run,
+fn add_row(search: &Search, of: &ObjectType, id: &str) -> Target {
+    let target = search.finder.run.add_target(of.name, id, "delete");
+    target.edit(|row| {
+        (row.owner, row.why) = (Some(search.inventory.owner.clone()), Some("so that its controller cleans up".into()))
+    });
+    target
+}
+
+/// The ids of those that a saved plan lists.
+fn planned(search: &Search, of: &ObjectType) -> Vec<String> {
+    search.inventory.part().iter().flat_map(|part| part.planned(of.name)).map(|item| item.id.clone()).collect()
+}
+
+/// For a cluster that is gone, and has taken its objects along.
+pub fn confirm_planned(search: &Search) {
+    for of in ENTRANCES.iter().chain(&NODE_POOLS) {
+        for target in planned(search, of).iter().map(|id| add_row(search, of, id)) {
+            target.saw("gone with the cluster");
+            target.confirm();
+        }
+    }
+}
+
+pub struct KubernetesCleanup {
+    run: Run,
     server: Box<dyn Kubernetes>,
     cluster: String,
-    region: &'a str,
     bound: Duration,
     first_seen: RefCell<Vec<(&'static ObjectType, Vec<Object>)>>,
     /// By type and path, each with whether its deletion was refused.
@@ -48,9 +70,9 @@ pub struct KubernetesCleanup<'a> {
     done: Cell<bool>,
 }
 
-impl<'a> KubernetesCleanup<'a> {
+impl KubernetesCleanup {
     /// Nothing, and a warning, if the cluster's own endpoint does not answer.
-    pub async fn probe(run: &'a Run, region: &'a dyn Region, cluster: &Resource, bound: Duration) -> Option<Self> {
+    pub async fn probe(run: &Run, region: &dyn Region, cluster: &Resource, bound: Duration) -> Option<Self> {
         let unreachable = |why: &str| {
             let message = format!(
                 "Kubernetes in {} is out of reach ({why}), so its controllers will not clean up. settle will.",
@@ -69,8 +91,7 @@ impl<'a> KubernetesCleanup<'a> {
             return None;
         }
         let (first_seen, rows, done) = Default::default();
-        let cleanup =
-            Self { run, server, cluster: cluster.id.clone(), region: region.region(), bound, first_seen, rows, done };
+        let cleanup = Self { run: run.clone(), server, cluster: cluster.id.clone(), bound, first_seen, rows, done };
         let listings = timeout(bound.max(PROBE), cleanup.list_all(ENTRANCES.iter().chain(&NODE_POOLS))).await;
         cleanup.first_seen.replace(listings.ok().and_then(Result::ok).unwrap_or_default());
         Some(cleanup)
@@ -107,7 +128,17 @@ impl<'a> KubernetesCleanup<'a> {
     }
 
     pub fn plan(&self, search: &Search) {
-        self.first_seen.take().into_iter().for_each(|(of, objects)| drop(self.record(search, of, objects)));
+        for (of, objects) in self.first_seen.take() {
+            for id in planned(search, of) {
+                let path = id.split_once('/').map_or(&*id, |(_, path)| path);
+                self.rows.borrow_mut().insert((of.name, path.into()), (add_row(search, of, &id), false));
+            }
+            self.record(search, of, objects);
+        }
+    }
+
+    pub fn first_not_in_plan(&self) -> Option<Ref> {
+        self.rows.borrow().iter().find(|(_, (target, _))| target.has_error()).map(|(object, _)| object.clone())
     }
 
     /// Takes in a listing, and returns the objects that are still to go.
@@ -123,18 +154,19 @@ impl<'a> KubernetesCleanup<'a> {
             target.confirm();
         }
         for (object, path) in objects.into_iter().zip(paths) {
-            let (target, refused) = rows.entry((of.name, path)).or_insert_with_key(|(_, path)| {
-                let target = self.run.state.add(of.name, &format!("{}/{path}", self.cluster), self.region, "delete");
-                target.edit(|row| {
-                    (row.owner, row.why) = (Some(self.cluster.clone()), Some("so that its controller cleans up".into()))
-                });
-                (target, false)
-            });
+            let (target, refused) = rows
+                .entry((of.name, path))
+                .or_insert_with_key(|(_, path)| (add_row(search, of, &format!("{}/{path}", self.cluster)), false));
             if target.is_open() {
                 target.saw(if object.deleting { "deleting" } else { "present" });
                 match reason_to_keep(&search.scope(), of, &object) {
                     Some(reason) => target.keep(reason),
                     None if *refused => {}
+                    None if !object.deleting
+                        && search.inventory.part().is_some_and(|part| part.permit(target, object.created).is_err()) =>
+                    {
+                        target.fail(not_in_plan())
+                    }
                     None => left.push((object, target.clone())),
                 }
             }
@@ -143,7 +175,7 @@ impl<'a> KubernetesCleanup<'a> {
     }
 
     /// Deletes the objects and waits for them, once and within the bound.
-    pub async fn clear(&self, search: &Search<'a>) -> Result<(), Stop> {
+    pub async fn clear(&self, search: &Search<'_>) -> Result<(), Stop> {
         let began = Instant::now();
         for types in [&ENTRANCES[..], &NODE_POOLS[..]].into_iter().filter(|_| !self.done.get()) {
             let left =
@@ -179,10 +211,8 @@ impl<'a> KubernetesCleanup<'a> {
                     target.saw("gone with the cluster");
                     target.confirm();
                 }
-                Some(Status::Kept) => target.keep("it could not be deleted, and the cluster stays"),
-                Some(Status::Failed) => {
-                    target.fail(crate::teardown::blocked_by(&(cluster::NAME, self.cluster.clone())))
-                }
+                Some(Status::Kept) => target.keep("it was not deleted, and the cluster stays"),
+                Some(Status::Failed) => target.fail(blocked_by(&(cluster::KIND, self.cluster.clone()))),
                 _ => {}
             }
         }
@@ -190,7 +220,7 @@ impl<'a> KubernetesCleanup<'a> {
 }
 
 struct Emptying<'r, 'a> {
-    cleanup: &'r KubernetesCleanup<'a>,
+    cleanup: &'r KubernetesCleanup,
     search: &'r Search<'a>,
     types: &'static [ObjectType],
 }
@@ -219,9 +249,10 @@ impl Goal for Emptying<'_, '_> {
 
     async fn act(&mut self, objects: Self::Step) -> Result<Next, Stop> {
         let KubernetesCleanup { run, server, rows, .. } = self.cleanup;
-        self.search.before_writing().await?;
+        self.search.same_cluster(1).await?;
         for (of, object, target) in objects {
-            match run.write(&DELETE, &[&target], || server.delete(of, &object)).await {
+            let permit = &self.search.inventory.permit(&target, object.created)?;
+            match run.write(&DELETE, permit, || server.delete(permit, of, &object)).await {
                 Err(Stop::Call(error)) if matches!(error.status, Some(404 | 409)) => {}
                 Err(Stop::Call(error)) if !error.should_retry() => {
                     target.warn("KubernetesRefused", format!("It could not be deleted: {error}"));

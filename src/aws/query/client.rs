@@ -1,0 +1,98 @@
+//! Sends one request, and reads its reply.
+
+use std::cell::OnceCell;
+
+use aws_smithy_runtime::client::orchestrator::operation::Operation;
+use aws_smithy_runtime::client::retries::classifiers::{HttpStatusCodeClassifier, TransientErrorClassifier};
+use aws_smithy_runtime_api::client::orchestrator::{HttpRequest, HttpResponse, OrchestratorError};
+use aws_smithy_types::error::ErrorMetadata;
+use aws_smithy_types::timeout::TimeoutConfig;
+use serde::de::{DeserializeOwned, IgnoredAny};
+
+use super::endpoint::{self, Endpoint};
+use super::service::Service;
+use super::signer::Signer;
+use super::{Form, reply};
+use crate::aws::Session;
+use crate::engine::{Api, CallError, CallResult, Class};
+use crate::model::Permit;
+
+pub struct Client {
+    session: Session,
+    service: &'static Service,
+    endpoint: OnceCell<Endpoint>,
+}
+
+impl Client {
+    pub fn new(session: &Session, service: &'static Service) -> Self {
+        Self { session: session.clone(), service, endpoint: OnceCell::new() }
+    }
+
+    /// Makes one attempt at a read.
+    pub async fn call<T: DeserializeOwned>(&self, api: &Api, form: Form) -> CallResult<T> {
+        if api.writes {
+            return Err(CallError::new(
+                Class::Refused,
+                "NoPermit",
+                "a write was sent as a read, which is a bug in settle",
+            ));
+        }
+        self.parsed(api, form).await
+    }
+
+    /// Makes one attempt at a write.
+    pub async fn write<T: DeserializeOwned>(&self, _: &Permit, api: &Api, form: Form) -> CallResult<T> {
+        self.parsed(api, form).await
+    }
+
+    /// The same for a write whose reply says nothing more than yes.
+    pub async fn send(&self, permit: &Permit, api: &Api, form: Form) -> CallResult<()> {
+        self.write::<Option<IgnoredAny>>(permit, api, form).await.map(drop)
+    }
+
+    async fn parsed<T: DeserializeOwned>(&self, api: &Api, form: Form) -> CallResult<T> {
+        #[cfg(test)]
+        crate::contract::note_fields::<T>(self.service, api.name);
+        let body = self.exchange(api.name, form).await?;
+        let unreadable = |why| CallError::new(Class::OutcomeUnknown, "UnreadableReply", why).with_status(200);
+        reply::parse(self.service.protocol, api.name, &body).map_err(unreadable)
+    }
+
+    async fn endpoint(&self) -> CallResult<&Endpoint> {
+        if let Some(known) = self.endpoint.get() {
+            return Ok(known);
+        }
+        let resolved = endpoint::resolve(&self.session, self.service).await;
+        let resolved = resolved.map_err(|why| CallError::new(Class::Refused, "InvalidEndpoint", why))?;
+        Ok(self.endpoint.get_or_init(|| resolved))
+    }
+
+    async fn exchange(&self, action: &'static str, form: Form) -> CallResult<Vec<u8>> {
+        let (session, service, endpoint) = (&self.session, self.service, self.endpoint().await?);
+        let signer = Signer {
+            identity: session.credentials().await?.into(),
+            region: endpoint.signing_region.clone(),
+            service: service.prefix,
+            clock: session.clock().clone(),
+        };
+        let operation = Operation::builder()
+            .service_name(service.id)
+            .operation_name(action)
+            .http_client(session.http_client())
+            .endpoint_url(&endpoint.url)
+            .timeout_config(TimeoutConfig::disabled())
+            .no_auth()
+            .no_retry()
+            .interceptor(signer)
+            .interceptor(session.reply_check())
+            .with_connection_poisoning()
+            .retry_classifier(TransientErrorClassifier::<ErrorMetadata>::new())
+            .retry_classifier(HttpStatusCodeClassifier::default())
+            .serializer(move |form: Form| Ok(HttpRequest::try_from(form.into_request(service, action)?)?))
+            .deserializer(move |response: &HttpResponse| match response.body().bytes().unwrap_or_default() {
+                body if response.status().is_success() => Ok(body.to_vec()),
+                _ => Err(OrchestratorError::operation(reply::error(service.protocol, response))),
+            });
+        session.reply(Box::pin(operation.build().invoke(form)).await)
+    }
+}

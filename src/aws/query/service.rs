@@ -1,0 +1,31 @@
+//! The services that the client speaks to.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Protocol {
+    /// Lists are `Name.1` and `<item>`.
+    Ec2,
+    /// Lists are `Name.member.1` and `<member>`, and the reply is wrapped in `<ActionResult>`.
+    Query,
+    Json,
+}
+
+pub struct Service {
+    /// As in `AWS_ENDPOINT_URL_<ID>` and the config file's `services` sections.
+    pub id: &'static str,
+    /// In host names and signatures.
+    pub prefix: &'static str,
+    pub version: &'static str,
+    pub protocol: Protocol,
+}
+
+const fn service(id: &'static str, prefix: &'static str, version: &'static str, protocol: Protocol) -> Service {
+    Service { id, prefix, version, protocol }
+}
+
+pub static AUTO_SCALING: Service = service("Auto Scaling", "autoscaling", "2011-01-01", Protocol::Query);
+pub static EC2: Service = service("EC2", "ec2", "2016-11-15", Protocol::Ec2);
+pub static ELB: Service = service("Elastic Load Balancing", "elasticloadbalancing", "2012-06-01", Protocol::Query);
+pub static ELB_V2: Service =
+    service("Elastic Load Balancing v2", "elasticloadbalancing", "2015-12-01", Protocol::Query);
+pub static IAM: Service = service("IAM", "iam", "2010-05-08", Protocol::Query);
+pub static LOGS: Service = service("CloudWatch Logs", "logs", "Logs_20140328", Protocol::Json);

@@ -1,0 +1,129 @@
+//! The flags that choose targets and regions, which several commands share.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use clap::Args;
+
+use crate::aws::Arn;
+use crate::cli::values;
+use crate::model::Glob;
+use crate::select::{Regions, Selectors};
+
+pub const SELECTORS: &str = "Selectors, in place of named clusters (all must match)";
+
+#[derive(Args)]
+pub struct SelectorFlags {
+    /// Take clusters whose name matches; * and ? are wildcards
+    #[arg(long, value_name = "GLOB", value_parser = Glob::parse, help_heading = SELECTORS)]
+    match_name: Vec<Glob>,
+    /// Leave clusters whose name matches, in any letter case
+    #[arg(long, value_name = "GLOB", value_parser = excluded_name, help_heading = SELECTORS)]
+    exclude_name: Vec<Glob>,
+    /// Take clusters that have this tag
+    #[arg(long, value_name = "KEY=VALUE", value_parser = required_tag, help_heading = SELECTORS)]
+    match_tag: Vec<(String, String)>,
+    /// Leave clusters that have this tag, in any letter case
+    #[arg(long, value_name = "KEY[=VALUE]", value_parser = excluded_tag, help_heading = SELECTORS)]
+    exclude_tag: Vec<(String, Option<String>)>,
+    /// Take clusters made longer ago than this, such as 7d
+    #[arg(long, value_name = "DURATION", value_parser = values::duration_with_unit, help_heading = SELECTORS)]
+    older_than: Vec<Duration>,
+}
+
+#[derive(Args)]
+pub struct RegionFlags {
+    /// Search these regions at once; `all` is every region that the account has enabled
+    #[arg(long, value_name = "REGION", value_delimiter = ',', value_parser = region)]
+    regions: Vec<String>,
+    /// Leave these out of --regions
+    #[arg(long, value_name = "REGION", value_delimiter = ',', value_parser = region, requires = "regions")]
+    exclude_regions: Vec<String>,
+}
+
+const ALL: &str = "all";
+
+fn region(text: &str) -> Result<String, String> {
+    let name = text.trim().to_lowercase();
+    let is_name = Arn::is_region(&name) && name.contains('-') && name.ends_with(|c: char| c.is_ascii_digit());
+    if is_name || name == ALL { Ok(name) } else { Err("expected a region such as eu-west-1".into()) }
+}
+
+fn excluded_name(text: &str) -> Result<Glob, String> {
+    if text.contains(',') {
+        return Err("give one pattern, and repeat the flag for more; ? matches a comma".into());
+    }
+    Glob::parse(&text.trim().to_lowercase())
+}
+
+fn required_tag(text: &str) -> Result<(String, String), String> {
+    values::key_value(text).and_then(|tag| if tag.1.is_empty() { Err("the value is empty".into()) } else { Ok(tag) })
+}
+
+fn excluded_tag(text: &str) -> Result<(String, Option<String>), String> {
+    match text {
+        "" => Err("the key is empty".into()),
+        // Read as one tag, a list would protect none of those that it names.
+        _ if text.contains(',') => Err("give one tag, without commas, and repeat the flag for more".into()),
+        _ if text.contains(['*', '?']) => Err("it takes no wildcards; KEY alone stands for any value".into()),
+        _ if text.contains(char::is_control) || text.splitn(2, '=').any(|half| half.trim() != half) => {
+            Err("it has a control character, or a space around the key or the value, and would protect nothing".into())
+        }
+        _ if text.contains('=') => required_tag(text).map(|(key, value)| (key, Some(value))),
+        _ => Ok((text.into(), None)),
+    }
+}
+
+impl SelectorFlags {
+    pub fn is_any_given(&self) -> bool {
+        !self.match_name.is_empty() || self.go_beyond_names() || !self.exclude_name.is_empty()
+    }
+
+    pub fn go_beyond_names(&self) -> bool {
+        !(self.match_tag.is_empty() && self.exclude_tag.is_empty() && self.older_than.is_empty())
+    }
+
+    /// Whether they say which clusters are meant, and not only which are not.
+    pub fn name_some(&self) -> bool {
+        !self.match_tag.is_empty() || !self.match_name.iter().all(Glob::matches_everything)
+    }
+
+    pub fn into_selectors(self, max_targets: usize) -> Result<Selectors, String> {
+        let selectors = Selectors {
+            names: self.match_name,
+            excluded_names: self.exclude_name,
+            tags: self.match_tag,
+            excluded_tags: self.exclude_tag,
+            older_than: self.older_than.into_iter().max(),
+            max_targets,
+        };
+        selectors.check_satisfiable().map(|()| selectors)
+    }
+}
+
+impl RegionFlags {
+    pub fn choice(&self) -> Result<Regions, String> {
+        if self.exclude_regions.iter().any(|name| name == ALL) {
+            return Err("--exclude-regions all leaves no region to search".into());
+        }
+        let listed = BTreeSet::from_iter(self.regions.iter().filter(|name| !self.exclude_regions.contains(name)));
+        match (self.regions.is_empty(), self.regions.iter().any(|name| name == ALL)) {
+            (true, _) => Ok(Regions::Own),
+            (_, true) if self.regions.iter().all(|name| name == ALL) => {
+                Ok(Regions::AllBut(self.exclude_regions.clone()))
+            }
+            (_, true) => Err("--regions takes `all` or a list of regions, not both".into()),
+            _ if listed.is_empty() => Err("--exclude-regions leaves no region to search".into()),
+            _ => Ok(Regions::Listed(listed.into_iter().cloned().collect())),
+        }
+    }
+
+    /// A name means something in one region only.
+    pub fn refuse_for_named(&self, instead: &str) -> Result<(), String> {
+        if self.regions.is_empty() {
+            Ok(())
+        } else {
+            Err(format!("--regions goes with {instead}; a named target takes --region"))
+        }
+    }
+}

@@ -1,0 +1,17 @@
+//! The services of one region.
+
+use super::kubernetes::{self, Kubernetes};
+use crate::aws::Session;
+use crate::resources::{Connect, Resource};
+
+/// One region, and the way into its clusters.
+pub trait Region: Connect {
+    /// The error says why the cluster's description gives no usable address.
+    fn kubernetes(&self, cluster: &Resource) -> Result<Box<dyn Kubernetes>, String>;
+}
+
+impl Region for Session {
+    fn kubernetes(&self, cluster: &Resource) -> Result<Box<dyn Kubernetes>, String> {
+        Ok(Box::new(kubernetes::ApiServer::new(self, cluster)?))
+    }
+}

@@ -1,0 +1,60 @@
+//! Which clusters are to go, and with what.
+
+use std::time::Duration;
+
+use super::terraform;
+use crate::aws::Arn;
+use crate::model::Kind;
+use crate::select::{Regions, Selectors};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ClusterRef {
+    pub name: String,
+    pub arn: Option<Arn>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub delete_volumes: bool,
+    pub delete_logs: bool,
+    pub keep: Vec<Kind>,
+    pub disable_protection: bool,
+    /// How long the Kubernetes step may take; nothing to skip it.
+    pub kubernetes: Option<Duration>,
+    pub missing_ok: bool,
+    /// The VPC whose orphans the operator vouches for.
+    pub orphans_in: Option<String>,
+}
+
+pub enum Choice {
+    Named(Vec<ClusterRef>),
+    Matching(Selectors, Regions),
+}
+
+pub struct Request {
+    pub choice: Choice,
+    pub options: Options,
+    pub terraform: Option<terraform::State>,
+    /// What a rerun must be given too, quoted for a shell.
+    pub rerun_flags: Vec<String>,
+}
+
+impl Request {
+    pub fn selectors(&self) -> Option<&Selectors> {
+        if let Choice::Matching(selectors, _) = &self.choice { Some(selectors) } else { None }
+    }
+}
+
+impl ClusterRef {
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let arn = Arn::parse(text);
+        let name = arn.as_ref().map_or(Some(text), |arn| arn.cluster("eks")).filter(|name| {
+            (1..=100).contains(&name.len())
+                && name.starts_with(|c: char| c.is_ascii_alphanumeric())
+                && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_')
+        });
+        let name = name
+            .ok_or("expected a cluster's name (letters, digits, - and _) or arn:aws:eks:REGION:ACCOUNT:cluster/NAME")?;
+        Ok(Self { name: name.into(), arn })
+    }
+}

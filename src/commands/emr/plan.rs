@@ -1,0 +1,161 @@
+//! Turns ids or selectors into the clusters of each region, and gets consent to their end.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use futures::future::join_all;
+use tokio::time::Instant;
+
+use super::api::{CLUSTER, Cluster, Described, Emr};
+use super::cluster::{Matching, Tracked};
+use super::id::ClusterRef;
+use super::request::Options;
+use super::select::{self, Selection};
+use super::steps;
+use crate::aws::identity;
+use crate::commands::{Cloud, regions};
+use crate::engine::{Mode, Question, Run, Stop};
+use crate::model::{Consent, Plan};
+use crate::select::{Regions, Selectors, search_regions};
+
+/// Up to this many, reading each cluster for the plan leaves enough of EMR's quotas for the look before the write.
+const CHEAP_TO_READ: usize = 5;
+
+type ByRegion = Vec<(Run, Vec<Tracked>)>;
+
+fn track(run: &Run, id: &str) -> Tracked {
+    Tracked::new(id, run.add_target(CLUSTER, id, "terminate"))
+}
+
+pub async fn named(
+    run: &Run,
+    cloud: &Cloud<'_, dyn Emr>,
+    clusters: &[ClusterRef],
+) -> Result<(Consent, ByRegion), Stop> {
+    let consent = run.agree_on_plan(&[]).await?;
+    if clusters.is_empty() {
+        run.state.warn("EmptyList", "The list names no cluster, so there is nothing to do.");
+        return identity::check_if_named(run, cloud.account).await.map(|()| (consent, Vec::new()));
+    }
+    let (mut by_region, mut targets) = (BTreeMap::new(), Vec::new());
+    for cluster in clusters {
+        let region = cluster.arn.as_ref().map_or(&*run.region, |arn| &arn.region);
+        let (run, tracked) =
+            by_region.entry(region.to_owned()).or_insert_with(|| (run.in_region(region), Vec::<Tracked>::new()));
+        tracked.push(track(run, &cluster.id));
+        targets.extend(tracked.last().map(|tracked| (cluster.arn.as_ref(), tracked.target.clone())));
+    }
+    let check = async {
+        run.check_plan_regions(&Vec::from_iter(by_region.keys().cloned()))?;
+        if targets.iter().all(|(arn, _)| arn.is_none()) {
+            return identity::learn(run, cloud.account).await;
+        }
+        let caller = identity::check(run, cloud.account).await?;
+        for (arn, target) in &targets {
+            arn.filter(|arn| arn.account != caller.account)
+                .into_iter()
+                .for_each(|arn| target.fail(caller.is_not(&arn.account, "the ARN")));
+        }
+        Ok(())
+    };
+    check.await.inspect_err(|stop| targets.iter().for_each(|(_, target)| run.give_up(target, stop)))?;
+    Ok((consent, by_region.into_values().collect()))
+}
+
+pub async fn matching(
+    run: &Run,
+    cloud: &Cloud<'_, dyn Emr>,
+    options: Options,
+    selectors: &Selectors,
+    choice: &Regions,
+) -> Result<(Consent, ByRegion), Stop> {
+    let (_, names) = regions::resolve(run, cloud.account, choice).await?;
+    let search = async |run: &Run| match run.saved_plan() {
+        Some(plan) => Ok(from_saved_plan(run, plan)),
+        None => from_search(run, &*(cloud.region)(&run.region), options, selectors).await,
+    };
+    let (mut by_region, mut matches) = (search_regions(run, choice, &names, search).await?, 0);
+    run.state.visit(|row| matches += usize::from(row.kind == CLUSTER));
+    if matches == 0 {
+        regions::warn_of_no_match(run, "active cluster", &by_region);
+    }
+    let to_end = by_region.iter().flat_map(|(_, clusters)| clusters).filter(|cluster| !cluster.is_ending()).count();
+    selectors.check_count(to_end, "clusters")?;
+    let mut questions = Vec::new();
+    if to_end > 0 {
+        run.state
+            .warn("IdleIsNotUnused", "WAITING means that no step is running. A notebook or a shell may be at work.");
+        questions.push(Question::YesOrNo(format!("Terminate {to_end} cluster{}", if to_end == 1 { "" } else { "s" })));
+    }
+    let consent = run.agree_on_plan(&questions).await?;
+    // Someone may have tagged or protected a cluster during the prompt.
+    if run.asks() && (selectors.need_tags() || options.skip_protected) {
+        let again = by_region.iter_mut().map(async |(run, clusters)| {
+            describe(run, &*(cloud.region)(&run.region), options, selectors, clusters).await
+        });
+        join_all(again).await;
+    }
+    Ok((consent, by_region))
+}
+
+/// A selector adds nothing to a plan, and each cluster in it must still match.
+fn from_saved_plan(run: &Run, plan: &Plan) -> Vec<Tracked> {
+    let planned = plan.items().iter().filter(|item| item.is_planned(CLUSTER) && item.region == *run.region);
+    let ids = BTreeSet::from_iter(planned.map(|item| &item.id));
+    ids.into_iter().map(|id| track(run, id).expecting(Matching::Planned, "it is in the plan".into())).collect()
+}
+
+async fn from_search(run: &Run, emr: &dyn Emr, options: Options, selectors: &Selectors) -> Result<Vec<Tracked>, Stop> {
+    let Selection { matches, unread, refused } = select::search(run, emr, selectors, options).await?;
+    let explain = |cluster: &Cluster, why: &str| {
+        let tracked = track(run, &cluster.id);
+        tracked.target.edit(|row| row.why = Some(format!("{:?} {why}", cluster.name)));
+        tracked
+    };
+    let mut taken = Vec::new();
+    for (cluster, at) in matches {
+        let mut tracked = explain(&cluster, "matches");
+        select::matches(run, selectors, &cluster).into_iter().for_each(|matches| tracked.observe_match(matches, at));
+        tracked.observe(cluster, options);
+        taken.push(tracked);
+    }
+    taken.retain(|tracked| tracked.target.is_open());
+    // Otherwise protection and steps are left for the look just before the write, to spare the quota.
+    let is_shown = run.mode == Mode::Apply && (run.asks() || taken.len() <= CHEAP_TO_READ);
+    if (is_shown || options.skip_protected) && !selectors.need_tags() {
+        describe(run, emr, options, selectors, &mut taken).await;
+    }
+    if options.only_idle && (is_shown || options.idle_for.is_some()) {
+        for tracked in taken.iter_mut().filter(|tracked| tracked.target.is_open() && !tracked.is_ending()) {
+            if let Ok(Some(work)) = steps::read(run, emr, &tracked.id, false).await {
+                tracked.observe_work(work, options);
+            }
+        }
+    }
+    if run.mode != Mode::WaitOnly {
+        for tracked in taken.iter().filter(|tracked| tracked.target.is_open()) {
+            tracked.check_protection(options).err().into_iter().for_each(|problem| tracked.target.fail(problem));
+        }
+    }
+    taken.retain(|tracked| tracked.target.is_open());
+    let why = |cluster: &Cluster| format!("{:?} goes only if its tags prove to match", cluster.name);
+    taken.extend(unread.iter().map(|cluster| track(run, &cluster.id).expecting(Matching::Unread, why(cluster))));
+    for (cluster, stop) in &refused {
+        run.give_up(&explain(cluster, "may match, but its tags cannot be read").target, stop);
+    }
+    Ok(taken)
+}
+
+/// One that cannot be read now gets no write until it can, if its tags matter.
+async fn describe(run: &Run, emr: &dyn Emr, options: Options, selectors: &Selectors, clusters: &mut [Tracked]) {
+    for tracked in clusters.iter_mut().filter(|tracked| !tracked.is_ending()) {
+        match select::describe(run, emr, &tracked.id).await {
+            Ok(Described::Cluster(cluster)) => {
+                select::matches(run, selectors, &cluster)
+                    .into_iter()
+                    .for_each(|matches| tracked.observe_match(matches, Instant::now()));
+                tracked.observe(cluster, options);
+            }
+            _ => tracked.needs_describing |= selectors.need_tags(),
+        }
+    }
+}

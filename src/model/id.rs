@@ -1,0 +1,54 @@
+//! What names a resource.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+pub type Tags = BTreeMap<String, String>;
+
+/// A type of resource, by its name in reports, such as `ec2:volume`. Each type's file declares its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
+#[serde(transparent)]
+#[schemars(inline, description = "")]
+pub struct Kind(pub &'static str);
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.0)
+    }
+}
+
+/// A resource within one region.
+pub type Ref = (Kind, String);
+
+/// Where a search looks, and where a mark counts.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Within {
+    WholeRegion,
+    Vpcs(VpcIds),
+}
+
+/// Never empty: as a filter, an empty list would mean everywhere.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct VpcIds(Vec<String>);
+
+impl VpcIds {
+    pub fn new(ids: impl IntoIterator<Item = String>) -> Option<Self> {
+        Some(Self(ids.into_iter().collect())).filter(|vpcs| !vpcs.0.is_empty())
+    }
+
+    pub fn ids(&self) -> &[String] {
+        &self.0
+    }
+}
+
+impl Within {
+    pub fn holds(&self, vpc: Option<&String>) -> bool {
+        match self {
+            Self::WholeRegion => true,
+            Self::Vpcs(vpcs) => vpc.is_some_and(|vpc| vpcs.0.contains(vpc)),
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! The error codes of the model. They are written from AWS's API references, apart from the types under test, so that a
+//! wrong code in a type fails the simulation.
+
+use crate::model::Kind;
+
+pub fn not_found(kind: Kind) -> &'static str {
+    match kind.0 {
+        "ec2:instance" => "InvalidInstanceID.NotFound",
+        "ec2:launch-template" => "InvalidLaunchTemplateId.NotFound",
+        "ec2:network-interface" => "InvalidNetworkInterfaceID.NotFound",
+        "ec2:security-group" => "InvalidGroup.NotFound",
+        "ec2:security-group-rule" => "InvalidPermission.NotFound",
+        "ec2:volume" => "InvalidVolume.NotFound",
+        name if name.ends_with("target-group") => "TargetGroupNotFound",
+        name if name.starts_with("elb") => "LoadBalancerNotFound",
+        name if name.starts_with("iam:") => "NoSuchEntity",
+        name if name.starts_with("eks:") || name.starts_with("logs:") => "ResourceNotFoundException",
+        _ => panic!("the model has no such code for {kind}"),
+    }
+}
+
+/// The refusal to delete what is still in use.
+pub fn in_use(kind: Kind) -> &'static str {
+    match kind.0 {
+        "ec2:network-interface" => "InvalidNetworkInterface.InUse",
+        "ec2:security-group" => "DependencyViolation",
+        "ec2:volume" => "VolumeInUse",
+        "iam:instance-profile" => "DeleteConflict",
+        name if name.ends_with("target-group") => "ResourceInUse",
+        name if name.starts_with("eks:") => "ResourceInUseException",
+        _ => panic!("the model has no such code for {kind}"),
+    }
+}

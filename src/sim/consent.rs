@@ -1,0 +1,45 @@
+//! Consent that comes late, from an operator or a saved plan, while the account changes.
+
+use std::rc::Rc;
+
+use async_trait::async_trait;
+use tokio::time::{sleep, sleep_until};
+
+use super::network::{Ending, LAG, Network, seconds};
+use crate::engine::{Approver, Mode, Operator, Question};
+use crate::model::TargetReport;
+
+type Meanwhile = Box<dyn Fn(&[TargetReport])>;
+
+struct LateOperator(Rc<Network>, Meanwhile);
+
+#[async_trait(?Send)]
+impl Operator for LateOperator {
+    async fn agrees(&self, _: &Question, _: &str) -> bool {
+        let Self(network, meanwhile) = self;
+        meanwhile(&network.shown.take());
+        let answered = network.later(0, 9000) + LAG;
+network.answered.set(Some(answered));
+sleep_until(answered).await;
+        true
+    }
+}
+
+/// Makes a real run under a prompt or a saved plan. `meanwhile` gets the plan's rows before the consent is given, and
+/// what it does shows in every later read. Nothing if the dry run left no plan.
+pub async fn give(
+    network: &Rc<Network>,
+    run: impl AsyncFn(Mode) -> Ending,
+    meanwhile: impl Fn(&[TargetReport]) + 'static,
+) -> Option<Ending> {
+    let approver = if network.chance(0.5) {
+        Approver::Operator(Box::new(LateOperator(network.clone(), Box::new(meanwhile))))
+    } else {
+        let report = run(Mode::DryRun).await.report?;
+        meanwhile(&report.targets);
+        sleep(LAG + seconds(network.up_to(9000))).await;
+        Approver::SavedPlan(Rc::new(serde_json::from_value(serde_json::to_value(report).unwrap()).unwrap()))
+    };
+    network.approver.replace(Some(approver));
+    Some(run(Mode::Apply).await)
+}

@@ -1,0 +1,104 @@
+//! What goes along with something else, and what stays because something that stays needs it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::model::{Kind, Ref};
+use crate::resources::Resource;
+
+/// Why a resource stays.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stays {
+    /// It is foreign, in doubt, or holds data.
+    #[default]
+    ByRule,
+    /// Because of `--keep`, directly or not.
+    OnRequest,
+}
+
+/// A resource that stays, and so holds on to another.
+#[derive(Clone, Debug)]
+pub struct Holder {
+    pub id: String,
+    pub stays: Stays,
+}
+
+#[derive(Default)]
+pub struct Kept {
+    pub reason: String,
+    pub stays: Stays,
+    /// What it has been seen attached to that did not count as ours.
+    foreign_users: BTreeSet<Ref>,
+}
+
+/// What the latest search for one kind showed.
+#[derive(Default)]
+struct Relations {
+    /// Those that stay, and what they use or contain.
+    held: BTreeMap<Ref, Holder>,
+    /// What will go along with one that is still to go.
+    carried: BTreeMap<Ref, String>,
+}
+
+#[derive(Default)]
+pub struct Dependencies {
+    /// All that this run has taken for the owner's, gone by now or not.
+    pub going: BTreeSet<Ref>,
+    /// Those that are of a kept kind, or contain something that is.
+    pub sheltering: BTreeSet<Ref>,
+    /// All that this run has called kept.
+    kept: BTreeMap<Ref, Kept>,
+    relations: BTreeMap<Kind, Relations>,
+}
+
+impl Dependencies {
+    /// To be called before a new search for the kind is judged.
+    pub fn forget(&mut self, kind: Kind) {
+        self.relations.remove(&kind);
+    }
+
+    pub fn note_going(&mut self, kind: Kind, resource: &Resource) {
+        let carried = resource.members.iter().map(|member| (member.clone(), resource.id.clone()));
+        self.relations.entry(kind).or_default().carried.extend(carried);
+        self.going.extend(resource.members.iter().cloned().chain([(kind, resource.id.clone())]));
+    }
+
+    /// `needs` are what it cannot do without, besides its members.
+    pub fn note_staying(&mut self, kind: Kind, resource: &Resource, needs: &[Ref], stays: Stays) {
+        let (own, held) = ((kind, resource.id.clone()), &mut self.relations.entry(kind).or_default().held);
+        for needed in needs.iter().chain(&resource.members).chain([&own]) {
+            if stays == Stays::OnRequest || !held.contains_key(needed) {
+                held.insert(needed.clone(), Holder { id: resource.id.clone(), stays });
+            }
+        }
+        self.going.remove(&own);
+    }
+
+    pub fn note_kept(&mut self, own: Ref, reason: &str, stays: Stays, users: &[Ref]) {
+        let kept = self.kept.entry(own).or_default();
+        (kept.reason, kept.stays) = (reason.into(), stays);
+        kept.foreign_users.extend(users.iter().filter(|user| !self.going.contains(user)).cloned());
+    }
+
+    /// An earlier verdict to keep, unless its foreign user has proved to be ours, which a search had missed.
+    pub fn keeping(&self, own: &Ref) -> Option<&Kept> {
+        self.kept.get(own).filter(|kept| kept.foreign_users.is_empty() || !kept.foreign_users.is_subset(&self.going))
+    }
+
+    pub fn holder(&self, of: &Ref) -> Option<&Holder> {
+        self.relations.values().filter_map(|relations| relations.held.get(of)).max_by_key(|holder| holder.stays)
+    }
+
+    pub fn stays_on_request(&self, of: &Ref) -> bool {
+        self.holder(of).is_some_and(|holder| holder.stays == Stays::OnRequest)
+    }
+
+    pub fn carrier(&self, of: &Ref) -> Option<&String> {
+        self.relations.values().find_map(|relations| relations.carried.get(of))
+    }
+
+    /// The ids of those of one kind that will go along with another.
+    pub fn carried(&self, kind: Kind) -> BTreeSet<String> {
+        let all = self.relations.values().flat_map(|relations| relations.carried.keys());
+        all.filter(|(its, _)| *its == kind).map(|(_, id)| id.clone()).collect()
+    }
+}
