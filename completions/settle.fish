@@ -1,6 +1,6 @@
 # Print an optspec for argparse to handle cmd's options that are independent of any subcommand.
 function __fish_settle_global_optspecs
-    string join \n dry-run wait-only timeout= grace= y/yes expect-account= region= profile= endpoint-url= ca-bundle= output= q/quiet v/verbose color= h/help V/version
+    string join \n dry-run wait-only timeout= grace= y/yes expect-account= region= profile= endpoint-url= ca-bundle= output= q/quiet v/verbose debug color= h/help V/version
 end
 
 function __fish_settle_needs_command
@@ -42,6 +42,7 @@ complete -c settle -n "__fish_settle_needs_command" -l wait-only -d 'Only read, 
 complete -c settle -n "__fish_settle_needs_command" -s y -l yes -d 'Do not ask before deleting'
 complete -c settle -n "__fish_settle_needs_command" -s q -l quiet -d 'Print only errors'
 complete -c settle -n "__fish_settle_needs_command" -s v -l verbose -d 'Print every call and every target'
+complete -c settle -n "__fish_settle_needs_command" -l debug -d 'Log each request and reply line to stderr, without secrets'
 complete -c settle -n "__fish_settle_needs_command" -s h -l help -d 'Print help'
 complete -c settle -n "__fish_settle_needs_command" -s V -l version -d 'Print version'
 complete -c settle -n "__fish_settle_needs_command" -f -a "emr" -d 'EMR clusters: terminate'
@@ -70,14 +71,20 @@ complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_s
 complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -s y -l yes -d 'Do not ask before deleting'
 complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -s q -l quiet -d 'Print only errors'
 complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -s v -l verbose -d 'Print every call and every target'
+complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -l debug -d 'Log each request and reply line to stderr, without secrets'
 complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -s h -l help -d 'Print help'
 complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -f -a "terminate" -d 'Terminate EMR clusters, and wait until each has ended'
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l from-file -d 'Read ids from a list, a JSON array or a table; - is stdin' -r -F
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l column -d 'The table\'s column that holds the ids' -r
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l plan -d 'Change only what this saved output of --dry-run --output json lists, in place of --yes; - is stdin' -r -F
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l regions -d 'Search these regions at once; `all` is every region that the account has enabled' -r
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l exclude-regions -d 'Leave these out of --regions' -r
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l match-name -d 'Take clusters whose name matches; * and ? are wildcards' -r
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l exclude-name -d 'Leave clusters whose name matches, in any letter case' -r
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l match-tag -d 'Take clusters that have this tag' -r
-complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l exclude-tag -d 'Leave clusters that have this tag' -r
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l exclude-tag -d 'Leave clusters that have this tag, in any letter case' -r
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l older-than -d 'Take clusters made longer ago than this, such as 7d' -r
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l idle-for -d 'Take clusters whose last step ended at least this long ago, such as 2h' -r
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l max-targets -d 'Refuse to act on more clusters than this [default: 20 for selectors, no limit for ids]' -r
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
@@ -95,12 +102,14 @@ never\t''"
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l drain -d 'First wait until no step is pending or running'
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l disable-protection -d 'Lift termination protection'
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l missing-ok -d 'Count an id that EMR does not know as terminated'
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l skip-protected -d 'List protected clusters as kept, and do not fail for them'
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l include-busy -d 'Also take clusters that are starting or running steps'
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l dry-run -d 'Only read, and print the plan that a real run would follow'
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l wait-only -d 'Only read, and wait until the goal holds'
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -s y -l yes -d 'Do not ask before deleting'
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -s q -l quiet -d 'Print only errors'
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -s v -l verbose -d 'Print every call and every target'
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l debug -d 'Log each request and reply line to stderr, without secrets'
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -s h -l help -d 'Print help'
 complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
@@ -120,6 +129,7 @@ complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_su
 complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -s y -l yes -d 'Do not ask before deleting'
 complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -s q -l quiet -d 'Print only errors'
 complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -s v -l verbose -d 'Print every call and every target'
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l debug -d 'Log each request and reply line to stderr, without secrets'
 complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -s h -l help -d 'Print help'
 complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -f -a "put" -d 'Upload files, trees or streams, and read each object back'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l exclude -d 'Leave out paths that match; the last filter that matches decides' -r
@@ -182,6 +192,7 @@ complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcom
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -s y -l yes -d 'Do not ask before deleting'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -s q -l quiet -d 'Print only errors'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -s v -l verbose -d 'Print every call and every target'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l debug -d 'Log each request and reply line to stderr, without secrets'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -s h -l help -d 'Print help'
 complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
@@ -201,6 +212,7 @@ complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_s
 complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -s y -l yes -d 'Do not ask before deleting'
 complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -s q -l quiet -d 'Print only errors'
 complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -s v -l verbose -d 'Print every call and every target'
+complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l debug -d 'Log each request and reply line to stderr, without secrets'
 complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -s h -l help -d 'Print help'
 complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -f -a "teardown" -d 'Delete EKS clusters and all that they own, and search until nothing is left'
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l keep -d 'Leave these kinds, and what they depend on' -r -f -a "eks:capability\t''
@@ -222,6 +234,15 @@ ec2:security-group\t''"
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l kubernetes-timeout -d 'How long controllers get to clean up after their objects are deleted' -r
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l vpc-id -d 'The VPC that the vanished cluster was in' -r
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l terraform-state -d 'Read `terraform state pull` output, and print the `terraform state rm` commands to run next; - is stdin' -r -F
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l plan -d 'Change only what this saved output of --dry-run --output json lists, in place of --yes; - is stdin' -r -F
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l regions -d 'Search these regions at once; `all` is every region that the account has enabled' -r
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l exclude-regions -d 'Leave these out of --regions' -r
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l match-name -d 'Take clusters whose name matches; * and ? are wildcards' -r
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l exclude-name -d 'Leave clusters whose name matches, in any letter case' -r
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l match-tag -d 'Take clusters that have this tag' -r
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l exclude-tag -d 'Leave clusters that have this tag, in any letter case' -r
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l older-than -d 'Take clusters made longer ago than this, such as 7d' -r
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l max-targets -d 'Refuse to act on more clusters than this [default: 5 for selectors, no limit for names]' -r
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
@@ -246,6 +267,7 @@ complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subco
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -s y -l yes -d 'Do not ask before deleting'
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -s q -l quiet -d 'Print only errors'
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -s v -l verbose -d 'Print every call and every target'
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l debug -d 'Log each request and reply line to stderr, without secrets'
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -s h -l help -d 'Print help'
 complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
@@ -265,6 +287,7 @@ complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_s
 complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -s y -l yes -d 'Do not ask before deleting'
 complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -s q -l quiet -d 'Print only errors'
 complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -s v -l verbose -d 'Print every call and every target'
+complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l debug -d 'Log each request and reply line to stderr, without secrets'
 complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -s h -l help -d 'Print help'
 complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -f -a "launch" -d 'Launch spot instances exactly once, and wait until they run'
 complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -f -a "teardown" -d 'Remove all that a launch made, and search until nothing is left'
@@ -305,7 +328,11 @@ complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subco
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -s y -l yes -d 'Do not ask before deleting'
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -s q -l quiet -d 'Print only errors'
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -s v -l verbose -d 'Print every call and every target'
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l debug -d 'Log each request and reply line to stderr, without secrets'
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -s h -l help -d 'Print help'
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l plan -d 'Change only what this saved output of --dry-run --output json lists, in place of --yes; - is stdin' -r -F
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l regions -d 'Search these regions at once; `all` is every region that the account has enabled' -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l exclude-regions -d 'Leave these out of --regions' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
@@ -325,6 +352,7 @@ complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subco
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -s y -l yes -d 'Do not ask before deleting'
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -s q -l quiet -d 'Print only errors'
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -s v -l verbose -d 'Print every call and every target'
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l debug -d 'Log each request and reply line to stderr, without secrets'
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -s h -l help -d 'Print help'
 complete -c settle -n "__fish_settle_using_subcommand completions" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand completions" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
@@ -344,6 +372,7 @@ complete -c settle -n "__fish_settle_using_subcommand completions" -l wait-only 
 complete -c settle -n "__fish_settle_using_subcommand completions" -s y -l yes -d 'Do not ask before deleting'
 complete -c settle -n "__fish_settle_using_subcommand completions" -s q -l quiet -d 'Print only errors'
 complete -c settle -n "__fish_settle_using_subcommand completions" -s v -l verbose -d 'Print every call and every target'
+complete -c settle -n "__fish_settle_using_subcommand completions" -l debug -d 'Log each request and reply line to stderr, without secrets'
 complete -c settle -n "__fish_settle_using_subcommand completions" -s h -l help -d 'Print help'
 complete -c settle -n "__fish_settle_using_subcommand man" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand man" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
@@ -363,6 +392,7 @@ complete -c settle -n "__fish_settle_using_subcommand man" -l wait-only -d 'Only
 complete -c settle -n "__fish_settle_using_subcommand man" -s y -l yes -d 'Do not ask before deleting'
 complete -c settle -n "__fish_settle_using_subcommand man" -s q -l quiet -d 'Print only errors'
 complete -c settle -n "__fish_settle_using_subcommand man" -s v -l verbose -d 'Print every call and every target'
+complete -c settle -n "__fish_settle_using_subcommand man" -l debug -d 'Log each request and reply line to stderr, without secrets'
 complete -c settle -n "__fish_settle_using_subcommand man" -s h -l help -d 'Print help'
 complete -c settle -n "__fish_settle_using_subcommand schema" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand schema" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
@@ -382,6 +412,7 @@ complete -c settle -n "__fish_settle_using_subcommand schema" -l wait-only -d 'O
 complete -c settle -n "__fish_settle_using_subcommand schema" -s y -l yes -d 'Do not ask before deleting'
 complete -c settle -n "__fish_settle_using_subcommand schema" -s q -l quiet -d 'Print only errors'
 complete -c settle -n "__fish_settle_using_subcommand schema" -s v -l verbose -d 'Print every call and every target'
+complete -c settle -n "__fish_settle_using_subcommand schema" -l debug -d 'Log each request and reply line to stderr, without secrets'
 complete -c settle -n "__fish_settle_using_subcommand schema" -s h -l help -d 'Print help'
 complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
@@ -401,4 +432,5 @@ complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l wait-only -
 complete -c settle -n "__fish_settle_using_subcommand iam-policy" -s y -l yes -d 'Do not ask before deleting'
 complete -c settle -n "__fish_settle_using_subcommand iam-policy" -s q -l quiet -d 'Print only errors'
 complete -c settle -n "__fish_settle_using_subcommand iam-policy" -s v -l verbose -d 'Print every call and every target'
+complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l debug -d 'Log each request and reply line to stderr, without secrets'
 complete -c settle -n "__fish_settle_using_subcommand iam-policy" -s h -l help -d 'Print help'

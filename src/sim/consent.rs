@@ -19,8 +19,8 @@ impl Operator for LateOperator {
         let Self(network, meanwhile) = self;
         meanwhile(&network.shown.take());
         let answered = network.later(0, 9000) + LAG;
-network.answered.set(Some(answered));
-sleep_until(answered).await;
+        network.answered.set(Some(answered));
+        sleep_until(answered).await;
         true
     }
 }
