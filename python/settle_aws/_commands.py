@@ -103,6 +103,7 @@ def s3_put(
     only_show_errors: bool = False,
     no_progress: bool = False,
     content_type: str | None = None,
+    no_guess_mime_type: bool = False,
     cache_control: str | None = None,
     content_encoding: str | None = None,
     content_disposition: str | None = None,
@@ -156,7 +157,7 @@ def s3_put(
         path_style: Put the bucket in the URL's path.
         request_payer: True agrees to pay for requests to a Requester Pays bucket.
         only_show_errors, no_progress: Log only errors, or no progress.
-        content_type: By default it is guessed from the name.
+        content_type, no_guess_mime_type: Without either, the type is guessed from the name.
         cache_control, content_encoding, content_disposition, content_language, website_redirect: Those headers.
         expires: The Expires header; a time with no zone is UTC.
         metadata, tag: User metadata and object tags.
@@ -256,9 +257,9 @@ def eks_teardown(
 def ec2_launch(
     name: str,
     *,
-    image: str,
-    instance_types: Strings,
-    subnets: Strings,
+    image: str | None = None,
+    instance_types: Strings | None = None,
+    subnets: Strings | None = None,
     count: int | None = None,
     instance_profile: str | None = None,
     key_name: str | None = None,
@@ -295,7 +296,8 @@ def ec2_launch(
     """Launch spot instances exactly once, and wait until they run. `help(settle_aws)` has the shared arguments.
 
     Args:
-        name: Identifies the launch: the same name and options give the same instances.
+        name: Identifies the launch: the same name and options give the same instances. With `wait_only` the name is
+            enough; any other call needs `image`, `instance_types` and `subnets`.
         image: An image id, or "resolve:ssm:PARAMETER".
         instance_types, subnets: What to choose from.
         count: How many instances must run (1).

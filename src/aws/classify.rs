@@ -15,11 +15,18 @@ pub struct Unavailable {
     pub class: Class,
     pub code: &'static str,
     pub message: String,
+    pub hint: Option<String>,
 }
+
+pub const NO_CREDENTIALS: &str = "NoCredentials";
 
 impl Unavailable {
     pub fn new(class: Class, message: impl Into<String>) -> Self {
-        Self { class, code: "NoCredentials", message: message.into() }
+        Self { class, code: NO_CREDENTIALS, message: message.into(), hint: None }
+    }
+
+    pub fn with_hint(self, hint: String) -> Self {
+        Self { hint: Some(hint), ..self }
     }
 }
 
@@ -132,7 +139,9 @@ pub fn class_of(code: &str, message: &str, status: u16) -> Class {
 
 pub fn unavailable_credentials(error: &(dyn Error + 'static)) -> Option<Box<CallError>> {
     let unavailable = causes(error).find_map(|cause| cause.downcast_ref::<Unavailable>())?;
-    Some(CallError::new(unavailable.class, unavailable.code, &unavailable.message))
+    let mut error = CallError::new(unavailable.class, unavailable.code, &unavailable.message);
+    error.hint.clone_from(&unavailable.hint);
+    Some(error)
 }
 
 pub fn call_error<E>(error: &SdkError<E, HttpResponse>) -> Box<CallError>

@@ -80,7 +80,7 @@ impl Reloading {
             if theirs != *account {
                 let message =
                     format!("The credentials were renewed, and now belong to account {theirs}, not {account}.");
-                return Err(Unavailable { class: Class::Unauthenticated, code: WRONG_ACCOUNT, message });
+                return Err(Unavailable { class: Class::Unauthenticated, code: WRONG_ACCOUNT, message, hint: None });
             }
         }
         *checked = fresh.access_key_id().into();

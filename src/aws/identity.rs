@@ -8,6 +8,7 @@ use futures::FutureExt;
 use serde::Deserialize;
 use tokio::time::timeout;
 
+use super::classify::NO_CREDENTIALS;
 use super::query::{Client, EC2, Form, Items};
 use super::{Arn, Session};
 use crate::engine::{Api, CallError, CallResult, Class, FAILURES_TO_SKIP, Mode, Run, Stop, WRONG_ACCOUNT};
@@ -32,6 +33,11 @@ pub trait Account {
     /// Once this has succeeded, renewed credentials must be of the same account. `patience` bounds the call to STS.
     async fn caller(&self, patience: Duration) -> CallResult<Caller>;
     async fn enabled_regions(&self) -> CallResult<Vec<String>>;
+
+    /// Whether the service has a custom endpoint and STS has none, so that STS may know nothing of these credentials.
+    fn is_apart_from(&self, _service_id: &str) -> bool {
+        false
+    }
 }
 
 /// Asks who the caller is, and stops the run if `--expect-account` or the saved plan names another account.
@@ -65,9 +71,9 @@ pub async fn check_if_named(run: &Run, account: &dyn Account) -> Result<(), Stop
 }
 
 /// As `check`, but a run that nothing ties to an account goes on if STS does not answer.
-pub async fn learn(run: &Run, account: &dyn Account) -> Result<(), Stop> {
-    if is_named(run) {
-        return check(run, account).await.map(drop);
+pub async fn learn(run: &Run, account: &dyn Account, service_id: &str) -> Result<(), Stop> {
+    if is_named(run) || account.is_apart_from(service_id) {
+        return check_if_named(run, account).await;
     }
     let attempt = async || run.attempt(&GET_CALLER_IDENTITY, &drop, None, || account.caller(WITHOUT_STS_AFTER)).await;
     let caller = if run.looks_once() && run.mode != Mode::DryRun {
@@ -77,7 +83,7 @@ pub async fn learn(run: &Run, account: &dyn Account) -> Result<(), Stop> {
     };
     match caller {
         Ok(caller) => drop(run.state.account.replace(Some(caller.account))),
-        Err(Stop::Call(_)) => {}
+        Err(Stop::Call(error)) if error.code != NO_CREDENTIALS || error.should_retry() => {}
         Err(stop) => return Err(stop),
     }
     Ok(())
@@ -94,7 +100,7 @@ impl Caller {
 }
 
 async fn ask(session: Session, credentials: Credentials, patience: Duration) -> CallResult<Caller> {
-    let config = aws_sdk_sts::config::Builder::from(session.config()).interceptor(session.reply_check());
+    let config = aws_sdk_sts::config::Builder::from(&session.config_for("STS")).interceptor(session.reply_check());
     let request =
         aws_sdk_sts::Client::from_conf(config.credentials_provider(credentials).build()).get_caller_identity();
     let silent = |_| CallError::new(Class::OutcomeUnknown, "Timeout", "no reply from STS");
@@ -119,6 +125,10 @@ struct Region {
 
 #[async_trait(?Send)]
 impl Account for Session {
+    fn is_apart_from(&self, service_id: &str) -> bool {
+        self.custom_endpoint(service_id).is_some() && self.custom_endpoint("STS").is_none()
+    }
+
     async fn caller(&self, patience: Duration) -> CallResult<Caller> {
         let caller = ask(self.clone(), self.credentials().await?, patience).await?;
         let session = self.clone();

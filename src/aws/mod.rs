@@ -1,18 +1,26 @@
 //! What every AWS service shares: configuration, credentials, the connection and the error classifier.
 
 mod arn;
+mod assume_role;
 mod classify;
+mod config_files;
 mod credentials;
+mod endpoints;
 pub mod http;
 pub mod identity;
+mod ini;
+mod mfa;
 pub mod query;
 mod reply_check;
+mod role_cache;
 mod session;
 mod sign_in;
+mod sources;
 
 pub use arn::Arn;
 pub use classify::{causes, class_of, root_cause};
 use jiff::Timestamp;
+pub use mfa::AskCode;
 pub use session::{Sdk, Session, SessionOptions};
 
 use crate::model::Tags;
@@ -38,7 +46,8 @@ pub(crate) use apis;
 /// Makes an `Sdk` of one of the SDK's crates, whose clients share no trait.
 macro_rules! connect {
     ($sdk:ident, $session:expr) => {{
-        let config = $sdk::config::Builder::from($session.config()).interceptor($session.reply_check());
+        let shared = $session.config_for(stringify!($sdk).trim_start_matches("aws_sdk_"));
+        let config = $sdk::config::Builder::from(&shared).interceptor($session.reply_check());
         $crate::aws::Sdk::new($sdk::Client::from_conf(config.build()), $session)
     }};
 }

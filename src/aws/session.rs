@@ -2,30 +2,26 @@
 
 use std::error::Error;
 use std::path::PathBuf;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use aws_config::meta::region::ProvideRegion;
-use aws_config::profile::ProfileSet;
-use aws_config::retry::RetryConfig;
-use aws_config::stalled_stream_protection::StalledStreamProtectionConfig;
-use aws_config::timeout::TimeoutConfig;
 use aws_config::{BehaviorVersion, Region, SdkConfig};
 use aws_credential_types::Credentials;
-use aws_credential_types::provider::ProvideCredentials;
-use aws_runtime::env_config::file::EnvConfigFiles;
+use aws_credential_types::provider::{ProvideCredentials, SharedCredentialsProvider};
 use aws_smithy_runtime_api::client::http::SharedHttpClient;
 use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
 use aws_smithy_runtime_api::client::result::SdkError;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
-use aws_types::os_shim_internal::{Env, Fs};
-use aws_types::service_config::ServiceConfigKey;
 
 use super::classify::{call_error, unavailable_credentials};
+use super::config_files::{Profiles, is_true, variable_value};
 use super::credentials::{Ask, Reloading};
 use super::http::{Http, Trust};
+use super::mfa::{AskCode, Mfa};
 use super::reply_check::ReplyCheck;
-use super::sign_in::{Profile, Providers, SignIn, variable_value};
-use super::{Arn, root_cause};
+use super::sign_in::{Providers, SignIn};
+use super::{Arn, endpoints, root_cause};
 use crate::engine::{CallError, CallResult, Class, WallClock};
 
 #[derive(Clone, Debug, Default)]
@@ -36,6 +32,10 @@ pub struct SessionOptions {
     pub ca_bundle: Option<PathBuf>,
     /// The region to use when none is configured, because every target names its own.
     pub implied_region: Option<String>,
+    /// The region to use when not even the machine has one.
+    pub fallback_region: Option<String>,
+    /// Who to ask for an MFA code.
+    pub ask_code: Option<Rc<dyn AskCode>>,
 }
 
 #[derive(Clone)]
@@ -44,16 +44,17 @@ pub struct Session {
     config: SdkConfig,
     http_client: SharedHttpClient,
     credentials: Reloading,
-    profiles: Arc<ProfileSet>,
+    profiles: Arc<Profiles>,
     clock: WallClock,
 }
 
 impl Session {
     /// The error says what is wrong with the configuration.
     pub async fn open(options: SessionOptions, clock: WallClock) -> Result<Self, String> {
-        let inherited = || variable_value("AWS_DEFAULT_PROFILE").filter(|_| variable_value("AWS_PROFILE").is_none());
-        let profile = options.profile.map(Profile::Flag).or_else(|| inherited().map(Profile::Variable));
-        let profiles = Arc::new(load_profiles(profile.as_ref().map(|profile| profile.name().into())).await?);
+        let profiles = Arc::new(Profiles::load(options.profile.as_deref())?);
+        if options.endpoint_url.is_none() {
+            profiles.check_services()?;
+        }
         let setting = |variable, key| variable_value(variable).or_else(|| profiles.get(key).map(String::from));
         let trust = Trust::default();
         let http_client = SharedHttpClient::new(Http::new(trust.clone()));
@@ -70,36 +71,15 @@ impl Session {
                 aws_config::imds::region::ImdsRegionProvider::builder().configure(&providers.config()).build();
             region = ProvideRegion::region(&machine).await.map(|region| region.to_string());
         }
-        let region = region.ok_or("no region is set: pass --region, or set AWS_REGION or the profile's region")?;
+        let region = region
+            .or(options.fallback_region)
+            .ok_or("no region is set: pass --region, or set AWS_REGION or the profile's region")?;
         if !Arn::is_region(&region) {
             return Err(format!("{region:?} is not a region name"));
         }
 
         providers.region = Some(Region::new(region.clone()));
-        let credentials = Reloading::new(SignIn { providers, profile: profile.clone(), profiles: profiles.clone() });
-        let mut loader = aws_config::defaults(behavior)
-            .region(Region::new(region.clone()))
-            .http_client(http_client.clone())
-            .credentials_provider(credentials.clone())
-            .identity_cache(aws_config::identity::IdentityCache::no_cache())
-            // The engine retries and watches for silence, against the run's one deadline.
-            .retry_config(RetryConfig::disabled())
-            .timeout_config(TimeoutConfig::disabled())
-            .stalled_stream_protection(StalledStreamProtectionConfig::disabled());
-        if let Some(profile) = profile {
-            loader = loader.profile_name(profile.name());
-        }
-        if let Some(url) = options.endpoint_url {
-            loader = loader.endpoint_url(url);
-        }
-        // The SDK learns a wrong clock client by client. Here one reply corrects them all.
-        let config = loader
-            .load()
-            .await
-            .into_builder()
-            .time_source(ReplyCheck(clock.clone()))
-            .disable_clock_skew_correction(true)
-            .build();
+        let config = providers.sdk_config(&profiles, options.endpoint_url).await;
         if let Some(url) = config.endpoint_url() {
             check_endpoint(url)?;
         }
@@ -112,6 +92,14 @@ impl Session {
         if let Some(path) = options.ca_bundle.or(inherited) {
             trust.only_bundle(&path)?;
         }
+
+        let sign_in = SignIn { providers, profile: options.profile, mfa: Mfa::default() };
+        if let Some(person) = &options.ask_code {
+            sign_in.ask_for_codes(&profiles, person.as_ref()).await;
+        }
+        let credentials = Reloading::new(sign_in);
+        let provider = SharedCredentialsProvider::new(credentials.clone());
+        let config = config.into_builder().credentials_provider(provider).build();
         Ok(Self { region, config, http_client, credentials, profiles, clock })
     }
 
@@ -122,6 +110,11 @@ impl Session {
 
     pub fn config(&self) -> &SdkConfig {
         &self.config
+    }
+
+    /// What a client of one service is made from.
+    pub fn config_for(&self, service_id: &str) -> SdkConfig {
+        endpoints::config_for(&self.config, service_id)
     }
 
     pub(super) fn http_client(&self) -> SharedHttpClient {
@@ -144,16 +137,21 @@ impl Session {
 
     /// The endpoint that is configured for a service in place of AWS's own.
     pub fn custom_endpoint(&self, service_id: &str) -> Option<String> {
-        let key = ServiceConfigKey::builder().service_id(service_id).env("AWS_ENDPOINT_URL").profile("endpoint_url");
-        let configured = || self.config.service_config()?.load_config(key.build().ok()?);
-        let shared = self.config.endpoint_url().map(String::from);
-        if self.config.get_origin("endpoint_url").is_client_config() { shared } else { configured().or(shared) }
+        endpoints::custom(&self.config, service_id)
     }
 
     /// A key nested under `s3 =` in the profile.
     pub fn s3_setting(&self, key: &str) -> Option<&str> {
-        let pairs = self.profiles.get("s3")?.lines().filter_map(|line| line.split_once('='));
-        pairs.into_iter().find(|(name, _)| name.trim() == key).map(|(_, value)| value.trim())
+        self.profiles.current()?.nested("s3", key)
+    }
+
+    pub fn s3_switch(&self, key: &str) -> Option<bool> {
+        self.s3_setting(key).map(is_true)
+    }
+
+    /// Only AWS's own endpoint has an accelerated form.
+    pub fn accelerates_s3(&self) -> bool {
+        self.s3_switch("use_accelerate_endpoint") == Some(true) && self.custom_endpoint("S3").is_none()
     }
 
     pub async fn credentials(&self) -> CallResult<Credentials> {
@@ -197,15 +195,15 @@ impl Session {
     pub fn offline(region: &str, http_client: SharedHttpClient) -> Self {
         let (clock, behavior) = (WallClock::starting_at(jiff::Timestamp::now()), BehaviorVersion::v2026_12_14());
         let providers = Providers { http_client: http_client.clone(), behavior, region: None, clock: clock.clone() };
-        let profiles = Arc::<ProfileSet>::default();
-        let credentials = Reloading::new(SignIn { providers, profile: None, profiles: profiles.clone() });
+        let profiles = Arc::<Profiles>::default();
+        let credentials = Reloading::new(SignIn { providers, profile: None, mfa: Mfa::default() });
         credentials.preload(Credentials::new("AKIAFAKE", "fake", None, None, "test"));
         let config = SdkConfig::builder()
             .behavior_version(behavior)
             .region(Region::new(region.to_owned()))
             .http_client(http_client.clone())
-            .credentials_provider(aws_types::sdk_config::SharedCredentialsProvider::new(credentials.clone()))
-            .retry_config(RetryConfig::disabled())
+            .credentials_provider(SharedCredentialsProvider::new(credentials.clone()))
+            .retry_config(aws_config::retry::RetryConfig::disabled())
             .build();
         Self { region: region.into(), config, http_client, credentials, profiles, clock }
     }
@@ -236,20 +234,4 @@ pub(super) fn check_endpoint(url: &str) -> Result<(), String> {
         Ok(parsed) if matches!(parsed.scheme(), "http" | "https") && url.parse::<::http::Uri>().is_ok() => Ok(()),
         _ => Err(format!("the endpoint {url:?} is not an http:// or https:// URL")),
     }
-}
-
-async fn load_profiles(selected: Option<String>) -> Result<ProfileSet, String> {
-    let named = selected.is_some();
-    let profiles =
-        aws_config::profile::load(&Fs::real(), &Env::real(), &EnvConfigFiles::default(), selected.map(Into::into))
-            .await
-            .map_err(|error| {
-                let cause = root_cause(&error);
-                format!("the AWS config or credentials file cannot be read: {cause}")
-            })?;
-    let name = profiles.selected_profile();
-    if (named || !matches!(name, "default" | "")) && profiles.get_profile(name).is_none() {
-        return Err(format!("there is no profile named {name:?} in the AWS config or credentials file"));
-    }
-    Ok(profiles)
 }

@@ -11,7 +11,7 @@ use tokio::time::{Instant, sleep};
 use super::args::{Global, Job};
 use super::prompt::{Keyboard, Prompt};
 use super::task::{self, Setup};
-use super::{debug_log, signals};
+use super::{debug_log, mfa_prompt, signals};
 use crate::aws::Session;
 use crate::commands::{About, Command};
 use crate::engine::{Approver, Limits, Mode, Run, Settings, WallClock};
@@ -77,7 +77,7 @@ async fn execute(
     command: Box<dyn Command>,
     setup: Setup,
     spent: Duration,
-    signal: Signal,
+    mut signal: Signal,
 ) -> Result<Exit, String> {
     let asks = setup.asks && mode == Mode::Apply && !global.yes && setup.plan.is_none();
     let keyboard = asks.then(|| Keyboard::find(setup.stdin_is_input)).transpose()?;
@@ -88,9 +88,16 @@ async fn execute(
         without_progress: setup.stall_timeout,
     };
     let clock = WallClock::starting_at(Timestamp::now());
+    let mut options = global.session(setup.implied_region.clone());
+    (options.ask_code, options.fallback_region) =
+        (mfa_prompt::find(setup.stdin_is_input), setup.fallback_region.clone());
+    let session = tokio::select! {
+        exit = &mut signal => return Ok(report_early_end(global, about, Some(exit))),
+        session = Box::pin(Session::open(options, clock.clone())) => session?,
+    };
     let renderer = Rc::new(Renderer::new(style(global, &setup, asks), about.progress));
-    let session = Session::open(global.session(setup.implied_region), clock.clone()).await?;
     let state = RunState::new(about.name, about.progress, mode == Mode::DryRun, renderer.clone());
+    setup.warnings.into_iter().for_each(|warning| state.warn(&warning.code, warning.message));
     let approver = match (setup.plan, keyboard) {
         (Some(plan), _) => Approver::SavedPlan(Rc::new(plan)),
         (None, Some(keyboard)) => Approver::Operator(Box::new(Prompt { keyboard, renderer: renderer.clone() })),

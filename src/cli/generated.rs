@@ -58,7 +58,7 @@ mod tests {
             text = format!("\n## {}\n\n{about}.\n\n```text\n{usage}\n", command.get_bin_name().unwrap_or("settle"));
             text += &format!("\n{}\n```\n", command.get_after_help().map(ToString::to_string).unwrap_or_default());
             let own = command.get_arguments().filter(|arg| arg.is_global_set() == is_root && arg.get_id() != "help");
-            let rows: String = own.map(flag_row).collect();
+            let rows: String = own.filter(|arg| !arg.is_hide_set()).map(flag_row).collect();
             if !rows.is_empty() {
                 text += &format!("\n| Argument | Meaning |\n|---|---|\n{rows}");
             }

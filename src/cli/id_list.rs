@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::json_list;
 use super::titles::{Line, Sections, is_heading_of_exceptions, is_no_title, no_title, quoted};
 use crate::commands::emr::{ClusterRef, Token};
 
@@ -14,6 +15,10 @@ pub fn parse(text: &str, column: Option<&str>) -> Result<Vec<ClusterRef>, String
     let unix = console::strip_ansi_codes(&text.replace(['\0', '\u{feff}'], ""))
         .replace("\r\n", "\n")
         .replace(['\r', '\u{2028}'], "\n");
+    if let Some(listed) = json_list::parse(&unix, column) {
+        let listed = listed?;
+        return if listed.len() > MOST_IDS { Err("a list may hold 100,000 ids at most".into()) } else { Ok(listed) };
+    }
     let mut clusters = Vec::new();
     let parsed = match column {
         Some(column) => table(&unix, column, &mut clusters),
@@ -261,7 +266,7 @@ mod tests {
             ("Don’t terminate\nj-A1", "title"),
             ("‘Exclude’:\nj-A1", "title"),
             ("[\"j-A1\", \"j-B", "cut off"),
-            ("{\"Id\": \"j-A1\"}", "beside an id"),
+            ("{\"Id\": \"j-A1\"}", "--column"),
         ] {
             assert!(ids(text, None).unwrap_err().contains(cause), "{text}");
         }

@@ -2,9 +2,14 @@
 
 mod args;
 mod debug_log;
+mod doubts;
 mod execute;
+mod file_url;
 mod generated;
+mod habits;
 mod id_list;
+mod json_list;
+mod mfa_prompt;
 mod plan_file;
 mod policy;
 mod prompt;
@@ -16,14 +21,20 @@ mod values;
 
 use std::io::{self, Write};
 
-use clap::{CommandFactory, FromArgMatches};
+use clap::{ArgMatches, CommandFactory, FromArgMatches};
 
 use self::args::{Cli, Command};
 use crate::model::{self, Exit};
 use crate::render::{Patient, complain};
 
 pub fn main() -> Exit {
-    let matches = Cli::command().get_matches();
+    let matches = match read_arguments() {
+        Ok(matches) => matches,
+        Err(message) => {
+            complain(&message, anstream::ColorChoice::Auto);
+            return Exit::Usage;
+        }
+    };
     let Cli { global, command } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let color = global.color();
     let outcome = match command {
@@ -37,6 +48,14 @@ pub fn main() -> Exit {
     outcome.unwrap_or_else(|message| {
         complain(&message, color);
         Exit::Usage
+    })
+}
+
+fn read_arguments() -> Result<ArgMatches, String> {
+    let words = habits::with_dashes_after_exec(std::env::args_os().collect())?;
+    Cli::command().try_get_matches_from(&words).map_err(|error| match habits::advice(&error, &words) {
+        Some(advice) => advice,
+        None => error.exit(),
     })
 }
 

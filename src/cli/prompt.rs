@@ -13,7 +13,7 @@ use crate::render::{Patient, Renderer};
 const TERMINAL: &str = if cfg!(windows) { "CONIN$" } else { "/dev/tty" };
 
 /// Where answers are typed.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub enum Keyboard {
     Stdin,
     /// Stdin holds the command's input, so the terminal is opened anew.
@@ -34,7 +34,7 @@ impl Keyboard {
             .into())
     }
 
-    fn read_line(self) -> io::Result<String> {
+    pub fn read_line(self) -> io::Result<String> {
         let mut line = String::new();
         match self {
             Self::Stdin => BufReader::with_capacity(1, Patient(io::stdin())).read_line(&mut line)?,
@@ -45,7 +45,7 @@ impl Keyboard {
 }
 
 /// Ends the prompt's line if no Enter did, as after Ctrl-C or Ctrl-D.
-struct OpenLine(bool);
+pub struct OpenLine(pub bool);
 
 impl Drop for OpenLine {
     fn drop(&mut self) {

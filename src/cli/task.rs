@@ -9,7 +9,7 @@ use super::args::{self, Global, Job};
 use super::{plan_file, text_file};
 use crate::aws::Arn;
 use crate::commands::{About, Command, ec2, eks, emr, s3};
-use crate::model::Plan;
+use crate::model::{Plan, Warning};
 use crate::select::Regions;
 
 /// What sets one run apart from another.
@@ -22,6 +22,10 @@ pub struct Setup {
     pub stdin_is_input: bool,
     /// A region that will do when none is configured.
     pub implied_region: Option<String>,
+    /// The same, if not even the machine has one.
+    pub fallback_region: Option<String>,
+    /// About flags that may not mean what was intended.
+    pub warnings: Vec<Warning>,
     pub quiet: bool,
     pub no_progress: bool,
     pub shares_stderr: bool,
@@ -55,14 +59,14 @@ pub fn read(global: &Global, job: Job, matches: &ArgMatches) -> Result<(Box<dyn 
     Ok(match job {
         Job::Emr(args::Emr::Terminate(args)) => {
             let setup = with_plan(args.plan.as_deref(), args.from_file.iter().any(|path| text_file::is_stdin(path)))?;
-            let request = args.request()?;
+            let (warnings, request) = (args.selectors.warnings(), args.request()?);
             let (asks, implied_region) = match &request.choice {
                 emr::Choice::Named(clusters) => {
                     (false, Arn::implied_region(clusters.iter().map(|cluster| cluster.arn.as_ref())))
                 }
                 emr::Choice::Matching(_, regions) => (true, implied_by(regions)),
             };
-            (Box::new(request), Setup { asks, implied_region, ..setup })
+            (Box::new(request), Setup { asks, implied_region, warnings, ..setup })
         }
         Job::S3(args::S3::Put(args)) => {
             let setup = Setup {
@@ -70,14 +74,20 @@ pub fn read(global: &Global, job: Job, matches: &ArgMatches) -> Result<(Box<dyn 
                 quiet: args.only_show_errors,
                 no_progress: args.no_progress,
                 shares_stderr: args.exec,
+                warnings: args.warnings(),
                 ..Setup::default()
             };
             let access = args.access();
-            (Box::new(s3::Request(args.request(matches)?, access)), setup)
+            let request = args.request(matches)?;
+            let fallback_region = request.fallback_region();
+            (Box::new(s3::Request(request, access)), Setup { fallback_region, ..setup })
+        }
+        Job::Ec2(args::Ec2::Launch(args)) if global.wait_only && args.is_name_alone() => {
+            (Box::new(ec2::Request::Watch(args.name, args.count)), Setup::default())
         }
         Job::Ec2(args::Ec2::Launch(args)) => {
-            let spec = Box::new(args.spec()?);
-            (Box::new(ec2::Request::Launch(args.name, spec)), Setup::default())
+            let (spec, warnings) = (Box::new(args.spec()?), args.warnings());
+            (Box::new(ec2::Request::Launch(args.name, spec)), Setup { warnings, ..Setup::default() })
         }
         Job::Ec2(args::Ec2::Teardown(args)) => {
             let setup = Setup { asks: args.expired, ..with_plan(args.plan.as_deref(), false)? };
@@ -89,14 +99,14 @@ pub fn read(global: &Global, job: Job, matches: &ArgMatches) -> Result<(Box<dyn 
         Job::Eks(args::Eks::Teardown(args)) => {
             let setup =
                 with_plan(args.plan.as_deref(), args.terraform_state.as_deref().is_some_and(text_file::is_stdin))?;
-            let request = args.request(global)?;
+            let (warnings, request) = (args.selectors.warnings(), args.request(global)?);
             let implied_region = match &request.choice {
                 eks::Choice::Named(clusters) => {
                     Arn::implied_region(clusters.iter().map(|cluster| cluster.arn.as_ref()))
                 }
                 eks::Choice::Matching(_, regions) => implied_by(regions),
             };
-            (Box::new(request), Setup { asks: true, implied_region, ..setup })
+            (Box::new(request), Setup { asks: true, implied_region, warnings, ..setup })
         }
     })
 }

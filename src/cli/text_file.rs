@@ -7,6 +7,7 @@ use std::path::Path;
 use encoding_rs::UTF_8;
 use indicatif::HumanBytes;
 
+use super::file_url;
 use crate::render::Patient;
 
 pub fn is_stdin(path: &Path) -> bool {
@@ -22,7 +23,7 @@ pub fn read_bytes(path: &Path, most: u64) -> Result<Vec<u8>, String> {
     let outcome = if is_stdin(path) {
         Patient(io::stdin()).take(most + 1).read_to_end(&mut bytes)
     } else {
-        File::open(path).and_then(|file| file.take(most + 1).read_to_end(&mut bytes))
+        File::open(file_url::path(path)).and_then(|file| file.take(most + 1).read_to_end(&mut bytes))
     };
     match outcome {
         Err(error) => Err(format!("{} cannot be read: {error}", name(path))),

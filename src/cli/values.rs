@@ -56,6 +56,13 @@ pub fn time(text: &str) -> Result<Timestamp, String> {
         .ok_or_else(|| "expected a time such as 2030-01-31T12:00:00Z".into())
 }
 
+/// A time, or as in the AWS CLI a number of seconds since 1970.
+pub fn expiry(text: &str) -> Result<Timestamp, String> {
+    let seconds = || Timestamp::from_second(text.parse::<i64>().ok().filter(|seconds| *seconds >= -1)?).ok();
+    let in_utc = || time(text.strip_suffix(" UTC").or(text.strip_suffix(" GMT"))?).ok();
+    time(text).or_else(|why| seconds().or_else(in_utc).ok_or(why))
+}
+
 pub fn key_value(text: &str) -> Result<(String, String), String> {
     match text.split_once('=') {
         Some(("", _)) => Err("the key is empty".into()),
@@ -134,6 +141,10 @@ mod tests {
         for text in ["2030-01-31T00:00:00Z", "2030-01-31", "Thu, 31 Jan 2030 00:00:00 GMT"] {
             assert_eq!(time(text).map(Timestamp::as_second), Ok(1_896_048_000), "{text}");
         }
+        for text in ["1896048000", "20300131", "2030-01-31 00:00:00 UTC"] {
+            assert_eq!(expiry(text).map(Timestamp::as_second), Ok(1_896_048_000), "{text}");
+        }
+        assert!(expiry("0").is_ok() && expiry("-1").is_ok() && expiry("-2").is_err() && expiry("soon").is_err());
     }
 
     proptest! {

@@ -39,6 +39,8 @@ pub struct CallError {
     pub status: Option<u16>,
     pub request_id: Option<String>,
     pub api: Option<&'static Api>,
+    /// How to get credentials, where their source is known.
+    pub hint: Option<String>,
 }
 
 /// The outcome of one attempt at a call.
@@ -46,7 +48,8 @@ pub type CallResult<T> = Result<T, Box<CallError>>;
 
 impl CallError {
     pub fn new(class: Class, code: &str, message: impl Into<String>) -> Box<Self> {
-        Box::new(Self { class, code: code.into(), message: message.into(), status: None, request_id: None, api: None })
+        let (code, message) = (code.into(), message.into());
+        Box::new(Self { class, code, message, status: None, request_id: None, api: None, hint: None })
     }
 
     pub fn with_status(mut self: Box<Self>, status: u16) -> Box<Self> {
@@ -119,13 +122,10 @@ impl CallError {
                 Problem::denied(&self.code, message, hint)
             }
             Class::Expired | Class::Unauthenticated => {
-                let hint = if self.message.contains("mfa_serial") {
-                    "Let the AWS CLI ask for the code: eval \"$(aws configure export-credentials --profile NAME \
-                     --format env)\", then run it again without --profile."
-                } else {
+                let hint = self.hint.as_deref().unwrap_or(
                     "Supply valid credentials (aws login, aws sso login, --profile, or AWS_ACCESS_KEY_ID and \
-                     AWS_SECRET_ACCESS_KEY), then run it again."
-                };
+                     AWS_SECRET_ACCESS_KEY), then run it again.",
+                );
                 Problem::denied(&self.code, message, hint)
             }
             Class::Refused if is_out_of_room(&self.code, self.status.unwrap_or(0)) => {

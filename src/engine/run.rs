@@ -99,6 +99,11 @@ impl Run {
         self.answered.get().elapsed()
     }
 
+    /// Once a region has been given up on, its failing calls explain nothing else.
+    pub fn forget_trouble(&self) {
+        self.trouble.take();
+    }
+
     /// When the run began, by AWS's clock.
     pub fn started(&self) -> Timestamp {
         self.clock.now().saturating_sub(self.began.elapsed()).unwrap_or(Timestamp::MIN)

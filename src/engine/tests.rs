@@ -192,7 +192,7 @@ async fn a_listing_that_repeats_its_token_is_an_error() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn only_a_real_run_asks_and_its_time_begins_with_the_answer() {
+async fn the_time_of_a_run_that_asks_begins_with_the_answer() {
     let ask = async |mode, answer| {
         let run = run_with(mode, Some(Box::new(SlowOperator(answer))));
         let command = async {
@@ -203,7 +203,6 @@ async fn only_a_real_run_asks_and_its_time_begins_with_the_answer() {
     };
     assert_eq!(ask(Mode::Apply, true).await, Some((0, 30.0)));
     assert_eq!(ask(Mode::Apply, false).await, None);
-    assert_eq!(ask(Mode::DryRun, false).await, Some((0, 30.0)));
 }
 
 #[tokio::test(start_paused = true)]

@@ -33,6 +33,13 @@ fn tree(
     width: Option<usize>,
     describe: impl Fn(&TargetReport) -> (String, String),
 ) -> String {
+    // What rows can have in common: not their names and ages. A volume's claim and size are never left out.
+    let gist = |target: &TargetReport| match &target.evidence {
+        Evidence::Resource(resource) if resource.size_gib.is_none() => {
+            describe(&TargetReport { evidence: Evidence::Nothing {}, ..target.clone() })
+        }
+        _ => describe(target),
+    };
     let mut out = String::new();
     let kind_width = kind_width(targets.iter().copied());
     let has_regions = targets.iter().any(|target| target.region != targets[0].region);
@@ -54,7 +61,7 @@ fn tree(
         }
         // On a terminal, a long list says once what many rows in a run have in common.
         let is_long = width.is_some() && targets.len() > MOST_LISTED;
-        let runs = members.chunk_by(|a, b| is_long && a.kind == b.kind && describe(a) == describe(b));
+        let runs = members.chunk_by(|a, b| is_long && a.kind == b.kind && gist(a) == gist(b));
         let runs: Vec<_> =
             runs.flat_map(|run| run.chunks(if run.len() < FEWEST_IN_A_RUN { 1 } else { run.len() })).collect();
         for (index, (target, run)) in runs.iter().filter_map(|run| Some((run.first()?, run))).enumerate() {
@@ -63,7 +70,7 @@ fn tree(
                 Some(_) if index + 1 == runs.len() => ("└─ ", "     "),
                 Some(_) => ("├─ ", "│    "),
             };
-            let (word, note) = describe(target);
+            let (word, note) = if run.len() == 1 { describe(target) } else { gist(target) };
             let beside = if note.len() <= SHORT_NOTE { note.len() + 2 } else { 0 };
             let lead = format!("{branch}{word} {:kind_width$} ", target.kind);
             let room = width
@@ -124,6 +131,7 @@ fn intention(target: &TargetReport, now: Timestamp) -> (String, String) {
         Status::Kept => ("keep", DIM),
         Status::Failed => ("refused", RED),
         Status::Confirmed => ("done", status_style(Status::Confirmed)),
+        Status::Unconfirmed if target.error.is_some() => ("unknown", status_style(Status::Unconfirmed)),
         Status::Planned | Status::Unconfirmed => (target.action, status_style(Status::Planned)),
     };
     let state = target.state.as_ref().filter(|_| target.owner.is_none());

@@ -12,6 +12,8 @@ pub use store::sdk::{Access, SdkStore};
 pub use store::settings::Settings;
 pub use upload::resume::Cache;
 
+use crate::aws::Arn;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Overwrite {
     #[default]
@@ -34,6 +36,7 @@ pub struct Options {
     pub overwrite: Overwrite,
     pub read_back: ReadBack,
     pub allow_empty: bool,
+    pub no_type_guess: bool,
     pub part_size: u64,
     pub expected_size: Option<u64>,
     pub concurrency: Option<usize>,
@@ -48,4 +51,12 @@ pub struct Request {
     pub bucket: String,
     pub sources: Sources,
     pub options: Options,
+}
+
+impl Request {
+    /// Where to ask first when no region is known. S3 then names the bucket's own, but not that of a directory bucket.
+    pub fn fallback_region(&self) -> Option<String> {
+        let of_access_point = Arn::parse(&self.bucket).map(|arn| arn.region).filter(|region| Arn::is_region(region));
+        of_access_point.or_else(|| (!self.bucket.ends_with("--x-s3")).then(|| "us-east-1".to_owned()))
+    }
 }

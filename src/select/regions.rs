@@ -7,10 +7,12 @@ use futures::future::join_all;
 use tokio::time::sleep;
 
 use crate::engine::{Class, Run, Stop};
+use crate::model::text::duration;
 use crate::model::{Kind, Problem};
 
 const REGION: Kind = Kind("aws:region");
-/// Once another region is waiting for it, one that has not answered for this long is given up on.
+/// Once another region is waiting for it, one that has not answered for this long, or for a quarter of the
+/// deadline, is given up on.
 const PATIENCE: Duration = Duration::from_secs(45);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -38,16 +40,20 @@ pub async fn search_regions<T>(
     let in_region = async |name: &String| {
         let run = run.in_region(name);
         let overdue = async {
-            while !some_are_done.get() || run.unanswered_for() < PATIENCE {
-                sleep(Duration::from_secs(1)).await;
+            let patience = if run.looks_once() { PATIENCE } else { run.affordable(PATIENCE * 2) / 2 };
+            while !some_are_done.get() || run.unanswered_for() < patience {
+                sleep(Duration::from_millis(200)).await;
             }
-            let message = format!("{name} has not answered for {}s, so it was not searched.", PATIENCE.as_secs());
+            let message = format!("{name} has not answered for {}, so it was not searched.", duration(patience));
             Problem::unconfirmed("RegionUnreachable", message, "Run it again, or leave it out with --exclude-regions.")
         };
         let found = tokio::select! {
             biased;
             found = search(&run) => found.inspect(|_| some_are_done.set(true)),
-            problem = overdue => Err(problem.into()),
+            problem = overdue => {
+                run.forget_trouble();
+                Err(problem.into())
+            }
         };
         (run, found)
     };

@@ -141,7 +141,7 @@ def test_a_profile_that_needs_an_mfa_code(settle, proxy, clusters):
 
     [error] = settle.report(*TERMINATE, clusters.create(), "--profile=ops", code=4).errors()
 
-    assert "aws configure export-credentials" in error["hint"]
+    assert "aws sts get-caller-identity --profile ops" in error["hint"]
     assert proxy.calls() == []
 
 

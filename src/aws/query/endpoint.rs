@@ -42,8 +42,6 @@ pub async fn resolve(session: &Session, service: &Service) -> Result<Endpoint, S
         (session.config().use_fips() == Some(true), session.config().use_dual_stack() == Some(true));
     match session.custom_endpoint(service.id) {
         None => of_aws(service, &session.region, fips, dual_stack).await,
-        Some(_) if fips => Err("Invalid Configuration: FIPS and custom endpoint are not supported".into()),
-        Some(_) if dual_stack => Err("Invalid Configuration: Dualstack and custom endpoint are not supported".into()),
         Some(url) => {
             crate::aws::session::check_endpoint(&url)?;
             Ok(Endpoint { url, signing_region: session.region.clone() })

@@ -9,15 +9,20 @@ use clap::{Args, ValueHint};
 use ipnet::IpNet;
 
 use super::selection::RegionFlags;
-use crate::cli::{text_file, values};
+use crate::cli::file_url::{self, or_file};
+use crate::cli::{doubts, text_file, values};
 use crate::commands::ec2::{Allow, Market, Spec, marks};
+use crate::model::Warning;
 
 const LAUNCH_EXAMPLES: &str = "\
 Examples:
   settle ec2 launch build-42 --image ami-0abc --subnets subnet-0abc \\
     --instance-types m5.xlarge,m5.large --ttl 2h --on-demand-fallback
   settle ec2 launch build-43 --image ami-0abc --subnets subnet-0abc \\
-    --instance-types c6i.large --temporary-security-group --allow 22:10.0.0.0/8";
+    --instance-types c6i.large --temporary-security-group --allow 22:10.0.0.0/8
+  settle ec2 launch build-42 --wait-only --output json";
+const LAUNCH_USAGE: &str = "settle ec2 launch [OPTIONS] --image <AMI> --instance-types <TYPES> --subnets <IDS> <NAME>
+       settle ec2 launch --wait-only [--count <COUNT>] <NAME>";
 const TEARDOWN_EXAMPLES: &str = "\
 Examples:
   settle ec2 teardown build-42
@@ -28,25 +33,25 @@ const MARKET: &str = "Market";
 
 /// Launch spot instances exactly once, and wait until they run
 #[derive(Args)]
-#[command(after_help = LAUNCH_EXAMPLES)]
+#[command(after_help = LAUNCH_EXAMPLES, override_usage = LAUNCH_USAGE)]
 pub struct Launch {
     /// Identifies the launch: the same name and options give the same instances
     #[arg(value_parser = marks::check_name)]
     pub name: String,
     /// An image id, or resolve:ssm:PARAMETER
-    #[arg(long, value_name = "AMI", value_parser = image)]
-    image: String,
+    #[arg(long, value_name = "AMI", value_parser = or_file(image))]
+    image: Option<String>,
     /// The instance types to choose from, split by commas
-    #[arg(long, value_name = "TYPES", required = true)]
+    #[arg(long, value_name = "TYPES")]
     instance_types: Vec<String>,
-    /// How many instances must run
-    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=1000))]
-    count: u32,
+    /// How many instances must run [default: 1]
+    #[arg(long, value_parser = clap::value_parser!(u32).range(1..=1000))]
+    pub count: Option<u32>,
     /// The instance profile's name or ARN
-    #[arg(long, value_name = "PROFILE", value_parser = values::header)]
+    #[arg(long, value_name = "PROFILE", value_parser = or_file(values::header))]
     instance_profile: Option<String>,
     /// The SSH key pair
-    #[arg(long, value_name = "KEY", value_parser = values::header)]
+    #[arg(long, value_name = "KEY", value_parser = or_file(values::header))]
     key_name: Option<String>,
     /// A file of user data, 16 KiB at most; - is stdin
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
@@ -61,11 +66,11 @@ pub struct Launch {
     #[arg(long, value_name = "DURATION", value_parser = values::duration_with_unit)]
     ttl: Option<Duration>,
     /// How many network hops a reply from the metadata service may take
-    #[arg(long, value_name = "HOPS", default_value_t = 2, value_parser = clap::value_parser!(i32).range(1..=64))]
+    #[arg(long, value_name = "HOPS", default_value_t = HOPS, value_parser = clap::value_parser!(i32).range(1..=64))]
     metadata_hop_limit: i32,
 
     /// The subnets to choose from, split by commas
-    #[arg(long, value_name = "IDS", required = true, help_heading = NETWORK)]
+    #[arg(long, value_name = "IDS", help_heading = NETWORK)]
     subnets: Vec<String>,
     /// Security groups to join, split by commas
     #[arg(long, value_name = "IDS", help_heading = NETWORK)]
@@ -122,6 +127,7 @@ impl Teardown {
     }
 }
 
+const HOPS: i32 = 2;
 const MOST_USER_DATA: u64 = 16 << 10;
 /// EC2 allows 50 tags on a resource, and settle adds up to five.
 const MOST_TAGS: usize = 45;
@@ -172,29 +178,67 @@ fn allow(text: &str) -> Result<Allow, String> {
     Ok(Allow { from, to, cidr: cidr.to_string() })
 }
 
-/// The items of a flag that is split by commas or spaces, and may be repeated.
+/// The items of a flag that is split by commas or spaces, and may be repeated, a JSON array or a file.
 fn items(
     flag: &str,
     lists: &[String],
     parse: impl Fn(&str) -> Result<String, String>,
 ) -> Result<BTreeSet<String>, String> {
+    let lists: Result<Vec<String>, String> = lists.iter().map(|list| file_url::text(list)).collect();
+    let lists = lists.map_err(|why| format!("{flag}: {why}"))?;
     let words = lists
         .iter()
-        .flat_map(|list| list.split(|c: char| c == ',' || c.is_whitespace()))
+        .flat_map(|list| list.split(|c: char| ",[]\"".contains(c) || c.is_whitespace()))
         .filter(|word| !word.is_empty());
     let items = words.map(parse).collect::<Result<BTreeSet<_>, _>>().map_err(|why| format!("{flag}: {why}"))?;
     if items.is_empty() && !lists.is_empty() { Err(format!("{flag} is empty")) } else { Ok(items) }
 }
 
 impl Launch {
+    pub fn warnings(&self) -> Vec<Warning> {
+        doubts::tags("--tag", &self.tag)
+    }
+
+    /// Whether no option but `--count` is given, which is enough for `--wait-only`.
+    pub fn is_name_alone(&self) -> bool {
+        let texts = [&self.image, &self.instance_profile, &self.key_name, &self.max_price];
+        let lists = [&self.instance_types, &self.subnets, &self.security_groups];
+        let switches =
+            [self.temporary_security_group, self.public_ip, self.no_public_ip, self.on_demand, self.on_demand_fallback];
+        texts.iter().all(|text| text.is_none())
+            && lists.iter().all(|list| list.is_empty())
+            && !switches.contains(&true)
+            && self.user_data.is_none()
+            && self.disk_size.is_none()
+            && self.tag.is_empty()
+            && self.ttl.is_none()
+            && self.metadata_hop_limit == HOPS
+    }
+
+    /// The parser cannot require these, as it does not see a `--wait-only` that comes before the subcommand.
+    fn check_required(&self) -> Result<(), String> {
+        let lacks = [
+            (self.image.is_none(), "--image"),
+            (self.instance_types.is_empty(), "--instance-types"),
+            (self.subnets.is_empty(), "--subnets"),
+        ];
+        let missing: Vec<&str> =
+            lacks.into_iter().filter(|(is_missing, _)| *is_missing).map(|(_, flag)| flag).collect();
+        if missing.is_empty() {
+            return Ok(());
+        }
+        Err(format!("{} must be given; only --wait-only also takes the name with no option", missing.join(", ")))
+    }
+
     pub fn spec(&self) -> Result<Spec, String> {
+        self.check_required()?;
         let user_data = self.user_data.as_ref().map(|path| text_file::read_bytes(path, MOST_USER_DATA)).transpose();
         let user_data = user_data.map_err(|why| format!("--user-data: {why}"))?;
         let spec = Spec {
-            image: self.image.clone(),
+            image: self.image.clone().unwrap_or_default(),
             instance_types: items("--instance-types", &self.instance_types, instance_type)?,
             subnets: items("--subnets", &self.subnets, values::ec2_id("subnet"))?,
-            count: self.count,
+            count: self.count.unwrap_or(1),
             instance_profile: self.instance_profile.clone(),
             key_name: self.key_name.clone(),
             user_data: user_data.map(|bytes| base64::engine::general_purpose::STANDARD.encode(bytes)),

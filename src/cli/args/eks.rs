@@ -68,7 +68,7 @@ pub struct Teardown {
     regions: RegionFlags,
 
     #[command(flatten)]
-    selectors: SelectorFlags,
+    pub selectors: SelectorFlags,
     /// Refuse to act on more clusters than this [default: 5 for selectors, no limit for names]
     #[arg(long, value_name = "COUNT", help_heading = SELECTORS)]
     max_targets: Option<usize>,

@@ -46,7 +46,7 @@ pub struct Terminate {
     regions: RegionFlags,
 
     #[command(flatten)]
-    selectors: SelectorFlags,
+    pub selectors: SelectorFlags,
     /// Take clusters whose last step ended at least this long ago, such as 2h
     #[arg(long, value_name = "DURATION", value_parser = values::duration_with_unit, help_heading = SELECTORS)]
     #[arg(conflicts_with_all = ["drain", "include_busy"])]
@@ -80,6 +80,7 @@ impl Terminate {
         let choice = match (named, selects) {
             (true, true) => return Err("give cluster ids or selectors, not both".into()),
             (false, false) => {
+                self.regions.refuse_for_named("selectors")?;
                 return Err("name a cluster: give ids, --from-file, or selectors such as --match-name".into());
             }
             (false, true) if !self.selectors.name_some() && !self.selectors.go_beyond_names() && idle_for.is_none() => {

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Args, ColorChoice, ValueHint};
+use clap::{Args, ValueEnum, ValueHint};
 
+use super::aws_cli;
 use crate::aws::SessionOptions;
 use crate::cli::values;
 use crate::engine::Mode;
@@ -58,6 +59,17 @@ pub struct Global {
     /// When to use colour
     #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
     pub color: ColorChoice,
+    #[command(flatten)]
+    aws_cli: aws_cli::OfEveryCommand,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum ColorChoice {
+    Auto,
+    #[value(alias = "on")]
+    Always,
+    #[value(alias = "off")]
+    Never,
 }
 
 impl Global {
@@ -85,6 +97,8 @@ impl Global {
             endpoint_url: self.endpoint_url.clone(),
             ca_bundle: self.ca_bundle.clone(),
             implied_region,
+            fallback_region: None,
+            ask_code: None,
         }
     }
 }

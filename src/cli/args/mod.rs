@@ -1,5 +1,6 @@
 //! The commands and their flags. Help, completions, man pages and the reference are all made from these.
 
+mod aws_cli;
 pub mod ec2;
 pub mod eks;
 pub mod emr;

@@ -2,14 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::{ArgMatches, Args, ValueHint};
 use jiff::Timestamp;
 
-use crate::cli::values;
-use crate::model::Glob;
+use super::aws_cli;
+use crate::cli::file_url::{self, or_file};
+use crate::cli::{doubts, values};
+use crate::model::{Glob, Warning};
 use crate::s3::upload::parts;
 use crate::s3::{self, Destination, Filter, Item, Overwrite, ReadBack, Rule, Search, Settings, Sources, Stream};
 
@@ -104,34 +106,38 @@ pub struct Put {
     pub no_progress: bool,
 
     /// The Content-Type [default: guessed from the name]
-    #[arg(long, value_name = "TYPE", value_parser = values::header, help_heading = HEADERS)]
+    #[arg(long, value_name = "TYPE", value_parser = or_file(values::header), help_heading = HEADERS)]
     content_type: Option<String>,
+    /// Do not guess the Content-Type
+    #[arg(long, help_heading = HEADERS)]
+    no_guess_mime_type: bool,
     /// The Cache-Control header
-    #[arg(long, value_name = "TEXT", value_parser = values::header, help_heading = HEADERS)]
+    #[arg(long, value_name = "TEXT", value_parser = or_file(values::header), help_heading = HEADERS)]
     cache_control: Option<String>,
     /// The Content-Encoding header
-    #[arg(long, value_name = "TEXT", value_parser = values::header, help_heading = HEADERS)]
+    #[arg(long, value_name = "TEXT", value_parser = or_file(values::header), help_heading = HEADERS)]
     content_encoding: Option<String>,
     /// The Content-Disposition header
-    #[arg(long, value_name = "TEXT", value_parser = values::header, help_heading = HEADERS)]
+    #[arg(long, value_name = "TEXT", value_parser = or_file(values::header), help_heading = HEADERS)]
     content_disposition: Option<String>,
     /// The Content-Language header
-    #[arg(long, value_name = "TEXT", value_parser = values::header, help_heading = HEADERS)]
+    #[arg(long, value_name = "TEXT", value_parser = or_file(values::header), help_heading = HEADERS)]
     content_language: Option<String>,
     /// The Expires header, such as 2030-01-31T12:00:00Z
-    #[arg(long, value_name = "TIME", value_parser = values::time, help_heading = HEADERS)]
+    #[arg(long, value_name = "TIME", value_parser = or_file(values::expiry), help_heading = HEADERS)]
+    #[arg(allow_negative_numbers = true)]
     expires: Option<Timestamp>,
     /// Where a website bucket redirects requests for the object
-    #[arg(long, value_name = "LOCATION", value_parser = values::header, help_heading = HEADERS)]
+    #[arg(long, value_name = "LOCATION", value_parser = or_file(values::header), help_heading = HEADERS)]
     website_redirect: Option<String>,
-    /// User metadata, as KEY=VALUE,KEY=VALUE or a JSON object
-    #[arg(long, value_name = "PAIRS", value_parser = metadata, help_heading = HEADERS)]
+    /// User metadata, as KEY=VALUE,KEY=VALUE, a JSON object, or file://PATH of either
+    #[arg(long, value_name = "PAIRS", value_parser = or_file(metadata), help_heading = HEADERS)]
     metadata: Vec<BTreeMap<String, String>>,
     /// An object tag; repeat it for more
     #[arg(long, value_name = "KEY=VALUE", value_parser = values::key_value, help_heading = HEADERS)]
     tag: Vec<(String, String)>,
     /// The storage class, such as STANDARD_IA
-    #[arg(long, value_name = "CLASS", value_parser = values::header, help_heading = HEADERS)]
+    #[arg(long, value_name = "CLASS", value_parser = or_file(values::header), help_heading = HEADERS)]
     storage_class: Option<String>,
     /// A canned ACL
     #[arg(long, value_parser = ACLS, help_heading = HEADERS)]
@@ -141,9 +147,15 @@ pub struct Put {
     #[arg(value_parser = ["AES256", "aws:kms", "aws:kms:dsse"], help_heading = HEADERS)]
     sse: Option<String>,
     /// The KMS key to encrypt with
-    #[arg(long, value_name = "KEY", value_parser = values::header, help_heading = HEADERS)]
+    #[arg(long, value_name = "KEY", value_parser = or_file(values::header), help_heading = HEADERS)]
     sse_kms_key_id: Option<String>,
+
+    #[command(flatten)]
+    aws_cli: aws_cli::OfCopy,
 }
+
+/// Ten years: an `--expires` below this many seconds was meant as a duration.
+const LONGEST_LIFETIME: i64 = 3660 * 24 * 3600;
 
 const ACLS: [&str; 7] = [
     "private",
@@ -202,6 +214,11 @@ fn metadata(text: &str) -> Result<BTreeMap<String, String>, String> {
         }
     }
     let checked = |(name, value): (String, String)| {
+        // In the AWS CLI's shorthand, NAME@=file://PATH takes one value from a file.
+        let (name, value) = match name.strip_suffix('@') {
+            Some(bare) => (bare.to_owned(), file_url::text(&value)?),
+            None => (name, value),
+        };
         let header =
             http::HeaderName::try_from(name.trim()).map_err(|_| format!("{name:?} cannot be the name of a header"))?;
         let value = if value.is_empty() { value } else { values::header(&value)? };
@@ -219,6 +236,31 @@ impl Put {
         }
     }
 
+    pub fn warnings(&self) -> Vec<Warning> {
+        let mut warnings = doubts::tags("--tag", &self.tag);
+        warnings.extend(self.metadata.iter().flatten().filter_map(|(name, _)| doubts::metadata(name)));
+        let sources: Vec<&Path> = self.paths.iter().chain(&self.after_dashes).map(Path::new).collect();
+        for (flag, globs) in [("--exclude", &self.exclude), ("--include", &self.include)] {
+            warnings.extend(globs.iter().filter_map(|glob| doubts::filter(flag, glob.text(), &sources)));
+        }
+        if self.exclude.is_empty() && !self.include.is_empty() {
+            let message =
+                "--include alone leaves nothing out. To upload only what it matches, put --exclude '*' first.";
+            warnings.push(doubts::warning("FilterInDoubt", message.into()));
+        }
+        if let Some(time) = self.expires.filter(|time| (1..=LONGEST_LIFETIME).contains(&time.as_second())) {
+            let message = format!("--expires is a time, here {time}. For a lifetime, use --cache-control max-age=N.");
+            warnings.push(doubts::warning("ExpiresInDoubt", message));
+        }
+        if let Some(asked) = &self.aws_cli.checksum_algorithm
+            && !asked.eq_ignore_ascii_case("CRC64NVME")
+        {
+            let message = format!("settle checks uploads with CRC64NVME, so the objects get no {asked} checksum.");
+            warnings.push(doubts::warning("ChecksumNotUsed", message));
+        }
+        warnings
+    }
+
     pub fn request(self, matches: &ArgMatches) -> Result<s3::Request, String> {
         let options = s3::Options {
             settings: self.settings()?,
@@ -233,6 +275,7 @@ impl Put {
                 _ => ReadBack::IfAllowed,
             },
             allow_empty: self.allow_empty,
+            no_type_guess: self.no_guess_mime_type,
             part_size: self.part_size,
             expected_size: self.expected_size,
             concurrency: self.concurrency.map(usize::from),

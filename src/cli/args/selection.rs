@@ -6,8 +6,8 @@ use std::time::Duration;
 use clap::Args;
 
 use crate::aws::Arn;
-use crate::cli::values;
-use crate::model::Glob;
+use crate::cli::{doubts, values};
+use crate::model::{Glob, Warning};
 use crate::select::{Regions, Selectors};
 
 pub const SELECTORS: &str = "Selectors, in place of named clusters (all must match)";
@@ -77,6 +77,10 @@ fn excluded_tag(text: &str) -> Result<(String, Option<String>), String> {
 impl SelectorFlags {
     pub fn is_any_given(&self) -> bool {
         !self.match_name.is_empty() || self.go_beyond_names() || !self.exclude_name.is_empty()
+    }
+
+    pub fn warnings(&self) -> Vec<Warning> {
+        doubts::tags("--match-tag", &self.match_tag)
     }
 
     pub fn go_beyond_names(&self) -> bool {

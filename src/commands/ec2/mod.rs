@@ -5,6 +5,7 @@ mod client;
 mod instances;
 mod launch;
 pub mod marks;
+mod mistakes;
 mod orders;
 mod preparation;
 mod shortfall;
@@ -16,7 +17,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 pub use client::Ec2Fleets;
-pub use launch::launch;
+pub use launch::{launch, watch};
 pub use spec::{Allow, Market, Spec};
 pub use teardown::{teardown, teardown_expired};
 
@@ -41,6 +42,8 @@ pub static TEARDOWN: About =
 
 pub enum Request {
     Launch(String, Box<Spec>),
+    /// `--wait-only` with a name, and perhaps a count.
+    Watch(String, Option<u32>),
     TearDown(String),
     TearDownExpired(Regions),
 }
@@ -51,11 +54,15 @@ impl Command for Request {
         let region = |region: &str| Rc::new(session.in_region(region)) as Rc<dyn Connect>;
         match *self {
             Self::Launch(name, spec) => {
-                identity::learn(run, session).await?;
+                identity::learn(run, session, "EC2").await?;
                 launch(run, region(&run.region), &Ec2Fleets::new(session), &name, &spec).await
             }
+            Self::Watch(name, count) => {
+                identity::learn(run, session, "EC2").await?;
+                watch(run, region(&run.region), &name, count).await
+            }
             Self::TearDown(name) => {
-                identity::learn(run, session).await?;
+                identity::learn(run, session, "EC2").await?;
                 teardown(run, region(&run.region), &name).await
             }
             Self::TearDownExpired(regions) => {

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use futures::StreamExt;
 use futures::future::ready;
 
-use super::marks;
+use super::{marks, mistakes};
 use crate::commands::{Cloud, regions};
 use crate::engine::{Mode, Question, Run, Stop};
 use crate::model::{Problem, VpcIds, Within};
@@ -62,6 +62,9 @@ pub async fn teardown(run: &Run, cloud: Rc<dyn Connect>, name: &str) -> Result<(
     let teardown = Teardown::new(run, cloud, name, 0, Occasion::Named);
     tear_down(&teardown).await?;
     if teardown.inventory.is_empty() {
+        if let Some(why) = mistakes::mistaken_name(name) {
+            return Err(Stop::Usage(why));
+        }
         run.state.warn("NothingFound", format!("Nothing in {} carries the tag {}={name}.", run.region, marks::LAUNCH));
     }
     Ok(())

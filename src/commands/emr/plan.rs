@@ -47,7 +47,7 @@ pub async fn named(
     let check = async {
         run.check_plan_regions(&Vec::from_iter(by_region.keys().cloned()))?;
         if targets.iter().all(|(arn, _)| arn.is_none()) {
-            return identity::learn(run, cloud.account).await;
+            return identity::learn(run, cloud.account, "EMR").await;
         }
         let caller = identity::check(run, cloud.account).await?;
         for (arn, target) in &targets {
@@ -126,8 +126,11 @@ async fn from_search(run: &Run, emr: &dyn Emr, options: Options, selectors: &Sel
     }
     if options.only_idle && (is_shown || options.idle_for.is_some()) {
         for tracked in taken.iter_mut().filter(|tracked| tracked.target.is_open() && !tracked.is_ending()) {
-            if let Ok(Some(work)) = steps::read(run, emr, &tracked.id, false).await {
-                tracked.observe_work(work, options);
+            match steps::read(run, emr, &tracked.id, false).await {
+                Ok(Some(work)) => tracked.observe_work(work, options),
+                Err(stop) if stop.is_denial() && options.idle_for.is_none() => tracked.note_steps_denied(&stop),
+                // The look before the write meets it again.
+                Ok(None) | Err(_) => {}
             }
         }
     }

@@ -1,6 +1,7 @@
 //! The files and streams that are uploaded, and their keys.
 
 pub mod content;
+pub mod content_type;
 pub mod destination;
 pub mod digest;
 pub mod filter;

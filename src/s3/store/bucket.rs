@@ -55,6 +55,8 @@ pub struct Bucket<'a> {
     pub concurrency: ConcurrencyLimit,
     pub features: StoreFeatures,
     pub bandwidth: Option<Arc<Bandwidth>>,
+    /// The content types of which an object that a listing settled has had a HEAD too.
+    pub sampled_types: RefCell<BTreeSet<&'static str>>,
     pub listing_denied: Cell<bool>,
     listing_failed: Cell<Option<Instant>>,
     /// Whether a written object has stayed unreadable, while none has been readable.
@@ -77,6 +79,7 @@ impl<'a> Bucket<'a> {
             concurrency: ConcurrencyLimit::new(options.concurrency, options.descriptors),
             features: StoreFeatures::new(options.on_aws),
             bandwidth: options.max_bandwidth.map(|rate| Arc::new(Bandwidth::new(rate))),
+            sampled_types: RefCell::default(),
             listing_denied: Cell::default(),
             listing_failed: Cell::default(),
             write_only: Cell::default(),

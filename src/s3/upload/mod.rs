@@ -6,4 +6,5 @@ pub mod multipart_upload;
 pub mod object;
 pub mod parts;
 pub mod resume;
+mod stored_type;
 pub mod stream;

@@ -11,6 +11,7 @@ use super::resume::{self, CacheFile, Record};
 use crate::engine::{CallError, Stop};
 use crate::model::{Problem, Target};
 use crate::s3::source::content::Content;
+use crate::s3::source::content_type;
 use crate::s3::source::payload::Piece;
 use crate::s3::store::api::{Condition, NewObject, Receipt};
 use crate::s3::store::bucket::Bucket;
@@ -110,7 +111,7 @@ impl<'a> Multipart<'a> {
         }
         let upload = match self.upload.take() {
             Some(upload) => upload,
-            None => self.open(content.size, part_size, target).await?,
+            None => self.open(content, part_size, target).await?,
         };
         let upload = &*self.upload.insert(upload);
         upload.take_up();
@@ -124,13 +125,27 @@ impl<'a> Multipart<'a> {
         sent.fold(Ok(()), |first, outcome| ready(first.and(outcome))).await
     }
 
-    async fn open(&mut self, size: u64, part_size: u64, target: &Target) -> Result<Upload<'a>, Stop> {
-        let (bucket, object) = (self.bucket, self.object);
-        let settings = serde_json::to_vec(&(object.settings, object.content_type, &self.replaces)).unwrap_or_default();
-        let wanted = Record::new(size, part_size, resume::digest_of(&[&settings]));
+    fn settings_digest(&self, content_type: Option<&str>) -> String {
+        let settings = serde_json::to_vec(&(self.object.settings, content_type, &self.replaces)).unwrap_or_default();
+        resume::digest_of(&[&settings])
+    }
+
+    /// Whether `earlier` has this run's settings. A type that the first release guessed is no reason to start over.
+    fn has_settings_of(&self, earlier: &Record, content: &Content<'_>) -> bool {
+        let flags = self.object.settings;
+        let is_guessed = flags.content_type.is_none() && !self.bucket.options.no_type_guess;
+        let former =
+            content.path().and_then(|path| content_type::first_release_guess(path, flags.content_encoding.is_some()));
+        earlier.settings == self.settings_digest(self.object.content_type)
+            || (is_guessed && earlier.settings == self.settings_digest(former))
+    }
+
+    async fn open(&mut self, content: &Content<'_>, part_size: u64, target: &Target) -> Result<Upload<'a>, Stop> {
+        let (bucket, object, size) = (self.bucket, self.object, content.size);
+        let wanted = Record::new(size, part_size, self.settings_digest(object.content_type));
         if let Some(earlier) = &self.earlier {
             let mut upload = Upload::recorded(bucket, object.key, earlier);
-            if (earlier.size, earlier.part_size, &earlier.settings) != (size, part_size, &wanted.settings) {
+            if (earlier.size, earlier.part_size) != (size, part_size) || !self.has_settings_of(earlier, content) {
                 upload.abort(target).await;
             } else if upload.find_parts().await? {
                 self.earlier = None;

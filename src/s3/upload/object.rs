@@ -2,9 +2,11 @@
 
 use super::history::{Decision, History, Rules, Seen};
 use super::multipart::Multipart;
+use super::stored_type;
 use crate::engine::{CallError, Class, Goal, Mode, Next, Stop, Verdict};
 use crate::model::{Changed, Evidence, Level, ObjectEvidence, Problem, Target};
 use crate::s3::source::content::{Content, Likeness};
+use crate::s3::source::content_type;
 use crate::s3::source::digest::{self, Algorithm};
 use crate::s3::source::payload::Payload;
 use crate::s3::store::api::{Condition, Download, Integrity, NewObject, PUT_OBJECT, Receipt, Stored, UPLOAD_PART};
@@ -52,11 +54,8 @@ pub enum Pause {
 pub fn new_object<'a>(bucket: &'a Bucket<'a>, key: &'a str, path: Option<&std::path::Path>) -> NewObject<'a> {
     let settings = &bucket.options.settings;
     let name = path.unwrap_or(key.as_ref());
-    // With an encoding, the type is that of what is packed inside.
-    let is_packed = settings.content_encoding.is_some()
-        && name.extension().is_some_and(|end| ["gz", "br", "zst"].iter().any(|packed| end == *packed));
     let guess =
-        || mime_guess::from_path(name.file_stem().filter(|_| is_packed).unwrap_or(name.as_os_str())).first_raw();
+        || content_type::guess(name, settings.content_encoding.is_some()).filter(|_| !bucket.options.no_type_guess);
     NewObject { key, settings, content_type: settings.content_type.as_deref().or_else(guess) }
 }
 
@@ -359,6 +358,10 @@ impl Goal for Object<'_> {
         if let Some(observation) = self.listed.take() {
             let seen = self.compare(observation).await?;
             if self.is_settled_by_listing(&seen) {
+                if self.history.receipt.is_none() && matches!(seen, Seen::Present { content: Likeness::Same, .. }) {
+                    let object = new_object(self.bucket, self.key, self.content.path());
+                    Box::pin(stored_type::sample(self.bucket, object, &self.target)).await;
+                }
                 return Ok(Some(seen));
             }
         }
@@ -392,6 +395,8 @@ impl Goal for Object<'_> {
                 if !settings_hold {
                     self.target
                         .warn("SettingsNotShown", "The content is in place, but not with all that the flags ask for.");
+                } else if self.history.receipt.is_none() {
+                    stored_type::check(new_object(self.bucket, self.key, self.content.path()), &stored, &self.target);
                 }
                 self.confirm(Some(stored));
             }

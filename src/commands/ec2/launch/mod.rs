@@ -2,17 +2,19 @@
 
 mod ending;
 mod ordering;
+mod watch;
 
 use std::rc::Rc;
 use std::time::Duration;
 
 use tokio::time::Instant;
+pub use watch::watch;
 
 use super::api::Fleets;
 use super::instances::{LaunchInstances, is_dead};
 use super::orders::{Attempt, Orders};
 use super::preparation::Preparation;
-use super::{Spec, marks, shortfall};
+use super::{Spec, marks, mistakes, shortfall};
 use crate::engine::{CallError, Goal, GraceTimer, Mode, Next, Run, Stop, Verdict};
 use crate::model::{Changed, Permit, Problem};
 use crate::resources::{Connect, Query, Resource, instance, launch_template, security_group};
@@ -111,6 +113,7 @@ pub async fn launch(
     if spec.user_data.as_ref().is_some_and(String::is_empty) {
         run.state.warn("EmptyUserData", "--user-data is empty, so the instances run no script.");
     }
+    mistakes::warn(run, name, spec);
     let mut outcome = run.converge(&mut launch).await;
     launch.warn_if_expired();
     match (&outcome, run.mode) {

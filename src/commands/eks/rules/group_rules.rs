@@ -31,10 +31,7 @@ fn claim(scope: &Scope, rule: &Resource) -> Claim {
             Claim::Kept(format!("{group} is still in use"))
         }
         Some(group) => {
-            let holder = rule
-                .rules
-                .first()
-                .map_or(String::new(), |rule| format!("{} ({}) loses it: ", rule.holder_name, rule.holder));
+            let holder = rule.rules.first().map_or(String::new(), |rule| format!("{} loses it: ", rule.holder));
             Claim::Ours(format!("{holder}it names {group}"))
         }
     }

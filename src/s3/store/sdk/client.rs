@@ -24,12 +24,25 @@ pub struct BucketClient {
 
 fn connect(session: &Session, region: &str, path_style: bool) -> (Client, String) {
     // The SDK's own checksums travel in trailers, which many stores refuse or store as data.
-    let config = aws_sdk_s3::config::Builder::from(session.config())
+    let mut config = aws_sdk_s3::config::Builder::from(&session.config_for("S3"))
         .region(aws_config::Region::new(region.to_owned()))
         .force_path_style(path_style)
+        .accelerate(session.accelerates_s3() && !path_style)
         .request_checksum_calculation(RequestChecksumCalculation::WhenRequired)
         .response_checksum_validation(ResponseChecksumValidation::WhenRequired)
         .interceptor(session.reply_check());
+    if let Some(url) = session.custom_endpoint("S3") {
+        // Without the slash, the SDK runs the endpoint's path and the bucket's name together.
+        config.set_endpoint_url(Some(format!("{}/", url.trim_end_matches('/'))));
+    } else if session.s3_switch("use_dualstack_endpoint") == Some(true) {
+        config.set_use_dual_stack(Some(true));
+    }
+    if let Some(on) = session.s3_switch("use_arn_region") {
+        config.set_use_arn_region(Some(on));
+    }
+    if let Some(on) = session.s3_switch("s3_disable_multiregion_access_points") {
+        config.set_disable_multi_region_access_points(Some(on));
+    }
     (Client::from_conf(config.build()), region.into())
 }
 

@@ -45,7 +45,7 @@ impl SdkStore {
         let by_default = session
             .s3_setting("addressing_style")
             .map_or(endpoint.is_some(), |style| style == "path" || (style != "virtual" && endpoint.is_some()));
-        let needs_host = bucket.starts_with("arn:") || bucket.ends_with("--x-s3");
+        let needs_host = bucket.starts_with("arn:") || bucket.ends_with("--x-s3") || session.accelerates_s3();
         let client = BucketClient::new(session, access.path_style || (by_default && !needs_host));
         Self { client, bucket: bucket.into(), access, foreign_endpoint: endpoint.filter(|url| !is_aws(url)) }
     }

@@ -1,0 +1,74 @@
+//! `file://` and `fileb://`, by which the AWS CLI takes a value from a file.
+
+use std::path::{Path, PathBuf};
+
+use regex_lite::{Captures, Regex};
+
+use super::text_file;
+
+const MOST_BYTES: u64 = 64 << 10;
+
+fn after_scheme(text: &str) -> Option<&str> {
+    text.strip_prefix("file://").or_else(|| text.strip_prefix("fileb://"))
+}
+
+/// The file that a path or such a URL names.
+pub fn path(given: &Path) -> PathBuf {
+    match given.to_str().and_then(after_scheme) {
+        Some(rest) if !given.exists() => expanded(rest, |name| std::env::var(name).ok()).into(),
+        _ => given.into(),
+    }
+}
+
+/// No shell expands `~` after the scheme, so the AWS CLI does, and variables too. One that is not set stays as it is.
+fn expanded(path: &str, variable: impl Fn(&str) -> Option<String>) -> String {
+    let Ok(reference) = Regex::new(r"^~(/)|\$(\w+)|\$\{(\w+)\}") else { return path.into() };
+    let replace = |found: &Captures<'_>| {
+        let value = match found.get(2).or(found.get(3)) {
+            Some(name) => variable(name.as_str()),
+            None => variable("HOME").or_else(|| variable("USERPROFILE")).map(|home| home + "/"),
+        };
+        value.unwrap_or_else(|| found[0].to_owned())
+    };
+    reference.replace_all(path, replace).into_owned()
+}
+
+/// What the file holds if `given` is such a URL, and else `given` itself.
+pub fn text(given: &str) -> Result<String, String> {
+    match after_scheme(given) {
+        Some(_) => Ok(text_file::read(Path::new(given), MOST_BYTES)?.trim().into()),
+        None => Ok(given.into()),
+    }
+}
+
+/// Makes a parser take its value from a file too.
+pub fn or_file<T>(parse: fn(&str) -> Result<T, String>) -> impl Fn(&str) -> Result<T, String> + Clone {
+    move |given| parse(&text(given)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_home_and_variables_are_expanded() {
+        let variable = |name: &str| (name == "HOME").then(|| "/home/ana".to_owned());
+        for (typed, meant) in [
+            ("~/boot.sh", "/home/ana/boot.sh"),
+            ("$HOME/a${HOME}", "/home/ana/a/home/ana"),
+            ("a/~/$UNSET/$", "a/~/$UNSET/$"),
+        ] {
+            assert_eq!(expanded(typed, variable), meant);
+        }
+    }
+
+    #[test]
+    fn only_a_url_is_read() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("value").display().to_string();
+        std::fs::write(&file, "\u{feff}no-cache\r\n").unwrap();
+        assert_eq!(text(&format!("file://{file}")).unwrap(), "no-cache");
+        assert_eq!(text(&file).unwrap(), file);
+        assert!(text(&format!("fileb://{file}.absent")).unwrap_err().contains("cannot be read"));
+    }
+}
