@@ -207,7 +207,10 @@ pub const REQUEST_ID_HEADERS: [&str; 2] = ["x-amzn-requestid", "x-amz-request-id
 
 fn is_endpoint_rule(cause: &(dyn Error + 'static)) -> bool {
     let text = cause.to_string();
-    text.starts_with("endpoint resolution failed") || text.starts_with("failed to resolve endpoint")
+    // The type belongs to a crate that the SDK does not export.
+    text.starts_with("endpoint resolution failed")
+        || text.starts_with("failed to resolve endpoint")
+        || format!("{cause:?}").starts_with("ResolveEndpointError")
 }
 
 pub fn causes<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a (dyn Error + 'static)> {

@@ -5,6 +5,7 @@ mod debug_log;
 mod doubts;
 mod execute;
 mod file_url;
+mod file_value;
 mod generated;
 mod habits;
 mod id_list;

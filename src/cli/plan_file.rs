@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::error::Category;
 
 use super::text_file;
-use crate::model::{Plan, SCHEMA};
+use crate::model::{Item, Plan, SCHEMA};
 
 const MOST_BYTES: u64 = 256 << 20;
 const HOW: &str = "save one with --dry-run --output json";
@@ -17,6 +18,7 @@ struct Heading {
     schema: u32,
     command: String,
     dry_run: Option<bool>,
+    error: Option<IgnoredAny>,
 }
 
 pub fn read(path: &Path, command: &str) -> Result<Plan, String> {
@@ -40,7 +42,14 @@ fn parse(text: &str, command: &str) -> Result<Plan, String> {
             Err("was saved by an earlier version of settle, whose reports cannot serve as plans; plan again".into())
         }
         Some(false) => Err(format!("is the report of a real run, not a plan; {HOW}")),
-        Some(true) => serde_json::from_str(text).map_err(|error| format!("is a damaged plan ({error}); plan again")),
+        Some(true) => match serde_json::from_str::<Plan>(text) {
+            Err(error) => Err(format!("is a damaged plan ({error}); plan again")),
+            // Applied, it would find nothing to do, and pass for a clean account.
+            Ok(plan) if heading.error.is_some() && !plan.items().iter().any(Item::is_agreed) => {
+                Err("is of a dry run that failed; mend its error, then plan again".into())
+            }
+            Ok(plan) => Ok(plan),
+        },
     }
 }
 
@@ -66,6 +75,7 @@ mod tests {
             (PLAN.replace("\"dry_run\":true,", ""), "earlier version"),
             (PLAN.replace(":1,", ":2,"), "later version"),
             (PLAN.replace("[]", "[{}]"), "damaged"),
+            (PLAN.replace("[]", "[],\"error\":{}"), "that failed"),
         ] {
             assert!(parse(&text, "emr terminate").unwrap_err().contains(called), "{text}");
         }

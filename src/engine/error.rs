@@ -62,13 +62,15 @@ impl CallError {
     }
 
     /// The caller's verdict that this refusal means "not yet".
-    pub fn not_yet(self: Box<Self>) -> Box<Self> {
-        Box::new(Self { class: Class::NotApplied, ..*self })
+    pub fn not_yet(mut self: Box<Self>) -> Box<Self> {
+        self.class = Class::NotApplied;
+        self
     }
 
     /// The caller's verdict that this reply, which names no error code, is the service's own refusal.
-    pub fn into_refusal(self: Box<Self>) -> Box<Self> {
-        Box::new(Self { class: Class::Refused, ..*self })
+    pub fn into_refusal(mut self: Box<Self>) -> Box<Self> {
+        self.class = Class::Refused;
+        self
     }
 
     pub fn origin(&self) -> Origin {

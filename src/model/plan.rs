@@ -29,6 +29,7 @@ pub struct Item {
     pub owner: Option<String>,
     action: String,
     pub status: Status,
+    pub state: Option<String>,
     #[serde(default)]
     pub evidence: Identity,
 }
@@ -59,6 +60,7 @@ impl Plan {
             owner: row.owner.clone(),
             action: row.action.into(),
             status: row.status,
+            state: row.state.clone(),
             evidence: Identity { created: row.evidence.created() },
         };
         Self { account, started, items: rows.iter().map(item).collect() }
@@ -116,7 +118,10 @@ impl Part {
     pub fn allows(&self, kind: Kind, id: &str, action: &str, created: Option<Timestamp>) -> bool {
         let Some(bound) = &self.bound else { return true };
         match self.item(kind, id) {
-            Some(item) => item.status == Status::Planned && item.action == action,
+            Some(item) => {
+                let is_made_anew = item.evidence.created.zip(created).is_some_and(|(planned, found)| planned != found);
+                item.status == Status::Planned && item.action == action && (!is_made_anew || bound.late.contains(&kind))
+            }
             None => {
                 let is_older = created.is_some_and(|created| bound.started.duration_since(created) >= OLDER_THAN_PLAN);
                 bound.late.contains(&kind)

@@ -8,7 +8,7 @@ use super::{
     Calls, Details, Facts, Phase, Protection, Query, Resource, ResourceType, classic_load_balancer, instance,
     launch_template, security_group, target_group,
 };
-use crate::aws::query::{AUTO_SCALING, Client, Form, MemberTags, Members};
+use crate::aws::query::{AUTO_SCALING, Client, Form, MemberTags, Members, Time};
 use crate::engine::{Api, CallError, CallResult, Page};
 use crate::model::{Kind, Permit, Ref};
 
@@ -51,6 +51,7 @@ struct AutoScalingGroup {
     status: Option<String>,
     tags: Option<MemberTags>,
     deletion_protection: Option<String>,
+    created_time: Option<Time>,
     launch_template: Option<Specification>,
     mixed_instances_policy: Option<MixedInstancesPolicy>,
     instances: Option<Members<Member>>,
@@ -107,6 +108,7 @@ fn resource(group: AutoScalingGroup) -> CallResult<Resource> {
     Ok(Resource {
         state: if is_deleting { "deleting" } else { "present" }.into(),
         tags: group.tags.unwrap_or_default().into(),
+        created: Time::in_seconds(group.created_time),
         protected: Some(group.deletion_protection.is_some_and(|protection| protection != "none")),
         uses: templates.chain(fronts).chain(members.is_empty().then(unseen_groups)).collect(),
         members,

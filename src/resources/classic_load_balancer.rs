@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::elb::{self, TagDescriptions};
 use super::{Calls, Query, Resource, ResourceType, security_group};
-use crate::aws::query::{Client, ELB, Form, MemberTags, Members};
+use crate::aws::query::{Client, ELB, Form, MemberTags, Members, Time};
 use crate::engine::{CallResult, Page};
 use crate::model::{Kind, Permit};
 
@@ -28,6 +28,7 @@ struct Listing {
 #[serde(rename_all = "PascalCase")]
 struct LoadBalancer {
     load_balancer_name: String,
+    created_time: Option<Time>,
     #[serde(rename = "DNSName")]
     dns_name: Option<String>,
     #[serde(rename = "VPCId")]
@@ -46,6 +47,7 @@ fn resource(balancer: LoadBalancer) -> CallResult<Resource> {
     Ok(Resource {
         label: balancer.dns_name.unwrap_or_default(),
         vpc: balancer.vpc_id,
+        created: Time::in_seconds(balancer.created_time),
         uses: balancer.security_groups.into_iter().flatten().map(|id| (security_group::KIND, id)).collect(),
         ..Resource::named(&balancer.load_balancer_name)?
     })

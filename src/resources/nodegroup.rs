@@ -40,6 +40,7 @@ impl Calls for Nodegroups {
             .reply(self.0.client().describe_nodegroup().cluster_name(cluster).nodegroup_name(name).send().await)?;
         let group = output.nodegroup().ok_or_else(|| CallError::incomplete("node group"))?;
         for resource in &mut batch {
+            resource.created = crate::aws::timestamp(group.created_at());
             let scaling = group.resources().into_iter().flat_map(|resources| resources.auto_scaling_groups());
             resource.members =
                 scaling.filter_map(|scaling| Some((auto_scaling_group::KIND, scaling.name()?.into()))).collect();

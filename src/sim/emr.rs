@@ -357,6 +357,8 @@ pub async fn simulate_consent(rng: Rng) {
         }
     };
     let Some(ending) = consent::give(&network, run_once, meanwhile).await else { return };
+    let is_unplanned = |row: &TargetReport| row.error.as_ref().is_some_and(|error| error.code == "NotInPlan");
+    assert!(!ending.targets().iter().any(is_unplanned), "a selector added a target to the plan");
     for (region, model) in &models {
         let is_left = |(id, cluster): (&String, &Modelled)| cluster.wanted && !model.has_ended(id);
         let was_asked = model.clusters.borrow().contains_key("j-99");

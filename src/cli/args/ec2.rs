@@ -9,7 +9,7 @@ use clap::{Args, ValueHint};
 use ipnet::IpNet;
 
 use super::selection::RegionFlags;
-use crate::cli::file_url::{self, or_file};
+use crate::cli::file_value::{self, or_file};
 use crate::cli::{doubts, text_file, values};
 use crate::commands::ec2::{Allow, Market, Spec, marks};
 use crate::model::Warning;
@@ -184,7 +184,7 @@ fn items(
     lists: &[String],
     parse: impl Fn(&str) -> Result<String, String>,
 ) -> Result<BTreeSet<String>, String> {
-    let lists: Result<Vec<String>, String> = lists.iter().map(|list| file_url::text(list)).collect();
+    let lists: Result<Vec<String>, String> = lists.iter().map(|list| file_value::text(list)).collect();
     let lists = lists.map_err(|why| format!("{flag}: {why}"))?;
     let words = lists
         .iter()

@@ -9,7 +9,7 @@ use clap::{ArgMatches, Args, ValueHint};
 use jiff::Timestamp;
 
 use super::aws_cli;
-use crate::cli::file_url::{self, or_file};
+use crate::cli::file_value::{self, or_file};
 use crate::cli::{doubts, values};
 use crate::model::{Glob, Warning};
 use crate::s3::upload::parts;
@@ -216,7 +216,7 @@ fn metadata(text: &str) -> Result<BTreeMap<String, String>, String> {
     let checked = |(name, value): (String, String)| {
         // In the AWS CLI's shorthand, NAME@=file://PATH takes one value from a file.
         let (name, value) = match name.strip_suffix('@') {
-            Some(bare) => (bare.to_owned(), file_url::text(&value)?),
+            Some(bare) => (bare.to_owned(), file_value::text(&value)?),
             None => (name, value),
         };
         let header =

@@ -48,8 +48,8 @@ pub struct Scope<'a> {
     pub ties: BTreeMap<Kind, Ties>,
     /// The kept kinds whose search is refused, each with the kinds that it may need.
     pub unsearched: BTreeMap<Kind, Vec<Kind>>,
-    /// The kinds of which a saved plan lists some. They are searched even when the cluster no longer names them.
-    pub planned: BTreeSet<Kind>,
+    /// What a saved plan lists. It is searched for even when the cluster no longer names it.
+    pub planned: BTreeSet<Ref>,
     /// The interfaces that use the security groups being judged.
     pub interfaces: Vec<Resource>,
     /// The region's live instances that use the instance profiles being judged.
@@ -104,6 +104,10 @@ impl<'a> Scope<'a> {
 
     pub fn is_auto_mode(&self) -> bool {
         self.cluster.as_ref().and_then(|cluster| cluster.facts.as_ref()).is_some_and(|facts| facts.is_auto_mode)
+    }
+
+    pub fn has_planned(&self, kind: Kind) -> bool {
+        self.planned.iter().any(|(its, _)| *its == kind)
     }
 
     pub fn knows_vpc(&self) -> bool {

@@ -47,7 +47,7 @@ impl<'a> Search<'a> {
         let options = scope.options;
         for of in rules::types().filter(|of| !options.keep.contains(&of.kind)) {
             self.inventory.expect_planned(of);
-            scope.planned.extend(self.inventory.has_open(of.kind).then_some(of.kind));
+            scope.planned.extend(self.inventory.open(of.kind).into_iter().map(|id| (of.kind, id)));
         }
     }
 
@@ -240,7 +240,14 @@ impl<'a> Search<'a> {
             let to_delete = found.iter_mut().filter(is_to_go);
             self.finder.read_protection(rule.of, to_delete.map(|found| &mut found.resource)).await?;
         }
-        self.inventory.record(rule.of, found);
+        if found.is_empty() && self.scope().unsearched.contains_key(&rule.of.kind) {
+            let unseen = self.inventory.open(rule.of.kind);
+            unseen
+                .iter()
+                .for_each(|id| self.inventory.target(rule.of, id).keep("its kind is kept, and could not be searched"));
+        } else {
+            self.inventory.record(rule.of, found);
+        }
         Ok(())
     }
 

@@ -111,13 +111,17 @@ impl<'a> Teardown<'a> {
         Ok(())
     }
 
-    /// The cluster's row in a saved plan, if that gives consent.
+    /// The cluster's row in a saved plan.
     fn planned_cluster(&self) -> Option<Item> {
-        self.search.inventory.part()?.item(cluster::KIND, &self.subject.name).filter(|item| item.is_agreed()).cloned()
+        self.search.inventory.part()?.item(cluster::KIND, &self.subject.name).cloned()
     }
 
     fn check_plan_is_for_this_cluster(&self) -> Result<(), Problem> {
-        let (Some(planned), scope) = (self.planned_cluster(), self.search.scope()) else { return Ok(()) };
+        // A row that was never seen, or has failed for that, has no time to compare.
+        let was_seen = |item: &Item| item.is_agreed() || item.evidence.created.is_some();
+        let (Some(planned), scope) = (self.planned_cluster().filter(was_seen), self.search.scope()) else {
+            return Ok(());
+        };
         let is_another = match (planned.evidence.created, scope.created) {
             (planned, found) if scope.proof == OwnershipProof::Live => planned != found,
             // The `settle:teardown` tag holds whole seconds.
@@ -205,7 +209,8 @@ impl<'a> Teardown<'a> {
 
     fn account_for_missing_cluster(&self) -> Result<(), Stop> {
         let (scope, has_leftovers) = (self.search.scope(), self.search.inventory.has_work());
-        let (missing, is_known) = (self.missing(), self.subject.is_known || self.planned_cluster().is_some());
+        let (missing, is_known) =
+            (self.missing(), self.subject.is_known || self.planned_cluster().is_some_and(|item| item.is_agreed()));
         let only_logs_may_go = !self.has_work_besides_logs() && (is_known || self.options.missing_ok);
         if self.is_unvouched() && has_leftovers && !only_logs_may_go {
             self.refuse_leftovers();

@@ -14,7 +14,7 @@ use super::steps;
 use crate::aws::identity;
 use crate::commands::{Cloud, regions};
 use crate::engine::{Mode, Question, Run, Stop};
-use crate::model::{Consent, Plan};
+use crate::model::{Consent, Item, Plan};
 use crate::select::{Regions, Selectors, search_regions};
 
 /// Up to this many, reading each cluster for the plan leaves enough of EMR's quotas for the look before the write.
@@ -79,7 +79,9 @@ pub async fn matching(
         regions::warn_of_no_match(run, "active cluster", &by_region);
     }
     let to_end = by_region.iter().flat_map(|(_, clusters)| clusters).filter(|cluster| !cluster.is_ending()).count();
-    selectors.check_count(to_end, "clusters")?;
+    let is_ending = |item: &&Item| item.is_planned(CLUSTER) && item.state.as_deref() == Some("TERMINATING");
+    let planned_as_ending = run.saved_plan().map_or(0, |plan| plan.items().iter().filter(is_ending).count());
+    selectors.check_count(to_end.saturating_sub(planned_as_ending), "clusters")?;
     let mut questions = Vec::new();
     if to_end > 0 {
         run.state

@@ -10,16 +10,6 @@ use super::digest::{self, Algorithm};
 use super::payload::{CHUNK, Piece};
 use crate::engine::{CallError, Class, Stop};
 use crate::model::Problem;
-use crate::s3::store::api::Stored;
-
-/// How an object compares with the source.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Likeness {
-    Same,
-    Different,
-    /// The size is the same, and there is no checksum to compare.
-    Unknown,
-}
 
 /// A write through a memory map moves a file's times only once in each period of writeback.
 const WRITEBACK: Duration = Duration::from_secs(35);
@@ -188,7 +178,7 @@ impl<'a> Content<'a> {
         read_failure(self.path().unwrap_or(Path::new("the stream")), error)
     }
 
-    fn known(&self, algorithm: Algorithm) -> Option<&[u8]> {
+    pub fn known(&self, algorithm: Algorithm) -> Option<&[u8]> {
         self.digests.iter().find(|(known, _)| *known == algorithm).map(|(_, value)| &value[..])
     }
 
@@ -224,33 +214,4 @@ impl<'a> Content<'a> {
         }
         Ok(())
     }
-
-    pub async fn compare(&mut self, stored: &Stored) -> Result<Likeness, Stop> {
-        if stored.size.is_some_and(|size| size != self.size) {
-            return Ok(Likeness::Different);
-        }
-        let usable = fingerprints(stored).find(|(algorithm, _)| self.can_be_read() || self.known(*algorithm).is_some());
-        let Some((algorithm, theirs)) = usable else { return Ok(Likeness::Unknown) };
-        self.hash(Some(algorithm)).await?;
-        Ok(match self.known(algorithm) {
-            Some(ours) if ours == theirs => Likeness::Same,
-            // Only a HEAD shows whether encryption has changed the ETag.
-            Some(_) if stored.detail.is_some() => Likeness::Different,
-            _ => Likeness::Unknown,
-        })
-    }
-}
-
-/// The digests by which the object's content can be recognised, the cheapest first.
-pub fn fingerprints(stored: &Stored) -> impl Iterator<Item = (Algorithm, Vec<u8>)> {
-    let detail = stored.detail.as_ref();
-    let md5 = stored
-        .etag
-        .as_deref()
-        .and_then(digest::md5_in)
-        .filter(|_| detail.is_none_or(|detail| !detail.settings.has_opaque_etag()));
-    detail
-        .into_iter()
-        .flat_map(|detail| detail.checksums.iter().cloned())
-        .chain(md5.map(|md5| (Algorithm::Md5, md5.into())))
 }

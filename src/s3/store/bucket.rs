@@ -141,8 +141,11 @@ impl<'a> Bucket<'a> {
             Work::Brief => {}
         };
         // That a request has arrived is no progress unless it is the payload.
-        let moved =
-            |traffic: Traffic| (size > 0 || traffic.received > 0).then(|| reach(traffic.delivered)).unwrap_or(());
+        let moved = |traffic: Traffic| {
+            if size > 0 || traffic.received > 0 {
+                reach(traffic.delivered);
+            }
+        };
         let outcome = self.run.attempt(api, &moved, permit, call).await;
         match &outcome {
             Ok(_) => {

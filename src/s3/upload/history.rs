@@ -5,9 +5,9 @@ use std::time::Duration;
 use jiff::{SignedDuration, Timestamp};
 use tokio::time::Instant;
 
+use super::compare::Likeness;
 use crate::engine::GraceTimer;
 use crate::model::Problem;
-use crate::s3::source::content::Likeness;
 use crate::s3::store::api::{Condition, Receipt, Stored};
 use crate::s3::{Overwrite, ReadBack};
 

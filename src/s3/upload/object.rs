@@ -1,11 +1,12 @@
 //! The goal: one key holds the source's content.
 
+use super::compare::{Likeness, compare};
 use super::history::{Decision, History, Rules, Seen};
 use super::multipart::Multipart;
 use super::stored_type;
 use crate::engine::{CallError, Class, Goal, Mode, Next, Stop, Verdict};
 use crate::model::{Changed, Evidence, Level, ObjectEvidence, Problem, Target};
-use crate::s3::source::content::{Content, Likeness};
+use crate::s3::source::content::Content;
 use crate::s3::source::content_type;
 use crate::s3::source::digest::{self, Algorithm};
 use crate::s3::source::payload::Payload;
@@ -163,7 +164,7 @@ impl<'a> Object<'a> {
         let content = if !has_checksum && self.is_our_write(&stored) {
             Likeness::Same
         } else {
-            match self.bucket.run.await_input(self.content.compare(&stored)).await?? {
+            match self.bucket.run.await_input(compare(&mut self.content, &stored)).await?? {
                 // Our own write would show its CRC, so this is another's, and without proof it counts as different.
                 Likeness::Unknown if has_checksum => Likeness::Different,
                 likeness if !has_checksum => Box::pin(self.double_check_etag(&stored, likeness)).await?,

@@ -10,13 +10,14 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::{Child, Command};
 use tokio::time::sleep;
 
+use super::compare::fingerprints;
 use super::multipart::Multipart;
 use super::multipart_upload::Upload;
 use super::object::{Object, new_object};
 use super::parts;
 use crate::engine::{Mode, Stop};
 use crate::model::{Problem, Target};
-use crate::s3::source::content::{Content, fingerprints};
+use crate::s3::source::content::Content;
 use crate::s3::source::digest::{Algorithm, Hasher};
 use crate::s3::source::payload::Piece;
 use crate::s3::source::walk::Stream;

@@ -14,7 +14,7 @@ pub static RULE: OwnershipRule = OwnershipRule {
 
 fn query(scope: &Scope) -> Option<Query> {
     let may_name_ours = scope.knows_vpc() && !scope.keeps(security_group::KIND);
-    (may_name_ours || scope.planned.contains(&security_group_rule::KIND)).then(|| Query::In(scope.within.clone()))
+    (may_name_ours || scope.has_planned(security_group_rule::KIND)).then(|| Query::In(scope.within.clone()))
 }
 
 fn owned_group(scope: &Scope, rule: &Resource) -> Option<String> {

@@ -12,12 +12,18 @@ pub static RULE: OwnershipRule = OwnershipRule {
 };
 
 fn query(scope: &Scope) -> Option<Query> {
-    (scope.issuer().is_some() || scope.planned.contains(&oidc_provider::KIND)).then_some(Query::All)
+    (scope.issuer().is_some() || scope.has_planned(oidc_provider::KIND)).then_some(Query::All)
 }
 
 fn claim(scope: &Scope, provider: &Resource) -> Claim {
     let issuer = scope.issuer().and_then(|url| url.strip_prefix("https://"));
     let is_issuer =
         issuer.is_some() && provider.id.split_once(":oidc-provider/").map(|(_, host_and_path)| host_and_path) == issuer;
-    if is_issuer { Claim::Ours("the cluster is its issuer".into()) } else { Claim::Foreign }
+    if is_issuer {
+        Claim::Ours("the cluster is its issuer".into())
+    } else if scope.cluster.is_none() && scope.planned.contains(&(oidc_provider::KIND, provider.id.clone())) {
+        Claim::Kept("only a live cluster can show that it is the issuer; delete it by hand".into())
+    } else {
+        Claim::Foreign
+    }
 }
