@@ -49,7 +49,7 @@ def test_flags_go_before_or_after_the_command(settle):
 
 def test_jsonl_has_each_change_and_retry_as_it_happens(settle, proxy, emulator, clusters):
     emulator.configure(emr_termination_seconds=NEVER)
-    proxy.inject(faults.THROTTLE, times=1)
+    proxy.inject(faults.THROTTLE, "DescribeCluster", times=1)
 
     run = settle.start(*TERMINATE, clusters.create(), "--output=jsonl")
     run.wait_for_stderr("TERMINATING")

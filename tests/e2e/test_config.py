@@ -7,9 +7,15 @@ from support.emr import UNKNOWN_CLUSTER
 from support.proxy import Proxy, Tunnel
 from support.sealed import ACCOUNT
 
-# One call, which succeeds in any region. A failure to connect is not retried, and is exit 3.
+# One call to EMR, after the one to STS; both succeed in any region.
+# A failure to connect is not retried, and is exit 3.
 ONE_CALL = ("emr", "terminate", UNKNOWN_CLUSTER, "--missing-ok", "--timeout=0")
 NO_KEYS = {"AWS_ACCESS_KEY_ID": None, "AWS_SECRET_ACCESS_KEY": None}
+STS, EMR = "GetCallerIdentity", "DescribeCluster"
+
+
+def actions(proxy):
+    return [call.action for call in proxy.calls()]
 
 
 @pytest.fixture
@@ -35,7 +41,9 @@ def test_the_region_comes_from_the_flag_then_the_variables_then_the_profile(sett
     settle.report(*ONE_CALL, env=variables | {"AWS_REGION": None})
     settle.report(*ONE_CALL, env={"AWS_REGION": None})
 
-    assert [call.region for call in proxy.calls()] == ["us-west-2", "eu-west-1", "eu-west-2", "eu-west-3"]
+    assert actions(proxy) == [STS, EMR] * 4
+    for action in (STS, EMR):
+        assert [call.region for call in proxy.calls(action)] == ["us-west-2", "eu-west-1", "eu-west-2", "eu-west-3"]
 
 
 @pytest.mark.parametrize("variable", ["AWS_PROFILE", "AWS_DEFAULT_PROFILE"])
@@ -48,7 +56,9 @@ def test_a_profile_supplies_keys_region_and_endpoint(settle, proxy, variable):
     settle.report(*ONE_CALL, env={variable: "ops", "AWS_REGION": None})
     settle.report(*ONE_CALL, env={variable: "ops", "AWS_REGION": None, **NO_KEYS})
 
-    assert [call.access_key for call in proxy.calls()] == ["AKIAOPS", proxy.endpoint.access_key, "AKIAOPS"]
+    assert actions(proxy) == [STS, EMR] * 3
+    for action in (STS, EMR):
+        assert [call.access_key for call in proxy.calls(action)] == ["AKIAOPS", proxy.endpoint.access_key, "AKIAOPS"]
     assert {call.region for call in proxy.calls()} == {"eu-north-1"}
 
 
@@ -57,11 +67,9 @@ def test_the_endpoint_comes_from_the_flag_then_the_services_variable(settle, pro
         variables = {"AWS_ENDPOINT_URL_EMR": by_service.endpoint.url}
 
         settle.report(*ONE_CALL, "--endpoint-url", by_flag.endpoint.url, env=variables)
-        assert (len(by_flag.calls()), len(by_service.calls())) == (1, 0)
+        assert (actions(by_flag), actions(by_service), actions(proxy)) == ([STS, EMR], [], [])
         settle.report(*ONE_CALL, env=variables)
-        assert (len(by_flag.calls()), len(by_service.calls())) == (1, 1)
-
-    assert proxy.calls() == []
+        assert (actions(by_flag), actions(by_service), actions(proxy)) == ([STS, EMR], [EMR], [STS])
 
 
 @pytest.mark.parametrize(
@@ -115,7 +123,7 @@ def test_the_bundle_can_come_from_the_variable_or_the_profile(settle, secure, tm
     settle.write_aws_file("config", f"[default]\nca_bundle = {tmp_path}/ca.pem\n")
     settle.report(*ONE_CALL)
 
-    assert len(secure.calls()) == 2
+    assert actions(secure) == [STS, EMR] * 2
 
 
 @pytest.mark.parametrize("arguments", [[], ["--ca-bundle=other.pem"]])

@@ -40,7 +40,7 @@ def store_in_process(settle, key):
 def test_no_credentials(settle, proxy, clusters):
     report = settle.report(*TERMINATE, clusters.create(), code=4)
 
-    [error] = report.errors()
+    error = report.fatal_error()
     assert "no credentials" in error["message"]
     assert "AWS_ACCESS_KEY_ID" in error["hint"]
     assert (report["status"], report["retries"], proxy.calls()) == ("failed", 0, [])
@@ -52,7 +52,7 @@ def test_unknown_keys_are_not_retried(settle, proxy, clusters):
 
     settle.report(*TERMINATE, clusters.create(), code=4)
 
-    assert len(proxy.calls()) == 1
+    assert [call.action for call in proxy.calls()] == ["GetCallerIdentity", "DescribeCluster"]
 
 
 @pytest.mark.parametrize("store", [store_in_file, store_in_process])
@@ -84,7 +84,7 @@ def test_credentials_that_stay_expired(settle, proxy, clusters):
 def test_a_credential_process_that_fails_is_quoted(settle, proxy, clusters):
     settle.write_aws_file("config", "[default]\ncredential_process = sh -c 'echo the vault is locked >&2; exit 1'\n")
 
-    [error] = settle.report(*TERMINATE, clusters.create(), code=4).errors()
+    error = settle.report(*TERMINATE, clusters.create(), code=4).fatal_error()
 
     assert "the vault is locked" in error["message"]
     assert proxy.calls() == []
@@ -130,7 +130,7 @@ def test_a_role_that_may_not_be_assumed(settle, proxy, clusters):
     settle.write_aws_file("config", ROLE)
     proxy.inject(faults.DENY, "AssumeRole")
 
-    [error] = settle.report(*TERMINATE, clusters.create(), "--profile=ops", code=4).errors()
+    error = settle.report(*TERMINATE, clusters.create(), "--profile=ops", code=4).fatal_error()
 
     assert "AssumeRole" in error["message"]
     assert len(proxy.calls()) == 1
@@ -139,7 +139,7 @@ def test_a_role_that_may_not_be_assumed(settle, proxy, clusters):
 def test_a_profile_that_needs_an_mfa_code(settle, proxy, clusters):
     settle.write_aws_file("config", f"{ROLE}mfa_serial = arn:aws:iam::{ACCOUNT}:mfa/phone\n")
 
-    [error] = settle.report(*TERMINATE, clusters.create(), "--profile=ops", code=4).errors()
+    error = settle.report(*TERMINATE, clusters.create(), "--profile=ops", code=4).fatal_error()
 
     assert "aws sts get-caller-identity --profile ops" in error["hint"]
     assert proxy.calls() == []
@@ -161,7 +161,7 @@ def test_a_key_without_its_secret_does_not_fall_back_to_a_profile(settle, proxy,
     store_in_file(settle, "AKIAFILE")
     variables = {"AWS_ACCESS_KEY_ID": "AKIACI", "AWS_SECRET_ACCESS_KEY": ""}
 
-    [error] = settle.report(*TERMINATE, clusters.create(), env=variables, code=4).errors()
+    error = settle.report(*TERMINATE, clusters.create(), env=variables, code=4).fatal_error()
 
     assert ("AWS_SECRET_ACCESS_KEY is not" in error["message"], proxy.calls()) == (True, [])
 

@@ -93,7 +93,7 @@ def test_a_role_is_assumed_with_the_profiles_settings(settle, witness, use):
 def test_the_endpoint_flag_does_not_hide_mistyped_services_from_a_role(settle, witness, use):
     use(ops(f"{role('ops', 'default')}services = lba\n"))
 
-    [error] = settle.report(*AS_OPS, "--endpoint-url", witness.url, code=4).errors()
+    error = settle.report(*AS_OPS, "--endpoint-url", witness.url, code=4).fatal_error()
 
     assert ("lba" in error["message"], witness.take()) == (True, [])
 
@@ -140,7 +140,7 @@ def test_a_session_near_its_end_is_used_only_if_nobody_can_be_asked(settle, witn
 def test_an_expired_session_and_no_terminal(settle, witness, cache_entry):
     cache_session(cache_entry, minutes=-1)
 
-    [error] = settle.report(*AS_OPS, code=4).errors()
+    error = settle.report(*AS_OPS, code=4).fatal_error()
 
     assert error["hint"].endswith("aws sts get-caller-identity --profile ops")
     assert witness.take() == []
@@ -152,6 +152,6 @@ def test_an_expired_sso_login_names_the_profile_to_sign_in_with(settle, use, por
     for name in ("corp", START):
         cache_sso_token(settle.home, name, "old-token", "2020-01-01T00:00:00Z")
 
-    [error] = settle.report(*AS_OPS, code=4).errors()
+    error = settle.report(*AS_OPS, code=4).fatal_error()
 
     assert error["hint"] == "Sign in, then run it again: aws sso login --profile 'my portal'"

@@ -1,5 +1,7 @@
 """`emr terminate` with named clusters, on a sound network."""
 
+from datetime import UTC
+
 import pytest
 
 from support import faults
@@ -10,7 +12,7 @@ from support.sealed import REGION
 TERMINATE = ("emr", "terminate")
 
 
-def test_success_comes_only_once_the_cluster_has_ended(settle, proxy, emulator, clusters):
+def test_success_comes_only_once_the_cluster_has_ended(settle, proxy, aws, emulator, clusters):
     emulator.configure(emr_termination_seconds=NEVER)
     cluster, bystander = clusters.create(), clusters.create()
 
@@ -20,6 +22,7 @@ def test_success_comes_only_once_the_cluster_has_ended(settle, proxy, emulator, 
     emulator.skip_ahead()
     report = run.wait().report()
 
+    created = aws.emr.describe_cluster(ClusterId=cluster)["Cluster"]["Status"]["Timeline"]["CreationDateTime"]
     assert report.target() == {
         "kind": "emr:cluster",
         "id": cluster,
@@ -28,7 +31,7 @@ def test_success_comes_only_once_the_cluster_has_ended(settle, proxy, emulator, 
         "status": "confirmed",
         "changed": True,
         "state": "TERMINATED",
-        "evidence": {"name": "etl", "reason": "USER_REQUEST"},
+        "evidence": {"name": "etl", "reason": "USER_REQUEST", "created": f"{created.astimezone(UTC):%FT%TZ}"},
         "warnings": [],
         "error": None,
     }
@@ -144,7 +147,7 @@ def test_a_dry_run_fails_where_the_real_run_would_be_refused(settle, proxy, clus
 def test_wait_only_confirms_what_another_tool_started(settle, proxy, aws, clusters):
     cluster = clusters.create(protected=True)
     assert settle.report(*TERMINATE, cluster, "--wait-only", "--timeout=0", code=3).target()["state"] == "WAITING"
-    assert len(proxy.calls()) == 1
+    assert [call.action for call in proxy.calls()] == ["GetCallerIdentity", "DescribeCluster"]
 
     run = settle.start(*TERMINATE, cluster, "--wait-only", "--output=json")
     run.wait_for_stderr("WAITING")

@@ -153,6 +153,40 @@ def test_a_plan_for_an_earlier_cluster_of_the_name_is_refused(settle, proxy, emu
     assert proxy.writes() == []
 
 
+def test_a_plan_that_keeps_an_earlier_cluster_of_the_name_is_refused(settle, proxy, emulator, cluster):
+    cluster.nodegroup()
+    plan = settle.report(*SHOP, "--keep=eks:cluster", "--dry-run")
+    emulator.control("eks_age", name="shop", seconds=-600)
+
+    assert plan.target("shop")["status"] == "kept"
+    assert "PlanForAnotherCluster" in codes(apply(settle, SHOP, plan, "--keep=eks:cluster", code=1))
+    assert proxy.writes() == []
+
+
+def test_a_planned_node_group_that_was_made_anew_is_left(settle, proxy, aws, emulator, cluster):
+    group = cluster.nodegroup()
+    plan = settle.report(*SHOP, "--dry-run")
+    aws.eks.delete_nodegroup(clusterName="shop", nodegroupName="web")
+    emulator.skip_ahead()
+    cluster.nodegroup()
+
+    assert plan.target(group)["status"] == "planned"
+    assert refusal(apply(settle, SHOP, plan, code=1), group) == ("failed", "NotInPlan")
+    assert proxy.writes() == []
+
+
+def test_a_dry_run_that_failed_as_a_whole_is_no_plan(settle, proxy, clusters):
+    clusters.create()
+    denial = proxy.inject(faults.DENY, "ListClusters")
+    plan = settle.report(*SWEEP, "--dry-run", code=4)
+    denial.release()
+    calls = proxy.calls()
+
+    assert plan["error"]
+    assert "failed" in settle.usage_error(*SWEEP, "--plan=-", stdin=json.dumps(plan).encode())
+    assert proxy.calls() == calls
+
+
 @pytest.mark.parametrize("command", [SWEEP, SHOP, BUILD], ids=lambda command: command[0])
 def test_a_plan_for_another_account_or_region_is_refused(settle, proxy, clusters, cluster, network, command):
     clusters.create()

@@ -127,6 +127,15 @@ def test_a_region_that_never_answers_is_unconfirmed_and_the_others_are_planned(s
     assert [target["region"] for target in report.targets("emr:cluster")] == [REGION]
 
 
+def test_a_dead_region_does_not_use_up_a_short_timeout(settle, proxy, clusters):
+    cluster = clusters.create()
+    proxy.inject(faults.RESET, header="authorization: /eu-west-1/")
+
+    report = settle.report("emr", "terminate", "--match-name=etl", "--regions=all", "--yes", "--timeout=6", code=3)
+
+    assert report.statuses() == {cluster: "confirmed", "eu-west-1": "unconfirmed"}
+
+
 def test_regions_are_searched_side_by_side_and_events_name_theirs(settle, proxy, account):
     searches = proxy.inject(faults.HOLD, "ListClusters")
     proxy.inject(faults.THROTTLE, "TerminateJobFlows", times=1, **in_region(MUMBAI))

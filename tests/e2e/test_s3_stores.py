@@ -6,6 +6,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from support import faults
+from support.proxy import Tunnel
 from support.s3 import PART, SMALL_PARTS, Bucket, content, numbered_files, write_file, write_tree
 from support.sealed import ACCOUNT, REGION
 
@@ -194,3 +195,40 @@ def test_an_access_point_stands_for_a_bucket(settle, proxy, aws, resource):
     assert report.statuses() == {url: "confirmed"}
     assert {call.headers["host"] for call in proxy.calls()} == {f"{host}.localhost:{proxy.port}"}
     assert aws.s3.get_object(Bucket=host, Key="a/b")["Body"].read() == b"data"
+
+
+def test_a_multi_region_access_point_cannot_have_a_custom_endpoint(settle, proxy):
+    url = f"s3://arn:aws:s3::{ACCOUNT}:accesspoint/mfzwi23gnjvgw.mrap/a"
+
+    with Tunnel() as tunnel:
+        message = settle.usage_error("s3", "put", "-", url, stdin=b"data", env={"HTTPS_PROXY": tunnel.url})
+        assert tunnel.calls() == proxy.calls() == []
+
+    assert "Multi-Region" in message
+
+
+def test_an_access_point_that_cannot_be_addressed_fails_at_once(settle, proxy, tmp_path):
+    arn = f"arn:aws:s3-outposts:{REGION}:{ACCOUNT}:outpost/op-01/accesspoint/jobs"
+    write_file(tmp_path / "file", b"data")
+    put = ("s3", "put", "file", f"s3://{arn}/a/", "--path-style", "--timeout=2")
+
+    with Tunnel() as tunnel:
+        report = settle.report(*put, env={"HTTPS_PROXY": tunnel.url}, code=1)
+        assert tunnel.calls() == proxy.calls("s3*:*") == []
+
+    assert "Path-style" in report.target(f"s3://{arn}/a/file")["error"]["message"]
+
+
+def test_a_stale_head_after_a_lost_reply_is_not_given_as_evidence(settle, proxy, bucket):
+    bucket.put("key", b"old!")
+    old = bucket.head("key")
+    headers = {"etag": old["ETag"], "content-length": "4", "x-amz-version-id": old["VersionId"]}
+    lost = proxy.inject(faults.LOST_REPLY, "PutObject", times=1)
+    proxy.inject(faults.reply_headers(remove=["x-amz-checksum-*"]), "HeadObject")
+    proxy.inject(faults.DENY, "GetObject", times=1)  # So that the first look does not learn that ETags are MD5s.
+    proxy.inject(faults.reply_headers(add=headers), "HeadObject", after=lost, times=1)
+
+    evidence = settle.report("s3", "put", "-", bucket.url("key"), stdin=b"new!").target()["evidence"]
+
+    new = bucket.head("key")
+    assert (evidence["etag"], evidence["version_id"]) == (new["ETag"].strip('"'), new["VersionId"])

@@ -94,7 +94,7 @@ from settle_aws import aio
 
 async def call() -> str:
     settle_aws.emr_terminate(["j-1"], dry_rn=True)  # type: ignore[call-arg]
-    await aio.ec2_launch("name", image="ami-1", subnets="subnet-1")  # type: ignore[call-arg]
+    await aio.ec2_launch(image="ami-1", subnets="subnet-1")  # type: ignore[call-arg]
     await aio.s3_put("s3://bucket/key", data="text")  # type: ignore[arg-type]
     with Path("file").open("rb") as file:
         settle_aws.s3_put("s3://bucket/key", data=file).state  # type: ignore[attr-defined]

@@ -1,6 +1,6 @@
 """Writes the JSON files beside it. Run it only on a release: to record a later build would hide what that broke.
 
-    SETTLE_BIN=RELEASE/settle SETTLE_PROXY_BIN=target/debug/examples/fault-proxy PYTHONPATH=tests:RELEASE/python \\
+    SETTLE_BIN=RELEASE/settle SETTLE_PROXY_BIN=target/debug/fault-proxy PYTHONPATH=tests:RELEASE/python \\
       .tools/venv/bin/python -m released.record
 """
 

@@ -64,6 +64,12 @@ class Report(Json):
         """The run's and its targets'."""
         return [owner["error"] for owner in (self, *self.targets()) if owner["error"]]
 
+    def fatal_error(self) -> Json:
+        """The error that stopped the whole run, which each target must repeat."""
+        error: Json = self["error"]
+        assert error and all(target["error"] == error for target in self.targets()), str(self)
+        return error
+
     def warnings(self) -> list[Json]:
         """The run's and its targets'."""
         return [warning for owner in (self, *self.targets()) for warning in owner["warnings"]]
