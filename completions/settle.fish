@@ -1,6 +1,6 @@
 # Print an optspec for argparse to handle cmd's options that are independent of any subcommand.
 function __fish_settle_global_optspecs
-    string join \n dry-run wait-only timeout= grace= y/yes expect-account= region= profile= endpoint-url= ca-bundle= output= q/quiet v/verbose debug color= h/help V/version
+    string join \n dry-run wait-only timeout= grace= y/yes expect-account= region= profile= endpoint-url= ca-bundle= output= q/quiet v/verbose debug color= no-cli-pager no-cli-auto-prompt no-paginate cli-read-timeout= cli-connect-timeout= cli-binary-format= cli-error-format= h/help V/version
 end
 
 function __fish_settle_needs_command
@@ -37,12 +37,20 @@ jsonl\t''"
 complete -c settle -n "__fish_settle_needs_command" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
+complete -c settle -n "__fish_settle_needs_command" -l cli-read-timeout -r
+complete -c settle -n "__fish_settle_needs_command" -l cli-connect-timeout -r
+complete -c settle -n "__fish_settle_needs_command" -l cli-binary-format -r -f -a "base64\t''
+raw-in-base64-out\t''"
+complete -c settle -n "__fish_settle_needs_command" -l cli-error-format -r
 complete -c settle -n "__fish_settle_needs_command" -l dry-run -d 'Only read, and print the plan that a real run would follow'
 complete -c settle -n "__fish_settle_needs_command" -l wait-only -d 'Only read, and wait until the goal holds'
 complete -c settle -n "__fish_settle_needs_command" -s y -l yes -d 'Do not ask before deleting'
 complete -c settle -n "__fish_settle_needs_command" -s q -l quiet -d 'Print only errors'
 complete -c settle -n "__fish_settle_needs_command" -s v -l verbose -d 'Print every call and every target'
 complete -c settle -n "__fish_settle_needs_command" -l debug -d 'Log each request and reply line to stderr, without secrets'
+complete -c settle -n "__fish_settle_needs_command" -l no-cli-pager
+complete -c settle -n "__fish_settle_needs_command" -l no-cli-auto-prompt
+complete -c settle -n "__fish_settle_needs_command" -l no-paginate
 complete -c settle -n "__fish_settle_needs_command" -s h -l help -d 'Print help'
 complete -c settle -n "__fish_settle_needs_command" -s V -l version -d 'Print version'
 complete -c settle -n "__fish_settle_needs_command" -f -a "emr" -d 'EMR clusters: terminate'
@@ -66,12 +74,20 @@ jsonl\t''"
 complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
+complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -l cli-read-timeout -r
+complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -l cli-connect-timeout -r
+complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -l cli-binary-format -r -f -a "base64\t''
+raw-in-base64-out\t''"
+complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -l cli-error-format -r
 complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -l dry-run -d 'Only read, and print the plan that a real run would follow'
 complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -l wait-only -d 'Only read, and wait until the goal holds'
 complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -s y -l yes -d 'Do not ask before deleting'
 complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -s q -l quiet -d 'Print only errors'
 complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -s v -l verbose -d 'Print every call and every target'
 complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -l debug -d 'Log each request and reply line to stderr, without secrets'
+complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -l no-cli-pager
+complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -l no-cli-auto-prompt
+complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -l no-paginate
 complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -s h -l help -d 'Print help'
 complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -f -a "terminate" -d 'Terminate EMR clusters, and wait until each has ended'
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l from-file -d 'Read ids from a list, a JSON array or a table; - is stdin' -r -F
@@ -99,6 +115,11 @@ jsonl\t''"
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l cli-read-timeout -r
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l cli-connect-timeout -r
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l cli-binary-format -r -f -a "base64\t''
+raw-in-base64-out\t''"
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l cli-error-format -r
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l drain -d 'First wait until no step is pending or running'
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l disable-protection -d 'Lift termination protection'
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l missing-ok -d 'Count an id that EMR does not know as terminated'
@@ -110,6 +131,9 @@ complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subco
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -s q -l quiet -d 'Print only errors'
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -s v -l verbose -d 'Print every call and every target'
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l debug -d 'Log each request and reply line to stderr, without secrets'
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l no-cli-pager
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l no-cli-auto-prompt
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l no-paginate
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -s h -l help -d 'Print help'
 complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
@@ -124,12 +148,20 @@ jsonl\t''"
 complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l cli-read-timeout -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l cli-connect-timeout -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l cli-binary-format -r -f -a "base64\t''
+raw-in-base64-out\t''"
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l cli-error-format -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l dry-run -d 'Only read, and print the plan that a real run would follow'
 complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l wait-only -d 'Only read, and wait until the goal holds'
 complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -s y -l yes -d 'Do not ask before deleting'
 complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -s q -l quiet -d 'Print only errors'
 complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -s v -l verbose -d 'Print every call and every target'
 complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l debug -d 'Log each request and reply line to stderr, without secrets'
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l no-cli-pager
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l no-cli-auto-prompt
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l no-paginate
 complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -s h -l help -d 'Print help'
 complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -f -a "put" -d 'Upload files, trees or streams, and read each object back'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l exclude -d 'Leave out paths that match; the last filter that matches decides' -r
@@ -148,7 +180,7 @@ complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcom
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l content-language -d 'The Content-Language header' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l expires -d 'The Expires header, such as 2030-01-31T12:00:00Z' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l website-redirect -d 'Where a website bucket redirects requests for the object' -r
-complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l metadata -d 'User metadata, as KEY=VALUE,KEY=VALUE or a JSON object' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l metadata -d 'User metadata, as KEY=VALUE,KEY=VALUE, a JSON object, or file://PATH of either' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l tag -d 'An object tag; repeat it for more' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l storage-class -d 'The storage class, such as STANDARD_IA' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l acl -d 'A canned ACL' -r -f -a "private\t''
@@ -162,6 +194,30 @@ complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcom
 aws:kms\t''
 aws:kms:dsse\t''"
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l sse-kms-key-id -d 'The KMS key to encrypt with' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l checksum-algorithm -r -f -a "CRC64NVME\t''
+CRC32\t''
+CRC32C\t''
+SHA1\t''
+SHA256\t''
+SHA512\t''
+MD5\t''
+XXHASH64\t''
+XXHASH3\t''
+XXHASH128\t''"
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l checksum-mode -r -f -a "ENABLED\t''"
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l metadata-directive -r -f -a "COPY\t''
+REPLACE\t''"
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l copy-props -r -f -a "none\t''
+metadata-directive\t''
+default\t''
+all\t''"
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l case-conflict -r -f -a "ignore\t''
+skip\t''
+warn\t''
+error\t''"
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l source-region -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l page-size -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l progress-frequency -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
@@ -175,6 +231,11 @@ jsonl\t''"
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l cli-read-timeout -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l cli-connect-timeout -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l cli-binary-format -r -f -a "base64\t''
+raw-in-base64-out\t''"
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l cli-error-format -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -s r -l recursive -d 'Upload everything under a directory'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l no-follow-symlinks -d 'Skip symbolic links'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l follow-symlinks -d 'Follow symbolic links (the default)'
@@ -187,12 +248,19 @@ complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcom
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l path-style -d 'Put the bucket in the URL\'s path (the default with a custom endpoint)'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l only-show-errors -d 'The same as --quiet'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l no-progress -d 'Show no progress'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l no-guess-mime-type -d 'Do not guess the Content-Type'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l progress-multiline
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l ignore-glacier-warnings
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l force-glacier-transfer
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l dry-run -d 'Only read, and print the plan that a real run would follow'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l wait-only -d 'Only read, and wait until the goal holds'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -s y -l yes -d 'Do not ask before deleting'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -s q -l quiet -d 'Print only errors'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -s v -l verbose -d 'Print every call and every target'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l debug -d 'Log each request and reply line to stderr, without secrets'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l no-cli-pager
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l no-cli-auto-prompt
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l no-paginate
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -s h -l help -d 'Print help'
 complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
@@ -207,12 +275,20 @@ jsonl\t''"
 complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
+complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l cli-read-timeout -r
+complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l cli-connect-timeout -r
+complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l cli-binary-format -r -f -a "base64\t''
+raw-in-base64-out\t''"
+complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l cli-error-format -r
 complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l dry-run -d 'Only read, and print the plan that a real run would follow'
 complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l wait-only -d 'Only read, and wait until the goal holds'
 complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -s y -l yes -d 'Do not ask before deleting'
 complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -s q -l quiet -d 'Print only errors'
 complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -s v -l verbose -d 'Print every call and every target'
 complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l debug -d 'Log each request and reply line to stderr, without secrets'
+complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l no-cli-pager
+complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l no-cli-auto-prompt
+complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l no-paginate
 complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -s h -l help -d 'Print help'
 complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -f -a "teardown" -d 'Delete EKS clusters and all that they own, and search until nothing is left'
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l keep -d 'Leave these kinds, and what they depend on' -r -f -a "eks:capability\t''
@@ -256,6 +332,11 @@ jsonl\t''"
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l cli-read-timeout -r
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l cli-connect-timeout -r
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l cli-binary-format -r -f -a "base64\t''
+raw-in-base64-out\t''"
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l cli-error-format -r
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l delete-volumes -d 'Also delete the cluster\'s EBS volumes, and the data on them'
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l delete-logs -d 'Also delete the control plane\'s log group'
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l disable-protection -d 'Lift deletion protection on the cluster and on what it owns'
@@ -268,6 +349,9 @@ complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subco
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -s q -l quiet -d 'Print only errors'
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -s v -l verbose -d 'Print every call and every target'
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l debug -d 'Log each request and reply line to stderr, without secrets'
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l no-cli-pager
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l no-cli-auto-prompt
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l no-paginate
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -s h -l help -d 'Print help'
 complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
@@ -282,18 +366,26 @@ jsonl\t''"
 complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
+complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l cli-read-timeout -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l cli-connect-timeout -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l cli-binary-format -r -f -a "base64\t''
+raw-in-base64-out\t''"
+complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l cli-error-format -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l dry-run -d 'Only read, and print the plan that a real run would follow'
 complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l wait-only -d 'Only read, and wait until the goal holds'
 complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -s y -l yes -d 'Do not ask before deleting'
 complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -s q -l quiet -d 'Print only errors'
 complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -s v -l verbose -d 'Print every call and every target'
 complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l debug -d 'Log each request and reply line to stderr, without secrets'
+complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l no-cli-pager
+complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l no-cli-auto-prompt
+complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l no-paginate
 complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -s h -l help -d 'Print help'
 complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -f -a "launch" -d 'Launch spot instances exactly once, and wait until they run'
 complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -f -a "teardown" -d 'Remove all that a launch made, and search until nothing is left'
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l image -d 'An image id, or resolve:ssm:PARAMETER' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l instance-types -d 'The instance types to choose from, split by commas' -r
-complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l count -d 'How many instances must run' -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l count -d 'How many instances must run [default: 1]' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l instance-profile -d 'The instance profile\'s name or ARN' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l key-name -d 'The SSH key pair' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l user-data -d 'A file of user data, 16 KiB at most; - is stdin' -r -F
@@ -318,6 +410,11 @@ jsonl\t''"
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l cli-read-timeout -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l cli-connect-timeout -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l cli-binary-format -r -f -a "base64\t''
+raw-in-base64-out\t''"
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l cli-error-format -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l temporary-security-group -d 'Make a security group for this launch, closed unless --allow opens it'
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l public-ip -d 'Give each instance a public IPv4 address [default: as the subnet says]'
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l no-public-ip -d 'Give no instance a public IPv4 address'
@@ -329,6 +426,9 @@ complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subco
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -s q -l quiet -d 'Print only errors'
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -s v -l verbose -d 'Print every call and every target'
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l debug -d 'Log each request and reply line to stderr, without secrets'
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l no-cli-pager
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l no-cli-auto-prompt
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l no-paginate
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -s h -l help -d 'Print help'
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l plan -d 'Change only what this saved output of --dry-run --output json lists, in place of --yes; - is stdin' -r -F
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l regions -d 'Search these regions at once; `all` is every region that the account has enabled' -r
@@ -346,6 +446,11 @@ jsonl\t''"
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l cli-read-timeout -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l cli-connect-timeout -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l cli-binary-format -r -f -a "base64\t''
+raw-in-base64-out\t''"
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l cli-error-format -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l expired -d 'Remove every launch that is past its --ttl'
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l dry-run -d 'Only read, and print the plan that a real run would follow'
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l wait-only -d 'Only read, and wait until the goal holds'
@@ -353,6 +458,9 @@ complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subco
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -s q -l quiet -d 'Print only errors'
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -s v -l verbose -d 'Print every call and every target'
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l debug -d 'Log each request and reply line to stderr, without secrets'
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l no-cli-pager
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l no-cli-auto-prompt
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l no-paginate
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -s h -l help -d 'Print help'
 complete -c settle -n "__fish_settle_using_subcommand completions" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand completions" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
@@ -367,12 +475,20 @@ jsonl\t''"
 complete -c settle -n "__fish_settle_using_subcommand completions" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
+complete -c settle -n "__fish_settle_using_subcommand completions" -l cli-read-timeout -r
+complete -c settle -n "__fish_settle_using_subcommand completions" -l cli-connect-timeout -r
+complete -c settle -n "__fish_settle_using_subcommand completions" -l cli-binary-format -r -f -a "base64\t''
+raw-in-base64-out\t''"
+complete -c settle -n "__fish_settle_using_subcommand completions" -l cli-error-format -r
 complete -c settle -n "__fish_settle_using_subcommand completions" -l dry-run -d 'Only read, and print the plan that a real run would follow'
 complete -c settle -n "__fish_settle_using_subcommand completions" -l wait-only -d 'Only read, and wait until the goal holds'
 complete -c settle -n "__fish_settle_using_subcommand completions" -s y -l yes -d 'Do not ask before deleting'
 complete -c settle -n "__fish_settle_using_subcommand completions" -s q -l quiet -d 'Print only errors'
 complete -c settle -n "__fish_settle_using_subcommand completions" -s v -l verbose -d 'Print every call and every target'
 complete -c settle -n "__fish_settle_using_subcommand completions" -l debug -d 'Log each request and reply line to stderr, without secrets'
+complete -c settle -n "__fish_settle_using_subcommand completions" -l no-cli-pager
+complete -c settle -n "__fish_settle_using_subcommand completions" -l no-cli-auto-prompt
+complete -c settle -n "__fish_settle_using_subcommand completions" -l no-paginate
 complete -c settle -n "__fish_settle_using_subcommand completions" -s h -l help -d 'Print help'
 complete -c settle -n "__fish_settle_using_subcommand man" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand man" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
@@ -387,12 +503,20 @@ jsonl\t''"
 complete -c settle -n "__fish_settle_using_subcommand man" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
+complete -c settle -n "__fish_settle_using_subcommand man" -l cli-read-timeout -r
+complete -c settle -n "__fish_settle_using_subcommand man" -l cli-connect-timeout -r
+complete -c settle -n "__fish_settle_using_subcommand man" -l cli-binary-format -r -f -a "base64\t''
+raw-in-base64-out\t''"
+complete -c settle -n "__fish_settle_using_subcommand man" -l cli-error-format -r
 complete -c settle -n "__fish_settle_using_subcommand man" -l dry-run -d 'Only read, and print the plan that a real run would follow'
 complete -c settle -n "__fish_settle_using_subcommand man" -l wait-only -d 'Only read, and wait until the goal holds'
 complete -c settle -n "__fish_settle_using_subcommand man" -s y -l yes -d 'Do not ask before deleting'
 complete -c settle -n "__fish_settle_using_subcommand man" -s q -l quiet -d 'Print only errors'
 complete -c settle -n "__fish_settle_using_subcommand man" -s v -l verbose -d 'Print every call and every target'
 complete -c settle -n "__fish_settle_using_subcommand man" -l debug -d 'Log each request and reply line to stderr, without secrets'
+complete -c settle -n "__fish_settle_using_subcommand man" -l no-cli-pager
+complete -c settle -n "__fish_settle_using_subcommand man" -l no-cli-auto-prompt
+complete -c settle -n "__fish_settle_using_subcommand man" -l no-paginate
 complete -c settle -n "__fish_settle_using_subcommand man" -s h -l help -d 'Print help'
 complete -c settle -n "__fish_settle_using_subcommand schema" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand schema" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
@@ -407,12 +531,20 @@ jsonl\t''"
 complete -c settle -n "__fish_settle_using_subcommand schema" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
+complete -c settle -n "__fish_settle_using_subcommand schema" -l cli-read-timeout -r
+complete -c settle -n "__fish_settle_using_subcommand schema" -l cli-connect-timeout -r
+complete -c settle -n "__fish_settle_using_subcommand schema" -l cli-binary-format -r -f -a "base64\t''
+raw-in-base64-out\t''"
+complete -c settle -n "__fish_settle_using_subcommand schema" -l cli-error-format -r
 complete -c settle -n "__fish_settle_using_subcommand schema" -l dry-run -d 'Only read, and print the plan that a real run would follow'
 complete -c settle -n "__fish_settle_using_subcommand schema" -l wait-only -d 'Only read, and wait until the goal holds'
 complete -c settle -n "__fish_settle_using_subcommand schema" -s y -l yes -d 'Do not ask before deleting'
 complete -c settle -n "__fish_settle_using_subcommand schema" -s q -l quiet -d 'Print only errors'
 complete -c settle -n "__fish_settle_using_subcommand schema" -s v -l verbose -d 'Print every call and every target'
 complete -c settle -n "__fish_settle_using_subcommand schema" -l debug -d 'Log each request and reply line to stderr, without secrets'
+complete -c settle -n "__fish_settle_using_subcommand schema" -l no-cli-pager
+complete -c settle -n "__fish_settle_using_subcommand schema" -l no-cli-auto-prompt
+complete -c settle -n "__fish_settle_using_subcommand schema" -l no-paginate
 complete -c settle -n "__fish_settle_using_subcommand schema" -s h -l help -d 'Print help'
 complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
@@ -427,10 +559,18 @@ jsonl\t''"
 complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
+complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l cli-read-timeout -r
+complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l cli-connect-timeout -r
+complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l cli-binary-format -r -f -a "base64\t''
+raw-in-base64-out\t''"
+complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l cli-error-format -r
 complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l dry-run -d 'Only read, and print the plan that a real run would follow'
 complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l wait-only -d 'Only read, and wait until the goal holds'
 complete -c settle -n "__fish_settle_using_subcommand iam-policy" -s y -l yes -d 'Do not ask before deleting'
 complete -c settle -n "__fish_settle_using_subcommand iam-policy" -s q -l quiet -d 'Print only errors'
 complete -c settle -n "__fish_settle_using_subcommand iam-policy" -s v -l verbose -d 'Print every call and every target'
 complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l debug -d 'Log each request and reply line to stderr, without secrets'
+complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l no-cli-pager
+complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l no-cli-auto-prompt
+complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l no-paginate
 complete -c settle -n "__fish_settle_using_subcommand iam-policy" -s h -l help -d 'Print help'

@@ -90,7 +90,7 @@ BUGS = [
     Bug(
         "compare objects by size alone",
         S3,
-        Edit("s3/source/content.rs", "Some(ours) if ours == theirs =>", "Some(ours) if ours.len() == theirs.len() =>"),
+        Edit("s3/upload/compare.rs", "Some(ours) if ours == theirs =>", "Some(ours) if ours.len() == theirs.len() =>"),
     ),
     Bug(
         "take an unknown error for absence",
@@ -233,9 +233,9 @@ BUGS = [
         "take a HEAD with no length for other content",
         S3,
         Edit(
-            "s3/source/content.rs",
-            "stored.size.is_some_and(|size| size != self.size)",
-            "stored.size != Some(self.size)",
+            "s3/upload/compare.rs",
+            "stored.size.is_some_and(|size| size != source.size)",
+            "stored.size != Some(source.size)",
         ),
     ),
     # Plans, regions and selectors.
@@ -267,7 +267,7 @@ BUGS = [
     Bug(
         "let a plan cover late resources of any kind",
         PLAN_EKS,
-        Edit("model/plan.rs", "bound.late.contains(&kind)", "!bound.late.is_empty()"),
+        Edit("model/plan.rs", "bound.late.contains(&kind)\n", "!bound.late.is_empty()"),
     ),
     Bug(
         "let a plan cover no replaced node",
