@@ -43,8 +43,10 @@ pub fn main() -> Exit {
         Command::Completions { shell } => print(&generated::completions(shell)),
         Command::Man { directory } => generated::write_man_pages(&directory).map(|()| Exit::Success),
         Command::Schema => print(format!("{:#}\n", model::schema().as_value()).as_bytes()),
-        Command::IamPolicy { command } => policy::document(&command.join(" "), global.dry_run || global.wait_only)
-            .and_then(|policy| print(format!("{policy:#}\n").as_bytes())),
+        Command::IamPolicy { command, flags } => {
+            policy::document(&command.join(" "), &flags.given(), global.dry_run || global.wait_only)
+                .and_then(|policy| print(format!("{policy:#}\n").as_bytes()))
+        }
     };
     outcome.unwrap_or_else(|message| {
         complain(&message, color);

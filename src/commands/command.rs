@@ -10,13 +10,19 @@ use crate::aws::identity::Account;
 use crate::engine::{Api, Run, Stop};
 use crate::model::Progress;
 
+type Calls = fn() -> Vec<&'static Api>;
+
 /// What is known of a command before any input is read.
 pub struct About {
     pub name: &'static str,
     pub progress: Progress,
     pub default_timeout: Option<Duration>,
     /// Every call that it may make, for its IAM policy.
-    pub calls: fn() -> Vec<&'static Api>,
+    pub calls: Calls,
+    /// The searches that it goes on without.
+    pub optional_calls: Calls,
+    /// The calls that only a flag makes, by that flag.
+    pub flag_calls: &'static [(&'static str, Calls)],
     /// The calls that only selectors and `--regions all` make.
     pub selector_calls: &'static [&'static Api],
 }

@@ -4,9 +4,12 @@ use crate::aws::Session;
 use crate::aws::identity::Account;
 use crate::commands::ec2::api::{FleetRequest, Fleets, NewTemplate};
 use crate::commands::ec2::{Allow, Ec2Fleets, Market, Spec};
-use crate::commands::eks::rules;
+use crate::commands::eks::{network, rules};
 use crate::model::{Consent, Permit, Tags, VpcIds, Within};
-use crate::resources::{Connect, Facts, Query, Resource, ResourceType, Rule};
+use crate::resources::stack_contents::{HOLDERS, IMPORTERS, RESOURCES};
+use crate::resources::{
+    Connect, Facts, Query, Resource, ResourceType, Rule, stack, transit_attachment, vpc_peering, vpn_gateway,
+};
 
 /// Text that a form must escape.
 const AWKWARD: &str = " a&b=c+d%e/é*~ ";
@@ -17,7 +20,10 @@ fn two(prefix: &str) -> Vec<String> {
 
 /// The types that are not on the SDK.
 pub fn types() -> impl Iterator<Item = &'static ResourceType> {
-    rules::types().filter(|of| !of.kind.0.starts_with("eks:"))
+    let of_network = network::types().filter(|of| rules::types().all(|known| known.kind != of.kind));
+    let only_read =
+        [&vpc_peering::TYPE, &transit_attachment::TYPE, &vpn_gateway::TYPE, &RESOURCES, &IMPORTERS, &HOLDERS];
+    rules::types().filter(|of| !of.kind.0.starts_with("eks:")).chain(of_network).chain([&stack::TYPE]).chain(only_read)
 }
 
 /// The searches that settle makes for a type.
@@ -37,6 +43,9 @@ pub fn queries(of: &ResourceType) -> Vec<Query> {
         }
         "ec2:volume" => vec![anywhere(), ids()],
         "logs:log-group" => vec![Query::Named("/aws/eks/shop/cluster".into())],
+        "cloudformation:stack" => vec![Query::All, Query::Ids(vec!["arn".into()])],
+        name if name.starts_with("cloudformation:") => vec![Query::Named("name".into())],
+        name if name.starts_with("ec2:") => vec![in_vpcs(), ids()],
         _ => vec![Query::All],
     }
 }

@@ -20,6 +20,7 @@ const REGIONS: &str = "af-south-1 ap-east-1 ap-east-2 ap-northeast-1 ap-northeas
 /// With botocore's name for each.
 static SERVICES: &[(&str, &Service)] = &[
     ("autoscaling", &query::AUTO_SCALING),
+    ("cloudformation", &query::CLOUDFORMATION),
     ("ec2", &query::EC2),
     ("elb", &query::ELB),
     ("elbv2", &query::ELB_V2),

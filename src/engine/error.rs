@@ -73,6 +73,12 @@ impl CallError {
         self
     }
 
+    /// For a service whose own code does not say what happened.
+    pub fn renamed(mut self: Box<Self>, code: &str) -> Box<Self> {
+        self.code = code.into();
+        self
+    }
+
     pub fn origin(&self) -> Origin {
         Origin {
             operation: self.api.map(|api| api.name),

@@ -55,6 +55,10 @@ pub struct ResourceEvidence {
     /// The security group that loses a rule.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub group: Option<String>,
+    /// What a stack holds, each as its type and its id.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schemars(default)]
+    pub holds: Vec<String>,
 }
 
 /// How an object's content was confirmed.

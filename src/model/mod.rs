@@ -5,6 +5,7 @@ mod evidence;
 mod glob;
 mod id;
 mod plan;
+mod remains;
 mod report;
 mod state;
 pub mod text;
@@ -14,6 +15,7 @@ pub use evidence::{ClusterEvidence, Evidence, InstanceEvidence, Level, ObjectEvi
 pub use glob::Glob;
 pub use id::{Kind, Ref, Tags, VpcIds, Within};
 pub use plan::{Consent, Item, NOT_IN_PLAN, Part, Permit, Plan, not_in_plan};
+pub use remains::{Billing, Remnant};
 pub use report::{
     Changed, Exit, Origin, Problem, Progress, Report, RunStatus, SCHEMA, Status, TargetReport, TerraformAdvice, Warning,
 };

@@ -70,6 +70,11 @@ impl Plan {
         &self.items
     }
 
+    /// Whether the plan has a row for the resource, whatever its status.
+    pub fn lists(&self, region: &str, kind: Kind, id: &str) -> bool {
+        self.items.iter().any(|item| (&*item.region, &*item.kind, &*item.id) == (region, kind.0, id))
+    }
+
     /// The owners in `region` of which something is to be changed, or has been found gone.
     pub fn owners(&self, region: &str) -> BTreeSet<&str> {
         let agreed = |item: &&Item| item.region == region && item.is_agreed();

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Evidence, Kind};
+use super::{Evidence, Kind, Remnant};
 
 pub const SCHEMA: u32 = 1;
 
@@ -220,6 +220,9 @@ pub struct Report {
     pub warnings: Vec<Warning>,
     pub error: Option<Problem>,
     pub targets: Vec<TargetReport>,
+    /// What the clusters of an `eks teardown` leave behind. A dry run predicts it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remains: Option<Vec<Remnant>>,
     /// Commands that make Terraform forget what lived inside the cluster.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub terraform_commands: Option<Vec<String>>,

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use tokio::time::Instant;
 
 use super::{
-    Changed, Event, Evidence, Exit, Kind, Problem, Progress, Report, RunStatus, SCHEMA, Status, TargetReport,
+    Changed, Event, Evidence, Exit, Kind, Problem, Progress, Remnant, Report, RunStatus, SCHEMA, Status, TargetReport,
     TerraformAdvice, Warning,
 };
 
@@ -59,6 +59,7 @@ pub struct RunState {
     pub settled: Cell<u64>,
     pub account: RefCell<Option<String>>,
     pub terraform: RefCell<Option<TerraformAdvice>>,
+    pub remains: RefCell<Option<Vec<Remnant>>>,
     pub transfer: Transfer,
     /// The command that finishes the job, when it differs from the one that was typed.
     pub rerun: RefCell<Option<String>>,
@@ -84,6 +85,7 @@ impl RunState {
             settled: Cell::default(),
             account: RefCell::default(),
             terraform: RefCell::default(),
+            remains: RefCell::default(),
             transfer: Transfer::default(),
             rerun: RefCell::default(),
             known_at_deadline: RefCell::default(),
@@ -208,6 +210,7 @@ impl RunState {
             warnings: self.warnings.take(),
             error,
             targets,
+            remains: self.remains.take(),
             terraform_commands: terraform.as_ref().map(|advice| advice.commands.clone()),
             terraform_doubtful: terraform.map(|advice| advice.doubtful),
         }

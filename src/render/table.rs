@@ -9,7 +9,7 @@ use jiff::Timestamp;
 
 use super::text::{BOLD, DIM, RED, shortened, status_style, wrapped};
 use crate::model::text::{age, counted, duration, escaped, place};
-use crate::model::{Changed, Evidence, Level, Progress, Report, RunStatus, Status, TargetReport};
+use crate::model::{Billing, Changed, Evidence, Level, Progress, Remnant, Report, RunStatus, Status, TargetReport};
 
 /// With more targets than this, those that went well are only counted.
 const MOST_LISTED: usize = 40;
@@ -33,9 +33,9 @@ fn tree(
     width: Option<usize>,
     describe: impl Fn(&TargetReport) -> (String, String),
 ) -> String {
-    // What rows can have in common: not their names and ages. A volume's claim and size are never left out.
+    // What rows can have in common: not their names and ages. What a volume or a stack holds is never left out.
     let gist = |target: &TargetReport| match &target.evidence {
-        Evidence::Resource(resource) if resource.size_gib.is_none() => {
+        Evidence::Resource(resource) if resource.size_gib.is_none() && resource.holds.is_empty() => {
             describe(&TargetReport { evidence: Evidence::Nothing {}, ..target.clone() })
         }
         _ => describe(target),
@@ -120,7 +120,8 @@ fn particulars(target: &TargetReport, now: Timestamp) -> Vec<String> {
                 resource.size_gib.map(|size| format!("{size} GiB")),
             );
             let name = resource.name.as_ref().filter(|_| claim.is_none()).and_then(quoted);
-            [name, claim, size, old].into_iter().flatten().collect()
+            let holds = (!resource.holds.is_empty()).then(|| format!("holds {}", resource.holds.join(", ")));
+            [name, claim, size, old, holds].into_iter().flatten().collect()
         }
         Evidence::Object(_) | Evidence::Instance(_) | Evidence::Nothing {} => Vec::new(),
     }
@@ -202,6 +203,28 @@ pub fn report(report: &Report, quiet: bool, verbose: bool, width: Option<usize>)
     if let Some(addresses) = report.terraform_doubtful.as_ref().filter(|addresses| !addresses.is_empty()) {
         out += "\nThese may belong to another cluster; check each before you remove it:\n";
         out.extend(addresses.iter().map(|address| format!("  {}\n", escaped(address))));
+    }
+    if !quiet {
+        out += &still_billed(report.remains.as_deref().unwrap_or_default(), planning, width);
+    }
+    out
+}
+
+fn still_billed(remains: &[Remnant], planning: bool, width: Option<usize>) -> String {
+    let billed: Vec<_> = remains.iter().filter(|remnant| remnant.billing.is_some()).collect();
+    let mut out = String::new();
+    for (index, remnant) in billed.iter().enumerate() {
+        if index == 0 {
+            out += &format!(
+                "\n{BOLD}{}{BOLD:#}\n",
+                if planning { "These would remain, and go on billing:" } else { "These remain, and go on billing:" }
+            );
+        }
+        let billing = if remnant.billing == Some(Billing::Hourly) { "by the hour" } else { "for storage" };
+        out += &format!("  {} {}, {billing}\n", remnant.kind, escaped(&remnant.id));
+        if billed.get(index + 1).is_none_or(|next| next.hint != remnant.hint) {
+            out += &format!("{DIM}{}{DIM:#}\n", wrapped(&format!("    {}", escaped(&remnant.hint)), "    ", width));
+        }
     }
     out
 }

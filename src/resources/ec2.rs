@@ -93,3 +93,19 @@ pub struct Subnet {
     pub vpc_id: String,
     pub availability_zone: String,
 }
+
+/// Of a gateway.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct VpcAttachment {
+    vpc_id: Option<String>,
+    state: Option<String>,
+}
+
+pub fn attached_vpc(attachments: Option<Items<VpcAttachment>>) -> Option<String> {
+    attachments
+        .into_iter()
+        .flatten()
+        .filter(|its| its.state.as_deref() != Some("detached"))
+        .find_map(|its| given(its.vpc_id))
+}

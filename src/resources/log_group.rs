@@ -6,12 +6,13 @@ use serde::Deserialize;
 use super::{Calls, Query, Resource, ResourceType};
 use crate::aws::query::{Client, Form, LOGS};
 use crate::engine::{Api, CallResult, Page};
-use crate::model::{Kind, Permit};
+use crate::model::{Billing, Kind, Permit};
 
 pub const KIND: Kind = Kind("logs:log-group");
 
 pub static TYPE: ResourceType = ResourceType {
     ids_per_query: 1,
+    billing: Some(Billing::Storage),
     not_found: &["ResourceNotFoundException"],
     ..ResourceType::new(
         KIND,

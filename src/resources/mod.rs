@@ -1,26 +1,40 @@
 //! One file for each type of AWS resource: how to list it and delete it, and what its error codes mean.
 //! No file here knows whose a resource is.
 
+pub mod address;
 pub mod auto_scaling_group;
 pub mod capability;
 pub mod classic_load_balancer;
 pub mod cluster;
 pub mod ec2;
+pub mod egress_only_gateway;
 mod eks;
 mod elb;
 pub mod fargate_profile;
 pub mod instance;
 pub mod instance_profile;
+pub mod internet_gateway;
 pub mod launch_template;
 pub mod load_balancer;
 pub mod log_group;
+pub mod nat_gateway;
+pub mod network_acl;
 pub mod network_interface;
 pub mod nodegroup;
 pub mod oidc_provider;
 mod resource;
+pub mod route_table;
 pub mod security_group;
 pub mod security_group_rule;
+pub mod stack;
+pub mod stack_contents;
+pub mod subnet;
 pub mod target_group;
+pub mod transit_attachment;
 pub mod volume;
+pub mod vpc;
+pub mod vpc_endpoint;
+pub mod vpc_peering;
+pub mod vpn_gateway;
 
 pub use resource::{Calls, Connect, Details, Facts, Phase, Protection, Query, Resource, ResourceType, Rule};

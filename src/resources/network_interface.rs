@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::ec2::{self, Attachment, Operator, Tag};
 use super::security_group::{self, GroupIdentifier};
-use super::{Calls, Phase, Query, Resource, ResourceType, instance};
+use super::{Calls, Facts, Phase, Query, Resource, ResourceType, instance};
 use crate::aws::query::{Client, Form, Items};
 use crate::engine::{Api, CallResult, Page};
 use crate::model::{Kind, Permit};
@@ -50,6 +50,7 @@ struct NetworkInterface {
     status: Option<String>,
     tag_set: Option<Items<Tag>>,
     vpc_id: Option<String>,
+    owner_id: Option<String>,
     operator: Option<Operator>,
     requester_managed: Option<bool>,
     attachment: Option<Attachment>,
@@ -64,6 +65,7 @@ fn resource(interface: NetworkInterface) -> CallResult<Resource> {
         state: interface.status.unwrap_or_else(|| "unknown".into()),
         tags: ec2::tags(interface.tag_set),
         vpc: ec2::given(interface.vpc_id),
+        facts: Some(Box::new(Facts { account: interface.owner_id, ..Facts::default() })),
         managed: ec2::is_managed(interface.operator) || interface.requester_managed == Some(true),
         ephemeral: matches!(attachment, Some((_, Some(true)))),
         uses: security_group::refs(interface.group_set).collect(),

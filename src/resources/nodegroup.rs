@@ -40,6 +40,8 @@ impl Calls for Nodegroups {
             .reply(self.0.client().describe_nodegroup().cluster_name(cluster).nodegroup_name(name).send().await)?;
         let group = output.nodegroup().ok_or_else(|| CallError::incomplete("node group"))?;
         for resource in &mut batch {
+            resource.tags =
+                group.tags().into_iter().flatten().map(|(key, value)| (key.clone(), value.clone())).collect();
             resource.created = crate::aws::timestamp(group.created_at());
             let scaling = group.resources().into_iter().flat_map(|resources| resources.auto_scaling_groups());
             resource.members =

@@ -1,11 +1,13 @@
 //! What all types of resource have in common.
 
+use std::collections::BTreeMap;
+
 use async_trait::async_trait;
 use jiff::Timestamp;
 
 use crate::aws::Session;
 use crate::engine::{Api, CallError, CallResult, Class, Page};
-use crate::model::{InstanceEvidence, Kind, Permit, Problem, Ref, ResourceEvidence, Tags, Within};
+use crate::model::{Billing, InstanceEvidence, Kind, Permit, Problem, Ref, ResourceEvidence, Tags, Within};
 
 #[derive(Clone, Debug, Default)]
 pub struct Resource {
@@ -56,6 +58,13 @@ pub struct Facts {
     pub is_auto_mode: bool,
     /// Whether a cluster is only registered, through the EKS connector.
     pub is_connected: bool,
+    /// The account that owns a VPC or an interface.
+    pub account: Option<String>,
+    /// Of a VPC, a network ACL or a route table.
+    pub is_default: bool,
+    /// Of a stack: the names of its exports, and its outputs.
+    pub exports: Vec<String>,
+    pub outputs: BTreeMap<String, String>,
 }
 
 impl Resource {
@@ -77,6 +86,10 @@ impl Resource {
 
     pub fn fact<T>(&self, read: impl FnOnce(&Facts) -> Option<&T>) -> Option<&T> {
         read(self.facts.as_ref()?)
+    }
+
+    pub fn is_default(&self) -> bool {
+        self.facts.as_ref().is_some_and(|facts| facts.is_default)
     }
 
     pub fn tag(&self, key: &str) -> Option<&str> {
@@ -142,6 +155,8 @@ pub struct Protection {
 pub struct ResourceType {
     pub kind: Kind,
     pub action: &'static str,
+    /// How one is billed while it stands idle.
+    pub billing: Option<Billing>,
     pub list: &'static Api,
     /// How many that a search no longer shows can be asked for by id in one call; none if the listing shows all.
     pub ids_per_query: usize,
@@ -171,6 +186,7 @@ impl ResourceType {
         Self {
             kind,
             action: "delete",
+            billing: None,
             list,
             ids_per_query: 0,
             lingers: false,
@@ -185,6 +201,11 @@ impl ResourceType {
             phase: |_| Phase::Ready,
             connect,
         }
+    }
+
+    /// For a type that is searched and never deleted.
+    pub const fn read_only(kind: Kind, list: &'static Api, connect: fn(&Session) -> Box<dyn Calls>) -> Self {
+        Self::new(kind, list, list, connect)
     }
 
     pub fn apis(&self) -> impl Iterator<Item = &'static Api> {
@@ -203,7 +224,10 @@ impl ResourceType {
 #[async_trait(?Send)]
 pub trait Calls {
     async fn list(&self, query: &Query, token: Option<String>) -> CallResult<Page<Resource>>;
-    async fn delete(&self, permit: &Permit, batch: &[Resource]) -> CallResult<()>;
+
+    async fn delete(&self, _: &Permit, _batch: &[Resource]) -> CallResult<()> {
+        undeclared()
+    }
 
     /// Returns the resources with their details, less those that are gone.
     async fn details(&self, _batch: Vec<Resource>) -> CallResult<Vec<Resource>> {

@@ -7,12 +7,13 @@ use super::ec2::{self, Attachment, Operator, Tag};
 use super::{Calls, Phase, Query, Resource, ResourceType, instance};
 use crate::aws::query::{Client, Form, Items, Time};
 use crate::engine::{Api, CallResult, Page};
-use crate::model::{Kind, Permit, ResourceEvidence};
+use crate::model::{Billing, Kind, Permit, ResourceEvidence};
 
 pub const KIND: Kind = Kind("ec2:volume");
 
 pub static TYPE: ResourceType = ResourceType {
     ids_per_query: ec2::VALUES_PER_FILTER,
+    billing: Some(Billing::Storage),
     not_found: &["InvalidVolume.NotFound"],
     busy: &["VolumeInUse", "IncorrectState"],
     phase: |volume| match &*volume.state {

@@ -21,9 +21,12 @@ pub async fn tear_down_all<O: Owner>(
     questions: impl Fn(&[&O]) -> Vec<Question>,
 ) -> Result<Vec<O>, Stop> {
     let agree = async |owners: &[O]| {
-        let with_work: Vec<_> = owners.iter().filter(|owner| owner.inventory().has_work()).collect();
+        let with_work: Vec<_> = owners.iter().filter(|owner| owner.has_work()).collect();
         let consent = run.agree_on_plan(&if with_work.is_empty() { Vec::new() } else { questions(&with_work) }).await?;
-        owners.iter().for_each(|owner| owner.inventory().bind(&consent, owner.late_kinds()));
+        for owner in owners {
+            owner.inventory().bind(&consent, owner.late_kinds());
+            owner.later_inventories().iter().for_each(|later| later.bind(&consent, &[]));
+        }
         Ok::<_, Stop>(())
     };
     let mut plans = std::pin::pin!(plans.fuse());
@@ -51,7 +54,7 @@ async fn first_plans<O: Owner>(run: &Run, plans: &mut (impl Stream<Item = O> + U
             None => plans.next().await,
         };
         let Some(owner) = next else { return planned };
-        if owner.inventory().has_work() && !run.asks() {
+        if owner.has_work() && !run.asks() {
             patience_ends.get_or_insert(Instant::now() + PLANS_WAITED_FOR);
         }
         planned.push(owner);
@@ -66,12 +69,13 @@ pub async fn tear_down(owner: &impl Owner) -> Result<(), Stop> {
 }
 
 /// Tears down an owner whose plan's search has been made, and gives each row its outcome.
-async fn finish(owner: &impl Owner) -> Result<(), Stop> {
+pub async fn finish(owner: &impl Owner) -> Result<(), Stop> {
     let run = &owner.finder().run;
     // A run that will not write can take the plan's search for its first look.
     let mut teardown = Teardown { owner, has_looked: run.mode != Mode::Apply };
-    let outcome = if owner.inventory().has_work() { run.converge(&mut teardown).await } else { Ok(()) };
+    let outcome = if owner.has_work() { run.converge(&mut teardown).await } else { Ok(()) };
     close(owner, &outcome);
+    owner.carry_on(&outcome).await;
     outcome
 }
 

@@ -24,6 +24,11 @@ impl Finder {
         Self { run: run.clone(), cloud, connected: RefCell::default(), unprotected: RefCell::default() }
     }
 
+    /// For another owner in the same region.
+    pub fn fork(&self) -> Self {
+        Self::new(&self.run, self.cloud.clone())
+    }
+
     pub fn calls(&self, of: &'static ResourceType) -> Rc<dyn Calls> {
         self.connected.borrow_mut().entry(of.kind).or_insert_with(|| self.cloud.calls(of).into()).clone()
     }

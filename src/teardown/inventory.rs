@@ -10,8 +10,8 @@ use super::entry::Entry;
 use super::{Claim, Found};
 use crate::engine::{Mode, Run};
 use crate::model::{
-    Changed, Consent, Evidence, Kind, NOT_IN_PLAN, Part, Permit, Problem, Ref, ResourceEvidence, Target, TargetReport,
-    not_in_plan,
+    Changed, Consent, Evidence, Kind, NOT_IN_PLAN, Part, Permit, Problem, Ref, ResourceEvidence, Status, Target,
+    TargetReport, not_in_plan,
 };
 use crate::resources::{Phase, Resource, ResourceType};
 
@@ -110,6 +110,12 @@ impl Inventory {
         self.entries(kind).iter().filter(|(_, entry)| entry.target.is_open()).map(|(id, _)| id.clone()).collect()
     }
 
+    /// The ids of those that are still to go, or are kept.
+    pub fn ids(&self, kind: Kind) -> Vec<String> {
+        let is_there = |entry: &Entry| entry.target.is_open() || entry.target.status() == Some(Status::Kept);
+        self.entries(kind).iter().filter(|(_, entry)| is_there(entry)).map(|(id, _)| id.clone()).collect()
+    }
+
     pub fn has_open(&self, kind: Kind) -> bool {
         self.entries(kind).values().any(|entry| entry.target.is_open())
     }
@@ -125,6 +131,14 @@ impl Inventory {
 
     pub fn has_work(&self) -> bool {
         self.count_open() > 0
+    }
+
+    pub fn visit(&self, mut visitor: impl FnMut(&TargetReport)) {
+        self.entries
+            .borrow()
+            .values()
+            .flat_map(BTreeMap::values)
+            .for_each(|entry| entry.target.read(&mut visitor).unwrap_or_default());
     }
 
     /// The first whose row passes `test`.

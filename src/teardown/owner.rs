@@ -57,6 +57,18 @@ pub trait Owner {
     /// Settles rows of its own that are not in the inventory, once the driver has settled the rest.
     fn after_close(&self) {}
 
+    /// Those of the owners that go after this one, under the same consent.
+    fn later_inventories(&self) -> Vec<&Inventory> {
+        Vec::new()
+    }
+
+    /// Tears those down, once this one's rows have their outcome.
+    async fn carry_on(&self, _outcome: &Result<(), Stop>) {}
+
+    fn has_work(&self) -> bool {
+        self.inventory().has_work() || self.later_inventories().iter().any(|later| later.has_work())
+    }
+
     fn lifts_protection(&self) -> bool {
         false
     }

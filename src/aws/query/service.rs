@@ -23,6 +23,7 @@ const fn service(id: &'static str, prefix: &'static str, version: &'static str, 
 }
 
 pub static AUTO_SCALING: Service = service("Auto Scaling", "autoscaling", "2011-01-01", Protocol::Query);
+pub static CLOUDFORMATION: Service = service("CloudFormation", "cloudformation", "2010-05-15", Protocol::Query);
 pub static EC2: Service = service("EC2", "ec2", "2016-11-15", Protocol::Ec2);
 pub static ELB: Service = service("Elastic Load Balancing", "elasticloadbalancing", "2012-06-01", Protocol::Query);
 pub static ELB_V2: Service =

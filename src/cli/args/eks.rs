@@ -10,15 +10,16 @@ use super::Global;
 use super::selection::{RegionFlags, SELECTORS, SelectorFlags};
 use crate::cli::{text_file, values};
 use crate::commands::eks::{Choice, ClusterRef, Options, Request, rules, terraform};
-use crate::resources::{log_group, volume};
+use crate::model::Kind;
+use crate::resources::{address, instance_profile, launch_template, log_group, oidc_provider, volume};
 
 const AFTER_HELP: &str = "\
-VPCs, subnets, IAM roles, snapshots and CloudFormation stacks are never deleted.
-DNS records and Prometheus scrapers are not searched.
+What stays and bills is listed at the end. Snapshots are never deleted, and Prometheus scrapers are not searched.
 
 Examples:
   settle eks teardown preprod --dry-run
   settle eks teardown preprod --yes --delete-volumes --delete-logs
+  settle eks teardown preprod --delete-stacks --disable-protection
   settle eks teardown preprod --plan plan.json
   settle eks teardown --match-name 'pr-*' --older-than 7d --regions all
   terraform state pull | settle eks teardown preprod --terraform-state -
@@ -37,10 +38,16 @@ pub struct Teardown {
     /// Also delete the control plane's log group
     #[arg(long)]
     delete_logs: bool,
+    /// Also delete the CloudFormation stacks that eksctl made for the cluster, with all that they hold
+    #[arg(long)]
+    delete_stacks: bool,
+    /// Also delete the cluster's VPC and its network, unless something else uses it
+    #[arg(long, value_name = "VPC", value_parser = values::ec2_id("vpc"))]
+    delete_vpc: Option<String>,
     /// Leave these kinds, and what they depend on
-    #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = PossibleValuesParser::new(rules::keepable().map(|kind| kind.0)))]
+    #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = PossibleValuesParser::new(keepable().map(|kind| kind.0)))]
     keep: Vec<String>,
-    /// Lift deletion protection on the cluster and on what it owns
+    /// Lift deletion protection on the cluster and on what it owns; newer eksctl sets it on every stack
     #[arg(long)]
     disable_protection: bool,
     /// Never contact the cluster's Kubernetes API
@@ -76,16 +83,45 @@ pub struct Teardown {
 
 const MOST_MATCHES: usize = 5;
 
+/// What no stack of eksctl's holds, and what a VPC can go without.
+const OUTSIDE_STACKS: [Kind; 3] = [volume::KIND, log_group::KIND, oidc_provider::KIND];
+const OUTSIDE_VPC: [Kind; 3] = [launch_template::KIND, instance_profile::KIND, address::KIND];
+
+fn keepable() -> impl Iterator<Item = Kind> {
+    rules::keepable().chain([address::KIND])
+}
+
 impl Teardown {
+    fn check_network_flags(&self) -> Result<(), String> {
+        let staying = || OUTSIDE_STACKS.iter().chain(OUTSIDE_VPC.iter().filter(|_| !self.delete_stacks));
+        let can_stay = |kept: &&String| staying().any(|kind| *kept == kind.0);
+        let flag =
+            if self.delete_stacks { Some("--delete-stacks") } else { self.delete_vpc.as_ref().map(|_| "--delete-vpc") };
+        if let Some((flag, kept)) = flag.zip(self.keep.iter().find(|kept| !can_stay(kept))) {
+            return Err(format!("{flag} would delete what --keep {kept} keeps, or needs it gone"));
+        }
+        match (&self.delete_vpc, &self.vpc_id) {
+            (Some(_), _) if self.clusters.len() != 1 => {
+                Err("--delete-vpc names one VPC, so it goes with one named cluster".into())
+            }
+            (Some(named), Some(vouched)) if named != vouched => {
+                Err(format!("--delete-vpc names {named}, and --vpc-id {vouched}"))
+            }
+            _ => Ok(()),
+        }
+    }
+
     fn rerun_flags(&self, global: &Global) -> Vec<String> {
         let switches = [
             (self.delete_volumes, "--delete-volumes"),
             (self.delete_logs, "--delete-logs"),
+            (self.delete_stacks, "--delete-stacks"),
             (self.disable_protection, "--disable-protection"),
             (self.skip_kubernetes, "--skip-kubernetes"),
         ];
         let values = [
             ("--keep", Some(self.keep.join(",")).filter(|kinds| !kinds.is_empty())),
+            ("--delete-vpc", self.delete_vpc.clone()),
             ("--orphans --vpc-id", self.vpc_id.clone()),
             ("--terraform-state", self.terraform_state.as_ref().map(|path| path.display().to_string())),
             ("--plan", self.plan.as_ref().map(|path| path.display().to_string())),
@@ -113,6 +149,7 @@ impl Teardown {
                 text_file::read(path, terraform::MOST_BYTES).map_err(|why| format!("--terraform-state: {why}"))?;
             terraform::State::parse(&text).map_err(|why| format!("--terraform-state: {} {why}", text_file::name(path)))
         };
+        self.check_network_flags()?;
         let rerun_flags = self.rerun_flags(global);
         let choice = match (!self.clusters.is_empty(), self.selectors.is_any_given()) {
             (true, true) => return Err("give cluster names or selectors, not both".into()),
@@ -145,7 +182,9 @@ impl Teardown {
             options: Options {
                 delete_volumes: self.delete_volumes,
                 delete_logs: self.delete_logs,
-                keep: rules::keepable().filter(|kind| self.keep.iter().any(|kept| kept == kind.0)).collect(),
+                delete_stacks: self.delete_stacks,
+                delete_vpc: self.delete_vpc,
+                keep: keepable().filter(|kind| self.keep.iter().any(|kept| kept == kind.0)).collect(),
                 disable_protection: self.disable_protection,
                 kubernetes: (!self.skip_kubernetes).then_some(self.kubernetes_timeout),
                 missing_ok: self.missing_ok,

@@ -57,6 +57,8 @@ pub enum Command {
         /// emr terminate, s3 put, eks teardown, ec2 launch or ec2 teardown
         #[arg(required = true, value_name = "COMMAND")]
         command: Vec<String>,
+        #[command(flatten)]
+        flags: PolicyFlags,
     },
 }
 
@@ -96,4 +98,29 @@ pub enum Eks {
 pub enum Ec2 {
     Launch(Box<ec2::Launch>),
     Teardown(ec2::Teardown),
+}
+
+/// The flags that need more permissions. A value is accepted, so that a real command line can be pasted.
+#[derive(clap::Args)]
+pub struct PolicyFlags {
+    /// Add what eks teardown --delete-stacks needs
+    #[arg(long)]
+    delete_stacks: bool,
+    /// Add what eks teardown --delete-vpc needs
+    #[arg(long, value_name = "VPC")]
+    delete_vpc: Option<Option<String>>,
+    /// Add what eks teardown --delete-dns needs
+    #[arg(long, value_name = "ZONE")]
+    delete_dns: Option<Option<String>>,
+}
+
+impl PolicyFlags {
+    pub fn given(&self) -> Vec<&'static str> {
+        let all = [
+            ("--delete-stacks", self.delete_stacks),
+            ("--delete-vpc", self.delete_vpc.is_some()),
+            ("--delete-dns", self.delete_dns.is_some()),
+        ];
+        all.into_iter().filter_map(|(flag, is_given)| is_given.then_some(flag)).collect()
+    }
 }

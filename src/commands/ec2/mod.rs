@@ -34,6 +34,8 @@ pub static LAUNCH: About = About {
     progress: Progress::Targets,
     default_timeout: Some(Duration::from_secs(15 * 60)),
     calls: api::launch_calls,
+    optional_calls: Vec::new,
+    flag_calls: &[],
     selector_calls: &[],
 };
 

@@ -3,14 +3,18 @@
 pub mod kubernetes;
 mod kubernetes_cleanup;
 mod marks;
+pub mod network;
 mod ownership;
 mod region;
+mod remains;
 mod request;
 pub mod rules;
 mod scope;
 mod search;
 mod select;
+mod sequel;
 mod stacks;
+mod subject;
 mod teardown;
 pub mod teardown_tag;
 pub mod terraform;
@@ -21,11 +25,12 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use futures::StreamExt;
-use futures::future::ready;
+use futures::future::{join_all, ready};
 pub use region::Region;
 pub use request::{Choice, ClusterRef, Options, Request};
 
-use self::teardown::{Subject, Teardown};
+use self::subject::Subject;
+use self::teardown::Teardown;
 use super::{About, Cloud, Command, regions};
 use crate::aws::Session;
 use crate::aws::identity::{self, Caller, DESCRIBE_REGIONS};
@@ -43,6 +48,11 @@ pub static TEARDOWN: About = About {
     progress: Progress::Targets,
     default_timeout: Some(Duration::from_secs(3600)),
     calls: || rules::ALL.iter().flat_map(|rule| rule.of.apis()).chain([&CREATE_TAGS]).collect(),
+    optional_calls: remains::calls,
+    flag_calls: &[
+        ("--delete-stacks", || [stacks::calls(), network::calls()].concat()),
+        ("--delete-vpc", network::calls),
+    ],
     selector_calls: &[&LIST_CLUSTERS, &DESCRIBE_REGIONS],
 };
 
@@ -70,6 +80,11 @@ pub async fn teardown(run: &Run, cloud: &Cloud<'_, dyn Region>, request: &Reques
         Choice::Matching(..) => vec![Question::TypeCount(teardowns.len())],
     };
     let teardowns = tear_down_all(run, plans, questions).await?;
+    let remains = join_all(teardowns.iter().map(Teardown::remains)).await.concat();
+    let mut listed = BTreeSet::new();
+    run.state.remains.replace(Some(
+        remains.into_iter().filter(|remnant| listed.insert((remnant.region.clone(), remnant.id.clone()))).collect(),
+    ));
     let gone: Vec<_> =
         teardowns.iter().filter(|teardown| teardown.is_gone()).map(|teardown| &*teardown.subject.arn).collect();
     run.state.terraform.replace(request.terraform.as_ref().map(|state| state.advice(&gone)));

@@ -17,6 +17,8 @@ pub struct ClusterRef {
 pub struct Options {
     pub delete_volumes: bool,
     pub delete_logs: bool,
+    pub delete_stacks: bool,
+    pub delete_vpc: Option<String>,
     pub keep: Vec<Kind>,
     pub disable_protection: bool,
     /// How long the Kubernetes step may take; nothing to skip it.

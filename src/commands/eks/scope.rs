@@ -50,6 +50,10 @@ pub struct Scope<'a> {
     pub unsearched: BTreeMap<Kind, Vec<Kind>>,
     /// What a saved plan lists. It is searched for even when the cluster no longer names it.
     pub planned: BTreeSet<Ref>,
+    /// The ARNs of the stacks that made the cluster and its node groups.
+    pub made_by: BTreeSet<String>,
+    /// Whether the VPC is to go, with whatever in it is only network.
+    pub network_goes: bool,
     /// The interfaces that use the security groups being judged.
     pub interfaces: Vec<Resource>,
     /// The region's live instances that use the instance profiles being judged.
@@ -72,6 +76,8 @@ impl<'a> Scope<'a> {
             ties: BTreeMap::new(),
             unsearched: BTreeMap::new(),
             planned: BTreeSet::new(),
+            made_by: BTreeSet::new(),
+            network_goes: false,
             interfaces: Vec::new(),
             profile_users: Vec::new(),
         }

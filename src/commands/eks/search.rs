@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use futures::future::try_join_all;
+use jiff::Timestamp;
 
 use super::ownership::{judge, note_sheltering};
 use super::rules::{self, OwnershipRule};
@@ -13,7 +14,8 @@ use super::teardown_tag;
 use crate::engine::{CallError, Class, Mode, Stop};
 use crate::model::{Kind, Problem, Ref, VpcIds, Within};
 use crate::resources::{
-    Phase, Query, Resource, ResourceType, cluster, instance, instance_profile, network_interface, security_group,
+    Phase, Query, Resource, ResourceType, cluster, instance, instance_profile, network_interface, nodegroup,
+    security_group, security_group_rule, stack,
 };
 use crate::select::Selectors;
 use crate::teardown::{Claim, Finder, Found, Inventory};
@@ -88,6 +90,18 @@ impl<'a> Search<'a> {
         scope.within = VpcIds::new(vpcs).map_or(Within::WholeRegion, Within::Vpcs);
         (scope.created, scope.cluster_gone) = (times.into_iter().max(), true);
         Ok(())
+    }
+
+    /// Takes the `settle:teardown` tag of a VPC in place of the groups', which go before it.
+    pub fn vouch(&self, vpc: &str, created: Timestamp) {
+        let mut scope = self.scope.borrow_mut();
+        if let (OwnershipProof::Unvouched, Some(vpcs)) = (scope.proof, VpcIds::new([vpc.into()])) {
+            (scope.proof, scope.within, scope.created) = (OwnershipProof::Vouched, Within::Vpcs(vpcs), Some(created));
+        }
+    }
+
+    pub fn leave_network_to_its_owner(&self) {
+        self.scope.borrow_mut().network_goes = true;
     }
 
     /// The VPCs that this run does not sweep, though something there carries the cluster's mark.
@@ -232,6 +246,21 @@ impl<'a> Search<'a> {
         let mut found = judge(&mut self.scope.borrow_mut(), rule, resources, |resource, claim| {
             self.inventory.within_plan(rule.of, resource, claim)
         });
+        if [cluster::KIND, nodegroup::KIND].contains(&rule.of.kind) {
+            self.scope
+                .borrow_mut()
+                .made_by
+                .extend(found.iter().filter_map(|found| Some(found.resource.tag(stack::ID_TAG)?.to_owned())));
+        }
+        // A row that says "kept" is a promise, which the VPC's deletion would break.
+        if self.scope().network_goes
+            && [security_group::KIND, network_interface::KIND, security_group_rule::KIND].contains(&rule.of.kind)
+        {
+            found
+                .iter_mut()
+                .filter(|found| matches!(found.claim, Claim::Kept(_)))
+                .for_each(|found| found.claim = Claim::Foreign);
+        }
         if self.finder.run.mode != Mode::WaitOnly && self.scope().proof != OwnershipProof::Unvouched {
             let is_to_go = |found: &&mut Found| {
                 matches!((&found.claim, &found.phase), (Claim::Ours(_), Phase::Ready | Phase::Later(_)))
@@ -308,10 +337,17 @@ impl<'a> Search<'a> {
         let value = teardown_tag::value(self.scope().arn, created);
         let permitted = |id: String| Some((part.permit_tag(security_group::KIND, &id)?, id));
         let groups: Vec<_> = self.untagged.take().into_iter().filter_map(permitted).collect();
-        teardown_tag::write(&self.finder, &groups, teardown_tag::KEY, &value).await?;
+        teardown_tag::write(&self.finder, &security_group::TYPE, &groups, teardown_tag::KEY, &value).await?;
         match self.selectors {
             Some(selectors) => {
-                teardown_tag::write(&self.finder, &groups, teardown_tag::SELECTOR, &selectors.digest()).await
+                teardown_tag::write(
+                    &self.finder,
+                    &security_group::TYPE,
+                    &groups,
+                    teardown_tag::SELECTOR,
+                    &selectors.digest(),
+                )
+                .await
             }
             None => Ok(()),
         }

@@ -24,7 +24,12 @@ pub async fn search(
     let is_candidate =
         |name: &str| selectors.match_name(name) && ClusterRef::parse(name).is_ok_and(|parsed| parsed.arn.is_none());
     if let Some(plan) = run.saved_plan() {
-        return Ok(plan.owners(&run.region).into_iter().filter(|name| is_candidate(name)).map(String::from).collect());
+        return Ok(plan
+            .owners(&run.region)
+            .into_iter()
+            .filter(|name| is_candidate(name) && plan.lists(&run.region, cluster::KIND, name))
+            .map(String::from)
+            .collect());
     }
     let calls = finder.calls(&cluster::TYPE);
     let listing = run.read_all(&LIST_CLUSTERS, |token| calls.list(&Query::All, token));

@@ -1,13 +1,16 @@
 //! One cluster as an owner: what entitles the run to delete, and what stops it.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::kubernetes_cleanup::{self, KubernetesCleanup};
 use super::scope::{OwnershipProof, Scope};
 use super::search::Search;
-use super::{Options, Region, Request, kubernetes, rules, stacks};
+use super::sequel::Sequel;
+use super::subject::Subject;
+use super::{Options, Region, Request, kubernetes, remains, rules, stacks};
 use crate::engine::{Mode, Run, Stop};
-use crate::model::{Evidence, Item, Kind, Problem, ResourceEvidence, Status, Target};
+use crate::model::{Evidence, Item, Kind, Problem, Ref, Remnant, ResourceEvidence, Status, Target};
 use crate::resources::{
     Phase, ResourceType, classic_load_balancer, cluster, instance, instance_profile, launch_template, load_balancer,
     log_group, network_interface, security_group_rule, target_group,
@@ -28,20 +31,12 @@ const REPLACED: [Kind; 10] = [
     kubernetes::NODE_POOL,
 ];
 
-/// A cluster that is to go.
-pub struct Subject {
-    pub name: String,
-    pub region: String,
-    pub arn: String,
-    /// Whether more than a bare name says that it has existed here, so that its absence is no typo.
-    pub is_known: bool,
-}
-
 pub struct Teardown<'a> {
     pub subject: &'a Subject,
     run: Run,
     options: &'a Options,
     search: Search<'a>,
+    sequel: Sequel<'a>,
     stages: Vec<Stage>,
     kubernetes: Option<KubernetesCleanup>,
 }
@@ -63,24 +58,34 @@ impl<'a> Teardown<'a> {
         let inventory = Inventory::new(&run, &subject.name, position, late_kinds(options));
         let scope = Scope::new(&subject.name, &subject.arn, &subject.region, options);
         let search = Search::new(Finder::new(&run, region.clone()), inventory, scope, request.selectors());
-        let mut teardown = Self { subject, run, options, search, stages: rules::stages(), kubernetes: None };
+        let mut teardown = Self {
+            subject,
+            run,
+            options,
+            search,
+            sequel: Sequel::default(),
+            stages: rules::stages(),
+            kubernetes: None,
+        };
         let outcome = teardown.prepare(&*region).await;
         if outcome.is_err() {
             teardown.cluster_row();
             close(&teardown, &outcome);
+            teardown.carry_on(&outcome).await;
         }
         outcome.ok().map(|()| teardown)
     }
 
     async fn prepare(&mut self, region: &dyn Region) -> Result<(), Stop> {
         self.search.establish().await?;
-        self.check_plan_is_for_this_cluster()?;
         let live = self.search.scope().cluster.clone();
         if let Some(live) = &live {
             rules::control_plane::check_can_be_torn_down(live, &self.subject.arn, self.options)?;
-            stacks::warning(live, &self.subject.region)
-                .into_iter()
-                .for_each(|message| self.run.state.warn("CloudFormationStack", message));
+        }
+        self.sequel = Sequel::establish(&self.search, self.subject, self.options).await?;
+        self.check_plan_is_for_this_cluster()?;
+        if self.sequel.network.is_some() {
+            self.search.leave_network_to_its_owner();
         }
         if self.is_unvouched() {
             self.stages = vec![Stage::remove(&log_group::TYPE, 0)];
@@ -88,9 +93,17 @@ impl<'a> Teardown<'a> {
         self.search.expect_planned();
         let bound = self.options.kubernetes.filter(|_| self.run.mode != Mode::WaitOnly);
         let probe = async { KubernetesCleanup::probe(&self.run, region, live.as_ref()?, bound?).await };
-        let (searched, cleanup) = tokio::join!(biased; self.search.survey_all(), probe);
+        let (searched, cleanup) = tokio::join!(biased; self.survey_all(), probe);
         searched?;
         self.kubernetes = cleanup.inspect(|cleanup| cleanup.plan(&self.search));
+        if let Some(live) = live.as_ref().filter(|_| !self.options.delete_stacks) {
+            let warning = stacks::warning(live, self.search.scope().made_by.iter().map(String::as_str));
+            warning.into_iter().for_each(|message| self.run.state.warn("CloudFormationStack", message));
+        }
+        if let Some(network) = &self.sequel.network {
+            network.warn_if_in_use();
+            network.confirm_if_gone();
+        }
         if live.is_none() {
             self.warn_of_what_is_not_searched().await?;
             self.account_for_missing_cluster()?;
@@ -214,7 +227,7 @@ impl<'a> Teardown<'a> {
         let only_logs_may_go = !self.has_work_besides_logs() && (is_known || self.options.missing_ok);
         if self.is_unvouched() && has_leftovers && !only_logs_may_go {
             self.refuse_leftovers();
-        } else if !has_leftovers && scope.created.is_none() && !is_known {
+        } else if !self.has_work() && scope.created.is_none() && !is_known {
             if !self.options.missing_ok {
                 let hint =
                     "Check the name, --region and --profile. Give the ARN, or --missing-ok, if it should be gone.";
@@ -254,12 +267,22 @@ impl<'a> Teardown<'a> {
             first = first.take().or(target.has_error().then(|| (kind, resource.id.clone())));
         });
         let unplanned_object = self.kubernetes.as_ref().and_then(KubernetesCleanup::first_not_in_plan);
-        refuse_all_if_any(self, first.or(inventory.first_not_in_plan()).or(unplanned_object));
+        let later = (self.run.mode != Mode::WaitOnly)
+            .then(|| self.sequel.check_before_first_write(self.options.disable_protection));
+        refuse_all_if_any(self, first.or(inventory.first_not_in_plan()).or(unplanned_object).or(later.flatten()));
     }
 
     /// Only EKS writes to the log group of this name, and a control plane makes it anew until its very end.
     fn has_work_besides_logs(&self) -> bool {
         rules::types().any(|of| of.kind != log_group::KIND && self.search.inventory.has_open(of.kind))
+    }
+
+    fn going(&self) -> BTreeSet<Ref> {
+        self.search.scope().dependencies.going.clone()
+    }
+
+    pub async fn remains(&self) -> Vec<Remnant> {
+        remains::find(&self.search, &self.sequel).await
     }
 
     /// Or, in a dry run, would be.
@@ -286,7 +309,9 @@ impl Owner for Teardown<'_> {
     }
 
     async fn survey_all(&self) -> Result<(), Stop> {
-        self.search.survey_all().await
+        self.search.survey_all().await?;
+        // Before the first write, what is to follow the cluster may still stop it.
+        if self.search.inventory.has_changed_any() { Ok(()) } else { self.sequel.survey(self.going()).await }
     }
 
     fn review(&self) {
@@ -305,6 +330,9 @@ impl Owner for Teardown<'_> {
 
     async fn begin_round(&self, _: u8) -> Result<(), Stop> {
         self.check_identity().await?;
+        if let Some(network) = &self.sequel.network {
+            network.tag_for_rerun().await?;
+        }
         self.search.tag_for_rerun().await
     }
 
@@ -317,6 +345,17 @@ impl Owner for Teardown<'_> {
 
     fn after_close(&self) {
         self.kubernetes.iter().for_each(|cleanup| cleanup.close(&self.cluster_row()));
+    }
+
+    fn later_inventories(&self) -> Vec<&Inventory> {
+        self.sequel.inventories()
+    }
+
+    async fn carry_on(&self, outcome: &Result<(), Stop>) {
+        if self.cluster_row().status() == Some(Status::Kept) {
+            self.sequel.keep("the cluster stays");
+        }
+        self.sequel.finish(outcome.clone(), self.search.inventory.any_failure(), self.going()).await;
     }
 
     fn lifts_protection(&self) -> bool {

@@ -1,11 +1,11 @@
-//! The tags on a cluster's security groups that let a rerun go on once the cluster is gone. They are a stored format.
+//! The tags on a cluster's security groups and its network that let a rerun go on once the cluster is gone. They are a stored format.
 
 use jiff::Timestamp;
 
 use crate::engine::Stop;
 use crate::model::Permit;
 use crate::resources::ec2::CREATE_TAGS;
-use crate::resources::{Resource, security_group};
+use crate::resources::{Resource, ResourceType, security_group};
 use crate::teardown::Finder;
 
 pub const KEY: &str = "settle:teardown";
@@ -21,15 +21,21 @@ pub fn read(group: &Resource, arn: &str) -> Option<Timestamp> {
     group.tag(KEY)?.strip_prefix(arn)?.strip_prefix('@')?.parse().ok()
 }
 
-pub async fn write(finder: &Finder, groups: &[(Permit, String)], key: &str, value: &str) -> Result<(), Stop> {
-    let (run, calls) = (&finder.run, finder.calls(&security_group::TYPE));
-    let tag = async |groups: &[(Permit, String)]| {
-        let Some((permit, _)) = groups.first() else { return Ok(()) };
-        let ids: Vec<_> = groups.iter().map(|(_, id)| id.clone()).collect();
+pub async fn write(
+    finder: &Finder,
+    of: &'static ResourceType,
+    permitted: &[(Permit, String)],
+    key: &str,
+    value: &str,
+) -> Result<(), Stop> {
+    let (run, calls) = (&finder.run, finder.calls(of));
+    let tag = async |permitted: &[(Permit, String)]| {
+        let Some((permit, _)) = permitted.first() else { return Ok(()) };
+        let ids: Vec<_> = permitted.iter().map(|(_, id)| id.clone()).collect();
         run.retry(async || run.write(&CREATE_TAGS, permit, || calls.tag(permit, &ids, key, value)).await).await
     };
-    let is_gone = |stop: &Stop| stop.error().is_some_and(|error| security_group::TYPE.is_not_found(error));
-    for batch in groups.chunks(security_group::TAGGED_PER_CALL) {
+    let is_gone = |stop: &Stop| stop.error().is_some_and(|error| of.is_not_found(error));
+    for batch in permitted.chunks(security_group::TAGGED_PER_CALL) {
         match tag(batch).await {
             // One that has gone meanwhile fails the whole call.
             Err(stop) if is_gone(&stop) => {

@@ -31,6 +31,8 @@ pub static TERMINATE: About = About {
     progress: Progress::Targets,
     default_timeout: Some(Duration::from_secs(30 * 60)),
     calls: || api::CALLS.into(),
+    optional_calls: Vec::new,
+    flag_calls: &[],
     selector_calls: &[&DESCRIBE_REGIONS],
 };
 

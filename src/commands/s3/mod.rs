@@ -16,6 +16,8 @@ pub static PUT: About = About {
     progress: Progress::Bytes,
     default_timeout: None,
     calls: || s3::store::api::CALLS.into(),
+    optional_calls: Vec::new,
+    flag_calls: &[],
     selector_calls: &[],
 };
 

@@ -1,0 +1,189 @@
+//! Who else uses a VPC. Nearly everything has an interface there; what may have none is searched by itself.
+
+use std::collections::BTreeSet;
+
+use futures::future::try_join_all;
+use futures::{StreamExt, TryStreamExt};
+
+use crate::engine::Stop;
+use crate::model::{Kind, Ref, Within};
+use crate::resources::cluster::LIST_CLUSTERS;
+use crate::resources::{
+    Phase, Query, Resource, ResourceType, auto_scaling_group, classic_load_balancer, cluster, load_balancer,
+    network_interface, transit_attachment, vpc, vpc_peering, vpn_gateway,
+};
+use crate::teardown::Finder;
+
+pub(super) static USERS: [&ResourceType; 6] = [
+    &load_balancer::TYPE,
+    &classic_load_balancer::TYPE,
+    &auto_scaling_group::TYPE,
+    &vpc_peering::TYPE,
+    &transit_attachment::TYPE,
+    &vpn_gateway::TYPE,
+];
+const DESCRIBES_AT_ONCE: usize = 8;
+
+/// How a service begins the description of its interfaces. Anyone can write one, so it names a user and proves nothing.
+const SERVICES: [(&str, &str); 12] = [
+    ("RDSNetworkInterface", "RDS"),
+    ("Network interface for DBProxy", "RDS Proxy"),
+    ("ElastiCache", "ElastiCache"),
+    ("RedshiftNetworkInterface", "Redshift"),
+    ("DMSNetworkInterface", "DMS"),
+    ("EFS mount target", "EFS"),
+    ("AWS Lambda VPC ENI", "Lambda"),
+    ("arn:aws:ecs:", "ECS"),
+    ("Amazon EKS ", "EKS"),
+    ("AWS ElasticMapReduce", "EMR"),
+    ("Route 53 Resolver", "Route 53 Resolver"),
+    ("Network Interface for Transit Gateway", "a transit gateway"),
+];
+
+/// What an interface says of the VPC.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum User {
+    /// It is a NAT gateway's or an endpoint's.
+    Network,
+    /// What it belongs to is gone, or is to go.
+    Leaving,
+    /// It is attached to nothing, or will be once the cluster's instance has gone.
+    Loose,
+    Tenant(String),
+}
+
+pub struct Surroundings<'a> {
+    pub vpc: &'a str,
+    pub cluster: &'a str,
+    pub account: Option<String>,
+    /// All that goes with the cluster.
+    pub going: &'a BTreeSet<Ref>,
+    /// The NAT gateways and endpoints that are not gone.
+    pub gateways: Vec<&'a Resource>,
+    pub subnets: BTreeSet<&'a String>,
+}
+
+impl Surroundings<'_> {
+    pub fn user_of(&self, interface: &Resource) -> User {
+        let own = (network_interface::KIND, interface.id.clone());
+        let is_another_accounts = interface
+            .fact(|facts| facts.account.as_ref())
+            .zip(self.account.as_ref())
+            .is_some_and(|(its, ours)| its != ours);
+        let of_gateway = ["Interface for NAT Gateway ", "VPC Endpoint Interface "]
+            .iter()
+            .find_map(|start| interface.label.strip_prefix(start));
+        let is_of = |gateway: &&Resource| {
+            gateway.members.contains(&own) || (interface.managed && of_gateway == Some(&gateway.id))
+        };
+        // A load balancer's interfaces outlive it. One that stays is known from its own listing.
+        let outlives_owner = of_gateway.is_some()
+            || interface.label.starts_with("ELB ")
+            || interface.label.strip_prefix("Amazon EKS ") == Some(self.cluster);
+        match interface.used_by.first() {
+            Some(instance) if !self.going.contains(instance) && !interface.managed => {
+                User::Tenant(format!("EC2 instance {}", instance.1))
+            }
+            Some(instance)
+                if self.going.contains(instance)
+                    && !(interface.ephemeral || interface.managed || self.going.contains(&own)) =>
+            {
+                User::Loose
+            }
+            Some(instance) if self.going.contains(instance) => User::Leaving,
+            _ if self.gateways.iter().any(is_of) => User::Network,
+            _ if is_another_accounts && !self.going.contains(&own) => {
+                User::Tenant(describe(interface, "another account"))
+            }
+            _ if self.going.contains(&own)
+                || interface.state == "detaching"
+                || (interface.managed && outlives_owner) =>
+            {
+                User::Leaving
+            }
+            None if interface.state == "available" && !interface.managed => User::Loose,
+            _ => User::Tenant(describe(interface, "a service")),
+        }
+    }
+
+    pub fn tenants_among(&self, users: &[(Kind, Resource)]) -> Vec<String> {
+        let is_here = |user: &Resource| {
+            let in_subnet =
+                user.facts.iter().flat_map(|facts| &facts.subnets).any(|subnet| self.subnets.contains(subnet));
+            in_subnet || user.vpc.as_deref() == Some(self.vpc) || user.uses.contains(&(vpc::KIND, self.vpc.into()))
+        };
+        let others =
+            users.iter().filter(|(kind, user)| is_here(user) && !self.going.contains(&(*kind, user.id.clone())));
+        // Only the service that made such an endpoint can remove it.
+        let of_services = self
+            .gateways
+            .iter()
+            .filter(|gateway| gateway.managed)
+            .map(|endpoint| format!("a service's endpoint {}", endpoint.id));
+        others.map(|(kind, user)| format!("{kind} {}", user.id)).chain(of_services).collect()
+    }
+}
+
+fn describe(interface: &Resource, otherwise: &str) -> String {
+    let service =
+        SERVICES.iter().find(|(start, _)| interface.label.starts_with(start)).map_or(otherwise, |(_, name)| name);
+    format!("{service}: {}", network_interface::describe(interface))
+}
+
+/// The region's clusters, and all else that can use a VPC without an interface in it.
+pub async fn search_users(finder: &Finder, within: &Within) -> Result<Vec<(Kind, Resource)>, Stop> {
+    let search = async |of: &'static ResourceType| {
+        let found = finder.search(of, &Query::In(within.clone()), &[]).await?;
+        Ok::<_, Stop>(
+            found
+                .into_iter()
+                .filter(|user| !matches!((of.phase)(user), Phase::Gone))
+                .map(|user| (of.kind, user))
+                .collect::<Vec<_>>(),
+        )
+    };
+    let clusters = async {
+        let calls = finder.calls(&cluster::TYPE);
+        let listed = finder.run.read_all(&LIST_CLUSTERS, |token| calls.list(&Query::All, token)).await?;
+        let describe = async |listed: Resource| finder.search(&cluster::TYPE, &Query::Named(listed.id), &[]).await;
+        futures::stream::iter(listed).map(describe).buffered(DESCRIBES_AT_ONCE).try_concat().await
+    };
+    let (users, clusters) = tokio::try_join!(biased; try_join_all(USERS.map(search)), clusters)?;
+    Ok(users.into_iter().flatten().chain(clusters.into_iter().map(|cluster| (cluster::KIND, cluster))).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::resources::instance;
+
+    #[test]
+    fn only_what_a_service_manages_is_known_by_its_description() {
+        let (going, gateway) =
+            ([(instance::KIND, "i-ours".into())].into(), Resource { id: "nat-1".into(), ..Resource::default() });
+        let around = Surroundings {
+            vpc: "vpc-1",
+            cluster: "shop",
+            account: None,
+            going: &going,
+            gateways: vec![&gateway],
+            subnets: [].into(),
+        };
+        for (label, managed, state, instance, user) in [
+            ("Interface for NAT Gateway nat-1", true, "in-use", None, "Network"),
+            ("Interface for NAT Gateway nat-1", false, "in-use", None, "Tenant"),
+            ("ELB app/web/1", true, "in-use", None, "Leaving"),
+            ("Amazon EKS shop", true, "in-use", None, "Leaving"),
+            ("Amazon EKS shop-2", true, "in-use", None, "Tenant"),
+            ("AWS Lambda VPC ENI-resize", true, "available", None, "Tenant"),
+            ("", false, "available", None, "Loose"),
+            ("", false, "in-use", Some("i-ours"), "Loose"),
+            ("ELB app/web/1", false, "in-use", Some("i-theirs"), "Tenant"),
+        ] {
+            let used_by = instance.map(|id: &str| (instance::KIND, id.into())).into_iter().collect();
+            let interface =
+                Resource { label: label.into(), managed, state: state.into(), used_by, ..Resource::default() };
+            assert!(format!("{:?}", around.user_of(&interface)).starts_with(user), "{label} {managed}");
+        }
+    }
+}

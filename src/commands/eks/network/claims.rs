@@ -1,0 +1,105 @@
+//! Which resources are only network, and in what order they go.
+
+use std::collections::BTreeSet;
+
+use crate::commands::eks::teardown_tag;
+use crate::model::{Kind, Problem, Ref};
+use crate::resources::{
+    Phase, Resource, Rule, address, egress_only_gateway, internet_gateway, nat_gateway, network_acl, network_interface,
+    route_table, security_group, security_group_rule, stack, subnet, vpc, vpc_endpoint,
+};
+use crate::teardown::{Claim, Stage};
+
+pub const LAST_ROUND: u8 = 4;
+
+/// Each round follows a whole search, which also looks for other users of the VPC.
+pub static STAGES: [Stage; 13] = [
+    Stage::remove(&vpc_endpoint::TYPE, 0),
+    Stage::remove(&nat_gateway::TYPE, 0),
+    Stage::remove(&address::TYPE, 1),
+    Stage::remove(&route_table::TYPE, 1),
+    Stage::remove(&network_interface::TYPE, 1),
+    Stage::remove(&security_group_rule::TYPE, 1),
+    Stage::remove(&internet_gateway::TYPE, 2),
+    Stage::remove(&egress_only_gateway::TYPE, 2),
+    Stage::remove(&security_group::TYPE, 2),
+    Stage::remove(&subnet::TYPE, 2),
+    Stage::remove(&network_acl::TYPE, 3),
+    Stage::remove(&vpc::TYPE, LAST_ROUND),
+    Stage::remove(&stack::TYPE, LAST_ROUND),
+];
+
+/// What the latest whole search showed, by which each resource is judged.
+#[derive(Default)]
+pub struct Claims {
+    pub vpc: String,
+    /// The value of the `settle:teardown` tag that this teardown writes.
+    pub tag: String,
+    pub keeps_addresses: bool,
+    /// All that goes with the cluster.
+    pub going: BTreeSet<Ref>,
+    /// The physical ids of what goes with a stack.
+    pub in_stacks: BTreeSet<String>,
+    /// Those of the stack that holds the VPC, which goes last.
+    pub in_last_stack: BTreeSet<String>,
+    pub loose_interfaces: BTreeSet<String>,
+    /// The groups that are to go, by themselves or with a stack.
+    pub groups: BTreeSet<String>,
+    /// The addresses and interfaces that the VPC's NAT gateways have been seen with.
+    pub of_gateways: BTreeSet<Ref>,
+}
+
+impl Claims {
+    pub fn claim(&self, kind: Kind, resource: &Resource) -> Claim {
+        let (own, is_here) = ((kind, resource.id.clone()), resource.vpc.as_ref() == Some(&self.vpc));
+        // A stack knows an address by its number.
+        let is_in_stack = self.in_stacks.contains(if kind == address::KIND { &resource.label } else { &resource.id });
+        let is_tagged = resource.tag(teardown_tag::KEY) == Some(&self.tag);
+        let ours = |is_ours: bool| {
+            if is_ours { Claim::Ours(format!("only network, in {}", self.vpc)) } else { Claim::Foreign }
+        };
+        match kind {
+            _ if is_in_stack || self.going.contains(&own) => Claim::Foreign,
+            address::KIND if resource.managed || !(is_tagged || self.of_gateways.contains(&own)) => Claim::Foreign,
+            address::KIND if self.keeps_addresses => Claim::Kept(format!("--keep {kind}")),
+            address::KIND if resource.used_by.iter().any(|user| !self.of_gateways.contains(user)) => {
+                Claim::Kept("something else uses it now".into())
+            }
+            address::KIND => Claim::Ours(format!("a NAT gateway of {} has it", self.vpc)),
+            internet_gateway::KIND => ours(is_here || (resource.vpc.is_none() && is_tagged)),
+            network_interface::KIND => ours(is_here && self.loose_interfaces.contains(&resource.id)),
+            security_group::KIND => ours(is_here && resource.label != "default"),
+            security_group_rule::KIND => match resource.rules.first().filter(|rule| self.must_revoke(rule)) {
+                Some(rule) => Claim::Ours(format!("{} loses it: it names {}", rule.holder, rule.names)),
+                None => Claim::Foreign,
+            },
+            vpc::KIND if is_here => Claim::Ours("the cluster's VPC".into()),
+            // The default ACL and the main route table go with the VPC.
+            _ => ours(is_here && !resource.is_default()),
+        }
+    }
+
+    /// A stack removes the rules among its own groups.
+    fn must_revoke(&self, rule: &Rule) -> bool {
+        self.groups.contains(&rule.names)
+            && !(self.in_stacks.contains(&rule.holder) && self.in_stacks.contains(&rule.names))
+    }
+
+    pub fn phase(&self, kind: Kind, resource: &Resource, phase: Phase) -> Phase {
+        match resource
+            .used_by
+            .iter()
+            .find(|(_, subnet)| kind == network_acl::KIND && self.in_last_stack.contains(subnet))
+        {
+            Some((_, subnet)) => {
+                let message =
+                    format!("It is in no stack, and cannot go before {subnet}, which goes with the VPC's stack.");
+                Phase::Stuck(Box::new(
+                    Problem::failed("AclInUse", message, "Give the subnet the default ACL, then run it again.")
+                        .retryable(),
+                ))
+            }
+            None => phase,
+        }
+    }
+}

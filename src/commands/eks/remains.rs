@@ -1,0 +1,167 @@
+//! What a cluster leaves behind. These searches are extras: one that fails is a warning.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use tokio::time::timeout;
+
+use super::search::Search;
+use super::sequel::Sequel;
+use super::stacks::is_eksctls;
+use crate::engine::{Api, Stop};
+use crate::model::{Billing, Kind, Remnant, Status, VpcIds, Within};
+use crate::resources::{
+    Phase, Query, Resource, ResourceType, address, log_group, nat_gateway, stack, volume, vpc_endpoint,
+};
+use crate::teardown::Finder;
+
+const PATIENCE: Duration = Duration::from_secs(10);
+const RETAINED: Kind = Kind("cloudformation:retained-resource");
+
+pub fn calls() -> Vec<&'static Api> {
+    vec![stack::TYPE.list, nat_gateway::TYPE.list, vpc_endpoint::TYPE.list]
+}
+
+struct Remains<'a> {
+    finder: &'a Finder,
+    name: &'a str,
+    /// The ids of all that is gone, or in a dry run would be.
+    gone: BTreeSet<String>,
+}
+
+impl Remains<'_> {
+    fn remnant(&self, of: &ResourceType, id: &str, hint: String) -> Option<Remnant> {
+        (!self.gone.contains(id)).then(|| Remnant {
+            kind: of.kind,
+            id: id.into(),
+            region: self.finder.run.region.to_string(),
+            billing: of.billing,
+            hint,
+        })
+    }
+
+    fn by_hand(&self, command: &str, id: &str) -> String {
+        format!("aws {command} {} --region {}", shlex::try_quote(id).unwrap_or_default(), self.finder.run.region)
+    }
+
+    fn kept(&self, kind: Kind, id: &str) -> Option<Remnant> {
+        match kind {
+            volume::KIND => self.remnant(&volume::TYPE, id, self.by_hand("ec2 delete-volume --volume-id", id)),
+            log_group::KIND => {
+                self.remnant(&log_group::TYPE, id, self.by_hand("logs delete-log-group --log-group-name", id))
+            }
+            address::KIND => self.remnant(&address::TYPE, id, self.by_hand("ec2 release-address --allocation-id", id)),
+            _ => None,
+        }
+    }
+
+    async fn search(&self, of: &'static ResourceType, query: Option<Query>) -> Vec<Resource> {
+        let Some(query) = query else { return Vec::new() };
+        let why = match timeout(PATIENCE, self.finder.search(of, &query, &[])).await {
+            Ok(Ok(found)) => {
+                return found
+                    .into_iter()
+                    .filter(|found| !matches!((of.phase)(found), Phase::Gone | Phase::Leaving))
+                    .collect();
+            }
+            Ok(Err(Stop::Deadline)) => "the run's time was up".into(),
+            Ok(Err(stop)) => stop.problem().message,
+            Err(_) => format!("{} did not answer within {}s", of.list.name, PATIENCE.as_secs()),
+        };
+        self.finder
+            .run
+            .state
+            .warn("NotSearched", format!("What {} leaves of {} is not known: {why}", self.name, of.kind));
+        Vec::new()
+    }
+}
+
+pub async fn find(cluster: &Search<'_>, sequel: &Sequel<'_>) -> Vec<Remnant> {
+    let (finder, name) = (&cluster.finder, &*cluster.inventory.owner);
+    let (mut gone, mut kept, mut going_stacks) = (BTreeSet::new(), Vec::new(), Vec::new());
+    for inventory in sequel.inventories().into_iter().chain([&cluster.inventory]) {
+        inventory.visit(|row| match row.status {
+            Status::Confirmed | Status::Planned => {
+                gone.insert(row.id.clone());
+                going_stacks.extend((row.kind == stack::KIND).then(|| row.id.clone()));
+            }
+            Status::Kept if row.state.as_deref() != Some("gone") => kept.push((row.kind, row.id.clone())),
+            Status::Kept | Status::Failed | Status::Unconfirmed => {}
+        });
+    }
+    let held = sequel.search.iter().flat_map(|search| going_stacks.iter().flat_map(|id| search.held(id)));
+    let (retained, taken_along): (Vec<_>, Vec<_>) = held.partition(|held| held.state == "DELETE_SKIPPED");
+    gone.extend(taken_along.into_iter().map(|held| held.label));
+    let remains = Remains { finder, name, gone };
+
+    let (known, made_by) = (cluster.scope().within.clone(), cluster.scope().made_by.clone());
+    let within = VpcIds::new(sequel.network.as_ref().map(|network| network.vpc().into())).map_or(known, Within::Vpcs);
+    let in_vpc = || (within != Within::WholeRegion).then(|| Query::In(within.clone()));
+    let insights = format!("/aws/containerinsights/{name}/");
+    let (stacks, logs, gateways, endpoints) = tokio::join!(
+        biased;
+        remains.search(&stack::TYPE, Some(Query::All)),
+        remains.search(&log_group::TYPE, Some(Query::Named(insights.clone()))),
+        remains.search(&nat_gateway::TYPE, in_vpc()),
+        remains.search(&vpc_endpoint::TYPE, in_vpc()),
+    );
+    let mut all: Vec<_> = kept.iter().filter_map(|(kind, id)| remains.kept(*kind, id)).collect();
+    all.extend(
+        logs.iter()
+            .filter(|group| group.id.starts_with(&insights))
+            .filter_map(|group| remains.kept(log_group::KIND, &group.id)),
+    );
+    let with_eksctl = format!("settle eks teardown {} --delete-stacks", cluster.scope().arn);
+    for stack in &stacks {
+        let hint = match is_eksctls(stack, name) {
+            true if !kept.contains(&(stack::KIND, stack.id.clone())) => with_eksctl.clone(),
+            false if !made_by.contains(&stack.id) => continue,
+            _ => format!(
+                "See what else it holds, then: {}",
+                remains.by_hand("cloudformation delete-stack --stack-name", &stack.id)
+            ),
+        };
+        all.extend(remains.remnant(&stack::TYPE, &stack.id, hint));
+    }
+    let is_in_stack = |resource: &Resource| {
+        stacks.iter().any(|stack| is_eksctls(stack, name) && resource.tag(stack::ID_TAG) == Some(&stack.id))
+    };
+    let hint = |resource: &Resource, command, id: &str| {
+        if is_in_stack(resource) {
+            with_eksctl.clone()
+        } else {
+            format!("If nothing else uses the VPC: {}", remains.by_hand(command, id))
+        }
+    };
+    for gateway in
+        gateways.iter().filter(|gateway| within.holds(gateway.vpc.as_ref()) && !remains.gone.contains(&gateway.id))
+    {
+        all.extend(remains.remnant(
+            &nat_gateway::TYPE,
+            &gateway.id,
+            hint(gateway, "ec2 delete-nat-gateway --nat-gateway-id", &gateway.id),
+        ));
+        let addresses = gateway.uses.iter().filter(|address| !kept.contains(address));
+        all.extend(addresses.filter_map(|(_, id)| {
+            remains.remnant(&address::TYPE, id, hint(gateway, "ec2 release-address --allocation-id", id))
+        }));
+    }
+    let billed =
+        endpoints.iter().filter(|endpoint| within.holds(endpoint.vpc.as_ref()) && vpc_endpoint::is_billed(endpoint));
+    all.extend(billed.filter_map(|its| {
+        remains.remnant(&vpc_endpoint::TYPE, &its.id, hint(its, "ec2 delete-vpc-endpoints --vpc-endpoint-ids", &its.id))
+    }));
+    let unlisted: Vec<_> =
+        retained.into_iter().filter(|held| all.iter().all(|listed| listed.id != held.label)).collect();
+    all.extend(unlisted.into_iter().map(|held| {
+        let type_name = held.evidence.name.unwrap_or_default();
+        let billing = match &*type_name {
+            "AWS::EC2::EIP" | "AWS::EC2::NatGateway" => Some(Billing::Hourly),
+            "AWS::EC2::Volume" | "AWS::Logs::LogGroup" | "AWS::S3::Bucket" => Some(Billing::Storage),
+            _ => None,
+        };
+        let hint = format!("Its stack's template retains this {type_name}; delete it by hand.");
+        Remnant { kind: RETAINED, id: held.label, region: finder.run.region.to_string(), billing, hint }
+    }));
+    all
+}

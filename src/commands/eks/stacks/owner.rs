@@ -1,0 +1,99 @@
+//! A cluster's stacks as an owner, less the one that holds its VPC, which goes with the network.
+
+use std::rc::Rc;
+
+use super::search::{Attempts, StackSearch};
+use crate::commands::eks::subject::Subject;
+use crate::engine::{Mode, Stop};
+use crate::resources::{ResourceType, stack};
+use crate::teardown::{Claim, Finder, Found, Inventory, Owner, Stage, blocked_by};
+
+static STAGES: [Stage; 1] = [Stage::remove(&stack::TYPE, 0)];
+
+pub struct StackOwner<'a> {
+    finder: Finder,
+    inventory: Inventory,
+    subject: &'a Subject,
+    search: Rc<StackSearch>,
+    /// The ARN of the stack that holds the VPC.
+    network_stack: Option<String>,
+    lifts_protection: bool,
+    attempts: Attempts,
+}
+
+impl<'a> StackOwner<'a> {
+    pub fn new(
+        finder: Finder,
+        subject: &'a Subject,
+        search: Rc<StackSearch>,
+        network_stack: Option<String>,
+        lifts_protection: bool,
+    ) -> Self {
+        let inventory = Inventory::new(&finder.run, &subject.name, 0, &[]);
+        inventory.expect_planned(&stack::TYPE);
+        Self { finder, inventory, subject, search, network_stack, lifts_protection, attempts: Attempts::default() }
+    }
+
+    async fn take_in(&self, listed: Vec<String>) -> Result<(), Stop> {
+        let ids = listed
+            .into_iter()
+            .chain(self.inventory.ids(stack::KIND))
+            .filter(|id| Some(id) != self.network_stack.as_ref());
+        let mut found = self.search.survey(ids, self.network_stack.as_deref()).await?;
+        for Found { resource, claim, .. } in &mut found {
+            if let (Claim::Ours(_), Some(vpc)) = (&claim, self.search.vpcs_of(&resource.id).first()) {
+                *claim =
+                    Claim::Kept(format!("it holds {vpc}, which is not the network that was searched for other users"));
+            }
+        }
+        self.inventory.record(&stack::TYPE, found);
+        Ok(())
+    }
+}
+
+impl Owner for StackOwner<'_> {
+    fn finder(&self) -> &Finder {
+        &self.finder
+    }
+
+    fn inventory(&self) -> &Inventory {
+        &self.inventory
+    }
+
+    fn stages(&self) -> &[Stage] {
+        &STAGES
+    }
+
+    async fn survey(&self, _: &'static ResourceType) -> Result<(), Stop> {
+        self.take_in(Vec::new()).await
+    }
+
+    async fn survey_all(&self) -> Result<(), Stop> {
+        self.take_in(self.search.list().await?).await
+    }
+
+    fn review(&self) {
+        self.attempts.review(&self.inventory);
+        // What waits for an importer that has failed would wait for ever.
+        if let Some(cause) = self
+            .inventory
+            .any_failure()
+            .filter(|_| !self.inventory.has_due(stack::KIND) && self.finder.run.mode == Mode::Apply)
+        {
+            self.inventory.for_each_open(|_, target, _, _| target.fail(blocked_by(&cause)));
+        }
+    }
+
+    async fn check_identity(&self) -> Result<(), Stop> {
+        self.subject.check_is_gone(&self.finder).await
+    }
+
+    async fn begin_round(&self, _: u8) -> Result<(), Stop> {
+        self.attempts.begin_round(&self.inventory, true);
+        Ok(())
+    }
+
+    fn lifts_protection(&self) -> bool {
+        self.lifts_protection
+    }
+}

@@ -1,0 +1,214 @@
+//! Finds a cluster's stacks, and decides whose each is and what it waits for.
+
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
+
+use futures::future::try_join_all;
+use jiff::{SignedDuration, Timestamp};
+
+use crate::engine::Stop;
+use crate::model::Problem;
+use crate::resources::stack_contents::{IMPORTERS, RESOURCES};
+use crate::resources::{Phase, Query, Resource, stack};
+use crate::teardown::{Claim, Finder, Found, Inventory};
+
+pub(super) const NAME_TAGS: [&str; 2] = ["alpha.eksctl.io/cluster-name", "eksctl.cluster.k8s.io/v1alpha1/cluster-name"];
+/// A stack makes its network first, and its cluster within this time.
+const UNTIL_CLUSTER: SignedDuration = SignedDuration::from_mins(10);
+
+/// Names mislead, and anyone can copy a tag, so both must agree. A nested stack goes with its root.
+pub fn is_eksctls(stack: &Resource, cluster: &str) -> bool {
+    let named: Vec<_> = NAME_TAGS.iter().filter_map(|key| stack.tag(key)).collect();
+    !named.is_empty()
+        && named.iter().all(|name| *name == cluster)
+        && stack.label.starts_with(&format!("eksctl-{cluster}-"))
+        && stack.used_by.is_empty()
+}
+
+fn is_a(held: &Resource, type_name: &str) -> bool {
+    held.evidence.name.as_deref() == Some(type_name)
+}
+
+pub struct StackSearch {
+    finder: Finder,
+    name: String,
+    /// The cluster as it was first described.
+    live: Option<Resource>,
+    created: Option<Timestamp>,
+    /// By ARN: each stack's name, and whether it is to go.
+    verdicts: RefCell<BTreeMap<String, (String, Claim)>>,
+    /// By ARN: what each stack held when it was last listed.
+    held: RefCell<BTreeMap<String, Vec<Resource>>>,
+}
+
+impl StackSearch {
+    pub fn new(finder: Finder, name: &str, live: Option<Resource>, created: Option<Timestamp>) -> Self {
+        Self { finder, name: name.into(), live, created, verdicts: RefCell::default(), held: RefCell::default() }
+    }
+
+    /// Lists every stack of the region. Returns the ARNs of those that eksctl made for a cluster of this name.
+    pub async fn list(&self) -> Result<Vec<String>, Stop> {
+        let mut stacks = self.finder.search(&stack::TYPE, &Query::All, &[]).await?;
+        stacks.retain(|stack| is_eksctls(stack, &self.name) && !matches!((stack::TYPE.phase)(stack), Phase::Gone));
+        try_join_all(stacks.iter().map(|stack| self.judge(stack))).await?;
+        Ok(stacks.into_iter().map(|stack| stack.id).collect())
+    }
+
+    async fn judge(&self, stack: &Resource) -> Result<Claim, Stop> {
+        if !is_eksctls(stack, &self.name) {
+            return Ok(Claim::Foreign);
+        }
+        let has_ended = matches!((stack::TYPE.phase)(stack), Phase::Failed | Phase::Gone);
+        if has_ended || !self.held.borrow().contains_key(&stack.id) {
+            let held = self.finder.search(&RESOURCES, &Query::Named(stack.id.clone()), &[]).await?;
+            self.held.borrow_mut().insert(stack.id.clone(), held);
+        }
+        let claim = self.claim(stack);
+        // A failed deletion changes the times by which the stack was judged.
+        Ok(self.verdicts.borrow_mut().entry(stack.id.clone()).or_insert((stack.label.clone(), claim)).1.clone())
+    }
+
+    fn claim(&self, stack: &Resource) -> Claim {
+        match (self.created, stack.created) {
+            (None, _) => Claim::Ours("it goes by its name and tag, as nothing dates the cluster".into()),
+            (Some(cluster), Some(own)) if own >= cluster => Claim::Ours("eksctl made it for the cluster".into()),
+            _ if self.made_the_cluster(stack) => Claim::Ours("it made the cluster".into()),
+            _ => Claim::Kept("it is older than the cluster, and did not make it".into()),
+        }
+    }
+
+    /// A stack knows its cluster by name alone, so holding one of this name proves nothing.
+    fn made_the_cluster(&self, stack: &Resource) -> bool {
+        if let Some(cluster) = &self.live {
+            let group = stack.fact(|facts| facts.outputs.get("ClusterSecurityGroupId"));
+            return cluster
+                .tag(stack::ID_TAG)
+                .map_or_else(|| cluster.uses.iter().any(|(_, id)| Some(id) == group), |id| id == stack.id);
+        }
+        let holds_it =
+            self.held(&stack.id).iter().any(|held| is_a(held, "AWS::EKS::Cluster") && held.label == self.name);
+        holds_it
+            && self
+                .created
+                .zip(stack.created)
+                .is_some_and(|(cluster, own)| cluster.duration_since(own) <= UNTIL_CLUSTER)
+    }
+
+    /// What a stack holds that has not been deleted.
+    pub fn held(&self, id: &str) -> Vec<Resource> {
+        let all = self.held.borrow().get(id).cloned().unwrap_or_default();
+        all.into_iter().filter(|held| held.state != "DELETE_COMPLETE" && !held.label.is_empty()).collect()
+    }
+
+    pub fn held_by_those_to_go(&self) -> Vec<Resource> {
+        self.verdicts.borrow().keys().filter(|id| self.is_to_go(id)).flat_map(|id| self.held(id)).collect()
+    }
+
+    /// Only such a resource shows that a VPC is a stack's own: its `VPC` output names a borrowed one too.
+    pub fn vpcs_of(&self, id: &str) -> Vec<String> {
+        self.held(id).into_iter().filter(|held| is_a(held, "AWS::EC2::VPC")).map(|held| held.label).collect()
+    }
+
+    pub fn is_to_go(&self, id: &str) -> bool {
+        matches!(self.verdicts.borrow().get(id), Some((_, Claim::Ours(_))))
+    }
+
+    /// Describes each stack by its ARN. `last` is the one that goes after all the others.
+    pub async fn survey(&self, ids: impl IntoIterator<Item = String>, last: Option<&str>) -> Result<Vec<Found>, Stop> {
+        let ids = Vec::from_iter(BTreeSet::from_iter(ids));
+        let described =
+            try_join_all(ids.chunks(1).map(|id| self.finder.in_chunks(&stack::TYPE, id, Query::Ids))).await?;
+        let stacks = described.into_iter().flatten().filter(|stack| ids.contains(&stack.id));
+        try_join_all(stacks.map(|stack| self.examine(stack, last))).await
+    }
+
+    async fn examine(&self, mut stack: Resource, last: Option<&str>) -> Result<Found, Stop> {
+        let (claim, mut phase) = (self.judge(&stack).await?, (stack::TYPE.phase)(&stack));
+        let held = self.held(&stack.id);
+        stack.evidence.holds = held
+            .iter()
+            .map(|held| format!("{} {}", held.evidence.name.as_deref().unwrap_or_default(), held.label))
+            .collect();
+        let failures = held.iter().filter(|held| held.state == "DELETE_FAILED");
+        stack.issues.extend(failures.map(|held| format!("{} ({}): {}", held.id, held.label, held.issues.join("; "))));
+        if matches!((&claim, &phase), (Claim::Ours(_), Phase::Ready | Phase::Failed)) {
+            phase = self.wait_for_importers(&stack, last).await?.unwrap_or(phase);
+        }
+        Ok(Found { resource: stack, claim, phase })
+    }
+
+    /// An export in use cancels a deletion without an error.
+    async fn wait_for_importers(&self, stack: &Resource, last: Option<&str>) -> Result<Option<Phase>, Stop> {
+        let mut waiting = None;
+        for export in stack.facts.iter().flat_map(|facts| &facts.exports) {
+            for importer in self.finder.search(&IMPORTERS, &Query::Named(export.clone()), &[]).await? {
+                let goes_first = |(id, (name, claim)): (&String, &(String, Claim))| {
+                    *name == importer.id && Some(&**id) != last && matches!(claim, Claim::Ours(_))
+                };
+                if !self.verdicts.borrow().iter().any(goes_first) {
+                    let message = format!(
+                        "The stack {} imports {export} from {}, and is not to be deleted.",
+                        importer.id, stack.label
+                    );
+                    let hint = "Delete that stack or its import, or drop --delete-stacks.";
+                    return Ok(Some(Phase::Stuck(Box::new(Problem::failed("ExportInUse", message, hint).retryable()))));
+                }
+                waiting = Some(Phase::Later(format!("{} to go, which imports from it", importer.id)));
+            }
+        }
+        Ok(waiting)
+    }
+}
+
+/// A deletion can take an hour to fail, so one is repeated only if something else has gone since.
+#[derive(Default)]
+pub struct Attempts {
+    /// How many rows were open when the latest round began, if that was a round of stacks.
+    open_before: Cell<Option<usize>>,
+}
+
+impl Attempts {
+    pub fn begin_round(&self, inventory: &Inventory, is_of_stacks: bool) {
+        self.open_before.set(is_of_stacks.then(|| inventory.count_open()));
+    }
+
+    pub fn review(&self, inventory: &Inventory) {
+        let mut tried = inventory.open(stack::KIND);
+        tried.retain(|id| !inventory.awaits_deletion(&stack::TYPE, id));
+        if self.open_before.get() != Some(inventory.count_open()) {
+            return;
+        }
+        inventory.for_each_open(|_, target, stack, phase| {
+            if matches!(phase, Phase::Failed) && tried.contains(&stack.id) {
+                let message = format!("The deletion of {} failed. {}", stack.label, stack.issues.join(" "));
+                target.fail(
+                    Problem::failed("DeleteFailed", message, "Remove what the reason names, then run it again.")
+                        .retryable(),
+                );
+            }
+        });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stack_needs_both_the_name_and_the_tag() {
+        for (name, tagged, is_ours) in [
+            ("eksctl-shop-cluster", &["shop"][..], true),
+            ("eksctl-shop-cluster", &[], false),
+            ("eksctl-shop-cluster", &["shop", "shop-2"], false),
+            ("eksctl-shop-2-cluster", &["shop-2"], false),
+            ("payments", &["shop"], false),
+        ] {
+            let tags = NAME_TAGS.iter().zip(tagged).map(|(&key, &value)| (key.into(), value.into())).collect();
+            assert_eq!(
+                is_eksctls(&Resource { label: name.into(), tags, ..Resource::default() }, "shop"),
+                is_ours,
+                "{name} {tagged:?}"
+            );
+        }
+    }
+}

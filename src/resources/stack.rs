@@ -1,0 +1,137 @@
+//! CloudFormation stacks, by ARN: a name is free again once its stack is deleted.
+
+use async_trait::async_trait;
+use serde::Deserialize;
+
+use super::{Calls, Facts, Phase, Protection, Query, Resource, ResourceType};
+use crate::aws::query::{CLOUDFORMATION, Client, Form, MemberTags, Members, Time};
+use crate::engine::{Api, CallError, CallResult, Page};
+use crate::model::{Kind, Permit, Problem, ResourceEvidence};
+
+pub const KIND: Kind = Kind("cloudformation:stack");
+/// The tag that CloudFormation puts on what a stack makes. Nobody else can set it.
+pub const ID_TAG: &str = "aws:cloudformation:stack-id";
+pub(super) const NOT_FOUND: &str = "StackNotFound";
+const BUSY: &str = "StackBusy";
+
+static LIFT: Api = Api::write("cloudformation", "UpdateTerminationProtection");
+
+pub static TYPE: ResourceType = ResourceType {
+    ids_per_query: 1,
+    protection: Some(Protection { read: None, lift: &LIFT, guards: &["EnableTerminationProtection"] }),
+    not_found: &[NOT_FOUND],
+    busy: &[BUSY],
+    phase,
+    ..ResourceType::new(
+        KIND,
+        &Api::read("cloudformation", "DescribeStacks").also_needing(&["cloudformation:ListStacks"]),
+        &Api::write("cloudformation", "DeleteStack"),
+        |session| Box::new(Stacks(Client::new(session, &CLOUDFORMATION))),
+    )
+};
+
+fn phase(stack: &Resource) -> Phase {
+    match &*stack.state {
+        "DELETE_COMPLETE" => Phase::Gone,
+        "DELETE_IN_PROGRESS" => Phase::Leaving,
+        "DELETE_FAILED" => Phase::Failed,
+        "CREATE_IN_PROGRESS" => {
+            let message = format!("The stack {} is still being created.", stack.label);
+            Phase::Stuck(Box::new(
+                Problem::failed("StackBeingCreated", message, "Find out who is making it, then run it again.")
+                    .retryable(),
+            ))
+        }
+        state if state.ends_with("_IN_PROGRESS") && state != "REVIEW_IN_PROGRESS" => {
+            Phase::Held(format!("{state} to end"))
+        }
+        _ => Phase::Ready,
+    }
+}
+
+/// Nearly every refusal is a `ValidationError`, and only its message says which.
+pub(super) fn name_refusal(error: Box<CallError>) -> Box<CallError> {
+    let says = |text| error.code == "ValidationError" && error.message.contains(text);
+    if (says("Stack ") && says("does not exist")) || says("is not imported by any stack") {
+        error.renamed(NOT_FOUND)
+    } else if says("cannot be deleted while in status") {
+        error.renamed(BUSY)
+    } else {
+        error
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Listing {
+    stacks: Members<Stack>,
+    next_token: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Stack {
+    stack_id: String,
+    stack_name: String,
+    stack_status: String,
+    stack_status_reason: Option<String>,
+    creation_time: Option<Time>,
+    parent_id: Option<String>,
+    enable_termination_protection: Option<bool>,
+    tags: Option<MemberTags>,
+    outputs: Option<Members<Output>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Output {
+    output_key: Option<String>,
+    output_value: Option<String>,
+    export_name: Option<String>,
+}
+
+fn resource(stack: Stack) -> CallResult<Resource> {
+    let outputs = stack.outputs.unwrap_or_default().member;
+    let exports =
+        outputs.iter().filter_map(|output| output.export_name.clone()).filter(|name| !name.is_empty()).collect();
+    let values = outputs.into_iter().filter_map(|output| output.output_key.zip(output.output_value)).collect();
+    Ok(Resource {
+        evidence: ResourceEvidence { name: Some(stack.stack_name.clone()), ..ResourceEvidence::default() },
+        label: stack.stack_name,
+        state: stack.stack_status,
+        tags: stack.tags.unwrap_or_default().into(),
+        created: Time::in_seconds(stack.creation_time),
+        protected: stack.enable_termination_protection,
+        used_by: stack.parent_id.into_iter().filter(|id| !id.is_empty()).map(|id| (KIND, id)).collect(),
+        issues: stack.stack_status_reason.into_iter().collect(),
+        facts: Some(Box::new(Facts { exports, outputs: values, ..Facts::default() })),
+        ..Resource::named(&stack.stack_id)?
+    })
+}
+
+struct Stacks(Client);
+
+#[async_trait(?Send)]
+impl Calls for Stacks {
+    /// Only a query by id shows a stack's protection, or a deleted stack.
+    async fn list(&self, query: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
+        let id = if let Query::Ids(ids) = query { ids.first().map(String::as_str) } else { None };
+        let form = Form::new().set("StackName", id).set("NextToken", token);
+        let page: Listing = self.0.call(TYPE.list, form).await.map_err(name_refusal)?;
+        Page::of(page.stacks.into_iter().map(resource), page.next_token.as_deref())
+    }
+
+    async fn unprotect(&self, permit: &Permit, stack: &Resource, guard: &str) -> CallResult<()> {
+        self.0
+            .send(permit, &LIFT, Form::new().set("StackName", &*stack.id).set(guard, false))
+            .await
+            .map_err(name_refusal)
+    }
+
+    async fn delete(&self, permit: &Permit, batch: &[Resource]) -> CallResult<()> {
+        self.0
+            .send(permit, TYPE.delete, Form::new().set("StackName", Resource::only_id(batch)?))
+            .await
+            .map_err(name_refusal)
+    }
+}
