@@ -17,6 +17,7 @@ pub mod log_group;
 pub mod network_interface;
 pub mod nodegroup;
 pub mod oidc_provider;
+pub mod record;
 mod resource;
 pub mod security_group;
 pub mod security_group_rule;

@@ -12,10 +12,16 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use super::endpoint::{self, Endpoint};
 use super::service::Service;
 use super::signer::Signer;
-use super::{Form, reply};
+use super::{Form, Rest, reply};
 use crate::aws::Session;
 use crate::engine::{Api, CallError, CallResult, Class};
 use crate::model::Permit;
+
+#[derive(Debug)]
+enum Payload {
+    Form(Form),
+    Rest(Rest),
+}
 
 pub struct Client {
     session: Session,
@@ -50,10 +56,29 @@ impl Client {
         self.write::<Option<IgnoredAny>>(permit, api, form).await.map(drop)
     }
 
+    /// Makes one attempt at a REST read, and returns the reply's text.
+    pub async fn get(&self, api: &Api, path: String) -> CallResult<String> {
+        self.text(api, Rest { path, body: None }).await
+    }
+
+    /// The same for a write.
+    pub async fn post(&self, _: &Permit, api: &Api, path: String, body: String) -> CallResult<String> {
+        self.text(api, Rest { path, body: Some(body) }).await
+    }
+
+    async fn text(&self, api: &Api, request: Rest) -> CallResult<String> {
+        match String::from_utf8(self.exchange(api.name, Payload::Rest(request)).await?) {
+            Ok(text) => Ok(text.trim_start_matches('\u{feff}').to_owned()),
+            Err(error) => {
+                Err(CallError::new(Class::OutcomeUnknown, "UnreadableReply", error.to_string()).with_status(200))
+            }
+        }
+    }
+
     async fn parsed<T: DeserializeOwned>(&self, api: &Api, form: Form) -> CallResult<T> {
         #[cfg(test)]
         crate::contract::note_fields::<T>(self.service, api.name);
-        let body = self.exchange(api.name, form).await?;
+        let body = self.exchange(api.name, Payload::Form(form)).await?;
         let unreadable = |why| CallError::new(Class::OutcomeUnknown, "UnreadableReply", why).with_status(200);
         reply::parse(self.service.protocol, api.name, &body).map_err(unreadable)
     }
@@ -67,7 +92,7 @@ impl Client {
         Ok(self.endpoint.get_or_init(|| resolved))
     }
 
-    async fn exchange(&self, action: &'static str, form: Form) -> CallResult<Vec<u8>> {
+    async fn exchange(&self, action: &'static str, payload: Payload) -> CallResult<Vec<u8>> {
         let (session, service, endpoint) = (&self.session, self.service, self.endpoint().await?);
         let signer = Signer {
             identity: session.credentials().await?.into(),
@@ -88,11 +113,17 @@ impl Client {
             .with_connection_poisoning()
             .retry_classifier(TransientErrorClassifier::<ErrorMetadata>::new())
             .retry_classifier(HttpStatusCodeClassifier::default())
-            .serializer(move |form: Form| Ok(HttpRequest::try_from(form.into_request(service, action)?)?))
+            .serializer(move |payload: Payload| {
+                let request = match payload {
+                    Payload::Form(form) => form.into_request(service, action),
+                    Payload::Rest(rest) => rest.into_request(service),
+                };
+                Ok(HttpRequest::try_from(request?)?)
+            })
             .deserializer(move |response: &HttpResponse| match response.body().bytes().unwrap_or_default() {
                 body if response.status().is_success() => Ok(body.to_vec()),
                 _ => Err(OrchestratorError::operation(reply::error(service.protocol, response))),
             });
-        session.reply(Box::pin(operation.build().invoke(form)).await)
+        session.reply(Box::pin(operation.build().invoke(payload)).await)
     }
 }

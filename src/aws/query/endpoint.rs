@@ -24,9 +24,27 @@ const IAM: [(&str, &str, [&str; 4]); 8] = [
     ("", "us-east-1", ["iam.amazonaws.com", "iam-fips.amazonaws.com", "iam.global.api.aws", "iam-fips.global.api.aws"]),
 ];
 
+/// The same for Route 53.
+#[rustfmt::skip]
+const ROUTE_53: [(&str, &str, [&str; 4]); 8] = [
+    ("cn-", "cn-northwest-1", ["route53.amazonaws.com.cn", "route53-fips.amazonaws.com.cn", "route53.global.api.amazonwebservices.com.cn", "route53-fips.api.amazonwebservices.com.cn"]),
+    ("us-gov-", "us-gov-west-1", ["route53.us-gov.amazonaws.com", "route53.us-gov.amazonaws.com", "route53.us-gov.api.aws", "route53.us-gov.api.aws"]),
+    ("eusc-", "eusc-de-east-1", ["route53.amazonaws.eu", "route53-fips.amazonaws.eu", "route53.global.api.amazonwebservices.eu", "route53-fips.api.amazonwebservices.eu"]),
+    ("us-iso-", "us-iso-east-1", ["route53.c2s.ic.gov", "route53-fips.c2s.ic.gov", "route53.api.aws.ic.gov", "route53-fips.api.aws.ic.gov"]),
+    ("us-isob-", "us-isob-east-1", ["route53.sc2s.sgov.gov", "route53-fips.sc2s.sgov.gov", "route53.api.aws.scloud", "route53-fips.api.aws.scloud"]),
+    ("eu-isoe-", "eu-isoe-west-1", ["route53.cloud.adc-e.uk", "route53-fips.cloud.adc-e.uk", "route53.api.cloud-aws.adc-e.uk", "route53-fips.api.cloud-aws.adc-e.uk"]),
+    ("us-isof-", "us-isof-south-1", ["route53.csp.hci.ic.gov", "route53-fips.csp.hci.ic.gov", "route53.api.aws.hci.ic.gov", "route53-fips.api.aws.hci.ic.gov"]),
+    ("", "us-east-1", ["route53.amazonaws.com", "route53-fips.amazonaws.com", "route53.global.api.aws", "route53-fips.global.api.aws"]),
+];
+
 /// AWS's own endpoint. Those of regional services follow the same rules as STS's, whose resolver is public.
 pub async fn of_aws(service: &Service, region: &str, fips: bool, dual_stack: bool) -> Result<Endpoint, String> {
-    let global = IAM.iter().find(|(start, ..)| service.prefix == "iam" && region.starts_with(start));
+    let partitions: &[(&str, &str, [&str; 4])] = match service.prefix {
+        "iam" => &IAM,
+        "route53" => &ROUTE_53,
+        _ => &[],
+    };
+    let global = partitions.iter().find(|(start, ..)| region.starts_with(start));
     if let Some((_, signing_region, hosts)) = global {
         let host = hosts[usize::from(fips) + 2 * usize::from(dual_stack)];
         return Ok(Endpoint { url: format!("https://{host}"), signing_region: (*signing_region).into() });

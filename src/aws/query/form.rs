@@ -6,8 +6,8 @@ use serde_json::{Map, Value};
 
 use super::service::{Protocol, Service};
 
-const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
-const USER_AGENT: &str = concat!("settle/", env!("CARGO_PKG_VERSION"));
+pub(super) const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+pub(super) const USER_AGENT: &str = concat!("settle/", env!("CARGO_PKG_VERSION"));
 
 /// Parameters by the names that they have on the wire. A list is an array, and a structure another form.
 #[derive(Clone, Debug, Default)]

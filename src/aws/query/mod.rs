@@ -6,6 +6,7 @@ mod client;
 mod endpoint;
 mod form;
 mod reply;
+mod rest;
 mod service;
 mod signer;
 
@@ -14,5 +15,6 @@ pub use endpoint::of_aws;
 
 pub use client::Client;
 pub use form::Form;
-pub use reply::{Items, MemberTags, Members, Time};
+pub use reply::{Items, MemberTags, Members, Time, elements};
+pub use rest::Rest;
 pub use service::*;

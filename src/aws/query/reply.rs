@@ -94,6 +94,17 @@ fn element<'a>(xml: &'a str, name: &str) -> Result<Option<(&'a str, &'a str)>, q
     }
 }
 
+/// Every element called `name` at the top of `xml`: with its tags, and what it holds.
+pub fn elements<'a>(mut xml: &'a str, name: &str) -> Result<Vec<(&'a str, &'a str)>, String> {
+    let mut found = Vec::new();
+    while let Some((whole, inside)) = element(xml, name).map_err(|error| error.to_string())? {
+        found.push((whole, inside));
+        let end = whole.as_ptr().addr() - xml.as_ptr().addr() + whole.len();
+        xml = xml.get(end..).filter(|_| end > 0).ok_or("an element has no end")?;
+    }
+    Ok(found)
+}
+
 /// The error says why the body is no reply to `action`.
 pub fn parse<T: DeserializeOwned>(protocol: Protocol, action: &str, body: &[u8]) -> Result<T, String> {
     let text = std::str::from_utf8(body).map_err(|error| error.to_string())?.trim_start_matches('\u{feff}');
@@ -121,6 +132,8 @@ struct Stated {
 struct Failure {
     errors: Option<Errors>,
     error: Option<Stated>,
+    /// Route 53 may refuse a batch with these, and no code.
+    messages: Option<Messages>,
     #[serde(alias = "RequestID")]
     request_id: Option<String>,
 }
@@ -129,6 +142,13 @@ struct Failure {
 #[serde(rename_all = "PascalCase")]
 struct Errors {
     error: Vec<Stated>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Messages {
+    #[serde(default)]
+    message: Vec<String>,
 }
 
 /// What the service said. A page from a gateway gives no code.
@@ -142,7 +162,12 @@ pub fn error(protocol: Protocol, response: &HttpResponse) -> ErrorMetadata {
         if let Some(id) = failure.as_ref().and_then(|failure| failure.request_id.as_ref()) {
             metadata = metadata.custom(REQUEST_ID, id);
         }
-        failure.and_then(|failure| failure.error.or_else(|| failure.errors?.error.into_iter().next()))
+        failure.and_then(|failure| match failure.messages {
+            Some(listed) if protocol == Protocol::RestXml && failure.error.is_none() => {
+                Some(Stated { code: Some("InvalidChangeBatch".into()), message: Some(listed.message.join("; ")) })
+            }
+            _ => failure.error.or_else(|| failure.errors?.error.into_iter().next()),
+        })
     };
     let Stated { code, message } = stated.unwrap_or_default();
     // JSON services may qualify a code, as in `com.amazonaws.logs#Code:detail`.

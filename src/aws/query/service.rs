@@ -7,6 +7,8 @@ pub enum Protocol {
     /// Lists are `Name.member.1` and `<member>`, and the reply is wrapped in `<ActionResult>`.
     Query,
     Json,
+    /// The path names the call, and bodies are XML.
+    RestXml,
 }
 
 pub struct Service {
@@ -29,3 +31,4 @@ pub static ELB_V2: Service =
     service("Elastic Load Balancing v2", "elasticloadbalancing", "2015-12-01", Protocol::Query);
 pub static IAM: Service = service("IAM", "iam", "2010-05-08", Protocol::Query);
 pub static LOGS: Service = service("CloudWatch Logs", "logs", "Logs_20140328", Protocol::Json);
+pub static ROUTE_53: Service = service("Route 53", "route53", "2013-04-01", Protocol::RestXml);

@@ -9,12 +9,12 @@ use clap::{Args, ValueHint};
 use super::Global;
 use super::selection::{RegionFlags, SELECTORS, SelectorFlags};
 use crate::cli::{text_file, values};
-use crate::commands::eks::{Choice, ClusterRef, Options, Request, rules, terraform};
+use crate::commands::eks::{Choice, ClusterRef, Options, Request, dns, rules, terraform};
 use crate::resources::{log_group, volume};
 
 const AFTER_HELP: &str = "\
 VPCs, subnets, IAM roles, snapshots and CloudFormation stacks are never deleted.
-DNS records and Prometheus scrapers are not searched.
+DNS records are searched only with --delete-dns, and Prometheus scrapers never.
 
 Examples:
   settle eks teardown preprod --dry-run
@@ -37,6 +37,9 @@ pub struct Teardown {
     /// Also delete the control plane's log group
     #[arg(long)]
     delete_logs: bool,
+    /// Also delete the records in these Route 53 zones (ids or names) that point at the cluster's load balancers
+    #[arg(long, value_name = "ZONE", value_delimiter = ',', value_parser = dns::parse_zone)]
+    delete_dns: Vec<String>,
     /// Leave these kinds, and what they depend on
     #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = PossibleValuesParser::new(rules::keepable().map(|kind| kind.0)))]
     keep: Vec<String>,
@@ -85,6 +88,7 @@ impl Teardown {
             (self.skip_kubernetes, "--skip-kubernetes"),
         ];
         let values = [
+            ("--delete-dns", Some(self.delete_dns.join(",")).filter(|zones| !zones.is_empty())),
             ("--keep", Some(self.keep.join(",")).filter(|kinds| !kinds.is_empty())),
             ("--orphans --vpc-id", self.vpc_id.clone()),
             ("--terraform-state", self.terraform_state.as_ref().map(|path| path.display().to_string())),
@@ -145,6 +149,7 @@ impl Teardown {
             options: Options {
                 delete_volumes: self.delete_volumes,
                 delete_logs: self.delete_logs,
+                delete_dns: self.delete_dns,
                 keep: rules::keepable().filter(|kind| self.keep.iter().any(|kept| kept == kind.0)).collect(),
                 disable_protection: self.disable_protection,
                 kubernetes: (!self.skip_kubernetes).then_some(self.kubernetes_timeout),

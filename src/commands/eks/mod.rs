@@ -1,5 +1,6 @@
 //! `settle eks teardown`.
 
+pub mod dns;
 pub mod kubernetes;
 mod kubernetes_cleanup;
 mod marks;

@@ -17,6 +17,8 @@ pub struct ClusterRef {
 pub struct Options {
     pub delete_volumes: bool,
     pub delete_logs: bool,
+    /// The ids or names of the Route 53 zones whose records may go.
+    pub delete_dns: Vec<String>,
     pub keep: Vec<Kind>,
     pub disable_protection: bool,
     /// How long the Kubernetes step may take; nothing to skip it.

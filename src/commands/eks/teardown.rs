@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::dns::{self, DnsCleanup};
 use super::kubernetes_cleanup::{self, KubernetesCleanup};
 use super::scope::{OwnershipProof, Scope};
 use super::search::Search;
@@ -44,6 +45,7 @@ pub struct Teardown<'a> {
     search: Search<'a>,
     stages: Vec<Stage>,
     kubernetes: Option<KubernetesCleanup>,
+    dns: Option<DnsCleanup>,
 }
 
 fn late_kinds(options: &Options) -> &'static [Kind] {
@@ -63,7 +65,7 @@ impl<'a> Teardown<'a> {
         let inventory = Inventory::new(&run, &subject.name, position, late_kinds(options));
         let scope = Scope::new(&subject.name, &subject.arn, &subject.region, options);
         let search = Search::new(Finder::new(&run, region.clone()), inventory, scope, request.selectors());
-        let mut teardown = Self { subject, run, options, search, stages: rules::stages(), kubernetes: None };
+        let mut teardown = Self { subject, run, options, search, stages: rules::stages(), kubernetes: None, dns: None };
         let outcome = teardown.prepare(&*region).await;
         if outcome.is_err() {
             teardown.cluster_row();
@@ -82,13 +84,17 @@ impl<'a> Teardown<'a> {
                 .into_iter()
                 .for_each(|message| self.run.state.warn("CloudFormationStack", message));
         }
+        if !self.options.delete_dns.is_empty() {
+            self.dns = Some(DnsCleanup::new(&self.search, region.dns(), &self.options.delete_dns).await?);
+            dns::add_stages(&mut self.stages);
+        }
         if self.is_unvouched() {
             self.stages = vec![Stage::remove(&log_group::TYPE, 0)];
         }
         self.search.expect_planned();
         let bound = self.options.kubernetes.filter(|_| self.run.mode != Mode::WaitOnly);
         let probe = async { KubernetesCleanup::probe(&self.run, region, live.as_ref()?, bound?).await };
-        let (searched, cleanup) = tokio::join!(biased; self.search.survey_all(), probe);
+        let (searched, cleanup) = tokio::join!(biased; self.survey_all(), probe);
         searched?;
         self.kubernetes = cleanup.inspect(|cleanup| cleanup.plan(&self.search));
         if live.is_none() {
@@ -282,11 +288,17 @@ impl Owner for Teardown<'_> {
     }
 
     async fn survey(&self, of: &'static ResourceType) -> Result<(), Stop> {
-        self.search.survey(of).await
+        self.search.survey(of).await?;
+        self.dns.iter().for_each(|dns| dns.note_balancers(&self.search, of.kind));
+        Ok(())
     }
 
     async fn survey_all(&self) -> Result<(), Stop> {
-        self.search.survey_all().await
+        self.search.survey_all().await?;
+        match &self.dns {
+            Some(dns) => dns.survey(&self.search).await,
+            None => Ok(()),
+        }
     }
 
     fn review(&self) {
@@ -308,9 +320,12 @@ impl Owner for Teardown<'_> {
         self.search.tag_for_rerun().await
     }
 
-    async fn hook(&self, _: Kind) -> Result<(), Stop> {
-        match &self.kubernetes {
-            Some(cleanup) => cleanup.clear(&self.search).await,
+    async fn hook(&self, kind: Kind) -> Result<(), Stop> {
+        if let Some(cleanup) = self.kubernetes.as_ref().filter(|_| kind == kubernetes::STEP) {
+            cleanup.clear(&self.search).await?;
+        }
+        match &self.dns {
+            Some(dns) => dns.after_hook(&self.search, kind, self.kubernetes.is_some()).await,
             None => Ok(()),
         }
     }
