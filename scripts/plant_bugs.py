@@ -16,6 +16,7 @@ ROOT = Path(__file__).resolve().parent.parent
 EMR = "emr_terminate_keeps_its_promises"
 S3 = "s3_put_keeps_its_promises"
 EKS = "eks_teardown_keeps_its_promises"
+DNS = "eks_teardown_deletes_only_its_records"
 LAUNCH = "ec2_launch_keeps_its_promises"
 TEARDOWN = "ec2_teardown_keeps_its_promises"
 PLAN_EMR = "emr_terminate_keeps_to_its_plan"
@@ -45,6 +46,70 @@ class Bug:
 
 
 BUGS = [
+    # DNS records.
+    Bug(
+        "take a name that ends like a load balancer's for it",
+        DNS,
+        Edit(
+            "commands/eks/dns/claims.rs",
+            'first == "dualstack" ||',
+            'first == "dualstack" || first == "sub" ||',
+        ),
+    ),
+    Bug(
+        "miss an alias that begins with dualstack",
+        DNS,
+        Edit(
+            "commands/eks/dns/claims.rs",
+            'first == "dualstack" ||',
+            'first == "" ||',
+        ),
+    ),
+    Bug(
+        "delete a TXT record that a stranger's record may need",
+        DNS,
+        Edit(
+            "commands/eks/dns/claims.rs",
+            "if is_of_type && !is_another_share {",
+            "if false && is_of_type && !is_another_share {",
+        ),
+    ),
+    Bug(
+        "delete the TXT record of another share",
+        DNS,
+        Edit(
+            "commands/eks/dns/claims.rs",
+            "registry.identifier.is_none() || *share == registry.identifier",
+            "share.is_some() || registry.identifier.is_none()",
+        ),
+    ),
+    Bug(
+        "take the next zone in the listing for the named one",
+        DNS,
+        Edit(
+            "commands/eks/dns/zones.rs",
+            "zones.retain(|zone| zone.name == name);",
+            "zones.truncate(1);",
+        ),
+    ),
+    Bug(
+        "skip the pass before the load balancers",
+        DNS,
+        Edit(
+            "commands/eks/dns/mod.rs",
+            "} else if stage == LAST_PASS {",
+            "} else if stage == LAST_PASS && false {",
+        ),
+    ),
+    Bug(
+        "let the load balancers go beside the last pass",
+        DNS,
+        Edit(
+            "commands/eks/dns/mod.rs",
+            "stage.after = &[instance::KIND, LAST_PASS];",
+            "stage.after = &[];",
+        ),
+    ),
     # Replies, retries and ownership.
     Bug(
         "trust EMR's reply to a termination",

@@ -41,7 +41,7 @@ fn sound(of: &'static ResourceType) -> String {
     let (service, action, fields) = CALLED.take().pop().unwrap();
     let inside = match service.protocol {
         Protocol::Json => return r#"{"logGroups":[{"logGroupName":"a"}],"nextToken":"b"}"#.into(),
-        Protocol::Ec2 => elements(&fields, ""),
+        Protocol::Ec2 | Protocol::RestXml => elements(&fields, ""),
         Protocol::Query => format!("<{action}Result>{}</{action}Result>", elements(&fields, "")),
     };
     let inside = inside.replacen("<groups><item><groupId>some", "<groups><item><groupId>other", 1);

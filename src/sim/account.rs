@@ -11,6 +11,7 @@ use tokio::time::Instant;
 
 use super::codes;
 use super::network::{Network, Wire, page, refusal, seconds};
+use super::records::Hosted;
 use super::timeline::Timeline;
 use crate::engine::{CallResult, Page};
 use crate::model::{Kind, Permit, Ref, Status, Within};
@@ -45,6 +46,7 @@ pub struct Account {
     /// How often each kind has been listed.
     pub listings: RefCell<BTreeMap<Kind, u32>>,
     pub listed: Notify,
+    pub hosted: Hosted,
     serial: Cell<u32>,
 }
 
@@ -83,6 +85,7 @@ impl Account {
             replacements: RefCell::default(),
             listings: RefCell::default(),
             listed: Notify::new(),
+            hosted: Hosted::default(),
             serial,
         })
     }
@@ -174,6 +177,7 @@ impl Account {
         let Some(resource) = self.things.borrow()[own].at(from).cloned().filter(|resource| !is_going(resource)) else {
             return;
         };
+        self.hosted.check_none_points_at(&resource);
         let end = from + self.takes.borrow().get(own).copied().unwrap_or_default();
         let leaving = if own.0 == instance::KIND {
             "shutting-down"

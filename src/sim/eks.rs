@@ -9,11 +9,13 @@ use tokio::time::{Instant, sleep};
 use super::account::{Account, Client};
 use super::cluster_scene::{NAME, Scene};
 use super::network::{ACCOUNT, Ending, LAG, Network, REGION, Wire, refusal, seconds};
+use super::records::Route53;
 use crate::commands::Cloud;
 use crate::commands::eks::kubernetes::{Kubernetes, Object, ObjectType};
 use crate::commands::eks::{self, Choice, ClusterRef, Options, Region, Request, rules, teardown_tag};
 use crate::engine::{CallResult, Mode, Page};
 use crate::model::{Kind, Permit, Ref, Status};
+use crate::resources::record::Dns;
 use crate::resources::{
     Resource, Rule, auto_scaling_group, classic_load_balancer, cluster, instance, launch_template, load_balancer,
     log_group, oidc_provider, security_group,
@@ -22,6 +24,10 @@ use crate::resources::{
 impl Region for Client {
     fn kubernetes(&self, _: &Resource) -> Result<Box<dyn Kubernetes>, String> {
         if self.0.network.chance(0.5) { Ok(Box::new(self.clone())) } else { Err("no address".into()) }
+    }
+
+    fn dns(&self) -> Box<dyn Dns> {
+        Box::new(Route53(self.clone()))
     }
 }
 

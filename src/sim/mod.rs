@@ -15,6 +15,7 @@ mod fleets;
 mod link;
 mod network;
 mod plans;
+mod records;
 mod regressions;
 mod s3;
 mod store;
@@ -28,7 +29,7 @@ use fastrand::Rng;
 
 /// A soak of one command stops after this many seeds have failed.
 const MOST_BROKEN: u64 = 8;
-const COMMANDS: [&str; 8] = ["emr", "s3", "eks", "launch", "teardown", "plan-emr", "plan-eks", "plan-expired"];
+const COMMANDS: [&str; 9] = ["emr", "s3", "eks", "dns", "launch", "teardown", "plan-emr", "plan-eks", "plan-expired"];
 
 fn on_paused_time<T>(work: impl Future<Output = T>) -> T {
     tokio::runtime::Builder::new_current_thread()
@@ -46,6 +47,7 @@ fn replay(command: &str, seed: u64) -> bool {
         "emr" => on_paused_time(emr::simulate(rng)),
         "s3" => on_paused_time(s3::simulate(rng)),
         "eks" => on_paused_time(eks::simulate(rng)),
+        "dns" => on_paused_time(records::simulate(rng)),
         "launch" => on_paused_time(ec2::simulate_launch(rng)),
         "teardown" => on_paused_time(ec2::simulate_teardown(rng)),
         "plan-emr" => on_paused_time(emr::simulate_consent(rng)),
@@ -69,6 +71,7 @@ quick_set! {
     emr_terminate_keeps_its_promises: "emr", 1200,
     s3_put_keeps_its_promises: "s3", 1200,
     eks_teardown_keeps_its_promises: "eks", 400,
+    eks_teardown_deletes_only_its_records: "dns", 200,
     ec2_launch_keeps_its_promises: "launch", 400,
     ec2_teardown_keeps_its_promises: "teardown", 400,
     emr_terminate_keeps_to_its_plan: "plan-emr", 300,

@@ -81,7 +81,7 @@ fn readings(name: &str) -> Vec<(&str, &'static [&'static str])> {
 /// The cluster's name that a TXT record is for. One with a set identifier is only for that share.
 fn served_by<'r>(registry: &'r Record, served: &Served) -> Option<&'r str> {
     let is_served = |name: &str| {
-        let mut shares = served.range((name.to_owned(), None)..).take_while(|(its, _)| its == name);
+        let mut shares = served.range((name.to_owned(), None::<String>)..).take_while(|(its, _)| its == name);
         shares.any(|(_, share)| registry.identifier.is_none() || *share == registry.identifier)
     };
     let mut readings = readings(&registry.name).into_iter();
@@ -92,7 +92,9 @@ fn served_by<'r>(registry: &'r Record, served: &Served) -> Option<&'r str> {
 fn holder<'r>(registry: &Record, staying: &BTreeMap<&str, Vec<&'r Record>>) -> Option<&'r Record> {
     for (name, types) in readings(&registry.name) {
         for other in staying.get(name).into_iter().flatten().copied() {
-            let is_of_type = types.is_empty() || types.contains(&other.record_type.as_str());
+            // The TXT record for the apex of a delegated zone falls into this one.
+            let is_of_type =
+                types.is_empty() || other.record_type == "NS" || types.contains(&other.record_type.as_str());
             let is_another_share =
                 registry.identifier.is_some() && other.identifier.is_some() && registry.identifier != other.identifier;
             if is_of_type && !is_another_share {
@@ -164,6 +166,44 @@ pub fn judge<'r>(
     judged
 }
 
+/// What a run has seen of TXT records, by their ids.
+#[derive(Default)]
+pub struct History {
+    /// The owner that each named when it was first seen beside a record of the cluster's.
+    owners: BTreeMap<String, String>,
+    kept: BTreeMap<String, String>,
+}
+
+impl History {
+    /// Another cluster may take a name over as soon as it is free, and the pages of one listing may show only its TXT
+    /// record. So that goes only with the owner that it had beside the cluster's record, and what was kept stays kept.
+    pub fn review(&mut self, zone: &str, judged: &mut [Judged<'_>]) {
+        let mut present = Served::new();
+        for each in judged.iter() {
+            if matches!(each.claim, Claim::Ours(_)) && registry_owner(each.record).is_none() {
+                present.insert((each.record.name.clone(), each.record.identifier.clone()));
+            }
+        }
+        for each in judged.iter_mut() {
+            let Some(owner) = registry_owner(each.record) else { continue };
+            let id = each.record.id(zone);
+            if matches!(each.claim, Claim::Ours(_)) {
+                if served_by(each.record, &present).is_some() {
+                    self.owners.entry(id.clone()).or_insert_with(|| owner.to_owned());
+                }
+                if let Some(reason) = self.kept.get(&id) {
+                    each.claim = Claim::Kept(reason.clone());
+                } else if self.owners.get(&id).map(String::as_str) != Some(owner) {
+                    each.claim = Claim::Kept("another external-dns may have taken the name over".into());
+                }
+            }
+            if let Claim::Kept(reason) = &each.claim {
+                self.kept.insert(id, reason.clone());
+            }
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -210,6 +250,26 @@ mod tests {
         assert_eq!(verdicts(&["a-team A lb.aws", "team A other", "a-team TXT x"]), "o-k");
         assert_eq!(verdicts(&["www A lb.aws", "www MX mail", "www TXT x", "a-www TXT x"]), "o-ko");
         assert_eq!(verdicts(&["www A lb.aws", "a-www TXT x", "cname-www TXT y"]), "okk");
+    }
+
+    #[test]
+    fn a_txt_record_that_outlasts_its_record_goes_only_with_the_same_owner() {
+        let txt = |owner: &str| Record {
+            name: "a-www".into(),
+            record_type: "TXT".into(),
+            values: vec![format!("\"heritage=external-dns,external-dns/owner={owner}\"")],
+            ..Record::default()
+        };
+        let www = Record { name: "www".into(), record_type: "A".into(), alias: Some("lb".into()), ..Record::default() };
+        let balancers = BTreeMap::from([("lb".to_owned(), "lb".to_owned())]);
+        let (mut served, mut history) = (Served::new(), History::default());
+        for (records, goes) in
+            [(vec![www, txt("x")], true), (vec![txt("x")], true), (vec![txt("y")], false), (vec![txt("x")], false)]
+        {
+            let mut judged = judge("zone", &records, "region", &balancers, &mut served, |_| true);
+            history.review("Z1", &mut judged);
+            assert_eq!(matches!(judged.last().unwrap().claim, Claim::Ours(_)), goes);
+        }
     }
 
     #[test]

@@ -191,6 +191,10 @@ impl Goal for Pass<'_, '_> {
         }
         if self.looked.elapsed() > OLDEST_LOOK / 2 {
             self.look_at_balancers().await?;
+            // The reading has passed over the records of a load balancer that was not known yet.
+            if self.records.has_moved_on(self.search) {
+                self.records.read(self.search).await?;
+            }
         }
         Ok(self.records.take_in(self.search))
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::claims::{self, Served};
+use super::claims::{self, History, Served};
 use super::zones;
 use crate::commands::eks::scope::OwnershipProof;
 use crate::commands::eks::search::Search;
@@ -48,6 +48,7 @@ pub struct Records {
     /// By zone, the records that matter.
     listed: RefCell<BTreeMap<String, Vec<Record>>>,
     served: RefCell<BTreeMap<String, Served>>,
+    history: RefCell<History>,
     /// The ids of those that have a row.
     rows: RefCell<BTreeSet<String>>,
     last_read: Cell<Option<(Instant, Milestone)>>,
@@ -64,6 +65,7 @@ impl Records {
             balancers: RefCell::default(),
             listed: RefCell::default(),
             served: RefCell::default(),
+            history: RefCell::default(),
             rows: RefCell::new(search.inventory.open(record::KIND).into_iter().collect()),
             last_read: Cell::new(None),
         })
@@ -107,6 +109,10 @@ impl Records {
         }
     }
 
+    pub(super) fn has_moved_on(&self, search: &Search<'_>) -> bool {
+        self.last_read.get().is_none_or(|(_, then)| then != self.milestone(search))
+    }
+
     pub(super) fn is_fresh(&self, search: &Search<'_>) -> bool {
         self.last_read.get().is_some_and(|(at, then)| at.elapsed() < FRESH && then == self.milestone(search))
     }
@@ -119,8 +125,7 @@ impl Records {
     /// The zones' part in a whole search, once the load balancers have been searched for.
     pub async fn survey(&self, search: &Search<'_>) -> Result<(), Stop> {
         self.note_balancers(search);
-        let has_moved_on = self.last_read.get().is_none_or(|(_, then)| then != self.milestone(search));
-        if has_moved_on || (search.inventory.has_open(record::KIND) && !self.is_fresh(search)) {
+        if self.has_moved_on(search) || (search.inventory.has_open(record::KIND) && !self.is_fresh(search)) {
             self.read(search).await?;
         }
         self.take_in(search);
@@ -180,6 +185,11 @@ impl Records {
     pub(super) fn take_in(&self, search: &Search<'_>) -> Vec<Name> {
         let (inventory, going) = (&search.inventory, self.going());
         let (listed, mut served, mut rows) = (self.listed.borrow(), self.served.borrow_mut(), self.rows.borrow_mut());
+        let is_kept_by_plan = |id: &str| {
+            inventory
+                .part()
+                .is_some_and(|part| part.item(record::KIND, id).is_some_and(|item| item.status == Status::Kept))
+        };
         let (mut found, mut ours) = (Vec::new(), Vec::new());
         for zone in &self.zones {
             let Some(records) = listed.get(&zone.id) else { continue };
@@ -191,12 +201,16 @@ impl Records {
                     && inventory.within_plan(&record::TYPE, &resource, Claim::Ours(String::new())) != Claim::NotInPlan
             };
             let served = served.entry(zone.id.clone()).or_default();
-            let verdicts = claims::judge(&zone.name, records, &search.finder.run.region, &going, served, may_go);
+            let mut verdicts = claims::judge(&zone.name, records, &search.finder.run.region, &going, served, may_go);
+            self.history.borrow_mut().review(&zone.id, &mut verdicts);
             for judged in verdicts {
                 let id = judged.record.id(&zone.id);
                 let claim = match judged.claim {
                     Claim::Foreign if !rows.contains(&id) => continue,
                     Claim::Foreign => Claim::Kept("nothing ties it to a load balancer that this run deletes".into()),
+                    Claim::Ours(_) if is_kept_by_plan(&id) && claims::registry_owner(judged.record).is_some() => {
+                        Claim::Kept("the plan keeps it".into())
+                    }
                     claim => claim,
                 };
                 if matches!(claim, Claim::Ours(_)) {
