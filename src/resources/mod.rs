@@ -22,6 +22,7 @@ pub mod network_acl;
 pub mod network_interface;
 pub mod nodegroup;
 pub mod oidc_provider;
+pub mod record;
 mod resource;
 pub mod route_table;
 pub mod security_group;

@@ -9,7 +9,7 @@ use clap::{Args, ValueHint};
 use super::Global;
 use super::selection::{RegionFlags, SELECTORS, SelectorFlags};
 use crate::cli::{text_file, values};
-use crate::commands::eks::{Choice, ClusterRef, Options, Request, rules, terraform};
+use crate::commands::eks::{Choice, ClusterRef, Options, Request, dns, rules, terraform};
 use crate::model::Kind;
 use crate::resources::{address, instance_profile, launch_template, log_group, oidc_provider, volume};
 
@@ -44,6 +44,9 @@ pub struct Teardown {
     /// Also delete the cluster's VPC and its network, unless something else uses it
     #[arg(long, value_name = "VPC", value_parser = values::ec2_id("vpc"))]
     delete_vpc: Option<String>,
+    /// Also delete the records in these Route 53 zones (ids or names) that point at the cluster's load balancers
+    #[arg(long, value_name = "ZONE", value_delimiter = ',', value_parser = dns::parse_zone)]
+    delete_dns: Vec<String>,
     /// Leave these kinds, and what they depend on
     #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = PossibleValuesParser::new(keepable().map(|kind| kind.0)))]
     keep: Vec<String>,
@@ -120,6 +123,7 @@ impl Teardown {
             (self.skip_kubernetes, "--skip-kubernetes"),
         ];
         let values = [
+            ("--delete-dns", Some(self.delete_dns.join(",")).filter(|zones| !zones.is_empty())),
             ("--keep", Some(self.keep.join(",")).filter(|kinds| !kinds.is_empty())),
             ("--delete-vpc", self.delete_vpc.clone()),
             ("--orphans --vpc-id", self.vpc_id.clone()),
@@ -182,6 +186,7 @@ impl Teardown {
             options: Options {
                 delete_volumes: self.delete_volumes,
                 delete_logs: self.delete_logs,
+                delete_dns: self.delete_dns,
                 delete_stacks: self.delete_stacks,
                 delete_vpc: self.delete_vpc,
                 keep: keepable().filter(|kind| self.keep.iter().any(|kept| kept == kind.0)).collect(),

@@ -1,5 +1,6 @@
 //! `settle eks teardown`.
 
+pub mod dns;
 pub mod kubernetes;
 mod kubernetes_cleanup;
 mod marks;
@@ -52,6 +53,7 @@ pub static TEARDOWN: About = About {
     flag_calls: &[
         ("--delete-stacks", || [stacks::calls(), network::calls()].concat()),
         ("--delete-vpc", network::calls),
+        ("--delete-dns", dns::calls),
     ],
     selector_calls: &[&LIST_CLUSTERS, &DESCRIBE_REGIONS],
 };

@@ -19,6 +19,8 @@ pub struct Options {
     pub delete_logs: bool,
     pub delete_stacks: bool,
     pub delete_vpc: Option<String>,
+    /// The ids or names of the Route 53 zones whose records may go.
+    pub delete_dns: Vec<String>,
     pub keep: Vec<Kind>,
     pub disable_protection: bool,
     /// How long the Kubernetes step may take; nothing to skip it.

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use super::dns::{self, DnsCleanup};
 use super::kubernetes_cleanup::{self, KubernetesCleanup};
 use super::scope::{OwnershipProof, Scope};
 use super::search::Search;
@@ -39,6 +40,7 @@ pub struct Teardown<'a> {
     sequel: Sequel<'a>,
     stages: Vec<Stage>,
     kubernetes: Option<KubernetesCleanup>,
+    dns: Option<DnsCleanup>,
 }
 
 fn late_kinds(options: &Options) -> &'static [Kind] {
@@ -66,6 +68,7 @@ impl<'a> Teardown<'a> {
             sequel: Sequel::default(),
             stages: rules::stages(),
             kubernetes: None,
+            dns: None,
         };
         let outcome = teardown.prepare(&*region).await;
         if outcome.is_err() {
@@ -86,6 +89,10 @@ impl<'a> Teardown<'a> {
         self.check_plan_is_for_this_cluster()?;
         if self.sequel.network.is_some() {
             self.search.leave_network_to_its_owner();
+        }
+        if !self.options.delete_dns.is_empty() {
+            self.dns = Some(DnsCleanup::new(&self.search, region.dns(), &self.options.delete_dns).await?);
+            dns::add_stages(&mut self.stages);
         }
         if self.is_unvouched() {
             self.stages = vec![Stage::remove(&log_group::TYPE, 0)];
@@ -305,11 +312,16 @@ impl Owner for Teardown<'_> {
     }
 
     async fn survey(&self, of: &'static ResourceType) -> Result<(), Stop> {
-        self.search.survey(of).await
+        self.search.survey(of).await?;
+        self.dns.iter().for_each(|dns| dns.note_balancers(&self.search, of.kind));
+        Ok(())
     }
 
     async fn survey_all(&self) -> Result<(), Stop> {
         self.search.survey_all().await?;
+        if let Some(dns) = &self.dns {
+            dns.survey(&self.search).await?;
+        }
         // Before the first write, what is to follow the cluster may still stop it.
         if self.search.inventory.has_changed_any() { Ok(()) } else { self.sequel.survey(self.going()).await }
     }
@@ -336,9 +348,12 @@ impl Owner for Teardown<'_> {
         self.search.tag_for_rerun().await
     }
 
-    async fn hook(&self, _: Kind) -> Result<(), Stop> {
-        match &self.kubernetes {
-            Some(cleanup) => cleanup.clear(&self.search).await,
+    async fn hook(&self, kind: Kind) -> Result<(), Stop> {
+        if let Some(cleanup) = self.kubernetes.as_ref().filter(|_| kind == kubernetes::STEP) {
+            cleanup.clear(&self.search).await?;
+        }
+        match &self.dns {
+            Some(dns) => dns.after_hook(&self.search, kind, self.kubernetes.is_some()).await,
             None => Ok(()),
         }
     }
