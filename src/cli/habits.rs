@@ -20,8 +20,8 @@ const COMMANDS: &[(&str, &str, &str)] = &[
         "to end a protected cluster, use settle emr terminate ID --disable-protection",
     ),
     ("s3 s3api", "cp copy upload put-object", PUT),
-    ("s3", "sync", "use settle s3 put DIR s3://BUCKET/PREFIX --recursive, which skips what is in place"),
-    ("s3", "mv", "use settle s3 put SOURCE s3://BUCKET/KEY, and remove the source once that exits 0"),
+    ("s3", "sync", "put the flags after the command, as in settle s3 sync DIR s3://BUCKET/PREFIX"),
+    ("s3", "mv move", "use settle s3 put SOURCE s3://BUCKET/KEY --remove-source"),
     ("s3 s3api", "wait", "to wait for an object, use settle s3 put SOURCE s3://BUCKET/KEY --wait-only"),
     ("s3", "ls rm mb rb presign website get", "settle only uploads, with settle s3 put"),
     ("eks", "delete-cluster delete destroy terminate", TEARDOWN),
@@ -56,9 +56,10 @@ const FLAGS: &[(&str, &str, &str)] = &[
     ("eks", "--name --cluster-name --cluster", "give the name alone, as in settle eks teardown NAME"),
     ("s3", "--bucket --key --body", "give a file and a URL, as in settle s3 put FILE s3://BUCKET/KEY"),
     ("s3", "--grants", "use a canned --acl or a bucket policy"),
-    ("s3", "--sse-c --sse-c-key", "use --sse or --sse-kms-key-id, or upload with aws s3 cp"),
+    ("s3", "--sse-customer-algorithm --sse-customer-key --sse-customer-key-md5", "use --sse-c and --sse-c-key"),
     ("s3", "--sse-c-copy-source --sse-c-copy-source-key", "settle only uploads, so copy with aws s3 cp"),
-    ("s3", "--delete", "settle deletes no object, so run aws s3 sync --delete afterwards"),
+    ("s3", "--remove-source-files", "use --remove-source"),
+    ("s3", "--delete-excluded", "--delete spares what the filters exclude, so leave it out"),
     ("s3", "--size-only --exact-timestamps", "content decides what is unchanged, so leave it out"),
     ("s3", "--no-clobber --if-none-match", "use --no-overwrite"),
     ("s3", "--server-side-encryption", "use --sse"),
@@ -106,6 +107,20 @@ fn for_flag(flag: &str, words: &[&str]) -> Option<String> {
     let applies = |services: &str| services.is_empty() || is_among(services, service);
     let row = FLAGS.iter().find(|(services, flags, _)| applies(services) && is_among(flags, flag))?;
     Some(format!("there is no {flag}: {}", row.2))
+}
+
+/// Spells out `s3 sync`, which is `s3 put --recursive` under the name that people know.
+pub fn with_sync_as_put(mut words: Vec<OsString>) -> Vec<OsString> {
+    let is_command =
+        |word: &OsString| word.to_str().is_some_and(|word| is_among("emr s3 eks ec2 iam-policy man", word));
+    if let Some(at) = words.iter().skip(1).position(is_command).map(|at| at + 1)
+        && words.get(at..at + 2).is_some_and(|pair| pair == ["s3", "sync"])
+    {
+        words.remove(at + 1);
+        words.insert(at + 1, "--recursive".into());
+        words.insert(at + 1, "put".into());
+    }
+    words
 }
 
 /// Adds the `--` to `s3://BUCKET/KEY --exec COMMAND`, unless a flag follows that could be settle's or the command's.

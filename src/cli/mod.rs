@@ -43,8 +43,11 @@ pub fn main() -> Exit {
         Command::Completions { shell } => print(&generated::completions(shell)),
         Command::Man { directory } => generated::write_man_pages(&directory).map(|()| Exit::Success),
         Command::Schema => print(format!("{:#}\n", model::schema().as_value()).as_bytes()),
-        Command::IamPolicy { command } => policy::document(&command.join(" "), global.dry_run || global.wait_only)
-            .and_then(|policy| print(format!("{policy:#}\n").as_bytes())),
+        Command::IamPolicy { command, delete, object_lock } => {
+            let (reads_only, flags) = (global.dry_run || global.wait_only, policy::Flags { delete, object_lock });
+            policy::document(&command.join(" "), reads_only, flags)
+                .and_then(|policy| print(format!("{policy:#}\n").as_bytes()))
+        }
     };
     outcome.unwrap_or_else(|message| {
         complain(&message, color);
@@ -53,7 +56,7 @@ pub fn main() -> Exit {
 }
 
 fn read_arguments() -> Result<ArgMatches, String> {
-    let words = habits::with_dashes_after_exec(std::env::args_os().collect())?;
+    let words = habits::with_dashes_after_exec(habits::with_sync_as_put(std::env::args_os().collect()))?;
     Cli::command().try_get_matches_from(&words).map_err(|error| match habits::advice(&error, &words) {
         Some(advice) => advice,
         None => error.exit(),

@@ -75,10 +75,10 @@ pub fn read(global: &Global, job: Job, matches: &ArgMatches) -> Result<(Box<dyn 
                 no_progress: args.no_progress,
                 shares_stderr: args.exec,
                 warnings: args.warnings(),
-                ..Setup::default()
+                ..with_plan(args.plan.as_deref(), false)?
             };
-            let access = args.access();
-            let request = args.request(matches)?;
+            let access = args.access()?;
+            let request = args.request(matches, &access)?;
             let fallback_region = request.fallback_region();
             (Box::new(s3::Request(request, access)), Setup { fallback_region, ..setup })
         }

@@ -55,6 +55,9 @@ pub struct ResourceEvidence {
     /// The security group that loses a rule.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub group: Option<String>,
+    /// The ETag of an object that has no source.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub etag: Option<String>,
 }
 
 /// How an object's content was confirmed.

@@ -38,6 +38,7 @@ pub struct Item {
 #[derive(Clone, Debug, Default, Deserialize)]
 pub struct Identity {
     pub created: Option<Timestamp>,
+    pub etag: Option<String>,
 }
 
 impl Item {
@@ -61,7 +62,7 @@ impl Plan {
             action: row.action.into(),
             status: row.status,
             state: row.state.clone(),
-            evidence: Identity { created: row.evidence.created() },
+            evidence: Identity { created: row.evidence.created(), etag: None },
         };
         Self { account, started, items: rows.iter().map(item).collect() }
     }

@@ -185,7 +185,13 @@ pub fn report(report: &Report, quiet: bool, verbose: bool, width: Option<usize>)
     } else if !quiet {
         let all = verbose
             || report.targets.len() <= if report.progress == Progress::Bytes { MOST_LISTED / 4 } else { MOST_LISTED };
-        let listed: Vec<_> = report.targets.iter().filter(|target| all || target.status == Status::Kept).collect();
+        // A mirror changes few of its many objects, and those are the news.
+        let is_news = |target: &TargetReport| target.status == Status::Confirmed && target.changed == Changed::Yes;
+        let names_news = report.progress == Progress::Bytes
+            && report.targets.iter().any(|target| target.action == "delete")
+            && report.targets.iter().filter(|target| is_news(target)).count() <= MOST_LISTED;
+        let is_listed = |target: &TargetReport| all || target.status == Status::Kept || (names_news && is_news(target));
+        let listed: Vec<_> = report.targets.iter().filter(|target| is_listed(target)).collect();
         out = tree(&listed, width, outcome);
         if !all && report.targets.iter().any(|target| matches!(target.evidence, Evidence::Instance(_))) {
             out += "-v or --output json lists the instances\n";
@@ -223,17 +229,26 @@ fn summary(report: &Report) -> String {
         line = if report.status == RunStatus::Failed { "failed" } else { "unconfirmed" }.into();
     }
     if report.progress == Progress::Bytes && report.status != RunStatus::Planned {
-        let sent = || report.targets.iter().filter(|target| target.changed == Changed::Yes);
+        let sent =
+            || report.targets.iter().filter(|target| target.action != "delete" && target.changed == Changed::Yes);
         // Only a confirmed object has a size on record.
         let size = |target: &TargetReport| match &target.evidence {
             Evidence::Object(object) => Some(object.size),
             _ => None,
         };
         let bytes = sent().map(size).sum::<Option<u64>>().map(|bytes| format!(", {}", HumanBytes(bytes)));
-        let skipped = count(&|target| target.status == Status::Confirmed && target.changed == Changed::No);
+        let confirmed = |is_deletion: bool, changed: Changed| {
+            count(&|target| {
+                target.status == Status::Confirmed
+                    && (target.action == "delete") == is_deletion
+                    && target.changed == changed
+            })
+        };
+        let (skipped, deleted) = (confirmed(false, Changed::No), confirmed(true, Changed::Yes));
         let totals = [
             (sent().count() > 0).then(|| format!("{} sent{}", sent().count(), bytes.unwrap_or_default())),
             (skipped > 0).then(|| format!("{skipped} already there")),
+            (deleted > 0).then(|| format!("{deleted} deleted")),
         ];
         let totals: Vec<_> = totals.into_iter().flatten().collect();
         line.extend((!totals.is_empty()).then(|| format!(" ({})", totals.join("; "))));

@@ -1,18 +1,26 @@
 //! Uploads: what goes there, the store, and how one object gets into it.
 
+pub mod mirror;
+pub mod removal;
 pub mod source;
 pub mod store;
 pub mod upload;
+
+use std::path::Path;
 
 pub use source::destination::Destination;
 pub use source::filter::{Filter, Rule};
 pub use source::walk::{Item, Search, Source, Sources, Stream, absolute};
 pub use store::concurrency::raise_descriptor_limit;
+pub use store::customer_key::CustomerKey;
 pub use store::sdk::{Access, SdkStore};
-pub use store::settings::Settings;
+pub use store::settings::{Retention, Settings};
 pub use upload::resume::Cache;
 
 use crate::aws::Arn;
+use crate::model::{Glob, Kind};
+
+pub const OBJECT: Kind = Kind("s3:object");
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Overwrite {
@@ -45,6 +53,43 @@ pub struct Options {
     pub descriptors: u64,
     pub on_aws: bool,
     pub cache: Option<Cache>,
+    /// The destination as a folder: empty, or ending in a slash.
+    pub folder: String,
+    /// What takes the place of `settings` for the files that match. The last match wins.
+    pub settings_by_glob: Vec<(Glob, Settings)>,
+    /// The files that wait for all others.
+    pub last: Vec<Glob>,
+    pub delete: bool,
+    pub max_delete: Option<usize>,
+    pub remove_source: bool,
+}
+
+impl Options {
+    /// As for a filter, a pattern is relative to the source, unless it starts at the root.
+    fn matches(&self, glob: &Glob, key: &str, path: Option<&Path>) -> bool {
+        if glob.text().starts_with('/') {
+            return path.is_some_and(|path| glob.is_match(&absolute(path).to_string_lossy()));
+        }
+        match key.strip_prefix(self.folder.as_str()) {
+            Some(relative) => glob.is_match(relative),
+            None => glob.is_match(&path.unwrap_or(Path::new(key)).file_name().unwrap_or_default().to_string_lossy()),
+        }
+    }
+
+    pub fn settings_for(&self, key: &str, path: Option<&Path>) -> &Settings {
+        let matched = self.settings_by_glob.iter().rev().find(|(glob, _)| self.matches(glob, key, path));
+        matched.map_or(&self.settings, |(_, settings)| settings)
+    }
+
+    /// A source that is known to fail never waits, so that it holds back those that do.
+    pub fn goes_last(&self, item: &Item) -> bool {
+        let path = match &item.source {
+            Source::File { path, .. } => Some(path.as_path()),
+            Source::Unusable(_) => return false,
+            _ => None,
+        };
+        self.last.iter().any(|glob| self.matches(glob, &item.key, path))
+    }
 }
 
 pub struct Request {

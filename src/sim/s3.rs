@@ -123,7 +123,7 @@ fn scene(network: &Rc<Network>) -> Scene {
         on_aws,
         ..Options::default()
     };
-    let request = Request { bucket: "bucket".into(), sources: Sources { items, warnings: Vec::new() }, options };
+    let request = Request { bucket: "bucket".into(), sources: Sources { items, ..Sources::default() }, options };
     Scene { bucket, sources, occupied, request }
 }
 

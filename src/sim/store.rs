@@ -18,7 +18,8 @@ use crate::s3::Settings;
 use crate::s3::source::digest::{self, Algorithm};
 use crate::s3::source::payload::Payload;
 use crate::s3::store::api::{
-    Condition, Detail, Download, Integrity, ListRange, NewObject, Part, Receipt, Store, Stored, UploadRef,
+    Condition, Deletion, Detail, Download, Integrity, KeyError, ListRange, NewObject, Part, Receipt, Store, Stored,
+    UploadRef,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,6 +68,8 @@ pub struct Key {
     pub versions: Vec<Version>,
     /// Until then a read answers 404, as it may on AWS just after versioning is turned on.
     hidden_until: Option<Instant>,
+    /// What each deletion removed. One that met nothing has added a needless delete marker.
+    pub deleted: Vec<Option<Version>>,
 }
 
 pub struct Upload {
@@ -87,7 +90,7 @@ pub struct Bucket {
     pub damaged: Cell<u32>,
     /// Keys that a rival writes as soon as a write to them arrives, each with whether it gets there first.
     pub contested: RefCell<BTreeMap<String, bool>>,
-    /// Keys, and "listings", whose every call fails.
+    /// Keys, "listings" and "batches", whose every call fails.
     pub broken: RefCell<BTreeSet<String>>,
     /// Writes whose sender has given up, and that are still on their way.
     pub late: RefCell<Vec<(String, Version, Condition)>>,
@@ -182,6 +185,35 @@ impl Bucket {
             etag: Some(version.etag),
             ..self.receipt(&version.bytes)
         })
+    }
+
+    /// Somebody else writes the key.
+    pub fn rewrite(&self, key: &str, bytes: Bytes) {
+        let version = self.version(bytes, 0);
+        self.keys.borrow_mut().entry(key.into()).or_default().current.set(Instant::now(), Some(version));
+    }
+
+    fn delete(&self, Deletion { key, condition }: &Deletion) -> CallResult<()> {
+        if self.contested.borrow_mut().remove(key).is_some() {
+            self.rewrite(key, "a rival's".into());
+        }
+        let mut keys = self.keys.borrow_mut();
+        let key = keys.entry(key.clone()).or_default();
+        let current = key.current.now().cloned();
+        if let Condition::IfEtag(wanted) | Condition::IfBareEtag(wanted) = condition {
+            let is_misjudged = self.has(Quirk::FailsEveryCondition)
+                || (self.has(Quirk::FailsQuotedEtags) && matches!(condition, Condition::IfEtag(_)));
+            match &current {
+                _ if !self.traits.takes_conditions => return refusal(501, "NotImplemented", ""),
+                _ if !self.traits.may_get => return refusal(403, "AccessDenied", ""),
+                None => return refusal(404, "NoSuchKey", ""),
+                Some(held) if is_misjudged || held.etag != *wanted => return refusal(412, "PreconditionFailed", ""),
+                Some(_) => {}
+            }
+        }
+        key.current.set(Instant::now(), None);
+        key.deleted.push(current);
+        Ok(())
     }
 
     fn receipt(&self, bytes: &[u8]) -> Receipt {
@@ -382,6 +414,30 @@ impl Store for Client {
         let finish =
             || self.in_upload(upload.id, serve).inspect(|_| drop(self.0.uploads.borrow_mut().remove(upload.id)));
         self.1.write(("complete", upload, condition), finish).await
+    }
+
+    async fn lock(&self, key: &str, _: bool) -> CallResult<Settings> {
+        self.1.read(("lock", key), |_| Ok(self.0.keys.borrow()[key].current.now().unwrap().settings.clone())).await
+    }
+
+    async fn delete(&self, _: &Permit, deletion: &Deletion) -> CallResult<()> {
+        self.1.write(("delete", deletion), || self.0.delete(deletion)).await
+    }
+
+    async fn delete_many(&self, _: &Permit, deletions: &[Deletion]) -> CallResult<Vec<KeyError>> {
+        let serve = || {
+            if self.0.broken.borrow().contains("batches") {
+                return refusal(400, "NotImplemented", "");
+            }
+            let network = &self.0.network;
+            let each = deletions.iter().filter_map(|deletion| {
+                let is_unlucky = network.chance(network.roughness.get() / 2.0);
+                let outcome = if is_unlucky { refusal(200, "InternalError", "") } else { self.0.delete(deletion) };
+                Some((deletion.key.clone(), outcome.err()?))
+            });
+            Ok(each.collect::<Vec<KeyError>>())
+        };
+        self.1.write(("delete", deletions), serve).await
     }
 
     async fn abort(&self, _: &Permit, upload: UploadRef<'_>) -> CallResult<()> {

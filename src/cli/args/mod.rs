@@ -6,6 +6,7 @@ pub mod eks;
 pub mod emr;
 mod global;
 pub mod s3;
+mod s3_protection;
 mod selection;
 
 use std::path::PathBuf;
@@ -57,6 +58,12 @@ pub enum Command {
         /// emr terminate, s3 put, eks teardown, ec2 launch or ec2 teardown
         #[arg(required = true, value_name = "COMMAND")]
         command: Vec<String>,
+        /// For s3 put, add the actions of --delete
+        #[arg(long)]
+        delete: bool,
+        /// For s3 put, add the actions of the --object-lock flags
+        #[arg(long)]
+        object_lock: bool,
     },
 }
 

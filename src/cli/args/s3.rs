@@ -9,21 +9,26 @@ use clap::{ArgMatches, Args, ValueHint};
 use jiff::Timestamp;
 
 use super::aws_cli;
+use super::s3_protection::Protection;
 use crate::cli::file_value::{self, or_file};
 use crate::cli::{doubts, values};
 use crate::model::{Glob, Warning};
 use crate::s3::upload::parts;
-use crate::s3::{self, Destination, Filter, Item, Overwrite, ReadBack, Rule, Search, Settings, Sources, Stream};
+use crate::s3::{
+    self, Destination, Filter, Item, Overwrite, ReadBack, Rule, Search, Settings, Source, Sources, Stream,
+};
 
 const EXAMPLES: &str = "\
 Examples:
   settle s3 put report.pdf s3://bucket/reports/
   settle s3 put ./site s3://bucket/prefix/ --recursive --exclude '*.map'
+  settle s3 sync ./site s3://bucket/prefix/ --delete --last '*.html'
   tar c data | settle s3 put - s3://bucket/data.tar
   settle s3 put s3://bucket/dump.sql --exec -- pg_dump shop";
 const USAGE: &str = "settle s3 put [OPTIONS] <SOURCE>... <s3://BUCKET/KEY>
        settle s3 put [OPTIONS] <s3://BUCKET/KEY> --exec -- <COMMAND>...";
 
+const MIRRORS: &str = "Mirrors and moves (s3 sync is s3 put --recursive)";
 const PROOF: &str = "Confirmation";
 const TRANSFER: &str = "Transfer";
 const HEADERS: &str = "Object settings, as in aws s3 cp";
@@ -56,7 +61,7 @@ pub struct Put {
     /// Upload the output of the command after --, and commit it only if that exits 0
     #[arg(long)]
     pub exec: bool,
-    /// Accept a stream that holds nothing
+    /// Accept a stream that holds nothing, or with --delete a folder
     #[arg(long)]
     allow_empty: bool,
     /// Send objects that are already in place
@@ -65,6 +70,22 @@ pub struct Put {
     /// Fail where a key already holds other content
     #[arg(long)]
     no_overwrite: bool,
+
+    /// Once every upload is confirmed, delete the keys under the destination that have no source
+    #[arg(long, conflicts_with_all = ["exec", "remove_source"], help_heading = MIRRORS)]
+    delete: bool,
+    /// Exit 1 before any write if more keys than this would be deleted
+    #[arg(long, value_name = "COUNT", requires = "delete", help_heading = MIRRORS)]
+    max_delete: Option<usize>,
+    /// Delete only what this saved dry run lists; - is stdin
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, requires = "delete", help_heading = MIRRORS)]
+    pub plan: Option<PathBuf>,
+    /// Delete each local file once its object has been read back
+    #[arg(long, conflicts_with_all = ["exec", "no_read_back"], help_heading = MIRRORS)]
+    remove_source: bool,
+    /// Send paths that match only once every other object is confirmed
+    #[arg(long, value_name = "GLOB", value_parser = path_glob, help_heading = MIRRORS)]
+    last: Vec<Glob>,
 
     /// Exit 4 if the object may not be read back
     #[arg(long, conflicts_with = "no_read_back", help_heading = PROOF)]
@@ -114,6 +135,9 @@ pub struct Put {
     /// The Cache-Control header
     #[arg(long, value_name = "TEXT", value_parser = or_file(values::header), help_heading = HEADERS)]
     cache_control: Option<String>,
+    /// The Cache-Control header of paths that match; the last match wins
+    #[arg(long, value_name = "GLOB=TEXT", value_parser = glob_and_header, help_heading = HEADERS)]
+    cache_control_for: Vec<(Glob, String)>,
     /// The Content-Encoding header
     #[arg(long, value_name = "TEXT", value_parser = or_file(values::header), help_heading = HEADERS)]
     content_encoding: Option<String>,
@@ -151,6 +175,8 @@ pub struct Put {
     sse_kms_key_id: Option<String>,
 
     #[command(flatten)]
+    protection: Protection,
+    #[command(flatten)]
     aws_cli: aws_cli::OfCopy,
 }
 
@@ -172,6 +198,11 @@ fn path_glob(text: &str) -> Result<Glob, String> {
         return Glob::parse(&s3::absolute(text.as_ref()).to_string_lossy());
     }
     Glob::parse(text.strip_prefix("./").unwrap_or(text))
+}
+
+fn glob_and_header(text: &str) -> Result<(Glob, String), String> {
+    let (glob, value) = text.split_once('=').ok_or("expected GLOB=TEXT, such as '*.html=no-cache'")?;
+    Ok((path_glob(glob)?, values::header(value)?))
 }
 
 fn part_size(text: &str) -> Result<u64, String> {
@@ -228,19 +259,20 @@ fn metadata(text: &str) -> Result<BTreeMap<String, String>, String> {
 }
 
 impl Put {
-    pub fn access(&self) -> s3::Access {
-        s3::Access {
+    pub fn access(&self) -> Result<s3::Access, String> {
+        Ok(s3::Access {
             path_style: self.path_style,
             expected_owner: self.expected_bucket_owner.clone(),
             requester_pays: self.request_payer.is_some(),
-        }
+            customer_key: self.protection.customer_key()?,
+        })
     }
 
     pub fn warnings(&self) -> Vec<Warning> {
         let mut warnings = doubts::tags("--tag", &self.tag);
         warnings.extend(self.metadata.iter().flatten().filter_map(|(name, _)| doubts::metadata(name)));
         let sources: Vec<&Path> = self.paths.iter().chain(&self.after_dashes).map(Path::new).collect();
-        for (flag, globs) in [("--exclude", &self.exclude), ("--include", &self.include)] {
+        for (flag, globs) in [("--exclude", &self.exclude), ("--include", &self.include), ("--last", &self.last)] {
             warnings.extend(globs.iter().filter_map(|glob| doubts::filter(flag, glob.text(), &sources)));
         }
         if self.exclude.is_empty() && !self.include.is_empty() {
@@ -261,15 +293,32 @@ impl Put {
         warnings
     }
 
-    pub fn request(self, matches: &ArgMatches) -> Result<s3::Request, String> {
-        let options = s3::Options {
-            settings: self.settings()?,
+    pub fn request(self, matches: &ArgMatches, access: &s3::Access) -> Result<s3::Request, String> {
+        // The parser waives a requirement that conflicts with another flag.
+        if !self.delete && (self.plan.is_some() || self.max_delete.is_some()) {
+            return Err("--plan and --max-delete bound the deletions of --delete, and need that flag".into());
+        }
+        if self.delete && !self.recursive {
+            return Err("--delete mirrors a directory, so it needs --recursive".into());
+        }
+        let settings = self.settings(access)?;
+        let variant = |(glob, value): &(Glob, String)| {
+            (glob.clone(), Settings { cache_control: Some(value.clone()), ..settings.clone() })
+        };
+        let settings_by_glob = self.cache_control_for.iter().map(variant).collect();
+        let mut options = s3::Options {
+            settings,
+            settings_by_glob,
+            last: self.last.clone(),
+            delete: self.delete,
+            max_delete: self.max_delete,
+            remove_source: self.remove_source,
             overwrite: match (self.force, self.no_overwrite) {
                 (true, _) => Overwrite::Always,
                 (_, true) => Overwrite::Never,
                 _ => Overwrite::IfDifferent,
             },
-            read_back: match (self.require_read_back, self.no_read_back) {
+            read_back: match (self.require_read_back || self.remove_source, self.no_read_back) {
                 (true, _) => ReadBack::Required,
                 (_, true) => ReadBack::Never,
                 _ => ReadBack::IfAllowed,
@@ -301,9 +350,19 @@ impl Put {
             (false, false) => {
                 let (recursive, follow_symlinks) = (self.recursive, !self.no_follow_symlinks);
                 let paths: Vec<_> = words.into_iter().map(PathBuf::from).collect();
-                Search { destination: &destination, filter: &filter, recursive, follow_symlinks }.find(&paths)?
+                let moves = options.remove_source;
+                let found = Search { destination: &destination, filter: &filter, recursive, follow_symlinks, moves }
+                    .find(&paths)?;
+                if options.delete && found.coverage.roots.len() != paths.len() {
+                    return Err("with --delete, every source must be a directory".into());
+                }
+                found
             }
         };
+        if options.remove_source && sources.items.iter().any(|item| matches!(item.source, Source::Stream(_))) {
+            return Err("--remove-source removes files, and a stream is none".into());
+        }
+        options.folder = destination.join("");
         Ok(s3::Request { bucket: destination.bucket, sources, options })
     }
 
@@ -320,7 +379,7 @@ impl Put {
         Filter(rules.into_values().collect())
     }
 
-    fn settings(&self) -> Result<Settings, String> {
+    fn settings(&self, access: &s3::Access) -> Result<Settings, String> {
         let metadata: BTreeMap<_, _> =
             self.metadata.iter().flatten().map(|(name, value)| (name.clone(), value.clone())).collect();
         if metadata.iter().map(|(name, value)| name.len() + value.len()).sum::<usize>() > 2048 {
@@ -343,6 +402,9 @@ impl Put {
             kms_key: self.sse_kms_key_id.clone(),
             tags: values::tags(&self.tag, 10)?,
             acl: self.acl.clone(),
+            customer_key: access.customer_key.as_ref().map(s3::CustomerKey::md5),
+            retention: self.protection.retention()?,
+            legal_hold: self.protection.object_lock_legal_hold_status.as_ref().map(|status| status == "ON"),
         })
     }
 }

@@ -25,6 +25,10 @@ pub struct Request(pub s3::Request, pub Access);
 impl Command for Request {
     async fn run(self: Box<Self>, run: &Run, session: &Session) -> Result<(), Stop> {
         let Self(mut request, access) = *self;
+        let is_plain = |url: String| !url.to_ascii_lowercase().starts_with("https://");
+        if access.customer_key.is_some() && session.custom_endpoint("S3").is_some_and(is_plain) {
+            return Err(Stop::Usage("--sse-c needs an https:// endpoint, since each request carries the key".into()));
+        }
         let store = SdkStore::new(session, &request.bucket, access);
         // The SDK sends such a request to AWS, whatever endpoint is configured.
         if store.foreign_endpoint.is_some() && request.bucket.ends_with(".mrap") && request.bucket.starts_with("arn:") {

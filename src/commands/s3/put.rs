@@ -1,6 +1,7 @@
 //! Takes every object to its goal, many at once, and reads large numbers of them back by listing.
 
 use std::cell::{Cell, RefCell};
+use std::path::PathBuf;
 use std::task::Poll;
 use std::time::Duration;
 
@@ -11,7 +12,9 @@ use tokio_util::sync::CancellationToken;
 
 use crate::aws::identity::{self, Account};
 use crate::engine::{Mode, Run, Stop};
-use crate::model::{Kind, Target};
+use crate::model::{Status, Target};
+use crate::s3::mirror::Mirror;
+use crate::s3::removal::Removal;
 use crate::s3::source::content::Content;
 use crate::s3::store::api::Store;
 use crate::s3::store::bucket::{Bucket, Observation};
@@ -19,39 +22,99 @@ use crate::s3::store::concurrency::Slot;
 use crate::s3::store::listing::{self, KEYS_PER_PAGE};
 use crate::s3::upload::object::{Object, Pause};
 use crate::s3::upload::stream;
-use crate::s3::{Item, Request, Source};
+use crate::s3::{Item, OBJECT, Request, Source};
 
-const OBJECT: Kind = Kind("s3:object");
 /// Written objects are read back once this many have gathered, or the first has waited this long.
 const BATCH: usize = 2000;
 const BATCH_WAIT: Duration = Duration::from_secs(10);
 
 pub async fn put(run: &Run, store: &dyn Store, account: &dyn Account, request: &Request) -> Result<(), Stop> {
-    let (items, region) = (&request.sources.items, store.region());
-    request.sources.warnings.iter().for_each(|(code, message)| run.state.warn(code, message));
-    if items.is_empty() {
+    let (sources, options, region) = (&request.sources, &request.options, store.region());
+    let items = &sources.items;
+    sources.warnings.iter().for_each(|(code, message)| run.state.warn(code, message));
+    if items.is_empty() && sources.gone.is_empty() {
         run.state.warn("NothingToUpload", "The sources hold no file, or the filters leave out every one.");
     }
     let add = |item: &Item| run.state.add(OBJECT, &format!("s3://{}/{}", request.bucket, item.key), &region, "put");
     let targets: Vec<_> = items.iter().map(add).collect();
     run.state.transfer.bytes_total.set(items.iter().map(size).sum());
 
-    let bucket = Bucket::new(run, store, &request.bucket, &request.options)?;
-    let in_bulk = items.len() >= KEYS_PER_PAGE;
+    let bucket = &Bucket::new(run, store, &request.bucket, options)?;
     let prepare = async {
-        identity::check_if_named(run, account).await?;
-        // Only a listing tells a dry run that the bucket is missing.
-        let keys: Vec<_> =
-            items.iter().filter(|_| in_bulk || run.mode == Mode::DryRun).map(|item| &*item.key).collect();
-        listing::survey(&bucket, &keys).await
+        // A plan names its account, which only AWS is sure to have.
+        if options.delete && options.on_aws && run.mode == Mode::DryRun {
+            identity::learn(run, account, "S3").await?;
+        } else {
+            identity::check_if_named(run, account).await?;
+        }
+        check_gone(bucket, &sources.gone).await?;
+        Ok::<_, Stop>(if options.delete { Some(Box::pin(Mirror::plan(bucket, sources)).await?) } else { None })
     };
-    let listed = prepare.await.inspect_err(|stop| targets.iter().for_each(|target| run.give_up(target, stop)))?;
+    let give_up =
+        |stop: &Stop| targets.iter().filter(|target| target.is_open()).for_each(|target| run.give_up(target, stop));
+    let mirror = prepare.await.inspect_err(give_up)?;
 
-    let line = &Line { bucket: &bucket, written: Written::default(), all_begun: CancellationToken::new() };
+    let removal = (options.remove_source && run.mode == Mode::Apply).then(|| Removal::new(bucket, sources));
+    let (last, first): (Vec<_>, Vec<_>) = items.iter().zip(&targets).partition(|(item, _)| options.goes_last(item));
+    let mut outcome = Box::pin(upload_all(bucket, removal.as_ref(), &first)).await;
+    if outcome.is_ok() && first.iter().all(|(_, target)| went_well(target)) {
+        outcome = Box::pin(upload_all(bucket, removal.as_ref(), &last)).await;
+    } else if first.iter().any(|(_, target)| target.has_error()) {
+        last.iter().for_each(|(_, target)| target.keep("--last holds it back, because another upload failed"));
+    }
+    outcome.as_ref().err().into_iter().for_each(give_up);
+    if let Some(removal) = &removal {
+        Box::pin(removal.finish()).await;
+    }
+    if let Some(mut mirror) = mirror {
+        if outcome.is_ok() && targets.iter().all(went_well) {
+            Box::pin(mirror.settle()).await;
+        } else if targets.iter().any(Target::has_error) {
+            mirror.call_off("an upload failed, so nothing is deleted");
+        }
+    }
+    outcome
+}
+
+/// Only a dry run leaves a target planned.
+fn went_well(target: &Target) -> bool {
+    matches!(target.status(), Some(Status::Confirmed | Status::Planned))
+}
+
+/// A missing source is wrong usage, unless its key shows that an earlier run may have moved it.
+async fn check_gone(bucket: &Bucket<'_>, gone: &[(String, PathBuf)]) -> Result<(), Stop> {
+    for (key, path) in gone {
+        if !matches!(bucket.look(key).await?, Observation::Present(_)) {
+            return Err(Stop::Usage(format!("the source {} does not exist", path.display())));
+        }
+        let message =
+            format!("{} is gone and s3://{}/{key} exists, so it counts as moved.", path.display(), bucket.name);
+        bucket.run.state.warn("SourceGone", message);
+    }
+    Ok(())
+}
+
+/// `items` are in the order of their keys.
+async fn upload_all<'a>(
+    bucket: &'a Bucket<'a>,
+    removal: Option<&Removal<'a>>,
+    items: &[(&'a Item, &Target)],
+) -> Result<(), Stop> {
+    let in_bulk = items.len() >= KEYS_PER_PAGE;
+    // Only a listing tells a dry run that the bucket is missing.
+    let keys: Vec<_> = items
+        .iter()
+        .filter(|_| in_bulk || bucket.run.mode == Mode::DryRun)
+        .map(|(item, _)| item.key.as_str())
+        .collect();
+    let listed = listing::survey(bucket, &keys).await?;
+    drop(keys);
+
+    let line = &Line { bucket, removal, written: Written::default(), all_begun: CancellationToken::new() };
     let upload = async {
         let mut listed = listed.into_iter();
-        let admitted = futures::stream::iter(items.iter().zip(targets)).then(|(item, target)| async move {
-            (item, target, line.bucket.concurrency.admit_object(size(item).unwrap_or(0)).await)
+        let admitted = futures::stream::iter(items.iter().copied()).then(|(item, target)| async move {
+            (item, target.clone(), line.bucket.concurrency.admit_object(size(item).unwrap_or(0)).await)
         });
         let all_begun = futures::stream::poll_fn(|_| {
             line.all_begun.cancel();
@@ -74,23 +137,34 @@ pub async fn put(run: &Run, store: &dyn Store, account: &dyn Account, request: &
 }
 
 /// The objects in progress.
-struct Line<'a> {
+struct Line<'a, 'r> {
     bucket: &'a Bucket<'a>,
+    removal: Option<&'r Removal<'a>>,
     written: Written<'a>,
     all_begun: CancellationToken,
 }
 
-impl<'a> Line<'a> {
+impl<'a> Line<'a, '_> {
     /// An object that gives way goes on once every other has had a turn, so that no number of bad keys starves a good one.
     async fn drive(&self, mut object: Object<'a>, mut slot: Option<Slot<'a>>) {
         loop {
             match Box::pin(object.settle()).await {
-                None => return,
+                None => break,
                 Some(Pause::AtReceipt) => return self.written.add(object),
                 Some(Pause::GaveWay) => drop(slot.take()),
             }
             self.all_begun.cancelled().await;
             slot = Some(self.bucket.concurrency.admit_object(object.size()).await);
+        }
+        if let Some(removal) = self.removal
+            && let Some((path, target)) = object.origin()
+        {
+            // A place bounds the files that are open at once.
+            let _slot = match slot {
+                Some(slot) => slot,
+                None => self.bucket.concurrency.admit_object(0).await,
+            };
+            Box::pin(removal.after_upload(path, target)).await;
         }
     }
 

@@ -2,12 +2,13 @@
 
 use crate::model::Glob;
 
+#[derive(Clone)]
 pub struct Rule {
     pub glob: Glob,
     pub includes: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Filter(pub Vec<Rule>);
 
 impl Rule {

@@ -2,6 +2,7 @@
 
 pub mod content;
 pub mod content_type;
+pub mod coverage;
 pub mod destination;
 pub mod digest;
 pub mod filter;

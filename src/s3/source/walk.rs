@@ -6,6 +6,7 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 
 use super::content::unreadable;
+use super::coverage::{Coverage, Root};
 use super::destination::{Destination, check_key};
 use super::filter::Filter;
 use crate::model::Problem;
@@ -43,6 +44,17 @@ pub struct Sources {
     pub items: Vec<Item>,
     /// Each with its code.
     pub warnings: Vec<(&'static str, String)>,
+    pub coverage: Coverage,
+    /// Named files that an earlier run of a move may have removed, each with its key.
+    pub gone: Vec<(String, PathBuf)>,
+}
+
+impl Sources {
+    /// Whether `key` is under `folder`, and the walk has shown that it has no source.
+    pub fn proves_absent(&self, folder: &str, key: &str) -> bool {
+        let has_source = self.items.binary_search_by(|item| item.key.as_str().cmp(key)).is_ok();
+        !has_source && key.strip_prefix(folder).is_some_and(|relative| self.coverage.covers(relative))
+    }
 }
 
 pub struct Search<'a> {
@@ -50,6 +62,8 @@ pub struct Search<'a> {
     pub filter: &'a Filter,
     pub recursive: bool,
     pub follow_symlinks: bool,
+    /// Whether the sources are to be removed.
+    pub moves: bool,
 }
 
 impl Item {
@@ -65,6 +79,7 @@ impl Search<'_> {
     /// The error is a usage message.
     pub fn find(&self, paths: &[PathBuf]) -> Result<Sources, String> {
         let mut sources = Sources::default();
+        sources.coverage.filter = self.filter.clone();
         for path in paths {
             self.add(path, &mut sources)?;
         }
@@ -85,6 +100,14 @@ impl Search<'_> {
         Ok(sources)
     }
 
+    fn key_of_named(&self, path: &Path) -> String {
+        if self.destination.is_folder() || self.recursive {
+            self.destination.join(&path.file_name().unwrap_or_default().to_string_lossy())
+        } else {
+            self.destination.key.clone()
+        }
+    }
+
     fn add(&self, path: &Path, sources: &mut Sources) -> Result<(), String> {
         if path.as_os_str() == "-" {
             sources.items.push(Item::stream(Stream::Stdin, self.destination)?);
@@ -93,7 +116,17 @@ impl Search<'_> {
         if path.as_os_str().as_encoded_bytes().starts_with(b"s3://") {
             return Err(format!("the source {} is not local; settle only uploads", path.display()));
         }
+        let is_link = self.moves && path.is_symlink();
+        if is_link {
+            sources.coverage.note_link(path);
+        }
         let metadata = match fs::metadata(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound && self.moves && !is_link => {
+                let key = self.key_of_named(path);
+                check_key(&key)?;
+                sources.gone.push((key, path.into()));
+                return Ok(());
+            }
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
                 return Err(format!("the source {} does not exist", path.display()));
             }
@@ -109,8 +142,10 @@ impl Search<'_> {
             }
             Ok(metadata) if metadata.is_dir() => {
                 let root = absolute.to_string_lossy();
-                Walk { search: self, root: root.trim_end_matches('/'), ancestors: Vec::new(), sources }
-                    .folder(path, "", true);
+                let (root, before) = (root.trim_end_matches('/'), sources.items.len());
+                Walk { search: self, root, ancestors: Vec::new(), sources: &mut *sources }.folder(path, "", true);
+                let is_empty = sources.items.len() == before;
+                sources.coverage.roots.push(Root { path: root.into(), is_empty });
             }
             Ok(metadata) if !metadata.is_file() => {
                 sources.items.push(Item::stream(Stream::Pipe(path.into()), self.destination)?)
@@ -118,11 +153,7 @@ impl Search<'_> {
             metadata => {
                 let name = path.file_name().unwrap_or_default();
                 let named_after_file = self.destination.is_folder() || self.recursive;
-                let key = if named_after_file {
-                    self.destination.join(&name.to_string_lossy())
-                } else {
-                    self.destination.key.clone()
-                };
+                let key = self.key_of_named(path);
                 check_key(&key)?;
                 if self.filter.takes(&absolute.parent().unwrap_or(path).to_string_lossy(), &name.to_string_lossy()) {
                     sources.items.push(file(key, path.into(), metadata, !named_after_file || name.to_str().is_some()));
@@ -173,6 +204,7 @@ impl Walk<'_> {
     fn folder(&mut self, path: &Path, relative: &str, utf8: bool) {
         let real = fs::canonicalize(path).unwrap_or_else(|_| path.into());
         if self.ancestors.iter().any(|ancestor| ancestor.starts_with(&real)) {
+            self.skip(relative);
             return self.warn("SymlinkLoop", path, "links to a folder above itself, and was skipped");
         }
         match fs::read_dir(path).and_then(Iterator::collect::<io::Result<Vec<_>>>) {
@@ -195,9 +227,16 @@ impl Walk<'_> {
     fn entry(&mut self, path: PathBuf, relative: &str, mut metadata: io::Result<Metadata>, utf8: bool) {
         if metadata.as_ref().is_ok_and(Metadata::is_symlink) {
             if !self.search.follow_symlinks {
-                return;
+                return self.skip(relative);
             }
             metadata = fs::metadata(&path);
+            if self.search.moves {
+                self.sources.coverage.note_link(&path);
+            }
+        }
+        // Whatever the filters say of its own name, it may stand where a folder should be.
+        if !metadata.as_ref().is_ok_and(|metadata| metadata.is_file() || metadata.is_dir()) {
+            self.skip(relative);
         }
         let (filter, found) = (self.search.filter, self.sources.items.len());
         let is_private = path.file_name().is_some_and(|name| PRIVATE_NAMES.iter().any(|private| name == *private));
@@ -220,6 +259,10 @@ impl Walk<'_> {
         if let Some(path) = private.filter(|_| self.sources.items.len() > found) {
             self.warn("PrivateFile", &path, "is part of the upload and may hold secrets; --exclude leaves it out");
         }
+    }
+
+    fn skip(&mut self, relative: &str) {
+        self.sources.coverage.skipped.insert(relative.trim_end_matches('/').into());
     }
 
     fn warn(&mut self, code: &'static str, path: &Path, what: &str) {

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 
 use crate::aws::apis;
-use crate::engine::{Api, CallResult, Page};
+use crate::engine::{Api, CallError, CallResult, Page};
 use crate::model::{Permit, Tags};
 use crate::s3::Settings;
 use crate::s3::source::digest::Algorithm;
@@ -27,6 +27,19 @@ apis! { CALLS:
     COMPLETE_UPLOAD = Api::write("s3", "CompleteMultipartUpload").allowed_by("PutObject");
     ABORT_UPLOAD = Api::write("s3", "AbortMultipartUpload");
 }
+
+apis! { MIRROR_CALLS:
+    DELETE_OBJECT = Api::write("s3", "DeleteObject");
+    DELETE_OBJECTS = Api::write("s3", "DeleteObjects").allowed_by("DeleteObject");
+}
+
+apis! { LOCK_CALLS:
+    GET_RETENTION = Api::read("s3", "GetObjectRetention");
+    GET_LEGAL_HOLD = Api::read("s3", "GetObjectLegalHold");
+}
+
+/// What a write needs besides, if it sets a lock.
+pub const LOCK_ACTIONS: [&str; 2] = ["s3:PutObjectLegalHold", "s3:PutObjectRetention"];
 
 pub const PAGE_SIZE: i32 = 1000;
 
@@ -105,6 +118,16 @@ pub struct ListRange {
     pub most: i32,
 }
 
+/// It names no version, so a bucket with versioning keeps the data.
+#[derive(Clone, Debug)]
+pub struct Deletion {
+    pub key: String,
+    pub condition: Condition,
+}
+
+/// A key that a batch did not delete.
+pub type KeyError = (String, Box<CallError>);
+
 /// What reading a whole object showed.
 #[derive(Debug)]
 pub struct Download {
@@ -151,4 +174,8 @@ pub trait Store {
         condition: &Condition,
     ) -> CallResult<Receipt>;
     async fn abort(&self, permit: &Permit, upload: UploadRef<'_>) -> CallResult<()>;
+    /// Settings that hold only the object's legal hold, or else only its retention.
+    async fn lock(&self, key: &str, legal_hold: bool) -> CallResult<Settings>;
+    async fn delete(&self, permit: &Permit, deletion: &Deletion) -> CallResult<()>;
+    async fn delete_many(&self, permit: &Permit, deletions: &[Deletion]) -> CallResult<Vec<KeyError>>;
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use tokio::sync::OnceCell;
 use tokio::time::Instant;
 
 use super::api::{
@@ -16,7 +17,7 @@ use super::features::StoreFeatures;
 use super::meter::Meter;
 use super::settings;
 use crate::engine::{Api, CallResult, Class, FAILURES_TO_SKIP, GraceTimer, Page, Run, Stop, Traffic};
-use crate::model::{Part, Permit, Problem, Target};
+use crate::model::{Consent, Part, Permit, Problem, Target};
 use crate::s3::Options;
 use crate::s3::source::payload::Bandwidth;
 
@@ -57,6 +58,8 @@ pub struct Bucket<'a> {
     pub bandwidth: Option<Arc<Bandwidth>>,
     /// The content types of which an object that a listing settled has had a HEAD too.
     pub sampled_types: RefCell<BTreeSet<&'static str>>,
+    /// The protection that the store drops, as one object without Cache-Control and one with it have shown.
+    pub dropped: [OnceCell<Option<&'static str>>; 2],
     pub listing_denied: Cell<bool>,
     listing_failed: Cell<Option<Instant>>,
     /// Whether a written object has stayed unreadable, while none has been readable.
@@ -68,7 +71,8 @@ pub struct Bucket<'a> {
 
 impl<'a> Bucket<'a> {
     pub fn new(run: &'a Run, store: &'a dyn Store, name: &'a str, options: &'a Options) -> Result<Self, Stop> {
-        let part = run.named_part(&store.region())?;
+        // The command line names the uploads. A saved plan bounds only the deletions.
+        let part = Consent::ToRules.part(&store.region(), None, &[]);
         Ok(Self {
             creation: part.permit_creation()?,
             part,
@@ -80,6 +84,7 @@ impl<'a> Bucket<'a> {
             features: StoreFeatures::new(options.on_aws),
             bandwidth: options.max_bandwidth.map(|rate| Arc::new(Bandwidth::new(rate))),
             sampled_types: RefCell::default(),
+            dropped: [OnceCell::new(), OnceCell::new()],
             listing_denied: Cell::default(),
             listing_failed: Cell::default(),
             write_only: Cell::default(),
@@ -272,8 +277,7 @@ impl<'a> Bucket<'a> {
     }
 
     /// Whether all that the flags ask for is known to be set on the object.
-    pub async fn settings_hold(&self, key: &str, stored: &Stored) -> Result<bool, Stop> {
-        let wanted = &self.options.settings;
+    pub async fn settings_hold(&self, key: &str, wanted: &settings::Settings, stored: &Stored) -> Result<bool, Stop> {
         let Some(detail) = &stored.detail else { return Ok(*wanted == settings::Settings::default()) };
         let cannot_compare = |what: String| {
             self.run.state.warn("SentAgain", format!("Unchanged objects are sent again, because {what}"))

@@ -3,6 +3,7 @@
 pub mod api;
 pub mod bucket;
 pub mod concurrency;
+pub mod customer_key;
 pub mod features;
 pub mod listing;
 pub mod meter;

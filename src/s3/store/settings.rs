@@ -23,9 +23,42 @@ pub struct Settings {
     pub kms_key: Option<String>,
     pub tags: Tags,
     pub acl: Option<String>,
+    // The resume cache holds a digest of this JSON, so fields that the first release lacked are left out when unset.
+    /// The MD5 by which S3 names a customer's key, never the key.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub customer_key: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retention: Option<Retention>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub legal_hold: Option<bool>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Retention {
+    pub mode: String,
+    /// Seconds since 1970.
+    pub until: i64,
 }
 
 impl Settings {
+    /// Whether they ask for encryption or a lock, which a store must not drop.
+    pub fn protects(&self) -> bool {
+        self.sse.is_some() || self.customer_key.is_some() || self.retention.is_some() || self.legal_hold == Some(true)
+    }
+
+    pub fn encryption_holds_in(&self, stored: &Self) -> bool {
+        (self.sse.is_none() || self.sse == stored.sse)
+            && (self.customer_key.is_none() || self.customer_key == stored.customer_key)
+    }
+
+    pub fn retention_holds_in(&self, stored: &Self) -> bool {
+        self.retention.is_none() || self.retention == stored.retention
+    }
+
+    pub fn legal_hold_holds_in(&self, stored: &Self) -> bool {
+        self.legal_hold.is_none_or(|wanted| wanted == stored.legal_hold.unwrap_or(false))
+    }
+
     /// Whether a HEAD that showed `stored` has every header that these settings give.
     pub fn headers_hold_in(&self, stored: &Self) -> bool {
         let holds = |given: &Option<String>, stored: Option<&str>| {
@@ -44,7 +77,9 @@ impl Settings {
             && holds(&self.content_language, stored.content_language.as_deref())
             && holds(&self.website_redirect, stored.website_redirect.as_deref())
             && holds(&self.storage_class, stored.storage_class.as_deref().or(Some("STANDARD")))
-            && holds(&self.sse, stored.sse.as_deref())
+            && self.encryption_holds_in(stored)
+            && self.retention_holds_in(stored)
+            && self.legal_hold_holds_in(stored)
             && self
                 .kms_key
                 .as_ref()
@@ -60,7 +95,7 @@ impl Settings {
 
     /// Whether encryption keeps ETags from being MD5s.
     pub fn has_opaque_etag(&self) -> bool {
-        self.sse.as_ref().is_some_and(|method| method != "AES256")
+        self.customer_key.is_some() || self.sse.as_ref().is_some_and(|method| method != "AES256")
     }
 }
 

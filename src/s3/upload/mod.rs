@@ -1,5 +1,6 @@
 //! Gets one object into the store, in one piece or in parts.
 
+mod applied;
 pub mod compare;
 pub mod history;
 pub mod multipart;

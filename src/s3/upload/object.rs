@@ -3,7 +3,7 @@
 use super::compare::{Likeness, compare};
 use super::history::{Decision, History, Rules, Seen};
 use super::multipart::Multipart;
-use super::stored_type;
+use super::{applied, stored_type};
 use crate::engine::{CallError, Class, Goal, Mode, Next, Stop, Verdict};
 use crate::model::{Changed, Evidence, Level, ObjectEvidence, Problem, Target};
 use crate::s3::source::content::Content;
@@ -14,7 +14,7 @@ use crate::s3::store::api::{Condition, Download, Integrity, NewObject, PUT_OBJEC
 use crate::s3::store::bucket::{Bucket, Observation, Work};
 use crate::s3::store::features::{MISMATCHES_TO_DROP_CRC, MOST_MISMATCHES, arrived_whole, is_mismatch};
 use crate::s3::store::meter::Meter;
-use crate::s3::{Overwrite, ReadBack};
+use crate::s3::{Overwrite, ReadBack, Settings};
 
 /// How often an object is sent anew after it arrived damaged, or its parts were lost.
 const MOST_RESTARTS: u32 = 3;
@@ -41,6 +41,8 @@ pub struct Object<'a> {
     /// Grows with each look that ends in a wait, and faster with each write that fails.
     setbacks: u32,
     gives_way: bool,
+    /// This run's own write as it was read back, until its settings have been checked.
+    unchecked: Option<Box<Stored>>,
 }
 
 /// Why an object is handed back without an outcome.
@@ -53,7 +55,7 @@ pub enum Pause {
 
 /// The object to create. Its type is guessed from the file's name, or else from the key.
 pub fn new_object<'a>(bucket: &'a Bucket<'a>, key: &'a str, path: Option<&std::path::Path>) -> NewObject<'a> {
-    let settings = &bucket.options.settings;
+    let settings = bucket.options.settings_for(key, path);
     let name = path.unwrap_or(key.as_ref());
     let guess =
         || content_type::guess(name, settings.content_encoding.is_some()).filter(|_| !bucket.options.no_type_guess);
@@ -88,6 +90,7 @@ impl<'a> Object<'a> {
             mismatches: 0,
             setbacks: 0,
             gives_way: false,
+            unchecked: None,
         }
     }
 
@@ -105,6 +108,13 @@ impl<'a> Object<'a> {
             Ok(()) => run.converge(self).await,
             unusable => unusable,
         };
+        let outcome = match (outcome, self.unchecked.take()) {
+            (Ok(()), Some(stored)) => {
+                let checked = Box::pin(applied::check(self.bucket, self.wanted(), &stored)).await;
+                checked.map(|()| self.confirm(Some(*stored)))
+            }
+            (outcome, _) => outcome,
+        };
         // A look returns a fault that may pass only in order to give way.
         if self.gives_way || outcome.as_ref().is_err_and(|stop| stop.error().is_some_and(CallError::should_retry)) {
             self.content.let_go();
@@ -121,6 +131,15 @@ impl<'a> Object<'a> {
         }
         self.content.let_go();
         (outcome.is_ok() && self.target.is_open()).then_some(Pause::AtReceipt)
+    }
+
+    fn wanted(&self) -> NewObject<'a> {
+        new_object(self.bucket, self.key, self.content.path())
+    }
+
+    /// The file that it comes from, and its row.
+    pub fn origin(&self) -> Option<(&'a std::path::Path, Target)> {
+        Some((self.content.path()?, self.target.clone()))
     }
 
     pub fn size(&self) -> u64 {
@@ -181,7 +200,8 @@ impl<'a> Object<'a> {
             stored.modified = listed.modified;
         }
         let settings_hold = content == Likeness::Same
-            && (self.history.receipt.is_some() || self.bucket.settings_hold(self.key, &stored).await?);
+            && (self.history.receipt.is_some()
+                || self.bucket.settings_hold(self.key, self.wanted().settings, &stored).await?);
         Ok(Seen::Present { stored, content, settings_hold })
     }
 
@@ -331,6 +351,11 @@ impl<'a> Object<'a> {
                 let hint = "The store may not support the If-None-Match condition that --no-overwrite needs.".into();
                 Err(Problem { hint, ..error.problem() }.into())
             }
+            _ if error.class() == Class::Denied && self.bucket.options.settings.customer_key.is_some() => {
+                let mut problem = error.problem();
+                problem.hint += " On AWS a bucket also refuses SSE-C until its BlockedEncryptionTypes is NONE.";
+                Err(problem.into())
+            }
             _ => Err(error.into()),
         }
     }
@@ -399,7 +424,12 @@ impl Goal for Object<'_> {
                 } else if self.history.receipt.is_none() {
                     stored_type::check(new_object(self.bucket, self.key, self.content.path()), &stored, &self.target);
                 }
-                self.confirm(Some(stored));
+                let was_written = self.history.receipt.is_some() || self.history.lost;
+                if was_written && *self.wanted().settings != Settings::default() {
+                    self.unchecked = Some(Box::new(stored));
+                } else {
+                    self.confirm(Some(stored));
+                }
             }
             (Decision::Confirm | Decision::ConfirmByReceipt, _) => {
                 self.bucket.note_write_only();

@@ -1,6 +1,7 @@
 //! S3 through the AWS SDK.
 
 mod client;
+mod deletions;
 mod replies;
 
 use std::collections::BTreeSet;
@@ -14,8 +15,11 @@ use aws_smithy_types::DateTime;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use self::client::BucketClient;
-use super::api::{Condition, Download, Integrity, ListRange, NewObject, Part, Receipt, Store, Stored, UploadRef};
-use super::settings;
+use super::api::{
+    Condition, Deletion, Download, Integrity, KeyError, ListRange, NewObject, Part, Receipt, Store, Stored, UploadRef,
+};
+use super::customer_key::CustomerKey;
+use super::settings::{self, Settings};
 use crate::aws::{self, Session};
 use crate::engine::{CallError, CallResult, Class, Page};
 use crate::model::{Permit, Tags};
@@ -29,6 +33,7 @@ pub struct Access {
     pub path_style: bool,
     pub expected_owner: Option<String>,
     pub requester_pays: bool,
+    pub customer_key: Option<CustomerKey>,
 }
 
 pub struct SdkStore {
@@ -49,6 +54,11 @@ impl SdkStore {
         let client = BucketClient::new(session, access.path_style || (by_default && !needs_host));
         Self { client, bucket: bucket.into(), access, foreign_endpoint: endpoint.filter(|url| !is_aws(url)) }
     }
+
+    /// Under a customer's key no ETag is an MD5.
+    fn under_key(&self, receipt: Receipt) -> Receipt {
+        Receipt { opaque_etag: receipt.opaque_etag || self.access.customer_key.is_some(), ..receipt }
+    }
 }
 
 fn is_aws(endpoint: &str) -> bool {
@@ -64,6 +74,17 @@ macro_rules! on_bucket {
             .set_expected_bucket_owner($store.access.expected_owner.clone())
             .set_request_payer($store.access.requester_pays.then_some(RequestPayer::Requester))
     };
+}
+
+/// For the calls that touch an object's content.
+macro_rules! with_key {
+    ($store:ident, $request:expr) => {{
+        let secret = $store.access.customer_key.as_ref();
+        on_bucket!($store, $request)
+            .set_sse_customer_algorithm(secret.map(|_| "AES256".to_owned()))
+            .set_sse_customer_key(secret.map(CustomerKey::header))
+            .set_sse_customer_key_md5(secret.map(CustomerKey::md5))
+    }};
 }
 
 macro_rules! describing {
@@ -84,6 +105,9 @@ macro_rules! describing {
             .set_server_side_encryption(given.sse.as_deref().map(Into::into))
             .set_ssekms_key_id(given.kms_key.clone())
             .set_acl(given.acl.as_deref().map(Into::into))
+            .set_object_lock_mode(given.retention.as_ref().map(|lock| lock.mode.as_str().into()))
+            .set_object_lock_retain_until_date(given.retention.as_ref().map(|lock| DateTime::from_secs(lock.until)))
+            .set_object_lock_legal_hold_status(given.legal_hold.map(|on| (if on { "ON" } else { "OFF" }).into()))
             .set_tagging(tagging(&given.tags))
     }};
 }
@@ -132,7 +156,7 @@ impl Store for SdkStore {
         let mode = with_checksums.then_some(ChecksumMode::Enabled);
         let head = async |packed: bool| {
             let send = async |s3: aws_sdk_s3::Client| {
-                let request = on_bucket!(self, s3.head_object()).key(key).set_checksum_mode(mode.clone());
+                let request = with_key!(self, s3.head_object()).key(key).set_checksum_mode(mode.clone());
                 if packed {
                     request.customize().interceptor(replies::AcceptGzip).send().await
                 } else {
@@ -153,7 +177,7 @@ impl Store for SdkStore {
     }
 
     async fn download(&self, key: &str) -> CallResult<Download> {
-        let send = async |s3: aws_sdk_s3::Client| on_bucket!(self, s3.get_object()).key(key).send().await;
+        let send = async |s3: aws_sdk_s3::Client| with_key!(self, s3.get_object()).key(key).send().await;
         let (output, mut hasher) = (self.client.call(send).await?, Hasher::new(Algorithm::Md5));
         let (etag, mut body) = (output.e_tag().map(|etag| etag.trim_matches('"').to_owned()), output.body);
         while let Some(bytes) = body.try_next().await.map_err(|_| CallError::incomplete("end"))? {
@@ -203,16 +227,17 @@ impl Store for SdkStore {
         condition: &Condition,
     ) -> CallResult<Receipt> {
         let output = self.client.call(async |s3| {
-            let request = describing!(object, on_bucket!(self, s3.put_object()));
+            let request = describing!(object, with_key!(self, s3.put_object()));
             carrying!(body, integrity, provided!(condition, request)).send().await
         });
         let put = output.await?;
         replies::receipt(put.e_tag(), put.version_id(), put.checksum_crc64_nvme(), put.server_side_encryption())
+            .map(|receipt| self.under_key(receipt))
     }
 
     async fn create_upload(&self, _: &Permit, object: NewObject<'_>, with_crc: bool) -> CallResult<(String, bool)> {
         let output = self.client.call(async |s3| {
-            describing!(object, on_bucket!(self, s3.create_multipart_upload()))
+            describing!(object, with_key!(self, s3.create_multipart_upload()))
                 .set_checksum_algorithm(with_crc.then_some(ChecksumAlgorithm::Crc64Nvme))
                 .set_checksum_type(with_crc.then_some(ChecksumType::FullObject))
                 .send()
@@ -232,16 +257,17 @@ impl Store for SdkStore {
         integrity: Integrity,
     ) -> CallResult<Receipt> {
         let output = self.client.call(async |s3| {
-            let request = on_bucket!(self, s3.upload_part()).key(upload.key).upload_id(upload.id).part_number(number);
+            let request = with_key!(self, s3.upload_part()).key(upload.key).upload_id(upload.id).part_number(number);
             carrying!(body, integrity, request).send().await
         });
         let part = output.await?;
         replies::receipt(part.e_tag(), None, part.checksum_crc64_nvme(), part.server_side_encryption())
+            .map(|receipt| self.under_key(receipt))
     }
 
     async fn list_parts(&self, upload: UploadRef<'_>, marker: Option<String>) -> CallResult<Page<Part>> {
         let output = self.client.call(async |s3| {
-            on_bucket!(self, s3.list_parts())
+            with_key!(self, s3.list_parts())
                 .key(upload.key)
                 .upload_id(upload.id)
                 .set_part_number_marker(marker)
@@ -273,7 +299,7 @@ impl Store for SdkStore {
                 .build()
         });
         let output = self.client.call(async |s3| {
-            let request = on_bucket!(self, s3.complete_multipart_upload())
+            let request = with_key!(self, s3.complete_multipart_upload())
                 .key(upload.key)
                 .upload_id(upload.id)
                 .multipart_upload(CompletedMultipartUpload::builder().set_parts(Some(completed.collect())).build())
@@ -284,6 +310,7 @@ impl Store for SdkStore {
         });
         let done = output.await?;
         replies::receipt(done.e_tag(), done.version_id(), done.checksum_crc64_nvme(), done.server_side_encryption())
+            .map(|receipt| self.under_key(receipt))
     }
 
     async fn abort(&self, _: &Permit, upload: UploadRef<'_>) -> CallResult<()> {
@@ -291,5 +318,42 @@ impl Store for SdkStore {
             on_bucket!(self, s3.abort_multipart_upload()).key(upload.key).upload_id(upload.id).send().await
         };
         self.client.call(send).await.map(drop)
+    }
+
+    async fn lock(&self, key: &str, legal_hold: bool) -> CallResult<Settings> {
+        if legal_hold {
+            let send =
+                async |s3: aws_sdk_s3::Client| on_bucket!(self, s3.get_object_legal_hold()).key(key).send().await;
+            let output = self.client.call(send).await?;
+            let status = output.legal_hold().and_then(|hold| hold.status());
+            return Ok(Settings { legal_hold: status.map(|status| status.as_str() == "ON"), ..Settings::default() });
+        }
+        let send = async |s3: aws_sdk_s3::Client| on_bucket!(self, s3.get_object_retention()).key(key).send().await;
+        let output = self.client.call(send).await?;
+        let retention = output
+            .retention()
+            .and_then(|lock| replies::retention(lock.mode().map(|mode| mode.as_str()), lock.retain_until_date()));
+        Ok(Settings { retention, ..Settings::default() })
+    }
+
+    async fn delete(&self, _: &Permit, deletion: &Deletion) -> CallResult<()> {
+        let send = async |s3: aws_sdk_s3::Client| {
+            let request = on_bucket!(self, s3.delete_object()).key(&deletion.key);
+            request.set_if_match(deletions::if_match(&deletion.condition)).send().await
+        };
+        self.client.call(send).await.map(drop)
+    }
+
+    async fn delete_many(&self, _: &Permit, batch: &[Deletion]) -> CallResult<Vec<KeyError>> {
+        let body = deletions::body(batch)?;
+        let send = async |s3: aws_sdk_s3::Client| {
+            let request = on_bucket!(self, s3.delete_objects()).delete(body);
+            if self.foreign_endpoint.is_some() {
+                request.customize().mutate_request(deletions::with_md5_alone).send().await
+            } else {
+                request.send().await
+            }
+        };
+        Ok(deletions::errors(&self.client.call(send).await?))
     }
 }

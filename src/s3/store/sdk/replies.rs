@@ -15,7 +15,7 @@ use crate::aws;
 use crate::engine::{CallError, CallResult, Page};
 use crate::s3::source::digest::{self, Algorithm};
 use crate::s3::store::api::{Detail, Receipt, Stored};
-use crate::s3::store::settings::{self, Settings};
+use crate::s3::store::settings::{self, Retention, Settings};
 
 /// A proxy that compresses may mark an ETag as weak.
 pub fn etag(quoted: Option<&str>) -> Option<String> {
@@ -47,6 +47,10 @@ pub fn receipt(
         crc: crc(checksum),
         opaque_etag: sse.is_some_and(|method| *method != ServerSideEncryption::Aes256),
     })
+}
+
+pub fn retention(mode: Option<&str>, until: Option<&DateTime>) -> Option<Retention> {
+    Some(Retention { mode: mode?.into(), until: until?.secs() })
 }
 
 pub fn stored(head: HeadObjectOutput) -> CallResult<Stored> {
@@ -81,6 +85,9 @@ pub fn stored(head: HeadObjectOutput) -> CallResult<Stored> {
         storage_class: text(head.storage_class().map(|class| class.as_str())),
         sse: text(head.server_side_encryption().map(|method| method.as_str())),
         kms_key: text(head.ssekms_key_id()),
+        customer_key: text(head.sse_customer_key_md5()),
+        retention: retention(head.object_lock_mode().map(|mode| mode.as_str()), head.object_lock_retain_until_date()),
+        legal_hold: head.object_lock_legal_hold_status().map(|status| status.as_str() == "ON"),
         ..Settings::default()
     };
     Ok(Stored {

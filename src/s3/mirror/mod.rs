@@ -1,0 +1,8 @@
+//! `--delete`: the keys under the destination that have no source.
+
+mod folder;
+mod goal;
+mod sender;
+mod stale;
+
+pub use goal::Mirror;

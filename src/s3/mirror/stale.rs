@@ -1,0 +1,70 @@
+//! One key that has no source, and what a look at it means. There is no I/O here.
+
+use tokio::time::Instant;
+
+use crate::model::{Changed, Target};
+use crate::s3::store::api::{Condition, Stored};
+
+/// How a deletion names the object that it is meant for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    Quoted,
+    /// Ceph fails every condition whose ETag has its quotes.
+    Bare,
+    Plain,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    Due,
+    /// It is never sent again, which could add a second delete marker.
+    Accepted,
+    /// Its condition has failed, so a listing should soon show why.
+    Contested(Instant),
+}
+
+pub struct Stale {
+    pub target: Target,
+    /// The object in the run's first listing, which is the only one that may be deleted.
+    pub first: Option<Stored>,
+    pub form: Form,
+    pub stage: Stage,
+}
+
+impl Stale {
+    pub fn new(target: Target, first: Option<Stored>) -> Self {
+        Self { target, first, form: Form::Quoted, stage: Stage::Due }
+    }
+
+    pub fn condition(&self) -> Condition {
+        match (self.first.as_ref().and_then(|first| first.etag.clone()), self.form) {
+            (Some(etag), Form::Quoted) => Condition::IfEtag(etag),
+            (Some(etag), Form::Bare) => Condition::IfBareEtag(etag),
+            _ => Condition::Always,
+        }
+    }
+
+    /// Ends the target, unless the object is still the first one. The time tells a rewrite with the same bytes.
+    pub fn note(&self, now: Option<&Stored>) {
+        let Some(now) = now else {
+            self.target.saw_effect();
+            self.target.saw(if self.target.changed() == Changed::Yes { "deleted" } else { "absent" });
+            return self.target.confirm();
+        };
+        let is_same =
+            |first: &Stored| first.etag == now.etag && first.modified == now.modified && first.size == now.size;
+        if !self.first.as_ref().is_some_and(is_same) {
+            self.keep_rewritten();
+        }
+    }
+
+    pub fn keep_rewritten(&self) {
+        self.keep("WrittenMeanwhile", "it was written during the run");
+    }
+
+    pub fn keep(&self, code: &str, reason: &str) {
+        self.target.saw("present");
+        self.target.warn(code, format!("It has no source, and was kept because {reason}."));
+        self.target.keep(reason);
+    }
+}

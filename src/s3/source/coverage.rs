@@ -1,0 +1,52 @@
+//! What a walk has seen and what it has passed over, which bounds what may be deleted.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::filter::Filter;
+
+/// A folder among the sources.
+pub struct Root {
+    /// Absolute, as the filters see it.
+    pub path: String,
+    pub is_empty: bool,
+}
+
+#[derive(Default)]
+pub struct Coverage {
+    pub roots: Vec<Root>,
+    pub filter: Filter,
+    /// Paths under a root, with no slash at the end, of which the walk cannot say what they hold.
+    pub skipped: BTreeSet<String>,
+    /// The links that were followed. Only a move records them.
+    pub links: BTreeSet<PathBuf>,
+    /// The real paths that those links lead to.
+    pub led_to: BTreeSet<PathBuf>,
+}
+
+impl Coverage {
+    /// Whether the walk would have found a file at this path, under whichever root.
+    pub fn covers(&self, relative: &str) -> bool {
+        let is_marker = relative.is_empty() || relative.ends_with('/');
+        let mut above = relative.match_indices('/').map(|(at, _)| &relative[..at]);
+        let was_skipped = self.skipped.contains(relative) || above.any(|folder| self.skipped.contains(folder));
+        let is_taken = self.roots.iter().all(|root| self.filter.takes(&root.path, relative));
+        !self.roots.is_empty() && !is_marker && !was_skipped && is_taken
+    }
+
+    pub fn note_link(&mut self, link: &Path) {
+        self.links.insert(link.into());
+        self.led_to.extend(std::fs::canonicalize(link));
+    }
+
+    /// The link to a folder through which `path` was reached.
+    pub fn link_above<'p>(&self, path: &'p Path) -> Option<&'p Path> {
+        path.ancestors().skip(1).find(|folder| self.links.contains(*folder))
+    }
+
+    /// Whether a followed link leads to this file, or to a folder above it.
+    pub fn is_led_to(&self, path: &Path) -> bool {
+        !self.led_to.is_empty()
+            && std::fs::canonicalize(path).is_ok_and(|real| real.ancestors().any(|part| self.led_to.contains(part)))
+    }
+}
