@@ -86,6 +86,21 @@ def put_a_tree(stage: Stage) -> None:
     check(f"all {len(files)} files, one version of each, and no stray parts", found, (True, len(files), 0))
 
 
+def deploy_a_site(stage: Stage) -> None:
+    scene("Deploy a site, pages last", "The new script's first upload is reset, and the reply to the deletion is lost.")
+    bucket, files = Bucket(stage.aws), {"index.html": b"<script src=app-2.js></script>", "app-2.js": b"start(2)"}
+    for key in ("index.html", "app-1.js"):
+        bucket.put(key, b"the last release")
+    write_tree(stage.settle.folder / "www", files)
+    reset = stage.proxy.inject(faults.RESET, "PutObject", times=1)
+    lost = stage.proxy.inject(faults.LOST_REPLY, "DeleteObjects", times=1)
+    flags = ("--delete", "--last=*.html", "--cache-control=max-age=31536000", "--cache-control-for=*.html=no-cache")
+
+    run(stage, "s3", "sync", "www", bucket.url(), *flags, through=(reset, lost))
+    found = (bucket.contents(), bucket.head("index.html")["CacheControl"])
+    check("the new release alone, with a page that is not cached", found, (files, "no-cache"))
+
+
 def tear_down_a_cluster(stage: Stage) -> None:
     scene(
         "Tear down an EKS cluster",
@@ -128,7 +143,7 @@ def launch_a_builder(stage: Stage) -> None:
 def main() -> None:
     say("Starting moto, an AWS emulator, behind a proxy that breaks connections. Nothing leaves this machine.")
     with open_stage() as stage:
-        for job in (terminate_a_cluster, put_a_file, put_a_tree, tear_down_a_cluster, launch_a_builder):
+        for job in (terminate_a_cluster, put_a_file, put_a_tree, deploy_a_site, tear_down_a_cluster, launch_a_builder):
             job(stage)
             stage.emulator.reset()
     print()

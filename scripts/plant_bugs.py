@@ -15,6 +15,7 @@ ROOT = Path(__file__).resolve().parent.parent
 
 EMR = "emr_terminate_keeps_its_promises"
 S3 = "s3_put_keeps_its_promises"
+MIRROR = "s3_mirror_keeps_its_promises"
 EKS = "eks_teardown_keeps_its_promises"
 LAUNCH = "ec2_launch_keeps_its_promises"
 TEARDOWN = "ec2_teardown_keeps_its_promises"
@@ -318,6 +319,105 @@ BUGS = [
         "give a resource type a wrong error code",
         EKS,
         Edit("resources/eks.rs", "not_found: &[NOT_FOUND],", 'not_found: &["NotFoundException"],'),
+    ),
+    # Mirrors and moves.
+    Bug("delete a key that has a source", MIRROR, Edit("s3/source/walk.rs", "!has_source && ", "")),
+    Bug("delete a folder marker", MIRROR, Edit("s3/source/coverage.rs", "&& !is_marker ", "")),
+    Bug("delete an excluded key", MIRROR, Edit("s3/source/coverage.rs", " && is_taken", "")),
+    Bug("delete under a skipped path", MIRROR, Edit("s3/source/coverage.rs", "&& !was_skipped ", "")),
+    Bug(
+        "delete after a failed upload",
+        MIRROR,
+        Edit("commands/s3/put.rs", "outcome.is_ok() && targets.iter().all(went_well)", "outcome.is_ok()"),
+    ),
+    Bug(
+        "send the last files after a failure",
+        MIRROR,
+        Edit("commands/s3/put.rs", " && first.iter().all(|(_, target)| went_well(target))", ""),
+    ),
+    Bug("delete without a condition", MIRROR, Edit("s3/mirror/sender.rs", "conditions: true,", "conditions: false,")),
+    Bug(
+        "delete a key that was rewritten",
+        MIRROR,
+        Edit("s3/mirror/stale.rs", "if !self.first.as_ref().is_some_and(is_same) {", "if self.first.is_none() {"),
+    ),
+    Bug(
+        "overrule a failed condition at once",
+        MIRROR,
+        Edit("s3/mirror/goal.rs", "bucket.run.grace.max(LEAST_CONTEST)", "Duration::ZERO"),
+    ),
+    Bug(
+        "miss a rewrite with the same bytes",
+        "mirror_scenes::a_rewrite_with_the_same_bytes_stays",
+        Edit("s3/mirror/stale.rs", " && first.modified == now.modified", ""),
+    ),
+    Bug(
+        "forget an unfollowed link",
+        "mirror_scenes::an_unfollowed_link_keeps_its_keys",
+        Edit("s3/source/walk.rs", "return self.skip(relative);", "return;"),
+    ),
+    Bug(
+        "forget a loop",
+        "mirror_scenes::a_loop_and_an_excluded_dangling_link_keep_their_keys",
+        Edit("s3/source/walk.rs", "self.skip(relative);\n            return self.warn(", "return self.warn("),
+    ),
+    Bug(
+        "forget an excluded dangling link",
+        "mirror_scenes::a_loop_and_an_excluded_dangling_link_keep_their_keys",
+        Edit(
+            "s3/source/walk.rs",
+            "!metadata.as_ref().is_ok_and(|metadata| metadata.is_file() || metadata.is_dir())",
+            "false",
+        ),
+    ),
+    Bug(
+        "mirror an empty source",
+        "mirror_scenes::an_empty_source_deletes_nothing",
+        Edit("s3/mirror/goal.rs", "root.is_empty && !options.allow_empty", "root.is_empty && false"),
+    ),
+    Bug(
+        "allow one deletion too many",
+        "mirror_scenes::too_many_deletions_stop_every_write",
+        Edit("s3/mirror/goal.rs", "count > *most", "count > *most + 1"),
+    ),
+    Bug(
+        "delete an ambiguous key",
+        "mirror_scenes::a_name_that_another_store_may_misread_stays",
+        Edit("s3/mirror/goal.rs", "\"\" | \".\" | \"..\"", "\"\""),
+    ),
+    Bug(
+        "delete what the plan lacks",
+        "mirror_scenes::a_plan_bounds_the_deletions",
+        Edit(
+            "s3/mirror/goal.rs",
+            "run.named_part(&region)?",
+            "crate::model::Consent::ToRules.part(&region, None, &[])",
+        ),
+    ),
+    Bug(
+        "ignore the plan's ETag",
+        "mirror_scenes::a_plan_bounds_the_deletions",
+        Edit("s3/mirror/goal.rs", "item.evidence.etag == stored.etag", "item.evidence.etag.is_some()"),
+    ),
+    Bug(
+        "remove what a link leads to",
+        "mirror_scenes::a_move_removes_a_link_and_never_what_it_leads_to",
+        Edit("s3/removal.rs", "Some(link) = coverage.link_above(path)", "Some(link) = None::<&Path>"),
+    ),
+    Bug(
+        "remove a file on a receipt",
+        "mirror_scenes::a_receipt_removes_no_file",
+        Edit("s3/removal.rs", " if stored.level == Level::ReadBack", ""),
+    ),
+    Bug(
+        "remove a file in a dry run",
+        "mirror_scenes::a_dry_run_removes_no_file",
+        Edit("commands/s3/put.rs", "options.remove_source && run.mode == Mode::Apply", "options.remove_source"),
+    ),
+    Bug(
+        "remove a file that has changed",
+        "mirror_scenes::a_file_that_changes_after_it_was_sent_stays",
+        Edit("s3/removal.rs", " || checksum.as_ref() != Some(&stored.checksum)", ""),
     ),
 ]
 

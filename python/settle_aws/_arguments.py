@@ -31,6 +31,7 @@ EventHandler: TypeAlias = Callable[[Event], object]
 REPEATABLE = frozenset(
     {"match_name", "match_tag", "exclude_tag", "exclude", "include", "metadata", "tag", "keep"}
     | {"instance_types", "subnets", "security_groups", "allow", "exclude_name", "regions", "exclude_regions"}
+    | {"last", "cache_control_for"}
 )
 # An empty list gives no flag at all, and without one of these the command would act on something else.
 _NEVER_EMPTY = {

@@ -90,6 +90,11 @@ def s3_put(
     allow_empty: bool = False,
     force: bool = False,
     no_overwrite: bool = False,
+    delete: bool = False,
+    max_delete: int | None = None,
+    plan: Plan | None = None,
+    remove_source: bool = False,
+    last: Strings | None = None,
     require_read_back: bool = False,
     no_read_back: bool = False,
     stall_timeout: Duration | None = None,
@@ -105,6 +110,7 @@ def s3_put(
     content_type: str | None = None,
     no_guess_mime_type: bool = False,
     cache_control: str | None = None,
+    cache_control_for: Pairs | None = None,
     content_encoding: str | None = None,
     content_disposition: str | None = None,
     content_language: str | None = None,
@@ -116,6 +122,11 @@ def s3_put(
     acl: str | None = None,
     sse: bool | str | None = None,
     sse_kms_key_id: str | None = None,
+    sse_c: bool | str | None = None,
+    sse_c_key: str | None = None,
+    object_lock_mode: str | None = None,
+    object_lock_retain_until_date: date | str | None = None,
+    object_lock_legal_hold_status: str | None = None,
     dry_run: bool = False,
     wait_only: bool = False,
     timeout: Duration | None = None,
@@ -143,9 +154,14 @@ def s3_put(
         recursive: Upload everything under a directory.
         exclude, include: Globs of paths to leave out, and of those among them to take back.
         follow_symlinks, no_follow_symlinks: Links are followed unless the first is False or the second True.
-        allow_empty: Accept `data` or output of `exec` that holds nothing.
+        allow_empty: Accept `data` or output of `exec` that holds nothing, or with `delete` such a folder.
         force: Send objects that are already in place.
         no_overwrite: Fail where a key already holds other content.
+        delete: Once every upload is confirmed, delete the keys under the destination that have no source.
+        max_delete: Fail before any write if more keys than this would be deleted.
+        plan: Delete only what this dry run lists: its `Report`, or a path to its JSON.
+        remove_source: Delete each local file once its object has been read back.
+        last: Globs of paths to send only once every other object is confirmed.
         require_read_back: Raise `AccessDenied` if the object may not be read back.
         no_read_back: Accept the server's receipt, for buckets whose consumer removes objects at once.
         stall_timeout: Raise `Unconfirmed` after this long without progress (5m); 0 waits for ever.
@@ -159,9 +175,13 @@ def s3_put(
         only_show_errors, no_progress: Log only errors, or no progress.
         content_type, no_guess_mime_type: Without either, the type is guessed from the name.
         cache_control, content_encoding, content_disposition, content_language, website_redirect: Those headers.
+        cache_control_for: Globs, each with the Cache-Control of its paths. The last match wins.
         expires: The Expires header; a time with no zone is UTC.
         metadata, tag: User metadata and object tags.
         storage_class, acl, sse, sse_kms_key_id: As in `aws s3 cp`; `sse=True` is "AES256".
+        sse_c, sse_c_key: True, and "fileb://PATH" of a 32-byte key. A key given as text shows in the process list.
+        object_lock_mode, object_lock_retain_until_date: "GOVERNANCE" or "COMPLIANCE", and when the lock ends.
+        object_lock_legal_hold_status: "ON" or "OFF".
     """
     flags = arguments.without(locals(), "paths", "data")
     if follow_symlinks is False:

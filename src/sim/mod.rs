@@ -13,6 +13,9 @@ mod eks;
 mod emr;
 mod fleets;
 mod link;
+mod mirror;
+#[cfg(unix)]
+mod mirror_scenes;
 mod network;
 mod plans;
 mod regressions;
@@ -28,7 +31,8 @@ use fastrand::Rng;
 
 /// A soak of one command stops after this many seeds have failed.
 const MOST_BROKEN: u64 = 8;
-const COMMANDS: [&str; 8] = ["emr", "s3", "eks", "launch", "teardown", "plan-emr", "plan-eks", "plan-expired"];
+const COMMANDS: [&str; 9] =
+    ["emr", "s3", "mirror", "eks", "launch", "teardown", "plan-emr", "plan-eks", "plan-expired"];
 
 fn on_paused_time<T>(work: impl Future<Output = T>) -> T {
     tokio::runtime::Builder::new_current_thread()
@@ -45,6 +49,7 @@ fn replay(command: &str, seed: u64) -> bool {
     let outcome = catch_unwind(|| match command {
         "emr" => on_paused_time(emr::simulate(rng)),
         "s3" => on_paused_time(s3::simulate(rng)),
+        "mirror" => on_paused_time(mirror::simulate(rng)),
         "eks" => on_paused_time(eks::simulate(rng)),
         "launch" => on_paused_time(ec2::simulate_launch(rng)),
         "teardown" => on_paused_time(ec2::simulate_teardown(rng)),
@@ -68,6 +73,7 @@ macro_rules! quick_set {
 quick_set! {
     emr_terminate_keeps_its_promises: "emr", 1200,
     s3_put_keeps_its_promises: "s3", 1200,
+    s3_mirror_keeps_its_promises: "mirror", 300,
     eks_teardown_keeps_its_promises: "eks", 400,
     ec2_launch_keeps_its_promises: "launch", 400,
     ec2_teardown_keeps_its_promises: "teardown", 400,

@@ -70,6 +70,7 @@ pub struct Key {
     hidden_until: Option<Instant>,
     /// What each deletion removed. One that met nothing has added a needless delete marker.
     pub deleted: Vec<Option<Version>>,
+    pub was_deleted: bool,
 }
 
 pub struct Upload {
@@ -213,6 +214,7 @@ impl Bucket {
         }
         key.current.set(Instant::now(), None);
         key.deleted.push(current);
+        key.was_deleted = true;
         Ok(())
     }
 

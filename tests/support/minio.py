@@ -5,12 +5,14 @@ import http.client
 import json
 import shutil
 import socket
+import ssl
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Self
 
 from support.aws import Aws
+from support.certificates import Authority
 from support.sealed import Endpoint, bare_environment
 from support.waiting import wait_for
 
@@ -19,14 +21,24 @@ MEMORY_DISK = Path("/dev/shm")
 
 
 class Minio:
-    def __init__(self, folder: Path, program: str | Path = "minio", settings: Mapping[str, str] | None = None) -> None:
-        """Keeps its data and its log in `folder`. `settings` are MinIO's own environment variables."""
+    def __init__(
+        self,
+        folder: Path,
+        program: str | Path = "minio",
+        settings: Mapping[str, str] | None = None,
+        authority: Authority | None = None,
+    ) -> None:
+        """Keeps its data and its log in `folder`. `settings` are MinIO's own environment variables.
+
+        With an `authority` it speaks only HTTPS.
+        """
         if not shutil.which(program):
             raise RuntimeError(f"{program} is missing; `make test-real` and `make bench` install it")
         self._data = folder / "data"
         self._data.mkdir(parents=True)
         self._log = folder / "minio.log"
-        self.endpoint = Endpoint(_free_port())
+        self.endpoint = Endpoint(_free_port(), scheme="https" if authority else "http")
+        self._trust = ssl.create_default_context(cadata=authority.pem.decode()) if authority else None
         env = bare_environment(folder) | {
             "MINIO_ROOT_USER": self.endpoint.access_key,
             "MINIO_ROOT_PASSWORD": self.endpoint.secret_key,
@@ -36,6 +48,12 @@ class Minio:
             **(settings or {}),
         }
         command = [str(program), "server", "--quiet", "--address", self.endpoint.address, str(self._data)]
+        if authority:
+            certificate, key = authority.issue(folder)
+            (folder / "certs").mkdir()
+            certificate.rename(folder / "certs/public.crt")
+            key.rename(folder / "certs/private.key")
+            command[2:2] = ["--certs-dir", str(folder / "certs")]
         with self._log.open("wb") as log:
             self._process = subprocess.Popen(command, env=env, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         try:
@@ -48,6 +66,8 @@ class Minio:
         if self._process.poll() is not None:
             raise RuntimeError(f"MinIO exited with {self._process.returncode}\n{self._log.read_text()}")
         connection = http.client.HTTPConnection(self.endpoint.address, timeout=10)
+        if self._trust:
+            connection = http.client.HTTPSConnection(self.endpoint.address, timeout=10, context=self._trust)
         try:
             connection.request("GET", "/minio/health/cluster")
             return connection.getresponse().status == 200

@@ -362,6 +362,14 @@ impl Put {
         if options.remove_source && sources.items.iter().any(|item| matches!(item.source, Source::Stream(_))) {
             return Err("--remove-source removes files, and a stream is none".into());
         }
+        if let Some(key_file) = self.protection.key_file().filter(|_| options.remove_source) {
+            let is_key_file = |path: &Path| path.canonicalize().is_ok_and(|real| real == key_file);
+            if sources.items.iter().any(|item| matches!(&item.source, Source::File { path, .. } if is_key_file(path))) {
+                return Err(
+                    "--remove-source would remove the file of --sse-c-key, without which no object can be read".into(),
+                );
+            }
+        }
         options.folder = destination.join("");
         Ok(s3::Request { bucket: destination.bucket, sources, options })
     }

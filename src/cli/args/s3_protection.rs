@@ -1,7 +1,8 @@
 //! The flags of `s3 put` for a customer's key and Object Lock.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use jiff::Timestamp;
@@ -55,6 +56,12 @@ impl Protection {
         };
         let key = CustomerKey::new(&bytes);
         key.map(Some).ok_or_else(|| format!("--sse-c-key must be 32 bytes, and has {}{advice}", bytes.len()))
+    }
+
+    /// The real path of the file that holds the key.
+    pub fn key_file(&self) -> Option<PathBuf> {
+        let url = self.sse_c_key.as_ref()?.to_str().filter(|given| file_url::after_scheme(given).is_some())?;
+        fs::canonicalize(file_url::path(Path::new(url))).ok()
     }
 
     pub fn retention(&self) -> Result<Option<Retention>, String> {

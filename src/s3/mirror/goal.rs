@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use tokio::time::Instant;
+
 use super::folder::{self, Listing};
 use super::sender::{Keys, Sender};
 use super::stale::{Form, Stage, Stale};
@@ -22,6 +24,8 @@ pub struct Mirror<'a> {
     keys: Keys,
     /// A listing that is only repeated is no progress, or a stall would never end the run.
     expects_news: bool,
+    /// When the latest listing began, which is how old its first page is.
+    looked: Instant,
 }
 
 fn add_row(bucket: &Bucket<'_>, key: &str, stored: Option<&Stored>) -> Target {
@@ -81,7 +85,14 @@ impl<'a> Mirror<'a> {
                 keys.insert(key.into(), gone);
             }
         }
-        let mirror = Self { bucket, sources, sender: Sender::new(bucket, part), keys, expects_news: true };
+        let mirror = Self {
+            bucket,
+            sources,
+            sender: Sender::new(bucket, part),
+            keys,
+            expects_news: true,
+            looked: Instant::now(),
+        };
         if let Some(most) = options.max_delete.filter(|most| count > *most) {
             mirror.call_off("there are more deletions than --max-delete allows");
             let message = format!("{count} keys have no source, and --max-delete allows {most}. Nothing was changed.");
@@ -120,11 +131,12 @@ impl Goal for Mirror<'_> {
 
     async fn look(&mut self) -> Result<Listing, Stop> {
         let work = if std::mem::take(&mut self.expects_news) { Work::Lengthy } else { Work::Brief };
+        self.looked = Instant::now();
         folder::list(self.bucket, self.sources, work).await
     }
 
     fn judge(&mut self, seen: Listing) -> Result<Verdict<Vec<String>>, Stop> {
-        let (bucket, mut due) = (self.bucket, Vec::new());
+        let (bucket, looked, mut due) = (self.bucket, self.looked, Vec::new());
         for (key, stale) in self.keys.iter_mut().filter(|(_, stale)| stale.target.is_open()) {
             stale.note(seen.get(key));
             if !stale.target.is_open() {
@@ -134,11 +146,12 @@ impl Goal for Mirror<'_> {
             match stale.stage {
                 Stage::Due => due.push(key.clone()),
                 Stage::Accepted => stale.target.waiting_for(Some("the listing to drop it".into())),
-                Stage::Contested(since) if since.elapsed() < bucket.run.grace.max(LEAST_CONTEST) => {}
+                Stage::Contested(since)
+                    if looked.saturating_duration_since(since) < bucket.run.grace.max(LEAST_CONTEST) => {}
                 Stage::Contested(_) if bucket.options.on_aws => stale.keep_rewritten(),
                 // Every listing since has shown that the condition holds, so the store fails true ones.
                 Stage::Contested(_) => {
-                    (stale.form, stale.stage) = (Form::Plain, Stage::Due);
+                    (stale.form, stale.stage) = (Form::Overruled, Stage::Due);
                     due.push(key.clone());
                 }
             }

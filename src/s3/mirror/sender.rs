@@ -52,7 +52,9 @@ impl<'a> Sender<'a> {
         let (mut batched, mut alone) = (Vec::new(), Vec::new());
         for key in due {
             let Some(stale) = keys.get(&key) else { continue };
-            let condition = if self.conditions { stale.condition() } else { Condition::Always };
+            // A condition that has failed once is not dropped on account of another key.
+            let is_conditional = self.conditions || stale.form == Form::Bare;
+            let condition = if is_conditional { stale.condition() } else { Condition::Always };
             let list = if self.batches && fits_xml(&key) { &mut batched } else { &mut alone };
             list.push(Deletion { key, condition });
         }
@@ -133,6 +135,8 @@ impl<'a> Sender<'a> {
         if stale.form == Form::Plain && self.conditions {
             // It may have been only the conditions that a batch was refused for.
             (self.conditions, self.batches) = (false, true);
+        }
+        if matches!(stale.form, Form::Plain | Form::Overruled) {
             let message = "Deletions go without conditions, which the store or this role cannot use. \
                            A key that is rewritten just after the last listing would be deleted.";
             self.bucket.run.state.warn("ConditionsDropped", message);
@@ -147,10 +151,9 @@ impl<'a> Sender<'a> {
             stale.stage = Stage::Accepted;
         } else if is_conditional && has_failed && !on_aws && stale.form == Form::Quoted {
             stale.form = Form::Bare;
-        } else if is_conditional && (has_failed || error.code == "NoSuchKey") {
-            stale.stage = Stage::Contested(Instant::now());
-        } else if is_conditional && stale.form == Form::Bare && lacks_conditions {
-            // The store has judged this condition in its other spelling, and failed it.
+        } else if is_conditional
+            && (has_failed || error.code == "NoSuchKey" || (stale.form == Form::Bare && lacks_conditions))
+        {
             stale.stage = Stage::Contested(Instant::now());
         } else if is_conditional
             && (lacks_conditions || (error.class() == Class::Denied && !self.may_read(&sent.key).await?))

@@ -11,7 +11,10 @@ pub enum Form {
     Quoted,
     /// Ceph fails every condition whose ETag has its quotes.
     Bare,
+    /// The condition was refused, as every other will be if the deletion works without it.
     Plain,
+    /// The condition failed, though it holds. That says nothing of any other key.
+    Overruled,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -102,7 +102,6 @@ pub fn joined_etag<'a>(etags: impl ExactSizeIterator<Item = &'a str>) -> Option<
     Some(format!("{}-{count}", hex::encode(hasher.finish())))
 }
 
-#[cfg(test)]
 pub fn of(algorithm: Algorithm, bytes: &[u8]) -> Vec<u8> {
     let mut hasher = Hasher::new(algorithm);
     hasher.update(bytes);

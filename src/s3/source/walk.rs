@@ -219,6 +219,7 @@ impl Walk<'_> {
                 self.ancestors.pop();
             }
             Err(error) => {
+                self.skip(relative);
                 self.sources.items.push(file(self.search.destination.join(relative), path.into(), Err(error), utf8))
             }
         }

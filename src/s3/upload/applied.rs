@@ -63,17 +63,14 @@ async fn judge(bucket: &Bucket<'_>, object: NewObject<'_>, shown: &Settings) -> 
         return Ok(Some("encryption"));
     }
     // A HEAD leaves out a lock that the role may not read, so only the lock's own call can tell.
-    let parts: [(_, _, fn(&Settings, &Settings) -> bool); 2] = [
-        (&GET_RETENTION, "retention", Settings::retention_holds_in),
-        (&GET_LEGAL_HOLD, "legal hold", Settings::legal_hold_holds_in),
-    ];
-    for (api, what, holds) in parts {
-        if holds(wanted, shown) {
+    for (api, what, is_hold) in [(&GET_RETENTION, "retention", false), (&GET_LEGAL_HOLD, "legal hold", true)] {
+        let holds =
+            |seen: &Settings| if is_hold { wanted.legal_hold_holds_in(seen) } else { wanted.retention_holds_in(seen) };
+        if holds(shown) {
             continue;
         }
-        let is_hold = api.name == GET_LEGAL_HOLD.name;
         match bucket.call(api, || bucket.store.lock(object.key, is_hold)).await {
-            Ok(lock) if holds(wanted, &lock) => {}
+            Ok(lock) if holds(&lock) => {}
             Err(stop) if stop.is_denial() => {
                 let message = format!(
                     "This role may not read the objects' {what} ({}), so it was not seen, and a rerun sends them again.",

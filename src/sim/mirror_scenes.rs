@@ -1,0 +1,156 @@
+//! One scene for each rule that keeps a key or a local file, over real folders.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use tempfile::TempDir;
+
+use super::mirror::{SOUND, bucket, holds, options, rewrite_during_uploads, run, without_logs};
+use super::network::{Ending, Network};
+use super::store::{Bucket, Traits};
+use crate::engine::{Approver, Mode};
+use crate::s3::{Destination, Options, Request, Search};
+
+struct Scene {
+    bucket: Rc<Bucket>,
+    home: TempDir,
+    follow_symlinks: bool,
+    options: Options,
+}
+
+impl Scene {
+    async fn mirror(keys: &[&str]) -> Self {
+        let scene = Self::moving(SOUND).await;
+        keys.iter().for_each(|key| scene.bucket.hold_from_before(key, "older".into()));
+        Self { options: Options { delete: true, ..options() }, ..scene }
+    }
+
+    async fn moving(traits: Traits) -> Self {
+        let (bucket, home) = (bucket(&Network::calm_one().await, traits), tempfile::tempdir().unwrap());
+        let scene = Self { bucket, home, follow_symlinks: true, options: Options { remove_source: true, ..options() } };
+        for (folder, file) in [("site", "site/page"), ("outside", "outside/real")] {
+            fs::create_dir(scene.path(folder)).unwrap();
+            fs::write(scene.path(file), "content").unwrap();
+        }
+        scene
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.home.path().join(name)
+    }
+
+    fn link(&self, name: &str, to: &str) {
+        symlink(self.path(to), self.path(name)).unwrap();
+    }
+
+    async fn run(&self, mode: Mode) -> Ending {
+        let (destination, filter) = (Destination::parse("s3://bucket/site").unwrap(), without_logs());
+        let (follow_symlinks, moves) = (self.follow_symlinks, self.options.remove_source);
+        let search = Search { destination: &destination, filter: &filter, recursive: true, follow_symlinks, moves };
+        let sources = search.find(&[self.path("site")]).unwrap();
+        run(&self.bucket, &Request { bucket: "bucket".into(), sources, options: self.options.clone() }, mode).await
+    }
+
+    async fn leaves(&self, exit: u8, kept: &[&str], deleted: &[&str]) {
+        assert_eq!(self.run(Mode::Apply).await.exit(), Some(exit));
+        assert!(kept.iter().all(|key| holds(&self.bucket, key)), "one of {kept:?} was deleted");
+        assert!(!deleted.iter().any(|key| holds(&self.bucket, key)), "one of {deleted:?} is there");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_unfollowed_link_keeps_its_keys() {
+    let scene = Scene { follow_symlinks: false, ..Scene::mirror(&["site/media/a", "site/media.txt"]).await };
+    scene.link("site/media", "outside");
+    scene.leaves(0, &["site/media/a"], &["site/media.txt"]).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_loop_and_an_excluded_dangling_link_keep_their_keys() {
+    let scene = Scene::mirror(&["site/up/a", "site/disk.log/a", "site/old"]).await;
+    scene.link("site/up", "site");
+    scene.link("site/disk.log", "not-mounted");
+    scene.leaves(0, &["site/up/a", "site/disk.log/a"], &["site/old"]).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_empty_source_deletes_nothing() {
+    let scene = Scene::mirror(&["site/old"]).await;
+    fs::remove_file(scene.path("site/page")).unwrap();
+    scene.leaves(1, &["site/old"], &[]).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn too_many_deletions_stop_every_write() {
+    let mut scene = Scene::mirror(&["site/a", "site/b"]).await;
+    scene.options.max_delete = Some(1);
+    scene.leaves(1, &["site/a", "site/b"], &["site/page"]).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_rewrite_with_the_same_bytes_stays() {
+    let scene = Scene::mirror(&["site/a", "site/b"]).await;
+    rewrite_during_uploads(&scene.bucket, "site/a", "older");
+    scene.leaves(0, &["site/a"], &["site/b"]).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_name_that_another_store_may_misread_stays() {
+    let mut scene = Scene::mirror(&["site/a/../page", "site/b"]).await;
+    scene.options.on_aws = false;
+    scene.leaves(0, &["site/a/../page"], &["site/b"]).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_plan_bounds_the_deletions() {
+    let scene = Scene::mirror(&["site/planned", "site/replaced"]).await;
+    let plan = serde_json::to_value(scene.run(Mode::DryRun).await.report.unwrap()).unwrap();
+    // The clock has not moved a second, so only its ETag tells the new object from the planned one.
+    ["site/replaced", "site/unplanned"].into_iter().for_each(|key| scene.bucket.hold_from_before(key, "newer".into()));
+    scene.bucket.network.approver.replace(Some(Approver::SavedPlan(Rc::new(serde_json::from_value(plan).unwrap()))));
+    scene.leaves(0, &["site/page", "site/replaced", "site/unplanned"], &["site/planned"]).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_move_removes_a_link_and_never_what_it_leads_to() {
+    let scene = Scene::moving(SOUND).await;
+    scene.link("site/file", "outside/real");
+    scene.link("site/folder", "outside");
+    scene.link("site/twin", "site/page");
+    scene.leaves(0, &["site/file", "site/folder/real", "site/page", "site/twin"], &[]).await;
+    assert!(scene.path("outside/real").exists());
+    let left: Vec<_> = fs::read_dir(scene.path("site")).unwrap().map(|entry| entry.unwrap().file_name()).collect();
+    assert_eq!(left, ["folder"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_receipt_removes_no_file() {
+    let scene = Scene::moving(Traits { may_get: false, may_list: false, ..SOUND }).await;
+    scene.leaves(4, &["site/page"], &[]).await;
+    assert!(scene.path("site/page").exists());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_dry_run_removes_no_file() {
+    let scene = Scene::moving(SOUND).await;
+    scene.bucket.hold_from_before("site/page", "content".into());
+    assert_eq!(scene.run(Mode::DryRun).await.exit(), Some(0));
+    assert!(scene.path("site/page").exists());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_file_that_changes_after_it_was_sent_stays() {
+    let scene = Scene::moving(SOUND).await;
+    let (page, mut is_sent) = (scene.path("site/page"), false);
+    scene.bucket.network.script(move |call| {
+        if is_sent {
+            fs::write(&page, "changed").unwrap();
+        }
+        is_sent |= call.starts_with("(\"put");
+        None
+    });
+    scene.leaves(1, &["site/page"], &[]).await;
+    assert!(scene.path("site/page").exists());
+}
