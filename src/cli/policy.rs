@@ -14,6 +14,7 @@ fn statement<'a>(name: &str, calls: impl Iterator<Item = &'a Api>) -> Option<Val
 }
 
 pub fn document(command: &str, flags: &[&str], reads_only: bool) -> Result<Value, String> {
+    let command = if command == "s3 sync" { commands::s3::PUT.name } else { command };
     let about = commands::ALL
         .iter()
         .find(|about| about.name == command)

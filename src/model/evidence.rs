@@ -59,6 +59,9 @@ pub struct ResourceEvidence {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[schemars(default)]
     pub holds: Vec<String>,
+    /// The ETag of an object that has no source.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub etag: Option<String>,
 }
 
 /// How an object's content was confirmed.

@@ -6,6 +6,7 @@ pub mod eks;
 pub mod emr;
 mod global;
 pub mod s3;
+mod s3_protection;
 mod selection;
 
 use std::path::PathBuf;
@@ -112,6 +113,12 @@ pub struct PolicyFlags {
     /// Add what eks teardown --delete-dns needs
     #[arg(long, value_name = "ZONE")]
     delete_dns: Option<Option<String>>,
+    /// Add what s3 put --delete needs
+    #[arg(long)]
+    delete: bool,
+    /// Add what the --object-lock flags of s3 put need
+    #[arg(long)]
+    object_lock: bool,
 }
 
 impl PolicyFlags {
@@ -119,7 +126,7 @@ impl PolicyFlags {
         let all = [
             ("--delete-stacks", self.delete_stacks),
             ("--delete-vpc", self.delete_vpc.is_some()),
-            ("--delete-dns", self.delete_dns.is_some()),
+            ("--delete-dns", self.delete_dns.is_some()), ("--delete", self.delete), ("--object-lock", self.object_lock),
         ];
         all.into_iter().filter_map(|(flag, is_given)| is_given.then_some(flag)).collect()
     }

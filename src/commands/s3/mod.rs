@@ -5,6 +5,7 @@ mod put;
 use async_trait::async_trait;
 pub use put::put;
 
+use crate::s3::store::api::{LOCK_CALLS, MIRROR_CALLS, PUT_LOCKED};
 use super::{About, Command};
 use crate::aws::Session;
 use crate::engine::{Run, Stop};
@@ -17,7 +18,7 @@ pub static PUT: About = About {
     default_timeout: None,
     calls: || s3::store::api::CALLS.into(),
     optional_calls: Vec::new,
-    flag_calls: &[],
+    flag_calls: &[("--delete", || MIRROR_CALLS.into()), ("--object-lock", || LOCK_CALLS.iter().copied().chain([&PUT_LOCKED]).collect())],
     selector_calls: &[],
 };
 
@@ -27,6 +28,10 @@ pub struct Request(pub s3::Request, pub Access);
 impl Command for Request {
     async fn run(self: Box<Self>, run: &Run, session: &Session) -> Result<(), Stop> {
         let Self(mut request, access) = *self;
+        let is_plain = |url: String| !url.to_ascii_lowercase().starts_with("https://");
+        if access.customer_key.is_some() && session.custom_endpoint("S3").is_some_and(is_plain) {
+            return Err(Stop::Usage("--sse-c needs an https:// endpoint, since each request carries the key".into()));
+        }
         let store = SdkStore::new(session, &request.bucket, access);
         // The SDK sends such a request to AWS, whatever endpoint is configured.
         if store.foreign_endpoint.is_some() && request.bucket.ends_with(".mrap") && request.bucket.starts_with("arn:") {
