@@ -12,7 +12,6 @@ use crate::model::{Kind, Permit};
 pub const KIND: Kind = Kind("ec2:network-acl");
 
 pub static TYPE: ResourceType = ResourceType {
-    ids_per_query: ec2::VALUES_PER_FILTER,
     not_found: &["InvalidNetworkAclID.NotFound"],
     busy: &["DependencyViolation"],
     ..ResourceType::new(
@@ -65,8 +64,8 @@ struct NetworkAcls(Client);
 
 #[async_trait(?Send)]
 impl Calls for NetworkAcls {
-    async fn list(&self, query: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
-        let page: Listing = self.0.call(TYPE.list, ec2::search(query, "network-acl-id", token)).await?;
+    async fn list(&self, _: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
+        let page: Listing = self.0.call(TYPE.list, Form::new().set("NextToken", token)).await?;
         Page::of(page.network_acl_set.into_iter().map(resource), page.next_token.as_deref())
     }
 

@@ -58,7 +58,7 @@ pub struct Facts {
     pub is_auto_mode: bool,
     /// Whether a cluster is only registered, through the EKS connector.
     pub is_connected: bool,
-    /// The account that owns a VPC or an interface.
+    /// The account that owns a VPC, a security group or an interface.
     pub account: Option<String>,
     /// Of a VPC, a network ACL or a route table.
     pub is_default: bool,

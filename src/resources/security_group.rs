@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use serde::Deserialize;
 
 use super::ec2::{self, Tag};
-use super::{Calls, Query, Resource, ResourceType, Rule};
+use super::{Calls, Facts, Query, Resource, ResourceType, Rule};
 use crate::aws::query::{Client, Form, Items};
 use crate::engine::{Api, CallResult, Page};
 use crate::model::{Kind, Permit, Ref, ResourceEvidence};
@@ -37,6 +37,7 @@ struct SecurityGroup {
     group_id: String,
     group_name: Option<String>,
     vpc_id: Option<String>,
+    owner_id: Option<String>,
     tag_set: Option<Items<Tag>>,
     ip_permissions: Option<Items<IpPermission>>,
     ip_permissions_egress: Option<Items<IpPermission>>,
@@ -85,6 +86,7 @@ fn resource(group: SecurityGroup) -> CallResult<Resource> {
         evidence: ResourceEvidence { name: group.group_name.clone(), ..ResourceEvidence::default() },
         tags: ec2::tags(group.tag_set),
         vpc: ec2::given(group.vpc_id),
+        facts: Some(Box::new(Facts { account: group.owner_id.clone(), ..Facts::default() })),
         rules: rules((id, name), group.ip_permissions, false)
             .chain(rules((id, name), group.ip_permissions_egress, true))
             .collect(),

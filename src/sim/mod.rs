@@ -32,7 +32,8 @@ use fastrand::Rng;
 
 /// A soak of one command stops after this many seeds have failed.
 const MOST_BROKEN: u64 = 8;
-const COMMANDS: [&str; 10] = ["emr", "s3", "mirror", "eks", "dns", "launch", "teardown", "plan-emr", "plan-eks", "plan-expired"];
+const COMMANDS: [&str; 10] =
+    ["emr", "s3", "mirror", "eks", "dns", "launch", "teardown", "plan-emr", "plan-eks", "plan-expired"];
 
 fn on_paused_time<T>(work: impl Future<Output = T>) -> T {
     tokio::runtime::Builder::new_current_thread()

@@ -126,7 +126,9 @@ impl PolicyFlags {
         let all = [
             ("--delete-stacks", self.delete_stacks),
             ("--delete-vpc", self.delete_vpc.is_some()),
-            ("--delete-dns", self.delete_dns.is_some()), ("--delete", self.delete), ("--object-lock", self.object_lock),
+            ("--delete-dns", self.delete_dns.is_some()),
+            ("--delete", self.delete),
+            ("--object-lock", self.object_lock),
         ];
         all.into_iter().filter_map(|(flag, is_given)| is_given.then_some(flag)).collect()
     }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use jiff::Timestamp;
 
 use super::Options;
-use super::network::{self, Holder, Network};
+use super::network::{self, Checked, Holder, Network};
 use super::search::Search;
 use super::stacks::{StackOwner, StackSearch};
 use super::subject::Subject;
@@ -27,7 +27,9 @@ impl<'a> Sequel<'a> {
     pub async fn establish(cluster: &Search<'_>, subject: &'a Subject, options: &Options) -> Result<Self, Stop> {
         let (finder, live, mut sequel) = (&cluster.finder, cluster.scope().cluster.clone(), Self::default());
         if let Some(vpc) = &options.delete_vpc {
-            let tagged = network::check_vpc(finder, subject, vpc, live.as_ref(), options.orphans_in.is_some()).await?;
+            let checked = network::check_vpc(finder, subject, vpc, live.as_ref(), options.orphans_in.is_some()).await?;
+            let (tagged, is_absent) =
+                if let Checked::Present(tagged) = checked { (tagged, false) } else { (None, true) };
             tagged.into_iter().for_each(|created| cluster.vouch(vpc, created));
             // With nothing to date the cluster by, the present is the time that makes the least count as its own.
             let created = live
@@ -36,7 +38,8 @@ impl<'a> Sequel<'a> {
                 .or(tagged)
                 .or(cluster.scope().created)
                 .unwrap_or_else(|| finder.run.clock.now());
-            sequel.network = Some(Network::new(finder.fork(), subject, vpc, created, None, options));
+            sequel.network =
+                Some(Network::new(finder.fork(), subject, vpc, created, None, options).expecting_nothing(is_absent));
         }
         if !options.delete_stacks {
             return Ok(sequel);
@@ -47,19 +50,22 @@ impl<'a> Sequel<'a> {
         let is_the_clusters = |vpc: &String| cluster.scope().within.holds(Some(vpc));
         let found =
             listed.iter().filter(|id| search.is_to_go(id)).filter_map(sole_vpc).find(|(_, [vpc])| is_the_clusters(vpc));
-        let mut network_stack = found.map(|(stack, [vpc])| (stack, vpc));
+        let (mut network_stack, mut is_absent) = (found.map(|(stack, [vpc])| (stack, vpc)), false);
         // Only a VPC that is gone is taken from a plan, so that an edited one cannot name another.
         if let Some((stack, vpc)) = planned_network_stack(&finder.run, subject).filter(|_| network_stack.is_none())
+            && search.vpcs_of(&stack).iter().all(|held| *held == vpc)
             && finder.search(&vpc::TYPE, &Query::Ids(vec![vpc.clone()]), &[]).await?.is_empty()
         {
-            network_stack = Some((stack, vpc));
+            (network_stack, is_absent) = (Some((stack, vpc)), true);
         }
         let network_stack = network_stack.filter(|_| sequel.network.is_none());
         if let Some((stack, vpc)) = network_stack.clone() {
             // A stack outlasts all that is tagged, so any fixed time serves.
             let holder = Holder { search: search.clone(), stack };
-            sequel.network =
-                Some(Network::new(finder.fork(), subject, &vpc, Timestamp::UNIX_EPOCH, Some(holder), options));
+            sequel.network = Some(
+                Network::new(finder.fork(), subject, &vpc, Timestamp::UNIX_EPOCH, Some(holder), options)
+                    .expecting_nothing(is_absent),
+            );
         }
         sequel.stacks = Some(StackOwner::new(
             finder.fork(),

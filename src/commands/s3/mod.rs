@@ -5,11 +5,11 @@ mod put;
 use async_trait::async_trait;
 pub use put::put;
 
-use crate::s3::store::api::{LOCK_CALLS, MIRROR_CALLS, PUT_LOCKED};
 use super::{About, Command};
 use crate::aws::Session;
 use crate::engine::{Run, Stop};
 use crate::model::Progress;
+use crate::s3::store::api::{LOCK_CALLS, MIRROR_CALLS, PUT_LOCKED};
 use crate::s3::{self, Access, Cache, SdkStore};
 
 pub static PUT: About = About {
@@ -18,7 +18,10 @@ pub static PUT: About = About {
     default_timeout: None,
     calls: || s3::store::api::CALLS.into(),
     optional_calls: Vec::new,
-    flag_calls: &[("--delete", || MIRROR_CALLS.into()), ("--object-lock", || LOCK_CALLS.iter().copied().chain([&PUT_LOCKED]).collect())],
+    flag_calls: &[
+        ("--delete", || MIRROR_CALLS.into()),
+        ("--object-lock", || LOCK_CALLS.iter().copied().chain([&PUT_LOCKED]).collect()),
+    ],
     selector_calls: &[],
 };
 

@@ -39,7 +39,8 @@ apis! { LOCK_CALLS:
 }
 
 /// For the IAM policy: what a write needs if it sets a lock.
-pub static PUT_LOCKED: Api = Api::write("s3", "PutObject").also_needing(&["s3:PutObjectLegalHold", "s3:PutObjectRetention"]);
+pub static PUT_LOCKED: Api =
+    Api::write("s3", "PutObject").also_needing(&["s3:PutObjectLegalHold", "s3:PutObjectRetention"]);
 
 pub const PAGE_SIZE: i32 = 1000;
 

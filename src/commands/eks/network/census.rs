@@ -64,12 +64,12 @@ pub struct Surroundings<'a> {
 }
 
 impl Surroundings<'_> {
+    pub fn is_another_accounts(&self, resource: &Resource) -> bool {
+        resource.fact(|facts| facts.account.as_ref()).zip(self.account.as_ref()).is_some_and(|(its, ours)| its != ours)
+    }
+
     pub fn user_of(&self, interface: &Resource) -> User {
         let own = (network_interface::KIND, interface.id.clone());
-        let is_another_accounts = interface
-            .fact(|facts| facts.account.as_ref())
-            .zip(self.account.as_ref())
-            .is_some_and(|(its, ours)| its != ours);
         let of_gateway = ["Interface for NAT Gateway ", "VPC Endpoint Interface "]
             .iter()
             .find_map(|start| interface.label.strip_prefix(start));
@@ -92,7 +92,7 @@ impl Surroundings<'_> {
             }
             Some(instance) if self.going.contains(instance) => User::Leaving,
             _ if self.gateways.iter().any(is_of) => User::Network,
-            _ if is_another_accounts && !self.going.contains(&own) => {
+            _ if self.is_another_accounts(interface) && !self.going.contains(&own) => {
                 User::Tenant(describe(interface, "another account"))
             }
             _ if self.going.contains(&own)

@@ -42,6 +42,8 @@ pub struct Claims {
     pub in_stacks: BTreeSet<String>,
     /// Those of the stack that holds the VPC, which goes last.
     pub in_last_stack: BTreeSet<String>,
+    /// The groups of its endpoints.
+    pub used_by_last_stack: BTreeSet<Ref>,
     pub loose_interfaces: BTreeSet<String>,
     /// The groups that are to go, by themselves or with a stack.
     pub groups: BTreeSet<String>,
@@ -86,6 +88,12 @@ impl Claims {
     }
 
     pub fn phase(&self, kind: Kind, resource: &Resource, phase: Phase) -> Phase {
+        if self.used_by_last_stack.contains(&(kind, resource.id.clone())) {
+            let message = "It is in no stack, and an endpoint of the VPC's stack uses it.";
+            return Phase::Stuck(Box::new(
+                Problem::failed("GroupInUse", message, "Take it off the endpoint, then run it again.").retryable(),
+            ));
+        }
         match resource
             .used_by
             .iter()

@@ -6,7 +6,7 @@ mod owner;
 mod vouching;
 
 pub use owner::{Holder, Network};
-pub use vouching::check_vpc;
+pub use vouching::{Checked, check_vpc};
 
 use crate::engine::Api;
 use crate::resources::ec2::CREATE_TAGS;

@@ -35,6 +35,8 @@ pub struct Network<'a> {
     subject: &'a Subject,
     holder: Option<Holder>,
     lifts_protection: bool,
+    /// The VPC was not there to be checked, so nothing in it may be deleted.
+    expects_nothing: bool,
     claims: RefCell<Claims>,
     /// The other users that the latest whole search showed.
     tenants: RefCell<Vec<String>>,
@@ -71,6 +73,7 @@ impl<'a> Network<'a> {
             subject,
             holder,
             lifts_protection: options.disable_protection,
+            expects_nothing: false,
             claims,
             tenants,
             tenants_shown,
@@ -78,6 +81,14 @@ impl<'a> Network<'a> {
             untagged,
             attempts,
         }
+    }
+
+    pub fn expecting_nothing(self, expects_nothing: bool) -> Self {
+        Self { expects_nothing, ..self }
+    }
+
+    fn is_clear(&self) -> bool {
+        self.tenants.borrow().is_empty() && self.lingering.borrow().is_none()
     }
 
     pub fn vpc(&self) -> &str {
@@ -170,6 +181,17 @@ impl<'a> Network<'a> {
                 User::Tenant(name) => tenants.extend([name]),
             }
         }
+        tenants.extend(
+            here(security_group::KIND)
+                .filter(|group| around.is_another_accounts(group))
+                .map(|group| format!("another account: {}", group.id)),
+        );
+        let in_last_stack = around.gateways.iter().filter(|gateway| claims.in_last_stack.contains(&gateway.id));
+        let lasting: Vec<_> = in_last_stack.flat_map(|gateway| &gateway.members).map(|(_, id)| id).collect();
+        claims.used_by_last_stack = here(network_interface::KIND)
+            .filter(|its| lasting.contains(&&its.id))
+            .flat_map(|its| its.uses.clone())
+            .collect();
         let is_to_go = |group: &&Resource| {
             group.label != "default" && !claims.going.contains(&(security_group::KIND, group.id.clone()))
         };
@@ -259,6 +281,10 @@ impl Owner for Network<'_> {
         let mut listings = BTreeMap::from_iter(listings);
         self.count_users(&listings, &users);
         types().for_each(|of| self.take_in(of, listings.remove(&of.kind).unwrap_or_default()));
+        if self.expects_nothing && types().any(|of| self.inventory.has_open(of.kind)) {
+            let message = format!("One search did not show {}, and the next shows its network.", self.vpc());
+            return Err(Problem::failed("VpcReappeared", message, "Run it again.").retryable().into());
+        }
         self.survey_stack().await
     }
 
@@ -277,12 +303,11 @@ impl Owner for Network<'_> {
     }
 
     async fn begin_round(&self, round: u8) -> Result<(), Stop> {
-        let is_clear = self.tenants.borrow().is_empty() && self.lingering.borrow().is_none();
-        self.attempts.begin_round(&self.inventory, round == LAST_ROUND && is_clear);
+        self.attempts.begin_round(&self.inventory, round == LAST_ROUND && self.is_clear());
         self.tag_for_rerun().await
     }
 
     fn lifts_protection(&self) -> bool {
-        self.lifts_protection
+        self.lifts_protection && self.is_clear()
     }
 }

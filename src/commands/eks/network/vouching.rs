@@ -10,14 +10,20 @@ use crate::resources::stack_contents::HOLDERS;
 use crate::resources::{Query, Resource, vpc};
 use crate::teardown::Finder;
 
-/// Returns when the cluster was made, if an earlier run has tagged the VPC. `is_vouched_for` is `--orphans`.
+pub enum Checked {
+    /// With when the cluster was made, if an earlier run has tagged the VPC.
+    Present(Option<Timestamp>),
+    Absent,
+}
+
+/// `is_vouched_for` is `--orphans`.
 pub async fn check_vpc(
     finder: &Finder,
     subject: &Subject,
     id: &str,
     live: Option<&Resource>,
     is_vouched_for: bool,
-) -> Result<Option<Timestamp>, Stop> {
+) -> Result<Checked, Stop> {
     let refuse =
         |code, why: String, hint: &str| Err(Problem::failed(code, format!("{id} is not deleted: {why}."), hint).into());
     if let Some(cluster) = live.filter(|cluster| cluster.vpc.as_deref() != Some(id)) {
@@ -29,7 +35,7 @@ pub async fn check_vpc(
         return if live.is_some() {
             refuse("WrongVpc", "EC2 does not show it to this account".into(), "Drop --delete-vpc.")
         } else {
-            Ok(None)
+            Ok(Checked::Absent)
         };
     };
     let tagged = teardown_tag::read(&vpc, &subject.arn);
@@ -55,6 +61,6 @@ pub async fn check_vpc(
             let hint = "Drop --delete-vpc. If eksctl made that stack, --delete-stacks deletes the VPC with it.";
             refuse("VpcInStack", format!("the CloudFormation stack {} holds it", stack.id), hint)
         }
-        None => Ok(tagged),
+        None => Ok(Checked::Present(tagged)),
     }
 }

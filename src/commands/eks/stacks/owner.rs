@@ -5,8 +5,9 @@ use std::rc::Rc;
 use super::search::{Attempts, StackSearch};
 use crate::commands::eks::subject::Subject;
 use crate::engine::{Mode, Stop};
-use crate::resources::{ResourceType, stack};
-use crate::teardown::{Claim, Finder, Found, Inventory, Owner, Stage, blocked_by};
+use crate::model::Problem;
+use crate::resources::{Phase, ResourceType, stack};
+use crate::teardown::{Finder, Found, Inventory, Owner, Stage, blocked_by};
 
 static STAGES: [Stage; 1] = [Stage::remove(&stack::TYPE, 0)];
 
@@ -40,10 +41,16 @@ impl<'a> StackOwner<'a> {
             .chain(self.inventory.ids(stack::KIND))
             .filter(|id| Some(id) != self.network_stack.as_ref());
         let mut found = self.search.survey(ids, self.network_stack.as_deref()).await?;
-        for Found { resource, claim, .. } in &mut found {
-            if let (Claim::Ours(_), Some(vpc)) = (&claim, self.search.vpcs_of(&resource.id).first()) {
-                *claim =
-                    Claim::Kept(format!("it holds {vpc}, which is not the network that was searched for other users"));
+        for Found { resource, phase, .. } in
+            found.iter_mut().filter(|found| !matches!(found.phase, Phase::Leaving | Phase::Gone))
+        {
+            if let Some(vpc) = self.search.vpcs_of(&resource.id).first() {
+                let message = format!("It holds {vpc}, which is not the network that was searched for other users.");
+                *phase = Phase::Stuck(Box::new(Problem::failed(
+                    "VpcNotSearched",
+                    message,
+                    "Delete it by hand, or drop --delete-stacks.",
+                )));
             }
         }
         self.inventory.record(&stack::TYPE, found);

@@ -85,8 +85,13 @@ impl StackSearch {
                 .tag(stack::ID_TAG)
                 .map_or_else(|| cluster.uses.iter().any(|(_, id)| Some(id) == group), |id| id == stack.id);
         }
-        let holds_it =
-            self.held(&stack.id).iter().any(|held| is_a(held, "AWS::EKS::Cluster") && held.label == self.name);
+        let holds_it = self
+            .held
+            .borrow()
+            .get(&stack.id)
+            .into_iter()
+            .flatten()
+            .any(|held| is_a(held, "AWS::EKS::Cluster") && held.label == self.name);
         holds_it
             && self
                 .created
