@@ -614,14 +614,22 @@ _settle() {
             return 0
             ;;
         settle__subcmd__eks__subcmd__teardown)
-            opts="-y -q -v -h --delete-volumes --delete-logs --keep --disable-protection --skip-kubernetes --kubernetes-timeout --missing-ok --orphans --vpc-id --terraform-state --plan --regions --exclude-regions --match-name --exclude-name --match-tag --exclude-tag --older-than --max-targets --dry-run --wait-only --timeout --grace --yes --expect-account --region --profile --endpoint-url --ca-bundle --output --quiet --verbose --debug --color --no-cli-pager --no-cli-auto-prompt --no-paginate --cli-read-timeout --cli-connect-timeout --cli-binary-format --cli-error-format --help"
+            opts="-y -q -v -h --delete-volumes --delete-logs --delete-stacks --delete-vpc --delete-dns --keep --disable-protection --skip-kubernetes --kubernetes-timeout --missing-ok --orphans --vpc-id --terraform-state --plan --regions --exclude-regions --match-name --exclude-name --match-tag --exclude-tag --older-than --max-targets --dry-run --wait-only --timeout --grace --yes --expect-account --region --profile --endpoint-url --ca-bundle --output --quiet --verbose --debug --color --no-cli-pager --no-cli-auto-prompt --no-paginate --cli-read-timeout --cli-connect-timeout --cli-binary-format --cli-error-format --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
+                --delete-vpc)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --delete-dns)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --keep)
-                    COMPREPLY=($(compgen -W "eks:capability eks:nodegroup eks:fargate-profile autoscaling:group ec2:instance ec2:launch-template iam:instance-profile elb:load-balancer elbv2:load-balancer elbv2:target-group ec2:network-interface ec2:volume logs:log-group iam:oidc-provider eks:cluster ec2:security-group" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "eks:capability eks:nodegroup eks:fargate-profile autoscaling:group ec2:instance ec2:launch-template iam:instance-profile elb:load-balancer elbv2:load-balancer elbv2:target-group ec2:network-interface ec2:volume logs:log-group iam:oidc-provider eks:cluster ec2:security-group ec2:address" -- "${cur}"))
                     return 0
                     ;;
                 --kubernetes-timeout)
@@ -989,12 +997,20 @@ _settle() {
             return 0
             ;;
         settle__subcmd__iam__subcmd__policy)
-            opts="-y -q -v -h --dry-run --wait-only --timeout --grace --yes --expect-account --region --profile --endpoint-url --ca-bundle --output --quiet --verbose --debug --color --no-cli-pager --no-cli-auto-prompt --no-paginate --cli-read-timeout --cli-connect-timeout --cli-binary-format --cli-error-format --help"
+            opts="-y -q -v -h --delete-stacks --delete-vpc --delete-dns --delete --object-lock --dry-run --wait-only --timeout --grace --yes --expect-account --region --profile --endpoint-url --ca-bundle --output --quiet --verbose --debug --color --no-cli-pager --no-cli-auto-prompt --no-paginate --cli-read-timeout --cli-connect-timeout --cli-binary-format --cli-error-format --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
+                --delete-vpc)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --delete-dns)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --timeout)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1220,7 +1236,7 @@ _settle() {
             return 0
             ;;
         settle__subcmd__s3__subcmd__put)
-            opts="-r -y -q -v -h --recursive --exclude --include --no-follow-symlinks --follow-symlinks --exec --allow-empty --force --no-overwrite --require-read-back --no-read-back --stall-timeout --expected-bucket-owner --part-size --concurrency --max-bandwidth --expected-size --path-style --request-payer --only-show-errors --no-progress --content-type --no-guess-mime-type --cache-control --content-encoding --content-disposition --content-language --expires --website-redirect --metadata --tag --storage-class --acl --sse --sse-kms-key-id --checksum-algorithm --checksum-mode --metadata-directive --copy-props --case-conflict --source-region --page-size --progress-frequency --progress-multiline --ignore-glacier-warnings --force-glacier-transfer --dry-run --wait-only --timeout --grace --yes --expect-account --region --profile --endpoint-url --ca-bundle --output --quiet --verbose --debug --color --no-cli-pager --no-cli-auto-prompt --no-paginate --cli-read-timeout --cli-connect-timeout --cli-binary-format --cli-error-format --help"
+            opts="-r -y -q -v -h --recursive --exclude --include --no-follow-symlinks --follow-symlinks --exec --allow-empty --force --no-overwrite --delete --max-delete --plan --remove-source --last --require-read-back --no-read-back --stall-timeout --expected-bucket-owner --part-size --concurrency --max-bandwidth --expected-size --path-style --request-payer --only-show-errors --no-progress --content-type --no-guess-mime-type --cache-control --cache-control-for --content-encoding --content-disposition --content-language --expires --website-redirect --metadata --tag --storage-class --acl --sse --sse-kms-key-id --sse-c --sse-c-key --object-lock-mode --object-lock-retain-until-date --object-lock-legal-hold-status --checksum-algorithm --checksum-mode --metadata-directive --copy-props --case-conflict --source-region --page-size --progress-frequency --progress-multiline --ignore-glacier-warnings --force-glacier-transfer --dry-run --wait-only --timeout --grace --yes --expect-account --region --profile --endpoint-url --ca-bundle --output --quiet --verbose --debug --color --no-cli-pager --no-cli-auto-prompt --no-paginate --cli-read-timeout --cli-connect-timeout --cli-binary-format --cli-error-format --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1231,6 +1247,29 @@ _settle() {
                     return 0
                     ;;
                 --include)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-delete)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --plan)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                --last)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1267,6 +1306,10 @@ _settle() {
                     return 0
                     ;;
                 --cache-control)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --cache-control-for)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1312,6 +1355,26 @@ _settle() {
                     ;;
                 --sse-kms-key-id)
                     COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --sse-c)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --sse-c-key)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --object-lock-mode)
+                    COMPREPLY=($(compgen -W "GOVERNANCE COMPLIANCE" -- "${cur}"))
+                    return 0
+                    ;;
+                --object-lock-retain-until-date)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --object-lock-legal-hold-status)
+                    COMPREPLY=($(compgen -W "ON OFF" -- "${cur}"))
                     return 0
                     ;;
                 --checksum-algorithm)

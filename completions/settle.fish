@@ -166,6 +166,9 @@ complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_su
 complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -f -a "put" -d 'Upload files, trees or streams, and read each object back'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l exclude -d 'Leave out paths that match; the last filter that matches decides' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l include -d 'Take back paths that an earlier --exclude left out' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l max-delete -d 'Exit 1 before any write if more keys than this would be deleted' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l plan -d 'Delete only what this saved dry run lists; - is stdin' -r -F
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l last -d 'Send paths that match only once every other object is confirmed' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l stall-timeout -d 'Exit 3 after this long without progress; 0 waits for ever' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l expected-bucket-owner -d 'Fail unless the bucket belongs to this account' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l part-size -d 'Send larger files in parts of this size, from 5MiB to 5GiB' -r
@@ -175,6 +178,7 @@ complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcom
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l request-payer -d 'Agree to pay for requests to a Requester Pays bucket' -r -f -a "requester\t''"
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l content-type -d 'The Content-Type [default: guessed from the name]' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l cache-control -d 'The Cache-Control header' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l cache-control-for -d 'The Cache-Control header of paths that match; the last match wins' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l content-encoding -d 'The Content-Encoding header' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l content-disposition -d 'The Content-Disposition header' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l content-language -d 'The Content-Language header' -r
@@ -194,6 +198,13 @@ complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcom
 aws:kms\t''
 aws:kms:dsse\t''"
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l sse-kms-key-id -d 'The KMS key to encrypt with' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l sse-c -d 'Encrypt with the key in --sse-c-key; the only method is AES256' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l sse-c-key -d 'The key\'s 32 bytes, not in base64; fileb://PATH keeps them out of the process list' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l object-lock-mode -d 'Lock each object in this mode' -r -f -a "GOVERNANCE\t''
+COMPLIANCE\t''"
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l object-lock-retain-until-date -d 'When the lock ends, such as 2030-01-31T12:00:00Z' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l object-lock-legal-hold-status -d 'Put a legal hold on each object' -r -f -a "ON\t''
+OFF\t''"
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l checksum-algorithm -r -f -a "CRC64NVME\t''
 CRC32\t''
 CRC32C\t''
@@ -240,9 +251,11 @@ complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcom
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l no-follow-symlinks -d 'Skip symbolic links'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l follow-symlinks -d 'Follow symbolic links (the default)'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l exec -d 'Upload the output of the command after --, and commit it only if that exits 0'
-complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l allow-empty -d 'Accept a stream that holds nothing'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l allow-empty -d 'Accept a stream that holds nothing, or with --delete a folder'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l force -d 'Send objects that are already in place'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l no-overwrite -d 'Fail where a key already holds other content'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l delete -d 'Once every upload is confirmed, delete the keys under the destination that have no source'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l remove-source -d 'Delete each local file once its object has been read back'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l require-read-back -d 'Exit 4 if the object may not be read back'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l no-read-back -d 'Accept the server\'s receipt, for buckets whose consumer removes objects at once'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l path-style -d 'Put the bucket in the URL\'s path (the default with a custom endpoint)'
@@ -291,6 +304,8 @@ complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_s
 complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l no-paginate
 complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -s h -l help -d 'Print help'
 complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -f -a "teardown" -d 'Delete EKS clusters and all that they own, and search until nothing is left'
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l delete-vpc -d 'Also delete the cluster\'s VPC and its network, unless something else uses it' -r
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l delete-dns -d 'Also delete the records in these Route 53 zones (ids or names) that point at the cluster\'s load balancers' -r
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l keep -d 'Leave these kinds, and what they depend on' -r -f -a "eks:capability\t''
 eks:nodegroup\t''
 eks:fargate-profile\t''
@@ -306,7 +321,8 @@ ec2:volume\t''
 logs:log-group\t''
 iam:oidc-provider\t''
 eks:cluster\t''
-ec2:security-group\t''"
+ec2:security-group\t''
+ec2:address\t''"
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l kubernetes-timeout -d 'How long controllers get to clean up after their objects are deleted' -r
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l vpc-id -d 'The VPC that the vanished cluster was in' -r
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l terraform-state -d 'Read `terraform state pull` output, and print the `terraform state rm` commands to run next; - is stdin' -r -F
@@ -339,7 +355,8 @@ raw-in-base64-out\t''"
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l cli-error-format -r
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l delete-volumes -d 'Also delete the cluster\'s EBS volumes, and the data on them'
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l delete-logs -d 'Also delete the control plane\'s log group'
-complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l disable-protection -d 'Lift deletion protection on the cluster and on what it owns'
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l delete-stacks -d 'Also delete the CloudFormation stacks that eksctl made for the cluster, with all that they hold'
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l disable-protection -d 'Lift deletion protection on the cluster and on what it owns; newer eksctl sets it on every stack'
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l skip-kubernetes -d 'Never contact the cluster\'s Kubernetes API'
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l missing-ok -d 'Exit 0 if there is no such cluster and nothing of it is left'
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l orphans -d 'Delete what a cluster that no longer exists left in --vpc-id'
@@ -546,6 +563,8 @@ complete -c settle -n "__fish_settle_using_subcommand schema" -l no-cli-pager
 complete -c settle -n "__fish_settle_using_subcommand schema" -l no-cli-auto-prompt
 complete -c settle -n "__fish_settle_using_subcommand schema" -l no-paginate
 complete -c settle -n "__fish_settle_using_subcommand schema" -s h -l help -d 'Print help'
+complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l delete-vpc -d 'Add what eks teardown --delete-vpc needs' -r
+complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l delete-dns -d 'Add what eks teardown --delete-dns needs' -r
 complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
 complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
@@ -564,6 +583,9 @@ complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l cli-connect
 complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l cli-binary-format -r -f -a "base64\t''
 raw-in-base64-out\t''"
 complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l cli-error-format -r
+complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l delete-stacks -d 'Add what eks teardown --delete-stacks needs'
+complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l delete -d 'Add what s3 put --delete needs'
+complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l object-lock -d 'Add what the --object-lock flags of s3 put need'
 complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l dry-run -d 'Only read, and print the plan that a real run would follow'
 complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l wait-only -d 'Only read, and wait until the goal holds'
 complete -c settle -n "__fish_settle_using_subcommand iam-policy" -s y -l yes -d 'Do not ask before deleting'
