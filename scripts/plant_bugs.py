@@ -17,6 +17,7 @@ EMR = "emr_terminate_keeps_its_promises"
 S3 = "s3_put_keeps_its_promises"
 EKS = "eks_teardown_keeps_its_promises"
 DNS = "eks_teardown_deletes_only_its_records"
+BILL = "eks_teardown_deletes_only_its_stacks_and_network"
 LAUNCH = "ec2_launch_keeps_its_promises"
 TEARDOWN = "ec2_teardown_keeps_its_promises"
 PLAN_EMR = "emr_terminate_keeps_to_its_plan"
@@ -46,6 +47,61 @@ class Bug:
 
 
 BUGS = [
+    # Stacks and networks.
+    Bug(
+        "take a stack by its name alone",
+        BILL,
+        Edit(
+            "commands/eks/stacks/search.rs",
+            "!named.is_empty()",
+            "named.len() < 9",
+        ),
+    ),
+    Bug(
+        "take a stack by its tag alone",
+        BILL,
+        Edit(
+            "commands/eks/stacks/search.rs",
+            'stack.label.starts_with(&format!("eksctl-{cluster}-"))',
+            "!stack.label.is_empty()",
+        ),
+    ),
+    Bug(
+        "delete a stack that is older than the cluster",
+        BILL,
+        Edit(
+            "commands/eks/stacks/search.rs",
+            "if own >= cluster =>",
+            "if own != cluster =>",
+        ),
+    ),
+    Bug(
+        "take any detached internet gateway",
+        BILL,
+        Edit(
+            "commands/eks/network/claims.rs",
+            "(resource.vpc.is_none() && is_tagged)",
+            "resource.vpc.is_none()",
+        ),
+    ),
+    Bug(
+        "release an address that no NAT gateway of the VPC had",
+        BILL,
+        Edit(
+            "commands/eks/network/claims.rs",
+            "resource.managed || !(is_tagged || self.of_gateways.contains(&own))",
+            "resource.managed",
+        ),
+    ),
+    Bug(
+        "miss a user of the VPC that has no interface",
+        BILL,
+        Edit(
+            "commands/eks/network/census.rs",
+            "is_here(user) && !self.going",
+            "is_here(user) && self.going",
+        ),
+    ),
     # DNS records.
     Bug(
         "take a name that ends like a load balancer's for it",

@@ -18,7 +18,7 @@ use crate::model::{Kind, Permit, Ref, Status, Within};
 use crate::resources::{
     Calls, Connect, Query, Resource, ResourceType, auto_scaling_group, capability, cluster, fargate_profile, instance,
     launch_template, load_balancer, log_group, network_interface, nodegroup, security_group, security_group_rule,
-    target_group, volume,
+    stack, target_group, volume,
 };
 
 const CHILDREN: [Kind; 3] = [capability::KIND, nodegroup::KIND, fargate_profile::KIND];
@@ -51,13 +51,16 @@ pub struct Account {
 }
 
 pub fn is_live(resource: &Resource) -> bool {
-    resource.state != "terminated"
+    !matches!(&*resource.state, "terminated" | "deleted" | "DELETE_COMPLETE")
 }
 
-fn missing<T>(kind: Kind) -> CallResult<T> {
-    // Auto Scaling has no code for it, so its client goes by the message and names the error itself.
-    let code =
-        if kind == auto_scaling_group::KIND { auto_scaling_group::TYPE.not_found[0] } else { codes::not_found(kind) };
+pub fn missing<T>(kind: Kind) -> CallResult<T> {
+    // These two services have no code for it, so their clients go by the message and name the error themselves.
+    let code = match kind {
+        auto_scaling_group::KIND => auto_scaling_group::TYPE.not_found[0],
+        stack::KIND => stack::TYPE.not_found[0],
+        _ => codes::not_found(kind),
+    };
     refusal(400, code, "")
 }
 
@@ -279,7 +282,7 @@ impl Account {
         );
     }
 
-    fn touch(&self, own: &Ref) {
+    pub fn touch(&self, own: &Ref) {
         assert!(self.fair_game.borrow().contains(own), "{own:?} is not settle's to change");
         self.writes.set(self.writes.get() + 1);
     }
@@ -308,7 +311,7 @@ impl Account {
         }
     }
 
-    fn page_size(&self, kind: Kind) -> usize {
+    pub fn page_size(&self, kind: Kind) -> usize {
         match kind {
             _ if !self.full_pages.get() => 4,
             launch_template::KIND => 200,

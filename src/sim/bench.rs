@@ -9,7 +9,8 @@ use super::account::Account;
 use super::cluster_scene::Scene;
 use super::fleets::{Exchange, Supply};
 use super::network::{Network, seconds};
-use super::{ec2, eks, on_paused_time};
+use super::vpc_scene::Shape;
+use super::{bill, ec2, eks, on_paused_time};
 use crate::commands::ec2::Spec;
 use crate::commands::eks::Options;
 use crate::engine::Mode;
@@ -70,6 +71,14 @@ fn teardown_time_requests_and_memory() {
     let ratios =
         (0..200).map(|seed| on_paused_time(teardown(seed, 0))).map(|(took, chain, _)| took.div_duration_f64(chain));
     println!("\nThe worst of 200 clusters took {:.3} times its longest chain.", ratios.fold(0.0, f64::max));
+    println!("\n| Also deleted | Time over the longest chain, worst of 200 |\n|---|---|");
+    for (what, shape) in [
+        ("Stacks, one of which holds the VPC", Shape::VpcInStack),
+        ("The VPC", Shape::VpcAlone),
+        ("Stacks, and a VPC that is in none", Shape::BothFlags),
+    ] {
+        println!("| {what} | {:.3} |", bill::worst_time_over_chain(200, shape));
+    }
 }
 
 #[test]

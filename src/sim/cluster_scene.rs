@@ -16,7 +16,7 @@ use crate::resources::{
 
 pub const NAME: &str = "shop";
 pub const VPC: &str = "vpc-shop";
-const CLUSTER_AGE: i64 = 86_400;
+pub const CLUSTER_AGE: i64 = 86_400;
 const IN_VPC: [Kind; 7] = [
     security_group::KIND,
     instance::KIND,
@@ -239,7 +239,7 @@ impl Scene {
         }
     }
 
-    fn allow(&mut self, holder: &Ref, names: &Ref) {
+    pub fn allow(&mut self, holder: &Ref, names: &Ref) {
         let rule = Rule {
             holder: holder.1.clone(),
             holder_name: String::new(),

@@ -5,12 +5,14 @@
 
 mod account;
 mod bench;
+mod bill;
 mod cluster_scene;
 mod codes;
 mod consent;
 mod ec2;
 mod eks;
 mod emr;
+mod estate;
 mod fleets;
 mod link;
 mod network;
@@ -20,6 +22,7 @@ mod regressions;
 mod s3;
 mod store;
 mod timeline;
+mod vpc_scene;
 
 use std::panic::catch_unwind;
 use std::sync::atomic::AtomicU64;
@@ -29,7 +32,8 @@ use fastrand::Rng;
 
 /// A soak of one command stops after this many seeds have failed.
 const MOST_BROKEN: u64 = 8;
-const COMMANDS: [&str; 9] = ["emr", "s3", "eks", "dns", "launch", "teardown", "plan-emr", "plan-eks", "plan-expired"];
+const COMMANDS: [&str; 10] =
+    ["emr", "s3", "eks", "dns", "bill", "launch", "teardown", "plan-emr", "plan-eks", "plan-expired"];
 
 fn on_paused_time<T>(work: impl Future<Output = T>) -> T {
     tokio::runtime::Builder::new_current_thread()
@@ -48,6 +52,7 @@ fn replay(command: &str, seed: u64) -> bool {
         "s3" => on_paused_time(s3::simulate(rng)),
         "eks" => on_paused_time(eks::simulate(rng)),
         "dns" => on_paused_time(records::simulate(rng)),
+        "bill" => on_paused_time(bill::simulate(rng)),
         "launch" => on_paused_time(ec2::simulate_launch(rng)),
         "teardown" => on_paused_time(ec2::simulate_teardown(rng)),
         "plan-emr" => on_paused_time(emr::simulate_consent(rng)),
@@ -72,6 +77,7 @@ quick_set! {
     s3_put_keeps_its_promises: "s3", 1200,
     eks_teardown_keeps_its_promises: "eks", 400,
     eks_teardown_deletes_only_its_records: "dns", 200,
+    eks_teardown_deletes_only_its_stacks_and_network: "bill", 120,
     ec2_launch_keeps_its_promises: "launch", 400,
     ec2_teardown_keeps_its_promises: "teardown", 400,
     emr_terminate_keeps_to_its_plan: "plan-emr", 300,

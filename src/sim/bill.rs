@@ -1,0 +1,154 @@
+//! `eks teardown` with `--delete-stacks` and `--delete-vpc` over generated accounts.
+
+use std::rc::Rc;
+
+use fastrand::Rng;
+use tokio::time::{Instant, sleep};
+
+use super::account::Account;
+use super::cluster_scene::{NAME, Scene, VPC};
+use super::eks::{left, request};
+use super::estate::{Estate, EstateClient};
+use super::network::{ACCOUNT, Ending, Network, REGION, Wire, seconds};
+use super::on_paused_time;
+use super::vpc_scene::{Shape, Takes, VpcScene};
+use crate::commands::Cloud;
+use crate::commands::eks::{self, Choice, ClusterRef, Options, Region};
+use crate::engine::Mode;
+use crate::model::Status;
+
+async fn tear_down(account: &Rc<Account>, estate: &Rc<Estate>, options: &Options, mode: Mode) -> Ending {
+    let cluster = ClusterRef::parse(&format!("arn:aws:eks:{REGION}:{ACCOUNT}:cluster/{NAME}")).unwrap();
+    let request = request(Choice::Named(vec![cluster]), options);
+    let command = async |run: &_, wire: &Wire| {
+        let client = EstateClient::new(account, estate, wire);
+        let region = |_: &str| Rc::new(client.clone()) as Rc<dyn Region>;
+        eks::teardown(run, &Cloud { account: wire, region: &region }, &request).await
+    };
+    account.network.process(mode, command).await
+}
+
+fn has_error(ending: &Ending, code: &str) -> bool {
+    ending.targets().iter().any(|row| row.error.as_ref().is_some_and(|error| error.code == code))
+}
+
+fn check(scene: &Scene, estate: &Estate, ending: &Ending, must_refuse: bool) {
+    let account = &scene.account;
+    assert!(!ending.succeeded() || left(scene).is_empty(), "exit 0, and {:?} is left", left(scene));
+    assert!(
+        !must_refuse || (account.writes.get() == 0 && !ending.succeeded()),
+        "a teardown that had to be refused went ahead"
+    );
+    // A stale read may show what EKS has just removed, with nothing left to vouch for it.
+    let may_fail = must_refuse
+        || estate.tenant.iter().any(|own| account.get(own).is_some())
+        || has_error(ending, "UnvouchedLeftover");
+    for row in ending.targets() {
+        let own = (row.kind, row.id.clone());
+        let is_doomed = scene.doomed.contains(&own);
+        match row.status {
+            Status::Confirmed => assert!(account.get(&own).is_none(), "false success for {own:?}"),
+            Status::Kept => assert!(!is_doomed, "{own:?} is kept for no reason"),
+            Status::Planned => assert!(is_doomed || estate.older.as_ref() == Some(&own), "{own:?} is planned"),
+            Status::Failed => assert!(may_fail, "false failure for {own:?}"),
+            Status::Unconfirmed => assert!(!ending.had_time, "{own:?} was given up on"),
+        }
+    }
+}
+
+pub async fn simulate(rng: Rng) {
+    use Shape::*;
+
+    let network = Network::new(rng).await;
+    let account = Account::new(&network);
+    let shape = network.pick(&[VpcInStack, VpcInStack, VpcAlone, BothFlags, BothFlags, StacksAlone]);
+    network.trace(|| format!("{shape:?}"));
+    let brief = || seconds(1 + network.up_to(20));
+    let takes = Takes {
+        workers: brief(),
+        control_plane: seconds(10) + brief(),
+        importers: [brief(), brief()],
+        cluster_stack: brief(),
+        nat_gateway: brief(),
+        endpoint: brief(),
+    };
+    let mut built = VpcScene::new(&account, shape, &takes);
+    built.scene.node(brief(), seconds(0));
+    let mut options = Options { disable_protection: network.chance(0.7), ..shape.options() };
+    account.may_unprotect.set(options.disable_protection);
+    let mut must_refuse = false;
+    if options.delete_stacks && network.chance(0.5) {
+        built.add_older_stack();
+    }
+    if network.chance(0.3) {
+        built.protect_a_stack();
+        must_refuse = options.delete_stacks && !options.disable_protection;
+    }
+    if network.chance(0.1) {
+        built.add_foreign_importer();
+        must_refuse |= options.delete_stacks;
+    }
+    if shape == VpcInStack && network.chance(0.1) {
+        (options.delete_vpc, must_refuse) = (Some(VPC.into()), true);
+    }
+    if shape != StacksAlone && network.chance(0.4) {
+        built.add_tenant();
+    }
+    let (scene, estate) = (built.scene, Rc::new(built.estate));
+    for _ in 0..3 {
+        let ending = tear_down(&account, &estate, &options, network.mode()).await;
+        check(&scene, &estate, &ending, must_refuse);
+        if ending.succeeded() {
+            return;
+        }
+    }
+    network.calm().await;
+    sleep(seconds(120)).await;
+    if !estate.tenant.is_empty() && !must_refuse {
+        let ending = tear_down(&account, &estate, &options, Mode::Apply).await;
+        check(&scene, &estate, &ending, false);
+        assert!(has_error(&ending, "VpcInUse"), "{:?} was not reported", estate.tenant);
+        estate.tenant.iter().for_each(|own| account.set(own, Instant::now(), None));
+    }
+    let last = tear_down(&account, &estate, &options, Mode::Apply).await;
+    check(&scene, &estate, &last, must_refuse);
+    assert!(must_refuse || last.succeeded(), "the rerun left {:?}", left(&scene));
+}
+
+/// The time that a teardown takes with no faults, over that of its longest chain of deletions.
+async fn time_over_chain(seed: u64, shape: Shape) -> f64 {
+    let network = Network::new(Rng::with_seed(seed)).await;
+    network.calm().await;
+    let account = Account::new(&network);
+    account.full_pages.set(true);
+    let between = |least: u64, most: u64| seconds(least + network.up_to(most - least));
+    let takes = Takes {
+        workers: between(60, 400),
+        control_plane: between(120, 600),
+        importers: [between(30, 180), between(30, 180)],
+        cluster_stack: between(30, 180),
+        nat_gateway: seconds(60),
+        endpoint: seconds(0),
+    };
+    let stacks = takes.importers[0].max(takes.importers[1]) + takes.cluster_stack;
+    let after_cluster = match shape {
+        Shape::VpcInStack | Shape::StacksAlone => stacks,
+        Shape::VpcAlone => takes.nat_gateway,
+        Shape::BothFlags => stacks.max(takes.nat_gateway),
+    };
+    let VpcScene { scene, estate, .. } = VpcScene::new(&account, shape, &takes);
+    let began = Instant::now();
+    let ending = tear_down(&account, &Rc::new(estate), &shape.options(), Mode::Apply).await;
+    assert!(ending.succeeded() && left(&scene).is_empty(), "{:?} is left", left(&scene));
+    began.elapsed().div_duration_f64(takes.workers + takes.control_plane + after_cluster)
+}
+
+pub fn worst_time_over_chain(seeds: u64, shape: Shape) -> f64 {
+    (0..seeds).map(|seed| on_paused_time(time_over_chain(seed, shape))).fold(0.0, f64::max)
+}
+
+#[test]
+fn a_cluster_whose_stack_holds_its_network_takes_little_more_than_its_longest_chain() {
+    let worst = worst_time_over_chain(10, Shape::VpcInStack);
+    assert!(worst <= 1.1, "it took {worst:.3} times its longest chain");
+}

@@ -1,0 +1,311 @@
+//! A model of stacks and networks, laid over that of the account.
+
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use async_trait::async_trait;
+use tokio::time::Instant;
+
+use super::account::{Account, Client, missing};
+use super::cluster_scene::NAME;
+use super::codes;
+use super::network::{Wire, page, refusal};
+use crate::commands::eks::Region;
+use crate::commands::eks::kubernetes::Kubernetes;
+use crate::engine::{CallResult, Page};
+use crate::model::{Kind, Permit, Ref, ResourceEvidence};
+use crate::resources::record::Dns;
+use crate::resources::stack_contents::{HOLDERS, IMPORTERS, RESOURCES};
+use crate::resources::{
+    Calls, Connect, Query, Resource, ResourceType, address, cluster, internet_gateway, nat_gateway, network_interface,
+    route_table, security_group, security_group_rule, stack, subnet, vpc, vpc_endpoint, vpc_peering, vpn_gateway,
+};
+
+const NETWORK: [Kind; 7] = [
+    address::KIND,
+    internet_gateway::KIND,
+    nat_gateway::KIND,
+    route_table::KIND,
+    subnet::KIND,
+    vpc::KIND,
+    vpc_endpoint::KIND,
+];
+/// These are listed whole, whatever the query.
+const UNFILTERED: [Kind; 4] = [address::KIND, internet_gateway::KIND, vpc_peering::KIND, vpn_gateway::KIND];
+
+/// How stacks and networks hang together. The account says which of them still exist.
+#[derive(Default)]
+pub struct Estate {
+    /// By a stack's ARN.
+    pub held: BTreeMap<String, Vec<Ref>>,
+    /// Each export, with a stack that imports it.
+    pub imports: Vec<(String, Ref)>,
+    /// The network of the cluster's VPC, with the stack that holds it.
+    pub parts: BTreeSet<Ref>,
+    /// Another user of that VPC, with its interfaces.
+    pub tenant: Vec<Ref>,
+    /// A stack of an earlier cluster of the same name. Only a run that can date the cluster can tell.
+    pub older: Option<Ref>,
+}
+
+/// One process's connection.
+#[derive(Clone)]
+pub struct EstateClient {
+    client: Client,
+    estate: Rc<Estate>,
+    /// Whether the first answer about the cluster showed it.
+    saw_cluster: Rc<OnceCell<bool>>,
+}
+
+fn type_name(kind: Kind) -> &'static str {
+    match kind {
+        cluster::KIND => "AWS::EKS::Cluster",
+        vpc::KIND => "AWS::EC2::VPC",
+        address::KIND => "AWS::EC2::EIP",
+        internet_gateway::KIND => "AWS::EC2::InternetGateway",
+        nat_gateway::KIND => "AWS::EC2::NatGateway",
+        route_table::KIND => "AWS::EC2::RouteTable",
+        security_group::KIND => "AWS::EC2::SecurityGroup",
+        subnet::KIND => "AWS::EC2::Subnet",
+        _ => panic!("no stack of the model holds {kind}"),
+    }
+}
+
+impl EstateClient {
+    pub fn new(account: &Rc<Account>, estate: &Rc<Estate>, wire: &Wire) -> Self {
+        Self { client: Client(account.clone(), wire.clone()), estate: estate.clone(), saw_cluster: Rc::default() }
+    }
+
+    fn account(&self) -> &Account {
+        &self.client.0
+    }
+
+    fn at(&self, own: &Ref, at: Instant) -> Option<Resource> {
+        self.account().things.borrow().get(own).and_then(|life| life.at(at).cloned())
+    }
+
+    fn first(&self, own: &Ref) -> Resource {
+        self.account().things.borrow()[own].first().clone()
+    }
+
+    fn held(&self, stack: &str) -> Vec<Ref> {
+        self.estate.held.get(stack).cloned().unwrap_or_default()
+    }
+
+    fn live_stacks(&self, at: Instant) -> Vec<Resource> {
+        let live = self.account().find(at, |kind, _| kind == stack::KIND);
+        live.iter().filter_map(|own| self.at(own, at)).collect()
+    }
+
+    fn importers(&self, export: &str, at: Instant) -> Vec<Resource> {
+        let mut stacks = self.live_stacks(at);
+        stacks.retain(|stack| self.estate.imports.iter().any(|(name, by)| name == export && by.1 == stack.id));
+        stacks
+    }
+
+    fn contents(&self, id: &str, at: Instant) -> Vec<Resource> {
+        let is_live = self.live_stacks(at).iter().any(|stack| stack.id == id);
+        let summary = |own: &Ref| Resource {
+            id: format!("logical-{}", own.1),
+            label: if own.0 == address::KIND { self.first(own).label } else { own.1.clone() },
+            state: if is_live { "CREATE_COMPLETE" } else { "DELETE_COMPLETE" }.into(),
+            evidence: ResourceEvidence { name: Some(type_name(own.0).into()), ..ResourceEvidence::default() },
+            ..Resource::default()
+        };
+        self.held(id).iter().map(summary).collect()
+    }
+
+    /// What CloudFormation answers to any search but that for a stack by its ARN.
+    fn search_stacks(&self, kind: Kind, query: &Query, at: Instant) -> CallResult<Vec<Resource>> {
+        let Query::Named(name) = query else {
+            return Ok(self.live_stacks(at).into_iter().map(|stack| Resource { protected: None, ..stack }).collect());
+        };
+        if kind == RESOURCES.kind {
+            return Ok(self.contents(name, at));
+        }
+        let holds_it = |stack: &Resource| self.held(&stack.id).iter().any(|own| own.1 == *name);
+        let stacks: Vec<Resource> = if kind == IMPORTERS.kind {
+            self.importers(name, at)
+        } else {
+            self.live_stacks(at).into_iter().filter(holds_it).collect()
+        };
+        if stacks.is_empty() {
+            return missing(stack::KIND);
+        }
+        stacks.iter().map(|stack| Resource::named(&stack.label)).collect()
+    }
+
+    fn check_turn(&self, own: &Ref) {
+        let is_network = self.estate.parts.contains(own) || own.0 == security_group_rule::KIND;
+        let has_cluster = self.account().get(&(cluster::KIND, NAME.to_owned())).is_some();
+        let has_tenant = self.estate.tenant.iter().any(|tenant| self.account().get(tenant).is_some());
+        assert!(!(has_cluster && (is_network || own.0 == stack::KIND)), "{own:?} was touched before the cluster went");
+        assert!(!(has_tenant && is_network), "{own:?} was touched while the VPC had another user");
+    }
+
+    fn all_in(&self, vpc: &Option<String>) -> Vec<Ref> {
+        self.account().find(Instant::now(), |_, thing| vpc.is_some() && thing.vpc == *vpc)
+    }
+
+    fn end_of(&self, own: &Ref) -> Instant {
+        Instant::now() + self.account().takes.borrow().get(own).copied().unwrap_or_default()
+    }
+
+    /// Ends a resource at `end`, with all that it takes along.
+    fn end(&self, own: &Ref, end: Instant) {
+        let account = self.account();
+        let Some(thing) = account.get(own) else { return };
+        thing.members.iter().for_each(|member| account.set(member, end, None));
+        for used in thing.uses.iter().filter(|used| used.0 == address::KIND) {
+            account.change(used, end, |its| (its.used_by, its.state) = (Vec::new(), "available".into()));
+        }
+        account.set(own, end, (own.0 == nat_gateway::KIND).then(|| Resource { state: "deleted".into(), ..thing }));
+    }
+
+    fn delete_part(&self, own: &Ref) -> CallResult<()> {
+        let account = self.account();
+        let Some(thing) = account.get(own) else { return missing(own.0) };
+        account.touch(own);
+        let neighbours = self.all_in(&thing.vpc);
+        let is_busy = match own.0 {
+            address::KIND => thing.state != "available",
+            subnet::KIND => neighbours.iter().any(|other| other.0 == network_interface::KIND),
+            vpc::KIND => neighbours.iter().any(|other| other != own && !thing.members.contains(other)),
+            _ => !thing.contents.is_empty(),
+        };
+        if is_busy {
+            return refusal(400, codes::in_use(own.0), "");
+        }
+        if thing.state != "deleting" {
+            account.change(own, Instant::now(), |its| its.state = "deleting".into());
+            self.end(own, self.end_of(own));
+        }
+        Ok(())
+    }
+
+    fn detach(&self, own: &Ref) -> CallResult<()> {
+        let account = self.account();
+        let Some(gateway) = account.get(own) else { return missing(own.0) };
+        account.touch(own);
+        if gateway.vpc.is_none() {
+            return refusal(400, "Gateway.NotAttached", "");
+        }
+        if self.all_in(&gateway.vpc).iter().any(|other| other.0 == nat_gateway::KIND) {
+            return refusal(400, codes::in_use(own.0), "has some mapped public address(es)");
+        }
+        account.change(own, Instant::now(), |its| (its.vpc, its.contents) = (None, Vec::new()));
+        Ok(())
+    }
+
+    fn delete_stack(&self, own: &Ref) -> CallResult<()> {
+        let (account, now) = (self.account(), Instant::now());
+        account.touch(own);
+        assert!(
+            self.estate.older.as_ref() != Some(own) || self.saw_cluster.get() != Some(&true),
+            "a stack that is older than the cluster was deleted"
+        );
+        let Some(stack) = account.get(own).filter(|stack| stack.state != "DELETE_IN_PROGRESS") else { return Ok(()) };
+        if stack.protected == Some(true) {
+            return refusal(400, "ValidationError", "Stack cannot be deleted while TerminationProtection is enabled");
+        }
+        // An export in use cancels the deletion without an error.
+        if stack.facts.iter().flat_map(|facts| &facts.exports).any(|export| !self.importers(export, now).is_empty()) {
+            return Ok(());
+        }
+        let (held, end) = (self.held(&own.1), self.end_of(own));
+        let mut taken = held.clone();
+        taken.extend(held.iter().filter_map(|part| account.get(part)).flat_map(|part| part.members));
+        for network in held.iter().filter(|part| part.0 == vpc::KIND) {
+            let mut blockers = self.all_in(&Some(network.1.clone()));
+            blockers.retain(|other| !taken.contains(other));
+            assert!(blockers.is_empty(), "{own:?} would stop half-way, at {blockers:?}");
+        }
+        held.iter().for_each(|part| self.end(part, end));
+        account.change(own, now, |its| its.state = "DELETE_IN_PROGRESS".into());
+        account.change(own, end, |its| its.state = "DELETE_COMPLETE".into());
+        Ok(())
+    }
+}
+
+impl Connect for EstateClient {
+    fn calls(&self, of: &'static ResourceType) -> Box<dyn Calls> {
+        Box::new(Layer { model: self.clone(), below: self.client.calls(of), kind: of.kind })
+    }
+}
+
+impl Region for EstateClient {
+    fn kubernetes(&self, _: &Resource) -> Result<Box<dyn Kubernetes>, String> {
+        Err("no address".into())
+    }
+
+    fn dns(&self) -> Box<dyn Dns> {
+        self.client.dns()
+    }
+}
+
+struct Layer {
+    model: EstateClient,
+    below: Box<dyn Calls>,
+    kind: Kind,
+}
+
+#[async_trait(?Send)]
+impl Calls for Layer {
+    async fn list(&self, query: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
+        let (model, kind) = (&self.model, self.kind);
+        let is_of_contents = [RESOURCES.kind, IMPORTERS.kind, HOLDERS.kind].contains(&kind);
+        if is_of_contents || (kind == stack::KIND && matches!(query, Query::All)) {
+            let serve = |at: Instant| -> CallResult<Page<Resource>> {
+                let found: BTreeMap<String, Resource> =
+                    model.search_stacks(kind, query, at)?.into_iter().map(|each| (each.id.clone(), each)).collect();
+                Ok(page(found.into_iter(), token.as_deref(), model.account().page_size(kind)))
+            };
+            return model.client.1.read(("list", kind, query), serve).await;
+        }
+        let all = Query::All;
+        let reply = self.below.list(if UNFILTERED.contains(&kind) { &all } else { query }, token).await;
+        let is_answer = reply.as_ref().err().is_none_or(|error| cluster::TYPE.is_not_found(error));
+        if kind == cluster::KIND && is_answer && matches!(query, Query::Named(name) if name == NAME) {
+            model.saw_cluster.get_or_init(|| reply.is_ok());
+        }
+        reply
+    }
+
+    async fn delete(&self, permit: &Permit, batch: &[Resource]) -> CallResult<()> {
+        let (model, kind) = (&self.model, self.kind);
+        batch.iter().for_each(|resource| model.check_turn(&(kind, resource.id.clone())));
+        if kind != stack::KIND && !NETWORK.contains(&kind) {
+            return self.below.delete(permit, batch).await;
+        }
+        let own = (kind, Resource::only_id(batch)?.to_owned());
+        let serve = || if kind == stack::KIND { model.delete_stack(&own) } else { model.delete_part(&own) };
+        model.client.1.write(("delete", &own), serve).await
+    }
+
+    async fn details(&self, batch: Vec<Resource>) -> CallResult<Vec<Resource>> {
+        self.below.details(batch).await
+    }
+
+    async fn is_protected(&self, resource: &Resource, guard: &str) -> CallResult<bool> {
+        self.below.is_protected(resource, guard).await
+    }
+
+    async fn unprotect(&self, permit: &Permit, resource: &Resource, guard: &str) -> CallResult<()> {
+        self.model.check_turn(&(self.kind, resource.id.clone()));
+        self.below.unprotect(permit, resource, guard).await
+    }
+
+    async fn take_out(&self, permit: &Permit, resource: &Resource, content: &str) -> CallResult<()> {
+        let own = (self.kind, resource.id.clone());
+        self.model.check_turn(&own);
+        if self.kind != internet_gateway::KIND {
+            return self.below.take_out(permit, resource, content).await;
+        }
+        self.model.client.1.write(("detach", &own), || self.model.detach(&own)).await
+    }
+
+    async fn tag(&self, permit: &Permit, ids: &[String], key: &str, value: &str) -> CallResult<()> {
+        self.below.tag(permit, ids, key, value).await
+    }
+}

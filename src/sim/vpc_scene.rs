@@ -1,0 +1,231 @@
+//! The cluster `shop` with its network and eksctl's stacks, among others that look like them.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use super::account::Account;
+use super::cluster_scene::{CLUSTER_AGE, NAME, Scene, VPC};
+use super::estate::Estate;
+use super::network::{ACCOUNT, REGION};
+use crate::commands::eks::Options;
+use crate::model::{Kind, Ref};
+use crate::resources::{
+    Facts, Resource, address, auto_scaling_group, classic_load_balancer, cluster, instance, internet_gateway,
+    load_balancer, nat_gateway, network_interface, nodegroup, route_table, security_group, stack, subnet,
+    transit_attachment, vpc, vpc_endpoint, vpc_peering, vpn_gateway,
+};
+
+const OTHER_VPC: &str = "vpc-other";
+const EXPORT: &str = "eksctl-shop-cluster::VPC";
+const TENANTS: [Kind; 9] = [
+    instance::KIND,
+    network_interface::KIND,
+    load_balancer::KIND,
+    classic_load_balancer::KIND,
+    auto_scaling_group::KIND,
+    cluster::KIND,
+    vpc_peering::KIND,
+    transit_attachment::KIND,
+    vpn_gateway::KIND,
+];
+
+/// Who holds the VPC, and which flags are given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    /// `--delete-stacks`, and the cluster's stack holds the VPC.
+    VpcInStack,
+    /// `--delete-stacks`, and the VPC is in no stack, so it stays.
+    StacksAlone,
+    VpcAlone,
+    BothFlags,
+}
+
+impl Shape {
+    pub fn options(self) -> Options {
+        let delete_vpc = matches!(self, Self::VpcAlone | Self::BothFlags).then(|| VPC.to_owned());
+        Options { delete_stacks: self != Self::VpcAlone, delete_vpc, ..Options::default() }
+    }
+}
+
+/// How long each deletion takes.
+pub struct Takes {
+    pub workers: Duration,
+    pub control_plane: Duration,
+    pub importers: [Duration; 2],
+    pub cluster_stack: Duration,
+    pub nat_gateway: Duration,
+    pub endpoint: Duration,
+}
+
+pub struct VpcScene {
+    pub scene: Scene,
+    pub estate: Estate,
+    stacks: Vec<Ref>,
+}
+
+/// The parts of one VPC.
+struct Parts {
+    /// What eksctl's template has.
+    core: Vec<Ref>,
+    /// What others have added since.
+    added: Vec<Ref>,
+    /// Each group that has a rule, and the group that it names.
+    rules: Vec<(Ref, Ref)>,
+}
+
+fn add(account: &Account, kind: Kind, vpc: Option<&str>, change: impl FnOnce(&mut Resource)) -> Ref {
+    let mut thing = Resource {
+        id: account.new_id(kind.0),
+        state: "available".into(),
+        vpc: vpc.map(String::from),
+        ..Resource::default()
+    };
+    change(&mut thing);
+    account.hold(kind, thing)
+}
+
+fn amend(account: &Account, own: &Ref, change: impl FnOnce(&mut Resource)) {
+    account.things.borrow_mut().get_mut(own).unwrap().amend_always(change);
+}
+
+fn add_network(account: &Account, id: &str, takes: &Takes) -> Parts {
+    let here = Some(id);
+    let plain = |kind: Kind| add(account, kind, here, |_| {});
+    let managed =
+        || add(account, network_interface::KIND, here, |own| (own.managed, own.state) = (true, "in-use".into()));
+    let default_group = add(account, security_group::KIND, here, |own| own.label = "default".into());
+    let main_table = add(account, route_table::KIND, here, |own| {
+        own.facts = Some(Box::new(Facts { is_default: true, ..Facts::default() }));
+    });
+    let network = add(account, vpc::KIND, here, |own| {
+        (own.id, own.members) = (id.into(), vec![default_group.clone(), main_table]);
+        own.facts = Some(Box::new(Facts { account: Some(ACCOUNT.into()), ..Facts::default() }));
+    });
+    let (of_nat, of_endpoint) = (managed(), managed());
+    let public = add(account, address::KIND, None, |own| {
+        (own.label, own.state, own.used_by) = (format!("ip-of-{id}"), "associated".into(), vec![of_nat.clone()]);
+    });
+    let nat =
+        add(account, nat_gateway::KIND, here, |own| (own.uses, own.members) = (vec![public.clone()], vec![of_nat]));
+    let gateway = add(account, internet_gateway::KIND, here, |own| own.contents = vec![id.into()]);
+    let table = add(account, route_table::KIND, here, |own| own.contents = vec!["association".into()]);
+    let guard = plain(security_group::KIND);
+    amend(account, &of_endpoint, |own| own.uses = vec![guard.clone()]);
+    let endpoint = add(account, vpc_endpoint::KIND, here, |own| own.members = vec![of_endpoint]);
+    account.takes.borrow_mut().extend([(nat.clone(), takes.nat_gateway), (endpoint.clone(), takes.endpoint)]);
+    let (one, other) = (plain(security_group::KIND), plain(security_group::KIND));
+    Parts {
+        core: vec![network, plain(subnet::KIND), plain(subnet::KIND), public, nat, gateway, table],
+        added: vec![endpoint, guard, plain(network_interface::KIND), one.clone(), other.clone()],
+        rules: vec![(one.clone(), other.clone()), (other, one.clone()), (default_group, one)],
+    }
+}
+
+fn add_stack(account: &Account, name: &str, tagged_for: Option<&str>, age: i64) -> Ref {
+    add(account, stack::KIND, None, |own| {
+        own.id = format!("arn:aws:cloudformation:{REGION}:{ACCOUNT}:stack/{name}/{}", account.new_id("id"));
+        (own.label, own.state) = (name.into(), "CREATE_COMPLETE".into());
+        (own.created, own.protected) = (Some(account.network.stamp(age)), Some(false));
+        if let Some(cluster) = tagged_for {
+            own.tags.insert("alpha.eksctl.io/cluster-name".into(), cluster.into());
+        }
+    })
+}
+
+impl VpcScene {
+    pub fn new(account: &Rc<Account>, shape: Shape, takes: &Takes) -> Self {
+        let (mut scene, mut estate) = (Scene::bare(account, takes.control_plane), Estate::default());
+        scene.child(nodegroup::KIND, takes.workers, Vec::new());
+        let (ours, theirs) = (add_network(account, VPC, takes), add_network(account, OTHER_VPC, takes));
+        estate.parts.extend(ours.core.iter().chain(&ours.added).cloned());
+        if shape != Shape::StacksAlone {
+            scene.doomed.extend(estate.parts.iter().cloned());
+            // What a stack holds goes only with it.
+            let by_itself = estate.parts.iter().filter(|own| shape != Shape::VpcInStack || ours.added.contains(own));
+            account.fair_game.borrow_mut().extend(by_itself.cloned());
+        }
+        for (holder, names) in ours.rules.iter().chain(&theirs.rules) {
+            scene.allow(holder, names);
+        }
+
+        let control_plane = (cluster::KIND, NAME.to_owned());
+        let root = add_stack(account, "eksctl-shop-cluster", Some(NAME), CLUSTER_AGE + 300);
+        amend(account, &root, |own| {
+            own.facts = Some(Box::new(Facts { exports: vec![EXPORT.into()], ..Facts::default() }));
+        });
+        amend(account, &control_plane, |own| drop(own.tags.insert(stack::ID_TAG.into(), root.1.clone())));
+        account.takes.borrow_mut().insert(root.clone(), takes.cluster_stack);
+        let mut held = vec![control_plane];
+        if shape == Shape::VpcInStack {
+            held.extend(ours.core);
+            estate.parts.insert(root.clone());
+        }
+        estate.held.insert(root.1.clone(), held);
+        let mut stacks = vec![root];
+        for (number, lasts) in takes.importers.into_iter().enumerate() {
+            let own = add_stack(account, &format!("eksctl-shop-nodegroup-{number}"), Some(NAME), CLUSTER_AGE / 2);
+            account.takes.borrow_mut().insert(own.clone(), lasts);
+            estate.imports.push((EXPORT.into(), own.clone()));
+            stacks.push(own);
+        }
+        if shape != Shape::VpcAlone {
+            scene.doomed.extend(stacks.iter().cloned());
+            account.fair_game.borrow_mut().extend(stacks.iter().cloned());
+        }
+
+        add(account, address::KIND, None, |own| own.label = "192.0.2.7".into());
+        add(account, internet_gateway::KIND, None, |_| {});
+        add_stack(account, "eksctl-shop-by-hand", None, CLUSTER_AGE / 2);
+        add_stack(account, "monitoring", Some(NAME), CLUSTER_AGE / 2);
+        let neighbour = add_stack(account, "eksctl-shop-2-cluster", Some("shop-2"), CLUSTER_AGE / 2);
+        estate.held.insert(neighbour.1, theirs.core);
+        Self { scene, estate, stacks }
+    }
+
+    pub fn add_older_stack(&mut self) {
+        let account = &self.scene.account;
+        let own = add_stack(account, "eksctl-shop-addon-old", Some(NAME), 2 * CLUSTER_AGE);
+        account.fair_game.borrow_mut().insert(own.clone());
+        self.estate.older = Some(own);
+    }
+
+    pub fn add_foreign_importer(&mut self) {
+        let own = add_stack(&self.scene.account, "database", None, CLUSTER_AGE / 2);
+        self.estate.imports.push((EXPORT.into(), own));
+    }
+
+    pub fn protect_a_stack(&self) {
+        let account = &self.scene.account;
+        let own = &self.stacks[account.network.up_to(self.stacks.len() as u64 - 1) as usize];
+        amend(account, own, |own| own.protected = Some(true));
+    }
+
+    /// Each sort is given only what AWS shows of it, so that no other sign can stand in.
+    pub fn add_tenant(&mut self) {
+        let account = self.scene.account.clone();
+        let kind = account.network.pick(&TENANTS);
+        let subnets: Vec<String> =
+            self.estate.parts.iter().filter(|own| own.0 == subnet::KIND).map(|own| own.1.clone()).collect();
+        let tenant = add(&account, kind, Some(VPC), |own| match kind {
+            instance::KIND => own.state = "running".into(),
+            cluster::KIND => (own.state, own.created) = ("ACTIVE".into(), Some(account.network.stamp(60))),
+            network_interface::KIND => {
+                own.label = account.network.pick(&["RDSNetworkInterface", "AWS Lambda VPC ENI-pay", "DAX"]).into();
+                (own.managed, own.state) = (true, account.network.pick(&["in-use", "available"]).into());
+            }
+            auto_scaling_group::KIND => {
+                (own.state, own.facts) = ("present".into(), Some(Box::new(Facts { subnets, ..Facts::default() })));
+            }
+            vpc_peering::KIND => {
+                (own.vpc, own.uses) = (None, vec![(vpc::KIND, OTHER_VPC.into()), (vpc::KIND, VPC.into())]);
+            }
+            _ => {}
+        });
+        if kind == instance::KIND {
+            self.estate.tenant.push(add(&account, network_interface::KIND, Some(VPC), |own| {
+                (own.used_by, own.state, own.ephemeral) = (vec![tenant.clone()], "in-use".into(), true);
+            }));
+        }
+        self.estate.tenant.push(tenant);
+    }
+}
