@@ -43,7 +43,13 @@ pub async fn watch(run: &Run, cloud: Rc<dyn Connect>, name: &str, count: Option<
 fn may_be_short(template: &Resource, instances: &[Resource]) -> bool {
     let is_struggling = template.tag(marks::ATTEMPT).is_some() && template.tag(marks::REACHED).is_none();
     let is_followed = |dead: &Resource| {
-        let is_later = |other: &Resource| other.created > dead.created || other.tag(FLEET) != dead.tag(FLEET);
+        // The instances of one fleet start a moment apart.
+        let is_later = |other: &Resource| match (other.tag(FLEET).zip(dead.tag(FLEET)), other.created.zip(dead.created))
+        {
+            (Some((its, dead_ones)), _) => its != dead_ones && other.created >= dead.created,
+            (None, times) => times
+                .is_some_and(|(its, dead_ones)| its.duration_since(dead_ones).as_secs() >= LEAST_LAG.as_secs() as i64),
+        };
         instances.iter().any(|other| !is_dead(other) && is_later(other))
     };
     is_struggling || instances.iter().any(|instance| is_lost(instance, template) && !is_followed(instance))

@@ -35,6 +35,8 @@ pub struct StackSearch {
     /// The cluster as it was first described.
     live: Option<Resource>,
     created: Option<Timestamp>,
+    /// When the stack was made that eksctl makes first. It goes last, so it can date the others for a rerun.
+    first_stack: Cell<Option<Timestamp>>,
     /// By ARN: each stack's name, and whether it is to go.
     verdicts: RefCell<BTreeMap<String, (String, Claim)>>,
     /// By ARN: what each stack held when it was last listed.
@@ -43,13 +45,23 @@ pub struct StackSearch {
 
 impl StackSearch {
     pub fn new(finder: Finder, name: &str, live: Option<Resource>, created: Option<Timestamp>) -> Self {
-        Self { finder, name: name.into(), live, created, verdicts: RefCell::default(), held: RefCell::default() }
+        Self {
+            finder,
+            name: name.into(),
+            live,
+            created,
+            first_stack: Cell::default(),
+            verdicts: RefCell::default(),
+            held: RefCell::default(),
+        }
     }
 
     /// Lists every stack of the region. Returns the ARNs of those that eksctl made for a cluster of this name.
     pub async fn list(&self) -> Result<Vec<String>, Stop> {
         let mut stacks = self.finder.search(&stack::TYPE, &Query::All, &[]).await?;
         stacks.retain(|stack| is_eksctls(stack, &self.name) && !matches!((stack::TYPE.phase)(stack), Phase::Gone));
+        let first = stacks.iter().find(|stack| stack.label == format!("eksctl-{}-cluster", self.name));
+        self.first_stack.set(self.first_stack.get().or(first.and_then(|stack| stack.created)));
         try_join_all(stacks.iter().map(|stack| self.judge(stack))).await?;
         Ok(stacks.into_iter().map(|stack| stack.id).collect())
     }
@@ -70,6 +82,9 @@ impl StackSearch {
 
     fn claim(&self, stack: &Resource) -> Claim {
         match (self.created, stack.created) {
+            (None, Some(own)) if self.first_stack.get().is_some_and(|first| own < first) => {
+                Claim::Kept("it is older than the stack that made the cluster".into())
+            }
             (None, _) => Claim::Ours("it goes by its name and tag, as nothing dates the cluster".into()),
             (Some(cluster), Some(own)) if own >= cluster => Claim::Ours("eksctl made it for the cluster".into()),
             _ if self.made_the_cluster(stack) => Claim::Ours("it made the cluster".into()),
