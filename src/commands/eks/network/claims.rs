@@ -45,7 +45,7 @@ pub struct Claims {
     /// The groups of its endpoints.
     pub used_by_last_stack: BTreeSet<Ref>,
     pub loose_interfaces: BTreeSet<String>,
-    /// The groups that are to go, by themselves or with a stack.
+    /// The groups that are to go or have gone, by themselves or with a stack. A stale read may still show their rules.
     pub groups: BTreeSet<String>,
     /// The addresses and interfaces that the VPC's NAT gateways have been seen with.
     pub of_gateways: BTreeSet<Ref>,

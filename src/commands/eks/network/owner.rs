@@ -195,8 +195,9 @@ impl<'a> Network<'a> {
         let is_to_go = |group: &&Resource| {
             group.label != "default" && !claims.going.contains(&(security_group::KIND, group.id.clone()))
         };
-        (claims.groups, claims.loose_interfaces) =
-            (here(security_group::KIND).filter(is_to_go).map(|group| group.id.clone()).collect(), loose);
+        let groups: Vec<_> = here(security_group::KIND).filter(is_to_go).map(|group| group.id.clone()).collect();
+        claims.groups.extend(groups);
+        claims.loose_interfaces = loose;
         // An address of a gateway that was deleted earlier may have been kept on purpose.
         claims.of_gateways.extend(live(&nat_gateway::TYPE).flat_map(|gateway| &gateway.uses).cloned());
         claims.of_gateways.extend(here(nat_gateway::KIND).flat_map(|gateway| &gateway.members).cloned());
