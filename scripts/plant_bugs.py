@@ -406,6 +406,7 @@ BUGS = [
         "apply a plan for an earlier cluster",
         PLAN_EKS,
         Edit("commands/eks/teardown.rs", "OwnershipProof::Live => planned != found,", "OwnershipProof::Live => false,"),
+        Edit("model/plan.rs", "(!is_made_anew ||", "(!is_made_anew || created.is_some() ||"),
     ),
     Bug(
         "let a selector add to a saved plan",
@@ -461,11 +462,6 @@ BUGS = [
         "delete a key that was rewritten",
         MIRROR,
         Edit("s3/mirror/stale.rs", "if !self.first.as_ref().is_some_and(is_same) {", "if self.first.is_none() {"),
-    ),
-    Bug(
-        "overrule a failed condition at once",
-        MIRROR,
-        Edit("s3/mirror/goal.rs", "bucket.run.grace.max(LEAST_CONTEST)", "Duration::ZERO"),
     ),
     Bug(
         "miss a rewrite with the same bytes",

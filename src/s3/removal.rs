@@ -74,6 +74,9 @@ impl<'a> Removal<'a> {
             checked.push((self.check(path, &target).await, path, target));
         }
         for (permit, path, target) in checked {
+            // A file may have taken the link's place while the others were being checked.
+            let is_replaced = fs::symlink_metadata(path).is_ok_and(|now| !now.is_symlink());
+            let permit = if is_replaced { Err(changed(path)) } else { permit };
             self.record(&target, permit.and_then(|permit| permit.map_or(Ok(()), |permit| unlink(&permit, path))));
         }
         for (path, target) in self.led_to.take() {

@@ -133,3 +133,25 @@ def test_bad_flags_are_named_before_any_call(settle, proxy, site, flags, cause):
 def test_the_policy_has_the_new_actions_only_with_their_flag(settle, flag, action):
     assert action not in settle.run("iam-policy", "s3", "put").expect(0).stdout
     assert action in settle.run("iam-policy", "s3", "put", flag).expect(0).stdout
+
+
+@pytest.mark.parametrize("pattern", ["/old*", "old/"])
+def test_an_exclusion_that_can_spare_nothing_is_refused(settle, proxy, mirror, pattern):
+    assert "spare nothing" in settle.run(*mirror, "--exclude", pattern).expect(2).stderr
+    assert proxy.calls() == []
+
+
+def test_a_slash_after_a_link_does_not_move_what_it_leads_to(settle, bucket, site, tmp_path):
+    (tmp_path / "current").symlink_to(site)
+
+    settle.report("s3", "put", "current/", bucket.url("site/"), "--recursive", "--remove-source")
+
+    assert sorted(path.name for path in site.iterdir()) == sorted(FILES)
+
+
+def test_a_move_refuses_sources_that_overlap_or_would_replace_a_moved_one(settle, proxy, bucket, site):
+    move = ("s3", "put", "--recursive", "--remove-source")
+
+    assert "inside another" in settle.run(*move, site, site / "app.js", bucket.url("x/")).expect(2).stderr
+    assert "moved there" in settle.run(*move, "gone/app.js", site / "app.js", bucket.url("x/")).expect(2).stderr
+    assert proxy.calls() == []

@@ -370,6 +370,25 @@ impl Put {
                 );
             }
         }
+        let reaches = |pattern: &str, root: &str| {
+            let fixed = pattern.split(['*', '?', '[']).next().unwrap_or_default();
+            format!("{root}/").starts_with(fixed) || fixed.starts_with(&format!("{root}/"))
+        };
+        let roots = &sources.coverage.roots;
+        let spares_nothing = |text: &&str| {
+            text.ends_with('/') || (text.starts_with('/') && !roots.iter().any(|root| reaches(text, &root.path)))
+        };
+        if let Some(text) = self
+            .exclude
+            .iter()
+            .map(Glob::text)
+            .find(spares_nothing)
+            .filter(|_| (options.delete || options.remove_source) && !roots.is_empty())
+        {
+            return Err(format!(
+                "--exclude {text:?} can match nothing under the source, so it would spare nothing; write FOLDER/*"
+            ));
+        }
         options.folder = destination.join("");
         Ok(s3::Request { bucket: destination.bucket, sources, options })
     }

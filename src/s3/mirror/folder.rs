@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::engine::Stop;
+use crate::engine::{Mode, Stop};
 use crate::model::Problem;
 use crate::s3::Sources;
 use crate::s3::store::api::{LIST_OBJECTS, ListRange, PAGE_SIZE, Stored};
@@ -12,6 +12,38 @@ pub type Listing = BTreeMap<String, Stored>;
 
 /// It is whole or an error, since a key that it lacks counts as deleted. The store's order does not matter.
 pub async fn list(bucket: &Bucket<'_>, sources: &Sources, work: Work<'_>) -> Result<Listing, Stop> {
+    read(bucket, sources, work, &mut BTreeSet::new()).await
+}
+
+/// The same once the sources are in place. A store that folds case or Unicode forms may list one under another
+/// spelling, which would look like a key with no source.
+pub async fn list_after_uploads(bucket: &Bucket<'_>, sources: &Sources, work: Work<'_>) -> Result<Listing, Stop> {
+    let mut unlisted = sources.items.iter().filter(|_| !bucket.options.on_aws).map(|item| &*item.key).collect();
+    let listing = read(bucket, sources, work, &mut unlisted).await?;
+    let folded = |key: &str| key.is_ascii().then(|| key.to_lowercase());
+    let unlisted: BTreeMap<_, _> = unlisted.into_iter().map(|key| (folded(key), key)).collect();
+    match listing.keys().find_map(|stale| Some((stale, unlisted.get(&folded(stale))?))) {
+        Some((stale, source)) if bucket.run.mode == Mode::Apply => {
+            let message =
+                format!("The listing lacks {source}, which this store may keep as {stale}, so nothing is deleted.");
+            Err(Problem::failed(
+                "SourceNotListed",
+                message,
+                "Give the file the key's spelling, or delete that key and run it again.",
+            )
+            .retryable()
+            .into())
+        }
+        _ => Ok(listing),
+    }
+}
+
+async fn read(
+    bucket: &Bucket<'_>,
+    sources: &Sources,
+    work: Work<'_>,
+    unlisted: &mut BTreeSet<&str>,
+) -> Result<Listing, Stop> {
     let (run, folder) = (bucket.run, &bucket.options.folder);
     let mut range = ListRange { prefix: folder.clone(), most: PAGE_SIZE, ..ListRange::default() };
     let (mut listing, mut tokens) = (Listing::new(), BTreeSet::new());
@@ -24,6 +56,9 @@ pub async fn list(bucket: &Bucket<'_>, sources: &Sources, work: Work<'_>) -> Res
             page => page,
         };
         let page = run.retry(attempt).await?;
+        for (key, _) in &page.items {
+            unlisted.remove(&**key);
+        }
         listing.extend(page.items.into_iter().filter(|(key, _)| sources.proves_absent(folder, key)));
         let Some(next) = page.next else { return Ok(listing) };
         if !tokens.insert(next.clone()) {

@@ -132,7 +132,7 @@ impl Goal for Mirror<'_> {
     async fn look(&mut self) -> Result<Listing, Stop> {
         let work = if std::mem::take(&mut self.expects_news) { Work::Lengthy } else { Work::Brief };
         self.looked = Instant::now();
-        folder::list(self.bucket, self.sources, work).await
+        folder::list_after_uploads(self.bucket, self.sources, work).await
     }
 
     fn judge(&mut self, seen: Listing) -> Result<Verdict<Vec<String>>, Stop> {

@@ -1,5 +1,6 @@
 //! Turns the sources on the command line into a list of keys, each with what goes there.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs::{self, Metadata};
 use std::io;
@@ -90,6 +91,16 @@ impl Search<'_> {
             );
             sources.warnings.push(("FolderNameDropped", message));
         }
+        if self.moves {
+            let real: BTreeSet<_> =
+                paths.iter().filter(|path| !path.is_symlink()).filter_map(|path| fs::canonicalize(path).ok()).collect();
+            if real.iter().any(|path| path.ancestors().skip(1).any(|above| real.contains(above))) {
+                return Err("with --remove-source, no source may lie inside another".into());
+            }
+        }
+        if let Some((key, _)) = sources.gone.iter().find(|(key, _)| sources.items.iter().any(|item| item.key == *key)) {
+            return Err(format!("two sources would go to the key {key:?}, and one of them has been moved there"));
+        }
         sources.items.sort_unstable_by(|a, b| a.key.cmp(&b.key));
         let is_usable = |item: &&Item| !matches!(item.source, Source::Unusable(_));
         let usable = || sources.items.iter().filter(is_usable);
@@ -116,9 +127,11 @@ impl Search<'_> {
         if path.as_os_str().as_encoded_bytes().starts_with(b"s3://") {
             return Err(format!("the source {} is not local; settle only uploads", path.display()));
         }
-        let is_link = self.moves && path.is_symlink();
+        // A final slash would make the system follow the link.
+        let bare: PathBuf = path.components().collect();
+        let is_link = self.moves && bare.is_symlink();
         if is_link {
-            sources.coverage.note_link(path);
+            sources.coverage.note_link(&bare);
         }
         let metadata = match fs::metadata(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound && self.moves && !is_link => {

@@ -402,6 +402,12 @@ impl Goal for Object<'_> {
     fn judge(&mut self, seen: Option<Seen>) -> Result<Verdict<Condition>, Stop> {
         let Some(seen) = seen else {
             if self.bucket.options.read_back == ReadBack::Never && !self.gives_way {
+                if self.wanted().settings.protects() {
+                    self.bucket
+                        .run
+                        .state
+                        .warn("ProtectionNotShown", "With --no-read-back, the encryption or lock was not seen.");
+                }
                 self.confirm(None);
             }
             return Ok(Verdict::Done);
@@ -418,7 +424,18 @@ impl Goal for Object<'_> {
             !self.content.can_be_read() && self.multipart.as_ref().is_some_and(|multipart| !multipart.is_open());
         match (decision?, seen) {
             (Decision::Confirm, Seen::Present { stored, settings_hold, .. }) => {
-                if !settings_hold {
+                let wanted = self.wanted().settings;
+                let is_protected = stored.detail.as_ref().map(|detail| &detail.settings).is_some_and(|seen| {
+                    wanted.encryption_holds_in(seen)
+                        && wanted.retention_holds_in(seen)
+                        && wanted.legal_hold_holds_in(seen)
+                });
+                let must_be = wanted.protects() && (self.bucket.options.remove_source || wanted.customer_key.is_some());
+                if must_be && !(settings_hold || is_protected || self.history.lost || self.history.receipt.is_some()) {
+                    let message =
+                        "The content is in place, but does not show the encryption or lock that the flags ask for.";
+                    return Err(Problem::failed("NotApplied", message, "Drop --no-overwrite to send it again.").into());
+                } else if !settings_hold {
                     self.target
                         .warn("SettingsNotShown", "The content is in place, but not with all that the flags ask for.");
                 } else if self.history.receipt.is_none() {
