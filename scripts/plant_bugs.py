@@ -190,6 +190,7 @@ BUGS = [
         "end an idle cluster on an old look",
         EMR,
         Edit("commands/emr/terminate.rs", "self.options.must_be_idle() && self.run.mode == Mode::Apply;", "false;"),
+        Edit("commands/emr/survey.rs", "self.read_each(live, true, count)", "self.read_each(live, false, count)"),
     ),
     Bug(
         "trust S3's reply to a put",
