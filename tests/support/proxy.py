@@ -35,7 +35,7 @@ class Call:
 
     @property
     def is_write(self) -> bool:
-        return not self.action.startswith(_READS)
+        return self.method != "GET" and not self.action.startswith(_READS)
 
     def is_named(self, pattern: str) -> bool:
         return fnmatchcase(self.action, pattern) or fnmatchcase(f"{self.service}:{self.action}", pattern)
