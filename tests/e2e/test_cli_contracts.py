@@ -7,6 +7,8 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from support import faults
+from support.aws import Aws
+from support.bill import Eksctl, Gateways, Zone, host_of
 from support.eks import Cluster
 from support.emr import UNKNOWN_CLUSTER
 from support.s3 import PART, SMALL_PARTS, Bucket, content, numbered_files, write_tree
@@ -21,6 +23,12 @@ ALLOWED_BY = {
     "s3:CompleteMultipartUpload": "s3:PutObject",
     "s3:ListParts": "s3:ListMultipartUploadParts",
     "s3:ListMultipartUploads": "s3:ListBucketMultipartUploads",
+}
+# By the method and the end of the path.
+ROUTE_53_ACTIONS = {
+    ("GET", "hostedzonesbyname"): "ListHostedZonesByName",
+    ("GET", "rrset"): "ListResourceRecordSets",
+    ("POST", "rrset"): "ChangeResourceRecordSets",
 }
 
 
@@ -62,6 +70,12 @@ def ec2_teardown(settle, ec2_launch):
     return ["ec2", "teardown", "build", "--grace=0"]
 
 
+def action_of(call):
+    if call.service != "route53":
+        return call.action
+    return ROUTE_53_ACTIONS[call.method, call.path.rstrip("/").rpartition("/")[2]]
+
+
 def allowed_actions(settle, *command):
     policy = json.loads(settle.run("iam-policy", *command).expect(0).stdout)
     assert policy["Version"] == "2012-10-17"
@@ -85,6 +99,44 @@ def test_the_schema_fits_the_output_and_the_policy_covers_the_calls(request, set
         assert {ALLOWED_BY.get(action, action) for action in called} - allowed == set()
         assert not any("*" in action or "?" in action for action in allowed)
         assert {"start", "retry", "report"} <= {event["type"] for event in events}
+
+
+@pytest.mark.parametrize(
+    ("switch", "write"),
+    [
+        ("--delete-stacks", "cloudformation:DeleteStack"),
+        ("--delete-vpc", "ec2:DeleteVpc"),
+        ("--delete-dns", "route53:ChangeResourceRecordSets"),
+    ],
+)
+def test_a_further_deletion_is_in_the_policy_only_with_its_flag(
+    settle, proxy, emulator, network, schema, switch, write
+):
+    emulator.configure(eks_deletion_seconds=0, elb_release_seconds=0, nat_deletion_seconds=0, stack_deletion_seconds=0)
+    aws = Aws(emulator.endpoint)
+    cluster, gateways, zone = Cluster(emulator, network), Gateways(aws, network), Zone(aws)
+    gateways.endpoint()
+    zone.alias("www", host_of(aws, cluster.balancer()))
+    if switch == "--delete-stacks":
+        Eksctl(emulator, cluster, gateways, protected=True)
+    values = {"--delete-vpc": [network.vpc], "--delete-dns": [zone.name]}.get(switch, [])
+
+    run = settle.run(*cluster.teardown, "--skip-kubernetes", "--disable-protection", switch, *values, "--output=jsonl")
+
+    for event in run.expect(0).events:
+        schema.validate(event)
+    called = {f"{call.service}:{action_of(call)}" for call in proxy.calls()}
+    assert called - allowed_actions(settle, "eks teardown", switch) == set()
+    assert write in called - allowed_actions(settle, "eks teardown")
+
+
+def test_the_searches_for_what_remains_have_a_statement_of_their_own(settle):
+    policy = json.loads(settle.run("iam-policy", "eks teardown").expect(0).stdout)
+
+    [optional] = [each["Action"] for each in policy["Statement"] if "cloudformation:DescribeStacks" in each["Action"]]
+    assert {"ec2:DescribeNatGateways", "ec2:DescribeVpcEndpoints"} <= set(optional)
+    assert all(action.split(":")[1].startswith(("Describe", "List")) for action in optional)
+    assert "eks:DescribeCluster" not in optional
 
 
 def test_the_schema_accepts_every_outcome_and_rejects_an_unknown_one(settle, clusters, schema):

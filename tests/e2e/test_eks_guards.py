@@ -117,6 +117,8 @@ def test_no_denied_search_is_an_all_clear(settle, proxy, cluster):
     cluster.live_in()
     settle.report(*cluster.teardown, "--skip-kubernetes", "--dry-run", "--delete-logs")
     searches = {(call.service, call.action) for call in proxy.calls("Describe*", "List*")}
+    # These only say what remains.
+    searches -= {("cloudformation", "DescribeStacks"), ("ec2", "DescribeNatGateways"), ("ec2", "DescribeVpcEndpoints")}
     assert len(searches) > 12
 
     for service, action in sorted(searches):

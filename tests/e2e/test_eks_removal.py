@@ -244,17 +244,20 @@ def test_a_stopped_node_and_older_marks_are_found(settle, aws, cluster):
 
 
 @pytest.mark.parametrize(
-    "tags",
-    [{"aws:cloudformation:stack-name": "eksctl-shop-cluster"}, {"alpha.eksctl.io/cluster-name": "shop"}],
+    ("tags", "stack", "advice"),
+    [
+        ({"aws:cloudformation:stack-name": "platform"}, "platform", "deleting the stack first"),
+        ({"alpha.eksctl.io/cluster-name": "shop"}, "eksctl-shop-cluster", "--delete-stacks"),
+    ],
     ids=["cloudformation", "eksctl"],
 )
-def test_a_stack_draws_a_warning_with_the_commands_that_delete_it(settle, emulator, network, tags):
+def test_a_stack_draws_a_warning_that_says_how_to_delete_it(settle, emulator, network, tags, stack, advice):
     cluster = Cluster(emulator, network, tags=tags)
 
     report = settle.report(*cluster.teardown, "--skip-kubernetes", "--dry-run")
 
-    [warning] = [warning["message"] for warning in report.warnings() if "eksctl-shop-cluster" in warning["message"]]
-    assert "--no-enable-termination-protection" in warning and "aws cloudformation delete-stack" in warning
+    [warning] = [warning["message"] for warning in report.warnings() if warning["code"] == "CloudFormationStack"]
+    assert stack in warning and advice in warning
     assert report.target(cluster.name)["status"] == "planned"
 
 
