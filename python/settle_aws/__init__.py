@@ -23,13 +23,14 @@ a number of seconds, or text such as "1h30m". Every function takes these:
 
 from ._commands import ec2_launch, ec2_teardown, eks_teardown, emr_terminate, s3_put
 from ._errors import AccessDenied, Failed, SettleError, Unconfirmed, UsageError
-from ._report import ErrorInfo, Event, Report, Target, WarningInfo
+from ._report import ErrorInfo, Event, Remnant, Report, Target, WarningInfo
 
 __all__ = [
     "AccessDenied",
     "ErrorInfo",
     "Event",
     "Failed",
+    "Remnant",
     "Report",
     "SettleError",
     "Target",
@@ -44,5 +45,7 @@ __all__ = [
 ]
 
 # Tracebacks and stored pickles then hold the public names, which do not move.
-for _class in (AccessDenied, ErrorInfo, Failed, Report, SettleError, Target, Unconfirmed, UsageError, WarningInfo):
+for _class in (AccessDenied, Failed, SettleError, Unconfirmed, UsageError):
     _class.__module__ = __name__
+for _shape in (ErrorInfo, Remnant, Report, Target, WarningInfo):
+    _shape.__module__ = __name__

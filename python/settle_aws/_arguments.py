@@ -29,7 +29,7 @@ EventHandler: TypeAlias = Callable[[Event], object]
 
 # Of any other flag the binary keeps the last value alone.
 REPEATABLE = frozenset(
-    {"match_name", "match_tag", "exclude_tag", "exclude", "include", "metadata", "tag", "keep"}
+    {"match_name", "match_tag", "exclude_tag", "exclude", "include", "metadata", "tag", "keep", "delete_dns"}
     | {"instance_types", "subnets", "security_groups", "allow", "exclude_name", "regions", "exclude_regions"}
     | {"last", "cache_control_for"}
 )

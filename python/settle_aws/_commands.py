@@ -210,6 +210,9 @@ def eks_teardown(
     *clusters: Strings,
     delete_volumes: bool = False,
     delete_logs: bool = False,
+    delete_stacks: bool = False,
+    delete_vpc: str | None = None,
+    delete_dns: Strings | None = None,
     keep: Strings | None = None,
     disable_protection: bool = False,
     skip_kubernetes: bool = False,
@@ -250,6 +253,10 @@ def eks_teardown(
         clusters: Cluster names or ARNs, one by one or in a list.
         delete_volumes: Also delete the cluster's EBS volumes, and the data on them.
         delete_logs: Also delete the control plane's log group.
+        delete_stacks: Also delete the CloudFormation stacks that eksctl made for the cluster, with all they hold.
+        delete_vpc: Also delete the cluster's VPC, which has this id, and its network, unless something else uses it.
+        delete_dns: In these Route 53 zones, given by id or name, also delete the records that point at the cluster's
+            load balancers.
         keep: Leave these kinds of resource, and what they depend on.
         disable_protection: Lift deletion protection on the cluster and on what it owns.
         skip_kubernetes: Never contact the cluster's Kubernetes API.

@@ -52,9 +52,21 @@ class Target:
     why: str | None = None
     """Why the resource is a target, when it was not named in the call."""
     owner: str | None = None
-    """The cluster or launch that the resource belongs to."""
+    """The cluster, launch or VPC that the resource belongs to."""
     warnings: list[WarningInfo] = field(default_factory=list)
     error: ErrorInfo | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Remnant:
+    """Something that a cluster leaves behind. `hint` says how to remove it."""
+
+    kind: str
+    id: str
+    region: str
+    billing: Literal["hourly", "storage"] | None = None
+    """How AWS charges for it; None if it is not known to cost anything by itself."""
+    hint: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,6 +89,8 @@ class Report:
     warnings: list[WarningInfo] = field(default_factory=list)
     error: ErrorInfo | None = None
     targets: list[Target] = field(default_factory=list)
+    remains: list[Remnant] = field(default_factory=list)
+    """What `eks_teardown` leaves behind, or in a dry run would leave."""
     terraform_commands: list[str] | None = None
     """With `terraform_state`: the commands that make Terraform forget what lived inside the cluster."""
     terraform_doubtful: list[str] | None = None
@@ -86,6 +100,7 @@ class Report:
 def read_report(document: Mapping[str, Any]) -> Report:
     members = _with_notes(Report, document)
     members["targets"] = [Target(**_with_notes(Target, target)) for target in document["targets"]]
+    members["remains"] = [Remnant(**_known(Remnant, each)) for each in document.get("remains") or ()]
     return Report(**members)
 
 

@@ -83,6 +83,8 @@ def test_the_report_classes_have_each_field_of_the_schema():
 
     for name, shape in classes.items():
         assert {field.name for field in fields(shape)} == set(shapes[name]["properties"])
+    remnant = shapes[shapes["Report"]["properties"]["remains"]["items"]["$ref"].rpartition("/")[2]]
+    assert {field.name for field in fields(settle_aws.Remnant)} == set(remnant["properties"])
 
 
 def test_a_type_checker_sees_the_arguments_and_the_result(tmp_path):
