@@ -7,8 +7,9 @@ import textwrap
 
 from stage import Stage, open_stage
 from support import faults
+from support.bill import Gateways, Zone, host_of, whole_inventory
 from support.ec2 import Network
-from support.eks import Cluster, inventory
+from support.eks import Cluster
 from support.emr import Clusters
 from support.proxy import Rule
 from support.s3 import MIB, SMALL_PARTS, Bucket, content, numbered_files, write_file, write_tree
@@ -103,22 +104,30 @@ def deploy_a_site(stage: Stage) -> None:
 
 def tear_down_a_cluster(stage: Stage) -> None:
     scene(
-        "Tear down an EKS cluster",
-        "Its Kubernetes API is unreachable, its controllers have left things behind, and the replies to the first "
-        "three deletions are lost.",
+        "Tear down an EKS cluster with its network",
+        "Its Kubernetes API is unreachable, and its controllers have left things behind. First a dry run, which ends "
+        "with what a plain teardown would leave on the bill.",
     )
-    stage.emulator.configure(eks_deletion_seconds=1)
+    stage.emulator.configure(eks_deletion_seconds=1, nat_deletion_seconds=1)
+    zone = Zone(stage.aws)
+    before, records = whole_inventory(stage.aws), zone.records()
     network = Network(stage.aws)
-    before = inventory(stage.aws)
+    Gateways(stage.aws, network).endpoint()
     cluster = Cluster(stage.emulator, network, "preprod")
     cluster.nodegroup()
     cluster.fargate_profile()
-    cluster.classic_balancer([cluster.security_group()])
+    zone.alias("preprod", host_of(stage.aws, cluster.classic_balancer([cluster.security_group()])))
     cluster.interface([cluster.group])
+
+    run(stage, "eks", "teardown", cluster.name, "--dry-run")
+
+    print()
+    say("Now with the VPC and the DNS records. The replies to the first three deletions are lost.")
     lost = stage.proxy.inject(faults.LOST_REPLY, "Delete*", times=3)
 
-    run(stage, *cluster.teardown, through=(lost,))
-    check("the account as it was before the cluster", inventory(stage.aws), before)
+    run(stage, *cluster.teardown, "--delete-vpc", network.vpc, "--delete-dns", zone.name, through=(lost,))
+    found = (whole_inventory(stage.aws), zone.records())
+    check("the account as it was before the cluster and its network", found, (before, records))
 
 
 def launch_a_builder(stage: Stage) -> None:
