@@ -501,7 +501,7 @@ BUGS = [
     Bug(
         "delete an ambiguous key",
         "mirror_scenes::a_name_that_another_store_may_misread_stays",
-        Edit("s3/mirror/goal.rs", "\"\" | \".\" | \"..\"", "\"\""),
+        Edit("s3/mirror/goal.rs", '"" | "." | ".."', '""'),
     ),
     Bug(
         "delete what the plan lacks",

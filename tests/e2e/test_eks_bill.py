@@ -351,3 +351,10 @@ def test_requests_grow_with_pages_and_not_with_foreign_stacks_and_records(settle
     assert crowded_targets == targets
     assert 5 <= crowded_stack_calls - stack_calls <= 15
     assert 5 <= crowded_dns_calls - dns_calls <= 15
+
+
+def test_an_unknown_zone_id_is_named_before_any_write(settle, proxy, shop):
+    report = tear_down(settle, "--delete-dns=Z0123456789ABCDEFGHIJ", "--timeout=10s", code=1)
+
+    assert "Z0123456789ABCDEFGHIJ" in complaints(report, "ZoneNotFound")
+    assert proxy.writes() == []

@@ -122,8 +122,10 @@ pub fn parse<T: DeserializeOwned>(protocol: Protocol, action: &str, body: &[u8])
 struct Stated {
     #[serde(alias = "__type", alias = "code")]
     code: Option<String>,
-    #[serde(alias = "message")]
     message: Option<String>,
+    /// Some servers send it in both spellings, which an alias would refuse as a repetition.
+    #[serde(rename = "message")]
+    lower_case_message: Option<String>,
 }
 
 /// EC2 has a list of errors, and the others one.
@@ -163,15 +165,17 @@ pub fn error(protocol: Protocol, response: &HttpResponse) -> ErrorMetadata {
             metadata = metadata.custom(REQUEST_ID, id);
         }
         failure.and_then(|failure| match failure.messages {
-            Some(listed) if protocol == Protocol::RestXml && failure.error.is_none() => {
-                Some(Stated { code: Some("InvalidChangeBatch".into()), message: Some(listed.message.join("; ")) })
-            }
+            Some(listed) if protocol == Protocol::RestXml && failure.error.is_none() => Some(Stated {
+                code: Some("InvalidChangeBatch".into()),
+                message: Some(listed.message.join("; ")),
+                ..Stated::default()
+            }),
             _ => failure.error.or_else(|| failure.errors?.error.into_iter().next()),
         })
     };
-    let Stated { code, message } = stated.unwrap_or_default();
+    let Stated { code, message, lower_case_message } = stated.unwrap_or_default();
     // JSON services may qualify a code, as in `com.amazonaws.logs#Code:detail`.
     let code = response.headers().get("x-amzn-errortype").or(code.as_deref()).unwrap_or_default();
     let code = code.split(':').next().and_then(|code| code.rsplit('#').next()).unwrap_or_default();
-    metadata.code(code).message(message.unwrap_or_default()).build()
+    metadata.code(code).message(message.or(lower_case_message).unwrap_or_default()).build()
 }
