@@ -20,12 +20,11 @@ from botocore.validate import ParamValidator
 from support.sealed import ROOT
 
 CONTRACT = ROOT / "tests/contract"
-SERVICES = ("autoscaling", "ec2", "elb", "elbv2", "iam", "logs")
+SERVICES = ("autoscaling", "cloudformation", "ec2", "elb", "elbv2", "iam", "logs")
 PAGE_TOKEN = "PAGE-TOKEN"
 # Operations that have pages, and why settle never asks for a second one.
 NEVER_PAGED = {
     ("ec2", "DescribeImages"): "looks up one image by id",
-    ("ec2", "DescribeSubnets"): "looks up subnets by id, and sets no page size",
 }
 # FIPS and dual-stack, in the order of the columns of endpoints.tsv.
 VARIANTS = ((False, False), (True, False), (False, True), (True, True))

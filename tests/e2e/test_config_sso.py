@@ -94,7 +94,7 @@ def test_an_expired_token_is_refreshed(settle, portal, clusters):
 
 def test_an_expired_sign_in(settle, proxy, portal, clusters):
     sign_in(settle, SESSION, live=False)
-    [error] = terminate(settle, clusters, code=4).errors()
+    error = terminate(settle, clusters, code=4).fatal_error()
     assert "aws sso login" in error["hint"]
     assert proxy.calls() == []
 

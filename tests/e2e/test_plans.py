@@ -165,6 +165,8 @@ def test_a_plan_that_keeps_an_earlier_cluster_of_the_name_is_refused(settle, pro
 
 def test_a_planned_node_group_that_was_made_anew_is_left(settle, proxy, aws, emulator, cluster):
     group = cluster.nodegroup()
+    # Times of creation count in whole seconds, and the emulator remakes a group in less.
+    emulator.control("eks_age", name="shop", nodegroup="web", seconds=60)
     plan = settle.report(*SHOP, "--dry-run")
     aws.eks.delete_nodegroup(clusterName="shop", nodegroupName="web")
     emulator.skip_ahead()

@@ -223,8 +223,9 @@ def eks_change_nodegroup(name, nodegroup, region=REGION, **attributes):
 
 
 @control
-def eks_age(name, seconds, region=REGION):
-    eks_backends[ACCOUNT][region].clusters[name].created_at -= timedelta(seconds=seconds)
+def eks_age(name, seconds, region=REGION, nodegroup=None):
+    cluster = eks_backends[ACCOUNT][region].clusters[name]
+    (cluster.nodegroups[nodegroup] if nodegroup else cluster).created_at -= timedelta(seconds=seconds)
 
 
 @control
