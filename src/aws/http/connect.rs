@@ -16,10 +16,13 @@ use hyper_util::rt::TokioIo;
 use tokio::time::timeout;
 use tower::{Service, ServiceExt, service_fn};
 
+use super::handshakes::Handshakes;
 use super::socket::CountedStream;
 use super::tls::Trust;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// How much is encrypted for one system call. With the default of 64 KiB an upload makes four times as many.
+const TLS_BUFFER: usize = 260 << 10;
 
 /// To the server, or to a proxy.
 type FirstHop = MaybeHttpsStream<TokioIo<CountedStream>>;
@@ -28,11 +31,12 @@ type FirstHop = MaybeHttpsStream<TokioIo<CountedStream>>;
 pub struct Connector {
     proxies: Arc<Matcher>,
     trust: Trust,
+    handshakes: Handshakes,
 }
 
 impl Connector {
     pub fn new(proxies: Arc<Matcher>, trust: Trust) -> Self {
-        Self { proxies, trust }
+        Self { proxies, trust, handshakes: Handshakes::default() }
     }
 
     /// `forwards` says that the peer is a proxy which is sent whole URLs.
@@ -44,7 +48,11 @@ impl Connector {
         if peer.scheme_str() == Some("http") {
             return Ok(MaybeHttpsStream::Http(tcp.oneshot(peer).await?));
         }
-        HttpsConnector::from((tcp, self.trust.config())).oneshot(peer).await
+        let mut stream = HttpsConnector::from((tcp, self.trust.config())).oneshot(peer).await?;
+        if let MaybeHttpsStream::Https(tls) = &mut stream {
+            tls.inner_mut().get_mut().1.set_buffer_limit(Some(TLS_BUFFER));
+        }
+        Ok(stream)
     }
 
     async fn connect(self, server: Uri) -> Result<MaybeHttpsStream<FirstHop>, BoxError> {
@@ -73,7 +81,11 @@ impl Service<Uri> for Connector {
     }
 
     fn call(&mut self, server: Uri) -> Self::Future {
-        let connecting = timeout(CONNECT_TIMEOUT, self.clone().connect(server));
-        Box::pin(async { connecting.await.map_err(|_| io::Error::other("no connection within 10s"))? })
+        let this = self.clone();
+        Box::pin(async move {
+            let _turn = this.handshakes.turn(&server).await?;
+            let connecting = timeout(CONNECT_TIMEOUT, Box::pin(this.connect(server)));
+            connecting.await.map_err(|_| io::Error::other("no connection within 10s"))?
+        })
     }
 }

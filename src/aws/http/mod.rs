@@ -1,6 +1,7 @@
 //! The HTTP client. It is hyper's, as in the SDK, but over sockets that can say how much has really arrived.
 
 mod connect;
+mod handshakes;
 mod socket;
 mod tls;
 
@@ -78,7 +79,7 @@ impl Http {
                 ..traffic
             })
         });
-        self.pool.request(request).inspect_ok(|reply| {
+        handshakes::in_request(self.pool.request(request)).inspect_ok(|reply| {
             let id = REQUEST_ID_HEADERS.iter().find_map(|name| reply.headers().get(*name)?.to_str().ok());
             tracing::debug!(status = reply.status().as_u16(), request_id = id, "reply");
             reply.extensions().get::<Arc<Socket>>().into_iter().for_each(|socket| socket.end_request());
