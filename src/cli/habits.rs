@@ -20,7 +20,6 @@ const COMMANDS: &[(&str, &str, &str)] = &[
         "to end a protected cluster, use settle emr terminate ID --disable-protection",
     ),
     ("s3 s3api", "cp copy upload put-object", PUT),
-    ("s3", "sync", "put the flags after the command, as in settle s3 sync DIR s3://BUCKET/PREFIX"),
     ("s3", "mv move", "use settle s3 put SOURCE s3://BUCKET/KEY --remove-source"),
     ("s3 s3api", "wait", "to wait for an object, use settle s3 put SOURCE s3://BUCKET/KEY --wait-only"),
     ("s3", "ls rm mb rb presign website get", "settle only uploads, with settle s3 put"),
@@ -107,20 +106,6 @@ fn for_flag(flag: &str, words: &[&str]) -> Option<String> {
     let applies = |services: &str| services.is_empty() || is_among(services, service);
     let row = FLAGS.iter().find(|(services, flags, _)| applies(services) && is_among(flags, flag))?;
     Some(format!("there is no {flag}: {}", row.2))
-}
-
-/// Spells out `s3 sync`, which is `s3 put --recursive` under the name that people know.
-pub fn with_sync_as_put(mut words: Vec<OsString>) -> Vec<OsString> {
-    let is_command =
-        |word: &OsString| word.to_str().is_some_and(|word| is_among("emr s3 eks ec2 iam-policy man", word));
-    if let Some(at) = words.iter().skip(1).position(is_command).map(|at| at + 1)
-        && words.get(at..at + 2).is_some_and(|pair| pair == ["s3", "sync"])
-    {
-        words.remove(at + 1);
-        words.insert(at + 1, "--recursive".into());
-        words.insert(at + 1, "put".into());
-    }
-    words
 }
 
 /// Adds the `--` to `s3://BUCKET/KEY --exec COMMAND`, unless a flag follows that could be settle's or the command's.

@@ -55,7 +55,7 @@ pub fn main() -> Exit {
 }
 
 fn read_arguments() -> Result<ArgMatches, String> {
-    let words = habits::with_dashes_after_exec(habits::with_sync_as_put(std::env::args_os().collect()))?;
+    let words = habits::with_dashes_after_exec(std::env::args_os().collect())?;
     Cli::command().try_get_matches_from(&words).map_err(|error| match habits::advice(&error, &words) {
         Some(advice) => advice,
         None => error.exit(),

@@ -68,7 +68,7 @@ pub fn read(global: &Global, job: Job, matches: &ArgMatches) -> Result<(Box<dyn 
             };
             (Box::new(request), Setup { asks, implied_region, warnings, ..setup })
         }
-        Job::S3(args::S3::Put(args)) => {
+        Job::S3(args::S3::Put(args) | args::S3::Sync(args)) => {
             let setup = Setup {
                 stall_timeout: Some(args.stall_timeout).filter(|limit| !limit.is_zero()),
                 quiet: args.only_show_errors,

@@ -84,6 +84,8 @@ pub struct Teardown {
     max_targets: Option<usize>,
 }
 
+/// As the default of `--kubernetes-timeout`.
+const KUBERNETES_TIMEOUT: Duration = Duration::from_secs(45);
 const MOST_MATCHES: usize = 5;
 
 /// What no stack of eksctl's holds, and what a VPC can go without.
@@ -129,6 +131,13 @@ impl Teardown {
             ("--orphans --vpc-id", self.vpc_id.clone()),
             ("--terraform-state", self.terraform_state.as_ref().map(|path| path.display().to_string())),
             ("--plan", self.plan.as_ref().map(|path| path.display().to_string())),
+            (
+                "--kubernetes-timeout",
+                (self.kubernetes_timeout != KUBERNETES_TIMEOUT)
+                    .then(|| format!("{}s", self.kubernetes_timeout.as_secs())),
+            ),
+            ("--expect-account", global.expect_account.clone()),
+            ("--ca-bundle", global.ca_bundle.as_ref().map(|path| path.display().to_string())),
             ("--profile", global.profile.clone()),
             // An address with a password in it is not repeated.
             ("--endpoint-url", global.endpoint_url.clone().filter(|url| !url.contains('@'))),

@@ -46,6 +46,7 @@ pub enum Command {
     /// Write the man pages into a directory
     #[command(after_help = "Examples:\n  settle man ~/.local/share/man/man1")]
     Man {
+        /// Where to write them; it is created if need be
         #[arg(value_hint = clap::ValueHint::DirPath)]
         directory: PathBuf,
     },
@@ -69,7 +70,7 @@ pub enum Job {
     /// EMR clusters: terminate
     #[command(subcommand)]
     Emr(Emr),
-    /// S3 objects: put
+    /// S3 objects: put, sync
     #[command(subcommand)]
     S3(S3),
     /// EKS clusters: teardown
@@ -88,6 +89,12 @@ pub enum Emr {
 #[derive(Subcommand)]
 pub enum S3 {
     Put(Box<s3::Put>),
+    /// Upload a directory, as s3 put --recursive does; --delete makes the bucket a mirror
+    #[command(after_help = s3::SYNC_EXAMPLES, override_usage = s3::SYNC_USAGE)]
+    #[command(mut_arg("recursive", |flag| flag.default_value("true").hide(true)))]
+    #[command(mut_arg("paths", |paths| paths.help("Directories, and then the s3:// destination")))]
+    #[command(mut_arg("exec", |flag| flag.hide(true)), mut_arg("after_dashes", |words| words.hide(true)))]
+    Sync(Box<s3::Put>),
 }
 
 #[derive(Subcommand)]

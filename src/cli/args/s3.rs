@@ -22,13 +22,18 @@ const EXAMPLES: &str = "\
 Examples:
   settle s3 put report.pdf s3://bucket/reports/
   settle s3 put ./site s3://bucket/prefix/ --recursive --exclude '*.map'
-  settle s3 sync ./site s3://bucket/prefix/ --delete --last '*.html'
   tar c data | settle s3 put - s3://bucket/data.tar
   settle s3 put s3://bucket/dump.sql --exec -- pg_dump shop";
 const USAGE: &str = "settle s3 put [OPTIONS] <SOURCE>... <s3://BUCKET/KEY>
        settle s3 put [OPTIONS] <s3://BUCKET/KEY> --exec -- <COMMAND>...";
+pub const SYNC_EXAMPLES: &str = "\
+Examples:
+  settle s3 sync ./site s3://bucket/prefix/
+  settle s3 sync ./site s3://bucket/prefix/ --delete --dry-run
+  settle s3 sync ./site s3://bucket/prefix/ --delete --last '*.html'";
+pub const SYNC_USAGE: &str = "settle s3 sync [OPTIONS] <SOURCE>... <s3://BUCKET/PREFIX>";
 
-const MIRRORS: &str = "Mirrors and moves (s3 sync is s3 put --recursive)";
+const MIRRORS: &str = "Mirrors and moves";
 const PROOF: &str = "Confirmation";
 const TRANSFER: &str = "Transfer";
 const HEADERS: &str = "Object settings, as in aws s3 cp";
