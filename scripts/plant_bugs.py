@@ -196,7 +196,7 @@ BUGS = [
         "trust S3's reply to a put",
         S3,
         Edit(
-            "s3/upload/object.rs",
+            "s3/upload/object/mod.rs",
             "self.history.receipt = Some(receipt);",
             "self.history.receipt = Some(receipt); self.confirm(Some(Stored::default())); return Err(Stop::Deadline);",
         ),

@@ -32,6 +32,11 @@ impl Watchdog {
         CURRENT.try_with(|watchdog| *watchdog.probe() = Some(Box::new(probe))).ok();
     }
 
+    /// Keeps `call` under the watchdog of the call that is being made, though another task runs it.
+    pub fn inherit<F: Future>(call: F) -> impl Future<Output = F::Output> {
+        CURRENT.scope(CURRENT.try_with(Self::clone).unwrap_or_default(), call)
+    }
+
     fn probe(&self) -> MutexGuard<'_, Option<Probe>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }

@@ -77,9 +77,9 @@ pub struct ObjectEvidence {
     pub level: Level,
     pub size: u64,
     /// The content's CRC64NVME, in base64.
-    pub checksum: String,
-    pub etag: Option<String>,
-    pub version_id: Option<String>,
+    pub checksum: Box<str>,
+    pub etag: Option<Box<str>>,
+    pub version_id: Option<Box<str>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]

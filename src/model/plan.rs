@@ -57,11 +57,11 @@ impl Plan {
         let item = |row: &TargetReport| Item {
             kind: row.kind.0.into(),
             id: row.id.clone(),
-            region: row.region.clone(),
-            owner: row.owner.clone(),
+            region: row.region.to_string(),
+            owner: row.owner.as_deref().map(Into::into),
             action: row.action.into(),
             status: row.status,
-            state: row.state.clone(),
+            state: row.state.as_deref().map(Into::into),
             evidence: Identity { created: row.evidence.created(), etag: None },
         };
         Self { account, started, items: rows.iter().map(item).collect() }

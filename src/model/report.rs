@@ -1,5 +1,6 @@
 //! The report. Its JSON fields may be added to, but never removed or renamed.
 
+use arcstr::ArcStr;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -159,34 +160,40 @@ impl Problem {
 }
 
 /// One resource that the run dealt with.
+// A tree has a row for each file, so text that is shared or mostly absent is an `ArcStr`, a third of a `String`.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[schemars(rename = "Target")]
 pub struct TargetReport {
     pub kind: Kind,
     pub id: String,
-    pub region: String,
+    #[schemars(with = "String")]
+    pub region: ArcStr,
     pub action: &'static str,
     pub status: Status,
     /// Why a `kept` target was left.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub reason: Option<String>,
+    #[schemars(with = "Option<String>")]
+    pub reason: Option<ArcStr>,
     /// Why the resource is a target, when it was not named on the command line.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub why: Option<String>,
+    #[schemars(with = "Option<String>")]
+    pub why: Option<ArcStr>,
     /// The cluster or launch that the resource belongs to.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub owner: Option<String>,
+    #[schemars(with = "Option<String>")]
+    pub owner: Option<ArcStr>,
     /// Whether this run's write took effect; null when that is unknown.
     #[schemars(with = "Option<bool>")]
     pub changed: Changed,
     /// The last state seen.
-    pub state: Option<String>,
+    #[schemars(with = "Option<String>")]
+    pub state: Option<ArcStr>,
     pub evidence: Evidence,
     pub warnings: Vec<Warning>,
     pub error: Option<Box<Problem>>,
     /// What the target is waiting for at the moment.
     #[serde(skip)]
-    pub waiting_for: Option<String>,
+    pub waiting_for: Option<ArcStr>,
 }
 
 /// What to remove from a Terraform state once its cluster is gone.

@@ -1,9 +1,11 @@
 //! The live record of a run. It is true at every moment, so a report can be made whenever the run stops.
 
 use std::cell::{Cell, Ref, RefCell, RefMut};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::time::Duration;
 
+use arcstr::ArcStr;
 use jiff::Timestamp;
 use tokio::time::Instant;
 
@@ -68,6 +70,8 @@ pub struct RunState {
     began: Cell<Instant>,
     sink: Rc<dyn Sink>,
     rows: RefCell<Vec<Option<TargetReport>>>,
+    /// Regions and states, which the rows share.
+    words: RefCell<BTreeSet<ArcStr>>,
     warnings: RefCell<Vec<Warning>>,
     error: RefCell<Option<Problem>>,
 }
@@ -92,6 +96,7 @@ impl RunState {
             began: Cell::new(Instant::now()),
             sink,
             rows: RefCell::default(),
+            words: RefCell::default(),
             warnings: RefCell::default(),
             error: RefCell::default(),
         })
@@ -123,6 +128,11 @@ impl RunState {
         self.began.set(self.began.get() + time);
     }
 
+    /// Makes room for `more` targets at once, as growing to it would take twice the memory.
+    pub fn reserve(&self, more: usize) {
+        self.rows.borrow_mut().reserve_exact(more);
+    }
+
     /// Adds a target, which is `unconfirmed` until something else is recorded.
     pub fn add(self: &Rc<Self>, kind: Kind, id: &str, region: &str, action: &'static str) -> Target {
         self.sink.added(kind);
@@ -130,7 +140,7 @@ impl RunState {
         rows.push(Some(TargetReport {
             kind,
             id: id.into(),
-            region: region.into(),
+            region: self.shared(region),
             action,
             status: Status::Unconfirmed,
             reason: None,
@@ -144,6 +154,15 @@ impl RunState {
             waiting_for: None,
         }));
         Target { state: self.clone(), index: rows.len() - 1 }
+    }
+
+    fn shared(&self, word: &str) -> ArcStr {
+        let mut words = self.words.borrow_mut();
+        words.get(word).cloned().unwrap_or_else(|| {
+            let word = ArcStr::from(word);
+            words.insert(word.clone());
+            word
+        })
     }
 
     pub fn visit(&self, visitor: impl FnMut(&TargetReport)) {
@@ -178,7 +197,8 @@ impl RunState {
 
     /// Ends the run. `cut_short` explains the targets that have no outcome; `signal` overrides the exit code.
     pub fn finish(&self, cut_short: &Problem, signal: Option<Exit>) -> Report {
-        let mut targets: Vec<_> = self.rows.take().into_iter().flatten().collect();
+        #[expect(clippy::filter_map_identity, reason = "this reuses the memory of the rows, and `flatten` does not")]
+        let mut targets: Vec<_> = self.rows.take().into_iter().filter_map(|row| row).collect();
         for target in targets.iter_mut().filter(|target| target.is_open()) {
             target.error = Some(Box::new(explain_unconfirmed(target, cut_short)));
         }
@@ -288,6 +308,10 @@ impl Target {
         self.row().map_or(Changed::Unknown, |row| row.changed)
     }
 
+    pub fn set_region(&self, region: &str) {
+        self.edit(|row| row.region = self.state.shared(region));
+    }
+
     pub fn set_changed(&self, changed: Changed) {
         self.edit(|row| row.changed = changed);
     }
@@ -301,7 +325,7 @@ impl Target {
 
     pub fn saw(&self, state: &str) {
         let Some(mut row) = self.row_mut().filter(|row| row.state.as_deref() != Some(state)) else { return };
-        let previous = row.state.replace(state.into());
+        let previous = row.state.replace(self.state.shared(state));
         self.state.emit(&Event::State {
             kind: row.kind,
             id: &row.id,
@@ -312,7 +336,7 @@ impl Target {
     }
 
     pub fn waiting_for(&self, what: Option<String>) {
-        self.edit(|row| row.waiting_for = what);
+        self.edit(|row| row.waiting_for = what.map(Into::into));
     }
 
     pub fn warn(&self, code: &str, message: impl Into<String>) {
@@ -332,7 +356,7 @@ impl Target {
         let note = "its protection will be lifted";
         self.edit(|row| match &mut row.why {
             Some(why) if why.ends_with(note) => {}
-            Some(why) => *why += &format!("; {note}"),
+            Some(why) => *why = format!("{why}; {note}").into(),
             None => row.why = Some(note.into()),
         });
     }
@@ -350,7 +374,7 @@ impl Target {
     }
 
     pub fn keep(&self, reason: impl Into<String>) {
-        self.edit(|row| row.reason = Some(reason.into()));
+        self.edit(|row| row.reason = Some(reason.into().into()));
         self.settle(Status::Kept);
     }
 

@@ -31,7 +31,7 @@ pub fn counted(count: usize, one: &str, many: &str) -> String {
 }
 
 pub fn place<'a>(account: Option<&str>, targets: impl IntoIterator<Item = &'a TargetReport>) -> String {
-    let regions: BTreeSet<_> = targets.into_iter().map(|target| target.region.clone()).collect();
+    let regions: BTreeSet<_> = targets.into_iter().map(|target| target.region.to_string()).collect();
     account.map(|id| format!("account {id}")).into_iter().chain(regions).collect::<Vec<_>>().join(", ")
 }
 

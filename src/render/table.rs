@@ -45,8 +45,8 @@ fn tree(
     let has_regions = targets.iter().any(|target| target.region != targets[0].region);
     let heading = |target: &TargetReport| match (&target.owner, has_regions) {
         (Some(owner), true) => Some(format!("{owner} in {}", target.region)),
-        (None, true) => Some(target.region.clone()),
-        (owner, false) => owner.clone(),
+        (None, true) => Some(target.region.to_string()),
+        (owner, false) => owner.as_deref().map(String::from),
     };
     let mut owners = Vec::new();
     for owner in targets.iter().map(|target| heading(target)) {
@@ -135,14 +135,15 @@ fn intention(target: &TargetReport, now: Timestamp) -> (String, String) {
         Status::Unconfirmed if target.error.is_some() => ("unknown", status_style(Status::Unconfirmed)),
         Status::Planned | Status::Unconfirmed => (target.action, status_style(Status::Planned)),
     };
-    let state = target.state.as_ref().filter(|_| target.owner.is_none());
-    let reason = target.reason.as_ref().or(target.why.as_ref()).cloned();
-    let notes: Vec<_> = state.cloned().into_iter().chain(particulars(target, now)).chain(reason).collect();
+    let state = target.state.as_deref().filter(|_| target.owner.is_none());
+    let reason = target.reason.as_deref().or(target.why.as_deref()).map(String::from);
+    let notes: Vec<_> = state.map(String::from).into_iter().chain(particulars(target, now)).chain(reason).collect();
     (format!("{style}{word:9}{style:#}"), notes.join(", "))
 }
 
 fn outcome(target: &TargetReport) -> (String, String) {
-    let mut notes: Vec<_> = target.reason.as_ref().or(target.state.as_ref()).cloned().into_iter().collect();
+    let mut notes: Vec<_> =
+        target.reason.as_deref().or(target.state.as_deref()).map(String::from).into_iter().collect();
     match &target.evidence {
         Evidence::Object(object) => {
             let level = if object.level == Level::ReadBack { "read back" } else { "receipt only" };

@@ -84,7 +84,7 @@ impl Options {
     /// A source that is known to fail never waits, so that it holds back those that do.
     pub fn goes_last(&self, item: &Item) -> bool {
         let path = match &item.source {
-            Source::File { path, .. } => Some(path.as_path()),
+            Source::File { path, .. } => Some(&**path),
             Source::Unusable(_) => return false,
             _ => None,
         };

@@ -40,7 +40,7 @@ impl<'a> Removal<'a> {
     pub fn new(bucket: &'a Bucket<'a>, sources: &'a Sources) -> Self {
         let coverage = &sources.coverage;
         let linked = sources.items.iter().filter(|item| match &item.source {
-            Source::File { path, .. } => coverage.links.contains(path) || coverage.link_above(path).is_some(),
+            Source::File { path, .. } => coverage.links.contains(&**path) || coverage.link_above(path).is_some(),
             _ => false,
         });
         let linked_left = Cell::new(linked.count());
@@ -123,7 +123,7 @@ impl<'a> Removal<'a> {
         let mut content = run.await_input(run.retry(async || Content::of_file(path).await)).await??;
         run.await_input(content.hash(None)).await??;
         let checksum = content.crc().map(|crc| digest::encode(crc.to_be_bytes()));
-        if content.size != stored.size || checksum.as_ref() != Some(&stored.checksum) {
+        if content.size != stored.size || checksum.as_deref() != Some(&stored.checksum) {
             return Err(changed(path));
         }
         run.await_input(content.verify()).await??;

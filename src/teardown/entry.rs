@@ -86,7 +86,7 @@ impl Entry {
             (_, Phase::Gone) | (Claim::Foreign, Phase::Leaving) => {}
             (Claim::Ours(why), _) => {
                 self.target.reopen();
-                self.target.edit(|row| row.why = Some(why));
+                self.target.edit(|row| row.why = Some(why.into()));
             }
             (Claim::NotInPlan, _) => self.target.fail(not_in_plan()),
             (Claim::Kept(reason), _) => self.keep(reason),

@@ -81,7 +81,7 @@ impl Inventory {
     pub fn target(&self, of: &'static ResourceType, id: &str) -> Target {
         let add = || {
             let target = self.run.add_target(of.kind, id, of.action);
-            target.edit(|row| row.owner = Some(self.owner.clone()));
+            target.edit(|row| row.owner = Some(self.owner.as_str().into()));
             Entry::new(target)
         };
         self.entries(of.kind).entry(id.into()).or_insert_with(add).target.clone()

@@ -39,7 +39,8 @@ fn reason_to_keep(scope: &Scope, of: &ObjectType, object: &Object) -> Option<Str
 fn add_row(search: &Search, of: &ObjectType, id: &str) -> Target {
     let target = search.finder.run.add_target(of.name, id, "delete");
     target.edit(|row| {
-        (row.owner, row.why) = (Some(search.inventory.owner.clone()), Some("so that its controller cleans up".into()))
+        (row.owner, row.why) =
+            (Some(search.inventory.owner.as_str().into()), Some("so that its controller cleans up".into()))
     });
     target
 }

@@ -90,7 +90,7 @@ impl Tracked {
 
     /// For one that gets no write until a description has matched the selectors.
     pub fn expecting(self, matching: Matching, why: String) -> Self {
-        self.target.edit(|row| row.why = Some(why));
+        self.target.edit(|row| row.why = Some(why.into()));
         Self { matching, needs_describing: true, ..self }
     }
 

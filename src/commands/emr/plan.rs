@@ -110,7 +110,7 @@ async fn from_search(run: &Run, emr: &dyn Emr, options: Options, selectors: &Sel
     let Selection { matches, unread, refused } = select::search(run, emr, selectors, options).await?;
     let explain = |cluster: &Cluster, why: &str| {
         let tracked = track(run, &cluster.id);
-        tracked.target.edit(|row| row.why = Some(format!("{:?} {why}", cluster.name)));
+        tracked.target.edit(|row| row.why = Some(format!("{:?} {why}", cluster.name).into()));
         tracked
     };
     let mut taken = Vec::new();

@@ -27,6 +27,8 @@ use crate::s3::{Item, OBJECT, Request, Source};
 /// Written objects are read back once this many have gathered, or the first has waited this long.
 const BATCH: usize = 2000;
 const BATCH_WAIT: Duration = Duration::from_secs(10);
+/// Uploads pause while this many wait for the next batch, as each takes memory until it is read back.
+const MOST_WAITING: usize = 3 * BATCH;
 
 pub async fn put(run: &Run, store: &dyn Store, account: &dyn Account, request: &Request) -> Result<(), Stop> {
     let (sources, options, region) = (&request.sources, &request.options, store.region());
@@ -36,6 +38,7 @@ pub async fn put(run: &Run, store: &dyn Store, account: &dyn Account, request: &
         run.state.warn("NothingToUpload", "The sources hold no file, or the filters leave out every one.");
     }
     let add = |item: &Item| run.state.add(OBJECT, &format!("s3://{}/{}", request.bucket, item.key), &region, "put");
+    run.state.reserve(items.len());
     let targets: Vec<_> = items.iter().map(add).collect();
     run.state.transfer.bytes_total.set(items.iter().map(size).sum());
 
@@ -114,6 +117,7 @@ async fn upload_all<'a>(
     let upload = async {
         let mut listed = listed.into_iter();
         let admitted = futures::stream::iter(items.iter().copied()).then(|(item, target)| async move {
+            line.written.room().await;
             (item, target.clone(), line.bucket.concurrency.admit_object(size(item).unwrap_or(0)).await)
         });
         let all_begun = futures::stream::poll_fn(|_| {
@@ -238,6 +242,7 @@ struct Written<'a> {
     objects: RefCell<Vec<Object<'a>>>,
     closed: Cell<bool>,
     changed: Notify,
+    emptied: Notify,
 }
 
 impl<'a> Written<'a> {
@@ -245,6 +250,12 @@ impl<'a> Written<'a> {
         self.objects.borrow_mut().push(object);
         if matches!(self.objects.borrow().len(), 1 | BATCH) {
             self.changed.notify_one();
+        }
+    }
+
+    async fn room(&self) {
+        while self.objects.borrow().len() >= MOST_WAITING {
+            self.emptied.notified().await;
         }
     }
 
@@ -262,6 +273,7 @@ impl<'a> Written<'a> {
         while self.objects.borrow().len() < BATCH && !self.closed.get() && began.elapsed() < BATCH_WAIT {
             drop(timeout(BATCH_WAIT.saturating_sub(began.elapsed()), self.changed.notified()).await);
         }
+        self.emptied.notify_one();
         Some(self.objects.take()).filter(|batch| !batch.is_empty())
     }
 }

@@ -148,7 +148,11 @@ impl Goal for Mirror<'_> {
                 Stage::Accepted => stale.target.waiting_for(Some("the listing to drop it".into())),
                 Stage::Contested(since)
                     if looked.saturating_duration_since(since) < bucket.run.grace.max(LEAST_CONTEST) => {}
-                Stage::Contested(_) if bucket.options.on_aws => stale.keep_rewritten(),
+                Stage::Contested(_) if bucket.options.on_aws => {
+                    let message =
+                        "It was not deleted: S3 refuses the condition on its ETag, which listings still show.";
+                    stale.target.fail(Problem::failed("PreconditionFailed", message, "Run it again.").retryable());
+                }
                 // Every listing since has shown that the condition holds, so the store fails true ones.
                 Stage::Contested(_) => {
                     (stale.form, stale.stage) = (Form::Overruled, Stage::Due);

@@ -149,7 +149,7 @@ impl<'a> Sender<'a> {
         let lacks_conditions = !on_aws && may_be_about_header(&error);
         if error.code == "NoSuchKey" && !is_conditional {
             stale.stage = Stage::Accepted;
-        } else if is_conditional && has_failed && !on_aws && stale.form == Form::Quoted {
+        } else if is_conditional && has_failed && stale.form == Form::Quoted {
             stale.form = Form::Bare;
         } else if is_conditional
             && (has_failed || error.code == "NoSuchKey" || (stale.form == Form::Bare && lacks_conditions))

@@ -209,7 +209,10 @@ impl<'a> Content<'a> {
             && let Some(piece) = self.piece().await?
         {
             let values = piece.digests(&missing).await.map_err(|error| self.failure(&error))?;
-            self.check_unchanged()?;
+            // What is in memory was checked as it was read.
+            if matches!(piece, Piece::File { .. }) {
+                self.check_unchanged()?;
+            }
             self.digests.extend(missing.into_iter().zip(values));
         }
         Ok(())

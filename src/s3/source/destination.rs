@@ -38,7 +38,7 @@ impl Destination {
 
     /// The key of `name` with the destination taken as a folder.
     pub fn join(&self, name: &str) -> String {
-        format!("{}{}{name}", self.key, if self.is_folder() { "" } else { "/" })
+        [self.key.as_str(), if self.is_folder() { "" } else { "/" }, name].concat()
     }
 }
 

@@ -44,8 +44,8 @@ impl Piece {
         match self {
             Self::Memory(bytes) => Ok(bytes.clone()),
             Self::File { file, offset, size } => {
-                let mut buffer = vec![0; *size as usize];
-                read_at(file, &mut buffer, *offset).map(|()| buffer.into())
+                let mut buffer = Vec::with_capacity(*size as usize);
+                read_at(file, &mut buffer, *offset, *size as usize).map(|()| buffer.into())
             }
         }
     }
@@ -58,11 +58,10 @@ impl Piece {
             match &piece {
                 Self::Memory(bytes) => update(bytes),
                 Self::File { file, offset, size } => {
-                    let mut buffer = vec![0; CHUNK as usize];
+                    let mut buffer = Vec::with_capacity(CHUNK as usize);
                     for start in (0..*size).step_by(CHUNK as usize) {
-                        let chunk = &mut buffer[..CHUNK.min(size - start) as usize];
-                        read_at(file, chunk, offset + start)?;
-                        update(chunk);
+                        read_at(file, &mut buffer, offset + start, CHUNK.min(size - start) as usize)?;
+                        update(&buffer);
                     }
                 }
             }
@@ -80,21 +79,31 @@ impl Piece {
     }
 }
 
+/// Makes `buffer`, which has the room, hold the `size` bytes at `offset`.
+fn read_at(file: &File, buffer: &mut Vec<u8>, offset: u64, size: usize) -> io::Result<()> {
+    buffer.clear();
+    while buffer.len() < size {
+        if read_more(file, buffer, offset + buffer.len() as u64)? == 0 {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+    }
+    buffer.truncate(size);
+    Ok(())
+}
+
+/// Reads into the spare capacity, which need not be zeroed first.
 #[cfg(unix)]
-fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
-    std::os::unix::fs::FileExt::read_exact_at(file, buffer, offset)
+fn read_more(file: &File, buffer: &mut Vec<u8>, offset: u64) -> io::Result<usize> {
+    Ok(rustix::io::retry_on_intr(|| rustix::io::pread(file, rustix::buffer::spare_capacity(buffer), offset))?)
 }
 
 #[cfg(windows)]
-fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
-    let mut filled = 0;
-    while filled < buffer.len() {
-        match std::os::windows::fs::FileExt::seek_read(file, &mut buffer[filled..], offset + filled as u64)? {
-            0 => return Err(io::ErrorKind::UnexpectedEof.into()),
-            read => filled += read,
-        }
-    }
-    Ok(())
+fn read_more(file: &File, buffer: &mut Vec<u8>, offset: u64) -> io::Result<usize> {
+    let filled = buffer.len();
+    buffer.resize(buffer.capacity(), 0);
+    let read = std::os::windows::fs::FileExt::seek_read(file, &mut buffer[filled..], offset)?;
+    buffer.truncate(filled + read);
+    Ok(read)
 }
 
 /// The bandwidth limit that all bodies share.

@@ -21,7 +21,7 @@ pub struct Item {
 
 pub enum Source {
     File {
-        path: PathBuf,
+        path: Box<Path>,
         size: u64,
     },
     Stream(Stream),
@@ -199,7 +199,9 @@ fn file(key: String, path: PathBuf, metadata: io::Result<Metadata>, utf8: bool) 
         (_, Err(why)) => {
             Problem::failed("KeyTooLong", format!("{}: {why}.", path.display()), "Shorten the path or the prefix.")
         }
-        (Ok(metadata), Ok(())) => return Item { key, source: Source::File { path, size: metadata.len() } },
+        (Ok(metadata), Ok(())) => {
+            return Item { key, source: Source::File { path: path.as_path().into(), size: metadata.len() } };
+        }
     };
     Item { key, source: Source::Unusable(Box::new(problem)) }
 }

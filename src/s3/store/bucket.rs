@@ -40,7 +40,8 @@ pub enum Work<'a> {
 #[derive(Clone, Debug)]
 pub enum Observation {
     Absent,
-    Present(Stored),
+    /// Boxed, since a survey holds one for each key of a tree.
+    Present(Box<Stored>),
     /// Reading is denied. Without `s3:ListBucket`, that is also how a missing key looks.
     Unreadable,
 }
@@ -241,7 +242,7 @@ impl<'a> Bucket<'a> {
         match self.call(&HEAD_OBJECT, || self.store.head(key, with_checksums)).await {
             Ok(Some(stored)) => {
                 self.write_only.set(Some(false));
-                Ok(Ok(Observation::Present(stored)))
+                Ok(Ok(Observation::Present(stored.into())))
             }
             Ok(None) => Ok(Ok(Observation::Absent)),
             Err(stop) => stop
@@ -258,7 +259,7 @@ impl<'a> Bucket<'a> {
         match self.list(&range, Work::Brief).await {
             Ok(None) => Ok(None),
             Ok(Some(page)) => Ok(match page.items.into_iter().next() {
-                Some((first, stored)) if first == key => Some(Observation::Present(stored)),
+                Some((first, stored)) if first == key => Some(Observation::Present(stored.into())),
                 None if page.next.is_some() => None,
                 _ => Some(Observation::Absent),
             }),

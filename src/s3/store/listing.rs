@@ -43,7 +43,7 @@ pub async fn survey(bucket: &Bucket<'_>, keys: &[&str]) -> Result<Vec<Observatio
                 observations.push(Observation::Absent);
             }
             if keys.get(observations.len()) == Some(&&*key) {
-                observations.push(Observation::Present(stored));
+                observations.push(Observation::Present(stored.into()));
             }
             reached = key;
         }

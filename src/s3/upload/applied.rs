@@ -29,15 +29,20 @@ async fn sample(bucket: &Bucket<'_>, object: NewObject<'_>, listed: &Stored) -> 
     } else {
         // Only a warning depends on it, so it gets one attempt.
         match bucket.attempt(&HEAD_OBJECT, Work::Brief, None, head).await {
-            Ok(Some(stored)) if stored.etag == listed.etag => Observation::Present(stored),
+            Ok(Some(stored)) if stored.etag == listed.etag => Observation::Present(stored.into()),
             _ => return Ok(None),
         }
     };
-    match seen {
-        Observation::Present(Stored { detail: Some(detail), etag, .. }) if etag == listed.etag => {
+    let stored = match seen {
+        Observation::Present(stored) => Some(*stored),
+        Observation::Unreadable => None,
+        Observation::Absent => return Err(not_visible()),
+    };
+    match stored {
+        Some(Stored { detail: Some(detail), etag, .. }) if etag == listed.etag => {
             judge(bucket, object, &detail.settings).await
         }
-        Observation::Present(Stored { detail: None, .. }) | Observation::Unreadable => {
+        Some(Stored { detail: None, .. }) | None => {
             match bucket.call(&HEAD_OBJECT, head).await {
                 Ok(Some(Stored { detail: Some(detail), .. })) => return judge(bucket, object, &detail.settings).await,
                 Err(stop) if stop.refusal().is_none() => return Err(stop),
@@ -52,8 +57,12 @@ async fn sample(bucket: &Bucket<'_>, object: NewObject<'_>, listed: &Stored) -> 
             bucket.run.state.warn("ProtectionNotShown", message);
             Ok(None)
         }
-        _ => Err(CallError::new(Class::NotApplied, "NotVisible", "the object that was listed is not visible").into()),
+        Some(_) => Err(not_visible()),
     }
+}
+
+fn not_visible() -> Stop {
+    CallError::new(Class::NotApplied, "NotVisible", "the object that was listed is not visible").into()
 }
 
 /// Names the protection that is missing. Other headers get a warning.

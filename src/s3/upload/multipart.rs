@@ -92,13 +92,14 @@ impl<'a> Multipart<'a> {
             let message = "Some parts were not sent, so nothing was committed.";
             return Err(Problem::failed("PartsMissing", message, "This is a bug in settle; please report it.").into());
         };
-        content.learn_crc(upload.whole_crc())?;
+        let crc = upload.whole_crc();
+        content.learn_crc(crc)?;
         if !std::mem::replace(&mut self.is_verified, true) {
             let run_began = SystemTime::now() - self.bucket.run.state.elapsed();
             self.bucket.run.await_input(content.verify_parts(run_began)).await??;
         }
         self.bucket.run.await_input(content.verify()).await??;
-        let (receipt, whole) = upload.complete(condition, target).await?;
+        let (receipt, whole) = upload.complete(crc, condition, target).await?;
         self.upload = None;
         Ok((receipt, Some(whole)))
     }

@@ -208,9 +208,9 @@ impl<'a> Upload<'a> {
         digest::joined_etag(self.parts.borrow().values().map(|part| &*part.etag))
     }
 
-    /// Sends Complete once. Returns the receipt, and whether the object is whole.
-    pub async fn complete(&self, condition: &Condition, target: &Target) -> Result<(Receipt, bool), Stop> {
-        let (bucket, crc) = (self.bucket, self.whole_crc());
+    /// Sends Complete once, with the `crc` of all parts. Returns the receipt, and whether the object is whole.
+    pub async fn complete(&self, crc: u64, condition: &Condition, target: &Target) -> Result<(Receipt, bool), Stop> {
+        let bucket = self.bucket;
         let parts: Vec<_> = self.parts.borrow().values().cloned().collect();
         let permit = &bucket.part.permit(target, None)?;
         let send = async |with_crc: bool, condition: &Condition| {

@@ -147,7 +147,7 @@ pub async fn receive<'a>(
         }
         return Ok(Object::new(bucket, key, target.clone(), Content::of_piece(first), None));
     }
-    let old = if let Observation::Present(stored) = bucket.look(key).await? { Some(stored) } else { None };
+    let old = if let Observation::Present(stored) = bucket.look(key).await? { Some(*stored) } else { None };
     let comparable_by = match &old {
         Some(stored) => fingerprints(stored).next().map(|(algorithm, _)| algorithm),
         None => (bucket.run.mode == Mode::WaitOnly).then_some(Algorithm::Md5),

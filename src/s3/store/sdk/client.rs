@@ -6,12 +6,17 @@ use std::error::Error;
 use aws_sdk_s3::Client;
 use aws_sdk_s3::config::{RequestChecksumCalculation, ResponseChecksumValidation};
 use aws_sdk_s3::operation::create_session::CreateSessionError;
+use aws_smithy_runtime_api::client::interceptors::SharedInterceptor;
 use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
 use aws_smithy_runtime_api::client::result::SdkError;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
+use tokio_util::task::AbortOnDropHandle;
+use tracing::Instrument;
 
+use super::endpoint::BucketEndpoint;
+use super::overhead::LessOverhead;
 use crate::aws::{Arn, Session, causes};
-use crate::engine::{CallError, CallResult, Class};
+use crate::engine::{CallError, CallResult, Class, Watchdog};
 
 const MOST_MOVES: u32 = 3;
 
@@ -30,7 +35,10 @@ fn connect(session: &Session, region: &str, path_style: bool) -> (Client, String
         .accelerate(session.accelerates_s3() && !path_style)
         .request_checksum_calculation(RequestChecksumCalculation::WhenRequired)
         .response_checksum_validation(ResponseChecksumValidation::WhenRequired)
-        .interceptor(session.reply_check());
+        .endpoint_resolver(BucketEndpoint::default());
+    // The SDK asks at every step whether any other kind has been disabled.
+    config.push_interceptor(SharedInterceptor::permanent(session.reply_check()));
+    config.push_interceptor(SharedInterceptor::permanent(LessOverhead::default()));
     if let Some(url) = session.custom_endpoint("S3") {
         // Without the slash, the SDK runs the endpoint's path and the bucket's name together.
         config.set_endpoint_url(Some(format!("{}/", url.trim_end_matches('/'))));
@@ -69,15 +77,17 @@ impl BucketClient {
         self.current.borrow().1.clone()
     }
 
-    pub async fn call<T, E>(
-        &self,
-        send: impl AsyncFnOnce(Client) -> Result<T, SdkError<E, HttpResponse>>,
-    ) -> CallResult<T>
+    /// The request is built, signed and parsed in a task of its own, so that many objects use all cores.
+    pub async fn call<T, E, F>(&self, send: impl FnOnce(&Client) -> F) -> CallResult<T>
     where
-        E: ProvideErrorMetadata + Error + 'static,
+        F: Future<Output = Result<T, SdkError<E, HttpResponse>>> + Send + 'static,
+        T: Send + 'static,
+        E: ProvideErrorMetadata + Error + Send + 'static,
     {
         let (client, asked) = self.current.borrow().clone();
-        let outcome = send(client).await;
+        let task = AbortOnDropHandle::new(tokio::spawn(Watchdog::inherit(Box::pin(send(&client))).in_current_span()));
+        let outcome =
+            task.await.map_err(|error| CallError::new(Class::OutcomeUnknown, "Aborted", error.to_string()))?;
         let response = outcome.as_ref().err().and_then(SdkError::raw_response);
         if let Some(region) =
             response.and_then(named_region).filter(|region| *region != asked && self.moves.get() < MOST_MOVES)

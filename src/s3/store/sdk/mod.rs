@@ -2,11 +2,14 @@
 
 mod client;
 mod deletions;
+mod endpoint;
+mod overhead;
 mod replies;
 
 use std::collections::BTreeSet;
 
 use async_trait::async_trait;
+use aws_sdk_s3::Client;
 use aws_sdk_s3::primitives::ByteStream;
 use aws_sdk_s3::types::{
     ChecksumAlgorithm, ChecksumMode, ChecksumType, CompletedMultipartUpload, CompletedPart, EncodingType, RequestPayer,
@@ -79,36 +82,43 @@ macro_rules! on_bucket {
 /// For the calls that touch an object's content.
 macro_rules! with_key {
     ($store:ident, $request:expr) => {{
-        let secret = $store.access.customer_key.as_ref();
-        on_bucket!($store, $request)
-            .set_sse_customer_algorithm(secret.map(|_| "AES256".to_owned()))
-            .set_sse_customer_key(secret.map(CustomerKey::header))
-            .set_sse_customer_key_md5(secret.map(CustomerKey::md5))
+        let request = on_bucket!($store, $request);
+        match &$store.access.customer_key {
+            Some(secret) => request
+                .sse_customer_algorithm("AES256")
+                .sse_customer_key(secret.header())
+                .sse_customer_key_md5(secret.md5()),
+            None => request,
+        }
     }};
 }
 
 macro_rules! describing {
     ($object:ident, $request:expr) => {{
         let given = $object.settings;
+        let request = $request.key($object.key).set_content_type($object.content_type.map(Into::into));
         let metadata = given.metadata.iter().map(|(name, value)| (name.clone(), settings::to_header(value)));
-        $request
-            .key($object.key)
-            .set_content_type($object.content_type.map(Into::into))
-            .set_cache_control(given.cache_control.clone())
-            .set_content_encoding(given.content_encoding.clone())
-            .set_content_disposition(given.content_disposition.clone())
-            .set_content_language(given.content_language.clone())
-            .set_website_redirect_location(given.website_redirect.clone())
-            .set_expires(given.expires.map(DateTime::from_secs))
-            .set_metadata((!given.metadata.is_empty()).then(|| metadata.collect()))
-            .set_storage_class(given.storage_class.as_deref().map(Into::into))
-            .set_server_side_encryption(given.sse.as_deref().map(Into::into))
-            .set_ssekms_key_id(given.kms_key.clone())
-            .set_acl(given.acl.as_deref().map(Into::into))
-            .set_object_lock_mode(given.retention.as_ref().map(|lock| lock.mode.as_str().into()))
-            .set_object_lock_retain_until_date(given.retention.as_ref().map(|lock| DateTime::from_secs(lock.until)))
-            .set_object_lock_legal_hold_status(given.legal_hold.map(|on| (if on { "ON" } else { "OFF" }).into()))
-            .set_tagging(tagging(&given.tags))
+        // Each setter copies the whole builder.
+        if *given == Settings::default() {
+            request
+        } else {
+            request
+                .set_cache_control(given.cache_control.clone())
+                .set_content_encoding(given.content_encoding.clone())
+                .set_content_disposition(given.content_disposition.clone())
+                .set_content_language(given.content_language.clone())
+                .set_website_redirect_location(given.website_redirect.clone())
+                .set_expires(given.expires.map(DateTime::from_secs))
+                .set_metadata((!given.metadata.is_empty()).then(|| metadata.collect()))
+                .set_storage_class(given.storage_class.as_deref().map(Into::into))
+                .set_server_side_encryption(given.sse.as_deref().map(Into::into))
+                .set_ssekms_key_id(given.kms_key.clone())
+                .set_acl(given.acl.as_deref().map(Into::into))
+                .set_object_lock_mode(given.retention.as_ref().map(|lock| lock.mode.as_str().into()))
+                .set_object_lock_retain_until_date(given.retention.as_ref().map(|lock| DateTime::from_secs(lock.until)))
+                .set_object_lock_legal_hold_status(given.legal_hold.map(|on| (if on { "ON" } else { "OFF" }).into()))
+                .set_tagging(tagging(&given.tags))
+        }
     }};
 }
 
@@ -123,7 +133,6 @@ macro_rules! provided {
     };
 }
 
-/// The checksum protects the body, so the signature need not.
 macro_rules! carrying {
     ($body:ident, $integrity:ident, $request:expr) => {
         $request
@@ -131,8 +140,6 @@ macro_rules! carrying {
             .set_checksum_crc64_nvme($integrity.crc.map(encode_crc))
             .set_content_md5($integrity.md5.map(digest::encode))
             .body(ByteStream::from_body_1_x($body))
-            .customize()
-            .disable_payload_signing()
     };
 }
 
@@ -155,13 +162,9 @@ impl Store for SdkStore {
     async fn head(&self, key: &str, with_checksums: bool) -> CallResult<Option<Stored>> {
         let mode = with_checksums.then_some(ChecksumMode::Enabled);
         let head = async |packed: bool| {
-            let send = async |s3: aws_sdk_s3::Client| {
-                let request = with_key!(self, s3.head_object()).key(key).set_checksum_mode(mode.clone());
-                if packed {
-                    request.customize().interceptor(replies::AcceptGzip).send().await
-                } else {
-                    request.send().await
-                }
+            let send = |s3: &Client| {
+                let request = with_key!(self, s3.head_object()).key(key).set_checksum_mode(mode.clone()).customize();
+                if packed { request.interceptor(replies::AcceptGzip) } else { request }.send()
             };
             self.client.call(send).await.and_then(replies::stored)
         };
@@ -177,7 +180,7 @@ impl Store for SdkStore {
     }
 
     async fn download(&self, key: &str) -> CallResult<Download> {
-        let send = async |s3: aws_sdk_s3::Client| with_key!(self, s3.get_object()).key(key).send().await;
+        let send = |s3: &Client| with_key!(self, s3.get_object()).key(key).send();
         let (output, mut hasher) = (self.client.call(send).await?, Hasher::new(Algorithm::Md5));
         let (etag, mut body) = (output.e_tag().map(|etag| etag.trim_matches('"').to_owned()), output.body);
         while let Some(bytes) = body.try_next().await.map_err(|_| CallError::incomplete("end"))? {
@@ -187,7 +190,7 @@ impl Store for SdkStore {
     }
 
     async fn list(&self, range: &ListRange) -> CallResult<Page<(String, Stored)>> {
-        let output = self.client.call(async |s3| {
+        let output = self.client.call(|s3| {
             on_bucket!(self, s3.list_objects_v2())
                 .prefix(&range.prefix)
                 .set_start_after(range.start_after.clone().filter(|_| range.token.is_none()))
@@ -195,19 +198,17 @@ impl Store for SdkStore {
                 .max_keys(range.most)
                 .encoding_type(EncodingType::Url)
                 .send()
-                .await
         });
         replies::page(&output.await?)
     }
 
     async fn tags(&self, key: &str) -> CallResult<Tags> {
-        let output =
-            self.client.call(async |s3| on_bucket!(self, s3.get_object_tagging()).key(key).send().await).await?;
+        let output = self.client.call(|s3| on_bucket!(self, s3.get_object_tagging()).key(key).send()).await?;
         Ok(aws::tags(output.tag_set().iter().map(|tag| (Some(tag.key()), Some(tag.value())))))
     }
 
     async fn grants(&self, key: &str) -> CallResult<BTreeSet<String>> {
-        let output = self.client.call(async |s3| on_bucket!(self, s3.get_object_acl()).key(key).send().await).await?;
+        let output = self.client.call(|s3| on_bucket!(self, s3.get_object_acl()).key(key).send()).await?;
         let owner = output.owner().and_then(|owner| owner.id());
         let grants = output.grants().iter().filter_map(|grant| {
             let grantee = grant.grantee()?;
@@ -226,9 +227,9 @@ impl Store for SdkStore {
         integrity: Integrity,
         condition: &Condition,
     ) -> CallResult<Receipt> {
-        let output = self.client.call(async |s3| {
+        let output = self.client.call(|s3| {
             let request = describing!(object, with_key!(self, s3.put_object()));
-            carrying!(body, integrity, provided!(condition, request)).send().await
+            carrying!(body, integrity, provided!(condition, request)).send()
         });
         let put = output.await?;
         replies::receipt(put.e_tag(), put.version_id(), put.checksum_crc64_nvme(), put.server_side_encryption())
@@ -236,12 +237,11 @@ impl Store for SdkStore {
     }
 
     async fn create_upload(&self, _: &Permit, object: NewObject<'_>, with_crc: bool) -> CallResult<(String, bool)> {
-        let output = self.client.call(async |s3| {
+        let output = self.client.call(|s3| {
             describing!(object, with_key!(self, s3.create_multipart_upload()))
                 .set_checksum_algorithm(with_crc.then_some(ChecksumAlgorithm::Crc64Nvme))
                 .set_checksum_type(with_crc.then_some(ChecksumType::FullObject))
                 .send()
-                .await
         });
         let created = output.await?;
         let id = created.upload_id().filter(|id| !id.is_empty()).ok_or_else(|| CallError::incomplete("upload id"))?;
@@ -256,9 +256,9 @@ impl Store for SdkStore {
         body: Payload,
         integrity: Integrity,
     ) -> CallResult<Receipt> {
-        let output = self.client.call(async |s3| {
+        let output = self.client.call(|s3| {
             let request = with_key!(self, s3.upload_part()).key(upload.key).upload_id(upload.id).part_number(number);
-            carrying!(body, integrity, request).send().await
+            carrying!(body, integrity, request).send()
         });
         let part = output.await?;
         replies::receipt(part.e_tag(), None, part.checksum_crc64_nvme(), part.server_side_encryption())
@@ -266,13 +266,8 @@ impl Store for SdkStore {
     }
 
     async fn list_parts(&self, upload: UploadRef<'_>, marker: Option<String>) -> CallResult<Page<Part>> {
-        let output = self.client.call(async |s3| {
-            with_key!(self, s3.list_parts())
-                .key(upload.key)
-                .upload_id(upload.id)
-                .set_part_number_marker(marker)
-                .send()
-                .await
+        let output = self.client.call(|s3| {
+            with_key!(self, s3.list_parts()).key(upload.key).upload_id(upload.id).set_part_number_marker(marker).send()
         });
         let listed = output.await?;
         let parts = listed.parts().iter().filter_map(|part| {
@@ -298,7 +293,7 @@ impl Store for SdkStore {
                 .set_checksum_crc64_nvme(checksum)
                 .build()
         });
-        let output = self.client.call(async |s3| {
+        let output = self.client.call(|s3| {
             let request = with_key!(self, s3.complete_multipart_upload())
                 .key(upload.key)
                 .upload_id(upload.id)
@@ -306,7 +301,7 @@ impl Store for SdkStore {
                 .set_checksum_crc64_nvme(crc.map(encode_crc))
                 .set_checksum_type(crc.map(|_| ChecksumType::FullObject))
                 .set_mpu_object_size(crc.map(|_| parts.iter().map(|part| part.size as i64).sum()));
-            provided!(condition, request).send().await
+            provided!(condition, request).send()
         });
         let done = output.await?;
         replies::receipt(done.e_tag(), done.version_id(), done.checksum_crc64_nvme(), done.server_side_encryption())
@@ -314,21 +309,19 @@ impl Store for SdkStore {
     }
 
     async fn abort(&self, _: &Permit, upload: UploadRef<'_>) -> CallResult<()> {
-        let send = async |s3: aws_sdk_s3::Client| {
-            on_bucket!(self, s3.abort_multipart_upload()).key(upload.key).upload_id(upload.id).send().await
-        };
+        let send =
+            |s3: &Client| on_bucket!(self, s3.abort_multipart_upload()).key(upload.key).upload_id(upload.id).send();
         self.client.call(send).await.map(drop)
     }
 
     async fn lock(&self, key: &str, legal_hold: bool) -> CallResult<Settings> {
         if legal_hold {
-            let send =
-                async |s3: aws_sdk_s3::Client| on_bucket!(self, s3.get_object_legal_hold()).key(key).send().await;
+            let send = |s3: &Client| on_bucket!(self, s3.get_object_legal_hold()).key(key).send();
             let output = self.client.call(send).await?;
             let status = output.legal_hold().and_then(|hold| hold.status());
             return Ok(Settings { legal_hold: status.map(|status| status.as_str() == "ON"), ..Settings::default() });
         }
-        let send = async |s3: aws_sdk_s3::Client| on_bucket!(self, s3.get_object_retention()).key(key).send().await;
+        let send = |s3: &Client| on_bucket!(self, s3.get_object_retention()).key(key).send();
         let output = self.client.call(send).await?;
         let retention = output
             .retention()
@@ -337,22 +330,19 @@ impl Store for SdkStore {
     }
 
     async fn delete(&self, _: &Permit, deletion: &Deletion) -> CallResult<()> {
-        let send = async |s3: aws_sdk_s3::Client| {
+        let send = |s3: &Client| {
             let request = on_bucket!(self, s3.delete_object()).key(&deletion.key);
-            request.set_if_match(deletions::if_match(&deletion.condition)).send().await
+            request.set_if_match(deletions::if_match(&deletion.condition)).send()
         };
         self.client.call(send).await.map(drop)
     }
 
     async fn delete_many(&self, _: &Permit, batch: &[Deletion]) -> CallResult<Vec<KeyError>> {
         let body = deletions::body(batch)?;
-        let send = async |s3: aws_sdk_s3::Client| {
-            let request = on_bucket!(self, s3.delete_objects()).delete(body);
-            if self.foreign_endpoint.is_some() {
-                request.customize().mutate_request(deletions::with_md5_alone).send().await
-            } else {
-                request.send().await
-            }
+        let send = |s3: &Client| {
+            let request = on_bucket!(self, s3.delete_objects()).delete(body).customize();
+            if self.foreign_endpoint.is_some() { request.mutate_request(deletions::with_md5_alone) } else { request }
+                .send()
         };
         Ok(deletions::errors(&self.client.call(send).await?))
     }

@@ -1,23 +1,23 @@
 //! The goal: one key holds the source's content.
 
-use super::compare::{Likeness, compare};
+mod looking;
+mod sending;
+
+use self::sending::cannot_resend;
+use super::compare::Likeness;
 use super::history::{Decision, History, Rules, Seen};
 use super::multipart::Multipart;
 use super::{applied, stored_type};
-use crate::engine::{CallError, Class, Goal, Mode, Next, Stop, Verdict};
+use crate::engine::{CallError, Goal, Mode, Next, Stop, Verdict};
 use crate::model::{Changed, Evidence, Level, ObjectEvidence, Problem, Target};
 use crate::s3::source::content::Content;
-use crate::s3::source::content_type;
-use crate::s3::source::digest::{self, Algorithm};
-use crate::s3::source::payload::Payload;
-use crate::s3::store::api::{Condition, Download, Integrity, NewObject, PUT_OBJECT, Receipt, Stored, UPLOAD_PART};
-use crate::s3::store::bucket::{Bucket, Observation, Work};
-use crate::s3::store::features::{MISMATCHES_TO_DROP_CRC, MOST_MISMATCHES, arrived_whole, is_mismatch};
+use crate::s3::source::{content_type, digest};
+use crate::s3::store::api::{Condition, NewObject, Stored};
+use crate::s3::store::bucket::{Bucket, Observation};
+use crate::s3::store::features::is_mismatch;
 use crate::s3::store::meter::Meter;
 use crate::s3::{Overwrite, ReadBack, Settings};
 
-/// How often an object is sent anew after it arrived damaged, or its parts were lost.
-const MOST_RESTARTS: u32 = 3;
 /// Two failed writes, one silent one, or about three seconds of waiting.
 const SETBACKS_TO_GIVE_WAY: u32 = 7;
 
@@ -120,7 +120,7 @@ impl<'a> Object<'a> {
             self.content.let_go();
             return Some(Pause::GaveWay);
         }
-        self.target.edit(|row| row.region = self.bucket.store.region());
+        self.target.set_region(&self.bucket.store.region());
         match &outcome {
             Err(stop) => self.bucket.give_up(&self.target, stop),
             Ok(()) if self.target.is_open() && run.mode == Mode::DryRun => self.target.plan(),
@@ -173,77 +173,6 @@ impl<'a> Object<'a> {
         }
     }
 
-    async fn compare(&mut self, observation: Observation) -> Result<Seen, Stop> {
-        let mut stored = match observation {
-            Observation::Absent => return Ok(Seen::Absent),
-            Observation::Unreadable => return Ok(Seen::Unreadable),
-            Observation::Present(stored) => stored,
-        };
-        let has_checksum = stored.detail.as_ref().is_some_and(|detail| !detail.checksums.is_empty());
-        let content = if !has_checksum && self.is_our_write(&stored) {
-            Likeness::Same
-        } else {
-            match self.bucket.run.await_input(compare(&mut self.content, &stored)).await?? {
-                // Our own write would show its CRC, so this is another's, and without proof it counts as different.
-                Likeness::Unknown if has_checksum => Likeness::Different,
-                likeness if !has_checksum => Box::pin(self.double_check_etag(&stored, likeness)).await?,
-                likeness => likeness,
-            }
-        };
-        let may_have_been_missed = !self.bucket.options.on_aws && !self.bucket.listing_denied.get();
-        if content != Likeness::Same
-            && may_have_been_missed
-            && self.history.is_hard_to_date(&stored, self.bucket.began())
-            && let Some(Observation::Present(listed)) = self.bucket.find_in_listing(self.key).await?
-            && listed.etag == stored.etag
-        {
-            stored.modified = listed.modified;
-        }
-        let settings_hold = content == Likeness::Same
-            && (self.history.receipt.is_some()
-                || self.bucket.settings_hold(self.key, self.wanted().settings, &stored).await?);
-        Ok(Seen::Present { stored, content, settings_hold })
-    }
-
-    /// Some stores give ETags that only look like MD5s. Until one has proved to be an MD5, an object whose ETag alone
-    /// differs is downloaded and compared.
-    async fn double_check_etag(&self, stored: &Stored, by_etag: Likeness) -> Result<Likeness, Stop> {
-        let (etags_are_md5, same_size) = (&self.bucket.features.etags_are_md5, stored.size == Some(self.content.size));
-        let Some(ours) = self.content.md5().filter(|_| !etags_are_md5.get()) else { return Ok(by_etag) };
-        if by_etag == Likeness::Same {
-            etags_are_md5.set(true);
-        } else if by_etag == Likeness::Different
-            && same_size
-            && let Some(Download { md5: theirs, etag }) = self.bucket.download(self.key).await?
-// Otherwise one of the two reads was stale, and the download says nothing of the object that was seen.
-&& etag == stored.etag
-        {
-            if theirs == ours {
-                return Ok(Likeness::Same);
-            }
-            etags_are_md5.set(stored.etag == Some(hex::encode(theirs)));
-        }
-        Ok(by_etag)
-    }
-
-    /// Whether the ETag is that of bytes which the store has checked against the source.
-    fn is_our_write(&self, stored: &Stored) -> bool {
-        let expected = || self.multipart.as_ref()?.expected_etag();
-        let etag = self.history.receipt.as_ref().and_then(|receipt| receipt.etag.clone()).or_else(expected);
-        etag.is_some() && etag == stored.etag && stored.size.is_none_or(|size| size == self.content.size)
-    }
-
-    /// Whether a listing leaves nothing that a HEAD would add.
-    fn is_settled_by_listing(&self, seen: &Seen) -> bool {
-        match seen {
-            Seen::Present { content: Likeness::Same, settings_hold, .. } => {
-                self.history.receipt.is_some() || (*settings_hold && self.bucket.options.overwrite != Overwrite::Always)
-            }
-            Seen::Present { content: Likeness::Unknown, .. } => false,
-            _ => self.history.receipt.is_none(),
-        }
-    }
-
     fn confirm(&self, stored: Option<Stored>) {
         let level = if stored.is_some() { Level::ReadBack } else { Level::Receipt };
         let receipt = self.history.receipt.clone().unwrap_or_default();
@@ -255,7 +184,13 @@ impl<'a> Object<'a> {
             None => (receipt.etag, receipt.version_id),
         };
         let checksum = self.content.crc().map_or(String::new(), |crc| digest::encode(crc.to_be_bytes()));
-        let evidence = ObjectEvidence { level, size: self.content.size, checksum, etag, version_id };
+        let evidence = ObjectEvidence {
+            level,
+            size: self.content.size,
+            checksum: checksum.into(),
+            etag: etag.map(Into::into),
+            version_id: version_id.map(Into::into),
+        };
         self.target.edit(|row| row.evidence = Evidence::Object(Box::new(evidence)));
         self.target.saw_effect();
         self.target.saw(if level == Level::ReadBack { "present" } else { "acknowledged" });
@@ -269,101 +204,6 @@ impl<'a> Object<'a> {
             }
         }
     }
-
-    /// Returns the receipt, and whether it shows that the bytes arrived whole.
-    async fn put(&mut self, condition: &Condition) -> Result<(Receipt, Option<bool>), Stop> {
-        let (bucket, with_md5) = (self.bucket, !self.bucket.features.checks_crc());
-        bucket.run.await_input(self.content.hash(with_md5.then_some(Algorithm::Md5))).await??;
-        let piece = self.content.piece().await?.ok_or_else(cannot_resend)?;
-        let object = new_object(bucket, self.key, self.content.path());
-        let permit = &bucket.part.permit(&self.target, None)?;
-        let send = async |crc: bool, condition: &Condition| {
-            let integrity =
-                Integrity { crc: self.content.crc().filter(|_| crc), md5: self.content.md5().filter(|_| with_md5) };
-            let call = || {
-                let body = Payload::new(&piece, bucket.bandwidth.clone());
-                bucket.store.put(permit, object, body, integrity, condition)
-            };
-            Ok((bucket.attempt(&PUT_OBJECT, Work::Body(&self.meter), Some(permit), call).await?, integrity))
-        };
-        let must_hold = bucket.options.overwrite == Overwrite::Never;
-        let (receipt, mut sent) = bucket.features.negotiate(true, condition, must_hold, send).await?;
-        if receipt.crc.is_some() && sent.crc.is_some() {
-            bucket.features.note_crc_echoed();
-        } else if !with_md5 && !receipt.opaque_etag && receipt.etag.as_deref().and_then(digest::md5_in).is_some() {
-            self.content.hash(Some(Algorithm::Md5)).await?;
-            sent.md5 = self.content.md5();
-        }
-        let whole = arrived_whole(sent, &receipt);
-        if sent.md5.is_some() && receipt.etag.as_deref().and_then(digest::md5_in) == sent.md5 {
-            bucket.features.etags_are_md5.set(true);
-        }
-        Ok((receipt, whole))
-    }
-
-    fn restart(&mut self, why: &str) -> Result<Next, Stop> {
-        self.restarts += 1;
-        if self.restarts > MOST_RESTARTS + self.lost_completes {
-            let message = format!("The object was sent {} times, and each time {why}.", self.restarts);
-            return Err(Problem::failed("UploadNotKept", message, "Check the store and the way to it.")
-                .retryable()
-                .into());
-        }
-        Err(CallError::new(Class::NotApplied, "UploadNotKept", why).into())
-    }
-
-    /// The source may have changed, the body may have been damaged, or the store may get this kind of checksum wrong.
-    async fn after_mismatch(&mut self, error: Box<CallError>) -> Result<Next, Stop> {
-        self.bucket.run.await_input(self.content.read_again()).await??;
-        self.mismatches += 1;
-        if self.mismatches >= MOST_MISMATCHES {
-            let message = format!("The store has called the checksum wrong {} times: {error}", self.mismatches);
-            return Err(Problem::failed("UploadNotKept", message, "Check the store and the way to it.")
-                .retryable()
-                .into());
-        }
-        if self.mismatches == MISMATCHES_TO_DROP_CRC && !self.bucket.options.on_aws {
-            self.bucket.features.note_crc_refused();
-            if let Some(multipart) = &mut self.multipart {
-                multipart.discard(&self.target).await;
-            }
-        }
-        Err(error.into())
-    }
-
-    async fn after_refusal(&mut self, error: Box<CallError>, condition: &Condition) -> Result<Next, Stop> {
-        let conflict = error.code == "ConditionalRequestConflict";
-        // Complete may state its error inside a 200 reply.
-        let condition_failed = error.status == Some(412)
-            || error.code == "PreconditionFailed"
-            || (error.code == "NoSuchKey" && matches!(condition, Condition::IfEtag(_)));
-        if condition_failed && error.api.is_some_and(|api| api.name != UPLOAD_PART.name) {
-            self.history.note_contested(condition);
-            return Ok(Next::Now);
-        }
-        match &mut self.multipart {
-            Some(multipart) if conflict || matches!(&*error.code, "NoSuchUpload" | "NoSuchKey" | "InvalidPart") => {
-                multipart.discard(&self.target).await;
-                self.restart("the store lost its parts")
-            }
-            _ if conflict => Err(error.not_yet().into()),
-            _ if self.bucket.options.overwrite == Overwrite::Never && error.status == Some(501) => {
-                let hint = "The store may not support the If-None-Match condition that --no-overwrite needs.".into();
-                Err(Problem { hint, ..error.problem() }.into())
-            }
-            _ if error.class() == Class::Denied && self.bucket.options.settings.customer_key.is_some() => {
-                let mut problem = error.problem();
-                problem.hint += " On AWS a bucket also refuses SSE-C until its BlockedEncryptionTypes is NONE.";
-                Err(problem.into())
-            }
-            _ => Err(error.into()),
-        }
-    }
-}
-
-fn cannot_resend() -> Stop {
-    let message = "The store lost the upload's parts, and a stream cannot be read twice.";
-    Problem::failed("UploadNotKept", message, "Run the producer and settle again.").retryable().into()
 }
 
 impl Goal for Object<'_> {

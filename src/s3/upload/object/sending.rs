@@ -1,0 +1,111 @@
+//! A put in one piece, and what follows from a write that the store turned down.
+
+use super::{Object, new_object};
+use crate::engine::{CallError, Class, Next, Stop};
+use crate::model::Problem;
+use crate::s3::Overwrite;
+use crate::s3::source::digest::{self, Algorithm};
+use crate::s3::source::payload::Payload;
+use crate::s3::store::api::{Condition, Integrity, PUT_OBJECT, Receipt, UPLOAD_PART};
+use crate::s3::store::bucket::Work;
+use crate::s3::store::features::{MISMATCHES_TO_DROP_CRC, MOST_MISMATCHES, arrived_whole};
+
+/// How often an object is sent anew after it arrived damaged, or its parts were lost.
+const MOST_RESTARTS: u32 = 3;
+
+impl Object<'_> {
+    /// Returns the receipt, and whether it shows that the bytes arrived whole.
+    pub(super) async fn put(&mut self, condition: &Condition) -> Result<(Receipt, Option<bool>), Stop> {
+        let (bucket, with_md5) = (self.bucket, !self.bucket.features.checks_crc());
+        bucket.run.await_input(self.content.hash(with_md5.then_some(Algorithm::Md5))).await??;
+        let piece = self.content.piece().await?.ok_or_else(cannot_resend)?;
+        let object = new_object(bucket, self.key, self.content.path());
+        let permit = &bucket.part.permit(&self.target, None)?;
+        let send = async |crc: bool, condition: &Condition| {
+            let integrity =
+                Integrity { crc: self.content.crc().filter(|_| crc), md5: self.content.md5().filter(|_| with_md5) };
+            let call = || {
+                let body = Payload::new(&piece, bucket.bandwidth.clone());
+                bucket.store.put(permit, object, body, integrity, condition)
+            };
+            Ok((bucket.attempt(&PUT_OBJECT, Work::Body(&self.meter), Some(permit), call).await?, integrity))
+        };
+        let must_hold = bucket.options.overwrite == Overwrite::Never;
+        let (receipt, mut sent) = bucket.features.negotiate(true, condition, must_hold, send).await?;
+        if receipt.crc.is_some() && sent.crc.is_some() {
+            bucket.features.note_crc_echoed();
+        } else if !with_md5 && !receipt.opaque_etag && receipt.etag.as_deref().and_then(digest::md5_in).is_some() {
+            self.content.hash(Some(Algorithm::Md5)).await?;
+            sent.md5 = self.content.md5();
+        }
+        let whole = arrived_whole(sent, &receipt);
+        if sent.md5.is_some() && receipt.etag.as_deref().and_then(digest::md5_in) == sent.md5 {
+            bucket.features.etags_are_md5.set(true);
+        }
+        Ok((receipt, whole))
+    }
+
+    pub(super) fn restart(&mut self, why: &str) -> Result<Next, Stop> {
+        self.restarts += 1;
+        if self.restarts > MOST_RESTARTS + self.lost_completes {
+            let message = format!("The object was sent {} times, and each time {why}.", self.restarts);
+            return Err(Problem::failed("UploadNotKept", message, "Check the store and the way to it.")
+                .retryable()
+                .into());
+        }
+        Err(CallError::new(Class::NotApplied, "UploadNotKept", why).into())
+    }
+
+    /// The source may have changed, the body may have been damaged, or the store may get this kind of checksum wrong.
+    pub(super) async fn after_mismatch(&mut self, error: Box<CallError>) -> Result<Next, Stop> {
+        self.bucket.run.await_input(self.content.read_again()).await??;
+        self.mismatches += 1;
+        if self.mismatches >= MOST_MISMATCHES {
+            let message = format!("The store has called the checksum wrong {} times: {error}", self.mismatches);
+            return Err(Problem::failed("UploadNotKept", message, "Check the store and the way to it.")
+                .retryable()
+                .into());
+        }
+        if self.mismatches == MISMATCHES_TO_DROP_CRC && !self.bucket.options.on_aws {
+            self.bucket.features.note_crc_refused();
+            if let Some(multipart) = &mut self.multipart {
+                multipart.discard(&self.target).await;
+            }
+        }
+        Err(error.into())
+    }
+
+    pub(super) async fn after_refusal(&mut self, error: Box<CallError>, condition: &Condition) -> Result<Next, Stop> {
+        let conflict = error.code == "ConditionalRequestConflict";
+        // Complete may state its error inside a 200 reply.
+        let condition_failed = error.status == Some(412)
+            || error.code == "PreconditionFailed"
+            || (error.code == "NoSuchKey" && matches!(condition, Condition::IfEtag(_)));
+        if condition_failed && error.api.is_some_and(|api| api.name != UPLOAD_PART.name) {
+            self.history.note_contested(condition);
+            return Ok(Next::Now);
+        }
+        match &mut self.multipart {
+            Some(multipart) if conflict || matches!(&*error.code, "NoSuchUpload" | "NoSuchKey" | "InvalidPart") => {
+                multipart.discard(&self.target).await;
+                self.restart("the store lost its parts")
+            }
+            _ if conflict => Err(error.not_yet().into()),
+            _ if self.bucket.options.overwrite == Overwrite::Never && error.status == Some(501) => {
+                let hint = "The store may not support the If-None-Match condition that --no-overwrite needs.".into();
+                Err(Problem { hint, ..error.problem() }.into())
+            }
+            _ if error.class() == Class::Denied && self.bucket.options.settings.customer_key.is_some() => {
+                let mut problem = error.problem();
+                problem.hint += " On AWS a bucket also refuses SSE-C until its BlockedEncryptionTypes is NONE.";
+                Err(problem.into())
+            }
+            _ => Err(error.into()),
+        }
+    }
+}
+
+pub(super) fn cannot_resend() -> Stop {
+    let message = "The store lost the upload's parts, and a stream cannot be read twice.";
+    Problem::failed("UploadNotKept", message, "Run the producer and settle again.").retryable().into()
+}
