@@ -1,6 +1,7 @@
 """Measures `s3 put` beside s5cmd, rclone and the AWS CLI. docs/upload-speed.md has the method and the figures."""
 
 import argparse
+import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
@@ -9,16 +10,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import upload_rows
-from tools import Cost, machine, measure, median_cost, note, peer, peer_version, print_table, settle_binary
-from upload_commands import COMMANDS, environment
-from upload_rows import ROWS, Row
-from upload_sources import Source, make_source
+from tools import Cost, machine, measure, median_cost, note, peer_version, print_table, settle_binary
+from upload_commands import COMMANDS, CRT, Job, Route, check_crt_is_used, environment
+from upload_rows import GIB, ROWS, Row
+from upload_sources import Source, make_source, make_tree
+from upload_stores import InMemory, OnMinio, Store
 
-from support.aws import Aws
-from support.minio import MEMORY_DISK, Minio
+from support.minio import MEMORY_DISK
 from support.proxy import Proxy, SlowLink
-from support.s3 import Bucket
-from support.sealed import ROOT
+from support.sealed import ROOT, seal_this_process
 
 # /tmp may be a memory disk too.
 DISK = ROOT / ".tools"
@@ -42,41 +42,59 @@ Results = Mapping[str, Mapping[str, Runs]]
 
 
 class Arena:
-    """One MinIO, and the link to it, for all the runs of a row."""
+    """One store, and the link to it, for all the runs of a row."""
 
     def __init__(self, row: Row, stack: ExitStack) -> None:
         place = DISK if row.on_disk else MEMORY_DISK
         self.folder = Path(stack.enter_context(TemporaryDirectory(dir=place, prefix="settle-bench-")))
-        # The scanner would compete with whichever tool happened to be running.
-        self._minio = stack.enter_context(Minio(self.folder, peer("minio"), {"MINIO_SCANNER_SPEED": "slowest"}))
+        self._store: Store = (
+            InMemory(stack) if row.store == "memory" else OnMinio(self.folder, stack, https=row.link == "https")
+        )
         self._counter: Proxy | None = None
-        endpoint = self._minio.endpoint
+        endpoint = self._store.endpoint
+        self._direct = Route(self.folder, endpoint, self._store.trust)
         if row.link == "slow":
             link = SlowLink(endpoint, upload_rows.LINK_LATENCY_MS, upload_rows.LINK_BYTES_PER_SECOND)
             endpoint = stack.enter_context(link).endpoint
         elif row.link == "counted":
             self._counter = stack.enter_context(Proxy(endpoint))
             endpoint = self._counter.endpoint
-        self._env = environment(self.folder, endpoint)
+        self._route = replace(self._direct, endpoint=endpoint)
 
-    def run(self, tool: str, source: Source, rerun: bool = False, rounds: int = 1) -> Runs:
-        """Uploads into a new bucket and checks it. With `rerun`, measures `rounds` further runs in that bucket."""
-        bucket = Bucket(Aws(self._minio.endpoint), versioned=False)
-        runs = self._upload(tool, source, bucket, rerun=False)
-        if rerun:
-            repeats = [self._upload(tool, source, bucket, rerun=True) for _ in range(rounds)]
+    def warm_up(self, tools: Sequence[str]) -> None:
+        source = make_tree(self.folder / "warm-up", 1, 1)
+        for tool in tools:
+            if tool == CRT:
+                check_crt_is_used(Job(self._route, source, self._store.new_bucket()))
+            self.run(tool, source)
+
+    def run(self, tool: str, source: Source, reruns: int = 0, stale: Source | None = None) -> Runs:
+        """Uploads into a new bucket and checks it.
+
+        With `reruns`, measures that many further runs in that bucket. With `stale`, mirrors over those keys.
+        """
+        job = Job(self._route, source, self._store.new_bucket())
+        if stale:
+            self._upload("s5cmd", Job(self._direct, stale, job.bucket))
+            self._check("s5cmd", job.bucket, stale)
+            job = replace(job, mode="mirror")
+        runs = self._upload(tool, job)
+        if repeats := [self._upload(tool, replace(job, mode="rerun")) for _ in range(reruns)]:
             runs = Runs([repeat.costs[0] for repeat in repeats], repeats[-1].requests)
-        if not source.is_stored_in(bucket):
-            raise SystemExit(f"{tool} exited 0, but the bucket does not hold what it was given")
-        self._minio.discard(bucket.name)
+        self._check(tool, job.bucket, source)
+        self._store.discard(job.bucket)
         return runs
 
-    def _upload(self, tool: str, source: Source, bucket: Bucket, rerun: bool) -> Runs:
+    def _check(self, tool: str, bucket: str, source: Source) -> None:
+        if not self._store.holds(bucket, source):
+            raise SystemExit(f"{tool} exited 0, but the bucket does not hold just what it was given")
+
+    def _upload(self, tool: str, job: Job) -> Runs:
         requests_before = self._requests()
         # No run pays for writing out what the one before it left in the page cache.
         os.sync()
-        with source.stdin() as stdin:
-            result = measure(COMMANDS[tool](source, bucket.name, rerun), self._env, stdin=stdin)
+        with job.source.stdin() as stdin:
+            result = measure(COMMANDS[tool](job), environment(tool, job.route), stdin=stdin)
         if result.code != 0:
             raise SystemExit(f"{tool} exited {result.code}\n{result.stdout[-2000:]}\n{result.stderr[-2000:]}")
         return Runs([result.cost], self._requests() - requests_before)
@@ -85,15 +103,24 @@ class Arena:
         return len(self._counter.calls()) if self._counter else 0
 
 
+def check_room(row: Row, folder: Path) -> None:
+    """A source that fills a memory disk would take the machine's other programs with it."""
+    disk = os.statvfs(folder)
+    needed = row.files * max(row.size, disk.f_frsize) * (1 if row.store == "memory" else 2)
+    # A file system with no fixed number of inodes reports none.
+    if needed > disk.f_bavail * disk.f_frsize or 0 < disk.f_favail < 1.1 * row.files:
+        raise SystemExit(f"{row.title}: {folder.parent} needs {needed / GIB:.1f} GiB and room for {row.files:,} files")
+
+
 def measure_row(row: Row, tools: Sequence[str]) -> dict[str, Runs]:
     with ExitStack() as stack:
         arena = Arena(row, stack)
+        check_room(row, arena.folder)
+        arena.warm_up(tools)
         source = make_source(row.shape, arena.folder / "source", row.files, row.size)
-        warm_up = make_source("file", arena.folder / "warm-up", 1, 1)
-        for tool in tools:
-            arena.run(tool, warm_up)
+        stale = make_tree(arena.folder / "stale", row.stale_keys, row.size, ".old") if row.stale_keys else None
         if row.rerun:
-            return {tool: arena.run(tool, source, rerun=True, rounds=row.rounds) for tool in tools}
+            return {tool: arena.run(tool, source, reruns=row.rounds) for tool in tools}
 
         results = {tool: Runs() for tool in tools}
         for turn in range(row.rounds):
@@ -102,7 +129,7 @@ def measure_row(row: Row, tools: Sequence[str]) -> dict[str, Runs]:
                 runs = results[tool]
                 if runs.costs and runs.costs[0].wall_s > LONG_RUN_S:
                     continue
-                latest = arena.run(tool, source)
+                latest = arena.run(tool, source, stale=stale)
                 runs.costs += latest.costs
                 runs.requests = latest.requests
                 note(f"{row.title}: {tool} {latest.median.wall_s:.3f} s")
@@ -111,7 +138,7 @@ def measure_row(row: Row, tools: Sequence[str]) -> dict[str, Runs]:
 
 def cost_lines(results: Results) -> Iterator[Sequence[object]]:
     for name, by_tool in results.items():
-        if ROWS[name].link == "counted":
+        if ROWS[name].link == "counted" and not ROWS[name].stale_keys:
             continue
         for position, (tool, runs) in enumerate(by_tool.items()):
             walls, median = [cost.wall_s for cost in runs.costs], runs.median
@@ -132,7 +159,7 @@ def targets(name: str, row: Row, results: Results) -> Iterator[tuple[str, float,
     if s5cmd := results[name].get("s5cmd"):
         for cost, limit in row.ratios.items():
             yield f"{FIELD_NAMES[cost]} / s5cmd's", getattr(ours.median, cost) / getattr(s5cmd.median, cost), limit
-    if row.link == "counted" and not row.rerun:
+    if row.link == "counted" and not row.rerun and not row.stale_keys:
         yield "requests a file", ours.requests / row.files, upload_rows.MOST_REQUESTS_A_FILE
     if row.tenth:
         if row.tenth in results:
@@ -150,7 +177,7 @@ def target_lines(rows: Mapping[str, Row], results: Results) -> Iterator[Sequence
 
 def shrunk(row: Row, factor: int) -> Row:
     if row.shape == "tree":
-        return replace(row, files=max(1, row.files // factor))
+        return replace(row, files=max(1, row.files // factor), stale_keys=math.ceil(row.stale_keys / factor))
     return replace(row, size=max(1, row.size // factor))
 
 
@@ -165,6 +192,7 @@ def main() -> None:
     if options.shrink < 1 or (options.rounds is not None and options.rounds < 1):
         parser.error("--rounds and --shrink must be at least 1")
 
+    seal_this_process()
     rows = {name: shrunk(ROWS[name], options.shrink) for name in options.rows}
     if options.in_memory:
         rows = {name: replace(row, on_disk=False) for name, row in rows.items()}

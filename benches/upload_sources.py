@@ -1,4 +1,4 @@
-"""What the upload benchmark sends, and the check of what a tool stored."""
+"""What the upload benchmark sends."""
 
 import hashlib
 import random
@@ -9,12 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Literal
 
-from support.s3 import MIB, Bucket, numbered_files, write_tree
+from support.s3 import MIB
 
 Shape = Literal["file", "tree", "stream"]
 
 # Where every tool puts a file or a stream, and the prefix under which it puts a tree.
 KEY = "data"
+FILES_A_FOLDER = 100
 
 
 @dataclass(frozen=True)
@@ -33,19 +34,11 @@ class Source:
         with subprocess.Popen(["cat", self.path], stdout=subprocess.PIPE) as producer:
             yield producer.stdout
 
-    def is_stored_in(self, bucket: Bucket) -> bool:
-        if self.shape == "tree":
-            # MinIO computes these ETags itself, from the bytes that it stored.
-            return {entry["Key"]: entry["ETag"].strip('"') for entry in bucket.listing()} == self.digests
-        return {key: _downloaded_digest(bucket, key) for key in bucket.keys()} == self.digests  # noqa: SIM118
-
 
 def make_source(shape: Shape, path: Path, files: int, size: int) -> Source:
     """Writes random bytes, the same on every run."""
     if shape == "tree":
-        tree = numbered_files(files, size)
-        digests = {f"{KEY}/{name}": hashlib.md5(data).hexdigest() for name, data in tree.items()}
-        return Source(shape, write_tree(path, tree), digests)
+        return make_tree(path, files, size)
     generator, digest = random.Random(0), hashlib.sha256()
     with path.open("wb") as file:
         for offset in range(0, size, MIB):
@@ -55,8 +48,13 @@ def make_source(shape: Shape, path: Path, files: int, size: int) -> Source:
     return Source(shape, path, {KEY: digest.hexdigest()})
 
 
-def _downloaded_digest(bucket: Bucket, key: str) -> str:
-    digest = hashlib.sha256()
-    for chunk in bucket.s3.get_object(Bucket=bucket.name, Key=key)["Body"].iter_chunks(MIB):
-        digest.update(chunk)
-    return digest.hexdigest()
+def make_tree(path: Path, files: int, size: int, suffix: str = ".bin") -> Source:
+    generator, digests = random.Random(0), {}
+    for number in range(files):
+        name, data = f"{number // FILES_A_FOLDER:04}/{number:06}{suffix}", generator.randbytes(size)
+        if number % FILES_A_FOLDER == 0:
+            (path / name).parent.mkdir(parents=True)
+        with open(f"{path}/{name}", "wb", buffering=0) as file:
+            file.write(data)
+        digests[f"{KEY}/{name}"] = hashlib.md5(data).hexdigest()
+    return Source("tree", path, digests)
