@@ -8,6 +8,7 @@ from pathlib import Path
 
 from faults_cases import CASES, Case, Setup, Sources, Trial
 from faults_clients import CLIENTS, Client
+from faults_mirrors import MIRROR_CASES, print_mirrors
 from faults_timing import print_noticing, print_stopping
 from tools import machine, measure, note, peer, peer_version, print_table
 
@@ -18,7 +19,7 @@ LIMIT_SECONDS = 150
 # After its fault has struck, a tool has the machine to itself for this long.
 ALONE_SECONDS = 2
 PACKAGES = ("awscli", "terraform", "terraform-provider-aws", "s5cmd", "rclone", "minio-server")
-PARTS = ("peers", "noticing", "stopping")
+PARTS = ("peers", "mirrors", "noticing", "stopping")
 
 
 def outcome(trial: Trial, label: str) -> str:
@@ -80,16 +81,25 @@ def main() -> None:
     options = parser.parse_args()
     cases = [case for case in CASES if options.case in case.title]
     clients = [client for client in CLIENTS if not options.tools or client.name in options.tools]
-    if not any(case.suits(client) for case in cases for client in clients):
+    mirror_cases = [case for case in MIRROR_CASES if options.case in case.title]
+    mirror_clients = [client for client in clients if client.mirror]
+    fits = {
+        "peers": any(case.suits(client) for case in cases for client in clients),
+        "mirrors": bool(mirror_cases and mirror_clients),
+    }
+    parts = [part for part in options.parts if fits.get(part, True)]
+    if not parts or not any(fits.values()):
         parser.error("no case fits --case and --tools")
 
     print(machine(), *(f"{package} {peer_version(package)}" for package in PACKAGES), sep="; ", end="\n\n")
     with tempfile.TemporaryDirectory() as folder:
-        if "peers" in options.parts:
+        if "peers" in parts:
             print_peers(Path(folder), cases, clients)
-        if "noticing" in options.parts:
+        if "mirrors" in parts:
+            print_mirrors(Path(folder), mirror_cases, mirror_clients)
+        if "noticing" in parts:
             print_noticing(Path(folder))
-        if "stopping" in options.parts:
+        if "stopping" in parts:
             print_stopping(Path(folder))
 
 

@@ -1,9 +1,10 @@
-"""How each tool uploads and terminates, on its default settings. Only the endpoint and the keys are given."""
+"""How each tool uploads, mirrors and terminates, on its default settings. Only the endpoint and the keys are given."""
 
 import json
 import subprocess
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from tools import PEERS, peer, settle_binary
@@ -40,10 +41,16 @@ class Client:
     # Puts a file at the bucket's key of the same name, or a folder's files at the bucket's top.
     upload: Callable[[Place, Path, str], Command]
     terminate: Callable[[Place, Sequence[str]], Command] | None = None
+    # Uploads a folder to the bucket's top, and deletes the keys that have no source.
+    mirror: Callable[[Place, Path, str], Command] | None = None
 
 
 def settle_upload(_: Place, source: Path, bucket: str) -> Command:
     return [settle_binary(), "s3", "put", source, f"s3://{bucket}/", *["--recursive"] * source.is_dir()]
+
+
+def settle_mirror(_: Place, source: Path, bucket: str) -> Command:
+    return [settle_binary(), "s3", "sync", source, f"s3://{bucket}/", "--delete"]
 
 
 def settle_terminate(_: Place, clusters: Sequence[str]) -> Command:
@@ -52,6 +59,10 @@ def settle_terminate(_: Place, clusters: Sequence[str]) -> Command:
 
 def cli_upload(_: Place, source: Path, bucket: str) -> Command:
     return [peer("aws"), "s3", "cp", source, f"s3://{bucket}/", *["--recursive"] * source.is_dir()]
+
+
+def cli_mirror(_: Place, source: Path, bucket: str) -> Command:
+    return [peer("aws"), "s3", "sync", source, f"s3://{bucket}/", "--delete"]
 
 
 def cli_terminate(_: Place, clusters: Sequence[str]) -> Command:
@@ -66,9 +77,13 @@ def s5cmd_upload(place: Place, source: Path, bucket: str) -> Command:
     return [peer("s5cmd"), "--endpoint-url", place.endpoint.url, "cp", path, f"s3://{bucket}/"]
 
 
-def rclone_upload(place: Place, source: Path, bucket: str) -> Command:
+def s5cmd_mirror(place: Place, source: Path, bucket: str) -> Command:
+    return [peer("s5cmd"), "--endpoint-url", place.endpoint.url, "sync", "--delete", f"{source}/", f"s3://{bucket}/"]
+
+
+def _rclone(verb: str, place: Place, source: Path, bucket: str) -> Command:
     store = ["--s3-provider=Minio", "--s3-env-auth", f"--s3-region={REGION}", f"--s3-endpoint={place.endpoint.url}"]
-    return [peer("rclone"), "copy", *store, source, f":s3:{bucket}"]
+    return [peer("rclone"), verb, *store, source, f":s3:{bucket}"]
 
 
 def _terraform(place: Place, resources: str, verb: str) -> Command:
@@ -105,9 +120,9 @@ def terraform_terminate(place: Place, clusters: Sequence[str]) -> Command:
 
 
 CLIENTS = [
-    Client("settle", settle_upload, settle_terminate),
-    Client("AWS CLI", cli_upload, cli_terminate),
+    Client("settle", settle_upload, settle_terminate, settle_mirror),
+    Client("AWS CLI", cli_upload, cli_terminate, cli_mirror),
     Client("Terraform", terraform_upload, terraform_terminate),
-    Client("s5cmd", s5cmd_upload),
-    Client("rclone", rclone_upload),
+    Client("s5cmd", s5cmd_upload, mirror=s5cmd_mirror),
+    Client("rclone", partial(_rclone, "copy"), mirror=partial(_rclone, "sync")),
 ]
