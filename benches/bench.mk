@@ -10,7 +10,7 @@ MEASURED := SETTLE_BIN="$(TARGET_DIR)/release/settle" SETTLE_PROXY_BIN="$(TARGET
 endif
 RUN_BENCH := $(MEASURED) PYTHONPATH=tests:python "$(VENV)/bin/python"
 
-.PHONY: bench bench-upload bench-faults bench-python bench-regions bench-teardown bench-build build-release peers
+.PHONY: bench bench-upload bench-faults bench-python bench-regions bench-scale bench-teardown bench-build build-release peers
 
 # One after the other, also under -j: each needs the machine to itself.
 bench: ## Run every benchmark on a release build, beside other tools (needs micromamba)
@@ -18,6 +18,7 @@ bench: ## Run every benchmark on a release build, beside other tools (needs micr
 	$(MAKE) bench-faults
 	$(MAKE) bench-python
 	$(MAKE) bench-regions
+	$(MAKE) bench-scale
 	$(MAKE) bench-teardown
 
 bench-upload: $(MEASURED_BUILD) venv peers
@@ -31,6 +32,9 @@ bench-python: $(MEASURED_BUILD) venv peers
 
 bench-regions: $(MEASURED_BUILD) venv
 	$(RUN_BENCH) benches/regions.py $(ARGS)
+
+bench-scale: $(MEASURED_BUILD) venv peers
+	$(RUN_BENCH) benches/scale.py $(ARGS)
 
 bench-build:
 	PYTHONPATH=tests $(PYTHON) benches/build.py $(ARGS)
