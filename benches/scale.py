@@ -8,9 +8,11 @@ import sys
 import tempfile
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
+from scale_zone import CrowdedZone
 from tools import machine, measure, note, print_table, settle_binary
 
 from support.aws import Aws
@@ -19,7 +21,7 @@ from support.ec2 import Network
 from support.eks import Cluster
 from support.emulator import Emulator
 from support.proxy import Call, Proxy
-from support.sealed import aws_environment, seal_this_process
+from support.sealed import Endpoint, aws_environment, seal_this_process
 
 MOST_MIB = 128
 # Route 53's quota for a whole account.
@@ -31,13 +33,14 @@ WAITS = ("eks_deletion", "elb_release", "nat_deletion", "stack_deletion")
 class Scene:
     title: str
     flag: str
+    endpoint: Endpoint
     # Whether a call reads a page of the long listing.
     is_page: Callable[[Call], bool]
     # Whether all that was the cluster's is gone, and all that was not is still there.
     ended_well: Callable[[], bool]
 
 
-def foreign_stacks(emulator: Emulator, cluster: Cluster, shrink: int) -> Scene:
+def foreign_stacks(emulator: Emulator, cluster: Cluster, shrink: int, _: ExitStack) -> Scene:
     aws, count = Aws(emulator.endpoint), 5_000 // shrink
 
     def stacks() -> set[str]:
@@ -49,29 +52,33 @@ def foreign_stacks(emulator: Emulator, cluster: Cluster, shrink: int) -> Scene:
     return Scene(
         f"`--delete-stacks` among {len(foreign):,} foreign stacks",
         "--delete-stacks",
+        emulator.endpoint,
         lambda call: call.action == "DescribeStacks" and "StackName" not in call.params,
         lambda: stacks() == foreign,
     )
 
 
-def foreign_records(emulator: Emulator, cluster: Cluster, shrink: int) -> Scene:
+def foreign_records(emulator: Emulator, cluster: Cluster, shrink: int, servers: ExitStack) -> Scene:
     aws, count = Aws(emulator.endpoint), 50_000 // shrink
     zone, host = Zone(aws), host_of(aws, cluster.balancer())
-    foreign = zone.records() | {(f"host-{number}.{zone.name}.", "A", None) for number in range(count)}
+    foreign = zone.records()
     # One name on the first page, and one on the last.
     for label in ("api", "www"):
         zone.alias(label, host)
         zone.claim(f"a-{label}")
-    emulator.control("dns_add_many", zone_id=zone.id, count=count)
     return Scene(
         f"`--delete-dns` among {count:,} foreign records",
         f"--delete-dns={zone.id}",
+        servers.enter_context(CrowdedZone(emulator.endpoint, zone.name, count)).endpoint,
         lambda call: call.service == "route53" and call.method == "GET" and "/rrset" in call.path,
         lambda: zone.records() == foreign,
     )
 
 
-CASES = {"stacks": foreign_stacks, "dns": foreign_records}
+CASES: dict[str, Callable[[Emulator, Cluster, int, ExitStack], Scene]] = {
+    "stacks": foreign_stacks,
+    "dns": foreign_records,
+}
 
 
 def most_in_a_second(times: Sequence[float]) -> int:
@@ -81,11 +88,11 @@ def most_in_a_second(times: Sequence[float]) -> int:
 
 def measure_case(name: str, folder: Path, shrink: int) -> tuple[list[object], bool]:
     """A line of the table, and whether it is within the limits."""
-    with Emulator(folder) as emulator, Proxy(emulator.endpoint) as proxy:
+    with Emulator(folder) as emulator, ExitStack() as servers:
         emulator.configure(**{f"{wait}_seconds": 0 for wait in WAITS})
         cluster = Cluster(emulator, Network(Aws(emulator.endpoint)))
-        scene = CASES[name](emulator, cluster, shrink)
-        note(scene.title)
+        scene = CASES[name](emulator, cluster, shrink, servers)
+        proxy = servers.enter_context(Proxy(scene.endpoint))
         command = [str(settle_binary()), *cluster.teardown, "--skip-kubernetes", scene.flag]
         result = measure(command, aws_environment(folder, proxy.endpoint))
         if result.code != 0:
@@ -97,6 +104,7 @@ def measure_case(name: str, folder: Path, shrink: int) -> tuple[list[object], bo
     busiest = most_in_a_second([call.at for call in calls if call.service == "route53"])
     is_met = cost.peak_mib < MOST_MIB and busiest <= MOST_DNS_REQUESTS_A_SECOND
     figures = (len(calls), pages, f"{cost.wall_s:.1f}", f"{cost.peak_mib:.0f}", busiest)
+    note(f"{scene.title}: {cost.wall_s:.1f} s")
     return [scene.title, *figures, "met" if is_met else "**missed**"], is_met
 
 
