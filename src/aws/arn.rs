@@ -25,11 +25,16 @@ impl Arn {
 
     /// The name in a well-formed `cluster/NAME` ARN of `service`.
     pub fn cluster(&self, service: &str) -> Option<&str> {
+        self.name_after(service, "cluster/")
+    }
+
+    /// What follows `prefix` in the resource of a well-formed ARN of `service`.
+    pub fn name_after(&self, service: &str, prefix: &str) -> Option<&str> {
         let sound = self.service == service
             && self.partition.starts_with("aws")
             && Self::is_region(&self.region)
             && Self::is_account(&self.account);
-        self.resource.strip_prefix("cluster/").filter(|_| sound)
+        self.resource.strip_prefix(prefix).filter(|_| sound)
     }
 
     /// The first target's region, if every target has an ARN.

@@ -40,7 +40,9 @@ fn sound(of: &'static ResourceType) -> String {
     drop(list(of, 500, ""));
     let (service, action, fields) = CALLED.take().pop().unwrap();
     let inside = match service.protocol {
-        Protocol::Json => return r#"{"logGroups":[{"logGroupName":"a"}],"nextToken":"b"}"#.into(),
+        Protocol::Json | Protocol::RestJson(_) => {
+            return r#"{"logGroups":[{"logGroupName":"a"}],"nextToken":"b"}"#.into();
+        }
         Protocol::Ec2 | Protocol::RestXml => elements(&fields, ""),
         Protocol::Query => format!("<{action}Result>{}</{action}Result>", elements(&fields, "")),
     };

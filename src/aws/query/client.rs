@@ -10,9 +10,9 @@ use aws_smithy_types::timeout::TimeoutConfig;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::endpoint::{self, Endpoint};
-use super::service::Service;
+use super::service::{Protocol, Service};
 use super::signer::Signer;
-use super::{Form, Rest, reply};
+use super::{Form, Rest, reply, rest_json};
 use crate::aws::Session;
 use crate::engine::{Api, CallError, CallResult, Class};
 use crate::model::Permit;
@@ -114,11 +114,12 @@ impl Client {
             .retry_classifier(TransientErrorClassifier::<ErrorMetadata>::new())
             .retry_classifier(HttpStatusCodeClassifier::default())
             .serializer(move |payload: Payload| {
-                let request = match payload {
-                    Payload::Form(form) => form.into_request(service, action),
-                    Payload::Rest(rest) => rest.into_request(service),
+                let request = match (payload, service.protocol) {
+                    (Payload::Form(form), Protocol::RestJson(routes)) => rest_json::request(routes, action, form)?,
+                    (Payload::Form(form), _) => form.into_request(service, action)?,
+                    (Payload::Rest(rest), _) => rest.into_request(service)?,
                 };
-                Ok(HttpRequest::try_from(request?)?)
+                Ok(HttpRequest::try_from(request)?)
             })
             .deserializer(move |response: &HttpResponse| match response.body().bytes().unwrap_or_default() {
                 body if response.status().is_success() => Ok(body.to_vec()),

@@ -11,7 +11,7 @@ pub(super) const USER_AGENT: &str = concat!("settle/", env!("CARGO_PKG_VERSION")
 
 /// Parameters by the names that they have on the wire. A list is an array, and a structure another form.
 #[derive(Clone, Debug, Default)]
-pub struct Form(Map<String, Value>);
+pub struct Form(pub(super) Map<String, Value>);
 
 impl From<Form> for Value {
     fn from(form: Form) -> Self {

@@ -7,6 +7,7 @@ mod endpoint;
 mod form;
 mod reply;
 mod rest;
+mod rest_json;
 mod service;
 mod signer;
 
@@ -15,6 +16,6 @@ pub use endpoint::of_aws;
 
 pub use client::Client;
 pub use form::Form;
-pub use reply::{Items, MemberTags, Members, Time, elements};
+pub use reply::{Items, JsonTime, MemberTags, Members, Time, elements};
 pub use rest::Rest;
 pub use service::*;

@@ -74,6 +74,26 @@ impl Time {
     }
 }
 
+/// A time in JSON. AWS sends seconds since 1970, and some other servers send text.
+#[derive(Deserialize)]
+pub struct JsonTime(SecondsOrText);
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum SecondsOrText {
+    Seconds(f64),
+    Text(Time),
+}
+
+impl JsonTime {
+    pub fn in_seconds(self) -> Option<Timestamp> {
+        match self.0 {
+            SecondsOrText::Seconds(seconds) => Timestamp::from_second(seconds as i64).ok(),
+            SecondsOrText::Text(time) => Time::in_seconds(Some(time)),
+        }
+    }
+}
+
 /// The first element called `name` at the top of `xml`, with its tags; or what it holds.
 fn element<'a>(xml: &'a str, name: &str) -> Result<Option<(&'a str, &'a str)>, quick_xml::Error> {
     let mut reader = Reader::from_str(xml);
@@ -108,7 +128,11 @@ pub fn elements<'a>(mut xml: &'a str, name: &str) -> Result<Vec<(&'a str, &'a st
 /// The error says why the body is no reply to `action`.
 pub fn parse<T: DeserializeOwned>(protocol: Protocol, action: &str, body: &[u8]) -> Result<T, String> {
     let text = std::str::from_utf8(body).map_err(|error| error.to_string())?.trim_start_matches('\u{feff}');
-    if protocol == Protocol::Json {
+    if protocol.is_json() {
+        // serde would also read a structure from an array of its fields' values.
+        if text.trim_start().starts_with('[') {
+            return Err("the reply is no JSON object".into());
+        }
         return serde_json::from_str(if text.is_empty() { "null" } else { text }).map_err(|error| error.to_string());
     }
     let find = |xml, suffix| element(xml, &format!("{action}{suffix}")).map_err(|error| error.to_string());
@@ -157,7 +181,7 @@ struct Messages {
 pub fn error(protocol: Protocol, response: &HttpResponse) -> ErrorMetadata {
     let body = response.body().bytes().unwrap_or_default();
     let mut metadata = ErrorMetadata::builder();
-    let stated = if protocol == Protocol::Json {
+    let stated = if protocol.is_json() {
         serde_json::from_slice(body).ok()
     } else {
         let failure = quick_xml::de::from_reader::<_, Failure>(body).ok();

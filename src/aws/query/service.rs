@@ -9,7 +9,18 @@ pub enum Protocol {
     Json,
     /// The path names the call, and bodies are XML.
     RestXml,
+    /// The method and the path name the call, and replies are JSON.
+    RestJson(&'static [Route]),
 }
+
+impl Protocol {
+    pub fn is_json(self) -> bool {
+        matches!(self, Self::Json | Self::RestJson(_))
+    }
+}
+
+/// A call's name, its method, and its path with `{name}` in the place of a parameter.
+pub type Route = (&'static str, &'static str, &'static str);
 
 pub struct Service {
     /// As in `AWS_ENDPOINT_URL_<ID>` and the config file's `services` sections.
@@ -30,6 +41,20 @@ pub static EC2: Service = service("EC2", "ec2", "2016-11-15", Protocol::Ec2);
 pub static ELB: Service = service("Elastic Load Balancing", "elasticloadbalancing", "2012-06-01", Protocol::Query);
 pub static ELB_V2: Service =
     service("Elastic Load Balancing v2", "elasticloadbalancing", "2015-12-01", Protocol::Query);
+pub static EMR_SERVERLESS: Service = service(
+    "EMR Serverless",
+    "emr-serverless",
+    "2021-07-13",
+    Protocol::RestJson(&[
+        ("ListApplications", "GET", "/applications"),
+        ("GetApplication", "GET", "/applications/{applicationId}"),
+        ("StopApplication", "POST", "/applications/{applicationId}/stop"),
+        ("DeleteApplication", "DELETE", "/applications/{applicationId}"),
+        ("ListJobRuns", "GET", "/applications/{applicationId}/jobruns"),
+        ("GetJobRun", "GET", "/applications/{applicationId}/jobruns/{jobRunId}"),
+        ("CancelJobRun", "DELETE", "/applications/{applicationId}/jobruns/{jobRunId}"),
+    ]),
+);
 pub static IAM: Service = service("IAM", "iam", "2010-05-08", Protocol::Query);
 pub static LOGS: Service = service("CloudWatch Logs", "logs", "Logs_20140328", Protocol::Json);
 pub static ROUTE_53: Service = service("Route 53", "route53", "2013-04-01", Protocol::RestXml);
