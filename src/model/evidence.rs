@@ -47,6 +47,10 @@ pub struct ResourceEvidence {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>")]
     pub created: Option<Timestamp>,
+    /// When an application or one of its job runs last changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    pub idle_since: Option<Timestamp>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub size_gib: Option<u64>,
     /// A volume's PersistentVolumeClaim, as NAMESPACE/NAME.

@@ -121,7 +121,8 @@ fn particulars(target: &TargetReport, now: Timestamp) -> Vec<String> {
             );
             let name = resource.name.as_ref().filter(|_| claim.is_none()).and_then(quoted);
             let holds = (!resource.holds.is_empty()).then(|| format!("holds {}", resource.holds.join(", ")));
-            [name, claim, size, old, holds].into_iter().flatten().collect()
+            let idle = resource.idle_since.map(|time| format!("idle {}", since(time)));
+            [name, claim, size, old, idle, holds].into_iter().flatten().collect()
         }
         Evidence::Object(_) | Evidence::Instance(_) | Evidence::Nothing {} => Vec::new(),
     }

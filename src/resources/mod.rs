@@ -2,6 +2,7 @@
 //! No file here knows whose a resource is.
 
 pub mod address;
+pub mod application;
 pub mod auto_scaling_group;
 pub mod capability;
 pub mod classic_load_balancer;
@@ -10,10 +11,12 @@ pub mod ec2;
 pub mod egress_only_gateway;
 mod eks;
 mod elb;
+pub mod emr_serverless;
 pub mod fargate_profile;
 pub mod instance;
 pub mod instance_profile;
 pub mod internet_gateway;
+pub mod job_run;
 pub mod launch_template;
 pub mod load_balancer;
 pub mod log_group;

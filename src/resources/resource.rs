@@ -65,6 +65,8 @@ pub struct Facts {
     /// Of a stack: the names of its exports, and its outputs.
     pub exports: Vec<String>,
     pub outputs: BTreeMap<String, String>,
+    /// When an EMR Serverless application or job run last changed.
+    pub updated: Option<Timestamp>,
 }
 
 impl Resource {
@@ -119,11 +121,15 @@ pub enum Query {
     TagIs(&'static str, String),
     In(Within),
     UsingGroups(Vec<String>),
+    /// The job runs of this application, finished ones too, that were made after the time if there is one.
+    History(String, Option<Timestamp>),
 }
 
 /// How far a resource is from being gone.
 #[derive(Clone, Debug)]
 pub enum Phase {
+    /// It must be stopped before it can be deleted.
+    Running,
     Ready,
     Leaving,
     /// Held by something that should let go in a moment.
@@ -165,6 +171,7 @@ pub struct ResourceType {
     pub details: Option<Details>,
     pub protection: Option<Protection>,
     pub empty: Option<&'static Api>,
+    pub stop: Option<&'static Api>,
     pub delete: &'static Api,
     pub per_delete: usize,
     pub one_at_a_time: bool,
@@ -172,6 +179,8 @@ pub struct ResourceType {
     pub not_found: &'static [&'static str],
     /// The error codes of a deletion that mean "not yet".
     pub busy: &'static [&'static str],
+    /// The error codes that may mean "already done" or "not yet" as well as "never". They get `--grace`.
+    pub ambiguous: &'static [&'static str],
     pub phase: fn(&Resource) -> Phase,
     pub connect: fn(&Session) -> Box<dyn Calls>,
 }
@@ -193,11 +202,13 @@ impl ResourceType {
             details: None,
             protection: None,
             empty: None,
+            stop: None,
             delete,
             per_delete: 1,
             one_at_a_time: false,
             not_found: &[],
             busy: &[],
+            ambiguous: &[],
             phase: |_| Phase::Ready,
             connect,
         }
@@ -211,7 +222,7 @@ impl ResourceType {
     pub fn apis(&self) -> impl Iterator<Item = &'static Api> {
         let protection =
             self.protection.iter().flat_map(|protection| protection.read.into_iter().chain([protection.lift]));
-        let optional = self.details.as_ref().map(|details| details.api).into_iter().chain(self.empty);
+        let optional = self.details.as_ref().map(|details| details.api).into_iter().chain(self.empty).chain(self.stop);
         [self.list, self.delete].into_iter().chain(optional).chain(protection)
     }
 
@@ -239,6 +250,10 @@ pub trait Calls {
     }
 
     async fn unprotect(&self, _: &Permit, _resource: &Resource, _guard: &str) -> CallResult<()> {
+        undeclared()
+    }
+
+    async fn stop(&self, _: &Permit, _resource: &Resource) -> CallResult<()> {
         undeclared()
     }
 

@@ -298,7 +298,7 @@ impl Account {
     fn matches(query: &Query, kind: Kind, thing: &Resource) -> bool {
         let in_vpcs = |within: &Within| kind == security_group_rule::KIND || within.holds(thing.vpc.as_ref());
         match query {
-            Query::All => true,
+            Query::All | Query::History(..) => true,
             Query::Named(name) if CHILDREN.contains(&kind) => thing.uses.contains(&(cluster::KIND, name.clone())),
             Query::Named(name) if kind == log_group::KIND => thing.id.starts_with(name),
             Query::Named(name) => *name == *if kind == launch_template::KIND { &thing.label } else { &thing.id },

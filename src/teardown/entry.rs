@@ -16,6 +16,7 @@ const MOST_FAILED_DELETIONS: u32 = 3;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Need {
     Unprotect,
+    Stop,
     Delete {
         batch_limit: usize,
     },
@@ -33,6 +34,7 @@ pub struct Entry {
     /// Whether only a saved plan tells of it. It is old enough then for any search to show it.
     pub is_only_planned: bool,
     lift: WriteState,
+    stopping: WriteState,
     missing: GraceTimer,
     unclaimed: GraceTimer,
     deletions: u32,
@@ -50,6 +52,7 @@ impl Entry {
             deletion_answered: false,
             is_only_planned: false,
             lift: WriteState::default(),
+            stopping: WriteState::default(),
             missing: GraceTimer::default(),
             unclaimed: GraceTimer::default(),
             deletions: 0,
@@ -92,6 +95,8 @@ impl Entry {
             (Claim::Kept(reason), _) => self.keep(reason),
             (Claim::Foreign, _) => self.keep("it no longer counts as the owner's".into()),
         }
+        // What was answered to a stop, or to a deletion before a restart, says nothing of the next one.
+        if matches!(phase, Phase::Running) { &mut self.deletion } else { &mut self.stopping }.reset();
         match &phase {
             Phase::Leaving => {
                 self.deletion.reset();
@@ -144,6 +149,11 @@ impl Entry {
             Phase::Later(_) => Ok(Need::Defer),
             Phase::Held(_) => Ok(self.while_patient(Need::Wait)),
             Phase::Stuck(problem) => Err(Stop::Problem(problem.clone())),
+            Phase::Running => match self.stopping.next(1) {
+                Due::Send { .. } => Ok(Need::Stop),
+                Due::Wait => Ok(Need::Wait),
+                Due::Fail(error) => Err(error.into()),
+            },
             Phase::Ready | Phase::Failed if just_accepted => Ok(Need::Wait),
             Phase::Failed if self.deletions >= MOST_FAILED_DELETIONS => {
                 let message =
@@ -208,10 +218,16 @@ impl Entry {
     ) -> Next {
         let was_lifted = self.lift.was_accepted();
         let otherwise = if was_lifted { Refusal::Lagging } else { Refusal::Final };
-        let meaning = |error: &CallError| {
-            if of.busy.contains(&&*error.code) || of.is_not_found(error) { Refusal::Busy } else { otherwise }
+        let meaning = |error: &CallError| match &*error.code {
+            code if of.busy.contains(&code) || of.is_not_found(error) => Refusal::Busy,
+            code if of.ambiguous.contains(&code) => Refusal::Lagging,
+            _ => otherwise,
         };
-        let write = if need == Need::Unprotect { &mut self.lift } else { &mut self.deletion };
+        let write = match need {
+            Need::Unprotect => &mut self.lift,
+            Need::Stop => &mut self.stopping,
+            _ => &mut self.deletion,
+        };
         let next = write.record(&self.target, outcome, batch_size, grace, meaning);
         self.target.waiting_for(write.busy().map(|error| format!("AWS to accept it: {error}")));
         if write.busy().is_some() {
@@ -224,6 +240,7 @@ impl Entry {
                 }
                 self.deletion.reset();
             }
+            (Need::Stop, _) => {}
             (_, Ok(())) => {
                 (self.deleted_this_round, self.deletion_answered) = (true, true);
                 self.deletions += 1;
@@ -330,6 +347,24 @@ mod tests {
             let mut entry = seen(Phase::Ready, false);
             refuse(&mut entry, DELETE, code, batch_size);
             assert_eq!(entry.deletion_answered, is_answered);
+        }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn what_runs_is_stopped_first_and_again_after_a_restart() {
+        let (of, mut entry) = (&crate::resources::application::TO_DELETE, seen(Phase::Running, false));
+        let see = |entry: &mut Entry, phase| {
+            entry.observe(Found { resource: Resource::default(), claim: Claim::Ours(String::new()), phase });
+            entry.need(of, false).ok()
+        };
+        assert_eq!(see(&mut entry, Phase::Running), Some(Need::Stop));
+        entry.record(of, Need::Stop, &Ok(()), 1, GRACE);
+        assert_eq!((see(&mut entry, Phase::Running), entry.deletion_answered), (Some(Need::Wait), false));
+        assert_eq!(see(&mut entry, Phase::Ready), Some(Need::Delete { batch_limit: 1 }));
+        for is_retried in [true, true, true, false] {
+            assert_eq!(see(&mut entry, Phase::Running), is_retried.then_some(Need::Stop));
+            entry.record(of, Need::Stop, &Err(CallError::new(Class::Refused, of.ambiguous[0], "").into()), 1, GRACE);
+            sleep(GRACE / 2).await;
         }
     }
 

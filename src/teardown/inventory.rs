@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 use super::entry::Entry;
 use super::{Claim, Found};
-use crate::engine::{Mode, Run};
+use crate::engine::{Due, Mode, Run};
 use crate::model::{
     Changed, Consent, Evidence, Kind, NOT_IN_PLAN, Part, Permit, Problem, Ref, ResourceEvidence, Status, Target,
     TargetReport, not_in_plan,
@@ -164,6 +164,16 @@ impl Inventory {
     /// Whether AWS has yet to answer a deletion of the resource with a yes, or with "no such thing".
     pub fn awaits_deletion(&self, of: &ResourceType, id: &str) -> bool {
         self.entries(of.kind).get(id).is_none_or(|entry| !entry.deletion_answered)
+    }
+
+    /// Whether a deletion of the resource was answered, or lost its reply.
+    pub fn may_have_deleted(&self, of: &ResourceType, id: &str) -> bool {
+        self.entries(of.kind).get(id).is_some_and(|entry| entry.deletion_answered || entry.deletion.reply_was_lost())
+    }
+
+    /// Whether a deletion of the resource was accepted so lately that it would not be sent again.
+    pub fn has_just_deleted(&self, of: &ResourceType, id: &str) -> bool {
+        self.entries(of.kind).get(id).is_some_and(|entry| matches!(entry.deletion.next(1), Due::Wait))
     }
 
     pub fn has_changed_any(&self) -> bool {

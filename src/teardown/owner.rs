@@ -25,7 +25,7 @@ impl Stage {
     }
 }
 
-/// A cluster or a launch: it knows where to search, and whose each resource is.
+/// A cluster, a launch or an application: it knows where to search, and whose each resource is.
 pub trait Owner {
     fn finder(&self) -> &Finder;
     fn inventory(&self) -> &Inventory;

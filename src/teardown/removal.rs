@@ -51,6 +51,9 @@ impl<O: Owner> Removal<'_, O> {
             }
             return Ok(());
         }
+        if let (Need::Stop, Some(api), [resource]) = (need, self.of.stop, &resources[..]) {
+            return run.write(api, permit, || calls.stop(permit, resource)).await;
+        }
         if let (Some(api), [resource]) = (self.of.empty, &resources[..]) {
             for content in &resource.contents {
                 match run.write(api, permit, || calls.take_out(permit, resource, content)).await {
@@ -95,7 +98,7 @@ impl<O: Owner> Goal for Removal<'_, O> {
                     waits |= matches!(need, Ok(Need::Wait));
                     continue;
                 }
-                Ok(need @ Need::Unprotect) => (need, 1),
+                Ok(need @ (Need::Unprotect | Need::Stop)) => (need, 1),
                 Ok(need @ Need::Delete { batch_limit }) => (need, batch_limit),
                 Err(stop) => {
                     self.owner.finder().run.give_up(&entry.target, &stop);

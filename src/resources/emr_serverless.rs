@@ -1,0 +1,60 @@
+//! What EMR Serverless applications and their job runs have in common.
+
+use jiff::Timestamp;
+
+use super::{Calls, Facts, Resource, ResourceType};
+use crate::aws::Session;
+use crate::aws::query::JsonTime;
+use crate::engine::{Api, CallError, CallResult, Quota};
+use crate::model::{Kind, ResourceEvidence};
+
+const SERVICE: &str = "emr-serverless";
+pub(super) const PAGE_SIZE: u32 = 50;
+
+// Each call has a quota of its own in each region.
+pub(super) const FAST: Quota = Quota { burst: 50.0, per_second: 10.0 };
+pub(super) const SLOW: Quota = Quota { burst: 25.0, per_second: 1.0 };
+
+pub(super) const fn read(name: &'static str, quota: Quota) -> Api {
+    Api { quota: Some(quota), ..Api::read(SERVICE, name) }
+}
+
+pub(super) const fn write(name: &'static str) -> Api {
+    Api { quota: Some(SLOW), ..Api::write(SERVICE, name) }
+}
+
+pub(super) const fn serverless_type(
+    kind: Kind,
+    list: &'static Api,
+    delete: &'static Api,
+    connect: fn(&Session) -> Box<dyn Calls>,
+) -> ResourceType {
+    ResourceType {
+        not_found: &["ResourceNotFoundException"],
+        // Every refusal by state has this code, also that of a write whose first reply was lost.
+        ambiguous: &["ValidationException"],
+        ..ResourceType::new(kind, list, delete, connect)
+    }
+}
+
+pub(super) fn resource(
+    id: &str,
+    name: Option<String>,
+    state: String,
+    [created, updated]: [JsonTime; 2],
+) -> CallResult<Resource> {
+    let time = |time: JsonTime| time.in_seconds().ok_or_else(|| CallError::incomplete("sound time"));
+    Ok(Resource {
+        label: name.clone().unwrap_or_default(),
+        state,
+        created: Some(time(created)?),
+        evidence: ResourceEvidence { name, ..ResourceEvidence::default() },
+        facts: Some(Box::new(Facts { updated: Some(time(updated)?), ..Facts::default() })),
+        ..Resource::named(id)?
+    })
+}
+
+/// When an application or a job run last changed.
+pub fn updated(resource: &Resource) -> Option<Timestamp> {
+    resource.fact(|facts| facts.updated.as_ref()).copied()
+}
