@@ -24,7 +24,7 @@ function __fish_settle_using_subcommand
     contains -- $cmd[1] $argv
 end
 
-complete -c settle -n "__fish_settle_needs_command" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_needs_command" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr and emr-serverless 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_needs_command" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
 complete -c settle -n "__fish_settle_needs_command" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
 complete -c settle -n "__fish_settle_needs_command" -l region -d 'The AWS region' -r
@@ -54,6 +54,7 @@ complete -c settle -n "__fish_settle_needs_command" -l no-paginate
 complete -c settle -n "__fish_settle_needs_command" -s h -l help -d 'Print help'
 complete -c settle -n "__fish_settle_needs_command" -s V -l version -d 'Print version'
 complete -c settle -n "__fish_settle_needs_command" -f -a "emr" -d 'EMR clusters: terminate'
+complete -c settle -n "__fish_settle_needs_command" -f -a "emr-serverless" -d 'EMR Serverless applications: stop, delete'
 complete -c settle -n "__fish_settle_needs_command" -f -a "s3" -d 'S3 objects: put'
 complete -c settle -n "__fish_settle_needs_command" -f -a "eks" -d 'EKS clusters: teardown'
 complete -c settle -n "__fish_settle_needs_command" -f -a "ec2" -d 'EC2 spot instances: launch, teardown'
@@ -61,7 +62,7 @@ complete -c settle -n "__fish_settle_needs_command" -f -a "completions" -d 'Prin
 complete -c settle -n "__fish_settle_needs_command" -f -a "man" -d 'Write the man pages into a directory'
 complete -c settle -n "__fish_settle_needs_command" -f -a "schema" -d 'Print the JSON Schema of the report and the events'
 complete -c settle -n "__fish_settle_needs_command" -f -a "iam-policy" -d 'Print the IAM policy that a command needs; with --dry-run or --wait-only, just its reads'
-complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr and emr-serverless 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
 complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
 complete -c settle -n "__fish_settle_using_subcommand emr; and not __fish_seen_subcommand_from terminate" -l region -d 'The AWS region' -r
@@ -102,7 +103,7 @@ complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subco
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l older-than -d 'Take clusters made longer ago than this, such as 7d' -r
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l idle-for -d 'Take clusters whose last step ended at least this long ago, such as 2h' -r
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l max-targets -d 'Refuse to act on more clusters than this [default: 20 for selectors, no limit for ids]' -r
-complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr and emr-serverless 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l region -d 'The AWS region' -r
@@ -135,7 +136,123 @@ complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subco
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l no-cli-auto-prompt
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l no-paginate
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -s h -l help -d 'Print help'
-complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and not __fish_seen_subcommand_from stop delete" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr and emr-serverless 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and not __fish_seen_subcommand_from stop delete" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and not __fish_seen_subcommand_from stop delete" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and not __fish_seen_subcommand_from stop delete" -l region -d 'The AWS region' -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and not __fish_seen_subcommand_from stop delete" -l profile -d 'The profile in the AWS config files' -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and not __fish_seen_subcommand_from stop delete" -l endpoint-url -d 'Send the command\'s calls to this address' -r -f
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and not __fish_seen_subcommand_from stop delete" -l ca-bundle -d 'Trust these PEM certificates in place of the system\'s' -r -F
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and not __fish_seen_subcommand_from stop delete" -l output -d 'What goes to stdout: a summary, one JSON report, or one JSON event a line' -r -f -a "text\t''
+json\t''
+jsonl\t''"
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and not __fish_seen_subcommand_from stop delete" -l color -d 'When to use colour' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and not __fish_seen_subcommand_from stop delete" -l cli-read-timeout -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and not __fish_seen_subcommand_from stop delete" -l cli-connect-timeout -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and not __fish_seen_subcommand_from stop delete" -l cli-binary-format -r -f -a "base64\t''
+raw-in-base64-out\t''"
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and not __fish_seen_subcommand_from stop delete" -l cli-error-format -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and not __fish_seen_subcommand_from stop delete" -l dry-run -d 'Only read, and print the plan that a real run would follow'
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and not __fish_seen_subcommand_from stop delete" -l wait-only -d 'Only read, and wait until the goal holds'
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and not __fish_seen_subcommand_from stop delete" -s y -l yes -d 'Do not ask before deleting'
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and not __fish_seen_subcommand_from stop delete" -s q -l quiet -d 'Print only errors'
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and not __fish_seen_subcommand_from stop delete" -s v -l verbose -d 'Print every call and every target'
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and not __fish_seen_subcommand_from stop delete" -l debug -d 'Log each request and reply line to stderr, without secrets'
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and not __fish_seen_subcommand_from stop delete" -l no-cli-pager
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and not __fish_seen_subcommand_from stop delete" -l no-cli-auto-prompt
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and not __fish_seen_subcommand_from stop delete" -l no-paginate
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and not __fish_seen_subcommand_from stop delete" -s h -l help -d 'Print help'
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and not __fish_seen_subcommand_from stop delete" -f -a "stop" -d 'Stop EMR Serverless applications, and wait until each has stopped'
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and not __fish_seen_subcommand_from stop delete" -f -a "delete" -d 'Stop and delete EMR Serverless applications, and wait until each is terminated'
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l from-file -d 'Read ids from a list, a JSON array or a table; - is stdin' -r -F
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l column -d 'The table\'s column that holds the ids' -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l plan -d 'Change only what this saved output of --dry-run --output json lists, in place of --yes; - is stdin' -r -F
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l regions -d 'Search these regions at once; `all` is every region that the account has enabled' -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l exclude-regions -d 'Leave these out of --regions' -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l match-name -d 'Take applications whose name matches; * and ? are wildcards' -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l exclude-name -d 'Leave applications whose name matches, in any letter case' -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l match-tag -d 'Take applications that have this tag' -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l exclude-tag -d 'Leave applications that have this tag, in any letter case' -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l older-than -d 'Take applications made longer ago than this, such as 7d' -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l idle-for -d 'Take applications where no job run has ended, and nothing else has changed, for this long, such as 2h' -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l max-targets -d 'Refuse to act on more applications than this [default: 20 for selectors, no limit for ids]' -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr and emr-serverless 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l region -d 'The AWS region' -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l profile -d 'The profile in the AWS config files' -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l endpoint-url -d 'Send the command\'s calls to this address' -r -f
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l ca-bundle -d 'Trust these PEM certificates in place of the system\'s' -r -F
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l output -d 'What goes to stdout: a summary, one JSON report, or one JSON event a line' -r -f -a "text\t''
+json\t''
+jsonl\t''"
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l color -d 'When to use colour' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l cli-read-timeout -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l cli-connect-timeout -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l cli-binary-format -r -f -a "base64\t''
+raw-in-base64-out\t''"
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l cli-error-format -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l drain -d 'First wait until every job run has finished'
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l cancel-jobs -d 'First cancel every job run that has not finished'
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l missing-ok -d 'Count an id that EMR Serverless does not know as terminated'
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l dry-run -d 'Only read, and print the plan that a real run would follow'
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l wait-only -d 'Only read, and wait until the goal holds'
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -s y -l yes -d 'Do not ask before deleting'
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -s q -l quiet -d 'Print only errors'
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -s v -l verbose -d 'Print every call and every target'
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l debug -d 'Log each request and reply line to stderr, without secrets'
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l no-cli-pager
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l no-cli-auto-prompt
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l no-paginate
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -s h -l help -d 'Print help'
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l from-file -d 'Read ids from a list, a JSON array or a table; - is stdin' -r -F
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l column -d 'The table\'s column that holds the ids' -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l plan -d 'Change only what this saved output of --dry-run --output json lists, in place of --yes; - is stdin' -r -F
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l regions -d 'Search these regions at once; `all` is every region that the account has enabled' -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l exclude-regions -d 'Leave these out of --regions' -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l match-name -d 'Take applications whose name matches; * and ? are wildcards' -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l exclude-name -d 'Leave applications whose name matches, in any letter case' -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l match-tag -d 'Take applications that have this tag' -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l exclude-tag -d 'Leave applications that have this tag, in any letter case' -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l older-than -d 'Take applications made longer ago than this, such as 7d' -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l idle-for -d 'Take applications where no job run has ended, and nothing else has changed, for this long, such as 2h' -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l max-targets -d 'Refuse to act on more applications than this [default: 20 for selectors, no limit for ids]' -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr and emr-serverless 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l region -d 'The AWS region' -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l profile -d 'The profile in the AWS config files' -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l endpoint-url -d 'Send the command\'s calls to this address' -r -f
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l ca-bundle -d 'Trust these PEM certificates in place of the system\'s' -r -F
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l output -d 'What goes to stdout: a summary, one JSON report, or one JSON event a line' -r -f -a "text\t''
+json\t''
+jsonl\t''"
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l color -d 'When to use colour' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l cli-read-timeout -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l cli-connect-timeout -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l cli-binary-format -r -f -a "base64\t''
+raw-in-base64-out\t''"
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l cli-error-format -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l drain -d 'First wait until every job run has finished'
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l cancel-jobs -d 'First cancel every job run that has not finished'
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l missing-ok -d 'Count an id that EMR Serverless does not know as terminated'
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l dry-run -d 'Only read, and print the plan that a real run would follow'
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l wait-only -d 'Only read, and wait until the goal holds'
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -s y -l yes -d 'Do not ask before deleting'
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -s q -l quiet -d 'Print only errors'
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -s v -l verbose -d 'Print every call and every target'
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l debug -d 'Log each request and reply line to stderr, without secrets'
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l no-cli-pager
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l no-cli-auto-prompt
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l no-paginate
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -s h -l help -d 'Print help'
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr and emr-serverless 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l region -d 'The AWS region' -r
@@ -229,7 +346,7 @@ error\t''"
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l source-region -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l page-size -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l progress-frequency -r
-complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr and emr-serverless 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l region -d 'The AWS region' -r
@@ -275,7 +392,7 @@ complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcom
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l no-cli-auto-prompt
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l no-paginate
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -s h -l help -d 'Print help'
-complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr and emr-serverless 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
 complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
 complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l region -d 'The AWS region' -r
@@ -335,7 +452,7 @@ complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subco
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l exclude-tag -d 'Leave clusters that have this tag, in any letter case' -r
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l older-than -d 'Take clusters made longer ago than this, such as 7d' -r
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l max-targets -d 'Refuse to act on more clusters than this [default: 5 for selectors, no limit for names]' -r
-complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr and emr-serverless 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l region -d 'The AWS region' -r
@@ -370,7 +487,7 @@ complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subco
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l no-cli-auto-prompt
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -l no-paginate
 complete -c settle -n "__fish_settle_using_subcommand eks; and __fish_seen_subcommand_from teardown" -s h -l help -d 'Print help'
-complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr and emr-serverless 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and not __fish_seen_subcommand_from launch teardown" -l region -d 'The AWS region' -r
@@ -414,7 +531,7 @@ complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subco
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l security-groups -d 'Security groups to join, split by commas' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l allow -d 'Open a TCP port or range of the temporary group, such as 22:10.0.0.0/8; repeat it for more' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l max-price -d 'The most to pay for a spot instance, in dollars an hour' -r
-complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr and emr-serverless 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l region -d 'The AWS region' -r
@@ -450,7 +567,7 @@ complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subco
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l plan -d 'Change only what this saved output of --dry-run --output json lists, in place of --yes; - is stdin' -r -F
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l regions -d 'Search these regions at once; `all` is every region that the account has enabled' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l exclude-regions -d 'Leave these out of --regions' -r
-complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr and emr-serverless 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l region -d 'The AWS region' -r
@@ -479,7 +596,7 @@ complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subco
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l no-cli-auto-prompt
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l no-paginate
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -s h -l help -d 'Print help'
-complete -c settle -n "__fish_settle_using_subcommand completions" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand completions" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr and emr-serverless 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand completions" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
 complete -c settle -n "__fish_settle_using_subcommand completions" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
 complete -c settle -n "__fish_settle_using_subcommand completions" -l region -d 'The AWS region' -r
@@ -507,7 +624,7 @@ complete -c settle -n "__fish_settle_using_subcommand completions" -l no-cli-pag
 complete -c settle -n "__fish_settle_using_subcommand completions" -l no-cli-auto-prompt
 complete -c settle -n "__fish_settle_using_subcommand completions" -l no-paginate
 complete -c settle -n "__fish_settle_using_subcommand completions" -s h -l help -d 'Print help'
-complete -c settle -n "__fish_settle_using_subcommand man" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand man" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr and emr-serverless 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand man" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
 complete -c settle -n "__fish_settle_using_subcommand man" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
 complete -c settle -n "__fish_settle_using_subcommand man" -l region -d 'The AWS region' -r
@@ -535,7 +652,7 @@ complete -c settle -n "__fish_settle_using_subcommand man" -l no-cli-pager
 complete -c settle -n "__fish_settle_using_subcommand man" -l no-cli-auto-prompt
 complete -c settle -n "__fish_settle_using_subcommand man" -l no-paginate
 complete -c settle -n "__fish_settle_using_subcommand man" -s h -l help -d 'Print help'
-complete -c settle -n "__fish_settle_using_subcommand schema" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand schema" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr and emr-serverless 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand schema" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
 complete -c settle -n "__fish_settle_using_subcommand schema" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
 complete -c settle -n "__fish_settle_using_subcommand schema" -l region -d 'The AWS region' -r
@@ -565,7 +682,7 @@ complete -c settle -n "__fish_settle_using_subcommand schema" -l no-paginate
 complete -c settle -n "__fish_settle_using_subcommand schema" -s h -l help -d 'Print help'
 complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l delete-vpc -d 'Add what eks teardown --delete-vpc needs' -r
 complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l delete-dns -d 'Add what eks teardown --delete-dns needs' -r
-complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr and emr-serverless 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
 complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
 complete -c settle -n "__fish_settle_using_subcommand iam-policy" -l region -d 'The AWS region' -r

@@ -19,6 +19,18 @@ const COMMANDS: &[(&str, &str, &str)] = &[
         "modify-cluster-attributes",
         "to end a protected cluster, use settle emr terminate ID --disable-protection",
     ),
+    ("emr-serverless", "stop-application", "use settle emr-serverless stop ID..."),
+    ("emr-serverless", "delete-application terminate teardown", "use settle emr-serverless delete ID..."),
+    (
+        "emr-serverless",
+        "cancel-job-run cancel",
+        "settle emr-serverless stop ID --cancel-jobs cancels all of an application's job runs, and stops it",
+    ),
+    (
+        "emr-serverless",
+        "list-applications",
+        "to see what would be stopped, use settle emr-serverless stop --match-name GLOB --dry-run",
+    ),
     ("s3 s3api", "cp copy upload put-object", PUT),
     ("s3", "mv move", "use settle s3 put SOURCE s3://BUCKET/KEY --remove-source"),
     ("s3 s3api", "wait", "to wait for an object, use settle s3 put SOURCE s3://BUCKET/KEY --wait-only"),
@@ -52,6 +64,8 @@ const FLAGS: &[(&str, &str, &str)] = &[
     ("", "--cli-input-json --cli-input-yaml --generate-cli-skeleton", "give each option as a flag; --help lists them"),
     ("", "--wait", "every command waits, so leave it out"),
     ("emr", "--cluster-ids --cluster-id", "give the ids alone, as in settle emr terminate ID..."),
+    ("emr-serverless", "--application-id", "give the ids alone, as in settle emr-serverless stop ID..."),
+    ("emr-serverless", "--force --force-stop --include-busy", "use --drain to wait for job runs, or --cancel-jobs"),
     ("eks", "--name --cluster-name --cluster", "give the name alone, as in settle eks teardown NAME"),
     ("s3", "--bucket --key --body", "give a file and a URL, as in settle s3 put FILE s3://BUCKET/KEY"),
     ("s3", "--grants", "use a canned --acl or a bucket policy"),
@@ -102,7 +116,8 @@ fn for_command(words: &[&str]) -> Option<String> {
 }
 
 fn for_flag(flag: &str, words: &[&str]) -> Option<String> {
-    let service = words.iter().copied().find(|word| is_among("emr s3 eks ec2", word)).unwrap_or_default();
+    let service =
+        words.iter().copied().find(|word| is_among("emr emr-serverless s3 eks ec2", word)).unwrap_or_default();
     let applies = |services: &str| services.is_empty() || is_among(services, service);
     let row = FLAGS.iter().find(|(services, flags, _)| applies(services) && is_among(flags, flag))?;
     Some(format!("there is no {flag}: {}", row.2))
@@ -144,6 +159,8 @@ mod tests {
             ("settle s3 cp a s3://b/", "s3 put"),
             ("settle s3api --region r put-object", "s3 put"),
             ("settle aws emr terminate-clusters --cluster-ids j-1", "emr terminate"),
+            ("settle emr-serverless stop-application --application-id a", "emr-serverless stop ID"),
+            ("settle emr-serverless delete a --force", "--cancel-jobs"),
             ("settle eks teardown --name=shop", "teardown NAME"),
             ("settle s3 put a s3://b/ --no-verify-ssl", "--ca-bundle"),
         ] {

@@ -1,28 +1,48 @@
-//! Lists of cluster ids as people make them. Where a list could mean "keep this one", it is refused.
+//! Lists of ids as people make them. Where a list could mean "keep this one", it is refused.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 
-use super::json_list;
 use super::titles::{Line, Sections, is_heading_of_exceptions, is_no_title, no_title, quoted};
-use crate::commands::emr::{ClusterRef, Token};
+use super::{json_list, text_file};
+use crate::commands::{IdFormat, TargetRef, Token};
 
-pub const MOST_BYTES: u64 = 16 << 20;
+const MOST_BYTES: u64 = 16 << 20;
 const MOST_IDS: usize = 100_000;
 const TABLE_DELIMITERS: [u8; 4] = *b"\t;,|";
 
-pub fn parse(text: &str, column: Option<&str>) -> Result<Vec<ClusterRef>, String> {
+/// The targets of a command line: those `given` as arguments, then those in `files`, each once.
+pub fn gather(
+    mut given: Vec<TargetRef>,
+    files: &[PathBuf],
+    column: Option<&str>,
+    most: Option<usize>,
+    format: &IdFormat,
+) -> Result<Vec<TargetRef>, String> {
+    for path in files {
+        let listed = parse(&text_file::read(path, MOST_BYTES)?, column, format);
+        given.extend(listed.map_err(|why| format!("{}: {why}", text_file::name(path)))?);
+    }
+    let targets = without_repeats(given)?;
+    match most.filter(|&most| targets.len() > most) {
+        Some(most) => Err(format!("{} {}s are named, more than --max-targets ({most})", targets.len(), format.noun)),
+        None => Ok(targets),
+    }
+}
+
+fn parse(text: &str, column: Option<&str>, format: &IdFormat) -> Result<Vec<TargetRef>, String> {
     // Ids are ASCII, so they survive any encoding: a NUL is half of a UTF-16 character.
     let unix = console::strip_ansi_codes(&text.replace(['\0', '\u{feff}'], ""))
         .replace("\r\n", "\n")
         .replace(['\r', '\u{2028}'], "\n");
-    if let Some(listed) = json_list::parse(&unix, column) {
+    if let Some(listed) = json_list::parse(&unix, column, format) {
         let listed = listed?;
         return if listed.len() > MOST_IDS { Err("a list may hold 100,000 ids at most".into()) } else { Ok(listed) };
     }
-    let mut clusters = Vec::new();
+    let mut targets = Vec::new();
     let parsed = match column {
-        Some(column) => table(&unix, column, &mut clusters),
-        None => plain(&unix, &mut clusters),
+        Some(column) => table(&unix, column, format, &mut targets),
+        None => plain(&unix, format, &mut targets),
     };
     let is_binary = |line| {
         uncommented(line).contains(|c: char| {
@@ -30,10 +50,10 @@ pub fn parse(text: &str, column: Option<&str>) -> Result<Vec<ClusterRef>, String
                 || (parsed.is_ok() && column.is_none() && c == char::REPLACEMENT_CHARACTER)
         })
     };
-    if clusters.is_empty() && (unix.lines().any(is_binary) || (unix.is_empty() && text.contains('\0'))) {
-        return Err("there is no cluster id in it, and it is not text".into());
+    if targets.is_empty() && (unix.lines().any(is_binary) || (unix.is_empty() && text.contains('\0'))) {
+        return Err(format!("there is no {} id in it, and it is not text", format.noun));
     }
-    parsed.map(|()| clusters)
+    parsed.map(|()| targets)
 }
 
 /// What is left of a quote, a dash or a space that was saved in another encoding.
@@ -42,16 +62,16 @@ fn is_undecoded(c: char) -> bool {
 }
 
 /// Keeps the first of each id, and the ARN if any mention has one.
-pub fn without_repeats(clusters: Vec<ClusterRef>) -> Result<Vec<ClusterRef>, String> {
-    let (mut positions, mut unique) = (HashMap::new(), Vec::<ClusterRef>::new());
-    for cluster in clusters {
-        let position = *positions.entry(cluster.id.clone()).or_insert(unique.len());
-        match (unique.get_mut(position), &cluster.arn) {
-            (None, _) => unique.push(cluster),
-            (Some(ClusterRef { arn: Some(first), .. }), Some(second)) if first != second => {
-                return Err(format!("{} is named by two different ARNs", cluster.id));
+fn without_repeats(targets: Vec<TargetRef>) -> Result<Vec<TargetRef>, String> {
+    let (mut positions, mut unique) = (HashMap::new(), Vec::<TargetRef>::new());
+    for target in targets {
+        let position = *positions.entry(target.id.clone()).or_insert(unique.len());
+        match (unique.get_mut(position), &target.arn) {
+            (None, _) => unique.push(target),
+            (Some(TargetRef { arn: Some(first), .. }), Some(second)) if first != second => {
+                return Err(format!("{} is named by two different ARNs", target.id));
             }
-            (Some(first), _) => first.arn = first.arn.take().or(cluster.arn),
+            (Some(first), _) => first.arn = first.arn.take().or(target.arn),
         }
     }
     Ok(unique)
@@ -76,31 +96,31 @@ fn has_undecoded_dash(word: &str) -> bool {
     word.trim_start_matches(is_undecoded).strip_prefix(['j', 'J']).is_some_and(|rest| rest.starts_with(is_undecoded))
 }
 
-fn add(clusters: &mut Vec<ClusterRef>, cluster: ClusterRef, number: usize) -> Result<(), String> {
-    clusters.push(cluster);
-    if clusters.len() > MOST_IDS { Err(format!("line {number}: a list may hold 100,000 ids at most")) } else { Ok(()) }
+fn add(targets: &mut Vec<TargetRef>, target: TargetRef, number: usize) -> Result<(), String> {
+    targets.push(target);
+    if targets.len() > MOST_IDS { Err(format!("line {number}: a list may hold 100,000 ids at most")) } else { Ok(()) }
 }
 
-fn plain(text: &str, clusters: &mut Vec<ClusterRef>) -> Result<(), String> {
+fn plain(text: &str, format: &IdFormat, targets: &mut Vec<TargetRef>) -> Result<(), String> {
     let (mut title, mut doubt): (Option<Line>, Option<Line>) = (None, None);
     let mut open_brackets = 0isize;
-    let mut sections = Sections::default();
+    let mut sections = Sections::new(format);
     for (number, whole) in (1..).zip(text.lines()) {
-        let (line, before, mut other) = (uncommented(whole), clusters.len(), None);
+        let (line, before, mut other) = (uncommented(whole), targets.len(), None);
         sections.read((number, whole));
         open_brackets += line.matches('[').count() as isize - line.matches(']').count() as isize;
         if line.split(|c| is_separator(c) && !is_undecoded(c)).any(has_undecoded_dash) {
             return Err(format!("line {number}: {} has something else than a hyphen after the j", quoted(line)));
         }
         for word in words(line) {
-            match Token::read(word) {
-                Token::Cluster(cluster) => add(clusters, cluster, number)?,
+            match (format.read)(word) {
+                Token::Id(target) => add(targets, target, number)?,
                 Token::Mistake(why) => return Err(format!("line {number}: {why}")),
                 Token::Other => other = other.or(Some(word)),
             }
         }
         match other {
-            Some(word) if clusters.len() > before => {
+            Some(word) if targets.len() > before => {
                 return Err(format!(
                     "line {number} holds {} beside an id; if this is a table, name the ids' column with --column, \
                      and if that is a remark, put a # before it",
@@ -108,25 +128,29 @@ fn plain(text: &str, clusters: &mut Vec<ClusterRef>) -> Result<(), String> {
                 ));
             }
             Some(_) if before > 0 => {
-                return Err(format!("line {number}: {} is not a cluster id; a comment starts with #", quoted(line)));
+                return Err(format!(
+                    "line {number}: {} is not {} id; a comment starts with #",
+                    quoted(line),
+                    format.a_noun()
+                ));
             }
             Some(_) => {
                 title = Some((number, line));
                 doubt = doubt.or(title.filter(|_| is_no_title(line)));
             }
-            None if clusters.len() > before => {
+            None if targets.len() > before => {
                 doubt = doubt.or(sections.exceptions());
-                let is_wide = clusters.len() > before + 1 || line.starts_with(TABLE_DELIMITERS.map(char::from));
+                let is_wide = targets.len() > before + 1 || line.starts_with(TABLE_DELIMITERS.map(char::from));
                 check_header(title.filter(|_| before == 0 || is_wide), line)?;
             }
             None => {}
         }
     }
     match (title, doubt) {
-        (Some((number, line)), _) if clusters.is_empty() => {
-            Err(format!("there is no cluster id in it; line {number} reads {}", quoted(line)))
+        (Some((number, line)), _) if targets.is_empty() => {
+            Err(format!("there is no {} id in it; line {number} reads {}", format.noun, quoted(line)))
         }
-        (_, Some(doubt)) => Err(no_title(doubt)),
+        (_, Some(doubt)) => Err(no_title(doubt, format)),
         _ if open_brackets != 0 => Err("its brackets do not match, so it may be cut off".into()),
         _ => Ok(()),
     }
@@ -145,12 +169,12 @@ fn check_header(header: Option<Line>, row: &str) -> Result<(), String> {
     Ok(())
 }
 
-fn has_swallowed_row(cell: &str, delimiter: u8) -> bool {
-    let has_id = |line: &str| words(line).any(|word| matches!(Token::read(word), Token::Cluster(_)));
+fn has_swallowed_row(cell: &str, delimiter: u8, format: &IdFormat) -> bool {
+    let has_id = |line: &str| words(line).any(|word| matches!((format.read)(word), Token::Id(_)));
     cell.lines().skip(1).any(|line| line.contains(char::from(delimiter)) && has_id(line))
 }
 
-fn table(text: &str, column: &str, clusters: &mut Vec<ClusterRef>) -> Result<(), String> {
+fn table(text: &str, column: &str, format: &IdFormat, targets: &mut Vec<TargetRef>) -> Result<(), String> {
     let ascii = |name: &str| name.replace(|c: char| !c.is_ascii(), "").trim().trim_matches('"').to_lowercase();
     let is_wanted = |cell: &str| {
         cell.trim().trim_matches('"').to_lowercase() == column.trim().to_lowercase()
@@ -175,9 +199,9 @@ fn table(text: &str, column: &str, clusters: &mut Vec<ClusterRef>) -> Result<(),
     let [position] = positions[..] else {
         return Err(format!("line {}: there must be exactly one column {column:?}", lines_above + 1));
     };
-    let (mut sections, mut lines) = (Sections::default(), (1..).zip(text.lines()).peekable());
+    let (mut sections, mut lines) = (Sections::new(format), (1..).zip(text.lines()).peekable());
     let mut above = (1..).zip(text[..start].lines().map(uncommented));
-    let mut doubt = above.find(|(_, line)| is_no_title(line)).map(no_title);
+    let mut doubt = above.find(|(_, line)| is_no_title(line)).map(|line| no_title(line, format));
     for row in reader.records() {
         let row = row.map_err(|error| error.to_string())?;
         let number = lines_above + row.position().map_or(0, |position| position.line() as usize);
@@ -185,7 +209,7 @@ fn table(text: &str, column: &str, clusters: &mut Vec<ClusterRef>) -> Result<(),
         if position > 0 && comment.is_some_and(|number| number.parse::<u64>().is_ok()) {
             return Err(format!("line {number} may be a comment or a numbered row; drop the # or the row"));
         }
-        if row.iter().any(|cell| has_swallowed_row(cell, delimiter)) {
+        if row.iter().any(|cell| has_swallowed_row(cell, delimiter, format)) {
             return Err(format!("line {number} opens a quote that takes in the rows after it"));
         }
         std::iter::from_fn(|| lines.next_if(|(at, _)| *at <= number)).for_each(|line| sections.read(line));
@@ -202,18 +226,18 @@ fn table(text: &str, column: &str, clusters: &mut Vec<ClusterRef>) -> Result<(),
         let filled: Vec<_> = row.iter().enumerate().filter(|(_, cell)| !cell.trim().is_empty()).collect();
         if let [(at, heading)] = filled[..]
             && at != position
-            && is_heading_of_exceptions(heading)
+            && is_heading_of_exceptions(heading, format)
         {
-            doubt = Some(no_title((number, heading)));
+            doubt = Some(no_title((number, heading), format));
         }
         for word in words(uncommented(row.get(position).unwrap_or_default())) {
-            match Token::read(word) {
-                Token::Cluster(cluster) => doubt
+            match (format.read)(word) {
+                Token::Id(target) => doubt
                     .take()
-                    .or(sections.exceptions().map(no_title))
-                    .map_or_else(|| add(clusters, cluster, number), Err)?,
+                    .or(sections.exceptions().map(|line| no_title(line, format)))
+                    .map_or_else(|| add(targets, target, number), Err)?,
                 Token::Mistake(why) => return Err(format!("line {number}: {why}")),
-                Token::Other => return Err(format!("line {number}: {} is not a cluster id", quoted(word))),
+                Token::Other => return Err(format!("line {number}: {} is not {} id", quoted(word), format.a_noun())),
             }
         }
     }
@@ -225,10 +249,11 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::commands::{emr, emr_serverless};
     use crate::seeded::cases;
 
     fn ids(text: &str, column: Option<&str>) -> Result<Vec<String>, String> {
-        Ok(without_repeats(parse(text, column)?)?.into_iter().map(|cluster| cluster.id).collect())
+        Ok(without_repeats(parse(text, column, &emr::IDS)?)?.into_iter().map(|target| target.id).collect())
     }
 
     #[test]
@@ -295,6 +320,30 @@ mod tests {
     }
 
     #[test]
+    fn lists_of_applications_follow_the_same_rules() {
+        let read = |text: &str, column| {
+            let text = text.replace("ONE", "00F1CBSC6ANUIJ25").replace("TWO", "00f5k2m9q7r1t309");
+            parse(&text, column, &emr_serverless::IDS).map(|all| Vec::from_iter(all.into_iter().map(|one| one.id)))
+        };
+        for (text, column) in [
+            ("Applications to stop\nONE, TWO # 00f0000000000000", None),
+            ("Name,Id\netl,ONE\nml,TWO", Some("Id")),
+            (r#"{"applications": [{"id": "ONE"}, {"id": "TWO"}], "nextToken": "t"}"#, Some("id")),
+        ] {
+            assert_eq!(read(text, column).unwrap(), ["00f1cbsc6anuij25", "00f5k2m9q7r1t309"], "{text}");
+        }
+        for (text, cause) in [
+            ("Unable to locate credentials", "no application id"),
+            ("ONE\n## Do not stop these applications\nTWO", "line 2"),
+            ("00f1cbsc6anuij2\nTWO", "line 1"),
+            ("ONE\nj-2AXXXXXXGAPLF", "settle emr terminate"),
+            (r#"{"applications": [{"id": "ONE"}]}"#, "--column \"id\""),
+        ] {
+            assert!(read(text, None).unwrap_err().contains(cause), "{text}");
+        }
+    }
+
+    #[test]
     fn a_table_gives_only_the_named_column() {
         let table = "Title\nName;Cluster ID;Next\n\"a;\nb\";j-A1;j-C3\n#x;j-D4\nml;\"j-b2\";;\nnew;;j-E5\n";
         assert_eq!(ids(table, Some("cluster id")).unwrap(), ["j-A1", "j-B2"]);
@@ -317,9 +366,9 @@ mod tests {
             let write = |(id, gap, commented): &(String, String, bool)| {
                 if *commented { format!("# {id}\n") } else { format!("{id}{gap}") }
             };
-            let listed: Vec<_> = parse(&entries.iter().map(write).collect::<String>(), None).unwrap();
+            let listed: Vec<_> = parse(&entries.iter().map(write).collect::<String>(), None, &emr::IDS).unwrap();
             let wanted = entries.iter().filter(|entry| !entry.2).map(|entry| &entry.0);
-            prop_assert!(listed.iter().map(|cluster| &cluster.id).eq(wanted));
+            prop_assert!(listed.iter().map(|target| &target.id).eq(wanted));
         }
 
         #[test]

@@ -1,59 +1,58 @@
-//! Cluster ids in JSON records, as `aws emr list-clusters` prints them.
+//! Ids in JSON records, as `aws emr list-clusters` prints them.
 
 use serde_json::{Deserializer, Value};
 
 use super::titles::quoted;
-use crate::commands::emr::{ClusterRef, Token};
-
-const PAGING: [&str; 2] = ["Marker", "NextToken"];
+use crate::commands::{IdFormat, TargetRef, Token};
 
 /// Nothing if `text` holds no records. Like a table they need their column named, as another field may say "keep".
-pub fn parse(text: &str, column: Option<&str>) -> Option<Result<Vec<ClusterRef>, String>> {
+pub fn parse(text: &str, column: Option<&str>, format: &IdFormat) -> Option<Result<Vec<TargetRef>, String>> {
     let start = text.trim_start_matches(|c: char| c == '[' || c.is_whitespace());
     if start.strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with('"')) {
-        return Some(ids(text, column));
+        return Some(ids(text, column, format));
     }
     let rows: Vec<Vec<String>> = serde_json::from_str(text).ok()?;
     let has_names = rows
         .iter()
         .filter(|row| row.len() > 1)
         .flatten()
-        .any(|cell| !cell.is_empty() && Token::read(cell) == Token::Other);
-    has_names.then(|| Err("its rows hold more than ids; list those alone, as --query 'Clusters[].Id' does".into()))
+        .any(|cell| !cell.is_empty() && (format.read)(cell) == Token::Other);
+    let ([list, _], [field, _]) = (format.json_wrappers, format.json_fields);
+    has_names.then(|| Err(format!("its rows hold more than ids; list those alone, as --query '{list}[].{field}' does")))
 }
 
-fn ids(text: &str, column: Option<&str>) -> Result<Vec<ClusterRef>, String> {
-    let mut clusters = Vec::new();
+fn ids(text: &str, column: Option<&str>, format: &IdFormat) -> Result<Vec<TargetRef>, String> {
+    let mut targets = Vec::new();
     for document in Deserializer::from_str(text).into_iter::<Value>() {
         let document = document.map_err(|error| format!("its JSON is broken or cut off: {error}"))?;
-        for record in records(&document) {
-            let number = clusters.len() + 1;
-            clusters.push(id(record, column).map_err(|why| format!("record {number} {why}"))?);
+        for record in records(&document, format) {
+            let number = targets.len() + 1;
+            targets.push(id(record, column, format).map_err(|why| format!("record {number} {why}"))?);
         }
     }
-    Ok(clusters)
+    Ok(targets)
 }
 
-fn records(document: &Value) -> &[Value] {
+fn records<'a>(document: &'a Value, format: &IdFormat) -> &'a [Value] {
     let is_reply = document
         .as_object()
-        .is_some_and(|fields| fields.keys().filter(|name| !PAGING.contains(&name.as_str())).count() == 1);
-    let wrapped = document.get("Clusters").or(document.get("Cluster")).filter(|_| is_reply);
+        .is_some_and(|fields| fields.keys().filter(|name| !format.json_paging.contains(&name.as_str())).count() == 1);
+    let wrapped = format.json_wrappers.iter().find_map(|name| document.get(name)).filter(|_| is_reply);
     match wrapped.filter(|inner| inner.is_array() || inner.is_object()).unwrap_or(document) {
         Value::Array(items) => items.as_slice(),
         one => std::slice::from_ref(one),
     }
 }
 
-fn id(record: &Value, column: Option<&str>) -> Result<ClusterRef, String> {
+fn id(record: &Value, column: Option<&str>, format: &IdFormat) -> Result<TargetRef, String> {
     let fields = record.as_object().ok_or("is not a JSON object")?;
     let Some(column) = column else {
-        let is_id = |value: &Value| value.as_str().is_some_and(|text| matches!(Token::read(text), Token::Cluster(_)));
-        let is_usual = |name: &str| matches!(name, "Id" | "ClusterId");
+        let is_id = |value: &Value| value.as_str().is_some_and(|text| matches!((format.read)(text), Token::Id(_)));
+        let is_usual = |name: &str| format.json_fields.contains(&name);
         let names: Vec<&str> = fields.iter().filter(|(_, value)| is_id(value)).map(|(name, _)| name.as_str()).collect();
         return Err(match names.iter().find(|name| is_usual(name)).or(names.first()) {
             Some(name) => format!("is a JSON object; to take every record's id, add --column {}", quoted(name)),
-            None => "has no cluster id among its fields".into(),
+            None => format!("has no {} id among its fields", format.noun),
         });
     };
     let wanted = column.trim().to_lowercase();
@@ -62,16 +61,20 @@ fn id(record: &Value, column: Option<&str>) -> Result<ClusterRef, String> {
     let [Value::String(text)] = found[..] else {
         return Err(format!("must have exactly one field {column:?}, with text in it"));
     };
-    match Token::read(text.trim()) {
-        Token::Cluster(cluster) => Ok(cluster),
+    match (format.read)(text.trim()) {
+        Token::Id(target) => Ok(target),
         Token::Mistake(why) => Err(format!("cannot be used: {why}")),
-        Token::Other => Err(format!("has {}, which is not a cluster id", quoted(text))),
+        Token::Other => Err(format!("has {}, which is not {} id", quoted(text), format.a_noun())),
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use crate::commands::{TargetRef, emr};
+
+    fn parse(text: &str, column: Option<&str>) -> Option<Result<Vec<TargetRef>, String>> {
+        super::parse(text, column, &emr::IDS)
+    }
 
     #[test]
     fn records_give_the_named_field() {

@@ -8,7 +8,7 @@ use clap::ArgMatches;
 use super::args::{self, Global, Job};
 use super::{plan_file, text_file};
 use crate::aws::Arn;
-use crate::commands::{About, Command, ec2, eks, emr, s3};
+use crate::commands::{About, Command, ec2, eks, emr, emr_serverless, s3};
 use crate::model::{Plan, Warning};
 use crate::select::Regions;
 
@@ -34,6 +34,8 @@ pub struct Setup {
 pub fn about(job: &Job) -> &'static About {
     match job {
         Job::Emr(_) => &emr::TERMINATE,
+        Job::EmrServerless(args::EmrServerless::Stop(_)) => &emr_serverless::STOP,
+        Job::EmrServerless(args::EmrServerless::Delete(_)) => &emr_serverless::DELETE,
         Job::S3(_) => &s3::PUT,
         Job::Eks(_) => &eks::TEARDOWN,
         Job::Ec2(args::Ec2::Launch(_)) => &ec2::LAUNCH,
@@ -65,6 +67,21 @@ pub fn read(global: &Global, job: Job, matches: &ArgMatches) -> Result<(Box<dyn 
                     (false, Arn::implied_region(clusters.iter().map(|cluster| cluster.arn.as_ref())))
                 }
                 emr::Choice::Matching(_, regions) => (true, implied_by(regions)),
+            };
+            (Box::new(request), Setup { asks, implied_region, warnings, ..setup })
+        }
+        Job::EmrServerless(command) => {
+            let (action, args) = match command {
+                args::EmrServerless::Stop(args) => (emr_serverless::Action::Stop, args),
+                args::EmrServerless::Delete(args) => (emr_serverless::Action::Delete, args),
+            };
+            let setup = with_plan(args.plan.as_deref(), args.from_file.iter().any(|path| text_file::is_stdin(path)))?;
+            let (warnings, request) = (args.selectors.warnings(), args.request(action)?);
+            let (asks, implied_region) = match &request.choice {
+                emr_serverless::Choice::Named(named) => {
+                    (false, Arn::implied_region(named.iter().map(|application| application.arn.as_ref())))
+                }
+                emr_serverless::Choice::Matching(_, regions) => (true, implied_by(regions)),
             };
             (Box::new(request), Setup { asks, implied_region, warnings, ..setup })
         }

@@ -4,9 +4,20 @@ mod command;
 pub mod ec2;
 pub mod eks;
 pub mod emr;
+pub mod emr_serverless;
+mod named;
 mod regions;
 pub mod s3;
 
 pub use command::{About, Cloud, Command};
+pub use named::{IdFormat, TargetRef, Token};
 
-pub static ALL: [&About; 5] = [&emr::TERMINATE, &s3::PUT, &eks::TEARDOWN, &ec2::LAUNCH, &ec2::TEARDOWN];
+pub static ALL: [&About; 7] = [
+    &emr::TERMINATE,
+    &emr_serverless::STOP,
+    &emr_serverless::DELETE,
+    &s3::PUT,
+    &eks::TEARDOWN,
+    &ec2::LAUNCH,
+    &ec2::TEARDOWN,
+];

@@ -13,8 +13,9 @@ use super::consent;
 use super::network::{Ending, Network, REGION, SECOND_REGION, Wire, page, refusal, seconds};
 use super::timeline::Timeline;
 use crate::commands::Cloud;
+use crate::commands::TargetRef;
 use crate::commands::emr::api::{Cluster, Detail, ENDED_STATES, Emr, IDS_PER_CALL, ListFilter, Step};
-use crate::commands::emr::{self, Choice, ClusterRef, Options, Request};
+use crate::commands::emr::{self, Choice, Options, Request};
 use crate::engine::{CallResult, Mode, Page};
 use crate::model::{Changed, Glob, Permit, Status, TargetReport};
 use crate::select::{Regions, Selectors};
@@ -279,7 +280,7 @@ pub async fn simulate(rng: Rng) {
             Regions::Own,
         )
     } else {
-        Choice::Named(wanted.iter().map(|id| ClusterRef { id: id.clone(), arn: None }).collect())
+        Choice::Named(wanted.iter().map(|id| TargetRef { id: id.clone(), arn: None }).collect())
     };
     let (ends_part_of_a_batch, may_list) = (network.chance(0.5), selects || network.chance(0.9));
     let model = Rc::new(Model {
@@ -431,7 +432,7 @@ async fn protection_that_someone_has_just_lifted_is_waited_out() {
         };
         let (clusters, options): (BTreeMap<_, _>, _) =
             ((0..5).map(protected).collect(), Options { disable_protection: true, ..Options::default() });
-        let choice = Choice::Named(clusters.keys().map(|id| ClusterRef { id: id.clone(), arn: None }).collect());
+        let choice = Choice::Named(clusters.keys().map(|id| TargetRef { id: id.clone(), arn: None }).collect());
         let model = Model {
             clusters: clusters.into(),
             options,

@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use clap::{Args, ValueHint};
 
-use super::selection::{RegionFlags, SELECTORS, SelectorFlags};
-use crate::cli::{id_list, text_file, values};
-use crate::commands::emr::{Choice, Options, Request, Token};
+use super::selection::{MOST_MATCHES, RegionFlags, SELECTORS, SelectorFlags};
+use crate::cli::{id_list, values};
+use crate::commands::emr::{Choice, IDS, Options, Request};
+use crate::commands::{TargetRef, Token};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -62,8 +63,6 @@ pub struct Terminate {
     max_targets: Option<usize>,
 }
 
-const MOST_MATCHES: usize = 20;
-
 impl Terminate {
     pub fn request(self) -> Result<Request, String> {
         let named = !self.ids.is_empty() || !self.from_file.is_empty();
@@ -104,26 +103,17 @@ impl Terminate {
         Ok(Request { choice, options })
     }
 
-    fn clusters(&self) -> Result<Vec<crate::commands::emr::ClusterRef>, String> {
+    fn clusters(&self) -> Result<Vec<TargetRef>, String> {
         let mut clusters = Vec::new();
         for word in &self.ids {
-            match Token::read(word.trim()) {
-                Token::Cluster(cluster) => clusters.push(cluster),
+            match (IDS.read)(word.trim()) {
+                Token::Id(cluster) => clusters.push(cluster),
                 Token::Mistake(why) => return Err(why),
                 Token::Other => {
                     return Err(format!("{word:?} is not a cluster id (j-...) or ARN; --match-name selects by name"));
                 }
             }
         }
-        for path in &self.from_file {
-            let text = text_file::read(path, id_list::MOST_BYTES)?;
-            let listed = id_list::parse(&text, self.column.as_deref());
-            clusters.extend(listed.map_err(|why| format!("{}: {why}", text_file::name(path)))?);
-        }
-        let clusters = id_list::without_repeats(clusters)?;
-        match self.max_targets.filter(|&most| clusters.len() > most) {
-            Some(most) => Err(format!("{} clusters are named, more than --max-targets ({most})", clusters.len())),
-            None => Ok(clusters),
-        }
+        id_list::gather(clusters, &self.from_file, self.column.as_deref(), self.max_targets, &IDS)
     }
 }

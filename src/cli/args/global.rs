@@ -20,7 +20,7 @@ pub struct Global {
     /// Only read, and wait until the goal holds
     #[arg(long, global = true)]
     pub wait_only: bool,
-    /// The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr 30m, eks 60m, ec2 15m, s3 none]
+    /// The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr and emr-serverless 30m, eks 60m, ec2 15m, s3 none]
     #[arg(long, global = true, value_name = "DURATION", value_parser = values::duration)]
     pub timeout: Option<Duration>,
     /// How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity

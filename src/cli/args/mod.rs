@@ -4,6 +4,7 @@ mod aws_cli;
 pub mod ec2;
 pub mod eks;
 pub mod emr;
+pub mod emr_serverless;
 mod global;
 pub mod s3;
 mod s3_protection;
@@ -20,6 +21,7 @@ Exit codes:
 
 Examples:
   settle emr terminate j-2AXXXXXXGAPLF
+  settle emr-serverless delete 00f1cbsc6anuij25 --drain
   settle s3 put ./site s3://bucket/prefix/ --recursive
   settle eks teardown preprod --dry-run
   settle ec2 teardown build-42";
@@ -56,7 +58,7 @@ pub enum Command {
     /// Print the IAM policy that a command needs; with --dry-run or --wait-only, just its reads
     #[command(after_help = "Examples:\n  settle iam-policy emr terminate\n  settle iam-policy eks teardown --dry-run")]
     IamPolicy {
-        /// emr terminate, s3 put, eks teardown, ec2 launch or ec2 teardown
+        /// emr terminate, emr-serverless stop, emr-serverless delete, s3 put, eks teardown, ec2 launch or ec2 teardown
         #[arg(required = true, value_name = "COMMAND")]
         command: Vec<String>,
         #[command(flatten)]
@@ -70,6 +72,9 @@ pub enum Job {
     /// EMR clusters: terminate
     #[command(subcommand)]
     Emr(Emr),
+    /// EMR Serverless applications: stop, delete
+    #[command(subcommand)]
+    EmrServerless(EmrServerless),
     /// S3 objects: put, sync
     #[command(subcommand)]
     S3(S3),
@@ -84,6 +89,16 @@ pub enum Job {
 #[derive(Subcommand)]
 pub enum Emr {
     Terminate(Box<emr::Terminate>),
+}
+
+#[derive(Subcommand)]
+pub enum EmrServerless {
+    /// Stop EMR Serverless applications, and wait until each has stopped
+    #[command(after_help = emr_serverless::examples("stop"))]
+    Stop(Box<emr_serverless::Flags>),
+    /// Stop and delete EMR Serverless applications, and wait until each is terminated
+    #[command(after_help = emr_serverless::examples("delete"))]
+    Delete(Box<emr_serverless::Flags>),
 }
 
 #[derive(Subcommand)]

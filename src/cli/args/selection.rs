@@ -11,6 +11,8 @@ use crate::model::{Glob, Warning};
 use crate::select::{Regions, Selectors};
 
 pub const SELECTORS: &str = "Selectors, in place of named clusters (all must match)";
+/// What `--max-targets` allows selectors unless it is given.
+pub const MOST_MATCHES: usize = 20;
 
 #[derive(Args)]
 pub struct SelectorFlags {

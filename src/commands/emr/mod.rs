@@ -15,7 +15,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use futures::future::join_all;
-pub use id::{ClusterRef, Token};
+pub use id::IDS;
 pub use request::{Choice, Options, Request};
 
 use self::api::Emr;

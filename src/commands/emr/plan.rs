@@ -7,12 +7,11 @@ use tokio::time::Instant;
 
 use super::api::{CLUSTER, Cluster, Described, Emr};
 use super::cluster::{Matching, Tracked};
-use super::id::ClusterRef;
 use super::request::Options;
 use super::select::{self, Selection};
 use super::steps;
 use crate::aws::identity;
-use crate::commands::{Cloud, regions};
+use crate::commands::{Cloud, TargetRef, named, regions};
 use crate::engine::{Mode, Question, Run, Stop};
 use crate::model::{Consent, Item, Plan};
 use crate::select::{Regions, Selectors, search_regions};
@@ -26,11 +25,7 @@ fn track(run: &Run, id: &str) -> Tracked {
     Tracked::new(id, run.add_target(CLUSTER, id, "terminate"))
 }
 
-pub async fn named(
-    run: &Run,
-    cloud: &Cloud<'_, dyn Emr>,
-    clusters: &[ClusterRef],
-) -> Result<(Consent, ByRegion), Stop> {
+pub async fn named(run: &Run, cloud: &Cloud<'_, dyn Emr>, clusters: &[TargetRef]) -> Result<(Consent, ByRegion), Stop> {
     let consent = run.agree_on_plan(&[]).await?;
     if clusters.is_empty() {
         run.state.warn("EmptyList", "The list names no cluster, so there is nothing to do.");
@@ -44,20 +39,7 @@ pub async fn named(
         tracked.push(track(run, &cluster.id));
         targets.extend(tracked.last().map(|tracked| (cluster.arn.as_ref(), tracked.target.clone())));
     }
-    let check = async {
-        run.check_plan_regions(&Vec::from_iter(by_region.keys().cloned()))?;
-        if targets.iter().all(|(arn, _)| arn.is_none()) {
-            return identity::learn(run, cloud.account, "EMR").await;
-        }
-        let caller = identity::check(run, cloud.account).await?;
-        for (arn, target) in &targets {
-            arn.filter(|arn| arn.account != caller.account)
-                .into_iter()
-                .for_each(|arn| target.fail(caller.is_not(&arn.account, "the ARN")));
-        }
-        Ok(())
-    };
-    check.await.inspect_err(|stop| targets.iter().for_each(|(_, target)| run.give_up(target, stop)))?;
+    named::check_account(run, cloud.account, "EMR", &Vec::from_iter(by_region.keys().cloned()), &targets).await?;
     Ok((consent, by_region.into_values().collect()))
 }
 

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use super::id::ClusterRef;
+use crate::commands::TargetRef;
 use crate::select::{Regions, Selectors};
 
 pub enum Choice {
-    Named(Vec<ClusterRef>),
+    Named(Vec<TargetRef>),
     Matching(Selectors, Regions),
 }
 

@@ -1,0 +1,99 @@
+//! Reads one application's job runs. `ListJobRuns` allows one call a second for the whole region, so it is spared.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use jiff::{SignedDuration, Timestamp};
+use tokio::time::Instant;
+
+use crate::engine::Stop;
+use crate::resources::emr_serverless::updated;
+use crate::resources::{Phase, Query, Resource, job_run};
+use crate::teardown::Finder;
+
+/// A look that begins this soon after the last one ended shares its listing. Any pause between two looks is longer.
+const BACK_TO_BACK: Duration = Duration::from_millis(40);
+const OLDEST_SHARED: Duration = Duration::from_secs(2);
+/// Later readings of the history reach back this far before the first, which may have lagged.
+const OVERLAP: SignedDuration = SignedDuration::from_mins(5);
+
+struct Listing {
+    unfinished: Vec<Resource>,
+    /// The application's state at the time.
+    state: String,
+    answered: Instant,
+    used: Instant,
+}
+
+#[derive(Default)]
+pub struct JobReader {
+    latest: RefCell<Option<Listing>>,
+    /// The job runs that were made before this time have been read.
+    history_since: Cell<Option<Timestamp>>,
+    /// The latest change of any job run that has been read.
+    pub last_change: Cell<Option<Timestamp>>,
+}
+
+pub fn is_finished(job: &Resource) -> bool {
+    matches!((job_run::TYPE.phase)(job), Phase::Gone)
+}
+
+impl JobReader {
+    /// The next look makes a listing of its own.
+    pub fn forget(&self) {
+        self.latest.take();
+    }
+
+    /// The job runs that have not finished, for a look that `began` then. Nothing if the listing does not know the
+    /// application, which proves nothing about them.
+    pub async fn unfinished(
+        &self,
+        finder: &Finder,
+        application: &Resource,
+        with_history: bool,
+        began: Instant,
+    ) -> Result<Option<Vec<Resource>>, Stop> {
+        let is_shared = |listing: &&mut Listing| {
+            began.saturating_duration_since(listing.used) < BACK_TO_BACK
+                && listing.answered.elapsed() < OLDEST_SHARED
+                && listing.state == application.state
+        };
+        if let Some(listing) = self.latest.borrow_mut().as_mut().filter(is_shared) {
+            listing.used = Instant::now();
+            return Ok(Some(listing.unfinished.clone()));
+        }
+        let (id, started) = (application.id.clone(), finder.run.clock.now());
+        // AWS promises no order, and an old job run may be the last to end. So the first reading takes every page.
+        let query = if with_history { Query::History(id, self.history_since.get()) } else { Query::Named(id) };
+        let calls = finder.calls(&job_run::TYPE);
+        let mut jobs = match finder.run.read_all(job_run::TYPE.list, |token| calls.list(&query, token)).await {
+            Err(Stop::Call(error)) if job_run::TYPE.is_not_found(&error) => return Ok(None),
+            jobs => jobs?,
+        };
+        self.last_change.update(|known| jobs.iter().map(updated).fold(known, Ord::max));
+        let mut ids = BTreeSet::new();
+        jobs.retain(|job| !is_finished(job) && ids.insert(job.id.clone()));
+        if jobs.is_empty() {
+            self.history_since.update(|since| since.or(started.checked_sub(OVERLAP).ok()));
+        }
+        let (state, now) = (application.state.clone(), Instant::now());
+        self.latest.replace(Some(Listing { unfinished: jobs.clone(), state, answered: now, used: now }));
+        Ok(Some(jobs))
+    }
+}
+
+/// Adds those of `expected` that `jobs` lacks, each read by its id: absence from a listing is no proof of an end.
+pub async fn add_unlisted(
+    finder: &Finder,
+    application: &str,
+    jobs: &mut Vec<Resource>,
+    mut expected: Vec<String>,
+) -> Result<(), Stop> {
+    let listed: BTreeSet<_> = jobs.iter().map(|job| &job.id).collect();
+    expected.retain(|id| !listed.contains(id));
+    let unlisted =
+        expected.into_iter().map(|id| job_run::of_application(application, Resource { id, ..Resource::default() }));
+    jobs.extend(finder.with_details(&job_run::TYPE, unlisted.collect()).await?);
+    Ok(())
+}

@@ -1,0 +1,40 @@
+//! Applications that are named by id or ARN. Nobody is asked, and each goes at its own pace.
+
+use std::collections::BTreeMap;
+
+use futures::future::join_all;
+
+use super::owner::Application;
+use super::request::Options;
+use crate::aws::identity;
+use crate::aws::query::EMR_SERVERLESS;
+use crate::commands::named::check_account;
+use crate::commands::{Cloud, TargetRef};
+use crate::engine::{Run, Stop};
+use crate::resources::Connect;
+use crate::teardown::{Owner, tear_down};
+
+pub async fn tear_down_named(
+    run: &Run,
+    cloud: &Cloud<'_, dyn Connect>,
+    options: Options,
+    named: &[TargetRef],
+) -> Result<(), Stop> {
+    if named.is_empty() {
+        run.state.warn("EmptyList", "The list names no application, so there is nothing to do.");
+        return identity::check_if_named(run, cloud.account).await;
+    }
+    let (mut regions, mut applications, mut targets) = (BTreeMap::new(), Vec::new(), Vec::new());
+    for (position, TargetRef { id, arn }) in named.iter().enumerate() {
+        let region = arn.as_ref().map_or(&*run.region, |arn| &arn.region);
+        let (run, connection) =
+            regions.entry(region.to_owned()).or_insert_with(|| (run.in_region(region), (cloud.region)(region)));
+        let application = Application::new(run, connection.clone(), id, position, options, None);
+        targets.push((arn.as_ref(), application.target.clone()));
+        applications.push(application);
+    }
+    check_account(run, cloud.account, EMR_SERVERLESS.id, &Vec::from_iter(regions.into_keys()), &targets).await?;
+    // Each outcome is in its application's rows.
+    join_all(applications.iter().filter(|application| application.has_work()).map(tear_down)).await;
+    Ok(())
+}

@@ -1,0 +1,46 @@
+//! The regions that have EMR Serverless. Elsewhere its host name does not resolve, which looks like an outage.
+
+use crate::engine::{CallError, FAILURES_TO_SKIP, Mode, Stop};
+use crate::resources::{Query, ResourceType};
+use crate::teardown::Finder;
+
+/// From botocore's `endpoints.json`.
+pub const REGIONS: &str = "af-south-1 ap-east-1 ap-east-2 ap-northeast-1 ap-northeast-2 ap-northeast-3 ap-south-1 \
+    ap-south-2 ap-southeast-1 ap-southeast-2 ap-southeast-3 ap-southeast-4 ap-southeast-5 ap-southeast-6 \
+    ap-southeast-7 ca-central-1 ca-west-1 eu-central-1 eu-central-2 eu-north-1 eu-south-1 eu-south-2 eu-west-1 \
+    eu-west-2 eu-west-3 il-central-1 me-central-1 me-south-1 mx-central-1 sa-east-1 us-east-1 us-east-2 us-west-1 \
+    us-west-2 cn-north-1 cn-northwest-1 us-gov-east-1 us-gov-west-1 us-iso-east-1 us-isob-east-1 eu-isoe-west-1 \
+    us-isof-east-1 us-isof-south-1 eusc-de-east-1";
+
+/// Whether no reply came, or only a proxy's page.
+fn is_unanswered(error: &CallError) -> bool {
+    error.may_have_applied()
+        && (error.code == "ConnectionFailed" || error.is_silence() || error.code.starts_with("Http"))
+}
+
+/// A region that is not in the list may have got the service since, so it is asked all the same. It is left out, with
+/// a warning, only if the service never answers there.
+pub async fn is_offered(finder: &Finder, of: &'static ResourceType) -> Result<bool, Stop> {
+    let (run, calls) = (&finder.run, finder.calls(of));
+    if REGIONS.split(' ').any(|region| *region == *run.region) {
+        return Ok(true);
+    }
+    let ask = async || match run.attempt(of.list, &drop, None, || calls.list(&Query::All, None)).await {
+        Err(Stop::Call(error)) if !is_unanswered(&error) => Ok(()),
+        outcome => outcome.map(drop),
+    };
+    let outcome = if run.looks_once() && run.mode != Mode::DryRun {
+        ask().await
+    } else {
+        run.retry_unless(|failures| failures >= FAILURES_TO_SKIP, ask).await
+    };
+    let Err(Stop::Call(error)) = outcome else { return outcome.map(|()| true) };
+    run.forget_trouble();
+    let message = format!(
+        "{} was left out: it is not known to have EMR Serverless, and the service did not answer there ({error}). \
+         Name it in --regions to insist on it, or in --exclude-regions to silence this.",
+        run.region
+    );
+    run.state.warn("ServiceNotInRegion", message);
+    Ok(false)
+}

@@ -1,0 +1,49 @@
+//! Which applications are to be stopped or deleted, and on what conditions.
+
+use std::time::Duration;
+
+use crate::commands::TargetRef;
+use crate::resources::{ResourceType, application};
+use crate::select::{Regions, Selectors};
+
+pub enum Choice {
+    Named(Vec<TargetRef>),
+    Matching(Selectors, Regions),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    Stop,
+    Delete,
+}
+
+impl Action {
+    pub(super) fn resource_type(self) -> &'static ResourceType {
+        match self {
+            Self::Stop => &application::TO_STOP,
+            Self::Delete => &application::TO_DELETE,
+        }
+    }
+}
+
+/// What to do about job runs that have not finished.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Jobs {
+    /// Leave them and their application alone.
+    Refuse,
+    Drain,
+    Cancel,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    pub action: Action,
+    pub jobs: Jobs,
+    pub missing_ok: bool,
+    pub idle_for: Option<Duration>,
+}
+
+pub struct Request {
+    pub choice: Choice,
+    pub options: Options,
+}

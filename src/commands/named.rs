@@ -1,0 +1,64 @@
+//! Targets that a command line or a list names by id or ARN.
+
+use crate::aws::Arn;
+use crate::aws::identity::{self, Account};
+use crate::engine::{Run, Stop};
+use crate::model::Target;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TargetRef {
+    pub id: String,
+    pub arn: Option<Arn>,
+}
+
+/// What one word of input is.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Token {
+    Id(TargetRef),
+    /// Meant as an id, but not one that can be used. Holds the reason.
+    Mistake(String),
+    Other,
+}
+
+/// How one service's ids appear in lists.
+pub struct IdFormat {
+    pub noun: &'static str,
+    pub read: fn(&str) -> Token,
+    /// The keys under which the AWS CLI prints many records, and one.
+    pub json_wrappers: [&'static str; 2],
+    /// The usual names of a record's id.
+    pub json_fields: [&'static str; 2],
+    pub json_paging: &'static [&'static str],
+    /// What a heading such as "Do not stop these" may say of this service, with spaces between the words.
+    pub heading_words: &'static str,
+}
+
+impl IdFormat {
+    pub fn a_noun(&self) -> String {
+        format!("{} {}", if self.noun.starts_with(['a', 'e', 'i', 'o', 'u']) { "an" } else { "a" }, self.noun)
+    }
+}
+
+/// Checks the account and a saved plan's regions. A target whose ARN is of another account fails alone.
+pub async fn check_account(
+    run: &Run,
+    account: &dyn Account,
+    service_id: &str,
+    regions: &[String],
+    targets: &[(Option<&Arn>, Target)],
+) -> Result<(), Stop> {
+    let check = async {
+        run.check_plan_regions(regions)?;
+        if targets.iter().all(|(arn, _)| arn.is_none()) {
+            return identity::learn(run, account, service_id).await;
+        }
+        let caller = identity::check(run, account).await?;
+        for (arn, target) in targets {
+            arn.filter(|arn| arn.account != caller.account)
+                .into_iter()
+                .for_each(|arn| target.fail(caller.is_not(&arn.account, "the ARN")));
+        }
+        Ok(())
+    };
+    check.await.inspect_err(|stop| targets.iter().for_each(|(_, target)| run.give_up(target, stop)))
+}
