@@ -75,6 +75,17 @@ impl<'de> Deserializer<'de> for Tracer<'_> {
         visitor.visit_map(MapDeserializer::new(names.iter().map(field)))
     }
 
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        self.fields.borrow_mut().insert(self.path, "map");
+        visitor.visit_map(MapDeserializer::new(std::iter::empty::<(&str, &str)>()))
+    }
+
+    fn deserialize_newtype_struct<V: Visitor<'de>>(self, name: &str, visitor: V) -> Result<V::Value, Error> {
+        assert_eq!(name, "JsonTime", "{} has a type that the tracer does not know", self.path);
+        self.fields.borrow_mut().insert(self.path, "timestamp");
+        visitor.visit_newtype_struct(0f64.into_deserializer())
+    }
+
     fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         visitor.visit_unit()
     }
@@ -84,7 +95,6 @@ impl<'de> Deserializer<'de> for Tracer<'_> {
     }
 
     serde::forward_to_deserialize_any! {
-        i8 i16 i64 u8 u16 u32 f32 f64 char bytes byte_buf unit unit_struct newtype_struct tuple tuple_struct map enum
-        identifier
+        i8 i16 i64 u8 u16 u32 f32 f64 char bytes byte_buf unit unit_struct tuple tuple_struct enum identifier
     }
 }

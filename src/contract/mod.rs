@@ -5,6 +5,7 @@ mod fields;
 mod models;
 mod replies;
 mod requests;
+mod serverless;
 mod stub;
 
 pub use fields::note_fields;

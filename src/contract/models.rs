@@ -6,8 +6,10 @@ use serde_json::json;
 
 use super::calls::call_everything;
 use super::fields::CALLED;
+use super::serverless;
 use super::stub::Stub;
 use crate::aws::query::{self, Service};
+use crate::commands::emr_serverless;
 use crate::generated::assert_current;
 
 const REGIONS: &str = "af-south-1 ap-east-1 ap-east-2 ap-northeast-1 ap-northeast-2 ap-northeast-3 ap-south-1 \
@@ -24,6 +26,7 @@ static SERVICES: &[(&str, &Service)] = &[
     ("ec2", &query::EC2),
     ("elb", &query::ELB),
     ("elbv2", &query::ELB_V2),
+    ("emr-serverless", &query::EMR_SERVERLESS),
     ("iam", &query::IAM),
     ("logs", &query::LOGS),
 ];
@@ -46,6 +49,23 @@ async fn the_generated_list_of_calls_is_current() {
         entries.insert(entry.to_string());
     }
     assert_current("tests/contract/calls.json", format!("[\n{}\n]\n", Vec::from_iter(entries).join(",\n")));
+}
+
+#[tokio::test]
+async fn the_generated_list_of_serverless_calls_is_current() {
+    let stub = Stub::default();
+    stub.reply_with(500, "");
+    serverless::call_everything(&stub.session()).await;
+    let (sent, called) = (stub.take_sent(), CALLED.take());
+    assert_eq!(sent.len(), called.len());
+    let entries = sent.into_iter().zip(called).map(|(sent, (_, action, reply))| {
+        json!({"action": action, "method": sent.method, "url": sent.url, "scope": sent.scope, "reply": reply})
+            .to_string()
+    });
+    let calls = Vec::from_iter(BTreeSet::from_iter(entries)).join(",\n");
+    let (id, regions) = (query::EMR_SERVERLESS.id, json!(emr_serverless::REGIONS));
+    let document = format!("{{\"service_id\": \"{id}\", \"regions\": {regions}, \"calls\": [\n{calls}\n]}}\n");
+    assert_current("tests/contract/emr_serverless.json", document);
 }
 
 #[tokio::test]

@@ -13,6 +13,9 @@ use crate::aws::Session;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sent {
     pub url: String,
+    /// Only of a REST call. The others are all posted.
+    #[serde(default)]
+    pub method: Option<String>,
     pub content_type: String,
     /// The region and the service that the signature is for.
     pub scope: String,
@@ -43,7 +46,6 @@ impl Stub {
 
 impl HttpConnector for Stub {
     fn call(&self, request: HttpRequest) -> HttpConnectorFuture {
-        assert_eq!(request.method(), "POST");
         let header = |name| request.headers().get(name).map(String::from);
         let (body, target) = (request.body().bytes().unwrap(), header("x-amz-target"));
         let body = match target {
@@ -51,8 +53,10 @@ impl HttpConnector for Stub {
             None => url::form_urlencoded::parse(body).collect(),
         };
         let scope = header("authorization").unwrap().split('/').skip(2).take(2).collect::<Vec<_>>().join("/");
-        let (url, content_type) = (request.uri().into(), header("content-type").unwrap());
-        self.sent.lock().unwrap().push(Sent { url, content_type, scope, target, body });
+        let method = header("content-type").is_none().then(|| request.method().into());
+        assert!(method.is_some() || request.method() == "POST");
+        let (url, content_type) = (request.uri().into(), header("content-type").unwrap_or_default());
+        self.sent.lock().unwrap().push(Sent { url, method, content_type, scope, target, body });
         let (status, reply) = self.reply.lock().unwrap().clone();
         HttpConnectorFuture::ready(Ok(HttpResponse::new(status.try_into().unwrap(), reply.into())))
     }

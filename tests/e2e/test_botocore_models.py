@@ -7,6 +7,7 @@ import json
 import re
 from copy import deepcopy
 from functools import cache
+from urllib.parse import parse_qs, unquote, urlsplit
 
 import pytest
 from botocore.endpoint_provider import EndpointProvider
@@ -264,6 +265,93 @@ def test_every_region_is_listed_for_every_service(endpoints):
 
 def test_every_endpoint_and_signing_region_is_botocores(endpoints):
     assert endpoints == {row: [resolve(*row, *variant) for variant in VARIANTS] for row in endpoints}
+
+
+# EMR Serverless speaks REST with JSON: the method, the path and the query are the whole request.
+
+
+@pytest.fixture(scope="module")
+def serverless():
+    return json.loads((CONTRACT / "emr_serverless.json").read_text())
+
+
+def rest_arguments(call, operation):
+    """Turns a path and a query into the arguments that boto3 would take."""
+    url, members = urlsplit(call["url"]), operation.input_shape.members
+    route = operation.http["requestUri"]
+    labels = re.fullmatch(re.sub(r"\{(\w+)\}", r"(?P<\1>[^/]+)", route), url.path)
+    require(labels, f"the path is {route}")
+    arguments = {name: unquote(value) for name, value in labels.groupdict().items()}
+    for name, values in parse_qs(url.query, keep_blank_values=True).items():
+        require(name in members and members[name].serialization["location"] == "querystring", f"no parameter {name}")
+        is_list = members[name].type_name == "list"
+        require(is_list or len(values) == 1, f"{name} is repeated")
+        arguments[name] = values if is_list else decode(values[0], members[name], "rest-json", name)
+    return arguments
+
+
+def check_rest_call(call):
+    service, url = model("emr-serverless"), urlsplit(call["url"])
+    require(call["action"] in service.operation_names, "there is no such action")
+    require(call["scope"].endswith(f"/{service.signing_name}"), f"the signing name is {service.signing_name}")
+    operation = service.operation_model(call["action"])
+    arguments = rest_arguments(call, operation)
+    errors = ParamValidator().validate(arguments, operation.input_shape)
+    require(not errors.has_errors(), errors.generate_report())
+    check_limits(arguments, operation.input_shape, "request")
+
+    theirs = create_serializer("rest-json", include_validation=False).serialize_to_request(arguments, operation)
+    query = {name: value if isinstance(value, list) else [str(value)] for name, value in theirs["query_string"].items()}
+    expected = (theirs["method"], theirs["url_path"], query, b"")
+    require((call["method"], url.path, parse_qs(url.query), b"") == expected, f"botocore would send {expected}")
+
+    for path, read_as in call["reply"].items():
+        shape = operation.output_shape
+        for step in path.split("/"):
+            require(step in shape.members, f"the reply has no {step} in {path}")
+            is_required, shape = step in shape.required_members, shape.members[step]
+            shape = shape.member if shape.type_name == "list" else shape
+        require(read_as == shape.type_name, f"{path} has the type {shape.type_name}, not {read_as}")
+        require(is_required or step in ("name", "nextToken", "tags"), f"{path} may be missing")
+    if PAGE_TOKEN in arguments.values():
+        check_paging(call | {"service": "emr-serverless"}, arguments, operation)
+
+
+def test_every_serverless_call_fits_its_model(serverless):
+    assert serverless["service_id"] == model("emr-serverless").service_id
+    for call in serverless["calls"]:
+        check_rest_call(call)
+
+
+def test_every_serverless_listing_is_read_to_its_last_page(serverless):
+    listings = {call["action"] for call in serverless["calls"] if paginator("emr-serverless", call["action"])}
+
+    assert listings == {call["action"] for call in serverless["calls"] if PAGE_TOKEN in call["url"]} != set()
+
+
+def test_the_regions_taken_to_have_serverless_have_it(serverless):
+    services = (partition["services"] for partition in LOADER.load_data("endpoints")["partitions"])
+    offered = {region for service in services for region in service.get("emr-serverless", {}).get("endpoints", {})}
+
+    assert set(serverless["regions"].split()) - offered == set()
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "complaint"),
+    [
+        ('"GET"', '"POST"', "botocore would send"),
+        ("/jobruns", "/jobRuns", "the path is"),
+        ("states=", "state=", "no parameter state"),
+        ("QUEUED", "WAITING", "cannot be WAITING"),
+        ("maxResults=50", "maxResults=51", "above its maximum"),
+        ("jobRuns/id", "jobRuns/jobRunId", "no jobRunId"),
+    ],
+)
+def test_a_mistake_in_a_rest_call_is_caught(serverless, right, wrong, complaint):
+    call = next(call for call in serverless["calls"] if "states=" in call["url"])
+
+    with pytest.raises(Mismatch, match=complaint):
+        check_rest_call(json.loads(json.dumps(call).replace(right, wrong)))
 
 
 # The rest shows that the checks above can fail.
