@@ -14,6 +14,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 
 EMR = "emr_terminate_keeps_its_promises"
+SERVERLESS = "emr_serverless_keeps_its_promises"
 S3 = "s3_put_keeps_its_promises"
 MIRROR = "s3_mirror_keeps_its_promises"
 EKS = "eks_teardown_keeps_its_promises"
@@ -48,6 +49,41 @@ class Bug:
 
 
 BUGS = [
+    # EMR Serverless.
+    Bug(
+        "take a stopping application for stopped",
+        SERVERLESS,
+        Edit("resources/application.rs", '"STOPPING" => Phase::Leaving', '"STOPPING" => Phase::Ready'),
+    ),
+    Bug(
+        "take a queued job run for finished",
+        SERVERLESS,
+        Edit("resources/job_run.rs", '"SUCCESS" | "FAILED" |', '"SUCCESS" | "FAILED" | "QUEUED" |'),
+    ),
+    Bug(
+        "believe the refusal of a repeated stop",
+        SERVERLESS,
+        Edit("resources/emr_serverless.rs", '&["ValidationException"]', "&[]"),
+    ),
+    Bug(
+        "take any 404 for an application's end",
+        SERVERLESS,
+        Edit("commands/emr_serverless/owner.rs", "if was_deleted ||", "if was_deleted || was_seen ||"),
+    ),
+    Bug(
+        "match an application only for the plan",
+        SERVERLESS,
+        Edit(
+            "commands/emr_serverless/owner.rs",
+            "self.selectors.is_none_or(",
+            "self.first.borrow().is_some() || self.selectors.is_none_or(",
+        ),
+    ),
+    Bug(
+        "leave job runs out of the idle time",
+        SERVERLESS,
+        Edit("commands/emr_serverless/owner.rs", ".max(self.jobs.last_change.get())", ""),
+    ),
     # Stacks and networks.
     Bug(
         "take a stack by its name alone",

@@ -21,7 +21,9 @@ pub fn not_found(kind: Kind) -> &'static str {
         name if name.ends_with("target-group") => "TargetGroupNotFound",
         name if name.starts_with("elb") => "LoadBalancerNotFound",
         name if name.starts_with("iam:") => "NoSuchEntity",
-        name if name.starts_with("eks:") || name.starts_with("logs:") => "ResourceNotFoundException",
+        name if ["eks:", "emr-serverless:", "logs:"].iter().any(|service| name.starts_with(service)) => {
+            "ResourceNotFoundException"
+        }
         _ => panic!("the model has no such code for {kind}"),
     }
 }
@@ -34,6 +36,7 @@ pub fn in_use(kind: Kind) -> &'static str {
         "ec2:network-interface" => "InvalidNetworkInterface.InUse",
         "ec2:security-group" => "DependencyViolation",
         "ec2:volume" => "VolumeInUse",
+        "emr-serverless:application" | "emr-serverless:job-run" => "ValidationException",
         "iam:instance-profile" => "DeleteConflict",
         name if name.ends_with("target-group") => "ResourceInUse",
         name if name.starts_with("eks:") => "ResourceInUseException",

@@ -4,6 +4,7 @@
 //! report. Once the faults stop, a rerun must finish.
 
 mod account;
+mod applications;
 mod bench;
 mod bill;
 mod cluster_scene;
@@ -23,6 +24,7 @@ mod plans;
 mod records;
 mod regressions;
 mod s3;
+mod serverless;
 mod store;
 mod timeline;
 mod vpc_scene;
@@ -35,8 +37,20 @@ use fastrand::Rng;
 
 /// A soak of one command stops after this many seeds have failed.
 const MOST_BROKEN: u64 = 8;
-const COMMANDS: [&str; 11] =
-    ["emr", "s3", "mirror", "eks", "dns", "bill", "launch", "teardown", "plan-emr", "plan-eks", "plan-expired"];
+const COMMANDS: [&str; 12] = [
+    "emr",
+    "serverless",
+    "s3",
+    "mirror",
+    "eks",
+    "dns",
+    "bill",
+    "launch",
+    "teardown",
+    "plan-emr",
+    "plan-eks",
+    "plan-expired",
+];
 
 fn on_paused_time<T>(work: impl Future<Output = T>) -> T {
     tokio::runtime::Builder::new_current_thread()
@@ -52,6 +66,7 @@ fn replay(command: &str, seed: u64) -> bool {
     let rng = Rng::with_seed(seed);
     let outcome = catch_unwind(|| match command {
         "emr" => on_paused_time(emr::simulate(rng)),
+        "serverless" => on_paused_time(serverless::simulate(rng)),
         "s3" => on_paused_time(s3::simulate(rng)),
         "mirror" => on_paused_time(mirror::simulate(rng)),
         "eks" => on_paused_time(eks::simulate(rng)),
@@ -78,6 +93,7 @@ macro_rules! quick_set {
 
 quick_set! {
     emr_terminate_keeps_its_promises: "emr", 1200,
+    emr_serverless_keeps_its_promises: "serverless", 300,
     s3_put_keeps_its_promises: "s3", 1200,
     s3_mirror_keeps_its_promises: "mirror", 300,
     eks_teardown_keeps_its_promises: "eks", 400,
