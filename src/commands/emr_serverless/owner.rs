@@ -168,7 +168,9 @@ impl<'a> Application<'a> {
     fn record(&self, application: Resource, phase: Phase, verdict: Verdict) {
         let cause = if self.selectors.is_some() { "it matches" } else { "named" };
         let state = self.first.borrow().as_ref().map(|first| first.state.clone()).unwrap_or_default();
-        let ours = Claim::Ours(format!("{cause}, found {state}"));
+        let why = format!("{cause}, found {state}");
+        self.target.edit(|row| row.why = self.matches(&application).then(|| why.clone()));
+        let ours = Claim::Ours(why);
         let (is_in_doubt, mut refusal) = (self.is_in_doubt(&verdict), None);
         let (claim, phase) = match verdict {
             _ if is_in_doubt => (ours, Phase::Later("a later look, as it seems to be in use again".into())),
