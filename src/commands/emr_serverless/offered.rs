@@ -44,3 +44,60 @@ pub async fn is_offered(finder: &Finder, of: &'static ResourceType) -> Result<bo
     run.state.warn("ServiceNotInRegion", message);
     Ok(false)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::rc::Rc;
+    use std::time::Duration;
+
+    use async_trait::async_trait;
+
+    use super::*;
+    use crate::engine::{Approver, CallResult, Class, Limits, Page, Run, Settings, WallClock};
+    use crate::model::RunState;
+    use crate::resources::{Calls, Connect, Resource, application};
+
+    #[derive(Clone, Copy)]
+    struct Failing(Class, &'static str);
+
+    impl Connect for Failing {
+        fn calls(&self, _: &'static ResourceType) -> Box<dyn Calls> {
+            Box::new(*self)
+        }
+    }
+
+    #[async_trait(?Send)]
+    impl Calls for Failing {
+        async fn list(&self, _: &Query, _: Option<String>) -> CallResult<Page<Resource>> {
+            Err(CallError::new(self.0, self.1, ""))
+        }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_region_is_left_out_only_if_it_is_not_listed_and_the_service_never_answers() {
+        for (region, class, code, is_searched) in [
+            ("sa-west-1", Class::OutcomeUnknown, "ConnectionFailed", false),
+            ("sa-west-1", Class::OutcomeUnknown, "Http502", false),
+            ("sa-west-1", Class::OutcomeUnknown, "InternalServerException", true),
+            ("sa-west-1", Class::Denied, "AccessDeniedException", true),
+            ("sa-east-1", Class::OutcomeUnknown, "ConnectionFailed", true),
+        ] {
+            for timeout in [None, Some(Duration::ZERO)] {
+                let settings = Settings {
+                    mode: Mode::Apply,
+                    limits: Limits { timeout, ..Limits::default() },
+                    grace: Duration::ZERO,
+                    clock: WallClock::starting_at(jiff::Timestamp::UNIX_EPOCH),
+                    jitter_seed: 0,
+                    approver: Approver::CommandLine,
+                    expect_account: None,
+                };
+                let run = Run::new(settings, RunState::silent(false), region);
+                let finder = Finder::new(&run, Rc::new(Failing(class, code)));
+                assert_eq!(is_offered(&finder, &application::TO_STOP).await.unwrap(), is_searched, "{region} {code}");
+                let warnings = run.state.finish(&Stop::Deadline.problem(), None).warnings;
+                assert_eq!(warnings.is_empty(), is_searched);
+            }
+        }
+    }
+}
