@@ -24,12 +24,6 @@ ALLOWED_BY = {
     "s3:ListParts": "s3:ListMultipartUploadParts",
     "s3:ListMultipartUploads": "s3:ListBucketMultipartUploads",
 }
-# By the method and the end of the path.
-ROUTE_53_ACTIONS = {
-    ("GET", "hostedzonesbyname"): "ListHostedZonesByName",
-    ("GET", "rrset"): "ListResourceRecordSets",
-    ("POST", "rrset"): "ChangeResourceRecordSets",
-}
 
 
 @pytest.fixture
@@ -68,12 +62,6 @@ def ec2_launch(network):
 def ec2_teardown(settle, ec2_launch):
     settle.report(*ec2_launch)
     return ["ec2", "teardown", "build", "--grace=0"]
-
-
-def action_of(call):
-    if call.service != "route53":
-        return call.action
-    return ROUTE_53_ACTIONS[call.method, call.path.rstrip("/").rpartition("/")[2]]
 
 
 def allowed_actions(settle, *command):
@@ -125,7 +113,7 @@ def test_a_further_deletion_is_in_the_policy_only_with_its_flag(
 
     for event in run.expect(0).events:
         schema.validate(event)
-    called = {f"{call.service}:{action_of(call)}" for call in proxy.calls()}
+    called = {f"{call.service}:{call.action}" for call in proxy.calls()}
     assert called - allowed_actions(settle, "eks teardown", switch) == set()
     assert write in called - allowed_actions(settle, "eks teardown")
 

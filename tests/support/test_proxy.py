@@ -52,6 +52,14 @@ def test_errors_come_in_the_format_of_each_service(proxy, through):
     assert [call.action for call in proxy.calls()] == names
 
 
+def test_calls_that_have_only_a_path_are_named_and_refused_in_their_own_format(proxy, through):
+    proxy.inject(faults.error(400, "Injected"))
+
+    assert code_of(through.route53.get_hosted_zone, Id="Z1") == "Injected"
+    assert code_of(through.client("emr-serverless").stop_application, applicationId="00a") == "Injected"
+    assert [call.action for call in proxy.calls()] == ["GetHostedZone", "StopApplication"]
+
+
 def test_a_held_call_goes_on_when_released(proxy, aws, through):
     hold, create = proxy.inject(faults.HOLD), through.s3.create_bucket
     with ThreadPoolExecutor() as pool:

@@ -53,6 +53,8 @@ impl Call {
             match call.header("x-amz-target").rsplit_once('.') {
                 Some((_, action)) => call.action = action.to_owned(),
                 None if call.service == "eks" => call.name_eks(),
+                None if call.service == "emr-serverless" => call.name_emr_serverless(),
+                None if call.service == "route53" => call.name_route_53(),
                 None => call.action = call.method.clone(),
             }
         }
@@ -163,6 +165,34 @@ impl Call {
             }
         }
     }
+
+    fn name_emr_serverless(&mut self) {
+        let segments: Vec<&str> = self.path.trim_matches('/').split('/').collect();
+        let action = match (self.method.as_str(), segments.as_slice()) {
+            ("GET", ["applications"]) => "ListApplications",
+            ("GET", ["applications", _]) => "GetApplication",
+            ("DELETE", ["applications", _]) => "DeleteApplication",
+            ("POST", ["applications", _, "stop"]) => "StopApplication",
+            ("GET", ["applications", _, "jobruns"]) => "ListJobRuns",
+            ("GET", ["applications", _, "jobruns", _]) => "GetJobRun",
+            ("DELETE", ["applications", _, "jobruns", _]) => "CancelJobRun",
+            (method, _) => method,
+        };
+        self.action = action.to_owned();
+    }
+
+    fn name_route_53(&mut self) {
+        // The first segment is the API's version.
+        let segments: Vec<&str> = self.path.trim_matches('/').split('/').skip(1).collect();
+        let action = match (self.method.as_str(), segments.as_slice()) {
+            ("GET", ["hostedzonesbyname"]) => "ListHostedZonesByName",
+            ("GET", ["hostedzone", _]) => "GetHostedZone",
+            ("GET", ["hostedzone", _, "rrset"]) => "ListResourceRecordSets",
+            ("POST", ["hostedzone", _, "rrset"]) => "ChangeResourceRecordSets",
+            (method, _) => method,
+        };
+        self.action = action.to_owned();
+    }
 }
 
 fn decode(text: &str) -> String {
@@ -199,6 +229,13 @@ mod tests {
             ("eks", "GET", "/clusters/shop/capabilities", "ListCapabilities"),
             ("eks", "DELETE", "/clusters/shop/node-groups/web", "DeleteNodegroup"),
             ("eks", "POST", "/clusters/shop/update-config", "UpdateClusterConfig"),
+            ("emr-serverless", "GET", "/applications?states=STARTED", "ListApplications"),
+            ("emr-serverless", "POST", "/applications/00a/stop", "StopApplication"),
+            ("emr-serverless", "DELETE", "/applications/00a", "DeleteApplication"),
+            ("emr-serverless", "DELETE", "/applications/00a/jobruns/00b", "CancelJobRun"),
+            ("route53", "GET", "/2013-04-01/hostedzone/Z1", "GetHostedZone"),
+            ("route53", "GET", "/2013-04-01/hostedzone/Z1/rrset?name=www", "ListResourceRecordSets"),
+            ("route53", "POST", "/2013-04-01/hostedzone/Z1/rrset/", "ChangeResourceRecordSets"),
         ] {
             assert_eq!(call(service, method, uri).action, action);
         }

@@ -22,7 +22,7 @@ pub fn error(call: &Call, status: u16, code: &str, message: &str) -> Reply {
         "s3" if call.method == "HEAD" => String::new(),
         "s3" => format!("<Error>{fields}</Error>"),
         "ec2" => format!("<Response><Errors><Error>{fields}</Error></Errors></Response>"),
-        _ if call.params.contains_key("Action") => {
+        service if service == "route53" || call.params.contains_key("Action") => {
             format!("<ErrorResponse><Error>{fields}</Error></ErrorResponse>")
         }
         _ => return json_error(status, code, message),
@@ -44,8 +44,8 @@ pub fn throttled(call: &Call) -> Reply {
     let (status, code, message) = match call.service.as_str() {
         "s3" => (503, "SlowDown", "Please reduce your request rate."),
         "ec2" => (503, "RequestLimitExceeded", "Request limit exceeded."),
-        "eks" => (429, "ThrottlingException", "Too Many Requests"),
-        _ if call.params.contains_key("Action") => (400, "Throttling", "Rate exceeded"),
+        "eks" | "emr-serverless" => (429, "ThrottlingException", "Too Many Requests"),
+        service if service == "route53" || call.params.contains_key("Action") => (400, "Throttling", "Rate exceeded"),
         _ => (400, "ThrottlingException", "Rate exceeded"),
     };
     error(call, status, code, message)
@@ -55,7 +55,7 @@ pub fn throttled(call: &Call) -> Reply {
 pub fn denied(call: &Call) -> Reply {
     let (status, code) = match call.service.as_str() {
         "ec2" => (403, "UnauthorizedOperation"),
-        "eks" => (403, "AccessDeniedException"),
+        "eks" | "emr-serverless" => (403, "AccessDeniedException"),
         _ if call.headers.contains_key("x-amz-target") => (400, "AccessDeniedException"),
         _ => (403, "AccessDenied"),
     };
