@@ -8,6 +8,7 @@ import pytest
 from support.aws import Aws
 from support.ec2 import Network
 from support.emr import Clusters
+from support.emr_serverless import Applications
 from support.emulator import Emulator
 from support.proxy import Proxy
 from support.sealed import Endpoint, seal_this_process
@@ -57,6 +58,13 @@ def clusters(emulator: Emulator) -> Clusters:
     """EMR clusters that end by the next call, unless the test sets another time."""
     emulator.configure(emr_termination_seconds=0)
     return Clusters(emulator)
+
+
+@pytest.fixture
+def applications(emulator: Emulator) -> Applications:
+    """EMR Serverless applications. Stops and cancellations end by the next call, unless the test sets other times."""
+    emulator.configure(serverless_stop_seconds=0, serverless_cancel_seconds=0)
+    return Applications(emulator)
 
 
 @pytest.fixture
