@@ -24,6 +24,7 @@ a number of seconds, or text such as "1h30m". Every function takes these:
 from ._commands import ec2_launch, ec2_teardown, eks_teardown, emr_terminate, s3_put
 from ._errors import AccessDenied, Failed, SettleError, Unconfirmed, UsageError
 from ._report import ErrorInfo, Event, Remnant, Report, Target, WarningInfo
+from ._sync import s3_sync
 
 __all__ = [
     "AccessDenied",
@@ -42,6 +43,7 @@ __all__ = [
     "eks_teardown",
     "emr_terminate",
     "s3_put",
+    "s3_sync",
 ]
 
 # Tracebacks and stored pickles then hold the public names, which do not move.

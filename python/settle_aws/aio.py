@@ -10,13 +10,13 @@ from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from typing import Any
 
-from . import _commands
+from . import _commands, _sync
 from ._arguments import Invocation
 from ._blocking import P, publish
 from ._child import Child, Message
 from ._report import Report
 
-__all__ = ["ec2_launch", "ec2_teardown", "eks_teardown", "emr_terminate", "s3_put"]
+__all__ = ["ec2_launch", "ec2_teardown", "eks_teardown", "emr_terminate", "s3_put", "s3_sync"]
 
 
 async def _run(invocation: Invocation) -> Report:
@@ -59,6 +59,7 @@ def _awaitable(function: Callable[P, Report]) -> Callable[P, Coroutine[Any, Any,
 
 emr_terminate = _awaitable(_commands.emr_terminate)
 s3_put = _awaitable(_commands.s3_put)
+s3_sync = _awaitable(_sync.s3_sync)
 eks_teardown = _awaitable(_commands.eks_teardown)
 ec2_launch = _awaitable(_commands.ec2_launch)
 ec2_teardown = _awaitable(_commands.ec2_teardown)

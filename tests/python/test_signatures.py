@@ -39,7 +39,9 @@ def test_the_arguments_that_are_typed_to_take_several_values_do():
 
 
 def test_each_aws_command_has_a_function():
-    commands = [f"{service}_{verb}" for service in subcommands() for verb in subcommands(service)]
+    listed = {f"{service}_{verb}" for service in subcommands() for verb in subcommands(service)}
+    # `s3 sync` is another name of `s3 put`, which the help need not list.
+    commands = {command.replace("-", "_") for command in listed} | {"s3_sync"}
 
     assert sorted(commands) == sorted(aio.__all__)
     assert set(commands) == {name for name in settle_aws.__all__ if name.islower()}
@@ -47,9 +49,9 @@ def test_each_aws_command_has_a_function():
 
 @pytest.mark.parametrize("name", aio.__all__)
 def test_each_flag_is_a_documented_keyword_argument(name):
-    flags = re.findall(
-        r"^ {2,6}(?:-\w, )?--([a-z][a-z0-9-]*)", printed_by(*name.split("_"), "--help").split("Examples:")[0], re.M
-    )
+    service, _, verb = name.rpartition("_")
+    options = printed_by(service.replace("_", "-"), verb, "--help").split("Examples:")[0]
+    flags = re.findall(r"^ {2,6}(?:-\w, )?--([a-z][a-z0-9-]*)", options, re.M)
     function = getattr(settle_aws, name)
     parameters = inspect.signature(function).parameters.values()
     keywords = {parameter.name for parameter in parameters if parameter.kind is parameter.KEYWORD_ONLY}
@@ -98,6 +100,7 @@ async def call() -> str:
     settle_aws.emr_terminate(["j-1"], dry_rn=True)  # type: ignore[call-arg]
     await aio.ec2_launch(image="ami-1", subnets="subnet-1")  # type: ignore[call-arg]
     await aio.s3_put("s3://bucket/key", data="text")  # type: ignore[arg-type]
+    settle_aws.s3_sync("site", "s3://bucket/", delete="yes")  # type: ignore[arg-type]
     with Path("file").open("rb") as file:
         settle_aws.s3_put("s3://bucket/key", data=file).state  # type: ignore[attr-defined]
     return (await aio.s3_put([Path("a")], "s3://bucket/", tag={"k": "v"}, timeout=5)).targets[0].id

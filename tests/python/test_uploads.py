@@ -1,5 +1,6 @@
 """The sources that `s3_put` takes, and that half of one is never committed."""
 
+import asyncio
 import gzip
 import io
 import os
@@ -12,6 +13,7 @@ from pathlib import Path
 import pytest
 
 import settle_aws
+from settle_aws import aio
 from support.sealed import ROOT
 
 CONTENT = random.Random(0).randbytes(3 << 20)
@@ -102,6 +104,17 @@ def test_include_takes_back_from_exclude(aws, bucket):
     settle_aws.s3_put("tree", f"s3://{bucket}/", recursive=True, include=["*.txt"], exclude="*", follow_symlinks=False)
 
     assert list(stored(aws, bucket)) == ["a.txt"]
+
+
+def test_sync_is_a_recursive_put(aws, bucket):
+    Path("tree/deep").mkdir(parents=True)
+    Path("tree/deep/new").write_text("new")
+    aws.s3.put_object(Bucket=bucket, Key="old", Body=b"old")
+
+    plan = asyncio.run(aio.s3_sync("tree", f"s3://{bucket}/", delete=True, dry_run=True))
+    settle_aws.s3_sync("tree", f"s3://{bucket}/", delete=True, plan=plan)
+
+    assert stored(aws, bucket) == {"deep/new": b"new"}
 
 
 def test_exec_takes_its_words_as_they_are(aws, bucket):
