@@ -21,10 +21,18 @@ a number of seconds, or text such as "1h30m". Every function takes these:
     on_event: Called in the caller's thread with each event, a dict with a "type". If it raises, the run is stopped.
 """
 
-from ._commands import ec2_launch, ec2_teardown, eks_teardown, emr_terminate, s3_put
+from ._commands import (
+    ec2_launch,
+    ec2_teardown,
+    eks_teardown,
+    emr_serverless_delete,
+    emr_serverless_stop,
+    emr_terminate,
+    s3_put,
+    s3_sync,
+)
 from ._errors import AccessDenied, Failed, SettleError, Unconfirmed, UsageError
 from ._report import ErrorInfo, Event, Remnant, Report, Target, WarningInfo
-from ._sync import s3_sync
 
 __all__ = [
     "AccessDenied",
@@ -41,6 +49,8 @@ __all__ = [
     "ec2_launch",
     "ec2_teardown",
     "eks_teardown",
+    "emr_serverless_delete",
+    "emr_serverless_stop",
     "emr_terminate",
     "s3_put",
     "s3_sync",

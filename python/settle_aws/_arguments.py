@@ -35,8 +35,8 @@ REPEATABLE = frozenset(
 )
 # An empty list gives no flag at all, and without one of these the command would act on something else.
 _NEVER_EMPTY = {
-    "match_name": "more clusters would match",
-    "match_tag": "more clusters would match",
+    "match_name": "more would match",
+    "match_tag": "more would match",
     "regions": "the default region would be searched",
 }
 

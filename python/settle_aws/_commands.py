@@ -1,4 +1,4 @@
-"""The five commands. Each body only describes the run: `blocking` and `aio` carry it out.
+"""The commands. Each body only describes the run: `blocking` and `aio` carry it out.
 
 A keyword argument becomes the flag of the same name, so a new flag needs only its line in the signature and docstring.
 """
@@ -12,6 +12,7 @@ from ._arguments import Bytes, Duration, EventHandler, Invocation, Pairs, Plan, 
 from ._blocking import blocking
 from ._errors import UsageError
 from ._session import Session
+from ._verbs import with_verb
 
 
 @blocking
@@ -75,6 +76,74 @@ def emr_terminate(
     flags = arguments.without(locals(), "ids")
     flags["from_file"], stdin = arguments.path_or_content("from_file", from_file)
     return arguments.invocation("emr terminate", flags, arguments.names("ids", arguments.flattened(ids)), stdin)
+
+
+@blocking
+def emr_serverless_stop(
+    *ids: Strings,
+    from_file: StrPath | bytes | None = None,
+    column: str | None = None,
+    drain: bool = False,
+    cancel_jobs: bool = False,
+    missing_ok: bool = False,
+    match_name: Strings | None = None,
+    match_tag: Pairs | None = None,
+    exclude_tag: Mapping[str, str | None] | Strings | None = None,
+    exclude_name: Strings | None = None,
+    older_than: timedelta | str | None = None,
+    idle_for: timedelta | str | None = None,
+    max_targets: int | None = None,
+    regions: Strings | None = None,
+    exclude_regions: Strings | None = None,
+    plan: Plan | None = None,
+    dry_run: bool = False,
+    wait_only: bool = False,
+    timeout: Duration | None = None,
+    grace: Duration | None = None,
+    yes: bool = False,
+    expect_account: str | None = None,
+    region: str | None = None,
+    profile: str | None = None,
+    session: Session | None = None,
+    endpoint_url: str | None = None,
+    ca_bundle: StrPath | None = None,
+    quiet: bool = False,
+    verbose: bool = False,
+    debug: bool = False,
+    env: Variables | None = None,
+    on_event: EventHandler | None = None,
+) -> Invocation:
+    """Stop EMR Serverless applications, and wait until each has stopped. `help(settle_aws)` has the shared arguments.
+
+    Args:
+        ids: Application ids or ARNs, one by one or in a list.
+        from_file: The path of a list, a JSON array or a table of ids; or its content, as bytes.
+        column: The table's column that holds the ids.
+        drain: First wait until every job run has finished.
+        cancel_jobs: First cancel the unfinished job runs. Without this or `drain`, an application that has some fails,
+            or under selectors is kept.
+        missing_ok: Count an id that EMR Serverless does not know as done.
+        match_name: Take applications whose name matches this glob. Selectors replace ids, and must all match.
+        match_tag: Take applications that have these tags.
+        exclude_tag: Leave applications that have one of these tags; a value of None stands for any value.
+        exclude_name: Leave applications whose name matches one of these globs. Exclusions ignore letter case.
+        older_than: Take applications made longer ago than this, such as "7d".
+        idle_for: Take applications that have no unfinished job run, and where neither they nor a job run have changed
+            for this long.
+        max_targets: Refuse to act on more applications than this; 20 for selectors, no limit for ids.
+        regions, exclude_regions: Run the selectors in these regions at once, or in "all" but the excluded ones.
+        plan: In place of `yes`, change only what a dry run planned: its `Report`, also as a dict, bytes or a path.
+    """
+    flags = arguments.without(locals(), "ids")
+    flags["from_file"], stdin = arguments.path_or_content("from_file", from_file)
+    return arguments.invocation("emr-serverless stop", flags, arguments.names("ids", arguments.flattened(ids)), stdin)
+
+
+emr_serverless_delete = with_verb(
+    emr_serverless_stop,
+    "delete",
+    "Stop and delete EMR Serverless applications, and wait for their end. `help(settle_aws)` has the shared arguments.",
+)
 
 
 @blocking
@@ -203,6 +272,11 @@ def s3_put(
         flags["exec"] = True
         operands += ["--", *(arguments.text("exec", word) for word in exec)]
     return arguments.invocation("s3 put", flags, operands, None if dry_run else stdin)
+
+
+s3_sync = with_verb(
+    s3_put, "sync", "Upload a tree: `s3_put` with `recursive` always on. `help(settle_aws)` has the shared arguments."
+)
 
 
 @blocking

@@ -10,13 +10,22 @@ from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from typing import Any
 
-from . import _commands, _sync
+from . import _commands
 from ._arguments import Invocation
 from ._blocking import P, publish
 from ._child import Child, Message
 from ._report import Report
 
-__all__ = ["ec2_launch", "ec2_teardown", "eks_teardown", "emr_terminate", "s3_put", "s3_sync"]
+__all__ = [
+    "ec2_launch",
+    "ec2_teardown",
+    "eks_teardown",
+    "emr_serverless_delete",
+    "emr_serverless_stop",
+    "emr_terminate",
+    "s3_put",
+    "s3_sync",
+]
 
 
 async def _run(invocation: Invocation) -> Report:
@@ -58,8 +67,10 @@ def _awaitable(function: Callable[P, Report]) -> Callable[P, Coroutine[Any, Any,
 
 
 emr_terminate = _awaitable(_commands.emr_terminate)
+emr_serverless_stop = _awaitable(_commands.emr_serverless_stop)
+emr_serverless_delete = _awaitable(_commands.emr_serverless_delete)
 s3_put = _awaitable(_commands.s3_put)
-s3_sync = _awaitable(_sync.s3_sync)
+s3_sync = _awaitable(_commands.s3_sync)
 eks_teardown = _awaitable(_commands.eks_teardown)
 ec2_launch = _awaitable(_commands.ec2_launch)
 ec2_teardown = _awaitable(_commands.ec2_teardown)

@@ -101,6 +101,7 @@ async def call() -> str:
     await aio.ec2_launch(image="ami-1", subnets="subnet-1")  # type: ignore[call-arg]
     await aio.s3_put("s3://bucket/key", data="text")  # type: ignore[arg-type]
     settle_aws.s3_sync("site", "s3://bucket/", delete="yes")  # type: ignore[arg-type]
+    await aio.emr_serverless_delete("00a", include_busy=True)  # type: ignore[call-arg]
     with Path("file").open("rb") as file:
         settle_aws.s3_put("s3://bucket/key", data=file).state  # type: ignore[attr-defined]
     return (await aio.s3_put([Path("a")], "s3://bucket/", tag={"k": "v"}, timeout=5)).targets[0].id

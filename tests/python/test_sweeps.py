@@ -129,6 +129,7 @@ def test_a_hint_names_keywords(clusters):
         ("a value is required for '--sse [<SSE>]'", "a value is required for `sse`"),
         ("Run aws sso login --profile a.b. Or --force.", "Run aws sso login --profile a.b. Or `force=True`."),
         ("Rerun: settle eks teardown shop --region eu-west-1", None),
+        ("Rerun: settle emr-serverless stop 00a --region eu-west-1", None),
         ('"a --force b" is not a name', None),
         ("./--force, a--force, --force.txt and --force/b", None),
         ("save one with --dry-run --output json", None),
