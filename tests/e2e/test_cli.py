@@ -11,7 +11,18 @@ from support.emr import UNKNOWN_CLUSTER
 from support.emulator import NEVER
 
 TERMINATE = ("emr", "terminate")
-COMMANDS = ["", "emr terminate", "s3 put", "eks teardown", "ec2 launch", "ec2 teardown", "schema", "iam-policy"]
+COMMANDS = [
+    "",
+    "emr terminate",
+    "emr-serverless stop",
+    "emr-serverless delete",
+    "s3 put",
+    "eks teardown",
+    "ec2 launch",
+    "ec2 teardown",
+    "schema",
+    "iam-policy",
+]
 
 
 def test_help_and_version_need_no_configuration(settle, proxy):

@@ -1,4 +1,4 @@
-"""`settle schema` and `settle iam-policy`, held against what the five commands really print and call."""
+"""`settle schema` and `settle iam-policy`, held against what the commands really print and call."""
 
 import copy
 import json
@@ -11,6 +11,7 @@ from support.aws import Aws
 from support.bill import Eksctl, Gateways, Zone, host_of
 from support.eks import Cluster
 from support.emr import UNKNOWN_CLUSTER
+from support.emr_serverless import DELETE, STOP
 from support.s3 import PART, SMALL_PARTS, Bucket, content, numbered_files, write_tree
 
 # S3 authorises these calls by an action of another name.
@@ -37,6 +38,18 @@ def schema(settle):
 def emr_terminate(clusters):
     clusters.create(protected=True)
     return ["emr", "terminate", "--match-name=etl", "--drain", "--disable-protection", "--yes"]
+
+
+@pytest.fixture
+def emr_serverless_stop(applications):
+    applications.create(busy=True)
+    return [*STOP, "--match-name=etl", "--cancel-jobs", "--regions=all", "--yes"]
+
+
+@pytest.fixture
+def emr_serverless_delete(applications):
+    applications.create(tags={"env": "ci"}, busy=True)
+    return [*DELETE, "--match-tag=env=ci", "--cancel-jobs", "--yes"]
 
 
 @pytest.fixture
@@ -71,7 +84,18 @@ def allowed_actions(settle, *command):
     return {action for statement in policy["Statement"] for action in statement["Action"]}
 
 
-@pytest.mark.parametrize("job", ["emr_terminate", "s3_put", "eks_teardown", "ec2_launch", "ec2_teardown"])
+@pytest.mark.parametrize(
+    "job",
+    [
+        "emr_terminate",
+        "emr_serverless_stop",
+        "emr_serverless_delete",
+        "s3_put",
+        "eks_teardown",
+        "ec2_launch",
+        "ec2_teardown",
+    ],
+)
 def test_the_schema_fits_the_output_and_the_policy_covers_the_calls(request, settle, proxy, schema, job):
     arguments = request.getfixturevalue(job)
 
@@ -143,6 +167,7 @@ def test_the_schema_accepts_every_outcome_and_rejects_an_unknown_one(settle, clu
 def test_a_policy_has_what_no_call_shows_and_no_more_than_is_needed(settle):
     assert {"iam:PassRole", "ec2:RunInstances", "ec2:CreateTags"} <= allowed_actions(settle, "ec2 launch")
     assert not any(":Create" in action for action in allowed_actions(settle, "ec2 teardown"))
+    assert "emr-serverless:DeleteApplication" not in allowed_actions(settle, "emr-serverless stop")
     assert "s3:DeleteObject" not in allowed_actions(settle, "s3 put")
     for action in allowed_actions(settle, "eks teardown", "--dry-run"):
         assert action.split(":")[1].startswith(("Describe", "List", "Get")), action

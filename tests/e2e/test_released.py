@@ -129,7 +129,7 @@ def test_the_proxy_denies_what_the_released_policy_lacks(proxy):
             call()
 
 
-@pytest.mark.parametrize("kind", SCENES, ids=lambda kind: kind.command)
+@pytest.mark.parametrize("kind", [kind for kind in SCENES if kind.command in POLICIES], ids=lambda kind: kind.command)
 def test_the_released_policy_is_enough_and_the_released_schema_fits(settle, proxy, emulator, kind):
     scene = kind(emulator, settle)
 

@@ -1,4 +1,4 @@
-"""One job for each of the five commands, beside things that it must leave alone, and the truth about it."""
+"""One job for each command, beside things that it must leave alone, and the truth about it."""
 
 from abc import ABC, abstractmethod
 
@@ -6,6 +6,7 @@ from support.aws import Aws
 from support.ec2 import Network
 from support.eks import Cluster, Leftovers, inventory
 from support.emr import Clusters
+from support.emr_serverless import APPLICATION, DELETE, Applications
 from support.emulator import Emulator
 from support.proxy import Call
 from support.s3 import PART, SMALL_PARTS, Bucket, content, numbered_files, write_tree
@@ -66,6 +67,32 @@ class EmrTerminate(Scene):
     def check_finished(self, report: Report) -> None:
         assert confirmed(report) == self.reached() == self._named
         assert self._clusters.state(self._bystander) == "WAITING"
+
+
+class EmrServerlessDelete(Scene):
+    """It stands for `stop` too, which is its first half."""
+
+    command = "emr-serverless delete"
+    main_write, main_kind = "StopApplication", APPLICATION
+
+    def __init__(self, emulator: Emulator, settle: Settle) -> None:
+        self._applications = Applications(emulator)
+        self._named = {self._applications.create(busy=busy) for busy in (False, False, True)}
+        self._bystander = self._applications.create(busy=True)
+        self.arguments = [*DELETE, *sorted(self._named), "--cancel-jobs"]
+
+    def reached(self) -> set[str]:
+        jobs = {job: state for each in self._named for job, state in self._applications.jobs(each).items()}
+        cancelled = {job for job, state in jobs.items() if state == "CANCELLED"}
+        return self._named - set(self._applications.states()) | cancelled
+
+    def touched(self) -> set[str]:
+        return {application for application in self._named if self._applications.state(application) != "STARTED"}
+
+    def check_finished(self, report: Report) -> None:
+        assert confirmed(report, APPLICATION) == self._named
+        assert self._applications.states() == {self._bystander: "STARTED"}
+        assert list(self._applications.jobs(self._bystander).values()) == ["RUNNING"]
 
 
 class S3Put(Scene):
@@ -191,4 +218,4 @@ class Ec2Teardown(Ec2Scene):
         assert self._network.live() == {self._bystander: "running"}
 
 
-SCENES: list[type[Scene]] = [EmrTerminate, S3Put, EksTeardown, Ec2Launch, Ec2Teardown]
+SCENES: list[type[Scene]] = [EmrTerminate, EmrServerlessDelete, S3Put, EksTeardown, Ec2Launch, Ec2Teardown]

@@ -150,7 +150,10 @@ def delete_application(_original, response):
 
 @patch(EMRServerlessResponse)
 def list_job_runs(_original, response):
-    return _page(response, "jobRuns", _application(response).jobs.values(), JOB_STATES, most_states=8)
+    jobs = _application(response).jobs.values()
+    if since := response._get_param("createdAtAfter"):
+        jobs = [job for job in jobs if job.created > since.replace(tzinfo=since.tzinfo or UTC)]
+    return _page(response, "jobRuns", jobs, JOB_STATES, most_states=8)
 
 
 @patch(EMRServerlessResponse)
