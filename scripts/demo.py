@@ -11,6 +11,7 @@ from support.bill import Gateways, Zone, host_of, whole_inventory
 from support.ec2 import Network
 from support.eks import Cluster
 from support.emr import Clusters
+from support.emr_serverless import DELETE, Applications
 from support.proxy import Rule
 from support.s3 import MIB, SMALL_PARTS, Bucket, content, numbered_files, write_file, write_tree
 
@@ -58,6 +59,22 @@ def terminate_a_cluster(stage: Stage) -> None:
 
     run(stage, "emr", "terminate", cluster, through=(lost, outage))
     check("the cluster TERMINATED", clusters.state(cluster), "TERMINATED")
+
+
+def delete_an_application(stage: Stage) -> None:
+    scene(
+        "Delete an EMR Serverless application that is running a job",
+        "The replies to the cancellation and the stop are lost, and the emulator refuses either if it is sent again.",
+    )
+    stage.emulator.configure(serverless_cancel_seconds=1, serverless_stop_seconds=1)
+    applications = Applications(stage.emulator)
+    application = applications.create()
+    job = applications.submit(application)
+    lost = tuple(stage.proxy.inject(faults.LOST_REPLY, call, times=1) for call in ("CancelJobRun", "StopApplication"))
+
+    run(stage, *DELETE, application, "--cancel-jobs", through=lost)
+    found = (applications.jobs(application), applications.state(application))
+    check("the job CANCELLED and the application TERMINATED", found, ({job: "CANCELLED"}, "TERMINATED"))
 
 
 def put_a_file(stage: Stage) -> None:
@@ -152,7 +169,15 @@ def launch_a_builder(stage: Stage) -> None:
 def main() -> None:
     say("Starting moto, an AWS emulator, behind a proxy that breaks connections. Nothing leaves this machine.")
     with open_stage() as stage:
-        for job in (terminate_a_cluster, put_a_file, put_a_tree, deploy_a_site, tear_down_a_cluster, launch_a_builder):
+        for job in (
+            terminate_a_cluster,
+            delete_an_application,
+            put_a_file,
+            put_a_tree,
+            deploy_a_site,
+            tear_down_a_cluster,
+            launch_a_builder,
+        ):
             job(stage)
             stage.emulator.reset()
     print()
