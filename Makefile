@@ -9,7 +9,7 @@ TARGET_DIR := $(abspath $(or $(CARGO_TARGET_DIR),target))
 VENV := $(CURDIR)/.tools/venv
 SERVERS := $(CURDIR)/.tools/servers
 SERVER_PACKAGES := minio-server=2025.01.20.14.49.07 etcd=3.4.16 kubernetes-server=1.34.3 terraform=1.15.5 \
-	terraform-provider-aws=6.46.0 terraform-provider-kubernetes=3.1.0 zsh=5.9 fish=4.6.0 awscli=2.36.47
+	terraform-provider-aws=6.46.0 terraform-provider-kubernetes=3.1.0 zsh=5.9 fish=4.6.0 awscli=2.36.47 jq=1.8.2
 TYPED_PYTHON := $(wildcard python scripts benches examples tests/released)
 
 # Tests and programs are always built together, so that they share one set of features and one build of each crate.
@@ -34,7 +34,7 @@ test: build venv ## Run the unit, simulation, end-to-end and Python tests
 	"$(VENV)/bin/pytest" -n $(WORKERS) --dist worksteal tests/support tests/e2e tests/python tests/aws tests/layout
 
 # The wheel is tested alone, because maturin moves the binary away while it packs it.
-test-real: build venv servers ## Test against MinIO, Kubernetes, Terraform, the AWS CLI and real shells (needs micromamba)
+test-real: build venv servers ## Test against MinIO, Kubernetes, Terraform, the AWS CLI, jq and real shells (needs micromamba)
 	PATH="$(SERVERS)/bin:$$PATH" "$(VENV)/bin/pytest" -n 2 --dist loadfile tests/real --ignore tests/real/test_wheel.py
 	"$(VENV)/bin/pytest" tests/real/test_wheel.py
 
