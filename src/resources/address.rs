@@ -35,7 +35,8 @@ struct Listing {
 #[serde(rename_all = "camelCase")]
 struct Address {
     allocation_id: Option<String>,
-    public_ip: String,
+    /// A Wavelength Zone's or an Outpost's address has none.
+    public_ip: Option<String>,
     association_id: Option<String>,
     network_interface_id: Option<String>,
     service_managed: Option<String>,
@@ -44,15 +45,16 @@ struct Address {
 
 fn resource(address: Address) -> CallResult<Resource> {
     let interface = ec2::given(address.network_interface_id);
+    let public_ip = ec2::given(address.public_ip);
     let is_associated = interface.is_some() || ec2::given(address.association_id).is_some();
     Ok(Resource {
-        evidence: ResourceEvidence { name: Some(address.public_ip.clone()), ..ResourceEvidence::default() },
-        label: address.public_ip.clone(),
+        evidence: ResourceEvidence { name: public_ip.clone(), ..ResourceEvidence::default() },
+        label: public_ip.clone().unwrap_or_default(),
         state: if is_associated { "associated" } else { "available" }.into(),
         tags: ec2::tags(address.tag_set),
         managed: ec2::given(address.service_managed).is_some(),
         used_by: interface.map(|id| (network_interface::KIND, id)).into_iter().collect(),
-        ..Resource::named(&ec2::given(address.allocation_id).unwrap_or(address.public_ip))?
+        ..Resource::named(&ec2::given(address.allocation_id).or(public_ip).unwrap_or_default())?
     })
 }
 

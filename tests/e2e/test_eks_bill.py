@@ -213,6 +213,16 @@ def test_an_address_can_be_kept(settle, aws, neighbours, shop, gateways):
     assert "ec2:address" in settle.usage_error(*SHOP, "--yes", "--delete-stacks", "--keep=ec2:address")
 
 
+def test_a_foreign_address_with_no_public_ip_is_no_obstacle(settle, proxy, aws, neighbours, network_flag):
+    carrier = "<item><allocationId>eipalloc-0carrier</allocationId><carrierIp>192.0.2.1</carrierIp></item>"
+    proxy.inject(faults.replace_text("</addressesSet>", f"{carrier}</addressesSet>"), "DescribeAddresses")
+
+    report = tear_down(settle, network_flag, "--timeout=20s")
+
+    assert "eipalloc-0carrier" not in report.statuses()
+    assert whole_inventory(aws) == neighbours
+
+
 def test_a_rerun_finds_by_their_tags_what_has_left_the_vpc(settle, proxy, aws, neighbours, shop, gateways):
     flag = f"--delete-vpc={shop.network.vpc}"
     for action in ("ReleaseAddress", "DeleteInternetGateway"):
