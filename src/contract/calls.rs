@@ -63,7 +63,11 @@ pub fn sample(number: usize) -> Resource {
             ports,
             names: "sg-2".into(),
         }],
-        facts: Some(Box::new(Facts { subnets: two("subnet"), ..Facts::default() })),
+        facts: Some(Box::new(Facts {
+            subnets: two("subnet"),
+            border_group: (number == 2).then(|| "eu-west-1-lz-1".into()),
+            ..Facts::default()
+        })),
         ..Resource::default()
     }
 }

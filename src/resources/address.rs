@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use serde::Deserialize;
 
 use super::ec2::{self, Tag};
-use super::{Calls, Phase, Query, Resource, ResourceType, network_interface};
+use super::{Calls, Facts, Phase, Query, Resource, ResourceType, network_interface};
 use crate::aws::query::{Client, Form, Items};
 use crate::engine::{Api, CallError, CallResult, Page};
 use crate::model::{Billing, Kind, Permit, ResourceEvidence};
@@ -38,6 +38,7 @@ struct Address {
     /// A Wavelength Zone's or an Outpost's address has none.
     public_ip: Option<String>,
     association_id: Option<String>,
+    network_border_group: Option<String>,
     network_interface_id: Option<String>,
     service_managed: Option<String>,
     tag_set: Option<Items<Tag>>,
@@ -54,6 +55,7 @@ fn resource(address: Address) -> CallResult<Resource> {
         tags: ec2::tags(address.tag_set),
         managed: ec2::given(address.service_managed).is_some(),
         used_by: interface.map(|id| (network_interface::KIND, id)).into_iter().collect(),
+        facts: Some(Box::new(Facts { border_group: ec2::given(address.network_border_group), ..Facts::default() })),
         ..Resource::named(&ec2::given(address.allocation_id).or(public_ip).unwrap_or_default())?
     })
 }
@@ -76,10 +78,11 @@ impl Calls for Addresses {
     }
 
     async fn delete(&self, permit: &Permit, batch: &[Resource]) -> CallResult<()> {
-        self.0
-            .send(permit, TYPE.delete, Form::new().set("AllocationId", Resource::only_id(batch)?))
-            .await
-            .map_err(name_use)
+        let address = Resource::only(batch)?;
+        // Without its group, EC2 does not find the address of a Local Zone.
+        let group = address.fact(|facts| facts.border_group.as_ref()).cloned();
+        let form = Form::new().set("AllocationId", &*address.id).set("NetworkBorderGroup", group);
+        self.0.send(permit, TYPE.delete, form).await.map_err(name_use)
     }
 
     async fn tag(&self, permit: &Permit, ids: &[String], key: &str, value: &str) -> CallResult<()> {

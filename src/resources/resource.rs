@@ -62,6 +62,8 @@ pub struct Facts {
     pub account: Option<String>,
     /// Of a VPC, a network ACL or a route table.
     pub is_default: bool,
+    /// The zones from which an address is advertised.
+    pub border_group: Option<String>,
     /// Of a stack: the names of its exports, and its outputs.
     pub exports: Vec<String>,
     pub outputs: BTreeMap<String, String>,

@@ -223,6 +223,16 @@ def test_a_foreign_address_with_no_public_ip_is_no_obstacle(settle, proxy, aws, 
     assert whole_inventory(aws) == neighbours
 
 
+def test_an_address_is_released_in_its_own_border_group(settle, proxy, shop, gateways):
+    own, group = f"<allocationId>{gateways.address}</allocationId>", f"{REGION}-bos-1"
+    in_local_zone = faults.replace_text(own, f"{own}<networkBorderGroup>{group}</networkBorderGroup>")
+    proxy.inject(in_local_zone, "DescribeAddresses")
+
+    tear_down(settle, f"--delete-vpc={shop.network.vpc}")
+
+    assert {call.params.get("NetworkBorderGroup") for call in proxy.calls("ReleaseAddress")} == {group}
+
+
 def test_a_rerun_finds_by_their_tags_what_has_left_the_vpc(settle, proxy, aws, neighbours, shop, gateways):
     flag = f"--delete-vpc={shop.network.vpc}"
     for action in ("ReleaseAddress", "DeleteInternetGateway"):
