@@ -131,12 +131,13 @@ def test_only_this_clusters_stacks_go_and_a_borrowed_network_stays(settle, emula
     emulator.control("stack_add", name="copied-tags", tags=eksctl_mark("shop"))
     before = whole_inventory(aws)
 
-    report = tear_down(settle, "--delete-stacks")
+    plan, report = tear_down(settle, "--delete-stacks", "--dry-run"), tear_down(settle, "--delete-stacks")
 
     gone = before.keys() - whole_inventory(aws).keys()
     assert {each for each in gone if ":stack/" in each} == {stacks.cluster, stacks.nodes}
     assert not gone & network_of(shop, gateways)
     assert report.target(stale)["status"] == "kept"
+    assert stale in billing(plan) and billing(plan) == billing(report)
 
 
 def test_stacks_go_when_the_cluster_is_already_gone(settle, aws, neighbours, stacks):
@@ -367,9 +368,9 @@ def test_requests_grow_with_pages_and_not_with_foreign_stacks_and_records(settle
     emulator.control("dns_add_many", zone_id=zone.id, count=1500)
     crowded_targets, crowded_stack_calls, crowded_dns_calls = plan()
 
-    # Each listing has five more pages, and is read at most three times.
+    # Each listing has five more pages. That of the stacks is read once.
     assert crowded_targets == targets
-    assert 5 <= crowded_stack_calls - stack_calls <= 15
+    assert crowded_stack_calls - stack_calls == 5
     assert 5 <= crowded_dns_calls - dns_calls <= 15
 
 

@@ -8,7 +8,7 @@ use tokio::time::timeout;
 use super::search::Search;
 use super::sequel::Sequel;
 use super::stacks::is_eksctls;
-use crate::engine::{Api, Stop};
+use crate::engine::{Api, Mode, Stop};
 use crate::model::{Billing, Kind, Remnant, Status, VpcIds, Within};
 use crate::resources::{
     Phase, Query, Resource, ResourceType, address, log_group, nat_gateway, stack, volume, vpc_endpoint,
@@ -20,6 +20,10 @@ const RETAINED: Kind = Kind("cloudformation:retained-resource");
 
 pub fn calls() -> Vec<&'static Api> {
     vec![stack::TYPE.list, nat_gateway::TYPE.list, vpc_endpoint::TYPE.list]
+}
+
+fn staying(of: &ResourceType, found: Vec<Resource>) -> Vec<Resource> {
+    found.into_iter().filter(|found| !matches!((of.phase)(found), Phase::Gone | Phase::Leaving)).collect()
 }
 
 struct Remains<'a> {
@@ -58,12 +62,7 @@ impl Remains<'_> {
     async fn search(&self, of: &'static ResourceType, query: Option<Query>) -> Vec<Resource> {
         let Some(query) = query else { return Vec::new() };
         let why = match timeout(PATIENCE, self.finder.search(of, &query, &[])).await {
-            Ok(Ok(found)) => {
-                return found
-                    .into_iter()
-                    .filter(|found| !matches!((of.phase)(found), Phase::Gone | Phase::Leaving))
-                    .collect();
-            }
+            Ok(Ok(found)) => return staying(of, found),
             Ok(Err(Stop::Deadline)) => "the run's time was up".into(),
             Ok(Err(stop)) => stop.problem().message,
             Err(_) => format!("{} did not answer within {}s", of.list.name, PATIENCE.as_secs()),
@@ -98,13 +97,16 @@ pub async fn find(cluster: &Search<'_>, sequel: &Sequel<'_>) -> Vec<Remnant> {
     let within = VpcIds::new(sequel.network.as_ref().map(|network| network.vpc().into())).map_or(known, Within::Vpcs);
     let in_vpc = || (within != Within::WholeRegion).then(|| Query::In(within.clone()));
     let insights = format!("/aws/containerinsights/{name}/");
+    // A dry run has changed nothing since its plan listed the stacks.
+    let planned = sequel.search.as_ref().filter(|_| finder.run.mode == Mode::DryRun);
     let (stacks, logs, gateways, endpoints) = tokio::join!(
         biased;
-        remains.search(&stack::TYPE, Some(Query::All)),
+        remains.search(&stack::TYPE, planned.is_none().then_some(Query::All)),
         remains.search(&log_group::TYPE, Some(Query::Named(insights.clone()))),
         remains.search(&nat_gateway::TYPE, in_vpc()),
         remains.search(&vpc_endpoint::TYPE, in_vpc()),
     );
+    let stacks = planned.map_or(stacks, |search| staying(&stack::TYPE, search.last_listing()));
     let mut all: Vec<_> = kept.iter().filter_map(|(kind, id)| remains.kept(*kind, id)).collect();
     all.extend(
         logs.iter()

@@ -71,6 +71,7 @@ impl<'a> Sequel<'a> {
             finder.fork(),
             subject,
             search.clone(),
+            listed,
             network_stack.map(|(stack, _)| stack),
             options.disable_protection,
         ));

@@ -1,5 +1,6 @@
 //! A cluster's stacks as an owner, less the one that holds its VPC, which goes with the network.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use super::search::{Attempts, StackSearch};
@@ -16,6 +17,8 @@ pub struct StackOwner<'a> {
     inventory: Inventory,
     subject: &'a Subject,
     search: Rc<StackSearch>,
+    /// What the search has only just listed, which serves the first survey.
+    listed: Cell<Option<Vec<String>>>,
     /// The ARN of the stack that holds the VPC.
     network_stack: Option<String>,
     lifts_protection: bool,
@@ -27,12 +30,14 @@ impl<'a> StackOwner<'a> {
         finder: Finder,
         subject: &'a Subject,
         search: Rc<StackSearch>,
+        listed: Vec<String>,
         network_stack: Option<String>,
         lifts_protection: bool,
     ) -> Self {
         let inventory = Inventory::new(&finder.run, &subject.name, 0, &[]);
         inventory.expect_planned(&stack::TYPE);
-        Self { finder, inventory, subject, search, network_stack, lifts_protection, attempts: Attempts::default() }
+        let (listed, attempts) = (Cell::new(Some(listed)), Attempts::default());
+        Self { finder, inventory, subject, search, listed, network_stack, lifts_protection, attempts }
     }
 
     async fn take_in(&self, listed: Vec<String>) -> Result<(), Stop> {
@@ -76,7 +81,11 @@ impl Owner for StackOwner<'_> {
     }
 
     async fn survey_all(&self) -> Result<(), Stop> {
-        self.take_in(self.search.list().await?).await
+        let listed = match self.listed.take() {
+            Some(listed) => listed,
+            None => self.search.list().await?,
+        };
+        self.take_in(listed).await
     }
 
     fn review(&self) {

@@ -37,6 +37,8 @@ pub struct StackSearch {
     created: Option<Timestamp>,
     /// When the stack was made that eksctl makes first. It goes last, so it can date the others for a rerun.
     first_stack: Cell<Option<Timestamp>>,
+    /// The region's stacks, as they were last listed.
+    listing: RefCell<Vec<Resource>>,
     /// By ARN: each stack's name, and whether it is to go.
     verdicts: RefCell<BTreeMap<String, (String, Claim)>>,
     /// By ARN: what each stack held when it was last listed.
@@ -51,6 +53,7 @@ impl StackSearch {
             live,
             created,
             first_stack: Cell::default(),
+            listing: RefCell::default(),
             verdicts: RefCell::default(),
             held: RefCell::default(),
         }
@@ -59,11 +62,16 @@ impl StackSearch {
     /// Lists every stack of the region. Returns the ARNs of those that eksctl made for a cluster of this name.
     pub async fn list(&self) -> Result<Vec<String>, Stop> {
         let mut stacks = self.finder.search(&stack::TYPE, &Query::All, &[]).await?;
+        self.listing.replace(stacks.clone());
         stacks.retain(|stack| is_eksctls(stack, &self.name) && !matches!((stack::TYPE.phase)(stack), Phase::Gone));
         let first = stacks.iter().find(|stack| stack.label == format!("eksctl-{}-cluster", self.name));
         self.first_stack.set(self.first_stack.get().or(first.and_then(|stack| stack.created)));
         try_join_all(stacks.iter().map(|stack| self.judge(stack))).await?;
         Ok(stacks.into_iter().map(|stack| stack.id).collect())
+    }
+
+    pub fn last_listing(&self) -> Vec<Resource> {
+        self.listing.borrow().clone()
     }
 
     async fn judge(&self, stack: &Resource) -> Result<Claim, Stop> {
