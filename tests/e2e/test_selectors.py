@@ -1,5 +1,6 @@
 """Sweeps that run unattended: the selectors of `eks teardown`, and the guards of `emr terminate`."""
 
+import json
 import re
 from datetime import UTC, datetime, timedelta
 from hashlib import sha256
@@ -179,6 +180,24 @@ def test_idle_time_counts_from_the_last_step_to_end_or_else_from_readiness(settl
     hours = [(datetime.now(UTC) - datetime.fromisoformat(evidence[key])) // timedelta(hours=1) for key in TIMES]
     assert (evidence["name"], hours) == ("etl", [9, 3])
     assert clusters.states() == dict.fromkeys(taken, "TERMINATED") | dict.fromkeys(spared, "WAITING")
+
+
+def test_a_long_step_that_ended_last_counts_though_a_page_of_newer_ones_hides_it(settle, proxy, clusters, idle):
+    def page(hours_ago, **marker):
+        timeline = {"EndDateTime": (datetime.now(UTC) - timedelta(hours=hours_ago)).timestamp()}
+        steps = [{"Status": {"State": "COMPLETED", "Timeline": timeline}}]
+        return faults.reply(200, json.dumps({"Steps": steps, **marker}))
+
+    used, unused = idle(9), idle(9)
+    for cluster, hours in ((used, 1), (unused, 3)):
+        proxy.inject(page(hours), "ListSteps", contains=f"older-{cluster}")
+        proxy.inject(page(8, Marker=f"older-{cluster}"), "ListSteps", contains=cluster)
+
+    report = settle.report(*EMR, "--idle-for=2h", "--yes")
+
+    idle_since = datetime.fromisoformat(report.target(unused)["evidence"]["idle_since"])
+    assert (datetime.now(UTC) - idle_since) // timedelta(hours=1) == 3
+    assert clusters.states() == {used: "WAITING", unused: "TERMINATED"}
 
 
 def test_a_step_that_comes_and_goes_during_the_prompt_saves_its_cluster(settle, emulator, clusters, idle):

@@ -164,7 +164,7 @@ impl Tracked {
             let steps = if count == 1 { "1 step".into() } else { format!("{count} steps") };
             return self.target.waiting_for((count > 0).then(|| format!("{steps} to finish")));
         }
-        self.idle_since = work.last_ended.max(self.ready).filter(|_| count == 0);
+        self.idle_since = work.last_ended.max(self.ready).max(self.idle_since).filter(|_| count == 0);
         self.target.edit(|row| {
             if let Evidence::Cluster(evidence) = &mut row.evidence {
                 evidence.idle_since = self.idle_since;

@@ -110,7 +110,7 @@ async fn from_search(run: &Run, emr: &dyn Emr, options: Options, selectors: &Sel
     }
     if options.only_idle && (is_shown || options.idle_for.is_some()) {
         for tracked in taken.iter_mut().filter(|tracked| tracked.target.is_open() && !tracked.is_ending()) {
-            match steps::read(run, emr, &tracked.id, false).await {
+            match steps::read(run, emr, &tracked.id, false, options.idle_for).await {
                 Ok(Some(work)) => tracked.observe_work(work, options),
                 Err(stop) if stop.is_denial() && options.idle_for.is_none() => tracked.note_steps_denied(&stop),
                 // The look before the write meets it again.

@@ -178,8 +178,9 @@ impl<'a> Survey<'a> {
             })
             .collect();
         live.sort_by_key(|&index| clusters[index].steps_listed);
-        let count = async |index: usize| match steps::read(self.run, self.emr, &clusters[index].id, options.drain).await
-        {
+        // The plan has read the older steps. Here they would only delay the write, while a new one may come.
+        let (run, emr) = (self.run, self.emr);
+        let count = async |index: usize| match steps::read(run, emr, &clusters[index].id, options.drain, None).await {
             Ok(work) => work.map(|work| Observation::Work(index, work, Instant::now())),
             Err(stop) if stop.is_denial() && !options.drain && options.idle_for.is_none() => {
                 Some(Observation::StepsDenied(index, stop))
