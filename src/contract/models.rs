@@ -29,6 +29,7 @@ static SERVICES: &[(&str, &Service)] = &[
     ("emr-serverless", &query::EMR_SERVERLESS),
     ("iam", &query::IAM),
     ("logs", &query::LOGS),
+    ("route53", &query::ROUTE_53),
 ];
 
 #[tokio::test]
