@@ -25,13 +25,18 @@ class Account:
         """All that the trial makes has `name` in its own name, or as its tag."""
         self.name, self._grace = name, grace
         self._session = boto3.Session()
-        self._clients: dict[str, Any] = {}
+        self._clients: dict[tuple[str, str | None], Any] = {}
         self.region: str | None = self._session.region_name
 
-    def client(self, service: str) -> Any:
-        if service not in self._clients:
-            self._clients[service] = self._session.client(service, config=Config(retries={"mode": "standard"}))
-        return self._clients[service]
+    def client(self, service: str, region: str | None = None) -> Any:
+        if (service, region) not in self._clients:
+            config = Config(retries={"mode": "standard"}, connect_timeout=10)
+            self._clients[service, region] = self._session.client(service, region, config=config)
+        return self._clients[service, region]
+
+    def known_regions(self, service: str) -> list[str]:
+        """Those in which botocore knows the service to be offered, enabled or not."""
+        return list(self._session.get_available_regions(service, self.partition))
 
     @cached_property
     def _identity(self) -> dict[str, str]:
@@ -50,13 +55,20 @@ class Account:
         pages = self.client(service).get_paginator(listing).paginate(**arguments)
         return [item for item in pages.search(path) if item is not None]
 
-    def settle(self, *arguments: str, code: int = 0, stdin: bytes = b"") -> Report:
-        """settle checks the account for itself, since it may not find the same credentials as boto3."""
+    def settle(self, *arguments: str, code: int | None = 0, stdin: bytes = b"") -> Report:
+        """settle checks the account for itself, since it may not find the same credentials as boto3.
+
+        With no `code`, any exit code will do.
+        """
         print(f"\n$ settle {' '.join(arguments)}", flush=True)
         pinned = ["--output=json", f"--expect-account={self.id}", f"--region={self.region}", f"--grace={self._grace}"]
         command = [str(built_program("SETTLE_BIN")), *pinned, *arguments]
         ended = subprocess.run(command, input=stdin, stdout=subprocess.PIPE)
-        return Result(command, ended.returncode, ended.stdout.decode(), "(above)").report(code)
+        result = Result(command, ended.returncode, ended.stdout.decode(), "(above)")
+        return result.report(ended.returncode if code is None else code)
+
+    def apply(self, plan: Report, *arguments: str) -> Report:
+        return self.settle(*arguments, "--plan=-", stdin=json.dumps(plan).encode())
 
 
 def until(condition: Callable[[], T], what: str) -> T:
@@ -80,6 +92,15 @@ def despite(code: str, call: Callable[[], T], seconds: float = 120) -> T:
             if error.response["Error"]["Code"] != code or time.monotonic() > deadline:
                 raise
             time.sleep(3)
+
+
+def refusal(call: Callable[[], object]) -> str | None:
+    """The code with which AWS refuses a call, if it does."""
+    try:
+        call()
+    except ClientError as error:
+        return str(error.response["Error"]["Code"])
+    return None
 
 
 def policy(**statement: object) -> str:

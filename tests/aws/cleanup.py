@@ -1,6 +1,7 @@
 """Removes all that a trial made. It finds it by the trial's name and does not rely on settle."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -25,21 +26,80 @@ def emr_clusters(account: Account) -> None:
         until(lambda: not active(), "the EMR cluster to end")
 
 
-def eks_cluster(account: Account) -> None:
-    eks, name = account.client("eks"), account.name
+def eks_clusters(account: Account) -> None:
+    eks = account.client("eks")
 
-    def is_gone() -> bool:
-        try:
-            groups = eks.list_nodegroups(clusterName=name)["nodegroups"]
-            for group in groups:
-                eks.delete_nodegroup(clusterName=name, nodegroupName=group)
-            if not groups:
-                eks.delete_cluster(name=name)
-        except (eks.exceptions.ResourceInUseException, eks.exceptions.ResourceNotFoundException):
-            pass
-        return name not in account.find("eks", "list_clusters", "clusters[]")
+    def are_gone() -> bool:
+        names = account.find("eks", "list_clusters", f"clusters[?starts_with(@, '{account.name}')]")
+        for name in names:
+            with suppress(eks.exceptions.ResourceInUseException, eks.exceptions.ResourceNotFoundException):
+                groups = eks.list_nodegroups(clusterName=name)["nodegroups"]
+                for group in groups:
+                    eks.delete_nodegroup(clusterName=name, nodegroupName=group)
+                if not groups:
+                    eks.delete_cluster(name=name)
+        return not names
 
-    until(is_gone, "the EKS cluster to go")
+    until(are_gone, "the EKS clusters to go")
+
+
+def load_balancer(account: Account) -> None:
+    ours = f"LoadBalancers[?LoadBalancerName=='{account.name}'].LoadBalancerArn"
+    for arn in account.find("elbv2", "describe_load_balancers", ours):
+        account.client("elbv2").delete_load_balancer(LoadBalancerArn=arn)
+
+
+def hosted_zone(account: Account) -> None:
+    dns, domain = account.client("route53"), f"{account.name}.internal."
+    for zone in account.find("route53", "list_hosted_zones", f"HostedZones[?Name=='{domain}'].Id"):
+        added = f"ResourceRecordSets[?Name!='{domain}']"
+        records = account.find("route53", "list_resource_record_sets", added, HostedZoneId=zone)
+        if changes := [{"Action": "DELETE", "ResourceRecordSet": record} for record in records]:
+            dns.change_resource_record_sets(HostedZoneId=zone, ChangeBatch={"Changes": changes})
+        dns.delete_hosted_zone(Id=zone)
+
+
+def _vpcs(account: Account) -> list[str]:
+    return account.find("ec2", "describe_vpcs", "Vpcs[].VpcId", Filters=_filter(f"tag:{TAG}", account.name))
+
+
+def _nat_gateways(account: Account, vpc: str) -> list[str]:
+    live = "NatGateways[?State!='deleted' && State!='failed'].NatGatewayId"
+    return account.find("ec2", "describe_nat_gateways", live, Filter=_filter("vpc-id", vpc))
+
+
+def gateways(account: Account) -> None:
+    """GuardDuty may have added an endpoint to any of the VPCs."""
+    ec2 = account.client("ec2")
+    for vpc in _vpcs(account):
+        inside = _filter("vpc-id", vpc)
+        if endpoints := account.find("ec2", "describe_vpc_endpoints", "VpcEndpoints[].VpcEndpointId", Filters=inside):
+            ec2.delete_vpc_endpoints(VpcEndpointIds=endpoints)
+        for gateway in _nat_gateways(account, vpc):
+            ec2.delete_nat_gateway(NatGatewayId=gateway)
+    until(lambda: not any(_nat_gateways(account, vpc) for vpc in _vpcs(account)), "the NAT gateway to go")
+    for address in ec2.describe_addresses(Filters=_filter(f"tag:{TAG}", account.name))["Addresses"]:
+        # This is how EC2 says that the gateway has not let go yet.
+        despite("AuthFailure", partial(ec2.release_address, AllocationId=address["AllocationId"]))
+
+
+def stacks(account: Account) -> None:
+    client = account.client("cloudformation")
+    ours = f"Stacks[?starts_with(StackName, 'eksctl-{account.name}-')].StackId"
+
+    def state(arn: str) -> str:
+        return str(client.describe_stacks(StackName=arn)["Stacks"][0]["StackStatus"])
+
+    def delete(arn: str) -> None:
+        if state(arn) != "DELETE_IN_PROGRESS":
+            client.update_termination_protection(StackName=arn, EnableTerminationProtection=False)
+            client.delete_stack(StackName=arn)
+        until(lambda: state(arn) in ("DELETE_COMPLETE", "DELETE_FAILED"), "the stack to go")
+        assert state(arn) == "DELETE_COMPLETE", f"{arn} could not be deleted"
+
+    # By name, the node group's stack comes after the cluster's, from which it imports.
+    for arn in sorted(account.find("cloudformation", "describe_stacks", ours), reverse=True):
+        delete(arn)
 
 
 def launch_templates(account: Account) -> None:
@@ -50,7 +110,7 @@ def launch_templates(account: Account) -> None:
 
 def network(account: Account) -> None:
     ec2, tagged = account.client("ec2"), _filter(f"tag:{TAG}", account.name)
-    vpcs = account.find("ec2", "describe_vpcs", "Vpcs[].VpcId", Filters=tagged)
+    vpcs = _vpcs(account)
     for vpc in vpcs:
         _empty(account, vpc)
     for gateway in account.find("ec2", "describe_internet_gateways", "InternetGateways[]", Filters=tagged):
@@ -85,6 +145,13 @@ def _empty(account: Account, vpc: str) -> None:
         _once_free(ec2.delete_security_group, GroupId=group["GroupId"])
     for subnet in inside("describe_subnets", "Subnets[].SubnetId"):
         _once_free(ec2.delete_subnet, SubnetId=subnet)
+    for table in inside("describe_route_tables", "RouteTables[?!(Associations[?Main])].RouteTableId"):
+        _once_free(ec2.delete_route_table, RouteTableId=table)
+    for acl in inside("describe_network_acls", "NetworkAcls[?!IsDefault].NetworkAclId"):
+        _once_free(ec2.delete_network_acl, NetworkAclId=acl)
+    attached = f"EgressOnlyInternetGateways[?Attachments[?VpcId=='{vpc}']].EgressOnlyInternetGatewayId"
+    for gateway in account.find("ec2", "describe_egress_only_internet_gateways", attached):
+        ec2.delete_egress_only_internet_gateway(EgressOnlyInternetGatewayId=gateway)
 
 
 def _once_free(call: Callable[..., object], **arguments: str) -> None:
@@ -106,25 +173,33 @@ def roles(account: Account) -> None:
         iam.delete_role(RoleName=role)
 
 
-def bucket(account: Account) -> None:
-    s3, name = account.client("s3"), account.name
-    if name not in account.find("s3", "list_buckets", "Buckets[].Name"):
-        return
-    for upload in account.find("s3", "list_multipart_uploads", "Uploads[]", Bucket=name):
-        s3.abort_multipart_upload(Bucket=name, Key=upload["Key"], UploadId=upload["UploadId"])
-    for version in account.find("s3", "list_object_versions", "[Versions, DeleteMarkers][]", Bucket=name):
-        s3.delete_object(Bucket=name, Key=version["Key"], VersionId=version["VersionId"])
-    s3.delete_bucket(Bucket=name)
+def buckets(account: Account) -> None:
+    s3 = account.client("s3")
+    for name in account.find("s3", "list_buckets", f"Buckets[?starts_with(Name, '{account.name}-')].Name"):
+        # Any other bucket refuses the header.
+        bypass = {"BypassGovernanceRetention": True} if name.endswith("-lock") else {}
+        for upload in account.find("s3", "list_multipart_uploads", "Uploads[]", Bucket=name):
+            s3.abort_multipart_upload(Bucket=name, Key=upload["Key"], UploadId=upload["UploadId"])
+        for found in account.find("s3", "list_object_versions", "[Versions, DeleteMarkers][]", Bucket=name):
+            version = {"Bucket": name, "Key": found["Key"], "VersionId": found["VersionId"]}
+            if bypass and "ETag" in found:
+                s3.put_object_legal_hold(**version, LegalHold={"Status": "OFF"})
+            s3.delete_object(**version, **bypass)
+        s3.delete_bucket(Bucket=name)
 
 
 # In order: what bills most goes first, and the roles last, since EMR and EKS clean up through them.
 STEPS: list[tuple[Callable[[Account], None], set[str]]] = [
     (emr_clusters, {"emr"}),
-    (eks_cluster, {"eks"}),
+    (load_balancer, {"vpc"}),
+    (eks_clusters, {"eks", "vpc", "stacks"}),
+    (gateways, {"ec2", "emr", "eks", "vpc", "stacks"}),
+    (hosted_zone, {"vpc"}),
+    (stacks, {"stacks"}),
     (launch_templates, {"ec2"}),
-    (network, {"ec2", "emr", "eks"}),
-    (bucket, {"s3"}),
-    (roles, {"emr", "eks"}),
+    (network, {"ec2", "emr", "eks", "vpc", "stacks"}),
+    (buckets, {"s3", "mirror", "sse-c", "lock"}),
+    (roles, {"emr", "eks", "vpc", "stacks"}),
 ]
 
 

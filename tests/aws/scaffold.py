@@ -1,4 +1,4 @@
-"""The network and the roles that the jobs need. All of it is free of charge."""
+"""The networks, buckets and roles that the jobs need. All of it is free of charge."""
 
 from functools import cached_property
 
@@ -12,7 +12,7 @@ class Scaffold:
     def __init__(self, account: Account) -> None:
         self._account = account
 
-    def _tagged(self, kind: str) -> dict[str, object]:
+    def tagged(self, kind: str) -> dict[str, object]:
         tags = [{"Key": TAG, "Value": self._account.name}, FOR_EMR]
         return {"TagSpecifications": [{"ResourceType": kind, "Tags": tags}]}
 
@@ -20,11 +20,11 @@ class Scaffold:
     def vpc(self) -> str:
         """With a way out to the internet, which EMR's and EKS's nodes need."""
         ec2 = self._account.client("ec2")
-        vpc = ec2.create_vpc(CidrBlock="10.77.0.0/16", **self._tagged("vpc"))["Vpc"]["VpcId"]
+        vpc = ec2.create_vpc(CidrBlock="10.77.0.0/16", **self.tagged("vpc"))["Vpc"]["VpcId"]
         despite(
             "InvalidVpcID.NotFound", lambda: ec2.modify_vpc_attribute(VpcId=vpc, EnableDnsHostnames={"Value": True})
         )
-        created = ec2.create_internet_gateway(**self._tagged("internet-gateway"))
+        created = ec2.create_internet_gateway(**self.tagged("internet-gateway"))
         gateway = created["InternetGateway"]["InternetGatewayId"]
         despite(
             "InvalidInternetGatewayID.NotFound",
@@ -35,8 +35,8 @@ class Scaffold:
         return str(vpc)
 
     @cached_property
-    def subnets(self) -> list[str]:
-        """In two zones that sell a current instance type; the oldest zones refuse EKS too."""
+    def zones(self) -> list[str]:
+        """Two that sell a current instance type; the oldest zones refuse EKS too."""
         offered = self._account.find(
             "ec2",
             "describe_instance_type_offerings",
@@ -45,18 +45,29 @@ class Scaffold:
             Filters=[{"Name": "instance-type", "Values": ["m5.xlarge"]}],
         )
         # The names of Local Zones are longer, and would sort first.
-        zones = sorted(offered, key=lambda zone: (len(zone), zone))[:2]
-        return [self._subnet(zone, f"10.77.{number}.0/24") for number, zone in enumerate(zones)]
+        return sorted(offered, key=lambda zone: (len(zone), zone))[:2]
+
+    @cached_property
+    def subnets(self) -> list[str]:
+        return [self._subnet(zone, f"10.77.{number}.0/24") for number, zone in enumerate(self.zones)]
 
     def _subnet(self, zone: str, block: str) -> str:
         ec2 = self._account.client("ec2")
-        created = ec2.create_subnet(VpcId=self.vpc, CidrBlock=block, AvailabilityZone=zone, **self._tagged("subnet"))
+        created = ec2.create_subnet(VpcId=self.vpc, CidrBlock=block, AvailabilityZone=zone, **self.tagged("subnet"))
         subnet = created["Subnet"]["SubnetId"]
         despite(
             "InvalidSubnetID.NotFound",
             lambda: ec2.modify_subnet_attribute(SubnetId=subnet, MapPublicIpOnLaunch={"Value": True}),
         )
         return str(subnet)
+
+    def bucket(self, purpose: str, **options: object) -> str:
+        s3, name, region = self._account.client("s3"), f"{self._account.name}-{purpose}", self._account.region
+        place = {} if region == "us-east-1" else {"CreateBucketConfiguration": {"LocationConstraint": region}}
+        s3.create_bucket(Bucket=name, **place, **options)
+        versioning = {"Status": "Enabled"}
+        despite("NoSuchBucket", lambda: s3.put_bucket_versioning(Bucket=name, VersioningConfiguration=versioning))
+        return name
 
     def role(self, purpose: str, service: str, *managed_policies: str) -> str:
         """Returns the ARN of a new role that `service` may assume."""

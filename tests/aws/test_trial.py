@@ -6,16 +6,29 @@ import sys
 
 import pytest
 
+from aws.jobs import JOBS
 from support import faults
-from support.eks import inventory
+from support.bill import whole_inventory
+from support.certificates import Authority
+from support.proxy import Proxy
 from support.sealed import ACCOUNT, REGION, ROOT
 from support.settle import Run
 
 
 @pytest.fixture
-def trial(settle, emulator):
-    emulator.configure(s3_keeps_multipart_crc=True)
+def proxy(upstream, tmp_path):
+    """With TLS, as a customer's key goes only over that."""
+    authority = Authority()
+    authority.write_bundle(tmp_path / "ca.pem")
+    with Proxy(upstream, tls=authority.issue(tmp_path)) as proxy:
+        yield proxy
+
+
+@pytest.fixture
+def trial(settle, emulator, tmp_path):
+    emulator.configure(s3_keeps_multipart_crc=True, s3_protects=True)
     env = settle.env | {
+        "AWS_CA_BUNDLE": str(tmp_path / "ca.pem"),
         "AWS_DEFAULT_REGION": REGION,
         "PYTHONPATH": str(ROOT / "tests"),
         "SETTLE_BIN": str(settle.binary),
@@ -34,26 +47,30 @@ def trial(settle, emulator):
 def everything(aws):
     active = ["STARTING", "RUNNING", "WAITING", "TERMINATING"]
     return {
-        **inventory(aws),
-        "vpcs": [vpc["VpcId"] for vpc in aws.ec2.describe_vpcs()["Vpcs"]],
-        "gateways": aws.ec2.describe_internet_gateways()["InternetGateways"],
+        **whole_inventory(aws),
+        "egress": aws.ec2.describe_egress_only_internet_gateways()["EgressOnlyInternetGateways"],
+        "zones": aws.route53.list_hosted_zones()["HostedZones"],
         "roles": aws.iam.list_roles()["Roles"],
         "buckets": aws.s3.list_buckets()["Buckets"],
         "emr": aws.emr.list_clusters(ClusterStates=active)["Clusters"],
     }
 
 
-def test_every_job_passes_and_nothing_is_left(trial, proxy, aws):
+@pytest.mark.parametrize("job", JOBS)
+def test_every_job_passes_and_nothing_is_left(job, trial, proxy, aws):
     aws.s3.create_bucket(Bucket="settle-trial-of-another")
     # The emulator's public parameter names an image that it does not have.
     image = aws.ec2.register_image(Name="linux", RootDeviceName="/dev/xvda")["ImageId"]
     proxy.inject(faults.reply(200, json.dumps({"Parameter": {"Value": image}})), "GetParameter")
+    # One region is not enabled, and a policy denies another.
+    proxy.inject(faults.error(400, "UnrecognizedClientException"), header="authorization: /af-south-1/")
+    proxy.inject(faults.DENY, "ListClusters", header="authorization: /ap-south-1/")
     before = everything(aws)
 
-    result = trial(f"--account={ACCOUNT}", "--grace=0").wait(timeout=240).expect(0)
+    result = trial(f"--account={ACCOUNT}", "--grace=0", f"--jobs={job}").wait().expect(0)
 
-    assert "s3: passed\nec2: passed\nemr: passed\neks: passed" in result.stdout
-    assert "$0." in result.stdout
+    assert result.stdout.endswith(f"{job}: passed\n")
+    assert JOBS[job].billed in result.stdout
     assert everything(aws) == before
 
 
@@ -77,12 +94,42 @@ def test_it_cleans_up_after_a_failed_job_and_a_signal(trial, proxy, aws):
     assert everything(aws) == before
 
 
+def test_it_cleans_up_whole_scenes_that_settle_has_not_touched(trial, proxy, aws):
+    before = everything(aws)
+    # Only settle makes this call.
+    proxy.inject(faults.DENY, "ListFargateProfiles")
+
+    result = trial(f"--account={ACCOUNT}", "--jobs", "vpc", "stacks").wait().expect(1)
+
+    assert result.stdout.endswith("Everything was removed.\nvpc: FAILED\nstacks: FAILED\n")
+    assert len({call.params["cluster"] for call in proxy.calls("ListFargateProfiles")}) == 2
+    assert len(proxy.calls("DeleteStack")) == 2 and proxy.calls("DeleteNatGateway")
+    assert everything(aws) == before
+
+
+@pytest.mark.parametrize(
+    ("job", "fault", "action", "complaint"),
+    [
+        ("mirror", faults.reply(200, "<DeleteResult/>"), "DeleteObjects", "ignored a wrong ETag"),
+        ("sse-c", faults.reply_headers(remove=["x-amz-server-side-encryption-c*"]), "HeadObject", "NotApplied"),
+    ],
+    ids=["conditions", "key"],
+)
+def test_a_wrong_assumption_fails_its_job(trial, proxy, job, fault, action, complaint):
+    proxy.inject(fault, action)
+
+    result = trial(f"--account={ACCOUNT}", f"--jobs={job}").wait().expect(1)
+
+    assert complaint in result.stderr and result.stdout.endswith(f"Everything was removed.\n{job}: FAILED\n")
+
+
 def test_a_cleanup_that_failed_says_how_to_finish_it(trial, proxy, aws):
     proxy.inject(faults.DENY, "DeleteBucket", times=1)
 
     result = trial(f"--account={ACCOUNT}", "--jobs=s3").wait().expect(1)
 
     [bucket] = aws.s3.list_buckets()["Buckets"]
-    assert f"CLEAN={bucket['Name']}" in result.stdout.split("may be billed")[1]
-    trial(f"--account={ACCOUNT}", "--jobs=s3", f"--clean={bucket['Name']}").wait().expect(0)
+    name = bucket["Name"].removesuffix("-uploads")
+    assert f"CLEAN={name}" in result.stdout.split("may be billed")[1]
+    trial(f"--account={ACCOUNT}", "--jobs=s3", f"--clean={name}").wait().expect(0)
     assert aws.s3.list_buckets()["Buckets"] == []

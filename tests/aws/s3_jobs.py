@@ -1,0 +1,110 @@
+"""The jobs of `s3 put`, each in a versioned bucket of its own."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from pathlib import Path
+
+from aws.account import Account, despite, refusal
+from aws.scaffold import Scaffold
+
+MIB = 1 << 20
+# A bucket may answer 404 for 15 minutes after versioning is first turned on.
+PUT = ["s3", "put", "--part-size=5MiB", "--require-read-back", "--stall-timeout=16m"]
+
+
+@contextmanager
+def tree(files: dict[str, bytes]) -> Iterator[str]:
+    with tempfile.TemporaryDirectory() as folder:
+        for name, content in files.items():
+            Path(folder, name).write_bytes(content)
+        yield folder
+
+
+def keys_of(account: Account, bucket: str, entries: str) -> list[str]:
+    return sorted(account.find("s3", "list_object_versions", f"{entries}[].Key", Bucket=bucket))
+
+
+def put_twice(account: Account, folder: str, bucket: str, *flags: str) -> None:
+    first, again = (account.settle(*PUT, *flags, "--recursive", folder, f"s3://{bucket}/") for _ in range(2))
+    assert "ProtectionNotShown" not in {warning["code"] for warning in first.warnings()}, first.warnings()
+    assert not any(target["changed"] for target in again.targets()), "the rerun sent something"
+
+
+def upload(account: Account, scaffold: Scaffold) -> None:
+    client, bucket = account.client("s3"), scaffold.bucket("uploads")
+    files = {"empty": b"", "a b+c é.txt": b"text", "parts.bin": os.urandom(6 * MIB)}
+    stream = os.urandom(6 * MIB)
+    with tree(files) as folder:
+        put_twice(account, folder, bucket)
+        account.settle(*PUT, "--no-overwrite", f"{folder}/empty", f"s3://{bucket}/parts.bin", code=1)
+    account.settle(*PUT, "-", f"s3://{bucket}/stream.bin", stdin=stream)
+
+    expected = files | {"stream.bin": stream}
+    assert keys_of(account, bucket, "Versions") == sorted(expected), "each key should have one version"
+    for key, content in expected.items():
+        assert client.get_object(Bucket=bucket, Key=key)["Body"].read() == content, f"{key} has other bytes"
+    assert not client.list_multipart_uploads(Bucket=bucket).get("Uploads"), "parts were left behind"
+
+
+def mirror(account: Account, scaffold: Scaffold) -> None:
+    client, bucket = account.client("s3"), scaffold.bucket("mirror")
+    # XML must escape the second, and the third goes in a call of its own.
+    stale, spared = ["site/old", "site/a+b &<é>", "site/ends in a space "], ["site-old/a", "site/rewritten"]
+
+    def put(key: str, content: bytes) -> None:
+        despite("NoSuchBucket", partial(client.put_object, Bucket=bucket, Key=key, Body=content), seconds=900)
+
+    for key in stale + spared:
+        put(key, b"stale")
+    # settle's own conditions hold, so they cannot show that S3 judges them.
+    wrong = {"Objects": [{"Key": stale[0], "ETag": f'"{"0" * 32}"'}], "Quiet": True}
+    assert client.delete_objects(Bucket=bucket, Delete=wrong).get("Errors"), "S3 ignored a wrong ETag"
+
+    with tree({"index.html": b"page"}) as folder:
+        sync = [*PUT, "--recursive", "--delete", folder, f"s3://{bucket}/site/"]
+        plan = account.settle(*sync, "--dry-run")
+        put("site/rewritten", b"newer")
+        for _ in range(2):
+            warnings = account.apply(plan, *sync).warnings()
+            assert [warning["code"] for warning in warnings] == ["NotInPlan"], warnings
+    assert keys_of(account, bucket, "DeleteMarkers") == sorted(stale), "each stale key should have one marker"
+
+
+def customer_key(account: Account, scaffold: Scaffold) -> None:
+    client, bucket = account.client("s3"), scaffold.bucket("sse-c")
+    rule = {
+        "ApplyServerSideEncryptionByDefault": {"SSEAlgorithm": "AES256"},
+        "BlockedEncryptionTypes": {"EncryptionType": ["NONE"]},
+    }
+    client.put_bucket_encryption(Bucket=bucket, ServerSideEncryptionConfiguration={"Rules": [rule]})
+    secret, files = os.urandom(32), {"small": b"text", "parts.bin": os.urandom(6 * MIB)}
+    with_key = {"Bucket": bucket, "SSECustomerAlgorithm": "AES256", "SSECustomerKey": secret}
+    despite("AccessDenied", lambda: client.put_object(Key="probe", **with_key))
+
+    with tree(files) as folder, tree({"key": secret}) as keys:
+        put_twice(account, folder, bucket, "--sse-c", f"--sse-c-key=fileb://{keys}/key")
+
+    for key, content in files.items():
+        assert client.get_object(Key=key, **with_key)["Body"].read() == content, f"{key} has other bytes"
+        assert refusal(partial(client.head_object, Bucket=bucket, Key=key)), f"{key} can be read without the key"
+
+
+def lock(account: Account, scaffold: Scaffold) -> None:
+    """Never in COMPLIANCE mode, which nobody could lift."""
+    client, bucket = account.client("s3"), scaffold.bucket("lock", ObjectLockEnabledForBucket=True)
+    files = {"small": b"text", "parts.bin": os.urandom(6 * MIB)}
+    end = datetime.now(UTC).replace(microsecond=0) + timedelta(hours=1)
+    flags = ["--object-lock-mode=GOVERNANCE", f"--object-lock-retain-until-date={end:%Y-%m-%dT%H:%M:%SZ}"]
+
+    with tree(files) as folder:
+        put_twice(account, folder, bucket, *flags, "--object-lock-legal-hold-status=ON")
+
+    assert keys_of(account, bucket, "Versions") == sorted(files), "each key should have one version"
+    for key in files:
+        head = client.head_object(Bucket=bucket, Key=key)
+        shown = [head.get(f"ObjectLock{field}") for field in ("Mode", "RetainUntilDate", "LegalHoldStatus")]
+        assert shown == ["GOVERNANCE", end, "ON"], f"{key} has the lock {shown}"
