@@ -26,6 +26,26 @@ def emr_clusters(account: Account) -> None:
         until(lambda: not active(), "the EMR cluster to end")
 
 
+def serverless_application(account: Account) -> None:
+    client = account.client("emr-serverless")
+    ours = f"applications[?name=='{account.name}' && state!='TERMINATED']"
+    unfinished = "jobRuns[?!contains(['SUCCESS', 'FAILED', 'CANCELLED', 'CANCELLING'], state)].id"
+
+    def is_gone() -> bool:
+        applications = account.find("emr-serverless", "list_applications", ours)
+        for application in applications:
+            named = {"applicationId": application["id"]}
+            # Each call is refused until the one before it has taken effect.
+            with suppress(client.exceptions.ValidationException, client.exceptions.ResourceNotFoundException):
+                for job in account.find("emr-serverless", "list_job_runs", unfinished, **named):
+                    client.cancel_job_run(**named, jobRunId=job)
+                is_stopped = application["state"] in ("CREATED", "STOPPED")
+                (client.delete_application if is_stopped else client.stop_application)(**named)
+        return not applications
+
+    until(is_gone, "the application to go")
+
+
 def eks_clusters(account: Account) -> None:
     eks = account.client("eks")
 
@@ -191,6 +211,7 @@ def buckets(account: Account) -> None:
 # In order: what bills most goes first, and the roles last, since EMR and EKS clean up through them.
 STEPS: list[tuple[Callable[[Account], None], set[str]]] = [
     (emr_clusters, {"emr"}),
+    (serverless_application, {"serverless"}),
     (load_balancer, {"vpc"}),
     (eks_clusters, {"eks", "vpc", "stacks"}),
     (gateways, {"ec2", "emr", "eks", "vpc", "stacks"}),
@@ -199,7 +220,7 @@ STEPS: list[tuple[Callable[[Account], None], set[str]]] = [
     (launch_templates, {"ec2"}),
     (network, {"ec2", "emr", "eks", "vpc", "stacks"}),
     (buckets, {"s3", "mirror", "sse-c", "lock"}),
-    (roles, {"emr", "eks", "vpc", "stacks"}),
+    (roles, {"emr", "serverless", "eks", "vpc", "stacks"}),
 ]
 
 

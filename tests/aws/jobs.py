@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from botocore.exceptions import BotoCoreError, ClientError
 
-from aws import eks_jobs, s3_jobs
+from aws import eks_jobs, s3_jobs, serverless_job
 from aws.account import TAG, Account, despite, until
 from aws.scaffold import FOR_EMR, Scaffold
 
@@ -104,6 +104,7 @@ JOBS = {
     "lock": Job(s3_jobs.lock, "6 MiB in a new bucket and about 30 requests: under $0.01"),
     "ec2": Job(ec2, "one t3.micro or t3.small for about 3 minutes: under $0.01"),
     "emr": Job(emr, "one m5.xlarge EMR node for about 15 minutes: about $0.07"),
+    "serverless": Job(serverless_job.run, "two EMR Serverless workers for about 3 minutes: about $0.01"),
     "eks": Job(eks_jobs.cluster, "an EKS control plane and one t3.small for about 30 minutes: about $0.07"),
     "vpc": Job(eks_jobs.vpc, "a control plane, a NAT gateway, a load balancer and an endpoint: about $0.13"),
     "stacks": Job(eks_jobs.stacks, "an EKS control plane for about 25 minutes: about $0.04"),

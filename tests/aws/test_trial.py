@@ -50,6 +50,7 @@ def everything(aws):
         **whole_inventory(aws),
         "egress": aws.ec2.describe_egress_only_internet_gateways()["EgressOnlyInternetGateways"],
         "zones": aws.route53.list_hosted_zones()["HostedZones"],
+        "applications": aws.client("emr-serverless").list_applications()["applications"],
         "roles": aws.iam.list_roles()["Roles"],
         "buckets": aws.s3.list_buckets()["Buckets"],
         "emr": aws.emr.list_clusters(ClusterStates=active)["Clusters"],
@@ -121,6 +122,15 @@ def test_a_wrong_assumption_fails_its_job(trial, proxy, job, fault, action, comp
     result = trial(f"--account={ACCOUNT}", f"--jobs={job}").wait().expect(1)
 
     assert complaint in result.stderr and result.stdout.endswith(f"Everything was removed.\n{job}: FAILED\n")
+
+
+def test_it_cleans_up_an_application_with_a_running_job(trial, proxy, aws):
+    before = everything(aws)
+    proxy.inject(faults.DENY, "GetJobRun", times=1)
+
+    trial(f"--account={ACCOUNT}", "--jobs=serverless").wait().expect(1)
+
+    assert proxy.calls("CancelJobRun") and everything(aws) == before
 
 
 def test_a_cleanup_that_failed_says_how_to_finish_it(trial, proxy, aws):

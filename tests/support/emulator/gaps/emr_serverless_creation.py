@@ -1,0 +1,20 @@
+"""EMR Serverless: the calls by which tests/aws makes an application and a job run. The job runs until it is ended."""
+
+from moto.core.responses import ActionResult
+from moto.emrserverless.responses import EMRServerlessResponse
+
+from support.emulator.gaps.emr_serverless import serverless_add, serverless_submit
+from support.emulator.hooks import patch
+
+
+@patch(EMRServerlessResponse)
+def create_application(_original, response):
+    name, tags = response._get_param("name"), dict(response._get_param("tags") or {})
+    return ActionResult({"applicationId": serverless_add(name, "CREATED", tags, 0, response.region)})
+
+
+@patch(EMRServerlessResponse)
+def start_job_run(_original, response):
+    application = response._get_param("applicationId")
+    job = serverless_submit(application, "RUNNING", 0, response.region)
+    return ActionResult({"applicationId": application, "jobRunId": job})
