@@ -64,6 +64,9 @@ _settle() {
             settle__subcmd__s3,put)
                 cmd="settle__subcmd__s3__subcmd__put"
                 ;;
+            settle__subcmd__s3,sync)
+                cmd="settle__subcmd__s3__subcmd__sync"
+                ;;
             *)
                 ;;
         esac
@@ -1539,7 +1542,7 @@ _settle() {
             return 0
             ;;
         settle__subcmd__s3)
-            opts="-y -q -v -h --dry-run --wait-only --timeout --grace --yes --expect-account --region --profile --endpoint-url --ca-bundle --output --quiet --verbose --debug --color --no-cli-pager --no-cli-auto-prompt --no-paginate --cli-read-timeout --cli-connect-timeout --cli-binary-format --cli-error-format --help put"
+            opts="-y -q -v -h --dry-run --wait-only --timeout --grace --yes --expect-account --region --profile --endpoint-url --ca-bundle --output --quiet --verbose --debug --color --no-cli-pager --no-cli-auto-prompt --no-paginate --cli-read-timeout --cli-connect-timeout --cli-binary-format --cli-error-format --help put sync"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1617,6 +1620,250 @@ _settle() {
             ;;
         settle__subcmd__s3__subcmd__put)
             opts="-r -y -q -v -h --recursive --exclude --include --no-follow-symlinks --follow-symlinks --exec --allow-empty --force --no-overwrite --delete --max-delete --plan --remove-source --last --require-read-back --no-read-back --stall-timeout --expected-bucket-owner --part-size --concurrency --max-bandwidth --expected-size --path-style --request-payer --only-show-errors --no-progress --content-type --no-guess-mime-type --cache-control --cache-control-for --content-encoding --content-disposition --content-language --expires --website-redirect --metadata --tag --storage-class --acl --sse --sse-kms-key-id --sse-c --sse-c-key --object-lock-mode --object-lock-retain-until-date --object-lock-legal-hold-status --checksum-algorithm --checksum-mode --metadata-directive --copy-props --case-conflict --source-region --page-size --progress-frequency --progress-multiline --ignore-glacier-warnings --force-glacier-transfer --dry-run --wait-only --timeout --grace --yes --expect-account --region --profile --endpoint-url --ca-bundle --output --quiet --verbose --debug --color --no-cli-pager --no-cli-auto-prompt --no-paginate --cli-read-timeout --cli-connect-timeout --cli-binary-format --cli-error-format --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --exclude)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --include)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-delete)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --plan)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                --last)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --stall-timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --expected-bucket-owner)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --part-size)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --concurrency)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-bandwidth)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --expected-size)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --request-payer)
+                    COMPREPLY=($(compgen -W "requester" -- "${cur}"))
+                    return 0
+                    ;;
+                --content-type)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --cache-control)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --cache-control-for)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --content-encoding)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --content-disposition)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --content-language)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --expires)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --website-redirect)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --metadata)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --tag)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --storage-class)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --acl)
+                    COMPREPLY=($(compgen -W "private public-read public-read-write authenticated-read aws-exec-read bucket-owner-read bucket-owner-full-control" -- "${cur}"))
+                    return 0
+                    ;;
+                --sse)
+                    COMPREPLY=($(compgen -W "AES256 aws:kms aws:kms:dsse" -- "${cur}"))
+                    return 0
+                    ;;
+                --sse-kms-key-id)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --sse-c)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --sse-c-key)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --object-lock-mode)
+                    COMPREPLY=($(compgen -W "GOVERNANCE COMPLIANCE" -- "${cur}"))
+                    return 0
+                    ;;
+                --object-lock-retain-until-date)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --object-lock-legal-hold-status)
+                    COMPREPLY=($(compgen -W "ON OFF" -- "${cur}"))
+                    return 0
+                    ;;
+                --checksum-algorithm)
+                    COMPREPLY=($(compgen -W "CRC64NVME CRC32 CRC32C SHA1 SHA256 SHA512 MD5 XXHASH64 XXHASH3 XXHASH128" -- "${cur}"))
+                    return 0
+                    ;;
+                --checksum-mode)
+                    COMPREPLY=($(compgen -W "ENABLED" -- "${cur}"))
+                    return 0
+                    ;;
+                --metadata-directive)
+                    COMPREPLY=($(compgen -W "COPY REPLACE" -- "${cur}"))
+                    return 0
+                    ;;
+                --copy-props)
+                    COMPREPLY=($(compgen -W "none metadata-directive default all" -- "${cur}"))
+                    return 0
+                    ;;
+                --case-conflict)
+                    COMPREPLY=($(compgen -W "ignore skip warn error" -- "${cur}"))
+                    return 0
+                    ;;
+                --source-region)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --page-size)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --progress-frequency)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --grace)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --expect-account)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --region)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --profile)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --endpoint-url)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --ca-bundle)
+                    local oldifs
+                    if [ -n "${IFS+x}" ]; then
+                        oldifs="$IFS"
+                    fi
+                    IFS=$'\n'
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    if [ -n "${oldifs+x}" ]; then
+                        IFS="$oldifs"
+                    fi
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o filenames
+                    fi
+                    return 0
+                    ;;
+                --output)
+                    COMPREPLY=($(compgen -W "text json jsonl" -- "${cur}"))
+                    return 0
+                    ;;
+                --color)
+                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
+                    return 0
+                    ;;
+                --cli-read-timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --cli-connect-timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --cli-binary-format)
+                    COMPREPLY=($(compgen -W "base64 raw-in-base64-out" -- "${cur}"))
+                    return 0
+                    ;;
+                --cli-error-format)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        settle__subcmd__s3__subcmd__sync)
+            opts="-r -y -q -v -h --exclude --include --no-follow-symlinks --follow-symlinks --allow-empty --force --no-overwrite --delete --max-delete --plan --remove-source --last --require-read-back --no-read-back --stall-timeout --expected-bucket-owner --part-size --concurrency --max-bandwidth --expected-size --path-style --request-payer --only-show-errors --no-progress --content-type --no-guess-mime-type --cache-control --cache-control-for --content-encoding --content-disposition --content-language --expires --website-redirect --metadata --tag --storage-class --acl --sse --sse-kms-key-id --sse-c --sse-c-key --object-lock-mode --object-lock-retain-until-date --object-lock-legal-hold-status --checksum-algorithm --checksum-mode --metadata-directive --copy-props --case-conflict --source-region --page-size --progress-frequency --progress-multiline --ignore-glacier-warnings --force-glacier-transfer --recursive --exec --dry-run --wait-only --timeout --grace --yes --expect-account --region --profile --endpoint-url --ca-bundle --output --quiet --verbose --debug --color --no-cli-pager --no-cli-auto-prompt --no-paginate --cli-read-timeout --cli-connect-timeout --cli-binary-format --cli-error-format --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

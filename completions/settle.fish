@@ -55,7 +55,7 @@ complete -c settle -n "__fish_settle_needs_command" -s h -l help -d 'Print help'
 complete -c settle -n "__fish_settle_needs_command" -s V -l version -d 'Print version'
 complete -c settle -n "__fish_settle_needs_command" -f -a "emr" -d 'EMR clusters: terminate'
 complete -c settle -n "__fish_settle_needs_command" -f -a "emr-serverless" -d 'EMR Serverless applications: stop, delete'
-complete -c settle -n "__fish_settle_needs_command" -f -a "s3" -d 'S3 objects: put'
+complete -c settle -n "__fish_settle_needs_command" -f -a "s3" -d 'S3 objects: put, sync'
 complete -c settle -n "__fish_settle_needs_command" -f -a "eks" -d 'EKS clusters: teardown'
 complete -c settle -n "__fish_settle_needs_command" -f -a "ec2" -d 'EC2 spot instances: launch, teardown'
 complete -c settle -n "__fish_settle_needs_command" -f -a "completions" -d 'Print a shell\'s completion script'
@@ -252,35 +252,36 @@ complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish
 complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l no-cli-auto-prompt
 complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l no-paginate
 complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -s h -l help -d 'Print help'
-complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr and emr-serverless 30m, eks 60m, ec2 15m, s3 none]' -r
-complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
-complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
-complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l region -d 'The AWS region' -r
-complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l profile -d 'The profile in the AWS config files' -r
-complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l endpoint-url -d 'Send the command\'s calls to this address' -r -f
-complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l ca-bundle -d 'Trust these PEM certificates in place of the system\'s' -r -F
-complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l output -d 'What goes to stdout: a summary, one JSON report, or one JSON event a line' -r -f -a "text\t''
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put sync" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr and emr-serverless 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put sync" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put sync" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put sync" -l region -d 'The AWS region' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put sync" -l profile -d 'The profile in the AWS config files' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put sync" -l endpoint-url -d 'Send the command\'s calls to this address' -r -f
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put sync" -l ca-bundle -d 'Trust these PEM certificates in place of the system\'s' -r -F
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put sync" -l output -d 'What goes to stdout: a summary, one JSON report, or one JSON event a line' -r -f -a "text\t''
 json\t''
 jsonl\t''"
-complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l color -d 'When to use colour' -r -f -a "auto\t''
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put sync" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
-complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l cli-read-timeout -r
-complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l cli-connect-timeout -r
-complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l cli-binary-format -r -f -a "base64\t''
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put sync" -l cli-read-timeout -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put sync" -l cli-connect-timeout -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put sync" -l cli-binary-format -r -f -a "base64\t''
 raw-in-base64-out\t''"
-complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l cli-error-format -r
-complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l dry-run -d 'Only read, and print the plan that a real run would follow'
-complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l wait-only -d 'Only read, and wait until the goal holds'
-complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -s y -l yes -d 'Do not ask before deleting'
-complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -s q -l quiet -d 'Print only errors'
-complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -s v -l verbose -d 'Print every call and every target'
-complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l debug -d 'Log each request and reply line to stderr, without secrets'
-complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l no-cli-pager
-complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l no-cli-auto-prompt
-complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -l no-paginate
-complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -s h -l help -d 'Print help'
-complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put" -f -a "put" -d 'Upload files, trees or streams, and read each object back'
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put sync" -l cli-error-format -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put sync" -l dry-run -d 'Only read, and print the plan that a real run would follow'
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put sync" -l wait-only -d 'Only read, and wait until the goal holds'
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put sync" -s y -l yes -d 'Do not ask before deleting'
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put sync" -s q -l quiet -d 'Print only errors'
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put sync" -s v -l verbose -d 'Print every call and every target'
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put sync" -l debug -d 'Log each request and reply line to stderr, without secrets'
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put sync" -l no-cli-pager
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put sync" -l no-cli-auto-prompt
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put sync" -l no-paginate
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put sync" -s h -l help -d 'Print help'
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put sync" -f -a "put" -d 'Upload files, trees or streams, and read each object back'
+complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put sync" -f -a "sync" -d 'Upload a directory, as s3 put --recursive does; --delete makes the bucket a mirror'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l exclude -d 'Leave out paths that match; the last filter that matches decides' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l include -d 'Take back paths that an earlier --exclude left out' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l max-delete -d 'Exit 1 before any write if more keys than this would be deleted' -r
@@ -392,6 +393,117 @@ complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcom
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l no-cli-auto-prompt
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l no-paginate
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -s h -l help -d 'Print help'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l exclude -d 'Leave out paths that match; the last filter that matches decides' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l include -d 'Take back paths that an earlier --exclude left out' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l max-delete -d 'Exit 1 before any write if more keys than this would be deleted' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l plan -d 'Delete only what this saved dry run lists; - is stdin' -r -F
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l last -d 'Send paths that match only once every other object is confirmed' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l stall-timeout -d 'Exit 3 after this long without progress; 0 waits for ever' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l expected-bucket-owner -d 'Fail unless the bucket belongs to this account' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l part-size -d 'Send larger files in parts of this size, from 5MiB to 5GiB' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l concurrency -d 'The most requests at once [default: adapts to the link]' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l max-bandwidth -d 'The most bytes a second, such as 50MB/s' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l expected-size -d 'A stream\'s likely size; only stores other than AWS need it, past 10,000 parts' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l request-payer -d 'Agree to pay for requests to a Requester Pays bucket' -r -f -a "requester\t''"
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l content-type -d 'The Content-Type [default: guessed from the name]' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l cache-control -d 'The Cache-Control header' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l cache-control-for -d 'The Cache-Control header of paths that match; the last match wins' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l content-encoding -d 'The Content-Encoding header' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l content-disposition -d 'The Content-Disposition header' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l content-language -d 'The Content-Language header' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l expires -d 'The Expires header, such as 2030-01-31T12:00:00Z' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l website-redirect -d 'Where a website bucket redirects requests for the object' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l metadata -d 'User metadata, as KEY=VALUE,KEY=VALUE, a JSON object, or file://PATH of either' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l tag -d 'An object tag; repeat it for more' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l storage-class -d 'The storage class, such as STANDARD_IA' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l acl -d 'A canned ACL' -r -f -a "private\t''
+public-read\t''
+public-read-write\t''
+authenticated-read\t''
+aws-exec-read\t''
+bucket-owner-read\t''
+bucket-owner-full-control\t''"
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l sse -d 'Server-side encryption' -r -f -a "AES256\t''
+aws:kms\t''
+aws:kms:dsse\t''"
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l sse-kms-key-id -d 'The KMS key to encrypt with' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l sse-c -d 'Encrypt with the key in --sse-c-key; the only method is AES256' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l sse-c-key -d 'The key\'s 32 bytes, not in base64; fileb://PATH keeps them out of the process list' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l object-lock-mode -d 'Lock each object in this mode' -r -f -a "GOVERNANCE\t''
+COMPLIANCE\t''"
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l object-lock-retain-until-date -d 'When the lock ends, such as 2030-01-31T12:00:00Z' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l object-lock-legal-hold-status -d 'Put a legal hold on each object' -r -f -a "ON\t''
+OFF\t''"
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l checksum-algorithm -r -f -a "CRC64NVME\t''
+CRC32\t''
+CRC32C\t''
+SHA1\t''
+SHA256\t''
+SHA512\t''
+MD5\t''
+XXHASH64\t''
+XXHASH3\t''
+XXHASH128\t''"
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l checksum-mode -r -f -a "ENABLED\t''"
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l metadata-directive -r -f -a "COPY\t''
+REPLACE\t''"
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l copy-props -r -f -a "none\t''
+metadata-directive\t''
+default\t''
+all\t''"
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l case-conflict -r -f -a "ignore\t''
+skip\t''
+warn\t''
+error\t''"
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l source-region -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l page-size -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l progress-frequency -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr and emr-serverless 30m, eks 60m, ec2 15m, s3 none]' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l region -d 'The AWS region' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l profile -d 'The profile in the AWS config files' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l endpoint-url -d 'Send the command\'s calls to this address' -r -f
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l ca-bundle -d 'Trust these PEM certificates in place of the system\'s' -r -F
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l output -d 'What goes to stdout: a summary, one JSON report, or one JSON event a line' -r -f -a "text\t''
+json\t''
+jsonl\t''"
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l color -d 'When to use colour' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l cli-read-timeout -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l cli-connect-timeout -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l cli-binary-format -r -f -a "base64\t''
+raw-in-base64-out\t''"
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l cli-error-format -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l no-follow-symlinks -d 'Skip symbolic links'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l follow-symlinks -d 'Follow symbolic links (the default)'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l allow-empty -d 'Accept a stream that holds nothing, or with --delete a folder'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l force -d 'Send objects that are already in place'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l no-overwrite -d 'Fail where a key already holds other content'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l delete -d 'Once every upload is confirmed, delete the keys under the destination that have no source'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l remove-source -d 'Delete each local file once its object has been read back'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l require-read-back -d 'Exit 4 if the object may not be read back'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l no-read-back -d 'Accept the server\'s receipt, for buckets whose consumer removes objects at once'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l path-style -d 'Put the bucket in the URL\'s path (the default with a custom endpoint)'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l only-show-errors -d 'The same as --quiet'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l no-progress -d 'Show no progress'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l no-guess-mime-type -d 'Do not guess the Content-Type'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l progress-multiline
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l ignore-glacier-warnings
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l force-glacier-transfer
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -s r -l recursive -d 'Upload everything under a directory'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l exec -d 'Upload the output of the command after --, and commit it only if that exits 0'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l dry-run -d 'Only read, and print the plan that a real run would follow'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l wait-only -d 'Only read, and wait until the goal holds'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -s y -l yes -d 'Do not ask before deleting'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -s q -l quiet -d 'Print only errors'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -s v -l verbose -d 'Print every call and every target'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l debug -d 'Log each request and reply line to stderr, without secrets'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l no-cli-pager
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l no-cli-auto-prompt
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l no-paginate
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -s h -l help -d 'Print help'
 complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr and emr-serverless 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
 complete -c settle -n "__fish_settle_using_subcommand eks; and not __fish_seen_subcommand_from teardown" -l expect-account -d 'Exit 4 before any write if the credentials belong to another account' -r

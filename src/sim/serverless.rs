@@ -157,7 +157,7 @@ fn check(regions: &TwoRegions, request: &Request, ending: &Ending) {
             let was_written = service.written.borrow().contains(&row.id);
             assert!(row.changed != Changed::No || !was_written, "{} in {region} was changed after all", row.id);
             if row.kind == job_run::KIND {
-                let job = applications[row.owner.as_ref().unwrap()].jobs[&row.id].life.now().unwrap();
+                let job = applications[row.owner.as_deref().unwrap()].jobs[&row.id].life.now().unwrap();
                 assert!(row.status != Status::Confirmed || !is_unfinished(job), "false success for {}", row.id);
                 let is_unplanned = agreed.as_ref().is_some_and(|agreed| !agreed.contains(&row.id));
                 let is_blocked = row.error.as_ref().is_some_and(|error| error.code == "Blocked");

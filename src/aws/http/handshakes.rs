@@ -44,7 +44,6 @@ mod tests {
     use std::time::Duration;
 
     use aws_smithy_runtime_api::box_error::BoxError;
-    use aws_smithy_types::body::SdkBody;
     use futures::StreamExt;
     use hyper_util::client::legacy::Client;
     use hyper_util::client::legacy::connect::HttpConnector;
@@ -85,7 +84,7 @@ mod tests {
                 Ok::<_, BoxError>(HttpConnector::new().oneshot(server).await?)
             })
         });
-        let pool = Client::builder(TokioExecutor::new()).build::<_, SdkBody>(connect);
+        let pool = Client::builder(TokioExecutor::new()).build::<_, String>(connect);
 
         let get = async |_| assert_eq!(in_request(pool.get(server.clone())).await.unwrap().status(), 204);
         futures::stream::iter(0..500).for_each_concurrent(8, get).await;

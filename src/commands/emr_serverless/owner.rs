@@ -169,7 +169,7 @@ impl<'a> Application<'a> {
         let cause = if self.selectors.is_some() { "it matches" } else { "named" };
         let state = self.first.borrow().as_ref().map(|first| first.state.clone()).unwrap_or_default();
         let why = format!("{cause}, found {state}");
-        self.target.edit(|row| row.why = self.matches(&application).then(|| why.clone()));
+        self.target.edit(|row| row.why = self.matches(&application).then(|| why.as_str().into()));
         let ours = Claim::Ours(why);
         let (is_in_doubt, mut refusal) = (self.is_in_doubt(&verdict), None);
         let (claim, phase) = match verdict {
