@@ -17,6 +17,7 @@ EMR = "emr_terminate_keeps_its_promises"
 SERVERLESS = "emr_serverless_keeps_its_promises"
 S3 = "s3_put_keeps_its_promises"
 MIRROR = "s3_mirror_keeps_its_promises"
+PROTECTION = "s3_put_confirms_only_what_is_protected"
 EKS = "eks_teardown_keeps_its_promises"
 DNS = "eks_teardown_deletes_only_its_records"
 BILL = "eks_teardown_deletes_only_its_stacks_and_network"
@@ -479,6 +480,13 @@ BUGS = [
         EKS,
         Edit("resources/eks.rs", "not_found: &[NOT_FOUND],", 'not_found: &["NotFoundException"],'),
     ),
+    # Customer keys and locks.
+    Bug(
+        "trust a store to encrypt",
+        PROTECTION,
+        Edit("s3/upload/applied.rs", "if !wanted.encryption_holds_in(shown) {", "if false {"),
+    ),
+    Bug("trust a store to lock", PROTECTION, Edit("s3/upload/applied.rs", "Ok(lock) if holds(&lock) =>", "Ok(_) =>")),
     # Mirrors and moves.
     Bug("delete a key that has a source", MIRROR, Edit("s3/source/walk.rs", "!has_source && ", "")),
     Bug("delete a folder marker", MIRROR, Edit("s3/source/coverage.rs", "&& !is_marker ", "")),
@@ -571,7 +579,7 @@ BUGS = [
     Bug(
         "remove a file that has changed",
         "mirror_scenes::a_file_that_changes_after_it_was_sent_stays",
-        Edit("s3/removal.rs", " || checksum.as_ref() != Some(&stored.checksum)", ""),
+        Edit("s3/removal.rs", " || checksum.as_deref() != Some(&stored.checksum)", ""),
     ),
 ]
 
@@ -622,7 +630,7 @@ def plant(bugs: list[Bug]) -> int:
     missed = 0
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder)
-        for name in ("src", "tools"):
+        for name in ("src", "tools", ".cargo"):
             shutil.copytree(ROOT / name, copy / name, copy_function=shutil.copyfile)
         for name in ("Cargo.toml", "Cargo.lock"):
             shutil.copyfile(ROOT / name, copy / name)

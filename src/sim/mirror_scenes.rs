@@ -9,6 +9,7 @@ use tempfile::TempDir;
 
 use super::mirror::{SOUND, bucket, holds, options, rewrite_during_uploads, run, without_logs};
 use super::network::{Ending, Network};
+use super::protection::protections;
 use super::store::{Bucket, Traits};
 use crate::engine::{Approver, Mode};
 use crate::s3::{Destination, Options, Request, Search};
@@ -153,4 +154,15 @@ async fn a_file_that_changes_after_it_was_sent_stays() {
     });
     scene.leaves(1, &["site/page"], &[]).await;
     assert!(scene.path("site/page").exists());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_file_stays_if_its_object_lacks_the_protection() {
+    for settings in protections() {
+        let mut scene = Scene::moving(SOUND).await;
+        scene.options.settings = settings;
+        scene.bucket.broken.borrow_mut().insert("protection".into());
+        scene.leaves(1, &["site/page"], &[]).await;
+        assert!(scene.path("site/page").exists());
+    }
 }

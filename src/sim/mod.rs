@@ -21,6 +21,7 @@ mod mirror;
 mod mirror_scenes;
 mod network;
 mod plans;
+mod protection;
 mod records;
 mod regressions;
 mod s3;
@@ -37,11 +38,12 @@ use fastrand::Rng;
 
 /// A soak of one command stops after this many seeds have failed.
 const MOST_BROKEN: u64 = 8;
-const COMMANDS: [&str; 12] = [
+const COMMANDS: [&str; 13] = [
     "emr",
     "serverless",
     "s3",
     "mirror",
+    "protection",
     "eks",
     "dns",
     "bill",
@@ -69,6 +71,7 @@ fn replay(command: &str, seed: u64) -> bool {
         "serverless" => on_paused_time(serverless::simulate(rng)),
         "s3" => on_paused_time(s3::simulate(rng)),
         "mirror" => on_paused_time(mirror::simulate(rng)),
+        "protection" => on_paused_time(protection::simulate(rng)),
         "eks" => on_paused_time(eks::simulate(rng)),
         "dns" => on_paused_time(records::simulate(rng)),
         "bill" => on_paused_time(bill::simulate(rng)),
@@ -96,6 +99,7 @@ quick_set! {
     emr_serverless_keeps_its_promises: "serverless", 300,
     s3_put_keeps_its_promises: "s3", 1200,
     s3_mirror_keeps_its_promises: "mirror", 300,
+    s3_put_confirms_only_what_is_protected: "protection", 200,
     eks_teardown_keeps_its_promises: "eks", 400,
     eks_teardown_deletes_only_its_records: "dns", 200,
     eks_teardown_deletes_only_its_stacks_and_network: "bill", 120,

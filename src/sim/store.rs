@@ -91,7 +91,7 @@ pub struct Bucket {
     pub damaged: Cell<u32>,
     /// Keys that a rival writes as soon as a write to them arrives, each with whether it gets there first.
     pub contested: RefCell<BTreeMap<String, bool>>,
-    /// Keys, "listings" and "batches", whose every call fails.
+    /// Keys, "listings" and "batches", whose every call fails. With "protection", a write's settings are dropped.
     pub broken: RefCell<BTreeSet<String>>,
     /// Writes whose sender has given up, and that are still on their way.
     pub late: RefCell<Vec<(String, Version, Condition)>>,
@@ -272,7 +272,9 @@ pub struct Client(pub Rc<Bucket>, pub Wire);
 
 impl Client {
     fn version(&self, bytes: Bytes, settings: &Settings) -> Version {
-        Version { writer: Some(self.1.0.number), settings: settings.clone(), ..self.0.version(bytes, 0) }
+        let settings =
+            if self.0.broken.borrow().contains("protection") { Settings::default() } else { settings.clone() };
+        Version { writer: Some(self.1.0.number), settings, ..self.0.version(bytes, 0) }
     }
 
     fn in_upload<T>(&self, id: &str, serve: impl FnOnce(&mut Upload) -> CallResult<T>) -> CallResult<T> {

@@ -18,6 +18,8 @@ from support.sealed import ROOT, built_program
 # The package reads the output itself, so it chooses the format.
 FLAGS_WITHOUT_ARGUMENT = {"help", "output", "color"}
 ARGUMENTS_WITHOUT_FLAG = {"env", "on_event", "data", "session"}
+# `s3 sync` takes every flag of `s3 put`, but its help leaves out those that it has no use for.
+HIDDEN_FLAGS = {"s3_sync": ["recursive", "exec"]}
 
 
 def printed_by(*arguments):
@@ -40,8 +42,7 @@ def test_the_arguments_that_are_typed_to_take_several_values_do():
 
 def test_each_aws_command_has_a_function():
     listed = {f"{service}_{verb}" for service in subcommands() for verb in subcommands(service)}
-    # `s3 sync` is another name of `s3 put`, which the help need not list.
-    commands = {command.replace("-", "_") for command in listed} | {"s3_sync"}
+    commands = {command.replace("-", "_") for command in listed}
 
     assert sorted(commands) == sorted(aio.__all__)
     assert set(commands) == {name for name in settle_aws.__all__ if name.islower()}
@@ -51,7 +52,7 @@ def test_each_aws_command_has_a_function():
 def test_each_flag_is_a_documented_keyword_argument(name):
     service, _, verb = name.rpartition("_")
     options = printed_by(service.replace("_", "-"), verb, "--help").split("Examples:")[0]
-    flags = re.findall(r"^ {2,6}(?:-\w, )?--([a-z][a-z0-9-]*)", options, re.M)
+    flags = re.findall(r"^ {2,6}(?:-\w, )?--([a-z][a-z0-9-]*)", options, re.M) + HIDDEN_FLAGS.get(name, [])
     function = getattr(settle_aws, name)
     parameters = inspect.signature(function).parameters.values()
     keywords = {parameter.name for parameter in parameters if parameter.kind is parameter.KEYWORD_ONLY}

@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+use jiff::Timestamp;
 use tokio::time::Instant;
 
 use super::jobs::{self, JobReader};
@@ -29,6 +30,8 @@ pub struct Application<'a> {
     first: RefCell<Option<Resource>>,
     /// As the latest look before this run's first write found it. A stop counts as a change of the application.
     untouched: RefCell<Option<Resource>>,
+    /// As of the latest reading of its job runs, so that the report still has it after the stop.
+    idle_since: Cell<Option<Timestamp>>,
     /// For how long there has been a reason to leave it.
     spared: Cell<GraceTimer>,
 }
@@ -56,6 +59,7 @@ impl<'a> Application<'a> {
             jobs: JobReader::default(),
             first: RefCell::default(),
             untouched: RefCell::default(),
+            idle_since: Cell::default(),
             spared: Cell::default(),
         }
     }
@@ -138,7 +142,7 @@ impl<'a> Application<'a> {
         !(only_waits || is_stopping || self.is_reaching_goal(phase))
     }
 
-    fn judge(&self, application: &mut Resource, phase: &Phase, jobs: Option<&[Resource]>) -> Verdict {
+    fn judge(&self, application: &Resource, phase: &Phase, jobs: Option<&[Resource]>) -> Verdict {
         match jobs {
             _ if self.is_reaching_goal(phase) => Verdict::Clear,
             _ if !self.matches(application) => Verdict::Keep("it no longer matches the selectors".into()),
@@ -147,7 +151,7 @@ impl<'a> Application<'a> {
             Some(jobs) => {
                 let since = self.untouched.borrow().as_ref().and_then(updated).max(self.jobs.last_change.get());
                 let is_idle = self.options.idle_for.is_some() && jobs.is_empty();
-                application.evidence.idle_since = since.filter(|_| is_idle);
+                self.idle_since.set(since.filter(|_| is_idle));
                 let idle = since.map(|since| self.run().clock.since(since));
                 verdict::by_jobs(self.options, self.selectors.is_some(), jobs, idle)
             }
@@ -165,7 +169,8 @@ impl<'a> Application<'a> {
         lasted < RESEND_AFTER.min(self.run().grace)
     }
 
-    fn record(&self, application: Resource, phase: Phase, verdict: Verdict) {
+    fn record(&self, mut application: Resource, phase: Phase, verdict: Verdict) {
+        application.evidence.idle_since = self.idle_since.get();
         let cause = if self.selectors.is_some() { "it matches" } else { "named" };
         let state = self.first.borrow().as_ref().map(|first| first.state.clone()).unwrap_or_default();
         let why = format!("{cause}, found {state}");
@@ -264,7 +269,7 @@ impl Owner for Application<'_> {
             self.inventory.expect_planned(&job_run::TYPE);
         }
         let wanted = Resource { id: self.id().into(), ..Resource::default() };
-        let Some(mut application) = self.finder.with_details(self.of, vec![wanted]).await?.pop() else {
+        let Some(application) = self.finder.with_details(self.of, vec![wanted]).await?.pop() else {
             self.record_unknown();
             return self.follow_jobs().await;
         };
@@ -288,7 +293,7 @@ impl Owner for Application<'_> {
         } else {
             None
         };
-        let verdict = self.judge(&mut application, &phase, jobs.as_deref());
+        let verdict = self.judge(&application, &phase, jobs.as_deref());
         self.record(application, phase, verdict);
         match jobs {
             Some(jobs) => self.record_jobs(jobs, cancels && self.target.is_open()),
