@@ -41,6 +41,7 @@ class Region:
             self.preview("pr-3", tags=PREVIEW | KEEP),
             self.preview("pr-4", tags={"env": "prod"}),
         }
+        emulator.control("ec2_age_templates", seconds=DAY, region=name)
 
     def cluster(self, idle=DAY, busy=False, **options):
         cluster = self._clusters.create(**options)
@@ -68,7 +69,6 @@ class Region:
             MaxCount=1,
             TagSpecifications=[{"ResourceType": "instance", "Tags": tags}],
         )
-        self._emulator.control("ec2_age_templates", seconds=DAY, region=self.name)
         return template["LaunchTemplate"]["LaunchTemplateId"], started["Instances"][0]["InstanceId"]
 
     def preview(self, name, age=8 * DAY, tags=PREVIEW):

@@ -16,11 +16,13 @@ from support.waiting import PATIENCE
 
 COMPLETIONS = ROOT / "completions"
 TYPED_AND_COMPLETED = {
-    "em\tte\t--dra\t": "emr terminate --drain",
+    "emr te\t--dra\t": "emr terminate --drain",
+    "emr-s\tst\t--canc\t": "emr-serverless stop --cancel-jobs",
+    "s3 sy\t--max-d\t": "s3 sync --max-delete",
     "s3 put --no-overw\t--ca-bundle priv\t": "s3 put --no-overwrite --ca-bundle private.pem",
     "s3 put --acl bucket-owner-f\t": "s3 put --acl bucket-owner-full-control",
     "s3 put priv\ts3://bucket/ --recur\t": "s3 put private.pem s3://bucket/ --recursive",
-    "eks teardown preprod --delete-v\t": "eks teardown preprod --delete-volumes",
+    "eks teardown preprod --delete-vo\t": "eks teardown preprod --delete-volumes",
     "ec2 teardown --expi\t": "ec2 teardown --expired",
 }
 # For each shell: its command line, and how a user loads the completions.
