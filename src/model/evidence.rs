@@ -84,6 +84,10 @@ pub struct ObjectEvidence {
     pub checksum: Box<str>,
     pub etag: Option<Box<str>>,
     pub version_id: Option<Box<str>>,
+    /// Whether `--remove-source` has removed the local file.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[schemars(default)]
+    pub source_removed: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]

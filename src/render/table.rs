@@ -56,6 +56,8 @@ fn tree(
     }
     for owner in &owners {
         let members: Vec<_> = targets.iter().filter(|target| heading(target) == *owner).collect();
+        // An owner that is its own only row needs no heading.
+        let owner = owner.as_ref().filter(|owner| !matches!(members[..], [only] if only.id == **owner));
         if let Some(owner) = owner {
             out += &format!("{BOLD}{}{BOLD:#}\n", escaped(owner));
         }
@@ -150,6 +152,7 @@ fn outcome(target: &TargetReport) -> (String, String) {
             let level = if object.level == Level::ReadBack { "read back" } else { "receipt only" };
             let change = if target.changed == Changed::No { "already there" } else { "sent" };
             notes = vec![HumanBytes(object.size).to_string(), change.into(), level.into()];
+            notes.extend(object.source_removed.then(|| "source removed".into()));
         }
         Evidence::Instance(instance) => {
             notes.extend([&instance.instance_type, &instance.lifecycle, &instance.zone].map(String::clone));
@@ -270,10 +273,12 @@ fn summary(report: &Report) -> String {
             })
         };
         let (skipped, deleted) = (confirmed(false, Changed::No), confirmed(true, Changed::Yes));
+        let removed = count(&|target| matches!(&target.evidence, Evidence::Object(object) if object.source_removed));
         let totals = [
             (sent().count() > 0).then(|| format!("{} sent{}", sent().count(), bytes.unwrap_or_default())),
             (skipped > 0).then(|| format!("{skipped} already there")),
             (deleted > 0).then(|| format!("{deleted} deleted")),
+            (removed > 0).then(|| format!("{} removed", counted(removed, "source", "sources"))),
         ];
         let totals: Vec<_> = totals.into_iter().flatten().collect();
         line.extend((!totals.is_empty()).then(|| format!(" ({})", totals.join("; "))));

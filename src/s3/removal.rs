@@ -95,7 +95,14 @@ impl<'a> Removal<'a> {
 
     fn record(&self, target: &Target, outcome: Result<(), Stop>) {
         match outcome {
-            Ok(()) => self.bucket.run.state.transfer.other_progress.update(|count| count + 1),
+            Ok(()) => {
+                self.bucket.run.state.transfer.other_progress.update(|count| count + 1);
+                target.edit(|row| {
+                    if let Evidence::Object(object) = &mut row.evidence {
+                        object.source_removed = true;
+                    }
+                });
+            }
             Err(Stop::Deadline) => {
                 target.reopen();
                 target.waiting_for(Some("its source to be removed".into()));

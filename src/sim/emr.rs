@@ -347,7 +347,9 @@ pub async fn simulate_consent(rng: Rng) {
             clusters.insert("j-99".into(), Modelled { protected: false, ..cluster(&dice, 99, None, false) });
             for (id, cluster) in clusters.iter_mut() {
                 let is_spared = dice.chance(0.2);
-                cluster.wanted = !is_spared
+                // One that could not be read in time is planned only on condition that it matches.
+                let is_excluded = cluster.life.now().unwrap().detail.as_ref().unwrap().tags.contains_key("keep");
+                cluster.wanted = !(is_spared || is_excluded)
                     && plan.iter().any(|row| (&*row.region, &row.id, row.status) == (*region, id, Status::Planned));
                 cluster.steps_until = Instant::now();
                 cluster.life.amend(|cluster| {

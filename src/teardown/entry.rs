@@ -6,7 +6,7 @@ use tokio::time::Instant;
 
 use super::{Claim, Found, protected};
 use crate::engine::{CallError, Class, Due, GraceTimer, Next, RESEND_AFTER, Refusal, Stop, WriteState};
-use crate::model::{Evidence, Problem, ResourceEvidence, Status, Target, not_in_plan};
+use crate::model::{Changed, Evidence, Problem, ResourceEvidence, Status, Target, not_in_plan};
 use crate::resources::{Phase, Resource, ResourceType};
 
 /// How long one that is held is waited for before the rest of the teardown goes on.
@@ -71,12 +71,11 @@ impl Entry {
             return;
         }
         (self.missing, self.is_only_planned) = (GraceTimer::default(), false);
-        // After its Auto Scaling group is deleted, a stale read can show a node as running and unowned. Believe that only
-        // after `RESEND_AFTER`.
-        if claim == Claim::Foreign
-            && matches!((&self.phase, &phase), (Phase::Later(_) | Phase::Leaving, Phase::Ready))
-            && self.unclaimed.extend() < RESEND_AFTER
-        {
+        // A stale read can show what has been deleted, or a node whose Auto Scaling group has, as there and unowned.
+        // Believe that only after `RESEND_AFTER`.
+        let was_deleted = self.target.status() == Some(Status::Confirmed) && self.target.changed() == Changed::Yes;
+        let was_leaving = matches!((&self.phase, &phase), (Phase::Later(_) | Phase::Leaving, Phase::Ready));
+        if claim == Claim::Foreign && (was_deleted || was_leaving) && self.unclaimed.extend() < RESEND_AFTER {
             return;
         }
         self.target.saw(&resource.state);
@@ -122,6 +121,7 @@ impl Entry {
 
     pub fn observe_absence(&mut self, of: &ResourceType, grace: Duration) {
         let missing_for = self.missing.extend();
+        self.unclaimed = GraceTimer::default();
         if self.target.is_open() && (!of.lingers || self.is_only_planned || missing_for >= grace) {
             self.target.saw("gone");
             self.confirm();

@@ -84,10 +84,19 @@ def test_a_plan_keeps_what_is_new_or_rewritten(settle, bucket, mirror):
     assert [warning["code"] for warning in report.warnings()] == ["NotInPlan"] * 2
 
 
+def test_the_text_of_a_move_counts_what_was_removed(settle, bucket, site):
+    count = sum(path.is_file() for path in site.rglob("*"))
+
+    text = settle.run("s3", "sync", site, bucket.url(), "--remove-source").expect(0).stdout
+
+    assert text.count("source removed") == count
+    assert f"{count} sources removed" in text
+
+
 def test_a_move_can_be_run_again(settle, bucket, site):
     move = ("s3", "put", site / "app.js", bucket.url(), "--remove-source")
 
-    settle.report(*move)
+    assert settle.report(*move).target()["evidence"]["source_removed"]
 
     assert (bucket.contents(), (site / "app.js").exists()) == ({"app.js": b"code"}, False)
     assert [warning["code"] for warning in settle.report(*move).warnings()] == ["SourceGone"]

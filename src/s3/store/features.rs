@@ -105,8 +105,9 @@ impl StoreFeatures {
         self.crc.get() == CrcSupport::Checked
     }
 
+    /// A store may echo the checksum of a single put, and still get that of a multipart upload wrong.
     pub fn note_crc_echoed(&self) {
-        self.crc.set(CrcSupport::Checked);
+        self.crc.update(|known| if known == CrcSupport::Refused { known } else { CrcSupport::Checked });
     }
 
     pub fn note_crc_refused(&self) {

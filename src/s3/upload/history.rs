@@ -67,6 +67,8 @@ pub struct History {
     old: Option<Stored>,
     /// Whether that object is this run's own write, which arrived damaged.
     old_is_ours: bool,
+    /// For how long looks have not shown that write.
+    own_unseen: GraceTimer,
     /// Whether a write got no clear reply.
     pub lost: bool,
     pub receipt: Option<Receipt>,
@@ -118,11 +120,14 @@ impl History {
     pub fn note_damaged(&mut self, receipt: Receipt, size: u64) {
         self.old =
             Some(Stored { size: Some(size), etag: receipt.etag, version_id: receipt.version_id, ..Stored::default() });
-        self.old_is_ours = true;
+        (self.old_is_ours, self.own_unseen) = (true, GraceTimer::default());
     }
 
     pub fn decide(&mut self, seen: &Seen, rules: Rules) -> Result<Decision, Problem> {
         self.note_first_look(if let Seen::Present { stored, .. } = seen { Some(stored) } else { None });
+        if self.awaits_own_write(seen, rules) {
+            return Ok(Decision::Wait("the object to become visible"));
+        }
         match seen {
             Seen::Unreadable if self.receipt.is_some() || rules.wait_only => self.decide_denied(rules),
             _ if self.receipt.is_some() => self.decide_after_receipt(seen, rules),
@@ -143,6 +148,16 @@ impl History {
                 self.decide_present(stored, *content, *settings_hold, rules)
             }
         }
+    }
+
+    /// A write that only seems damaged, because of an odd ETag, must be seen before it is sent again.
+    fn awaits_own_write(&mut self, seen: &Seen, rules: Rules) -> bool {
+        let shows_another = match seen {
+            Seen::Absent => true,
+            Seen::Unreadable => false,
+            Seen::Present { stored, content, .. } => *content != Likeness::Same && !self.is_old(stored),
+        };
+        self.old_is_ours && self.receipt.is_none() && shows_another && self.own_unseen.extend() < rules.grace
     }
 
     fn is_contested(&self, rules: Rules) -> bool {

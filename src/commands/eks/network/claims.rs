@@ -58,7 +58,7 @@ impl Claims {
         let is_in_stack = self.in_stacks.contains(if kind == address::KIND { &resource.label } else { &resource.id });
         let is_tagged = resource.tag(teardown_tag::KEY) == Some(&self.tag);
         let ours = |is_ours: bool| {
-            if is_ours { Claim::Ours(format!("only network, in {}", self.vpc)) } else { Claim::Foreign }
+            if is_ours { Claim::Ours(format!("it is part of {}", self.vpc)) } else { Claim::Foreign }
         };
         match kind {
             _ if is_in_stack || self.going.contains(&own) => Claim::Foreign,

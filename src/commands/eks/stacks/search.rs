@@ -6,7 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use futures::future::try_join_all;
 use jiff::{SignedDuration, Timestamp};
 
-use crate::engine::Stop;
+use crate::commands::eks::subject::LONGEST_STALE;
+use crate::engine::{GraceTimer, Stop};
 use crate::model::Problem;
 use crate::resources::stack_contents::{IMPORTERS, RESOURCES};
 use crate::resources::{Phase, Query, Resource, stack};
@@ -43,6 +44,8 @@ pub struct StackSearch {
     verdicts: RefCell<BTreeMap<String, (String, Claim)>>,
     /// By ARN: what each stack held when it was last listed.
     held: RefCell<BTreeMap<String, Vec<Resource>>>,
+    /// By name: for how long each importer has shown that the listing lacks.
+    unlisted: RefCell<BTreeMap<String, GraceTimer>>,
 }
 
 impl StackSearch {
@@ -56,6 +59,7 @@ impl StackSearch {
             listing: RefCell::default(),
             verdicts: RefCell::default(),
             held: RefCell::default(),
+            unlisted: RefCell::default(),
         }
     }
 
@@ -165,6 +169,13 @@ impl StackSearch {
         Ok(Found { resource: stack, claim, phase })
     }
 
+    /// A stale read may show a stack as an importer that an earlier run has deleted.
+    fn may_have_just_gone(&self, importer: &str) -> bool {
+        importer.starts_with(&format!("eksctl-{}-", self.name))
+            && !self.listing.borrow().iter().any(|stack| stack.label == importer)
+            && self.unlisted.borrow_mut().entry(importer.into()).or_default().extend() < LONGEST_STALE
+    }
+
     /// An export in use cancels a deletion without an error.
     async fn wait_for_importers(&self, stack: &Resource, last: Option<&str>) -> Result<Option<Phase>, Stop> {
         let mut waiting = None;
@@ -173,7 +184,7 @@ impl StackSearch {
                 let goes_first = |(id, (name, claim)): (&String, &(String, Claim))| {
                     *name == importer.id && Some(&**id) != last && matches!(claim, Claim::Ours(_))
                 };
-                if !self.verdicts.borrow().iter().any(goes_first) {
+                if !self.verdicts.borrow().iter().any(goes_first) && !self.may_have_just_gone(&importer.id) {
                     let message = format!(
                         "The stack {} imports {export} from {}, and is not to be deleted.",
                         importer.id, stack.label

@@ -190,6 +190,7 @@ impl<'a> Object<'a> {
             checksum: checksum.into(),
             etag: etag.map(Into::into),
             version_id: version_id.map(Into::into),
+            source_removed: false,
         };
         self.target.edit(|row| row.evidence = Evidence::Object(Box::new(evidence)));
         self.target.saw_effect();
