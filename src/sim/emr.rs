@@ -307,7 +307,11 @@ pub async fn simulate(rng: Rng) {
     sleep(seconds(60)).await;
     let last = run_once(Mode::Apply).await;
     assert!(wanted.iter().all(|id| model.has_ended(id) || model.must_fail(id)), "the rerun left a cluster");
-    assert_eq!(last.succeeded(), !wanted.iter().any(|id| model.must_fail(id)), "the rerun's exit code is wrong");
+    // A protected match may fail before its steps have been read, and is kept if they have.
+    let is_busy = |cluster: &Modelled| cluster.steps_until > Instant::now();
+    let may_fail = model.clusters.borrow().iter().any(|(id, cluster)| is_busy(cluster) && model.must_fail(id));
+    let must_fail = wanted.iter().any(|id| model.must_fail(id));
+    assert!(last.succeeded() != must_fail || (may_fail && !must_fail), "the rerun's exit code is wrong");
 }
 
 /// Both regions use the same ids. While consent is being given, clusters appear, turn idle, and are tagged to be kept.

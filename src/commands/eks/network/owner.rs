@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
+use std::time::Duration;
 
 use futures::future::try_join_all;
 use jiff::Timestamp;
@@ -22,6 +23,10 @@ use crate::teardown::{Claim, Finder, Found, Inventory, Owner, Stage, blocked_by}
 
 /// These lose their link to the VPC half-way, or are what a rerun starts from.
 static TAGGED: [&ResourceType; 3] = [&vpc::TYPE, &internet_gateway::TYPE, &address::TYPE];
+
+fn network_types() -> impl Iterator<Item = &'static ResourceType> {
+    STAGES.iter().filter_map(|stage| stage.of).filter(|of| of.kind != stack::KIND)
+}
 
 /// The stack that holds a VPC.
 pub struct Holder {
@@ -142,6 +147,17 @@ impl<'a> Network<'a> {
             Found { resource, claim, phase: self.hold_back(phase) }
         };
         self.inventory.record(of, resources.into_iter().map(judge).collect());
+    }
+
+    async fn survey_network(&self) -> Result<(), Stop> {
+        let within = self.within();
+        let listings =
+            try_join_all(network_types().map(async |of| self.list(of).await.map(|listed| (of.kind, listed))));
+        let (listings, users) = tokio::try_join!(biased; listings, census::search_users(&self.finder, &within))?;
+        let mut listings = BTreeMap::from_iter(listings);
+        self.count_users(&listings, &users);
+        network_types().for_each(|of| self.take_in(of, listings.remove(&of.kind).unwrap_or_default()));
+        Ok(())
     }
 
     async fn survey_stack(&self) -> Result<(), Stop> {
@@ -275,16 +291,16 @@ impl Owner for Network<'_> {
     }
 
     async fn survey_all(&self) -> Result<(), Stop> {
-        let (types, within) =
-            (|| STAGES.iter().filter_map(|stage| stage.of).filter(|of| of.kind != stack::KIND), self.within());
-        let listings = try_join_all(types().map(async |of| self.list(of).await.map(|listed| (of.kind, listed))));
-        let (listings, users) = tokio::try_join!(biased; listings, census::search_users(&self.finder, &within))?;
-        let mut listings = BTreeMap::from_iter(listings);
-        self.count_users(&listings, &users);
-        types().for_each(|of| self.take_in(of, listings.remove(&of.kind).unwrap_or_default()));
-        if self.expects_nothing && types().any(|of| self.inventory.has_open(of.kind)) {
-            let message = format!("One search did not show {}, and the next shows its network.", self.vpc());
-            return Err(Problem::failed("VpcReappeared", message, "Run it again.").retryable().into());
+        let (run, mut shown) = (&self.finder.run, GraceTimer::default());
+        self.survey_network().await?;
+        // A stale read may show a network that has only just gone.
+        while self.expects_nothing && network_types().any(|of| self.inventory.has_open(of.kind)) {
+            if shown.extend() >= run.affordable(run.grace.min(LONGEST_STALE)) {
+                let message = format!("One search did not show {}, and later ones show its network.", self.vpc());
+                return Err(Problem::failed("VpcReappeared", message, "Run it again.").retryable().into());
+            }
+            run.pause(Duration::from_secs(1)).await?;
+            self.survey_network().await?;
         }
         self.survey_stack().await
     }
