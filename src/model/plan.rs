@@ -222,4 +222,29 @@ mod tests {
         assert!(!consent.part("here", Some("unplanned"), &[NODE]).allows(NODE, "new", "delete", None));
         assert!(part.permit_creation().is_err() && part.permit_tag(VOLUME, "new").is_none());
     }
+
+    #[test]
+    fn a_namesake_is_not_what_was_planned_and_only_listed_resources_are_tagged() {
+        let (planned, later) = ("2030-01-01T00:00:00Z", "2030-02-01T00:00:00Z");
+        let row = |kind: Kind, owner, status| json!({"kind": kind, "id": status, "region": "here", "owner": owner, "action": "delete", "status": status, "evidence": {"created": planned}});
+        let rows = [
+            row(VOLUME, "shop", "planned"),
+            row(NODE, "shop", "planned"),
+            row(VOLUME, "shop", "kept"),
+            row(VOLUME, "shop", "failed"),
+            row(VOLUME, "gone", "confirmed"),
+            row(NODE, "spared", "kept"),
+        ];
+        let plan: Plan = serde_json::from_value(json!({"started": "2030-01-31T12:00:00Z", "targets": rows})).unwrap();
+        assert_eq!((plan.owners("here"), plan.owners("there")), (["gone", "shop"].into(), [].into()));
+        assert!(plan.lists("here", VOLUME, "failed") && !plan.lists("there", VOLUME, "failed"));
+        let consent = Consent::ToPlan(Rc::new(plan));
+        let part = consent.part("here", Some("shop"), &[NODE]);
+        for (kind, created, is_allowed) in [(VOLUME, planned, true), (VOLUME, later, false), (NODE, later, true)] {
+            assert_eq!(part.allows(kind, "planned", "delete", created.parse().ok()), is_allowed, "{kind} {created}");
+        }
+        assert_eq!(Vec::from_iter(part.planned(VOLUME).map(|item| &*item.id)), ["planned"]);
+        assert_eq!(["planned", "kept", "failed"].map(|id| part.permit_tag(VOLUME, id).is_some()), [true, true, false]);
+        assert!(!consent.part("here", Some("spared"), &[NODE]).allows(NODE, "new", "delete", None));
+    }
 }

@@ -12,7 +12,7 @@ use super::network::{Ending, Network};
 use super::protection::protections;
 use super::store::{Bucket, Traits};
 use crate::engine::{Approver, Mode};
-use crate::s3::{Destination, Options, Request, Search};
+use crate::s3::{Destination, Options, Overwrite, Request, Search};
 
 struct Scene {
     bucket: Rc<Bucket>,
@@ -165,4 +165,49 @@ async fn a_file_stays_if_its_object_lacks_the_protection() {
         scene.leaves(1, &["site/page"], &[]).await;
         assert!(scene.path("site/page").exists());
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn as_many_deletions_as_are_allowed_go_ahead() {
+    let mut scene = Scene::mirror(&["site/a", "site/b"]).await;
+    scene.options.max_delete = Some(2);
+    scene.leaves(0, &["site/page"], &["site/a", "site/b"]).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_source_that_the_store_lists_in_another_case_stops_the_deletions() {
+    let mut scene = Scene::mirror(&["site/PAGE", "site/old"]).await;
+    scene.options.on_aws = false;
+    let (bucket, mut listings) = (Rc::downgrade(&scene.bucket), 0);
+    scene.bucket.network.script(move |call| {
+        listings += u8::from(call.starts_with("(\"list"));
+        if listings > 1 {
+            bucket.upgrade()?.keys.borrow_mut().remove("site/page");
+        }
+        None
+    });
+    scene.leaves(1, &["site/PAGE", "site/old"], &[]).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_plan_confirms_what_has_gone_and_serves_a_rerun() {
+    let scene = Scene::mirror(&["site/gone", "site/old", "site/revived"]).await;
+    let plan = serde_json::to_value(scene.run(Mode::DryRun).await.report.unwrap()).unwrap();
+    scene.bucket.keys.borrow_mut().remove("site/gone");
+    fs::write(scene.path("site/revived"), "content").unwrap();
+    scene.bucket.network.approver.replace(Some(Approver::SavedPlan(Rc::new(serde_json::from_value(plan).unwrap()))));
+    let ending = scene.run(Mode::Apply).await;
+    let deletions = ending.targets().iter().filter(|row| row.action == "delete");
+    let states: Vec<_> = deletions.map(|row| (&*row.id, row.state.as_deref().unwrap())).collect();
+    assert_eq!(states, [("s3://bucket/site/old", "deleted"), ("s3://bucket/site/gone", "absent")]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_file_stays_while_a_link_that_may_lead_to_it_is_not_uploaded() {
+    let mut scene = Scene::moving(SOUND).await;
+    scene.link("site/twin", "site/page");
+    scene.bucket.hold_from_before("site/twin", "older".into());
+    scene.options.overwrite = Overwrite::Never;
+    scene.leaves(1, &["site/page"], &[]).await;
+    assert!(scene.path("site/twin").exists());
 }

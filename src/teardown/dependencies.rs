@@ -102,3 +102,45 @@ impl Dependencies {
         all.filter(|(its, _)| *its == kind).map(|(_, id)| id.clone()).collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const NODE: Kind = Kind("node");
+    const DISK: Kind = Kind("disk");
+
+    fn node(id: &str) -> Resource {
+        Resource { id: id.into(), members: vec![(DISK, "disk".into())], ..Resource::default() }
+    }
+
+    #[test]
+    fn what_is_kept_on_request_is_the_holder_that_counts_until_the_next_search() {
+        let (mut known, disk) = (Dependencies::default(), (DISK, "disk".into()));
+        for (id, stays, holder) in [
+            ("first", Stays::ByRule, "first"),
+            ("second", Stays::ByRule, "first"),
+            ("asked-for", Stays::OnRequest, "asked-for"),
+            ("last", Stays::ByRule, "asked-for"),
+        ] {
+            known.note_staying(NODE, &node(id), &[], stays);
+            assert_eq!(known.holder(&disk).unwrap().id, holder);
+            assert_eq!(known.stays_on_request(&disk), holder == "asked-for");
+        }
+        known.forget(NODE);
+        assert!(known.holder(&disk).is_none());
+    }
+
+    #[test]
+    fn a_verdict_to_keep_lasts_unless_its_stranger_proves_to_be_ours() {
+        let (mut known, disk, user) = (Dependencies::default(), (DISK, "other".into()), (NODE, "user".to_owned()));
+        known.note_kept(disk.clone(), "", Stays::ByRule, std::slice::from_ref(&user));
+        assert!(known.keeping(&disk).is_some());
+        known.note_going(NODE, &node("user"));
+        assert!(known.keeping(&disk).is_none());
+        known.note_kept((DISK, "on-ours".into()), "", Stays::ByRule, &[user]);
+        assert!(known.keeping(&(DISK, "on-ours".into())).is_some());
+        assert_eq!(known.carrier(&(DISK, "disk".into())).unwrap(), "user");
+        assert_eq!((known.carried(DISK), known.carried(NODE)), (["disk".into()].into(), [].into()));
+    }
+}

@@ -71,3 +71,27 @@ impl Stale {
         self.target.keep(reason);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{RunState, Status};
+    use crate::s3::OBJECT;
+
+    #[test]
+    fn only_the_object_of_the_first_listing_stays_open_to_deletion() {
+        let first = || Stored { size: Some(1), etag: Some("a".into()), ..Stored::default() };
+        for (now, status) in [
+            (Some(first()), Status::Unconfirmed),
+            (Some(Stored { size: Some(2), ..first() }), Status::Kept),
+            (Some(Stored { etag: Some("b".into()), ..first() }), Status::Kept),
+            (Some(Stored { modified: Some(jiff::Timestamp::UNIX_EPOCH), ..first() }), Status::Kept),
+            (None, Status::Confirmed),
+        ] {
+            let stale = Stale::new(RunState::silent(false).add(OBJECT, "key", "region", "delete"), Some(first()));
+            stale.note(now.as_ref());
+            let state = stale.target.read(|row| row.state.clone()).unwrap();
+            assert_eq!((stale.target.status(), state.as_deref() == Some("absent")), (Some(status), now.is_none()));
+        }
+    }
+}

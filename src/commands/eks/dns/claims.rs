@@ -278,4 +278,45 @@ mod tests {
             ["p/blue A lb.aws", "p/green A other", "a-p/blue TXT x", "a-p/green TXT y", "p TXT x", "a-p/red TXT z"];
         assert_eq!(verdicts(&lines), "o-o-k-");
     }
+
+    #[test]
+    fn only_an_availability_zone_of_the_region_is_passed_over() {
+        assert_eq!(verdicts(&["a A ipv6.lb.aws", "b A us-east-1ab.lb.aws", "c A us-east-12.lb.aws"]), "o--");
+    }
+
+    #[test]
+    fn a_delegation_keeps_a_txt_record_and_the_zones_own_records_do_not() {
+        assert_eq!(verdicts(&["sub A lb.aws", "sub NS other", "a-sub TXT x"]), "o-k");
+        assert_eq!(verdicts(&["zone A lb.aws", "zone NS other", "zone SOA other", "zone TXT x"]), "o--o");
+        assert_eq!(verdicts(&["zone A lb.aws", "zone MX mail", "zone TXT x"]), "o-k");
+        assert_eq!(verdicts(&["p/blue A lb.aws", "p MX mail", "p/blue TXT x"]), "o-k");
+        assert_eq!(stem("a-cname-www"), "www");
+    }
+
+    #[test]
+    fn a_record_stays_if_a_policy_made_it_or_it_also_points_elsewhere_or_no_plan_covers_it() {
+        let cname = |targets: &[&str]| Record {
+            name: "www".into(),
+            record_type: "CNAME".into(),
+            values: targets.iter().map(|&target| target.into()).collect(),
+            ..Record::default()
+        };
+        let balancers = BTreeMap::from([("lb".to_owned(), "lb".to_owned())]);
+        for (record, may_go, claim, is_served) in [
+            (cname(&["lb"]), true, "Ours", true),
+            (cname(&["lb"]), false, "Ours", false),
+            (cname(&["lb", "other"]), true, "Kept", false),
+            (Record { has_traffic_policy: true, ..cname(&["lb"]) }, true, "Kept", false),
+            (Record { record_type: "MX".into(), alias: Some("lb".into()), ..cname(&[]) }, true, "Foreign", false),
+        ] {
+            let (records, mut served) = ([record], Served::new());
+            let judged = judge("zone", &records, "region", &balancers, &mut served, |_| may_go);
+            assert!(format!("{:?}", judged[0].claim).starts_with(claim), "{records:?}");
+            assert_eq!(!served.is_empty(), is_served, "{records:?}");
+        }
+        let registry = cname(&["\"heritage=external-dns,external-dns/owner=x\""]);
+        let txt = Record { record_type: "TXT".into(), ..registry.clone() };
+        assert_eq!((registry_owner(&registry), registry_owner(&txt)), (None, Some("x")));
+        assert_eq!(registry_owner(&Record { has_traffic_policy: true, ..txt }), None);
+    }
 }

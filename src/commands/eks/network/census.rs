@@ -155,7 +155,7 @@ pub async fn search_users(finder: &Finder, within: &Within) -> Result<Vec<(Kind,
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::resources::instance;
+    use crate::resources::{Facts, instance};
 
     #[test]
     fn only_what_a_service_manages_is_known_by_its_description() {
@@ -185,5 +185,70 @@ mod tests {
                 Resource { label: label.into(), managed, state: state.into(), used_by, ..Resource::default() };
             assert!(format!("{:?}", around.user_of(&interface)).starts_with(user), "{label} {managed}");
         }
+    }
+
+    fn named(id: &str) -> Resource {
+        Resource { id: id.into(), ..Resource::default() }
+    }
+
+    fn around<'a>(going: &'a BTreeSet<Ref>, gateways: Vec<&'a Resource>) -> Surroundings<'a> {
+        Surroundings {
+            vpc: "vpc-1",
+            cluster: "shop",
+            account: Some("ours".into()),
+            going,
+            gateways,
+            subnets: [].into(),
+        }
+    }
+
+    #[test]
+    fn an_interface_counts_as_leaving_only_if_its_owner_does() {
+        let going = [(instance::KIND, "i-ours".into()), (network_interface::KIND, "going".into())].into();
+        let endpoint = Resource { members: vec![(network_interface::KIND, "of-endpoint".into())], ..named("vpce-1") };
+        let on = |instance: &str, id| Resource { used_by: vec![(instance::KIND, instance.into())], ..named(id) };
+        let of = |account: &str, id| {
+            let facts = Some(Box::new(Facts { account: Some(account.into()), ..Facts::default() }));
+            Resource { facts, state: "available".into(), ..named(id) }
+        };
+        let managed = |label: &str| Resource { label: label.into(), managed: true, ..named("id") };
+        for (interface, user) in [
+            (Resource { ephemeral: true, ..on("i-ours", "id") }, "Leaving"),
+            (Resource { managed: true, ..on("i-ours", "id") }, "Leaving"),
+            (on("i-ours", "going"), "Leaving"),
+            (on("i-theirs", "going"), "Tenant(\"EC2 instance i-theirs"),
+            (Resource { managed: true, ..on("i-theirs", "id") }, "Tenant(\"a service"),
+            (named("of-endpoint"), "Network"),
+            (of("ours", "id"), "Loose"),
+            (of("theirs", "id"), "Tenant(\"another account"),
+            (of("theirs", "going"), "Leaving"),
+            (Resource { state: "detaching".into(), ..named("id") }, "Leaving"),
+            (managed("VPC Endpoint Interface vpce-gone"), "Leaving"),
+            (managed("RDSNetworkInterface"), "Tenant(\"RDS"),
+        ] {
+            let found = around(&going, vec![&endpoint]).user_of(&interface);
+            assert!(format!("{found:?}").starts_with(user), "{interface:?}: {found:?}");
+        }
+    }
+
+    #[test]
+    fn a_user_with_no_interface_is_known_by_its_vpc_or_a_subnet() {
+        const KIND: Kind = Kind("kind");
+        let (going, subnet) = ([(KIND, "going".into())].into(), "subnet-1".to_owned());
+        let in_vpc = |vpc: &str, id| Resource { vpc: Some(vpc.into()), ..named(id) };
+        let facts = Some(Box::new(Facts { subnets: vec![subnet.clone()], ..Facts::default() }));
+        let users = [
+            in_vpc("vpc-1", "here"),
+            in_vpc("vpc-1", "going"),
+            in_vpc("vpc-2", "elsewhere"),
+            Resource { facts, ..named("by-subnet") },
+            Resource { uses: vec![(vpc::KIND, "vpc-1".into())], ..named("peer") },
+        ];
+        let (own, of_service) = (named("vpce-1"), Resource { managed: true, ..named("vpce-2") });
+        let around = Surroundings { subnets: [&subnet].into(), ..around(&going, vec![&own, &of_service]) };
+        assert_eq!(
+            around.tenants_among(&users.map(|user| (KIND, user))),
+            ["kind here", "kind by-subnet", "kind peer", "a service's endpoint vpce-2"]
+        );
     }
 }

@@ -111,3 +111,93 @@ impl Claims {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::resources::Facts;
+
+    fn claims() -> Claims {
+        let ids = |ids: &[&str]| ids.iter().map(|&id| id.into()).collect();
+        Claims {
+            vpc: "vpc-1".into(),
+            tag: "ours".into(),
+            going: [(security_group::KIND, "going".into())].into(),
+            in_stacks: ids(&["held", "held-too", "192.0.2.1"]),
+            in_last_stack: ids(&["held"]),
+            used_by_last_stack: [(security_group::KIND, "of-endpoint".into())].into(),
+            loose_interfaces: ids(&["loose"]),
+            groups: ids(&["id", "held"]),
+            of_gateways: [(address::KIND, "of-nat".into()), (network_interface::KIND, "of-nat".into())].into(),
+            ..Claims::default()
+        }
+    }
+
+    fn here(id: &str) -> Resource {
+        Resource { id: id.into(), vpc: Some("vpc-1".into()), ..Resource::default() }
+    }
+
+    #[test]
+    fn only_what_is_in_the_vpc_and_goes_with_nothing_else_is_claimed() {
+        let elsewhere = |id| Resource { vpc: Some("vpc-2".into()), ..here(id) };
+        let tagged =
+            |tag: &str| Resource { tags: [(teardown_tag::KEY.into(), tag.into())].into(), ..Resource::default() };
+        let on =
+            |interface: &str| Resource { used_by: vec![(network_interface::KIND, interface.into())], ..here("of-nat") };
+        let rule = |holder: &str, names: &str| {
+            let (holder, names, holder_name, protocol) = (holder.into(), names.into(), String::new(), String::new());
+            Resource {
+                rules: vec![Rule { holder, holder_name, egress: false, protocol, ports: None, names }],
+                ..here("")
+            }
+        };
+        let default = Some(Box::new(Facts { is_default: true, ..Facts::default() }));
+        for (kind, resource, claim) in [
+            (subnet::KIND, here("id"), "Ours"),
+            (subnet::KIND, here("held"), "Foreign"),
+            (subnet::KIND, elsewhere("id"), "Foreign"),
+            (route_table::KIND, Resource { facts: default, ..here("id") }, "Foreign"),
+            (vpc::KIND, here("vpc-1"), "Ours(\"the cluster's VPC"),
+            (vpc::KIND, elsewhere("vpc-2"), "Foreign"),
+            (address::KIND, on("of-nat"), "Ours"),
+            (address::KIND, on("another"), "Kept"),
+            (address::KIND, tagged("ours"), "Ours"),
+            (address::KIND, tagged("theirs"), "Foreign"),
+            (address::KIND, here("id"), "Foreign"),
+            (address::KIND, Resource { managed: true, ..here("of-nat") }, "Foreign"),
+            (address::KIND, Resource { label: "192.0.2.1".into(), ..here("of-nat") }, "Foreign"),
+            (internet_gateway::KIND, here("id"), "Ours"),
+            (internet_gateway::KIND, tagged("ours"), "Ours"),
+            (internet_gateway::KIND, tagged("theirs"), "Foreign"),
+            (internet_gateway::KIND, Resource { vpc: Some("vpc-2".into()), ..tagged("ours") }, "Foreign"),
+            (network_interface::KIND, here("loose"), "Ours"),
+            (network_interface::KIND, here("id"), "Foreign"),
+            (network_interface::KIND, elsewhere("loose"), "Foreign"),
+            (security_group::KIND, here("id"), "Ours"),
+            (security_group::KIND, here("going"), "Foreign"),
+            (security_group::KIND, elsewhere("id"), "Foreign"),
+            (security_group::KIND, Resource { label: "default".into(), ..here("id") }, "Foreign"),
+            (security_group_rule::KIND, rule("held-too", "id"), "Ours"),
+            (security_group_rule::KIND, rule("id", "held"), "Ours"),
+            (security_group_rule::KIND, rule("held-too", "held"), "Foreign"),
+            (security_group_rule::KIND, rule("id", "theirs"), "Foreign"),
+        ] {
+            assert!(format!("{:?}", claims().claim(kind, &resource)).starts_with(claim), "{kind} {resource:?}");
+        }
+        let keeping = Claims { keeps_addresses: true, ..claims() };
+        assert!(matches!(keeping.claim(address::KIND, &here("of-nat")), Claim::Kept(_)));
+    }
+
+    #[test]
+    fn what_the_last_stack_needs_cannot_go_before_it() {
+        let on = |id: &str| Resource { used_by: vec![(subnet::KIND, id.into())], ..here("id") };
+        for (kind, resource, is_stuck) in [
+            (security_group::KIND, here("of-endpoint"), true),
+            (network_acl::KIND, on("held"), true),
+            (network_acl::KIND, on("another"), false),
+            (route_table::KIND, on("held"), false),
+        ] {
+            assert_eq!(matches!(claims().phase(kind, &resource, Phase::Ready), Phase::Stuck(_)), is_stuck, "{kind}");
+        }
+    }
+}

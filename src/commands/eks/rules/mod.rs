@@ -10,6 +10,8 @@ mod nodes;
 mod profiles;
 mod rule;
 mod scaling;
+#[cfg(test)]
+mod tests;
 pub(super) mod volumes;
 
 pub(super) use rule::{OwnershipRule, Round};
@@ -107,20 +109,4 @@ pub(super) fn stages() -> Vec<Stage> {
 pub(super) fn needed_by(rule: &OwnershipRule) -> Vec<Kind> {
     let further = rule.depends_on.iter().filter_map(|&kind| of_kind(kind)).flat_map(needed_by);
     rule.depends_on.iter().copied().chain(further).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_stage_comes_after_stages_of_its_own_round() {
-        let stages = stages();
-        for (index, stage) in stages.iter().enumerate() {
-            let is_earlier = |kind: &Kind| {
-                stages[..index].iter().any(|earlier| (earlier.kind, earlier.round) == (*kind, stage.round))
-            };
-            assert!(stage.after.iter().all(is_earlier), "{}", stage.kind);
-        }
-    }
 }
