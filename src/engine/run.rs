@@ -71,6 +71,15 @@ impl std::ops::Deref for Run {
 }
 
 impl Run {
+    /// With no grace, and nobody to ask or to tell.
+    #[cfg(test)]
+    pub fn for_test(mode: Mode, limits: Limits, region: &str) -> Self {
+        let (clock, approver) = (WallClock::starting_at(jiff::Timestamp::UNIX_EPOCH), Approver::CommandLine);
+        let settings =
+            Settings { mode, limits, grace: Duration::ZERO, clock, jitter_seed: 0, approver, expect_account: None };
+        Self::new(settings, RunState::silent(mode == Mode::DryRun), region)
+    }
+
     pub fn new(settings: Settings, state: Rc<RunState>, region: &str) -> Self {
         let shared = Shared {
             mode: settings.mode,

@@ -247,4 +247,11 @@ mod tests {
         assert_eq!(["planned", "kept", "failed"].map(|id| part.permit_tag(VOLUME, id).is_some()), [true, true, false]);
         assert!(!consent.part("here", Some("spared"), &[NODE]).allows(NODE, "new", "delete", None));
     }
+
+    #[tokio::test]
+    async fn a_joint_permit_names_every_target() {
+        let (state, part) = (crate::model::RunState::silent(false), Consent::ToRules.part("here", None, &[]));
+        let permit = |id| part.permit(&state.add(NODE, id, "here", "delete"), None).unwrap();
+        assert_eq!(permit("first").and(permit("second")).targets().len(), 2);
+    }
 }

@@ -374,4 +374,13 @@ mod tests {
         refuse(&mut entry, Need::Unprotect, "InvalidRequest", 1);
         assert_eq!(entry.need(&TYPE, true).unwrap(), DELETE);
     }
+
+    #[tokio::test(start_paused = true)]
+    async fn what_was_deleted_is_not_kept_for_one_stale_read() {
+        let mut entry = seen(Phase::Ready, false);
+        entry.target.set_changed(Changed::Yes);
+        entry.observe_absence(&TYPE, Duration::ZERO);
+        entry.observe(Found { resource: Resource::default(), claim: Claim::Foreign, phase: Phase::Ready });
+        assert_eq!(entry.target.status(), Some(Status::Confirmed));
+    }
 }

@@ -53,8 +53,7 @@ mod tests {
     use async_trait::async_trait;
 
     use super::*;
-    use crate::engine::{Approver, CallResult, Class, Limits, Page, Run, Settings, WallClock};
-    use crate::model::RunState;
+    use crate::engine::{CallResult, Class, Limits, Page, Run};
     use crate::resources::{Calls, Connect, Resource, application};
 
     #[derive(Clone, Copy)]
@@ -83,16 +82,7 @@ mod tests {
             ("sa-east-1", Class::OutcomeUnknown, "ConnectionFailed", true),
         ] {
             for timeout in [None, Some(Duration::ZERO)] {
-                let settings = Settings {
-                    mode: Mode::Apply,
-                    limits: Limits { timeout, ..Limits::default() },
-                    grace: Duration::ZERO,
-                    clock: WallClock::starting_at(jiff::Timestamp::UNIX_EPOCH),
-                    jitter_seed: 0,
-                    approver: Approver::CommandLine,
-                    expect_account: None,
-                };
-                let run = Run::new(settings, RunState::silent(false), region);
+                let run = Run::for_test(Mode::Apply, Limits { timeout, ..Limits::default() }, region);
                 let finder = Finder::new(&run, Rc::new(Failing(class, code)));
                 assert_eq!(is_offered(&finder, &application::TO_STOP).await.unwrap(), is_searched, "{region} {code}");
                 let warnings = run.state.finish(&Stop::Deadline.problem(), None).warnings;

@@ -234,4 +234,14 @@ mod tests {
     async fn a_condition_that_must_hold_is_never_dropped() {
         assert!(forms_sent(true, |_, conditional| conditional).await.iter().all(|&(_, conditional)| conditional));
     }
+
+    #[test]
+    fn an_echo_does_not_bring_back_a_checksum_that_the_store_gets_wrong() {
+        let features = StoreFeatures::new(false);
+        features.note_crc_echoed();
+        assert!(features.checks_crc());
+        features.note_crc_refused();
+        features.note_crc_echoed();
+        assert!(!features.checks_crc());
+    }
 }

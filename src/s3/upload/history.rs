@@ -152,12 +152,15 @@ impl History {
 
     /// A write that only seems damaged, because of an odd ETag, must be seen before it is sent again.
     fn awaits_own_write(&mut self, seen: &Seen, rules: Rules) -> bool {
-        let shows_another = match seen {
+        let shows_the_past = match seen {
             Seen::Absent => true,
             Seen::Unreadable => false,
-            Seen::Present { stored, content, .. } => *content != Likeness::Same && !self.is_old(stored),
+            Seen::Present { stored, content, .. } => {
+                let came_first = stored.etag == self.old_etag() || is_older(stored, rules.run_began, CLOCK_MARGIN);
+                came_first && *content != Likeness::Same && !self.is_old(stored)
+            }
         };
-        self.old_is_ours && self.receipt.is_none() && shows_another && self.own_unseen.extend() < rules.grace
+        self.old_is_ours && self.receipt.is_none() && shows_the_past && self.own_unseen.extend() < rules.grace
     }
 
     fn is_contested(&self, rules: Rules) -> bool {
@@ -233,8 +236,11 @@ impl History {
         settings_hold: bool,
         rules: Rules,
     ) -> Result<Decision, Problem> {
-        let is_old = self.is_old(stored);
-        let is_own_damage = is_old && self.old_is_ours;
+        let is_own_damage = self.is_old(stored) && self.old_is_ours;
+        // The right bytes, which a look had missed, are no sign of a lost write if they are older than the run.
+        let was_there =
+            content == Likeness::Same && self.look_missed && is_older(stored, rules.run_began, CLOCK_MARGIN);
+        let is_old = self.is_old(stored) || was_there;
         let never = rules.overwrite == Overwrite::Never;
         if content == Likeness::Same {
             let must_send = rules.overwrite == Overwrite::Always && is_old && !rules.wait_only;
@@ -454,5 +460,28 @@ mod tests {
             let seen = object("x", age, Likeness::Different);
             assert_eq!(verdict(rules(Overwrite::IfDifferent), Seen::Absent, met_unseen, seen), expected);
         }
+    }
+
+    #[test]
+    fn the_right_bytes_from_before_the_run_are_not_a_lost_write() {
+        for (age, is_ours) in [(3600, false), (0, true)] {
+            let (mut history, rules) = (History::default(), rules(Overwrite::Always));
+            history.decide(&Seen::Unreadable, rules).unwrap();
+            history.lost = true;
+            let decision = history.decide(&object("same", age, Likeness::Same), rules).unwrap();
+            assert_eq!(decision == Decision::Confirm, is_ours);
+        }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_write_with_an_odd_etag_is_awaited_before_it_is_sent_again() {
+        let (mut history, rules) = (History::default(), rules(Overwrite::IfDifferent));
+        history.decide(&Seen::Absent, rules).unwrap();
+        history.note_damaged(Receipt { etag: Some("odd".into()), ..Receipt::default() }, 1);
+        for _ in 0..rules.grace.as_secs() {
+            assert!(matches!(history.decide(&Seen::Absent, rules), Ok(Decision::Wait(_))));
+            tokio::time::sleep(Duration::from_secs(1)).await;
+        }
+        assert_eq!(history.decide(&Seen::Absent, rules).unwrap(), Decision::Send(Condition::IfAbsent));
     }
 }

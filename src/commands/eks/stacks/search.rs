@@ -231,7 +231,103 @@ impl Attempts {
 
 #[cfg(test)]
 mod tests {
+    use std::rc::Rc;
+
     use super::*;
+    use crate::engine::{Limits, Mode, Run};
+    use crate::resources::{Calls, Connect, Facts, ResourceType, security_group};
+
+    const MADE: i64 = 10_000;
+
+    struct NoCalls;
+
+    impl Connect for NoCalls {
+        fn calls(&self, _: &'static ResourceType) -> Box<dyn Calls> {
+            unreachable!()
+        }
+    }
+
+    fn at(second: i64) -> Option<Timestamp> {
+        Timestamp::from_second(second).ok()
+    }
+
+    fn search(live: Option<Resource>, created: Option<Timestamp>) -> StackSearch {
+        let run = Run::for_test(Mode::DryRun, Limits::default(), "region");
+        StackSearch::new(Finder::new(&run, Rc::new(NoCalls)), "shop", live, created)
+    }
+
+    fn held(type_name: &str, label: &str, state: &str) -> Resource {
+        let mut held = Resource { label: label.into(), state: state.into(), ..Resource::default() };
+        held.evidence.name = Some(type_name.into());
+        held
+    }
+
+    fn goes(search: &StackSearch, created: i64) -> bool {
+        let outputs = [("ClusterSecurityGroupId".into(), "sg-1".into())].into();
+        let facts = Some(Box::new(Facts { outputs, ..Facts::default() }));
+        let stack = Resource { id: "arn".into(), created: at(created), facts, ..Resource::default() };
+        matches!(search.claim(&stack), Claim::Ours(_))
+    }
+
+    #[tokio::test]
+    async fn an_older_stack_goes_only_if_the_live_cluster_points_back_at_it() {
+        let cluster = |made_by: Option<&str>, group: &str| Resource {
+            tags: made_by.map(|id| (stack::ID_TAG.into(), id.into())).into_iter().collect(),
+            uses: vec![(security_group::KIND, group.into())],
+            ..Resource::default()
+        };
+        for (live, created, is_ours) in [
+            (cluster(None, "sg-2"), MADE, true),
+            (cluster(None, "sg-2"), MADE - 1, false),
+            (cluster(None, "sg-1"), 0, true),
+            (cluster(Some("arn"), "sg-2"), 0, true),
+            (cluster(Some("another"), "sg-1"), 0, false),
+        ] {
+            assert_eq!(goes(&search(Some(live.clone()), at(MADE)), created), is_ours, "{live:?} {created}");
+        }
+    }
+
+    #[tokio::test]
+    async fn with_the_cluster_gone_an_older_stack_must_hold_it_and_be_barely_older() {
+        for (type_name, name, lead, is_ours) in [
+            ("AWS::EKS::Cluster", "shop", 600, true),
+            ("AWS::EKS::Cluster", "shop", 601, false),
+            ("AWS::EKS::Cluster", "shop-2", 1, false),
+            ("AWS::IAM::Role", "shop", 1, false),
+        ] {
+            let search = search(None, at(MADE));
+            search.held.borrow_mut().insert("arn".into(), vec![held(type_name, name, "")]);
+            assert_eq!(goes(&search, MADE - lead), is_ours, "{type_name} {name} {lead}");
+        }
+        let undated = search(None, None);
+        assert!(goes(&undated, 0));
+        undated.first_stack.set(at(MADE));
+        assert!(goes(&undated, MADE) && !goes(&undated, MADE - 1));
+    }
+
+    #[tokio::test]
+    async fn a_stack_takes_along_only_what_it_still_holds() {
+        let search = search(None, None);
+        for (id, claim) in [("goes", Claim::Ours(String::new())), ("stays", Claim::Kept(String::new()))] {
+            let vpc = |label, state| held("AWS::EC2::VPC", label, state);
+            let all = vec![vpc(id, ""), vpc("deleted", "DELETE_COMPLETE"), vpc("", ""), held("other", "role", "")];
+            search.held.borrow_mut().insert(id.into(), all);
+            search.verdicts.borrow_mut().insert(id.into(), (id.into(), claim));
+        }
+        assert_eq!(Vec::from_iter(search.held_by_those_to_go().into_iter().map(|held| held.label)), ["goes", "role"]);
+        assert_eq!(search.vpcs_of("stays"), ["stays"]);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn only_an_unlisted_importer_of_eksctls_is_doubted_and_not_for_long() {
+        let search = search(None, None);
+        search.listing.replace(vec![held("", "eksctl-shop-listed", "")]);
+        assert!(!search.may_have_just_gone("database") && !search.may_have_just_gone("eksctl-shop-listed"));
+        for is_doubted in [true, true, false] {
+            assert_eq!(search.may_have_just_gone("eksctl-shop-nodegroup"), is_doubted);
+            tokio::time::sleep(LONGEST_STALE / 2).await;
+        }
+    }
 
     #[test]
     fn a_stack_needs_both_the_name_and_the_tag() {

@@ -36,6 +36,8 @@ pub struct Object<'a> {
     restarts: u32,
     /// A Complete whose reply was lost uses up its parts, which is no fault of the store.
     lost_completes: u32,
+    /// Whether that may have happened to the present parts.
+    may_be_completed: bool,
     /// How often the store has called the checksum of a whole object wrong.
     mismatches: u32,
     /// Grows with each look that ends in a wait, and faster with each write that fails.
@@ -87,6 +89,7 @@ impl<'a> Object<'a> {
             pause_at_receipt: false,
             restarts: 0,
             lost_completes: 0,
+            may_be_completed: false,
             mismatches: 0,
             setbacks: 0,
             gives_way: false,
@@ -348,7 +351,7 @@ impl Goal for Object<'_> {
         };
         self.history.lost |= self.target.changed() != Changed::No && outcome.is_err();
         let is_unclear = outcome.as_ref().is_err_and(|stop| stop.error().is_some_and(CallError::may_have_applied));
-        self.lost_completes += u32::from(is_unclear && self.multipart.is_some());
+        self.may_be_completed |= is_unclear && self.multipart.is_some();
         match outcome {
             Ok((receipt, Some(true))) => {
                 self.history.receipt = Some(receipt);

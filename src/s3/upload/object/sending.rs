@@ -47,6 +47,7 @@ impl Object<'_> {
 
     pub(super) fn restart(&mut self, why: &str) -> Result<Next, Stop> {
         self.restarts += 1;
+        self.lost_completes += u32::from(std::mem::take(&mut self.may_be_completed));
         if self.restarts > MOST_RESTARTS + self.lost_completes {
             let message = format!("The object was sent {} times, and each time {why}.", self.restarts);
             return Err(Problem::failed("UploadNotKept", message, "Check the store and the way to it.")
