@@ -137,3 +137,17 @@ impl<'a> Removal<'a> {
         Ok(Some(self.bucket.part.permit(target, None)?))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Consent;
+
+    #[test]
+    fn only_a_file_that_is_gone_already_excuses_a_failed_removal() {
+        let (home, permit) = (tempfile::tempdir().unwrap(), Consent::ToRules.part("", None, &[]).permit_creation());
+        let permit = permit.unwrap();
+        assert!(unlink(&permit, &home.path().join("gone")).is_ok());
+        assert_eq!(unlink(&permit, home.path()).unwrap_err().problem().code, "SourceNotRemoved");
+    }
+}

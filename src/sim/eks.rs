@@ -18,7 +18,7 @@ use crate::model::{Kind, Permit, Ref, Status};
 use crate::resources::record::Dns;
 use crate::resources::{
     Resource, Rule, auto_scaling_group, classic_load_balancer, cluster, instance, launch_template, load_balancer,
-    log_group, oidc_provider, security_group,
+    log_group, oidc_provider, security_group, security_group_rule,
 };
 
 impl Region for Client {
@@ -131,7 +131,10 @@ pub fn check(scene: &Scene, ending: &Ending, must_refuse: bool) {
         match target.status {
             Status::Confirmed => assert!(account.get(&own).is_none() || may_come_back, "false success for {own:?}"),
             Status::Kept => {
-                assert!(!scene.doomed.contains(&own) || scene.has_squatter, "{own:?} is kept for no reason")
+                // A dry run, or one that is cut short, may end on stale reads that show a group as still in use.
+                let may_be_stale = target.kind == security_group_rule::KIND && !ending.succeeded();
+                let has_reason = !scene.doomed.contains(&own) || scene.has_squatter || may_be_stale;
+                assert!(has_reason, "{own:?} is kept for no reason")
             }
             Status::Planned => assert!(scene.doomed.contains(&own) || is_unvouched(scene), "{own:?} is planned"),
             Status::Failed => {

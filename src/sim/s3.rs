@@ -160,8 +160,8 @@ impl Scene {
             || !self.can_recognise(key)
             || !self.keeps_conditions();
         let is_stream = matches!(self.request.sources.items[0].source, Source::Stream(_));
-        // Nothing then tells a late write of an earlier run from a rival's.
-        let is_blind = self.bucket.traits.quirk == Some(Quirk::OpaqueEtags) && !self.bucket.traits.may_get;
+        // With no checksum and no download, a write of an earlier run that shows late may pass for a rival's.
+        let is_blind = self.bucket.traits.checksums != Checksums::Checked && !self.bucket.traits.may_get;
         versions.iter().any(|version| version.writer.is_none() || is_blind)
             || (is_stream && self.bucket.traits.quirk == Some(Quirk::RefusesCrcOnComplete))
             || (overwrite == Overwrite::Never && cannot_spare)

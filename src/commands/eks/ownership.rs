@@ -134,7 +134,7 @@ mod tests {
     use super::*;
     use crate::commands::eks::Options;
     use crate::model::Kind;
-    use crate::resources::{auto_scaling_group, log_group, nodegroup};
+    use crate::resources::{Facts, auto_scaling_group, log_group, nodegroup};
 
     fn judge(scope: &mut Scope, rule: &OwnershipRule, resources: Vec<Resource>) -> Vec<Found> {
         super::judge(scope, rule, resources, |_, claim| claim)
@@ -192,5 +192,60 @@ mod tests {
             );
             assert_eq!(matches!(found[0].claim, Claim::Kept(_)), stays, "{keep}");
         }
+    }
+
+    #[test]
+    fn a_running_node_waits_for_its_auto_scaling_group_and_one_that_is_ending_does_not() {
+        let options = Options::default();
+        for (state, waits) in [("running", true), ("shutting-down", false)] {
+            let mut scope = Scope::new("shop", "arn", "region", &options);
+            let group = Resource { members: vec![(instance::KIND, "i-1".into())], ..thing("web", "present", true) };
+            judge(&mut scope, rules::of_kind(auto_scaling_group::KIND).unwrap(), vec![group]);
+            let found = judge(&mut scope, rules::of_kind(instance::KIND).unwrap(), vec![thing("i-1", state, false)]);
+            assert!(matches!(found[0].claim, Claim::Ours(_)));
+            assert_eq!(matches!(found[0].phase, Phase::Later(_)), waits, "{state}");
+        }
+    }
+
+    #[test]
+    fn an_auto_mode_cluster_shelters_the_nodes_that_cannot_be_searched() {
+        let options = Options::default();
+        for (is_auto_mode, unsearched, stays) in
+            [(true, instance::KIND, true), (false, instance::KIND, false), (true, log_group::KIND, false)]
+        {
+            let facts = Some(Box::new(Facts { is_auto_mode, ..Facts::default() }));
+            let mut scope = Scope::new("shop", "arn", "region", &options);
+            scope.cluster = Some(Resource { facts, ..Resource::default() });
+            scope.unsearched.insert(unsearched, Vec::new());
+            note_sheltering(&mut scope, &[]);
+            assert_eq!(scope.keeps_cluster(), stays, "{is_auto_mode} {unsearched}");
+        }
+    }
+
+    #[test]
+    fn only_an_auto_mode_node_that_stays_unasked_is_stranded() {
+        let (keeping, plain) = (Options { keep: vec![instance::KIND], ..Options::default() }, Options::default());
+        for (options, mark, managed, is_stranded) in [
+            (&plain, "shared", true, true),
+            (&plain, "shared", false, false),
+            (&plain, "owned", true, false),
+            (&keeping, "owned", true, false),
+        ] {
+            let mut scope = Scope::new("shop", "arn", "region", options);
+            let tags = [("kubernetes.io/cluster/shop".into(), mark.into())].into();
+            let node = Resource { managed, tags, ..thing("i-1", "running", false) };
+            judge(&mut scope, rules::of_kind(instance::KIND).unwrap(), vec![node]);
+            assert_eq!(scope.ties[&instance::KIND].stranded.is_some(), is_stranded, "{mark} {managed}");
+        }
+    }
+
+    #[test]
+    fn a_kept_cluster_keeps_only_what_could_not_go_before_it() {
+        let options = Options { keep: vec![cluster::KIND], ..Options::default() };
+        let mut scope = Scope::new("shop", "arn", "region", &options);
+        let control_plane = Resource { label: "Amazon EKS shop".into(), ..thing("eni-1", "available", false) };
+        let interfaces = vec![control_plane, thing("eni-2", "available", true)];
+        let found = judge(&mut scope, rules::of_kind(network_interface::KIND).unwrap(), interfaces);
+        assert!(matches!((&found[0].claim, &found[1].claim), (Claim::Kept(_), Claim::Ours(_))));
     }
 }

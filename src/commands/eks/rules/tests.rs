@@ -326,3 +326,23 @@ fn every_stage_comes_after_stages_of_its_own_round() {
         assert!(stage(second).after.contains(&first), "{second}");
     }
 }
+
+#[test]
+fn the_users_of_a_group_are_searched_only_if_it_is_to_go() {
+    let (options, in_question) = (Options::default(), groups::RULE.group_in_question.unwrap());
+    let groups = [marked(), tagged("theirs", &[])].map(|group| in_question(&scope(&options), &group));
+    assert_eq!(groups, [Some("id".into()), None]);
+    assert!(group_rules::RULE.group_in_question.is_some());
+}
+
+#[test]
+fn an_empty_auto_scaling_group_that_is_kept_keeps_groups_and_profiles() {
+    let options = Options::default();
+    for (stays, is_kept) in [(Stays::OnRequest, true), (Stays::ByRule, false)] {
+        let (mut scope, needs) = (scope(&options), [auto_scaling_group::unseen_groups()]);
+        scope.dependencies.note_staying(auto_scaling_group::KIND, &marked(), &needs, stays);
+        for rule in [&groups::RULE, &profiles::RULE] {
+            assert_eq!((rule.serves_kept)(&scope, &marked()).is_some(), is_kept);
+        }
+    }
+}

@@ -233,17 +233,28 @@ impl Attempts {
 mod tests {
     use std::rc::Rc;
 
+    use async_trait::async_trait;
+
     use super::*;
-    use crate::engine::{Limits, Mode, Run};
+    use crate::engine::{CallResult, Limits, Mode, Page, Run};
     use crate::resources::{Calls, Connect, Facts, ResourceType, security_group};
 
     const MADE: i64 = 10_000;
 
-    struct NoCalls;
+    /// The region's stacks, none of which holds anything.
+    #[derive(Clone, Default)]
+    struct Stacks(Vec<Resource>);
 
-    impl Connect for NoCalls {
-        fn calls(&self, _: &'static ResourceType) -> Box<dyn Calls> {
-            unreachable!()
+    impl Connect for Stacks {
+        fn calls(&self, of: &'static ResourceType) -> Box<dyn Calls> {
+            Box::new(if of.kind == stack::KIND { self.clone() } else { Self::default() })
+        }
+    }
+
+    #[async_trait(?Send)]
+    impl Calls for Stacks {
+        async fn list(&self, _: &Query, _: Option<String>) -> CallResult<Page<Resource>> {
+            Ok(Page { items: self.0.clone(), next: None })
         }
     }
 
@@ -251,9 +262,12 @@ mod tests {
         Timestamp::from_second(second).ok()
     }
 
+    fn finder(stacks: Vec<Resource>) -> Finder {
+        Finder::new(&Run::for_test(Mode::DryRun, Limits::default(), "region"), Rc::new(Stacks(stacks)))
+    }
+
     fn search(live: Option<Resource>, created: Option<Timestamp>) -> StackSearch {
-        let run = Run::for_test(Mode::DryRun, Limits::default(), "region");
-        StackSearch::new(Finder::new(&run, Rc::new(NoCalls)), "shop", live, created)
+        StackSearch::new(finder(Vec::new()), "shop", live, created)
     }
 
     fn held(type_name: &str, label: &str, state: &str) -> Resource {
@@ -299,10 +313,28 @@ mod tests {
             search.held.borrow_mut().insert("arn".into(), vec![held(type_name, name, "")]);
             assert_eq!(goes(&search, MADE - lead), is_ours, "{type_name} {name} {lead}");
         }
-        let undated = search(None, None);
-        assert!(goes(&undated, 0));
-        undated.first_stack.set(at(MADE));
-        assert!(goes(&undated, MADE) && !goes(&undated, MADE - 1));
+    }
+
+    #[tokio::test]
+    async fn with_nothing_to_date_the_cluster_its_first_stack_dates_the_others() {
+        let stack = |suffix: &str, created, state: &str| Resource {
+            id: suffix.into(),
+            label: format!("eksctl-shop-{suffix}"),
+            state: state.into(),
+            created: at(created),
+            tags: [(NAME_TAGS[0].into(), "shop".into())].into(),
+            ..Resource::default()
+        };
+        let stacks = vec![
+            stack("older", MADE - 1, "CREATE_COMPLETE"),
+            stack("cluster", MADE, "CREATE_COMPLETE"),
+            stack("deleted", MADE, "DELETE_COMPLETE"),
+        ];
+        let dated = StackSearch::new(finder(stacks), "shop", None, None);
+        assert_eq!(dated.list().await.unwrap(), ["older", "cluster"]);
+        assert!(dated.is_to_go("cluster") && !dated.is_to_go("older"));
+        assert_eq!(dated.last_listing().len(), 3);
+        assert!(goes(&search(None, None), 0));
     }
 
     #[tokio::test]
