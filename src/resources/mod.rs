@@ -18,6 +18,8 @@ pub mod instance_profile;
 pub mod internet_gateway;
 pub mod job_run;
 pub mod launch_template;
+#[cfg(test)]
+pub mod listed;
 pub mod load_balancer;
 pub mod log_group;
 pub mod nat_gateway;

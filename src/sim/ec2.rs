@@ -114,6 +114,11 @@ pub async fn simulate_launch(rng: Rng) {
     network.calm().await;
     sleep(seconds(60)).await;
     exchange.supply.set(Supply::Ample);
+    // Racing launches can overwrite the count of attempts, and then a replayed refusal looks like a new one.
+    if supply == Supply::Denied && processes > 1 {
+        let ending = launch(&exchange, NAME, &spec, Mode::Apply).await;
+        assert!(ending.succeeded() || tagged(&account, NAME).is_empty(), "a replayed refusal left something");
+    }
     let last = run_once(Mode::Apply).await;
     assert!(last.succeeded(), "the rerun did not finish");
     let lists_group = last.targets().iter().any(|target| target.kind == security_group::KIND);

@@ -1,5 +1,6 @@
 //! One scene for each rule that keeps a key or a local file, over real folders.
 
+use std::cell::Cell;
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::PathBuf;
@@ -8,10 +9,11 @@ use std::rc::Rc;
 use tempfile::TempDir;
 
 use super::mirror::{SOUND, bucket, holds, options, rewrite_during_uploads, run, without_logs};
-use super::network::{Ending, Network};
+use super::network::{Ending, LAG, Network, Wire};
 use super::protection::protections;
-use super::store::{Bucket, Traits};
-use crate::engine::{Approver, Mode};
+use super::store::{Bucket, Client, Traits};
+use crate::commands;
+use crate::engine::{Approver, Mode, Run};
 use crate::s3::{Destination, Options, Overwrite, Request, Search};
 
 struct Scene {
@@ -46,12 +48,16 @@ impl Scene {
         symlink(self.path(to), self.path(name)).unwrap();
     }
 
-    async fn run(&self, mode: Mode) -> Ending {
+    fn request(&self) -> Request {
         let (destination, filter) = (Destination::parse("s3://bucket/site").unwrap(), without_logs());
         let (follow_symlinks, moves) = (self.follow_symlinks, self.options.remove_source);
         let search = Search { destination: &destination, filter: &filter, recursive: true, follow_symlinks, moves };
         let sources = search.find(&[self.path("site")]).unwrap();
-        run(&self.bucket, &Request { bucket: "bucket".into(), sources, options: self.options.clone() }, mode).await
+        Request { bucket: "bucket".into(), sources, options: self.options.clone() }
+    }
+
+    async fn run(&self, mode: Mode) -> Ending {
+        run(&self.bucket, &self.request(), mode).await
     }
 
     async fn leaves(&self, exit: u8, kept: &[&str], deleted: &[&str]) {
@@ -210,4 +216,32 @@ async fn a_file_stays_while_a_link_that_may_lead_to_it_is_not_uploaded() {
     scene.options.overwrite = Overwrite::Never;
     scene.leaves(1, &["site/page"], &[]).await;
     assert!(scene.path("site/twin").exists());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_failed_condition_holds_until_a_lagging_listing_shows_the_rewrite() {
+    let mut scene = Scene::moving(Traits { reads_lag: true, ..SOUND }).await;
+    scene.options = Options { delete: true, on_aws: false, ..options() };
+    scene.bucket.hold_from_before("site/old", "older".into());
+    scene.bucket.contested.borrow_mut().insert("site/old".into(), true);
+    scene.bucket.network.lag_behind(2 * LAG);
+    scene.leaves(0, &["site/old"], &[]).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_listing_after_an_accepted_deletion_counts_as_progress() {
+    let scene = Scene::mirror(&["site/old"]).await;
+    let (request, network) = (scene.request(), &scene.bucket.network);
+    let command = async |run: &Run, wire: &Wire| {
+        let (state, at_last_call) = (run.state.clone(), Rc::new(Cell::new(0)));
+        let noted = at_last_call.clone();
+        network.script(move |_| {
+            noted.set(state.transfer.activity());
+            None
+        });
+        let outcome = commands::s3::put(run, &Client(scene.bucket.clone(), wire.clone()), wire, &request).await;
+        assert!(run.state.transfer.activity() > at_last_call.get());
+        outcome
+    };
+    assert!(network.process(Mode::Apply, command).await.succeeded());
 }

@@ -64,3 +64,45 @@ pub async fn check_vpc(
         None => Ok(Checked::Present(tagged)),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::engine::{Limits, Run};
+    use crate::resources::Facts;
+    use crate::resources::listed::Listed;
+
+    const ARN: &str = "arn:aws:eks:region:123456789012:cluster/shop";
+
+    #[tokio::test]
+    async fn a_vpc_needs_its_live_cluster_or_a_tag_or_the_operators_word() {
+        let plain = || Resource { id: "vpc-1".into(), ..Resource::default() };
+        let with = |facts| Resource { facts: Some(Box::new(facts)), ..plain() };
+        let of = |account: &str| with(Facts { account: Some(account.into()), ..Facts::default() });
+        let tags = [(teardown_tag::KEY.into(), teardown_tag::value(ARN, Timestamp::UNIX_EPOCH))].into();
+        for (vpc, live_in, is_vouched_for, mode, verdict) in [
+            (of("ours"), Some("vpc-1"), false, Mode::Apply, "present"),
+            (of("theirs"), Some("vpc-1"), false, Mode::Apply, "SharedVpc"),
+            (with(Facts { is_default: true, ..Facts::default() }), Some("vpc-1"), false, Mode::Apply, "DefaultVpc"),
+            (plain(), Some("vpc-2"), false, Mode::Apply, "WrongVpc"),
+            (Resource::default(), Some("vpc-1"), false, Mode::Apply, "WrongVpc"),
+            (Resource::default(), None, false, Mode::Apply, "absent"),
+            (plain(), None, false, Mode::Apply, "UnvouchedVpc"),
+            (plain(), None, true, Mode::Apply, "present"),
+            (plain(), None, false, Mode::WaitOnly, "present"),
+            (Resource { tags, ..plain() }, None, false, Mode::Apply, "present"),
+        ] {
+            let run = Run::for_test(mode, Limits::default(), "region");
+            run.state.account.replace(Some("ours".into()));
+            let finder = Finder::new(&run, Listed::only(vpc::KIND, vec![vpc]));
+            let subject = Subject { name: "shop".into(), region: "region".into(), arn: ARN.into(), is_known: true };
+            let live = live_in.map(|vpc| Resource { vpc: Some(vpc.into()), ..Resource::default() });
+            let found = match check_vpc(&finder, &subject, "vpc-1", live.as_ref(), is_vouched_for).await {
+                Ok(Checked::Present(_)) => "present".into(),
+                Ok(Checked::Absent) => "absent".into(),
+                Err(stop) => stop.problem().code,
+            };
+            assert_eq!(found, verdict);
+        }
+    }
+}

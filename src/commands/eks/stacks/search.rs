@@ -231,39 +231,19 @@ impl Attempts {
 
 #[cfg(test)]
 mod tests {
-    use std::rc::Rc;
-
-    use async_trait::async_trait;
-
     use super::*;
-    use crate::engine::{CallResult, Limits, Mode, Page, Run};
-    use crate::resources::{Calls, Connect, Facts, ResourceType, security_group};
+    use crate::engine::{Limits, Mode, Run};
+    use crate::resources::listed::Listed;
+    use crate::resources::{Facts, security_group};
 
     const MADE: i64 = 10_000;
-
-    /// The region's stacks, none of which holds anything.
-    #[derive(Clone, Default)]
-    struct Stacks(Vec<Resource>);
-
-    impl Connect for Stacks {
-        fn calls(&self, of: &'static ResourceType) -> Box<dyn Calls> {
-            Box::new(if of.kind == stack::KIND { self.clone() } else { Self::default() })
-        }
-    }
-
-    #[async_trait(?Send)]
-    impl Calls for Stacks {
-        async fn list(&self, _: &Query, _: Option<String>) -> CallResult<Page<Resource>> {
-            Ok(Page { items: self.0.clone(), next: None })
-        }
-    }
 
     fn at(second: i64) -> Option<Timestamp> {
         Timestamp::from_second(second).ok()
     }
 
     fn finder(stacks: Vec<Resource>) -> Finder {
-        Finder::new(&Run::for_test(Mode::DryRun, Limits::default(), "region"), Rc::new(Stacks(stacks)))
+        Finder::new(&Run::for_test(Mode::DryRun, Limits::default(), "region"), Listed::only(stack::KIND, stacks))
     }
 
     fn search(live: Option<Resource>, created: Option<Timestamp>) -> StackSearch {
