@@ -135,6 +135,8 @@ fn an_auto_scaling_group_must_show_the_clusters_vpc() {
         (Resource { vpc: None, ..tagged("id", &[]) }, "Foreign"),
     ];
     assert_claims(&scope(&options), &scaling::RULE, cases);
+    let is_read = [marked(), tagged("id", &[])].map(|group| (scaling::RULE.is_candidate)(&scope(&options), &group));
+    assert_eq!(is_read, [true, false]);
     let unvouched = Scope::new("shop", "arn", "eu-west-1", &options);
     assert_claims(&unvouched, &scaling::RULE, [(Resource { vpc: None, ..marked() }, "Ours")]);
 }
