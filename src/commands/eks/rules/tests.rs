@@ -6,7 +6,9 @@ use super::*;
 use crate::commands::eks::Options;
 use crate::commands::eks::scope::{OwnershipProof, Scope};
 use crate::model::{Ref, VpcIds, Within};
-use crate::resources::{Facts, Phase, Resource, Rule, instance_profile, network_interface, oidc_provider, volume};
+use crate::resources::{
+    Facts, Phase, Resource, Rule, instance_profile, log_group, network_interface, oidc_provider, volume,
+};
 use crate::teardown::Stays;
 
 const MARK: (&str, &str) = ("kubernetes.io/cluster/shop", "owned");
@@ -321,7 +323,16 @@ fn every_stage_comes_after_stages_of_its_own_round() {
     for (first, second) in [
         (kubernetes::STEP, nodegroup::KIND),
         (kubernetes::STEP, fargate_profile::KIND),
+        (kubernetes::STEP, auto_scaling_group::KIND),
+        (auto_scaling_group::KIND, instance::KIND),
         (instance::KIND, launch_template::KIND),
+        (instance::KIND, instance_profile::KIND),
+        (instance::KIND, volume::KIND),
+        (instance::KIND, log_group::KIND),
+        (target_group::KIND, network_interface::KIND),
+        (network_interface::KIND, oidc_provider::KIND),
+        (oidc_provider::KIND, cluster::KIND),
+        (security_group_rule::KIND, security_group::KIND),
         (instance::KIND, load_balancer::KIND),
         (load_balancer::KIND, target_group::KIND),
     ] {
