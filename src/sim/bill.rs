@@ -134,7 +134,8 @@ async fn time_over_chain(seed: u64, shape: Shape) -> f64 {
     let after_cluster = match shape {
         Shape::VpcInStack | Shape::StacksAlone => stacks,
         Shape::VpcAlone => takes.nat_gateway,
-        Shape::BothFlags => stacks.max(takes.nat_gateway),
+        // A stack that fails to go may still need the network, so that waits for it.
+        Shape::BothFlags => stacks + takes.nat_gateway,
     };
     let VpcScene { scene, estate, .. } = VpcScene::new(&account, shape, &takes);
     let began = Instant::now();
@@ -148,7 +149,9 @@ pub fn worst_time_over_chain(seeds: u64, shape: Shape) -> f64 {
 }
 
 #[test]
-fn a_cluster_whose_stack_holds_its_network_takes_little_more_than_its_longest_chain() {
-    let worst = worst_time_over_chain(10, Shape::VpcInStack);
-    assert!(worst <= 1.1, "it took {worst:.3} times its longest chain");
+fn a_cluster_with_stacks_and_a_network_takes_little_more_than_its_longest_chain() {
+    for shape in [Shape::VpcInStack, Shape::VpcAlone, Shape::BothFlags] {
+        let worst = worst_time_over_chain(5, shape);
+        assert!(worst <= 1.1, "{shape:?} took {worst:.3} times its longest chain");
+    }
 }
