@@ -1,19 +1,18 @@
-"""A program that was written against the release keeps working, and what the release stored opens whole.
+"""A program that was written against a release keeps working, and what a release stored opens whole.
 
-The files in tests/released are the release's own output. If a test here fails, mend the code and leave them alone.
+The files in tests/released are the releases' own output. If a test here fails, mend the code and leave them alone.
 """
 
-import http.client
+import hashlib
 import json
 import re
-from contextlib import closing
-from urllib.parse import urlencode
 
 import pytest
 from botocore.exceptions import ClientError
 from jsonschema import Draft202012Validator
 
 from released import stage
+from released.stage import post, recorded, replay, replay_launch
 from support import faults
 from support.aws import Aws
 from support.ec2 import INSTANCE
@@ -21,15 +20,15 @@ from support.eks import Cluster, inventory
 from support.emulator import NEVER
 from support.s3 import PART, write_file
 from support.scenes import SCENES
-from support.sealed import REGION
-
-
-def recorded(name):
-    return json.loads((stage.FOLDER / f"{name}.json").read_text())
-
 
 COMMAND_LINES, POLICIES, SCHEMA = recorded("command_lines"), recorded("policies"), recorded("schema")
-LAUNCHES, UPLOADS = recorded("launches"), recorded("uploads")
+LAUNCHES, UPLOADS, SELECTIONS = recorded("launches"), recorded("uploads"), recorded("selections")
+# What the first release hashed for an upload without flags, given the type that it guessed.
+FIRST_SETTINGS = (
+    '[{"content_type":null,"cache_control":null,"content_encoding":null,"content_disposition":null,'
+    '"content_language":null,"website_redirect":null,"expires":null,"metadata":{},"storage_class":null,'
+    '"sse":null,"kms_key":null,"tags":{},"acl":null},"%s",null]'
+)
 
 # The calls that S3 authorises by an action of another name.
 ALSO_ALLOWS = {
@@ -165,29 +164,6 @@ def test_the_released_policy_is_enough_for_a_cluster_that_was_lived_in(settle, p
     assert inventory(aws) == before
 
 
-def post(proxy, service, path, headers, body=""):
-    """Sends a recorded request again. It goes through the proxy, which keeps the client tokens."""
-    scope = f"{proxy.endpoint.access_key}/20200131/{REGION}/{service}/aws4_request"
-    signed = headers | {"authorization": f"AWS4-HMAC-SHA256 Credential={scope}, SignedHeaders=host, Signature=0"}
-    with closing(http.client.HTTPConnection(proxy.endpoint.address, timeout=60)) as connection:
-        connection.request("POST", path, body, signed)
-        reply = connection.getresponse()
-        text = reply.read().decode()
-    assert reply.status == 200, text
-    return text
-
-
-def replay(proxy, writes):
-    for params in writes:
-        post(proxy, "ec2", "/", {"content-type": "application/x-www-form-urlencoded"}, urlencode(params))
-
-
-def replay_launch(emulator, proxy, launch, writes=None, **fleets):
-    emulator.configure(ec2_next_ids=launch["made"])
-    proxy.fleets(most_per_fleet=1, **fleets)
-    replay(proxy, writes or launch["writes"])
-
-
 @pytest.fixture
 def site(emulator, settle):
     return stage.launch_site(emulator, settle)
@@ -248,19 +224,63 @@ def test_a_teardown_that_the_release_began_is_finished(settle, proxy, aws, emula
     assert inventory(aws) == before
 
 
+@pytest.mark.parametrize("name", SELECTIONS)
+def test_the_same_selectors_finish_a_released_teardown_whose_cluster_is_gone(
+    settle, proxy, aws, emulator, network, name
+):
+    before, selection = inventory(aws), SELECTIONS[name]
+    cluster = stage.used_cluster(emulator, network)
+    replay(proxy, selection["writes"])
+    cluster.delete_control_plane()
+    assert any("settle:selector" in resource for resource in inventory(aws).values())
+    teardown = ("eks", "teardown", "--yes", "--skip-kubernetes")
+
+    assert settle.report(*teardown, "--match-name=sho?").targets() == []
+    settle.report(*teardown, *selection["selectors"])
+
+    assert inventory(aws) == before
+
+
+def leave_unfinished(settle, proxy, bucket, upload, key):
+    """Stores the first part and the resume record. Returns the upload's id and the record's path."""
+    created = post(proxy, "s3", f"/{bucket.name}/{key}?uploads", upload["create_headers"])
+    upload_id = re.search(r"<UploadId>(.*?)<", created)[1]
+    bucket.s3.upload_part(Bucket=bucket.name, Key=key, UploadId=upload_id, PartNumber=1, Body=stage.DATA[:PART])
+    text = upload["record"].replace(json.loads(upload["record"])["upload_id"], upload_id)
+    return upload_id, write_file(stage.resume_record(settle, bucket, key), text.encode())
+
+
 @pytest.mark.parametrize("name", UPLOADS)
 def test_an_upload_resumes_from_a_released_record(settle, proxy, emulator, name):
     upload = UPLOADS[name]
-    bucket = stage.upload_site(emulator, settle, upload["replaces"])
-    created = post(proxy, "s3", f"/{bucket.name}/{stage.KEY}?uploads", upload["create_headers"])
-    upload_id = re.search(r"<UploadId>(.*?)<", created)[1]
-    bucket.s3.upload_part(Bucket=bucket.name, Key=stage.KEY, UploadId=upload_id, PartNumber=1, Body=stage.DATA[:PART])
-    text = upload["record"].replace(json.loads(upload["record"])["upload_id"], upload_id)
-    record = write_file(stage.resume_record(settle, bucket), text.encode())
+    key = upload.get("key", stage.KEY)
+    bucket = stage.upload_site(emulator, settle, upload["replaces"], key)
+    with stage.over_tls(emulator, settle) as secure:
+        upload_id, record = leave_unfinished(settle, proxy, bucket, upload, key)
 
-    settle.report("s3", "put", stage.KEY, bucket.url(), *upload["flags"])
+        settle.report("s3", "put", key, bucket.url(), *upload["flags"])
 
-    sent = {(call.params["uploadId"], call.params["partNumber"]) for call in proxy.calls("UploadPart")}
+        sent = {(call.params["uploadId"], call.params["partNumber"]) for call in secure.calls("UploadPart")}
     assert sent == {(upload_id, "2"), (upload_id, "3")}
-    assert bucket.get(stage.KEY) == stage.DATA
+    assert bucket.get(key) == stage.DATA
+    assert (bucket.uploads(), record.exists()) == ([], False)
+
+
+def test_an_upload_ends_well_from_a_record_with_a_type_that_is_no_longer_guessed(settle, proxy, emulator):
+    """It may resume or start anew. The record is the first release's for a video, with its guess for an RPM put in."""
+    key, guess, video = "app.rpm", "audio/x-pn-realaudio-plugin", UPLOADS["plain"]
+    recorded_digest, digest = (
+        hashlib.sha256((FIRST_SETTINGS % content_type).encode()).hexdigest() for content_type in ("video/mp4", guess)
+    )
+    assert recorded_digest in video["record"]
+    upload = {
+        "create_headers": video["create_headers"] | {"content-type": guess},
+        "record": video["record"].replace(recorded_digest, digest),
+    }
+    bucket = stage.upload_site(emulator, settle, False, key)
+    _, record = leave_unfinished(settle, proxy, bucket, upload, key)
+
+    settle.report("s3", "put", key, bucket.url(), *video["flags"])
+
+    assert bucket.get(key) == stage.DATA
     assert (bucket.uploads(), record.exists()) == ([], False)

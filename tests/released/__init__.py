@@ -1,1 +1,1 @@
-"""What the release printed and stored. record.py wrote the JSON files, and e2e/test_released.py reads them."""
+"""What the releases printed and stored. record.py wrote the JSON files, and e2e/test_released*.py read them."""

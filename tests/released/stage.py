@@ -2,22 +2,61 @@
 
 import dataclasses
 import hashlib
+import http.client
 import inspect
+import json
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
 
 import settle_aws
 from settle_aws import aio
 from support.aws import Aws
+from support.certificates import Authority
 from support.ec2 import Network
 from support.eks import Cluster
 from support.emulator import Emulator
+from support.proxy import Proxy
 from support.s3 import PART, Bucket, content, write_file
-from support.settle import Settle
+from support.sealed import REGION
+from support.settle import Json, Settle
 
 FOLDER = Path(__file__).parent
 IMAGE, GROUP = "ami-0000000000000000a", "sg-0000000000000000a"
 SUBNETS = ["subnet-0000000000000000a", "subnet-0000000000000000b"]
 KEY, DATA = "video.mp4", content(2 * PART + 1)
+
+
+def recorded(name: str) -> Json:
+    document: Json = json.loads((FOLDER / f"{name}.json").read_text())
+    return document
+
+
+def post(proxy: Proxy, service: str, path: str, headers: dict[str, str], body: str = "") -> str:
+    """Sends a recorded request again. It goes through the proxy, which keeps the client tokens."""
+    scope = f"{proxy.endpoint.access_key}/20200131/{REGION}/{service}/aws4_request"
+    signed = headers | {"authorization": f"AWS4-HMAC-SHA256 Credential={scope}, SignedHeaders=host, Signature=0"}
+    with closing(http.client.HTTPConnection(proxy.endpoint.address, timeout=60)) as connection:
+        connection.request("POST", path, body, signed)
+        reply = connection.getresponse()
+        text = reply.read().decode()
+    assert reply.status == 200, text
+    return text
+
+
+def replay(proxy: Proxy, writes: list[Json]) -> None:
+    for params in writes:
+        post(proxy, "ec2", "/", {"content-type": "application/x-www-form-urlencoded"}, urlencode(params))
+
+
+def replay_launch(
+    emulator: Emulator, proxy: Proxy, launch: Json, writes: list[Json] | None = None, **fleets: Any
+) -> None:
+    emulator.configure(ec2_next_ids=launch["made"])
+    proxy.fleets(most_per_fleet=1, **fleets)
+    replay(proxy, writes or launch["writes"])
 
 
 def launch_site(emulator: Emulator, settle: Settle) -> Network:
@@ -35,24 +74,34 @@ def launch_site(emulator: Emulator, settle: Settle) -> Network:
 def used_cluster(emulator: Emulator, network: Network) -> Cluster:
     """With a security group that outlives the control plane."""
     emulator.configure(eks_deletion_seconds=0, ec2_next_ids=["sg-000000000000000c1", "sg-000000000000000c2"])
-    cluster = Cluster(emulator, network)
+    cluster = Cluster(emulator, network, tags={"env": "ci", "team": "web"})
     emulator.control("eks_created_at", name=cluster.name, time="2020-01-31T12:00:00.250")
     cluster.interface([cluster.security_group()])
     return cluster
 
 
-def upload_site(emulator: Emulator, settle: Settle, replaces: bool) -> Bucket:
-    emulator.configure(s3_keeps_multipart_crc=True)
+def upload_site(emulator: Emulator, settle: Settle, replaces: bool, key: str) -> Bucket:
+    emulator.configure(s3_keeps_multipart_crc=True, s3_protects=True)
     bucket = Bucket(Aws(emulator.endpoint))
     if replaces:
-        bucket.put(KEY, b"an older cut")
-    write_file(settle.folder / KEY, DATA)
+        bucket.put(key, b"an older cut")
+    write_file(settle.folder / key, DATA)
     return bucket
 
 
-def resume_record(settle: Settle, bucket: Bucket) -> Path:
+@contextmanager
+def over_tls(emulator: Emulator, settle: Settle) -> Iterator[Proxy]:
+    """Gives `settle` another proxy, as a customer's key is only sent over TLS."""
+    authority = Authority()
+    with Proxy(emulator.endpoint, tls=authority.issue(settle.home)) as proxy:
+        bundle = authority.write_bundle(settle.home / "authority.pem")
+        settle.env |= {"AWS_ENDPOINT_URL": proxy.endpoint.url, "AWS_CA_BUNDLE": str(bundle)}
+        yield proxy
+
+
+def resume_record(settle: Settle, bucket: Bucket, key: str) -> Path:
     """Where the release keeps it. The name holds a port and a path, so it cannot be recorded."""
-    fields = [settle.env["AWS_ENDPOINT_URL"], bucket.name, KEY, str((settle.folder / KEY).resolve())]
+    fields = [settle.env["AWS_ENDPOINT_URL"], bucket.name, key, str((settle.folder / key).resolve())]
     return settle.home / ".cache/settle/uploads" / f"{hashlib.sha256(chr(0).join(fields).encode()).hexdigest()}.json"
 
 
