@@ -7,15 +7,17 @@ use tokio::time::{Instant, sleep};
 
 use super::account::Account;
 use super::cluster_scene::{NAME, Scene, VPC};
-use super::eks::{left, request};
+use super::eks::{is_unvouched, left, request};
 use super::estate::{Estate, EstateClient};
-use super::network::{ACCOUNT, Ending, Network, REGION, Wire, seconds};
+use super::excuses;
+use super::network::{ACCOUNT, Ending, LAG, Network, REGION, Wire, seconds};
 use super::on_paused_time;
 use super::vpc_scene::{Shape, Takes, VpcScene};
 use crate::commands::Cloud;
 use crate::commands::eks::{self, Choice, ClusterRef, Options, Region};
 use crate::engine::Mode;
-use crate::model::Status;
+use crate::model::{Ref, Status};
+use crate::resources::{cluster, security_group_rule, stack};
 
 async fn tear_down(account: &Rc<Account>, estate: &Rc<Estate>, options: &Options, mode: Mode) -> Ending {
     let cluster = ClusterRef::parse(&format!("arn:aws:eks:{REGION}:{ACCOUNT}:cluster/{NAME}")).unwrap();
@@ -39,10 +41,12 @@ fn check(scene: &Scene, estate: &Estate, ending: &Ending, must_refuse: bool) {
         !must_refuse || (account.writes.get() == 0 && !ending.succeeded()),
         "a teardown that had to be refused went ahead"
     );
-    // A stale read may show what EKS has just removed, with nothing left to vouch for it.
-    let may_fail = must_refuse
-        || estate.tenant.iter().any(|own| account.get(own).is_some())
-        || has_error(ending, "UnvouchedLeftover");
+    let has_tenant = estate.tenant.iter().any(|own| account.get(own).is_some());
+    let ever_shows = |own: &Ref, test: &dyn Fn(&str) -> bool| {
+        account.things.borrow().get(own).is_some_and(|life| life.since(ending.began - LAG).any(|it| test(&it.state)))
+    };
+    let has_stuck_stack = estate.stuck.iter().any(|own| ever_shows(own, &|state| state == "DELETE_FAILED"));
+    let is_after_cluster = account.find(ending.began + LAG, |kind, _| kind == cluster::KIND).is_empty();
     for row in ending.targets() {
         let own = (row.kind, row.id.clone());
         let is_doomed = scene.doomed.contains(&own);
@@ -50,7 +54,14 @@ fn check(scene: &Scene, estate: &Estate, ending: &Ending, must_refuse: bool) {
             Status::Confirmed => assert!(account.get(&own).is_none(), "false success for {own:?}"),
             Status::Kept => assert!(!is_doomed, "{own:?} is kept for no reason"),
             Status::Planned => assert!(is_doomed || estate.older.as_ref() == Some(&own), "{own:?} is planned"),
-            Status::Failed => assert!(may_fail, "false failure for {own:?}"),
+            Status::Failed => {
+                let waits_for_stacks =
+                    [stack::KIND, security_group_rule::KIND].contains(&own.0) || estate.parts.contains(&own);
+                let is_true = must_refuse || has_tenant || (has_stuck_stack && waits_for_stacks);
+                let outlasts_its_tag = is_after_cluster && is_unvouched(scene) && ever_shows(&own, &|_| true);
+                let excuse = ("what EKS is removing outlasts the cluster and its last tagged group", outlasts_its_tag);
+                excuses::check("no false failure", &own.1, is_true, &[excuse]);
+            }
             Status::Unconfirmed => assert!(!ending.had_time, "{own:?} was given up on"),
         }
     }
@@ -94,6 +105,10 @@ pub async fn simulate(rng: Rng) {
     if shape != StacksAlone && network.chance(0.4) {
         built.add_tenant();
     }
+    if options.delete_stacks && network.chance(0.2) {
+        let stacks = Vec::from_iter(built.scene.doomed.iter().filter(|own| own.0 == stack::KIND));
+        built.estate.stuck = Some(network.pick(&stacks).clone());
+    }
     let (scene, estate) = (built.scene, Rc::new(built.estate));
     for _ in 0..3 {
         let ending = tear_down(&account, &estate, &options, network.mode()).await;
@@ -104,6 +119,12 @@ pub async fn simulate(rng: Rng) {
     }
     network.calm().await;
     sleep(seconds(120)).await;
+    if estate.stuck.is_some() && estate.tenant.is_empty() && !must_refuse {
+        let ending = tear_down(&account, &estate, &options, Mode::Apply).await;
+        check(&scene, &estate, &ending, false);
+        assert_eq!(ending.exit(), Some(1), "DELETE_FAILED was not reported");
+    }
+    estate.stuck_until.set(Some(Instant::now()));
     if !estate.tenant.is_empty() && !must_refuse {
         let ending = tear_down(&account, &estate, &options, Mode::Apply).await;
         check(&scene, &estate, &ending, false);

@@ -8,6 +8,7 @@ use tokio::time::{Instant, sleep};
 
 use super::account::{Account, Client};
 use super::cluster_scene::{NAME, Scene};
+use super::excuses;
 use super::network::{ACCOUNT, Ending, LAG, Network, REGION, Wire, refusal, seconds};
 use super::records::Route53;
 use crate::commands::Cloud;
@@ -110,7 +111,7 @@ fn spare(scene: &mut Scene, kind: Kind) {
 }
 
 /// Whether a rerun has neither the cluster nor a `settle:teardown` tag to go by.
-fn is_unvouched(scene: &Scene) -> bool {
+pub fn is_unvouched(scene: &Scene) -> bool {
     scene
         .account
         .find(Instant::now(), |kind, thing| kind == cluster::KIND || thing.tag(teardown_tag::KEY).is_some())
@@ -131,10 +132,11 @@ pub fn check(scene: &Scene, ending: &Ending, must_refuse: bool) {
         match target.status {
             Status::Confirmed => assert!(account.get(&own).is_none() || may_come_back, "false success for {own:?}"),
             Status::Kept => {
-                // A dry run, or one that is cut short, may end on stale reads that show a group as still in use.
-                let may_be_stale = target.kind == security_group_rule::KIND && !ending.succeeded();
-                let has_reason = !scene.doomed.contains(&own) || scene.has_squatter || may_be_stale;
-                assert!(has_reason, "{own:?} is kept for no reason")
+                let is_rule = target.kind == security_group_rule::KIND;
+                let has_reason = !scene.doomed.contains(&own) || scene.has_squatter;
+                let ended_on_stale_read = is_rule && ending.met_stale_read && !ending.ran_to_its_end();
+                let excuse = ("the run ended on a stale read of a rule's group in use", ended_on_stale_read);
+                excuses::check("nothing is kept without a reason", &own.1, has_reason, &[excuse]);
             }
             Status::Planned => assert!(scene.doomed.contains(&own) || is_unvouched(scene), "{own:?} is planned"),
             Status::Failed => {
@@ -212,7 +214,13 @@ async fn with_a_successor(scene: &Scene, options: &Options) {
         );
         account.fair_game.borrow_mut().remove(&own);
     };
-    tear_down_beside(account, options, successor).await;
+    let ending = tear_down_beside(account, options, successor).await;
+    let has_successor = account.get(&own).is_some();
+    // The log group has the cluster's name, so it may be the successor's by now.
+    let is_left = |left: &&Ref| ![cluster::KIND, log_group::KIND].contains(&left.0);
+    assert!(!ending.succeeded() || !left(scene).iter().any(is_left), "exit 0, and {:?} is left", left(scene));
+    let may_fail = has_successor || scene.has_squatter;
+    assert!(!ending.ran_to_its_end() || ending.succeeded() || (may_fail && ending.has_failed()), "it did not finish");
 }
 
 /// What only the control plane's end would remove must not be waited for.
@@ -266,7 +274,11 @@ async fn with_a_mark_removed_in_an_outage(scene: &mut Scene, options: &Options) 
         account.change(&own, Instant::now(), |own| own.tags.clear());
         account.fair_game.borrow_mut().remove(&own);
     };
-    tear_down_beside(account, options, somebody).await;
+    let ending = tear_down_beside(account, options, somebody).await;
+    assert!(account.get(&own).is_some_and(|template| template.tags.is_empty()), "the template is gone or still marked");
+    scene.doomed.remove(&own);
+    check(scene, &ending, false);
+    assert_eq!(ending.succeeded(), !scene.has_squatter, "the teardown did not end as it should");
 }
 
 /// The instances of a kept group's warm pool stay, though the group does not list them.
@@ -277,5 +289,11 @@ async fn with_a_warm_pool_kept(scene: &mut Scene, options: Options) {
         warm.tags.insert("aws:autoscaling:groupName".into(), group.1.clone());
     });
     scene.account.fair_game.borrow_mut().retain(|own| ![&group, &warm].contains(&own));
-    tear_down(&scene.account, &Options { keep: vec![auto_scaling_group::KIND], ..options }, Mode::Apply).await;
+    scene.doomed.retain(|own| ![&group, &warm].contains(&own));
+    scene.spared = vec![group, warm];
+    let options = Options { keep: vec![auto_scaling_group::KIND], ..options };
+    let ending = tear_down(&scene.account, &options, Mode::Apply).await;
+    assert!(scene.spared.iter().all(|own| scene.account.get(own).is_some()), "the group or its warm pool is gone");
+    assert!(!ending.succeeded() || left(scene).iter().all(|own| own.0 == security_group::KIND), "{:?}", left(scene));
+    assert!(!ending.ran_to_its_end() || ending.succeeded(), "the teardown did not finish");
 }

@@ -1,6 +1,6 @@
 //! A model of stacks and networks, laid over that of the account.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
@@ -47,6 +47,10 @@ pub struct Estate {
     pub tenant: Vec<Ref>,
     /// A stack of an earlier cluster of the same name. Only a run that can date the cluster can tell.
     pub older: Option<Ref>,
+    /// A stack whose deletions end in `DELETE_FAILED`, as one of its resources is in use.
+    pub stuck: Option<Ref>,
+    /// When that use ends.
+    pub stuck_until: Cell<Option<Instant>>,
 }
 
 /// One process's connection.
@@ -221,8 +225,12 @@ impl EstateClient {
             blockers.retain(|other| !taken.contains(other));
             assert!(blockers.is_empty(), "{own:?} would stop half-way, at {blockers:?}");
         }
-        held.iter().for_each(|part| self.end(part, end));
         account.change(own, now, |its| its.state = "DELETE_IN_PROGRESS".into());
+        if self.estate.stuck.as_ref() == Some(own) && self.estate.stuck_until.get().is_none_or(|until| now < until) {
+            account.change(own, end, |its| its.state = "DELETE_FAILED".into());
+            return Ok(());
+        }
+        held.iter().for_each(|part| self.end(part, end));
         account.change(own, end, |its| its.state = "DELETE_COMPLETE".into());
         Ok(())
     }

@@ -14,6 +14,7 @@ mod ec2;
 mod eks;
 mod emr;
 mod estate;
+mod excuses;
 mod fleets;
 mod link;
 mod mirror;
@@ -137,6 +138,7 @@ fn soak() {
         });
         let (tried, broken) = (next.into_inner().min(seeds), broken.into_inner());
         println!("{command}: {tried} seeds in {:.0} s, {broken} with a broken promise", began.elapsed().as_secs_f64());
+        excuses::print();
         all_broken += broken;
     }
     assert_eq!(all_broken, 0);

@@ -169,6 +169,7 @@ impl Network {
             crashed: Notify::new(),
             may_crash: self.chance(0.5),
             expiries: Cell::default(),
+            met_stale_read: Cell::default(),
         }));
         self.trace(|| format!("p{} starts: {mode:?}, timeout {timeout:?}", wire.0.number));
         let limits = Limits { timeout: Some(timeout), ..Limits::default() };
@@ -206,6 +207,7 @@ impl Network {
             began,
             had_time: !is_short && interrupt.is_none(),
             gave_up_on_silence: watcher.saw_silence.get(),
+            met_stale_read: wire.0.met_stale_read.get(),
         };
         ending.check_form();
         assert!(
@@ -241,6 +243,7 @@ pub struct Ending {
     /// Whether it had all the time that it could need.
     pub had_time: bool,
     pub gave_up_on_silence: bool,
+    pub met_stale_read: bool,
 }
 
 impl Ending {
@@ -255,6 +258,11 @@ impl Ending {
     /// Whether it claims that the whole goal holds.
     pub fn succeeded(&self) -> bool {
         self.exit() == Some(0) && self.mode != Mode::DryRun
+    }
+
+    /// Whether it was a real run that had all the time it could need, and did not crash.
+    pub fn ran_to_its_end(&self) -> bool {
+        self.mode == Mode::Apply && self.had_time && self.report.is_some()
     }
 
     pub fn has_failed(&self) -> bool {
@@ -278,6 +286,7 @@ pub struct Process {
     crashed: Notify,
     may_crash: bool,
     expiries: Cell<u32>,
+    met_stale_read: Cell<bool>,
 }
 
 /// One process's connection.
@@ -363,6 +372,7 @@ impl Wire {
             Some(Stale) => LAG.mul_f64(network.up_to(100) as f64 / 100.0),
             _ => Duration::ZERO,
         };
+        self.0.met_stale_read.update(|met| met || matches!(mishap, Some(Stale | Overtaken)));
         let reply = is_served.then(|| serve(Instant::now() - lag));
         network.trace(|| {
             format!(

@@ -9,9 +9,10 @@ use bytes::Bytes;
 use fastrand::Rng;
 use tokio::time::Instant;
 
+use super::excuses;
 use super::link::Link;
 use super::network::{Ending, LAG, Network, Wire, seconds};
-use super::store::{Bucket, Checksums, Client, Quirk, Traits, Version};
+use super::store::{Bucket, Checksums, Client, Key, Quirk, Traits, Version};
 use crate::commands;
 use crate::engine::Mode;
 use crate::model::{Changed, Evidence, Level, Status, TargetReport};
@@ -25,6 +26,7 @@ struct Scene {
     /// The keys that held other content at the start.
     occupied: Vec<String>,
     request: Request,
+    began: Instant,
 }
 
 fn traits(network: &Network, on_aws: bool) -> Traits {
@@ -124,7 +126,7 @@ fn scene(network: &Rc<Network>) -> Scene {
         ..Options::default()
     };
     let request = Request { bucket: "bucket".into(), sources: Sources { items, ..Sources::default() }, options };
-    Scene { bucket, sources, occupied, request }
+    Scene { bucket, sources, occupied, request, began: Instant::now() }
 }
 
 impl Scene {
@@ -148,24 +150,64 @@ impl Scene {
         self.bucket.traits.may_get && self.bucket.traits.may_list
     }
 
-    /// Whether a look can show that the key holds the source.
-    fn can_recognise(&self, key: &str) -> bool {
+    /// Whether the store shows a checksum or an ETag that can be computed from the source.
+    fn can_compare(&self, key: &str) -> bool {
         let is_in_parts = self.sources[key].len() as u64 >= PART_SIZE;
-        self.can_read_everything() && (self.bucket.traits.checksums == Checksums::Checked || !is_in_parts)
+        self.bucket.traits.checksums == Checksums::Checked || !is_in_parts
     }
 
-    fn may_fail(&self, key: &str, versions: &[Version]) -> bool {
+    fn is_stream(&self) -> bool {
+        matches!(self.request.sources.items[0].source, Source::Stream(_))
+    }
+
+    /// Checks a target that has failed, or was given up on although there was time.
+    fn check_failure(&self, ending: &Ending, key: &str, stored: &Key, has_failed: bool) {
         let Options { overwrite, read_back, .. } = self.request.options;
-        let cannot_spare = self.occupied.iter().any(|occupied| occupied == key)
-            || !self.can_recognise(key)
-            || !self.keeps_conditions();
-        let is_stream = matches!(self.request.sources.items[0].source, Source::Stream(_));
-        // With no checksum and no download, a write of an earlier run that shows late may pass for a rival's.
-        let is_blind = self.bucket.traits.checksums != Checksums::Checked && !self.bucket.traits.may_get;
-        versions.iter().any(|version| version.writer.is_none() || is_blind)
-            || (is_stream && self.bucket.traits.quirk == Some(Quirk::RefusesCrcOnComplete))
-            || (overwrite == Overwrite::Never && cannot_spare)
-            || (read_back == ReadBack::Required && !self.can_read_everything())
+        let traits = self.bucket.traits;
+        let spares = overwrite == Overwrite::Never;
+        let needs_reads = read_back == ReadBack::Required || ending.mode == Mode::WaitOnly;
+        let is_true = stored.versions.iter().any(|version| version.writer.is_none())
+            || (spares && (self.occupied.iter().any(|occupied| occupied == key) || !self.keeps_conditions()))
+            || (needs_reads && !self.can_read_everything())
+            || (ending.mode == Mode::DryRun && ending.began < self.bucket.exists_from)
+            || (self.is_stream() && traits.quirk == Some(Quirk::RefusesCrcOnComplete));
+        let was_misled = stored.misled.borrow().contains(&ending.process);
+        let is_held = stored.current.now().is_some();
+        let has_odd_etags = traits.quirk == Some(Quirk::OpaqueEtags);
+        let excuses = [
+            (
+                "--no-overwrite meets an object that the role may not read",
+                spares && was_misled && !self.can_read_everything(),
+            ),
+            ("--no-overwrite meets an object with nothing to compare", spares && is_held && !self.can_compare(key)),
+            ("the ETag is no MD5, and the role may not read", has_odd_etags && is_held && !traits.may_get),
+        ];
+        let promise = if has_failed { "no false failure" } else { "nothing is given up on" };
+        excuses::check(promise, key, !has_failed && !ending.had_time || is_true, &excuses);
+    }
+
+    /// Checks a write that followed an earlier one of the same source.
+    fn check_repeat(&self, key: &str, stored: &Key, earlier: &[Version], repeat: &Version) {
+        let writers = || earlier.iter().filter_map(|version| version.writer);
+        let is_own_repeat = writers().any(|writer| Some(writer) == repeat.writer);
+        let follows_rival = earlier.last().is_some_and(|version| version.writer.is_none());
+        let is_needed = writers().next().is_none() || (follows_rival && !is_own_repeat);
+        let was_misled = repeat.writer.is_some_and(|writer| stored.misled.borrow().contains(&writer));
+        let had_the_bytes = stored.current.at(self.began).is_some_and(|first| first.bytes == repeat.bytes);
+        let is_forced = self.request.options.overwrite == Overwrite::Always;
+        let is_unguarded = !self.keeps_conditions() || !self.can_read_everything();
+        let excuses = [
+            ("--force, once in each run", is_forced && !is_own_repeat),
+            (
+                "a late write over the same bytes, whose ETag stops nothing",
+                repeat.is_late && (had_the_bytes || is_forced),
+            ),
+            ("a late write that could carry no condition", repeat.is_late && is_unguarded),
+            ("a read was denied", was_misled && !self.can_read_everything()),
+            ("a read was stale, on a store other than AWS", was_misled && !self.request.options.on_aws),
+            ("the object has nothing to compare", !self.can_compare(key)),
+        ];
+        excuses::check("exactly once", key, is_needed, &excuses);
     }
 
     fn check_target(&self, ending: &Ending, target: &TargetReport) {
@@ -198,18 +240,9 @@ impl Scene {
                 );
             }
             (Status::Confirmed | Status::Kept, _) => panic!("{key} has no evidence"),
-            (Status::Failed, _) => {
-                let is_unreadable = ending.mode == Mode::WaitOnly && !self.can_read_everything();
-                let is_too_early = ending.mode == Mode::DryRun && ending.began < self.bucket.exists_from;
-                assert!(
-                    self.may_fail(key, &stored.versions) || is_unreadable || is_too_early,
-                    "false failure for {key}"
-                );
+            (Status::Failed | Status::Unconfirmed, _) => {
+                self.check_failure(ending, key, stored, target.status == Status::Failed)
             }
-            (Status::Unconfirmed, _) => assert!(
-                !ending.had_time || self.may_fail(key, &stored.versions) || !self.can_recognise(key),
-                "{key} was given up on"
-            ),
             (Status::Planned, _) => assert_eq!(ending.mode, Mode::DryRun),
         }
     }
@@ -222,7 +255,7 @@ impl Scene {
     }
 
     fn check_versions(&self, ending: &Ending) {
-        let (options, traits) = (&self.request.options, self.bucket.traits);
+        let options = &self.request.options;
         for (key, stored) in self.bucket.keys.borrow().iter().filter(|(_, stored)| !stored.versions.is_empty()) {
             let written: Vec<_> = stored.versions.iter().filter(|version| version.writer.is_some()).collect();
             assert!(
@@ -236,19 +269,11 @@ impl Scene {
                     "--no-overwrite replaced {key}"
                 );
             }
-            // These are the exceptions that the promise of exactly once makes.
-            // New headers leave the ETag as it was, so no condition stops a late copy of that write.
-            let only_headers_changed = options.settings != Settings::default() && !self.occupied.contains(key);
-            let is_excused = options.overwrite == Overwrite::Always
-                || only_headers_changed
-                || traits.reads_lag
-                || !self.keeps_conditions()
-                || !self.can_recognise(key);
-            assert!(written.len() <= 1 + usize::from(rival.is_some()) || is_excused, "{key} was written twice");
-            let writers = |versions: &[Version]| versions.iter().any(|version| version.writer == Some(ending.process));
-            let took_it_back =
-                rival.is_some_and(|rival| writers(&stored.versions[..rival]) && writers(&stored.versions[rival..]));
-            assert!(!took_it_back || is_excused, "a rival's bytes at {key} were not left in place");
+            for (index, version) in stored.versions.iter().enumerate() {
+                if version.writer == Some(ending.process) {
+                    self.check_repeat(key, stored, &stored.versions[..index], version);
+                }
+            }
         }
         if ending.had_time && ending.report.is_some() {
             let uploads = self.bucket.uploads.borrow();
@@ -274,7 +299,7 @@ pub async fn simulate(rng: Rng) {
     let last = scene.run(Mode::Apply).await;
     let options = &scene.request.options;
     let is_hopeless = match scene.bucket.traits.quirk {
-        Some(Quirk::RefusesCrcOnComplete) => matches!(scene.request.sources.items[0].source, Source::Stream(_)),
+        Some(Quirk::RefusesCrcOnComplete) => scene.is_stream(),
         Some(Quirk::OpaqueEtags) => !scene.can_read_everything(),
         _ => false,
     };

@@ -57,6 +57,8 @@ pub struct Version {
     /// The process that wrote it, unless somebody else did.
     pub writer: Option<u32>,
     pub at: Instant,
+    /// Whether it landed after its sender had given up.
+    pub is_late: bool,
     number: u32,
     etag: String,
     modified: Timestamp,
@@ -71,6 +73,8 @@ pub struct Key {
     /// What each deletion removed. One that met nothing has added a needless delete marker.
     pub deleted: Vec<Option<Version>>,
     pub was_deleted: bool,
+    /// The processes to which a read has not shown the current version: it was stale, or denied.
+    pub misled: RefCell<BTreeSet<u32>>,
 }
 
 pub struct Upload {
@@ -122,14 +126,15 @@ impl Bucket {
 
     pub fn land_late_writes(&self) {
         self.late.take().into_iter().for_each(|(key, version, condition)| {
-            drop(self.write(&key, Version { at: Instant::now(), ..version }, &condition))
+            drop(self.write(&key, Version { at: Instant::now(), is_late: true, ..version }, &condition))
         });
     }
 
     fn version(&self, bytes: Bytes, seconds_ago: i64) -> Version {
         let number = self.serial.replace(self.serial.get() + 1);
         let (etag, modified) = (self.etag(&bytes), self.network.stamp(seconds_ago));
-        Version { bytes, settings: Settings::default(), writer: None, at: Instant::now(), number, etag, modified }
+        let (settings, at) = (Settings::default(), Instant::now());
+        Version { bytes, settings, writer: None, at, is_late: false, number, etag, modified }
     }
 
     pub fn hold_from_before(&self, key: &str, bytes: Bytes) {
@@ -277,6 +282,16 @@ impl Client {
         Version { writer: Some(self.1.0.number), settings, ..self.0.version(bytes, 0) }
     }
 
+    /// What a read shows of `key`, if the role may make it.
+    fn sees(&self, key: &Key, at: Instant, is_allowed: bool) -> Option<Stored> {
+        let stored = self.0.shown(key, at).filter(|_| is_allowed);
+        let current = key.current.now().map(|version| version.number.to_string());
+        if current != stored.as_ref().and_then(|stored| stored.version_id.clone()) {
+            key.misled.borrow_mut().insert(self.1.0.number);
+        }
+        stored
+    }
+
     fn in_upload<T>(&self, id: &str, serve: impl FnOnce(&mut Upload) -> CallResult<T>) -> CallResult<T> {
         let mut uploads = self.0.uploads.borrow_mut();
         let Some(upload) = uploads.get_mut(id) else { return refusal(404, "NoSuchUpload", "") };
@@ -294,7 +309,7 @@ impl Store for Client {
     async fn head(&self, key: &str, _: bool) -> CallResult<Option<Stored>> {
         let serve = |at| {
             self.0.check_works(key)?;
-            let mut stored = self.0.keys.borrow().get(key).and_then(|key| self.0.shown(key, at));
+            let mut stored = self.0.keys.borrow().get(key).and_then(|key| self.sees(key, at, self.0.traits.may_get));
             stored
                 .iter_mut()
                 .for_each(|stored| stored.size = stored.size.filter(|_| !self.0.has(Quirk::HeadWithoutLength)));
@@ -323,7 +338,7 @@ impl Store for Client {
             let listed = keys.iter().filter(|(name, _)| name.starts_with(&range.prefix)).filter_map(|(name, key)| {
                 Some((
                     name.clone(),
-                    (name.clone(), Stored { detail: None, version_id: None, ..self.0.shown(key, at)? }),
+                    (name.clone(), Stored { detail: None, version_id: None, ..self.sees(key, at, true)? }),
                 ))
             });
             Ok(page(listed, range.token.as_deref().or(range.start_after.as_deref()), range.most.min(20) as usize))
