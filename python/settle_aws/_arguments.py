@@ -33,6 +33,8 @@ REPEATABLE = frozenset(
     | {"instance_types", "subnets", "security_groups", "allow", "exclude_name", "regions", "exclude_regions"}
     | {"last", "cache_control_for"}
 )
+# In a tag from a mapping, these are text.
+_TAG_ESCAPES = {ord(separator): "\\" + separator for separator in ",;& "}
 # An empty list gives no flag at all, and without one of these the command would act on something else.
 _NEVER_EMPTY = {
     "match_name": "more would match",
@@ -189,7 +191,8 @@ def _pair(argument: str, key: object, value: object) -> str:
     name = text(argument, key)
     if "=" in name:
         raise UsageError(f'{argument}: the key {name!r} cannot hold "="')
-    return name if value is None else f"{name}={text(argument, value)}"
+    pair = name if value is None else f"{name}={text(argument, value)}"
+    return pair.translate(_TAG_ESCAPES) if argument.endswith("tag") else pair
 
 
 def _environment(changes: object) -> dict[str, str]:

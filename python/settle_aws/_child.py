@@ -72,7 +72,7 @@ class Child:
         return self
 
     def _start(self, command: list[str], environment: dict[str, str]) -> None:
-        channel = None if self._source is None else _stdin.Channel()
+        channel = None if self._source is None else _stdin.Channel(_stdin.FRAMED in self._invocation.options)
         try:
             self._process = self._spawn(command, environment, channel.child_end if channel else subprocess.DEVNULL)
         except BaseException:
@@ -204,6 +204,6 @@ class Child:
             source.copy_to(channel)
         except BaseException as error:
             self._deliver(error)
-        # After a failed read, the binary must be gone before its stdin closes, or it would commit what it has.
+        # After a failed read, the binary must be gone before its stdin closes, or it would use what it has.
         self._process.wait()
         channel.close()

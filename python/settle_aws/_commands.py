@@ -154,6 +154,7 @@ def s3_put(
     recursive: bool = False,
     exclude: Strings | None = None,
     include: Strings | None = None,
+    allow_secrets: bool = False,
     follow_symlinks: bool | None = None,
     no_follow_symlinks: bool = False,
     allow_empty: bool = False,
@@ -163,6 +164,7 @@ def s3_put(
     max_delete: int | None = None,
     plan: Plan | None = None,
     remove_source: bool = False,
+    missing_ok: bool = False,
     last: Strings | None = None,
     require_read_back: bool = False,
     no_read_back: bool = False,
@@ -223,6 +225,8 @@ def s3_put(
         recursive: Upload everything under a directory.
         exclude, include: Globs of paths to leave out, and of those among them to take back.
         follow_symlinks, no_follow_symlinks: Links are followed unless the first is False or the second True.
+        allow_secrets: Upload `.env`, `.git`, `.ssh` and their like from a directory, which are refused otherwise.
+        missing_ok: With `remove_source`, count a named file that is missing as moved.
         allow_empty: Accept `data` or output of `exec` that holds nothing, or with `delete` such a folder.
         force: Send objects that are already in place.
         no_overwrite: Fail where a key already holds other content.
@@ -263,6 +267,7 @@ def s3_put(
     if stdin is None:
         operands = [arguments.path("paths", path) for path in given]
     elif exec is None and given and given[:-1] in ([], ["-"]):
+        flags["framed_stdin"] = True
         operands = ["-", arguments.path("paths", given[-1])]
     else:
         raise UsageError("data is the source, so give only the s3:// destination, and no exec")

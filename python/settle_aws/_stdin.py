@@ -1,8 +1,6 @@
-"""The channel that carries `data=` to the binary, which commits an upload when its stdin ends."""
+"""The channel that carries `data=` to the binary, and other content that it reads from stdin."""
 
 import os
-import socket
-import sys
 import threading
 from contextlib import suppress
 from typing import Any
@@ -11,51 +9,33 @@ from weakref import WeakValueDictionary
 from ._arguments import Bytes, Readable
 from ._errors import UsageError
 
+FRAMED = "--framed-stdin"
 _CHUNK = 1 << 20
 _SECONDS_FOR_A_READ = 2
 _PARTLY_READ: WeakValueDictionary[int, Readable] = WeakValueDictionary()
 
-if sys.platform == "linux":
 
-    class Channel:
-        """A pipe would also end if this process were killed, and half an object would be committed.
+class Channel:
+    """A pipe also ends if this process is killed. If it is `framed`, the binary can tell that from a marked end."""
 
-        Linux resets a socket that is closed with a byte unread, so here the binary sees an error unless `end` ran.
-        """
+    def __init__(self, framed: bool) -> None:
+        self.child_end, ours = os.pipe()
+        self._pipe = open(ours, "wb")  # noqa: SIM115
+        self._framed = framed
 
-        def __init__(self) -> None:
-            self._socket, theirs = socket.socketpair()
-            self._socket.setblocking(True)  # Whatever socket.setdefaulttimeout says.
-            theirs.setblocking(True)
-            theirs.sendall(b"\0")
-            self.child_end = theirs.detach()
+    def write(self, chunk: Bytes) -> None:
+        if self._framed:
+            self._pipe.write(memoryview(chunk).nbytes.to_bytes(4, "big"))
+        self._pipe.write(chunk)
+        self._pipe.flush()
 
-        def write(self, chunk: Bytes) -> None:
-            self._socket.sendall(chunk, socket.MSG_NOSIGNAL)
+    def end(self) -> None:
+        self.write(b"")
+        self._pipe.close()
 
-        def end(self) -> None:
-            self._socket.recv(1)
-            self._socket.shutdown(socket.SHUT_WR)
-
-        def close(self) -> None:
-            self._socket.close()
-
-else:
-
-    class Channel:
-        def __init__(self) -> None:
-            self.child_end, ours = os.pipe()
-            self._pipe = open(ours, "wb")  # noqa: SIM115
-
-        def write(self, chunk: Bytes) -> None:
-            self._pipe.write(chunk)
-
-        def end(self) -> None:
+    def close(self) -> None:
+        with suppress(OSError):
             self._pipe.close()
-
-        def close(self) -> None:
-            with suppress(OSError):
-                self._pipe.close()
 
 
 class Source:

@@ -10,6 +10,7 @@ pub mod http;
 pub mod identity;
 mod ini;
 mod mfa;
+pub mod private_file;
 pub mod query;
 mod reply_check;
 mod role_cache;

@@ -1,6 +1,6 @@
 //! The AWS CLI's cache of role sessions, which lets one MFA code serve both programs.
 
-use std::fs::{self, OpenOptions};
+use std::fs;
 use std::io::Write;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use sha1::{Digest, Sha1};
 
 use super::assume_role::Role;
+use super::private_file;
 
 /// The AWS CLI hashes the arguments of `AssumeRole`, sorted and spaced as Python writes JSON.
 pub fn key(role: &Role) -> String {
@@ -53,13 +54,9 @@ pub fn write(role: &Role, session: &Credentials) -> Option<()> {
         "SessionToken": session.session_token(),
         "Expiration": Timestamp::try_from(session.expiry()?).ok()?.to_string(),
     }});
-    let path = path(role)?;
-    fs::create_dir_all(path.parent()?).ok()?;
-    let mut options = OpenOptions::new();
-    options.write(true).create(true).truncate(true);
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.open(path).ok()?.write_all(entry.to_string().as_bytes()).ok()
+    let mut file = private_file::open(&path(role)?).ok()?;
+    file.set_len(0).ok()?;
+    file.write_all(entry.to_string().as_bytes()).ok()
 }
 
 #[cfg(test)]

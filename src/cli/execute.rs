@@ -97,7 +97,6 @@ async fn execute(
     };
     let renderer = Rc::new(Renderer::new(style(global, &setup, asks), about.progress));
     let state = RunState::new(about.name, about.progress, mode == Mode::DryRun, renderer.clone());
-    setup.warnings.into_iter().for_each(|warning| state.warn(&warning.code, warning.message));
     let approver = match (setup.plan, keyboard) {
         (Some(plan), _) => Approver::SavedPlan(Rc::new(plan)),
         (None, Some(keyboard)) => Approver::Operator(Box::new(Prompt { keyboard, renderer: renderer.clone() })),

@@ -2,7 +2,6 @@
 
 mod args;
 mod debug_log;
-mod doubts;
 mod execute;
 mod file_url;
 mod file_value;
@@ -15,9 +14,11 @@ mod plan_file;
 mod policy;
 mod prompt;
 mod signals;
+mod tags;
 mod task;
 mod text_file;
 mod titles;
+mod user_data;
 mod values;
 
 use std::io::{self, Write};

@@ -9,7 +9,7 @@ use super::args::{self, Global, Job};
 use super::{plan_file, text_file};
 use crate::aws::Arn;
 use crate::commands::{About, Command, ec2, eks, emr, emr_serverless, s3};
-use crate::model::{Plan, Warning};
+use crate::model::Plan;
 use crate::select::Regions;
 
 /// What sets one run apart from another.
@@ -24,8 +24,6 @@ pub struct Setup {
     pub implied_region: Option<String>,
     /// The same, if not even the machine has one.
     pub fallback_region: Option<String>,
-    /// About flags that may not mean what was intended.
-    pub warnings: Vec<Warning>,
     pub quiet: bool,
     pub no_progress: bool,
     pub shares_stderr: bool,
@@ -61,14 +59,14 @@ pub fn read(global: &Global, job: Job, matches: &ArgMatches) -> Result<(Box<dyn 
     Ok(match job {
         Job::Emr(args::Emr::Terminate(args)) => {
             let setup = with_plan(args.plan.as_deref(), args.from_file.iter().any(|path| text_file::is_stdin(path)))?;
-            let (warnings, request) = (args.selectors.warnings(), args.request()?);
+            let request = args.request()?;
             let (asks, implied_region) = match &request.choice {
                 emr::Choice::Named(clusters) => {
                     (false, Arn::implied_region(clusters.iter().map(|cluster| cluster.arn.as_ref())))
                 }
                 emr::Choice::Matching(_, regions) => (true, implied_by(regions)),
             };
-            (Box::new(request), Setup { asks, implied_region, warnings, ..setup })
+            (Box::new(request), Setup { asks, implied_region, ..setup })
         }
         Job::EmrServerless(command) => {
             let (action, args) = match command {
@@ -76,14 +74,14 @@ pub fn read(global: &Global, job: Job, matches: &ArgMatches) -> Result<(Box<dyn 
                 args::EmrServerless::Delete(args) => (emr_serverless::Action::Delete, args),
             };
             let setup = with_plan(args.plan.as_deref(), args.from_file.iter().any(|path| text_file::is_stdin(path)))?;
-            let (warnings, request) = (args.selectors.warnings(), args.request(action)?);
+            let request = args.request(action)?;
             let (asks, implied_region) = match &request.choice {
                 emr_serverless::Choice::Named(named) => {
                     (false, Arn::implied_region(named.iter().map(|application| application.arn.as_ref())))
                 }
                 emr_serverless::Choice::Matching(_, regions) => (true, implied_by(regions)),
             };
-            (Box::new(request), Setup { asks, implied_region, warnings, ..setup })
+            (Box::new(request), Setup { asks, implied_region, ..setup })
         }
         Job::S3(args::S3::Put(args) | args::S3::Sync(args)) => {
             let setup = Setup {
@@ -91,11 +89,10 @@ pub fn read(global: &Global, job: Job, matches: &ArgMatches) -> Result<(Box<dyn 
                 quiet: args.only_show_errors,
                 no_progress: args.no_progress,
                 shares_stderr: args.exec,
-                warnings: args.warnings(),
                 ..with_plan(args.plan.as_deref(), false)?
             };
             let access = args.access()?;
-            let request = args.request(matches, &access)?;
+            let request = args.request(matches, &access, global.dry_run || global.wait_only)?;
             let fallback_region = request.fallback_region();
             (Box::new(s3::Request(request, access)), Setup { fallback_region, ..setup })
         }
@@ -103,8 +100,8 @@ pub fn read(global: &Global, job: Job, matches: &ArgMatches) -> Result<(Box<dyn 
             (Box::new(ec2::Request::Watch(args.name, args.count)), Setup::default())
         }
         Job::Ec2(args::Ec2::Launch(args)) => {
-            let (spec, warnings) = (Box::new(args.spec()?), args.warnings());
-            (Box::new(ec2::Request::Launch(args.name, spec)), Setup { warnings, ..Setup::default() })
+            let spec = Box::new(args.spec()?);
+            (Box::new(ec2::Request::Launch(args.name, spec)), Setup::default())
         }
         Job::Ec2(args::Ec2::Teardown(args)) => {
             let setup = Setup { asks: args.expired, ..with_plan(args.plan.as_deref(), false)? };
@@ -116,14 +113,14 @@ pub fn read(global: &Global, job: Job, matches: &ArgMatches) -> Result<(Box<dyn 
         Job::Eks(args::Eks::Teardown(args)) => {
             let setup =
                 with_plan(args.plan.as_deref(), args.terraform_state.as_deref().is_some_and(text_file::is_stdin))?;
-            let (warnings, request) = (args.selectors.warnings(), args.request(global)?);
+            let request = args.request(global)?;
             let implied_region = match &request.choice {
                 eks::Choice::Named(clusters) => {
                     Arn::implied_region(clusters.iter().map(|cluster| cluster.arn.as_ref()))
                 }
                 eks::Choice::Matching(_, regions) => implied_by(regions),
             };
-            (Box::new(request), Setup { asks: true, implied_region, warnings, ..setup })
+            (Box::new(request), Setup { asks: true, implied_region, ..setup })
         }
     })
 }

@@ -8,7 +8,6 @@ use jiff::tz::TimeZone;
 use jiff::{Span, SpanRelativeTo, Timestamp};
 
 use crate::aws::Arn;
-use crate::model::Tags;
 
 const LONGEST_DURATION: Duration = Duration::from_secs(3650 * 24 * 3600);
 
@@ -69,26 +68,6 @@ pub fn key_value(text: &str) -> Result<(String, String), String> {
         Some((key, value)) => Ok((key.into(), value.into())),
         None => Err("expected KEY=VALUE".into()),
     }
-}
-
-/// Checks the values of `--tag` against AWS's limits.
-pub fn tags(pairs: &[(String, String)], most: usize) -> Result<Tags, String> {
-    let mut tags = Tags::new();
-    for (key, value) in pairs {
-        let flaw = if key.chars().count() > 128 || value.chars().count() > 256 {
-            "a key may have 128 characters, and a value 256"
-        } else if [key, value].iter().any(|text| text.contains(char::is_control)) {
-            "it holds a control character"
-        } else if key.to_lowercase().starts_with("aws:") {
-            "keys that start with aws: are AWS's own"
-        } else if tags.insert(key.clone(), value.clone()).is_some_and(|earlier| earlier != *value) {
-            "it is given two values"
-        } else {
-            continue;
-        };
-        return Err(format!("--tag {key:?} cannot be used: {flaw}"));
-    }
-    if tags.len() > most { Err(format!("--tag may be given {most} times at most")) } else { Ok(tags) }
 }
 
 pub fn header(text: &str) -> Result<String, String> {

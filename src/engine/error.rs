@@ -39,7 +39,7 @@ pub struct CallError {
     pub status: Option<u16>,
     pub request_id: Option<String>,
     pub api: Option<&'static Api>,
-    /// How to get credentials, where their source is known.
+    /// What to do next, where the caller knows more than the class says.
     pub hint: Option<String>,
 }
 
@@ -142,6 +142,7 @@ impl CallError {
             }
             Class::Refused => {
                 let hint = match self.status {
+                    _ if let Some(hint) = &self.hint => hint,
                     _ if self.code == "Http407" => {
                         "Put the proxy's user and password into HTTPS_PROXY, or exempt the host with NO_PROXY."
                     }

@@ -1,4 +1,5 @@
 //! Patterns as the AWS CLI reads them: `*` also crosses `/`, and only `*`, `?` and `[...]` are special.
+//! Unlike there, `**/` also matches no folder.
 //!
 //! The glob crates match bytes, so that `?` misses `é`.
 
@@ -14,6 +15,11 @@ pub struct Glob {
 
 impl Glob {
     pub fn parse(text: &str) -> Result<Self, String> {
+        Self::of_paths(text, false)
+    }
+
+    /// If it `takes_contents`, it also matches every path under one that it matches.
+    pub fn of_paths(text: &str, takes_contents: bool) -> Result<Self, String> {
         if text.is_empty() {
             return Err("the pattern is empty".into());
         }
@@ -22,14 +28,19 @@ impl Glob {
         }
         let (mut pattern, mut rest) = (String::new(), text);
         while let Some(c) = rest.chars().next() {
+            let starts_name = rest.len() == text.len() || pattern.ends_with('/');
             let (piece, tail) = match (c, class(rest)) {
                 (_, Some(class)) => class,
+                ('*', _) if starts_name && rest.starts_with("**/") => ("(?:.*/)?".into(), &rest[3..]),
                 ('*', _) => (".*".into(), rest.trim_start_matches('*')),
                 ('?', _) => (".".into(), &rest[1..]),
                 _ => (escape(&c.to_string()), &rest[c.len_utf8()..]),
             };
             pattern += &piece;
             rest = tail;
+        }
+        if takes_contents && !text.ends_with('*') {
+            pattern += "(?:/.*)?";
         }
         let regex = Regex::new(&format!("(?s)^{pattern}$")).map_err(|_| "a range in [...] runs backwards")?;
         Ok(Self { text: text.into(), regex })
@@ -90,7 +101,7 @@ mod tests {
     fn globs_match_as_in_the_aws_cli() {
         for (pattern, text, matches) in [
             ("*.log", "a/b\n/x.log", true),
-            ("a/**/b", "a/b", false),
+            ("a/**/b", "a/b", true),
             ("{a,b}", "a", false),
             ("{a,b}", "{a,b}", true),
             ("[a-c]?", "bx", true),

@@ -1,24 +1,28 @@
 //! Uploads: what goes there, the store, and how one object gets into it.
 
+pub mod cache;
 pub mod mirror;
 pub mod removal;
 pub mod source;
+mod spelling;
 pub mod store;
 pub mod upload;
 
 use std::path::Path;
 
+pub use cache::Cache;
 pub use source::destination::Destination;
 pub use source::filter::{Filter, Rule};
-pub use source::walk::{Item, Search, Source, Sources, Stream, absolute};
+pub use source::pattern::Pattern;
+use source::pattern::absolute;
+pub use source::walk::{Item, Search, Source, Sources, Stream};
 pub use store::concurrency::raise_descriptor_limit;
 pub use store::customer_key::CustomerKey;
 pub use store::sdk::{Access, SdkStore};
 pub use store::settings::{Retention, Settings};
-pub use upload::resume::Cache;
 
 use crate::aws::Arn;
-use crate::model::{Glob, Kind};
+use crate::model::Kind;
 
 pub const OBJECT: Kind = Kind("s3:object");
 
@@ -56,24 +60,24 @@ pub struct Options {
     /// The destination as a folder: empty, or ending in a slash.
     pub folder: String,
     /// What takes the place of `settings` for the files that match. The last match wins.
-    pub settings_by_glob: Vec<(Glob, Settings)>,
+    pub settings_by_glob: Vec<(Pattern, Settings)>,
     /// The files that wait for all others.
-    pub last: Vec<Glob>,
+    pub last: Vec<Pattern>,
     pub delete: bool,
     pub max_delete: Option<usize>,
     pub remove_source: bool,
+    pub missing_ok: bool,
 }
 
 impl Options {
     /// As for a filter, a pattern is relative to the source, unless it starts at the root.
-    fn matches(&self, glob: &Glob, key: &str, path: Option<&Path>) -> bool {
-        if glob.text().starts_with('/') {
-            return path.is_some_and(|path| glob.is_match(&absolute(path).to_string_lossy()));
+    fn matches(&self, pattern: &Pattern, key: &str, path: Option<&Path>) -> bool {
+        if pattern.is_absolute() {
+            return path
+                .is_some_and(|path| pattern.matches("", absolute(path).to_string_lossy().trim_start_matches('/')));
         }
-        match key.strip_prefix(self.folder.as_str()) {
-            Some(relative) => glob.is_match(relative),
-            None => glob.is_match(&path.unwrap_or(Path::new(key)).file_name().unwrap_or_default().to_string_lossy()),
-        }
+        let name = || path.unwrap_or(Path::new(key)).file_name().unwrap_or_default().to_string_lossy();
+        pattern.matches("", &key.strip_prefix(self.folder.as_str()).map_or_else(name, Into::into))
     }
 
     pub fn settings_for(&self, key: &str, path: Option<&Path>) -> &Settings {
@@ -83,12 +87,8 @@ impl Options {
 
     /// A source that is known to fail never waits, so that it holds back those that do.
     pub fn goes_last(&self, item: &Item) -> bool {
-        let path = match &item.source {
-            Source::File { path, .. } => Some(&**path),
-            Source::Unusable(_) => return false,
-            _ => None,
-        };
-        self.last.iter().any(|glob| self.matches(glob, &item.key, path))
+        !matches!(item.source, Source::Unusable(_))
+            && self.last.iter().any(|pattern| self.matches(pattern, &item.key, item.path()))
     }
 }
 

@@ -6,13 +6,14 @@ use std::rc::Rc;
 use fastrand::Rng;
 use tokio::time::Instant;
 
+use super::excuses;
 use super::network::{Ending, Network, Wire};
 use super::store::{Bucket, Checksums, Client, Quirk, Traits};
 use crate::commands;
 use crate::engine::Mode;
-use crate::model::{Glob, Problem, Status};
+use crate::model::{Problem, Status};
 use crate::s3::source::coverage::{Coverage, Root};
-use crate::s3::{Filter, Item, Options, Request, Rule, Source, Sources};
+use crate::s3::{Filter, Item, Options, Pattern, Request, Rule, Source, Sources};
 
 pub const SOUND: Traits = Traits {
     quirk: None,
@@ -21,10 +22,11 @@ pub const SOUND: Traits = Traits {
     reads_lag: false,
     may_get: true,
     may_list: true,
+    keeps_versions: true,
 };
 const SOURCED: [&str; 3] = ["site/app.js", "site/index.html", "site/style.css"];
 const LAST: &str = "site/index.html";
-const SPARED: [&str; 7] = ["site", "site-old/a", "site/", "site/dir/", "site/a.log", "site/link", "site/link/a/b"];
+const SPARED: [&str; 7] = ["site.html", "site-old/a", "site/", "site/dir/", "site/a.log", "site/link", "site/link/a/b"];
 
 pub fn bucket(network: &Rc<Network>, traits: Traits) -> Rc<Bucket> {
     Rc::new(Bucket {
@@ -48,7 +50,7 @@ pub fn options() -> Options {
 }
 
 pub fn without_logs() -> Filter {
-    Filter(vec![Rule { glob: Glob::parse("*.log").unwrap(), includes: false }])
+    Filter(vec![Rule { pattern: Pattern::parse("*.log").unwrap(), includes: false }])
 }
 
 pub async fn run(bucket: &Rc<Bucket>, request: &Request, mode: Mode) -> Ending {
@@ -95,8 +97,9 @@ fn check(bucket: &Bucket, ending: &Ending, stale: &[String], has_bad_source: boo
 pub async fn simulate(rng: Rng) {
     let network = Network::new(rng).await;
     let on_aws = network.chance(0.5);
-    let quirk = network.pick(&[None, None, Some(Quirk::FailsQuotedEtags), Some(Quirk::FailsEveryCondition)]);
-    let (quirk, takes_conditions) = (quirk.filter(|_| !on_aws), on_aws || network.chance(0.7));
+    let quirk = network.pick(&[Quirk::FailsQuotedEtags, Quirk::FailsEveryCondition, Quirk::HidesKeysUnderObjects]);
+    let (quirk, takes_conditions) =
+        (Some(quirk).filter(|_| !on_aws && network.chance(0.6)), on_aws || network.chance(0.7));
     let keeps_conditions = takes_conditions && quirk != Some(Quirk::FailsEveryCondition);
     // Nothing can tell of a write that neither a listing nor a condition shows.
     let reads_lag = !on_aws && keeps_conditions && network.chance(0.5);
@@ -105,8 +108,12 @@ pub async fn simulate(rng: Rng) {
         bucket.broken.borrow_mut().insert("batches".into());
     }
     let mut stale: Vec<_> = (0..network.pick(&[1, 3, 30])).map(|number| format!("site/old/{number:02}")).collect();
-    stale.extend(["site/link.txt", "site/bell\u{7}", "site/revived"].map(String::from));
+    stale.extend(["site/link.txt", "site/bell\u{7}", "site/revived", "site/app.js/was-a-folder"].map(String::from));
     stale.iter().map(String::as_str).chain(SPARED).for_each(|key| bucket.hold_from_before(key, "older".into()));
+    let hides_keys = quirk == Some(Quirk::HidesKeysUnderObjects);
+    if !hides_keys {
+        bucket.hold_from_before("site", "older".into());
+    }
     if keeps_conditions && network.chance(0.4) {
         bucket.contested.borrow_mut().insert(stale[0].clone(), true);
     }
@@ -127,8 +134,8 @@ pub async fn simulate(rng: Rng) {
     };
     let request = Request {
         bucket: "bucket".into(),
-        sources: Sources { items, coverage, ..Sources::default() },
-        options: Options { delete: true, last: vec![Glob::parse("*.html").unwrap()], on_aws, ..options() },
+        sources: Sources::of(items).with_coverage(coverage),
+        options: Options { delete: true, last: vec![Pattern::parse("*.html").unwrap()], on_aws, ..options() },
     };
     network.trace(|| format!("{:?}", bucket.traits));
     for _ in 0..3 {
@@ -141,5 +148,14 @@ pub async fn simulate(rng: Rng) {
     let last = run(&bucket, &request, Mode::Apply).await;
     check(&bucket, &last, &stale, has_bad_source);
     assert_eq!(last.succeeded(), !has_bad_source, "the rerun did not end as it should");
-    assert!(stale.iter().all(|key| holds(&bucket, key) == has_bad_source), "the rerun left other keys");
+    for key in &stale {
+        let excuse =
+            ("no listing has shown it since an earlier run's upload hid it", hides_keys && key.contains("app.js/"));
+        excuses::check(
+            "a rerun deletes every key with no source",
+            key,
+            holds(&bucket, key) == has_bad_source,
+            &[excuse],
+        );
+    }
 }

@@ -11,10 +11,10 @@ use tempfile::TempDir;
 use super::mirror::{SOUND, bucket, holds, options, rewrite_during_uploads, run, without_logs};
 use super::network::{Ending, LAG, Network, Wire};
 use super::protection::protections;
-use super::store::{Bucket, Client, Traits};
+use super::store::{Bucket, Client, Quirk, Traits};
 use crate::commands;
 use crate::engine::{Approver, Mode, Run};
-use crate::s3::{Destination, Options, Overwrite, Request, Search};
+use crate::s3::{Destination, Options, Overwrite, Request, Search, Settings};
 
 struct Scene {
     bucket: Rc<Bucket>,
@@ -28,6 +28,24 @@ impl Scene {
         let scene = Self::moving(SOUND).await;
         keys.iter().for_each(|key| scene.bucket.hold_from_before(key, "older".into()));
         Self { options: Options { delete: true, ..options() }, ..scene }
+    }
+
+    async fn on_store(quirk: Quirk, options: Options) -> Self {
+        Self {
+            options: Options { on_aws: false, ..options },
+            ..Self::moving(Traits { quirk: Some(quirk), ..SOUND }).await
+        }
+    }
+
+    /// Lets something happen just before the call that starts so, after `skip` of them.
+    fn before(&self, call: &'static str, skip: usize, action: impl Fn(&Bucket) + 'static) {
+        let (bucket, mut seen) = (Rc::downgrade(&self.bucket), 0..);
+        self.bucket.network.script(move |made| {
+            if made.starts_with(&format!("(\"{call}")) && seen.next() == Some(skip) {
+                action(&*bucket.upgrade()?);
+            }
+            None
+        });
     }
 
     async fn moving(traits: Traits) -> Self {
@@ -51,7 +69,15 @@ impl Scene {
     fn request(&self) -> Request {
         let (destination, filter) = (Destination::parse("s3://bucket/site").unwrap(), without_logs());
         let (follow_symlinks, moves) = (self.follow_symlinks, self.options.remove_source);
-        let search = Search { destination: &destination, filter: &filter, recursive: true, follow_symlinks, moves };
+        let search = Search {
+            destination: &destination,
+            filter: &filter,
+            recursive: true,
+            follow_symlinks,
+            moves,
+            only_reads: false,
+            patterns: &[],
+        };
         let sources = search.find(&[self.path("site")]).unwrap();
         Request { bucket: "bucket".into(), sources, options: self.options.clone() }
     }
@@ -181,18 +207,113 @@ async fn as_many_deletions_as_are_allowed_go_ahead() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_source_that_the_store_lists_in_another_case_stops_the_deletions() {
-    let mut scene = Scene::mirror(&["site/PAGE", "site/old"]).await;
-    scene.options.on_aws = false;
-    let (bucket, mut listings) = (Rc::downgrade(&scene.bucket), 0);
-    scene.bucket.network.script(move |call| {
-        listings += u8::from(call.starts_with("(\"list"));
-        if listings > 1 {
-            bucket.upgrade()?.keys.borrow_mut().remove("site/page");
+async fn a_source_that_the_store_lists_in_another_case_is_not_deleted() {
+    let scene = Scene::on_store(Quirk::FoldsCase, Options { delete: true, ..options() }).await;
+    fs::write(scene.path("site/LOGO"), "picture").unwrap();
+    scene.bucket.hold_from_before("site/logo", "picture".into());
+    scene.bucket.hold_from_before("site/old", "older".into());
+    scene.leaves(0, &["site/logo", "site/page"], &["site/old"]).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn two_names_that_are_one_key_both_fail_and_both_stay() {
+    for twin in ["content", "other"] {
+        let scene = Scene::on_store(Quirk::FoldsCase, Options { remove_source: true, ..options() }).await;
+        if fs::File::create_new(scene.path("site/PAGE")).is_ok() {
+            fs::write(scene.path("site/PAGE"), twin).unwrap();
+            for _ in 0..2 {
+                scene.leaves(1, &[], &[]).await;
+                assert!(scene.path("site/PAGE").exists() && scene.path("site/page").exists());
+            }
         }
-        None
-    });
-    scene.leaves(1, &["site/PAGE", "site/old"], &[]).await;
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn keys_that_an_upload_hides_from_listings_are_really_deleted() {
+    let scene = Scene::on_store(Quirk::HidesKeysUnderObjects, Options { delete: true, ..options() }).await;
+    scene.bucket.hold_from_before("site/page/private", "older".into());
+    scene.leaves(0, &["site/page"], &["site/page/private"]).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_source_that_another_deploy_deletes_or_replaces_stops_the_deletions() {
+    for is_replaced in [false, true] {
+        let scene = Scene::mirror(&["site/old"]).await;
+        scene.before("list", 1, move |bucket| match is_replaced {
+            true => bucket.rewrite("site/page", "theirs".into()),
+            false => drop(bucket.keys.borrow_mut().remove("site/page")),
+        });
+        scene.leaves(1, &["site/old"], &[]).await;
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_key_whose_file_has_come_back_stays() {
+    let scene = Scene::mirror(&["site/back", "site/old"]).await;
+    let back = scene.path("site/back");
+    scene.before("put", 0, move |_| fs::write(&back, "content").unwrap());
+    scene.leaves(0, &["site/back"], &["site/old"]).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_folder_that_looks_unmounted_stops_every_write() {
+    for (count, exists, exit) in [(101, true, 1), (100, true, 0), (101, false, 0)] {
+        let keys: Vec<_> = (0..count).map(|number| format!("site/photos/{number}")).collect();
+        let scene = Scene::mirror(&Vec::from_iter(keys.iter().map(String::as_str))).await;
+        (0..60).for_each(|number| fs::write(scene.path(&format!("site/{number}")), "content").unwrap());
+        if exists {
+            fs::create_dir(scene.path("site/photos")).unwrap();
+        }
+        let (kept, gone) = if exit == 1 { ("site/photos/0", "site/page") } else { ("site/page", "site/photos/0") };
+        scene.leaves(exit, &[kept], &[gone]).await;
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test(start_paused = true)]
+async fn a_file_that_is_open_for_writing_stays() {
+    let scene = Scene::moving(SOUND).await;
+    let log = fs::File::options().append(true).open(scene.path("site/page")).unwrap();
+    scene.leaves(1, &["site/page"], &[]).await;
+    assert!(scene.path("site/page").exists());
+    drop(log);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_rerun_moves_what_a_crash_left_aside() {
+    let scene = Scene::moving(SOUND).await;
+    crate::s3::source::aside::Aside::take(&scene.path("site/page")).unwrap();
+    scene.leaves(0, &["site/page"], &[]).await;
+    assert_eq!(fs::read_dir(scene.path("site")).unwrap().count(), 0);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_broken_encoding_is_mended_and_all_else_is_kept() {
+    let kept = Settings {
+        cache_control: Some("no-cache".into()),
+        tags: [("team".into(), "web".into())].into(),
+        acl: Some("public-read".into()),
+        ..Settings::default()
+    };
+    for overwrite in [Overwrite::IfDifferent, Overwrite::Never] {
+        let scene = Scene { options: Options { overwrite, ..options() }, ..Scene::moving(SOUND).await };
+        let broken = Settings { content_encoding: Some("gzip".into()), ..kept.clone() };
+        scene.bucket.hold_with("site/page", "content".into(), broken.clone());
+        scene.leaves(u8::from(overwrite == Overwrite::Never), &["site/page"], &[]).await;
+        let now = scene.bucket.keys.borrow()["site/page"].current.now().unwrap().settings.clone();
+        assert_eq!(now, if overwrite == Overwrite::Never { broken } else { kept.clone() });
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_archived_object_is_not_sent_again() {
+    let class = |name: &str| Settings { storage_class: Some(name.into()), ..Settings::default() };
+    let scene =
+        Scene { options: Options { settings: class("STANDARD_IA"), ..options() }, ..Scene::moving(SOUND).await };
+    scene.bucket.hold_with("site/page", "content".into(), class("GLACIER"));
+    scene.leaves(0, &["site/page"], &[]).await;
+    assert!(scene.bucket.keys.borrow()["site/page"].versions.is_empty());
 }
 
 #[tokio::test(start_paused = true)]

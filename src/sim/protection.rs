@@ -1,4 +1,4 @@
-//! `s3 put` with a customer's key or Object Lock, against a store that may accept them and apply neither.
+//! `s3 put` with a customer's key, a lock, a header, tags or an ACL, against a store that may accept and drop them.
 
 use fastrand::Rng;
 
@@ -17,11 +17,19 @@ pub fn protections() -> [Settings; 3] {
     ]
 }
 
+fn others() -> [Settings; 3] {
+    [
+        Settings { cache_control: Some("no-store".into()), ..Settings::default() },
+        Settings { tags: [("team".into(), "web".into())].into(), ..Settings::default() },
+        Settings { acl: Some("public-read".into()), ..Settings::default() },
+    ]
+}
+
 fn check(bucket: &Bucket, ending: &Ending, drops: bool) {
     for row in ending.targets() {
         let keys = bucket.keys.borrow();
         let held = keys.get(row.id.strip_prefix("s3://bucket/").unwrap()).and_then(|key| key.current.now());
-        let is_protected = held.is_some_and(|version| version.settings.protects());
+        let is_protected = held.is_some_and(|version| version.settings != Settings::default());
         assert!(row.status != Status::Confirmed || is_protected, "false success for {}", row.id);
         let code = row.error.as_ref().map_or("", |error| &error.code);
         assert!(code != "NotApplied" || drops, "false failure for {}", row.id);
@@ -40,8 +48,12 @@ pub async fn simulate(rng: Rng) {
     let items = keys.iter().map(|key| Item { key: key.clone(), source: Source::Memory(key.clone().into()) }).collect();
     let request = Request {
         bucket: "bucket".into(),
-        sources: Sources { items, ..Sources::default() },
-        options: Options { settings: protections()[network.up_to(2) as usize].clone(), on_aws: !drops, ..options() },
+        sources: Sources::of(items),
+        options: Options {
+            settings: [protections(), others()].concat().swap_remove(network.up_to(5) as usize),
+            on_aws: !drops,
+            ..options()
+        },
     };
     network.trace(|| format!("{:?}, drops: {drops}", request.options.settings));
     for _ in 0..2 {

@@ -39,11 +39,13 @@ fn traits(network: &Network, on_aws: bool) -> Traits {
         HeadWithoutLength,
         OpaqueEtags,
         RefusesCrcOnComplete,
+        IgnoresConditions,
+        HeadWithoutEtag,
     ];
     let quirk = (!on_aws && network.chance(0.5)).then(|| network.pick(&quirks));
     Traits {
         quirk,
-        checksums: if on_aws {
+        checksums: if on_aws || quirk == Some(HeadWithoutEtag) {
             Checksums::Checked
         } else if quirk == Some(OpaqueEtags) {
             Checksums::Refused
@@ -51,9 +53,11 @@ fn traits(network: &Network, on_aws: bool) -> Traits {
             network.pick(&[Checksums::Checked, Checksums::Ignored, Checksums::Refused])
         },
         takes_conditions: on_aws || network.chance(0.7),
-        reads_lag: !on_aws && network.chance(0.5),
-        may_get: network.chance(0.9),
-        may_list: network.chance(0.85),
+        // Where a look can miss an object and no condition is kept, nothing can protect it.
+        reads_lag: !on_aws && quirk != Some(IgnoresConditions) && network.chance(0.5),
+        keeps_versions: network.chance(0.6),
+        may_get: quirk == Some(IgnoresConditions) || network.chance(0.9),
+        may_list: quirk == Some(IgnoresConditions) || network.chance(0.85),
     }
 }
 
@@ -125,7 +129,7 @@ fn scene(network: &Rc<Network>) -> Scene {
         on_aws,
         ..Options::default()
     };
-    let request = Request { bucket: "bucket".into(), sources: Sources { items, ..Sources::default() }, options };
+    let request = Request { bucket: "bucket".into(), sources: Sources::of(items), options };
     Scene { bucket, sources, occupied, request, began: Instant::now() }
 }
 
@@ -146,6 +150,21 @@ impl Scene {
         takes_conditions && !matches!(quirk, Some(Quirk::FailsEveryCondition | Quirk::NoSuchKeyIfAbsent))
     }
 
+    /// Whether a write that lands late meets a condition that stops it.
+    fn stops_late_writes(&self) -> bool {
+        let is_unguarded = matches!(self.bucket.traits.quirk, Some(Quirk::IgnoresConditions | Quirk::HeadWithoutEtag));
+        self.keeps_conditions() && self.can_read_everything() && !is_unguarded
+    }
+
+    /// Whether other content at a key must stay: under `--no-overwrite`, or as the only copy that a pipe would replace.
+    fn must_spare(&self) -> bool {
+        match self.request.options.overwrite {
+            Overwrite::Never => true,
+            Overwrite::IfDifferent => self.is_stream() && !self.bucket.traits.keeps_versions,
+            Overwrite::Always => false,
+        }
+    }
+
     fn can_read_everything(&self) -> bool {
         self.bucket.traits.may_get && self.bucket.traits.may_list
     }
@@ -153,7 +172,7 @@ impl Scene {
     /// Whether the store shows a checksum or an ETag that can be computed from the source.
     fn can_compare(&self, key: &str) -> bool {
         let is_in_parts = self.sources[key].len() as u64 >= PART_SIZE;
-        self.bucket.traits.checksums == Checksums::Checked || !is_in_parts
+        self.bucket.traits.quirk != Some(Quirk::OpaqueEtags) || !is_in_parts
     }
 
     fn is_stream(&self) -> bool {
@@ -164,10 +183,13 @@ impl Scene {
     fn check_failure(&self, ending: &Ending, key: &str, stored: &Key, has_failed: bool) {
         let Options { overwrite, read_back, .. } = self.request.options;
         let traits = self.bucket.traits;
-        let spares = overwrite == Overwrite::Never;
+        let spares = self.must_spare();
+        let lacks_settings =
+            stored.current.at(self.began).is_some() && self.request.options.settings != Settings::default();
         let needs_reads = read_back == ReadBack::Required || ending.mode == Mode::WaitOnly;
         let is_true = stored.versions.iter().any(|version| version.writer.is_none())
             || (spares && (self.occupied.iter().any(|occupied| occupied == key) || !self.keeps_conditions()))
+            || (overwrite == Overwrite::Never && lacks_settings)
             || (needs_reads && !self.can_read_everything())
             || (ending.mode == Mode::DryRun && ending.began < self.bucket.exists_from)
             || (self.is_stream() && traits.quirk == Some(Quirk::RefusesCrcOnComplete));
@@ -176,10 +198,10 @@ impl Scene {
         let has_odd_etags = traits.quirk == Some(Quirk::OpaqueEtags);
         let excuses = [
             (
-                "--no-overwrite meets an object that the role may not read",
+                "what must be spared is an object that the role may not read",
                 spares && was_misled && !self.can_read_everything(),
             ),
-            ("--no-overwrite meets an object with nothing to compare", spares && is_held && !self.can_compare(key)),
+            ("what must be spared is an object with nothing to compare", spares && is_held && !self.can_compare(key)),
             ("the ETag is no MD5, and the role may not read", has_odd_etags && is_held && !traits.may_get),
         ];
         let promise = if has_failed { "no false failure" } else { "nothing is given up on" };
@@ -195,14 +217,14 @@ impl Scene {
         let was_misled = repeat.writer.is_some_and(|writer| stored.misled.borrow().contains(&writer));
         let had_the_bytes = stored.current.at(self.began).is_some_and(|first| first.bytes == repeat.bytes);
         let is_forced = self.request.options.overwrite == Overwrite::Always;
-        let is_unguarded = !self.keeps_conditions() || !self.can_read_everything();
         let excuses = [
             ("--force, once in each run", is_forced && !is_own_repeat),
+            ("--force in a bucket that keeps no versions", is_forced && !self.bucket.traits.keeps_versions),
             (
                 "a late write over the same bytes, whose ETag stops nothing",
                 repeat.is_late && (had_the_bytes || is_forced),
             ),
-            ("a late write that could carry no condition", repeat.is_late && is_unguarded),
+            ("a late write that could carry no condition", repeat.is_late && !self.stops_late_writes()),
             ("a read was denied", was_misled && !self.can_read_everything()),
             ("a read was stale, on a store other than AWS", was_misled && !self.request.options.on_aws),
             ("the object has nothing to compare", !self.can_compare(key)),
@@ -219,9 +241,9 @@ impl Scene {
         match (target.status, &target.evidence) {
             (Status::Confirmed, Evidence::Object(evidence)) => {
                 let mut held = stored.current.since(ending.began - LAG).filter(|version| version.bytes == *source);
-                let is_spared = options.overwrite == Overwrite::Never;
+                let was_unseen = options.overwrite == Overwrite::Never && !self.bucket.traits.may_get;
                 assert!(
-                    held.any(|version| is_spared
+                    held.any(|version| was_unseen
                         || options.settings == Settings::default()
                         || version.settings == options.settings),
                     "false success for {key}"
@@ -255,19 +277,24 @@ impl Scene {
     }
 
     fn check_versions(&self, ending: &Ending) {
-        let options = &self.request.options;
         for (key, stored) in self.bucket.keys.borrow().iter().filter(|(_, stored)| !stored.versions.is_empty()) {
             let written: Vec<_> = stored.versions.iter().filter(|version| version.writer.is_some()).collect();
             assert!(
                 written.iter().all(|version| Some(&version.bytes) == self.sources.get(key)),
                 "{key} was given wrong bytes"
             );
-            let rival = stored.versions.iter().position(|version| version.writer.is_none());
-            if options.overwrite == Overwrite::Never {
-                assert!(
-                    written.len() <= usize::from(!self.occupied.contains(key) && rival != Some(0)),
-                    "--no-overwrite replaced {key}"
-                );
+            if self.must_spare() {
+                let has_replaced = |pair: &[&Version]| pair[1].writer.is_some() && pair[0].bytes != pair[1].bytes;
+                let all: Vec<_> = stored.current.at(self.began).into_iter().chain(&stored.versions).collect();
+                let replacing = all.windows(2).find(|pair| has_replaced(pair)).map(|pair| pair[1]);
+                let is_late = replacing.is_some_and(|version| version.is_late && !self.stops_late_writes());
+                let was_misled =
+                    replacing.and_then(|it| it.writer).is_some_and(|it| stored.misled.borrow().contains(&it));
+                let excuses = [
+                    ("a late write whose condition the store ignores", is_late),
+                    ("a stale read, on a store that keeps no conditions", was_misled && !self.stops_late_writes()),
+                ];
+                excuses::check("what must be spared is not replaced", key, replacing.is_none(), &excuses);
             }
             for (index, version) in stored.versions.iter().enumerate() {
                 if version.writer == Some(ending.process) {
@@ -303,10 +330,7 @@ pub async fn simulate(rng: Rng) {
         Some(Quirk::OpaqueEtags) => !scene.can_read_everything(),
         _ => false,
     };
-    if !is_hopeless
-        && options.overwrite != Overwrite::Never
-        && (options.read_back != ReadBack::Required || scene.can_read_everything())
-    {
+    if !is_hopeless && !scene.must_spare() && (options.read_back != ReadBack::Required || scene.can_read_everything()) {
         assert!(last.succeeded(), "the rerun did not finish");
         let keys = scene.bucket.keys.borrow();
         assert!(
@@ -325,6 +349,7 @@ async fn parts_that_are_damaged_on_the_way_to_a_store_that_ignores_checksums_are
             checksums: Checksums::Ignored,
             may_get: true,
             may_list: damaged % 2 == 0,
+            keeps_versions: true,
             ..traits(&network, true)
         };
         let bucket = Rc::get_mut(&mut scene.bucket).unwrap();

@@ -19,8 +19,9 @@ use crate::s3::source::digest::{self, Algorithm};
 use crate::s3::source::payload::Payload;
 use crate::s3::store::api::{
     Condition, Deletion, Detail, Download, Integrity, KeyError, ListRange, NewObject, Part, Receipt, Store, Stored,
-    UploadRef,
+    UploadRef, Versioning,
 };
+use crate::s3::store::settings;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Checksums {
@@ -38,6 +39,12 @@ pub enum Quirk {
     HeadWithoutLength,
     OpaqueEtags,
     RefusesCrcOnComplete,
+    IgnoresConditions,
+    HeadWithoutEtag,
+    /// Keys that differ only in letter case are one.
+    FoldsCase,
+    /// Listings leave out `a/b` while there is an object `a`.
+    HidesKeysUnderObjects,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -48,6 +55,7 @@ pub struct Traits {
     pub reads_lag: bool,
     pub may_get: bool,
     pub may_list: bool,
+    pub keeps_versions: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -116,6 +124,17 @@ impl Bucket {
         self.traits.quirk == Some(quirk)
     }
 
+    fn spelled(&self, key: &str) -> String {
+        if self.has(Quirk::FoldsCase) { key.to_lowercase() } else { key.into() }
+    }
+
+    /// Somebody else writes the key, if it is contested.
+    fn let_rival_write(&self, key: &str, size: usize) {
+        if self.contested.borrow_mut().remove(key).is_some() {
+            self.commit(key, self.version(vec![0xff; size.max(1)].into(), 0));
+        }
+    }
+
     fn etag(&self, bytes: &[u8]) -> String {
         if self.has(Quirk::OpaqueEtags) { md5(&[bytes, b"salt"].concat()) } else { md5(bytes) }
     }
@@ -138,9 +157,12 @@ impl Bucket {
     }
 
     pub fn hold_from_before(&self, key: &str, bytes: Bytes) {
-        self.keys
-            .borrow_mut()
-            .insert(key.into(), Key { current: Timeline::of(self.version(bytes, 3600)), ..Key::default() });
+        self.hold_with(key, bytes, Settings::default());
+    }
+
+    pub fn hold_with(&self, key: &str, bytes: Bytes, settings: Settings) {
+        let current = Timeline::of(Version { settings, ..self.version(bytes, 3600) });
+        self.keys.borrow_mut().insert(key.into(), Key { current, ..Key::default() });
     }
 
     fn commit(&self, key: &str, version: Version) {
@@ -154,6 +176,8 @@ impl Bucket {
     }
 
     fn write(&self, key: &str, version: Version, condition: &Condition) -> CallResult<Receipt> {
+        let key = &self.spelled(key);
+        let condition = if self.has(Quirk::IgnoresConditions) { &Condition::Always } else { condition };
         if *condition != Condition::Always && !self.traits.takes_conditions {
             return refusal(501, "NotImplemented", "");
         }
@@ -165,10 +189,9 @@ impl Bucket {
             (Some(Quirk::NoSuchKeyIfAbsent), Condition::IfAbsent) => return refusal(404, "NoSuchKey", ""),
             _ => {}
         }
-        let rival_is_first = self.contested.borrow_mut().remove(key);
-        let rival = || self.commit(key, self.version(vec![0xff; version.bytes.len().max(1)].into(), 0));
-        if rival_is_first == Some(true) {
-            rival();
+        // Nothing can tell of a rival that comes between the last look and a write whose condition is ignored.
+        if self.contested.borrow().get(key) == Some(&true) && !self.has(Quirk::IgnoresConditions) {
+            self.let_rival_write(key, version.bytes.len());
         }
         let current = self.keys.borrow().get(key).and_then(|key| Some(key.current.now()?.etag.clone()));
         match (condition, current) {
@@ -183,11 +206,9 @@ impl Bucket {
             }
             _ => self.commit(key, version.clone()),
         }
-        if rival_is_first == Some(false) {
-            rival();
-        }
+        self.let_rival_write(key, version.bytes.len());
         Ok(Receipt {
-            version_id: Some(version.number.to_string()),
+            version_id: self.traits.keeps_versions.then(|| version.number.to_string()),
             etag: Some(version.etag),
             ..self.receipt(&version.bytes)
         })
@@ -266,6 +287,7 @@ impl Bucket {
             version_id: Some(version.number.to_string()),
             modified: Some(version.modified),
             detail: Some(Box::new(Detail {
+                composite: None,
                 checksums: checksums.into_iter().collect(),
                 settings: version.settings.clone(),
             })),
@@ -289,7 +311,7 @@ impl Client {
         if current != stored.as_ref().and_then(|stored| stored.version_id.clone()) {
             key.misled.borrow_mut().insert(self.1.0.number);
         }
-        stored
+        stored.map(|it| Stored { version_id: it.version_id.filter(|_| self.0.traits.keeps_versions), ..it })
     }
 
     fn in_upload<T>(&self, id: &str, serve: impl FnOnce(&mut Upload) -> CallResult<T>) -> CallResult<T> {
@@ -307,12 +329,14 @@ impl Store for Client {
     }
 
     async fn head(&self, key: &str, _: bool) -> CallResult<Option<Stored>> {
+        let key = &*self.0.spelled(key);
         let serve = |at| {
             self.0.check_works(key)?;
             let mut stored = self.0.keys.borrow().get(key).and_then(|key| self.sees(key, at, self.0.traits.may_get));
-            stored
-                .iter_mut()
-                .for_each(|stored| stored.size = stored.size.filter(|_| !self.0.has(Quirk::HeadWithoutLength)));
+            if let Some(stored) = &mut stored {
+                stored.size.take_if(|_| self.0.has(Quirk::HeadWithoutLength));
+                stored.etag.take_if(|_| self.0.has(Quirk::HeadWithoutEtag));
+            }
             let is_allowed = self.0.traits.may_get && (stored.is_some() || self.0.traits.may_list);
             if is_allowed { Ok(stored) } else { Err(CallError::new(Class::Refused, "Http403", "").with_status(403)) }
         };
@@ -321,7 +345,7 @@ impl Store for Client {
 
     async fn download(&self, key: &str) -> CallResult<Download> {
         let serve = |_| {
-            let version = self.0.keys.borrow()[key].current.now().cloned().unwrap();
+            let version = self.0.keys.borrow()[&self.0.spelled(key)].current.now().cloned().unwrap();
             Ok(Download { md5: digest::of(Algorithm::Md5, &version.bytes), etag: Some(version.etag) })
         };
         self.1.read(("get", key), serve).await
@@ -335,15 +359,26 @@ impl Store for Client {
                 return refusal(403, "AccessDenied", "");
             }
             let keys = self.0.keys.borrow();
-            let listed = keys.iter().filter(|(name, _)| name.starts_with(&range.prefix)).filter_map(|(name, key)| {
-                Some((
-                    name.clone(),
-                    (name.clone(), Stored { detail: None, version_id: None, ..self.sees(key, at, true)? }),
-                ))
-            });
+            let hides = |name: &str| {
+                let is_object = |(end, _)| keys.get(&name[..end]).is_some_and(|key: &Key| key.current.now().is_some());
+                self.0.has(Quirk::HidesKeysUnderObjects) && name.match_indices('/').any(is_object)
+            };
+            let listed = keys.iter().filter(|(name, _)| name.starts_with(&range.prefix) && !hides(name)).filter_map(
+                |(name, key)| {
+                    Some((
+                        name.clone(),
+                        (name.clone(), Stored { detail: None, version_id: None, ..self.sees(key, at, true)? }),
+                    ))
+                },
+            );
             Ok(page(listed, range.token.as_deref().or(range.start_after.as_deref()), range.most.min(20) as usize))
         };
         self.1.read(("list", range), serve).await
+    }
+
+    async fn versioning(&self) -> CallResult<Versioning> {
+        let versioning = if self.0.traits.keeps_versions { Versioning::Enabled } else { Versioning::Off };
+        self.1.read("versioning", |_| Ok(versioning)).await
     }
 
     async fn tags(&self, key: &str) -> CallResult<Tags> {
@@ -351,7 +386,8 @@ impl Store for Client {
     }
 
     async fn grants(&self, key: &str) -> CallResult<BTreeSet<String>> {
-        self.1.read(("acl", key), |_| Ok(BTreeSet::new())).await
+        let acl = || self.0.keys.borrow()[key].current.now().unwrap().settings.acl.clone();
+        self.1.read(("acl", key), |_| Ok(settings::grants(&acl().unwrap_or_default()))).await
     }
 
     async fn put(
@@ -397,8 +433,12 @@ impl Store for Client {
         body: Payload,
         integrity: Integrity,
     ) -> CallResult<Receipt> {
+        let key = upload.key;
         let serve = |upload: &mut Upload| {
             let bytes = self.0.receive(&body, integrity)?;
+            if self.0.has(Quirk::IgnoresConditions) {
+                self.0.let_rival_write(key, bytes.len());
+            }
             upload.parts.insert(number, bytes.clone());
             Ok(self.0.receipt(&bytes))
         };

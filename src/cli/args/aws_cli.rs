@@ -20,13 +20,15 @@ pub struct OfEveryCommand {
     cli_error_format: Option<String>,
 }
 
-const CHECKSUMS: [&str; 10] =
-    ["CRC64NVME", "CRC32", "CRC32C", "SHA1", "SHA256", "SHA512", "MD5", "XXHASH64", "XXHASH3", "XXHASH128"];
+fn only_crc64nvme(name: &str) -> Result<String, &'static str> {
+    let why = "every upload carries a CRC64NVME checksum, and no other; leave the flag out";
+    if name.eq_ignore_ascii_case("CRC64NVME") { Ok(name.into()) } else { Err(why) }
+}
 
 #[derive(Args)]
 pub struct OfCopy {
-    #[arg(long, hide = true, ignore_case = true, value_parser = CHECKSUMS)]
-    pub checksum_algorithm: Option<String>,
+    #[arg(long, hide = true, value_parser = only_crc64nvme)]
+    checksum_algorithm: Option<String>,
     #[arg(long, hide = true, value_parser = ["ENABLED"])]
     checksum_mode: Option<String>,
     #[arg(long, hide = true, value_parser = ["COPY", "REPLACE"])]

@@ -10,9 +10,9 @@ use ipnet::IpNet;
 
 use super::selection::RegionFlags;
 use crate::cli::file_value::{self, or_file};
-use crate::cli::{doubts, text_file, values};
+use crate::cli::tags::{self, TagList};
+use crate::cli::{text_file, user_data, values};
 use crate::commands::ec2::{Allow, Market, Spec, marks};
-use crate::model::Warning;
 
 const LAUNCH_EXAMPLES: &str = "\
 Examples:
@@ -59,9 +59,9 @@ pub struct Launch {
     /// The size of the image's root volume, in GiB
     #[arg(long, value_name = "GIB", value_parser = gibibytes)]
     disk_size: Option<i32>,
-    /// A tag for all that is made; repeat it for more
-    #[arg(long, value_name = "KEY=VALUE", value_parser = values::key_value)]
-    tag: Vec<(String, String)>,
+    /// Tags for all that is made, with commas between them
+    #[arg(long, value_name = "KEY=VALUE", value_parser = TagList::with_values)]
+    tag: Vec<TagList>,
     /// Let `ec2 teardown --expired` remove the launch after this long
     #[arg(long, value_name = "DURATION", value_parser = values::duration_with_unit)]
     ttl: Option<Duration>,
@@ -195,10 +195,6 @@ fn items(
 }
 
 impl Launch {
-    pub fn warnings(&self) -> Vec<Warning> {
-        doubts::tags("--tag", &self.tag)
-    }
-
     /// Whether no option but `--count` is given, which is enough for `--wait-only`.
     pub fn is_name_alone(&self) -> bool {
         let texts = [&self.image, &self.instance_profile, &self.key_name, &self.max_price];
@@ -241,10 +237,11 @@ impl Launch {
             count: self.count.unwrap_or(1),
             instance_profile: self.instance_profile.clone(),
             key_name: self.key_name.clone(),
-            user_data: user_data.map(|bytes| base64::engine::general_purpose::STANDARD.encode(bytes)),
+            user_data: user_data
+                .map(|bytes| base64::engine::general_purpose::STANDARD.encode(user_data::as_meant(bytes))),
             security_groups: items("--security-groups", &self.security_groups, values::ec2_id("sg"))?,
             temporary_group: self.temporary_security_group.then(|| self.allow.iter().cloned().collect()),
-            tags: values::tags(&self.tag, MOST_TAGS)?,
+            tags: tags::to_set(&self.tag, MOST_TAGS)?,
             market: if self.on_demand { Market::OnDemand } else { Market::Spot },
             on_demand_fallback: self.on_demand_fallback,
             max_price: self.max_price.clone(),

@@ -11,11 +11,12 @@ use jiff::Timestamp;
 use super::aws_cli;
 use super::s3_protection::Protection;
 use crate::cli::file_value::{self, or_file};
-use crate::cli::{doubts, values};
-use crate::model::{Glob, Warning};
+use crate::cli::tags::{self, TagList};
+use crate::cli::values;
+use crate::s3::source::secrets;
 use crate::s3::upload::parts;
 use crate::s3::{
-    self, Destination, Filter, Item, Overwrite, ReadBack, Rule, Search, Settings, Source, Sources, Stream,
+    self, Destination, Filter, Item, Overwrite, Pattern, ReadBack, Rule, Search, Settings, Source, Sources, Stream,
 };
 
 const EXAMPLES: &str = "\
@@ -51,12 +52,15 @@ pub struct Put {
     /// Upload everything under a directory
     #[arg(short, long)]
     recursive: bool,
-    /// Leave out paths that match; the last filter that matches decides
-    #[arg(long, value_name = "GLOB", value_parser = path_glob)]
-    exclude: Vec<Glob>,
+    /// Leave out the files and folders that match; the last filter that matches decides
+    #[arg(long, value_name = "GLOB", value_parser = Pattern::parse)]
+    exclude: Vec<Pattern>,
     /// Take back paths that an earlier --exclude left out
-    #[arg(long, value_name = "GLOB", value_parser = path_glob)]
-    include: Vec<Glob>,
+    #[arg(long, value_name = "GLOB", value_parser = Pattern::parse)]
+    include: Vec<Pattern>,
+    /// Upload .env, .git, .ssh and their like from a directory, which are refused otherwise
+    #[arg(long)]
+    allow_secrets: bool,
     /// Skip symbolic links
     #[arg(long, overrides_with = "follow_symlinks")]
     no_follow_symlinks: bool,
@@ -66,10 +70,13 @@ pub struct Put {
     /// Upload the output of the command after --, and commit it only if that exits 0
     #[arg(long)]
     pub exec: bool,
+    /// For the Python package, which marks the end of its data so that its death cannot pass for that
+    #[arg(long, hide = true)]
+    framed_stdin: bool,
     /// Accept a stream that holds nothing, or with --delete a folder
     #[arg(long)]
     allow_empty: bool,
-    /// Send objects that are already in place
+    /// Send objects that are already in place, and let a pipe replace the only copy
     #[arg(long, conflicts_with = "no_overwrite")]
     force: bool,
     /// Fail where a key already holds other content
@@ -79,7 +86,7 @@ pub struct Put {
     /// Once every upload is confirmed, delete the keys under the destination that have no source
     #[arg(long, conflicts_with_all = ["exec", "remove_source"], help_heading = MIRRORS)]
     delete: bool,
-    /// Exit 1 before any write if more keys than this would be deleted
+    /// Exit 1 before any write if more keys would be deleted [default: in a folder, 100 or twice its files]
     #[arg(long, value_name = "COUNT", requires = "delete", help_heading = MIRRORS)]
     max_delete: Option<usize>,
     /// Delete only what this saved dry run lists; - is stdin
@@ -88,9 +95,12 @@ pub struct Put {
     /// Delete each local file once its object has been read back
     #[arg(long, conflicts_with_all = ["exec", "no_read_back"], help_heading = MIRRORS)]
     remove_source: bool,
+    /// Count a named file that is missing as moved
+    #[arg(long, requires = "remove_source", help_heading = MIRRORS)]
+    missing_ok: bool,
     /// Send paths that match only once every other object is confirmed
-    #[arg(long, value_name = "GLOB", value_parser = path_glob, help_heading = MIRRORS)]
-    last: Vec<Glob>,
+    #[arg(long, value_name = "GLOB", value_parser = Pattern::parse, help_heading = MIRRORS)]
+    last: Vec<Pattern>,
 
     /// Exit 4 if the object may not be read back
     #[arg(long, conflicts_with = "no_read_back", help_heading = PROOF)]
@@ -142,7 +152,7 @@ pub struct Put {
     cache_control: Option<String>,
     /// The Cache-Control header of paths that match; the last match wins
     #[arg(long, value_name = "GLOB=TEXT", value_parser = glob_and_header, help_heading = HEADERS)]
-    cache_control_for: Vec<(Glob, String)>,
+    cache_control_for: Vec<(Pattern, String)>,
     /// The Content-Encoding header
     #[arg(long, value_name = "TEXT", value_parser = or_file(values::header), help_heading = HEADERS)]
     content_encoding: Option<String>,
@@ -153,7 +163,7 @@ pub struct Put {
     #[arg(long, value_name = "TEXT", value_parser = or_file(values::header), help_heading = HEADERS)]
     content_language: Option<String>,
     /// The Expires header, such as 2030-01-31T12:00:00Z
-    #[arg(long, value_name = "TIME", value_parser = or_file(values::expiry), help_heading = HEADERS)]
+    #[arg(long, value_name = "TIME", value_parser = or_file(expires), help_heading = HEADERS)]
     #[arg(allow_negative_numbers = true)]
     expires: Option<Timestamp>,
     /// Where a website bucket redirects requests for the object
@@ -162,9 +172,9 @@ pub struct Put {
     /// User metadata, as KEY=VALUE,KEY=VALUE, a JSON object, or file://PATH of either
     #[arg(long, value_name = "PAIRS", value_parser = or_file(metadata), help_heading = HEADERS)]
     metadata: Vec<BTreeMap<String, String>>,
-    /// An object tag; repeat it for more
-    #[arg(long, value_name = "KEY=VALUE", value_parser = values::key_value, help_heading = HEADERS)]
-    tag: Vec<(String, String)>,
+    /// Object tags, with commas between them
+    #[arg(long, value_name = "KEY=VALUE", value_parser = TagList::with_values, help_heading = HEADERS)]
+    tag: Vec<TagList>,
     /// The storage class, such as STANDARD_IA
     #[arg(long, value_name = "CLASS", value_parser = or_file(values::header), help_heading = HEADERS)]
     storage_class: Option<String>,
@@ -198,16 +208,22 @@ const ACLS: [&str; 7] = [
     "bucket-owner-full-control",
 ];
 
-fn path_glob(text: &str) -> Result<Glob, String> {
-    if text.starts_with('/') && !text.ends_with('/') && cfg!(unix) {
-        return Glob::parse(&s3::absolute(text.as_ref()).to_string_lossy());
+/// The headers that have a flag of the same name.
+const OWN_FLAGS: [&str; 6] =
+    ["cache-control", "content-disposition", "content-encoding", "content-language", "content-type", "expires"];
+
+fn expires(text: &str) -> Result<Timestamp, String> {
+    match values::expiry(text)? {
+        time if (1..=LONGEST_LIFETIME).contains(&time.as_second()) => {
+            Err(format!("it is a time, here {time}; for a lifetime, use --cache-control max-age={}", time.as_second()))
+        }
+        time => Ok(time),
     }
-    Glob::parse(text.strip_prefix("./").unwrap_or(text))
 }
 
-fn glob_and_header(text: &str) -> Result<(Glob, String), String> {
+fn glob_and_header(text: &str) -> Result<(Pattern, String), String> {
     let (glob, value) = text.split_once('=').ok_or("expected GLOB=TEXT, such as '*.html=no-cache'")?;
-    Ok((path_glob(glob)?, values::header(value)?))
+    Ok((Pattern::parse(glob)?, values::header(value)?))
 }
 
 fn part_size(text: &str) -> Result<u64, String> {
@@ -258,7 +274,10 @@ fn metadata(text: &str) -> Result<BTreeMap<String, String>, String> {
         let header =
             http::HeaderName::try_from(name.trim()).map_err(|_| format!("{name:?} cannot be the name of a header"))?;
         let value = if value.is_empty() { value } else { values::header(&value)? };
-        Ok((header.to_string(), value))
+        if OWN_FLAGS.contains(&header.as_str()) {
+            return Err(format!("that would store x-amz-meta-{header}; the header itself is set by --{header}"));
+        }
+        Ok((header.as_str().strip_prefix("x-amz-meta-").unwrap_or(header.as_str()).to_owned(), value))
     };
     pairs.into_iter().map(checked).collect()
 }
@@ -273,32 +292,7 @@ impl Put {
         })
     }
 
-    pub fn warnings(&self) -> Vec<Warning> {
-        let mut warnings = doubts::tags("--tag", &self.tag);
-        warnings.extend(self.metadata.iter().flatten().filter_map(|(name, _)| doubts::metadata(name)));
-        let sources: Vec<&Path> = self.paths.iter().chain(&self.after_dashes).map(Path::new).collect();
-        for (flag, globs) in [("--exclude", &self.exclude), ("--include", &self.include), ("--last", &self.last)] {
-            warnings.extend(globs.iter().filter_map(|glob| doubts::filter(flag, glob.text(), &sources)));
-        }
-        if self.exclude.is_empty() && !self.include.is_empty() {
-            let message =
-                "--include alone leaves nothing out. To upload only what it matches, put --exclude '*' first.";
-            warnings.push(doubts::warning("FilterInDoubt", message.into()));
-        }
-        if let Some(time) = self.expires.filter(|time| (1..=LONGEST_LIFETIME).contains(&time.as_second())) {
-            let message = format!("--expires is a time, here {time}. For a lifetime, use --cache-control max-age=N.");
-            warnings.push(doubts::warning("ExpiresInDoubt", message));
-        }
-        if let Some(asked) = &self.aws_cli.checksum_algorithm
-            && !asked.eq_ignore_ascii_case("CRC64NVME")
-        {
-            let message = format!("settle checks uploads with CRC64NVME, so the objects get no {asked} checksum.");
-            warnings.push(doubts::warning("ChecksumNotUsed", message));
-        }
-        warnings
-    }
-
-    pub fn request(self, matches: &ArgMatches, access: &s3::Access) -> Result<s3::Request, String> {
+    pub fn request(self, matches: &ArgMatches, access: &s3::Access, only_reads: bool) -> Result<s3::Request, String> {
         // The parser waives a requirement that conflicts with another flag.
         if !self.delete && (self.plan.is_some() || self.max_delete.is_some()) {
             return Err("--plan and --max-delete bound the deletions of --delete, and need that flag".into());
@@ -307,7 +301,7 @@ impl Put {
             return Err("--delete mirrors a directory, so it needs --recursive".into());
         }
         let settings = self.settings(access)?;
-        let variant = |(glob, value): &(Glob, String)| {
+        let variant = |(glob, value): &(Pattern, String)| {
             (glob.clone(), Settings { cache_control: Some(value.clone()), ..settings.clone() })
         };
         let settings_by_glob = self.cache_control_for.iter().map(variant).collect();
@@ -318,6 +312,7 @@ impl Put {
             delete: self.delete,
             max_delete: self.max_delete,
             remove_source: self.remove_source,
+            missing_ok: self.missing_ok,
             overwrite: match (self.force, self.no_overwrite) {
                 (true, _) => Overwrite::Always,
                 (_, true) => Overwrite::Never,
@@ -337,7 +332,7 @@ impl Put {
             descriptors: s3::raise_descriptor_limit(),
             ..s3::Options::default()
         };
-        let filter = self.filter(matches);
+        let filter = self.filter(matches)?;
         let (mut words, mut command) = (self.paths, self.after_dashes);
         if !self.exec {
             words.append(&mut command);
@@ -346,7 +341,10 @@ impl Put {
         let destination = Destination::parse(url.to_str().ok_or("the destination is not UTF-8, as a key must be")?)?;
         let sources = match (self.exec, words.is_empty()) {
             (true, true) if !command.is_empty() => {
-                Sources { items: vec![Item::stream(Stream::Command(command), &destination)?], ..Sources::default() }
+                Sources::of(vec![Item::stream(Stream::Command(command), &destination)?])
+            }
+            (false, _) if self.framed_stdin && words == ["-"] => {
+                Sources::of(vec![Item::stream(Stream::FramedStdin, &destination)?])
             }
             (true, _) => {
                 return Err("--exec takes no source: settle s3 put s3://BUCKET/KEY --exec -- COMMAND...".into());
@@ -356,8 +354,14 @@ impl Put {
                 let (recursive, follow_symlinks) = (self.recursive, !self.no_follow_symlinks);
                 let paths: Vec<_> = words.into_iter().map(PathBuf::from).collect();
                 let moves = options.remove_source;
-                let found = Search { destination: &destination, filter: &filter, recursive, follow_symlinks, moves }
+                let with_headers = self.cache_control_for.iter().map(|(pattern, _)| ("--cache-control-for", pattern));
+                let patterns = &Vec::from_iter(self.last.iter().map(|pattern| ("--last", pattern)).chain(with_headers));
+                let (destination, filter) = (&destination, &filter);
+                let found = Search { destination, filter, recursive, follow_symlinks, moves, only_reads, patterns }
                     .find(&paths)?;
+                if !found.secrets.is_empty() && !self.allow_secrets {
+                    return Err(secrets::refusal(&found.secrets));
+                }
                 if options.delete && found.coverage.roots.len() != paths.len() {
                     return Err("with --delete, every source must be a directory".into());
                 }
@@ -369,46 +373,35 @@ impl Put {
         }
         if let Some(key_file) = self.protection.key_file().filter(|_| options.remove_source) {
             let is_key_file = |path: &Path| path.canonicalize().is_ok_and(|real| real == key_file);
-            if sources.items.iter().any(|item| matches!(&item.source, Source::File { path, .. } if is_key_file(path))) {
+            if sources.items.iter().filter_map(Item::path).any(is_key_file) {
                 return Err(
                     "--remove-source would remove the file of --sse-c-key, without which no object can be read".into(),
                 );
             }
-        }
-        let reaches = |pattern: &str, root: &str| {
-            let fixed = pattern.split(['*', '?', '[']).next().unwrap_or_default();
-            format!("{root}/").starts_with(fixed) || fixed.starts_with(&format!("{root}/"))
-        };
-        let roots = &sources.coverage.roots;
-        let spares_nothing = |text: &&str| {
-            text.ends_with('/') || (text.starts_with('/') && !roots.iter().any(|root| reaches(text, &root.path)))
-        };
-        if let Some(text) = self
-            .exclude
-            .iter()
-            .map(Glob::text)
-            .find(spares_nothing)
-            .filter(|_| (options.delete || options.remove_source) && !roots.is_empty())
-        {
-            return Err(format!(
-                "--exclude {text:?} can match nothing under the source, so it would spare nothing; write FOLDER/*"
-            ));
         }
         options.folder = destination.join("");
         Ok(s3::Request { bucket: destination.bucket, sources, options })
     }
 
     /// The filters in the order in which they were typed.
-    fn filter(&self, mut matches: &ArgMatches) -> Filter {
+    fn filter(&self, mut matches: &ArgMatches) -> Result<Filter, String> {
         while let Some((_, inner)) = matches.subcommand() {
             matches = inner;
         }
         let mut rules = BTreeMap::new();
         for (flag, globs, includes) in [("exclude", &self.exclude, false), ("include", &self.include, true)] {
             let positions = matches.indices_of(flag).into_iter().flatten();
-            rules.extend(positions.zip(globs.iter().map(|glob| Rule { glob: glob.clone(), includes })));
+            rules.extend(positions.zip(globs.iter().map(|glob| Rule { pattern: glob.clone(), includes })));
         }
-        Filter(rules.into_values().collect())
+        let mut leading = rules.values().take_while(|rule| rule.includes);
+        if let Some(Rule { pattern, .. }) = leading.find(|rule| !rule.pattern.matches_everything()) {
+            return Err(format!(
+                "--include {:?} only takes back what an earlier --exclude left out; to upload nothing else, put \
+                 --exclude '*' before it",
+                pattern.typed
+            ));
+        }
+        Ok(Filter(rules.into_values().collect()))
     }
 
     fn settings(&self, access: &s3::Access) -> Result<Settings, String> {
@@ -432,7 +425,7 @@ impl Put {
             storage_class: self.storage_class.as_ref().map(|class| class.to_uppercase()),
             sse: self.sse.clone().or_else(|| self.sse_kms_key_id.as_ref().map(|_| "aws:kms".into())),
             kms_key: self.sse_kms_key_id.clone(),
-            tags: values::tags(&self.tag, 10)?,
+            tags: tags::to_set(&self.tag, 10)?,
             acl: self.acl.clone(),
             customer_key: access.customer_key.as_ref().map(s3::CustomerKey::md5),
             retention: self.protection.retention()?,

@@ -6,8 +6,9 @@ use std::time::Duration;
 use clap::Args;
 
 use crate::aws::Arn;
-use crate::cli::{doubts, values};
-use crate::model::{Glob, Warning};
+use crate::cli::tags::{self, TagList};
+use crate::cli::values;
+use crate::model::Glob;
 use crate::select::{Regions, Selectors};
 
 pub const SELECTORS: &str = "Selectors, in place of named clusters (all must match)";
@@ -23,11 +24,11 @@ pub struct SelectorFlags {
     #[arg(long, value_name = "GLOB", value_parser = excluded_name, help_heading = SELECTORS)]
     exclude_name: Vec<Glob>,
     /// Take clusters that have this tag
-    #[arg(long, value_name = "KEY=VALUE", value_parser = required_tag, help_heading = SELECTORS)]
-    match_tag: Vec<(String, String)>,
+    #[arg(long, value_name = "KEY=VALUE", value_parser = TagList::to_match, help_heading = SELECTORS)]
+    match_tag: Vec<TagList>,
     /// Leave clusters that have this tag, in any letter case
-    #[arg(long, value_name = "KEY[=VALUE]", value_parser = excluded_tag, help_heading = SELECTORS)]
-    exclude_tag: Vec<(String, Option<String>)>,
+    #[arg(long, value_name = "KEY[=VALUE]", value_parser = TagList::to_exclude, help_heading = SELECTORS)]
+    exclude_tag: Vec<TagList>,
     /// Take clusters made longer ago than this, such as 7d
     #[arg(long, value_name = "DURATION", value_parser = values::duration_with_unit, help_heading = SELECTORS)]
     older_than: Vec<Duration>,
@@ -58,31 +59,9 @@ fn excluded_name(text: &str) -> Result<Glob, String> {
     Glob::parse(&text.trim().to_lowercase())
 }
 
-fn required_tag(text: &str) -> Result<(String, String), String> {
-    values::key_value(text).and_then(|tag| if tag.1.is_empty() { Err("the value is empty".into()) } else { Ok(tag) })
-}
-
-fn excluded_tag(text: &str) -> Result<(String, Option<String>), String> {
-    match text {
-        "" => Err("the key is empty".into()),
-        // Read as one tag, a list would protect none of those that it names.
-        _ if text.contains(',') => Err("give one tag, without commas, and repeat the flag for more".into()),
-        _ if text.contains(['*', '?']) => Err("it takes no wildcards; KEY alone stands for any value".into()),
-        _ if text.contains(char::is_control) || text.splitn(2, '=').any(|half| half.trim() != half) => {
-            Err("it has a control character, or a space around the key or the value, and would protect nothing".into())
-        }
-        _ if text.contains('=') => required_tag(text).map(|(key, value)| (key, Some(value))),
-        _ => Ok((text.into(), None)),
-    }
-}
-
 impl SelectorFlags {
     pub fn is_any_given(&self) -> bool {
         !self.match_name.is_empty() || self.go_beyond_names() || !self.exclude_name.is_empty()
-    }
-
-    pub fn warnings(&self) -> Vec<Warning> {
-        doubts::tags("--match-tag", &self.match_tag)
     }
 
     pub fn go_beyond_names(&self) -> bool {
@@ -98,8 +77,8 @@ impl SelectorFlags {
         let selectors = Selectors {
             names: self.match_name,
             excluded_names: self.exclude_name,
-            tags: self.match_tag,
-            excluded_tags: self.exclude_tag,
+            tags: tags::pairs(&self.match_tag).collect(),
+            excluded_tags: self.exclude_tag.into_iter().flat_map(|list| list.0).collect(),
             older_than: self.older_than.into_iter().max(),
             max_targets,
         };

@@ -1,9 +1,6 @@
-//! Names and user data that are valid, and were probably meant as something else.
+//! Names that are valid, and were probably meant as something else.
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
-
-use super::{Spec, marks};
+use super::marks;
 use crate::engine::Run;
 
 const ID_PREFIXES: [(&str, &str); 12] = [
@@ -46,24 +43,9 @@ pub fn mistaken_name(name: &str) -> Option<String> {
     ))
 }
 
-pub fn warn(run: &Run, name: &str, spec: &Spec) {
+pub fn warn(run: &Run, name: &str) {
     if let Some(kind) = kind_of_id(name) {
         run.state.warn("NameIsAnId", format!("{name} looks like the id of {kind}, and is only the launch's name."));
-    }
-    let user_data = spec.user_data.as_ref().and_then(|data| STANDARD.decode(data).ok()).unwrap_or_default();
-    if let Some(flaw) = flaw_of_script(&user_data) {
-        run.state.warn("UserDataInDoubt", format!("--user-data {flaw}."));
-    }
-}
-
-fn flaw_of_script(data: &[u8]) -> Option<&'static str> {
-    let is_script = |start: &[u8]| start.starts_with(b"#!") || start.starts_with(b"#cloud");
-    if data.get(..8).and_then(|start| STANDARD.decode(start).ok()).is_some_and(|start| is_script(&start)) {
-        Some("is a script in base64, and is encoded once more; give the script itself")
-    } else if data.starts_with(b"\xef\xbb\xbf#") || data.starts_with(b"\xff\xfe#") {
-        Some("starts with a byte order mark, so it may not be taken for a script; save it as plain UTF-8")
-    } else {
-        None
     }
 }
 
@@ -80,11 +62,5 @@ mod tests {
         for name in ["build-42", "i-1", "fleet-20300131", "lt-nightly-tests", "pr-0123abcd", "i"] {
             assert_eq!(mistaken_name(name), None);
         }
-    }
-
-    #[test]
-    fn a_script_that_would_not_run_is_noticed() {
-        assert!(flaw_of_script(b"IyEvYmluL3NoCg==").is_some() && flaw_of_script(b"\xef\xbb\xbf#!/bin/sh").is_some());
-        assert!(flaw_of_script(b"#!/bin/sh\n").is_none() && flaw_of_script(b"").is_none());
     }
 }

@@ -1,7 +1,6 @@
 //! Takes every object to its goal, many at once, and reads large numbers of them back by listing.
 
 use std::cell::{Cell, RefCell};
-use std::path::PathBuf;
 use std::task::Poll;
 use std::time::Duration;
 
@@ -21,8 +20,9 @@ use crate::s3::store::bucket::{Bucket, Observation};
 use crate::s3::store::concurrency::Slot;
 use crate::s3::store::listing::{self, KEYS_PER_PAGE};
 use crate::s3::upload::object::{Object, Pause};
-use crate::s3::upload::stream;
-use crate::s3::{Item, OBJECT, Request, Source};
+use crate::s3::upload::twins::Twins;
+use crate::s3::upload::{Uploader, broken, stream};
+use crate::s3::{Item, OBJECT, Overwrite, Request, Settings, Source};
 
 /// Written objects are read back once this many have gathered, or the first has waited this long.
 const BATCH: usize = 2000;
@@ -50,24 +50,25 @@ pub async fn put(run: &Run, store: &dyn Store, account: &dyn Account, request: &
         } else {
             identity::check_if_named(run, account).await?;
         }
-        check_gone(bucket, &sources.gone).await?;
-        Ok::<_, Stop>(if options.delete { Some(Box::pin(Mirror::plan(bucket, sources)).await?) } else { None })
+        let removal = if options.remove_source { Some(Box::pin(Removal::plan(bucket, sources)).await?) } else { None };
+        let mirror = if options.delete { Some(Box::pin(Mirror::plan(bucket, sources, &targets)).await?) } else { None };
+        Ok::<_, Stop>((removal, mirror))
     };
     let give_up =
         |stop: &Stop| targets.iter().filter(|target| target.is_open()).for_each(|target| run.give_up(target, stop));
-    let mirror = prepare.await.inspect_err(give_up)?;
+    let (removal, mirror) = prepare.await.inspect_err(give_up)?;
 
-    let removal = (options.remove_source && run.mode == Mode::Apply).then(|| Removal::new(bucket, sources));
+    let (uploader, twins) = (&Uploader::new(bucket), &Twins::among(bucket, items, &targets));
     let (last, first): (Vec<_>, Vec<_>) = items.iter().zip(&targets).partition(|(item, _)| options.goes_last(item));
-    let mut outcome = Box::pin(upload_all(bucket, removal.as_ref(), &first)).await;
+    let mut outcome = Box::pin(upload_all(uploader, twins, removal.as_ref(), &first)).await;
     if outcome.is_ok() && first.iter().all(|(_, target)| went_well(target)) {
-        outcome = Box::pin(upload_all(bucket, removal.as_ref(), &last)).await;
+        outcome = Box::pin(upload_all(uploader, twins, removal.as_ref(), &last)).await;
     } else if first.iter().any(|(_, target)| target.has_error()) {
         last.iter().for_each(|(_, target)| target.keep("--last holds it back, because another upload failed"));
     }
     outcome.as_ref().err().into_iter().for_each(give_up);
     if let Some(removal) = &removal {
-        Box::pin(removal.finish()).await;
+        Box::pin(removal.finish(&targets)).await;
     }
     if let Some(mut mirror) = mirror {
         if outcome.is_ok() && targets.iter().all(went_well) {
@@ -84,25 +85,14 @@ fn went_well(target: &Target) -> bool {
     matches!(target.status(), Some(Status::Confirmed | Status::Planned))
 }
 
-/// A missing source is wrong usage, unless its key shows that an earlier run may have moved it.
-async fn check_gone(bucket: &Bucket<'_>, gone: &[(String, PathBuf)]) -> Result<(), Stop> {
-    for (key, path) in gone {
-        if !matches!(bucket.look(key).await?, Observation::Present(_)) {
-            return Err(Stop::Usage(format!("the source {} does not exist", path.display())));
-        }
-        let message =
-            format!("{} is gone and s3://{}/{key} exists, so it counts as moved.", path.display(), bucket.name);
-        bucket.run.state.warn("SourceGone", message);
-    }
-    Ok(())
-}
-
 /// `items` are in the order of their keys.
 async fn upload_all<'a>(
-    bucket: &'a Bucket<'a>,
+    uploader: &'a Uploader<'a>,
+    twins: &Twins<'a>,
     removal: Option<&Removal<'a>>,
     items: &[(&'a Item, &Target)],
 ) -> Result<(), Stop> {
+    let bucket = uploader.bucket;
     let in_bulk = items.len() >= KEYS_PER_PAGE;
     // Only a listing tells a dry run that the bucket is missing.
     let keys: Vec<_> = items
@@ -112,8 +102,14 @@ async fn upload_all<'a>(
         .collect();
     let listed = listing::survey(bucket, &keys).await?;
     drop(keys);
+    // With settings to compare, or under --force, each object that exists gets a HEAD anyway.
+    let trusts_listing =
+        bucket.options.settings == Settings::default() && bucket.options.overwrite != Overwrite::Always;
+    let present =
+        items.iter().zip(&listed).filter(|(_, seen)| trusts_listing && matches!(seen, Observation::Present(_)));
+    let heads_each = broken::sample(bucket, present.map(|((item, _), _)| *item)).await.unwrap_or(true);
 
-    let line = &Line { bucket, removal, written: Written::default(), all_begun: CancellationToken::new() };
+    let line = &Line { bucket, twins, removal, written: Written::default(), all_begun: CancellationToken::new() };
     let upload = async {
         let mut listed = listed.into_iter();
         let admitted = futures::stream::iter(items.iter().copied()).then(|(item, target)| async move {
@@ -125,9 +121,9 @@ async fn upload_all<'a>(
             Poll::Ready(None)
         });
         let each = admitted.chain(all_begun).for_each_concurrent(None, |(item, target, slot)| {
-            let listed = listed.next();
+            let listed = listed.next().filter(|seen| !(heads_each && matches!(seen, Observation::Present(_))));
             async move {
-                if let Some(mut object) = Box::pin(open(line.bucket, item, target, listed)).await {
+                if let Some(mut object) = Box::pin(open(uploader, item, target, listed)).await {
                     object.pause_at_receipt = in_bulk && !line.bucket.listing_denied.get();
                     line.drive(object, Some(slot)).await;
                 }
@@ -137,12 +133,18 @@ async fn upload_all<'a>(
         line.written.close();
     };
     tokio::join!(biased; upload, line.read_back());
+    for (item, target) in twins.check(bucket).await {
+        if let Some((removal, path)) = removal.zip(item.path()) {
+            Box::pin(removal.after_upload(&item.key, path, target.clone())).await;
+        }
+    }
     Ok(())
 }
 
 /// The objects in progress.
 struct Line<'a, 'r> {
     bucket: &'a Bucket<'a>,
+    twins: &'r Twins<'a>,
     removal: Option<&'r Removal<'a>>,
     written: Written<'a>,
     all_begun: CancellationToken,
@@ -160,7 +162,7 @@ impl<'a> Line<'a, '_> {
             self.all_begun.cancelled().await;
             slot = Some(self.bucket.concurrency.admit_object(object.size()).await);
         }
-        if let Some(removal) = self.removal
+        if let Some(removal) = self.removal.filter(|_| !self.twins.include(object.key))
             && let Some((path, target)) = object.origin()
         {
             // A place bounds the files that are open at once.
@@ -168,7 +170,7 @@ impl<'a> Line<'a, '_> {
                 Some(slot) => slot,
                 None => self.bucket.concurrency.admit_object(0).await,
             };
-            Box::pin(removal.after_upload(path, target)).await;
+            Box::pin(removal.after_upload(object.key, path, target)).await;
         }
     }
 
@@ -205,11 +207,12 @@ fn size(item: &Item) -> Option<u64> {
 
 /// Nothing if the item already has its outcome.
 async fn open<'a>(
-    bucket: &'a Bucket<'a>,
+    uploader: &'a Uploader<'a>,
     item: &'a Item,
     target: Target,
     listed: Option<Observation>,
 ) -> Option<Object<'a>> {
+    let bucket = uploader.bucket;
     let open = async {
         bucket.check_usable()?;
         let content = match &item.source {
@@ -218,13 +221,13 @@ async fn open<'a>(
             }
             Source::Stream(_) if bucket.run.mode == Mode::DryRun => return Ok(None),
             Source::Stream(source) => {
-                return Box::pin(stream::receive(bucket, &item.key, source, &target)).await.map(Some);
+                return Box::pin(stream::receive(uploader, &item.key, source, &target)).await.map(Some);
             }
             Source::Unusable(problem) => return Err(Stop::Problem(problem.clone())),
             #[cfg(test)]
             Source::Memory(bytes) => Content::of_piece(crate::s3::source::payload::Piece::Memory(bytes.clone())),
         };
-        let mut object = Object::new(bucket, &item.key, target.clone(), content, None);
+        let mut object = Object::new(uploader, &item.key, target.clone(), content, None);
         object.listed = listed;
         Ok(Some(object))
     };

@@ -1,48 +1,54 @@
-//! Lists the keys that have no source.
+//! Looks at the destination: the keys that have no source, and whether every source is there.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::engine::{Mode, Stop};
-use crate::model::Problem;
+use futures::{StreamExt, TryStreamExt};
+
+use crate::engine::Stop;
+use crate::model::{Evidence, Level, ObjectEvidence, Problem, Target};
 use crate::s3::Sources;
+use crate::s3::source::digest::{self, Algorithm};
+use crate::s3::spelling::{ancestors, folded};
 use crate::s3::store::api::{LIST_OBJECTS, ListRange, PAGE_SIZE, Stored};
-use crate::s3::store::bucket::{Bucket, Work};
+use crate::s3::store::bucket::{Bucket, Observation, Work};
+
+const HEADS_AT_ONCE: usize = 16;
 
 pub type Listing = BTreeMap<String, Stored>;
 
-/// It is whole or an error, since a key that it lacks counts as deleted. The store's order does not matter.
-pub async fn list(bucket: &Bucket<'_>, sources: &Sources, work: Work<'_>) -> Result<Listing, Stop> {
-    read(bucket, sources, work, &mut BTreeSet::new()).await
+/// The destination once every upload is confirmed.
+#[derive(Default)]
+pub struct Folder {
+    pub sourceless: Listing,
+    /// The sources, by their index, whose object is not there.
+    pub missing: Vec<usize>,
+    /// The sources that the listing lacks, each as its key and its ETag.
+    unlisted: Vec<(String, Option<String>)>,
 }
 
-/// The same once the sources are in place. A store that folds case or Unicode forms may list one under another
-/// spelling, which would look like a key with no source.
-pub async fn list_after_uploads(bucket: &Bucket<'_>, sources: &Sources, work: Work<'_>) -> Result<Listing, Stop> {
-    let mut unlisted = sources.items.iter().filter(|_| !bucket.options.on_aws).map(|item| &*item.key).collect();
-    let listing = read(bucket, sources, work, &mut unlisted).await?;
-    let folded = |key: &str| key.is_ascii().then(|| key.to_lowercase());
-    let unlisted: BTreeMap<_, _> = unlisted.into_iter().map(|key| (folded(key), key)).collect();
-    match listing.keys().find_map(|stale| Some((stale, unlisted.get(&folded(stale))?))) {
-        Some((stale, source)) if bucket.run.mode == Mode::Apply => {
-            let message =
-                format!("The listing lacks {source}, which this store may keep as {stale}, so nothing is deleted.");
-            Err(Problem::failed(
-                "SourceNotListed",
-                message,
-                "Give the file the key's spelling, or delete that key and run it again.",
-            )
-            .retryable()
-            .into())
+impl Folder {
+    /// The keys that may be how the store lists a source, such as `a/b` for `a\b`.
+    pub fn respelled(&self) -> BTreeSet<String> {
+        if self.unlisted.is_empty() {
+            return BTreeSet::new();
         }
-        _ => Ok(listing),
+        let spellings: BTreeSet<_> = self.unlisted.iter().map(|(key, _)| folded(key)).collect();
+        let etags: BTreeSet<_> = self.unlisted.iter().filter_map(|(_, etag)| etag.as_ref()).collect();
+        let hiders: BTreeSet<_> = self.unlisted.iter().flat_map(|(key, _)| ancestors(key)).collect();
+        let is_source = |(key, stored): &(&String, &Stored)| {
+            spellings.contains(&folded(key))
+                || (stored.etag.as_ref().is_some_and(|etag| etags.contains(etag)) && !hiders.contains(key.as_str()))
+        };
+        self.sourceless.iter().filter(is_source).map(|(key, _)| key.clone()).collect()
     }
 }
 
-async fn read(
+/// It is whole or an error, since a key that it lacks counts as deleted. The store's order does not matter.
+pub async fn list(
     bucket: &Bucket<'_>,
     sources: &Sources,
     work: Work<'_>,
-    unlisted: &mut BTreeSet<&str>,
+    mut saw_source: impl FnMut(usize, &Stored),
 ) -> Result<Listing, Stop> {
     let (run, folder) = (bucket.run, &bucket.options.folder);
     let mut range = ListRange { prefix: folder.clone(), most: PAGE_SIZE, ..ListRange::default() };
@@ -56,10 +62,13 @@ async fn read(
             page => page,
         };
         let page = run.retry(attempt).await?;
-        for (key, _) in &page.items {
-            unlisted.remove(&**key);
+        for (key, stored) in page.items {
+            if let Some(index) = sources.position(&key) {
+                saw_source(index, &stored);
+            } else if sources.proves_absent(folder, &key) {
+                listing.insert(key, stored);
+            }
         }
-        listing.extend(page.items.into_iter().filter(|(key, _)| sources.proves_absent(folder, key)));
         let Some(next) = page.next else { return Ok(listing) };
         if !tokens.insert(next.clone()) {
             let message = "ListObjectsV2 returned the same page token twice.";
@@ -67,4 +76,69 @@ async fn read(
         }
         range.token = Some(next);
     }
+}
+
+fn is_as_confirmed(stored: &Stored, confirmed: &ObjectEvidence) -> bool {
+    let mut checksums = stored.detail.iter().flat_map(|detail| &detail.checksums);
+    match (stored.etag.as_deref(), confirmed.etag.as_deref()) {
+        (Some(theirs), Some(ours)) if theirs != ours => checksums.any(|(algorithm, value)| {
+            *algorithm == Algorithm::Crc64Nvme && digest::encode(value) == *confirmed.checksum
+        }),
+        _ => true,
+    }
+}
+
+/// `uploads` are the sources' rows. One that the listing does not show as it was confirmed gets a HEAD.
+pub async fn after_uploads(
+    bucket: &Bucket<'_>,
+    sources: &Sources,
+    uploads: &[Target],
+    work: Work<'_>,
+) -> Result<Folder, Stop> {
+    let confirmed = |index: usize, test: &dyn Fn(&ObjectEvidence) -> bool| {
+        uploads[index].read(|row| matches!(&row.evidence, Evidence::Object(object) if test(object))) == Some(true)
+    };
+    let mut listed = vec![None; uploads.len()];
+    let note =
+        |index: usize, stored: &Stored| listed[index] = Some(confirmed(index, &|it| is_as_confirmed(stored, it)));
+    let mut folder = Folder { sourceless: list(bucket, sources, work, note).await?, ..Folder::default() };
+    let doubtful = futures::stream::iter((0..uploads.len()).filter(|&index| listed[index] != Some(true)));
+    let look = async |index: usize| {
+        // What was confirmed by its receipt may be gone already, or may not be read.
+        let was_read_back = confirmed(index, &|object| object.level == Level::ReadBack);
+        let seen = if was_read_back { Some(bucket.look(&sources.items[index].key).await?) } else { None };
+        Ok::<_, Stop>((index, seen))
+    };
+    let mut looks = doubtful.map(look).buffered(HEADS_AT_ONCE);
+    while let Some((index, seen)) = looks.try_next().await? {
+        let etag = match seen {
+            Some(Observation::Present(stored)) if confirmed(index, &|it| is_as_confirmed(&stored, it)) => stored.etag,
+            Some(_) => {
+                folder.missing.push(index);
+                continue;
+            }
+            None => None,
+        };
+        if listed[index].is_none() && !bucket.features.keeps_keys_apart() {
+            folder.unlisted.push((sources.items[index].key.clone(), etag));
+        }
+    }
+    Ok(folder)
+}
+
+/// Whether a listing may hide `key`: MinIO's leave out `a/b` beside an object `a`, and SeaweedFS's one of the two.
+pub fn may_hide(bucket: &Bucket<'_>, sources: &Sources, key: &str) -> bool {
+    !bucket.features.keeps_keys_apart()
+        && (ancestors(key).any(|above| sources.position(above).is_some())
+            || sources.count_under(&format!("{key}/")) > 0)
+}
+
+/// Those of `keys` that a HEAD shows.
+pub async fn find_hidden(bucket: &Bucket<'_>, keys: Vec<String>) -> Result<Listing, Stop> {
+    let look = async |key: String| match bucket.look(&key).await? {
+        Observation::Present(stored) => Ok::<_, Stop>(Some((key, *stored))),
+        _ => Ok(None),
+    };
+    let looks = futures::stream::iter(keys).map(look).buffered(HEADS_AT_ONCE);
+    looks.try_filter_map(async |found| Ok(found)).try_collect().await
 }

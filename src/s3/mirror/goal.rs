@@ -1,31 +1,33 @@
-//! The goal: the destination holds none of the sourceless objects that the run's first listing showed.
-
-use std::time::Duration;
+//! The goal: the destination holds every source, and none of the sourceless objects that the run's first listing showed.
 
 use tokio::time::Instant;
 
-use super::folder::{self, Listing};
+use super::folder::{self, Folder};
+use super::guards;
 use super::sender::{Keys, Sender};
 use super::stale::{Form, Stage, Stale};
-use crate::engine::{Goal, Mode, Next, Stop, Verdict};
-use crate::model::{Evidence, NOT_IN_PLAN, Problem, ResourceEvidence, Target};
+use crate::engine::{Goal, GraceTimer, Mode, Next, Stop, Verdict};
+use crate::model::{Changed, Evidence, NOT_IN_PLAN, Problem, ResourceEvidence, Target};
 use crate::s3::store::api::Stored;
 use crate::s3::store::bucket::{Bucket, Work};
+use crate::s3::store::features::LONGEST_LAG;
 use crate::s3::{OBJECT, Sources};
 
 const DELETE: &str = "delete";
-/// However short `--grace` is, listings get this long to show the write that a condition met.
-const LEAST_CONTEST: Duration = Duration::from_secs(10);
 
 pub struct Mirror<'a> {
     bucket: &'a Bucket<'a>,
     sources: &'a Sources,
+    /// The sources' rows.
+    uploads: &'a [Target],
     sender: Sender<'a>,
     keys: Keys,
     /// A listing that is only repeated is no progress, or a stall would never end the run.
     expects_news: bool,
     /// When the latest listing began, which is how old its first page is.
     looked: Instant,
+    /// For how long looks have missed the object of some source.
+    source_missing: GraceTimer,
 }
 
 fn add_row(bucket: &Bucket<'_>, key: &str, stored: Option<&Stored>) -> Target {
@@ -46,22 +48,26 @@ fn is_ambiguous(relative: &str) -> bool {
 
 impl<'a> Mirror<'a> {
     /// Makes the first listing and the checks that come before any write.
-    pub async fn plan(bucket: &'a Bucket<'a>, sources: &'a Sources) -> Result<Self, Stop> {
+    pub async fn plan(bucket: &'a Bucket<'a>, sources: &'a Sources, uploads: &'a [Target]) -> Result<Self, Stop> {
         let (run, options) = (bucket.run, bucket.options);
-        if let Some(root) = sources.coverage.roots.iter().find(|root| root.is_empty && !options.allow_empty) {
-            let message = format!(
-                "{}/ holds no file to upload, which is how a disk that is not mounted looks. Nothing was changed.",
-                root.path
-            );
-            let hint = "Check the folder and the filters. To delete its keys all the same, pass --allow-empty.";
-            return Err(Problem::failed("EmptySource", message, hint).into());
-        }
-        let listing = folder::list(bucket, sources, Work::Lengthy).await?;
+        guards::check_sources(sources, options)?;
+        let mut listing = folder::list(bucket, sources, Work::Lengthy, |_, _| {}).await?;
         // Only now is the bucket's own region known.
         let region = bucket.store.region();
         run.check_plan_regions(std::slice::from_ref(&region))?;
         let (part, mut keys) = (run.named_part(&region)?, Keys::new());
         let start = format!("s3://{}/", bucket.name);
+        let planned = part.planned(OBJECT).filter(|item| part.allows(OBJECT, &item.id, DELETE, None));
+        let unlisted: Vec<String> = planned
+            .filter_map(|item| item.id.strip_prefix(start.as_str()))
+            .filter(|key| sources.proves_absent(&options.folder, key) && !listing.contains_key(*key))
+            .map(Into::into)
+            .collect();
+        let maybe_hidden = unlisted.iter().filter(|key| folder::may_hide(bucket, sources, key)).cloned().collect();
+        for (key, mut stored) in folder::find_hidden(bucket, maybe_hidden).await? {
+            stored.take_finer_time(part.item(OBJECT, &format!("{start}{key}")).and_then(|item| item.evidence.created));
+            listing.insert(key, stored);
+        }
         for (key, stored) in listing {
             let (id, target) = (format!("{start}{key}"), add_row(bucket, &key, Some(&stored)));
             let is_agreed = part.allows(OBJECT, &id, DELETE, stored.modified)
@@ -69,76 +75,122 @@ impl<'a> Mirror<'a> {
             let stale = Stale::new(target, Some(stored));
             if !is_agreed {
                 stale.keep(NOT_IN_PLAN, "the plan does not list this object");
-            } else if !options.on_aws && key.strip_prefix(options.folder.as_str()).is_some_and(is_ambiguous) {
+            } else if !bucket.features.keeps_keys_apart()
+                && key.strip_prefix(options.folder.as_str()).is_some_and(is_ambiguous)
+            {
                 stale.keep("AmbiguousKey", "the store may take its name for another key's");
             }
             keys.insert(key, stale);
         }
-        let count = keys.values().filter(|stale| stale.target.is_open()).count();
-        for item in part.planned(OBJECT).filter(|item| part.allows(OBJECT, &item.id, DELETE, None)) {
-            if let Some(key) = item.id.strip_prefix(start.as_str())
-                && sources.proves_absent(&options.folder, key)
-                && !keys.contains_key(key)
-            {
+        for key in unlisted {
+            keys.entry(key).or_insert_with_key(|key| {
                 let gone = Stale::new(add_row(bucket, key, None), None);
                 gone.note(None);
-                keys.insert(key.into(), gone);
-            }
+                gone
+            });
         }
         let mirror = Self {
             bucket,
             sources,
+            uploads,
             sender: Sender::new(bucket, part),
             keys,
             expects_news: true,
             looked: Instant::now(),
+            source_missing: GraceTimer::default(),
         };
-        if let Some(most) = options.max_delete.filter(|most| count > *most) {
+        let doomed: Vec<_> = mirror.open().map(|(key, _)| key.as_str()).collect();
+        if let Err(problem) = guards::check_deletions(&doomed, sources, options, run.saved_plan().is_some()) {
             mirror.call_off("there are more deletions than --max-delete allows");
-            let message = format!("{count} keys have no source, and --max-delete allows {most}. Nothing was changed.");
-            let hint = "Check the source and the keys that the report lists, then raise --max-delete.";
-            return Err(Problem::failed("TooManyDeletions", message, hint).into());
+            return Err(problem.into());
         }
         Ok(mirror)
     }
 
-    fn open(&self) -> impl Iterator<Item = &Target> {
-        self.keys.values().map(|stale| &stale.target).filter(|target| target.is_open())
+    fn open(&self) -> impl Iterator<Item = (&String, &Stale)> {
+        self.keys.iter().filter(|(_, stale)| stale.target.is_open())
     }
 
+    /// Keeps the keys whose deletion has not been sent.
     pub fn call_off(&self, reason: &str) {
-        self.open().for_each(|target| target.keep(reason));
+        let untouched = self.open().filter(|(_, stale)| stale.target.changed() == Changed::No);
+        untouched.for_each(|(_, stale)| stale.target.keep(reason));
     }
 
     /// To be called only once every upload is confirmed, or in a dry run planned.
     pub async fn settle(&mut self) {
         let run = self.bucket.run;
         if run.mode == Mode::DryRun {
-            return self.open().for_each(Target::plan);
+            return self.open().for_each(|(_, stale)| stale.target.plan());
         }
         if self.open().next().is_none() && run.state.transfer.sent.get() == 0 {
             return;
         }
         if let Err(stop) = run.converge(self).await {
-            self.open().for_each(|target| run.give_up(target, &stop));
+            if self.open().next().is_none() {
+                run.give_up_unnamed(&stop, Changed::Yes);
+            }
+            self.open().for_each(|(_, stale)| run.give_up(&stale.target, &stop));
         }
+    }
+
+    /// Returns false while some source's object is not seen, which after `--grace` fails that source.
+    fn has_every_source(&mut self, missing: &[usize]) -> bool {
+        let run = self.bucket.run;
+        let is_final = !missing.is_empty() && self.source_missing.extend() >= run.affordable(run.grace);
+        for (index, upload) in self.uploads.iter().enumerate().filter(|(_, upload)| !upload.has_error()) {
+            if missing.binary_search(&index).is_err() {
+                if upload.is_open() {
+                    upload.confirm();
+                }
+            } else if is_final {
+                let message = "It was in place, and has been deleted or replaced since. No more keys are deleted.";
+                let hint = "Find out who else writes to this prefix, such as a second deploy. Then run it again.";
+                upload.fail(Problem::failed("SourceNotListed", message, hint).retryable());
+            } else {
+                upload.reopen();
+                upload.waiting_for(Some("a listing to show it".into()));
+            }
+        }
+        if is_final {
+            self.call_off("a source's object is not in place, so nothing more is deleted");
+        } else if missing.is_empty() {
+            self.source_missing = GraceTimer::default();
+        }
+        missing.is_empty()
     }
 }
 
 impl Goal for Mirror<'_> {
-    type Seen = Listing;
+    type Seen = Folder;
     type Step = Vec<String>;
 
-    async fn look(&mut self) -> Result<Listing, Stop> {
+    async fn look(&mut self) -> Result<Folder, Stop> {
+        let (bucket, sources) = (self.bucket, self.sources);
         let work = if std::mem::take(&mut self.expects_news) { Work::Lengthy } else { Work::Brief };
         self.looked = Instant::now();
-        folder::list_after_uploads(self.bucket, self.sources, work).await
+        let mut seen = folder::after_uploads(bucket, sources, self.uploads, work).await?;
+        let is_in_doubt = |(key, stale): &(&String, &Stale)| {
+            let went_unasked = stale.target.changed() == Changed::No && !bucket.features.keeps_keys_apart();
+            !seen.sourceless.contains_key(*key) && (went_unasked || folder::may_hide(bucket, sources, key))
+        };
+        let doubtful = self.open().filter(is_in_doubt).map(|(key, _)| key.clone()).collect();
+        for (key, mut stored) in folder::find_hidden(bucket, doubtful).await? {
+            stored.take_finer_time(self.keys.get(&key).and_then(|stale| stale.first.as_ref()?.modified));
+            seen.sourceless.insert(key, stored);
+        }
+        Ok(seen)
     }
 
-    fn judge(&mut self, seen: Listing) -> Result<Verdict<Vec<String>>, Stop> {
-        let (bucket, looked, mut due) = (self.bucket, self.looked, Vec::new());
+    fn judge(&mut self, seen: Folder) -> Result<Verdict<Vec<String>>, Stop> {
+        let may_delete = self.has_every_source(&seen.missing);
+        let (bucket, looked, respelled, mut due) = (self.bucket, self.looked, seen.respelled(), Vec::new());
         for (key, stale) in self.keys.iter_mut().filter(|(_, stale)| stale.target.is_open()) {
-            stale.note(seen.get(key));
+            if respelled.contains(key) && stale.target.changed() == Changed::No {
+                stale.keep("AmbiguousKey", "the store may list a source under this name");
+                continue;
+            }
+            stale.note(seen.sourceless.get(key));
             if !stale.target.is_open() {
                 continue;
             }
@@ -147,7 +199,7 @@ impl Goal for Mirror<'_> {
                 Stage::Due => due.push(key.clone()),
                 Stage::Accepted => stale.target.waiting_for(Some("the listing to drop it".into())),
                 Stage::Contested(since)
-                    if looked.saturating_duration_since(since) < bucket.run.grace.max(LEAST_CONTEST) => {}
+                    if looked.saturating_duration_since(since) < bucket.run.grace.max(LONGEST_LAG) => {}
                 Stage::Contested(_) if bucket.options.on_aws => {
                     let message =
                         "It was not deleted: S3 refuses the condition on its ETag, which listings still show.";
@@ -160,23 +212,33 @@ impl Goal for Mirror<'_> {
                 }
             }
         }
-        for (key, stored) in seen {
+        for (key, stored) in seen.sourceless.into_iter().filter(|(key, _)| !respelled.contains(key)) {
             self.keys.entry(key).or_insert_with_key(|key| {
                 let new = Stale::new(add_row(bucket, key, Some(&stored)), None);
                 new.keep_rewritten();
                 new
             });
         }
-        Ok(if !due.is_empty() {
+        if self.uploads.iter().any(Target::has_error) {
+            due.iter().filter_map(|key| self.keys.get(key)).for_each(|stale| stale.target.keep("an upload failed"));
+        }
+        Ok(if may_delete && !due.is_empty() {
             Verdict::Act(due)
-        } else if self.open().next().is_some() {
+        } else if self.open().next().is_some() || self.uploads.iter().any(Target::is_open) {
             Verdict::Wait
         } else {
             Verdict::Done
         })
     }
 
-    async fn act(&mut self, due: Vec<String>) -> Result<Next, Stop> {
+    async fn act(&mut self, mut due: Vec<String>) -> Result<Next, Stop> {
+        let has_file = |key: &String| {
+            key.strip_prefix(self.bucket.options.folder.as_str())
+                .is_some_and(|path| self.sources.coverage.has_now(path))
+        };
+        for stale in due.extract_if(.., |key| has_file(key)).filter_map(|key| self.keys.get(&key)) {
+            stale.keep("SourceCameBack", "its file has appeared since the source was read");
+        }
         let accepted = |keys: &Keys| keys.values().filter(|stale| stale.stage == Stage::Accepted).count();
         let before = accepted(&self.keys);
         let outcome = self.sender.send(&mut self.keys, due).await;

@@ -2,6 +2,7 @@
 
 mod folder;
 mod goal;
+mod guards;
 mod sender;
 mod stale;
 

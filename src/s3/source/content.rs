@@ -1,12 +1,16 @@
 //! The bytes that an object must hold, and what is known of them.
 
-use std::fs::{self, File, Metadata};
+use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use bytes::Bytes;
+use futures::{StreamExt, TryStreamExt};
+
 use super::digest::{self, Algorithm};
+use super::fingerprint::Fingerprint;
 use super::payload::{CHUNK, Piece};
 use crate::engine::{CallError, Class, Stop};
 use crate::model::Problem;
@@ -14,44 +18,27 @@ use crate::model::Problem;
 /// A write through a memory map moves a file's times only once in each period of writeback.
 const WRITEBACK: Duration = Duration::from_secs(35);
 
-/// What shows for certain that a file has changed: its size and its modification time.
-type Stamp = (u64, Option<SystemTime>);
+/// How many parts are hashed at once.
+const HASHES_AT_ONCE: usize = 4;
 
 pub struct Content<'a> {
     pub size: u64,
-    /// The file, with its size and time when it was opened.
-    file: Option<(&'a Path, Stamp)>,
-    /// The file's status change time when its content was last known.
-    touched: Option<SystemTime>,
+    /// The file, as it was when its content was last known.
+    file: Option<(&'a Path, Fingerprint)>,
     /// Gone once a stream's parts are sent, or a file is let go of.
     piece: Option<Piece>,
     digests: Vec<(Algorithm, Vec<u8>)>,
-}
-
-fn stamp(metadata: &Metadata) -> Stamp {
-    (metadata.len(), metadata.modified().ok())
-}
-
-/// No tool can set this time back. A new link or mode moves it too, so it is a reason to read again, not proof.
-#[cfg(unix)]
-fn touched(metadata: &Metadata) -> Option<SystemTime> {
-    use std::os::unix::fs::MetadataExt;
-
-    let since_1970 = Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec().try_into().ok()?);
-    SystemTime::UNIX_EPOCH.checked_add(since_1970)
-}
-
-#[cfg(not(unix))]
-fn touched(_: &Metadata) -> Option<SystemTime> {
-    None
+    /// Digests of the digests of its parts, each with the part size.
+    composites: Vec<(Algorithm, u64, Vec<u8>)>,
 }
 
 pub fn unreadable(path: &Path, error: &io::Error) -> Problem {
-    Problem::failed(
-        "SourceUnreadable",
-        format!("{} cannot be read: {error}", path.display()),
-        "Mend it, or --exclude it.",
-    )
+    if error.kind() == io::ErrorKind::NotFound {
+        let message = format!("{} has vanished, or is a link that leads nowhere.", path.display());
+        return Problem::failed("SourceUnreadable", message, "Run it again, mend it, or --exclude it.").retryable();
+    }
+    let message = format!("{} cannot be read: {error}", path.display());
+    Problem::failed("SourceUnreadable", message, "Mend it, or --exclude it.")
 }
 
 pub fn changed(path: &Path) -> Stop {
@@ -59,7 +46,7 @@ pub fn changed(path: &Path) -> Stop {
     Problem::failed("SourceChanged", message, "Run it again once nothing writes to the file.").retryable().into()
 }
 
-fn read_failure(path: &Path, error: &io::Error) -> Stop {
+pub fn read_failure(path: &Path, error: &io::Error) -> Stop {
     // EMFILE and ENFILE pass as other uploads finish.
     if cfg!(unix) && matches!(error.raw_os_error(), Some(23 | 24)) {
         return CallError::new(Class::NotApplied, "TooManyOpenFiles", error.to_string()).into();
@@ -68,21 +55,21 @@ fn read_failure(path: &Path, error: &io::Error) -> Stop {
 }
 
 /// A small file is read whole, which frees its descriptor. Files under /proc have no true size until then.
-fn open(path: &Path) -> io::Result<(Piece, Metadata)> {
+fn open(path: &Path) -> io::Result<(Piece, Fingerprint)> {
     let file = File::open(path)?;
-    let opened = file.metadata()?;
-    if opened.len() > CHUNK {
-        return Ok((Piece::File { file: Arc::new(file), offset: 0, size: opened.len() }, opened));
+    let opened = Fingerprint::of(&file.metadata()?);
+    if opened.size > CHUNK {
+        return Ok((Piece::File { file: Arc::new(file), offset: 0, size: opened.size }, opened));
     }
-    let mut bytes = Vec::with_capacity(opened.len() as usize + 1);
+    let mut bytes = Vec::with_capacity(opened.size as usize + 1);
     (&file).take(64 * CHUNK).read_to_end(&mut bytes)?;
-    if stamp(&file.metadata()?) != stamp(&opened) || bytes.len() as u64 == 64 * CHUNK {
+    if Fingerprint::of(&file.metadata()?).has_changed_since(&opened) || bytes.len() as u64 == 64 * CHUNK {
         return Err(io::ErrorKind::UnexpectedEof.into());
     }
     Ok((Piece::Memory(bytes.into()), opened))
 }
 
-async fn open_off_thread(path: &Path) -> Result<(Piece, Metadata), Stop> {
+async fn open_off_thread(path: &Path) -> Result<(Piece, Fingerprint), Stop> {
     let owned = path.to_owned();
     let opened = tokio::task::spawn_blocking(move || open(&owned)).await.map_err(io::Error::other).flatten();
     opened.map_err(|error| read_failure(path, &error))
@@ -91,16 +78,16 @@ async fn open_off_thread(path: &Path) -> Result<(Piece, Metadata), Stop> {
 impl<'a> Content<'a> {
     pub async fn of_file(path: &'a Path) -> Result<Self, Stop> {
         let (piece, opened) = open_off_thread(path).await?;
-        Ok(Self { file: Some((path, stamp(&opened))), touched: touched(&opened), ..Self::of_piece(piece) })
+        Ok(Self { file: Some((path, opened)), ..Self::of_piece(piece) })
     }
 
     pub fn of_piece(piece: Piece) -> Self {
-        Self { size: piece.size(), file: None, touched: None, piece: Some(piece), digests: Vec::new() }
+        Self { size: piece.size(), file: None, piece: Some(piece), digests: Vec::new(), composites: Vec::new() }
     }
 
     /// A stream that has gone by.
     pub fn of_digests(size: u64, digests: Vec<(Algorithm, Vec<u8>)>) -> Self {
-        Self { size, file: None, touched: None, piece: None, digests }
+        Self { size, file: None, piece: None, digests, composites: Vec::new() }
     }
 
     pub fn path(&self) -> Option<&'a Path> {
@@ -119,7 +106,7 @@ impl<'a> Content<'a> {
     pub async fn piece(&mut self) -> Result<Option<Piece>, Stop> {
         if let (None, Some((path, first))) = (&self.piece, self.file) {
             let (piece, opened) = open_off_thread(path).await?;
-            if stamp(&opened) != first {
+            if opened.has_changed_since(&first) {
                 return Err(changed(path));
             }
             self.piece = Some(piece);
@@ -137,21 +124,25 @@ impl<'a> Content<'a> {
         let Some((path, opened)) = self.file else { return Ok(None) };
         // The open file shows a write to it, and the path shows another that was renamed over it.
         let open = if let Some(Piece::File { file, .. }) = &self.piece { file.metadata().ok() } else { None };
-        let shown: Vec<_> = open.into_iter().chain(fs::metadata(path)).collect();
-        if shown.iter().any(|now| stamp(now) != opened) {
+        let shown: Vec<_> = open.into_iter().chain(fs::metadata(path)).map(|now| Fingerprint::of(&now)).collect();
+        if shown.iter().any(|now| now.has_changed_since(&opened)) {
             return Err(changed(path));
         }
-        Ok(shown.last().map_or(self.touched, touched))
+        Ok(shown.last().unwrap_or(&opened).touched)
+    }
+
+    fn touched(&self) -> Option<SystemTime> {
+        self.file?.1.touched
     }
 
     /// Checks that the file still holds what was hashed, whatever its modification time says.
     pub async fn verify(&mut self) -> Result<(), Stop> {
-        if self.status()? == self.touched { Ok(()) } else { self.read_again().await }
+        if self.status()? == self.touched() { Ok(()) } else { self.read_again().await }
     }
 
     /// The same for a file whose parts were read at different times, over which it may have been written unseen.
     pub async fn verify_parts(&mut self, run_began: SystemTime) -> Result<(), Stop> {
-        let was_at_rest = self.touched.is_some_and(|touched| touched + WRITEBACK < run_began);
+        let was_at_rest = self.touched().is_some_and(|touched| touched + WRITEBACK < run_began);
         if was_at_rest { self.verify().await } else { self.read_again().await }
     }
 
@@ -159,8 +150,8 @@ impl<'a> Content<'a> {
     pub async fn read_again(&mut self) -> Result<(), Stop> {
         let Some((path, hashed)) = self.path().zip(self.crc()) else { return Ok(()) };
         let (piece, touched) = match (open_off_thread(path).await, &self.piece) {
-            (Ok((piece, opened)), _) => (piece, touched(&opened)),
-            (Err(_), Some(open)) => (open.clone(), self.touched),
+            (Ok((piece, opened)), _) => (piece, opened.touched),
+            (Err(_), Some(open)) => (open.clone(), self.touched()),
             (Err(stop), None) => return Err(stop),
         };
         // Each half is read on a thread of its own.
@@ -170,7 +161,9 @@ impl<'a> Content<'a> {
             Ok::<_, Stop>((digest::crc_from(&crc).unwrap_or_default(), piece.size()))
         };
         let (first, second) = tokio::try_join!(crc_of(piece.slice(0, half)), crc_of(piece.slice(half, u64::MAX)))?;
-        self.touched = touched;
+        if let Some((_, known)) = &mut self.file {
+            known.touched = touched;
+        }
         if digest::joined_crc([first, second]) == hashed { Ok(()) } else { Err(changed(path)) }
     }
 
@@ -198,6 +191,31 @@ impl<'a> Content<'a> {
             _ => {}
         }
         Ok(())
+    }
+
+    /// The digest of the digests of its parts, as a multipart upload gives it. The same pass makes sure of the CRC.
+    pub async fn digest_of_parts(&mut self, algorithm: Algorithm, part_size: u64) -> Result<Option<Vec<u8>>, Stop> {
+        if let Some((.., known)) = self.composites.iter().find(|known| (known.0, known.1) == (algorithm, part_size)) {
+            return Ok(Some(known.clone()));
+        }
+        let Some(whole) = self.piece().await? else { return Ok(None) };
+        let parts = (0..self.size).step_by(part_size as usize).map(|start| whole.slice(start, part_size));
+        let hash =
+            async |part: Piece| part.digests(&[Algorithm::Crc64Nvme, algorithm]).await.map(|it| (it, part.size()));
+        let hashed = futures::stream::iter(parts).map(hash).buffered(HASHES_AT_ONCE).try_collect().await;
+        let hashed: Vec<_> = hashed.map_err(|error| self.failure(&error))?;
+        self.check_unchanged()?;
+        let crcs = hashed.iter().map(|(digests, size)| (digest::crc_from(&digests[0]).unwrap_or_default(), *size));
+        self.learn_crc(digest::joined_crc(crcs))?;
+        let value = digest::of(algorithm, &Vec::from_iter(hashed.iter().flat_map(|(digests, _)| digests[1].clone())));
+        self.composites.push((algorithm, part_size, value.clone()));
+        Ok(Some(value))
+    }
+
+    /// At most the first `size` bytes; none of a stream that has gone by.
+    pub async fn start(&mut self, size: u64) -> Result<Bytes, Stop> {
+        let read = self.piece().await?.map(|piece| piece.slice(0, size).read()).transpose();
+        Ok(read.map_err(|error| self.failure(&error))?.unwrap_or_default())
     }
 
     /// Makes sure of the CRC and of `also`, in one pass.

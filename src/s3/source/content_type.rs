@@ -39,12 +39,7 @@ fn extension(name: &Path, is_encoded: bool) -> Option<&str> {
 pub fn guess(name: &Path, is_encoded: bool) -> Option<&'static str> {
     let end = extension(name, is_encoded)?;
     let current = CURRENT.iter().find(|(known, _)| known.eq_ignore_ascii_case(end));
-    current.map(|(_, kind)| *kind).or_else(|| first_release_guess(name, is_encoded))
-}
-
-/// The resume records of the first release were made with this.
-pub fn first_release_guess(name: &Path, is_encoded: bool) -> Option<&'static str> {
-    mime_guess::from_ext(extension(name, is_encoded)?).first_raw()
+    current.map(|(_, kind)| *kind).or_else(|| mime_guess::from_ext(end).first_raw())
 }
 
 #[cfg(test)]
@@ -63,6 +58,5 @@ mod tests {
         ] {
             assert_eq!(guess(Path::new(name), is_encoded), kind, "{name}");
         }
-        assert_eq!(first_release_guess(Path::new("a.rpm"), false), Some("audio/x-pn-realaudio-plugin"));
     }
 }

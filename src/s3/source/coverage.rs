@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use super::filter::Filter;
+use crate::s3::spelling::ancestors;
 
 /// A folder among the sources.
 pub struct Root {
@@ -28,15 +30,38 @@ impl Coverage {
     /// Whether the walk would have found a file at this path, under whichever root.
     pub fn covers(&self, relative: &str) -> bool {
         let is_marker = relative.is_empty() || relative.ends_with('/');
-        let mut above = relative.match_indices('/').map(|(at, _)| &relative[..at]);
-        let was_skipped = self.skipped.contains(relative) || above.any(|folder| self.skipped.contains(folder));
+        let was_skipped = ancestors(relative).chain([relative]).any(|path| self.skipped.contains(path));
         let is_taken = self.roots.iter().all(|root| self.filter.takes(&root.path, relative));
         !self.roots.is_empty() && !is_marker && !was_skipped && is_taken
     }
 
+    /// Looks at the disk again: whether something other than a folder has this path by now, or that cannot be told.
+    pub fn has_now(&self, relative: &str) -> bool {
+        let is_spelt_so = |root: &Root| {
+            let mut folder = PathBuf::from(format!("{}/", root.path));
+            relative.split('/').all(|name| {
+                let is_listed = |mut entries: fs::ReadDir| entries.any(|it| it.is_ok_and(|it| it.file_name() == name));
+                let found = fs::read_dir(&folder).map_or(true, is_listed);
+                folder.push(name);
+                found
+            })
+        };
+        self.roots.iter().any(|root| {
+            let path = PathBuf::from(format!("{}/{relative}", root.path));
+            match fs::symlink_metadata(&path) {
+                // A disk that ignores letter case finds `Logo.png` after it was renamed to `logo.png`.
+                Ok(_) => !path.is_dir() && is_spelt_so(root),
+                Err(error) => {
+                    use io::ErrorKind::{InvalidFilename, InvalidInput, NotADirectory, NotFound};
+                    !matches!(error.kind(), NotFound | NotADirectory | InvalidFilename | InvalidInput)
+                }
+            }
+        })
+    }
+
     pub fn note_link(&mut self, link: &Path) {
         self.links.insert(link.into());
-        self.led_to.extend(std::fs::canonicalize(link));
+        self.led_to.extend(fs::canonicalize(link));
     }
 
     /// The link to a folder through which `path` was reached.
@@ -47,6 +72,6 @@ impl Coverage {
     /// Whether a followed link leads to this file, or to a folder above it.
     pub fn is_led_to(&self, path: &Path) -> bool {
         !self.led_to.is_empty()
-            && std::fs::canonicalize(path).is_ok_and(|real| real.ancestors().any(|part| self.led_to.contains(part)))
+            && fs::canonicalize(path).is_ok_and(|real| real.ancestors().any(|part| self.led_to.contains(part)))
     }
 }

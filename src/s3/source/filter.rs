@@ -1,49 +1,32 @@
 //! `--exclude` and `--include`: the last rule that matches decides.
 
-use crate::model::Glob;
+use super::pattern::Pattern;
 
 #[derive(Clone)]
 pub struct Rule {
-    pub glob: Glob,
+    pub pattern: Pattern,
     pub includes: bool,
 }
 
 #[derive(Clone, Default)]
 pub struct Filter(pub Vec<Rule>);
 
-impl Rule {
-    /// A pattern is relative to the source, unless it starts at the root.
-    fn subject(&self, root: &str, relative: &str) -> String {
-        if self.pattern().starts_with('/') { format!("{root}/{relative}") } else { relative.into() }
-    }
-
-    fn pattern(&self) -> &str {
-        self.glob.text()
-    }
-}
-
 impl Filter {
-    /// `root` is the source's absolute path, and `relative` the file's path under it.
-    pub fn takes(&self, root: &str, relative: &str) -> bool {
-        self.0
-            .iter()
-            .rev()
-            .find(|rule| rule.glob.is_match(&rule.subject(root, relative)))
-            .is_none_or(|rule| rule.includes)
+    /// The index of the rule that decides. `root` is the source's absolute path, and `relative` the file's path under it.
+    pub fn deciding(&self, root: &str, relative: &str) -> Option<usize> {
+        self.0.iter().rposition(|rule| rule.pattern.matches(root, relative))
     }
 
-    /// False only if everything under the folder is certain to be left out, so that it need not be opened.
-    pub fn may_take_from(&self, root: &str, folder: &str) -> bool {
-        let verdict = |rule: &Rule| {
-            let inside = rule.subject(root, folder) + "/";
-            if rule.includes {
-                let literal = rule.pattern().split(['*', '?', '[']).next().unwrap_or_default();
-                (literal.starts_with(&inside) || inside.starts_with(literal)).then_some(true)
-            } else {
-                (rule.pattern().ends_with('*') && rule.glob.is_match(&inside)).then_some(false)
-            }
+    pub fn takes(&self, root: &str, relative: &str) -> bool {
+        self.deciding(root, relative).is_none_or(|index| self.0[index].includes)
+    }
+
+    /// The index of the rule that leaves out everything under the folder, so that it need not be opened.
+    pub fn shutting(&self, root: &str, folder: &str) -> Option<usize> {
+        let bears_on_it = |Rule { pattern, includes }: &Rule| {
+            if *includes { pattern.may_match_under(root, folder) } else { pattern.matches_all_under(root, folder) }
         };
-        self.0.iter().rev().find_map(verdict).unwrap_or(true)
+        self.0.iter().rposition(bears_on_it).filter(|&index| !self.0[index].includes)
     }
 }
 
@@ -55,7 +38,7 @@ mod tests {
     use crate::seeded::cases;
 
     fn filter(rules: &[(impl AsRef<str>, bool)]) -> Filter {
-        let rule = |pattern: &str, includes| Rule { glob: Glob::parse(pattern).unwrap(), includes };
+        let rule = |pattern: &str, includes| Rule { pattern: Pattern::parse(pattern).unwrap(), includes };
         Filter(rules.iter().map(|(pattern, includes)| rule(pattern.as_ref(), *includes)).collect())
     }
 
@@ -63,8 +46,8 @@ mod tests {
     fn the_last_match_decides_and_excluded_folders_stay_shut() {
         let filter = filter(&[("*", false), ("docs/*", true), ("/site/docs/old/*", false)]);
         assert!(filter.takes("/site", "docs/a") && !filter.takes("/site", "a") && !filter.takes("/site", "docs/old/a"));
-        assert!(filter.may_take_from("/site", "docs"));
-        assert!(!filter.may_take_from("/site", ".git") && !filter.may_take_from("/site", "docs/old"));
+        assert!(filter.shutting("/site", "docs").is_none());
+        assert_eq!([".git", "docs/old"].map(|folder| filter.shutting("/site", folder)), [Some(0), Some(2)]);
     }
 
     proptest! {
@@ -77,7 +60,7 @@ mod tests {
             name in "[ab](/[ab])?",
         ) {
             let (filter, path) = (filter(&rules), format!("{folder}/{name}"));
-            prop_assert!(filter.may_take_from("/a", &folder) || !filter.takes("/a", &path));
+            prop_assert!(filter.shutting("/a", &folder).is_none() || !filter.takes("/a", &path));
         }
     }
 }

@@ -1,18 +1,19 @@
 //! Turns the sources on the command line into a list of keys, each with what goes there.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::fs::{self, Metadata};
 use std::io;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
+use super::aside::Aside;
 use super::content::unreadable;
 use super::coverage::{Coverage, Root};
 use super::destination::{Destination, check_key};
 use super::filter::Filter;
+use super::pattern::{Pattern, absolute};
+use super::secrets;
 use crate::model::Problem;
-
-const PRIVATE_NAMES: [&str; 2] = [".git", ".env"];
 
 pub struct Item {
     pub key: String,
@@ -33,6 +34,8 @@ pub enum Source {
 
 pub enum Stream {
     Stdin,
+    /// Stdin as chunks, each after its length in four bytes, big-endian. A length of 0 marks the end.
+    FramedStdin,
     Pipe(PathBuf),
     Command(Vec<OsString>),
     #[cfg(test)]
@@ -46,15 +49,38 @@ pub struct Sources {
     /// Each with its code.
     pub warnings: Vec<(&'static str, String)>,
     pub coverage: Coverage,
-    /// Named files that an earlier run of a move may have removed, each with its key.
-    pub gone: Vec<(String, PathBuf)>,
+    /// A move's named files, by their keys.
+    pub named: BTreeMap<String, PathBuf>,
+    /// The keys of those that are missing, which an earlier run may have moved.
+    pub gone: BTreeSet<String>,
+    /// The paths in a tree that are, or lead to, well-known secrets.
+    pub secrets: Vec<String>,
+    /// The filter's rules that have left something out, by index.
+    used_rules: BTreeSet<usize>,
 }
 
 impl Sources {
+    #[cfg(test)]
+    pub fn with_coverage(self, coverage: Coverage) -> Self {
+        Self { coverage, ..self }
+    }
+
+    pub fn of(items: Vec<Item>) -> Self {
+        Self { items, ..Self::default() }
+    }
+
+    pub fn position(&self, key: &str) -> Option<usize> {
+        self.items.binary_search_by(|item| item.key.as_str().cmp(key)).ok()
+    }
+
+    pub fn count_under(&self, prefix: &str) -> usize {
+        let first = self.items.partition_point(|item| item.key.as_str() < prefix);
+        self.items[first..].partition_point(|item| item.key.starts_with(prefix))
+    }
+
     /// Whether `key` is under `folder`, and the walk has shown that it has no source.
     pub fn proves_absent(&self, folder: &str, key: &str) -> bool {
-        let has_source = self.items.binary_search_by(|item| item.key.as_str().cmp(key)).is_ok();
-        !has_source && key.strip_prefix(folder).is_some_and(|relative| self.coverage.covers(relative))
+        self.position(key).is_none() && key.strip_prefix(folder).is_some_and(|relative| self.coverage.covers(relative))
     }
 }
 
@@ -65,9 +91,17 @@ pub struct Search<'a> {
     pub follow_symlinks: bool,
     /// Whether the sources are to be removed.
     pub moves: bool,
+    /// Whether the run may change nothing, so that what an interrupted move has left is not put back.
+    pub only_reads: bool,
+    /// The patterns of other flags than the filters, each with its flag.
+    pub patterns: &'a [(&'static str, &'a Pattern)],
 }
 
 impl Item {
+    pub fn path(&self) -> Option<&Path> {
+        if let Source::File { path, .. } = &self.source { Some(path) } else { None }
+    }
+
     pub fn stream(stream: Stream, destination: &Destination) -> Result<Self, String> {
         if destination.is_folder() {
             return Err("a stream has no name, so the destination must be a whole key, not a folder".into());
@@ -81,9 +115,13 @@ impl Search<'_> {
     pub fn find(&self, paths: &[PathBuf]) -> Result<Sources, String> {
         let mut sources = Sources::default();
         sources.coverage.filter = self.filter.clone();
+        if self.moves && !self.only_reads {
+            put_back_named(paths, &mut sources);
+        }
         for path in paths {
             self.add(path, &mut sources)?;
         }
+        self.check_patterns(paths, &sources)?;
         if let Some(folder) = paths.iter().find(|path| paths.len() > 1 && path.is_dir()) {
             let message = format!(
                 "The keys of what {} holds leave out that folder's name. To keep it, upload the folder above.",
@@ -98,7 +136,7 @@ impl Search<'_> {
                 return Err("with --remove-source, no source may lie inside another".into());
             }
         }
-        if let Some((key, _)) = sources.gone.iter().find(|(key, _)| sources.items.iter().any(|item| item.key == *key)) {
+        if let Some(key) = sources.gone.iter().find(|&key| sources.items.iter().any(|item| item.key == *key)) {
             return Err(format!("two sources would go to the key {key:?}, and one of them has been moved there"));
         }
         sources.items.sort_unstable_by(|a, b| a.key.cmp(&b.key));
@@ -109,6 +147,30 @@ impl Search<'_> {
             return Err(format!("two sources would go to the key {:?}{advice}", item.key));
         }
         Ok(sources)
+    }
+
+    /// Refuses a pattern that can match nothing, or that matches nothing while another spelling of it does.
+    fn check_patterns(&self, paths: &[PathBuf], sources: &Sources) -> Result<(), String> {
+        let folder = self.destination.join("");
+        let root = sources.coverage.roots.first().map_or("", |root| &root.path);
+        let taken = || sources.items.iter().filter_map(|item| item.key.strip_prefix(&folder));
+        let rules = self.filter.0.iter().enumerate().map(|(index, rule)| {
+            let flag = if rule.includes { "--include" } else { "--exclude" };
+            (flag, &rule.pattern, Some(rule.includes || sources.used_rules.contains(&index)))
+        });
+        for (flag, pattern, is_used) in rules.chain(self.patterns.iter().map(|&(flag, pattern)| (flag, pattern, None)))
+        {
+            let typed = &pattern.typed;
+            pattern.check_start(paths, self.destination).map_err(|why| format!("{flag} {typed:?} {why}"))?;
+            let is_undecided = |path: &str| is_used.is_none() || self.filter.deciding(root, path).is_none();
+            if let Some((meant, advice)) = pattern.respelled()
+                && !is_used.unwrap_or_else(|| taken().any(|path| pattern.matches(root, path)))
+                && let Some(path) = taken().find(|path| meant.matches(root, path) && is_undecided(path))
+            {
+                return Err(format!("{flag} {typed:?} matches nothing, not even {path}; {advice}"));
+            }
+        }
+        Ok(())
     }
 
     fn key_of_named(&self, path: &Path) -> String {
@@ -137,7 +199,10 @@ impl Search<'_> {
             Err(error) if error.kind() == io::ErrorKind::NotFound && self.moves && !is_link => {
                 let key = self.key_of_named(path);
                 check_key(&key)?;
-                sources.gone.push((key, path.into()));
+                if self.takes_named(path, sources) {
+                    sources.named.insert(key.clone(), path.into());
+                    sources.gone.insert(key);
+                }
                 return Ok(());
             }
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
@@ -168,30 +233,52 @@ impl Search<'_> {
                 let named_after_file = self.destination.is_folder() || self.recursive;
                 let key = self.key_of_named(path);
                 check_key(&key)?;
-                if self.filter.takes(&absolute.parent().unwrap_or(path).to_string_lossy(), &name.to_string_lossy()) {
+                if self.takes_named(path, sources) {
+                    sources.named.extend(self.moves.then(|| (key.clone(), path.into())));
                     sources.items.push(file(key, path.into(), metadata, !named_after_file || name.to_str().is_some()));
                 }
             }
         }
         Ok(())
     }
+
+    fn takes_named(&self, path: &Path, sources: &mut Sources) -> bool {
+        let (absolute, name) = (absolute(path), path.file_name().unwrap_or_default());
+        self.takes(&absolute.parent().unwrap_or(path).to_string_lossy(), &name.to_string_lossy(), sources)
+    }
+
+    fn takes(&self, root: &str, relative: &str, sources: &mut Sources) -> bool {
+        let rule = self.filter.deciding(root, relative);
+        sources.used_rules.extend(rule);
+        rule.is_none_or(|index| self.filter.0[index].includes)
+    }
 }
 
-/// With each `..` taken out, so that an absolute filter and its source agree however either is spelt.
-pub fn absolute(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for part in std::path::absolute(path).unwrap_or_else(|_| path.into()).components() {
-        if part == Component::ParentDir {
-            plain.pop();
-        } else {
-            plain.push(part);
+/// Gives a file that an interrupted move has left under another name its own back. Returns where it is then.
+fn put_back(aside: Aside, sources: &mut Sources) -> PathBuf {
+    let place = aside.put_back().unwrap_or(aside.path);
+    if place != aside.home {
+        let message =
+            format!("An interrupted move had set aside {}, which is now {}.", aside.home.display(), place.display());
+        sources.warnings.push(("SourceRecovered", message));
+    }
+    place
+}
+
+fn put_back_named(paths: &[PathBuf], sources: &mut Sources) {
+    let named: BTreeSet<_> = paths.iter().filter(|path| !path.is_dir()).collect();
+    let one_in_each_folder: BTreeMap<_, _> = named.iter().map(|path| (path.parent(), path)).collect();
+    for aside in one_in_each_folder.into_values().flat_map(|path| Aside::left_beside(path)) {
+        if named.contains(&aside.home) {
+            put_back(aside, sources);
         }
     }
-    plain
 }
 
 fn file(key: String, path: PathBuf, metadata: io::Result<Metadata>, utf8: bool) -> Item {
     let problem = match (metadata, check_key(&key)) {
+        // A dangling link will dangle next time too, unlike a file that has just vanished.
+        (Err(error), _) if path.is_symlink() => Problem { retryable: false, ..unreadable(&path, &error) },
         (Err(error), _) => unreadable(&path, &error),
         _ if !utf8 => {
             Problem::failed("NameNotUtf8", format!("The name {path:?} is not UTF-8, as a key must be."), "Rename it.")
@@ -228,6 +315,10 @@ impl Walk<'_> {
                 let entries: Vec<_> = entries.into_iter().map(|entry| (entry.file_name(), entry.metadata())).collect();
                 self.ancestors.push(real);
                 for (name, metadata) in entries {
+                    if let Some(left) = Aside::left_as(path, &name).filter(|_| self.search.moves) {
+                        left.into_iter().for_each(|aside| self.left_aside(aside, relative, utf8));
+                        continue;
+                    }
                     let relative = format!("{relative}{}", name.to_string_lossy());
                     self.entry(path.join(&name), &relative, metadata, utf8 && name.to_str().is_some());
                 }
@@ -240,12 +331,30 @@ impl Walk<'_> {
         }
     }
 
+    fn left_aside(&mut self, aside: Aside, folder: &str, utf8: bool) {
+        let (path, shown) = if !self.search.only_reads {
+            let place = put_back(aside, self.sources);
+            (place.clone(), place)
+        } else if fs::symlink_metadata(&aside.home).is_ok() {
+            (aside.path.clone(), aside.path)
+        } else {
+            (aside.path, aside.home)
+        };
+        let relative = format!("{folder}{}", shown.file_name().unwrap_or_default().display());
+        // Another run of the same move may have been about to remove it.
+        if let Ok(metadata) = fs::symlink_metadata(&path) {
+            self.entry(path, &relative, Ok(metadata), utf8);
+        }
+    }
+
     fn entry(&mut self, path: PathBuf, relative: &str, mut metadata: io::Result<Metadata>, utf8: bool) {
+        let mut is_secret = path.file_name().is_some_and(secrets::is_secret);
         if metadata.as_ref().is_ok_and(Metadata::is_symlink) {
             if !self.search.follow_symlinks {
                 return self.skip(relative);
             }
             metadata = fs::metadata(&path);
+            is_secret |= secrets::is_behind(&path, self.root.as_ref());
             if self.search.moves {
                 self.sources.coverage.note_link(&path);
             }
@@ -254,16 +363,13 @@ impl Walk<'_> {
         if !metadata.as_ref().is_ok_and(|metadata| metadata.is_file() || metadata.is_dir()) {
             self.skip(relative);
         }
-        let (filter, found) = (self.search.filter, self.sources.items.len());
-        let is_private = path.file_name().is_some_and(|name| PRIVATE_NAMES.iter().any(|private| name == *private));
-        let private = is_private.then(|| path.clone());
+        let (items_before, secrets_before) = (self.sources.items.len(), self.sources.secrets.len());
         match metadata {
-            Ok(metadata) if metadata.is_dir() => {
-                if filter.may_take_from(self.root, relative) {
-                    self.folder(&path, &format!("{relative}/"), utf8);
-                }
-            }
-            _ if !filter.takes(self.root, relative) => {}
+            Ok(metadata) if metadata.is_dir() => match self.search.filter.shutting(self.root, relative) {
+                Some(rule) => drop(self.sources.used_rules.insert(rule)),
+                None => self.folder(&path, &format!("{relative}/"), utf8),
+            },
+            _ if !self.search.takes(self.root, relative, self.sources) => {}
             Ok(metadata) if !metadata.is_file() => {
                 self.warn("NotAFile", &path, "is a pipe, a socket or a device, and was skipped")
             }
@@ -272,8 +378,9 @@ impl Walk<'_> {
             }
             metadata => self.sources.items.push(file(self.search.destination.join(relative), path, metadata, utf8)),
         }
-        if let Some(path) = private.filter(|_| self.sources.items.len() > found) {
-            self.warn("PrivateFile", &path, "is part of the upload and may hold secrets; --exclude leaves it out");
+        if is_secret && self.sources.items.len() > items_before {
+            self.sources.secrets.truncate(secrets_before);
+            self.sources.secrets.push(relative.into());
         }
     }
 

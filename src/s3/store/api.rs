@@ -9,7 +9,7 @@ use crate::aws::apis;
 use crate::engine::{Api, CallError, CallResult, Page};
 use crate::model::{Permit, Tags};
 use crate::s3::Settings;
-use crate::s3::source::digest::Algorithm;
+use crate::s3::source::digest::{self, Algorithm};
 use crate::s3::source::payload::Payload;
 
 const BY_FLAGS: &[&str] = &["s3:PutObjectTagging", "s3:PutObjectAcl"];
@@ -20,6 +20,7 @@ apis! { CALLS:
     LIST_OBJECTS = Api::read("s3", "ListObjectsV2").allowed_by("ListBucket");
     GET_OBJECT_TAGGING = Api::read("s3", "GetObjectTagging");
     GET_OBJECT_ACL = Api::read("s3", "GetObjectAcl");
+    GET_VERSIONING = Api::read("s3", "GetBucketVersioning");
     LIST_PARTS = Api::read("s3", "ListParts").allowed_by("ListMultipartUploadParts");
     PUT_OBJECT = Api::write("s3", "PutObject").also_needing(BY_FLAGS);
     CREATE_UPLOAD = Api::write("s3", "CreateMultipartUpload").allowed_by("PutObject").also_needing(BY_FLAGS);
@@ -56,8 +57,50 @@ pub struct Stored {
     pub detail: Option<Box<Detail>>,
 }
 
+impl Stored {
+    /// Whether it shows a checksum of the whole object.
+    pub fn has_checksum(&self) -> bool {
+        self.detail.as_ref().is_some_and(|detail| !detail.checksums.is_empty())
+    }
+
+    /// A HEAD gives whole seconds. Takes over a listing's time if that is the same one.
+    pub fn take_finer_time(&mut self, listed: Option<Timestamp>) {
+        if self.modified.zip(listed).is_some_and(|(ours, finer)| ours.as_second() == finer.as_second()) {
+            self.modified = listed;
+        }
+    }
+}
+
+/// A digest of the digests of an object's parts, which S3 writes as `DIGEST-PARTS`.
+#[derive(Clone, Debug)]
+pub struct Composite {
+    pub algorithm: Algorithm,
+    pub value: Vec<u8>,
+    pub parts: u64,
+}
+
+impl Composite {
+    pub fn in_etag(etag: &str) -> Option<Self> {
+        let (md5, parts) = etag.split_once('-')?;
+        Some(Self { algorithm: Algorithm::Md5, value: digest::md5_in(md5)?.into(), parts: parts.parse().ok()? })
+    }
+
+    pub fn in_checksum(algorithm: Algorithm, checksum: &str) -> Option<Self> {
+        let (value, parts) = checksum.split_once('-')?;
+        Some(Self { algorithm, value: digest::decode(value)?, parts: parts.parse().ok()? })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Versioning {
+    Off,
+    Enabled,
+    Suspended,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Detail {
+    pub composite: Option<Composite>,
     /// Checksums of the whole object.
     pub checksums: Vec<(Algorithm, Vec<u8>)>,
     /// Without tags and ACL, which have calls of their own.
@@ -143,6 +186,7 @@ pub trait Store {
     async fn head(&self, key: &str, with_checksums: bool) -> CallResult<Option<Stored>>;
     async fn download(&self, key: &str) -> CallResult<Download>;
     async fn list(&self, range: &ListRange) -> CallResult<Page<(String, Stored)>>;
+    async fn versioning(&self) -> CallResult<Versioning>;
     async fn tags(&self, key: &str) -> CallResult<Tags>;
     /// What the ACL grants to others than the owner, as in `AllUsers:READ` or `Account:FULL_CONTROL`.
     async fn grants(&self, key: &str) -> CallResult<BTreeSet<String>>;

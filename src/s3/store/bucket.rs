@@ -1,7 +1,6 @@
 //! What all the uploads of a run share, and how they call the store.
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,21 +9,22 @@ use tokio::sync::OnceCell;
 use tokio::time::Instant;
 
 use super::api::{
-    Download, GET_OBJECT, GET_OBJECT_ACL, GET_OBJECT_TAGGING, HEAD_OBJECT, LIST_OBJECTS, ListRange, Store, Stored,
+    Download, GET_OBJECT, GET_VERSIONING, HEAD_OBJECT, LIST_OBJECTS, ListRange, Store, Stored, Versioning,
 };
 use super::concurrency::ConcurrencyLimit;
 use super::features::StoreFeatures;
 use super::meter::Meter;
-use super::settings;
-use crate::engine::{Api, CallResult, Class, FAILURES_TO_SKIP, GraceTimer, Page, Run, Stop, Traffic};
+use crate::engine::{Api, CallError, CallResult, Class, FAILURES_TO_SKIP, GraceTimer, Page, Run, Stop, Traffic};
 use crate::model::{Consent, Part, Permit, Problem, Target};
 use crate::s3::Options;
 use crate::s3::source::payload::Bandwidth;
+use crate::s3::spelling::ancestors;
 
 /// A bucket or a KMS key that was made a moment ago gets `--grace` to become known.
 const MAY_BE_NEW: [&str; 2] = ["NoSuchBucket", "KMS.NotFoundException"];
 const LISTING_RESTS: Duration = Duration::from_secs(60);
 const FAILURES_TO_GIVE_WAY: u32 = 2;
+pub const PATH_STYLE_REFUSED: &str = "PathStyleRefused";
 
 /// What a call adds to the upload's progress.
 #[derive(Clone, Copy)]
@@ -44,6 +44,8 @@ pub enum Observation {
     Present(Box<Stored>),
     /// Reading is denied. Without `s3:ListBucket`, that is also how a missing key looks.
     Unreadable,
+    /// The store keeps objects as files, and has a folder of this name.
+    Folder,
 }
 
 pub struct Bucket<'a> {
@@ -57,10 +59,8 @@ pub struct Bucket<'a> {
     pub concurrency: ConcurrencyLimit,
     pub features: StoreFeatures,
     pub bandwidth: Option<Arc<Bandwidth>>,
-    /// The content types of which an object that a listing settled has had a HEAD too.
-    pub sampled_types: RefCell<BTreeSet<&'static str>>,
-    /// The protection that the store drops, as one object without Cache-Control and one with it have shown.
-    pub dropped: [OnceCell<Option<&'static str>>; 2],
+    /// Nothing if the role may not ask.
+    versioning: OnceCell<Option<Versioning>>,
     pub listing_denied: Cell<bool>,
     listing_failed: Cell<Option<Instant>>,
     /// Whether a written object has stayed unreadable, while none has been readable.
@@ -84,8 +84,7 @@ impl<'a> Bucket<'a> {
             concurrency: ConcurrencyLimit::new(options.concurrency, options.descriptors),
             features: StoreFeatures::new(options.on_aws),
             bandwidth: options.max_bandwidth.map(|rate| Arc::new(Bandwidth::new(rate))),
-            sampled_types: RefCell::default(),
-            dropped: [OnceCell::new(), OnceCell::new()],
+            versioning: OnceCell::new(),
             listing_denied: Cell::default(),
             listing_failed: Cell::default(),
             write_only: Cell::default(),
@@ -117,7 +116,7 @@ impl<'a> Bucket<'a> {
 
     pub fn give_up(&self, target: &Target, stop: &Stop) {
         let is_fatal = match stop {
-            Stop::Call(error) => error.is_about_credentials(),
+            Stop::Call(error) => error.is_about_credentials() || error.code == PATH_STYLE_REFUSED,
             Stop::Problem(problem) => problem.code == "NoSuchBucket",
             _ => false,
         };
@@ -239,12 +238,23 @@ impl<'a> Bucket<'a> {
 
     /// The inner error is the status of a refusal.
     async fn head(&self, key: &str, with_checksums: bool) -> Result<Result<Observation, u16>, Stop> {
-        match self.call(&HEAD_OBJECT, || self.store.head(key, with_checksums)).await {
-            Ok(Some(stored)) => {
-                self.write_only.set(Some(false));
-                Ok(Ok(Observation::Present(stored.into())))
+        let attempt = async || {
+            let head = || self.store.head(key, with_checksums);
+            match self.attempt(&HEAD_OBJECT, Work::Brief, None, head).await? {
+                Some(stored) if stored.etag.is_some() || stored.has_checksum() => {
+                    Ok(Observation::Present(stored.into()))
+                }
+                Some(stored) => Box::pin(self.explain_bare_head(key, stored)).await,
+                None => Ok(Observation::Absent),
             }
-            Ok(None) => Ok(Ok(Observation::Absent)),
+        };
+        match self.retry(attempt).await {
+            Ok(observation) => {
+                if matches!(observation, Observation::Present(_)) {
+                    self.write_only.set(Some(false));
+                }
+                Ok(Ok(observation))
+            }
             Err(stop) => stop
                 .refusal()
                 .and_then(|error| error.status)
@@ -252,6 +262,54 @@ impl<'a> Bucket<'a> {
                 .map(Err)
                 .ok_or(stop),
         }
+    }
+
+    /// A 200 with neither an ETag nor a checksum proves nothing by itself. SeaweedFS answers so for a folder.
+    async fn explain_bare_head(&self, key: &str, shown: Stored) -> Result<Observation, Stop> {
+        if !self.features.keeps_keys_apart() {
+            if let Some(Observation::Present(listed)) = self.find_in_listing(key).await?
+                && listed.size == shown.size
+            {
+                return Ok(Observation::Present(Stored { etag: listed.etag, ..shown }.into()));
+            } else if self.first_under(key).await?.is_some() {
+                return Ok(Observation::Folder);
+            }
+        }
+        Err(CallError::incomplete("ETag").into())
+    }
+
+    async fn first_under(&self, key: &str) -> Result<Option<String>, Stop> {
+        let range = ListRange { prefix: format!("{key}/"), most: 1, ..ListRange::default() };
+        match self.list(&range, Work::Brief).await {
+            Ok(page) => Ok(page.and_then(|page| Some(page.items.into_iter().next()?.0))),
+            Err(stop) => self.note_refused_listing(stop).map(|()| None),
+        }
+    }
+
+    /// An object that a store which keeps objects as files cannot hold beside `key`: one above it, or one under it.
+    pub async fn in_the_way_of(&self, key: &str) -> Result<Option<String>, Stop> {
+        for above in ancestors(key).filter(|above| !above.is_empty()) {
+            if matches!(self.look(above).await?, Observation::Present(_)) {
+                return Ok(Some(above.into()));
+            }
+        }
+        self.first_under(key).await
+    }
+
+    /// Whether an object that is replaced stays as a version. `old` is the object, if it could be read.
+    pub async fn keeps_as_version(&self, old: Option<&Stored>) -> Result<bool, Stop> {
+        let has_version_id = old.is_some_and(|old| old.version_id.is_some());
+        let ask = async || match self.call(&GET_VERSIONING, || self.store.versioning()).await {
+            Ok(versioning) => Ok(Some(versioning)),
+            Err(stop) if stop.is_denial() => Ok(None),
+            Err(stop) if stop.refusal().is_some_and(|error| !error.is_about_credentials()) => Ok(Some(Versioning::Off)),
+            Err(stop) => Err(stop),
+        };
+        Ok(match self.versioning.get_or_try_init(ask).await? {
+            Some(Versioning::Enabled) => true,
+            Some(Versioning::Off) => false,
+            Some(Versioning::Suspended) | None => has_version_id,
+        })
     }
 
     pub async fn find_in_listing(&self, key: &str) -> Result<Option<Observation>, Stop> {
@@ -271,54 +329,9 @@ impl<'a> Bucket<'a> {
     pub fn note_refused_listing(&self, stop: Stop) -> Result<(), Stop> {
         match stop.refusal().map(|error| error.class()) {
             Some(Class::Denied) => self.listing_denied.set(true),
-            Some(Class::Refused) => {}
+            Some(Class::Refused) if !stop.has_code(PATH_STYLE_REFUSED) => {}
             _ => return Err(stop),
         }
         Ok(())
-    }
-
-    /// Whether all that the flags ask for is known to be set on the object.
-    pub async fn settings_hold(&self, key: &str, wanted: &settings::Settings, stored: &Stored) -> Result<bool, Stop> {
-        let Some(detail) = &stored.detail else { return Ok(*wanted == settings::Settings::default()) };
-        let cannot_compare = |what: String| {
-            self.run.state.warn("SentAgain", format!("Unchanged objects are sent again, because {what}"))
-        };
-        let or_unknown = |outcome: Result<bool, Stop>| match outcome {
-            Err(stop) if stop.refusal().is_some() => {
-                cannot_compare(format!("their settings cannot be read. {}", stop.problem().message));
-                Ok(false)
-            }
-            known => known,
-        };
-        if wanted.kms_key.as_ref().is_some_and(|key| key.contains("alias/")) {
-            cannot_compare("S3 does not report a KMS key by its alias. Give the key's id or ARN.".into());
-        }
-        let mut hold = wanted.headers_hold_in(&detail.settings);
-        // Scanners and other services add tags of their own.
-        if hold && !wanted.tags.is_empty() {
-            hold = or_unknown(
-                self.call(&GET_OBJECT_TAGGING, || self.store.tags(key))
-                    .await
-                    .map(|tags| wanted.tags.iter().all(|(key, value)| tags.get(key) == Some(value))),
-            )?;
-        }
-        if hold && let Some(acl) = &wanted.acl {
-            let grants = self.call(&GET_OBJECT_ACL, || self.store.grants(key)).await;
-            hold = or_unknown(grants.map(|grants| self.acl_holds(acl, &grants)))?;
-        }
-        Ok(hold)
-    }
-
-    /// A bucket's owner gets no grant on an object that is its own, and an ACL does not say whose the bucket is.
-    fn acl_holds(&self, acl: &str, grants: &BTreeSet<String>) -> bool {
-        let may_be_owners = grants.is_empty() && acl.starts_with("bucket-owner-");
-        if may_be_owners {
-            let message = format!(
-                "Unchanged objects that grant nothing to others were not sent again. That is {acl} if the bucket's \
-                 account owns them; if another account does, --force applies the ACL."
-            );
-            self.run.state.warn("AclAssumed", message);
-        }
-        may_be_owners || *grants == settings::grants(acl)
     }
 }

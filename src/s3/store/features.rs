@@ -1,6 +1,7 @@
 //! What a store makes of checksums and conditions. Those other than AWS may ignore or refuse either.
 
 use std::cell::Cell;
+use std::time::Duration;
 
 use super::api::{Condition, Integrity, Receipt};
 use crate::engine::{CallError, Stop};
@@ -9,6 +10,9 @@ use crate::s3::source::digest::md5_in;
 /// A body can be damaged on the way once or twice. A checksum that is refused this often is one that the store gets wrong.
 pub const MISMATCHES_TO_DROP_CRC: u32 = 3;
 pub const MOST_MISMATCHES: u32 = 6;
+
+/// How long a store other than AWS is given to show a write, where waiting for all of `--grace` would slow every run.
+pub const LONGEST_LAG: Duration = Duration::from_secs(10);
 
 /// The ways in which stores have been seen to refuse a header that they do not know.
 const UNKNOWN_HEADER: &[&str] = &[
@@ -47,7 +51,20 @@ pub struct Form {
     pub conditional: bool,
 }
 
+/// The condition of a write.
+#[derive(Clone, Copy)]
+pub struct Guard<'a> {
+    pub condition: &'a Condition,
+    /// If so, a store that refuses the condition does not get the write without it.
+    pub must_hold: bool,
+}
+
+impl Guard<'_> {
+    pub const NONE: Self = Self { condition: &Condition::Always, must_hold: false };
+}
+
 pub struct StoreFeatures {
+    on_aws: bool,
     crc: Cell<CrcSupport>,
     refuses_if_absent: Cell<bool>,
     if_match: Cell<IfMatch>,
@@ -60,12 +77,28 @@ pub struct StoreFeatures {
 impl StoreFeatures {
     pub fn new(on_aws: bool) -> Self {
         Self {
+            on_aws,
             crc: Cell::new(if on_aws { CrcSupport::Checked } else { CrcSupport::Unproven }),
             refuses_if_absent: Cell::default(),
             if_match: Cell::new(if on_aws { IfMatch::Quoted } else { IfMatch::Unproven }),
             etags_are_md5: Cell::new(on_aws),
             checks_md5: tokio::sync::OnceCell::new(),
         }
+    }
+
+    /// True if every key is an object of its own. A store that keeps objects as files may fold or hide some.
+    pub fn keeps_keys_apart(&self) -> bool {
+        self.on_aws
+    }
+
+    /// True if a condition that is accepted is also kept. Ceph, Garage and rclone ignore some.
+    pub fn keeps_conditions(&self) -> bool {
+        self.on_aws
+    }
+
+    /// True once a write with `If-Match` has succeeded.
+    pub fn has_met_if_match(&self) -> bool {
+        matches!(self.if_match.get(), IfMatch::Quoted | IfMatch::Bare)
     }
 
     /// Whether conditions of this kind are still sent.
@@ -115,12 +148,10 @@ impl StoreFeatures {
     }
 
     /// Sends a write in its fullest form, then in plainer ones while the store refuses them, and remembers what worked.
-    /// The condition is never dropped if it `must_hold`.
     pub async fn negotiate<T>(
         &self,
         offers_crc: bool,
-        condition: &Condition,
-        must_hold: bool,
+        Guard { condition, must_hold }: Guard<'_>,
         send: impl AsyncFn(bool, &Condition) -> Result<T, Stop>,
     ) -> Result<T, Stop> {
         let fullest = Form {
@@ -162,7 +193,7 @@ pub fn may_be_about_header(error: &CallError) -> bool {
 
 /// Whether the store says that what it got is not what the checksum stands for.
 pub fn is_mismatch(error: &CallError) -> bool {
-    matches!(&*error.code, "BadDigest" | "XAmzContentChecksumMismatch" | "XAmzContentSHA256Mismatch")
+    matches!(&*error.code, "BadDigest" | "InvalidDigest" | "XAmzContentChecksumMismatch" | "XAmzContentSHA256Mismatch")
 }
 
 fn may_be_about_form(error: &CallError, condition: &Condition) -> bool {
@@ -218,7 +249,7 @@ mod tests {
                     Ok(())
                 }
             };
-            drop(features.negotiate(true, &Condition::IfAbsent, must_hold, send).await);
+            drop(features.negotiate(true, Guard { condition: &Condition::IfAbsent, must_hold }, send).await);
         }
         sent.take()
     }

@@ -43,7 +43,16 @@ pub struct Retention {
 impl Settings {
     /// Whether they ask for encryption or a lock, which a store must not drop.
     pub fn protects(&self) -> bool {
-        self.sse.is_some() || self.customer_key.is_some() || self.retention.is_some() || self.legal_hold == Some(true)
+        self.sse.is_some() || self.customer_key.is_some() || self.locks()
+    }
+
+    /// S3's model asks for Content-MD5 on every write that sets a lock.
+    pub fn locks(&self) -> bool {
+        self.retention.is_some() || self.legal_hold == Some(true)
+    }
+
+    pub fn names_key_by_alias(&self) -> bool {
+        self.kms_key.as_ref().is_some_and(|key| key.contains("alias/"))
     }
 
     pub fn encryption_holds_in(&self, stored: &Self) -> bool {
@@ -59,44 +68,57 @@ impl Settings {
         self.legal_hold.is_none_or(|wanted| wanted == stored.legal_hold.unwrap_or(false))
     }
 
-    /// Whether a HEAD that showed `stored` has every header that these settings give.
-    pub fn headers_hold_in(&self, stored: &Self) -> bool {
-        let holds = |given: &Option<String>, stored: Option<&str>| {
-            given
-                .as_ref()
-                .is_none_or(|given| stored.is_some_and(|stored| given.split_whitespace().eq(stored.split_whitespace())))
+    /// The first header that these settings give, and that a HEAD which showed `stored` lacks. Locks are left out.
+    pub fn missing_from(&self, stored: &Self) -> Option<&'static str> {
+        let bare = |text: &str| text.replace(char::is_whitespace, "");
+        let holds = |given: &Option<String>, stored: &Option<String>| {
+            given.as_deref().is_none_or(|given| stored.as_deref().map(bare) == Some(bare(given)))
         };
-        // S3 reports a key by its ARN. An alias cannot be told from that, so it never counts as matching.
+        // S3 reports a key by its ARN, and an alias cannot be compared with that.
         let names_key = |given: &String, arn: &String| {
             arn == given || arn.strip_prefix("arn:aws:kms:") == Some(given) || arn.ends_with(&format!(":key/{given}"))
         };
-        holds(&self.content_type, stored.content_type.as_deref())
-            && holds(&self.cache_control, stored.cache_control.as_deref())
-            && holds(&self.content_encoding, stored.content_encoding.as_deref())
-            && holds(&self.content_disposition, stored.content_disposition.as_deref())
-            && holds(&self.content_language, stored.content_language.as_deref())
-            && holds(&self.website_redirect, stored.website_redirect.as_deref())
-            && holds(&self.storage_class, stored.storage_class.as_deref().or(Some("STANDARD")))
-            && self.encryption_holds_in(stored)
-            && self.retention_holds_in(stored)
-            && self.legal_hold_holds_in(stored)
-            && self
-                .kms_key
-                .as_ref()
-                .is_none_or(|given| stored.kms_key.as_ref().is_some_and(|arn| names_key(given, arn)))
-            && (self.expires.is_none() || self.expires == stored.expires)
-            && (self.metadata.is_empty() || self.metadata_as_read_back() == stored.metadata)
-    }
-
-    /// A value that was given already encoded comes back decoded.
-    fn metadata_as_read_back(&self) -> BTreeMap<String, String> {
-        self.metadata.iter().map(|(name, value)| (name.clone(), from_header(&to_header(value)))).collect()
+        let has_key = self.kms_key.iter().all(|given| stored.kms_key.iter().any(|arn| names_key(given, arn)));
+        // A value that was given already encoded comes back decoded.
+        let has_entry =
+            |(name, value): (&String, &String)| stored.metadata.get(name) == Some(&from_header(&to_header(value)));
+        let class = stored.storage_class.as_deref().unwrap_or("STANDARD");
+        [
+            ("encryption", self.encryption_holds_in(stored)),
+            ("KMS key", has_key || self.names_key_by_alias()),
+            ("Content-Type", holds(&self.content_type, &stored.content_type)),
+            ("Cache-Control", holds(&self.cache_control, &stored.cache_control)),
+            ("Content-Encoding", holds(&self.content_encoding, &stored.content_encoding)),
+            ("Content-Disposition", holds(&self.content_disposition, &stored.content_disposition)),
+            ("Content-Language", holds(&self.content_language, &stored.content_language)),
+            ("website redirect", holds(&self.website_redirect, &stored.website_redirect)),
+            ("Expires", self.expires.is_none() || self.expires == stored.expires),
+            ("metadata", self.metadata.iter().all(has_entry)),
+            ("storage class", self.storage_class.iter().all(|given| given == class || is_colder(class, given))),
+        ]
+        .into_iter()
+        .find_map(|(what, holds)| (!holds).then_some(what))
     }
 
     /// Whether encryption keeps ETags from being MD5s.
     pub fn has_opaque_etag(&self) -> bool {
         self.customer_key.is_some() || self.sse.as_ref().is_some_and(|method| method != "AES256")
     }
+}
+
+/// Whether a lifecycle rule can move an object from the class `than` to `class`.
+fn is_colder(class: &str, than: &str) -> bool {
+    const ORDER: [&str; 8] = [
+        "REDUCED_REDUNDANCY",
+        "STANDARD",
+        "STANDARD_IA",
+        "INTELLIGENT_TIERING",
+        "ONEZONE_IA",
+        "GLACIER_IR",
+        "GLACIER",
+        "DEEP_ARCHIVE",
+    ];
+    class != "STANDARD" && ORDER.into_iter().skip_while(|each| *each != than).skip(1).any(|each| each == class)
 }
 
 /// What a canned ACL grants to others than the object's owner: a group, or some other account.
@@ -153,15 +175,18 @@ mod tests {
             (Settings { kms_key: text("1"), ..Settings::default() }, false),
             (Settings { expires: Some(1), ..Settings::default() }, false),
         ] {
-            assert_eq!(given.headers_hold_in(&stored), holds, "{given:?}");
+            assert_eq!(given.missing_from(&stored).is_none(), holds, "{given:?}");
         }
+        let class = |name: &str| Settings { storage_class: text(name), ..Settings::default() };
+        assert_eq!(class("STANDARD_IA").missing_from(&class("GLACIER")), None);
+        assert_eq!(class("GLACIER").missing_from(&class("STANDARD_IA")), Some("storage class"));
     }
 
     #[test]
     fn metadata_that_was_given_encoded_is_recognised() {
         let with = |value: &str| Settings { metadata: [("name".into(), value.into())].into(), ..Settings::default() };
-        assert!(with("=?UTF-8?B?w6k=?=").headers_hold_in(&with("é")));
-        assert!(!with("=?UTF-8?B?w6k=?=").headers_hold_in(&with("e")));
+        assert!(with("=?UTF-8?B?w6k=?=").missing_from(&with("é")).is_none());
+        assert!(with("=?UTF-8?B?w6k=?=").missing_from(&with("e")).is_some());
     }
 
     #[test]

@@ -3,7 +3,8 @@
 use crate::engine::Stop;
 use crate::s3::source::content::Content;
 use crate::s3::source::digest::{self, Algorithm};
-use crate::s3::store::api::Stored;
+use crate::s3::store::api::{Composite, Stored};
+use crate::s3::upload::parts;
 
 /// How an object compares with the source.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,12 +15,13 @@ pub enum Likeness {
     Unknown,
 }
 
-pub async fn compare(source: &mut Content<'_>, stored: &Stored) -> Result<Likeness, Stop> {
+/// `part_size` is this run's, which is the likeliest for an object that came in parts.
+pub async fn compare(source: &mut Content<'_>, stored: &Stored, part_size: u64) -> Result<Likeness, Stop> {
     if stored.size.is_some_and(|size| size != source.size) {
         return Ok(Likeness::Different);
     }
     let usable = fingerprints(stored).find(|(algorithm, _)| source.can_be_read() || source.known(*algorithm).is_some());
-    let Some((algorithm, theirs)) = usable else { return Ok(Likeness::Unknown) };
+    let Some((algorithm, theirs)) = usable else { return compare_parts(source, stored, part_size).await };
     source.hash(Some(algorithm)).await?;
     Ok(match source.known(algorithm) {
         Some(ours) if ours == theirs => Likeness::Same,
@@ -27,6 +29,20 @@ pub async fn compare(source: &mut Content<'_>, stored: &Stored) -> Result<Likene
         Some(_) if stored.detail.is_some() => Likeness::Different,
         _ => Likeness::Unknown,
     })
+}
+
+/// An object does not say how large its parts were, so a digest of parts can prove a match, and never a difference.
+async fn compare_parts(source: &mut Content<'_>, stored: &Stored, part_size: u64) -> Result<Likeness, Stop> {
+    // After a listing, a HEAD may show a checksum of the whole, which is far cheaper to compute.
+    let Some(detail) = &stored.detail else { return Ok(Likeness::Unknown) };
+    let of_etag = || Composite::in_etag(stored.etag.as_deref()?).filter(|_| !detail.settings.has_opaque_etag());
+    let Some(theirs) = detail.composite.clone().or_else(of_etag) else { return Ok(Likeness::Unknown) };
+    for size in parts::likely_sizes(source.size, theirs.parts, part_size) {
+        if source.digest_of_parts(theirs.algorithm, size).await?.is_some_and(|ours| ours == theirs.value) {
+            return Ok(Likeness::Same);
+        }
+    }
+    Ok(Likeness::Unknown)
 }
 
 /// The digests by which the object's content can be recognised, the cheapest first.

@@ -6,9 +6,11 @@ use jiff::{SignedDuration, Timestamp};
 use tokio::time::Instant;
 
 use super::compare::Likeness;
+use super::fit::Fit;
 use crate::engine::GraceTimer;
 use crate::model::Problem;
 use crate::s3::store::api::{Condition, Receipt, Stored};
+use crate::s3::store::features::LONGEST_LAG;
 use crate::s3::{Overwrite, ReadBack};
 
 /// Without `s3:ListBucket` an object that is not visible yet is a 403, so a denial is given this long to pass.
@@ -21,18 +23,7 @@ const CLOCK_MARGIN: SignedDuration = SignedDuration::from_secs(10);
 pub enum Seen {
     Absent,
     Unreadable,
-    Present { stored: Stored, content: Likeness, settings_hold: bool },
-}
-
-impl Seen {
-    /// Whether all that could be compared is the same, and something could not be.
-    pub fn may_be_unchanged(&self) -> bool {
-        matches!(
-            self,
-            Self::Present { content: Likeness::Unknown, .. }
-                | Self::Present { content: Likeness::Same, stored: Stored { detail: None, .. }, .. }
-        )
-    }
+    Present { stored: Stored, content: Likeness, fit: Fit },
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -54,8 +45,12 @@ pub struct Rules {
     /// Whether a denial is final at once: the role is known not to read, or there will be no second look.
     pub denial_is_final: bool,
     pub reads_may_lag: bool,
-    /// Whether that is known.
+    /// True once this store has returned an ETag equal to a body's MD5.
     pub etags_are_md5: bool,
+    /// True once this store has accepted a write with `If-Match`.
+    pub if_match_works: bool,
+    /// True if the source may be cut short unseen, and other content would not be kept as a version.
+    pub guards_only_copy: bool,
     pub grace: Duration,
     pub run_began: Timestamp,
 }
@@ -144,9 +139,7 @@ impl History {
                 Ok(Decision::Wait("the object that the write met to become visible"))
             }
             Seen::Absent => Ok(self.send_if(Condition::IfAbsent, rules)),
-            Seen::Present { stored, content, settings_hold } => {
-                self.decide_present(stored, *content, *settings_hold, rules)
-            }
+            Seen::Present { stored, content, fit } => self.decide_present(stored, *content, *fit == Fit::Holds, rules),
         }
     }
 
@@ -164,7 +157,11 @@ impl History {
     }
 
     fn is_contested(&self, rules: Rules) -> bool {
-        self.contested.as_ref().is_some_and(|(at, _)| at.elapsed() < rules.grace)
+        self.contested.as_ref().is_some_and(|(at, condition)| {
+            // Ceph fails every If-Match in a bucket with versioning, and would cost each run all of the grace.
+            let may_never_work = *condition != Condition::IfAbsent && !rules.if_match_works;
+            at.elapsed() < if may_never_work { rules.grace.min(LONGEST_LAG) } else { rules.grace }
+        })
     }
 
     /// A condition that has failed, and that every look since has shown to hold, is not sent again.
@@ -173,7 +170,7 @@ impl History {
         if has_failed { Decision::SendWithout(condition) } else { Decision::Send(condition) }
     }
 
-    fn is_old(&self, stored: &Stored) -> bool {
+    pub fn is_old(&self, stored: &Stored) -> bool {
         self.old.as_ref().is_some_and(|old| is_same_write(old, stored))
     }
 
@@ -200,7 +197,8 @@ impl History {
         };
         let has_our_etag = receipt.etag.is_some() && receipt.etag == stored.etag;
         let is_other_version = receipt.version_id.as_ref().zip(stored.version_id.as_ref()).is_some_and(|(a, b)| a != b);
-        if self.is_old(stored) && (!has_our_etag || is_other_version) {
+        let is_known_by_checksum = stored.etag.is_none() && *content == Likeness::Same;
+        if self.is_old(stored) && (!(has_our_etag || is_known_by_checksum) || is_other_version) {
             Ok(Decision::Wait("the old object to give way"))
         } else if *content == Likeness::Same || (has_our_etag && *content == Likeness::Unknown) {
             Ok(Decision::Confirm)
@@ -218,13 +216,16 @@ impl History {
     fn decide_blind(&mut self, rules: Rules) -> Result<Decision, Problem> {
         self.look_missed |= self.old.is_none();
         match (rules.overwrite, &self.contested) {
-            (Overwrite::Never, Some(_)) => Err(self.occupied("an object that this role may not read", true)),
-            (Overwrite::Never, None) => Ok(Decision::Send(Condition::IfAbsent)),
-            (overwrite, _) if overwrite == Overwrite::Always || rules.denial_is_final => {
+            (overwrite, None) if overwrite == Overwrite::Never || rules.guards_only_copy => {
+                Ok(Decision::Send(Condition::IfAbsent))
+            }
+            (Overwrite::Never, Some(_)) => Err(self.occupied("an object that this role may not read", true, rules)),
+            (overwrite, _) if overwrite == Overwrite::Always || (rules.denial_is_final && !rules.guards_only_copy) => {
                 Ok(Decision::Send(Condition::Always))
             }
             (_, None) => Ok(Decision::Send(Condition::IfAbsent)),
             _ if self.denied.extend() < DENIAL_LASTS => Ok(Decision::Wait("a read to be allowed")),
+            _ if rules.guards_only_copy => Err(self.occupied("an object that this role may not read", true, rules)),
             _ => Ok(Decision::Send(Condition::Always)),
         }
     }
@@ -249,11 +250,13 @@ impl History {
             }
         } else if rules.wait_only {
             return Ok(Decision::Wait("the source's content to be there"));
-        } else if never && !is_own_damage {
+        } else if (never || rules.guards_only_copy) && !is_own_damage {
             let unknown = content == Likeness::Unknown;
-            return Err(
-                self.occupied(if unknown { "an object with no checksum to compare" } else { "other content" }, unknown)
-            );
+            return Err(self.occupied(
+                if unknown { "an object with no checksum to compare" } else { "other content" },
+                unknown,
+                rules,
+            ));
         } else if !is_old {
             let margin = if self.look_missed && !self.lost { SignedDuration::from_secs(1) } else { CLOCK_MARGIN };
             let may_be_ours = self.lost && content == Likeness::Unknown;
@@ -271,10 +274,17 @@ impl History {
         Ok(self.send_if(stored.etag.clone().map_or(Condition::Always, Condition::IfEtag), rules))
     }
 
-    fn occupied(&self, by: &str, may_be_ours: bool) -> Problem {
+    fn occupied(&self, by: &str, may_be_ours: bool, rules: Rules) -> Problem {
         if self.lost && may_be_ours {
             let message = format!("A write got no reply, and the key now holds {by}, which may be that write.");
             return Problem::unconfirmed("Unverifiable", message, "Compare the object with the source by other means.");
+        }
+        if rules.guards_only_copy {
+            let message = format!(
+                "The key holds {by}, which no version would keep, and a pipe that breaks looks like one that ends."
+            );
+            let hint = "Run the producer with --exec, which commits only if it exits 0. Or pass --force.";
+            return Problem::failed("OnlyCopy", message, hint);
         }
         Problem::failed(
             "ObjectExists",
@@ -315,6 +325,8 @@ mod tests {
             denial_is_final: false,
             reads_may_lag: false,
             etags_are_md5: true,
+            if_match_works: true,
+            guards_only_copy: false,
             grace: Duration::from_secs(30),
             run_began: Timestamp::from_second(BEGAN).unwrap(),
         }
@@ -323,7 +335,7 @@ mod tests {
     fn object(etag: &str, age: i64, content: Likeness) -> Seen {
         let stored =
             Stored { etag: Some(etag.into()), modified: Timestamp::from_second(BEGAN - age).ok(), ..Stored::default() };
-        Seen::Present { stored, content, settings_hold: content == Likeness::Same }
+        Seen::Present { stored, content, fit: Fit::Holds }
     }
 
     /// What is decided on `second`, after a first look and whatever `then` records.
@@ -420,7 +432,7 @@ mod tests {
     fn a_receipt_with_the_old_objects_etag_is_told_from_it_only_by_its_version() {
         let version = |id: &str| {
             let stored = Stored { etag: Some("ours".into()), version_id: Some(id.into()), ..Stored::default() };
-            Seen::Present { stored, content: Likeness::Same, settings_hold: true }
+            Seen::Present { stored, content: Likeness::Same, fit: Fit::Holds }
         };
         let as_second: fn(&mut History) = |history| {
             acknowledged(history);

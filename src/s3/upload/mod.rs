@@ -1,12 +1,34 @@
 //! Gets one object into the store, in one piece or in parts.
 
 mod applied;
+pub mod broken;
 pub mod compare;
+mod fit;
 pub mod history;
 pub mod multipart;
 pub mod multipart_upload;
 pub mod object;
 pub mod parts;
 pub mod resume;
-mod stored_type;
 pub mod stream;
+pub mod twins;
+
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use super::store::bucket::Bucket;
+
+/// What all the uploads of a run share.
+pub struct Uploader<'a> {
+    pub bucket: &'a Bucket<'a>,
+    samples: applied::Samples,
+    /// The resume records that earlier runs left. They are listed once, so that a tree of small files costs nothing.
+    records: OnceCell<BTreeSet<PathBuf>>,
+}
+
+impl<'a> Uploader<'a> {
+    pub fn new(bucket: &'a Bucket<'a>) -> Self {
+        Self { bucket, samples: applied::Samples::default(), records: OnceCell::new() }
+    }
+}

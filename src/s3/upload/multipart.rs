@@ -7,51 +7,48 @@ use futures::future::ready;
 
 use super::multipart_upload::Upload;
 use super::parts;
-use super::resume::{self, CacheFile, Record};
+use super::resume::{self, Record};
 use crate::engine::{CallError, Stop};
 use crate::model::{Problem, Target};
+use crate::s3::cache::{CacheFile, digest_of};
 use crate::s3::source::content::Content;
-use crate::s3::source::content_type;
 use crate::s3::source::payload::Piece;
-use crate::s3::store::api::{Condition, NewObject, Receipt};
+use crate::s3::store::api::{NewObject, Receipt};
 use crate::s3::store::bucket::Bucket;
+use crate::s3::store::features::Guard;
 
 pub struct Multipart<'a> {
     bucket: &'a Bucket<'a>,
-    object: NewObject<'a>,
+    key: &'a str,
     upload: Option<Upload<'a>>,
     /// The cache file, while it can be written.
     slot: Option<CacheFile>,
     /// The upload that an earlier run left.
     earlier: Option<Record>,
-    /// The ETag at the key. An upload that began before that was written would not become the current version.
-    replaces: Option<String>,
+    /// The ETag that a discarded upload has given the object, if a Complete whose reply was lost used it.
+    discarded_etag: Option<String>,
     has_sent: bool,
     /// Whether the parts have been checked against the file as a whole.
     is_verified: bool,
 }
 
 impl<'a> Multipart<'a> {
-    pub fn of_file(bucket: &'a Bucket<'a>, object: NewObject<'a>, content: &Content<'_>) -> Self {
-        let claimed = bucket
-            .options
-            .cache
-            .as_ref()
-            .zip(content.path())
-            .map(|(cache, path)| cache.claim(bucket.name, object.key, path));
+    pub fn of_file(bucket: &'a Bucket<'a>, key: &'a str, content: &Content<'_>) -> Self {
+        let claim = |(cache, source)| CacheFile::claim(resume::path(cache, bucket.name, key, source)?);
+        let claimed = bucket.options.cache.as_ref().zip(content.path()).map(claim);
         let mut slot = claimed.and_then(|claimed| claimed.inspect_err(|error| warn_no_resume(bucket, error)).ok()?);
-        let earlier = slot.as_mut().and_then(CacheFile::read);
-        Self { bucket, object, upload: None, slot, earlier, replaces: None, has_sent: false, is_verified: false }
+        let earlier = slot.as_mut().and_then(Record::read);
+        Self { bucket, key, upload: None, slot, earlier, discarded_etag: None, has_sent: false, is_verified: false }
     }
 
-    pub fn of_stream(bucket: &'a Bucket<'a>, object: NewObject<'a>, upload: Upload<'a>) -> Self {
+    pub fn of_stream(bucket: &'a Bucket<'a>, key: &'a str, upload: Upload<'a>) -> Self {
         Self {
             bucket,
-            object,
+            key,
             upload: Some(upload),
             slot: None,
             earlier: None,
-            replaces: None,
+            discarded_etag: None,
             has_sent: true,
             is_verified: true,
         }
@@ -66,20 +63,28 @@ impl<'a> Multipart<'a> {
     }
 
     pub fn expected_etag(&self) -> Option<String> {
-        self.upload.as_ref()?.expected_etag()
+        self.upload.as_ref().map_or_else(|| self.discarded_etag.clone(), Upload::expected_etag)
     }
 
-    /// Sends the parts that are missing, and then Complete once. Returns the receipt, and whether the object is whole.
-    pub async fn commit(
+    /// Whether only Complete is left to send.
+    pub fn is_ready(&self, size: u64) -> bool {
+        self.is_verified && self.upload.as_ref().is_some_and(|upload| upload.stored_size() == size)
+    }
+
+    /// Sends the parts that are missing, and checks them against the file as a whole.
+    ///
+    /// `replaces` is the ETag at the key. An upload that began before that was written would not become the current version.
+    pub async fn send(
         &mut self,
+        object: NewObject<'_>,
         content: &mut Content<'_>,
         replaces: Option<String>,
-        condition: &Condition,
         target: &Target,
-    ) -> Result<(Receipt, Option<bool>), Stop> {
-        self.replaces = replaces;
+    ) -> Result<(), Stop> {
+        let settings =
+            digest_of(&[&serde_json::to_vec(&(object.settings, object.content_type, replaces)).unwrap_or_default()]);
         if let Some(whole) = content.piece().await? {
-            while let Err(stop) = self.send_parts(&whole, content, target).await {
+            while let Err(stop) = self.send_parts(object, &settings, &whole, content, target).await {
                 if !self.upload.as_ref().is_some_and(|upload| upload.may_have_refused_crc(&stop)) {
                     return Err(stop);
                 }
@@ -87,24 +92,45 @@ impl<'a> Multipart<'a> {
                 self.discard(target).await;
             }
         }
-        // A store completes whatever parts it is given, and their checksum would be right for them.
-        let Some(upload) = self.upload.as_ref().filter(|upload| upload.stored_size() == content.size) else {
-            let message = "Some parts were not sent, so nothing was committed.";
-            return Err(Problem::failed("PartsMissing", message, "This is a bug in settle; please report it.").into());
-        };
-        let crc = upload.whole_crc();
-        content.learn_crc(crc)?;
-        if !std::mem::replace(&mut self.is_verified, true) {
+        content.learn_crc(self.whole_upload(content.size)?.whole_crc())?;
+        if !self.is_verified {
             let run_began = SystemTime::now() - self.bucket.run.state.elapsed();
             self.bucket.run.await_input(content.verify_parts(run_began)).await??;
         }
+        self.is_verified = true;
+        Ok(())
+    }
+
+    /// A store completes whatever parts it is given, and their checksum would be right for them.
+    fn whole_upload(&self, size: u64) -> Result<&Upload<'a>, Problem> {
+        self.upload.as_ref().filter(|upload| upload.stored_size() == size).ok_or_else(|| {
+            let message = "Some parts were not sent, so nothing was committed.";
+            Problem::failed("PartsMissing", message, "This is a bug in settle; please report it.")
+        })
+    }
+
+    /// Sends Complete once. Returns the receipt, and whether the object is whole.
+    pub async fn commit(
+        &mut self,
+        content: &mut Content<'_>,
+        guard: Guard<'_>,
+        target: &Target,
+    ) -> Result<(Receipt, Option<bool>), Stop> {
         self.bucket.run.await_input(content.verify()).await??;
-        let (receipt, whole) = upload.complete(crc, condition, target).await?;
+        let (receipt, whole) = self.whole_upload(content.size)?.complete(guard, target).await?;
         self.upload = None;
         Ok((receipt, Some(whole)))
     }
 
-    async fn send_parts(&mut self, whole: &Piece, content: &Content<'_>, target: &Target) -> Result<(), Stop> {
+    /// `settings` is the digest for the resume record.
+    async fn send_parts(
+        &mut self,
+        object: NewObject<'_>,
+        settings: &str,
+        whole: &Piece,
+        content: &Content<'_>,
+        target: &Target,
+    ) -> Result<(), Stop> {
         let part_size = parts::fitting(self.bucket.options.part_size, content.size);
         let count = content.size.div_ceil(part_size);
         if count > parts::MOST {
@@ -112,7 +138,7 @@ impl<'a> Multipart<'a> {
         }
         let upload = match self.upload.take() {
             Some(upload) => upload,
-            None => self.open(content, part_size, target).await?,
+            None => self.open(object, Record::new(content.size, part_size, settings.into()), target).await?,
         };
         let upload = &*self.upload.insert(upload);
         upload.take_up();
@@ -126,27 +152,12 @@ impl<'a> Multipart<'a> {
         sent.fold(Ok(()), |first, outcome| ready(first.and(outcome))).await
     }
 
-    fn settings_digest(&self, content_type: Option<&str>) -> String {
-        let settings = serde_json::to_vec(&(self.object.settings, content_type, &self.replaces)).unwrap_or_default();
-        resume::digest_of(&[&settings])
-    }
-
-    /// Whether `earlier` has this run's settings. A type that the first release guessed is no reason to start over.
-    fn has_settings_of(&self, earlier: &Record, content: &Content<'_>) -> bool {
-        let flags = self.object.settings;
-        let is_guessed = flags.content_type.is_none() && !self.bucket.options.no_type_guess;
-        let former =
-            content.path().and_then(|path| content_type::first_release_guess(path, flags.content_encoding.is_some()));
-        earlier.settings == self.settings_digest(self.object.content_type)
-            || (is_guessed && earlier.settings == self.settings_digest(former))
-    }
-
-    async fn open(&mut self, content: &Content<'_>, part_size: u64, target: &Target) -> Result<Upload<'a>, Stop> {
-        let (bucket, object, size) = (self.bucket, self.object, content.size);
-        let wanted = Record::new(size, part_size, self.settings_digest(object.content_type));
+    async fn open(&mut self, object: NewObject<'_>, mut record: Record, target: &Target) -> Result<Upload<'a>, Stop> {
+        let bucket = self.bucket;
         if let Some(earlier) = &self.earlier {
-            let mut upload = Upload::recorded(bucket, object.key, earlier);
-            if (earlier.size, earlier.part_size) != (size, part_size) || !self.has_settings_of(earlier, content) {
+            let mut upload = Upload::recorded(bucket, self.key, earlier);
+            if (earlier.size, earlier.part_size, &earlier.settings) != (record.size, record.part_size, &record.settings)
+            {
                 upload.abort(target).await;
             } else if upload.find_parts().await? {
                 self.earlier = None;
@@ -154,10 +165,9 @@ impl<'a> Multipart<'a> {
             }
             self.earlier = None;
         }
-        let upload = Upload::create(bucket, object, target).await?;
-        let mut record = wanted;
+        let upload = Upload::create(bucket, self.key, object, target).await?;
         (record.upload_id, record.crc, record.crc_echoed) = (upload.id.clone(), upload.crc, upload.crc_echoed);
-        if let Some(Err(error)) = self.slot.as_mut().map(|slot| slot.write(&record)) {
+        if let Some(Err(error)) = self.slot.as_mut().map(|slot| record.write(slot)) {
             warn_no_resume(bucket, &error);
             self.slot.take().into_iter().for_each(CacheFile::remove);
         }
@@ -167,13 +177,14 @@ impl<'a> Multipart<'a> {
     /// Gives up the current upload, so that the next attempt starts anew.
     pub async fn discard(&mut self, target: &Target) {
         if let Some(upload) = self.upload.take() {
+            self.discarded_etag = upload.expected_etag().filter(|_| self.is_verified);
             upload.abort(target).await;
         }
     }
 
     /// Leaves no parts behind, unless a rerun can use them.
     pub async fn wind_up(mut self: Box<Self>, target: &Target, stop: Option<&Stop>) {
-        let earlier = self.earlier.as_ref().map(|earlier| Upload::recorded(self.bucket, self.object.key, earlier));
+        let earlier = self.earlier.as_ref().map(|earlier| Upload::recorded(self.bucket, self.key, earlier));
         let upload = self.upload.take().or(earlier);
         // Without credentials the parts could not be removed either.
         let may_resume = stop.is_some_and(|stop| {

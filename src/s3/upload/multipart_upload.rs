@@ -6,7 +6,6 @@ use std::collections::BTreeMap;
 use super::resume;
 use crate::engine::{CallError, Class, Stop};
 use crate::model::Target;
-use crate::s3::Overwrite;
 use crate::s3::source::content::{self, Content};
 use crate::s3::source::digest::{self, Algorithm};
 use crate::s3::source::payload::{Payload, Piece};
@@ -16,7 +15,7 @@ use crate::s3::store::api::{
 };
 use crate::s3::store::bucket::{Bucket, Work};
 use crate::s3::store::features::{
-    MISMATCHES_TO_DROP_CRC, MOST_MISMATCHES, arrived_whole, is_mismatch, may_be_about_header,
+    Guard, MISMATCHES_TO_DROP_CRC, MOST_MISMATCHES, arrived_whole, is_mismatch, may_be_about_header,
 };
 
 pub struct Upload<'a> {
@@ -48,7 +47,12 @@ impl<'a> Upload<'a> {
     }
 
     /// A Create whose reply is lost may leave an empty upload, which cannot be told from anyone else's.
-    pub async fn create(bucket: &'a Bucket<'a>, object: NewObject<'a>, target: &Target) -> Result<Self, Stop> {
+    pub async fn create(
+        bucket: &'a Bucket<'a>,
+        key: &'a str,
+        object: NewObject<'_>,
+        target: &Target,
+    ) -> Result<Self, Stop> {
         let create = async |crc: bool, _: &Condition| {
             let attempt = async || {
                 let is_sent = Cell::new(false);
@@ -65,9 +69,9 @@ impl<'a> Upload<'a> {
                 outcome
             };
             let (id, echoed) = bucket.retry(attempt).await?;
-            Ok(Self::new(bucket, object.key, id, crc, crc && (echoed || bucket.options.on_aws)))
+            Ok(Self::new(bucket, key, id, crc, crc && (echoed || bucket.options.on_aws)))
         };
-        bucket.features.negotiate(true, &Condition::Always, false, create).await
+        bucket.features.negotiate(true, Guard::NONE, create).await
     }
 
     pub fn recorded(bucket: &'a Bucket<'a>, key: &'a str, record: &resume::Record) -> Self {
@@ -122,7 +126,8 @@ impl<'a> Upload<'a> {
         let (bucket, size) = (self.bucket, piece.size());
         let _slot = bucket.run.within_deadline(bucket.concurrency.admit_part(size)).await?;
         let found = self.found.get(&number).filter(|part| part.size == size);
-        let with_md5 = !self.crc_echoed || found.is_some_and(|part| part.crc.is_none());
+        let sends_md5 = !self.crc_echoed || bucket.options.settings.locks();
+        let with_md5 = sends_md5 || found.is_some_and(|part| part.crc.is_none());
         let algorithms = &[Algorithm::Crc64Nvme, Algorithm::Md5][..1 + usize::from(with_md5)];
         let digests =
             bucket.run.await_input(piece.digests(algorithms)).await?.map_err(|error| source.failure(&error))?;
@@ -132,7 +137,7 @@ impl<'a> Upload<'a> {
             part.crc.map_or(md5.is_some() && md5 == digest::md5_in(&part.etag), |theirs| Some(theirs) == crc)
         };
         let (meter, damage) = (bucket.meter(size), Cell::new(0));
-        let integrity = Cell::new(Integrity { crc: crc.filter(|_| self.crc), md5: md5.filter(|_| !self.crc_echoed) });
+        let integrity = Cell::new(Integrity { crc: crc.filter(|_| self.crc), md5: md5.filter(|_| sends_md5) });
         let damaged = async |why: String| {
             if let Some(path) = source.path()
                 && piece.digests(algorithms).await.is_ok_and(|now| now != digests)
@@ -208,9 +213,9 @@ impl<'a> Upload<'a> {
         digest::joined_etag(self.parts.borrow().values().map(|part| &*part.etag))
     }
 
-    /// Sends Complete once, with the `crc` of all parts. Returns the receipt, and whether the object is whole.
-    pub async fn complete(&self, crc: u64, condition: &Condition, target: &Target) -> Result<(Receipt, bool), Stop> {
-        let bucket = self.bucket;
+    /// Sends Complete once, with the CRC of all parts. Returns the receipt, and whether the object is whole.
+    pub async fn complete(&self, guard: Guard<'_>, target: &Target) -> Result<(Receipt, bool), Stop> {
+        let (bucket, crc) = (self.bucket, self.whole_crc());
         let parts: Vec<_> = self.parts.borrow().values().cloned().collect();
         let permit = &bucket.part.permit(target, None)?;
         let send = async |with_crc: bool, condition: &Condition| {
@@ -218,8 +223,9 @@ impl<'a> Upload<'a> {
             let call = || bucket.store.complete(permit, self.reference(), &parts, crc, condition);
             bucket.attempt(&COMPLETE_UPLOAD, Work::Lengthy, Some(permit), call).await
         };
-        let must_hold = bucket.options.overwrite == Overwrite::Never;
-        let receipt = bucket.features.negotiate(self.crc && !self.crc_echoed, condition, must_hold, send).await?;
+        let mut receipt = bucket.features.negotiate(self.crc && !self.crc_echoed, guard, send).await?;
+        // Ceph's reply leaves the ETag empty.
+        receipt.etag = receipt.etag.or_else(|| self.expected_etag());
         let whole = receipt.crc.is_none_or(|theirs| theirs == crc);
         Ok((receipt, whole))
     }

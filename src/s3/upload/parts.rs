@@ -12,6 +12,24 @@ pub fn fitting(asked: u64, total: u64) -> u64 {
     if needed <= asked { asked } else { needed.next_multiple_of(MIB).min(LARGEST) }
 }
 
+/// The part sizes that may have split `total` bytes into `count` parts: this run's, those that other tools use by default,
+/// and the least whole number of MiB. Each costs a reading of the file, so there are few.
+pub fn likely_sizes(total: u64, count: u64, asked: u64) -> Vec<u64> {
+    const MOST_TRIES: usize = 3;
+    if count <= 1 {
+        return vec![total.max(1)];
+    }
+    let usual = [8, 16, 5, 50, 15, 64, 100, 128].map(|mebibytes| mebibytes * MIB);
+    let least = total.div_ceil(count).next_multiple_of(MIB);
+    let mut sizes = Vec::new();
+    for size in [fitting(asked, total)].into_iter().chain(usual).chain([least.next_power_of_two(), least]) {
+        if total.div_ceil(size.max(1)) == count && !sizes.contains(&size) && sizes.len() < MOST_TRIES {
+            sizes.push(size);
+        }
+    }
+    sizes
+}
+
 /// The size of a stream's part, counted from 1. Some stores want all parts alike, so they grow only on AWS.
 pub fn of_stream(first: u64, number: u64, grows: bool) -> u64 {
     let doublings = if grows { (number - 1) / PARTS_PER_DOUBLING } else { 0 };
@@ -30,6 +48,14 @@ mod tests {
         assert!(sizes[..6100].iter().sum::<u64>() > 1 << 40);
         assert!(sizes.iter().sum::<u64>() > 12 << 40);
         assert_eq!(of_stream(16 * MIB, MOST, false), 16 * MIB);
+    }
+
+    #[test]
+    fn the_part_size_of_another_tool_is_among_the_likely_ones() {
+        assert_eq!(likely_sizes(100 * MIB, 7, 16 * MIB), [16 * MIB, 15 * MIB]);
+        assert_eq!(likely_sizes(100 * MIB, 13, 16 * MIB), [8 * MIB]);
+        assert_eq!(likely_sizes(1000 * MIB, 143, 16 * MIB), [7 * MIB]);
+        assert!(likely_sizes(0, 2, 16 * MIB).is_empty() && likely_sizes(10, u64::MAX, 16 * MIB).is_empty());
     }
 
     #[test]

@@ -14,7 +14,7 @@ use super::compare::fingerprints;
 use super::multipart::Multipart;
 use super::multipart_upload::Upload;
 use super::object::{Object, new_object};
-use super::parts;
+use super::{Uploader, parts};
 use crate::engine::{Mode, Stop};
 use crate::model::{Problem, Target};
 use crate::s3::source::content::Content;
@@ -32,6 +32,8 @@ struct Producer<'a> {
     bucket: &'a Bucket<'a>,
     output: Box<dyn AsyncRead + Unpin>,
     child: Option<Child>,
+    /// For a framed stream, how much of the present chunk is still to come.
+    chunk_left: Option<u64>,
     size: u64,
     count: u64,
     ended: bool,
@@ -48,7 +50,7 @@ impl<'a> Producer<'a> {
     async fn start(bucket: &'a Bucket<'a>, stream: &Stream) -> Result<Self, Stop> {
         let mut child = None;
         let output: Box<dyn AsyncRead + Unpin> = match stream {
-            Stream::Stdin => Box::new(tokio::io::stdin()),
+            Stream::Stdin | Stream::FramedStdin => Box::new(tokio::io::stdin()),
             Stream::Pipe(path) => Box::new(
                 bucket.run.await_input(tokio::fs::File::open(path)).await?.map_err(|error| read_failure(&error))?,
             ),
@@ -65,7 +67,18 @@ impl<'a> Producer<'a> {
             #[cfg(test)]
             Stream::Memory(bytes) => Box::new(io::Cursor::new(bytes.clone())),
         };
-        Ok(Self { bucket, output, child, size: 0, count: 0, ended: false, algorithms: Vec::new(), hashers: Vec::new() })
+        let chunk_left = matches!(stream, Stream::FramedStdin).then_some(0);
+        Ok(Self {
+            bucket,
+            output,
+            child,
+            chunk_left,
+            size: 0,
+            count: 0,
+            ended: false,
+            algorithms: Vec::new(),
+            hashers: Vec::new(),
+        })
     }
 
     fn next_size(&self) -> u64 {
@@ -77,14 +90,27 @@ impl<'a> Producer<'a> {
         )
     }
 
+    /// Reads at most `most` bytes. It returns 0 only at the end, which a framed stream must mark.
+    async fn read_some(&mut self, most: u64, bytes: &mut Vec<u8>) -> io::Result<usize> {
+        let Some(left) = &mut self.chunk_left else { return (&mut self.output).take(most).read_buf(bytes).await };
+        if *left == 0 {
+            *left = self.output.read_u32().await?.into();
+        }
+        let read = (&mut self.output).take(most.min(*left)).read_buf(bytes).await?;
+        if read == 0 && *left > 0 {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+        *left -= read as u64;
+        Ok(read)
+    }
+
     /// The next part, which is short or empty only at the end. The end counts only if the producer succeeded.
     async fn next(&mut self) -> Result<Piece, Stop> {
         let (run, wanted) = (self.bucket.run, self.next_size());
         let mut bytes = Vec::new();
         bytes.try_reserve_exact(wanted as usize).map_err(|error| read_failure(&io::Error::other(error)))?;
-        let mut output = (&mut self.output).take(wanted);
-        while !self.ended && output.limit() > 0 {
-            match run.await_input(output.read_buf(&mut bytes)).await? {
+        while !self.ended && (bytes.len() as u64) < wanted {
+            match run.await_input(self.read_some(wanted - bytes.len() as u64, &mut bytes)).await? {
                 // Another process may have made a shared stdin non-blocking.
                 Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
                     run.await_input(sleep(READ_AGAIN_AFTER)).await?
@@ -133,11 +159,23 @@ impl<'a> Producer<'a> {
 
 /// Reads the stream to its end, storing its parts on the way. What is left is to commit them.
 pub async fn receive<'a>(
-    bucket: &'a Bucket<'a>,
+    uploader: &'a Uploader<'a>,
     key: &'a str,
     stream: &Stream,
     target: &Target,
 ) -> Result<Object<'a>, Stop> {
+    let mut object = read_to_end(uploader, key, stream, target).await?;
+    object.may_be_cut_short = !matches!(stream, Stream::Command(_) | Stream::FramedStdin);
+    Ok(object)
+}
+
+async fn read_to_end<'a>(
+    uploader: &'a Uploader<'a>,
+    key: &'a str,
+    stream: &Stream,
+    target: &Target,
+) -> Result<Object<'a>, Stop> {
+    let bucket = uploader.bucket;
     let mut producer = Producer::start(bucket, stream).await?;
     let first = producer.next().await?;
     if producer.ended {
@@ -145,7 +183,7 @@ pub async fn receive<'a>(
             let message = "The stream is empty, which is how a crashed producer looks. Nothing was written.";
             return Err(Problem::failed("EmptyStream", message, "Check the producer, or pass --allow-empty.").into());
         }
-        return Ok(Object::new(bucket, key, target.clone(), Content::of_piece(first), None));
+        return Ok(Object::new(uploader, key, target.clone(), Content::of_piece(first), None));
     }
     let old = if let Observation::Present(stored) = bucket.look(key).await? { Some(*stored) } else { None };
     let comparable_by = match &old {
@@ -160,15 +198,15 @@ pub async fn receive<'a>(
         while !producer.ended {
             producer.next_hashed().await?;
         }
-        return Ok(Object::new(bucket, key, target.clone(), producer.into_content(), None));
+        return Ok(Object::new(uploader, key, target.clone(), producer.into_content(), None));
     }
     let (object, mut first) = (new_object(bucket, key, None), Some(first));
     loop {
-        let upload = Upload::create(bucket, object, target).await?;
+        let upload = Upload::create(bucket, key, object, target).await?;
         match send_parts(&upload, &mut producer, &mut first).await {
             Ok(()) => {
-                let sent = Multipart::of_stream(bucket, object, upload);
-                return Ok(Object::new(bucket, key, target.clone(), producer.into_content(), Some(sent))
+                let sent = Multipart::of_stream(bucket, key, upload);
+                return Ok(Object::new(uploader, key, target.clone(), producer.into_content(), Some(sent))
                     .first_seen_as(old.as_ref()));
             }
             Err(stop) => {

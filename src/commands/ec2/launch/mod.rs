@@ -113,7 +113,7 @@ pub async fn launch(
     if spec.user_data.as_ref().is_some_and(String::is_empty) {
         run.state.warn("EmptyUserData", "--user-data is empty, so the instances run no script.");
     }
-    mistakes::warn(run, name, spec);
+    mistakes::warn(run, name);
     let mut outcome = run.converge(&mut launch).await;
     launch.warn_if_expired();
     match (&outcome, run.mode) {

@@ -17,8 +17,12 @@ use super::endpoint::BucketEndpoint;
 use super::overhead::LessOverhead;
 use crate::aws::{Arn, Session, causes};
 use crate::engine::{CallError, CallResult, Class, Watchdog};
+use crate::s3::store::bucket::PATH_STYLE_REFUSED;
 
 const MOST_MOVES: u32 = 3;
+/// How Alibaba's, Tencent's, Huawei's and Volcengine's stores say, with a 403, that the bucket belongs in the host name.
+const NO_PATH_STYLE: [&str; 4] =
+    ["SecondLevelDomainForbidden", "PathStyleDomainForbidden", "VirtualHostDomainRequired", "InvalidPathAccess"];
 
 pub struct BucketClient {
     session: Session,
@@ -65,6 +69,11 @@ fn named_region(response: &HttpResponse) -> Option<&str> {
         .get("x-amz-bucket-region")
         .or_else(in_body)
         .filter(|region| is_redirect && Arn::is_region(region))
+}
+
+fn refuses_path_style(error: &CallError) -> bool {
+    let message = error.message.to_lowercase().replace('-', " ");
+    NO_PATH_STYLE.contains(&&*error.code) || message.contains("virtual host") || message.contains("path style")
 }
 
 impl BucketClient {
@@ -114,6 +123,13 @@ impl BucketClient {
             // A new bucket is redirected until its name has spread.
             Some(307) => error.not_yet(),
             Some(301) => error.into_refusal(),
+            Some(400 | 403) if self.path_style && refuses_path_style(&error) => {
+                let mut error = error.into_refusal().renamed(PATH_STYLE_REFUSED);
+                let hint = "The store takes only virtual-hosted requests, not path style. Leave out --path-style, and \
+                            run: aws configure set s3.addressing_style virtual";
+                error.hint = Some(hint.into());
+                error
+            }
             _ => error,
         })
     }

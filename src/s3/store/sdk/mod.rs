@@ -15,11 +15,13 @@ use aws_sdk_s3::types::{
     ChecksumAlgorithm, ChecksumMode, ChecksumType, CompletedMultipartUpload, CompletedPart, EncodingType, RequestPayer,
 };
 use aws_smithy_types::DateTime;
+use futures::FutureExt;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use self::client::BucketClient;
 use super::api::{
     Condition, Deletion, Download, Integrity, KeyError, ListRange, NewObject, Part, Receipt, Store, Stored, UploadRef,
+    Versioning,
 };
 use super::customer_key::CustomerKey;
 use super::settings::{self, Settings};
@@ -58,9 +60,12 @@ impl SdkStore {
         Self { client, bucket: bucket.into(), access, foreign_endpoint: endpoint.filter(|url| !is_aws(url)) }
     }
 
-    /// Under a customer's key no ETag is an MD5.
-    fn under_key(&self, receipt: Receipt) -> Receipt {
-        Receipt { opaque_etag: receipt.opaque_etag || self.access.customer_key.is_some(), ..receipt }
+    /// A reply with no ETag is no receipt, unless it `names_object`. Under a customer's key no ETag is an MD5.
+    fn checked(&self, receipt: Receipt, names_object: bool) -> CallResult<Receipt> {
+        if receipt.etag.is_none() && !names_object {
+            return Err(CallError::incomplete("ETag"));
+        }
+        Ok(Receipt { opaque_etag: receipt.opaque_etag || self.access.customer_key.is_some(), ..receipt })
     }
 }
 
@@ -166,7 +171,7 @@ impl Store for SdkStore {
                 let request = with_key!(self, s3.head_object()).key(key).set_checksum_mode(mode.clone()).customize();
                 if packed { request.interceptor(replies::AcceptGzip) } else { request }.send()
             };
-            self.client.call(send).await.and_then(replies::stored)
+            self.client.call(send).await.map(replies::stored)
         };
         match head(false).await {
             Ok(Stored { size: None, .. }) => head(true).await.map(Some),
@@ -202,13 +207,30 @@ impl Store for SdkStore {
         replies::page(&output.await?)
     }
 
+    async fn versioning(&self) -> CallResult<Versioning> {
+        let owner = self.access.expected_owner.clone();
+        let send =
+            |s3: &Client| s3.get_bucket_versioning().bucket(&self.bucket).set_expected_bucket_owner(owner).send();
+        Ok(match self.client.call(send).await?.status().map(|status| status.as_str()) {
+            Some("Enabled") => Versioning::Enabled,
+            Some("Suspended") => Versioning::Suspended,
+            _ => Versioning::Off,
+        })
+    }
+
     async fn tags(&self, key: &str) -> CallResult<Tags> {
-        let output = self.client.call(|s3| on_bucket!(self, s3.get_object_tagging()).key(key).send()).await?;
+        let send = |s3: &Client| {
+            on_bucket!(self, s3.get_object_tagging()).key(key).customize().interceptor(replies::NotTheObject).send()
+        };
+        let output = self.client.call(send).await?;
         Ok(aws::tags(output.tag_set().iter().map(|tag| (Some(tag.key()), Some(tag.value())))))
     }
 
     async fn grants(&self, key: &str) -> CallResult<BTreeSet<String>> {
-        let output = self.client.call(|s3| on_bucket!(self, s3.get_object_acl()).key(key).send()).await?;
+        let send = |s3: &Client| {
+            on_bucket!(self, s3.get_object_acl()).key(key).customize().interceptor(replies::NotTheObject).send()
+        };
+        let output = self.client.call(send).await?;
         let owner = output.owner().and_then(|owner| owner.id());
         let grants = output.grants().iter().filter_map(|grant| {
             let grantee = grant.grantee()?;
@@ -232,8 +254,9 @@ impl Store for SdkStore {
             carrying!(body, integrity, provided!(condition, request)).send()
         });
         let put = output.await?;
-        replies::receipt(put.e_tag(), put.version_id(), put.checksum_crc64_nvme(), put.server_side_encryption())
-            .map(|receipt| self.under_key(receipt))
+        let receipt =
+            replies::receipt(put.e_tag(), put.version_id(), put.checksum_crc64_nvme(), put.server_side_encryption());
+        self.checked(receipt, false)
     }
 
     async fn create_upload(&self, _: &Permit, object: NewObject<'_>, with_crc: bool) -> CallResult<(String, bool)> {
@@ -242,6 +265,7 @@ impl Store for SdkStore {
                 .set_checksum_algorithm(with_crc.then_some(ChecksumAlgorithm::Crc64Nvme))
                 .set_checksum_type(with_crc.then_some(ChecksumType::FullObject))
                 .send()
+                .map(|reply| reply.or_else(|error| replies::created_under_another_root(&error).ok_or(error)))
         });
         let created = output.await?;
         let id = created.upload_id().filter(|id| !id.is_empty()).ok_or_else(|| CallError::incomplete("upload id"))?;
@@ -261,8 +285,10 @@ impl Store for SdkStore {
             carrying!(body, integrity, request).send()
         });
         let part = output.await?;
-        replies::receipt(part.e_tag(), None, part.checksum_crc64_nvme(), part.server_side_encryption())
-            .map(|receipt| self.under_key(receipt))
+        self.checked(
+            replies::receipt(part.e_tag(), None, part.checksum_crc64_nvme(), part.server_side_encryption()),
+            false,
+        )
     }
 
     async fn list_parts(&self, upload: UploadRef<'_>, marker: Option<String>) -> CallResult<Page<Part>> {
@@ -304,8 +330,13 @@ impl Store for SdkStore {
             provided!(condition, request).send()
         });
         let done = output.await?;
-        replies::receipt(done.e_tag(), done.version_id(), done.checksum_crc64_nvme(), done.server_side_encryption())
-            .map(|receipt| self.under_key(receipt))
+        let receipt = replies::receipt(
+            done.e_tag(),
+            done.version_id(),
+            done.checksum_crc64_nvme(),
+            done.server_side_encryption(),
+        );
+        self.checked(receipt, done.key().is_some())
     }
 
     async fn abort(&self, _: &Permit, upload: UploadRef<'_>) -> CallResult<()> {

@@ -1,20 +1,25 @@
 //! Reads S3's replies.
 
+use aws_sdk_s3::error::SdkError;
+use aws_sdk_s3::operation::create_multipart_upload::{CreateMultipartUploadError, CreateMultipartUploadOutput};
 use aws_sdk_s3::operation::head_object::HeadObjectOutput;
 use aws_sdk_s3::operation::list_objects_v2::ListObjectsV2Output;
 use aws_sdk_s3::types::{ChecksumType, EncodingType, ServerSideEncryption};
 use aws_smithy_runtime_api::box_error::BoxError;
 use aws_smithy_runtime_api::client::interceptors::Intercept;
-use aws_smithy_runtime_api::client::interceptors::context::BeforeTransmitInterceptorContextMut;
+use aws_smithy_runtime_api::client::interceptors::context::{
+    BeforeDeserializationInterceptorContextMut, BeforeTransmitInterceptorContextMut,
+};
 use aws_smithy_runtime_api::client::runtime_components::RuntimeComponents;
 use aws_smithy_types::DateTime;
+use aws_smithy_types::body::SdkBody;
 use aws_smithy_types::config_bag::ConfigBag;
 use aws_smithy_types::date_time::Format;
 
 use crate::aws;
 use crate::engine::{CallError, CallResult, Page};
 use crate::s3::source::digest::{self, Algorithm};
-use crate::s3::store::api::{Detail, Receipt, Stored};
+use crate::s3::store::api::{Composite, Detail, Receipt, Stored};
 use crate::s3::store::settings::{self, Retention, Settings};
 
 /// A proxy that compresses may mark an ETag as weak.
@@ -40,20 +45,32 @@ pub fn receipt(
     id: Option<&str>,
     checksum: Option<&str>,
     sse: Option<&ServerSideEncryption>,
-) -> CallResult<Receipt> {
-    Ok(Receipt {
-        etag: Some(etag(quoted).ok_or_else(|| CallError::incomplete("ETag"))?),
+) -> Receipt {
+    Receipt {
+        etag: etag(quoted),
         version_id: version(id),
         crc: crc(checksum),
         opaque_etag: sse.is_some_and(|method| *method != ServerSideEncryption::Aes256),
-    })
+    }
+}
+
+/// `rclone serve s3` leaves `Result` off the name of the reply's root, which the SDK refuses.
+pub fn created_under_another_root(error: &SdkError<CreateMultipartUploadError>) -> Option<CreateMultipartUploadOutput> {
+    #[derive(serde::Deserialize)]
+    struct Created {
+        #[serde(rename = "UploadId")]
+        id: String,
+    }
+    let reply = error.raw_response().filter(|reply| reply.status().is_success())?;
+    let created: Created = quick_xml::de::from_reader(reply.body().bytes()?).ok()?;
+    Some(CreateMultipartUploadOutput::builder().upload_id(created.id).build())
 }
 
 pub fn retention(mode: Option<&str>, until: Option<&DateTime>) -> Option<Retention> {
     Some(Retention { mode: mode?.into(), until: until?.secs() })
 }
 
-pub fn stored(head: HeadObjectOutput) -> CallResult<Stored> {
+pub fn stored(head: HeadObjectOutput) -> Stored {
     let checksums = [
         (Algorithm::Crc64Nvme, head.checksum_crc64_nvme()),
         (Algorithm::Crc32c, head.checksum_crc32_c()),
@@ -63,6 +80,7 @@ pub fn stored(head: HeadObjectOutput) -> CallResult<Stored> {
         (Algorithm::Sha1, head.checksum_sha1()),
         (Algorithm::Md5, head.checksum_md5()),
     ];
+    let composite = checksums.iter().find_map(|&(algorithm, value)| Composite::in_checksum(algorithm, value?));
     let is_whole = head.checksum_type() != Some(&ChecksumType::Composite);
     let checksums = checksums.into_iter().filter(|_| is_whole).filter_map(|(algorithm, value)| {
         Some((algorithm, digest::decode(value?).filter(|value| value.len() == algorithm.width())?))
@@ -90,13 +108,13 @@ pub fn stored(head: HeadObjectOutput) -> CallResult<Stored> {
         legal_hold: head.object_lock_legal_hold_status().map(|status| status.as_str() == "ON"),
         ..Settings::default()
     };
-    Ok(Stored {
+    Stored {
         size: size(head.content_length()).ok(),
-        etag: Some(etag(head.e_tag()).ok_or_else(|| CallError::incomplete("ETag"))?),
+        etag: etag(head.e_tag()),
         version_id: version(head.version_id()),
         modified: aws::timestamp(head.last_modified()),
-        detail: Some(Box::new(Detail { checksums: checksums.collect(), settings })),
-    })
+        detail: Some(Box::new(Detail { checksums: checksums.collect(), composite, settings })),
+    }
 }
 
 pub fn page(output: &ListObjectsV2Output) -> CallResult<Page<(String, Stored)>> {
@@ -117,6 +135,31 @@ pub fn page(output: &ListObjectsV2Output) -> CallResult<Page<(String, Stored)>> 
         ))
     };
     Page::of(output.contents().iter().map(entry), next)
+}
+
+/// `rclone serve s3` answers a read of tags or an ACL with the object, however large. That means that it has neither.
+#[derive(Debug)]
+pub struct NotTheObject;
+
+impl Intercept for NotTheObject {
+    fn name(&self) -> &'static str {
+        "NotTheObject"
+    }
+
+    fn modify_before_deserialization(
+        &self,
+        context: &mut BeforeDeserializationInterceptorContextMut<'_>,
+        _: &RuntimeComponents,
+        _: &mut ConfigBag,
+    ) -> Result<(), BoxError> {
+        let reply = context.response_mut();
+        if reply.status().is_success() && reply.headers().contains_key("etag") {
+            *reply.status_mut() = 501.try_into()?;
+            reply.headers_mut().remove("content-length");
+            *reply.body_mut() = SdkBody::from("<Error><Code>NotImplemented</Code></Error>");
+        }
+        Ok(())
+    }
 }
 
 /// Google's store describes gzip as it would unpack it, unless the caller accepts it packed. The header is added after

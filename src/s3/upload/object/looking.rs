@@ -2,24 +2,33 @@
 
 use super::Object;
 use crate::engine::Stop;
-use crate::s3::Overwrite;
+use crate::model::Problem;
 use crate::s3::store::api::{Download, Stored};
 use crate::s3::store::bucket::Observation;
 use crate::s3::upload::compare::{Likeness, compare};
+use crate::s3::upload::fit::{self, Fit};
 use crate::s3::upload::history::Seen;
+use crate::s3::upload::{applied, broken};
+use crate::s3::{Overwrite, Settings};
 
 impl Object<'_> {
     pub(super) async fn compare(&mut self, observation: Observation) -> Result<Seen, Stop> {
         let mut stored = match observation {
             Observation::Absent => return Ok(Seen::Absent),
-            Observation::Unreadable => return Ok(Seen::Unreadable),
+            Observation::Folder => return Err(self.conflict("other keys under it")),
+            Observation::Unreadable => return self.note_only_copy(None).await.map(|()| Seen::Unreadable),
             Observation::Present(stored) => *stored,
         };
-        let has_checksum = stored.detail.as_ref().is_some_and(|detail| !detail.checksums.is_empty());
+        let has_checksum = stored.has_checksum();
         let content = if !has_checksum && self.is_our_write(&stored) {
             Likeness::Same
         } else {
-            match self.bucket.run.await_input(compare(&mut self.content, &stored)).await?? {
+            match self
+                .bucket
+                .run
+                .await_input(compare(&mut self.content, &stored, self.bucket.options.part_size))
+                .await??
+            {
                 // Our own write would show its CRC, so this is another's, and without proof it counts as different.
                 Likeness::Unknown if has_checksum => Likeness::Different,
                 likeness if !has_checksum => Box::pin(self.double_check_etag(&stored, likeness)).await?,
@@ -35,10 +44,73 @@ impl Object<'_> {
         {
             stored.modified = listed.modified;
         }
-        let settings_hold = content == Likeness::Same
-            && (self.history.receipt.is_some()
-                || self.bucket.settings_hold(self.key, self.wanted().settings, &stored).await?);
-        Ok(Seen::Present { stored, content, settings_hold })
+        let fit = match content {
+            Likeness::Same if self.history.receipt.is_none() => Box::pin(self.fit(&stored)).await?,
+            Likeness::Same => Fit::Holds,
+            _ => self.note_only_copy(Some(&stored)).await.map(|()| Fit::Holds)?,
+        };
+        Ok(Seen::Present { stored, content, fit })
+    }
+
+    async fn note_only_copy(&mut self, old: Option<&Stored>) -> Result<(), Stop> {
+        if self.may_be_cut_short
+            && self.bucket.options.overwrite == Overwrite::IfDifferent
+            && self.history.receipt.is_none()
+        {
+            self.guards_only_copy = !Box::pin(self.bucket.keeps_as_version(old)).await?;
+        }
+        Ok(())
+    }
+
+    /// Judges the settings of an object that has the right content. For a broken one it finds what to send it with.
+    async fn fit(&mut self, stored: &Stored) -> Result<Fit, Stop> {
+        let (bucket, object) = (self.bucket, super::new_object(self.bucket, self.key, self.content.path()));
+        let Some(detail) = &stored.detail else {
+            let needs_head = *object.settings != Settings::default();
+            return Ok(if needs_head {
+                Fit::Unseen("this role may not read its headers (s3:GetObject)".into())
+            } else {
+                Fit::Holds
+            });
+        };
+        let shown = &detail.settings;
+        let fit = fit::of_existing(bucket, self.key, object.settings, shown).await?;
+        let start = if shown.content_encoding.is_some() {
+            self.content.start(broken::START).await?
+        } else {
+            Default::default()
+        };
+        let Some(header) = broken::header(object, shown, &start) else { return Ok(fit) };
+        match bucket.options.overwrite {
+            Overwrite::Never => return Err(broken::cannot_mend(header, "--no-overwrite leaves it as it is")),
+            Overwrite::IfDifferent if !matches!(fit, Fit::Lacks(_)) => {
+                if !self.content.can_be_read() {
+                    return Err(broken::cannot_mend(header, "the stream has gone by"));
+                }
+                self.mended = Some(Box::new(broken::mended(bucket, object, shown, &start, header).await?));
+            }
+            _ => {}
+        }
+        Ok(fit.and(Fit::Lacks(header)))
+    }
+
+    /// Checks the settings of this run's own write.
+    pub(super) async fn check_applied(&mut self, stored: &Stored) -> Result<(), Stop> {
+        let may_be_old = !self.bucket.options.on_aws && self.history.is_old(stored);
+        applied::check(self.bucket, &self.uploader.samples, self.wanted(), stored, may_be_old).await?;
+        // A store may carry the old object's headers over to the new one.
+        if let Some(detail) = stored.detail.as_ref().filter(|_| self.mended.is_some()) {
+            let start = self.content.start(broken::START).await?;
+            if let Some(header) = broken::header(self.wanted(), &detail.settings, &start) {
+                return Err(broken::cannot_mend(header, "the store has kept the old header; delete the object first"));
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn conflict(&self, with: &str) -> Stop {
+        let message = format!("The store keeps objects as files, and cannot hold this key beside {with}.");
+        Problem::failed("KeyConflict", message, "Delete what is in the way, then run it again.").into()
     }
 
     /// Some stores give ETags that only look like MD5s. Until one has proved to be an MD5, an object whose ETag alone
@@ -69,12 +141,19 @@ impl Object<'_> {
         etag.is_some() && etag == stored.etag && stored.size.is_none_or(|size| size == self.content.size)
     }
 
+    /// True if only a look can keep a write from replacing other content, as the store may ignore its condition.
+    pub(super) fn must_look_just_before(&self) -> bool {
+        self.bucket.options.overwrite == Overwrite::Never && !self.bucket.features.keeps_conditions()
+    }
+
     /// Whether a listing leaves nothing that a HEAD would add.
     pub(super) fn is_settled_by_listing(&self, seen: &Seen) -> bool {
         match seen {
-            Seen::Present { content: Likeness::Same, settings_hold, .. } => {
-                self.history.receipt.is_some() || (*settings_hold && self.bucket.options.overwrite != Overwrite::Always)
+            Seen::Present { content: Likeness::Same, fit, .. } => {
+                self.history.receipt.is_some()
+                    || (*fit == Fit::Holds && self.bucket.options.overwrite != Overwrite::Always)
             }
+            Seen::Absent if self.must_look_just_before() => false,
             Seen::Present { content: Likeness::Unknown, .. } => false,
             _ => self.history.receipt.is_none(),
         }

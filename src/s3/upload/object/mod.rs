@@ -5,16 +5,17 @@ mod sending;
 
 use self::sending::cannot_resend;
 use super::compare::Likeness;
+use super::fit::Fit;
 use super::history::{Decision, History, Rules, Seen};
 use super::multipart::Multipart;
-use super::{applied, stored_type};
+use super::{Uploader, broken, resume};
 use crate::engine::{CallError, Goal, Mode, Next, Stop, Verdict};
 use crate::model::{Changed, Evidence, Level, ObjectEvidence, Problem, Target};
 use crate::s3::source::content::Content;
 use crate::s3::source::{content_type, digest};
 use crate::s3::store::api::{Condition, NewObject, Stored};
 use crate::s3::store::bucket::{Bucket, Observation};
-use crate::s3::store::features::is_mismatch;
+use crate::s3::store::features::{Guard, is_mismatch};
 use crate::s3::store::meter::Meter;
 use crate::s3::{Overwrite, ReadBack, Settings};
 
@@ -22,6 +23,7 @@ use crate::s3::{Overwrite, ReadBack, Settings};
 const SETBACKS_TO_GIVE_WAY: u32 = 7;
 
 pub struct Object<'a> {
+    uploader: &'a Uploader<'a>,
     bucket: &'a Bucket<'a>,
     pub key: &'a str,
     target: Target,
@@ -33,6 +35,13 @@ pub struct Object<'a> {
     pub listed: Option<Observation>,
     /// Stop at the receipt, because a listing will read back many objects at once.
     pub pause_at_receipt: bool,
+    /// True for a pipe, whose producer may have died.
+    pub may_be_cut_short: bool,
+    guards_only_copy: bool,
+    /// What to send a broken object with, in place of the flags' settings.
+    mended: Option<Box<Settings>>,
+    /// Writes in a row that were answered with a 500.
+    server_errors: u32,
     restarts: u32,
     /// A Complete whose reply was lost uses up its parts, which is no fault of the store.
     lost_completes: u32,
@@ -64,20 +73,24 @@ pub fn new_object<'a>(bucket: &'a Bucket<'a>, key: &'a str, path: Option<&std::p
     NewObject { key, settings, content_type: settings.content_type.as_deref().or_else(guess) }
 }
 
+fn wanted<'a>(flags: NewObject<'a>, mended: Option<&'a Settings>) -> NewObject<'a> {
+    mended.map_or(flags, |settings| NewObject { settings, content_type: settings.content_type.as_deref(), ..flags })
+}
+
 impl<'a> Object<'a> {
     /// `sent` holds the parts of a stream.
     pub fn new(
-        bucket: &'a Bucket<'a>,
+        uploader: &'a Uploader<'a>,
         key: &'a str,
         target: Target,
         content: Content<'a>,
         sent: Option<Multipart<'a>>,
     ) -> Self {
+        let bucket = uploader.bucket;
         let in_parts = content.size > bucket.options.part_size && bucket.run.mode == Mode::Apply;
-        let multipart = sent.or_else(|| {
-            in_parts.then(|| Multipart::of_file(bucket, new_object(bucket, key, content.path()), &content))
-        });
+        let multipart = sent.or_else(|| in_parts.then(|| Multipart::of_file(bucket, key, &content)));
         Self {
+            uploader,
             bucket,
             key,
             target,
@@ -87,6 +100,10 @@ impl<'a> Object<'a> {
             multipart: multipart.map(Box::new),
             listed: None,
             pause_at_receipt: false,
+            may_be_cut_short: false,
+            guards_only_copy: false,
+            mended: None,
+            server_errors: 0,
             restarts: 0,
             lost_completes: 0,
             may_be_completed: false,
@@ -113,7 +130,7 @@ impl<'a> Object<'a> {
         };
         let outcome = match (outcome, self.unchecked.take()) {
             (Ok(()), Some(stored)) => {
-                let checked = Box::pin(applied::check(self.bucket, self.wanted(), &stored)).await;
+                let checked = Box::pin(self.check_applied(&stored)).await;
                 checked.map(|()| self.confirm(Some(*stored)))
             }
             (outcome, _) => outcome,
@@ -136,8 +153,8 @@ impl<'a> Object<'a> {
         (outcome.is_ok() && self.target.is_open()).then_some(Pause::AtReceipt)
     }
 
-    fn wanted(&self) -> NewObject<'a> {
-        new_object(self.bucket, self.key, self.content.path())
+    fn wanted(&self) -> NewObject<'_> {
+        wanted(new_object(self.bucket, self.key, self.content.path()), self.mended.as_deref())
     }
 
     /// The file that it comes from, and its row.
@@ -158,8 +175,15 @@ impl<'a> Object<'a> {
     fn outgrown_upload(&self) -> Option<Box<Multipart<'a>>> {
         let (bucket, path) = (self.bucket, self.content.path()?);
         let is_one_piece = bucket.run.mode == Mode::Apply && self.content.size <= bucket.options.part_size;
-        (is_one_piece && bucket.options.cache.as_ref()?.had_record(bucket.name, self.key, path))
-            .then(|| Box::new(Multipart::of_file(bucket, new_object(bucket, self.key, Some(path)), &self.content)))
+        let cache = bucket.options.cache.as_ref().filter(|_| is_one_piece)?;
+        let records = self.uploader.records.get_or_init(|| resume::all(cache));
+        (!records.is_empty() && records.contains(&resume::path(cache, bucket.name, self.key, path).ok()?))
+            .then(|| Box::new(Multipart::of_file(bucket, self.key, &self.content)))
+    }
+
+    /// True if a write must not go without its condition, as it might replace what it may not.
+    fn must_spare(&self) -> bool {
+        self.bucket.options.overwrite == Overwrite::Never || self.guards_only_copy
     }
 
     fn rules(&self) -> Rules {
@@ -171,9 +195,41 @@ impl<'a> Object<'a> {
             denial_is_final: self.bucket.is_write_only() || run.looks_once(),
             reads_may_lag: !options.on_aws,
             etags_are_md5: self.bucket.features.etags_are_md5.get(),
+            if_match_works: self.bucket.features.has_met_if_match(),
+            guards_only_copy: self.guards_only_copy,
             grace: run.grace,
             run_began: self.bucket.began(),
         }
+    }
+
+    /// The content is in place, and will not be sent again.
+    fn accept(&mut self, stored: Stored, fit: Fit) -> Result<(), Problem> {
+        let wanted = self.wanted();
+        if (self.history.receipt.is_some() || self.history.lost) && *wanted.settings != Settings::default() {
+            self.unchecked = Some(Box::new(stored));
+            return Ok(());
+        }
+        let must_be_seen =
+            wanted.settings.customer_key.is_some() || (wanted.settings.protects() && self.bucket.options.remove_source);
+        let flaw = match fit {
+            Fit::Lacks(what) => format!("lacks the {what} that the flags ask for"),
+            Fit::Unseen(why) if must_be_seen => format!("its encryption or lock was not seen: {why}"),
+            Fit::Unseen(why) => {
+                let message = format!("The content is in place, but not all that the flags ask for was seen: {why}.");
+                self.target.warn("SettingsNotShown", message);
+                self.confirm(Some(stored));
+                return Ok(());
+            }
+            Fit::Holds => {
+                if let Some(detail) = stored.detail.as_ref().filter(|_| self.history.receipt.is_none()) {
+                    broken::warn_of_other_type(wanted, &detail.settings, &self.target);
+                }
+                self.confirm(Some(stored));
+                return Ok(());
+            }
+        };
+        let hint = "Run it again without --no-overwrite, which sends it anew.";
+        Err(Problem::failed("NotApplied", format!("The content is in place, but {flaw}."), hint))
     }
 
     fn confirm(&self, stored: Option<Stored>) {
@@ -228,10 +284,6 @@ impl Goal for Object<'_> {
         if let Some(observation) = self.listed.take() {
             let seen = self.compare(observation).await?;
             if self.is_settled_by_listing(&seen) {
-                if self.history.receipt.is_none() && matches!(seen, Seen::Present { content: Likeness::Same, .. }) {
-                    let object = new_object(self.bucket, self.key, self.content.path());
-                    Box::pin(stored_type::sample(self.bucket, object, &self.target)).await;
-                }
                 return Ok(Some(seen));
             }
         }
@@ -267,31 +319,7 @@ impl Goal for Object<'_> {
         let out_of_parts =
             !self.content.can_be_read() && self.multipart.as_ref().is_some_and(|multipart| !multipart.is_open());
         match (decision?, seen) {
-            (Decision::Confirm, Seen::Present { stored, settings_hold, .. }) => {
-                let wanted = self.wanted().settings;
-                let is_protected = stored.detail.as_ref().map(|detail| &detail.settings).is_some_and(|seen| {
-                    wanted.encryption_holds_in(seen)
-                        && wanted.retention_holds_in(seen)
-                        && wanted.legal_hold_holds_in(seen)
-                });
-                let must_be = wanted.protects() && (self.bucket.options.remove_source || wanted.customer_key.is_some());
-                if must_be && !(settings_hold || is_protected || self.history.lost || self.history.receipt.is_some()) {
-                    let message =
-                        "The content is in place, but does not show the encryption or lock that the flags ask for.";
-                    return Err(Problem::failed("NotApplied", message, "Drop --no-overwrite to send it again.").into());
-                } else if !settings_hold {
-                    self.target
-                        .warn("SettingsNotShown", "The content is in place, but not with all that the flags ask for.");
-                } else if self.history.receipt.is_none() {
-                    stored_type::check(new_object(self.bucket, self.key, self.content.path()), &stored, &self.target);
-                }
-                let was_written = self.history.receipt.is_some() || self.history.lost;
-                if was_written && *self.wanted().settings != Settings::default() {
-                    self.unchecked = Some(Box::new(stored));
-                } else {
-                    self.confirm(Some(stored));
-                }
-            }
+            (Decision::Confirm, Seen::Present { stored, fit, .. }) => self.accept(stored, fit)?,
             (Decision::Confirm | Decision::ConfirmByReceipt, _) => {
                 self.bucket.note_write_only();
                 let message = "This role may not read the object (s3:GetObject), so the proof is the checksum that the store acknowledged.";
@@ -310,16 +338,21 @@ impl Goal for Object<'_> {
                 return Ok(Verdict::Act(Condition::Always));
             }
             (Decision::Send(condition), seen) => {
-                if seen.may_be_unchanged()
-                    && self.bucket.options.overwrite != Overwrite::Always
-                    && self.bucket.run.mode != Mode::WaitOnly
-                {
-                    let message = "An object of the same size is replaced, because it shows this role no checksum or headers to compare.";
-                    self.target.warn("SentAgain", message);
+                if self.bucket.options.overwrite != Overwrite::Always && self.bucket.run.mode != Mode::WaitOnly {
+                    if let Seen::Present { fit: Fit::Unseen(why), .. } = &seen {
+                        self.bucket
+                            .run
+                            .state
+                            .warn("SentAgain", format!("Unchanged objects are sent again, because {why}."));
+                    } else if matches!(seen, Seen::Present { content: Likeness::Unknown, .. }) {
+                        let message =
+                            "An object of the same size is replaced, because it shows no checksum that matches.";
+                        self.target.warn("SentAgain", message);
+                    }
                 }
                 return Ok(Verdict::Act(condition));
             }
-            (Decision::SendWithout(_), _) if self.bucket.options.overwrite == Overwrite::Never => {
+            (Decision::SendWithout(_), _) if self.must_spare() => {
                 let message =
                     "The store fails the If-None-Match condition that --no-overwrite needs, though the key is free.";
                 return Err(
@@ -342,13 +375,25 @@ impl Goal for Object<'_> {
 
     async fn act(&mut self, condition: Condition) -> Result<Next, Stop> {
         self.content.check_unchanged()?;
+        let guard = Guard { condition: &condition, must_hold: self.must_spare() };
+        let looks_again = self.must_look_just_before();
         let outcome = match &mut self.multipart {
             Some(multipart) if !multipart.is_open() && !self.content.can_be_read() => return Err(cannot_resend()),
             Some(multipart) => {
-                Box::pin(multipart.commit(&mut self.content, self.history.old_etag(), &condition, &self.target)).await
+                let object = wanted(new_object(self.bucket, self.key, self.content.path()), self.mended.as_deref());
+                let was_ready = multipart.is_ready(self.content.size);
+                match Box::pin(multipart.send(object, &mut self.content, self.history.old_etag(), &self.target)).await {
+                    Ok(()) if looks_again && !was_ready => return Ok(Next::Now),
+                    Ok(()) => Box::pin(multipart.commit(&mut self.content, guard, &self.target)).await,
+                    Err(stop) => Err(stop),
+                }
             }
-            None => self.put(&condition).await,
+            None => self.put(guard).await,
         };
+        let is_server_error = outcome.as_ref().is_err_and(|stop| stop.error().is_some_and(|it| it.status == Some(500)));
+        if !is_server_error {
+            self.server_errors = 0;
+        }
         self.history.lost |= self.target.changed() != Changed::No && outcome.is_err();
         let is_unclear = outcome.as_ref().is_err_and(|stop| stop.error().is_some_and(CallError::may_have_applied));
         self.may_be_completed |= is_unclear && self.multipart.is_some();
@@ -379,7 +424,7 @@ impl Goal for Object<'_> {
             Err(stop) => {
                 self.setbacks +=
                     SETBACKS_TO_GIVE_WAY / if stop.error().is_some_and(CallError::is_silence) { 1 } else { 2 };
-                Err(stop)
+                Err(if is_server_error { Box::pin(self.after_server_error(stop)).await } else { stop })
             }
         }
     }

@@ -1,6 +1,6 @@
 //! A put in one piece, and what follows from a write that the store turned down.
 
-use super::{Object, new_object};
+use super::Object;
 use crate::engine::{CallError, Class, Next, Stop};
 use crate::model::Problem;
 use crate::s3::Overwrite;
@@ -8,18 +8,21 @@ use crate::s3::source::digest::{self, Algorithm};
 use crate::s3::source::payload::Payload;
 use crate::s3::store::api::{Condition, Integrity, PUT_OBJECT, Receipt, UPLOAD_PART};
 use crate::s3::store::bucket::Work;
-use crate::s3::store::features::{MISMATCHES_TO_DROP_CRC, MOST_MISMATCHES, arrived_whole};
+use crate::s3::store::features::{Guard, MISMATCHES_TO_DROP_CRC, MOST_MISMATCHES, arrived_whole};
 
 /// How often an object is sent anew after it arrived damaged, or its parts were lost.
 const MOST_RESTARTS: u32 = 3;
+/// So many 500s in a row, about 15 s of them, are no bad luck if another key is in the way.
+const ERRORS_TO_SUSPECT_CONFLICT: u32 = 9;
 
 impl Object<'_> {
     /// Returns the receipt, and whether it shows that the bytes arrived whole.
-    pub(super) async fn put(&mut self, condition: &Condition) -> Result<(Receipt, Option<bool>), Stop> {
-        let (bucket, with_md5) = (self.bucket, !self.bucket.features.checks_crc());
+    pub(super) async fn put(&mut self, guard: Guard<'_>) -> Result<(Receipt, Option<bool>), Stop> {
+        let bucket = self.bucket;
+        let with_md5 = !bucket.features.checks_crc() || self.wanted().settings.locks();
         bucket.run.await_input(self.content.hash(with_md5.then_some(Algorithm::Md5))).await??;
         let piece = self.content.piece().await?.ok_or_else(cannot_resend)?;
-        let object = new_object(bucket, self.key, self.content.path());
+        let object = self.wanted();
         let permit = &bucket.part.permit(&self.target, None)?;
         let send = async |crc: bool, condition: &Condition| {
             let integrity =
@@ -30,8 +33,7 @@ impl Object<'_> {
             };
             Ok((bucket.attempt(&PUT_OBJECT, Work::Body(&self.meter), Some(permit), call).await?, integrity))
         };
-        let must_hold = bucket.options.overwrite == Overwrite::Never;
-        let (receipt, mut sent) = bucket.features.negotiate(true, condition, must_hold, send).await?;
+        let (receipt, mut sent) = bucket.features.negotiate(true, guard, send).await?;
         if receipt.crc.is_some() && sent.crc.is_some() {
             bucket.features.note_crc_echoed();
         } else if !with_md5 && !receipt.opaque_etag && receipt.etag.as_deref().and_then(digest::md5_in).is_some() {
@@ -43,6 +45,18 @@ impl Object<'_> {
             bucket.features.etags_are_md5.set(true);
         }
         Ok((receipt, whole))
+    }
+
+    /// rclone and SeaweedFS answer with a 500 for ever if a file and a folder would have one name.
+    pub(super) async fn after_server_error(&mut self, stop: Stop) -> Stop {
+        self.server_errors += 1;
+        if self.server_errors != ERRORS_TO_SUSPECT_CONFLICT || self.bucket.features.keeps_keys_apart() {
+            return stop;
+        }
+        match self.bucket.in_the_way_of(self.key).await {
+            Ok(Some(other)) => self.conflict(&format!("{other:?}")),
+            _ => stop,
+        }
     }
 
     pub(super) fn restart(&mut self, why: &str) -> Result<Next, Stop> {
