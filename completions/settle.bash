@@ -1619,7 +1619,7 @@ _settle() {
             return 0
             ;;
         settle__subcmd__s3__subcmd__put)
-            opts="-r -y -q -v -h --recursive --exclude --include --no-follow-symlinks --follow-symlinks --exec --allow-empty --force --no-overwrite --delete --max-delete --plan --remove-source --last --require-read-back --no-read-back --stall-timeout --expected-bucket-owner --part-size --concurrency --max-bandwidth --expected-size --path-style --request-payer --only-show-errors --no-progress --content-type --no-guess-mime-type --cache-control --cache-control-for --content-encoding --content-disposition --content-language --expires --website-redirect --metadata --tag --storage-class --acl --sse --sse-kms-key-id --sse-c --sse-c-key --object-lock-mode --object-lock-retain-until-date --object-lock-legal-hold-status --checksum-algorithm --checksum-mode --metadata-directive --copy-props --case-conflict --source-region --page-size --progress-frequency --progress-multiline --ignore-glacier-warnings --force-glacier-transfer --dry-run --wait-only --timeout --grace --yes --expect-account --region --profile --endpoint-url --ca-bundle --output --quiet --verbose --debug --color --no-cli-pager --no-cli-auto-prompt --no-paginate --cli-read-timeout --cli-connect-timeout --cli-binary-format --cli-error-format --help"
+            opts="-r -y -q -v -h --recursive --exclude --include --allow-secrets --no-follow-symlinks --follow-symlinks --exec --framed-stdin --allow-empty --force --no-overwrite --delete --max-delete --plan --remove-source --missing-ok --last --require-read-back --no-read-back --stall-timeout --expected-bucket-owner --part-size --concurrency --max-bandwidth --expected-size --path-style --request-payer --only-show-errors --no-progress --content-type --no-guess-mime-type --cache-control --cache-control-for --content-encoding --content-disposition --content-language --expires --website-redirect --metadata --tag --storage-class --acl --sse --sse-kms-key-id --sse-c --sse-c-key --object-lock-mode --object-lock-retain-until-date --object-lock-legal-hold-status --checksum-algorithm --checksum-mode --metadata-directive --copy-props --case-conflict --source-region --page-size --progress-frequency --progress-multiline --ignore-glacier-warnings --force-glacier-transfer --dry-run --wait-only --timeout --grace --yes --expect-account --region --profile --endpoint-url --ca-bundle --output --quiet --verbose --debug --color --no-cli-pager --no-cli-auto-prompt --no-paginate --cli-read-timeout --cli-connect-timeout --cli-binary-format --cli-error-format --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1761,7 +1761,7 @@ _settle() {
                     return 0
                     ;;
                 --checksum-algorithm)
-                    COMPREPLY=($(compgen -W "CRC64NVME CRC32 CRC32C SHA1 SHA256 SHA512 MD5 XXHASH64 XXHASH3 XXHASH128" -- "${cur}"))
+                    COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --checksum-mode)
@@ -1863,7 +1863,7 @@ _settle() {
             return 0
             ;;
         settle__subcmd__s3__subcmd__sync)
-            opts="-r -y -q -v -h --exclude --include --no-follow-symlinks --follow-symlinks --allow-empty --force --no-overwrite --delete --max-delete --plan --remove-source --last --require-read-back --no-read-back --stall-timeout --expected-bucket-owner --part-size --concurrency --max-bandwidth --expected-size --path-style --request-payer --only-show-errors --no-progress --content-type --no-guess-mime-type --cache-control --cache-control-for --content-encoding --content-disposition --content-language --expires --website-redirect --metadata --tag --storage-class --acl --sse --sse-kms-key-id --sse-c --sse-c-key --object-lock-mode --object-lock-retain-until-date --object-lock-legal-hold-status --checksum-algorithm --checksum-mode --metadata-directive --copy-props --case-conflict --source-region --page-size --progress-frequency --progress-multiline --ignore-glacier-warnings --force-glacier-transfer --recursive --exec --dry-run --wait-only --timeout --grace --yes --expect-account --region --profile --endpoint-url --ca-bundle --output --quiet --verbose --debug --color --no-cli-pager --no-cli-auto-prompt --no-paginate --cli-read-timeout --cli-connect-timeout --cli-binary-format --cli-error-format --help"
+            opts="-r -y -q -v -h --exclude --include --allow-secrets --no-follow-symlinks --follow-symlinks --framed-stdin --allow-empty --force --no-overwrite --delete --max-delete --plan --remove-source --missing-ok --last --require-read-back --no-read-back --stall-timeout --expected-bucket-owner --part-size --concurrency --max-bandwidth --expected-size --path-style --request-payer --only-show-errors --no-progress --content-type --no-guess-mime-type --cache-control --cache-control-for --content-encoding --content-disposition --content-language --expires --website-redirect --metadata --tag --storage-class --acl --sse --sse-kms-key-id --sse-c --sse-c-key --object-lock-mode --object-lock-retain-until-date --object-lock-legal-hold-status --checksum-algorithm --checksum-mode --metadata-directive --copy-props --case-conflict --source-region --page-size --progress-frequency --progress-multiline --ignore-glacier-warnings --force-glacier-transfer --recursive --exec --dry-run --wait-only --timeout --grace --yes --expect-account --region --profile --endpoint-url --ca-bundle --output --quiet --verbose --debug --color --no-cli-pager --no-cli-auto-prompt --no-paginate --cli-read-timeout --cli-connect-timeout --cli-binary-format --cli-error-format --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2005,7 +2005,7 @@ _settle() {
                     return 0
                     ;;
                 --checksum-algorithm)
-                    COMPREPLY=($(compgen -W "CRC64NVME CRC32 CRC32C SHA1 SHA256 SHA512 MD5 XXHASH64 XXHASH3 XXHASH128" -- "${cur}"))
+                    COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --checksum-mode)

@@ -282,9 +282,9 @@ complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_su
 complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put sync" -s h -l help -d 'Print help'
 complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put sync" -f -a "put" -d 'Upload files, trees or streams, and read each object back'
 complete -c settle -n "__fish_settle_using_subcommand s3; and not __fish_seen_subcommand_from put sync" -f -a "sync" -d 'Upload a directory, as s3 put --recursive does; --delete makes the bucket a mirror'
-complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l exclude -d 'Leave out paths that match; the last filter that matches decides' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l exclude -d 'Leave out the files and folders that match; the last filter that matches decides' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l include -d 'Take back paths that an earlier --exclude left out' -r
-complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l max-delete -d 'Exit 1 before any write if more keys than this would be deleted' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l max-delete -d 'Exit 1 before any write if more keys would be deleted [default: in a folder, 100 or twice its files]' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l plan -d 'Delete only what this saved dry run lists; - is stdin' -r -F
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l last -d 'Send paths that match only once every other object is confirmed' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l stall-timeout -d 'Exit 3 after this long without progress; 0 waits for ever' -r
@@ -303,7 +303,7 @@ complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcom
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l expires -d 'The Expires header, such as 2030-01-31T12:00:00Z' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l website-redirect -d 'Where a website bucket redirects requests for the object' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l metadata -d 'User metadata, as KEY=VALUE,KEY=VALUE, a JSON object, or file://PATH of either' -r
-complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l tag -d 'An object tag; repeat it for more' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l tag -d 'Object tags, with commas between them' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l storage-class -d 'The storage class, such as STANDARD_IA' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l acl -d 'A canned ACL' -r -f -a "private\t''
 public-read\t''
@@ -323,16 +323,7 @@ COMPLIANCE\t''"
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l object-lock-retain-until-date -d 'When the lock ends, such as 2030-01-31T12:00:00Z' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l object-lock-legal-hold-status -d 'Put a legal hold on each object' -r -f -a "ON\t''
 OFF\t''"
-complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l checksum-algorithm -r -f -a "CRC64NVME\t''
-CRC32\t''
-CRC32C\t''
-SHA1\t''
-SHA256\t''
-SHA512\t''
-MD5\t''
-XXHASH64\t''
-XXHASH3\t''
-XXHASH128\t''"
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l checksum-algorithm -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l checksum-mode -r -f -a "ENABLED\t''"
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l metadata-directive -r -f -a "COPY\t''
 REPLACE\t''"
@@ -366,14 +357,17 @@ complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcom
 raw-in-base64-out\t''"
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l cli-error-format -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -s r -l recursive -d 'Upload everything under a directory'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l allow-secrets -d 'Upload .env, .git, .ssh and their like from a directory, which are refused otherwise'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l no-follow-symlinks -d 'Skip symbolic links'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l follow-symlinks -d 'Follow symbolic links (the default)'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l exec -d 'Upload the output of the command after --, and commit it only if that exits 0'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l framed-stdin -d 'For the Python package, which marks the end of its data so that its death cannot pass for that'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l allow-empty -d 'Accept a stream that holds nothing, or with --delete a folder'
-complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l force -d 'Send objects that are already in place'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l force -d 'Send objects that are already in place, and let a pipe replace the only copy'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l no-overwrite -d 'Fail where a key already holds other content'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l delete -d 'Once every upload is confirmed, delete the keys under the destination that have no source'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l remove-source -d 'Delete each local file once its object has been read back'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l missing-ok -d 'Count a named file that is missing as moved'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l require-read-back -d 'Exit 4 if the object may not be read back'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l no-read-back -d 'Accept the server\'s receipt, for buckets whose consumer removes objects at once'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l path-style -d 'Put the bucket in the URL\'s path (the default with a custom endpoint)'
@@ -393,9 +387,9 @@ complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcom
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l no-cli-auto-prompt
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -l no-paginate
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from put" -s h -l help -d 'Print help'
-complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l exclude -d 'Leave out paths that match; the last filter that matches decides' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l exclude -d 'Leave out the files and folders that match; the last filter that matches decides' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l include -d 'Take back paths that an earlier --exclude left out' -r
-complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l max-delete -d 'Exit 1 before any write if more keys than this would be deleted' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l max-delete -d 'Exit 1 before any write if more keys would be deleted [default: in a folder, 100 or twice its files]' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l plan -d 'Delete only what this saved dry run lists; - is stdin' -r -F
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l last -d 'Send paths that match only once every other object is confirmed' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l stall-timeout -d 'Exit 3 after this long without progress; 0 waits for ever' -r
@@ -414,7 +408,7 @@ complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcom
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l expires -d 'The Expires header, such as 2030-01-31T12:00:00Z' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l website-redirect -d 'Where a website bucket redirects requests for the object' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l metadata -d 'User metadata, as KEY=VALUE,KEY=VALUE, a JSON object, or file://PATH of either' -r
-complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l tag -d 'An object tag; repeat it for more' -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l tag -d 'Object tags, with commas between them' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l storage-class -d 'The storage class, such as STANDARD_IA' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l acl -d 'A canned ACL' -r -f -a "private\t''
 public-read\t''
@@ -434,16 +428,7 @@ COMPLIANCE\t''"
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l object-lock-retain-until-date -d 'When the lock ends, such as 2030-01-31T12:00:00Z' -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l object-lock-legal-hold-status -d 'Put a legal hold on each object' -r -f -a "ON\t''
 OFF\t''"
-complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l checksum-algorithm -r -f -a "CRC64NVME\t''
-CRC32\t''
-CRC32C\t''
-SHA1\t''
-SHA256\t''
-SHA512\t''
-MD5\t''
-XXHASH64\t''
-XXHASH3\t''
-XXHASH128\t''"
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l checksum-algorithm -r
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l checksum-mode -r -f -a "ENABLED\t''"
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l metadata-directive -r -f -a "COPY\t''
 REPLACE\t''"
@@ -476,13 +461,16 @@ complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcom
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l cli-binary-format -r -f -a "base64\t''
 raw-in-base64-out\t''"
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l cli-error-format -r
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l allow-secrets -d 'Upload .env, .git, .ssh and their like from a directory, which are refused otherwise'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l no-follow-symlinks -d 'Skip symbolic links'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l follow-symlinks -d 'Follow symbolic links (the default)'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l framed-stdin -d 'For the Python package, which marks the end of its data so that its death cannot pass for that'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l allow-empty -d 'Accept a stream that holds nothing, or with --delete a folder'
-complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l force -d 'Send objects that are already in place'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l force -d 'Send objects that are already in place, and let a pipe replace the only copy'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l no-overwrite -d 'Fail where a key already holds other content'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l delete -d 'Once every upload is confirmed, delete the keys under the destination that have no source'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l remove-source -d 'Delete each local file once its object has been read back'
+complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l missing-ok -d 'Count a named file that is missing as moved'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l require-read-back -d 'Exit 4 if the object may not be read back'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l no-read-back -d 'Accept the server\'s receipt, for buckets whose consumer removes objects at once'
 complete -c settle -n "__fish_settle_using_subcommand s3; and __fish_seen_subcommand_from sync" -l path-style -d 'Put the bucket in the URL\'s path (the default with a custom endpoint)'
@@ -636,7 +624,7 @@ complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subco
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l key-name -d 'The SSH key pair' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l user-data -d 'A file of user data, 16 KiB at most; - is stdin' -r -F
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l disk-size -d 'The size of the image\'s root volume, in GiB' -r
-complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l tag -d 'A tag for all that is made; repeat it for more' -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l tag -d 'Tags for all that is made, with commas between them' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l ttl -d 'Let `ec2 teardown --expired` remove the launch after this long' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l metadata-hop-limit -d 'How many network hops a reply from the metadata service may take' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l subnets -d 'The subnets to choose from, split by commas' -r
