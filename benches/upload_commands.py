@@ -51,7 +51,8 @@ class Job:
 
 
 def _settle(job: Job) -> Command:
-    return [settle_binary(), "s3", "put", job.origin, job.url, *job.recursive, *job.if_mirror("--delete", "--yes")]
+    mirror = job.if_mirror("--delete", "--max-delete=1000000", "--yes")
+    return [settle_binary(), "s3", "put", job.origin, job.url, *job.recursive, *mirror]
 
 
 def _s5cmd(job: Job) -> Command:

@@ -136,7 +136,7 @@ def test_with_no_terminal_it_takes_yes(settle, proxy, clusters):
         (["--exclude-tag="], "empty"),
         (["--exclude-tag=keep,prod"], "repeat the flag"),
         (["--exclude-tag=keep=*"], "no wildcards"),
-        (["--exclude-tag=keep = true"], "protect nothing"),
+        (["--exclude-tag=keep=true env=prod"], "comma"),
         (["--exclude-tag=keep\r"], "protect nothing"),
         (["j-2AXXXXXXGAPLF", "j-3BYYYYYYHBQMG", "--max-targets=1"], "--max-targets (1)"),
         (["--older-than=7"], "unit"),

@@ -1,4 +1,4 @@
-"""Command lines of people who come from the AWS CLI: each works, warns, or says what to type."""
+"""Command lines of people who come from the AWS CLI: each works, or says what to type."""
 
 import base64
 import json
@@ -57,18 +57,29 @@ def test_what_is_refused_says_what_to_type(settle, proxy, line, advice):
 
 
 @pytest.mark.parametrize(
-    ("flag", "code"),
+    ("flag", "advice"),
     [
-        ("--tag=a=1,b=2", "TagInDoubt"),
-        ("--metadata=Cache-Control=no-cache", "MetadataInDoubt"),
-        ("--exclude=*.{js,css}", "FilterInDoubt"),
-        ("--include=*.html", "FilterInDoubt"),
-        ("--expires=3600", "ExpiresInDoubt"),
-        ("--checksum-algorithm=SHA256", "ChecksumNotUsed"),
+        ("--tag=Key=team,Value=web", "team=web"),
+        ("--tag=a=1 b=2", "comma"),
+        ("--tag=a=1&b=2", "comma"),
+        ("--metadata=Cache-Control=no-cache", "--cache-control"),
+        ("--expires=3600", "max-age=3600"),
+        ("--checksum-algorithm=SHA256", "CRC64NVME"),
     ],
 )
-def test_a_flag_that_does_less_than_it_seems_to_warns(settle, bucket, page, flag, code):
-    assert codes(settle.report(*PUT, "site", bucket.url(), "--recursive", flag, "--dry-run")) == [code]
+def test_a_flag_that_would_do_less_than_it_seems_to_is_refused(settle, proxy, page, flag, advice):
+    assert advice in settle.usage_error(*PUT, page, "s3://bucket/", flag)
+    assert proxy.calls() == []
+
+
+def test_a_list_of_tags_and_a_prefixed_metadata_name_mean_what_they_say(settle, bucket, page):
+    flags = ("--tag=a=1,b=2", r"--tag=c=3\ d=4", "--metadata=x-amz-meta-team=web")
+
+    assert codes(settle.report(*PUT, page, bucket.url(), *flags)) == []
+
+    tags = bucket.s3.get_object_tagging(Bucket=bucket.name, Key="index.html")["TagSet"]
+    assert tags_of({"Tags": tags}) == {"a": "1", "b": "2", "c": "3 d=4"}
+    assert bucket.head("index.html")["Metadata"] == {"team": "web"}
 
 
 def test_types_are_todays(settle, bucket, tmp_path):
@@ -81,9 +92,17 @@ def test_types_are_todays(settle, bucket, tmp_path):
 
 
 @pytest.mark.parametrize("others", [0, 20])
-def test_a_redeploy_warns_of_a_wrong_type_and_force_mends_it(settle, bucket, page, others):
+def test_a_redeploy_mends_a_page_that_has_no_type(settle, bucket, page, others):
     write_tree(page.parent, {f"{number}.txt": b"x" for number in range(others)})
     bucket.put("index.html", page.read_bytes(), ContentType="binary/octet-stream")
+
+    for _ in range(2):
+        assert codes(settle.report(*PUT, "site", bucket.url(), "--recursive")) == []
+        assert (bucket.head("index.html")["ContentType"], bucket.versions("index.html")) == ("text/html", 2)
+
+
+def test_a_redeploy_warns_of_a_chosen_type_and_force_replaces_it(settle, bucket, page):
+    bucket.put("index.html", page.read_bytes(), ContentType="text/plain")
     deploy = (*PUT, "site", bucket.url(), "--recursive")
 
     assert codes(settle.report(*deploy)) == ["ContentTypeDiffers"]
@@ -118,13 +137,28 @@ def test_the_json_of_list_clusters_is_a_table(settle, clusters):
     assert clusters.states() == {listed: "TERMINATED", other: "WAITING"}
 
 
-def test_a_launch_reads_a_file_url_and_warns_of_a_tag_that_looks_like_two(settle, network, tmp_path):
+def test_a_launch_reads_a_file_url_and_a_list_of_tags(settle, network, tmp_path):
     write_file(tmp_path / "boot.sh", b"#!/bin/sh\n")
+    listed = r"--tag=a=1,b=2\,c=3,owners=ana, bo"
 
-    report = settle.report(*network.launch("build"), "--user-data=file://boot.sh", "--tag=a=1,b=2")
+    report = settle.report(*network.launch("build"), "--user-data=file://boot.sh", listed)
 
     assert base64.b64decode(network.template_data()["UserData"]) == b"#!/bin/sh\n"
-    assert (codes(report), tags_of(network.instances()[0])["a"]) == (["TagInDoubt"], "1,b=2")
+    tags = tags_of(network.instances()[0])
+    assert (codes(report), tags["a"], tags["b"], tags["owners"]) == ([], "1", "2,c=3", "ana, bo")
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [b"\xef\xbb\xbf#!/bin/sh\nid\n", base64.encodebytes(b"#!/bin/sh\nid\n"), b"#!/bin/sh\r\nid\r\n"],
+    ids=["byte order mark", "base64", "CRLF"],
+)
+def test_user_data_is_sent_so_that_it_runs(settle, network, tmp_path, saved):
+    write_file(tmp_path / "boot.sh", saved)
+
+    report = settle.report(*network.launch("build"), "--user-data=boot.sh")
+
+    assert (codes(report), base64.b64decode(network.template_data()["UserData"])) == ([], b"#!/bin/sh\nid\n")
 
 
 def test_teardown_refuses_an_instance_id(settle, network):

@@ -93,13 +93,14 @@ def test_the_text_of_a_move_counts_what_was_removed(settle, bucket, site):
     assert f"{count} sources removed" in text
 
 
-def test_a_move_can_be_run_again(settle, bucket, site):
+def test_a_finished_move_is_run_again_only_with_missing_ok(settle, bucket, site):
     move = ("s3", "put", site / "app.js", bucket.url(), "--remove-source")
 
     assert settle.report(*move).target()["evidence"]["source_removed"]
 
     assert (bucket.contents(), (site / "app.js").exists()) == ({"app.js": b"code"}, False)
-    assert [warning["code"] for warning in settle.report(*move).warnings()] == ["SourceGone"]
+    assert "--missing-ok" in settle.usage_error(*move)
+    assert [warning["code"] for warning in settle.report(*move, "--missing-ok").warnings()] == ["SourceGone"]
     assert "does not exist" in settle.usage_error("s3", "put", "typo", bucket.url(), "--remove-source")
 
 
@@ -144,9 +145,8 @@ def test_the_policy_has_the_new_actions_only_with_their_flag(settle, flag, actio
     assert action in settle.run("iam-policy", "s3", "put", flag).expect(0).stdout
 
 
-@pytest.mark.parametrize("pattern", ["/old*", "old/"])
-def test_an_exclusion_that_can_spare_nothing_is_refused(settle, proxy, mirror, pattern):
-    assert "spare nothing" in settle.run(*mirror, "--exclude", pattern).expect(2).stderr
+def test_an_exclusion_that_can_spare_nothing_is_refused(settle, proxy, mirror):
+    assert 'write "old*"' in settle.usage_error(*mirror, "--exclude=/old*")
     assert proxy.calls() == []
 
 

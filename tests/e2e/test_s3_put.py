@@ -227,7 +227,8 @@ def test_a_grant_to_another_account_is_not_private(settle, bucket):
 
     assert settle.report(*put, "--acl=private", stdin=b"data").target()["changed"] is True
     assert settle.report(*put, "--acl=private", stdin=b"data").target()["changed"] is False
-    assert "AclAssumed" in str(settle.report(*put, "--acl=bucket-owner-full-control", stdin=b"data").warnings())
+    owners = settle.report(*put, "--acl=bucket-owner-full-control", stdin=b"data")
+    assert (owners.target()["changed"], owners.warnings()) == (False, [])
 
 
 def test_a_large_file_in_a_tree_is_counted_once(settle, bucket, tmp_path):
@@ -298,7 +299,9 @@ def test_an_object_that_cannot_be_compared_is_sent_again_with_a_warning(settle, 
     settle.report(*put, stdin=b"data")
     proxy.inject(faults.DENY, "HeadObject")
 
-    assert [warning["code"] for warning in settle.report(*put, stdin=b"data").warnings()] == ["SentAgain"]
+    warnings = settle.report(*put, stdin=b"data").warnings()
+
+    assert [warning["code"] for warning in warnings] == ["SentAgain", "ProtectionNotShown"]
 
 
 def test_a_long_stream_is_recognised_in_a_later_object_with_another_checksum(settle, proxy, bucket, tmp_path):

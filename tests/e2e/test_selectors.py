@@ -38,6 +38,22 @@ def test_every_eks_selector_must_match_and_a_near_miss_still_excludes(settle, aw
     assert inventory(aws) == spared
 
 
+@pytest.mark.parametrize("service", ["eks", "clusters", "applications"])
+def test_a_comma_starts_another_tag_in_every_selector(settle, request, service):
+    maker = request.getfixturevalue(service)
+    create = (lambda name, tags: maker(name, **tags).name) if service == "eks" else maker.create
+    command = {"eks": EKS, "clusters": EMR, "applications": ("emr-serverless", "delete")}[service]
+    both = {"env": "ci", "team": "web"}
+    chosen = create("both", both)
+    for name, tags in {"one": {"env": "ci"}, "kept": both | {"keep": ""}, "live": both | {"stage": "live"}}.items():
+        create(name, tags)
+
+    report = settle.report(*command, "--match-tag=env=ci,team=web", "--exclude-tag=keep, stage = live", "--dry-run")
+
+    kinds = ("eks:cluster", "emr:cluster", "emr-serverless:application")
+    assert [target["id"] for kind in kinds for target in report.targets(kind)] == [chosen]
+
+
 def test_no_eks_match_is_success_with_a_warning(settle, eks):
     eks("shop")
 

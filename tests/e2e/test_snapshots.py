@@ -50,7 +50,7 @@ def emr_terminate(clusters):
 def s3_put(aws, tmp_path):
     bucket = Bucket(aws)
     write_tree(tmp_path / "site", {"current.txt": b"same", "new.html": b"<p>new</p>", "stale.css": b"p {}"})
-    bucket.put("current.txt", b"same")
+    bucket.put("current.txt", b"same", ContentType="text/csv")
     bucket.put("stale.css", b"old")
     failing = ["s3", "put", "site/stale.css", bucket.url(), "--no-overwrite"]
     return Job(["s3", "put", "site", bucket.url(), "--recursive"], failing)

@@ -227,3 +227,14 @@ def test_a_usage_error_gives_the_cause_alone():
     assert "expected a duration" in str(raised.value)
     assert "--help" not in str(raised.value)
     assert raised.value.report is None
+
+
+def test_a_tag_from_a_dict_is_one_tag_whatever_it_holds(sealed, clusters):
+    tags = {"list": "a=1,b=2", "command": "run x=1; y=2&z=3", "two words": " padded ", "path": "c:\\,d=1"}
+    chosen = clusters.create(tags=tags)
+    clusters.create(tags=tags | {"list": "a=1", "b": "2"})
+    clusters.create(tags=tags | {"keep": "x,y=1"})
+
+    report = settle_aws.emr_terminate(match_tag=tags, exclude_tag={"keep": "x,y=1"}, dry_run=True)
+
+    assert [target.id for target in report.targets] == [chosen]

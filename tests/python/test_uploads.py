@@ -38,6 +38,14 @@ def test_bytes_with_headers(aws, bucket):
     assert aws.s3.get_object_tagging(Bucket=bucket, Key="key")["TagSet"] == [{"Key": "k", "Value": "v"}]
 
 
+def test_data_marks_its_end_and_so_replaces_the_only_copy(aws, bucket):
+    aws.s3.put_object(Bucket=bucket, Key="key", Body=b"old")
+
+    settle_aws.s3_put(f"s3://{bucket}/key", data=io.BytesIO(CONTENT * 2), part_size="5MiB")
+
+    assert stored(aws, bucket) == {"key": CONTENT * 2}
+
+
 def test_a_file_object_is_read_from_where_it_stands(aws, bucket):
     # Its fileno() leads to other bytes than its read() gives.
     Path("packed").write_bytes(gzip.compress(b"header\nbody"))
@@ -146,10 +154,8 @@ def test_a_refusal_is_reported_while_the_source_still_flows(bucket):
         settle_aws.s3_put("s3://missing/key", data=endless, grace=0, part_size="5MiB")
 
 
-if sys.platform == "linux":
-
-    def test_a_caller_that_is_killed_commits_nothing(aws, bucket):
-        program = f"""
+def test_a_caller_that_is_killed_commits_nothing(aws, bucket):
+    program = f"""
 import functools, io, os, subprocess, settle_aws
 subprocess.Popen = functools.partial(subprocess.Popen, close_fds=False)
 class Dying(io.BytesIO):
@@ -157,14 +163,14 @@ class Dying(io.BytesIO):
         return super().read(size) or os.kill(os.getpid(), 9)
 settle_aws.s3_put("s3://{bucket}/key", data=Dying(bytes(1 << 20)))
 """
-        # The binary inherits this pipe, whose end therefore shows that it has ended.
-        watched, inherited = os.pipe()
-        caller = subprocess.run(
-            [sys.executable, "-c", program], env={**os.environ, "PYTHONPATH": ROOT / "python"}, pass_fds=[inherited]
-        )
-        os.close(inherited)
-        with open(watched, "rb") as pipe:
-            pipe.read()
+    # The binary inherits this pipe, whose end therefore shows that it has ended.
+    watched, inherited = os.pipe()
+    caller = subprocess.run(
+        [sys.executable, "-c", program], env={**os.environ, "PYTHONPATH": ROOT / "python"}, pass_fds=[inherited]
+    )
+    os.close(inherited)
+    with open(watched, "rb") as pipe:
+        pipe.read()
 
-        assert caller.returncode == -9
-        assert stored(aws, bucket) == {}
+    assert caller.returncode == -9
+    assert stored(aws, bucket) == {}

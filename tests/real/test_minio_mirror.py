@@ -28,8 +28,9 @@ def tree(tmp_path):
 def test_stale_keys_go_in_batches_and_odd_names_alone(settle, proxy, bucket, tmp_path):
     for key in [*numbered_files(1001), "bell\x07", "pad ", "r&d <1>"]:
         bucket.put(key, b"stale")
+    site = write_tree(tmp_path / "site", {"pad": b"new"})
 
-    settle.report("s3", "sync", write_tree(tmp_path / "site", {"pad": b"new"}), bucket.url(), "--delete")
+    settle.report("s3", "sync", site, bucket.url(), "--delete", "--max-delete=1004")
 
     assert bucket.contents() == {"pad": b"new"}
     assert (len(proxy.calls("DeleteObjects")), len(proxy.calls("DeleteObject"))) == (2, 2)

@@ -72,11 +72,12 @@ def test_destinations_follow_aws_s3_cp(settle, bucket, site, sources, destinatio
     [
         (["--exclude=*.map"], ["app.js.map"]),
         (["--exclude=img/*"], ["img/logo.png", "img/raw/logo.psd"]),
-        (["--exclude=img", "--exclude=logo.png"], []),
+        (["--exclude=img"], ["img/logo.png", "img/raw/logo.psd"]),
+        (["--exclude=./logo.png"], []),
         (["--exclude=logs/?.log", "--exclude=*.ps[a-d]"], ["logs/a.log", "img/raw/logo.psd"]),
-        (["--include=*.js"], []),
+        (["--include=*"], []),
         (["--exclude=logs/*", "--include=*keep*"], ["logs/a.log"]),
-        (["--include=*keep*", "--exclude=logs/*"], ["logs/a.log", "logs/keep.log"]),
+        (["--exclude=*.log", "--include=*keep*", "--exclude=logs/*"], ["logs/a.log", "logs/keep.log"]),
         (["--exclude=*", "--include=*logo*", "--exclude=*.png"], [name for name in SITE if ".psd" not in name]),
     ],
 )
@@ -105,16 +106,16 @@ def test_nothing_to_send_draws_a_warning(settle, proxy, bucket, site):
     assert report.warnings()
 
 
-def test_hidden_and_empty_files_are_sent_and_secrets_draw_a_warning(settle, bucket, tmp_path):
+def test_hidden_and_empty_files_are_sent_and_secrets_only_if_allowed(settle, proxy, bucket, tmp_path):
     files = {".gitignore": b"*\n", ".git/config": b"c", ".env": b"A=1", ".well-known/id": b"i", "empty": b""}
     (write_tree(tmp_path / "tree", files) / "empty folder").mkdir()
+    put = ("s3", "put", "tree", bucket.url(), "--recursive")
 
-    report = settle.report("s3", "put", "tree", bucket.url(), "--recursive")
+    assert "secrets: .env, .git. " in settle.usage_error(*put)
+    assert proxy.calls() == []
 
+    assert settle.report(*put, "--allow-secrets").warnings() == []
     assert bucket.contents() == files
-    assert ".git" in warning_text(report)
-    assert ".env" in warning_text(report)
-    assert ".well-known" not in warning_text(report)
 
 
 @pytest.mark.parametrize(
@@ -209,11 +210,14 @@ def test_odd_keys_are_stored_as_given_and_found_again_in_a_listing(settle, proxy
     prefix = "a b+c%/"
 
     result = settle.run("s3", "put", "tree", bucket.url(prefix), "--recursive", "-v", "--timeout=60").expect(0)
+    # Only the two spellings that a store may take for one key get a HEAD, and in the rerun a sample of four.
+    twins = [f"{prefix}cafe\u0301", f"{prefix}caf\u00e9"]
+    assert sorted(call.params["Key"] for call in proxy.calls("HeadObject")) == twins
     settle.report("s3", "put", "tree", bucket.url(prefix), "--recursive", "--timeout=60")
 
     assert bucket.contents(prefix) == files
     assert len(proxy.writes()) == len(files)
-    assert proxy.calls("HeadObject") == []
+    assert len(proxy.calls("HeadObject")) == 2 * len(twins) + 4
     assert not set("\x07\x1b\x7f\r") & set(result.stdout + result.stderr)
 
 

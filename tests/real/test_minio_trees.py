@@ -23,7 +23,8 @@ def test_a_tree_costs_a_request_a_file_and_its_rerun_a_few_pages(settle, proxy, 
     assert first["requests"] == len(proxy.calls()) <= 1.05 * len(files)
     rerun = settle.report(*command)
 
-    assert rerun["requests"] <= 5
+    # A listing shows no headers, so four objects stand for the rest.
+    assert (rerun["requests"], len(proxy.calls("HeadObject"))) == (2 + 4, 4)
     assert {target["evidence"]["level"] for target in first.targets() + rerun.targets()} == {"read-back"}
     assert {target["changed"] for target in rerun.targets()} == {False}
     assert bucket.keys() == sorted(files)
