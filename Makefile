@@ -9,7 +9,10 @@ TARGET_DIR := $(abspath $(or $(CARGO_TARGET_DIR),target))
 VENV := $(CURDIR)/.tools/venv
 SERVERS := $(CURDIR)/.tools/servers
 SERVER_PACKAGES := minio-server=2025.01.20.14.49.07 etcd=3.4.16 kubernetes-server=1.34.3 terraform=1.15.5 \
-	terraform-provider-aws=6.46.0 terraform-provider-kubernetes=3.1.0 zsh=5.9 fish=4.6.0 awscli=2.36.47 jq=1.8.2
+	terraform-provider-aws=6.46.0 terraform-provider-kubernetes=3.1.0 zsh=5.9 fish=4.6.0 awscli=2.36.47 jq=1.8.2 \
+	seaweedfs=4.18 garage=2.2.0 rclone=1.73.3
+CEPH := $(CURDIR)/.tools/ceph
+CEPH_PACKAGES := ceph-mon ceph-osd radosgw
 TYPED_PYTHON := $(wildcard python scripts benches examples tests/released)
 
 # Tests and programs are always built together, so that they share one set of features and one build of each crate.
@@ -18,7 +21,7 @@ EVERYTHING := --locked --workspace --all-targets
 export SETTLE_BIN ?= $(TARGET_DIR)/debug/settle
 export SETTLE_PROXY_BIN ?= $(TARGET_DIR)/debug/fault-proxy
 
-.PHONY: help build venv servers demo test test-real lint soak replay planted-bugs generate screenshot
+.PHONY: help build venv servers demo test test-real test-ceph lint soak replay planted-bugs generate screenshot
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -34,9 +37,14 @@ test: build venv ## Run the unit, simulation, end-to-end and Python tests
 	"$(VENV)/bin/pytest" -n $(WORKERS) --dist worksteal tests/support tests/e2e tests/python tests/aws tests/layout
 
 # The wheel is tested alone, because maturin moves the binary away while it packs it.
-test-real: build venv servers ## Test against MinIO, Kubernetes, Terraform, the AWS CLI, jq and real shells (needs micromamba)
-	PATH="$(SERVERS)/bin:$$PATH" "$(VENV)/bin/pytest" -n 2 --dist loadfile tests/real --ignore tests/real/test_wheel.py
+test-real: build venv servers ## Test against four S3 stores, Kubernetes, Terraform, the AWS CLI, jq and real shells (needs micromamba)
+	PATH="$(SERVERS)/bin:$$PATH" "$(VENV)/bin/pytest" -n 2 --dist loadfile tests/real \
+		--ignore tests/real/test_stores.py --ignore tests/real/test_wheel.py
+	PATH="$(SERVERS)/bin:$$PATH" "$(VENV)/bin/pytest" -n $(WORKERS) --dist loadgroup tests/real/test_stores.py
 	"$(VENV)/bin/pytest" tests/real/test_wheel.py
+
+test-ceph: build venv .tools/ceph/unpacked ## Run the tests of S3 stores against Ceph (needs Debian 12's apt-get)
+	SETTLE_STORES=ceph "$(VENV)/bin/pytest" tests/real/test_stores.py
 
 lint: venv ## Check format, lints and types
 	cargo fmt --all --check
@@ -73,6 +81,16 @@ servers: .tools/servers/installed
 .tools/servers/installed: Makefile
 	rm -rf "$(SERVERS)"
 	micromamba create --yes --quiet --prefix "$(SERVERS)" --override-channels --channel conda-forge $(SERVER_PACKAGES)
+	touch $@
+
+# Nothing is installed, so no service starts. apt-get also fetches the libraries that this machine lacks.
+.tools/ceph/unpacked:
+	rm -rf "$(CEPH)"
+	mkdir -p "$(CEPH)/packages/partial"
+	apt-get install -qq --download-only --reinstall --no-install-recommends -o Debug::NoLocking=true \
+		-o Dir::Cache::archives="$(CEPH)/packages" $(CEPH_PACKAGES)
+	for package in "$(CEPH)"/packages/*.deb; do dpkg-deb --extract "$$package" "$(CEPH)" || exit; done
+	rm -r "$(CEPH)/packages"
 	touch $@
 
 -include benches/bench.mk tests/aws/aws.mk
