@@ -192,10 +192,12 @@ class Leftovers:
 class Cluster(Leftovers):
     """A control plane, an hour old, with the security group that EKS makes. Its endpoint refuses connections."""
 
-    def __init__(self, emulator: Emulator, network: Network, name: str = "shop", tags: Tags | None = None) -> None:
+    def __init__(
+        self, emulator: Emulator, network: Network, name: str = "shop", tags: Tags | None = None, role: str = ROLE
+    ) -> None:
         super().__init__(emulator, network, name)
         cluster = self._aws.eks.create_cluster(
-            name=name, roleArn=ROLE, resourcesVpcConfig={"subnetIds": network.subnets}, tags=dict(tags or {})
+            name=name, roleArn=role, resourcesVpcConfig={"subnetIds": network.subnets}, tags=dict(tags or {})
         )["cluster"]
         emulator.control("eks_age", name=name, seconds=AGE_SECONDS)
         self.issuer: str = cluster["identity"]["oidc"]["issuer"]
@@ -207,11 +209,16 @@ class Cluster(Leftovers):
         self._emulator.control("eks_change", name=self.name, **attributes)
 
     def nodegroup(
-        self, name: str = "web", with_node: bool = False, blocker: str | None = None, marked: bool = True
+        self,
+        name: str = "web",
+        with_node: bool = False,
+        blocker: str | None = None,
+        marked: bool = True,
+        role: str = ROLE,
     ) -> str:
         """Deleting it ends in DELETE_FAILED while `blocker`, an interface, exists; always, if that is an issue code."""
         self._aws.eks.create_nodegroup(
-            clusterName=self.name, nodegroupName=name, nodeRole=ROLE, subnets=self.network.subnets
+            clusterName=self.name, nodegroupName=name, nodeRole=role, subnets=self.network.subnets
         )
         marks = {"eks:cluster-name": self.name, "eks:nodegroup-name": name} | (owned_by(self.name) if marked else {})
         nodes = [{"name": self.scaling_group([self.group], marks)}] if with_node else []
@@ -219,9 +226,9 @@ class Cluster(Leftovers):
         self._emulator.control("eks_change_nodegroup", name=self.name, nodegroup=name, **changes)
         return self._record(f"{self.name}/{name}")
 
-    def fargate_profile(self, name: str = "jobs") -> str:
+    def fargate_profile(self, name: str = "jobs", role: str = ROLE) -> str:
         self._aws.eks.create_fargate_profile(
-            clusterName=self.name, fargateProfileName=name, podExecutionRoleArn=ROLE, selectors=[{"namespace": name}]
+            clusterName=self.name, fargateProfileName=name, podExecutionRoleArn=role, selectors=[{"namespace": name}]
         )
         return self._record(f"{self.name}/{name}")
 

@@ -14,6 +14,7 @@ from moto.eks.models import eks_backends
 from moto.iam.models import iam_backends
 
 from support.emulator.gaps.ec2_networks import end_nat_gateway
+from support.emulator.gaps.lambda_functions import lambda_delete
 from support.emulator.hooks import Setting, control, later, patch, refusal
 from support.sealed import ACCOUNT, REGION
 
@@ -35,21 +36,24 @@ class Stack:
     protected: bool
     status: str
     reason: str | None = None
+    deleted: datetime | None = None
+
+    def summary(self):
+        return {
+            "StackId": self.id,
+            "StackName": self.name,
+            "CreationTime": self.created,
+            "DeletionTime": self.deleted,
+            "StackStatus": self.status,
+            "StackStatusReason": self.reason,
+        }
 
     def described(self):
         outputs = [
             {"OutputKey": name.rpartition(":")[2], "OutputValue": value, "ExportName": name}
             for name, value in self.exports.items()
         ]
-        return {
-            "StackId": self.id,
-            "StackName": self.name,
-            "CreationTime": self.created,
-            "StackStatus": self.status,
-            "StackStatusReason": self.reason,
-            "Tags": self.tags,
-            "Outputs": outputs,
-        }
+        return self.summary() | {"Tags": self.tags, "Outputs": outputs}
 
 
 def _stacks(backend):
@@ -93,6 +97,15 @@ def describe_stacks(_original, response):
 
 
 @patch(CloudFormationResponse)
+def list_stacks(_original, response):
+    statuses = response._get_param("StackStatusFilter")
+    stacks = [
+        each for each in _stacks(response.cloudformation_backend).values() if each.status in (statuses or [each.status])
+    ]
+    return _page(response, "StackSummaries", stacks, Stack.summary)
+
+
+@patch(CloudFormationResponse)
 def list_stack_resources(_original, response):
     return _page(response, "StackResourceSummaries", _named(response).resources)
 
@@ -100,8 +113,9 @@ def list_stack_resources(_original, response):
 @patch(CloudFormationResponse)
 def describe_stack_resources(_original, response):
     physical = response._get_param("PhysicalResourceId")
-    stacks = _live(response.cloudformation_backend) if physical else [_named(response)]
-    for stack in stacks:
+    stacks = _stacks(response.cloudformation_backend).values() if physical else [_named(response)]
+    # A deleted stack answers too, for 90 days.
+    for stack in sorted(stacks, key=lambda stack: stack.status == GONE):
         if not physical or any(resource["PhysicalResourceId"] == physical for resource in stack.resources):
             whose = {"StackId": stack.id, "StackName": stack.name, "Timestamp": stack.created}
             return ActionResult({"StackResources": [resource | whose for resource in stack.resources[:PAGE_SIZE]]})
@@ -159,7 +173,7 @@ def _delete_resources(stack):
                     status, reason = "DELETE_FAILED", error.message
         resource |= {"ResourceStatus": status, "ResourceStatusReason": reason}
     failed = [each["LogicalResourceId"] for each in stack.resources if each["ResourceStatus"] == "DELETE_FAILED"]
-    stack.status = "DELETE_FAILED" if failed else GONE
+    stack.status, stack.deleted = "DELETE_FAILED" if failed else GONE, datetime.now(UTC)
     stack.reason = f"The following resource(s) failed to delete: [{', '.join(failed)}]." if failed else None
 
 
@@ -171,6 +185,16 @@ def _delete(kind, physical):
             eks_backends[ACCOUNT][REGION].clusters.pop(physical, None)
         case "AWS::IAM::Role":
             iam_backends[ACCOUNT]["aws"].delete_role(physical)
+        case "AWS::Lambda::Function":
+            lambda_delete(physical)
+        case "AWS::EC2::Volume":
+            ec2.delete_volume(physical)
+        case "AWS::EC2::TransitGatewayAttachment":
+            if physical in ec2.transit_gateway_attachments:
+                ec2.delete_transit_gateway_vpc_attachment(physical)
+        case "AWS::EC2::VPNGateway":
+            for attachment in ec2.delete_vpn_gateway(physical).attachments.values():
+                attachment.state = "detached"
         case "AWS::EC2::NatGateway":
             end_nat_gateway(ec2, physical)
         case "AWS::EC2::EIP":
@@ -206,6 +230,20 @@ def _stamp(stack, resource):
         ec2.create_tags([physical], tags)
 
 
+def _adopt(stack, resources, when, stamped):
+    for logical, (kind, physical) in resources.items():
+        resource = {
+            "LogicalResourceId": logical,
+            "ResourceType": kind,
+            "PhysicalResourceId": physical,
+            "ResourceStatus": "CREATE_COMPLETE",
+            "LastUpdatedTimestamp": when,
+        }
+        stack.resources.append(resource)
+        if stamped:
+            _stamp(stack, resource)
+
+
 @control
 def stack_add(
     name,
@@ -221,22 +259,19 @@ def stack_add(
 ):
     """`resources` maps each logical id to a type and a physical id. Unless `stamped`, they get none of its tags."""
     created = datetime.now(UTC) - timedelta(seconds=age)
-    held = [
-        {
-            "LogicalResourceId": logical,
-            "ResourceType": kind,
-            "PhysicalResourceId": physical,
-            "ResourceStatus": "CREATE_COMPLETE",
-            "LastUpdatedTimestamp": created,
-        }
-        for logical, (kind, physical) in dict(resources).items()
-    ]
     arn = f"arn:aws:cloudformation:{REGION}:{ACCOUNT}:stack/{name}/{uuid.uuid4()}"
-    stack = Stack(arn, name, created, dict(tags), held, retained, dict(exports), imports, protected, status)
+    stack = Stack(arn, name, created, dict(tags), [], retained, dict(exports), imports, protected, status)
     _stacks(cloudformation_backends[ACCOUNT][REGION])[arn] = stack
-    for resource in held if stamped else ():
-        _stamp(stack, resource)
+    _adopt(stack, dict(resources), created, stamped)
     return arn
+
+
+@control
+def stack_gain(arn, resources):
+    """An update that adds resources, and is complete at once."""
+    stack = _stacks(cloudformation_backends[ACCOUNT][REGION])[arn]
+    stack.status = "UPDATE_COMPLETE"
+    _adopt(stack, resources, datetime.now(UTC), stamped=True)
 
 
 @control

@@ -68,8 +68,3 @@ def _delete_security_group(original, backend, vpc_id, group_id):
 @patch(SecurityGroups)
 def describe_security_group_references(_original, _response):
     return ActionResult({"SecurityGroupReferenceSet": []})
-
-
-@patch(SecurityGroups)
-def describe_security_group_vpc_associations(_original, _response):
-    return ActionResult({"SecurityGroupVpcAssociations": []})

@@ -6,6 +6,7 @@ from moto.ec2.models.elastic_ip_addresses import ElasticAddressBackend
 from moto.ec2.models.internet_gateways import InternetGatewayBackend
 from moto.ec2.models.nat_gateways import NatGatewayBackend
 from moto.ec2.models.subnets import SubnetBackend
+from moto.ec2.models.transit_gateway_attachments import TransitGatewayAttachmentBackend
 from moto.ec2.models.vpcs import VPCBackend, VPCEndPoint
 from moto.ec2.responses.vpc_peering_connections import VPCPeeringConnections
 from moto.ec2.utils import generic_filter
@@ -102,6 +103,24 @@ def get_filter_value(original, endpoint, name, method_name=None):
     return endpoint.id if name == "vpc-endpoint-id" else original(endpoint, name, method_name)
 
 
+def _transit_description(attachment_id):
+    return f"Network Interface for Transit Gateway Attachment {attachment_id}"
+
+
+@patch(TransitGatewayAttachmentBackend)
+def create_transit_gateway_vpc_attachment(original, ec2, *args, **kwargs):
+    attachment = original(ec2, *args, **kwargs)
+    for subnet in attachment.subnet_ids:
+        attach_for_service(ec2, _transit_description(attachment.id), subnet, [], "transit_gateway")._group_set = []
+    return attachment
+
+
+@patch(TransitGatewayAttachmentBackend)
+def delete_transit_gateway_vpc_attachment(original, ec2, transit_gateway_attachment_id):
+    release_for_service(ec2, _transit_description(transit_gateway_attachment_id))
+    return original(ec2, transit_gateway_attachment_id)
+
+
 @patch(SubnetBackend)
 def delete_subnet(original, ec2, subnet_id):
     if any(interface.subnet.id == subnet_id for interface in ec2.enis.values()):
@@ -141,9 +160,9 @@ def describe_vpc_peering_connections(original, response):
 
 
 @control
-def ec2_attach_service(description, subnet):
-    """Gives a service such as RDS an interface in the subnet."""
-    attach_for_service(ec2_backends[ACCOUNT][REGION], description, subnet, [])
+def ec2_attach_service(description, subnet, groups=(), kind=None, status="in-use"):
+    """Gives a service such as RDS an interface in the subnet, and returns its id. `kind` is its `InterfaceType`."""
+    return attach_for_service(ec2_backends[ACCOUNT][REGION], description, subnet, list(groups), kind, status).id
 
 
 @control
