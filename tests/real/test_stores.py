@@ -125,6 +125,16 @@ def holds(bucket, key, data):
     return served(bucket, key) == data
 
 
+def stray_parts(bucket):
+    try:
+        return bucket.stray_parts()
+    except bucket.s3.exceptions.NoSuchUpload as error:
+        # rclone answers so for a bucket that has never had a multipart upload.
+        if error.operation_name != "ListMultipartUploads":
+            raise
+        return 0
+
+
 def writes(proxy):
     return [(call.action, call.params.get("Key"), call.status) for call in proxy.writes()]
 
@@ -159,7 +169,7 @@ def test_a_real_tree_is_mirrored_rerun_changed_and_moved(run, proxy, bucket, set
     assert [*files_in(tree), *files_in(copy)] == []
     assert differences(bucket.contents("mirror/"), last) == differences(bucket.contents("moved/"), last) == []
     assert holds(bucket, "mirror-old/kept", b"beside the folder")
-    assert bucket.stray_parts() == 0
+    assert stray_parts(bucket) == 0
     if setup.versioned:
         assert (bucket.versions("mirror/"), bucket.versions("moved/")) == (len(first) + len(changes), len(last))
 
@@ -235,7 +245,7 @@ def test_a_stream_replaces_only_what_is_kept_as_a_version(run, bucket, setup, da
 
     assert holds(bucket, "dump", data if setup.versioned else b"yesterday")
     assert not setup.versioned or bucket.versions() == 2
-    assert bucket.stray_parts() == 0
+    assert stray_parts(bucket) == 0
 
 
 @SIZES
@@ -275,7 +285,7 @@ def test_no_overwrite_yields_to_a_rival_who_writes_between_the_parts(settle, pro
     upload.wait().expect(1)
     assert holds(bucket, "file", b"the rival's")
     assert not setup.versioned or bucket.versions() == 1
-    assert bucket.stray_parts() == 0
+    assert stray_parts(bucket) == 0
 
 
 def test_names_that_a_store_tells_apart_are_all_mirrored_and_moved(run, bucket, setup, tmp_path):
