@@ -1,6 +1,6 @@
 """EMR clusters in the emulator."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from support.aws import Aws
 from support.emulator import Emulator
@@ -20,11 +20,17 @@ class Clusters:
         self._emr = Aws(emulator.endpoint).client("emr", region)
 
     def create(
-        self, name: str = "etl", tags: Mapping[str, str] | None = None, protected: bool = False, busy: bool = False
+        self,
+        name: str = "etl",
+        tags: Mapping[str, str] | None = None,
+        protected: bool = False,
+        busy: bool = False,
+        applications: Sequence[str] = ("Hadoop", "Spark"),
     ) -> str:
         cluster: str = self._emr.run_job_flow(
             Name=name,
             ReleaseLabel="emr-7.5.0",
+            Applications=[{"Name": application} for application in applications],
             Instances={"KeepJobFlowAliveWhenNoSteps": True, "TerminationProtected": protected},
             Tags=[{"Key": key, "Value": value} for key, value in (tags or {}).items()],
         )["JobFlowId"]
@@ -35,9 +41,31 @@ class Clusters:
     def add_step(self, cluster: str) -> None:
         self._emr.add_job_flow_steps(JobFlowId=cluster, Steps=[{"Name": "load", "HadoopJarStep": {"Jar": "load.jar"}}])
 
+    def add_session(self, cluster: str, state: str = "BUSY", changed: int = 0, started: int | None = None) -> str:
+        """Times are in seconds ago; `changed` is when it reached `state`."""
+        return self._control("emr_add_session", cluster, state=state, changed=changed, started=started or changed)
+
+    def add_notebook_run(
+        self, cluster: str, state: str = "RUNNING", changed: int = 0, started: int | None = None
+    ) -> str:
+        """Times are in seconds ago; `changed` is when it reached `state`."""
+        return self._control("emr_add_notebook_run", cluster, state=state, changed=changed, started=started or changed)
+
+    def finish_work(self, cluster: str) -> None:
+        """Ends its sessions and notebook runs."""
+        self._control("emr_finish_work", cluster)
+
+    def add_sample(self, cluster: str, age_seconds: int = 120, **metrics: int) -> None:
+        """What YARN told CloudWatch: that it was idle, but for `metrics`."""
+        idle = {"IsIdle": 1, "AppsRunning": 0, "AppsPending": 0}
+        self._control("emr_add_sample", cluster, metrics=idle | metrics, age_seconds=age_seconds)
+
+    def _control(self, function: str, cluster: str, **arguments: object) -> str:
+        return str(self._emulator.control(function, cluster_id=cluster, region=self._region, **arguments))
+
     def change(self, cluster: str, **changes: object) -> None:
         """Takes the arguments of `emr_change` in emulator/gaps/emr.py."""
-        self._emulator.control("emr_change", cluster_id=cluster, region=self._region, **changes)
+        self._control("emr_change", cluster, **changes)
 
     def state(self, cluster: str) -> str:
         return str(self._emr.describe_cluster(ClusterId=cluster)["Cluster"]["Status"]["State"])

@@ -43,6 +43,11 @@ class Applications:
         )
         return job
 
+    def add_session(self, application: str, state: str = "BUSY", age_seconds: int = 0) -> str:
+        """The session has been in `state` for `age_seconds`."""
+        session = {"application_id": application, "state": state, "age_seconds": age_seconds}
+        return str(self._emulator.control("serverless_add_session", region=self._region, **session))
+
     def change(self, application: str, **changes: object) -> None:
         """Takes the arguments of `serverless_change` in emulator/gaps/emr_serverless.py."""
         self._emulator.control("serverless_change", application_id=application, region=self._region, **changes)

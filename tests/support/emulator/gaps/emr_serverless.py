@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from moto.core.responses import ActionResult, EmptyResult
 from moto.emrserverless.models import emrserverless_backends
 from moto.emrserverless.responses import EMRServerlessResponse
+from moto.emrserverless.urls import url_paths
 
 from support.emulator.gaps.paging import PAGE_SIZE
 from support.emulator.hooks import Setting, control, later, patch, refusal
@@ -20,7 +21,11 @@ SHOWS_TERMINATED = Setting("serverless_shows_terminated", True)
 LARGEST_PAGE = 50
 FINAL_JOB_STATES = {"SUCCESS", "FAILED", "CANCELLED"}
 JOB_STATES = FINAL_JOB_STATES | {"SUBMITTED", "QUEUED", "PENDING", "SCHEDULED", "RUNNING", "CANCELLING"}
+FINAL_SESSION_STATES = {"TERMINATED", "FAILED"}
+SESSION_STATES = FINAL_SESSION_STATES | {"SUBMITTED", "STARTING", "STARTED", "IDLE", "BUSY", "TERMINATING"}
 APPLICATION_STATES = {"CREATING", "CREATED", "STARTING", "STARTED", "STOPPING", "STOPPED", "TERMINATED"}
+
+url_paths["{0}/applications/(?P<applicationId>[^/]+)/sessions$"] = EMRServerlessResponse.dispatch
 
 
 @dataclass
@@ -52,6 +57,8 @@ class Application(Stateful):
     name: str | None
     tags: dict
     jobs: dict = field(default_factory=dict)
+    sessions: dict = field(default_factory=dict)
+    interactive: dict | None = None
 
     def summary(self):
         return super().summary() | {"name": self.name, "type": "Spark"}
@@ -65,6 +72,16 @@ class Job(Stateful):
         role = f"arn:aws:iam::{ACCOUNT}:role/jobs"
         details = {"applicationId": self.application_id, "createdBy": role, "executionRole": role, "stateDetails": ""}
         return super().summary() | details
+
+
+@dataclass
+class Session(Stateful):
+    application_id: str
+
+    def summary(self):
+        role = f"arn:aws:iam::{ACCOUNT}:role/sessions"
+        names = {"applicationId": self.application_id, "sessionId": self.id}
+        return super().summary() | names | {"createdBy": role, "executionRoleArn": role, "stateDetails": self.state}
 
 
 def _new_id():
@@ -127,6 +144,7 @@ def list_applications(_original, response):
 def get_application(_original, response):
     application = _application(response)
     details = {"applicationId": application.id, "tags": application.tags}
+    details["interactiveConfiguration"] = application.interactive
     return ActionResult({"application": application.summary() | details})
 
 
@@ -148,12 +166,21 @@ def delete_application(_original, response):
     return EmptyResult()
 
 
+def _new_enough(response, items):
+    since = response._get_param("createdAtAfter")
+    return [item for item in items if not since or item.created > since.replace(tzinfo=since.tzinfo or UTC)]
+
+
 @patch(EMRServerlessResponse)
 def list_job_runs(_original, response):
-    jobs = _application(response).jobs.values()
-    if since := response._get_param("createdAtAfter"):
-        jobs = [job for job in jobs if job.created > since.replace(tzinfo=since.tzinfo or UTC)]
+    jobs = _new_enough(response, _application(response).jobs.values())
     return _page(response, "jobRuns", jobs, JOB_STATES, most_states=8)
+
+
+@patch(EMRServerlessResponse)
+def list_sessions(_original, response):
+    sessions = _new_enough(response, _application(response).sessions.values())
+    return _page(response, "sessions", sessions, SESSION_STATES, most_states=8)
 
 
 @patch(EMRServerlessResponse)
@@ -191,12 +218,26 @@ def serverless_submit(application_id, state, age_seconds, region=REGION):
 
 
 @control
-def serverless_change(application_id, region=REGION, state=None, tags=None, jobs=None):
-    """`jobs` is the state that the unfinished jobs move to."""
+def serverless_add_session(application_id, state, age_seconds, region=REGION):
+    """This also enables sessions, unless the application has an `interactiveConfiguration`."""
+    application, session_id, made = _applications(region)[application_id], _new_id(), _ago(age_seconds)
+    application.interactive = application.interactive or {"sessionEnabled": True}
+    arn = f"{application.arn}/sessions/{session_id}"
+    application.sessions[session_id] = Session(session_id, arn, state, made, made, application_id)
+    return session_id
+
+
+@control
+def serverless_change(application_id, region=REGION, state=None, tags=None, jobs=None, sessions=None, interactive=None):
+    """`jobs` and `sessions` are the states that the unfinished ones move to."""
     application = _applications(region)[application_id]
     application.tags |= tags or {}
+    application.interactive = interactive or application.interactive
     if state:
         application.become(state)
     for job in application.jobs.values():
         if jobs and job.state not in FINAL_JOB_STATES:
             job.become(jobs)
+    for session in application.sessions.values():
+        if sessions and session.state not in FINAL_SESSION_STATES:
+            session.become(sessions)
