@@ -8,16 +8,14 @@ ifeq ($(origin SETTLE_BIN) $(origin SETTLE_PROXY_BIN),file file)
 MEASURED_BUILD := build-release
 MEASURED := SETTLE_BIN="$(TARGET_DIR)/release/settle" SETTLE_PROXY_BIN="$(TARGET_DIR)/release/fault-proxy"
 endif
-RUN_BENCH := $(MEASURED) PYTHONPATH=tests:python "$(VENV)/bin/python"
+RUN_BENCH := $(MEASURED) PYTHONPATH=tests "$(VENV)/bin/python"
 
-.PHONY: bench bench-upload bench-faults bench-python bench-regions bench-scale bench-teardown bench-build build-release peers
+.PHONY: bench bench-upload bench-faults bench-scale bench-teardown bench-build build-release peers
 
 # One after the other, also under -j: each needs the machine to itself.
 bench: ## Run every benchmark on a release build, beside other tools (needs micromamba)
 	$(MAKE) bench-upload
 	$(MAKE) bench-faults
-	$(MAKE) bench-python
-	$(MAKE) bench-regions
 	$(MAKE) bench-scale
 	$(MAKE) bench-teardown
 
@@ -26,12 +24,6 @@ bench-upload: $(MEASURED_BUILD) venv peers
 
 bench-faults: $(MEASURED_BUILD) venv peers
 	$(RUN_BENCH) benches/faults.py $(ARGS)
-
-bench-python: $(MEASURED_BUILD) venv peers
-	$(RUN_BENCH) benches/python_call.py $(ARGS)
-
-bench-regions: $(MEASURED_BUILD) venv
-	$(RUN_BENCH) benches/regions.py $(ARGS)
 
 bench-scale: $(MEASURED_BUILD) venv peers
 	$(RUN_BENCH) benches/scale.py $(ARGS)

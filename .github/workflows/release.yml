@@ -61,8 +61,9 @@ jobs:
           mkdir dist "$name"
           cp wheels/*.whl dist
           python -m zipfile --extract wheels/*.whl unpacked
-          cp -R unpacked/*.data/scripts/settle* completions man README.md LICENSE-* "$name"
+          cp -R unpacked/*.data/scripts/settle* completions README.md LICENSE-* "$name"
           chmod +x "$name"/settle*
+          "./$name/settle" man "$name/man"
           if [[ $RUNNER_OS == Windows ]]; then
             python -m zipfile --create "dist/$name.zip" "$name"
           else
