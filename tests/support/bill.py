@@ -32,14 +32,32 @@ class Gateways:
         self._ec2.associate_route_table(RouteTableId=table, SubnetId=subnet)
         return table
 
-    def endpoint(self, service: str = "guardduty-data") -> str:
-        """An interface endpoint with a security group of its own. Neither is in a stack."""
+    def second_nat(self) -> str:
+        """Adds a NAT gateway that is in no stack, and returns its address."""
+        address: str = self._ec2.allocate_address(Domain="vpc")["AllocationId"]
+        self._ec2.create_nat_gateway(SubnetId=self._network.subnets[0], AllocationId=address)
+        return address
+
+    def transit_attachment(self) -> str:
+        gateway = self._ec2.create_transit_gateway()["TransitGateway"]["TransitGatewayId"]
+        attachment = self._ec2.create_transit_gateway_vpc_attachment(
+            TransitGatewayId=gateway, VpcId=self._network.vpc, SubnetIds=self._network.subnets
+        )
+        return str(attachment["TransitGatewayVpcAttachment"]["TransitGatewayAttachmentId"])
+
+    def vpn_gateway(self) -> str:
+        gateway: str = self._ec2.create_vpn_gateway(Type="ipsec.1")["VpnGateway"]["VpnGatewayId"]
+        self._ec2.attach_vpn_gateway(VpnGatewayId=gateway, VpcId=self._network.vpc)
+        return gateway
+
+    def endpoint(self, service: str = "guardduty-data", group: str | None = None) -> str:
+        """An interface endpoint, by default with a security group of its own. Neither is in a stack."""
         endpoint = self._ec2.create_vpc_endpoint(
             VpcId=self._network.vpc,
             VpcEndpointType="Interface",
             ServiceName=f"com.amazonaws.{REGION}.{service}",
             SubnetIds=self._network.subnets,
-            SecurityGroupIds=[self._network.security_group(service)],
+            SecurityGroupIds=[group or self._network.security_group(service)],
         )
         return str(endpoint["VpcEndpoint"]["VpcEndpointId"])
 
@@ -83,6 +101,10 @@ class Eksctl:
         )
         role = {"NodeInstanceRole": ("AWS::IAM::Role", self.role)}
         self.nodes = self.add("nodegroup-web", resources=role, imports=[self.export])
+
+    def gain(self, stack: str, **resources: tuple[str, str]) -> None:
+        """Adds resources to a stack: for each logical id, a type and a physical id."""
+        self._emulator.control("stack_gain", arn=stack, resources=resources)
 
     def add(self, suffix: str, **fields: object) -> str:
         usual = {"name": f"eksctl-{self._name}-{suffix}", "tags": eksctl_mark(self._name), "age": AGE_SECONDS / 2}
