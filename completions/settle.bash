@@ -449,7 +449,7 @@ _settle() {
             return 0
             ;;
         settle__subcmd__ec2__subcmd__teardown)
-            opts="-y -q -v -h --expired --plan --regions --exclude-regions --dry-run --wait-only --timeout --grace --yes --expect-account --region --profile --endpoint-url --ca-bundle --output --quiet --verbose --debug --color --no-cli-pager --no-cli-auto-prompt --no-paginate --cli-read-timeout --cli-connect-timeout --cli-binary-format --cli-error-format --help"
+            opts="-y -q -v -h --expired --plan --max-targets --regions --exclude-regions --dry-run --wait-only --timeout --grace --yes --expect-account --region --profile --endpoint-url --ca-bundle --output --quiet --verbose --debug --color --no-cli-pager --no-cli-auto-prompt --no-paginate --cli-read-timeout --cli-connect-timeout --cli-binary-format --cli-error-format --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -468,6 +468,10 @@ _settle() {
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o filenames
                     fi
+                    return 0
+                    ;;
+                --max-targets)
+                    COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --regions)

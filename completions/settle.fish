@@ -101,7 +101,7 @@ complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subco
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l match-tag -d 'Take clusters that have this tag' -r
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l exclude-tag -d 'Leave clusters that have this tag, in any letter case' -r
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l older-than -d 'Take clusters made longer ago than this, such as 7d' -r
-complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l idle-for -d 'Take clusters whose last step ended at least this long ago, such as 2h' -r
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l idle-for -d 'Take clusters whose last work ended at least this long ago, such as 2h' -r
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l max-targets -d 'Refuse to act on more clusters than this [default: 20 for selectors, no limit for ids]' -r
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr and emr-serverless 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
@@ -121,11 +121,11 @@ complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subco
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l cli-binary-format -r -f -a "base64\t''
 raw-in-base64-out\t''"
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l cli-error-format -r
-complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l drain -d 'First wait until no step is pending or running'
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l drain -d 'First wait until no step, session or notebook run is unfinished'
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l disable-protection -d 'Lift termination protection'
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l missing-ok -d 'Count an id that EMR does not know as terminated'
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l skip-protected -d 'List protected clusters as kept, and do not fail for them'
-complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l include-busy -d 'Also take clusters that are starting or running steps'
+complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l include-busy -d 'Also take clusters that are starting, or are not known to be idle'
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l dry-run -d 'Only read, and print the plan that a real run would follow'
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -l wait-only -d 'Only read, and wait until the goal holds'
 complete -c settle -n "__fish_settle_using_subcommand emr; and __fish_seen_subcommand_from terminate" -s y -l yes -d 'Do not ask before deleting'
@@ -176,7 +176,7 @@ complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish
 complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l match-tag -d 'Take applications that have this tag' -r
 complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l exclude-tag -d 'Leave applications that have this tag, in any letter case' -r
 complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l older-than -d 'Take applications made longer ago than this, such as 7d' -r
-complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l idle-for -d 'Take applications where no job run has ended, and nothing else has changed, for this long, such as 2h' -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l idle-for -d 'Take applications where no job run or session has ended, and nothing else has changed, for this long, such as 2h' -r
 complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l max-targets -d 'Refuse to act on more applications than this [default: 20 for selectors, no limit for ids]' -r
 complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr and emr-serverless 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
@@ -196,7 +196,7 @@ complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish
 complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l cli-binary-format -r -f -a "base64\t''
 raw-in-base64-out\t''"
 complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l cli-error-format -r
-complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l drain -d 'First wait until every job run has finished'
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l drain -d 'First wait until every job run and session has finished'
 complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l cancel-jobs -d 'First cancel every job run that has not finished'
 complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l missing-ok -d 'Count an id that EMR Serverless does not know as terminated'
 complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from stop" -l dry-run -d 'Only read, and print the plan that a real run would follow'
@@ -219,7 +219,7 @@ complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish
 complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l match-tag -d 'Take applications that have this tag' -r
 complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l exclude-tag -d 'Leave applications that have this tag, in any letter case' -r
 complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l older-than -d 'Take applications made longer ago than this, such as 7d' -r
-complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l idle-for -d 'Take applications where no job run has ended, and nothing else has changed, for this long, such as 2h' -r
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l idle-for -d 'Take applications where no job run or session has ended, and nothing else has changed, for this long, such as 2h' -r
 complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l max-targets -d 'Refuse to act on more applications than this [default: 20 for selectors, no limit for ids]' -r
 complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr and emr-serverless 30m, eks 60m, ec2 15m, s3 none]' -r
 complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l grace -d 'How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity' -r
@@ -239,7 +239,7 @@ complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish
 complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l cli-binary-format -r -f -a "base64\t''
 raw-in-base64-out\t''"
 complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l cli-error-format -r
-complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l drain -d 'First wait until every job run has finished'
+complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l drain -d 'First wait until every job run and session has finished'
 complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l cancel-jobs -d 'First cancel every job run that has not finished'
 complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l missing-ok -d 'Count an id that EMR Serverless does not know as terminated'
 complete -c settle -n "__fish_settle_using_subcommand emr-serverless; and __fish_seen_subcommand_from delete" -l dry-run -d 'Only read, and print the plan that a real run would follow'
@@ -625,7 +625,7 @@ complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subco
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l user-data -d 'A file of user data, 16 KiB at most; - is stdin' -r -F
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l disk-size -d 'The size of the image\'s root volume, in GiB' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l tag -d 'Tags for all that is made, with commas between them' -r
-complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l ttl -d 'Let `ec2 teardown --expired` remove the launch after this long' -r
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l ttl -d 'Let `ec2 teardown --expired` remove the launch after this long; a rerun past it renews it' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l metadata-hop-limit -d 'How many network hops a reply from the metadata service may take' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l subnets -d 'The subnets to choose from, split by commas' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l security-groups -d 'Security groups to join, split by commas' -r
@@ -665,6 +665,7 @@ complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subco
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -l no-paginate
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from launch" -s h -l help -d 'Print help'
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l plan -d 'Change only what this saved output of --dry-run --output json lists, in place of --yes; - is stdin' -r -F
+complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l max-targets -d 'Refuse to act on more expired launches than this [default: no limit]' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l regions -d 'Search these regions at once; `all` is every region that the account has enabled' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l exclude-regions -d 'Leave these out of --regions' -r
 complete -c settle -n "__fish_settle_using_subcommand ec2; and __fish_seen_subcommand_from teardown" -l timeout -d 'The deadline, such as 90s or 1h30m; 0 acts but does not wait [default: emr and emr-serverless 30m, eks 60m, ec2 15m, s3 none]' -r

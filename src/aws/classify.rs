@@ -126,7 +126,7 @@ pub fn class_of(code: &str, message: &str, status: u16) -> Class {
         Class::Expired
     } else if is_out_of_room(code, status) || NOT_OF_THE_CALLER.contains(&code) || says("Not authorized for") {
         Class::Refused
-    } else if UNAUTHENTICATED.contains(&code) || status == 401 {
+    } else if UNAUTHENTICATED.contains(&code) || (status == 401 && !DENIED.contains(&code)) {
         Class::Unauthenticated
     } else if DENIED.contains(&code) || status == 403 || says("not authorized to perform") {
         Class::Denied
@@ -237,6 +237,7 @@ mod tests {
             ("InvalidSignatureException", "Signature expired: 2026 is now earlier", 400, Class::NotApplied),
             ("ExpiredTokenException", "", 403, Class::Expired),
             ("InvalidClientTokenId", "", 403, Class::Unauthenticated),
+            ("OptInRequired", "accept terms and subscribe", 401, Class::Denied),
             ("AccessDeniedException", "", 400, Class::Denied),
             ("ClientException", "User: x is not authorized to perform: eks:DeleteCluster", 400, Class::Denied),
             ("AuthFailure", "Not authorized for images: [ami-1]", 400, Class::Refused),

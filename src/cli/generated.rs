@@ -84,11 +84,6 @@ mod tests {
                 completions(shell),
             ));
         }
-        let pages = tempfile::tempdir().unwrap();
-        write_man_pages(pages.path()).unwrap();
-        for page in fs::read_dir(pages.path()).unwrap().map(Result::unwrap) {
-            files.push((Path::new("man").join(page.file_name()), fs::read(page.path()).unwrap()));
-        }
         files
     }
 

@@ -1,10 +1,12 @@
-//! A saved plan: the JSON report of a dry run.
+//! A saved plan: the JSON report of a dry run. It is read as a stream, so that a large file that is none costs little.
 
+use std::fmt;
+use std::io::BufRead;
 use std::path::Path;
 
-use serde::Deserialize;
-use serde::de::IgnoredAny;
-use serde_json::error::Category;
+use jiff::Timestamp;
+use serde::Deserializer;
+use serde::de::{IgnoredAny, MapAccess, Visitor};
 
 use super::text_file;
 use crate::model::{Item, Plan, SCHEMA};
@@ -12,44 +14,82 @@ use crate::model::{Item, Plan, SCHEMA};
 const MOST_BYTES: u64 = 256 << 20;
 const HOW: &str = "save one with --dry-run --output json";
 
-/// The fields that say what a report is.
-#[derive(Deserialize)]
-struct Heading {
-    schema: u32,
-    command: String,
+/// What has been read of a report. It outlasts an error, so that the message can say what the file is.
+#[derive(Default)]
+struct Saved {
+    is_event: bool,
+    schema: Option<u32>,
+    command: Option<String>,
     dry_run: Option<bool>,
+    account: Option<String>,
+    started: Option<Timestamp>,
     error: Option<IgnoredAny>,
+    targets: Option<Vec<Item>>,
+}
+
+impl<'de> Visitor<'de> for &mut Saved {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<(), A::Error> {
+        while let Some(name) = fields.next_key::<String>()? {
+            match &*name {
+                "type" => self.is_event = fields.next_value::<String>()? != "report",
+                "schema" => self.schema = fields.next_value()?,
+                "command" => self.command = fields.next_value()?,
+                "dry_run" => self.dry_run = fields.next_value()?,
+                "account" => self.account = fields.next_value()?,
+                "started" => self.started = fields.next_value()?,
+                "error" => self.error = fields.next_value()?,
+                "targets" => self.targets = fields.next_value()?,
+                _ => fields.next_value().map(|IgnoredAny| ())?,
+            }
+        }
+        Ok(())
+    }
 }
 
 pub fn read(path: &Path, command: &str) -> Result<Plan, String> {
-    let text = text_file::read(path, MOST_BYTES).map_err(|why| format!("--plan: {why}"))?;
-    parse(&text, command).map_err(|why| format!("--plan: {} {why}", text_file::name(path)))
+    text_file::stream(path, MOST_BYTES, |text| parse(text, command)).map_err(|why| format!("--plan: {why}"))
 }
 
-fn parse(text: &str, command: &str) -> Result<Plan, String> {
-    let heading: Heading =
-        serde_json::from_str(text).map_err(|error| match (text.trim_start().chars().next(), error.classify()) {
-            (None, _) => format!("is empty; {HOW}"),
-            (Some('{' | '['), Category::Eof) => "is cut off; save the plan again".into(),
-            _ if text.starts_with("{\"type\":") => format!("holds events (--output jsonl), not a report; {HOW}"),
-            (Some('{' | '['), _) => format!("is not one report of settle ({error}); {HOW}"),
-            _ => format!("is text, not JSON; {HOW}"),
-        })?;
-    match heading.dry_run {
-        _ if heading.schema > SCHEMA => Err("was saved by a later version of settle; upgrade, or plan again".into()),
-        _ if heading.command != command => Err(format!("is for another command: {}, not {command}", heading.command)),
-        None => {
+fn parse(mut text: impl BufRead, command: &str) -> Result<Plan, String> {
+    match text.fill_buf().map_err(|error| format!("cannot be read: {error}"))?.trim_ascii_start().first() {
+        Some(b'{' | b'[') | None => {}
+        Some(_) => return Err(format!("is text or other data, not JSON; {HOW}")),
+    }
+    let is_blank = text.fill_buf().is_ok_and(|start| start.trim_ascii().is_empty());
+    let (mut json, mut saved) = (serde_json::Deserializer::from_reader(text), Saved::default());
+    let fault = json.deserialize_map(&mut saved).and_then(|()| json.end()).err();
+    let is_report = saved.schema.is_some() && saved.command.is_some();
+    match (fault, saved.started, saved.targets) {
+        (Some(_), ..) if is_blank && !is_report => Err(format!("is empty; {HOW}")),
+        _ if saved.is_event => Err(format!("holds events (--output jsonl), not a report; {HOW}")),
+        (Some(error), ..) if error.is_eof() => Err("is cut off; save the plan again".into()),
+        (Some(error), ..) if !is_report || !error.is_data() => {
+            Err(format!("is not one report of settle ({error}); {HOW}"))
+        }
+        _ if !is_report => Err(format!("is not one report of settle; {HOW}")),
+        _ if saved.schema > Some(SCHEMA) => {
+            Err("was saved by a later version of settle; upgrade, or plan again".into())
+        }
+        _ if let Some(other) = saved.command.filter(|its| its != command) => {
+            Err(format!("is for another command: {other}, not {command}"))
+        }
+        _ if saved.dry_run == Some(false) => Err(format!("is the report of a real run, not a plan; {HOW}")),
+        (Some(error), ..) => Err(format!("is a damaged plan ({error}); plan again")),
+        _ if saved.dry_run.is_none() => {
             Err("was saved by an earlier version of settle, whose reports cannot serve as plans; plan again".into())
         }
-        Some(false) => Err(format!("is the report of a real run, not a plan; {HOW}")),
-        Some(true) => match serde_json::from_str::<Plan>(text) {
-            Err(error) => Err(format!("is a damaged plan ({error}); plan again")),
-            // Applied, it would find nothing to do, and pass for a clean account.
-            Ok(plan) if heading.error.is_some() && !plan.items().iter().any(Item::is_agreed) => {
-                Err("is of a dry run that failed; mend its error, then plan again".into())
-            }
-            Ok(plan) => Ok(plan),
-        },
+        // Applied, it would find nothing to do, and pass for a clean account.
+        (_, _, Some(items)) if saved.error.is_some() && !items.iter().any(Item::is_agreed) => {
+            Err("is of a dry run that failed; mend its error, then plan again".into())
+        }
+        (None, Some(started), Some(items)) => Ok(Plan { account: saved.account, started, items, error: saved.error }),
+        _ => Err("is a damaged plan (it lacks `started` or `targets`); plan again".into()),
     }
 }
 
@@ -62,9 +102,9 @@ mod tests {
 
     #[test]
     fn each_file_that_is_no_plan_is_called_what_it_is() {
-        assert!(parse(PLAN, "emr terminate").is_ok());
+        assert!(parse(PLAN.as_bytes(), "emr terminate").is_ok());
         for (text, called) in [
-            (" \r\n".into(), "is empty"),
+            (String::from(" \r\n"), "is empty"),
             (PLAN[..40].into(), "is cut off"),
             ("Plan for account 1".into(), "is text"),
             ("{}".into(), "is not one report"),
@@ -77,7 +117,7 @@ mod tests {
             (PLAN.replace("[]", "[{}]"), "damaged"),
             (PLAN.replace("[]", "[],\"error\":{}"), "that failed"),
         ] {
-            assert!(parse(&text, "emr terminate").unwrap_err().contains(called), "{text}");
+            assert!(parse(text.as_bytes(), "emr terminate").unwrap_err().contains(called), "{text}");
         }
     }
 }

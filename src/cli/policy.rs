@@ -30,8 +30,8 @@ pub fn document(command: &str, flags: &[&str], reads_only: bool) -> Result<Value
     }
     let calls = || needed.iter().copied().chain([&GET_CALLER_IDENTITY]);
     let statements = [
-        statement("SettleReads", calls().filter(|api| !api.writes)),
-        statement("SettleWrites", calls().filter(|api| api.writes && !reads_only)),
+        statement("SettleReads", calls().filter(|api| !api.writes())),
+        statement("SettleWrites", calls().filter(|api| api.writes() && !reads_only)),
         statement("SettleOptionalSearches", (about.optional_calls)().into_iter()),
         statement("SettleSelectorsAndAllRegions", about.selector_calls.iter().copied()),
     ];

@@ -9,7 +9,7 @@ use super::args::{self, Global, Job};
 use super::{plan_file, text_file};
 use crate::aws::Arn;
 use crate::commands::{About, Command, ec2, eks, emr, emr_serverless, s3};
-use crate::model::Plan;
+use crate::model::{Item, Plan};
 use crate::select::Regions;
 
 /// What sets one run apart from another.
@@ -22,11 +22,17 @@ pub struct Setup {
     pub stdin_is_input: bool,
     /// A region that will do when none is configured.
     pub implied_region: Option<String>,
-    /// The same, if not even the machine has one.
+    /// The region to use if not even the machine has one.
     pub fallback_region: Option<String>,
     pub quiet: bool,
     pub no_progress: bool,
     pub shares_stderr: bool,
+}
+
+impl Setup {
+    fn check_flags(&self, missing_flag: impl Fn(&Item) -> Option<String>) -> Result<(), String> {
+        self.plan.as_ref().map_or(Ok(()), |plan| plan.check_flags(missing_flag)).map_err(|why| format!("--plan: {why}"))
+    }
 }
 
 pub fn about(job: &Job) -> &'static About {
@@ -60,6 +66,7 @@ pub fn read(global: &Global, job: Job, matches: &ArgMatches) -> Result<(Box<dyn 
         Job::Emr(args::Emr::Terminate(args)) => {
             let setup = with_plan(args.plan.as_deref(), args.from_file.iter().any(|path| text_file::is_stdin(path)))?;
             let request = args.request()?;
+            setup.check_flags(|item| request.missing_flag(item))?;
             let (asks, implied_region) = match &request.choice {
                 emr::Choice::Named(clusters) => {
                     (false, Arn::implied_region(clusters.iter().map(|cluster| cluster.arn.as_ref())))
@@ -75,6 +82,7 @@ pub fn read(global: &Global, job: Job, matches: &ArgMatches) -> Result<(Box<dyn 
             };
             let setup = with_plan(args.plan.as_deref(), args.from_file.iter().any(|path| text_file::is_stdin(path)))?;
             let request = args.request(action)?;
+            setup.check_flags(|item| request.missing_flag(item))?;
             let (asks, implied_region) = match &request.choice {
                 emr_serverless::Choice::Named(named) => {
                     (false, Arn::implied_region(named.iter().map(|application| application.arn.as_ref())))
@@ -107,13 +115,14 @@ pub fn read(global: &Global, job: Job, matches: &ArgMatches) -> Result<(Box<dyn 
             let setup = Setup { asks: args.expired, ..with_plan(args.plan.as_deref(), false)? };
             let request = args.request()?;
             let implied_region =
-                if let ec2::Request::TearDownExpired(regions) = &request { implied_by(regions) } else { None };
+                if let ec2::Request::TearDownExpired(regions, _) = &request { implied_by(regions) } else { None };
             (Box::new(request), Setup { implied_region, ..setup })
         }
         Job::Eks(args::Eks::Teardown(args)) => {
             let setup =
                 with_plan(args.plan.as_deref(), args.terraform_state.as_deref().is_some_and(text_file::is_stdin))?;
             let request = args.request(global)?;
+            setup.check_flags(|item| request.options.missing_flag(item))?;
             let implied_region = match &request.choice {
                 eks::Choice::Named(clusters) => {
                     Arn::implied_region(clusters.iter().map(|cluster| cluster.arn.as_ref()))

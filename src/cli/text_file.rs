@@ -1,10 +1,11 @@
 //! Input files as people save them, read up to a limit.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 use encoding_rs::UTF_8;
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use indicatif::HumanBytes;
 
 use super::file_url;
@@ -20,22 +21,41 @@ pub fn name(path: &Path) -> String {
 
 pub fn read_bytes(path: &Path, most: u64) -> Result<Vec<u8>, String> {
     let mut bytes = Vec::new();
-    let outcome = if is_stdin(path) {
-        Patient(io::stdin()).take(most + 1).read_to_end(&mut bytes)
-    } else {
-        File::open(file_url::path(path)).and_then(|file| file.take(most + 1).read_to_end(&mut bytes))
-    };
-    match outcome {
-        Err(error) => Err(format!("{} cannot be read: {error}", name(path))),
-        Ok(length) if length as u64 > most => {
-            Err(format!("{} is larger than the limit of {}", name(path), limit(most)))
-        }
-        Ok(_) => Ok(bytes),
-    }
+    let mut input = open(path, most)?.take(most + 1);
+    input.read_to_end(&mut bytes).map_err(|error| unreadable(path, &error))?;
+    if input.limit() == 0 { Err(too_large(path, most)) } else { Ok(bytes) }
 }
 
-fn limit(bytes: u64) -> String {
-    HumanBytes(bytes).to_string().replace(".00", "")
+/// Gives `parse` the text as `read` would, a piece at a time. Its error follows the file's name.
+pub fn stream<T>(
+    path: &Path,
+    most: u64,
+    parse: impl FnOnce(&mut dyn BufRead) -> Result<T, String>,
+) -> Result<T, String> {
+    let mut input = open(path, most)?.take(most + 1);
+    let text =
+        DecodeReaderBytesBuilder::new().encoding(Some(UTF_8)).bom_override(true).strip_bom(true).build(&mut input);
+    let parsed = parse(&mut BufReader::new(text));
+    if input.limit() == 0 { Err(too_large(path, most)) } else { parsed.map_err(|why| format!("{} {why}", name(path))) }
+}
+
+fn open(path: &Path, most: u64) -> Result<Box<dyn Read>, String> {
+    if is_stdin(path) {
+        return Ok(Box::new(Patient(io::stdin())));
+    }
+    let file = File::open(file_url::path(path)).map_err(|error| unreadable(path, &error))?;
+    if file.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() > most) {
+        return Err(too_large(path, most));
+    }
+    Ok(Box::new(file))
+}
+
+fn unreadable(path: &Path, error: &io::Error) -> String {
+    format!("{} cannot be read: {error}", name(path))
+}
+
+fn too_large(path: &Path, most: u64) -> String {
+    format!("{} is larger than the limit of {}", name(path), HumanBytes(most).to_string().replace(".00", ""))
 }
 
 /// UTF-8, unless a byte order mark says otherwise. What does not decode becomes U+FFFD.

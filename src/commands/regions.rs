@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use crate::aws::identity::{self, Account, Caller, DESCRIBE_REGIONS};
 use crate::engine::{Run, Stop};
-use crate::model::Status;
-use crate::select::Regions;
+use crate::model::{Item, Plan, Problem, Status};
+use crate::select::{Regions, check_exclusions};
 
 /// Checks the account, and names the regions. A saved plan narrows them to those where it has something agreed.
 pub async fn resolve(run: &Run, account: &dyn Account, choice: &Regions) -> Result<(Caller, Vec<String>), Stop> {
@@ -15,12 +15,7 @@ pub async fn resolve(run: &Run, account: &dyn Account, choice: &Regions) -> Resu
             Regions::Listed(names) => names.clone(),
             Regions::AllBut(excluded) => {
                 let enabled = run.read(&DESCRIBE_REGIONS, || account.enabled_regions()).await?;
-                for unknown in excluded.iter().filter(|name| !enabled.contains(name)) {
-                    run.state.warn(
-                        "RegionNotEnabled",
-                        format!("--exclude-regions names {unknown}, which the account has not enabled."),
-                    );
-                }
+                check_exclusions(excluded, &enabled).map_err(Stop::Usage)?;
                 BTreeSet::from_iter(enabled).into_iter().filter(|name| !excluded.contains(name)).collect()
             }
         })
@@ -31,18 +26,32 @@ pub async fn resolve(run: &Run, account: &dyn Account, choice: &Regions) -> Resu
     }
     run.check_plan_regions(&names)?;
     if let Some(plan) = run.saved_plan() {
-        for item in plan.items().iter().filter(|item| matches!(item.status, Status::Failed | Status::Unconfirmed)) {
-            let message = format!(
-                "The plan has {} {} as {}, so it gives no consent to that.",
-                item.kind,
-                item.id,
-                item.status.word()
-            );
-            run.state.warn("FailedInPlan", message);
+        if let Some(problem) = left_out_of(plan) {
+            run.state.fail(problem);
         }
-        names.retain(|name| plan.items().iter().any(|item| item.region == *name && item.is_agreed()));
+        names.retain(|name| plan.items.iter().any(|item| item.region == *name && item.is_agreed()));
     }
     Ok((caller, names))
+}
+
+/// What the plan failed on and this run will not even look at, so that it cannot be a success.
+fn left_out_of(plan: &Plan) -> Option<Problem> {
+    const MOST_NAMED: usize = 5;
+    let is_looked_at =
+        |item: &Item| item.owner.as_deref().is_some_and(|owner| plan.owners(&item.region).contains(owner));
+    let failed = plan.items.iter().filter(|item| matches!(item.status, Status::Failed | Status::Unconfirmed));
+    let mut names: Vec<_> =
+        failed.filter(|item| !is_looked_at(item)).map(|item| format!("{} {}", item.kind, item.id)).collect();
+    if names.len() > MOST_NAMED {
+        let more = names.split_off(MOST_NAMED).len();
+        names.push(format!("{more} more"));
+    }
+    let message = match (names.is_empty(), plan.error) {
+        (true, None) => return None,
+        (true, Some(_)) => "The dry run that made the plan ended with an error, so the plan may lack targets.".into(),
+        (false, _) => format!("The plan gives no consent to what failed in it, so that is left: {}.", names.join(", ")),
+    };
+    Some(Problem::failed("FailedInPlan", message, "Mend the errors that the plan lists, then plan again."))
 }
 
 /// Where a search was made, for a message.

@@ -1,14 +1,20 @@
 //! Makes every call of the Query client, in each of its forms.
 
+use std::time::Duration;
+
 use crate::aws::Session;
 use crate::aws::identity::Account;
+use crate::aws::query::{CLOUDWATCH, Client};
 use crate::commands::ec2::api::{FleetRequest, Fleets, NewTemplate};
 use crate::commands::ec2::{Allow, Ec2Fleets, Market, Spec};
 use crate::commands::eks::{network, rules};
-use crate::model::{Consent, Permit, Tags, VpcIds, Within};
+use crate::commands::emr::{self, api::Window};
+use crate::engine::Permit;
+use crate::model::{Tags, VpcIds, Within};
 use crate::resources::stack_contents::{HOLDERS, IMPORTERS, RESOURCES};
 use crate::resources::{
-    Connect, Facts, Query, Resource, ResourceType, Rule, stack, transit_attachment, vpc_peering, vpn_gateway,
+    Connect, Facts, Query, Resource, ResourceType, Rule, group_association, stack, transit_attachment, vpc_peering,
+    vpn_gateway,
 };
 
 /// Text that a form must escape.
@@ -21,8 +27,16 @@ fn two(prefix: &str) -> Vec<String> {
 /// The types that are not on the SDK.
 pub fn types() -> impl Iterator<Item = &'static ResourceType> {
     let of_network = network::types().filter(|of| rules::types().all(|known| known.kind != of.kind));
-    let only_read =
-        [&vpc_peering::TYPE, &transit_attachment::TYPE, &vpn_gateway::TYPE, &RESOURCES, &IMPORTERS, &HOLDERS];
+    let only_read = [
+        &vpc_peering::TYPE,
+        &transit_attachment::TYPE,
+        &vpn_gateway::TYPE,
+        &RESOURCES,
+        &IMPORTERS,
+        &HOLDERS,
+        &stack::DELETED,
+        &group_association::TYPE,
+    ];
     rules::types().filter(|of| !of.kind.0.starts_with("eks:")).chain(of_network).chain([&stack::TYPE]).chain(only_read)
 }
 
@@ -125,10 +139,15 @@ async fn call_fleets(fleets: &dyn Fleets, permit: &Permit) {
 }
 
 pub async fn call_everything(session: &Session) {
-    let permit = &Consent::ToRules.part("", None, &[]).permit_creation().unwrap();
+    let permit = &Permit::for_test(crate::engine::Action::Create);
     drop(session.enabled_regions().await);
     for of in types() {
         call_type(session, permit, of).await;
     }
     call_fleets(&Ec2Fleets::new(session), permit).await;
+    let (start, end) = ("2030-01-31T11:00:00Z".parse().unwrap(), "2030-01-31T12:00:00Z".parse().unwrap());
+    let window = Window { start, end, period: Duration::from_secs(60) };
+    for token in [None, Some("PAGE-TOKEN".into())] {
+        drop(emr::samples(&Client::new(session, &CLOUDWATCH), &two("j"), window, token).await);
+    }
 }

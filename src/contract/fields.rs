@@ -52,6 +52,7 @@ impl<'de> Deserializer<'de> for Tracer<'_> {
         deserialize_str: "timestamp", visit_str("2030-01-31T12:00:00Z");
         deserialize_bool: "boolean", visit_bool(true);
         deserialize_i32: "integer", visit_i32(0);
+        deserialize_f64: "double", visit_f64(0.0);
         deserialize_u64: "integer", visit_u64(0);
     }
 
@@ -95,6 +96,6 @@ impl<'de> Deserializer<'de> for Tracer<'_> {
     }
 
     serde::forward_to_deserialize_any! {
-        i8 i16 i64 u8 u16 u32 f32 f64 char bytes byte_buf unit unit_struct tuple tuple_struct enum identifier
+        i8 i16 i64 u8 u16 u32 f32 char bytes byte_buf unit unit_struct tuple tuple_struct enum identifier
     }
 }

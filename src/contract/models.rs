@@ -11,23 +11,19 @@ use super::stub::Stub;
 use crate::aws::query::{self, Service};
 use crate::commands::emr_serverless;
 use crate::generated::assert_current;
-
-const REGIONS: &str = "af-south-1 ap-east-1 ap-east-2 ap-northeast-1 ap-northeast-2 ap-northeast-3 ap-south-1 \
-    ap-south-2 ap-southeast-1 ap-southeast-2 ap-southeast-3 ap-southeast-4 ap-southeast-5 ap-southeast-6 \
-    ap-southeast-7 ca-central-1 ca-west-1 eu-central-1 eu-central-2 eu-north-1 eu-south-1 eu-south-2 eu-west-1 \
-    eu-west-2 eu-west-3 il-central-1 me-central-1 me-south-1 me-west-1 mx-central-1 sa-east-1 sa-west-1 us-east-1 \
-    us-east-2 us-west-1 us-west-2 cn-north-1 cn-northwest-1 eusc-de-east-1 us-iso-east-1 us-iso-west-1 us-isob-east-1 \
-    us-isob-west-1 eu-isoe-west-1 us-isof-east-1 us-isof-south-1 us-gov-east-1 us-gov-west-1";
+use crate::select::KNOWN_REGIONS;
 
 /// With botocore's name for each.
 static SERVICES: &[(&str, &Service)] = &[
     ("autoscaling", &query::AUTO_SCALING),
     ("cloudformation", &query::CLOUDFORMATION),
+    ("cloudwatch", &query::CLOUDWATCH),
     ("ec2", &query::EC2),
     ("elb", &query::ELB),
     ("elbv2", &query::ELB_V2),
     ("emr-serverless", &query::EMR_SERVERLESS),
     ("iam", &query::IAM),
+    ("lambda", &query::LAMBDA),
     ("logs", &query::LOGS),
     ("route53", &query::ROUTE_53),
 ];
@@ -73,7 +69,7 @@ async fn the_generated_list_of_serverless_calls_is_current() {
 async fn the_generated_list_of_endpoints_is_current() {
     let mut table = String::from("service\tregion\tplain\tfips\tdual-stack\tfips+dual-stack");
     for (name, service) in SERVICES {
-        for region in REGIONS.split(' ') {
+        for region in KNOWN_REGIONS.split(' ') {
             table += &format!("\n{name}\t{region}");
             for (fips, dual_stack) in [(false, false), (true, false), (false, true), (true, true)] {
                 let endpoint = query::of_aws(service, region, fips, dual_stack).await;

@@ -1,15 +1,14 @@
-//! Compares each request with the one that the AWS SDK for Rust sent for the same call.
+//! Compares each `CreateFleet` with the one that the AWS SDK for Rust sent for the same launch.
 
 use super::calls::call_everything;
 use super::stub::{Sent, Stub};
 
-/// Recorded at 8fd423c, which called these services through the SDK. `CreateFleet` replays a client token only for the
-/// same parameters, so its entries are a stored format. Left out is the random token that the SDK adds to
-/// `CreateLaunchTemplate`, which serves only its own retries.
+/// Recorded at 8fd423c, which called EC2 through the SDK. EC2 replays a client token only for the same parameters, so
+/// these are a stored format.
 const RECORDED: &str = "tests/contract/sdk_requests.jsonl";
 
 #[tokio::test]
-async fn every_request_that_the_sdk_sent_is_sent_alike() {
+async fn a_fleet_is_asked_for_as_the_first_release_did() {
     let stub = Stub::default();
     stub.reply_with(500, "");
     call_everything(&stub.session()).await;

@@ -4,9 +4,8 @@ use serde_json::{Value, json};
 
 use super::stub::Stub;
 use crate::aws::Session;
-use crate::engine::{CallResult, Class};
-use crate::model::Consent;
-use crate::resources::{Connect, Query, Resource, ResourceType, application, job_run};
+use crate::engine::{CallResult, Class, Permit};
+use crate::resources::{Connect, Query, Resource, ResourceType, application, job_run, session};
 
 const APPLICATION: &str = "00f1cbsc6anuij25";
 const JOB: &str = "00f5k2m9q7r1t309";
@@ -18,13 +17,14 @@ fn sample(of: &ResourceType) -> Resource {
 }
 
 pub async fn call_everything(session: &Session) {
-    let permit = &Consent::ToRules.part("", None, &[]).permit_creation().unwrap();
+    let permit = &Permit::for_test(crate::engine::Action::Create);
     let history = |since| Query::History(APPLICATION.into(), since);
     let since = jiff::Timestamp::new(SECONDS, 500).ok();
     for (of, queries) in [
         (&application::TO_STOP, vec![Query::All]),
         (&application::TO_DELETE, vec![Query::All]),
         (&job_run::TYPE, vec![Query::Named(APPLICATION.into()), history(None), history(since)]),
+        (&session::TYPE, vec![Query::Named(APPLICATION.into()), history(None), history(since)]),
     ] {
         let calls = session.calls(of);
         for query in &queries {

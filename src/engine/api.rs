@@ -7,6 +7,27 @@ pub struct Quota {
     pub per_second: f64,
 }
 
+/// What a write does. It is sent only with a permit for that.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    Create,
+    Tag,
+    Stop,
+    /// Also what that needs first, such as lifting protection.
+    Delete,
+}
+
+impl Action {
+    /// From a row's `action`.
+    pub(super) fn of_row(word: &str) -> Self {
+        match word {
+            "cancel" | "delete" | "release" | "revoke" | "terminate" => Self::Delete,
+            "stop" => Self::Stop,
+            _ => Self::Create,
+        }
+    }
+}
+
 /// One operation of a service.
 #[derive(Debug)]
 pub struct Api {
@@ -16,7 +37,8 @@ pub struct Api {
     pub permission: Option<&'static str>,
     /// Further IAM actions that some uses of the call need.
     pub also_needs: &'static [&'static str],
-    pub writes: bool,
+    /// Nothing for a read.
+    pub does: Option<Action>,
     pub quota: Option<Quota>,
     /// The quota that the service's calls share.
     pub service_quota: Option<Quota>,
@@ -24,11 +46,23 @@ pub struct Api {
 
 impl Api {
     pub const fn read(service: &'static str, name: &'static str) -> Self {
-        Self { service, name, permission: None, also_needs: &[], writes: false, quota: None, service_quota: None }
+        Self { service, name, permission: None, also_needs: &[], does: None, quota: None, service_quota: None }
     }
 
-    pub const fn write(service: &'static str, name: &'static str) -> Self {
-        Self { writes: true, ..Self::read(service, name) }
+    pub const fn write(service: &'static str, name: &'static str, action: Action) -> Self {
+        Self { does: Some(action), ..Self::read(service, name) }
+    }
+
+    pub const fn delete(service: &'static str, name: &'static str) -> Self {
+        Self::write(service, name, Action::Delete)
+    }
+
+    pub const fn create(service: &'static str, name: &'static str) -> Self {
+        Self::write(service, name, Action::Create)
+    }
+
+    pub fn writes(&self) -> bool {
+        self.does.is_some()
     }
 
     pub const fn allowed_by(self, permission: &'static str) -> Self {

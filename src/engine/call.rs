@@ -9,8 +9,8 @@ use tracing::Instrument;
 
 use super::rate_limiter::RateLimiter;
 use super::timing::retry_pause;
-use super::{Api, CallError, CallResult, Class, Mode, Quota, Run, Stop, Traffic, WRONG_ACCOUNT, Watchdog};
-use crate::model::{Changed, Event, Permit, Problem, Target};
+use super::{Api, CallError, CallResult, Class, Mode, Permit, Quota, Run, Stop, Traffic, WRONG_ACCOUNT, Watchdog};
+use crate::model::{Changed, Event, Problem, Target};
 
 /// How often expired credentials are reloaded for one call before they count as a failure.
 const RELOADS: u32 = 5;
@@ -86,11 +86,25 @@ impl Run {
     where
         F: Future<Output = CallResult<Page<T>>>,
     {
+        self.read_until(api, page, |_| false).await
+    }
+
+    /// Reads a listing up to the first page with an item that `is_enough`.
+    pub async fn read_until<T, F>(
+        &self,
+        api: &'static Api,
+        page: impl Fn(Option<String>) -> F,
+        is_enough: impl Fn(&T) -> bool,
+    ) -> Result<Vec<T>, Stop>
+    where
+        F: Future<Output = CallResult<Page<T>>>,
+    {
         let (mut items, mut token, mut tokens) = (Vec::new(), None, BTreeSet::new());
         loop {
             let page = self.read(api, || page(token.clone())).await?;
+            let next = page.next.filter(|_| !page.items.iter().any(&is_enough));
             items.extend(page.items);
-            let Some(next) = page.next else { return Ok(items) };
+            let Some(next) = next else { return Ok(items) };
             if !tokens.insert(next.clone()) {
                 let message = format!("{} returned the same page token twice.", api.name);
                 return Err(Problem::failed("EndlessListing", message, "Check the endpoint.").retryable().into());
@@ -118,8 +132,9 @@ impl Run {
     where
         F: Future<Output = CallResult<T>>,
     {
-        if api.writes && (self.mode != Mode::Apply || permit.is_none()) {
-            let message = format!("{} was held back, because this run only reads.", api.name);
+        let is_permitted = |action| self.mode == Mode::Apply && permit.is_some_and(|permit| permit.covers(action));
+        if !api.does.is_none_or(is_permitted) {
+            let message = format!("{} was held back, because this run has no permit for it.", api.name);
             return Err(Problem::failed("ReadOnlyRun", message, "This is a bug in settle; please report it.").into());
         }
         let (targets, mut reloads) = (permit.map_or(&[][..], Permit::targets), 0);

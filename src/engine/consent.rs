@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use tokio::time::Instant;
 
-use super::{Approver, Mode, Question, Run, Stop};
-use crate::model::{Consent, Part, Plan, Problem, Status, not_in_plan};
+use super::{Approver, Consent, Mode, Part, Question, Run, Stop};
+use crate::model::{Plan, Problem, Status, not_in_plan};
 
 impl Run {
     /// Whether a person will be asked.
@@ -20,8 +20,8 @@ impl Run {
     /// The consent that there is before anybody has been asked; nothing if somebody must be.
     pub fn standing_consent(&self) -> Option<Consent> {
         match &self.approver {
-            Approver::CommandLine => Some(Consent::ToRules),
-            Approver::SavedPlan(plan) => Some(Consent::ToPlan(plan.clone())),
+            Approver::CommandLine => Some(Consent::TO_RULES),
+            Approver::SavedPlan(plan) => Some(Consent::to_plan(plan.clone())),
             Approver::Operator(_) => None,
         }
     }
@@ -29,6 +29,11 @@ impl Run {
     /// For a command that names its targets, and so asks nobody.
     pub fn named_part(&self, region: &str) -> Result<Part, Stop> {
         Ok(self.standing_consent().ok_or_else(not_in_plan)?.part(region, None, &[]))
+    }
+
+    /// For what the command line names and no plan bounds, as with uploads.
+    pub fn unplanned_part(&self) -> Part {
+        Consent::TO_RULES.part(&self.region, None, &[])
     }
 
     /// Shows the rows as they stand. An operator's answer agrees to those, and with no question to none.
@@ -48,12 +53,12 @@ impl Run {
         }
         self.state.discount(asked.elapsed());
         self.deadline.restart();
-        Ok(Consent::ToPlan(Rc::new(plan)))
+        Ok(Consent::to_plan(Rc::new(plan)))
     }
 
     /// Refuses a saved plan that would change something outside `regions`, as it was made for another command line.
     pub fn check_plan_regions(&self, regions: &[String]) -> Result<(), Problem> {
-        let mut items = self.saved_plan().into_iter().flat_map(Plan::items);
+        let mut items = self.saved_plan().into_iter().flat_map(|plan| &plan.items);
         let Some(stray) = items.find(|item| item.status == Status::Planned && !regions.contains(&item.region)) else {
             return Ok(());
         };

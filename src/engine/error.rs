@@ -218,7 +218,7 @@ impl Stop {
         let problem = self.problem();
         // A refusal of the write itself, sent again after a look, is as definite as any.
         let hides_result = |error: &CallError| {
-            error.api.is_some_and(|api| !api.writes)
+            error.api.is_some_and(|api| !api.writes())
                 || (changed == Changed::Unknown && !matches!(error.class, Class::Refused | Class::Denied))
         };
         if changed == Changed::No || !self.error().is_some_and(hides_result) {

@@ -1,6 +1,7 @@
 //! The one loop, retry policy and deadline that every command runs on. It knows no AWS service.
 
 mod api;
+mod batch;
 mod batch_limit;
 mod call;
 mod clock;
@@ -10,6 +11,7 @@ mod deadline;
 mod error;
 mod graph;
 mod operator;
+mod permit;
 mod rate_limiter;
 mod run;
 #[cfg(test)]
@@ -18,7 +20,8 @@ mod timing;
 mod watchdog;
 mod write;
 
-pub use api::{Api, Quota};
+pub use api::{Action, Api, Quota};
+pub use batch::{Batch, Batches, Look};
 pub use call::{FAILURES_TO_SKIP, Page};
 pub use clock::WallClock;
 pub use converge::{Goal, Next, Verdict};
@@ -26,6 +29,7 @@ pub use deadline::Limits;
 pub use error::{CallError, CallResult, Class, Stop, WRONG_ACCOUNT, is_out_of_room};
 pub use graph::{Walked, walk};
 pub use operator::{Approver, Operator, Question};
+pub use permit::{Consent, Part, Permit};
 pub use run::{Mode, Run, Settings};
 pub use timing::{GraceTimer, doubling_pause};
 pub use watchdog::{Traffic, Watchdog};

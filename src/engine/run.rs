@@ -10,8 +10,8 @@ use tokio::time::{Instant, sleep, timeout};
 
 use super::deadline::Deadline;
 use super::rate_limiter::RateLimiter;
-use super::{Approver, CallError, Limits, Stop, WallClock};
-use crate::model::{Changed, Exit, Kind, Permit, Problem, Report, RunState, Target};
+use super::{Approver, CallError, Limits, Permit, Stop, WallClock};
+use crate::model::{Changed, Exit, Kind, Problem, Report, RunState, Target};
 
 /// How long a command has to tidy up once the run is over.
 const WIND_DOWN: Duration = Duration::from_millis(1300);

@@ -12,10 +12,11 @@ use super::{
     Api, Approver, CallError, CallResult, Class, Goal, Limits, Mode, Next, Operator, Page, Question, Run, Settings,
     Stop, Traffic, Verdict, WallClock, Watchdog,
 };
-use crate::model::{Changed, Consent, Exit, Kind, Permit, Report, RunState};
+use crate::engine::{Action, Permit};
+use crate::model::{Changed, Exit, Kind, Report, RunState};
 
 static READ: Api = Api::read("svc", "Describe");
-static WRITE: Api = Api::write("svc", "Delete").allowed_by("Remove").also_needing(&["svc:Untag"]);
+static WRITE: Api = Api::delete("svc", "Delete").allowed_by("Remove").also_needing(&["svc:Untag"]);
 const MINUTE: Duration = Duration::from_secs(60);
 
 /// Takes an hour to give its answer.
@@ -45,7 +46,7 @@ fn run_with(mode: Mode, operator: Option<Box<dyn Operator>>) -> Run {
 }
 
 fn permit() -> Permit {
-    Consent::ToRules.part("region", None, &[]).permit_creation().unwrap()
+    Permit::for_test(Action::Delete)
 }
 
 fn run() -> Run {
@@ -230,4 +231,14 @@ async fn a_clean_up_after_a_signal_is_brief_and_counted() {
     let report = run.supervise(command, ready(Exit::Terminated)).await.unwrap();
     assert_eq!((report.exit_code, report.requests), (143, 2));
     assert!(report.elapsed_s < 1.3);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_write_needs_a_permit_for_its_own_action() {
+    for action in [Action::Create, Action::Tag, Action::Stop, Action::Delete] {
+        let run = run();
+        let outcome = run.write(&WRITE, &Permit::for_test(action), || ready(Ok(()))).await;
+        assert_eq!(outcome.is_ok(), action == Action::Delete);
+        assert_eq!(run.state.requests.get(), u64::from(action == Action::Delete));
+    }
 }

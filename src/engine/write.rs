@@ -49,9 +49,15 @@ pub struct WriteState {
     split_to: Option<usize>,
     failing: BatchLimit,
     reply_lost: bool,
+    /// True if the service carries out all of a batch or none of it.
+    is_atomic: bool,
 }
 
 impl WriteState {
+    pub fn atomic() -> Self {
+        Self { is_atomic: true, ..Self::default() }
+    }
+
     /// Takes in the outcome of a call that named `batch_size` targets. Returns when to look again.
     pub fn record(
         &mut self,
@@ -80,7 +86,7 @@ impl WriteState {
             (_, Some(error)) if batch_size > 1 && !error.is_about_credentials() => {
                 // Where one is denied, many often are.
                 self.split_to = Some(if error.class() == Class::Denied { 1 } else { batch_size.div_ceil(2) });
-                if error.class() == Class::Refused {
+                if error.class() == Class::Refused && !self.is_atomic {
                     // AWS may have acted on the rest of the call all the same.
                     target.set_changed(target.changed().max(Changed::Unknown));
                 }

@@ -23,6 +23,10 @@ impl Evidence {
             Self::Object(_) | Self::Instance(_) | Self::Nothing {} => None,
         }
     }
+
+    pub fn holds(&self) -> &[String] {
+        if let Self::Resource(resource) = self { &resource.holds } else { &[] }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
@@ -33,7 +37,7 @@ pub struct ClusterEvidence {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>")]
     pub created: Option<Timestamp>,
-    /// When its last step ended, or it became ready.
+    /// When its last work ended, or it became ready.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>")]
     pub idle_since: Option<Timestamp>,

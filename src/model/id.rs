@@ -14,6 +14,13 @@ pub type Tags = BTreeMap<String, String>;
 #[schemars(inline, description = "")]
 pub struct Kind(pub &'static str);
 
+impl Kind {
+    /// EC2 makes up its ids and never uses one again. Any other may be a name that a later resource takes.
+    pub fn reuses_ids(self) -> bool {
+        !self.0.starts_with("ec2:")
+    }
+}
+
 impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.0)

@@ -14,9 +14,9 @@ pub use event::{Event, schema};
 pub use evidence::{ClusterEvidence, Evidence, InstanceEvidence, Level, ObjectEvidence, ResourceEvidence};
 pub use glob::Glob;
 pub use id::{Kind, Ref, Tags, VpcIds, Within};
-pub use plan::{Consent, Item, NOT_IN_PLAN, Part, Permit, Plan, not_in_plan};
+pub use plan::{Item, NOT_IN_PLAN, Plan, not_in_plan};
 pub use remains::{Billing, Remnant};
 pub use report::{
     Changed, Exit, Origin, Problem, Progress, Report, RunStatus, SCHEMA, Status, TargetReport, TerraformAdvice, Warning,
 };
-pub use state::{RunState, Sink, Target, Transfer};
+pub use state::{PROTECTION_WILL_BE_LIFTED, RunState, Sink, Target, Transfer};

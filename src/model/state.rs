@@ -14,6 +14,9 @@ use super::{
     TerraformAdvice, Warning,
 };
 
+/// How a row's `why` ends if `--disable-protection` is needed. Saved plans hold it.
+pub const PROTECTION_WILL_BE_LIFTED: &str = "its protection will be lifted";
+
 /// Where events go.
 pub trait Sink {
     /// `elapsed` is the run's own time, which leaves out a prompt.
@@ -353,7 +356,7 @@ impl Target {
     }
 
     pub fn note_protection_will_be_lifted(&self) {
-        let note = "its protection will be lifted";
+        let note = PROTECTION_WILL_BE_LIFTED;
         self.edit(|row| match &mut row.why {
             Some(why) if why.ends_with(note) => {}
             Some(why) => *why = format!("{why}; {note}").into(),

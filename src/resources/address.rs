@@ -6,8 +6,8 @@ use serde::Deserialize;
 use super::ec2::{self, Tag};
 use super::{Calls, Facts, Phase, Query, Resource, ResourceType, network_interface};
 use crate::aws::query::{Client, Form, Items};
-use crate::engine::{Api, CallError, CallResult, Page};
-use crate::model::{Billing, Kind, Permit, ResourceEvidence};
+use crate::engine::{Api, CallError, CallResult, Page, Permit};
+use crate::model::{Billing, Kind, ResourceEvidence};
 
 pub const KIND: Kind = Kind("ec2:address");
 const IN_USE: &str = "InvalidIPAddress.InUse";
@@ -20,9 +20,12 @@ pub static TYPE: ResourceType = ResourceType {
     phase: |address| {
         if address.state == "available" { Phase::Ready } else { Phase::Held("it to be disassociated".into()) }
     },
-    ..ResourceType::new(KIND, &Api::read("ec2", "DescribeAddresses"), &Api::write("ec2", "ReleaseAddress"), |session| {
-        Box::new(Addresses(ec2::connect(session)))
-    })
+    ..ResourceType::new(
+        KIND,
+        &Api::read("ec2", "DescribeAddresses"),
+        &Api::delete("ec2", "ReleaseAddress"),
+        |session| Box::new(Addresses(ec2::connect(session))),
+    )
 };
 
 #[derive(Deserialize)]

@@ -7,15 +7,15 @@ use super::emr_serverless::{FAST, PAGE_SIZE, read, resource, serverless_type, wr
 use super::{Calls, Details, Phase, Query, Resource, ResourceType};
 use crate::aws::Session;
 use crate::aws::query::{Client, EMR_SERVERLESS, Form, JsonTime};
-use crate::engine::{Api, CallError, CallResult, Page};
-use crate::model::{Kind, Permit, Tags};
+use crate::engine::{Action, Api, CallError, CallResult, Page, Permit};
+use crate::model::{Kind, Tags};
 
 pub const KIND: Kind = Kind("emr-serverless:application");
 
 static LIST: Api = read("ListApplications", FAST);
 static GET: Api = read("GetApplication", FAST);
-static STOP: Api = write("StopApplication");
-static DELETE: Api = write("DeleteApplication");
+static STOP: Api = write("StopApplication", Action::Stop);
+static DELETE: Api = write("DeleteApplication", Action::Delete);
 
 pub static TO_DELETE: ResourceType = ResourceType {
     stop: Some(&STOP),
@@ -79,6 +79,15 @@ struct Application {
     created_at: JsonTime,
     updated_at: JsonTime,
     tags: Option<Tags>,
+    interactive_configuration: Option<Interactive>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Interactive {
+    session_enabled: Option<bool>,
+    studio_enabled: Option<bool>,
+    livy_endpoint_enabled: Option<bool>,
 }
 
 struct Applications {
@@ -112,7 +121,11 @@ impl Calls for Applications {
         if one.application_id != id {
             return Err(CallError::incomplete("description of this application"));
         }
-        let application = resource(id, one.name, one.state, [one.created_at, one.updated_at])?;
+        let mut application = resource(id, one.name, one.state, [one.created_at, one.updated_at])?;
+        let (facts, switches) =
+            (application.facts.get_or_insert_default(), one.interactive_configuration.unwrap_or_default());
+        facts.has_sessions = switches.session_enabled == Some(true);
+        facts.has_notebooks = [switches.studio_enabled, switches.livy_endpoint_enabled].contains(&Some(true));
         Ok(vec![Resource { tags: one.tags.unwrap_or_default(), ..application }])
     }
 

@@ -9,13 +9,13 @@ use super::{
     launch_template, security_group, target_group,
 };
 use crate::aws::query::{AUTO_SCALING, Client, Form, MemberTags, Members, Time};
-use crate::engine::{Api, CallError, CallResult, Page};
-use crate::model::{Kind, Permit, Ref};
+use crate::engine::{Api, CallError, CallResult, Page, Permit};
+use crate::model::{Kind, Ref};
 
 pub const KIND: Kind = Kind("autoscaling:group");
 const NOT_FOUND: &str = "AutoScalingGroupNotFound";
 
-static UPDATE: Api = Api::write("autoscaling", "UpdateAutoScalingGroup");
+static UPDATE: Api = Api::delete("autoscaling", "UpdateAutoScalingGroup");
 
 pub static TYPE: ResourceType = ResourceType {
     // A group names only its subnets, and they name the VPC.
@@ -27,7 +27,7 @@ pub static TYPE: ResourceType = ResourceType {
     ..ResourceType::new(
         KIND,
         &Api::read("autoscaling", "DescribeAutoScalingGroups"),
-        &Api::write("autoscaling", "DeleteAutoScalingGroup"),
+        &Api::delete("autoscaling", "DeleteAutoScalingGroup"),
         |session| Box::new(Groups { auto_scaling: Client::new(session, &AUTO_SCALING), ec2: ec2::connect(session) }),
     )
 };

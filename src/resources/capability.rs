@@ -4,14 +4,14 @@ use async_trait::async_trait;
 
 use super::eks::{self, Eks};
 use super::{Calls, Query, Resource, ResourceType};
-use crate::engine::{Api, CallError, CallResult, Page};
-use crate::model::{Kind, Permit};
+use crate::engine::{Api, CallError, CallResult, Page, Permit};
+use crate::model::Kind;
 
 pub const KIND: Kind = Kind("eks:capability");
 
 pub static TYPE: ResourceType = ResourceType {
     details: eks::described_by(&Api::read("eks", "DescribeCapability")),
-    ..eks::eks_type(KIND, &Api::read("eks", "ListCapabilities"), &Api::write("eks", "DeleteCapability"), |session| {
+    ..eks::eks_type(KIND, &Api::read("eks", "ListCapabilities"), &Api::delete("eks", "DeleteCapability"), |session| {
         Box::new(Capabilities(Eks::new(session)))
     })
 };

@@ -6,8 +6,8 @@ use serde::Deserialize;
 use super::elb::{self, TagDescriptions};
 use super::{Calls, Query, Resource, ResourceType, security_group};
 use crate::aws::query::{Client, ELB, Form, MemberTags, Members, Time};
-use crate::engine::{CallResult, Page};
-use crate::model::{Kind, Permit};
+use crate::engine::{CallResult, Page, Permit};
+use crate::model::Kind;
 
 pub const KIND: Kind = Kind("elb:load-balancer");
 

@@ -6,8 +6,8 @@ use aws_sdk_eks::types::Cluster;
 use super::eks::{self, Eks};
 use super::{Calls, Facts, Protection, Query, Resource, ResourceType, security_group};
 use crate::aws;
-use crate::engine::{Api, CallError, CallResult, Page};
-use crate::model::{Kind, Permit};
+use crate::engine::{Api, CallError, CallResult, Page, Permit};
+use crate::model::Kind;
 
 pub const KIND: Kind = eks::CLUSTER;
 
@@ -16,10 +16,10 @@ pub static LIST_CLUSTERS: Api = Api::read("eks", "ListClusters");
 pub static TYPE: ResourceType = ResourceType {
     protection: Some(Protection {
         read: None,
-        lift: &Api::write("eks", "UpdateClusterConfig"),
+        lift: &Api::delete("eks", "UpdateClusterConfig"),
         guards: &["deletionProtection"],
     }),
-    ..eks::eks_type(KIND, &Api::read("eks", "DescribeCluster"), &Api::write("eks", "DeleteCluster"), |session| {
+    ..eks::eks_type(KIND, &Api::read("eks", "DescribeCluster"), &Api::delete("eks", "DeleteCluster"), |session| {
         Box::new(Clusters(Eks::new(session)))
     })
 };
@@ -38,6 +38,10 @@ fn resource(cluster: &Cluster) -> CallResult<Resource> {
         issuer: text(cluster.identity().and_then(|identity| identity.oidc()?.issuer())),
         outpost_id: text(cluster.outpost_config().and(cluster.id())),
         is_auto_mode: cluster.compute_config().is_some_and(|compute| compute.enabled() == Some(true)),
+        roles: eks::role_names([
+            cluster.role_arn(),
+            cluster.compute_config().and_then(|compute| compute.node_role_arn()),
+        ]),
         is_connected: cluster.connector_config().is_some(),
         ..Facts::default()
     };

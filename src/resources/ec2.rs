@@ -5,12 +5,12 @@ use serde::Deserialize;
 use super::Query;
 use crate::aws::Session;
 use crate::aws::query::{Client, EC2, Form, Items};
-use crate::engine::{Api, CallResult};
-use crate::model::{Permit, Tags, Within};
+use crate::engine::{Action, Api, CallResult, Permit};
+use crate::model::{Tags, Within};
 
 pub const VALUES_PER_FILTER: usize = 200;
 
-pub static CREATE_TAGS: Api = Api::write("ec2", "CreateTags");
+pub static CREATE_TAGS: Api = Api::write("ec2", "CreateTags", Action::Tag);
 pub static DESCRIBE_SUBNETS: Api = Api::read("ec2", "DescribeSubnets");
 
 pub fn connect(session: &Session) -> Client {

@@ -6,8 +6,8 @@ use serde::Deserialize;
 use super::ec2::{self, Tag, VpcAttachment};
 use super::{Calls, Query, Resource, ResourceType};
 use crate::aws::query::{Client, Form, Items};
-use crate::engine::{Api, CallResult, Page};
-use crate::model::{Kind, Permit};
+use crate::engine::{Api, CallResult, Page, Permit};
+use crate::model::Kind;
 
 pub const KIND: Kind = Kind("ec2:egress-only-internet-gateway");
 
@@ -17,7 +17,7 @@ pub static TYPE: ResourceType = ResourceType {
     ..ResourceType::new(
         KIND,
         &Api::read("ec2", "DescribeEgressOnlyInternetGateways"),
-        &Api::write("ec2", "DeleteEgressOnlyInternetGateway"),
+        &Api::delete("ec2", "DeleteEgressOnlyInternetGateway"),
         |session| Box::new(Gateways(ec2::connect(session))),
     )
 };

@@ -104,6 +104,11 @@ pub fn with_state(mut batch: Vec<Resource>, state: Option<&str>, issues: Vec<Str
     Ok(batch)
 }
 
+/// A stack knows a role by its name, which is the end of its ARN.
+pub fn role_names<'a>(arns: impl IntoIterator<Item = Option<&'a str>>) -> Vec<String> {
+    arns.into_iter().flatten().filter_map(|arn| arn.rsplit('/').next()).map(String::from).collect()
+}
+
 pub fn issue(code: Option<&str>, message: Option<&str>, resources: &[String]) -> String {
     let about = if resources.is_empty() { String::new() } else { format!(" ({})", resources.join(", ")) };
     format!("{}: {}{about}", code.unwrap_or("Issue"), message.unwrap_or_default())

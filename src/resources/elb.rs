@@ -10,7 +10,7 @@ use crate::model::ResourceEvidence;
 pub const SERVICE: &str = "elasticloadbalancing";
 
 pub static LIST: Api = Api::read(SERVICE, "DescribeLoadBalancers");
-pub static DELETE: Api = Api::write(SERVICE, "DeleteLoadBalancer");
+pub static DELETE: Api = Api::delete(SERVICE, "DeleteLoadBalancer");
 pub static DESCRIBE_TAGS: Api = Api::read(SERVICE, "DescribeTags");
 pub const TAGS: Option<Details> = Some(Details { api: &DESCRIBE_TAGS, per_call: 20 });
 

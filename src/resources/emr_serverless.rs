@@ -1,11 +1,11 @@
-//! What EMR Serverless applications and their job runs have in common.
+//! What EMR Serverless applications, their job runs and their sessions have in common.
 
 use jiff::Timestamp;
 
-use super::{Calls, Facts, Resource, ResourceType};
+use super::{Calls, Facts, Query, Resource, ResourceType};
 use crate::aws::Session;
-use crate::aws::query::JsonTime;
-use crate::engine::{Api, CallError, CallResult, Quota};
+use crate::aws::query::{Form, JsonTime};
+use crate::engine::{Action, Api, CallError, CallResult, Quota};
 use crate::model::{Kind, ResourceEvidence};
 
 const SERVICE: &str = "emr-serverless";
@@ -19,8 +19,8 @@ pub(super) const fn read(name: &'static str, quota: Quota) -> Api {
     Api { quota: Some(quota), ..Api::read(SERVICE, name) }
 }
 
-pub(super) const fn write(name: &'static str) -> Api {
-    Api { quota: Some(SLOW), ..Api::write(SERVICE, name) }
+pub(super) const fn write(name: &'static str, action: Action) -> Api {
+    Api { quota: Some(SLOW), ..Api::write(SERVICE, name, action) }
 }
 
 pub(super) const fn serverless_type(
@@ -35,6 +35,16 @@ pub(super) const fn serverless_type(
         ambiguous: &["ValidationException"],
         ..ResourceType::new(kind, list, delete, connect)
     }
+}
+
+/// The application, and the request for its job runs or sessions. A query by its id gives only the unfinished ones.
+pub(super) fn listing_form<'q>(query: &'q Query, unfinished: &[&str], token: Option<String>) -> (&'q str, Form) {
+    let (application, form) = match query {
+        Query::History(id, since) => (&**id, Form::new().set("createdAtAfter", since.map(|time| format!("{time:.0}")))),
+        Query::Named(id) => (&**id, Form::new().list("states", unfinished.iter().copied())),
+        _ => ("", Form::new()),
+    };
+    (application, form.set("applicationId", application).set("maxResults", PAGE_SIZE).set("nextToken", token))
 }
 
 pub(super) fn resource(
@@ -54,7 +64,7 @@ pub(super) fn resource(
     })
 }
 
-/// When an application or a job run last changed.
+/// When an application, a job run or a session last changed.
 pub fn updated(resource: &Resource) -> Option<Timestamp> {
     resource.fact(|facts| facts.updated.as_ref()).copied()
 }

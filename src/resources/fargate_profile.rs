@@ -4,8 +4,8 @@ use async_trait::async_trait;
 
 use super::eks::{self, Eks};
 use super::{Calls, Query, Resource, ResourceType};
-use crate::engine::{Api, CallError, CallResult, Page};
-use crate::model::{Kind, Permit};
+use crate::engine::{Api, CallError, CallResult, Page, Permit};
+use crate::model::Kind;
 
 pub const KIND: Kind = Kind("eks:fargate-profile");
 
@@ -15,7 +15,7 @@ pub static TYPE: ResourceType = ResourceType {
     ..eks::eks_type(
         KIND,
         &Api::read("eks", "ListFargateProfiles"),
-        &Api::write("eks", "DeleteFargateProfile"),
+        &Api::delete("eks", "DeleteFargateProfile"),
         |session| Box::new(Profiles(Eks::new(session))),
     )
 };
@@ -37,12 +37,15 @@ impl Calls for Profiles {
         eks::empty_if_not_offered(page, &[eks::NOT_IN_REGION, eks::NOT_FOR_ACCOUNT, eks::NOT_ON_OUTPOSTS])
     }
 
-    async fn details(&self, batch: Vec<Resource>) -> CallResult<Vec<Resource>> {
+    async fn details(&self, mut batch: Vec<Resource>) -> CallResult<Vec<Resource>> {
         let (cluster, name) = eks::names(&batch)?;
         let output = self.0.reply(
             self.0.client().describe_fargate_profile().cluster_name(cluster).fargate_profile_name(name).send().await,
         )?;
         let profile = output.fargate_profile().ok_or_else(|| CallError::incomplete("profile"))?;
+        for resource in &mut batch {
+            resource.facts.get_or_insert_default().roles = eks::role_names([profile.pod_execution_role_arn()]);
+        }
         let issues = profile.health().into_iter().flat_map(|health| health.issues());
         let issues = issues
             .map(|issue| eks::issue(issue.code().map(|code| code.as_str()), issue.message(), issue.resource_ids()));

@@ -7,8 +7,8 @@ use super::ec2::{self, Operator, Tag, given};
 use super::security_group::{self, GroupIdentifier};
 use super::{Calls, Phase, Protection, Query, Resource, ResourceType};
 use crate::aws::query::{Client, Form, Items, Time};
-use crate::engine::{Api, CallResult, Page};
-use crate::model::{InstanceEvidence, Kind, Permit};
+use crate::engine::{Api, CallResult, Page, Permit};
+use crate::model::{InstanceEvidence, Kind};
 
 pub const KIND: Kind = Kind("ec2:instance");
 
@@ -17,7 +17,7 @@ const NO_TERMINATION: &str = "disableApiTermination";
 const NO_STOP: &str = "disableApiStop";
 
 static DESCRIBE_ATTRIBUTE: Api = Api::read("ec2", "DescribeInstanceAttribute");
-static MODIFY_ATTRIBUTE: Api = Api::write("ec2", "ModifyInstanceAttribute");
+static MODIFY_ATTRIBUTE: Api = Api::delete("ec2", "ModifyInstanceAttribute");
 
 pub static TYPE: ResourceType = ResourceType {
     action: "terminate",
@@ -39,7 +39,7 @@ pub static TYPE: ResourceType = ResourceType {
     ..ResourceType::new(
         KIND,
         &Api::read("ec2", "DescribeInstances"),
-        &Api::write("ec2", "TerminateInstances"),
+        &Api::delete("ec2", "TerminateInstances"),
         |session| Box::new(Instances(ec2::connect(session))),
     )
 };
@@ -77,6 +77,18 @@ struct Instance {
     ipv6_address: Option<String>,
     private_dns_name: Option<String>,
     dns_name: Option<String>,
+    network_interface_set: Option<Items<Interface>>,
+}
+
+#[derive(Deserialize)]
+struct Interface {
+    attachment: Option<InterfaceAttachment>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct InterfaceAttachment {
+    attach_time: Option<Time>,
 }
 
 #[derive(Deserialize)]
@@ -118,11 +130,15 @@ fn resource(instance: Instance) -> CallResult<Resource> {
     let profile = instance.iam_instance_profile.and_then(|profile| given(profile.arn));
     let profile = profile.and_then(|arn| Some((super::instance_profile::KIND, arn.rsplit('/').next()?.into())));
     let reason = instance.state_reason.and_then(|reason| given(reason.message).or(given(reason.code)));
+    // `LaunchTime` moves with each start, while the first interface stays attached.
+    let interfaces = instance.network_interface_set.into_iter().flatten();
+    let attached = interfaces.filter_map(|interface| Time::in_seconds(interface.attachment?.attach_time));
+    let created = Time::in_seconds(instance.launch_time).map(|started| attached.fold(started, Ord::min));
     Ok(Resource {
         state: instance.instance_state.name,
         tags: ec2::tags(instance.tag_set),
         vpc: given(instance.vpc_id),
-        created: Time::in_seconds(instance.launch_time),
+        created,
         managed: ec2::is_managed(instance.operator),
         // A spot instance cannot be protected.
         protected: is_spot.then_some(false),
@@ -158,6 +174,10 @@ impl Calls for Instances {
         self.0
             .send(permit, TYPE.delete, Form::new().list("InstanceId", batch.iter().map(|instance| &*instance.id)))
             .await
+    }
+
+    async fn tag(&self, permit: &Permit, ids: &[String], key: &str, value: &str) -> CallResult<()> {
+        ec2::tag(&self.0, permit, ids, key, value).await
     }
 
     async fn is_protected(&self, instance: &Resource, guard: &str) -> CallResult<bool> {

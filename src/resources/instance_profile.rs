@@ -5,13 +5,13 @@ use serde::Deserialize;
 
 use super::{Calls, Details, Query, Resource, ResourceType};
 use crate::aws::query::{Client, Form, IAM, MemberTags, Members, Time};
-use crate::engine::{Api, CallError, CallResult, Page};
-use crate::model::{Kind, Permit};
+use crate::engine::{Api, CallError, CallResult, Page, Permit};
+use crate::model::Kind;
 
 pub const KIND: Kind = Kind("iam:instance-profile");
 
 static GET: Api = Api::read("iam", "GetInstanceProfile");
-static REMOVE_ROLE: Api = Api::write("iam", "RemoveRoleFromInstanceProfile");
+static REMOVE_ROLE: Api = Api::delete("iam", "RemoveRoleFromInstanceProfile");
 
 pub static TYPE: ResourceType = ResourceType {
     details: Some(Details { api: &GET, per_call: 1 }),
@@ -21,7 +21,7 @@ pub static TYPE: ResourceType = ResourceType {
     ..ResourceType::new(
         KIND,
         &Api::read("iam", "ListInstanceProfiles"),
-        &Api::write("iam", "DeleteInstanceProfile"),
+        &Api::delete("iam", "DeleteInstanceProfile"),
         |session| Box::new(Profiles(Client::new(session, &IAM))),
     )
 };

@@ -6,12 +6,12 @@ use serde::Deserialize;
 use super::ec2::{self, Tag, VpcAttachment};
 use super::{Calls, Query, Resource, ResourceType};
 use crate::aws::query::{Client, Form, Items};
-use crate::engine::{Api, CallResult, Page};
-use crate::model::{Kind, Permit};
+use crate::engine::{Api, CallResult, Page, Permit};
+use crate::model::Kind;
 
 pub const KIND: Kind = Kind("ec2:internet-gateway");
 
-static DETACH: Api = Api::write("ec2", "DetachInternetGateway");
+static DETACH: Api = Api::delete("ec2", "DetachInternetGateway");
 
 pub static TYPE: ResourceType = ResourceType {
     empty: Some(&DETACH),
@@ -20,7 +20,7 @@ pub static TYPE: ResourceType = ResourceType {
     ..ResourceType::new(
         KIND,
         &Api::read("ec2", "DescribeInternetGateways"),
-        &Api::write("ec2", "DeleteInternetGateway"),
+        &Api::delete("ec2", "DeleteInternetGateway"),
         |session| Box::new(InternetGateways(ec2::connect(session))),
     )
 };

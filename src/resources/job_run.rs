@@ -3,11 +3,11 @@
 use async_trait::async_trait;
 use serde::Deserialize;
 
-use super::emr_serverless::{FAST, PAGE_SIZE, SLOW, read, resource, serverless_type, write};
+use super::emr_serverless::{FAST, SLOW, listing_form, read, resource, serverless_type, write};
 use super::{Calls, Details, Phase, Query, Resource, ResourceType, application};
 use crate::aws::query::{Client, EMR_SERVERLESS, Form, JsonTime};
-use crate::engine::{Api, CallError, CallResult, Page};
-use crate::model::{Kind, Permit};
+use crate::engine::{Action, Api, CallError, CallResult, Page, Permit};
+use crate::model::Kind;
 
 pub const KIND: Kind = Kind("emr-serverless:job-run");
 pub const CANCELLED: &str = "CANCELLED";
@@ -15,7 +15,7 @@ const UNFINISHED: [&str; 6] = ["SUBMITTED", "QUEUED", "PENDING", "SCHEDULED", "R
 
 static LIST: Api = read("ListJobRuns", SLOW);
 static GET: Api = read("GetJobRun", FAST);
-static CANCEL: Api = write("CancelJobRun");
+static CANCEL: Api = write("CancelJobRun", Action::Delete);
 
 pub static TYPE: ResourceType = ResourceType {
     action: "cancel",
@@ -82,16 +82,8 @@ fn naming((application, job): (&str, &str)) -> Form {
 
 #[async_trait(?Send)]
 impl Calls for JobRuns {
-    /// A query by the application's id gives only the unfinished ones.
     async fn list(&self, query: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
-        let (application, form) = match query {
-            Query::History(id, since) => {
-                (&**id, Form::new().set("createdAtAfter", since.map(|time| format!("{time:.0}"))))
-            }
-            Query::Named(id) => (&**id, Form::new().list("states", UNFINISHED)),
-            _ => ("", Form::new()),
-        };
-        let form = form.set("applicationId", application).set("maxResults", PAGE_SIZE).set("nextToken", token);
+        let (application, form) = listing_form(query, &UNFINISHED, token);
         let page: Listing = self.0.call(&LIST, form).await?;
         let read = |one: Summary| {
             if one.application_id != application {

@@ -6,8 +6,8 @@ use serde::Deserialize;
 use super::ec2::{self, Operator, Tag};
 use super::{Calls, Query, Resource, ResourceType};
 use crate::aws::query::{Client, Form, Items, Time};
-use crate::engine::{Api, CallResult, Page};
-use crate::model::{Kind, Permit, ResourceEvidence};
+use crate::engine::{Api, CallResult, Page, Permit};
+use crate::model::{Kind, ResourceEvidence};
 
 pub const KIND: Kind = Kind("ec2:launch-template");
 
@@ -18,7 +18,7 @@ pub static TYPE: ResourceType = ResourceType {
     ..ResourceType::new(
         KIND,
         &Api::read("ec2", "DescribeLaunchTemplates"),
-        &Api::write("ec2", "DeleteLaunchTemplate"),
+        &Api::delete("ec2", "DeleteLaunchTemplate"),
         |session| Box::new(Templates(ec2::connect(session))),
     )
 };

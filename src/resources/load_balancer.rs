@@ -6,13 +6,13 @@ use serde::Deserialize;
 use super::elb::{self, SERVICE};
 use super::{Calls, Protection, Query, Resource, ResourceType, security_group};
 use crate::aws::query::{Client, ELB_V2, Form, MemberTags, Members};
-use crate::engine::{Api, CallResult, Page};
-use crate::model::{Kind, Permit, Tags};
+use crate::engine::{Api, CallResult, Page, Permit};
+use crate::model::{Kind, Tags};
 
 pub const KIND: Kind = Kind("elbv2:load-balancer");
 
 static DESCRIBE_ATTRIBUTES: Api = Api::read(SERVICE, "DescribeLoadBalancerAttributes");
-static MODIFY_ATTRIBUTES: Api = Api::write(SERVICE, "ModifyLoadBalancerAttributes");
+static MODIFY_ATTRIBUTES: Api = Api::delete(SERVICE, "ModifyLoadBalancerAttributes");
 
 pub static TYPE: ResourceType = ResourceType {
     details: elb::TAGS,

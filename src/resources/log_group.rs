@@ -5,8 +5,8 @@ use serde::Deserialize;
 
 use super::{Calls, Query, Resource, ResourceType};
 use crate::aws::query::{Client, Form, LOGS};
-use crate::engine::{Api, CallResult, Page};
-use crate::model::{Billing, Kind, Permit};
+use crate::engine::{Api, CallResult, Page, Permit};
+use crate::model::{Billing, Kind};
 
 pub const KIND: Kind = Kind("logs:log-group");
 
@@ -17,7 +17,7 @@ pub static TYPE: ResourceType = ResourceType {
     ..ResourceType::new(
         KIND,
         &Api::read("logs", "DescribeLogGroups"),
-        &Api::write("logs", "DeleteLogGroup"),
+        &Api::delete("logs", "DeleteLogGroup"),
         |session| Box::new(LogGroups(Client::new(session, &LOGS))),
     )
 };

@@ -6,8 +6,8 @@ use serde::Deserialize;
 use super::ec2::{self, Tag};
 use super::{Calls, Phase, Query, Resource, ResourceType, address, network_interface};
 use crate::aws::query::{Client, Form, Items};
-use crate::engine::{Api, CallResult, Page};
-use crate::model::{Billing, Kind, Permit};
+use crate::engine::{Api, CallResult, Page, Permit};
+use crate::model::{Billing, Kind};
 
 pub const KIND: Kind = Kind("ec2:nat-gateway");
 
@@ -23,7 +23,7 @@ pub static TYPE: ResourceType = ResourceType {
     ..ResourceType::new(
         KIND,
         &Api::read("ec2", "DescribeNatGateways"),
-        &Api::write("ec2", "DeleteNatGateway"),
+        &Api::delete("ec2", "DeleteNatGateway"),
         |session| Box::new(NatGateways(ec2::connect(session))),
     )
 };

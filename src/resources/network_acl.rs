@@ -6,8 +6,8 @@ use serde::Deserialize;
 use super::ec2::{self, Tag};
 use super::{Calls, Facts, Query, Resource, ResourceType, subnet};
 use crate::aws::query::{Client, Form, Items};
-use crate::engine::{Api, CallResult, Page};
-use crate::model::{Kind, Permit};
+use crate::engine::{Api, CallResult, Page, Permit};
+use crate::model::Kind;
 
 pub const KIND: Kind = Kind("ec2:network-acl");
 
@@ -17,7 +17,7 @@ pub static TYPE: ResourceType = ResourceType {
     ..ResourceType::new(
         KIND,
         &Api::read("ec2", "DescribeNetworkAcls"),
-        &Api::write("ec2", "DeleteNetworkAcl"),
+        &Api::delete("ec2", "DeleteNetworkAcl"),
         |session| Box::new(NetworkAcls(ec2::connect(session))),
     )
 };

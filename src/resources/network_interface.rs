@@ -7,8 +7,8 @@ use super::ec2::{self, Attachment, Operator, Tag};
 use super::security_group::{self, GroupIdentifier};
 use super::{Calls, Facts, Phase, Query, Resource, ResourceType, instance};
 use crate::aws::query::{Client, Form, Items};
-use crate::engine::{Api, CallResult, Page};
-use crate::model::{Kind, Permit};
+use crate::engine::{Api, CallResult, Page, Permit};
+use crate::model::Kind;
 
 pub const KIND: Kind = Kind("ec2:network-interface");
 
@@ -22,7 +22,7 @@ pub static TYPE: ResourceType = ResourceType {
     ..ResourceType::new(
         KIND,
         &Api::read("ec2", "DescribeNetworkInterfaces"),
-        &Api::write("ec2", "DeleteNetworkInterface"),
+        &Api::delete("ec2", "DeleteNetworkInterface"),
         |session| Box::new(Interfaces(ec2::connect(session))),
     )
 };

@@ -4,14 +4,14 @@ use async_trait::async_trait;
 
 use super::eks::{self, Eks};
 use super::{Calls, Query, Resource, ResourceType, auto_scaling_group, launch_template};
-use crate::engine::{Api, CallError, CallResult, Page};
-use crate::model::{Kind, Permit};
+use crate::engine::{Api, CallError, CallResult, Page, Permit};
+use crate::model::Kind;
 
 pub const KIND: Kind = Kind("eks:nodegroup");
 
 pub static TYPE: ResourceType = ResourceType {
     details: eks::described_by(&Api::read("eks", "DescribeNodegroup")),
-    ..eks::eks_type(KIND, &Api::read("eks", "ListNodegroups"), &Api::write("eks", "DeleteNodegroup"), |session| {
+    ..eks::eks_type(KIND, &Api::read("eks", "ListNodegroups"), &Api::delete("eks", "DeleteNodegroup"), |session| {
         Box::new(Nodegroups(Eks::new(session)))
     })
 };
@@ -43,6 +43,7 @@ impl Calls for Nodegroups {
             resource.tags =
                 group.tags().into_iter().flatten().map(|(key, value)| (key.clone(), value.clone())).collect();
             resource.created = crate::aws::timestamp(group.created_at());
+            resource.facts.get_or_insert_default().roles = eks::role_names([group.node_role()]);
             let scaling = group.resources().into_iter().flat_map(|resources| resources.auto_scaling_groups());
             resource.members =
                 scaling.filter_map(|scaling| Some((auto_scaling_group::KIND, scaling.name()?.into()))).collect();

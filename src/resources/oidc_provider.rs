@@ -5,8 +5,8 @@ use serde::Deserialize;
 
 use super::{Calls, Query, Resource, ResourceType};
 use crate::aws::query::{Client, Form, IAM, Members};
-use crate::engine::{Api, CallResult, Page};
-use crate::model::{Kind, Permit};
+use crate::engine::{Api, CallResult, Page, Permit};
+use crate::model::Kind;
 
 pub const KIND: Kind = Kind("iam:oidc-provider");
 
@@ -15,7 +15,7 @@ pub static TYPE: ResourceType = ResourceType {
     ..ResourceType::new(
         KIND,
         &Api::read("iam", "ListOpenIDConnectProviders"),
-        &Api::write("iam", "DeleteOpenIDConnectProvider"),
+        &Api::delete("iam", "DeleteOpenIDConnectProvider"),
         |session| Box::new(Providers(Client::new(session, &IAM))),
     )
 };

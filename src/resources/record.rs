@@ -7,8 +7,8 @@ use serde::de::DeserializeOwned;
 use super::{Calls, Query, Resource, ResourceType};
 use crate::aws::Session;
 use crate::aws::query::{Client, ROUTE_53, Rest, elements};
-use crate::engine::{Api, CallError, CallResult, Class, Page, Quota};
-use crate::model::{Kind, Permit};
+use crate::engine::{Api, CallError, CallResult, Class, Page, Permit, Quota};
+use crate::model::Kind;
 
 pub const KIND: Kind = Kind("route53:record");
 pub const NO_SUCH_ZONE: &str = "NoSuchHostedZone";
@@ -19,7 +19,7 @@ const QUOTA: Option<Quota> = Some(Quota { burst: 1.0, per_second: 4.6 });
 pub static GET_ZONE: Api = Api { service_quota: QUOTA, ..Api::read("route53", "GetHostedZone") };
 pub static LIST_ZONES: Api = Api { service_quota: QUOTA, ..Api::read("route53", "ListHostedZonesByName") };
 pub static LIST: Api = Api { service_quota: QUOTA, ..Api::read("route53", "ListResourceRecordSets") };
-pub static CHANGE: Api = Api { service_quota: QUOTA, ..Api::write("route53", "ChangeResourceRecordSets") };
+pub static CHANGE: Api = Api { service_quota: QUOTA, ..Api::delete("route53", "ChangeResourceRecordSets") };
 
 /// It gives the rows their kind. The calls are those of `Dns`, since records go in batches that must not be split.
 pub static TYPE: ResourceType = ResourceType::new(KIND, &LIST, &CHANGE, |_| Box::new(NoCalls));

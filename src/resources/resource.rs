@@ -6,8 +6,8 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 
 use crate::aws::Session;
-use crate::engine::{Api, CallError, CallResult, Class, Page};
-use crate::model::{Billing, InstanceEvidence, Kind, Permit, Problem, Ref, ResourceEvidence, Tags, Within};
+use crate::engine::{Api, CallError, CallResult, Class, Page, Permit};
+use crate::model::{Billing, InstanceEvidence, Kind, Problem, Ref, ResourceEvidence, Tags, Within};
 
 #[derive(Clone, Debug, Default)]
 pub struct Resource {
@@ -69,6 +69,12 @@ pub struct Facts {
     pub outputs: BTreeMap<String, String>,
     /// When an EMR Serverless application or job run last changed.
     pub updated: Option<Timestamp>,
+    /// True if an application takes sessions through its API.
+    pub has_sessions: bool,
+    /// True if EMR Studio or Livy may connect to an application.
+    pub has_notebooks: bool,
+    /// The names of the IAM roles that a cluster, a node group or a Fargate profile runs with.
+    pub roles: Vec<String>,
 }
 
 impl Resource {
@@ -123,7 +129,7 @@ pub enum Query {
     TagIs(&'static str, String),
     In(Within),
     UsingGroups(Vec<String>),
-    /// The job runs of this application, finished ones too, that were made after the time if there is one.
+    /// The job runs or sessions of this application, finished ones too, that were made after the time if there is one.
     History(String, Option<Timestamp>),
 }
 

@@ -6,12 +6,12 @@ use serde::Deserialize;
 use super::ec2::{self, Tag};
 use super::{Calls, Facts, Query, Resource, ResourceType};
 use crate::aws::query::{Client, Form, Items};
-use crate::engine::{Api, CallResult, Page};
-use crate::model::{Kind, Permit};
+use crate::engine::{Api, CallResult, Page, Permit};
+use crate::model::Kind;
 
 pub const KIND: Kind = Kind("ec2:route-table");
 
-static DISASSOCIATE: Api = Api::write("ec2", "DisassociateRouteTable");
+static DISASSOCIATE: Api = Api::delete("ec2", "DisassociateRouteTable");
 
 pub static TYPE: ResourceType = ResourceType {
     ids_per_query: ec2::VALUES_PER_FILTER,
@@ -21,7 +21,7 @@ pub static TYPE: ResourceType = ResourceType {
     ..ResourceType::new(
         KIND,
         &Api::read("ec2", "DescribeRouteTables"),
-        &Api::write("ec2", "DeleteRouteTable"),
+        &Api::delete("ec2", "DeleteRouteTable"),
         |session| Box::new(RouteTables(ec2::connect(session))),
     )
 };

@@ -6,8 +6,8 @@ use serde::Deserialize;
 use super::ec2::{self, Tag};
 use super::{Calls, Facts, Query, Resource, ResourceType, Rule};
 use crate::aws::query::{Client, Form, Items};
-use crate::engine::{Api, CallResult, Page};
-use crate::model::{Kind, Permit, Ref, ResourceEvidence};
+use crate::engine::{Api, CallResult, Page, Permit};
+use crate::model::{Kind, Ref, ResourceEvidence};
 
 pub const KIND: Kind = Kind("ec2:security-group");
 pub const TAGGED_PER_CALL: usize = 200;
@@ -19,7 +19,7 @@ pub static TYPE: ResourceType = ResourceType {
     ..ResourceType::new(
         KIND,
         &Api::read("ec2", "DescribeSecurityGroups"),
-        &Api::write("ec2", "DeleteSecurityGroup"),
+        &Api::delete("ec2", "DeleteSecurityGroup"),
         |session| Box::new(SecurityGroups(ec2::connect(session))),
     )
 };

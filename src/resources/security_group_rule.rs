@@ -5,14 +5,14 @@ use async_trait::async_trait;
 use super::security_group::{self, SecurityGroups};
 use super::{Calls, Query, Resource, ResourceType, Rule, ec2};
 use crate::aws::query::Form;
-use crate::engine::{Api, CallError, CallResult, Page};
-use crate::model::{Kind, Permit, ResourceEvidence};
+use crate::engine::{Api, CallError, CallResult, Page, Permit};
+use crate::model::{Kind, ResourceEvidence};
 
 pub const KIND: Kind = Kind("ec2:security-group-rule");
 
-const INGRESS: Api = Api::write("ec2", "RevokeSecurityGroupIngress");
-const EGRESS: Api = Api::write("ec2", "RevokeSecurityGroupEgress");
-static REVOKE: Api = Api::write("ec2", "RevokeSecurityGroupIngress/Egress")
+const INGRESS: Api = Api::delete("ec2", "RevokeSecurityGroupIngress");
+const EGRESS: Api = Api::delete("ec2", "RevokeSecurityGroupEgress");
+static REVOKE: Api = Api::delete("ec2", "RevokeSecurityGroupIngress/Egress")
     .allowed_by(INGRESS.name)
     .also_needing(&["ec2:RevokeSecurityGroupEgress"]);
 

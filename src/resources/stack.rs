@@ -5,8 +5,8 @@ use serde::Deserialize;
 
 use super::{Calls, Facts, Phase, Protection, Query, Resource, ResourceType};
 use crate::aws::query::{CLOUDFORMATION, Client, Form, MemberTags, Members, Time};
-use crate::engine::{Api, CallError, CallResult, Page};
-use crate::model::{Kind, Permit, Problem, ResourceEvidence};
+use crate::engine::{Api, CallError, CallResult, Page, Permit};
+use crate::model::{Kind, Problem, ResourceEvidence};
 
 pub const KIND: Kind = Kind("cloudformation:stack");
 /// The tag that CloudFormation puts on what a stack makes. Nobody else can set it.
@@ -14,7 +14,7 @@ pub const ID_TAG: &str = "aws:cloudformation:stack-id";
 pub(super) const NOT_FOUND: &str = "StackNotFound";
 const BUSY: &str = "StackBusy";
 
-static LIFT: Api = Api::write("cloudformation", "UpdateTerminationProtection");
+static LIFT: Api = Api::delete("cloudformation", "UpdateTerminationProtection");
 
 pub static TYPE: ResourceType = ResourceType {
     ids_per_query: 1,
@@ -25,10 +25,17 @@ pub static TYPE: ResourceType = ResourceType {
     ..ResourceType::new(
         KIND,
         &Api::read("cloudformation", "DescribeStacks").also_needing(&["cloudformation:ListStacks"]),
-        &Api::write("cloudformation", "DeleteStack"),
+        &Api::delete("cloudformation", "DeleteStack"),
         |session| Box::new(Stacks(Client::new(session, &CLOUDFORMATION))),
     )
 };
+
+/// The stacks that were deleted in the last 90 days, the newest first. Each has only its ARN, name and age.
+pub static DELETED: ResourceType = ResourceType::read_only(
+    Kind("cloudformation:deleted-stack"),
+    &Api::read("cloudformation", "ListStacks"),
+    |session| Box::new(DeletedStacks(Client::new(session, &CLOUDFORMATION))),
+);
 
 fn phase(stack: &Resource) -> Phase {
     match &*stack.state {
@@ -133,5 +140,38 @@ impl Calls for Stacks {
             .send(permit, TYPE.delete, Form::new().set("StackName", Resource::only_id(batch)?))
             .await
             .map_err(name_refusal)
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Summaries {
+    stack_summaries: Members<Summary>,
+    next_token: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Summary {
+    stack_id: String,
+    stack_name: String,
+    creation_time: Option<Time>,
+}
+
+struct DeletedStacks(Client);
+
+#[async_trait(?Send)]
+impl Calls for DeletedStacks {
+    async fn list(&self, _: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
+        let form = Form::new().list("StackStatusFilter", ["DELETE_COMPLETE"]).set("NextToken", token);
+        let page: Summaries = self.0.call(DELETED.list, form).await?;
+        let read = |one: Summary| {
+            Ok(Resource {
+                label: one.stack_name,
+                created: Time::in_seconds(one.creation_time),
+                ..Resource::named(&one.stack_id)?
+            })
+        };
+        Page::of(page.stack_summaries.into_iter().map(read), page.next_token.as_deref())
     }
 }

@@ -27,7 +27,7 @@ pub static IMPORTERS: ResourceType = ResourceType {
     })
 };
 
-/// The same, by a physical id.
+/// The stacks that hold a physical id, or held it until their deletion. Each has its ARN, and its name as its label.
 pub static HOLDERS: ResourceType = ResourceType {
     not_found: &[NOT_FOUND],
     ..ResourceType::read_only(
@@ -112,7 +112,13 @@ struct Described {
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
 struct Held {
+    stack_id: Option<String>,
     stack_name: String,
+}
+
+fn holder(held: Held) -> CallResult<Resource> {
+    let named = Resource::named(held.stack_id.as_ref().unwrap_or(&held.stack_name))?;
+    Ok(Resource { label: held.stack_name, ..named })
 }
 
 struct Holders(Client);
@@ -122,6 +128,6 @@ impl Calls for Holders {
     async fn list(&self, query: &Query, _: Option<String>) -> CallResult<Page<Resource>> {
         let form = Form::new().set("PhysicalResourceId", named(query)?);
         let found: Described = self.0.call(HOLDERS.list, form).await.map_err(name_refusal)?;
-        Page::of(found.stack_resources.into_iter().map(|held| Resource::named(&held.stack_name)), None)
+        Page::of(found.stack_resources.into_iter().map(holder), None)
     }
 }

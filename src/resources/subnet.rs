@@ -6,8 +6,8 @@ use serde::Deserialize;
 use super::ec2::{self, Tag};
 use super::{Calls, Query, Resource, ResourceType};
 use crate::aws::query::{Client, Form, Items};
-use crate::engine::{Api, CallResult, Page};
-use crate::model::{Kind, Permit};
+use crate::engine::{Api, CallResult, Page, Permit};
+use crate::model::Kind;
 
 pub const KIND: Kind = Kind("ec2:subnet");
 
@@ -15,7 +15,7 @@ pub static TYPE: ResourceType = ResourceType {
     ids_per_query: ec2::VALUES_PER_FILTER,
     not_found: &["InvalidSubnetID.NotFound"],
     busy: &["DependencyViolation"],
-    ..ResourceType::new(KIND, &Api::read("ec2", "DescribeSubnets"), &Api::write("ec2", "DeleteSubnet"), |session| {
+    ..ResourceType::new(KIND, &Api::read("ec2", "DescribeSubnets"), &Api::delete("ec2", "DeleteSubnet"), |session| {
         Box::new(Subnets(ec2::connect(session)))
     })
 };

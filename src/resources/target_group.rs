@@ -6,8 +6,8 @@ use serde::Deserialize;
 use super::elb::{self, SERVICE};
 use super::{Calls, Query, Resource, ResourceType, load_balancer};
 use crate::aws::query::{Client, ELB_V2, Form, Members};
-use crate::engine::{Api, CallResult, Page};
-use crate::model::{Kind, Permit};
+use crate::engine::{Api, CallResult, Page, Permit};
+use crate::model::Kind;
 
 pub const KIND: Kind = Kind("elbv2:target-group");
 
@@ -18,7 +18,7 @@ pub static TYPE: ResourceType = ResourceType {
     ..ResourceType::new(
         KIND,
         &Api::read(SERVICE, "DescribeTargetGroups"),
-        &Api::write(SERVICE, "DeleteTargetGroup"),
+        &Api::delete(SERVICE, "DeleteTargetGroup"),
         |session| Box::new(TargetGroups(Client::new(session, &ELB_V2))),
     )
 };

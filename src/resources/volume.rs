@@ -6,8 +6,8 @@ use serde::Deserialize;
 use super::ec2::{self, Attachment, Operator, Tag};
 use super::{Calls, Phase, Query, Resource, ResourceType, instance};
 use crate::aws::query::{Client, Form, Items, Time};
-use crate::engine::{Api, CallResult, Page};
-use crate::model::{Billing, Kind, Permit, ResourceEvidence};
+use crate::engine::{Api, CallResult, Page, Permit};
+use crate::model::{Billing, Kind, ResourceEvidence};
 
 pub const KIND: Kind = Kind("ec2:volume");
 
@@ -22,7 +22,7 @@ pub static TYPE: ResourceType = ResourceType {
         "available" | "error" => Phase::Ready,
         _ => Phase::Held("it to be detached".into()),
     },
-    ..ResourceType::new(KIND, &Api::read("ec2", "DescribeVolumes"), &Api::write("ec2", "DeleteVolume"), |session| {
+    ..ResourceType::new(KIND, &Api::read("ec2", "DescribeVolumes"), &Api::delete("ec2", "DeleteVolume"), |session| {
         Box::new(Volumes(ec2::connect(session)))
     })
 };

@@ -6,8 +6,8 @@ use serde::Deserialize;
 use super::ec2::{self, Tag};
 use super::{Calls, Facts, Query, Resource, ResourceType};
 use crate::aws::query::{Client, Form, Items};
-use crate::engine::{Api, CallResult, Page};
-use crate::model::{Kind, Permit};
+use crate::engine::{Api, CallResult, Page, Permit};
+use crate::model::Kind;
 
 pub const KIND: Kind = Kind("ec2:vpc");
 
@@ -15,7 +15,7 @@ pub static TYPE: ResourceType = ResourceType {
     ids_per_query: ec2::VALUES_PER_FILTER,
     not_found: &["InvalidVpcID.NotFound"],
     busy: &["DependencyViolation"],
-    ..ResourceType::new(KIND, &Api::read("ec2", "DescribeVpcs"), &Api::write("ec2", "DeleteVpc"), |session| {
+    ..ResourceType::new(KIND, &Api::read("ec2", "DescribeVpcs"), &Api::delete("ec2", "DeleteVpc"), |session| {
         Box::new(Vpcs(ec2::connect(session)))
     })
 };

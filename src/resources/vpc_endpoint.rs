@@ -7,8 +7,8 @@ use super::ec2::{self, Tag};
 use super::{Calls, Phase, Query, Resource, ResourceType, network_interface};
 use crate::aws::class_of;
 use crate::aws::query::{Client, Form, Items};
-use crate::engine::{Api, CallError, CallResult, Page};
-use crate::model::{Billing, Kind, Permit, ResourceEvidence};
+use crate::engine::{Api, CallError, CallResult, Page, Permit};
+use crate::model::{Billing, Kind, ResourceEvidence};
 
 pub const KIND: Kind = Kind("ec2:vpc-endpoint");
 
@@ -24,7 +24,7 @@ pub static TYPE: ResourceType = ResourceType {
     ..ResourceType::new(
         KIND,
         &Api::read("ec2", "DescribeVpcEndpoints"),
-        &Api::write("ec2", "DeleteVpcEndpoints"),
+        &Api::delete("ec2", "DeleteVpcEndpoints"),
         |session| Box::new(Endpoints(ec2::connect(session))),
     )
 };

@@ -3,5 +3,7 @@
 mod regions;
 mod selectors;
 
-pub use regions::{Regions, search_regions};
+#[cfg(test)]
+pub use regions::KNOWN_REGIONS;
+pub use regions::{Regions, check_exclusions, search_regions};
 pub use selectors::Selectors;

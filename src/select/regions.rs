@@ -15,6 +15,23 @@ const REGION: Kind = Kind("aws:region");
 /// deadline, is given up on.
 const PATIENCE: Duration = Duration::from_secs(45);
 
+/// From botocore's `partitions.json`.
+pub const KNOWN_REGIONS: &str = "af-south-1 ap-east-1 ap-east-2 ap-northeast-1 ap-northeast-2 ap-northeast-3 ap-south-1 \
+    ap-south-2 ap-southeast-1 ap-southeast-2 ap-southeast-3 ap-southeast-4 ap-southeast-5 ap-southeast-6 \
+    ap-southeast-7 ca-central-1 ca-west-1 eu-central-1 eu-central-2 eu-north-1 eu-south-1 eu-south-2 eu-west-1 \
+    eu-west-2 eu-west-3 il-central-1 me-central-1 me-south-1 me-west-1 mx-central-1 sa-east-1 sa-west-1 us-east-1 \
+    us-east-2 us-west-1 us-west-2 cn-north-1 cn-northwest-1 eusc-de-east-1 us-iso-east-1 us-iso-west-1 us-isob-east-1 \
+    us-isob-west-1 eu-isoe-west-1 us-isof-east-1 us-isof-south-1 us-gov-east-1 us-gov-west-1";
+
+/// Refuses a name in `--exclude-regions` that is no region, as the one that was meant would be searched.
+pub fn check_exclusions(excluded: &[String], searched: &[String]) -> Result<(), String> {
+    let is_region = |name: &&String| searched.contains(name) || KNOWN_REGIONS.split(' ').any(|known| known == *name);
+    let Some(unknown) = excluded.iter().find(|name| !is_region(name)) else { return Ok(()) };
+    let meant = KNOWN_REGIONS.split(' ').find(|known| known.replace('-', "") == unknown.replace('-', ""));
+    let advice = meant.map_or("aws ec2 describe-regions lists them".into(), |name| format!("write {name}"));
+    Err(format!("--exclude-regions names {unknown}, which is no region; {advice}"))
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Regions {
     /// The one that is configured.

@@ -13,8 +13,8 @@ use super::codes;
 use super::network::{Network, Wire, page, refusal, seconds};
 use super::records::Hosted;
 use super::timeline::Timeline;
-use crate::engine::{CallResult, Page};
-use crate::model::{Kind, Permit, Ref, Status, Within};
+use crate::engine::{CallResult, Page, Permit};
+use crate::model::{Kind, Ref, Status, Within};
 use crate::resources::{
     Calls, Connect, Query, Resource, ResourceType, auto_scaling_group, capability, cluster, fargate_profile, instance,
     launch_template, load_balancer, log_group, network_interface, nodegroup, security_group, security_group_rule,
@@ -28,6 +28,8 @@ pub struct Account {
     pub things: RefCell<BTreeMap<Ref, Timeline<Resource>>>,
     /// All that settle may change. Touching anything else fails the simulation.
     pub fair_game: RefCell<BTreeSet<Ref>>,
+    /// What it may only tag.
+    pub taggable: RefCell<BTreeSet<Ref>>,
     /// The rows of the plan that bounds the writes, if one does.
     pub agreed: RefCell<Option<BTreeMap<Ref, Status>>>,
     /// What a controller has made since that plan.
@@ -84,6 +86,7 @@ impl Account {
             may_unprotect,
             full_pages,
             writes,
+            taggable: RefCell::default(),
             agreed: RefCell::default(),
             replacements: RefCell::default(),
             listings: RefCell::default(),
@@ -354,7 +357,9 @@ impl Typed {
     fn amend(&self, id: &str, change: impl Fn(&mut Resource)) -> CallResult<()> {
         let own = (self.of.kind, id.to_owned());
         self.account.get(&own).map_or_else(|| missing(self.of.kind), |_| Ok(()))?;
-        self.account.touch(&own);
+        if !self.account.taggable.borrow().contains(&own) {
+            self.account.touch(&own);
+        }
         self.account.things.borrow_mut().get_mut(&own).unwrap().amend(change);
         Ok(())
     }

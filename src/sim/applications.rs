@@ -12,8 +12,8 @@ use super::codes;
 use super::network::{Network, Wire, page, refusal, seconds};
 use super::timeline::Timeline;
 use crate::commands::emr_serverless::{Action, Jobs, Options};
-use crate::engine::{CallResult, Page};
-use crate::model::{Kind, Permit};
+use crate::engine::{CallResult, Page, Permit};
+use crate::model::Kind;
 use crate::resources::emr_serverless::updated;
 use crate::resources::{Calls, Connect, Facts, Query, Resource, ResourceType, application, job_run};
 

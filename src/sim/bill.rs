@@ -16,12 +16,16 @@ use super::vpc_scene::{Shape, Takes, VpcScene};
 use crate::commands::Cloud;
 use crate::commands::eks::{self, Choice, ClusterRef, Options, Region};
 use crate::engine::Mode;
-use crate::model::{Ref, Status};
+use crate::model::{Glob, Ref, Status};
 use crate::resources::{cluster, security_group_rule, stack};
+use crate::select::{Regions, Selectors};
 
 async fn tear_down(account: &Rc<Account>, estate: &Rc<Estate>, options: &Options, mode: Mode) -> Ending {
     let cluster = ClusterRef::parse(&format!("arn:aws:eks:{REGION}:{ACCOUNT}:cluster/{NAME}")).unwrap();
-    let request = request(Choice::Named(vec![cluster]), options);
+    let selectors = Selectors { names: vec![Glob::parse(NAME).unwrap()], max_targets: 5, ..Selectors::default() };
+    let has_selectors = !account.taggable.borrow().is_empty();
+    let choice = if has_selectors { Choice::Matching(selectors, Regions::Own) } else { Choice::Named(vec![cluster]) };
+    let request = request(choice, options);
     let command = async |run: &_, wire: &Wire| {
         let client = EstateClient::new(account, estate, wire);
         let region = |_: &str| Rc::new(client.clone()) as Rc<dyn Region>;
@@ -53,7 +57,7 @@ fn check(scene: &Scene, estate: &Estate, ending: &Ending, must_refuse: bool) {
         match row.status {
             Status::Confirmed => assert!(account.get(&own).is_none(), "false success for {own:?}"),
             Status::Kept => assert!(!is_doomed, "{own:?} is kept for no reason"),
-            Status::Planned => assert!(is_doomed || estate.older.as_ref() == Some(&own), "{own:?} is planned"),
+            Status::Planned => assert!(is_doomed, "{own:?} is planned"),
             Status::Failed => {
                 let waits_for_stacks =
                     [stack::KIND, security_group_rule::KIND].contains(&own.0) || estate.parts.contains(&own);
@@ -104,6 +108,25 @@ pub async fn simulate(rng: Rng) {
     }
     if shape != StacksAlone && network.chance(0.4) {
         built.add_tenant();
+    }
+    if options.delete_stacks && network.chance(0.1) {
+        built.add_role_user();
+        must_refuse = true;
+    }
+    if shape != StacksAlone && network.chance(0.3) {
+        built.add_leak();
+    }
+    if shape == VpcInStack && network.chance(0.3) {
+        built.add_own_transit_attachment();
+    }
+    if shape == VpcInStack && network.chance(0.3) {
+        built.add_namesake();
+    }
+    if shape == VpcAlone && network.chance(0.3) {
+        built.lend_address();
+    }
+    if options.delete_stacks && options.delete_vpc.is_none() && network.chance(0.4) {
+        built.add_stack_group();
     }
     if options.delete_stacks && network.chance(0.2) {
         let stacks = Vec::from_iter(built.scene.doomed.iter().filter(|own| own.0 == stack::KIND));

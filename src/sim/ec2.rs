@@ -8,7 +8,7 @@ use tokio::time::{Instant, sleep, sleep_until};
 
 use super::account::{self, Account};
 use super::fleets::{self, Exchange, Supply};
-use super::network::{Ending, LAG, Network, Wire, seconds};
+use super::network::{Ending, LAG, Mishap, Network, Wire, seconds};
 use crate::commands::Cloud;
 use crate::commands::ec2::{self, Allow, Market, Spec, marks};
 use crate::engine::Mode;
@@ -43,7 +43,7 @@ pub async fn tear_down(account: &Rc<Account>, by_expiry: bool, mode: Mode) -> En
         let region = |_: &str| Rc::new(account::Client(account.clone(), wire.clone())) as Rc<dyn Connect>;
         let cloud = Cloud { account: wire, region: &region };
         if by_expiry {
-            ec2::teardown_expired(run, &cloud, &Regions::Own).await
+            ec2::teardown_expired(run, &cloud, &Regions::Own, None).await
         } else {
             ec2::teardown(run, region(""), NAME).await
         }
@@ -249,5 +249,25 @@ async fn a_launch_that_has_just_been_removed_is_not_confirmed_from_stale_reads()
         let ending = launch(&exchange, NAME, &spec, mode).await;
         assert_eq!(ending.succeeded(), mode == Mode::Apply);
         assert_eq!(exchange.live(NAME, Instant::now()).len(), if mode == Mode::Apply { 2 } else { 0 });
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_rerun_past_its_ttl_is_not_swept_whichever_write_it_first_dies_at() {
+    for dies_at in 0..4 {
+        let network = Network::calm_one().await;
+        let exchange = Exchange::new(&Account::new(&network), Supply::Ample, 0);
+        let spec = Spec { count: 2, temporary_group: Some([].into()), ttl_seconds: Some(600), ..spec(&network) };
+        assert!(launch(&exchange, NAME, &spec, Mode::Apply).await.succeeded());
+        sleep(seconds(700)).await;
+        let mut writes = 0..;
+        network.script(move |call| {
+            (call.starts_with("(\"tag") && writes.next() == Some(dies_at)).then_some(Mishap::CrashAfter)
+        });
+        launch(&exchange, NAME, &spec, Mode::Apply).await;
+        network.script(|_| None);
+        assert!(launch(&exchange, NAME, &spec, Mode::Apply).await.succeeded());
+        assert!(tear_down(&exchange.account, true, Mode::Apply).await.succeeded());
+        assert_eq!(exchange.live(NAME, Instant::now()).len(), 2, "{dies_at}");
     }
 }

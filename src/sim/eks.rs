@@ -14,8 +14,8 @@ use super::records::Route53;
 use crate::commands::Cloud;
 use crate::commands::eks::kubernetes::{Kubernetes, Object, ObjectType};
 use crate::commands::eks::{self, Choice, ClusterRef, Options, Region, Request, rules, teardown_tag};
-use crate::engine::{CallResult, Mode, Page};
-use crate::model::{Kind, Permit, Ref, Status};
+use crate::engine::{CallResult, Mode, Page, Permit};
+use crate::model::{Kind, Ref, Status};
 use crate::resources::record::Dns;
 use crate::resources::{
     Resource, Rule, auto_scaling_group, classic_load_balancer, cluster, instance, launch_template, load_balancer,

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use fastrand::Rng;
+use jiff::Timestamp;
 use tokio::time::{Instant, sleep};
 
 use super::consent;
@@ -14,18 +15,32 @@ use super::network::{Ending, Network, REGION, SECOND_REGION, Wire, page, refusal
 use super::timeline::Timeline;
 use crate::commands::Cloud;
 use crate::commands::TargetRef;
-use crate::commands::emr::api::{Cluster, Detail, ENDED_STATES, Emr, IDS_PER_CALL, ListFilter, Step};
+use crate::commands::emr::api::{
+    Activity, Cluster, Detail, ENDED_STATES, Emr, IDS_PER_CALL, ListFilter, NotebookRun, Sample, Window,
+};
 use crate::commands::emr::{self, Choice, Options, Request};
-use crate::engine::{CallResult, Mode, Page};
-use crate::model::{Changed, Glob, Permit, Status, TargetReport};
+use crate::engine::{CallResult, Mode, Page, Permit};
+use crate::model::{Changed, Glob, Status, TargetReport};
 use crate::select::{Regions, Selectors};
 
 /// A slow reply, and then the wait for a turn under the quota and under throttling.
 const OLDEST_LOOK_S: u64 = 12;
 
+/// The call that shows a cluster's work.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Sign {
+    Step,
+    Session,
+    NotebookRun,
+    YarnApplication,
+    /// Nothing shows Trino's queries.
+    Trino,
+}
+
 struct Modelled {
     life: Timeline<Cluster>,
     steps_until: Instant,
+    sign: Sign,
     denied: bool,
     /// Until then DescribeCluster fails for this cluster alone.
     broken_until: Instant,
@@ -64,6 +79,11 @@ impl Model {
             "a write names a cluster that is not a target"
         );
         if ids.iter().any(|id| clusters[id].denied) { refusal(400, "AccessDeniedException", "") } else { Ok(()) }
+    }
+
+    fn shows_work(&self, id: &str, sign: Sign, at: Instant) -> Option<Activity> {
+        let cluster = &self.clusters.borrow()[id];
+        (cluster.sign == sign && at < cluster.steps_until).then_some(Activity { is_active: true, ended: None })
     }
 
     fn note_asked(&self, id: &str) {
@@ -142,16 +162,46 @@ impl Emr for Client {
         self.1.read(("list", filter), serve).await
     }
 
-    async fn steps(&self, id: &str, _: bool, _: Option<String>) -> CallResult<Page<Step>> {
-        self.1
-            .read(("steps", id), |at| {
-                self.0.note_asked(id);
-                Ok(Page::new(
-                    (at < self.0.clusters.borrow()[id].steps_until).then_some(Step { is_active: true, ended: None }),
-                    None,
-                ))
-            })
-            .await
+    async fn steps(&self, id: &str, _: bool, _: Option<String>) -> CallResult<Page<Activity>> {
+        let serve = |at| {
+            self.0.note_asked(id);
+            Ok(Page::new(self.0.shows_work(id, Sign::Step, at), None))
+        };
+        self.1.read(("steps", id), serve).await
+    }
+
+    async fn sessions(&self, id: &str, _: bool, _: Option<String>) -> CallResult<Page<Activity>> {
+        self.1.read(("sessions", id), |at| Ok(Page::new(self.0.shows_work(id, Sign::Session, at), None))).await
+    }
+
+    async fn notebook_runs(
+        &self,
+        id: Option<&str>,
+        _: Option<Timestamp>,
+        marker: Option<String>,
+    ) -> CallResult<Page<NotebookRun>> {
+        let serve = |at| {
+            let ids: Vec<_> =
+                self.0.clusters.borrow().keys().filter(|its| id.is_none_or(|id| id == *its)).cloned().collect();
+            let runs = ids.into_iter().filter_map(|cluster| {
+                let activity = self.0.shows_work(&cluster, Sign::NotebookRun, at)?;
+                Some((cluster.clone(), NotebookRun { cluster, started: None, activity }))
+            });
+            Ok(page(runs, marker.as_deref(), 2))
+        };
+        self.1.read(("notebook runs", id), serve).await
+    }
+
+    async fn samples(&self, ids: &[String], window: Window, _: Option<String>) -> CallResult<Page<Sample>> {
+        assert!(!self.0.options.drain, "--drain needs no CloudWatch");
+        let serve = |at| {
+            let sample = |id: &String| {
+                let is_busy = self.0.shows_work(id, Sign::YarnApplication, at).is_some();
+                Sample { cluster: id.clone(), metric: "AppsRunning", at: window.start, is_busy }
+            };
+            Ok(Page::new(ids.iter().map(sample), None))
+        };
+        self.1.read(("samples", ids), serve).await
     }
 
     async fn unprotect(&self, _: &Permit, ids: &[String]) -> CallResult<()> {
@@ -183,7 +233,7 @@ impl Emr for Client {
                 clusters.iter_mut().filter(|(id, _)| ids.contains(id) && (!is_refused || self.0.ends_part_of_a_batch))
             {
                 if cluster.life.now().is_some_and(|now| is_live(now) && !is_protected(now)) {
-                    assert!(!must_be_idle || Instant::now() >= cluster.steps_until, "a step was cut off");
+                    assert!(!must_be_idle || Instant::now() >= cluster.steps_until, "work was cut off");
                     cluster.life.change(Instant::now(), |cluster| cluster.state = "TERMINATING".into());
                     cluster
                         .life
@@ -205,9 +255,17 @@ fn cluster(network: &Network, number: u64, selects: Option<Options>, by_tags: bo
     };
     let (name, team, age) = if network.chance(0.5) { ("etl-1", "ci", 7200) } else { look_alike() };
     let (protected, exempt) = (network.chance(0.15), network.chance(0.1));
-    // EMR still says WAITING of a cluster whose step has yet to start.
+    // EMR says WAITING of a cluster whose step has yet to start, and of one with any other work.
     let has_step_pending =
         state == "WAITING" && selects.is_some_and(|options| options.only_idle) && network.chance(0.15);
+    let sign = match selects {
+        _ if has_step_pending => {
+            network.pick(&[Sign::Step, Sign::Session, Sign::NotebookRun, Sign::YarnApplication, Sign::Trino])
+        }
+        Some(options) if options.drain => network.pick(&[Sign::Step, Sign::Session, Sign::NotebookRun]),
+        _ => Sign::Step,
+    };
+    let applications = vec![if sign == Sign::Trino { "Trino" } else { "Spark" }.into()];
     let tags = [("team", team)]
         .into_iter()
         .chain(exempt.then_some(("keep", "")))
@@ -225,7 +283,7 @@ fn cluster(network: &Network, number: u64, selects: Option<Options>, by_tags: bo
             name: name.into(),
             state: state.into(),
             created: Some(network.stamp(age * 100 + number as i64)),
-            detail: Some(Detail { protected, tags: tags.collect() }),
+            detail: Some(Detail { protected, tags: tags.collect(), has_sessions: sign == Sign::Session, applications }),
             ..Cluster::default()
         }),
         steps_until: match state {
@@ -233,6 +291,7 @@ fn cluster(network: &Network, number: u64, selects: Option<Options>, by_tags: bo
             _ if has_step_pending => network.later(100_000, 100_000),
             _ => Instant::now() - seconds(8),
         },
+        sign,
         denied: network.chance(0.03),
         broken_until: network.later(0, if network.chance(0.05) { 200 } else { 0 }),
         wanted: selects.map_or_else(|| network.chance(0.7), matches),
@@ -356,6 +415,7 @@ pub async fn simulate_consent(rng: Rng) {
                 cluster.wanted = !(is_spared || is_excluded)
                     && plan.iter().any(|row| (&*row.region, &row.id, row.status) == (*region, id, Status::Planned));
                 cluster.steps_until = Instant::now();
+                cluster.wanted &= cluster.sign != Sign::Trino;
                 cluster.life.amend(|cluster| {
                     cluster.state = cluster.state.replace("RUNNING", "WAITING");
                     cluster.detail.as_mut().unwrap().tags.extend(is_spared.then(|| ("Keep".into(), String::new())));
@@ -390,7 +450,16 @@ async fn a_cluster_that_is_tagged_to_be_kept_while_it_drains_stays() {
         let life = Timeline::of(cluster);
         (
             id,
-            Modelled { life, steps_until, broken_until, denied: false, wanted: true, protected: false, ended_by: None },
+            Modelled {
+                life,
+                steps_until,
+                sign: Sign::Step,
+                broken_until,
+                denied: false,
+                wanted: true,
+                protected: false,
+                ended_by: None,
+            },
         )
     };
     let options = Options { drain: true, ..Options::default() };
@@ -449,4 +518,30 @@ async fn protection_that_someone_has_just_lifted_is_waited_out() {
         let request = Request { choice, options };
         assert!(terminate(&network, &Rc::new(model), &request, Mode::Apply).await.succeeded(), "{lasts_ms}");
     }
+}
+
+/// In the model's time, in which settle paces itself to EMR's quotas.
+#[tokio::test(start_paused = true)]
+async fn a_sweep_of_100_idle_clusters_takes_little_more_than_listing_their_steps() {
+    let network = Network::calm_one().await;
+    let options = Options { only_idle: true, ..Options::default() };
+    let idle = |number| {
+        let mut modelled = cluster(&network, number, None, false);
+        modelled
+            .life
+            .amend_always(|cluster| (cluster.state, cluster.detail) = ("WAITING".into(), Some(Detail::default())));
+        let now = Instant::now();
+        let sound =
+            Modelled { denied: false, wanted: true, protected: false, broken_until: now, steps_until: now, ..modelled };
+        (format!("j-{number:02}"), sound)
+    };
+    let clusters = RefCell::new((0..100).map(idle).collect::<BTreeMap<_, _>>());
+    let model =
+        Rc::new(Model { clusters, options, ends_part_of_a_batch: false, may_list: true, asked: RefCell::default() });
+    let choice = Choice::Matching(Selectors { max_targets: 100, ..Selectors::default() }, Regions::Own);
+    let began = Instant::now();
+    assert!(terminate(&network, &model, &Request { choice, options }, Mode::Apply).await.succeeded());
+    let last_asked = model.asked.borrow().values().max().unwrap().duration_since(began);
+    // ListSteps allows ten calls at once, and then one in two seconds.
+    assert!(last_asked <= seconds(180).mul_f64(1.5), "{last_asked:?}");
 }

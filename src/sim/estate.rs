@@ -1,6 +1,6 @@
 //! A model of stacks and networks, laid over that of the account.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
@@ -13,15 +13,17 @@ use super::codes;
 use super::network::{Wire, page, refusal};
 use crate::commands::eks::Region;
 use crate::commands::eks::kubernetes::Kubernetes;
-use crate::engine::{CallResult, Page};
-use crate::model::{Kind, Permit, Ref, ResourceEvidence};
+use crate::engine::{CallResult, Page, Permit};
+use crate::model::{Kind, Ref, ResourceEvidence};
 use crate::resources::record::Dns;
 use crate::resources::stack_contents::{HOLDERS, IMPORTERS, RESOURCES};
 use crate::resources::{
-    Calls, Connect, Query, Resource, ResourceType, address, cluster, internet_gateway, nat_gateway, network_interface,
-    route_table, security_group, security_group_rule, stack, subnet, vpc, vpc_endpoint, vpc_peering, vpn_gateway,
+    Calls, Connect, Query, Resource, ResourceType, address, cluster, function, group_association, internet_gateway,
+    nat_gateway, network_interface, route_table, security_group, security_group_rule, stack, subnet,
+    transit_attachment, vpc, vpc_endpoint, vpc_peering, vpn_gateway,
 };
 
+pub const ROLE: Kind = Kind("iam:role");
 const NETWORK: [Kind; 7] = [
     address::KIND,
     internet_gateway::KIND,
@@ -32,7 +34,14 @@ const NETWORK: [Kind; 7] = [
     vpc_endpoint::KIND,
 ];
 /// These are listed whole, whatever the query.
-const UNFILTERED: [Kind; 4] = [address::KIND, internet_gateway::KIND, vpc_peering::KIND, vpn_gateway::KIND];
+const UNFILTERED: [Kind; 6] = [
+    function::KIND,
+    group_association::KIND,
+    address::KIND,
+    internet_gateway::KIND,
+    vpc_peering::KIND,
+    vpn_gateway::KIND,
+];
 
 /// How stacks and networks hang together. The account says which of them still exist.
 #[derive(Default)]
@@ -45,8 +54,6 @@ pub struct Estate {
     pub parts: BTreeSet<Ref>,
     /// Another user of that VPC, with its interfaces.
     pub tenant: Vec<Ref>,
-    /// A stack of an earlier cluster of the same name. Only a run that can date the cluster can tell.
-    pub older: Option<Ref>,
     /// A stack whose deletions end in `DELETE_FAILED`, as one of its resources is in use.
     pub stuck: Option<Ref>,
     /// When that use ends.
@@ -58,8 +65,6 @@ pub struct Estate {
 pub struct EstateClient {
     client: Client,
     estate: Rc<Estate>,
-    /// Whether the first answer about the cluster showed it.
-    saw_cluster: Rc<OnceCell<bool>>,
 }
 
 fn type_name(kind: Kind) -> &'static str {
@@ -72,13 +77,15 @@ fn type_name(kind: Kind) -> &'static str {
         route_table::KIND => "AWS::EC2::RouteTable",
         security_group::KIND => "AWS::EC2::SecurityGroup",
         subnet::KIND => "AWS::EC2::Subnet",
+        transit_attachment::KIND => "AWS::EC2::TransitGatewayAttachment",
+        ROLE => "AWS::IAM::Role",
         _ => panic!("no stack of the model holds {kind}"),
     }
 }
 
 impl EstateClient {
     pub fn new(account: &Rc<Account>, estate: &Rc<Estate>, wire: &Wire) -> Self {
-        Self { client: Client(account.clone(), wire.clone()), estate: estate.clone(), saw_cluster: Rc::default() }
+        Self { client: Client(account.clone(), wire.clone()), estate: estate.clone() }
     }
 
     fn account(&self) -> &Account {
@@ -122,22 +129,32 @@ impl EstateClient {
 
     /// What CloudFormation answers to any search but that for a stack by its ARN.
     fn search_stacks(&self, kind: Kind, query: &Query, at: Instant) -> CallResult<Vec<Resource>> {
+        if kind == stack::DELETED.kind {
+            let things = self.account().things.borrow();
+            let stacks = things.iter().filter(|(own, _)| own.0 == stack::KIND).filter_map(|(_, life)| life.at(at));
+            return Ok(stacks.filter(|stack| stack.state == "DELETE_COMPLETE").cloned().collect());
+        }
         let Query::Named(name) = query else {
             return Ok(self.live_stacks(at).into_iter().map(|stack| Resource { protected: None, ..stack }).collect());
         };
         if kind == RESOURCES.kind {
             return Ok(self.contents(name, at));
         }
-        let holds_it = |stack: &Resource| self.held(&stack.id).iter().any(|own| own.1 == *name);
+        let holds_it = |stack: &Resource| self.contents(&stack.id, at).iter().any(|held| held.label == *name);
         let stacks: Vec<Resource> = if kind == IMPORTERS.kind {
             self.importers(name, at)
         } else {
-            self.live_stacks(at).into_iter().filter(holds_it).collect()
+            // A deleted stack is found too.
+            let all = self.estate.held.keys().filter_map(|id| self.at(&(stack::KIND, id.clone()), at));
+            all.filter(holds_it).collect()
         };
         if stacks.is_empty() {
             return missing(stack::KIND);
         }
-        stacks.iter().map(|stack| Resource::named(&stack.label)).collect()
+        stacks
+            .iter()
+            .map(|stack| Resource::named(if kind == IMPORTERS.kind { &stack.label } else { &stack.id }))
+            .collect()
     }
 
     fn check_turn(&self, own: &Ref) {
@@ -205,10 +222,6 @@ impl EstateClient {
     fn delete_stack(&self, own: &Ref) -> CallResult<()> {
         let (account, now) = (self.account(), Instant::now());
         account.touch(own);
-        assert!(
-            self.estate.older.as_ref() != Some(own) || self.saw_cluster.get() != Some(&true),
-            "a stack that is older than the cluster was deleted"
-        );
         let Some(stack) = account.get(own).filter(|stack| stack.state != "DELETE_IN_PROGRESS") else { return Ok(()) };
         if stack.protected == Some(true) {
             return refusal(400, "ValidationError", "Stack cannot be deleted while TerminationProtection is enabled");
@@ -229,6 +242,10 @@ impl EstateClient {
         if self.estate.stuck.as_ref() == Some(own) && self.estate.stuck_until.get().is_none_or(|until| now < until) {
             account.change(own, end, |its| its.state = "DELETE_FAILED".into());
             return Ok(());
+        }
+        for role in held.iter().filter(|part| part.0 == ROLE) {
+            let runs_with = |_, user: &Resource| user.facts.as_ref().is_some_and(|facts| facts.roles.contains(&role.1));
+            assert!(account.find(now, runs_with).is_empty(), "{role:?} was deleted while a cluster ran with it");
         }
         held.iter().for_each(|part| self.end(part, end));
         account.change(own, end, |its| its.state = "DELETE_COMPLETE".into());
@@ -262,7 +279,7 @@ struct Layer {
 impl Calls for Layer {
     async fn list(&self, query: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
         let (model, kind) = (&self.model, self.kind);
-        let is_of_contents = [RESOURCES.kind, IMPORTERS.kind, HOLDERS.kind].contains(&kind);
+        let is_of_contents = [RESOURCES.kind, IMPORTERS.kind, HOLDERS.kind, stack::DELETED.kind].contains(&kind);
         if is_of_contents || (kind == stack::KIND && matches!(query, Query::All)) {
             let serve = |at: Instant| -> CallResult<Page<Resource>> {
                 let found: BTreeMap<String, Resource> =
@@ -272,12 +289,7 @@ impl Calls for Layer {
             return model.client.1.read(("list", kind, query), serve).await;
         }
         let all = Query::All;
-        let reply = self.below.list(if UNFILTERED.contains(&kind) { &all } else { query }, token).await;
-        let is_answer = reply.as_ref().err().is_none_or(|error| cluster::TYPE.is_not_found(error));
-        if kind == cluster::KIND && is_answer && matches!(query, Query::Named(name) if name == NAME) {
-            model.saw_cluster.get_or_init(|| reply.is_ok());
-        }
-        reply
+        self.below.list(if UNFILTERED.contains(&kind) { &all } else { query }, token).await
     }
 
     async fn delete(&self, permit: &Permit, batch: &[Resource]) -> CallResult<()> {

@@ -11,8 +11,8 @@ use super::account::Account;
 use super::network::{Wire, refusal, seconds};
 use crate::commands::ec2::api::{FleetReply, FleetRequest, Fleets, NewTemplate, Subnet};
 use crate::commands::ec2::{Allow, Market, marks};
-use crate::engine::{CallError, CallResult};
-use crate::model::{Kind, Permit, Ref, Tags};
+use crate::engine::{CallError, CallResult, Permit};
+use crate::model::{Kind, Ref, Tags};
 use crate::resources::{Resource, instance, launch_template, network_interface, security_group};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

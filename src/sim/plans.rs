@@ -141,6 +141,7 @@ pub async fn simulate_expired(rng: Rng) {
                 run,
                 &Cloud { account: wire, region: &region },
                 &Regions::AllBut(Vec::new()),
+                None,
             )
             .await
         };

@@ -14,8 +14,8 @@ use super::cluster_scene::{Scene, VPC};
 use super::network::{Ending, Network, page, refusal, seconds};
 use super::{consent, eks, on_paused_time};
 use crate::commands::eks::Options;
-use crate::engine::{CallResult, Mode, Page};
-use crate::model::{Permit, Status};
+use crate::engine::{CallResult, Mode, Page, Permit};
+use crate::model::Status;
 use crate::resources::record::{self, Dns, Record, Zone};
 use crate::resources::{Resource, classic_load_balancer, load_balancer};
 

@@ -286,12 +286,15 @@ impl Scene {
             if self.must_spare() {
                 let has_replaced = |pair: &[&Version]| pair[1].writer.is_some() && pair[0].bytes != pair[1].bytes;
                 let all: Vec<_> = stored.current.at(self.began).into_iter().chain(&stored.versions).collect();
-                let replacing = all.windows(2).find(|pair| has_replaced(pair)).map(|pair| pair[1]);
+                let pair = all.windows(2).find(|pair| has_replaced(pair));
+                let replacing = pair.map(|pair| pair[1]);
+                let was_raced = pair.is_some_and(|pair| pair[0].writer.is_none() && pair[0].at == pair[1].at);
                 let is_late = replacing.is_some_and(|version| version.is_late && !self.stops_late_writes());
                 let was_misled =
                     replacing.and_then(|it| it.writer).is_some_and(|it| stored.misled.borrow().contains(&it));
                 let excuses = [
                     ("a late write whose condition the store ignores", is_late),
+                    ("a rival's write after the last look, and no conditions", was_raced && !self.keeps_conditions()),
                     ("a stale read, on a store that keeps no conditions", was_misled && !self.stops_late_writes()),
                 ];
                 excuses::check("what must be spared is not replaced", key, replacing.is_none(), &excuses);

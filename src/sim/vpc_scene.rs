@@ -5,19 +5,22 @@ use std::time::Duration;
 
 use super::account::Account;
 use super::cluster_scene::{CLUSTER_AGE, NAME, Scene, VPC};
-use super::estate::Estate;
+use super::estate::{Estate, ROLE};
 use super::network::{ACCOUNT, REGION};
 use crate::commands::eks::Options;
 use crate::model::{Kind, Ref};
 use crate::resources::{
-    Facts, Resource, address, auto_scaling_group, classic_load_balancer, cluster, instance, internet_gateway,
-    load_balancer, nat_gateway, network_interface, nodegroup, route_table, security_group, stack, subnet,
-    transit_attachment, vpc, vpc_endpoint, vpc_peering, vpn_gateway,
+    Facts, Resource, address, auto_scaling_group, classic_load_balancer, cluster, function, group_association,
+    instance, internet_gateway, load_balancer, nat_gateway, network_interface, nodegroup, route_table, security_group,
+    stack, subnet, transit_attachment, vpc, vpc_endpoint, vpc_peering, vpn_gateway,
 };
 
 const OTHER_VPC: &str = "vpc-other";
 const EXPORT: &str = "eksctl-shop-cluster::VPC";
-const TENANTS: [Kind; 9] = [
+const TENANTS: [Kind; 12] = [
+    function::KIND,
+    group_association::KIND,
+    security_group::KIND,
     instance::KIND,
     network_interface::KIND,
     load_balancer::KIND,
@@ -183,10 +186,67 @@ impl VpcScene {
     }
 
     pub fn add_older_stack(&mut self) {
+        add_stack(&self.scene.account, "eksctl-shop-addon-old", Some(NAME), 2 * CLUSTER_AGE);
+    }
+
+    /// Another cluster, in another VPC, that runs with a role of the first stack.
+    pub fn add_role_user(&mut self) {
         let account = &self.scene.account;
-        let own = add_stack(account, "eksctl-shop-addon-old", Some(NAME), 2 * CLUSTER_AGE);
-        account.fair_game.borrow_mut().insert(own.clone());
-        self.estate.older = Some(own);
+        let role = add(account, ROLE, None, |_| {});
+        add(account, cluster::KIND, Some(OTHER_VPC), |own| {
+            (own.state, own.created) = ("ACTIVE".into(), Some(account.network.stamp(60)));
+            own.facts = Some(Box::new(Facts { roles: vec![role.1.clone()], ..Facts::default() }));
+        });
+        self.estate.held.entry(self.stacks[0].1.clone()).or_default().push(role);
+    }
+
+    /// An attachment of the first stack's own, with its interface.
+    pub fn add_own_transit_attachment(&mut self) {
+        let account = &self.scene.account;
+        let interface = add(account, network_interface::KIND, Some(VPC), |own| own.state = "in-use".into());
+        let own = add(account, transit_attachment::KIND, Some(VPC), |own| own.members = vec![interface.clone()]);
+        amend(account, &interface, |its| {
+            its.label = format!("Network Interface for Transit Gateway Attachment {}", own.1)
+        });
+        self.estate.held.entry(self.stacks[0].1.clone()).or_default().push(own);
+    }
+
+    /// An unmarked, detached interface that holds one of the cluster's groups.
+    pub fn add_leak(&mut self) {
+        let account = self.scene.account.clone();
+        let group = self.scene.own(security_group::KIND, Duration::ZERO, |_| {});
+        let leak = add(&account, network_interface::KIND, Some(VPC), |own| own.uses = vec![group]);
+        account.fair_game.borrow_mut().insert(leak.clone());
+        self.estate.parts.insert(leak.clone());
+        self.scene.doomed.insert(leak);
+    }
+
+    /// Gives the NAT gateway's address to a foreign stack.
+    pub fn lend_address(&mut self) {
+        let account = &self.scene.account;
+        let own = self.estate.parts.iter().find(|own| own.0 == address::KIND).unwrap().clone();
+        let stack = add_stack(account, "allow-listed", None, 2 * CLUSTER_AGE);
+        account.fair_game.borrow_mut().remove(&own);
+        self.scene.doomed.remove(&own);
+        self.estate.held.insert(stack.1, vec![own]);
+    }
+
+    /// The groups and the VPC that a selector's run may tag, as the first stack holds them.
+    pub fn add_stack_group(&mut self) {
+        let account = &self.scene.account;
+        let group = add(account, security_group::KIND, Some(VPC), |_| {});
+        let held = self.estate.held.entry(self.stacks[0].1.clone()).or_default();
+        held.push(group.clone());
+        account.taggable.borrow_mut().extend(held.iter().cloned());
+        self.scene.doomed.insert(group);
+    }
+
+    /// A node of another cluster of the same name, which is not EKS.
+    pub fn add_namesake(&self) {
+        add(&self.scene.account, instance::KIND, Some(OTHER_VPC), |own| {
+            own.state = "running".into();
+            own.tags.insert(format!("kubernetes.io/cluster/{NAME}"), "owned".into());
+        });
     }
 
     pub fn add_foreign_importer(&mut self) {
@@ -211,10 +271,20 @@ impl VpcScene {
             cluster::KIND => (own.state, own.created) = ("ACTIVE".into(), Some(account.network.stamp(60))),
             network_interface::KIND => {
                 own.label = account.network.pick(&["RDSNetworkInterface", "AWS Lambda VPC ENI-pay", "DAX"]).into();
-                (own.managed, own.state) = (true, account.network.pick(&["in-use", "available"]).into());
+                let is_managed = !own.label.starts_with("AWS Lambda");
+                (own.managed, own.state) = (is_managed, account.network.pick(&["in-use", "available"]).into());
             }
             auto_scaling_group::KIND => {
                 (own.state, own.facts) = ("present".into(), Some(Box::new(Facts { subnets, ..Facts::default() })));
+            }
+            group_association::KIND => {
+                let group = self.estate.parts.iter().find(|own| own.0 == security_group::KIND);
+                own.vpc = Some(OTHER_VPC.into());
+                own.uses.extend(group.cloned());
+            }
+            security_group::KIND => {
+                let stack = add_stack(&account, "payments", None, CLUSTER_AGE / 2);
+                own.tags.insert(stack::ID_TAG.into(), stack.1);
             }
             vpc_peering::KIND => {
                 (own.vpc, own.uses) = (None, vec![(vpc::KIND, OTHER_VPC.into()), (vpc::KIND, VPC.into())]);

@@ -1,11 +1,14 @@
 //! The goal of every teardown: a whole search shows nothing left of the owner.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 use std::time::Duration;
 
-use futures::future::join_all;
+use futures::future::{join_all, ready};
+use futures::stream::FuturesUnordered;
 use futures::{Stream, StreamExt};
-use tokio::time::{Instant, timeout_at};
+use tokio::sync::Semaphore;
+use tokio::time::{Instant, timeout, timeout_at};
 
 use super::removal::remove;
 use super::{Owner, blocked_by};
@@ -13,6 +16,29 @@ use crate::engine::{Goal, Mode, Next, Question, Run, Stop, Verdict, Walked, walk
 use crate::model::{Changed, Kind, Ref};
 
 const PLANS_WAITED_FOR: Duration = Duration::from_secs(5);
+
+const PLANS_AT_ONCE: usize = 8;
+/// A plan that takes longer gives up its place, so that owners that cannot be read do not starve the rest.
+const PLACE_IS_KEPT: Duration = Duration::from_secs(2);
+
+/// Makes a few plans at a time, and yields each owner whose plan is made.
+pub fn plan_side_by_side<O>(plans: impl Iterator<Item = impl Future<Output = Option<O>>>) -> impl Stream<Item = O> {
+    let places = Rc::new(Semaphore::new(PLANS_AT_ONCE));
+    let in_turn = plans.map(|plan| {
+        let places = places.clone();
+        async move {
+            let place = places.acquire().await;
+            let mut plan = Box::pin(plan);
+            let in_time = timeout(PLACE_IS_KEPT, &mut plan).await;
+            drop(place);
+            match in_time {
+                Ok(owner) => owner,
+                Err(_) => plan.await,
+            }
+        }
+    });
+    in_turn.collect::<FuturesUnordered<_>>().filter_map(ready)
+}
 
 /// Takes each owner whose plan is made, gets one consent for all, and tears them down side by side.
 pub async fn tear_down_all<O: Owner>(
@@ -89,7 +115,7 @@ pub fn close(owner: &impl Owner, outcome: &Result<(), Stop>) {
         Ok(()) => obstacles
             .blocked
             .get(&kind)
-            .or(obstacles.of_carrier.as_ref())
+            .or(obstacles.parent_failure.as_ref())
             .into_iter()
             .for_each(|cause| target.fail(blocked_by(cause))),
     });
@@ -114,8 +140,8 @@ pub fn refuse_all_if_any(owner: &impl Owner, cause: Option<Ref>) {
 struct Obstacles {
     /// The stages that cannot go on, each with the failure that is the cause.
     blocked: BTreeMap<Kind, Ref>,
-    /// The failure for which something stays that was to take others along.
-    of_carrier: Option<Ref>,
+    /// Why a parent, such as the cluster, cannot be deleted. What AWS deletes with it will then never go.
+    parent_failure: Option<Ref>,
 }
 
 impl Obstacles {
@@ -127,12 +153,12 @@ impl Obstacles {
             let cause = earlier.find_map(|kind| inventory.first_failure(kind).or_else(|| blocked.get(&kind).cloned()));
             blocked.extend(cause.map(|cause| (stage.kind, cause)));
         }
-        let of_carrier = stages.iter().filter(|stage| !stage.needs_gone.is_empty()).find_map(|stage| {
+        let parent_failure = stages.iter().filter(|stage| !stage.needs_gone.is_empty()).find_map(|stage| {
             let failure =
                 [&stage.kind].into_iter().chain(stage.needs_gone).find_map(|&kind| inventory.first_failure(kind));
             failure.or_else(|| blocked.get(&stage.kind).cloned().filter(|_| inventory.has_open(stage.kind)))
         });
-        Self { blocked, of_carrier }
+        Self { blocked, parent_failure }
     }
 }
 
@@ -157,9 +183,9 @@ impl<O: Owner> Goal for Teardown<'_, O> {
         let inventory = self.owner.inventory();
         self.owner.review();
         refuse_all_if_any(self.owner, inventory.first_not_in_plan());
-        let Obstacles { blocked, of_carrier } = Obstacles::of(self.owner);
+        let Obstacles { blocked, parent_failure } = Obstacles::of(self.owner);
         // What was to be taken along would wait for ever.
-        let can_go = |kind| if of_carrier.is_some() { inventory.has_due(kind) } else { inventory.has_open(kind) };
+        let can_go = |kind| if parent_failure.is_some() { inventory.has_due(kind) } else { inventory.has_open(kind) };
         let open = self.owner.stages().iter().filter(|stage| can_go(stage.kind) && !blocked.contains_key(&stage.kind));
         Ok(open.map(|stage| stage.round).min().map_or(Verdict::Done, Verdict::Act))
     }

@@ -13,7 +13,7 @@ use crate::resources::{Phase, Resource, ResourceType};
 const PATIENCE: Duration = Duration::from_secs(30);
 const MOST_FAILED_DELETIONS: u32 = 3;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Need {
     Unprotect,
     Stop,

@@ -8,10 +8,10 @@ use jiff::Timestamp;
 
 use super::entry::Entry;
 use super::{Claim, Found};
-use crate::engine::{Due, Mode, Run};
+use crate::engine::{Consent, Due, Mode, Part, Permit, Run};
 use crate::model::{
-    Changed, Consent, Evidence, Kind, NOT_IN_PLAN, Part, Permit, Problem, Ref, ResourceEvidence, Status, Target,
-    TargetReport, not_in_plan,
+    Changed, Evidence, Item, Kind, NOT_IN_PLAN, Problem, Ref, ResourceEvidence, Status, Target, TargetReport,
+    not_in_plan,
 };
 use crate::resources::{Phase, Resource, ResourceType};
 
@@ -53,7 +53,11 @@ impl Inventory {
 
     /// The claim, unless it would delete what nobody has agreed to.
     pub fn within_plan(&self, of: &ResourceType, resource: &Resource, claim: Claim) -> Claim {
-        let is_refused = |part: Rc<Part>| !part.allows(of.kind, &resource.id, of.action, resource.created);
+        let has_gained = |item: &Item| resource.evidence.holds.iter().any(|held| !item.evidence.holds.contains(held));
+        let is_refused = |part: Rc<Part>| {
+            !part.allows(of.kind, &resource.id, of.action, resource.created)
+                || part.item(of.kind, &resource.id).is_some_and(has_gained)
+        };
         let is_going_anyway = matches!((of.phase)(resource), Phase::Leaving | Phase::Gone);
         let would_delete = matches!(claim, Claim::Ours(_)) && !is_going_anyway && self.run.mode != Mode::WaitOnly;
         if would_delete && self.part().is_some_and(is_refused) { Claim::NotInPlan } else { claim }

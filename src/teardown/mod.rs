@@ -11,7 +11,8 @@ mod removal;
 
 pub use claim::{Claim, Found, blocked_by, protected};
 pub use dependencies::{Dependencies, Stays};
-pub use driver::{close, finish, refuse_all_if_any, tear_down, tear_down_all};
+pub use driver::{close, finish, plan_side_by_side, refuse_all_if_any, tear_down, tear_down_all};
 pub use finder::Finder;
 pub use inventory::Inventory;
 pub use owner::{Owner, Stage};
+pub use removal::remove;

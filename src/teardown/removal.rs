@@ -1,49 +1,31 @@
 //! The goal: of one type, all that can go now has gone.
 
-use std::collections::BTreeMap;
-use std::time::Duration;
-
 use futures::StreamExt;
-use tokio::time::Instant;
 
 use super::Owner;
 use super::entry::Need;
 use super::finder::CALLS_AT_ONCE;
-use crate::engine::{Goal, Next, Stop, Verdict};
-use crate::model::Permit;
+use crate::engine::{Batch, Batches, Goal, Look, Next, Stop, Verdict};
 use crate::resources::{Resource, ResourceType};
-
-/// Whose a resource is may change, so nothing is deleted on a look that began longer ago than this.
-const OLDEST_LOOK: Duration = Duration::from_secs(15);
 
 /// Deletes what is ready and waits for what is leaving. The rest is left for a later round, or has failed.
 pub async fn remove(owner: &impl Owner, of: &'static ResourceType) -> Result<(), Stop> {
     owner.inventory().entries(of.kind).values_mut().for_each(|entry| entry.begin_round());
-    owner
-        .finder()
-        .run
-        .converge(&mut Removal { owner, of, looked: Instant::now(), oldest_look: OLDEST_LOOK, turn: 0 })
-        .await
+    owner.finder().run.converge(&mut Removal { owner, of, look: Look::default(), turn: 0 }).await
 }
 
 struct Removal<'a, O> {
     owner: &'a O,
     of: &'static ResourceType,
-    looked: Instant,
-    /// It doubles each time it is passed, so that an account where every look is slow still gets done.
-    oldest_look: Duration,
+    look: Look,
     /// Of those that go one at a time, a different one is tried each time.
     turn: usize,
 }
 
-struct Batch {
-    need: Need,
-    resources: Vec<Resource>,
-    permit: Permit,
-}
+type Call = Batch<Need, Resource>;
 
 impl<O: Owner> Removal<'_, O> {
-    async fn send(&self, Batch { need, resources, permit }: &Batch) -> Result<(), Stop> {
+    async fn send(&self, Batch { key: need, members: resources, permit }: &Call) -> Result<(), Stop> {
         let (run, calls) = (&self.owner.finder().run, self.owner.finder().calls(self.of));
         if let (Need::Unprotect, Some(protection), [resource]) = (need, &self.of.protection, &resources[..]) {
             for guard in if protection.read.is_some() { &resource.guards } else { protection.guards } {
@@ -66,7 +48,7 @@ impl<O: Owner> Removal<'_, O> {
     }
 
     /// Returns when to look again.
-    fn record(&self, Batch { need, resources, .. }: &Batch, outcome: &Result<(), Stop>) -> Next {
+    fn record(&self, Batch { key: need, members: resources, .. }: &Call, outcome: &Result<(), Stop>) -> Next {
         let (mut entries, mut next) = (self.owner.inventory().entries(self.of.kind), Next::AfterPause);
         for resource in resources {
             let Some(entry) = entries.get_mut(&resource.id) else { continue };
@@ -81,16 +63,17 @@ impl<O: Owner> Removal<'_, O> {
 
 impl<O: Owner> Goal for Removal<'_, O> {
     type Seen = ();
-    type Step = Vec<Batch>;
+    type Step = Vec<Call>;
 
     async fn look(&mut self) -> Result<(), Stop> {
-        self.looked = Instant::now();
+        self.look.begin();
         self.owner.survey(self.of).await
     }
 
-    fn judge(&mut self, (): ()) -> Result<Verdict<Vec<Batch>>, Stop> {
-        let (mut waits, mut batches) = (false, Vec::<Batch>::new());
-        let (inventory, mut filling) = (self.owner.inventory(), BTreeMap::new());
+    fn judge(&mut self, (): ()) -> Result<Verdict<Vec<Call>>, Stop> {
+        let inventory = self.owner.inventory();
+        let mut batches = Batches::default();
+        let mut waits = false;
         for entry in inventory.entries(self.of.kind).values_mut().filter(|entry| entry.target.is_open()) {
             let need = entry.need(self.of, self.owner.lifts_protection());
             let (need, limit) = match need {
@@ -105,22 +88,12 @@ impl<O: Owner> Goal for Removal<'_, O> {
                     continue;
                 }
             };
-            let with_room = filling
-                .get(&limit)
-                .and_then(|&index: &usize| batches.get_mut(index))
-                .filter(|batch| batch.resources.len() < limit);
-            match (inventory.permit(&entry.target, entry.resource.created), with_room) {
-                (Err(problem), _) => entry.target.fail(problem),
-                (Ok(permit), Some(batch)) => {
-                    batch.resources.push(entry.resource.clone());
-                    batch.permit.add(permit);
-                }
-                (Ok(permit), None) => {
-                    filling.insert(limit, batches.len());
-                    batches.push(Batch { need, resources: vec![entry.resource.clone()], permit });
-                }
+            match inventory.permit(&entry.target, entry.resource.created) {
+                Ok(permit) => batches.add(need, limit, entry.resource.clone(), permit),
+                Err(problem) => entry.target.fail(problem),
             }
         }
+        let mut batches = batches.into_vec();
         if self.of.one_at_a_time {
             let next = self.turn.checked_rem(batches.len()).unwrap_or(0);
             batches.rotate_left(next);
@@ -133,10 +106,9 @@ impl<O: Owner> Goal for Removal<'_, O> {
         })
     }
 
-    async fn act(&mut self, batches: Vec<Batch>) -> Result<Next, Stop> {
+    async fn act(&mut self, batches: Vec<Call>) -> Result<Next, Stop> {
         self.owner.check_identity().await?;
-        if self.looked.elapsed() > self.oldest_look {
-            self.oldest_look *= 2;
+        if self.look.must_be_repeated() {
             return Ok(Next::Now);
         }
         self.turn += 1;

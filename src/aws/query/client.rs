@@ -14,8 +14,7 @@ use super::service::{Protocol, Service};
 use super::signer::Signer;
 use super::{Form, Rest, reply, rest_json};
 use crate::aws::Session;
-use crate::engine::{Api, CallError, CallResult, Class};
-use crate::model::Permit;
+use crate::engine::{Api, CallError, CallResult, Class, Permit};
 
 #[derive(Debug)]
 enum Payload {
@@ -29,6 +28,13 @@ pub struct Client {
     endpoint: OnceCell<Endpoint>,
 }
 
+fn check_is_read(api: &Api) -> CallResult<()> {
+    if api.writes() {
+        return Err(CallError::new(Class::Refused, "NoPermit", "a write was sent as a read, which is a bug in settle"));
+    }
+    Ok(())
+}
+
 impl Client {
     pub fn new(session: &Session, service: &'static Service) -> Self {
         Self { session: session.clone(), service, endpoint: OnceCell::new() }
@@ -36,13 +42,7 @@ impl Client {
 
     /// Makes one attempt at a read.
     pub async fn call<T: DeserializeOwned>(&self, api: &Api, form: Form) -> CallResult<T> {
-        if api.writes {
-            return Err(CallError::new(
-                Class::Refused,
-                "NoPermit",
-                "a write was sent as a read, which is a bug in settle",
-            ));
-        }
+        check_is_read(api)?;
         self.parsed(api, form).await
     }
 
@@ -51,17 +51,18 @@ impl Client {
         self.parsed(api, form).await
     }
 
-    /// The same for a write whose reply says nothing more than yes.
+    /// Makes one attempt at a write whose reply says nothing more than yes.
     pub async fn send(&self, permit: &Permit, api: &Api, form: Form) -> CallResult<()> {
         self.write::<Option<IgnoredAny>>(permit, api, form).await.map(drop)
     }
 
     /// Makes one attempt at a REST read, and returns the reply's text.
     pub async fn get(&self, api: &Api, path: String) -> CallResult<String> {
+        check_is_read(api)?;
         self.text(api, Rest { path, body: None }).await
     }
 
-    /// The same for a write.
+    /// Makes one attempt at a REST write.
     pub async fn post(&self, _: &Permit, api: &Api, path: String, body: String) -> CallResult<String> {
         self.text(api, Rest { path, body: Some(body) }).await
     }

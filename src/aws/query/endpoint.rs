@@ -2,7 +2,7 @@
 
 use aws_sdk_sts::config::endpoint::{DefaultResolver, Params, ResolveEndpoint};
 
-use super::service::{EMR_SERVERLESS, Service};
+use super::service::{EMR_SERVERLESS, LAMBDA, Service};
 use crate::aws::{Session, root_cause};
 
 pub struct Endpoint {
@@ -52,8 +52,9 @@ pub async fn of_aws(service: &Service, region: &str, fips: bool, dual_stack: boo
     let params = Params::builder().region(region).use_fips(fips).use_dual_stack(dual_stack).build();
     let (resolver, params) = (DefaultResolver::new(), params.map_err(|error| error.to_string())?);
     let of_sts = resolver.resolve_endpoint(&params).await.map_err(|error| root_cause(&*error))?;
-    // In GovCloud the plain host of STS is its FIPS host too. EMR Serverless has one of each.
-    let needs_suffix = fips && service.id == EMR_SERVERLESS.id && !of_sts.url().contains("sts-fips");
+    // In GovCloud the plain host of STS is its FIPS host too. EMR Serverless and Lambda have one of each.
+    let needs_suffix =
+        fips && [EMR_SERVERLESS.id, LAMBDA.id].contains(&service.id) && !of_sts.url().contains("sts-fips");
     let label = format!("{}{}", service.prefix, if needs_suffix { "-fips" } else { "" });
     Ok(Endpoint { url: of_sts.url().replacen("sts", &label, 1), signing_region: region.into() })
 }

@@ -37,6 +37,7 @@ const fn service(id: &'static str, prefix: &'static str, version: &'static str, 
 
 pub static AUTO_SCALING: Service = service("Auto Scaling", "autoscaling", "2011-01-01", Protocol::Query);
 pub static CLOUDFORMATION: Service = service("CloudFormation", "cloudformation", "2010-05-15", Protocol::Query);
+pub static CLOUDWATCH: Service = service("CloudWatch", "monitoring", "2010-08-01", Protocol::Query);
 pub static EC2: Service = service("EC2", "ec2", "2016-11-15", Protocol::Ec2);
 pub static ELB: Service = service("Elastic Load Balancing", "elasticloadbalancing", "2012-06-01", Protocol::Query);
 pub static ELB_V2: Service =
@@ -51,10 +52,13 @@ pub static EMR_SERVERLESS: Service = service(
         ("StopApplication", "POST", "/applications/{applicationId}/stop"),
         ("DeleteApplication", "DELETE", "/applications/{applicationId}"),
         ("ListJobRuns", "GET", "/applications/{applicationId}/jobruns"),
+        ("ListSessions", "GET", "/applications/{applicationId}/sessions"),
         ("GetJobRun", "GET", "/applications/{applicationId}/jobruns/{jobRunId}"),
         ("CancelJobRun", "DELETE", "/applications/{applicationId}/jobruns/{jobRunId}"),
     ]),
 );
 pub static IAM: Service = service("IAM", "iam", "2010-05-08", Protocol::Query);
+pub static LAMBDA: Service =
+    service("Lambda", "lambda", "2015-03-31", Protocol::RestJson(&[("ListFunctions", "GET", "/2015-03-31/functions")]));
 pub static LOGS: Service = service("CloudWatch Logs", "logs", "Logs_20140328", Protocol::Json);
 pub static ROUTE_53: Service = service("Route 53", "route53", "2013-04-01", Protocol::RestXml);

@@ -62,7 +62,7 @@ pub struct Launch {
     /// Tags for all that is made, with commas between them
     #[arg(long, value_name = "KEY=VALUE", value_parser = TagList::with_values)]
     tag: Vec<TagList>,
-    /// Let `ec2 teardown --expired` remove the launch after this long
+    /// Let `ec2 teardown --expired` remove the launch after this long; a rerun past it renews it
     #[arg(long, value_name = "DURATION", value_parser = values::duration_with_unit)]
     ttl: Option<Duration>,
     /// How many network hops a reply from the metadata service may take
@@ -113,6 +113,9 @@ pub struct Teardown {
     /// Change only what this saved output of --dry-run --output json lists, in place of --yes; - is stdin
     #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
     pub plan: Option<std::path::PathBuf>,
+    /// Refuse to act on more expired launches than this [default: no limit]
+    #[arg(long, value_name = "COUNT", conflicts_with = "name")]
+    max_targets: Option<usize>,
     #[command(flatten)]
     regions: RegionFlags,
 }
@@ -122,7 +125,7 @@ impl Teardown {
         use crate::commands::ec2::Request;
         match self.name {
             Some(name) => self.regions.refuse_for_named("--expired").map(|()| Request::TearDown(name)),
-            None => self.regions.choice().map(Request::TearDownExpired),
+            None => self.regions.choice().map(|regions| Request::TearDownExpired(regions, self.max_targets)),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::{Args, ValueHint};
 
-use super::selection::{MOST_MATCHES, RegionFlags, SELECTORS, SelectorFlags};
+use super::selection::{MOST_MATCHES, RegionFlags, SELECTORS, SelectorFlags, too_wide};
 use crate::cli::{id_list, values};
 use crate::commands::emr::{Choice, IDS, Options, Request};
 use crate::commands::{TargetRef, Token};
@@ -31,7 +31,7 @@ pub struct Terminate {
     /// The table's column that holds the ids
     #[arg(long, value_name = "NAME", requires = "from_file")]
     column: Option<String>,
-    /// First wait until no step is pending or running
+    /// First wait until no step, session or notebook run is unfinished
     #[arg(long)]
     drain: bool,
     /// Lift termination protection
@@ -48,14 +48,14 @@ pub struct Terminate {
 
     #[command(flatten)]
     pub selectors: SelectorFlags,
-    /// Take clusters whose last step ended at least this long ago, such as 2h
+    /// Take clusters whose last work ended at least this long ago, such as 2h
     #[arg(long, value_name = "DURATION", value_parser = values::duration_with_unit, help_heading = SELECTORS)]
     #[arg(conflicts_with_all = ["drain", "include_busy"])]
     idle_for: Vec<Duration>,
     /// List protected clusters as kept, and do not fail for them
     #[arg(long, conflicts_with = "disable_protection", help_heading = SELECTORS)]
     skip_protected: bool,
-    /// Also take clusters that are starting or running steps
+    /// Also take clusters that are starting, or are not known to be idle
     #[arg(long, help_heading = SELECTORS)]
     include_busy: bool,
     /// Refuse to act on more clusters than this [default: 20 for selectors, no limit for ids]
@@ -82,12 +82,7 @@ impl Terminate {
                 self.regions.refuse_for_named("selectors")?;
                 return Err("name a cluster: give ids, --from-file, or selectors such as --match-name".into());
             }
-            (false, true) if !self.selectors.name_some() && !self.selectors.go_beyond_names() && idle_for.is_none() => {
-                return Err(
-                    "--match-name '*' or --exclude-name alone would take nearly every cluster; add another selector"
-                        .into(),
-                );
-            }
+            (false, true) if !self.selectors.narrow_down() && idle_for.is_none() => return Err(too_wide("cluster")),
             (false, true) => Choice::Matching(
                 self.selectors.into_selectors(self.max_targets.unwrap_or(MOST_MATCHES))?,
                 self.regions.choice()?,

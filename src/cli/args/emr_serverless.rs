@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::{Arg, Args, ValueHint};
 
-use super::selection::{MOST_MATCHES, RegionFlags, SELECTORS, SelectorFlags};
+use super::selection::{MOST_MATCHES, RegionFlags, SELECTORS, SelectorFlags, too_wide};
 use crate::cli::{id_list, values};
 use crate::commands::emr_serverless::{Action, Choice, IDS, Jobs, Options, Request, read_argument};
 
@@ -41,7 +41,7 @@ pub struct Flags {
     /// The table's column that holds the ids
     #[arg(long, value_name = "NAME", requires = "from_file")]
     column: Option<String>,
-    /// First wait until every job run has finished
+    /// First wait until every job run and session has finished
     #[arg(long, conflicts_with = "cancel_jobs")]
     drain: bool,
     /// First cancel every job run that has not finished
@@ -58,7 +58,7 @@ pub struct Flags {
 
     #[command(flatten)]
     pub selectors: SelectorFlags,
-    /// Take applications where no job run has ended, and nothing else has changed, for this long, such as 2h
+    /// Take applications where no job run or session has ended, and nothing else has changed, for this long, such as 2h
     #[arg(long, value_name = "DURATION", value_parser = values::duration_with_unit, help_heading = SELECTORS)]
     #[arg(conflicts_with_all = ["drain", "cancel_jobs"])]
     idle_for: Vec<Duration>,
@@ -83,12 +83,8 @@ impl Flags {
                 self.regions.refuse_for_named("selectors")?;
                 return Err("name an application: give ids, --from-file, or selectors such as --match-name".into());
             }
-            (false, true) if !self.selectors.name_some() && !self.selectors.go_beyond_names() && idle_for.is_none() => {
-                return Err(
-                    "--match-name '*' or --exclude-name alone would take nearly every application; add another \
-                            selector"
-                        .into(),
-                );
+            (false, true) if !self.selectors.narrow_down() && idle_for.is_none() => {
+                return Err(too_wide("application"));
             }
             (false, true) => Choice::Matching(
                 self.selectors.into_selectors(self.max_targets.unwrap_or(MOST_MATCHES))?,

@@ -9,7 +9,7 @@ use crate::aws::Arn;
 use crate::cli::tags::{self, TagList};
 use crate::cli::values;
 use crate::model::Glob;
-use crate::select::{Regions, Selectors};
+use crate::select::{Regions, Selectors, check_exclusions};
 
 pub const SELECTORS: &str = "Selectors, in place of named clusters (all must match)";
 /// What `--max-targets` allows selectors unless it is given.
@@ -59,13 +59,22 @@ fn excluded_name(text: &str) -> Result<Glob, String> {
     Glob::parse(&text.trim().to_lowercase())
 }
 
+pub fn too_wide(noun: &str) -> String {
+    format!(
+        "exclusions or --match-name '*' alone would take nearly every {noun}; \
+         add --match-name, --match-tag, --older-than or --idle-for"
+    )
+}
+
 impl SelectorFlags {
     pub fn is_any_given(&self) -> bool {
-        !self.match_name.is_empty() || self.go_beyond_names() || !self.exclude_name.is_empty()
+        self.narrow_down()
+            || !(self.match_name.is_empty() && self.exclude_name.is_empty() && self.exclude_tag.is_empty())
     }
 
-    pub fn go_beyond_names(&self) -> bool {
-        !(self.match_tag.is_empty() && self.exclude_tag.is_empty() && self.older_than.is_empty())
+    /// True if they ask something of a target, besides that it is not excluded.
+    pub fn narrow_down(&self) -> bool {
+        self.name_some() || !self.older_than.is_empty()
     }
 
     /// Whether they say which clusters are meant, and not only which are not.
@@ -99,7 +108,8 @@ impl RegionFlags {
             }
             (_, true) => Err("--regions takes `all` or a list of regions, not both".into()),
             _ if listed.is_empty() => Err("--exclude-regions leaves no region to search".into()),
-            _ => Ok(Regions::Listed(listed.into_iter().cloned().collect())),
+            _ => check_exclusions(&self.exclude_regions, &self.regions)
+                .map(|()| Regions::Listed(listed.into_iter().cloned().collect())),
         }
     }
 

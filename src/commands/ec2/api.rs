@@ -6,17 +6,17 @@ use async_trait::async_trait;
 
 use super::{Allow, Market, Spec};
 use crate::aws::apis;
-use crate::engine::{Api, CallError, CallResult};
-use crate::model::{Permit, Tags};
+use crate::engine::{Api, CallError, CallResult, Permit};
+use crate::model::Tags;
 use crate::resources::ec2::{CREATE_TAGS, DESCRIBE_SUBNETS};
 use crate::resources::{Resource, instance, launch_template, network_interface, security_group};
 
 apis! { CREATING:
     DESCRIBE_IMAGES = Api::read("ec2", "DescribeImages");
-    CREATE_GROUP = Api::write("ec2", "CreateSecurityGroup").also_needing(&["ec2:CreateTags"]);
-    AUTHORIZE = Api::write("ec2", "AuthorizeSecurityGroupIngress");
-    CREATE_TEMPLATE = Api::write("ec2", "CreateLaunchTemplate").also_needing(&["ec2:CreateTags"]);
-    CREATE_FLEET = Api::write("ec2", "CreateFleet").also_needing(&["ec2:RunInstances", "ec2:CreateTags", "iam:PassRole", "ssm:GetParameters"]);
+    CREATE_GROUP = Api::create("ec2", "CreateSecurityGroup").also_needing(&["ec2:CreateTags"]);
+    AUTHORIZE = Api::create("ec2", "AuthorizeSecurityGroupIngress");
+    CREATE_TEMPLATE = Api::create("ec2", "CreateLaunchTemplate").also_needing(&["ec2:CreateTags"]);
+    CREATE_FLEET = Api::create("ec2", "CreateFleet").also_needing(&["ec2:RunInstances", "ec2:CreateTags", "iam:PassRole", "ssm:GetParameters"]);
 }
 
 pub fn teardown_calls() -> Vec<&'static Api> {

@@ -12,8 +12,8 @@ use super::api::{
 use super::{Allow, Market, marks};
 use crate::aws::query::{Client, Form, Items};
 use crate::aws::{Session, class_of};
-use crate::engine::{CallError, CallResult};
-use crate::model::{Permit, Tags};
+use crate::engine::{CallError, CallResult, Permit};
+use crate::model::Tags;
 use crate::resources::Resource;
 use crate::resources::ec2::{self, DESCRIBE_SUBNETS, Subnets};
 use crate::resources::launch_template::{self, LaunchTemplate};

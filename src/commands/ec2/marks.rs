@@ -39,11 +39,16 @@ pub fn options_digest(spec: &Spec) -> String {
 
 /// The tags of everything that a launch makes.
 pub fn tags(name: &str, spec: &Spec, now: Timestamp) -> Tags {
-    let expires = spec.ttl_seconds.and_then(|ttl| Timestamp::from_second(now.as_second() + ttl as i64).ok());
     let mut tags = spec.tags.clone();
     tags.extend([(LAUNCH.into(), name.into()), (OPTIONS.into(), options_digest(spec))]);
-    tags.extend(expires.map(|time| (EXPIRES.into(), time.to_string())));
+    tags.extend(expiry(spec, now).map(|time| (EXPIRES.into(), time)));
     tags
+}
+
+/// The value of `settle:expires` for a launch that is made, or renewed, now.
+pub fn expiry(spec: &Spec, now: Timestamp) -> Option<String> {
+    let seconds = now.as_second().checked_add_unsigned(spec.ttl_seconds?)?;
+    Timestamp::from_second(seconds).ok().map(|time| time.to_string())
 }
 
 pub fn has_expired(resource: &Resource, now: Timestamp) -> bool {

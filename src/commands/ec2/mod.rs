@@ -47,7 +47,8 @@ pub enum Request {
     /// `--wait-only` with a name, and perhaps a count.
     Watch(String, Option<u32>),
     TearDown(String),
-    TearDownExpired(Regions),
+    /// With `--max-targets`.
+    TearDownExpired(Regions, Option<usize>),
 }
 
 #[async_trait(?Send)]
@@ -67,8 +68,8 @@ impl Command for Request {
                 identity::learn(run, session, "EC2").await?;
                 teardown(run, region(&run.region), &name).await
             }
-            Self::TearDownExpired(regions) => {
-                teardown_expired(run, &Cloud { account: session, region: &region }, &regions).await
+            Self::TearDownExpired(regions, most) => {
+                teardown_expired(run, &Cloud { account: session, region: &region }, &regions, most).await
             }
         }
     }

@@ -6,8 +6,8 @@ use std::time::Duration;
 use super::api::{AUTHORIZE, CREATE_GROUP, CREATE_TEMPLATE, DESCRIBE_IMAGES, Fleets, NewTemplate, Subnet};
 use super::shortfall::{self, Cause};
 use super::{Spec, marks};
-use crate::engine::{GraceTimer, Next, Run, Stop};
-use crate::model::{Permit, Problem};
+use crate::engine::{GraceTimer, Next, Permit, Run, Stop};
+use crate::model::Problem;
 use crate::resources::ec2::{CREATE_TAGS, DESCRIBE_SUBNETS};
 use crate::resources::{Calls, Resource};
 

@@ -12,7 +12,7 @@ pub enum Cause {
     Refused,
     /// A limit that on-demand instances would meet too.
     Limit,
-    /// Spot capacity, price or limits.
+    /// Spot capacity or price, or a limit on spot instances or fleets.
     Capacity,
     /// Something new that EC2 may not know of yet.
     Propagation,
@@ -38,13 +38,12 @@ pub fn cause(error: &CallError) -> Cause {
         "InsufficientInstanceCapacity"
         | "InsufficientCapacity"
         | "UnfulfillableCapacity"
+        | "MaxFleetCountExceeded"
         | "MaxSpotInstanceCountExceeded"
         | "SpotMaxPriceTooLow" => Cause::Capacity,
-        "VcpuLimitExceeded"
-        | "InstanceLimitExceeded"
-        | "MaxFleetCountExceeded"
-        | "InsufficientFreeAddressesInSubnet"
-        | "PendingVerification" => Cause::Limit,
+        "VcpuLimitExceeded" | "InstanceLimitExceeded" | "InsufficientFreeAddressesInSubnet" | "PendingVerification" => {
+            Cause::Limit
+        }
         code if is_missing_template(code) || UNKNOWN_SO_FAR.contains(&code) => Cause::Propagation,
         _ if PROFILE_UNKNOWN_SO_FAR.iter().any(|text| error.message.contains(text)) => Cause::Propagation,
         _ if error.should_retry() => Cause::Passing,

@@ -4,9 +4,6 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use futures::StreamExt;
-use futures::future::ready;
-
 use super::{marks, mistakes};
 use crate::commands::{Cloud, regions};
 use crate::engine::{Mode, Question, Run, Stop};
@@ -15,7 +12,9 @@ use crate::resources::{
     Connect, Phase, Query, Resource, ResourceType, instance, launch_template, network_interface, security_group,
 };
 use crate::select::{Regions, search_regions};
-use crate::teardown::{Claim, Finder, Found, Inventory, Owner, Stage, close, protected, tear_down, tear_down_all};
+use crate::teardown::{
+    Claim, Finder, Found, Inventory, Owner, Stage, close, plan_side_by_side, protected, tear_down, tear_down_all,
+};
 
 /// Each waits for a whole search that shows those before it gone.
 static STAGES: [Stage; 3] = [
@@ -28,8 +27,6 @@ const GROUP_ROUND: u8 = 2;
 /// Templates are searched first. One is deleted only after its instances are searchable, so if it is gone, the next
 /// search finds them all.
 static SEARCHED: [&ResourceType; 3] = [&launch_template::TYPE, &instance::TYPE, &security_group::TYPE];
-
-const PLANS_AT_ONCE: usize = 8;
 
 /// What a launch that cannot be filled knows of itself, which searches may not show yet.
 pub struct Rollback {
@@ -70,16 +67,27 @@ pub async fn teardown(run: &Run, cloud: Rc<dyn Connect>, name: &str) -> Result<(
     Ok(())
 }
 
-pub async fn teardown_expired(run: &Run, cloud: &Cloud<'_, dyn Connect>, choice: &Regions) -> Result<(), Stop> {
+pub async fn teardown_expired(
+    run: &Run,
+    cloud: &Cloud<'_, dyn Connect>,
+    choice: &Regions,
+    most: Option<usize>,
+) -> Result<(), Stop> {
     let (_, names) = regions::resolve(run, cloud.account, choice).await?;
     let search = async |run: &Run| find_expired(&Finder::new(run, (cloud.region)(&run.region))).await;
     let searched = search_regions(run, choice, &names, search).await?;
     let launches: Vec<_> = searched.iter().flat_map(|(run, names)| names.iter().map(move |name| (run, name))).collect();
+    if let Some(most) = most.filter(|&most| launches.len() > most) {
+        let count = launches.len();
+        return Err(Stop::Usage(format!(
+            "{count} launches have expired, more than --max-targets ({most}); check them with --dry-run, then raise the limit"
+        )));
+    }
     if launches.is_empty() {
         let place = if run.saved_plan().is_some() { "the plan".into() } else { regions::searched_in(&searched) };
         run.state.warn("NothingFound", format!("No launch in {place} is past its --ttl."));
     }
-    let plans = futures::stream::iter(launches.into_iter().enumerate()).map(|(position, (run, name))| {
+    let plans = launches.into_iter().enumerate().map(|(position, (run, name))| {
         let teardown = Teardown::new(run, (cloud.region)(&run.region), name, position, Occasion::Expired);
         async move {
             let outcome = teardown.survey_all().await;
@@ -90,7 +98,7 @@ pub async fn teardown_expired(run: &Run, cloud: &Cloud<'_, dyn Connect>, choice:
         let plural = if launches.len() == 1 { "" } else { "es" };
         vec![Question::YesOrNo(format!("Tear down {} expired launch{plural}", launches.len()))]
     };
-    tear_down_all(run, plans.buffer_unordered(PLANS_AT_ONCE).filter_map(ready), question).await.map(drop)
+    tear_down_all(run, plan_side_by_side(plans), question).await.map(drop)
 }
 
 /// The launches of which every resource is past its time. With a saved plan: its launches, unless one has been renewed.

@@ -19,7 +19,7 @@ use crate::teardown::blocked_by;
 
 const PROBE: Duration = Duration::from_secs(5);
 static LIST: Api = Api::read("kubernetes", "KubernetesList");
-static DELETE: Api = Api::write("kubernetes", "KubernetesDelete");
+static DELETE: Api = Api::delete("kubernetes", "KubernetesDelete");
 
 fn reason_to_keep(scope: &Scope, of: &ObjectType, object: &Object) -> Option<String> {
     if let Some(kept) = of.takes_along.iter().find(|&&kind| scope.keeps(kind)) {

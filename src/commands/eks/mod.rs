@@ -1,9 +1,11 @@
 //! `settle eks teardown`.
 
 pub mod dns;
+mod interface_users;
 pub mod kubernetes;
 mod kubernetes_cleanup;
 mod marks;
+mod neighbours;
 pub mod network;
 mod ownership;
 mod region;
@@ -14,19 +16,19 @@ mod scope;
 mod search;
 mod select;
 mod sequel;
+mod siblings;
 mod stacks;
 mod subject;
 mod teardown;
 pub mod teardown_tag;
 pub mod terraform;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use futures::StreamExt;
-use futures::future::{join_all, ready};
+use futures::future::join_all;
 pub use region::Region;
 pub use request::{Choice, ClusterRef, Options, Request};
 
@@ -40,9 +42,7 @@ use crate::model::Progress;
 use crate::resources::cluster::LIST_CLUSTERS;
 use crate::resources::ec2::CREATE_TAGS;
 use crate::select::{Regions, Selectors, search_regions};
-use crate::teardown::{Finder, tear_down_all};
-
-const PLANS_AT_ONCE: usize = 8;
+use crate::teardown::{Finder, plan_side_by_side, tear_down_all};
 
 pub static TEARDOWN: About = About {
     name: "eks teardown",
@@ -67,14 +67,23 @@ impl Command for Request {
 }
 
 pub async fn teardown(run: &Run, cloud: &Cloud<'_, dyn Region>, request: &Request) -> Result<(), Stop> {
-    let subjects = match &request.choice {
+    let mut subjects = match &request.choice {
         Choice::Named(clusters) => named(run, cloud, request, clusters).await?,
         Choice::Matching(selectors, regions) => matching(run, cloud, request, selectors, regions).await?,
     };
-    let plans = futures::stream::iter(subjects.iter().enumerate())
-        .map(|(position, subject)| Teardown::plan(run, (cloud.region)(&subject.region), subject, position, request))
-        .buffer_unordered(PLANS_AT_ONCE)
-        .filter_map(ready);
+    let mut by_region = BTreeMap::new();
+    for subject in &mut subjects {
+        let first = by_region.entry(subject.region.clone()).or_insert_with(|| subject.clone());
+        subject.siblings = first.siblings.clone();
+        subject.neighbours = first.neighbours.clone();
+        subject.siblings.enrol(&subject.name);
+    }
+    dns::check_zones_of_plan(run, &*(cloud.region)(&run.region), &request.options.delete_dns).await?;
+    let plans = subjects.iter().enumerate();
+    let plans =
+        plan_side_by_side(plans.map(|(position, subject)| {
+            Teardown::plan(run, (cloud.region)(&subject.region), subject, position, request)
+        }));
     let questions = |teardowns: &[&Teardown]| match request.choice {
         Choice::Named(_) => {
             teardowns.iter().map(|teardown| Question::TypeName(teardown.subject.name.clone())).collect()
@@ -95,7 +104,7 @@ pub async fn teardown(run: &Run, cloud: &Cloud<'_, dyn Region>, request: &Reques
 
 fn subject(caller: &Caller, region: &str, name: &str, is_known: bool) -> Subject {
     let arn = format!("arn:{}:eks:{region}:{}:cluster/{name}", caller.partition, caller.account);
-    Subject { name: name.into(), region: region.into(), arn, is_known }
+    Subject { name: name.into(), region: region.into(), arn, is_known, ..Subject::default() }
 }
 
 async fn named(

@@ -78,8 +78,11 @@ impl Remains<'_> {
 pub async fn find(cluster: &Search<'_>, sequel: &Sequel<'_>) -> Vec<Remnant> {
     let (finder, name) = (&cluster.finder, &*cluster.inventory.owner);
     let (mut gone, mut kept, mut going_stacks) = (BTreeSet::new(), Vec::new(), Vec::new());
+    // A dry run plans a network that has another user, since that may leave in time. As things stand, it stays.
+    let in_use = sequel.network.as_ref().filter(|network| network.is_in_use()).map(|network| network.vpc());
     for inventory in sequel.inventories().into_iter().chain([&cluster.inventory]) {
         inventory.visit(|row| match row.status {
+            Status::Planned if in_use == Some(&inventory.owner) => {}
             Status::Confirmed | Status::Planned => {
                 gone.insert(row.id.clone());
                 going_stacks.extend((row.kind == stack::KIND).then(|| row.id.clone()));

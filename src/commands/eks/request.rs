@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use super::terraform;
 use crate::aws::Arn;
-use crate::model::Kind;
+use crate::model::{Item, Kind};
+use crate::resources::{address, log_group, record, stack, volume, vpc};
 use crate::select::{Regions, Selectors};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,6 +29,31 @@ pub struct Options {
     pub missing_ok: bool,
     /// The VPC whose orphans the operator vouches for.
     pub orphans_in: Option<String>,
+}
+
+impl Options {
+    /// The flag without which this run would not delete what a saved plan lists. `--keep` narrows a plan on purpose.
+    pub fn missing_flag(&self, item: &Item) -> Option<String> {
+        let is = |kind: Kind| item.is_planned(kind) && !self.keep.contains(&kind);
+        let flag = if is(volume::KIND) && !self.delete_volumes {
+            "--delete-volumes"
+        } else if is(log_group::KIND) && !self.delete_logs {
+            "--delete-logs"
+        } else if is(record::KIND) && self.delete_dns.is_empty() {
+            "--delete-dns"
+        } else if is(stack::KIND) && !self.delete_stacks {
+            "--delete-stacks"
+        } else if is(vpc::KIND) && self.delete_vpc.as_ref() != Some(&item.id) {
+            return Some(format!("--delete-vpc {}", item.id));
+        } else if is(address::KIND) && self.delete_vpc.is_none() && !self.delete_stacks {
+            "--delete-vpc or --delete-stacks"
+        } else if item.lifts_protection() && !self.disable_protection {
+            "--disable-protection"
+        } else {
+            return None;
+        };
+        Some(flag.into())
+    }
 }
 
 pub enum Choice {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
+use super::siblings::Deletions;
 use super::{Options, marks};
 use crate::model::{Kind, Ref, Within};
 use crate::resources::{Phase, Query, Resource, cluster};
@@ -40,6 +41,8 @@ pub struct Scope<'a> {
     /// The whole region if no VPC is known.
     pub within: Within,
     pub created: Option<Timestamp>,
+    /// When eksctl's first stack was made, if nothing else dates the cluster.
+    pub not_before: Option<Timestamp>,
     /// The cluster as it was first described.
     pub cluster: Option<Resource>,
     /// Whether it has been seen to be gone.
@@ -54,6 +57,12 @@ pub struct Scope<'a> {
     pub made_by: BTreeSet<String>,
     /// Whether the VPC is to go, with whatever in it is only network.
     pub network_goes: bool,
+    /// The interfaces that look like network, and that the network's teardown has proved not to remove.
+    pub spared_by_network: BTreeSet<String>,
+    /// What the run is still deleting for other clusters.
+    pub of_siblings: Deletions,
+    /// By load balancer, a target group that it forwards to and that is not the cluster's.
+    pub foreign_targets: BTreeMap<String, String>,
     /// The interfaces that use the security groups being judged.
     pub interfaces: Vec<Resource>,
     /// The region's live instances that use the instance profiles being judged.
@@ -70,6 +79,7 @@ impl<'a> Scope<'a> {
             proof: OwnershipProof::Unvouched,
             within: Within::WholeRegion,
             created: None,
+            not_before: None,
             cluster: None,
             cluster_gone: false,
             dependencies: Dependencies::default(),
@@ -78,6 +88,9 @@ impl<'a> Scope<'a> {
             planned: BTreeSet::new(),
             made_by: BTreeSet::new(),
             network_goes: false,
+            spared_by_network: BTreeSet::new(),
+            of_siblings: Deletions::default(),
+            foreign_targets: BTreeMap::new(),
             interfaces: Vec::new(),
             profile_users: Vec::new(),
         }
@@ -158,14 +171,15 @@ impl<'a> Scope<'a> {
     /// What has no VPC must be younger than the cluster.
     pub fn claim_by_age(&self, resource: &Resource) -> Claim {
         match (marks::claim(self.name, &resource.tags), self.created.zip(resource.created)) {
+            (Claim::Ours(_), _) if resource.created.zip(self.not_before).is_some_and(|(own, first)| own < first) => {
+                Claim::Kept("marked, but older than the stack that made the cluster".into())
+            }
             (claim @ Claim::Ours(_), _) if self.proof == OwnershipProof::Unvouched => claim,
             (Claim::Ours(why), Some((cluster, own))) if own >= cluster => {
                 Claim::Ours(format!("{why}, and younger than the cluster"))
             }
             (Claim::Ours(_), Some(_)) => Claim::Kept("marked, but older than the cluster".into()),
-            (Claim::Ours(_), None) => {
-                Claim::Kept("marked, but it has no VPC and cannot be dated against the cluster".into())
-            }
+            (Claim::Ours(_), None) => Claim::Kept("marked, but it has no VPC and may be older than the cluster".into()),
             (claim, _) => claim,
         }
     }

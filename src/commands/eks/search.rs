@@ -7,15 +7,17 @@ use std::time::Duration;
 use futures::future::try_join_all;
 use jiff::Timestamp;
 
+use super::interface_users::may_be_network;
 use super::ownership::{judge, note_sheltering};
 use super::rules::{self, OwnershipRule};
 use super::scope::{OwnershipProof, Scope};
-use super::teardown_tag;
+use super::siblings::Deletions;
+use super::teardown_tag::{self, TeardownTags};
 use crate::engine::{CallError, Class, Mode, Stop};
 use crate::model::{Kind, Problem, Ref, VpcIds, Within};
 use crate::resources::{
-    Phase, Query, Resource, ResourceType, cluster, instance, instance_profile, network_interface, nodegroup,
-    security_group, security_group_rule, stack,
+    Phase, Query, Resource, ResourceType, cluster, instance, instance_profile, load_balancer, network_interface,
+    nodegroup, security_group, security_group_rule, stack, target_group,
 };
 use crate::select::Selectors;
 use crate::teardown::{Claim, Finder, Found, Inventory};
@@ -100,6 +102,41 @@ impl<'a> Search<'a> {
         }
     }
 
+    /// With no tag, eksctl's first stack still shows which VPC and which ages can be the cluster's. It vouches for none.
+    pub fn bound(&self, vpc: Option<String>, not_before: Option<Timestamp>) {
+        let mut scope = self.scope.borrow_mut();
+        if scope.proof == OwnershipProof::Unvouched {
+            scope.within = VpcIds::new(vpc).map_or(Within::WholeRegion, Within::Vpcs);
+            scope.not_before = not_before;
+        }
+    }
+
+    pub fn has_selectors(&self) -> bool {
+        self.selectors.is_some()
+    }
+
+    pub fn tags(&self, created: Timestamp) -> TeardownTags {
+        TeardownTags {
+            value: teardown_tag::value(self.scope().arn, created),
+            selector: self.selectors.map(Selectors::digest),
+        }
+    }
+
+    pub fn note_siblings(&self, pending: Deletions) {
+        self.scope.borrow_mut().of_siblings = pending;
+    }
+
+    /// The interfaces that hold a group of the cluster's, and that the network's teardown may remove.
+    pub async fn network_in_groups(&self) -> Result<Vec<Resource>, Stop> {
+        let mut users = self.users_of(&self.inventory.open(security_group::KIND)).await?;
+        users.retain(may_be_network);
+        Ok(users)
+    }
+
+    pub fn note_spared_by_network(&self, interfaces: Vec<String>) {
+        self.scope.borrow_mut().spared_by_network.extend(interfaces);
+    }
+
     pub fn leave_network_to_its_owner(&self) {
         self.scope.borrow_mut().network_goes = true;
     }
@@ -164,6 +201,8 @@ impl<'a> Search<'a> {
         self.unmarked.take();
         let listings = try_join_all(rules::ALL.iter().map(|rule| self.fetch(rule))).await?;
         note_sheltering(&mut self.scope.borrow_mut(), &listings);
+        let groups = rules::ALL.iter().zip(&listings).find(|(rule, _)| rule.of.kind == target_group::KIND);
+        self.note_foreign_targets(groups.map_or(&[], |(_, groups)| groups));
         for (rule, resources) in rules::ALL.iter().zip(listings) {
             self.take_in(rule, resources).await?;
         }
@@ -173,7 +212,23 @@ impl<'a> Search<'a> {
     pub async fn survey(&self, of: &'static ResourceType) -> Result<(), Stop> {
         let Some(rule) = rules::of_kind(of.kind) else { return Ok(()) };
         let resources = self.fetch(rule).await?;
+        let is_ours = |balancer: &Resource| matches!(self.scope().claim_in_vpc(balancer), Claim::Ours(_));
+        if let Some(groups) = rules::of_kind(target_group::KIND)
+            && of.kind == load_balancer::KIND
+            && resources.iter().any(is_ours)
+        {
+            self.note_foreign_targets(&self.fetch(groups).await?);
+        }
         self.take_in(rule, resources).await
+    }
+
+    /// Only a target group shows which load balancer forwards to it.
+    fn note_foreign_targets(&self, groups: &[Resource]) {
+        let mut scope = self.scope.borrow_mut();
+        let foreign = groups.iter().filter(|group| !matches!(scope.claim_in_vpc(group), Claim::Ours(_)));
+        let links =
+            foreign.flat_map(|group| group.used_by.iter().map(|(_, balancer)| (balancer.clone(), group.id.clone())));
+        scope.foreign_targets = links.collect();
     }
 
     async fn fetch(&self, rule: &'static OwnershipRule) -> Result<Vec<Resource>, Stop> {
@@ -323,10 +378,7 @@ impl<'a> Search<'a> {
         let scope = self.scope();
         let lacks_tag = |group: &&Resource| {
             matches!((rule.claim)(&scope, group), Claim::Ours(_))
-                && (teardown_tag::read(group, scope.arn) != scope.created
-                    || self
-                        .selectors
-                        .is_some_and(|selectors| group.tag(teardown_tag::SELECTOR) != Some(&selectors.digest())))
+                && scope.created.is_some_and(|created| !self.tags(created).are_on(group))
         };
         self.untagged.replace(groups.iter().filter(lacks_tag).map(|group| group.id.clone()).collect());
     }
@@ -334,22 +386,8 @@ impl<'a> Search<'a> {
     /// Tags the cluster's groups, which go last, so that a rerun knows the VPC when the cluster no longer does.
     pub async fn tag_for_rerun(&self) -> Result<(), Stop> {
         let (Some(created), Some(part)) = (self.scope().created, self.inventory.part()) else { return Ok(()) };
-        let value = teardown_tag::value(self.scope().arn, created);
         let permitted = |id: String| Some((part.permit_tag(security_group::KIND, &id)?, id));
         let groups: Vec<_> = self.untagged.take().into_iter().filter_map(permitted).collect();
-        teardown_tag::write(&self.finder, &security_group::TYPE, &groups, teardown_tag::KEY, &value).await?;
-        match self.selectors {
-            Some(selectors) => {
-                teardown_tag::write(
-                    &self.finder,
-                    &security_group::TYPE,
-                    &groups,
-                    teardown_tag::SELECTOR,
-                    &selectors.digest(),
-                )
-                .await
-            }
-            None => Ok(()),
-        }
+        self.tags(created).write(&self.finder, &security_group::TYPE, &groups).await
     }
 }

@@ -7,7 +7,7 @@ use futures::StreamExt;
 use super::{ClusterRef, Options, teardown_tag};
 use crate::engine::Stop;
 use crate::resources::cluster::LIST_CLUSTERS;
-use crate::resources::{Query, Resource, cluster, security_group};
+use crate::resources::{Query, Resource, address, cluster, security_group, vpc};
 use crate::select::Selectors;
 use crate::teardown::Finder;
 
@@ -67,15 +67,19 @@ async fn unfinished(
     arn_of: impl Fn(&str) -> String,
 ) -> Result<BTreeSet<String>, Stop> {
     let digest = selectors.digest();
-    let groups =
-        match finder.search(&security_group::TYPE, &Query::TagIs(teardown_tag::SELECTOR, digest.clone()), &[]).await {
-            // A search for a kept kind need not be allowed.
-            Err(stop) if stop.is_denial() && options.keep.contains(&security_group::KIND) => Vec::new(),
-            groups => groups?,
-        };
+    let query = Query::TagIs(teardown_tag::SELECTOR, digest.clone());
+    let mut tagged = match finder.search(&security_group::TYPE, &query, &[]).await {
+        // A search for a kept kind need not be allowed.
+        Err(stop) if stop.is_denial() && options.keep.contains(&security_group::KIND) => Vec::new(),
+        groups => groups?,
+    };
+    // These outlast the groups.
+    for of in [&vpc::TYPE, &address::TYPE].into_iter().filter(|_| options.delete_stacks) {
+        tagged.extend(finder.search(of, &query, &[]).await?);
+    }
     let name_in = |group: &Resource| {
         let (_, name) = group.tag(teardown_tag::KEY)?.split_once('@')?.0.rsplit_once('/')?;
         teardown_tag::read(group, &arn_of(name)).map(|_| name.to_owned())
     };
-    Ok(groups.iter().filter(|group| group.tag(teardown_tag::SELECTOR) == Some(&digest)).filter_map(name_in).collect())
+    Ok(tagged.iter().filter(|group| group.tag(teardown_tag::SELECTOR) == Some(&digest)).filter_map(name_in).collect())
 }

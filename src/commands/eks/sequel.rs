@@ -1,5 +1,6 @@
 //! What goes after the cluster, each by its own flag: its stacks, and then its network.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
@@ -8,24 +9,30 @@ use jiff::Timestamp;
 use super::Options;
 use super::network::{self, Checked, Holder, Network};
 use super::search::Search;
-use super::stacks::{StackOwner, StackSearch};
+use super::siblings::Deletions;
+use super::stacks::{StackOwner, StackSearch, VPC};
 use super::subject::Subject;
 use crate::engine::{Mode, Run, Stop};
 use crate::model::{Item, Ref};
 use crate::resources::{Phase, Query, security_group, stack, vpc};
 use crate::teardown::{Inventory, Owner, blocked_by, close, finish, protected};
 
-#[derive(Default)]
 pub struct Sequel<'a> {
+    subject: &'a Subject,
+    has_tagged: Cell<bool>,
     pub search: Option<Rc<StackSearch>>,
     stacks: Option<StackOwner<'a>>,
     pub network: Option<Network<'a>>,
 }
 
 impl<'a> Sequel<'a> {
+    pub fn new(subject: &'a Subject) -> Self {
+        Self { subject, has_tagged: Cell::default(), search: None, stacks: None, network: None }
+    }
+
     /// Finds which VPC is to go. One that an earlier run has tagged also vouches for the cluster's leftovers in it.
     pub async fn establish(cluster: &Search<'_>, subject: &'a Subject, options: &Options) -> Result<Self, Stop> {
-        let (finder, live, mut sequel) = (&cluster.finder, cluster.scope().cluster.clone(), Self::default());
+        let (finder, live, mut sequel) = (&cluster.finder, cluster.scope().cluster.clone(), Self::new(subject));
         if let Some(vpc) = &options.delete_vpc {
             let checked = network::check_vpc(finder, subject, vpc, live.as_ref(), options.orphans_in.is_some()).await?;
             let (tagged, is_absent) =
@@ -38,14 +45,19 @@ impl<'a> Sequel<'a> {
                 .or(tagged)
                 .or(cluster.scope().created)
                 .unwrap_or_else(|| finder.run.clock.now());
-            sequel.network =
-                Some(Network::new(finder.fork(), subject, vpc, created, None, options).expecting_nothing(is_absent));
+            sequel.network = Some(
+                Network::new(finder.fork(), subject, vpc, cluster.tags(created), None, options)
+                    .expecting_nothing(is_absent),
+            );
         }
         if !options.delete_stacks {
             return Ok(sequel);
         }
-        let search = Rc::new(StackSearch::new(finder.fork(), &subject.name, live.clone(), cluster.scope().created));
+        let search = Rc::new(StackSearch::new(finder.fork(), subject, live.clone(), cluster.scope().created));
         let listed = search.list().await?;
+        if let Some(first) = search.first_stack().filter(|_| cluster.scope().created.is_none()) {
+            cluster.bound(search.vpc_of_first_stack().await?, first.created);
+        }
         let sole_vpc = |id: &String| Some((id.clone(), <[_; 1]>::try_from(search.vpcs_of(id)).ok()?));
         let is_the_clusters = |vpc: &String| cluster.scope().within.holds(Some(vpc));
         let found =
@@ -63,18 +75,20 @@ impl<'a> Sequel<'a> {
             // A stack outlasts all that is tagged, so any fixed time serves.
             let holder = Holder { search: search.clone(), stack };
             sequel.network = Some(
-                Network::new(finder.fork(), subject, &vpc, Timestamp::UNIX_EPOCH, Some(holder), options)
+                Network::new(finder.fork(), subject, &vpc, cluster.tags(Timestamp::UNIX_EPOCH), Some(holder), options)
                     .expecting_nothing(is_absent),
             );
         }
-        sequel.stacks = Some(StackOwner::new(
+        let mut stacks = StackOwner::new(
             finder.fork(),
             subject,
             search.clone(),
             listed,
             network_stack.map(|(stack, _)| stack),
             options.disable_protection,
-        ));
+        );
+        stacks.goes_last = search.first_stack().filter(|_| cluster.has_selectors()).map(|first| first.id);
+        sequel.stacks = Some(stacks);
         sequel.search = Some(search);
         Ok(sequel)
     }
@@ -83,19 +97,35 @@ impl<'a> Sequel<'a> {
         self.stacks.iter().map(Owner::inventory).chain(self.network.iter().map(Owner::inventory)).collect()
     }
 
-    /// The physical ids of all that the stacks take along.
-    pub fn in_stacks(&self) -> BTreeSet<String> {
-        self.search.iter().flat_map(|search| search.held_by_those_to_go()).map(|held| held.label).collect()
+    /// `going` is all that goes with the cluster.
+    pub fn deletions(&self, going: BTreeSet<Ref>) -> Deletions {
+        let held = self.search.iter().flat_map(|search| search.held_by_those_to_go());
+        Deletions { going, in_stacks: held.map(|held| held.label).collect() }
     }
 
-    /// `going` is all that goes with the cluster.
     pub async fn survey(&self, going: BTreeSet<Ref>) -> Result<(), Stop> {
         if let Some(stacks) = &self.stacks {
             stacks.survey_all().await?;
         }
         let Some(network) = &self.network else { return Ok(()) };
-        network.leave_to_others(going, self.in_stacks());
+        network.leave_to_others(self.deletions(going));
         network.survey_all().await
+    }
+
+    /// Only a tag tells a selector of its unfinished teardown, and a stack takes none. So the groups and the VPC of
+    /// the stack that goes last get them.
+    pub async fn tag_for_selector(&self, cluster: &Search<'_>) -> Result<(), Stop> {
+        let (Some(search), Some(created)) = (&self.search, cluster.scope().created) else { return Ok(()) };
+        let Some(last) = self.stacks.as_ref().and_then(|stacks| stacks.goes_last.as_ref()) else { return Ok(()) };
+        let inventory = self.inventories().into_iter().find(|inventory| inventory.open(stack::KIND).contains(last));
+        let permit = inventory.and_then(|inventory| inventory.part()?.permit_tag(stack::KIND, last));
+        let Some(permit) = permit.filter(|_| !self.has_tagged.get()) else { return Ok(()) };
+        for (of, type_name) in [(&security_group::TYPE, "AWS::EC2::SecurityGroup"), (&vpc::TYPE, VPC)] {
+            let ids: Vec<_> = search.held_of_type(last, type_name).into_iter().map(|id| (permit.clone(), id)).collect();
+            cluster.tags(created).write(&cluster.finder, of, &ids).await?;
+        }
+        self.has_tagged.set(true);
+        Ok(())
     }
 
     /// Fails what is protected or cannot go. Returns the first failure, which must stop the cluster's teardown too.
@@ -123,10 +153,12 @@ impl<'a> Sequel<'a> {
         let first_failure =
             || failure.clone().or_else(|| self.inventories().into_iter().find_map(Inventory::any_failure));
         if let Some(stacks) = &self.stacks {
+            self.subject.neighbours.forget_children().await;
             outcome = follow(stacks, outcome, first_failure()).await;
         }
+        self.subject.siblings.finish(&self.subject.name, outcome.is_ok() && first_failure().is_none());
         let Some(network) = &self.network else { return };
-        network.leave_to_others(going, self.in_stacks());
+        network.leave_to_others(self.deletions(going));
         // A tenant may be why a security group of the cluster has failed.
         let is_group_in_use = failure.as_ref().is_some_and(|(kind, _)| *kind == security_group::KIND);
         if is_group_in_use && network.finder().run.mode == Mode::Apply && network.survey_all().await.is_ok() {
@@ -143,7 +175,7 @@ fn planned_network_stack(run: &Run, subject: &Subject) -> Option<(String, String
             && item.region == subject.region
             && item.id.contains(&format!(":stack/eksctl-{}-cluster/", subject.name))
     };
-    let item = run.saved_plan()?.items().iter().find(is_ours)?;
+    let item = run.saved_plan()?.items.iter().find(is_ours)?;
     Some((item.id.clone(), item.owner.clone().filter(|owner| *owner != subject.name)?))
 }
 

@@ -1,19 +1,26 @@
 //! The cluster that a teardown is about.
 
+use std::rc::Rc;
 use std::time::Duration;
 
+use super::neighbours::Neighbours;
+use super::siblings::Siblings;
 use crate::engine::{CallError, Class, GraceTimer, Stop};
 use crate::model::Problem;
 use crate::resources::{Phase, Query, cluster};
 use crate::teardown::Finder;
 
 /// A cluster that is to go.
+#[derive(Clone, Default)]
 pub struct Subject {
     pub name: String,
     pub region: String,
     pub arn: String,
     /// Whether more than a bare name says that it has existed here, so that its absence is no typo.
     pub is_known: bool,
+    /// These two are shared by the subjects of one region.
+    pub siblings: Rc<Siblings>,
+    pub neighbours: Rc<Neighbours>,
 }
 
 impl Subject {

@@ -1,5 +1,6 @@
 //! One cluster as an owner: what entitles the run to delete, and what stops it.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
@@ -9,12 +10,12 @@ use super::scope::{OwnershipProof, Scope};
 use super::search::Search;
 use super::sequel::Sequel;
 use super::subject::Subject;
-use super::{Options, Region, Request, kubernetes, remains, rules, stacks};
+use super::{Options, Region, Request, kubernetes, network, remains, rules, stacks};
 use crate::engine::{Mode, Run, Stop};
 use crate::model::{Evidence, Item, Kind, Problem, Ref, Remnant, ResourceEvidence, Status, Target};
 use crate::resources::{
     Phase, ResourceType, classic_load_balancer, cluster, instance, instance_profile, launch_template, load_balancer,
-    log_group, network_interface, security_group_rule, target_group,
+    log_group, network_interface, security_group, security_group_rule, target_group,
 };
 use crate::teardown::{Finder, Inventory, Owner, Stage, close, protected, refuse_all_if_any};
 
@@ -41,6 +42,7 @@ pub struct Teardown<'a> {
     stages: Vec<Stage>,
     kubernetes: Option<KubernetesCleanup>,
     dns: Option<DnsCleanup>,
+    is_planned: Cell<bool>,
 }
 
 fn late_kinds(options: &Options) -> &'static [Kind] {
@@ -65,10 +67,11 @@ impl<'a> Teardown<'a> {
             run,
             options,
             search,
-            sequel: Sequel::default(),
+            sequel: Sequel::new(subject),
             stages: rules::stages(),
             kubernetes: None,
             dns: None,
+            is_planned: Cell::default(),
         };
         let outcome = teardown.prepare(&*region).await;
         if outcome.is_err() {
@@ -89,6 +92,7 @@ impl<'a> Teardown<'a> {
         self.check_plan_is_for_this_cluster()?;
         if self.sequel.network.is_some() {
             self.search.leave_network_to_its_owner();
+            rules::add_before_groups(&mut self.stages, &[network::RELEASE_GROUPS]);
         }
         if !self.options.delete_dns.is_empty() {
             self.dns = Some(DnsCleanup::new(&self.search, region.dns(), &self.options.delete_dns).await?);
@@ -190,7 +194,7 @@ impl<'a> Teardown<'a> {
         self.search.inventory.for_each_open(|_, target, resource, _| {
             let place = resource.vpc.as_ref().map_or(String::new(), |vpc| format!(" in {vpc}"));
             let message = format!(
-                "{}, but this carries its mark{place}. It may belong to a live cluster that is not EKS.",
+                "{}, but this is tagged for it{place}. It may belong to a live cluster that is not EKS.",
                 self.missing()
             );
             let hint = match &resource.vpc {
@@ -205,7 +209,7 @@ impl<'a> Teardown<'a> {
 
     /// For a cluster that is gone, where a tag or the operator has named the VPC.
     async fn warn_of_what_is_not_searched(&self) -> Result<(), Stop> {
-        if self.search.scope().proof != OwnershipProof::Vouched {
+        if self.search.scope().proof == OwnershipProof::Live || !self.search.scope().knows_vpc() {
             return Ok(());
         }
         // These go before the provider, so someone else has deleted the cluster.
@@ -218,7 +222,7 @@ impl<'a> Teardown<'a> {
         }
         for vpc in self.search.other_marked_vpcs().await? {
             let message = format!(
-                "Resources in {vpc} carry the mark of {} too, and are left. If their cluster is gone, \
+                "Resources in {vpc} are tagged for {} too, and are left. If their cluster is gone, \
                  pass --orphans --vpc-id {vpc}.",
                 self.subject.name
             );
@@ -284,15 +288,34 @@ impl<'a> Teardown<'a> {
         rules::types().any(|of| of.kind != log_group::KIND && self.search.inventory.has_open(of.kind))
     }
 
+    /// What looks like a stranger in the cluster's groups, its network or its roles may be another cluster's of this run.
+    async fn wait_for_siblings(&self) -> Result<(), Stop> {
+        let Subject { siblings, name, .. } = self.subject;
+        let mut has_stuck_group = false;
+        self.search.inventory.for_each_open(|kind, _, _, phase| {
+            has_stuck_group |= kind == security_group::KIND && matches!(phase, Phase::Stuck(_))
+        });
+        if has_stuck_group || self.sequel.network.is_some() {
+            self.run.within_deadline(siblings.wait_for_plans()).await?;
+        }
+        if has_stuck_group && !siblings.pending(name).going.is_empty() {
+            self.survey(&security_group::TYPE).await?;
+            self.survey(&security_group_rule::TYPE).await?;
+        }
+        Ok(())
+    }
+
     fn going(&self) -> BTreeSet<Ref> {
         self.search.scope().dependencies.going.clone()
     }
 
     pub async fn remains(&self) -> Vec<Remnant> {
-        remains::find(&self.search, &self.sequel).await
+        let mut all = remains::find(&self.search, &self.sequel).await;
+        all.extend(self.dns.iter().flat_map(|dns| dns.remains(&self.search)));
+        all
     }
 
-    /// Or, in a dry run, would be.
+    /// True if the cluster is confirmed deleted or, in a dry run, planned for deletion.
     pub fn is_gone(&self) -> bool {
         matches!(self.cluster_row().status(), Some(Status::Confirmed | Status::Planned))
     }
@@ -312,13 +335,20 @@ impl Owner for Teardown<'_> {
     }
 
     async fn survey(&self, of: &'static ResourceType) -> Result<(), Stop> {
+        self.search.note_siblings(self.subject.siblings.pending(&self.subject.name));
         self.search.survey(of).await?;
         self.dns.iter().for_each(|dns| dns.note_balancers(&self.search, of.kind));
         Ok(())
     }
 
     async fn survey_all(&self) -> Result<(), Stop> {
+        let Subject { siblings, name, .. } = self.subject;
+        self.search.note_siblings(siblings.pending(name));
         self.search.survey_all().await?;
+        siblings.publish(name, self.sequel.deletions(self.going()));
+        if !self.is_planned.replace(true) {
+            self.wait_for_siblings().await?;
+        }
         if let Some(dns) = &self.dns {
             dns.survey(&self.search).await?;
         }
@@ -345,12 +375,20 @@ impl Owner for Teardown<'_> {
         if let Some(network) = &self.sequel.network {
             network.tag_for_rerun().await?;
         }
+        self.sequel.tag_for_selector(&self.search).await?;
         self.search.tag_for_rerun().await
     }
 
     async fn hook(&self, kind: Kind) -> Result<(), Stop> {
         if let Some(cleanup) = self.kubernetes.as_ref().filter(|_| kind == kubernetes::STEP) {
             cleanup.clear(&self.search).await?;
+        }
+        if let Some(network) = self.sequel.network.as_ref().filter(|_| kind == network::RELEASE_GROUPS) {
+            let users = self.search.network_in_groups().await?;
+            if !users.is_empty() {
+                network.leave_to_others(self.sequel.deletions(self.going()));
+                self.search.note_spared_by_network(network.release_groups(users).await?);
+            }
         }
         match &self.dns {
             Some(dns) => dns.after_hook(&self.search, kind, self.kubernetes.is_some()).await,
@@ -369,6 +407,7 @@ impl Owner for Teardown<'_> {
     async fn carry_on(&self, outcome: &Result<(), Stop>) {
         if self.cluster_row().status() == Some(Status::Kept) {
             self.sequel.keep("the cluster stays");
+            self.subject.siblings.finish(&self.subject.name, false);
         }
         self.sequel.finish(outcome.clone(), self.search.inventory.any_failure(), self.going()).await;
     }

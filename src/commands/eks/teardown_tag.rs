@@ -2,8 +2,7 @@
 
 use jiff::Timestamp;
 
-use crate::engine::Stop;
-use crate::model::Permit;
+use crate::engine::{Batch, Batches, Permit, Stop};
 use crate::resources::ec2::CREATE_TAGS;
 use crate::resources::{Resource, ResourceType, security_group};
 use crate::teardown::Finder;
@@ -21,7 +20,34 @@ pub fn read(group: &Resource, arn: &str) -> Option<Timestamp> {
     group.tag(KEY)?.strip_prefix(arn)?.strip_prefix('@')?.parse().ok()
 }
 
-pub async fn write(
+/// The two tags of one teardown.
+#[derive(Clone, Default)]
+pub struct TeardownTags {
+    pub value: String,
+    pub selector: Option<String>,
+}
+
+impl TeardownTags {
+    pub fn are_on(&self, resource: &Resource) -> bool {
+        let has_selector = |digest: &String| resource.tag(SELECTOR) == Some(digest);
+        resource.tag(KEY) == Some(&self.value) && self.selector.as_ref().is_none_or(has_selector)
+    }
+
+    pub async fn write(
+        &self,
+        finder: &Finder,
+        of: &'static ResourceType,
+        ids: &[(Permit, String)],
+    ) -> Result<(), Stop> {
+        write(finder, of, ids, KEY, &self.value).await?;
+        match &self.selector {
+            Some(digest) => write(finder, of, ids, SELECTOR, digest).await,
+            None => Ok(()),
+        }
+    }
+}
+
+async fn write(
     finder: &Finder,
     of: &'static ResourceType,
     permitted: &[(Permit, String)],
@@ -29,18 +55,20 @@ pub async fn write(
     value: &str,
 ) -> Result<(), Stop> {
     let (run, calls) = (&finder.run, finder.calls(of));
-    let tag = async |permitted: &[(Permit, String)]| {
-        let Some((permit, _)) = permitted.first() else { return Ok(()) };
-        let ids: Vec<_> = permitted.iter().map(|(_, id)| id.clone()).collect();
-        run.retry(async || run.write(&CREATE_TAGS, permit, || calls.tag(permit, &ids, key, value)).await).await
+    let tag = async |permit: &Permit, ids: &[String]| {
+        run.retry(async || run.write(&CREATE_TAGS, permit, || calls.tag(permit, ids, key, value)).await).await
     };
     let is_gone = |stop: &Stop| stop.error().is_some_and(|error| of.is_not_found(error));
-    for batch in permitted.chunks(security_group::TAGGED_PER_CALL) {
-        match tag(batch).await {
+    let mut batches = Batches::default();
+    for (permit, id) in permitted {
+        batches.add((), security_group::TAGGED_PER_CALL, id.clone(), permit.clone());
+    }
+    for Batch { members, permit, .. } in batches.into_vec() {
+        match tag(&permit, &members).await {
             // One that has gone meanwhile fails the whole call.
             Err(stop) if is_gone(&stop) => {
-                for one in batch.chunks(1) {
-                    tag(one).await.or_else(|stop| if is_gone(&stop) { Ok(()) } else { Err(stop) })?;
+                for one in members.chunks(1) {
+                    tag(&permit, one).await.or_else(|stop| if is_gone(&stop) { Ok(()) } else { Err(stop) })?;
                 }
             }
             outcome => outcome?,

@@ -7,12 +7,15 @@ use tokio::time::Instant;
 
 use super::Options;
 use super::api::{Cluster, ENDED_STATES, IDS_PER_CALL};
-use super::steps::Work;
+use super::work::Work;
 use crate::engine::{CallError, Due, GraceTimer, Next, RESEND_AFTER, Refusal, Stop, WriteState};
 use crate::model::{Changed, ClusterEvidence, Evidence, Problem, Target, text};
 
 /// Someone may tag a cluster to save it while `--drain` or the quota holds it back, so older tags are read again.
 const TAGS_ARE_FRESH: Duration = Duration::from_secs(15);
+
+/// These work outside YARN, where neither EMR nor CloudWatch shows whether they are in use.
+const OUTSIDE_YARN: [&str; 3] = ["hbase", "presto", "trino"];
 
 /// How a cluster's description compares with the selectors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,9 +42,11 @@ pub struct Tracked {
     pub matching: Matching,
     /// Unknown until the cluster is described.
     pub protected: Option<bool>,
-    /// Whether the latest look showed no active step.
+    /// Unknown until the cluster is described.
+    pub has_sessions: Option<bool>,
+    outside_yarn: Option<String>,
+    /// True if the latest look showed no unfinished work.
     pub drained: bool,
-    steps_denied: bool,
     has_worked_lately: bool,
     pub needs_describing: bool,
     pub described: Option<Instant>,
@@ -70,7 +75,8 @@ impl Tracked {
             matching: Matching::Irrelevant,
             protected: None,
             drained: false,
-            steps_denied: false,
+            has_sessions: None,
+            outside_yarn: None,
             has_worked_lately: false,
             needs_describing: false,
             described: None,
@@ -118,6 +124,9 @@ impl Tracked {
         self.ending = cluster.is_ending();
         if let Some(detail) = &cluster.detail {
             (self.protected, self.needs_describing) = (Some(detail.protected), false);
+            self.has_sessions = Some(detail.has_sessions);
+            let is_outside = |name: &&String| OUTSIDE_YARN.iter().any(|start| name.to_lowercase().starts_with(start));
+            self.outside_yarn = detail.applications.iter().find(is_outside).cloned();
         }
         self.target.saw(&cluster.state);
         if cluster.state == "TERMINATED_WITH_ERRORS" {
@@ -151,20 +160,19 @@ impl Tracked {
         }
     }
 
-    /// Whether its steps decide what happens to a cluster that was just seen like this.
-    pub fn needs_steps(&self, seen: &Cluster, options: Options) -> bool {
-        let is_undecided = seen.state == "WAITING" && !self.termination.was_accepted() && !self.steps_denied;
+    /// True if its work decides what happens to it, once it has been seen in this state.
+    pub fn needs_work(&self, seen: &Cluster, options: Options) -> bool {
+        let is_undecided = seen.state == "WAITING" && !self.termination.was_accepted();
         !seen.is_ending() && (options.drain || is_undecided)
     }
 
     pub fn observe_work(&mut self, work: Work, options: Options) {
-        let count = work.active_steps;
+        let unfinished = work.unfinished();
         if options.drain {
-            self.drained = count == 0;
-            let steps = if count == 1 { "1 step".into() } else { format!("{count} steps") };
-            return self.target.waiting_for((count > 0).then(|| format!("{steps} to finish")));
+            self.drained = unfinished.is_none();
+            return self.target.waiting_for(unfinished.map(|what| format!("{what} to finish")));
         }
-        self.idle_since = work.last_ended.max(self.ready).max(self.idle_since).filter(|_| count == 0);
+        self.idle_since = work.last_ended.max(self.ready).max(self.idle_since).filter(|_| unfinished.is_none());
         self.target.edit(|row| {
             if let Evidence::Cluster(evidence) = &mut row.evidence {
                 evidence.idle_since = self.idle_since;
@@ -172,7 +180,10 @@ impl Tracked {
         });
         let idle = self.idle_since.map(|since| Duration::try_from(work.seen.duration_since(since)).unwrap_or_default());
         let reason = match (options.idle_for, idle) {
-            _ if count > 0 => Some("busy (a step is pending); --include-busy or --drain would take it".into()),
+            _ if let Some(what) = unfinished => {
+                let flags = if work.has_yarn_application { "--include-busy" } else { "--include-busy or --drain" };
+                Some(format!("busy ({what} unfinished); {flags} would take it"))
+            }
             (Some(least), Some(idle)) if idle < least => {
                 Some(format!("idle for {}, which is less than --idle-for", text::age(idle)))
             }
@@ -185,13 +196,6 @@ impl Tracked {
         }
     }
 
-    pub fn note_steps_denied(&mut self, stop: &Stop) {
-        self.steps_denied = true;
-        let message =
-            format!("It counts as idle by its state alone, which lags a new step. {}", stop.problem().message);
-        self.target.warn("StepsNotListed", message);
-    }
-
     fn reason_to_keep(&self, state: &str, options: Options) -> Option<String> {
         if self.ending || self.termination.was_accepted() {
             None
@@ -199,6 +203,8 @@ impl Tracked {
             Some("it no longer matches the selectors".into())
         } else if options.skip_protected && self.protected == Some(true) {
             Some("it has termination protection, and --skip-protected was given".into())
+        } else if let Some(name) = self.outside_yarn.as_ref().filter(|_| options.only_idle) {
+            Some(format!("it runs {name}, whose work EMR does not show; --include-busy would take it"))
         } else {
             (options.only_idle && state != "WAITING")
                 .then(|| format!("busy ({state}); --include-busy or --drain would take it"))
@@ -262,9 +268,7 @@ impl Tracked {
                 write.give_up(&self.target);
                 Err(error.into())
             }
-            Due::Send { batch_limit } if !options.must_be_idle() || self.drained || self.steps_denied => {
-                Ok(Some((need, batch_limit)))
-            }
+            Due::Send { batch_limit } if !options.must_be_idle() || self.drained => Ok(Some((need, batch_limit))),
             Due::Send { .. } | Due::Wait => Ok(None),
         }
     }
@@ -377,7 +381,7 @@ mod tests {
         ] {
             let mut cluster = Tracked { ready: at(ready), ..seen(false) };
             cluster.observe_work(
-                Work { active_steps: 0, last_ended: at(last_ended), seen: at(Some(1000)).unwrap() },
+                Work { last_ended: at(last_ended), seen: at(Some(1000)).unwrap(), ..Work::default() },
                 options,
             );
             assert_eq!(cluster.target.is_open(), is_taken, "{ready:?} {last_ended:?}");

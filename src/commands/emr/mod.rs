@@ -3,19 +3,22 @@
 pub mod api;
 mod cluster;
 mod id;
+mod metrics;
 mod plan;
 mod request;
 mod sdk;
 mod select;
-mod steps;
 mod survey;
 mod terminate;
+mod work;
 
 use std::time::Duration;
 
 use async_trait::async_trait;
 use futures::future::join_all;
 pub use id::IDS;
+#[cfg(test)]
+pub use metrics::samples;
 pub use request::{Choice, Options, Request};
 
 use self::api::Emr;
@@ -33,7 +36,7 @@ pub static TERMINATE: About = About {
     calls: || api::CALLS.into(),
     optional_calls: Vec::new,
     flag_calls: &[],
-    selector_calls: &[&DESCRIBE_REGIONS],
+    selector_calls: &[&DESCRIBE_REGIONS, &api::GET_METRIC_DATA],
 };
 
 #[async_trait(?Send)]

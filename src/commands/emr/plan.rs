@@ -9,11 +9,11 @@ use super::api::{CLUSTER, Cluster, Described, Emr};
 use super::cluster::{Matching, Tracked};
 use super::request::Options;
 use super::select::{self, Selection};
-use super::steps;
+use super::work::WorkReader;
 use crate::aws::identity;
 use crate::commands::{Cloud, TargetRef, named, regions};
-use crate::engine::{Mode, Question, Run, Stop};
-use crate::model::{Consent, Item, Plan};
+use crate::engine::{Consent, Mode, Question, Run, Stop};
+use crate::model::{Item, Plan};
 use crate::select::{Regions, Selectors, search_regions};
 
 /// Up to this many, reading each cluster for the plan leaves enough of EMR's quotas for the look before the write.
@@ -62,12 +62,10 @@ pub async fn matching(
     }
     let to_end = by_region.iter().flat_map(|(_, clusters)| clusters).filter(|cluster| !cluster.is_ending()).count();
     let is_ending = |item: &&Item| item.is_planned(CLUSTER) && item.state.as_deref() == Some("TERMINATING");
-    let planned_as_ending = run.saved_plan().map_or(0, |plan| plan.items().iter().filter(is_ending).count());
+    let planned_as_ending = run.saved_plan().map_or(0, |plan| plan.items.iter().filter(is_ending).count());
     selectors.check_count(to_end.saturating_sub(planned_as_ending), "clusters")?;
     let mut questions = Vec::new();
     if to_end > 0 {
-        run.state
-            .warn("IdleIsNotUnused", "WAITING means that no step is running. A notebook or a shell may be at work.");
         questions.push(Question::YesOrNo(format!("Terminate {to_end} cluster{}", if to_end == 1 { "" } else { "s" })));
     }
     let consent = run.agree_on_plan(&questions).await?;
@@ -83,7 +81,7 @@ pub async fn matching(
 
 /// A selector adds nothing to a plan, and each cluster in it must still match.
 fn from_saved_plan(run: &Run, plan: &Plan) -> Vec<Tracked> {
-    let planned = plan.items().iter().filter(|item| item.is_planned(CLUSTER) && item.region == *run.region);
+    let planned = plan.items.iter().filter(|item| item.is_planned(CLUSTER) && item.region == *run.region);
     let ids = BTreeSet::from_iter(planned.map(|item| &item.id));
     ids.into_iter().map(|id| track(run, id).expecting(Matching::Planned, "it is in the plan".into())).collect()
 }
@@ -103,20 +101,12 @@ async fn from_search(run: &Run, emr: &dyn Emr, options: Options, selectors: &Sel
         taken.push(tracked);
     }
     taken.retain(|tracked| tracked.target.is_open());
-    // Otherwise protection and steps are left for the look just before the write, to spare the quota.
+    // Otherwise protection and work are left for the look just before the write, to spare the quota.
     let is_shown = run.mode == Mode::Apply && (run.asks() || taken.len() <= CHEAP_TO_READ);
-    if (is_shown || options.skip_protected) && !selectors.need_tags() {
-        describe(run, emr, options, selectors, &mut taken).await;
-    }
     if options.only_idle && (is_shown || options.idle_for.is_some()) {
-        for tracked in taken.iter_mut().filter(|tracked| tracked.target.is_open() && !tracked.is_ending()) {
-            match steps::read(run, emr, &tracked.id, false, options.idle_for).await {
-                Ok(Some(work)) => tracked.observe_work(work, options),
-                Err(stop) if stop.is_denial() && options.idle_for.is_none() => tracked.note_steps_denied(&stop),
-                // The look before the write meets it again.
-                Ok(None) | Err(_) => {}
-            }
-        }
+        read_work(run, emr, options, selectors, &mut taken).await;
+    } else if (is_shown || options.skip_protected) && !selectors.need_tags() {
+        describe(run, emr, options, selectors, &mut taken).await;
     }
     if run.mode != Mode::WaitOnly {
         for tracked in taken.iter().filter(|tracked| tracked.target.is_open()) {
@@ -132,6 +122,34 @@ async fn from_search(run: &Run, emr: &dyn Emr, options: Options, selectors: &Sel
     Ok(taken)
 }
 
+/// Describes each cluster and reads its work in turn, so that the quotas of the two refill side by side.
+async fn read_work(run: &Run, emr: &dyn Emr, options: Options, selectors: &Selectors, clusters: &mut [Tracked]) {
+    let ids: Vec<_> =
+        clusters.iter().filter(|tracked| !tracked.is_ending()).map(|tracked| tracked.id.clone()).collect();
+    if ids.is_empty() {
+        return;
+    }
+    let mut reader = WorkReader::new(run, emr, options);
+    let shared = reader.refresh(&ids).await;
+    for tracked in clusters {
+        if tracked.has_sessions.is_none() {
+            describe(run, emr, options, selectors, std::slice::from_mut(tracked)).await;
+        }
+        let is_undecided = tracked.target.is_open() && !tracked.is_ending();
+        let Some(has_sessions) = tracked.has_sessions.filter(|_| is_undecided) else { continue };
+        let work = async {
+            shared.clone()?;
+            reader.read(&tracked.id, has_sessions, options.idle_for).await
+        };
+        match work.await {
+            Ok(Some(work)) => tracked.observe_work(work, options),
+            // The look before the write asks again.
+            Ok(None) => {}
+            Err(stop) => run.give_up(&tracked.target, &stop),
+        }
+    }
+}
+
 /// One that cannot be read now gets no write until it can, if its tags matter.
 async fn describe(run: &Run, emr: &dyn Emr, options: Options, selectors: &Selectors, clusters: &mut [Tracked]) {
     for tracked in clusters.iter_mut().filter(|tracked| !tracked.is_ending()) {
@@ -140,7 +158,7 @@ async fn describe(run: &Run, emr: &dyn Emr, options: Options, selectors: &Select
                 select::matches(run, selectors, &cluster)
                     .into_iter()
                     .for_each(|matches| tracked.observe_match(matches, Instant::now()));
-                tracked.observe(cluster, options);
+                tracked.observe(*cluster, options);
             }
             _ => tracked.needs_describing |= selectors.need_tags(),
         }

@@ -22,7 +22,9 @@ pub struct Selection {
 
 pub async fn describe(run: &Run, emr: &dyn Emr, id: &str) -> Result<Described, Stop> {
     let answer = run.read_or_skip(&DESCRIBE_CLUSTER, || emr.describe(id)).await?;
-    Ok(answer.map_or(Described::Unanswered, |cluster| cluster.map_or(Described::NoSuchCluster, Described::Cluster)))
+    Ok(answer.map_or(Described::Unanswered, |cluster| {
+        cluster.map(Box::new).map_or(Described::NoSuchCluster, Described::Cluster)
+    }))
 }
 
 /// Nothing for a cluster from a listing, and where a listing has already said all that the selectors ask.
@@ -65,7 +67,7 @@ pub async fn search(run: &Run, emr: &dyn Emr, selectors: &Selectors, options: Op
                 Ok(Described::Cluster(cluster))
                     if is_active(&cluster) && matches(run, selectors, &cluster) == Some(true) =>
                 {
-                    found.matches.push((cluster, Instant::now()))
+                    found.matches.push((*cluster, Instant::now()))
                 }
                 Ok(Described::Cluster(_) | Described::NoSuchCluster) => {}
                 Ok(Described::Unanswered) => found.unread.push(cluster),

@@ -9,7 +9,7 @@ use tokio::time::{Instant, sleep, timeout};
 
 use super::api::{ACTIVE_STATES, Cluster, Described, ENDED_STATES, Emr, LIST_CLUSTERS, ListFilter};
 use super::cluster::Tracked;
-use super::steps::{self, Work};
+use super::work::{Work, WorkReader};
 use super::{Options, select};
 use crate::engine::{Mode, Run, Stop};
 
@@ -30,7 +30,6 @@ pub enum Observation {
     Cluster(usize, Cluster, Instant),
     Unknown(usize),
     Work(usize, Work, Instant),
-    StepsDenied(usize, Stop),
     Stopped(usize, Stop),
 }
 
@@ -41,19 +40,21 @@ pub struct Survey<'a> {
     break_even: usize,
     /// The listings that have proved too long to pay, or that keep failing, each with when to try it again.
     resting: BTreeMap<&'static [&'static str], Instant>,
+    work: WorkReader<'a>,
     /// How many looks in a row have ended before the first in line had answered.
-    passed_over: Cell<u32>,
+    polls_missed: Cell<u32>,
 }
 
 impl<'a> Survey<'a> {
-    pub fn new(run: &'a Run, emr: &'a dyn Emr) -> Self {
+    pub fn new(run: &'a Run, emr: &'a dyn Emr, options: Options) -> Self {
         // A dry run must see each cluster's protection, which only DescribeCluster shows.
         Self {
             run,
             emr,
             break_even: if run.mode == Mode::DryRun { usize::MAX } else { FEW },
             resting: BTreeMap::new(),
-            passed_over: Cell::default(),
+            work: WorkReader::new(run, emr, options),
+            polls_missed: Cell::default(),
         }
     }
 
@@ -81,7 +82,7 @@ impl<'a> Survey<'a> {
             .collect();
         to_describe.sort_by_key(|&index| clusters[index].described);
         let describe = async |index: usize| match select::describe(self.run, self.emr, &clusters[index].id).await {
-            Ok(Described::Cluster(cluster)) => Some(Observation::Cluster(index, cluster, Instant::now())),
+            Ok(Described::Cluster(cluster)) => Some(Observation::Cluster(index, *cluster, Instant::now())),
             Ok(Described::NoSuchCluster) => Some(Observation::Unknown(index)),
             Ok(Described::Unanswered) => None,
             Err(stop) => Some(Observation::Stopped(index, stop)),
@@ -91,7 +92,7 @@ impl<'a> Survey<'a> {
             observations.extend(observation);
         }
         if options.must_be_idle() && self.run.mode != Mode::WaitOnly {
-            self.list_steps(clusters, options, &mut observations).await;
+            self.read_work(clusters, options, &mut observations).await;
         }
         Ok(observations)
     }
@@ -112,18 +113,18 @@ impl<'a> Survey<'a> {
         let mut done = Vec::from_iter(reads.next().await);
         let lacks_first =
             |done: &[(usize, _)]| first.is_some_and(|first| done.iter().all(|(index, _)| *index != first));
-        // Every second look waits ever longer for one that is always late, and the looks between serve the others.
-        let passed_over = self.passed_over.get();
-        if passed_over % 2 == 1 {
+        // On every other poll, wait for the slowest cluster's reply, so that it is not starved.
+        let polls_missed = self.polls_missed.get();
+        if polls_missed % 2 == 1 {
             let until_first = async {
                 while lacks_first(&done) {
                     done.extend(reads.next().await);
                 }
             };
-            drop(timeout(HURRY * (4 << (passed_over / 2).min(4)), until_first).await);
+            drop(timeout(HURRY * (4 << (polls_missed / 2).min(4)), until_first).await);
         }
         done.extend(reads.take_until(sleep(HURRY)).collect::<Vec<_>>().await);
-        self.passed_over.set(if lacks_first(&done) { passed_over + 1 } else { 0 });
+        self.polls_missed.set(if lacks_first(&done) { polls_missed + 1 } else { 0 });
         done
     }
 
@@ -168,23 +169,28 @@ impl<'a> Survey<'a> {
         Ok(())
     }
 
-    async fn list_steps(&self, clusters: &mut [Tracked], options: Options, observations: &mut Vec<Observation>) {
-        let mut live: Vec<_> = (observations.iter())
-            .filter_map(|observation| match observation {
-                Observation::Cluster(index, cluster, _) if clusters[*index].needs_steps(cluster, options) => {
-                    Some(*index)
-                }
-                _ => None,
-            })
-            .collect();
+    async fn read_work(&mut self, clusters: &mut [Tracked], options: Options, observations: &mut Vec<Observation>) {
+        let mut has_sessions = BTreeMap::new();
+        for observation in observations.iter() {
+            if let Observation::Cluster(index, seen, _) = observation
+                && clusters[*index].needs_work(seen, options)
+            {
+                let known = seen.detail.as_ref().map(|detail| detail.has_sessions).or(clusters[*index].has_sessions);
+                has_sessions.extend(known.map(|known| (*index, known)));
+            }
+        }
+        let mut live: Vec<_> = has_sessions.keys().copied().collect();
+        if live.is_empty() {
+            return;
+        }
+        let open = clusters.iter().filter(|cluster| cluster.target.is_open() && !cluster.is_ending());
+        if let Err(stop) = self.work.refresh(&Vec::from_iter(open.map(|cluster| cluster.id.clone()))).await {
+            return observations.extend(live.into_iter().map(|index| Observation::Stopped(index, stop.clone())));
+        }
         live.sort_by_key(|&index| clusters[index].steps_listed);
         // The plan has read the older steps. Here they would only delay the write, while a new one may come.
-        let (run, emr) = (self.run, self.emr);
-        let count = async |index: usize| match steps::read(run, emr, &clusters[index].id, options.drain, None).await {
+        let count = async |index: usize| match self.work.read(&clusters[index].id, has_sessions[&index], None).await {
             Ok(work) => work.map(|work| Observation::Work(index, work, Instant::now())),
-            Err(stop) if stop.is_denial() && !options.drain && options.idle_for.is_none() => {
-                Some(Observation::StepsDenied(index, stop))
-            }
             Err(stop) => Some(Observation::Stopped(index, stop)),
         };
         for (index, observation) in self.read_each(live, true, count).await {

@@ -1,17 +1,15 @@
 //! The goal: every cluster of one region has ended.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::api::{Emr, SET_TERMINATION_PROTECTION, TERMINATE_JOB_FLOWS};
+use super::api::{CLUSTER, Cluster, Emr, SET_TERMINATION_PROTECTION, TERMINATE_JOB_FLOWS};
 use super::cluster::{Need, Tracked};
 use super::survey::{Observation, Survey};
 use super::{Choice, Options, Request, select};
-use crate::engine::{CallError, Goal, Mode, Next, Run, Stop, Verdict, WriteState};
-use crate::model::{Part, Permit};
+use crate::engine::{Batch, Batches, CallError, Goal, Mode, Next, Part, Run, Stop, Verdict, WriteState};
+use crate::model::{Changed, Problem, not_in_plan};
 use crate::select::Selectors;
 
 /// For a cluster that must be idle, this long may pass from its sighting to the decision, and again until its call is
@@ -33,21 +31,18 @@ pub struct Termination<'a> {
     denial: Option<CallError>,
 }
 
-pub struct Batch {
-    need: Need,
-    members: Vec<usize>,
-    permit: Permit,
-}
+/// Its members are positions in the list of clusters.
+type Call = Batch<Need, usize>;
 
 impl<'a> Termination<'a> {
     pub fn new(run: &'a Run, emr: &'a dyn Emr, part: Part, request: &'a Request, mut clusters: Vec<Tracked>) -> Self {
         let options = Options { drain: request.options.drain && run.mode == Mode::Apply, ..request.options };
         let selectors = if let Choice::Matching(selectors, _) = &request.choice { Some(selectors) } else { None };
-        // Draining can take hours, and protection should not be found only after that.
-        clusters
-            .iter_mut()
-            .for_each(|cluster| cluster.needs_describing |= options.drain && cluster.protected.is_none());
-        Self { run, emr, part, options, selectors, clusters, survey: Survey::new(run, emr), denial: None }
+        // Only a description shows which kinds of work a cluster can have.
+        for cluster in clusters.iter_mut().filter(|_| options.must_be_idle() && run.mode != Mode::WaitOnly) {
+            cluster.needs_describing |= cluster.has_sessions.is_none();
+        }
+        Self { run, emr, part, options, selectors, clusters, survey: Survey::new(run, emr, options), denial: None }
     }
 
     pub async fn finish(mut self) {
@@ -66,6 +61,17 @@ impl<'a> Termination<'a> {
         }
     }
 
+    /// True for a named cluster whose plan was agreed to while it was idle.
+    fn has_turned_busy(&self, index: usize, seen: &Cluster) -> bool {
+        let was_idle = self.part.item(CLUSTER, &seen.id).is_some_and(|item| item.state.as_deref() == Some("WAITING"));
+        let is_untouched = self.clusters[index].target.changed() == Changed::No && !self.clusters[index].is_ending();
+        was_idle
+            && seen.state == "RUNNING"
+            && is_untouched
+            && self.selectors.is_none()
+            && self.run.mode != Mode::WaitOnly
+    }
+
     fn record(&mut self, observation: Observation) {
         match observation {
             Observation::Cluster(index, cluster, at) => {
@@ -74,7 +80,12 @@ impl<'a> Termination<'a> {
                 {
                     self.clusters[index].observe_match(matches, at);
                 }
+                let has_turned_busy = self.has_turned_busy(index, &cluster);
                 self.clusters[index].observe(cluster, self.options);
+                if has_turned_busy {
+                    let message = "It was WAITING when the plan was made, and runs a step now, so it was left alone.";
+                    self.clusters[index].target.fail(Problem { message: message.into(), ..not_in_plan() });
+                }
                 self.clusters[index].seen_at = at;
             }
             Observation::Unknown(index) => self.clusters[index].observe_unknown(&self.run.region, self.options),
@@ -83,12 +94,11 @@ impl<'a> Termination<'a> {
                 self.clusters[index].observe_work(work, self.options);
                 self.clusters[index].seen_at = at;
             }
-            Observation::StepsDenied(index, stop) => self.clusters[index].note_steps_denied(&stop),
         }
     }
 
     /// Returns when to look again.
-    async fn send(&mut self, Batch { need, members, permit }: &Batch) -> Result<Next, Stop> {
+    async fn send(&mut self, Batch { key: need, members, permit }: &Call) -> Result<Next, Stop> {
         let ids: Vec<_> = members.iter().map(|&index| self.clusters[index].id.clone()).collect();
         let outcome = match need {
             Need::Unprotect => {
@@ -122,7 +132,7 @@ impl<'a> Termination<'a> {
 
 impl Goal for Termination<'_> {
     type Seen = Vec<Observation>;
-    type Step = Vec<Batch>;
+    type Step = Vec<Call>;
 
     async fn look(&mut self) -> Result<Self::Seen, Stop> {
         self.clusters.iter_mut().for_each(|cluster| (cluster.fresh, cluster.drained) = (false, false));
@@ -132,7 +142,7 @@ impl Goal for Termination<'_> {
     fn judge(&mut self, seen: Self::Seen) -> Result<Verdict<Self::Step>, Stop> {
         seen.into_iter().for_each(|observation| self.record(observation));
         let needs_fresh_look = self.options.must_be_idle() && self.run.mode == Mode::Apply;
-        let mut groups = BTreeMap::<_, Vec<_>>::new();
+        let mut batches = Batches::default();
         for (index, cluster) in self.clusters.iter_mut().enumerate() {
             if !cluster.target.is_open() || self.run.mode == Mode::WaitOnly {
                 continue;
@@ -146,22 +156,19 @@ impl Goal for Termination<'_> {
                     (cluster.needs_describing, cluster.described, cluster.steps_listed) = (true, None, None);
                 }
                 Ok(Some((need, limit))) => match self.part.permit(&cluster.target, cluster.created) {
-                    Ok(permit) => groups.entry((need, Reverse(limit))).or_default().push((index, permit)),
+                    Ok(permit) => batches.add(need, limit, index, permit),
                     Err(problem) => cluster.target.fail(problem),
                 },
                 Ok(None) => {}
                 Err(stop) => self.run.give_up(&cluster.target, &stop),
             }
         }
-        let mut batches = Vec::new();
-        for ((need, Reverse(limit)), permitted) in groups {
-            for batch in permitted.chunks(limit) {
-                let (members, permits): (Vec<_>, Vec<_>) = batch.iter().cloned().unzip();
-                batches.extend(permits.into_iter().reduce(Permit::and).map(|permit| Batch { need, members, permit }));
-            }
-        }
+        let mut batches = batches.into_vec();
         // Not every batch may get its turn before the next look.
-        batches.sort_by_key(|batch| batch.members.iter().map(|&index| self.clusters[index].sent).min());
+        batches.sort_by_key(|batch| {
+            let sent = batch.members.iter().map(|&index| self.clusters[index].sent).min();
+            (sent, batch.key, std::cmp::Reverse(batch.members.len()))
+        });
         Ok(if !batches.is_empty() {
             Verdict::Act(batches)
         } else if self.clusters.iter().any(|cluster| cluster.target.is_open()) {

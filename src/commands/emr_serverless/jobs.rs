@@ -1,4 +1,4 @@
-//! Reads one application's job runs. `ListJobRuns` allows one call a second for the whole region, so it is spared.
+//! Reads one application's job runs or sessions. `ListJobRuns` allows one call a second for the whole region, so it is spared.
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
@@ -9,7 +9,7 @@ use tokio::time::Instant;
 
 use crate::engine::Stop;
 use crate::resources::emr_serverless::updated;
-use crate::resources::{Phase, Query, Resource, job_run};
+use crate::resources::{Phase, Query, Resource, ResourceType, job_run};
 use crate::teardown::Finder;
 
 /// A look that begins this soon after the last one ended shares its listing. Any pause between two looks is longer.
@@ -26,8 +26,8 @@ struct Listing {
     used: Instant,
 }
 
-#[derive(Default)]
 pub struct JobReader {
+    of: &'static ResourceType,
     latest: RefCell<Option<Listing>>,
     /// The job runs that were made before this time have been read.
     history_since: Cell<Option<Timestamp>>,
@@ -40,6 +40,10 @@ pub fn is_finished(job: &Resource) -> bool {
 }
 
 impl JobReader {
+    pub fn new(of: &'static ResourceType) -> Self {
+        Self { of, latest: RefCell::default(), history_since: Cell::default(), last_change: Cell::default() }
+    }
+
     /// The next look makes a listing of its own.
     pub fn forget(&self) {
         self.latest.take();
@@ -47,11 +51,13 @@ impl JobReader {
 
     /// The job runs that have not finished, for a look that `began` then. Nothing if the listing does not know the
     /// application, which proves nothing about them.
+    ///
+    /// With `idle_for` it reads the finished ones too, until one shows work within that time.
     pub async fn unfinished(
         &self,
         finder: &Finder,
         application: &Resource,
-        with_history: bool,
+        idle_for: Option<Duration>,
         began: Instant,
     ) -> Result<Option<Vec<Resource>>, Stop> {
         let is_shared = |listing: &&mut Listing| {
@@ -64,17 +70,23 @@ impl JobReader {
             return Ok(Some(listing.unfinished.clone()));
         }
         let (id, started) = (application.id.clone(), finder.run.clock.now());
-        // AWS promises no order, and an old job run may be the last to end. So the first reading takes every page.
-        let query = if with_history { Query::History(id, self.history_since.get()) } else { Query::Named(id) };
-        let calls = finder.calls(&job_run::TYPE);
-        let mut jobs = match finder.run.read_all(job_run::TYPE.list, |token| calls.list(&query, token)).await {
-            Err(Stop::Call(error)) if job_run::TYPE.is_not_found(&error) => return Ok(None),
+        // AWS promises no order, and an old job run may be the last to end. So only every page proves idleness.
+        let query = if idle_for.is_some() { Query::History(id, self.history_since.get()) } else { Query::Named(id) };
+        let calls = finder.calls(self.of);
+        let is_finished = |job: &Resource| matches!((self.of.phase)(job), Phase::Gone);
+        let shows_work = |job: &Resource| {
+            let is_recent = |least| updated(job).is_some_and(|time| finder.run.clock.since(time) < least);
+            idle_for.is_some_and(|least| !is_finished(job) || is_recent(least))
+        };
+        let mut jobs = match finder.run.read_until(self.of.list, |token| calls.list(&query, token), shows_work).await {
+            Err(Stop::Call(error)) if self.of.is_not_found(&error) => return Ok(None),
             jobs => jobs?,
         };
+        let is_whole = !jobs.iter().any(shows_work);
         self.last_change.update(|known| jobs.iter().map(updated).fold(known, Ord::max));
         let mut ids = BTreeSet::new();
         jobs.retain(|job| !is_finished(job) && ids.insert(job.id.clone()));
-        if jobs.is_empty() {
+        if is_whole && jobs.is_empty() {
             self.history_since.update(|since| since.or(started.checked_sub(OVERLAP).ok()));
         }
         let (state, now) = (application.state.clone(), Instant::now());

@@ -23,14 +23,16 @@ use crate::aws::Session;
 use crate::aws::identity::DESCRIBE_REGIONS;
 use crate::engine::{Api, Run, Stop};
 use crate::model::Progress;
-use crate::resources::{Connect, application, job_run};
+use crate::resources::{Connect, ResourceType, application, job_run, session};
 
-pub static STOP: About =
-    about("emr-serverless stop", || application::TO_STOP.apis().chain(job_run::TYPE.apis()).collect());
-pub static DELETE: About =
-    about("emr-serverless delete", || application::TO_DELETE.apis().chain(job_run::TYPE.apis()).collect());
+pub static STOP: About = about("emr-serverless stop", || calls(&application::TO_STOP));
+pub static DELETE: About = about("emr-serverless delete", || calls(&application::TO_DELETE));
 
 static SELECTOR_CALLS: [&Api; 1] = [&DESCRIBE_REGIONS];
+
+fn calls(of: &ResourceType) -> Vec<&'static Api> {
+    of.apis().chain(job_run::TYPE.apis()).chain([session::TYPE.list]).collect()
+}
 
 const fn about(name: &'static str, calls: fn() -> Vec<&'static Api>) -> About {
     About {

@@ -10,11 +10,17 @@ use super::jobs::{self, JobReader};
 use super::request::{Action, Jobs, Options};
 use super::verdict::{self, Verdict};
 use crate::engine::{GraceTimer, Mode, RESEND_AFTER, Run, Stop};
-use crate::model::{Changed, Problem, Target};
+use crate::model::{Changed, Item, Problem, Target};
 use crate::resources::emr_serverless::updated;
-use crate::resources::{Connect, Phase, Resource, ResourceType, job_run};
+use crate::resources::{Connect, Phase, Resource, ResourceType, job_run, session};
 use crate::select::Selectors;
 use crate::teardown::{Claim, Finder, Found, Inventory, Owner, Stage, close};
+
+/// What is unfinished in an application, and the end of each job run that has a row.
+struct Work {
+    jobs: Vec<Resource>,
+    sessions: Vec<Resource>,
+}
 
 pub struct Application<'a> {
     pub target: Target,
@@ -26,6 +32,7 @@ pub struct Application<'a> {
     /// Nothing if it was named.
     selectors: Option<&'a Selectors>,
     jobs: JobReader,
+    sessions: JobReader,
     /// As the first look found it.
     first: RefCell<Option<Resource>>,
     /// As the latest look before this run's first write found it. A stop counts as a change of the application.
@@ -56,7 +63,8 @@ impl<'a> Application<'a> {
             stages: [Stage::remove(&job_run::TYPE, 0), Stage::remove(of, 1)],
             options,
             selectors,
-            jobs: JobReader::default(),
+            jobs: JobReader::new(&job_run::TYPE),
+            sessions: JobReader::new(&session::TYPE),
             first: RefCell::default(),
             untouched: RefCell::default(),
             idle_since: Cell::default(),
@@ -68,6 +76,7 @@ impl<'a> Application<'a> {
     pub async fn planned(self) -> Option<Self> {
         let outcome = self.survey_all().await;
         self.jobs.forget();
+        self.sessions.forget();
         outcome.inspect_err(|stop| close(&self, &Err(stop.clone()))).ok().map(|()| self)
     }
 
@@ -125,14 +134,38 @@ impl<'a> Application<'a> {
         }
     }
 
-    /// The unfinished job runs, and the end of each that has a row. Nothing if they could not be listed.
-    async fn read_jobs(&self, application: &Resource, began: Instant) -> Result<Option<Vec<Resource>>, Stop> {
-        let with_history = self.options.idle_for.is_some();
-        let Some(mut jobs) = self.jobs.unfinished(&self.finder, application, with_history, began).await? else {
+    /// Nothing if it could not be listed.
+    async fn read_work(&self, application: &Resource, began: Instant) -> Result<Option<Work>, Stop> {
+        let Some(sessions) = self.read_sessions(application, began).await? else { return Ok(None) };
+        let Some(mut jobs) = self.jobs.unfinished(&self.finder, application, self.options.idle_for, began).await?
+        else {
             return Ok(None);
         };
         jobs::add_unlisted(&self.finder, self.id(), &mut jobs, self.inventory.ids(job_run::KIND)).await?;
-        Ok(Some(jobs))
+        Ok(Some(Work { jobs, sessions }))
+    }
+
+    async fn read_sessions(&self, application: &Resource, began: Instant) -> Result<Option<Vec<Resource>>, Stop> {
+        let Some(facts) = application.facts.as_ref().filter(|facts| facts.has_sessions || facts.has_notebooks) else {
+            return Ok(Some(Vec::new()));
+        };
+        match self.sessions.unfinished(&self.finder, application, self.options.idle_for, began).await {
+            // Releases before 7.13.0 have no sessions to list.
+            Err(stop) if !facts.has_sessions && stop.has_code("ValidationException") => Ok(Some(Vec::new())),
+            sessions => sessions,
+        }
+    }
+
+    /// When it last changed, leaving out a stop that this run, or an earlier one under the same plan, has sent.
+    fn last_change(&self) -> Option<Timestamp> {
+        let (untouched, part) = (self.untouched.borrow(), self.inventory.part());
+        let untouched = untouched.as_ref()?;
+        let has_stopped_since = |item: &&Item| {
+            matches!(item.state.as_deref(), Some("STARTING" | "STARTED" | "STOPPING"))
+                && matches!(&*untouched.state, "STOPPING" | "STOPPED")
+        };
+        let planned = part.as_ref().and_then(|part| part.item(self.of.kind, self.id())).filter(has_stopped_since);
+        planned.and_then(|item| item.evidence.idle_since).or(updated(untouched))
     }
 
     /// Whether its job runs could change what happens next.
@@ -142,18 +175,22 @@ impl<'a> Application<'a> {
         !(only_waits || is_stopping || self.is_reaching_goal(phase))
     }
 
-    fn judge(&self, application: &Resource, phase: &Phase, jobs: Option<&[Resource]>) -> Verdict {
-        match jobs {
+    fn judge(&self, application: &Resource, phase: &Phase, work: Option<&Work>) -> Verdict {
+        match work {
             _ if self.is_reaching_goal(phase) => Verdict::Clear,
             _ if !self.matches(application) => Verdict::Keep("it no longer matches the selectors".into()),
             None if matches!(phase, Phase::Leaving) || self.run().mode == Mode::WaitOnly => Verdict::Clear,
             None => Verdict::Wait("its job runs to be listed".into()),
-            Some(jobs) => {
-                let since = self.untouched.borrow().as_ref().and_then(updated).max(self.jobs.last_change.get());
-                let is_idle = self.options.idle_for.is_some() && jobs.is_empty();
+            Some(Work { jobs, sessions }) => {
+                let since = self.last_change().max(self.jobs.last_change.get()).max(self.sessions.last_change.get());
+                let is_idle = self.options.idle_for.is_some() && jobs.is_empty() && sessions.is_empty();
                 self.idle_since.set(since.filter(|_| is_idle));
                 let idle = since.map(|since| self.run().clock.since(since));
-                verdict::by_jobs(self.options, self.selectors.is_some(), jobs, idle)
+                let by_jobs = verdict::by_jobs(self.options, self.selectors.is_some(), jobs, idle);
+                match by_jobs {
+                    Verdict::Keep(_) | Verdict::Refuse(_) => by_jobs,
+                    _ => verdict::by_sessions(self.options, self.selectors.is_some(), sessions).unwrap_or(by_jobs),
+                }
             }
         }
     }
@@ -187,15 +224,16 @@ impl<'a> Application<'a> {
                 (ours, Phase::Later(String::new()))
             }
         };
+        let has_notebooks = application.facts.as_ref().is_some_and(|facts| facts.has_notebooks);
         self.inventory.record(self.of, vec![Found { resource: application, claim, phase }]);
         refusal.into_iter().for_each(|problem| self.target.fail(problem));
         if self.target.is_open()
+            && has_notebooks
             && self.run().mode != Mode::WaitOnly
             && (self.selectors.is_some() || self.run().mode == Mode::DryRun)
         {
-            let message = "Interactive sessions are no job runs, so they are not looked for. A notebook may be at work \
-                           in an application that has no job run.";
-            self.run().state.warn("SessionsNotChecked", message);
+            let message = "EMR Studio or Livy may connect to it, and AWS does not say whether it lists their sessions.";
+            self.target.warn("SessionsNotChecked", message);
         }
     }
 
@@ -288,15 +326,15 @@ impl Owner for Application<'_> {
             self.record(application, Phase::Held("its deletion to show".into()), Verdict::Clear);
             return self.follow_jobs().await;
         }
-        let jobs = if self.needs_jobs(&phase, is_first_look) && self.matches(&application) {
-            self.read_jobs(&application, began).await?
+        let work = if self.needs_jobs(&phase, is_first_look) && self.matches(&application) {
+            self.read_work(&application, began).await?
         } else {
             None
         };
-        let verdict = self.judge(&application, &phase, jobs.as_deref());
+        let verdict = self.judge(&application, &phase, work.as_ref());
         self.record(application, phase, verdict);
-        match jobs {
-            Some(jobs) => self.record_jobs(jobs, cancels && self.target.is_open()),
+        match work {
+            Some(work) => self.record_jobs(work.jobs, cancels && self.target.is_open()),
             None => self.follow_jobs().await?,
         }
         Ok(())

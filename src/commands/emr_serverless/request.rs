@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use crate::commands::TargetRef;
-use crate::resources::{ResourceType, application};
+use crate::model::Item;
+use crate::resources::{ResourceType, application, job_run};
 use crate::select::{Regions, Selectors};
 
 pub enum Choice {
@@ -46,4 +47,11 @@ pub struct Options {
 pub struct Request {
     pub choice: Choice,
     pub options: Options,
+}
+
+impl Request {
+    /// The flag without which this run would not do what a saved plan lists.
+    pub fn missing_flag(&self, item: &Item) -> Option<String> {
+        (item.is_planned(job_run::KIND) && self.options.jobs != Jobs::Cancel).then(|| "--cancel-jobs".into())
+    }
 }

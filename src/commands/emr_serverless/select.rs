@@ -72,7 +72,7 @@ async fn candidates(
 ) -> Result<Option<BTreeSet<String>>, Stop> {
     let (run, of) = (&finder.run, action.resource_type());
     if let Some(plan) = run.saved_plan() {
-        let planned = plan.items().iter().filter(|item| item.is_planned(of.kind) && item.region == *run.region);
+        let planned = plan.items.iter().filter(|item| item.is_planned(of.kind) && item.region == *run.region);
         return Ok(Some(planned.map(|item| item.id.clone()).collect()));
     }
     if matches!(choice, Regions::AllBut(_)) && !is_offered(finder, of).await? {

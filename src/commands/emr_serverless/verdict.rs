@@ -1,11 +1,11 @@
-//! Whether an application's job runs let it be stopped or deleted now. There is no I/O here.
+//! Whether an application's job runs and sessions let it be stopped or deleted now. There is no I/O here.
 
 use std::time::Duration;
 
 use super::request::{Jobs, Options};
 use crate::model::Problem;
 use crate::model::text::{age, counted};
-use crate::resources::{Phase, Resource, job_run};
+use crate::resources::{Phase, Resource, job_run, session};
 
 const MOST_NAMED: usize = 3;
 
@@ -19,7 +19,24 @@ pub enum Verdict {
     Refuse(Problem),
 }
 
-/// `idle` is the time since the application or any of its job runs changed.
+/// Nothing if no session stands in the way. One is never cancelled.
+pub fn by_sessions(options: Options, is_selected: bool, unfinished: &[Resource]) -> Option<Verdict> {
+    let count = counted(unfinished.len(), "session", "sessions");
+    let is_ending = unfinished.iter().all(|session| matches!((session::TYPE.phase)(session), Phase::Leaving));
+    Some(match options.idle_for {
+        _ if unfinished.is_empty() => return None,
+        Some(_) => Verdict::Keep(format!("busy ({count} unfinished)")),
+        None if is_ending || options.jobs == Jobs::Drain => Verdict::Wait(format!("{count} to end")),
+        None if is_selected => Verdict::Keep(format!("busy ({count} unfinished); --drain would wait for that")),
+        None => {
+            let message = format!("The application has {count} unfinished: {}.", named(unfinished.iter()));
+            let hint = "Pass --drain to wait for them, or end them with aws emr-serverless terminate-session.";
+            Verdict::Refuse(Problem::failed("SessionsRunning", message, hint).retryable())
+        }
+    })
+}
+
+/// `idle` is the time since the application, or any of its job runs or sessions, changed.
 pub fn by_jobs(options: Options, is_selected: bool, jobs: &[Resource], idle: Option<Duration>) -> Verdict {
     let in_phase =
         |wanted: fn(Phase) -> bool| Vec::from_iter(jobs.iter().filter(|job| wanted((job_run::TYPE.phase)(job))));
@@ -41,12 +58,18 @@ pub fn by_jobs(options: Options, is_selected: bool, jobs: &[Resource], idle: Opt
     }
 }
 
+fn named<'r>(all: impl ExactSizeIterator<Item = &'r Resource>) -> String {
+    let more = all.len().saturating_sub(MOST_NAMED);
+    let mut named: Vec<_> = all.take(MOST_NAMED).map(|one| format!("{} ({})", one.id, one.state)).collect();
+    named.extend((more > 0).then(|| format!("and {more} more")));
+    named.join(", ")
+}
+
 fn busy(jobs: &[&Resource]) -> Problem {
-    let mut named: Vec<_> = jobs.iter().take(MOST_NAMED).map(|job| format!("{} ({})", job.id, job.state)).collect();
-    named.extend((jobs.len() > MOST_NAMED).then(|| format!("and {} more", jobs.len() - MOST_NAMED)));
     let count = counted(jobs.len(), "unfinished job run", "unfinished job runs");
     let hint = "Pass --drain to wait for the job runs, or --cancel-jobs to cancel them.";
-    Problem::failed("JobsRunning", format!("The application has {count}: {}.", named.join(", ")), hint).retryable()
+    Problem::failed("JobsRunning", format!("The application has {count}: {}.", named(jobs.iter().copied())), hint)
+        .retryable()
 }
 
 #[cfg(test)]

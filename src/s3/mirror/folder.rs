@@ -43,12 +43,14 @@ impl Folder {
     }
 }
 
+/// The keys that have no source. `saw_other` gets each of the rest, with its source's index if it has one.
+///
 /// It is whole or an error, since a key that it lacks counts as deleted. The store's order does not matter.
 pub async fn list(
     bucket: &Bucket<'_>,
     sources: &Sources,
     work: Work<'_>,
-    mut saw_source: impl FnMut(usize, &Stored),
+    mut saw_other: impl FnMut(&str, Option<usize>, &Stored),
 ) -> Result<Listing, Stop> {
     let (run, folder) = (bucket.run, &bucket.options.folder);
     let mut range = ListRange { prefix: folder.clone(), most: PAGE_SIZE, ..ListRange::default() };
@@ -63,10 +65,9 @@ pub async fn list(
         };
         let page = run.retry(attempt).await?;
         for (key, stored) in page.items {
-            if let Some(index) = sources.position(&key) {
-                saw_source(index, &stored);
-            } else if sources.proves_absent(folder, &key) {
-                listing.insert(key, stored);
+            match sources.position(&key) {
+                None if sources.proves_absent(folder, &key) => drop(listing.insert(key, stored)),
+                index => saw_other(&key, index, &stored),
             }
         }
         let Some(next) = page.next else { return Ok(listing) };
@@ -99,8 +100,11 @@ pub async fn after_uploads(
         uploads[index].read(|row| matches!(&row.evidence, Evidence::Object(object) if test(object))) == Some(true)
     };
     let mut listed = vec![None; uploads.len()];
-    let note =
-        |index: usize, stored: &Stored| listed[index] = Some(confirmed(index, &|it| is_as_confirmed(stored, it)));
+    let note = |_: &str, index: Option<usize>, stored: &Stored| {
+        if let Some(index) = index {
+            listed[index] = Some(confirmed(index, &|it| is_as_confirmed(stored, it)));
+        }
+    };
     let mut folder = Folder { sourceless: list(bucket, sources, work, note).await?, ..Folder::default() };
     let doubtful = futures::stream::iter((0..uploads.len()).filter(|&index| listed[index] != Some(true)));
     let look = async |index: usize| {

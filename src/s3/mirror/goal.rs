@@ -51,7 +51,9 @@ impl<'a> Mirror<'a> {
     pub async fn plan(bucket: &'a Bucket<'a>, sources: &'a Sources, uploads: &'a [Target]) -> Result<Self, Stop> {
         let (run, options) = (bucket.run, bucket.options);
         guards::check_sources(sources, options)?;
-        let mut listing = folder::list(bucket, sources, Work::Lengthy, |_, _| {}).await?;
+        let mut exclusions = guards::Exclusions::new(sources, &options.folder);
+        let mut listing = folder::list(bucket, sources, Work::Lengthy, |key, _, _| exclusions.note_spared(key)).await?;
+        exclusions.check(listing.keys()).map_err(Stop::Usage)?;
         // Only now is the bucket's own region known.
         let region = bucket.store.region();
         run.check_plan_regions(std::slice::from_ref(&region))?;

@@ -6,8 +6,8 @@ use futures::StreamExt;
 use tokio::time::Instant;
 
 use super::stale::{Form, Stage, Stale};
-use crate::engine::{CallError, Class, Stop};
-use crate::model::{Changed, Part, Permit};
+use crate::engine::{Batches, CallError, Class, Part, Stop};
+use crate::model::Changed;
 use crate::s3::store::api::{Condition, DELETE_OBJECT, DELETE_OBJECTS, Deletion, HEAD_OBJECT};
 use crate::s3::store::bucket::{Bucket, Work};
 use crate::s3::store::features::may_be_about_header;
@@ -92,16 +92,15 @@ impl<'a> Sender<'a> {
 
     async fn call(&self, keys: &Keys, call: &[Deletion], is_batch: bool) -> Result<Answer, Stop> {
         let bucket = self.bucket;
-        let (mut permit, mut before): (Option<Permit>, _) = (None, Vec::new());
+        let mut joint = Batches::default();
+        let mut before = Vec::new();
         for deletion in call {
             let stale = keys.get(&deletion.key).ok_or_else(crate::model::not_in_plan)?;
             let own = self.part.permit(&stale.target, stale.first.as_ref().and_then(|first| first.modified))?;
-            permit = Some(match permit {
-                Some(others) => others.and(own),
-                None => own,
-            });
+            joint.add((), usize::MAX, (), own);
             before.push((&stale.target, stale.target.changed()));
         }
+        let permit = joint.into_vec().pop().map(|batch| batch.permit);
         let (Some(permit), Some(first)) = (&permit, call.first()) else { return Ok(Answer::Each(Vec::new())) };
         if !is_batch {
             let send = || bucket.store.delete(permit, first);

@@ -5,7 +5,8 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::model::{Permit, Problem};
+use crate::engine::Permit;
+use crate::model::Problem;
 use crate::s3::source::aside::Aside;
 use crate::s3::source::fingerprint::Fingerprint;
 use crate::s3::source::lease::{self, Writers};
@@ -110,10 +111,11 @@ impl<'a> Departing<'a> {
     }
 }
 
-#[cfg(all(test, target_os = "linux"))]
+#[cfg(test)]
+#[cfg(target_os = "linux")]
 mod tests {
     use super::*;
-    use crate::model::Consent;
+    use crate::engine::Action;
 
     /// The outcome of a removal, and what the folder then holds, if `meanwhile` happens after the last comparison.
     fn remove_after(meanwhile: impl FnOnce(&Path)) -> (Option<String>, Vec<String>) {
@@ -123,7 +125,7 @@ mod tests {
         let (mut departing, bytes) = Departing::open(&path).unwrap().unwrap();
         assert!(!departing.shut_out_writers(&bytes).unwrap());
         meanwhile(&path);
-        let outcome = departing.remove(&Consent::ToRules.part("", None, &[]).permit_creation().unwrap());
+        let outcome = departing.remove(&Permit::for_test(Action::Create));
         let held = fs::read_dir(folder.path()).unwrap().map(|entry| fs::read_to_string(entry.unwrap().path()).unwrap());
         (outcome.err().map(|problem| problem.code), held.collect())
     }

@@ -21,6 +21,11 @@ fn after_mark(name: &OsStr) -> Option<&str> {
     digits.bytes().all(|digit| digit.is_ascii_hexdigit()).then_some(rest)
 }
 
+/// The name that a file had before a move set it aside, or else its own.
+pub fn original_name(name: &OsStr) -> &OsStr {
+    after_mark(name).and_then(|rest| rest.strip_prefix('.')).map_or(name, OsStr::new)
+}
+
 /// A file under its temporary name.
 #[derive(Debug)]
 pub struct Aside {

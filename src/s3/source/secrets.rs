@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::fs;
 use std::path::Path;
 
+use super::aside::original_name;
 use super::pattern::absolute;
 
 const NAMES: &[&str] = &[
@@ -38,7 +39,9 @@ const NAMES: &[&str] = &[
 const EXAMPLES: [&str; 7] = ["defaults", "dist", "example", "examples", "sample", "schema", "template"];
 
 pub fn is_secret(name: &OsStr) -> bool {
-    let Some(name) = name.to_str().filter(|name| name.starts_with(['.', '_', 'i'])) else { return false };
+    let Some(name) = original_name(name).to_str().filter(|name| name.starts_with(['.', '_', 'i'])) else {
+        return false;
+    };
     let name = name.to_ascii_lowercase();
     let is_real_env = |variant: &str| !variant.split('.').any(|word| EXAMPLES.contains(&word));
     name == ".env" || name.strip_prefix(".env.").is_some_and(is_real_env) || NAMES.contains(&name.as_str())
@@ -77,7 +80,16 @@ mod tests {
 
     #[test]
     fn secrets_are_told_from_their_lookalikes() {
-        for name in [".env", ".env.production", ".ENV.local", ".git", ".ssh", "id_rsa", "_netrc"] {
+        for name in [
+            ".env",
+            ".env.production",
+            ".ENV.local",
+            ".git",
+            ".ssh",
+            "id_rsa",
+            "_netrc",
+            ".settle-moving-0123abcd..env",
+        ] {
             assert!(is_secret(name.as_ref()), "{name}");
         }
         for name in [".env.example", ".env.local.sample", ".environment", ".gitignore", ".github", "id_rsa.pub", "env"]

@@ -56,7 +56,7 @@ pub struct Sources {
     /// The paths in a tree that are, or lead to, well-known secrets.
     pub secrets: Vec<String>,
     /// The filter's rules that have left something out, by index.
-    used_rules: BTreeSet<usize>,
+    pub used_rules: BTreeSet<usize>,
 }
 
 impl Sources {

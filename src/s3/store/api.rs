@@ -6,8 +6,8 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 
 use crate::aws::apis;
-use crate::engine::{Api, CallError, CallResult, Page};
-use crate::model::{Permit, Tags};
+use crate::engine::{Api, CallError, CallResult, Page, Permit};
+use crate::model::Tags;
 use crate::s3::Settings;
 use crate::s3::source::digest::{self, Algorithm};
 use crate::s3::source::payload::Payload;
@@ -22,16 +22,16 @@ apis! { CALLS:
     GET_OBJECT_ACL = Api::read("s3", "GetObjectAcl");
     GET_VERSIONING = Api::read("s3", "GetBucketVersioning");
     LIST_PARTS = Api::read("s3", "ListParts").allowed_by("ListMultipartUploadParts");
-    PUT_OBJECT = Api::write("s3", "PutObject").also_needing(BY_FLAGS);
-    CREATE_UPLOAD = Api::write("s3", "CreateMultipartUpload").allowed_by("PutObject").also_needing(BY_FLAGS);
-    UPLOAD_PART = Api::write("s3", "UploadPart").allowed_by("PutObject");
-    COMPLETE_UPLOAD = Api::write("s3", "CompleteMultipartUpload").allowed_by("PutObject");
-    ABORT_UPLOAD = Api::write("s3", "AbortMultipartUpload");
+    PUT_OBJECT = Api::create("s3", "PutObject").also_needing(BY_FLAGS);
+    CREATE_UPLOAD = Api::create("s3", "CreateMultipartUpload").allowed_by("PutObject").also_needing(BY_FLAGS);
+    UPLOAD_PART = Api::create("s3", "UploadPart").allowed_by("PutObject");
+    COMPLETE_UPLOAD = Api::create("s3", "CompleteMultipartUpload").allowed_by("PutObject");
+    ABORT_UPLOAD = Api::create("s3", "AbortMultipartUpload");
 }
 
 apis! { MIRROR_CALLS:
-    DELETE_OBJECT = Api::write("s3", "DeleteObject");
-    DELETE_OBJECTS = Api::write("s3", "DeleteObjects").allowed_by("DeleteObject");
+    DELETE_OBJECT = Api::delete("s3", "DeleteObject");
+    DELETE_OBJECTS = Api::delete("s3", "DeleteObjects").allowed_by("DeleteObject");
 }
 
 apis! { LOCK_CALLS:
@@ -41,7 +41,7 @@ apis! { LOCK_CALLS:
 
 /// For the IAM policy: what a write needs if it sets a lock.
 pub static PUT_LOCKED: Api =
-    Api::write("s3", "PutObject").also_needing(&["s3:PutObjectLegalHold", "s3:PutObjectRetention"]);
+    Api::create("s3", "PutObject").also_needing(&["s3:PutObjectLegalHold", "s3:PutObjectRetention"]);
 
 pub const PAGE_SIZE: i32 = 1000;
 

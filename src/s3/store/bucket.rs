@@ -14,8 +14,10 @@ use super::api::{
 use super::concurrency::ConcurrencyLimit;
 use super::features::StoreFeatures;
 use super::meter::Meter;
-use crate::engine::{Api, CallError, CallResult, Class, FAILURES_TO_SKIP, GraceTimer, Page, Run, Stop, Traffic};
-use crate::model::{Consent, Part, Permit, Problem, Target};
+use crate::engine::{
+    Api, CallError, CallResult, Class, FAILURES_TO_SKIP, GraceTimer, Page, Part, Permit, Run, Stop, Traffic,
+};
+use crate::model::{Problem, Target};
 use crate::s3::Options;
 use crate::s3::source::payload::Bandwidth;
 use crate::s3::spelling::ancestors;
@@ -73,7 +75,7 @@ pub struct Bucket<'a> {
 impl<'a> Bucket<'a> {
     pub fn new(run: &'a Run, store: &'a dyn Store, name: &'a str, options: &'a Options) -> Result<Self, Stop> {
         // The command line names the uploads. A saved plan bounds only the deletions.
-        let part = Consent::ToRules.part(&store.region(), None, &[]);
+        let part = run.unplanned_part();
         Ok(Self {
             creation: part.permit_creation()?,
             part,
@@ -156,14 +158,14 @@ impl<'a> Bucket<'a> {
             Ok(_) => {
                 reach(size);
                 self.concurrency.note_success(size);
-                if api.writes {
+                if api.writes() {
                     self.missing.take();
                 }
             }
             Err(Stop::Call(error)) if error.class() == Class::Throttled || error.is_silence() => {
                 self.concurrency.note_overload(began)
             }
-            Err(Stop::Call(error)) if api.writes && MAY_BE_NEW.contains(&&*error.code) => {
+            Err(Stop::Call(error)) if api.writes() && MAY_BE_NEW.contains(&&*error.code) => {
                 if self.missing.borrow_mut().extend() < self.run.grace {
                     return Err(error.clone().not_yet().into());
                 } else if error.code == "NoSuchBucket" {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::fit::{Answer, ask};
-use super::object::new_object;
+use super::naming::new_object;
 use crate::engine::Stop;
 use crate::model::{Problem, Target};
 use crate::s3::store::api::{GET_OBJECT_ACL, GET_OBJECT_TAGGING, NewObject};
@@ -134,7 +134,7 @@ pub async fn sample<'a>(bucket: &Bucket<'_>, listed: impl Iterator<Item = &'a It
         let shown = stored.detail.map(|detail| detail.settings);
         Ok::<_, Stop>(shown.is_some_and(|shown| lacks_type(object, &shown) || encoding(object, &shown).is_some()))
     };
-    Ok(futures::future::try_join_all(chosen.map(|item| is_suspect(item))).await?.contains(&true))
+    Ok(futures::future::try_join_all(chosen.map(is_suspect)).await?.contains(&true))
 }
 
 #[cfg(test)]

@@ -7,6 +7,7 @@ mod fit;
 pub mod history;
 pub mod multipart;
 pub mod multipart_upload;
+mod naming;
 pub mod object;
 pub mod parts;
 pub mod resume;

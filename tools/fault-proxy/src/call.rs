@@ -173,6 +173,7 @@ impl Call {
             ("GET", ["applications", _]) => "GetApplication",
             ("DELETE", ["applications", _]) => "DeleteApplication",
             ("POST", ["applications", _, "stop"]) => "StopApplication",
+            ("GET", ["applications", _, "sessions"]) => "ListSessions",
             ("GET", ["applications", _, "jobruns"]) => "ListJobRuns",
             ("GET", ["applications", _, "jobruns", _]) => "GetJobRun",
             ("DELETE", ["applications", _, "jobruns", _]) => "CancelJobRun",

@@ -42,16 +42,6 @@ impl Launch<'_> {
         problem.into()
     }
 
-    /// A rerun keeps the first run's expiry, also for the instances that it adds.
-    pub(super) fn warn_if_expired(&self) {
-        if !self.made_template()
-            && self.template().is_some_and(|template| marks::has_expired(template, self.run.clock.now()))
-        {
-            let message = "The launch is past its --ttl, so settle ec2 teardown --expired would remove it.";
-            self.run.state.warn("LaunchExpired", message);
-        }
-    }
-
     pub(super) fn list_what_exists(&self, outcome: &Result<(), Stop>) {
         let planning = self.run.mode == Mode::DryRun && outcome.is_ok();
         let wanted = [
@@ -88,8 +78,8 @@ impl Launch<'_> {
 
     /// A request that was accepted, or may have been, has not failed because a later call did.
     pub(super) fn explain(&self, stop: Stop) -> Stop {
-        let cannot_see =
-            stop.error().is_some_and(|error| error.api.is_some_and(|api| !api.writes)) && self.instances.has_ordered();
+        let cannot_see = stop.error().is_some_and(|error| error.api.is_some_and(|api| !api.writes()))
+            && self.instances.has_ordered();
         if matches!(stop, Stop::Deadline) {
             let unknown = if self.outcome_unknown {
                 " A request for instances got no clear reply, and may have launched some."

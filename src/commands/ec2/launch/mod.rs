@@ -2,6 +2,7 @@
 
 mod ending;
 mod ordering;
+mod renewal;
 mod watch;
 
 use std::rc::Rc;
@@ -10,13 +11,14 @@ use std::time::Duration;
 use tokio::time::Instant;
 pub use watch::watch;
 
+use self::renewal::Renewal;
 use super::api::Fleets;
 use super::instances::{LaunchInstances, is_dead};
 use super::orders::{Attempt, Orders};
 use super::preparation::Preparation;
 use super::{Spec, marks, mistakes, shortfall};
-use crate::engine::{CallError, Goal, GraceTimer, Mode, Next, Run, Stop, Verdict};
-use crate::model::{Changed, Permit, Problem};
+use crate::engine::{CallError, Goal, GraceTimer, Mode, Next, Permit, Run, Stop, Verdict};
+use crate::model::{Changed, Problem};
 use crate::resources::{Connect, Query, Resource, instance, launch_template, security_group};
 use crate::teardown::Finder;
 
@@ -53,6 +55,7 @@ struct Launch<'a> {
     /// Why the launch cannot be filled, which stands unless the next look shows otherwise.
     verdict: Option<GivingUp>,
     may_roll_back: bool,
+    renewal: Renewal,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -79,6 +82,7 @@ struct Observation {
 enum Step {
     Prepare,
     Prove,
+    Renew,
     Order(Attempt),
 }
 
@@ -109,6 +113,7 @@ pub async fn launch(
         raised_to: None,
         verdict: None,
         may_roll_back: false,
+        renewal: Renewal::NotDue,
     };
     if spec.user_data.as_ref().is_some_and(String::is_empty) {
         run.state.warn("EmptyUserData", "--user-data is empty, so the instances run no script.");
@@ -194,6 +199,7 @@ impl Launch<'_> {
         self.goal_seen = seen_before;
         let lasted = self.goal_seen.extend();
         match &self.preparation.template {
+            Some(_) if self.renewal == Renewal::Due && self.run.mode == Mode::Apply => Verdict::Act(Step::Renew),
             Some(made) if made.proven || made.by_us => Verdict::Done,
             Some(_) if self.run.mode == Mode::Apply && self.proof != Proof::NotAllowed => Verdict::Act(Step::Prove),
             _ if lasted >= self.run.affordable(LEAST_LAG.min(self.run.grace)) => Verdict::Done,
@@ -301,6 +307,7 @@ impl Goal for Launch<'_> {
         };
         let (ours, mut strays): (Vec<_>, Vec<_>) = instances.into_iter().partition(is_ours);
         strays.retain(|stray| !is_dead(stray));
+        self.note_expiry(&ours);
         self.instances.observe(ours, if self.outcome_unknown { Changed::Yes } else { Changed::No });
         self.instances.check_none_stopped()?;
         let (live, count) = (self.instances.live(), self.spec.count);
@@ -336,6 +343,7 @@ impl Goal for Launch<'_> {
 
     async fn act(&mut self, step: Step) -> Result<Next, Stop> {
         match step {
+            Step::Renew => self.renew().await,
             Step::Prove => self.prove_template().await,
             Step::Order(attempt) => self.order(attempt).await,
             Step::Prepare => {

@@ -29,6 +29,10 @@ pub struct Judged<'r> {
     pub goes_with: &'r str,
 }
 
+pub fn is_address(record: &Record) -> bool {
+    ADDRESSES.contains(&record.record_type.as_str())
+}
+
 /// The DNS names that a record leads to, without what selects among a load balancer's addresses.
 pub fn targets(record: &Record, region: &str) -> Vec<String> {
     let named: Vec<&String> = match &record.alias {

@@ -4,6 +4,7 @@
 //! the zones before the Kubernetes step, one after it, and one when the nodes that external-dns runs on are gone.
 
 mod claims;
+mod loose_ends;
 mod pass;
 mod records;
 mod zones;
@@ -14,10 +15,10 @@ pub use zones::parse_zone;
 
 use self::pass::{Deletions, Pass};
 use self::records::{BALANCERS, Records};
-use super::kubernetes;
 use super::search::Search;
-use crate::engine::{Api, Stop};
-use crate::model::Kind;
+use super::{Region, kubernetes};
+use crate::engine::{Api, Run, Stop};
+use crate::model::{Item, Kind, Remnant};
 use crate::resources::record::{self, Dns};
 use crate::resources::{capability, instance};
 use crate::teardown::{Stage, blocked_by};
@@ -27,6 +28,19 @@ const LAST_PASS: Kind = Kind("route53:last-pass");
 /// What `--delete-dns` adds to the command's calls.
 pub fn calls() -> Vec<&'static Api> {
     record::calls()
+}
+
+/// Refuses a saved plan that deletes records in a zone which the command line does not name.
+pub(super) async fn check_zones_of_plan(run: &Run, region: &dyn Region, named: &[String]) -> Result<(), Stop> {
+    let Some(plan) = run.saved_plan().filter(|plan| plan.items.iter().any(|item| item.is_planned(record::KIND))) else {
+        return Ok(());
+    };
+    let zones = zones::resolve(run, &*region.dns(), named).await?;
+    let missing_flag = |item: &Item| {
+        let zone = item.id.split('/').next().filter(|_| item.is_planned(record::KIND))?;
+        zones.iter().all(|known| known.id != zone).then(|| format!("--delete-dns {zone}"))
+    };
+    plan.check_flags(missing_flag).map_err(|why| Stop::Usage(format!("--plan: {why}")))
 }
 
 /// Puts the passes among a teardown's stages. The control plane comes after the load balancers' stages, so the last
@@ -75,6 +89,10 @@ impl DnsCleanup {
     /// To be called after each whole search.
     pub async fn survey(&self, search: &Search<'_>) -> Result<(), Stop> {
         self.records.survey(search).await
+    }
+
+    pub fn remains(&self, search: &Search<'_>) -> Vec<Remnant> {
+        self.records.remains(search)
     }
 
     /// Makes the pass that belongs to a stage, if there is one. `has_kubernetes` says whether that step does anything.

@@ -2,14 +2,11 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::time::Duration;
-
-use tokio::time::Instant;
 
 use super::records::{Name, Records};
 use crate::commands::eks::search::Search;
-use crate::engine::{CallError, Due, Goal, Next, Refusal, Stop, Verdict, WriteState};
-use crate::model::{Permit, Problem};
+use crate::engine::{Batch, Batches, CallError, Due, Goal, Look, Next, Permit, Refusal, Stop, Verdict, WriteState};
+use crate::model::Problem;
 use crate::resources::record::{self, Record};
 use crate::resources::{classic_load_balancer, load_balancer};
 
@@ -17,8 +14,6 @@ use crate::resources::{classic_load_balancer, load_balancer};
 const MOST_VALUES: usize = 1000;
 const MOST_CHARACTERS: usize = 32_000;
 const MOST_NAMES: usize = 200;
-/// Whose a load balancer is may change, so no record is deleted on an older search for them.
-const OLDEST_LOOK: Duration = Duration::from_secs(15);
 /// How often one record is deleted in a run before whatever puts it back is taken to outlive the cluster.
 const MOST_DELETIONS: u32 = 12;
 /// A batch that was turned away is sent again this often before the zones are read anew, which can take a minute.
@@ -38,42 +33,20 @@ pub struct Pass<'r, 'a> {
     is_done: bool,
     in_pass: BTreeMap<String, u32>,
     writes: BTreeMap<String, WriteState>,
-    looked: Instant,
-    oldest_look: Duration,
+    look: Look,
 }
 
-pub struct Batch {
-    names: Vec<Name>,
-    most_names: usize,
-    size: (usize, usize),
-}
+/// The names of one zone that go in one request.
+type Call = Batch<String, Name>;
 
-/// Its values, and their characters.
-fn size_of_name(name: &Name) -> (usize, usize) {
+/// The share of a request that a name takes, in characters, by whichever limit it comes closest to.
+fn weight(name: &Name, most_names: usize) -> usize {
     let (mut values, mut characters) = (0, 0);
     for (_, record, _) in &name.records {
         values += record.values.len().max(1);
         characters += record.values.iter().chain(&record.alias).map(String::len).sum::<usize>();
     }
-    (values, characters)
-}
-
-fn add_to(batches: &mut Vec<Batch>, name: Name, most_names: usize) {
-    let (values, characters) = size_of_name(&name);
-    let with_room = batches.iter().rposition(|batch| {
-        batch.most_names == most_names
-            && batch.names.len() < most_names
-            && batch.names.iter().all(|other| other.zone == name.zone)
-            && batch.size.0 + values <= MOST_VALUES
-            && batch.size.1 + characters <= MOST_CHARACTERS
-    });
-    match with_room.and_then(|index| batches.get_mut(index)) {
-        Some(batch) => {
-            batch.size = (batch.size.0 + values, batch.size.1 + characters);
-            batch.names.push(name);
-        }
-        None => batches.push(Batch { names: vec![name], most_names, size: (values, characters) }),
-    }
+    characters.max(values * (MOST_CHARACTERS / MOST_VALUES)).max(MOST_CHARACTERS / most_names)
 }
 
 fn keeps_coming_back() -> Problem {
@@ -96,8 +69,7 @@ impl<'r, 'a> Pass<'r, 'a> {
             is_done: false,
             in_pass: BTreeMap::new(),
             writes: BTreeMap::new(),
-            looked: Instant::now(),
-            oldest_look: OLDEST_LOOK,
+            look: Look::default(),
         }
     }
 
@@ -110,7 +82,7 @@ impl<'r, 'a> Pass<'r, 'a> {
     }
 
     async fn look_at_balancers(&mut self) -> Result<(), Stop> {
-        self.looked = Instant::now();
+        self.look.begin();
         self.search.survey(&classic_load_balancer::TYPE).await?;
         self.search.survey(&load_balancer::TYPE).await?;
         self.records.note_balancers(self.search);
@@ -121,7 +93,7 @@ impl<'r, 'a> Pass<'r, 'a> {
     fn due(&mut self, name: &Name) -> Due {
         let (mut most_names, mut waits) = (MOST_NAMES, false);
         for (id, ..) in &name.records {
-            match self.writes.entry(id.clone()).or_default().next(MOST_NAMES) {
+            match self.writes.entry(id.clone()).or_insert_with(WriteState::atomic).next(MOST_NAMES) {
                 Due::Send { batch_limit } => most_names = most_names.min(batch_limit),
                 Due::Wait => waits = true,
                 Due::Fail(error) => return Due::Fail(error),
@@ -130,23 +102,22 @@ impl<'r, 'a> Pass<'r, 'a> {
         if waits { Due::Wait } else { Due::Send { batch_limit: most_names } }
     }
 
-    async fn send(&self, batch: &Batch) -> Result<(), Stop> {
-        let mut permit: Option<Permit> = None;
-        let mut records: Vec<Record> = Vec::new();
-        for (_, record, row) in batch.names.iter().flat_map(|name| &name.records) {
-            let own = self.search.inventory.permit(row, None)?;
-            permit = Some(match permit {
-                Some(others) => others.and(own),
-                None => own,
-            });
-            records.push(record.clone());
+    /// One permit for all of a name's records.
+    fn permit(&self, name: &Name) -> Result<Option<Permit>, Problem> {
+        let mut joint = Batches::default();
+        for (.., row) in &name.records {
+            joint.add((), usize::MAX, (), self.search.inventory.permit(row, None)?);
         }
-        let (Some(permit), Some(first)) = (permit, batch.names.first()) else { return Ok(()) };
+        Ok(joint.into_vec().pop().map(|batch| batch.permit))
+    }
+
+    async fn send(&self, Batch { key: zone, members, permit }: &Call) -> Result<(), Stop> {
+        let records: Vec<Record> =
+            members.iter().flat_map(|name| &name.records).map(|(_, record, _)| record.clone()).collect();
         let (run, mut resends) = (&self.search.finder.run, 0);
         self.records.forget_reading();
         loop {
-            match run.write(&record::CHANGE, &permit, || self.records.dns.delete(&permit, &first.zone, &records)).await
-            {
+            match run.write(&record::CHANGE, permit, || self.records.dns.delete(permit, zone, &records)).await {
                 Err(Stop::Call(error))
                     if error.should_retry() && !error.may_have_applied() && resends < MOST_RESENDS =>
                 {
@@ -159,14 +130,12 @@ impl<'r, 'a> Pass<'r, 'a> {
     }
 
     /// Returns when to look again.
-    fn note_outcome(&mut self, batch: &Batch, outcome: &Result<(), Stop>) -> Next {
+    fn note_outcome(&mut self, batch: &Call, outcome: &Result<(), Stop>) -> Next {
         let meaning = |error: &CallError| if record::is_outdated(error) { Refusal::Lagging } else { Refusal::Final };
         let (grace, mut next) = (self.search.finder.run.grace, Next::AfterPause);
-        for (id, _, row) in batch.names.iter().flat_map(|name| &name.records) {
-            let (write, before) = (self.writes.entry(id.clone()).or_default(), row.changed());
-            next = next.min(write.record(row, outcome, batch.names.len(), grace, meaning));
-            // A batch is all or nothing, so one that is refused has changed none of its records.
-            row.set_changed(before);
+        for (id, _, row) in batch.members.iter().flat_map(|name| &name.records) {
+            let write = self.writes.entry(id.clone()).or_insert_with(WriteState::atomic);
+            next = next.min(write.record(row, outcome, batch.members.len(), grace, meaning));
             if outcome.is_ok() {
                 *self.in_pass.entry(id.clone()).or_default() += 1;
                 *self.in_run.borrow_mut().entry(id.clone()).or_default() += 1;
@@ -178,7 +147,7 @@ impl<'r, 'a> Pass<'r, 'a> {
 
 impl Goal for Pass<'_, '_> {
     type Seen = Vec<Name>;
-    type Step = Vec<Batch>;
+    type Step = Vec<Call>;
 
     async fn look(&mut self) -> Result<Vec<Name>, Stop> {
         if self.is_done {
@@ -189,7 +158,7 @@ impl Goal for Pass<'_, '_> {
         if !(was_fresh && self.records.is_fresh(self.search)) {
             self.records.read(self.search).await?;
         }
-        if self.looked.elapsed() > OLDEST_LOOK / 2 {
+        if self.look.is_ageing() {
             self.look_at_balancers().await?;
             // The reading has passed over the records of a load balancer that was not known yet.
             if self.records.has_moved_on(self.search) {
@@ -199,10 +168,10 @@ impl Goal for Pass<'_, '_> {
         Ok(self.records.take_in(self.search))
     }
 
-    fn judge(&mut self, names: Vec<Name>) -> Result<Verdict<Vec<Batch>>, Stop> {
+    fn judge(&mut self, names: Vec<Name>) -> Result<Verdict<Vec<Call>>, Stop> {
         // Under Auto Mode external-dns runs until the cluster is gone, so what it puts back is left for a later round.
         let enough = if self.is_last { 2 } else { 1 };
-        let (mut batches, mut waits) = (Vec::new(), false);
+        let (mut batches, mut waits) = (Batches::default(), false);
         for name in names {
             let fewest = |counts: &BTreeMap<String, u32>| {
                 name.records.iter().map(|(id, ..)| counts.get(id).copied().unwrap_or(0)).min().unwrap_or(0)
@@ -212,7 +181,12 @@ impl Goal for Pass<'_, '_> {
                 name.records.iter().for_each(|(.., row)| row.fail(keeps_coming_back()));
             } else if in_pass < enough {
                 match self.due(&name) {
-                    Due::Send { batch_limit } => add_to(&mut batches, name, batch_limit),
+                    Due::Send { batch_limit } => {
+                        if let Some(permit) = self.permit(&name)? {
+                            let weight = weight(&name, batch_limit);
+                            batches.add_weighing(name.zone.clone(), MOST_CHARACTERS, weight, name, permit);
+                        }
+                    }
                     Due::Wait => waits = true,
                     Due::Fail(error) => {
                         let stop = Stop::Call(error);
@@ -221,6 +195,7 @@ impl Goal for Pass<'_, '_> {
                 }
             }
         }
+        let batches = batches.into_vec();
         Ok(match (batches.is_empty(), waits) {
             (false, _) => Verdict::Act(batches),
             (true, true) => Verdict::Wait,
@@ -229,13 +204,11 @@ impl Goal for Pass<'_, '_> {
     }
 
     /// Route 53 makes one change to a zone at a time, so the batches go in turn.
-    async fn act(&mut self, batches: Vec<Batch>) -> Result<Next, Stop> {
+    async fn act(&mut self, batches: Vec<Call>) -> Result<Next, Stop> {
         self.search.same_cluster(1).await?;
         let (mut next, mut are_accepted) = (Next::AfterPause, true);
         for batch in &batches {
-            if self.looked.elapsed() > self.oldest_look {
-                // It doubles, so that an account where every look is slow still gets done.
-                self.oldest_look *= 2;
+            if self.look.must_be_repeated() {
                 return Ok(Next::Now);
             }
             let outcome = self.send(batch).await;

@@ -7,11 +7,11 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::claims::{self, History, Served};
-use super::zones;
+use super::{loose_ends, zones};
 use crate::commands::eks::scope::OwnershipProof;
 use crate::commands::eks::search::Search;
 use crate::engine::{CallResult, Mode, Page, Stop};
-use crate::model::{Kind, ResourceEvidence, Status, Target};
+use crate::model::{Kind, Remnant, ResourceEvidence, Status, Target};
 use crate::resources::record::{self, Dns, Record, Zone, plain};
 use crate::resources::{Phase, Resource, classic_load_balancer, load_balancer};
 use crate::teardown::{Claim, Found};
@@ -47,6 +47,8 @@ pub struct Records {
     balancers: RefCell<BTreeMap<String, Balancer>>,
     /// By zone, the records that matter.
     listed: RefCell<BTreeMap<String, Vec<Record>>>,
+    /// By zone, every record that leads somewhere or is external-dns's.
+    others: RefCell<BTreeMap<String, Vec<Record>>>,
     served: RefCell<BTreeMap<String, Served>>,
     history: RefCell<History>,
     /// The ids of those that have a row.
@@ -64,6 +66,7 @@ impl Records {
             zones,
             balancers: RefCell::default(),
             listed: RefCell::default(),
+            others: RefCell::default(),
             served: RefCell::default(),
             history: RefCell::default(),
             rows: RefCell::new(search.inventory.open(record::KIND).into_iter().collect()),
@@ -149,12 +152,15 @@ impl Records {
         claims::targets(record, region).iter().any(|target| self.balancers.borrow().contains_key(target))
     }
 
-    /// Of a stranger's record only the name, type and share are held on to.
+    /// Of a stranger's record only the name, type, share and target are held on to.
     async fn page(&self, zone: &Zone, region: &str, token: Option<String>) -> CallResult<Page<Record>> {
         let mut page = self.dns.records(&zone.id, token).await?;
         for record in &mut page.items {
             if claims::registry_owner(record).is_none() && !self.names_a_balancer(record, region) {
-                (record.alias, record.values, record.listed) = (None, Vec::new(), String::new());
+                record.listed = String::new();
+                if record.record_type != "CNAME" {
+                    record.values = Vec::new();
+                }
             }
         }
         Ok(page)
@@ -173,12 +179,34 @@ impl Records {
         for (name, _) in self.served.borrow().get(&zone.id).into_iter().flatten() {
             stems.insert(claims::stem(name).to_owned());
         }
+        let others = all.iter().filter(|record| claims::is_address(record) || claims::registry_owner(record).is_some());
+        self.others.borrow_mut().insert(zone.id.clone(), others.cloned().collect());
         // Pages that are read during a change may show a record twice.
         let mut by_id = BTreeMap::new();
         for record in all.into_iter().filter(|record| stems.contains(claims::stem(&record.name))) {
             by_id.insert(record.id(&zone.id), record);
         }
         Ok(by_id.into_values().collect())
+    }
+
+    pub fn remains(&self, search: &Search<'_>) -> Vec<Remnant> {
+        let is_gone = |status: Option<Status>| matches!(status, Some(Status::Confirmed | Status::Planned));
+        let (others, rows, region) = (self.others.borrow(), self.rows.borrow(), &search.finder.run.region);
+        let all = others.iter().flat_map(|(zone, records)| records.iter().map(move |record| (record.id(zone), record)));
+        let stays = |id: &String| !(rows.contains(id) && is_gone(search.inventory.target(&record::TYPE, id).status()));
+        let (ids, staying): (Vec<_>, Vec<_>) = all.filter(|(id, _)| stays(id)).unzip();
+        let mut deleted: BTreeSet<_> = self.served.borrow().values().flatten().map(|(name, _)| name.clone()).collect();
+        deleted.extend(
+            self.balancers.borrow().iter().filter(|(_, its)| is_gone(its.row.status())).map(|(name, _)| name.clone()),
+        );
+        let remnant = |(index, hint): (usize, String)| Remnant {
+            kind: record::KIND,
+            id: ids[index].clone(),
+            region: region.to_string(),
+            billing: None,
+            hint,
+        };
+        loose_ends::find(&staying, deleted, region).into_iter().map(remnant).collect()
     }
 
     /// Judges the latest reading and records it. Returns what is to go.
@@ -218,14 +246,6 @@ impl Records {
                 }
                 rows.insert(id.clone());
                 let resource = resource_of(id, Some(judged.record.shown_name()));
-                found.push(Found { resource, claim, phase: Phase::Ready });
-            }
-        }
-        // A saved plan may list a zone that this run does not read, and what was not searched is not gone.
-        for id in rows.iter() {
-            if !self.zones.iter().any(|zone| id.split('/').next() == Some(zone.id.as_str())) {
-                let resource = Resource { state: "not searched".into(), ..resource_of(id.clone(), None) };
-                let claim = Claim::Kept("--delete-dns does not name its zone".into());
                 found.push(Found { resource, claim, phase: Phase::Ready });
             }
         }

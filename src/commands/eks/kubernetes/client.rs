@@ -15,8 +15,7 @@ use serde_json::{Value, json};
 use super::{Kubernetes, Object, ObjectType, token};
 use crate::aws::http::{Http, Trust};
 use crate::aws::{self, Session};
-use crate::engine::{CallError, CallResult, Class, Page};
-use crate::model::Permit;
+use crate::engine::{CallError, CallResult, Class, Page, Permit};
 use crate::resources::Resource;
 
 const PAGE_SIZE: u32 = 500;

@@ -7,8 +7,8 @@ use async_trait::async_trait;
 pub use client::ApiServer;
 use jiff::Timestamp;
 
-use crate::engine::{CallResult, Page};
-use crate::model::{Kind, Permit};
+use crate::engine::{CallResult, Page, Permit};
+use crate::model::Kind;
 use crate::resources::{
     Resource, classic_load_balancer, instance, launch_template, load_balancer, security_group, target_group,
 };

@@ -3,18 +3,21 @@
 use std::collections::BTreeSet;
 
 use futures::future::try_join_all;
-use futures::{StreamExt, TryStreamExt};
 
+use crate::commands::eks::interface_users::{OF_ENDPOINT, OF_NAT_GATEWAY, is_loose, service_of};
+use crate::commands::eks::subject::Subject;
 use crate::engine::Stop;
 use crate::model::{Kind, Ref, Within};
-use crate::resources::cluster::LIST_CLUSTERS;
 use crate::resources::{
-    Phase, Query, Resource, ResourceType, auto_scaling_group, classic_load_balancer, cluster, load_balancer,
-    network_interface, transit_attachment, vpc, vpc_peering, vpn_gateway,
+    Phase, Query, Resource, ResourceType, auto_scaling_group, classic_load_balancer, cluster, function,
+    group_association, load_balancer, network_interface, security_group, transit_attachment, vpc, vpc_peering,
+    vpn_gateway,
 };
 use crate::teardown::Finder;
 
-pub(super) static USERS: [&ResourceType; 6] = [
+pub(super) static USERS: [&ResourceType; 8] = [
+    &function::TYPE,
+    &group_association::TYPE,
     &load_balancer::TYPE,
     &classic_load_balancer::TYPE,
     &auto_scaling_group::TYPE,
@@ -22,28 +25,11 @@ pub(super) static USERS: [&ResourceType; 6] = [
     &transit_attachment::TYPE,
     &vpn_gateway::TYPE,
 ];
-const DESCRIBES_AT_ONCE: usize = 8;
-
-/// How a service begins the description of its interfaces. Anyone can write one, so it names a user and proves nothing.
-const SERVICES: [(&str, &str); 12] = [
-    ("RDSNetworkInterface", "RDS"),
-    ("Network interface for DBProxy", "RDS Proxy"),
-    ("ElastiCache", "ElastiCache"),
-    ("RedshiftNetworkInterface", "Redshift"),
-    ("DMSNetworkInterface", "DMS"),
-    ("EFS mount target", "EFS"),
-    ("AWS Lambda VPC ENI", "Lambda"),
-    ("arn:aws:ecs:", "ECS"),
-    ("Amazon EKS ", "EKS"),
-    ("AWS ElasticMapReduce", "EMR"),
-    ("Route 53 Resolver", "Route 53 Resolver"),
-    ("Network Interface for Transit Gateway", "a transit gateway"),
-];
 
 /// What an interface says of the VPC.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum User {
-    /// It is a NAT gateway's or an endpoint's.
+    /// It is a NAT gateway's or an endpoint's, or its user goes with a stack.
     Network,
     /// What it belongs to is gone, or is to go.
     Leaving,
@@ -56,8 +42,13 @@ pub struct Surroundings<'a> {
     pub vpc: &'a str,
     pub cluster: &'a str,
     pub account: Option<String>,
-    /// All that goes with the cluster.
+    /// All that goes with the run's clusters.
     pub going: &'a BTreeSet<Ref>,
+    /// The physical ids of what goes with their stacks.
+    pub in_stacks: &'a BTreeSet<String>,
+    /// True if one of those stacks attaches the VPC's virtual private gateway.
+    pub stack_attaches_vpn: bool,
+    pub groups: BTreeSet<&'a String>,
     /// The NAT gateways and endpoints that are not gone.
     pub gateways: Vec<&'a Resource>,
     pub subnets: BTreeSet<&'a String>,
@@ -70,9 +61,7 @@ impl Surroundings<'_> {
 
     pub fn user_of(&self, interface: &Resource) -> User {
         let own = (network_interface::KIND, interface.id.clone());
-        let of_gateway = ["Interface for NAT Gateway ", "VPC Endpoint Interface "]
-            .iter()
-            .find_map(|start| interface.label.strip_prefix(start));
+        let of_gateway = [OF_NAT_GATEWAY, OF_ENDPOINT].iter().find_map(|start| interface.label.strip_prefix(start));
         let is_of = |gateway: &&Resource| {
             gateway.members.contains(&own) || (interface.managed && of_gateway == Some(&gateway.id))
         };
@@ -91,7 +80,7 @@ impl Surroundings<'_> {
                 User::Loose
             }
             Some(instance) if self.going.contains(instance) => User::Leaving,
-            _ if self.gateways.iter().any(is_of) => User::Network,
+            _ if self.gateways.iter().any(is_of) || self.serves_a_stack(interface) => User::Network,
             _ if self.is_another_accounts(interface) && !self.going.contains(&own) => {
                 User::Tenant(describe(interface, "another account"))
             }
@@ -101,19 +90,39 @@ impl Surroundings<'_> {
             {
                 User::Leaving
             }
-            None if interface.state == "available" && !interface.managed => User::Loose,
+            None if is_loose(interface) => User::Loose,
             _ => User::Tenant(describe(interface, "a service")),
         }
     }
 
-    pub fn tenants_among(&self, users: &[(Kind, Resource)]) -> Vec<String> {
-        let is_here = |user: &Resource| {
-            let in_subnet =
-                user.facts.iter().flat_map(|facts| &facts.subnets).any(|subnet| self.subnets.contains(subnet));
-            in_subnet || user.vpc.as_deref() == Some(self.vpc) || user.uses.contains(&(vpc::KIND, self.vpc.into()))
+    fn serves_a_stack(&self, interface: &Resource) -> bool {
+        let attachment = interface.label.strip_prefix("Network Interface for Transit Gateway Attachment ");
+        let function = interface.label.strip_prefix("AWS Lambda VPC ENI-");
+        let is_its = |name: &String| {
+            function
+                .and_then(|its| its.strip_prefix(&**name))
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
         };
-        let others =
-            users.iter().filter(|(kind, user)| is_here(user) && !self.going.contains(&(*kind, user.id.clone())));
+        attachment.is_some_and(|id| self.in_stacks.contains(id))
+            || (function.is_some() && self.in_stacks.iter().any(is_its))
+    }
+
+    pub fn holds(&self, user: &Resource) -> bool {
+        let in_subnet = user.facts.iter().flat_map(|facts| &facts.subnets).any(|subnet| self.subnets.contains(subnet));
+        let is_here = |(kind, id): &Ref| {
+            (*kind, &**id) == (vpc::KIND, self.vpc) || (*kind == security_group::KIND && self.groups.contains(id))
+        };
+        in_subnet || user.vpc.as_deref() == Some(self.vpc) || user.uses.iter().any(is_here)
+    }
+
+    pub fn tenants_among(&self, users: &[(Kind, Resource)]) -> Vec<String> {
+        let goes = |kind: Kind, user: &Resource| {
+            let physical_id = if kind == function::KIND { &user.label } else { &user.id };
+            self.going.contains(&(kind, user.id.clone()))
+                || (kind != cluster::KIND && self.in_stacks.contains(physical_id))
+                || (kind == vpn_gateway::KIND && self.stack_attaches_vpn)
+        };
+        let others = users.iter().filter(|(kind, user)| self.holds(user) && !goes(*kind, user));
         // Only the service that made such an endpoint can remove it.
         let of_services = self
             .gateways
@@ -125,13 +134,11 @@ impl Surroundings<'_> {
 }
 
 fn describe(interface: &Resource, otherwise: &str) -> String {
-    let service =
-        SERVICES.iter().find(|(start, _)| interface.label.starts_with(start)).map_or(otherwise, |(_, name)| name);
-    format!("{service}: {}", network_interface::describe(interface))
+    format!("{}: {}", service_of(interface).unwrap_or(otherwise), network_interface::describe(interface))
 }
 
 /// The region's clusters, and all else that can use a VPC without an interface in it.
-pub async fn search_users(finder: &Finder, within: &Within) -> Result<Vec<(Kind, Resource)>, Stop> {
+pub async fn search_users(finder: &Finder, subject: &Subject, within: &Within) -> Result<Vec<(Kind, Resource)>, Stop> {
     let search = async |of: &'static ResourceType| {
         let found = finder.search(of, &Query::In(within.clone()), &[]).await?;
         Ok::<_, Stop>(
@@ -142,12 +149,7 @@ pub async fn search_users(finder: &Finder, within: &Within) -> Result<Vec<(Kind,
                 .collect::<Vec<_>>(),
         )
     };
-    let clusters = async {
-        let calls = finder.calls(&cluster::TYPE);
-        let listed = finder.run.read_all(&LIST_CLUSTERS, |token| calls.list(&Query::All, token)).await?;
-        let describe = async |listed: Resource| finder.search(&cluster::TYPE, &Query::Named(listed.id), &[]).await;
-        futures::stream::iter(listed).map(describe).buffered(DESCRIBES_AT_ONCE).try_concat().await
-    };
+    let clusters = subject.neighbours.clusters(finder, "", |cluster| within.holds(cluster.vpc.as_ref()));
     let (users, clusters) = tokio::try_join!(biased; try_join_all(USERS.map(search)), clusters)?;
     Ok(users.into_iter().flatten().chain(clusters.into_iter().map(|cluster| (cluster::KIND, cluster))).collect())
 }
@@ -161,14 +163,7 @@ mod tests {
     fn only_what_a_service_manages_is_known_by_its_description() {
         let (going, gateway) =
             ([(instance::KIND, "i-ours".into())].into(), Resource { id: "nat-1".into(), ..Resource::default() });
-        let around = Surroundings {
-            vpc: "vpc-1",
-            cluster: "shop",
-            account: None,
-            going: &going,
-            gateways: vec![&gateway],
-            subnets: [].into(),
-        };
+        let around = Surroundings { account: None, ..around(&going, vec![&gateway]) };
         for (label, managed, state, instance, user) in [
             ("Interface for NAT Gateway nat-1", true, "in-use", None, "Network"),
             ("Interface for NAT Gateway nat-1", false, "in-use", None, "Tenant"),
@@ -176,6 +171,7 @@ mod tests {
             ("Amazon EKS shop", true, "in-use", None, "Leaving"),
             ("Amazon EKS shop-2", true, "in-use", None, "Tenant"),
             ("AWS Lambda VPC ENI-resize", true, "available", None, "Tenant"),
+            ("AWS Lambda VPC ENI-resize", false, "available", None, "Tenant"),
             ("", false, "available", None, "Loose"),
             ("", false, "in-use", Some("i-ours"), "Loose"),
             ("ELB app/web/1", false, "in-use", Some("i-theirs"), "Tenant"),
@@ -197,6 +193,9 @@ mod tests {
             cluster: "shop",
             account: Some("ours".into()),
             going,
+            in_stacks: const { &BTreeSet::new() },
+            stack_attaches_vpn: false,
+            groups: [].into(),
             gateways,
             subnets: [].into(),
         }

@@ -1,8 +1,8 @@
 //! Which resources are only network, and in what order they go.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use crate::commands::eks::teardown_tag;
+use crate::commands::eks::teardown_tag::{self, TeardownTags};
 use crate::model::{Kind, Problem, Ref};
 use crate::resources::{
     Phase, Resource, Rule, address, egress_only_gateway, internet_gateway, nat_gateway, network_acl, network_interface,
@@ -33,10 +33,13 @@ pub static STAGES: [Stage; 13] = [
 #[derive(Default)]
 pub struct Claims {
     pub vpc: String,
-    /// The value of the `settle:teardown` tag that this teardown writes.
-    pub tag: String,
+    pub tags: TeardownTags,
+    /// The cluster's ARN, if the VPC has gone and with it the time in its tag. A tag of any time then counts.
+    pub undated: Option<String>,
+    /// By id, the groups and addresses that have been asked about, each with the foreign stack that holds it.
+    pub holders: BTreeMap<String, Option<String>>,
     pub keeps_addresses: bool,
-    /// All that goes with the cluster.
+    /// All that goes with the run's clusters.
     pub going: BTreeSet<Ref>,
     /// The physical ids of what goes with a stack.
     pub in_stacks: BTreeSet<String>,
@@ -54,15 +57,16 @@ pub struct Claims {
 impl Claims {
     pub fn claim(&self, kind: Kind, resource: &Resource) -> Claim {
         let (own, is_here) = ((kind, resource.id.clone()), resource.vpc.as_ref() == Some(&self.vpc));
-        // A stack knows an address by its number.
-        let is_in_stack = self.in_stacks.contains(if kind == address::KIND { &resource.label } else { &resource.id });
-        let is_tagged = resource.tag(teardown_tag::KEY) == Some(&self.tag);
+        let is_tagged = resource.tag(teardown_tag::KEY) == Some(&self.tags.value)
+            || self.undated.as_ref().is_some_and(|arn| teardown_tag::read(resource, arn).is_some());
+        let holder = self.holders.get(&resource.id).and_then(Option::as_ref);
         let ours = |is_ours: bool| {
             if is_ours { Claim::Ours(format!("it is part of {}", self.vpc)) } else { Claim::Foreign }
         };
         match kind {
-            _ if is_in_stack || self.going.contains(&own) => Claim::Foreign,
+            _ if self.is_in_stack(kind, resource) || self.going.contains(&own) => Claim::Foreign,
             address::KIND if resource.managed || !(is_tagged || self.of_gateways.contains(&own)) => Claim::Foreign,
+            address::KIND if let Some(stack) = holder => Claim::Kept(format!("the stack {stack} holds it")),
             address::KIND if self.keeps_addresses => Claim::Kept(format!("--keep {kind}")),
             address::KIND if resource.used_by.iter().any(|user| !self.of_gateways.contains(user)) => {
                 Claim::Kept("something else uses it now".into())
@@ -70,7 +74,7 @@ impl Claims {
             address::KIND => Claim::Ours(format!("a NAT gateway of {} has it", self.vpc)),
             internet_gateway::KIND => ours(is_here || (resource.vpc.is_none() && is_tagged)),
             network_interface::KIND => ours(is_here && self.loose_interfaces.contains(&resource.id)),
-            security_group::KIND => ours(is_here && resource.label != "default"),
+            security_group::KIND => ours(is_here && resource.label != "default" && holder.is_none()),
             security_group_rule::KIND => match resource.rules.first().filter(|rule| self.must_revoke(rule)) {
                 Some(rule) => Claim::Ours(format!("{} loses it: it names {}", rule.holder, rule.names)),
                 None => Claim::Foreign,
@@ -79,6 +83,12 @@ impl Claims {
             // The default ACL and the main route table go with the VPC.
             _ => ours(is_here && !resource.is_default()),
         }
+    }
+
+    /// A stack knows an address by its number, and a nested stack is one of its resources.
+    pub fn is_in_stack(&self, kind: Kind, resource: &Resource) -> bool {
+        self.in_stacks.contains(if kind == address::KIND { &resource.label } else { &resource.id })
+            || resource.tag(stack::ID_TAG).is_some_and(|nested| self.in_stacks.contains(nested))
     }
 
     /// A stack removes the rules among its own groups.
@@ -121,7 +131,7 @@ mod tests {
         let ids = |ids: &[&str]| ids.iter().map(|&id| id.into()).collect();
         Claims {
             vpc: "vpc-1".into(),
-            tag: "ours".into(),
+            tags: TeardownTags { value: "ours".into(), selector: None },
             going: [(security_group::KIND, "going".into())].into(),
             in_stacks: ids(&["held", "held-too", "192.0.2.1"]),
             in_last_stack: ids(&["held"]),

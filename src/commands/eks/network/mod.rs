@@ -9,9 +9,13 @@ pub use owner::{Holder, Network};
 pub use vouching::{Checked, check_vpc};
 
 use crate::engine::Api;
+use crate::model::Kind;
 use crate::resources::ec2::CREATE_TAGS;
 use crate::resources::stack_contents::HOLDERS;
 use crate::resources::{ResourceType, cluster, stack};
+
+/// The hook, before the cluster's security groups, at which the network lets go of them.
+pub const RELEASE_GROUPS: Kind = Kind("ec2:release-groups");
 
 /// What is deleted.
 pub fn types() -> impl Iterator<Item = &'static ResourceType> {
@@ -19,6 +23,11 @@ pub fn types() -> impl Iterator<Item = &'static ResourceType> {
 }
 
 pub fn calls() -> Vec<&'static Api> {
-    let searches = census::USERS.iter().map(|of| of.list).chain([&cluster::LIST_CLUSTERS, HOLDERS.list, &CREATE_TAGS]);
+    let searches = census::USERS.iter().map(|of| of.list).chain([
+        &cluster::LIST_CLUSTERS,
+        HOLDERS.list,
+        stack::TYPE.list,
+        &CREATE_TAGS,
+    ]);
     types().flat_map(ResourceType::apis).chain(searches).collect()
 }

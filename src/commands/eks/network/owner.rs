@@ -6,20 +6,22 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use futures::future::try_join_all;
-use jiff::Timestamp;
 
 use super::census::{self, Surroundings, User};
 use super::claims::{Claims, LAST_ROUND, STAGES};
-use crate::commands::eks::stacks::{Attempts, StackSearch};
+use crate::commands::eks::Options;
+use crate::commands::eks::interface_users::OF_ENDPOINT;
+use crate::commands::eks::siblings::Deletions;
+use crate::commands::eks::stacks::{Attempts, StackSearch, holders};
 use crate::commands::eks::subject::{LONGEST_STALE, Subject};
-use crate::commands::eks::{Options, teardown_tag};
+use crate::commands::eks::teardown_tag::TeardownTags;
 use crate::engine::{GraceTimer, Mode, Stop};
 use crate::model::{Kind, Problem, Ref, Target, VpcIds, Within};
 use crate::resources::{
     Phase, Query, Resource, ResourceType, address, internet_gateway, nat_gateway, network_interface, security_group,
     stack, subnet, vpc, vpc_endpoint,
 };
-use crate::teardown::{Claim, Finder, Found, Inventory, Owner, Stage, blocked_by};
+use crate::teardown::{Claim, Finder, Found, Inventory, Owner, Stage, blocked_by, remove};
 
 /// These lose their link to the VPC half-way, or are what a rerun starts from.
 static TAGGED: [&ResourceType; 3] = [&vpc::TYPE, &internet_gateway::TYPE, &address::TYPE];
@@ -42,6 +44,7 @@ pub struct Network<'a> {
     lifts_protection: bool,
     /// The VPC was not there to be checked, so nothing in it may be deleted.
     expects_nothing: bool,
+    of_cluster: RefCell<Deletions>,
     claims: RefCell<Claims>,
     /// The other users that the latest whole search showed.
     tenants: RefCell<Vec<String>>,
@@ -53,12 +56,11 @@ pub struct Network<'a> {
 }
 
 impl<'a> Network<'a> {
-    /// `created` goes into the `settle:teardown` tag.
     pub fn new(
         finder: Finder,
         subject: &'a Subject,
         vpc: &str,
-        created: Timestamp,
+        tags: TeardownTags,
         holder: Option<Holder>,
         options: &Options,
     ) -> Self {
@@ -68,9 +70,8 @@ impl<'a> Network<'a> {
             .filter_map(|stage| stage.of)
             .filter(|of| !options.keep.contains(&of.kind))
             .for_each(|of| inventory.expect_planned(of));
-        let (tag, keeps_addresses) =
-            (teardown_tag::value(&subject.arn, created), options.keep.contains(&address::KIND));
-        let claims = RefCell::new(Claims { vpc: vpc.into(), tag, keeps_addresses, ..Claims::default() });
+        let keeps_addresses = options.keep.contains(&address::KIND);
+        let claims = RefCell::new(Claims { vpc: vpc.into(), tags, keeps_addresses, ..Claims::default() });
         let (tenants, tenants_shown, lingering, untagged, attempts) = Default::default();
         Self {
             finder,
@@ -79,6 +80,7 @@ impl<'a> Network<'a> {
             holder,
             lifts_protection: options.disable_protection,
             expects_nothing: false,
+            of_cluster: RefCell::default(),
             claims,
             tenants,
             tenants_shown,
@@ -89,7 +91,17 @@ impl<'a> Network<'a> {
     }
 
     pub fn expecting_nothing(self, expects_nothing: bool) -> Self {
+        self.claims.borrow_mut().undated = expects_nothing.then(|| self.subject.arn.clone());
         Self { expects_nothing, ..self }
+    }
+
+    /// An address and a detached gateway outlast their VPC.
+    fn shows_vpc(&self) -> bool {
+        let mut is_shown = false;
+        self.inventory.for_each_open(|kind, _, resource, _| {
+            is_shown |= resource.vpc.is_some() || ![address::KIND, internet_gateway::KIND, stack::KIND].contains(&kind);
+        });
+        is_shown
     }
 
     fn is_clear(&self) -> bool {
@@ -101,9 +113,10 @@ impl<'a> Network<'a> {
     }
 
     /// Says what is no tenant and has no row here, because the cluster or one of its stacks takes it along.
-    pub fn leave_to_others(&self, going: BTreeSet<Ref>, in_stacks: BTreeSet<String>) {
+    pub fn leave_to_others(&self, deletions: Deletions) {
+        self.of_cluster.replace(deletions);
         let mut claims = self.claims.borrow_mut();
-        (claims.going, claims.in_stacks) = (going, in_stacks);
+        claims.holders.clear();
         claims.in_last_stack =
             self.holder.iter().flat_map(|holder| holder.search.held(&holder.stack)).map(|held| held.label).collect();
     }
@@ -140,7 +153,7 @@ impl<'a> Network<'a> {
                 (claims.claim(of.kind, &resource), claims.phase(of.kind, &resource, (of.phase)(&resource)));
             if matches!(claim, Claim::Ours(_))
                 && TAGGED.iter().any(|tagged| tagged.kind == of.kind)
-                && resource.tag(teardown_tag::KEY) != Some(&claims.tag)
+                && !claims.tags.are_on(&resource)
             {
                 self.untagged.borrow_mut().insert((of.kind, resource.id.clone()));
             }
@@ -153,10 +166,38 @@ impl<'a> Network<'a> {
         let within = self.within();
         let listings =
             try_join_all(network_types().map(async |of| self.list(of).await.map(|listed| (of.kind, listed))));
-        let (listings, users) = tokio::try_join!(biased; listings, census::search_users(&self.finder, &within))?;
+        let (listings, users) =
+            tokio::try_join!(biased; listings, census::search_users(&self.finder, self.subject, &within))?;
         let mut listings = BTreeMap::from_iter(listings);
+        let mut deletions = self.subject.siblings.of_others(&self.subject.name);
+        deletions.extend(&self.of_cluster.borrow());
+        self.claims.borrow_mut().going = deletions.going;
+        self.claims.borrow_mut().in_stacks = deletions.in_stacks;
+        self.find_holders(security_group::KIND, &listings).await?;
         self.count_users(&listings, &users);
+        self.find_holders(address::KIND, &listings).await?;
         network_types().for_each(|of| self.take_in(of, listings.remove(&of.kind).unwrap_or_default()));
+        Ok(())
+    }
+
+    /// Asks which foreign stack holds each that would go. A group has its stack's tag, and an old address may have none.
+    async fn find_holders(&self, kind: Kind, listings: &BTreeMap<Kind, Vec<Resource>>) -> Result<(), Stop> {
+        let mut by_stack = BTreeMap::new();
+        for resource in listings.get(&kind).into_iter().flatten() {
+            let is_known = self.claims.borrow().holders.contains_key(&resource.id);
+            if is_known || !matches!(self.claims.borrow().claim(kind, resource), Claim::Ours(_)) {
+                continue;
+            }
+            let holder = match resource.tag(stack::ID_TAG) {
+                Some(id) if let Some(known) = by_stack.get(id) => Option::clone(known),
+                Some(id) => by_stack.entry(id).or_insert(holders::if_standing(&self.finder, id).await?).clone(),
+                None if kind == address::KIND && !resource.label.is_empty() => {
+                    holders::holder_of(&self.finder, &resource.label).await?
+                }
+                None => None,
+            };
+            self.claims.borrow_mut().holders.insert(resource.id.clone(), holder);
+        }
         Ok(())
     }
 
@@ -184,6 +225,12 @@ impl<'a> Network<'a> {
             cluster: &self.subject.name,
             account: self.finder.run.state.account.borrow().clone(),
             going: &claims.going,
+            in_stacks: &claims.in_stacks,
+            stack_attaches_vpn: self
+                .holder
+                .as_ref()
+                .is_some_and(|holder| holder.search.attaches_vpn(&holder.stack, here(internet_gateway::KIND).count())),
+            groups: here(security_group::KIND).map(|group| &group.id).collect(),
             gateways: live(&nat_gateway::TYPE).chain(live(&vpc_endpoint::TYPE)).collect(),
             subnets: here(subnet::KIND).map(|subnet| &subnet.id).collect(),
         };
@@ -202,6 +249,15 @@ impl<'a> Network<'a> {
                 .filter(|group| around.is_another_accounts(group))
                 .map(|group| format!("another account: {}", group.id)),
         );
+        for group in here(security_group::KIND).filter(|group| !claims.is_in_stack(security_group::KIND, group)) {
+            let stack = claims.holders.get(&group.id).and_then(Option::as_ref);
+            tenants.extend(stack.map(|stack| format!("the stack {stack}: {}", group.id)));
+        }
+        let pending = self.subject.siblings.pending(&self.subject.name);
+        let mut present =
+            here(security_group::KIND).chain(users.iter().map(|(_, user)| user).filter(|user| around.holds(user)));
+        let lingering =
+            lingering.or(present.find(|resource| pending.has(&resource.id)).map(|resource| resource.id.clone()));
         let in_last_stack = around.gateways.iter().filter(|gateway| claims.in_last_stack.contains(&gateway.id));
         let lasting: Vec<_> = in_last_stack.flat_map(|gateway| &gateway.members).map(|(_, id)| id).collect();
         claims.used_by_last_stack = here(network_interface::KIND)
@@ -232,8 +288,32 @@ impl<'a> Network<'a> {
             .then(|| Problem::failed("VpcInUse", message, "Move or delete those, then run it again.").retryable())
     }
 
+    pub fn is_in_use(&self) -> bool {
+        self.in_use().is_some()
+    }
+
     pub fn warn_if_in_use(&self) {
-        self.in_use().into_iter().for_each(|problem| self.finder.run.state.warn(&problem.code, problem.message));
+        if let Some(problem) = self.in_use() {
+            self.finder.run.state.warn(&problem.code, problem.message);
+        }
+    }
+
+    /// Removes the endpoints and loose interfaces ahead of the cluster's security groups, as `users` are among them
+    /// and hold one. Returns the ids of the users that will stay.
+    pub async fn release_groups(&self, users: Vec<Resource>) -> Result<Vec<String>, Stop> {
+        self.survey_all().await?;
+        self.review();
+        let stays = |user: &Resource| {
+            let claims = self.claims.borrow();
+            let owner = user.label.strip_prefix(OF_ENDPOINT).unwrap_or(&user.id);
+            self.inventory.any_failure().is_some() || claims.in_stacks.contains(owner)
+        };
+        if !users.iter().all(stays) {
+            self.tag_for_rerun().await?;
+            remove(self, &vpc_endpoint::TYPE).await?;
+            remove(self, &network_interface::TYPE).await?;
+        }
+        Ok(users.into_iter().filter(stays).map(|user| user.id).collect())
     }
 
     /// After a whole search, a VPC with no row is one that it did not show.
@@ -254,7 +334,9 @@ impl<'a> Network<'a> {
     }
 
     pub async fn tag_for_rerun(&self) -> Result<(), Stop> {
-        let (Some(part), tag) = (self.inventory.part(), self.claims.borrow().tag.clone()) else { return Ok(()) };
+        // Without its VPC, what is left has been found by the tag that it has.
+        let Some(part) = self.inventory.part().filter(|_| !self.expects_nothing) else { return Ok(()) };
+        let tags = self.claims.borrow().tags.clone();
         for of in TAGGED {
             let ids = self
                 .inventory
@@ -262,7 +344,7 @@ impl<'a> Network<'a> {
                 .into_iter()
                 .filter(|id| self.untagged.borrow().contains(&(of.kind, id.clone())));
             let permitted: Vec<_> = ids.filter_map(|id| Some((part.permit_tag(of.kind, &id)?, id))).collect();
-            teardown_tag::write(&self.finder, of, &permitted, teardown_tag::KEY, &tag).await?;
+            tags.write(&self.finder, of, &permitted).await?;
         }
         self.untagged.take();
         Ok(())
@@ -294,7 +376,7 @@ impl Owner for Network<'_> {
         let (run, mut shown) = (&self.finder.run, GraceTimer::default());
         self.survey_network().await?;
         // A stale read may show a network that has only just gone.
-        while self.expects_nothing && network_types().any(|of| self.inventory.has_open(of.kind)) {
+        while self.expects_nothing && self.shows_vpc() {
             if shown.extend() >= run.affordable(run.grace.min(LONGEST_STALE)) {
                 let message = format!("One search did not show {}, and later ones show its network.", self.vpc());
                 return Err(Problem::failed("VpcReappeared", message, "Run it again.").retryable().into());

@@ -2,11 +2,11 @@
 
 use jiff::Timestamp;
 
+use crate::commands::eks::stacks::holders::holder_of;
 use crate::commands::eks::subject::Subject;
 use crate::commands::eks::teardown_tag;
 use crate::engine::{Mode, Stop};
 use crate::model::Problem;
-use crate::resources::stack_contents::HOLDERS;
 use crate::resources::{Query, Resource, vpc};
 use crate::teardown::Finder;
 
@@ -56,10 +56,10 @@ pub async fn check_vpc(
             &format!("Check the id. If you know that it was, add --orphans --vpc-id {id}."),
         );
     }
-    match finder.search(&HOLDERS, &Query::Named(id.into()), &[]).await?.first() {
+    match holder_of(finder, id).await? {
         Some(stack) => {
             let hint = "Drop --delete-vpc. If eksctl made that stack, --delete-stacks deletes the VPC with it.";
-            refuse("VpcInStack", format!("the CloudFormation stack {} holds it", stack.id), hint)
+            refuse("VpcInStack", format!("the CloudFormation stack {stack} holds it"), hint)
         }
         None => Ok(Checked::Present(tagged)),
     }
@@ -95,7 +95,8 @@ mod tests {
             let run = Run::for_test(mode, Limits::default(), "region");
             run.state.account.replace(Some("ours".into()));
             let finder = Finder::new(&run, Listed::only(vpc::KIND, vec![vpc]));
-            let subject = Subject { name: "shop".into(), region: "region".into(), arn: ARN.into(), is_known: true };
+            let subject =
+                Subject { name: "shop".into(), region: "region".into(), arn: ARN.into(), ..Subject::default() };
             let live = live_in.map(|vpc| Resource { vpc: Some(vpc.into()), ..Resource::default() });
             let found = match check_vpc(&finder, &subject, "vpc-1", live.as_ref(), is_vouched_for).await {
                 Ok(Checked::Present(_)) => "present".into(),

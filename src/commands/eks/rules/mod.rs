@@ -58,7 +58,14 @@ pub(super) static ALL: &[&OwnershipRule] = &[
     &OwnershipRule { after: &[instance::KIND], ..marked(&launch_template::TYPE) },
     &profiles::RULE,
     &OwnershipRule { depends_on: &[security_group::KIND], ..load_balancing(&classic_load_balancer::TYPE) },
-    &OwnershipRule { depends_on: &[security_group::KIND, target_group::KIND], ..load_balancing(&load_balancer::TYPE) },
+    &OwnershipRule {
+        claim: |scope, balancer| match (scope.claim_in_vpc(balancer), scope.foreign_targets.get(&balancer.id)) {
+            (Claim::Ours(_), Some(group)) => Claim::Kept(format!("it forwards to {group}, which is not the cluster's")),
+            (claim, _) => claim,
+        },
+        depends_on: &[security_group::KIND, target_group::KIND],
+        ..load_balancing(&load_balancer::TYPE)
+    },
     &OwnershipRule { after: &[load_balancer::KIND], ..load_balancing(&target_group::TYPE) },
     &interfaces::RULE,
     &volumes::RULE,
@@ -104,6 +111,15 @@ pub(super) fn stages() -> Vec<Stage> {
         },
     );
     stages
+}
+
+/// Puts a hook before the security groups and the rules that name them.
+pub(super) fn add_before_groups(stages: &mut Vec<Stage>, hook: &'static [Kind; 1]) {
+    if let Some(index) = stages.iter().position(|stage| stage.kind == security_group_rule::KIND) {
+        stages[index].after = hook;
+        stages
+            .insert(index, Stage { kind: hook[0], of: None, round: Round::Groups as u8, after: &[], needs_gone: &[] });
+    }
 }
 
 pub(super) fn needed_by(rule: &OwnershipRule) -> Vec<Kind> {

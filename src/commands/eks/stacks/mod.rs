@@ -1,17 +1,18 @@
 //! The CloudFormation stacks that eksctl made for a cluster.
 
+pub mod holders;
 mod owner;
 mod search;
 mod warning;
 
 pub use owner::StackOwner;
-pub use search::{Attempts, StackSearch, is_eksctls};
+pub use search::{Attempts, StackSearch, VPC, is_eksctls};
 pub use warning::warning;
 
 use crate::engine::Api;
-use crate::resources::stack;
 use crate::resources::stack_contents::{IMPORTERS, RESOURCES};
+use crate::resources::{cluster, stack};
 
 pub fn calls() -> Vec<&'static Api> {
-    stack::TYPE.apis().chain([RESOURCES.list, IMPORTERS.list]).collect()
+    stack::TYPE.apis().chain([RESOURCES.list, IMPORTERS.list, stack::DELETED.list, &cluster::LIST_CLUSTERS]).collect()
 }

@@ -8,7 +8,7 @@ use crate::commands::eks::subject::Subject;
 use crate::engine::{Mode, Stop};
 use crate::model::Problem;
 use crate::resources::{Phase, ResourceType, stack};
-use crate::teardown::{Finder, Found, Inventory, Owner, Stage, blocked_by};
+use crate::teardown::{Claim, Finder, Found, Inventory, Owner, Stage, blocked_by};
 
 static STAGES: [Stage; 1] = [Stage::remove(&stack::TYPE, 0)];
 
@@ -21,6 +21,8 @@ pub struct StackOwner<'a> {
     listed: Cell<Option<Vec<String>>>,
     /// The ARN of the stack that holds the VPC.
     network_stack: Option<String>,
+    /// The ARN of the stack whose tagged resources let a selector find the others.
+    pub goes_last: Option<String>,
     lifts_protection: bool,
     attempts: Attempts,
 }
@@ -37,7 +39,7 @@ impl<'a> StackOwner<'a> {
         let inventory = Inventory::new(&finder.run, &subject.name, 0, &[]);
         inventory.expect_planned(&stack::TYPE);
         let (listed, attempts) = (Cell::new(Some(listed)), Attempts::default());
-        Self { finder, inventory, subject, search, listed, network_stack, lifts_protection, attempts }
+        Self { finder, inventory, subject, search, listed, network_stack, goes_last: None, lifts_protection, attempts }
     }
 
     async fn take_in(&self, listed: Vec<String>) -> Result<(), Stop> {
@@ -56,6 +58,17 @@ impl<'a> StackOwner<'a> {
                     message,
                     "Delete it by hand, or drop --delete-stacks.",
                 )));
+            }
+        }
+        let is_to_go = |found: &Found| matches!(found.claim, Claim::Ours(_)) && !matches!(found.phase, Phase::Gone);
+        let others =
+            found.iter().filter(|found| is_to_go(found) && Some(&found.resource.id) != self.goes_last.as_ref()).count();
+        for Found { resource, phase, .. } in &mut found {
+            if Some(&resource.id) == self.goes_last.as_ref()
+                && others > 0
+                && matches!(phase, Phase::Ready | Phase::Failed)
+            {
+                *phase = Phase::Later("the cluster's other stacks to go".into());
             }
         }
         self.inventory.record(&stack::TYPE, found);

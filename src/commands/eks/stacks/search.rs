@@ -6,14 +6,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use futures::future::try_join_all;
 use jiff::{SignedDuration, Timestamp};
 
-use crate::commands::eks::subject::LONGEST_STALE;
+use crate::commands::eks::subject::{LONGEST_STALE, Subject};
 use crate::engine::{GraceTimer, Stop};
 use crate::model::Problem;
 use crate::resources::stack_contents::{IMPORTERS, RESOURCES};
-use crate::resources::{Phase, Query, Resource, stack};
+use crate::resources::{Phase, Query, Resource, cluster, stack};
 use crate::teardown::{Claim, Finder, Found, Inventory};
 
 pub(super) const NAME_TAGS: [&str; 2] = ["alpha.eksctl.io/cluster-name", "eksctl.cluster.k8s.io/v1alpha1/cluster-name"];
+pub const VPC: &str = "AWS::EC2::VPC";
 /// A stack makes its network first, and its cluster within this time.
 const UNTIL_CLUSTER: SignedDuration = SignedDuration::from_mins(10);
 
@@ -32,12 +33,12 @@ fn is_a(held: &Resource, type_name: &str) -> bool {
 
 pub struct StackSearch {
     finder: Finder,
-    name: String,
+    subject: Subject,
     /// The cluster as it was first described.
     live: Option<Resource>,
     created: Option<Timestamp>,
-    /// When the stack was made that eksctl makes first. It goes last, so it can date the others for a rerun.
-    first_stack: Cell<Option<Timestamp>>,
+    /// The stack that eksctl makes first, which dates the others for a rerun. It may have been deleted.
+    first_stack: RefCell<Option<Resource>>,
     /// The region's stacks, as they were last listed.
     listing: RefCell<Vec<Resource>>,
     /// By ARN: each stack's name, and whether it is to go.
@@ -49,13 +50,13 @@ pub struct StackSearch {
 }
 
 impl StackSearch {
-    pub fn new(finder: Finder, name: &str, live: Option<Resource>, created: Option<Timestamp>) -> Self {
+    pub fn new(finder: Finder, subject: &Subject, live: Option<Resource>, created: Option<Timestamp>) -> Self {
         Self {
             finder,
-            name: name.into(),
+            subject: subject.clone(),
             live,
             created,
-            first_stack: Cell::default(),
+            first_stack: RefCell::default(),
             listing: RefCell::default(),
             verdicts: RefCell::default(),
             held: RefCell::default(),
@@ -67,23 +68,75 @@ impl StackSearch {
     pub async fn list(&self) -> Result<Vec<String>, Stop> {
         let mut stacks = self.finder.search(&stack::TYPE, &Query::All, &[]).await?;
         self.listing.replace(stacks.clone());
-        stacks.retain(|stack| is_eksctls(stack, &self.name) && !matches!((stack::TYPE.phase)(stack), Phase::Gone));
-        let first = stacks.iter().find(|stack| stack.label == format!("eksctl-{}-cluster", self.name));
-        self.first_stack.set(self.first_stack.get().or(first.and_then(|stack| stack.created)));
-        try_join_all(stacks.iter().map(|stack| self.judge(stack))).await?;
+        stacks.retain(|stack| {
+            is_eksctls(stack, &self.subject.name) && !matches!((stack::TYPE.phase)(stack), Phase::Gone)
+        });
+        if self.first_stack.borrow().is_none() {
+            let first = match stacks.iter().find(|stack| stack.label == self.first_name()) {
+                None if self.created.is_none() && self.verdicts.borrow().is_empty() => {
+                    self.find_deleted_first().await?
+                }
+                first => first.cloned(),
+            };
+            self.first_stack.replace(first);
+        }
+        try_join_all(stacks.iter().map(|stack| self.judge(stack, false))).await?;
         Ok(stacks.into_iter().map(|stack| stack.id).collect())
+    }
+
+    fn first_name(&self) -> String {
+        format!("eksctl-{}-cluster", self.subject.name)
+    }
+
+    async fn find_deleted_first(&self) -> Result<Option<Resource>, Stop> {
+        let (calls, name) = (self.finder.calls(&stack::DELETED), self.first_name());
+        let is_first = |stack: &Resource| stack.label == name;
+        let deleted =
+            self.finder.run.read_until(stack::DELETED.list, |token| calls.list(&Query::All, token), is_first).await?;
+        let Some(latest) = deleted.into_iter().filter(is_first).max_by_key(|stack| stack.created) else {
+            return Ok(None);
+        };
+        let described = self.finder.search(&stack::TYPE, &Query::Ids(vec![latest.id.clone()]), &[]).await?;
+        Ok(described.into_iter().find(|stack| stack.id == latest.id && is_eksctls(stack, &self.subject.name)))
+    }
+
+    pub fn first_stack(&self) -> Option<Resource> {
+        self.first_stack.borrow().clone()
+    }
+
+    /// The VPC that the first stack made or borrowed.
+    pub async fn vpc_of_first_stack(&self) -> Result<Option<String>, Stop> {
+        let Some(first) = self.first_stack() else { return Ok(None) };
+        if let Some(vpc) = first.fact(|facts| facts.outputs.get("VPC")) {
+            return Ok(Some(vpc.clone()));
+        }
+        let mut held = self.finder.search(&RESOURCES, &Query::Named(first.id), &[]).await?.into_iter();
+        Ok(held.find(|held| is_a(held, VPC) && !held.label.is_empty()).map(|held| held.label))
+    }
+
+    /// The physical ids of what the stack holds of one type.
+    pub fn held_of_type(&self, id: &str, type_name: &str) -> Vec<String> {
+        self.held(id).into_iter().filter(|held| is_a(held, type_name)).map(|held| held.label).collect()
+    }
+
+    /// An attachment's id names no gateway, and a VPC has at most one of each sort. So one that is not the internet
+    /// gateway's is the virtual private gateway's.
+    pub fn attaches_vpn(&self, id: &str, internet_gateways: usize) -> bool {
+        let attachments = self.held_of_type(id, "AWS::EC2::VPCGatewayAttachment");
+        attachments.len() > internet_gateways || attachments.iter().any(|id| id.to_lowercase().starts_with("vgw"))
     }
 
     pub fn last_listing(&self) -> Vec<Resource> {
         self.listing.borrow().clone()
     }
 
-    async fn judge(&self, stack: &Resource) -> Result<Claim, Stop> {
-        if !is_eksctls(stack, &self.name) {
+    async fn judge(&self, stack: &Resource, is_fresh_look: bool) -> Result<Claim, Stop> {
+        if !is_eksctls(stack, &self.subject.name) {
             return Ok(Claim::Foreign);
         }
-        let has_ended = matches!((stack::TYPE.phase)(stack), Phase::Failed | Phase::Gone);
-        if has_ended || !self.held.borrow().contains_key(&stack.id) {
+        // An update may add a resource at any time before the deletion.
+        let is_leaving = matches!((stack::TYPE.phase)(stack), Phase::Leaving);
+        if (!is_leaving && is_fresh_look) || !self.held.borrow().contains_key(&stack.id) {
             let held = self.finder.search(&RESOURCES, &Query::Named(stack.id.clone()), &[]).await?;
             self.held.borrow_mut().insert(stack.id.clone(), held);
         }
@@ -94,7 +147,7 @@ impl StackSearch {
 
     fn claim(&self, stack: &Resource) -> Claim {
         match (self.created, stack.created) {
-            (None, Some(own)) if self.first_stack.get().is_some_and(|first| own < first) => {
+            (None, Some(own)) if self.first_stack.borrow().as_ref().is_some_and(|first| Some(own) < first.created) => {
                 Claim::Kept("it is older than the stack that made the cluster".into())
             }
             (None, _) => Claim::Ours("it goes by its name and tag, as nothing dates the cluster".into()),
@@ -118,7 +171,7 @@ impl StackSearch {
             .get(&stack.id)
             .into_iter()
             .flatten()
-            .any(|held| is_a(held, "AWS::EKS::Cluster") && held.label == self.name);
+            .any(|held| is_a(held, "AWS::EKS::Cluster") && held.label == self.subject.name);
         holds_it
             && self
                 .created
@@ -138,7 +191,7 @@ impl StackSearch {
 
     /// Only such a resource shows that a VPC is a stack's own: its `VPC` output names a borrowed one too.
     pub fn vpcs_of(&self, id: &str) -> Vec<String> {
-        self.held(id).into_iter().filter(|held| is_a(held, "AWS::EC2::VPC")).map(|held| held.label).collect()
+        self.held_of_type(id, VPC)
     }
 
     pub fn is_to_go(&self, id: &str) -> bool {
@@ -155,7 +208,7 @@ impl StackSearch {
     }
 
     async fn examine(&self, mut stack: Resource, last: Option<&str>) -> Result<Found, Stop> {
-        let (claim, mut phase) = (self.judge(&stack).await?, (stack::TYPE.phase)(&stack));
+        let (claim, mut phase) = (self.judge(&stack, true).await?, (stack::TYPE.phase)(&stack));
         let held = self.held(&stack.id);
         stack.evidence.holds = held
             .iter()
@@ -164,14 +217,35 @@ impl StackSearch {
         let failures = held.iter().filter(|held| held.state == "DELETE_FAILED");
         stack.issues.extend(failures.map(|held| format!("{} ({}): {}", held.id, held.label, held.issues.join("; "))));
         if matches!((&claim, &phase), (Claim::Ours(_), Phase::Ready | Phase::Failed)) {
-            phase = self.wait_for_importers(&stack, last).await?.unwrap_or(phase);
+            let (of_roles, of_exports) =
+                (self.wait_for_role_users(&stack).await?, self.wait_for_importers(&stack, last).await?);
+            let causes = [of_exports, of_roles].into_iter().flatten();
+            phase = causes.max_by_key(|cause| matches!(cause, Phase::Stuck(_))).unwrap_or(phase);
         }
         Ok(Found { resource: stack, claim, phase })
     }
 
+    /// IAM deletes a role whoever runs with it, and EKS can then neither run nor delete that cluster.
+    async fn wait_for_role_users(&self, stack: &Resource) -> Result<Option<Phase>, Stop> {
+        let roles = self.held_of_type(&stack.id, "AWS::IAM::Role");
+        if roles.is_empty() {
+            return Ok(None);
+        }
+        let users = self.subject.neighbours.users_of(&self.finder, &self.subject.name, &roles).await?;
+        let going = self.subject.siblings.of_others(&self.subject.name);
+        let Some(user) = users.iter().find(|user| !going.going.contains(&(cluster::KIND, user.cluster.clone()))) else {
+            return Ok(users
+                .first()
+                .map(|user| Phase::Later(format!("{} to go, which runs with its role", user.cluster))));
+        };
+        let message = format!("{} holds the role {}, which {} runs with.", stack.label, user.role, user.id);
+        let hint = format!("Tear {} down first or in the same run, or drop --delete-stacks.", user.cluster);
+        Ok(Some(Phase::Stuck(Box::new(Problem::failed("RoleInUse", message, hint).retryable()))))
+    }
+
     /// A stale read may show a stack as an importer that an earlier run has deleted.
     fn may_have_just_gone(&self, importer: &str) -> bool {
-        importer.starts_with(&format!("eksctl-{}-", self.name))
+        importer.starts_with(&format!("eksctl-{}-", self.subject.name))
             && !self.listing.borrow().iter().any(|stack| stack.label == importer)
             && self.unlisted.borrow_mut().entry(importer.into()).or_default().extend() < LONGEST_STALE
     }
@@ -246,8 +320,12 @@ mod tests {
         Finder::new(&Run::for_test(Mode::DryRun, Limits::default(), "region"), Listed::only(stack::KIND, stacks))
     }
 
+    fn shop() -> Subject {
+        Subject { name: "shop".into(), ..Subject::default() }
+    }
+
     fn search(live: Option<Resource>, created: Option<Timestamp>) -> StackSearch {
-        StackSearch::new(finder(Vec::new()), "shop", live, created)
+        StackSearch::new(finder(Vec::new()), &shop(), live, created)
     }
 
     fn held(type_name: &str, label: &str, state: &str) -> Resource {
@@ -310,7 +388,7 @@ mod tests {
             stack("cluster", MADE, "CREATE_COMPLETE"),
             stack("deleted", MADE, "DELETE_COMPLETE"),
         ];
-        let dated = StackSearch::new(finder(stacks), "shop", None, None);
+        let dated = StackSearch::new(finder(stacks), &shop(), None, None);
         assert_eq!(dated.list().await.unwrap(), ["older", "cluster"]);
         assert!(dated.is_to_go("cluster") && !dated.is_to_go("older"));
         assert_eq!(dated.last_listing().len(), 3);

@@ -26,8 +26,8 @@ use super::api::{
 use super::customer_key::CustomerKey;
 use super::settings::{self, Settings};
 use crate::aws::{self, Session};
-use crate::engine::{CallError, CallResult, Class, Page};
-use crate::model::{Permit, Tags};
+use crate::engine::{CallError, CallResult, Class, Page, Permit};
+use crate::model::Tags;
 use crate::s3::source::digest;
 use crate::s3::source::digest::{Algorithm, Hasher};
 use crate::s3::source::payload::Payload;
@@ -265,7 +265,7 @@ impl Store for SdkStore {
                 .set_checksum_algorithm(with_crc.then_some(ChecksumAlgorithm::Crc64Nvme))
                 .set_checksum_type(with_crc.then_some(ChecksumType::FullObject))
                 .send()
-                .map(|reply| reply.or_else(|error| replies::created_under_another_root(&error).ok_or(error)))
+                .map(replies::or_created_under_another_root)
         });
         let created = output.await?;
         let id = created.upload_id().filter(|id| !id.is_empty()).ok_or_else(|| CallError::incomplete("upload id"))?;

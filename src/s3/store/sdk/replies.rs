@@ -55,14 +55,21 @@ pub fn receipt(
 }
 
 /// `rclone serve s3` leaves `Result` off the name of the reply's root, which the SDK refuses.
-pub fn created_under_another_root(error: &SdkError<CreateMultipartUploadError>) -> Option<CreateMultipartUploadOutput> {
+#[expect(clippy::result_large_err, reason = "the SDK's own type")]
+pub fn or_created_under_another_root(reply: Created) -> Created {
+    reply.or_else(|error| created_under_another_root(&error).ok_or(error))
+}
+
+type Created = Result<CreateMultipartUploadOutput, SdkError<CreateMultipartUploadError>>;
+
+fn created_under_another_root(error: &SdkError<CreateMultipartUploadError>) -> Option<CreateMultipartUploadOutput> {
     #[derive(serde::Deserialize)]
-    struct Created {
+    struct Initiated {
         #[serde(rename = "UploadId")]
         id: String,
     }
     let reply = error.raw_response().filter(|reply| reply.status().is_success())?;
-    let created: Created = quick_xml::de::from_reader(reply.body().bytes()?).ok()?;
+    let created: Initiated = quick_xml::de::from_reader(reply.body().bytes()?).ok()?;
     Some(CreateMultipartUploadOutput::builder().upload_id(created.id).build())
 }
 

@@ -8,11 +8,12 @@ use super::compare::Likeness;
 use super::fit::Fit;
 use super::history::{Decision, History, Rules, Seen};
 use super::multipart::Multipart;
+use super::naming::new_object;
 use super::{Uploader, broken, resume};
 use crate::engine::{CallError, Goal, Mode, Next, Stop, Verdict};
 use crate::model::{Changed, Evidence, Level, ObjectEvidence, Problem, Target};
 use crate::s3::source::content::Content;
-use crate::s3::source::{content_type, digest};
+use crate::s3::source::digest;
 use crate::s3::store::api::{Condition, NewObject, Stored};
 use crate::s3::store::bucket::{Bucket, Observation};
 use crate::s3::store::features::{Guard, is_mismatch};
@@ -62,15 +63,6 @@ pub enum Pause {
     AtReceipt,
     /// It is getting nowhere, and others wait for its place.
     GaveWay,
-}
-
-/// The object to create. Its type is guessed from the file's name, or else from the key.
-pub fn new_object<'a>(bucket: &'a Bucket<'a>, key: &'a str, path: Option<&std::path::Path>) -> NewObject<'a> {
-    let settings = bucket.options.settings_for(key, path);
-    let name = path.unwrap_or(key.as_ref());
-    let guess =
-        || content_type::guess(name, settings.content_encoding.is_some()).filter(|_| !bucket.options.no_type_guess);
-    NewObject { key, settings, content_type: settings.content_type.as_deref().or_else(guess) }
 }
 
 fn wanted<'a>(flags: NewObject<'a>, mended: Option<&'a Settings>) -> NewObject<'a> {
@@ -419,8 +411,9 @@ impl Goal for Object<'_> {
                 self.history.lost = true;
                 self.restart("the store showed no checksum for it")
             }
+            // Garage calls a damaged body an `InvalidDigest`, which elsewhere is a refusal.
+            Err(Stop::Call(error)) if is_mismatch(&error) => self.after_mismatch(error.not_yet()).await,
             Err(Stop::Call(error)) if !error.should_retry() => self.after_refusal(error, &condition).await,
-            Err(Stop::Call(error)) if is_mismatch(&error) => self.after_mismatch(error).await,
             Err(stop) => {
                 self.setbacks +=
                     SETBACKS_TO_GIVE_WAY / if stop.error().is_some_and(CallError::is_silence) { 1 } else { 2 };
