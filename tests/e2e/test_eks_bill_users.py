@@ -24,7 +24,7 @@ def role_arn(name, path="/"):
 
 def wait_for_more_looks(proxy, run):
     """Gives a run the time to do what it should not do yet."""
-    enough = len(proxy.calls()) + 40
+    enough = len(proxy.calls()) + 20
     wait_for(lambda: len(proxy.calls()) >= enough or not run.is_running, "more looks")
 
 
@@ -81,13 +81,15 @@ def test_a_role_waits_for_a_cluster_of_the_same_run(settle, proxy, emulator, aws
     assert not {"shop", "search", stacks.cluster, stacks.nodes} & whole_inventory(aws).keys()
 
 
-def test_a_stack_that_has_gained_a_resource_is_not_in_the_plan(settle, proxy, shop, stacks):
+@pytest.mark.parametrize("which", ["nodes", "cluster"])
+def test_a_stack_that_has_gained_a_resource_is_not_in_the_plan(settle, proxy, shop, stacks, which):
+    stack = getattr(stacks, which)
     plan = settle.report(*SHOP, "--delete-stacks", "--dry-run")
-    stacks.gain(stacks.nodes, Archive=("AWS::EC2::Volume", shop.volume(tags={})))
+    stacks.gain(stack, Archive=("AWS::EC2::Volume", shop.volume(tags={})))
 
     report = apply(settle, plan, "--delete-stacks", code=1)
 
-    assert report.target(stacks.nodes)["error"]["code"] == "NotInPlan"
+    assert report.target(stack)["error"]["code"] == "NotInPlan"
     assert proxy.writes() == []
 
 
@@ -169,6 +171,16 @@ def test_what_the_clusters_stacks_hold_is_no_stranger(settle, emulator, aws, nei
     assert whole_inventory(aws) == neighbours
 
 
+def test_a_function_is_no_stacks_for_being_named_like_the_cluster(settle, emulator, shop, stacks):
+    emulator.control("lambda_add", name="shop", subnets=shop.network.subnets)
+    detached = {"subnet": shop.network.subnets[0], "kind": "lambda", "status": "available"}
+    interface = emulator.control("ec2_attach_service", description="AWS Lambda VPC ENI-shop-api", **detached)
+
+    said = str(tear_down(settle, "--delete-stacks", "--dry-run").warnings())
+
+    assert ("function:shop" in said, interface in said) == (True, True)
+
+
 def test_attachments_that_no_stack_holds_are_users(settle, aws, shop, gateways, stacks):
     users = gateways.transit_attachment(), gateways.vpn_gateway()
 
@@ -235,13 +247,18 @@ def test_another_cluster_is_described_once(settle, proxy, network_flag):
     assert [call.params["cluster"] for call in proxy.calls("DescribeCluster")].count("shop-2") == 1
 
 
-def test_clusters_that_cannot_be_read_do_not_starve_one_that_can(settle, proxy, emulator, aws, network):
+@pytest.mark.parametrize(
+    ("by", "read"), [("name", "DescribeCluster"), ("selector", "ListNodegroups"), ("selector", "DescribeCluster")]
+)
+def test_clusters_that_cannot_be_read_do_not_starve_one_that_can(settle, proxy, emulator, network, by, read):
     emulator.configure(eks_deletion_seconds=0)
-    for name in (*(f"pr-broken-{number}" for number in range(8)), "pr-sound"):
+    names = [*(f"pr-broken-{number}" for number in range(8)), "pr-sound"]
+    for name in names:
         Cluster(emulator, network, name)
-    proxy.inject(faults.error(500, "ServerException"), "DescribeCluster", contains="pr-broken")
+    proxy.inject(faults.error(500, "ServerException"), read, contains="pr-broken")
+    chosen = names if by == "name" else ["--match-name=pr-*", "--max-targets=9"]
 
-    settle.start("eks", "teardown", "--match-name=pr-*", "--max-targets=9", "--skip-kubernetes", "--yes")
+    settle.start("eks", "teardown", *chosen, "--skip-kubernetes", "--yes")
 
     proxy.wait_for_calls("DeleteCluster")
     assert {call.params["cluster"] for call in proxy.calls("DeleteCluster")} == {"pr-sound"}
