@@ -58,7 +58,7 @@ def emr_terminate(
         ids: Cluster ids or ARNs, one by one or in a list.
         from_file: The path of a list, a JSON array or a table of ids; or its content, as bytes.
         column: The table's column that holds the ids.
-        drain: First wait until no step is pending or running.
+        drain: First wait until no step, session or notebook run is unfinished.
         disable_protection: Lift termination protection.
         missing_ok: Count an id that EMR does not know as terminated.
         match_name: Take clusters whose name matches this glob. Selectors replace ids, and must all match.
@@ -66,8 +66,8 @@ def emr_terminate(
         exclude_tag: Leave clusters that have one of these tags; a value of None stands for any value.
         exclude_name: Leave clusters whose name matches one of these globs. Exclusions ignore letter case.
         older_than: Take clusters made longer ago than this, such as "7d".
-        idle_for: Take clusters whose last step ended, or that became ready, at least this long ago.
-        include_busy: Also take clusters that are starting or running steps.
+        idle_for: Take clusters whose last work ended, or that became ready, at least this long ago.
+        include_busy: Also take clusters that are starting, at work, or not known to be idle.
         skip_protected: List matches that have termination protection as kept.
         max_targets: Refuse to act on more clusters than this; 20 for selectors, no limit for ids.
         regions, exclude_regions: Run the selectors in these regions at once, or in "all" but the excluded ones.
@@ -119,7 +119,7 @@ def emr_serverless_stop(
         ids: Application ids or ARNs, one by one or in a list.
         from_file: The path of a list, a JSON array or a table of ids; or its content, as bytes.
         column: The table's column that holds the ids.
-        drain: First wait until every job run has finished.
+        drain: First wait until every job run and session has finished.
         cancel_jobs: First cancel the unfinished job runs. Without this or `drain`, an application that has some fails,
             or under selectors is kept.
         missing_ok: Count an id that EMR Serverless does not know as done.
@@ -128,8 +128,8 @@ def emr_serverless_stop(
         exclude_tag: Leave applications that have one of these tags; a value of None stands for any value.
         exclude_name: Leave applications whose name matches one of these globs. Exclusions ignore letter case.
         older_than: Take applications made longer ago than this, such as "7d".
-        idle_for: Take applications that have no unfinished job run, and where neither they nor a job run have changed
-            for this long.
+        idle_for: Take applications that have no unfinished job run or session, and where neither they nor one of those
+            have changed for this long.
         max_targets: Refuse to act on more applications than this; 20 for selectors, no limit for ids.
         regions, exclude_regions: Run the selectors in these regions at once, or in "all" but the excluded ones.
         plan: In place of `yes`, change only what a dry run planned: its `Report`, also as a dict, bytes or a path.
@@ -435,6 +435,7 @@ def ec2_teardown(
     name: str | None = None,
     *,
     expired: bool = False,
+    max_targets: int | None = None,
     regions: Strings | None = None,
     exclude_regions: Strings | None = None,
     plan: Plan | None = None,
@@ -460,6 +461,7 @@ def ec2_teardown(
     Args:
         name: The name that was given to `ec2_launch`.
         expired: In place of a name, remove every launch that is past its `ttl`. It needs `yes` or `plan`.
+        max_targets: Refuse to remove more expired launches than this; no limit by default.
         regions, exclude_regions: Look for expired launches in these regions at once, or in "all" but the excluded ones.
         plan: In place of `yes`, change only what a dry run planned: its `Report`, also as a dict, bytes or a path.
     """

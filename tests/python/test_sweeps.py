@@ -14,7 +14,7 @@ import settle_aws
 from settle_aws import AccessDenied, Failed, UsageError, aio
 from settle_aws._wording import in_keywords
 from support import faults
-from support.eks import Cluster
+from support.eks import Cluster, tag_list
 from support.emr import Clusters
 
 pytestmark = pytest.mark.usefixtures("sealed")
@@ -83,6 +83,20 @@ def test_eks_selectors_with_a_plan(emulator, network, aws):
     settle_aws.eks_teardown(**selectors, **limits, plan=plan)
 
     assert aws.eks.list_clusters()["clusters"] == ["pr-2", "pr-demo"]
+
+
+def test_a_limit_on_expired_launches(aws):
+    for name in ("build-1", "build-2"):
+        tags = tag_list({"settle:launch": name, "settle:expires": "2020-01-31T13:00:00Z"})
+        aws.ec2.create_launch_template(
+            LaunchTemplateName=f"settle-launch-{name}",
+            LaunchTemplateData={"InstanceType": "m5.large"},
+            TagSpecifications=[{"ResourceType": "launch-template", "Tags": tags}],
+        )
+
+    with pytest.raises(UsageError, match="`max_targets`"):
+        settle_aws.ec2_teardown(expired=True, max_targets=1, yes=True)
+    assert len(settle_aws.ec2_teardown(expired=True, max_targets=2, dry_run=True).targets) == 2
 
 
 def test_an_error_has_its_call_and_debug_goes_to_the_log(clusters, proxy, caplog):
