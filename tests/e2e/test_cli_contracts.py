@@ -14,8 +14,9 @@ from support.emr import UNKNOWN_CLUSTER
 from support.emr_serverless import DELETE, STOP
 from support.s3 import PART, SMALL_PARTS, Bucket, content, numbered_files, write_tree
 
-# S3 authorises these calls by an action of another name.
+# These calls are authorised by an action of another name.
 ALLOWED_BY = {
+    "monitoring:GetMetricData": "cloudwatch:GetMetricData",
     "s3:HeadObject": "s3:GetObject",
     "s3:HeadBucket": "s3:ListBucket",
     "s3:ListObjectsV2": "s3:ListBucket",
@@ -38,6 +39,12 @@ def schema(settle):
 def emr_terminate(clusters):
     clusters.create(protected=True)
     return ["emr", "terminate", "--match-name=etl", "--drain", "--disable-protection", "--yes"]
+
+
+@pytest.fixture
+def emr_sweep(clusters):
+    clusters.add_session(clusters.create(), "TERMINATED")
+    return ["emr", "terminate", "--match-name=etl", "--yes"]
 
 
 @pytest.fixture
@@ -88,6 +95,7 @@ def allowed_actions(settle, *command):
     "job",
     [
         "emr_terminate",
+        "emr_sweep",
         "emr_serverless_stop",
         "emr_serverless_delete",
         "s3_put",

@@ -106,13 +106,40 @@ def test_the_fallback_buys_only_the_shortfall_on_demand(settle, proxy, network):
     assert len(network.instances()) == 3
 
 
-@pytest.mark.parametrize("code", ["SpotMaxPriceTooLow", "MaxSpotInstanceCountExceeded"])
+@pytest.mark.parametrize("code", ["SpotMaxPriceTooLow", "MaxSpotInstanceCountExceeded", "MaxFleetCountExceeded"])
 def test_price_and_spot_limits_fall_back_too(settle, proxy, network, code):
     proxy.fleets(refusals=[(code, "Not at that price, or not that many.")])
 
     settle.report(*network.launch("build"), "--on-demand-fallback", "--grace=0")
 
     assert fleets(proxy) == [("spot", 1), ("on-demand", 1)]
+
+
+def test_a_limit_on_fleets_that_refuses_the_whole_call_falls_back(settle, proxy, network):
+    limit = faults.error(400, "MaxFleetCountExceeded", "You've reached your quota for maximum Spot Fleet Requests.")
+    proxy.inject(limit, "CreateFleet", contains="DefaultTargetCapacityType=spot")
+
+    report = settle.report(*network.launch("build"), "--on-demand-fallback", "--grace=0")
+
+    assert [target["evidence"]["lifecycle"] for target in report.targets(INSTANCE)] == ["on-demand"]
+    assert len(network.instances()) == 1
+
+
+@pytest.mark.parametrize("where", ["as a 401", "inside a 200"])
+def test_an_image_that_needs_a_subscription_is_not_called_bad_credentials(settle, proxy, network, where):
+    refusal = ("OptInRequired", "In order to use this AWS Marketplace product you need to accept terms.")
+    if where == "as a 401":
+        proxy.inject(faults.error(401, *refusal), "CreateFleet")
+    else:
+        proxy.fleets(refusals=[refusal] * 20)
+
+    [error] = settle.report(*network.launch("build"), "--on-demand-fallback", "--grace=0", code=4).errors()
+
+    assert error["code"] == "OptInRequired"
+    assert "subscri" in error["hint"].lower()
+    assert "credentials" not in error["hint"]
+    assert {market for market, _ in fleets(proxy)} == {"spot"}
+    assert network.everything() == []
 
 
 @pytest.mark.parametrize(

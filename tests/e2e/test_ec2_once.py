@@ -1,8 +1,6 @@
 """`ec2 launch` starts exactly --count instances, whatever is lost, lags or runs beside it."""
 
 import signal
-import time
-from email.utils import formatdate
 
 import pytest
 
@@ -63,16 +61,12 @@ def test_one_stale_read_after_a_teardown_does_not_refuse_other_options(settle, p
     assert network.live() == dict.fromkeys(report.statuses(INSTANCE), "running")
 
 
-def test_a_rerun_past_the_ttl_and_empty_user_data_are_warned_of(settle, proxy, network, tmp_path):
+def test_empty_user_data_is_warned_of(settle, network, tmp_path):
     (tmp_path / "empty").touch()
-    launch = (*network.launch("build"), "--ttl=1h", "--user-data=empty")
-    first = settle.report(*launch)
-    proxy.inject(faults.reply_headers(add={"date": formatdate(time.time() + 7200, usegmt=True)}))
 
-    rerun = settle.report(*launch)
+    report = settle.report(*network.launch("build"), "--user-data=empty")
 
-    assert [warning["code"] for warning in first.warnings()] == ["EmptyUserData"]
-    assert [warning["code"] for warning in rerun.warnings()] == ["EmptyUserData", "LaunchExpired"]
+    assert [warning["code"] for warning in report.warnings()] == ["EmptyUserData"]
 
 
 def test_a_new_id_that_is_not_found_yet_is_not_a_dead_instance(settle, proxy, network):

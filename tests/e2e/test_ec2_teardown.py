@@ -1,11 +1,13 @@
 """`ec2 teardown`: all that carries the launch's tag goes, and nothing else."""
 
+import json
 import signal
 import time
+from datetime import datetime, timedelta
 from email.utils import formatdate
 
 from support import faults
-from support.ec2 import INSTANCE
+from support.ec2 import INSTANCE, tags_of
 from support.emulator import NEVER
 from support.sealed import ACCOUNT
 from support.terminal import Terminal
@@ -183,6 +185,56 @@ def test_expired_takes_only_launches_past_their_ttl(settle, proxy, network):
     assert {target["owner"] for target in report.targets()} == {"stale-1", "stale-2"}
     assert network.everything() == others
     assert settle.report(*TEARDOWN, "--expired", "--yes").targets() == []
+
+
+def test_expired_has_a_limit_on_launches_only_if_one_is_given(settle, proxy, network):
+    for name in ("stale-1", "stale-2"):
+        launch(settle, network, name, "--ttl=1h", "--count=2")
+    two_hours_pass(proxy)
+    writes = proxy.writes()
+
+    assert "--max-targets (1)" in settle.usage_error(*TEARDOWN, "--expired", "--max-targets=1", "--yes")
+    assert proxy.writes() == writes
+    settle.report(*TEARDOWN, "--expired", "--max-targets=2", "--yes")
+    assert network.everything() == []
+
+
+def expiries(network):
+    resources = (*network.templates(), *network.groups(), *network.instances())
+    return [datetime.fromisoformat(tags_of(resource)["settle:expires"]) for resource in resources]
+
+
+def test_a_rerun_renews_the_ttl_only_once_it_has_passed(settle, proxy, network):
+    same = ("build", "--ttl=1h", "--count=2")
+    made = launch(settle, network, *same).statuses()
+    first = expiries(network)
+    launch(settle, network, *same)
+    assert expiries(network) == first
+    two_hours_pass(proxy)
+    launch(settle, network, *same, "--dry-run")
+    launch(settle, network, *same, "--wait-only")
+    assert expiries(network) == first
+    plan = settle.report(*TEARDOWN, "--expired", "--dry-run")
+
+    rerun = launch(settle, network, *same)
+
+    assert (rerun.statuses(), rerun.warnings(), len(first)) == (made, [], 4)
+    for before, after in zip(first, expiries(network), strict=True):
+        assert abs(after - before - timedelta(hours=2)) < timedelta(minutes=5)
+    assert settle.report(*TEARDOWN, "--expired", "--yes").targets() == []
+    settle.report(*TEARDOWN, "--expired", "--plan=-", stdin=json.dumps(plan).encode())
+    assert network.everything() == sorted(made)
+
+
+def test_a_launch_whose_ttl_may_not_be_renewed_is_not_confirmed(settle, proxy, network):
+    made = sorted(launch(settle, network, "build", "--ttl=1h").statuses())
+    two_hours_pass(proxy)
+    proxy.inject(faults.DENY, "CreateTags")
+
+    report = settle.report(*network.launch("build"), "--temporary-security-group", "--ttl=1h", code=4)
+
+    assert "ec2:CreateTags" in report.errors()[0]["hint"]
+    assert network.everything() == made
 
 
 def test_expired_shows_the_plan_and_asks(settle, proxy, network):

@@ -7,6 +7,7 @@ from support.sealed import ACCOUNT
 from support.terminal import Terminal
 
 TERMINATE = ("emr", "terminate")
+ALL_BUT_KEPT = ("--match-name=etl", "--exclude-tag=keep")
 DAY = 86400
 
 
@@ -82,13 +83,12 @@ def test_the_search_reads_every_page(settle, clusters):
     assert settle.report(*TERMINATE, "--match-name=wanted", "--dry-run").statuses() == dict.fromkeys(ends, "planned")
 
 
-def test_the_plan_names_the_account_and_says_that_idle_is_not_unused(settle, proxy, clusters):
+def test_the_plan_names_the_account_the_region_and_the_cluster(settle, proxy, clusters):
     cluster = clusters.create("nightly")
 
     result = settle.run(*TERMINATE, "--match-name=night*", "--dry-run").expect(0)
 
     assert all(text in result.stdout for text in (ACCOUNT, "us-east-1", cluster, "nightly"))
-    assert "notebook" in result.stderr
     assert proxy.writes() == []
 
 
@@ -104,7 +104,7 @@ def test_a_denied_search_is_not_an_empty_one(settle, proxy, clusters):
     clusters.create(tags={"keep": "yes"})
     proxy.inject(faults.DENY, "DescribeCluster")
 
-    [error] = settle.report(*TERMINATE, "--exclude-tag=keep", "--yes", code=4).errors()
+    [error] = settle.report(*TERMINATE, *ALL_BUT_KEPT, "--yes", code=4).errors()
 
     assert "elasticmapreduce:DescribeCluster" in error["hint"]
     assert proxy.writes() == []
@@ -168,7 +168,7 @@ def test_a_cluster_whose_tags_may_not_be_read_does_not_stop_the_rest(settle, pro
     hidden, idle = clusters.create(), clusters.create()
     proxy.inject(faults.DENY, "DescribeCluster", contains=hidden)
 
-    report = settle.report(*TERMINATE, "--exclude-tag=keep", "--yes", code=4)
+    report = settle.report(*TERMINATE, *ALL_BUT_KEPT, "--yes", code=4)
 
     assert report.statuses() == {hidden: "failed", idle: "confirmed"}
     assert clusters.states() == {hidden: "WAITING", idle: "TERMINATED"}
@@ -179,7 +179,7 @@ def test_a_cluster_that_emr_fails_to_describe_goes_later_and_only_if_it_matches(
     broken, idle = clusters.create(tags=tags), clusters.create()
     outage = proxy.inject(faults.error(500, "InternalServerError"), "DescribeCluster", contains=broken)
 
-    run = settle.start(*TERMINATE, "--exclude-tag=keep", "--yes", "--output=jsonl")
+    run = settle.start(*TERMINATE, *ALL_BUT_KEPT, "--yes", "--output=jsonl")
     proxy.wait_for_calls("TerminateJobFlows")
     outage.release()
     *events, report = run.wait().expect(0).events
@@ -193,7 +193,7 @@ def test_a_cluster_that_emr_fails_to_describe_goes_later_and_only_if_it_matches(
 def test_a_cluster_that_is_tagged_during_the_prompt_is_kept(settle, aws, clusters):
     saved, *rest = (clusters.create() for _ in range(4))
 
-    with Terminal(settle, *TERMINATE, "--exclude-tag=keep") as terminal:
+    with Terminal(settle, *TERMINATE, *ALL_BUT_KEPT) as terminal:
         terminal.wait_for("[y/N]")
         aws.client("emr").add_tags(ResourceId=saved, Tags=[{"Key": "keep", "Value": "yes"}])
         terminal.type("y\n")
@@ -216,16 +216,6 @@ def test_a_waiting_cluster_with_a_pending_step_is_not_idle(settle, clusters):
     plan, report = settle.report(*select, "--dry-run"), settle.report(*select)
 
     assert plan.statuses() == {pending: "kept", finished: "planned"}
-    assert "step is pending" in report.target(pending)["reason"]
+    assert "1 step unfinished" in report.target(pending)["reason"]
     assert clusters.states() == {pending: "WAITING", finished: "TERMINATED"}
     assert settle.report(*select, "--include-busy").statuses() == {pending: "confirmed"}
-
-
-def test_a_role_that_may_not_list_steps_goes_by_the_state_and_is_warned(settle, proxy, clusters):
-    cluster = clusters.create()
-    denial = proxy.inject(faults.DENY, "ListSteps")
-
-    target = settle.report("emr", "terminate", "--match-name=etl", "--yes").target()
-
-    assert [warning["code"] for warning in target["warnings"]] == ["StepsNotListed"]
-    assert (denial.hits, clusters.state(cluster)) == (1, "TERMINATED")

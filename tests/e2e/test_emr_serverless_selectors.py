@@ -57,6 +57,47 @@ def test_idle_time_counts_from_the_last_change_of_any_job(settle, emulator, appl
     assert report.target(recent)["reason"].startswith("idle for ")
 
 
+def test_the_history_is_read_only_up_to_the_first_sign_of_work(settle, proxy, emulator, applications):
+    emulator.configure(page_size=2)
+    application = applications.create(age_seconds=DAY)
+    for _ in range(40):
+        applications.submit(application, "SUCCESS", age_seconds=HOUR)
+
+    assert settle.report(*STOP, "--idle-for=4h", "--dry-run").statuses() == {application: "kept"}
+    # The history has 20 pages, and the emulator starts each listing with an empty one.
+    assert len(proxy.calls("ListJobRuns")) <= 4
+
+
+@pytest.fixture
+def stopped_by_a_plan(settle, proxy, applications):
+    """An idle application, and the command that was killed between its stop and its deletion."""
+    application = applications.create(age_seconds=DAY)
+    command = (*DELETE, "--idle-for=4h")
+    (settle.folder / "plan.json").write_text(json.dumps(settle.report(*command, "--dry-run")))
+    stop = proxy.inject(faults.applied(faults.HOLD), "StopApplication")
+    run = settle.start(*command, "--plan=plan.json")
+    stop.wait_held()
+    run.stop()
+    stop.release()
+    assert applications.state(application) == "STOPPED"
+    return application, (*command, "--plan=plan.json")
+
+
+def test_under_a_plan_its_own_stop_does_not_undo_the_idle_time(settle, applications, stopped_by_a_plan):
+    application, command = stopped_by_a_plan
+
+    assert settle.report(*command).statuses() == {application: "confirmed"}
+    assert applications.states() == {}
+
+
+def test_a_job_since_the_plan_does_undo_the_idle_time(settle, applications, stopped_by_a_plan):
+    application, command = stopped_by_a_plan
+    applications.submit(application, "SUCCESS")
+
+    assert settle.report(*command).statuses() == {application: "kept"}
+    assert applications.states() == {application: "STOPPED"}
+
+
 def test_a_busy_match_is_kept_unless_its_jobs_may_be_cancelled(settle, applications):
     idle, busy = applications.create(), applications.create(busy=True)
 
@@ -64,7 +105,7 @@ def test_a_busy_match_is_kept_unless_its_jobs_may_be_cancelled(settle, applicati
 
     assert report.statuses() == {idle: "confirmed", busy: "kept"}
     assert report.target(busy)["reason"].startswith("busy")
-    assert "SessionsNotChecked" in codes(report["warnings"])
+    assert report.warnings() == []
 
     report = settle.report(*STOP, "--match-name=etl", "--yes", "--cancel-jobs")
 

@@ -50,6 +50,20 @@ def test_an_endless_pipe_is_refused(command, limit, refusal):
         assert limit in refusal(*command, "-", stdin=producer.stdout)
 
 
+@pytest.mark.parametrize(
+    ("start", "filler", "end"),
+    [(b"", b"a line of a log\n", b""), (b"[", b"1,", b"1]"), (b'{"Records":[', b'{"a":1},', b"{}]}")],
+    ids=["text", "an array", "other JSON"],
+)
+def test_a_large_file_that_is_no_plan_is_refused_in_little_memory(settle, start, filler, end):
+    path = write_file(settle.folder / "input", start + filler * (32 * MIB // len(filler)) + end)
+
+    # As a tree of JSON values, the array would take 16 times its size.
+    result = settle.run("emr", "terminate", ID, "--plan", path, preexec_fn=capped(data=128 * MIB, core=0))
+
+    assert "plan" in result.expect(2).stderr
+
+
 def test_an_endless_ca_bundle_is_refused(refusal):
     assert "limit" in refusal("emr", "terminate", ID, "--ca-bundle=/dev/zero")
 

@@ -92,6 +92,61 @@ def test_a_named_cluster_that_the_plan_lacks_or_has_as_failed_is_left(settle, cl
     assert clusters.states() == {planned: "TERMINATED", refused: "WAITING", absent: "WAITING"}
 
 
+def test_a_named_cluster_that_has_turned_busy_since_its_plan_is_left(settle, clusters):
+    turned, busy_all_along, idle = clusters.create(), clusters.create(busy=True), clusters.create()
+    command = ("emr", "terminate", turned, busy_all_along, idle)
+    plan = settle.report(*command, "--dry-run")
+    clusters.add_step(turned)
+
+    assert refusal(apply(settle, command, plan, code=1), turned) == ("failed", "NotInPlan")
+    assert clusters.states() == {turned: "RUNNING", busy_all_along: "TERMINATED", idle: "TERMINATED"}
+
+
+@pytest.mark.parametrize("status", ["failed", "unconfirmed"])
+def test_a_selected_target_that_the_plan_could_not_judge_fails_the_run_after_the_rest(settle, proxy, clusters, status):
+    hidden, planned = clusters.create(), clusters.create()
+    denial = proxy.inject(faults.DENY, "ListSteps", contains=hidden)
+    plan = settle.report(*SWEEP, "--dry-run", code=4)
+    denial.release()
+    plan.target(hidden)["status"] = status
+
+    report = apply(settle, SWEEP, plan, code=1)
+
+    assert report["error"]["code"] == "FailedInPlan"
+    assert hidden in report["error"]["message"]
+    assert report.target(planned)["status"] == "confirmed"
+    assert clusters.states() == {hidden: "WAITING", planned: "TERMINATED"}
+
+
+@pytest.mark.parametrize(
+    ("flag", "cluster_is"),
+    [("--include-busy", "busy"), ("--drain", "busy"), ("--disable-protection", "protected")],
+)
+def test_a_plan_that_needs_a_flag_of_emr_names_it(settle, proxy, clusters, flag, cluster_is):
+    clusters.create(), clusters.create(**{cluster_is: True})
+    plan = settle.report(*SWEEP, flag, "--dry-run")
+
+    assert flag in settle.usage_error(*SWEEP, "--plan=-", stdin=json.dumps(plan).encode())
+    assert proxy.writes() == []
+
+
+@pytest.mark.parametrize("by", ["id", "selector"])
+def test_a_plan_that_cancels_jobs_needs_the_flag(settle, proxy, applications, by):
+    found = [applications.create(), applications.create(busy=True)]
+    command = ("emr-serverless", "stop", *(found if by == "id" else ["--match-name=etl"]))
+    plan = settle.report(*command, "--cancel-jobs", "--dry-run")
+
+    assert "--cancel-jobs" in settle.usage_error(*command, "--plan=-", stdin=json.dumps(plan).encode())
+    assert proxy.writes() == []
+
+
+def test_a_flag_that_the_plan_made_no_use_of_may_be_left_out(settle, clusters):
+    cluster = clusters.create()
+    plan = settle.report(*SWEEP, "--include-busy", "--disable-protection", "--dry-run")
+
+    assert apply(settle, SWEEP, plan).statuses() == {cluster: "confirmed"}
+
+
 def test_what_controllers_keep_replacing_goes_with_a_planned_cluster(settle, aws, emulator, network):
     empty = inventory(aws)
     emulator.configure(eks_deletion_seconds=0)
@@ -211,6 +266,16 @@ def test_a_launch_goes_by_its_plan_and_a_later_one_of_the_name_does_not(settle, 
     later = sorted(settle.report(*network.launch("build")).statuses())
     assert "NotInPlan" in codes(apply(settle, BUILD, plan, code=1))
     assert network.everything() == later
+
+
+def test_an_instance_that_was_restarted_is_still_the_planned_one(settle, emulator, network):
+    settle.report(*network.launch("build"))
+    plan = settle.report(*BUILD, "--dry-run")
+    [instance] = network.live()
+    emulator.control("ec2_restarted", instance_id=instance, in_seconds=600)
+
+    assert apply(settle, BUILD, plan).target(instance)["status"] == "confirmed"
+    assert network.everything() == []
 
 
 def test_an_answer_agrees_only_to_what_was_shown(settle, proxy, cluster):

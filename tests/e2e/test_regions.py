@@ -92,11 +92,39 @@ def test_a_denied_region_is_a_failed_target_and_gives_no_consent(settle, proxy, 
     plan = settle.report(*account.command, "--regions=all", "--dry-run", code=4)
     denial.release()
 
-    report = settle.report(*account.command, "--regions=all", "--plan=-", stdin=json.dumps(plan).encode())
+    report = settle.report(*account.command, "--regions=all", "--plan=-", stdin=json.dumps(plan).encode(), code=1)
 
     assert plan.statuses("aws:region") == {IRELAND: "failed"}
-    assert "FailedInPlan" in [warning["code"] for warning in report.warnings()]
+    assert report["error"]["code"] == "FailedInPlan"
+    assert IRELAND in report["error"]["message"]
+    assert {target["status"] for target in report.targets() if target["region"] != IRELAND} == {"confirmed"}
     assert account.unswept() == {IRELAND}
+
+
+@each_sweep
+def test_a_plan_whose_every_region_was_denied_is_no_success(settle, proxy, account):
+    command = (*account.command, f"--regions={IRELAND},{MUMBAI}")
+    denial = proxy.inject(faults.DENY, "List*", "Describe*")
+    plan = settle.report(*command, "--dry-run", code=4)
+    denial.release()
+
+    report = settle.report(*command, "--plan=-", stdin=json.dumps(plan).encode(), code=1)
+
+    assert report["error"]["code"] == "FailedInPlan"
+    assert proxy.writes() == []
+
+
+@each_sweep
+@pytest.mark.parametrize("slip", ["eu-west1", "eu-wset-1"])
+def test_an_excluded_name_that_is_no_region_is_refused(settle, proxy, account, slip):
+    assert slip in settle.usage_error(*account.command, "--regions=all", f"--exclude-regions={slip}", "--yes")
+    assert proxy.writes() == []
+
+
+def test_a_region_that_is_not_enabled_may_be_excluded(settle, account):
+    report = settle.report(*EMR, "--regions=all", "--exclude-regions=me-south-1", "--yes")
+
+    assert (report.warnings(), account.unswept()) == ([], set())
 
 
 def test_a_launch_that_expires_after_the_plan_is_no_target(settle, emulator, aws):
@@ -162,7 +190,7 @@ def test_without_the_list_of_regions_nothing_counts_as_searched(settle, proxy, a
     assert proxy.writes() == []
 
 
-@pytest.mark.parametrize("account", [EMR, EKS], indirect=True, ids=lambda command: command[0])
+@each_sweep
 def test_the_limit_counts_all_regions_together(settle, proxy, account):
     assert "--max-targets (2)" in settle.usage_error(*account.command, "--regions=all", "--max-targets=2", "--yes")
     assert proxy.writes() == []

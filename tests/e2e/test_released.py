@@ -106,10 +106,10 @@ def all_but(names):
             yield start
 
 
-def allow_only_the_released_policy(proxy, command):
+def allow_only_the_released_policy(proxy, command, *added):
     proxy.heal()
     allowed = {}
-    for action in POLICIES[command]:
+    for action in (*POLICIES[command], *added):
         for call in (action, *ALSO_ALLOWS.get(action, [])):
             service, name = call.split(":")
             allowed.setdefault(service, set()).add(name)
@@ -143,11 +143,19 @@ def test_the_released_policy_is_enough_and_the_released_schema_fits(settle, prox
         Draft202012Validator(SCHEMA).validate(document)
 
 
-def test_the_released_policy_is_enough_to_select_drain_and_unprotect(settle, proxy, clusters):
+@pytest.mark.parametrize(
+    ("flags", "added"),
+    [
+        (["--include-busy"], []),
+        (["--drain"], ["elasticmapreduce:ListNotebookExecutions"]),
+        ([], ["elasticmapreduce:ListNotebookExecutions", "monitoring:GetMetricData"]),
+    ],
+)
+def test_the_released_policy_and_what_the_changelog_adds_select_and_unprotect(settle, proxy, clusters, flags, added):
     cluster = clusters.create(tags={"team": "data"}, protected=True)
-    allow_only_the_released_policy(proxy, "emr terminate")
+    allow_only_the_released_policy(proxy, "emr terminate", *added)
 
-    settle.report("emr", "terminate", "--match-tag=team=data", "--drain", "--disable-protection", "--yes")
+    settle.report("emr", "terminate", "--match-tag=team=data", *flags, "--disable-protection", "--yes")
 
     assert clusters.state(cluster) == "TERMINATED"
 

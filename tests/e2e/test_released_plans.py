@@ -13,6 +13,8 @@ from released import plans, stage
 from settle_aws._report import read_report
 
 RECORDINGS = stage.recorded("plans")
+# The release gave these on every sweep, for checks that it lacked. The changelog says what became of them.
+RETIRED_WARNINGS = (".warnings.[None IdleIsNotUnused].", ".warnings.[None SessionsNotChecked].")
 
 
 @pytest.fixture
@@ -67,7 +69,8 @@ def test_a_dry_run_still_has_each_released_row_and_field(settle, recording):
 
     current = settle.report(*recording["command"].split(), "--dry-run")
 
-    assert sorted(leaves(released).keys() - leaves(current).keys()) == []
+    lost = leaves(released).keys() - leaves(current).keys()
+    assert sorted(path for path in lost if not path.startswith(RETIRED_WARNINGS)) == []
     assert rows(released, "planned") <= rows(current, "planned")
     assert rows(released, "kept") <= rows(current, "kept")
 

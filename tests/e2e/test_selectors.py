@@ -10,6 +10,7 @@ import pytest
 from support import faults
 from support.ec2 import tags_of
 from support.eks import Cluster, inventory
+from support.emr_serverless import DELETE, STOP
 from support.terminal import Terminal
 
 EMR = ("emr", "terminate")
@@ -42,7 +43,7 @@ def test_every_eks_selector_must_match_and_a_near_miss_still_excludes(settle, aw
 def test_a_comma_starts_another_tag_in_every_selector(settle, request, service):
     maker = request.getfixturevalue(service)
     create = (lambda name, tags: maker(name, **tags).name) if service == "eks" else maker.create
-    command = {"eks": EKS, "clusters": EMR, "applications": ("emr-serverless", "delete")}[service]
+    command = {"eks": EKS, "clusters": EMR, "applications": DELETE}[service]
     both = {"env": "ci", "team": "web"}
     chosen = create("both", both)
     for name, tags in {"one": {"env": "ci"}, "kept": both | {"keep": ""}, "live": both | {"stage": "live"}}.items():
@@ -147,6 +148,13 @@ def test_a_teardown_by_name_writes_no_selector_tag(settle, proxy, eks):
         (*EMR, "--match-tag=env=ci", "--exclude-tag=ENV"),
         (*EMR, "--match-name=etl-*", "--exclude-name=E*"),
         (*EMR, "--match-name=etl", "--exclude-name="),
+        (*EMR, "--exclude-tag=keep"),
+        (*EMR, "--exclude-tag=keep", "--exclude-name=prod"),
+        (*EMR, "--exclude-tag=keep", "--match-name=*"),
+        (*EMR, "--exclude-tag=keep", "--skip-protected", "--include-busy"),
+        (*STOP, "--exclude-tag=keep"),
+        (*STOP, "--exclude-tag=keep", "--match-name=*"),
+        (*DELETE, "--exclude-tag=keep", "--exclude-name=prod"),
         (*EMR, "--idle-for=60"),
         (*EMR, "j-2AXXXXXXGAPLF", "--idle-for=1h"),
         (*EMR, "j-2AXXXXXXGAPLF", "--exclude-name=prod"),
