@@ -178,7 +178,7 @@ def test_a_function_is_no_stacks_for_being_named_like_the_cluster(settle, emulat
 
     said = str(tear_down(settle, "--delete-stacks", "--dry-run").warnings())
 
-    assert ("function:shop" in said, interface in said) == (True, True)
+    assert ("lambda:function shop" in said, interface in said) == (True, True)
 
 
 def test_attachments_that_no_stack_holds_are_users(settle, aws, shop, gateways, stacks):
