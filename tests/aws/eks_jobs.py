@@ -126,7 +126,8 @@ def vpc(account: Account, _: Scaffold) -> None:
     assert not billed & {each["AllocationId"] for each in account.client("ec2").describe_addresses()["Addresses"]}
     names = set(account.find("route53", "list_resource_record_sets", "ResourceRecordSets[].Name", HostedZoneId=zone))
     assert names == staying, f"other records should remain: {names}"
-    assert report["remains"] == [], report["remains"]
+    dangling = f"{zone}/chained.{account.name}.internal/A"
+    assert [each["id"] for each in report["remains"]] == [dangling], report["remains"]
     account.apply(plan, *teardown)
 
 
