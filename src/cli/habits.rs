@@ -5,7 +5,8 @@ use std::ffi::OsString;
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 
 const TERMINATE: &str = "use settle emr terminate ID...";
-const PUT: &str = "use settle s3 put SOURCE s3://BUCKET/KEY, which takes the flags of aws s3 cp";
+const PUT: &str =
+    "use settle s3 put SOURCE s3://BUCKET/KEY, which takes the flags of aws s3 cp, or settle s3 get to download";
 const TEARDOWN: &str = "use settle eks teardown NAME, which deletes the whole cluster and all that it owns";
 const LAUNCH: &str = "use settle ec2 launch NAME --image AMI --instance-types TYPES --subnets IDS";
 
@@ -34,7 +35,10 @@ const COMMANDS: &[(&str, &str, &str)] = &[
     ("s3 s3api", "cp copy upload put-object", PUT),
     ("s3", "mv move", "use settle s3 put SOURCE s3://BUCKET/KEY --remove-source"),
     ("s3 s3api", "wait", "to wait for an object, use settle s3 put SOURCE s3://BUCKET/KEY --wait-only"),
-    ("s3", "ls rm mb rb presign website get", "settle only uploads, with settle s3 put"),
+    ("s3 s3api", "download get-object", "use settle s3 get s3://BUCKET/KEY DEST"),
+    ("s3 s3api", "delete delete-object delete-objects", "use settle s3 rm s3://BUCKET/KEY"),
+    ("s3 s3api", "delete-bucket", "use settle s3 rb s3://BUCKET"),
+    ("s3", "ls mb presign website", "settle has s3 put, get, sync, verify, rm and rb; use aws s3 for the rest"),
     ("eks", "delete-cluster delete destroy terminate", TEARDOWN),
     ("delete", "cluster", TEARDOWN),
     (
@@ -70,7 +74,7 @@ const FLAGS: &[(&str, &str, &str)] = &[
     ("s3", "--bucket --key --body", "give a file and a URL, as in settle s3 put FILE s3://BUCKET/KEY"),
     ("s3", "--grants", "use a canned --acl or a bucket policy"),
     ("s3", "--sse-customer-algorithm --sse-customer-key --sse-customer-key-md5", "use --sse-c and --sse-c-key"),
-    ("s3", "--sse-c-copy-source --sse-c-copy-source-key", "settle only uploads, so copy with aws s3 cp"),
+    ("s3", "--sse-c-copy-source --sse-c-copy-source-key", "copy between buckets with aws s3 cp"),
     ("s3", "--remove-source-files", "use --remove-source"),
     ("s3", "--delete-excluded", "--delete spares what the filters exclude, so leave it out"),
     ("s3", "--size-only --exact-timestamps", "content decides what is unchanged, so leave it out"),

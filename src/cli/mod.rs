@@ -13,6 +13,8 @@ mod mfa_prompt;
 mod plan_file;
 mod policy;
 mod prompt;
+mod report_file;
+mod show;
 mod signals;
 mod tags;
 mod task;
@@ -23,11 +25,11 @@ mod values;
 
 use std::io::{self, Write};
 
-use clap::{ArgMatches, CommandFactory, FromArgMatches};
+use clap::{ArgMatches, FromArgMatches};
 
 use self::args::{Cli, Command};
 use crate::model::{self, Exit};
-use crate::render::{Patient, complain};
+use crate::render::{self, Patient, complain};
 
 pub fn main() -> Exit {
     let matches = match read_arguments() {
@@ -41,6 +43,9 @@ pub fn main() -> Exit {
     let color = global.color();
     let outcome = match command {
         Command::Job(job) => execute::run(global.into(), job, matches),
+        Command::Show { files } => show::read(&files)
+            .and_then(|reports| render::saved(&reports, global.output, global.verbose, color))
+            .and_then(|text| print(text.as_bytes())),
         Command::Completions { shell } => print(&generated::completions(shell)),
         Command::Man { directory } => generated::write_man_pages(&directory).map(|()| Exit::Success),
         Command::Schema => print(format!("{:#}\n", model::schema().as_value()).as_bytes()),
@@ -57,7 +62,7 @@ pub fn main() -> Exit {
 
 fn read_arguments() -> Result<ArgMatches, String> {
     let words = habits::with_dashes_after_exec(std::env::args_os().collect())?;
-    Cli::command().try_get_matches_from(&words).map_err(|error| match habits::advice(&error, &words) {
+    args::command().try_get_matches_from(&words).map_err(|error| match habits::advice(&error, &words) {
         Some(advice) => advice,
         None => error.exit(),
     })

@@ -1,33 +1,60 @@
 //! The first signal ends the run with a report, or else ends the process if the run hangs on. Later ones are ignored,
-//! since a wrapper often passes on a signal that the whole process group has had already.
+//! since a wrapper often passes on a signal that the whole process group has had already. A run that cleans up after
+//! the first is ended by the second.
 
 use std::io;
+use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::oneshot;
+use tokio::sync::SetOnce;
+use tokio::time::{sleep, timeout};
 
 use crate::model::Exit;
 use crate::render::restore_echo;
 
 const LAST_MOMENT: Duration = Duration::from_millis(1900);
+/// What comes this soon after a signal is a wrapper's copy of it.
+const ECHO: Duration = Duration::from_millis(250);
+
+#[derive(Default)]
+pub struct Received {
+    first: SetOnce<Exit>,
+    last: SetOnce<Exit>,
+}
+
+impl Received {
+    pub async fn first(&self) -> Exit {
+        *self.first.wait().await
+    }
+
+    /// The one that ends the run.
+    pub async fn last(&self) -> Exit {
+        *self.last.wait().await
+    }
+}
 
 /// Starts listening on the runtime's own threads, so that a blocked main thread cannot keep the process alive.
-pub fn first() -> io::Result<impl Future<Output = Exit>> {
-    let mut signals = Signals::listen()?;
-    let (sender, receiver) = oneshot::channel();
+pub fn listen(cleans_up: bool) -> io::Result<Arc<Received>> {
+    let (mut signals, received) = (Signals::listen()?, Arc::<Received>::default());
+    let shared = received.clone();
     tokio::spawn(async move {
         let exit = signals.next().await;
-        let _ = sender.send(exit);
-        tokio::time::sleep(LAST_MOMENT).await;
+        let _ = shared.first.set(exit);
+        if cleans_up {
+            let echoes = async {
+                loop {
+                    signals.next().await;
+                }
+            };
+            let _ = timeout(ECHO, echoes).await;
+            signals.next().await;
+        }
+        let _ = shared.last.set(exit);
+        sleep(LAST_MOMENT).await;
         restore_echo();
         std::process::exit(exit.code().into());
     });
-    Ok(async {
-        match receiver.await {
-            Ok(exit) => exit,
-            Err(_) => std::future::pending().await,
-        }
-    })
+    Ok(received)
 }
 
 #[cfg(unix)]

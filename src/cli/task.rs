@@ -5,10 +5,12 @@ use std::time::Duration;
 
 use clap::ArgMatches;
 
+use super::args::s3_shared::BucketFlags;
 use super::args::{self, Global, Job};
 use super::{plan_file, text_file};
 use crate::aws::Arn;
 use crate::commands::{About, Command, ec2, eks, emr, emr_serverless, s3};
+use crate::engine::Mode;
 use crate::model::{Item, Plan};
 use crate::select::Regions;
 
@@ -27,6 +29,8 @@ pub struct Setup {
     pub quiet: bool,
     pub no_progress: bool,
     pub shares_stderr: bool,
+    /// Whether stdout takes an object, and so no report.
+    pub fills_stdout: bool,
 }
 
 impl Setup {
@@ -40,11 +44,73 @@ pub fn about(job: &Job) -> &'static About {
         Job::Emr(_) => &emr::TERMINATE,
         Job::EmrServerless(args::EmrServerless::Stop(_)) => &emr_serverless::STOP,
         Job::EmrServerless(args::EmrServerless::Delete(_)) => &emr_serverless::DELETE,
-        Job::S3(_) => &s3::PUT,
+        Job::S3(args::S3::Sync(args)) if args.downloads() => &s3::GET,
+        Job::S3(args::S3::Put(_) | args::S3::Sync(_)) => &s3::PUT,
+        Job::S3(args::S3::Get(_)) => &s3::GET,
+        Job::S3(args::S3::Verify(_)) => &s3::VERIFY,
+        Job::S3(args::S3::Rm(_)) => &s3::RM,
+        Job::S3(args::S3::Rb(_)) => &s3::RB,
         Job::Eks(_) => &eks::TEARDOWN,
         Job::Ec2(args::Ec2::Launch(_)) => &ec2::LAUNCH,
+        Job::Ec2(args::Ec2::Run(_)) => &ec2::RUN,
         Job::Ec2(args::Ec2::Teardown(_)) => &ec2::TEARDOWN,
     }
+}
+
+/// Whether the first signal starts a clean-up, and only the second ends the run.
+pub fn cleans_up(job: &Job) -> bool {
+    matches!(job, Job::Ec2(args::Ec2::Run(_)))
+}
+
+/// What the text calls the command.
+pub fn typed_name(job: &Job) -> &'static str {
+    if matches!(job, Job::S3(args::S3::Sync(_))) { "s3 sync" } else { about(job).name }
+}
+
+fn read_s3(
+    command: args::S3,
+    matches: &ArgMatches,
+    mode: Mode,
+    with_plan: impl Fn(Option<&Path>) -> Result<Setup, String>,
+) -> Result<(s3::Request, Setup), String> {
+    let setup = |flags: &BucketFlags, plan: Option<&Path>| {
+        let stall_timeout = Some(flags.stall_timeout).filter(|limit| !limit.is_zero());
+        with_plan(plan).map(|setup| Setup {
+            stall_timeout,
+            quiet: flags.only_show_errors,
+            no_progress: flags.no_progress,
+            ..setup
+        })
+    };
+    let (setup, request) = match command {
+        args::S3::Sync(args) => {
+            args.check_direction(matches)?;
+            let one_way =
+                if args.downloads() { args::S3::Get(args.into_get()?.into()) } else { args::S3::Put(args.put.into()) };
+            return read_s3(one_way, matches, mode, with_plan);
+        }
+        args::S3::Put(args) => (
+            Setup { shares_stderr: args.exec, ..setup(&args.transfer.bucket, args.plan.as_deref())? },
+            args.request(matches, mode != Mode::Apply)?,
+        ),
+        args::S3::Get(args) => {
+            let fills_stdout = args.fills_stdout() && mode == Mode::Apply;
+            // Its reader may be writing to the same terminal.
+            (
+                Setup { fills_stdout, shares_stderr: fills_stdout, ..setup(&args.transfer.bucket, None)? },
+                args.request(matches, mode)?,
+            )
+        }
+        args::S3::Verify(args) => (setup(&args.transfer.bucket, None)?, args.request(matches, mode)?),
+        args::S3::Rm(args) => (
+            Setup { asks: args.recursive, ..setup(&args.bounds.bucket, args.bounds.plan.as_deref())? },
+            args.request(matches)?,
+        ),
+        args::S3::Rb(args) => {
+            (Setup { asks: args.force, ..setup(&args.bounds.bucket, args.bounds.plan.as_deref())? }, args.request()?)
+        }
+    };
+    Ok((request, setup))
 }
 
 fn implied_by(regions: &Regions) -> Option<String> {
@@ -64,13 +130,19 @@ pub fn read(global: &Global, job: Job, matches: &ArgMatches) -> Result<(Box<dyn 
     };
     Ok(match job {
         Job::Emr(args::Emr::Terminate(args)) => {
-            let setup = with_plan(args.plan.as_deref(), args.from_file.iter().any(|path| text_file::is_stdin(path)))?;
-            let request = args.request()?;
+            let state_is_stdin = args.terraform_state.as_deref().is_some_and(text_file::is_stdin);
+            let list_is_stdin = args.from_file.iter().any(|path| text_file::is_stdin(path));
+            if state_is_stdin && list_is_stdin {
+                return Err("--from-file and --terraform-state are both stdin; give one of them as a file".into());
+            }
+            let setup = with_plan(args.plan.as_deref(), state_is_stdin || list_is_stdin)?;
+            let request = args.request(global)?;
             setup.check_flags(|item| request.missing_flag(item))?;
             let (asks, implied_region) = match &request.choice {
-                emr::Choice::Named(clusters) => {
-                    (false, Arn::implied_region(clusters.iter().map(|cluster| cluster.arn.as_ref())))
-                }
+                emr::Choice::Named(clusters) | emr::Choice::InState(clusters) => (
+                    matches!(request.choice, emr::Choice::InState(_)),
+                    Arn::implied_region(clusters.iter().map(|cluster| cluster.arn.as_ref())),
+                ),
                 emr::Choice::Matching(_, regions) => (true, implied_by(regions)),
             };
             (Box::new(request), Setup { asks, implied_region, ..setup })
@@ -91,25 +163,20 @@ pub fn read(global: &Global, job: Job, matches: &ArgMatches) -> Result<(Box<dyn 
             };
             (Box::new(request), Setup { asks, implied_region, ..setup })
         }
-        Job::S3(args::S3::Put(args) | args::S3::Sync(args)) => {
-            let setup = Setup {
-                stall_timeout: Some(args.stall_timeout).filter(|limit| !limit.is_zero()),
-                quiet: args.only_show_errors,
-                no_progress: args.no_progress,
-                shares_stderr: args.exec,
-                ..with_plan(args.plan.as_deref(), false)?
-            };
-            let access = args.access()?;
-            let request = args.request(matches, &access, global.dry_run || global.wait_only)?;
-            let fallback_region = request.fallback_region();
-            (Box::new(s3::Request(request, access)), Setup { fallback_region, ..setup })
+        Job::S3(command) => {
+            let (mut request, setup) = read_s3(command, matches, global.mode()?, |plan| with_plan(plan, false))?;
+            let fallback_region = request.job.fallback_region();
+            (Box::new(request), Setup { fallback_region, ..setup })
         }
         Job::Ec2(args::Ec2::Launch(args)) if global.wait_only && args.is_name_alone() => {
-            (Box::new(ec2::Request::Watch(args.name, args.count)), Setup::default())
+            (Box::new(ec2::Request::Watch(args.name, args.count, args.wait_for)), Setup::default())
         }
         Job::Ec2(args::Ec2::Launch(args)) => {
             let spec = Box::new(args.spec()?);
-            (Box::new(ec2::Request::Launch(args.name, spec)), Setup::default())
+            (Box::new(ec2::Request::Launch(args.name, spec, args.wait_for)), Setup::default())
+        }
+        Job::Ec2(args::Ec2::Run(args)) => {
+            (Box::new(args.request(global)?), Setup { shares_stderr: true, ..Setup::default() })
         }
         Job::Ec2(args::Ec2::Teardown(args)) => {
             let setup = Setup { asks: args.expired, ..with_plan(args.plan.as_deref(), false)? };
@@ -124,7 +191,7 @@ pub fn read(global: &Global, job: Job, matches: &ArgMatches) -> Result<(Box<dyn 
             let request = args.request(global)?;
             setup.check_flags(|item| request.options.missing_flag(item))?;
             let implied_region = match &request.choice {
-                eks::Choice::Named(clusters) => {
+                eks::Choice::Named(clusters) | eks::Choice::InState(clusters) => {
                     Arn::implied_region(clusters.iter().map(|cluster| cluster.arn.as_ref()))
                 }
                 eks::Choice::Matching(_, regions) => implied_by(regions),

@@ -8,16 +8,23 @@ pub mod emr_serverless;
 mod named;
 mod regions;
 pub mod s3;
+pub mod still_billing;
+pub mod terraform;
 
 pub use command::{About, Cloud, Command};
 pub use named::{IdFormat, TargetRef, Token};
 
-pub static ALL: [&About; 7] = [
+pub static ALL: [&About; 12] = [
     &emr::TERMINATE,
     &emr_serverless::STOP,
     &emr_serverless::DELETE,
     &s3::PUT,
+    &s3::GET,
+    &s3::VERIFY,
+    &s3::RM,
+    &s3::RB,
     &eks::TEARDOWN,
     &ec2::LAUNCH,
+    &ec2::RUN,
     &ec2::TEARDOWN,
 ];

@@ -15,6 +15,8 @@ pub enum Action {
     Stop,
     /// Also what that needs first, such as lifting protection.
     Delete,
+    /// Of an S3 object's version, which no versioning can undo.
+    DeleteVersion,
 }
 
 impl Action {

@@ -23,6 +23,7 @@ pub struct WallClock {
 struct Correction {
     seconds: i64,
     jumped: Option<Instant>,
+    last_said: Option<i64>,
 }
 
 impl WallClock {
@@ -55,9 +56,16 @@ impl WallClock {
         let ahead = epoch_seconds.saturating_sub(self.local().as_second());
         let seconds = if ahead.unsigned_abs() > TOLERANCE_S { ahead } else { 0 };
         let mut correction = self.correction();
+        correction.last_said = Some(epoch_seconds);
         if std::mem::replace(&mut correction.seconds, seconds).abs_diff(seconds) > SPOILS_SIGNATURES_S {
             correction.jumped = Some(Instant::now());
         }
+    }
+
+    /// The time in the latest reply, exactly. It is ours only if no reply has had one.
+    pub fn of_last_reply(&self) -> Timestamp {
+        let said = self.correction().last_said;
+        Timestamp::from_second(said.unwrap_or_else(|| self.now().as_second())).unwrap_or_default()
     }
 
     pub fn was_just_corrected(&self) -> bool {

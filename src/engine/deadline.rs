@@ -65,6 +65,10 @@ impl Deadline {
         self.limits.timeout == Some(Duration::ZERO)
     }
 
+    pub fn limits(&self) -> Limits {
+        self.limits
+    }
+
     pub fn timeout(&self) -> Option<Duration> {
         self.limits.timeout
     }
@@ -73,7 +77,7 @@ impl Deadline {
         self.replied.set(true);
     }
 
-    /// Stops the clock while the operator is asked; `restart` then gives the run its whole time.
+    /// Stops the clock while the operator is asked, or a phase runs; `restart` then gives the run its whole time.
     pub fn while_asking(&self) -> Waiting<'_> {
         Waiting::among(&self.asking)
     }
@@ -84,6 +88,7 @@ impl Deadline {
 
     pub fn restart(&self) {
         self.began.set(Instant::now());
+        self.progressed.set(Instant::now());
     }
 
     pub fn end(&self, cause: String) {

@@ -81,7 +81,7 @@ impl CallError {
 
     pub fn origin(&self) -> Origin {
         Origin {
-            operation: self.api.map(|api| api.name),
+            operation: self.api.map(|api| api.name.into()),
             http_status: self.status,
             request_id: self.request_id.clone(),
         }

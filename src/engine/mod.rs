@@ -31,6 +31,6 @@ pub use graph::{Walked, walk};
 pub use operator::{Approver, Operator, Question};
 pub use permit::{Consent, Part, Permit};
 pub use run::{Mode, Run, Settings};
-pub use timing::{GraceTimer, doubling_pause};
+pub use timing::{GraceTimer, doubling_pause, poll_interval};
 pub use watchdog::{Traffic, Watchdog};
 pub use write::{Due, RESEND_AFTER, Refusal, WriteState};

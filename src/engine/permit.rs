@@ -77,6 +77,19 @@ impl Part {
         Ok(Permit { action, targets: vec![target.clone()] })
     }
 
+    /// For the versions of what the target stands for. A plan must have counted those.
+    pub fn permit_versions(&self, target: &Target) -> Result<Permit, Problem> {
+        let permit = self.permit(target, None)?;
+        let is_agreed = target.read(|row| match self.item(row.kind, &row.id) {
+            Some(item) => item.evidence.all_versions,
+            None => row.evidence.takes_versions(),
+        });
+        if is_agreed != Some(true) || permit.action != Action::Delete {
+            return Err(not_in_plan());
+        }
+        Ok(Permit { action: Action::DeleteVersion, ..permit })
+    }
+
     /// For one of settle's own tags, which may also go on what the plan keeps.
     pub fn permit_tag(&self, kind: Kind, id: &str) -> Option<Permit> {
         let is_listed = |item: &Item| matches!(item.status, Status::Planned | Status::Kept);

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use tokio::sync::SetOnce;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::deadline::Deadline;
@@ -15,6 +16,7 @@ use crate::model::{Changed, Exit, Kind, Problem, Report, RunState, Target};
 
 /// How long a command has to tidy up once the run is over.
 const WIND_DOWN: Duration = Duration::from_millis(1300);
+const INTERRUPTED: &str = "The run was interrupted.";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
@@ -40,6 +42,7 @@ pub struct Run {
     pub region: Rc<str>,
     /// When a call through this handle or a clone of it last succeeded.
     pub(super) answered: Rc<Cell<Instant>>,
+    pub(super) deadline: Rc<Deadline>,
 }
 
 /// A region, unless the service is global; the service; and the call, or nothing for all of the service's.
@@ -53,7 +56,8 @@ pub struct Shared {
     pub state: Rc<RunState>,
     pub expect_account: Option<String>,
     pub(super) approver: Approver,
-    pub(super) deadline: Deadline,
+    /// A signal that ends only the current phase.
+    interruption: SetOnce<Exit>,
     pub(super) limiters: RefCell<BTreeMap<LimiterKey, Rc<RateLimiter>>>,
     pub(super) jitter: RefCell<fastrand::Rng>,
     /// The latest call that came to nothing, unless a call of that API has been answered since.
@@ -88,19 +92,61 @@ impl Run {
             state,
             expect_account: settings.expect_account,
             approver: settings.approver,
-            deadline: Deadline::new(settings.limits),
+            interruption: SetOnce::new(),
             limiters: RefCell::default(),
             jitter: RefCell::new(fastrand::Rng::with_seed(settings.jitter_seed)),
             trouble: RefCell::default(),
             began: Instant::now(),
             cut_short: Cell::default(),
         };
-        Self { shared: Rc::new(shared), region: region.into(), answered: Rc::new(Cell::new(Instant::now())) }
+        Self {
+            deadline: Rc::new(Deadline::new(settings.limits)),
+            shared: Rc::new(shared),
+            region: region.into(),
+            answered: Rc::new(Cell::new(Instant::now())),
+        }
     }
 
     /// The same run, with the rate limits of another region.
     pub fn in_region(&self, region: &str) -> Self {
-        Self { shared: self.shared.clone(), region: region.into(), answered: Rc::new(Cell::new(Instant::now())) }
+        Self { region: region.into(), answered: Rc::new(Cell::new(Instant::now())), ..self.clone() }
+    }
+
+    /// Runs one part of a command that must clean up after it. The part ends at an interruption and, if it `is_timed`,
+    /// at a deadline of its own. The run then has its whole time again.
+    pub async fn phase<T>(&self, is_timed: bool, work: impl AsyncFnOnce(&Run) -> Result<T, Stop>) -> Result<T, Stop> {
+        let limits =
+            if is_timed { Limits { spent: Duration::ZERO, ..self.deadline.limits() } } else { Limits::default() };
+        let (phase, _paused) =
+            (Self { deadline: Rc::new(Deadline::new(limits)), ..self.clone() }, self.deadline.while_asking());
+        let cut_off = async {
+            tokio::select! {
+                biased;
+                _ = self.interruption.wait() => phase.deadline.end(INTERRUPTED.into()),
+                () = self.deadline.passed() => phase.deadline.end(INTERRUPTED.into()),
+                () = phase.deadline.watch(|| self.state.settled.get()) => {}
+            }
+            std::future::pending().await
+        };
+        let outcome = tokio::select! {
+            biased;
+            never = cut_off => never,
+            outcome = work(&phase) => outcome,
+        };
+        self.deadline.restart();
+        match outcome {
+            Err(Stop::Deadline) => Err(phase.why_cut_short(self.interrupted().is_some()).into()),
+            outcome => outcome,
+        }
+    }
+
+    /// Ends the current phase and any later one, but not the run. It decides the exit code all the same.
+    pub fn interrupt(&self, exit: Exit) {
+        let _ = self.interruption.set(exit);
+    }
+
+    pub fn interrupted(&self) -> Option<Exit> {
+        self.interruption.get().copied()
     }
 
     /// For how long no call to this region has succeeded.
@@ -136,7 +182,7 @@ impl Run {
                 biased;
                 exit = signal => {
                     signalled = Some(exit);
-                    self.deadline.end("The run was interrupted.".into());
+                    self.deadline.end(INTERRUPTED.into());
                 }
                 () = self.deadline.watch(|| self.state.settled.get() + self.state.transfer.activity()) => {}
             }
@@ -147,6 +193,10 @@ impl Run {
             () = cut_off => Err(Stop::Deadline),
             outcome = command => outcome,
         };
+        if let Some(exit) = self.interrupted() {
+            signalled = Some(exit);
+            self.deadline.end(INTERRUPTED.into());
+        }
         let cut_short = self.why_cut_short(signalled.is_some());
         match outcome {
             Ok(()) if !self.cut_short.get() => {}

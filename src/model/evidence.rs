@@ -2,14 +2,18 @@
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+
+use super::Tags;
 
 /// What was observed of a target; its fields depend on the target's kind.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
 pub enum Evidence {
     Cluster(Box<ClusterEvidence>),
     Object(Box<ObjectEvidence>),
+    File(Box<FileEvidence>),
+    Prefix(Box<PrefixEvidence>),
     Instance(Box<InstanceEvidence>),
     Resource(Box<ResourceEvidence>),
     Nothing {},
@@ -20,8 +24,20 @@ impl Evidence {
         match self {
             Self::Cluster(cluster) => cluster.created,
             Self::Resource(resource) => resource.created,
-            Self::Object(_) | Self::Instance(_) | Self::Nothing {} => None,
+            _ => None,
         }
+    }
+
+    pub fn name(&self) -> Option<&str> {
+        match self {
+            Self::Cluster(cluster) => Some(&cluster.name),
+            Self::Resource(resource) => resource.name.as_deref(),
+            _ => None,
+        }
+    }
+
+    pub fn takes_versions(&self) -> bool {
+        matches!(self, Self::Prefix(prefix) if prefix.all_versions)
     }
 
     pub fn holds(&self) -> &[String] {
@@ -29,10 +45,12 @@ impl Evidence {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[schemars(inline)]
 pub struct ClusterEvidence {
     pub name: String,
+    // Required, since it tells a saved cluster from any other resource with a name.
+    #[serde(deserialize_with = "Option::deserialize")]
     pub reason: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>")]
@@ -41,10 +59,12 @@ pub struct ClusterEvidence {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>")]
     pub idle_since: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tags: Option<Tags>,
 }
 
 /// What a person needs to judge a deletion. Each field is there only if the resource has it.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ResourceEvidence {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
@@ -64,23 +84,25 @@ pub struct ResourceEvidence {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub group: Option<String>,
     /// What a stack holds, each as its type and its id.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    #[schemars(default)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub holds: Vec<String>,
     /// The ETag of an object that has no source.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub etag: Option<String>,
+    /// The tags of a cluster or an application.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tags: Option<Tags>,
 }
 
 /// How an object's content was confirmed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Level {
     ReadBack,
     Receipt,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ObjectEvidence {
     pub level: Level,
     pub size: u64,
@@ -89,12 +111,61 @@ pub struct ObjectEvidence {
     pub etag: Option<Box<str>>,
     pub version_id: Option<Box<str>>,
     /// Whether `--remove-source` has removed the local file.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    #[schemars(default)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub source_removed: bool,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
+/// What a file was compared with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Proof {
+    Checksum,
+    Etag,
+    /// The object's bytes, which `s3 verify` has read.
+    Download,
+    /// The object has nothing else that can be compared.
+    Size,
+}
+
+/// A local file beside its object.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct FileEvidence {
+    /// It is `-` for stdout.
+    pub path: Box<str>,
+    pub size: u64,
+    pub etag: Option<Box<str>>,
+    pub version_id: Option<Box<str>>,
+    pub level: Proof,
+}
+
+/// What goes from a prefix, a bucket, or one named key.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct PrefixEvidence {
+    /// Current objects.
+    pub objects: u64,
+    /// Older versions.
+    pub versions: u64,
+    pub markers: u64,
+    /// Unfinished multipart uploads.
+    pub uploads: u64,
+    pub bytes: u64,
+    pub first_keys: Vec<String>,
+    pub all_versions: bool,
+    /// The filters in their order, each as its flag and its pattern.
+    pub filters: Vec<String>,
+    /// A prompt or a plan covers only what the store had before this second.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    pub before: Option<Timestamp>,
+}
+
+impl PrefixEvidence {
+    pub fn deletions(&self) -> u64 {
+        self.objects + self.versions + self.markers + self.uploads
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct InstanceEvidence {
     #[serde(rename = "type")]
     pub instance_type: String,
@@ -106,4 +177,7 @@ pub struct InstanceEvidence {
     pub ipv6: Option<String>,
     pub private_dns: Option<String>,
     pub public_dns: Option<String>,
+    /// The checks of `--wait-for` that it has passed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ready: Vec<String>,
 }

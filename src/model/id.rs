@@ -4,15 +4,23 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Deserializer, Serialize};
 
 pub type Tags = BTreeMap<String, String>;
 
 /// A type of resource, by its name in reports, such as `ec2:volume`. Each type's file declares its own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
 #[schemars(inline, description = "")]
-pub struct Kind(pub &'static str);
+pub struct Kind(#[serde(deserialize_with = "saved_word")] pub Word);
+
+/// A word of the program's own. Under this name, serde does not try to borrow it from its input.
+pub type Word = &'static str;
+
+/// Only `settle show` reads such words, and it ends once it has printed them.
+pub fn saved_word<'de, D: Deserializer<'de>>(input: D) -> Result<Word, D::Error> {
+    Ok(String::deserialize(input)?.leak())
+}
 
 impl Kind {
     /// EC2 makes up its ids and never uses one again. Any other may be a name that a later resource takes.

@@ -11,7 +11,10 @@ mod state;
 pub mod text;
 
 pub use event::{Event, schema};
-pub use evidence::{ClusterEvidence, Evidence, InstanceEvidence, Level, ObjectEvidence, ResourceEvidence};
+pub use evidence::{
+    ClusterEvidence, Evidence, FileEvidence, InstanceEvidence, Level, ObjectEvidence, PrefixEvidence, Proof,
+    ResourceEvidence,
+};
 pub use glob::Glob;
 pub use id::{Kind, Ref, Tags, VpcIds, Within};
 pub use plan::{Item, NOT_IN_PLAN, Plan, not_in_plan};

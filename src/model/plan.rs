@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::{Kind, PROTECTION_WILL_BE_LIFTED, Problem, Status, TargetReport};
+use super::{Evidence, Kind, PROTECTION_WILL_BE_LIFTED, PrefixEvidence, Problem, Status, TargetReport};
 
 /// The rows of a plan that was shown, or of a dry run's report.
 #[derive(Clone, Debug, Deserialize)]
@@ -42,6 +42,26 @@ pub struct Identity {
     /// What a stack held.
     #[serde(default)]
     pub holds: Vec<String>,
+    /// The bounds of a prefix, as in its evidence.
+    #[serde(default)]
+    pub all_versions: bool,
+    #[serde(default)]
+    pub filters: Vec<String>,
+    pub before: Option<Timestamp>,
+    #[serde(default)]
+    pub objects: u64,
+    #[serde(default)]
+    pub versions: u64,
+}
+
+impl Identity {
+    fn of(evidence: &Evidence) -> Self {
+        let Evidence::Prefix(prefix) = evidence else {
+            return Self { created: evidence.created(), holds: evidence.holds().into(), ..Self::default() };
+        };
+        let PrefixEvidence { all_versions, before, objects, versions, .. } = **prefix;
+        Self { all_versions, filters: prefix.filters.clone(), before, objects, versions, ..Self::default() }
+    }
 }
 
 impl Item {
@@ -70,18 +90,14 @@ impl Plan {
             why: row.why.as_deref().map(Into::into),
             status: row.status,
             state: row.state.as_deref().map(Into::into),
-            evidence: Identity {
-                created: row.evidence.created(),
-                holds: row.evidence.holds().into(),
-                ..Identity::default()
-            },
+            evidence: Identity::of(&row.evidence),
         };
         Self { account, started, items: rows.iter().map(item).collect(), error: None }
     }
 
     /// Refuses a plan that deletes something for which `missing_flag` names a flag. The error is a usage message.
     pub fn check_flags(&self, missing_flag: impl Fn(&Item) -> Option<String>) -> Result<(), String> {
-        let mut planned = self.items.iter().filter(|item| item.status == Status::Planned);
+        let mut planned = self.items.iter().filter(|item| !matches!(item.status, Status::Kept | Status::Confirmed));
         let Some((item, flag)) = planned.find_map(|item| Some((item, missing_flag(item)?))) else { return Ok(()) };
         Err(format!(
             "the plan would {} {} {}, which needs {flag}; give the flags that it was made with, or plan again",

@@ -1,10 +1,13 @@
 //! The report. Its JSON fields may be added to, but never removed or renamed.
 
+use std::borrow::Cow;
+
 use arcstr::ArcStr;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::id::{Word, saved_word};
 use super::{Evidence, Kind, Remnant};
 
 pub const SCHEMA: u32 = 1;
@@ -18,8 +21,8 @@ pub enum Progress {
 }
 
 /// Whether this run's write took effect. In JSON it is false, null or true.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(into = "Option<bool>")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(into = "Option<bool>", from = "Option<bool>")]
 pub enum Changed {
     No,
     Unknown,
@@ -32,11 +35,18 @@ impl From<Changed> for Option<bool> {
     }
 }
 
+impl From<Option<bool>> for Changed {
+    fn from(changed: Option<bool>) -> Self {
+        changed.map_or(Self::Unknown, |changed| if changed { Self::Yes } else { Self::No })
+    }
+}
+
 /// How a run ends. Declared from the mildest to the gravest, so that `max` picks the one to report.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Exit {
     Success,
     Unconfirmed,
+    #[default]
     Failed,
     Denied,
     Usage,
@@ -61,7 +71,7 @@ impl Exit {
 }
 
 /// The outcome of a whole run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum RunStatus {
     Confirmed,
@@ -94,17 +104,17 @@ impl Status {
 }
 
 /// Something worth knowing that did not stop the run.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Warning {
     pub code: String,
     pub message: String,
 }
 
 /// The call that an error came from.
-#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Origin {
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub operation: Option<&'static str>,
+    pub operation: Option<Cow<'static, str>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub http_status: Option<u16>,
     /// What AWS Support asks for.
@@ -113,7 +123,7 @@ pub struct Origin {
 }
 
 /// Why a goal was not observed.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "Error")]
 pub struct Problem {
     pub code: String,
@@ -161,14 +171,15 @@ impl Problem {
 
 /// One resource that the run dealt with.
 // A tree has a row for each file, so text that is shared or mostly absent is an `ArcStr`, a third of a `String`.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "Target")]
 pub struct TargetReport {
     pub kind: Kind,
     pub id: String,
     #[schemars(with = "String")]
     pub region: ArcStr,
-    pub action: &'static str,
+    #[serde(deserialize_with = "saved_word")]
+    pub action: Word,
     pub status: Status,
     /// Why a `kept` target was left.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -204,10 +215,11 @@ pub struct TerraformAdvice {
 }
 
 /// The result of a run.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Report {
     pub schema: u32,
-    pub command: &'static str,
+    #[serde(deserialize_with = "saved_word")]
+    pub command: Word,
     pub status: RunStatus,
     pub exit_code: u8,
     #[serde(skip)]
@@ -227,7 +239,10 @@ pub struct Report {
     pub warnings: Vec<Warning>,
     pub error: Option<Problem>,
     pub targets: Vec<TargetReport>,
-    /// What the clusters of an `eks teardown` leave behind. A dry run predicts it.
+    /// The exit code of the command of `ec2 run`, which is 128+N after signal N.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command_exit_code: Option<i32>,
+    /// What is left behind. A dry run predicts it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub remains: Option<Vec<Remnant>>,
     /// Commands that make Terraform forget what lived inside the cluster.

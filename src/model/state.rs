@@ -25,6 +25,9 @@ pub trait Sink {
     /// A target was added, which is no event until something is known of it.
     fn added(&self, _kind: Kind) {}
 
+    /// What a plan that is about to be shown would leave behind.
+    fn expect_remains(&self, _remains: &[Remnant]) {}
+
     /// One attempt at a call, for `--verbose`.
     fn call(&self, _action: &str, _outcome: &str, _took: Duration) {}
 }
@@ -66,6 +69,9 @@ pub struct RunState {
     pub terraform: RefCell<Option<TerraformAdvice>>,
     pub remains: RefCell<Option<Vec<Remnant>>>,
     pub transfer: Transfer,
+    pub command_exit_code: Cell<Option<i32>>,
+    /// Whether a command of the user's has the terminal.
+    pub runs_command: Cell<bool>,
     /// The command that finishes the job, when it differs from the one that was typed.
     pub rerun: RefCell<Option<String>>,
     /// What is known at the deadline that no target's row says.
@@ -94,6 +100,8 @@ impl RunState {
             terraform: RefCell::default(),
             remains: RefCell::default(),
             transfer: Transfer::default(),
+            command_exit_code: Cell::default(),
+            runs_command: Cell::default(),
             rerun: RefCell::default(),
             known_at_deadline: RefCell::default(),
             began: Cell::new(Instant::now()),
@@ -233,6 +241,7 @@ impl RunState {
             warnings: self.warnings.take(),
             error,
             targets,
+            command_exit_code: self.command_exit_code.get(),
             remains: self.remains.take(),
             terraform_commands: terraform.as_ref().map(|advice| advice.commands.clone()),
             terraform_doubtful: terraform.map(|advice| advice.doubtful),

@@ -10,7 +10,7 @@ use super::echo::Silence;
 use super::table;
 use super::text::{DIM, YELLOW, shortened, status_style};
 use crate::model::text::{duration, escaped};
-use crate::model::{Changed, Event, Progress, RunState, Status, TargetReport};
+use crate::model::{Changed, Event, Evidence, Progress, RunState, Status, TargetReport};
 
 const MOST_ROWS: usize = 30;
 const LONGEST_EXAMPLE: usize = 60;
@@ -101,6 +101,13 @@ fn is_pending(target: &TargetReport) -> bool {
     target.status == Status::Unconfirmed && target.error.is_none()
 }
 
+/// How far the emptying of a prefix has come.
+fn deletions(target: &TargetReport, elapsed: Duration) -> Option<String> {
+    let Evidence::Prefix(prefix) = &target.evidence else { return None };
+    let (count, is_under_way) = (prefix.deletions(), is_pending(target) && target.changed != Changed::No);
+    is_under_way.then(|| format!("{count} deleted, {:.0}/s", count as f64 / elapsed.as_secs_f64().max(0.1)))
+}
+
 /// A header, then the targets in the plan's order. When they do not all fit, those still pending come first.
 fn target_lines(state: &RunState, room: usize, width: usize) -> Vec<String> {
     let mut targets = Vec::new();
@@ -113,7 +120,7 @@ fn target_lines(state: &RunState, room: usize, width: usize) -> Vec<String> {
         targets.sort_by_key(|target| (!is_pending(target), target.changed == Changed::No));
         targets.truncate(room - 1);
     }
-    let kind_width = table::kind_width(&targets);
+    let (kind_width, elapsed) = (table::kind_width(&targets), state.elapsed());
     for (index, target) in targets.iter().enumerate() {
         let branch = if index + 1 == total { "└─" } else { "├─" };
         let state = match target.status {
@@ -124,6 +131,7 @@ fn target_lines(state: &RunState, room: usize, width: usize) -> Vec<String> {
         let state = target.waiting_for.as_ref().map_or(state.into(), |what| {
             if state == "present" { format!("waiting for {what}") } else { format!("{state}, waiting for {what}") }
         });
+        let state = deletions(target, elapsed).unwrap_or(state);
         let id = shortened(&escaped(&target.id), width.saturating_sub(kind_width + 24).max(16));
         lines.push(format!("{branch} {:kind_width$} {id} {style}{}{style:#}", target.kind, escaped(&state)));
     }
@@ -147,7 +155,9 @@ pub fn upload_event(state: &RunState) -> Event<'static> {
 fn upload_counts(state: &RunState) -> String {
     match upload_event(state) {
         Event::Progress { sent, skipped, confirmed, total, .. } => {
-            format!("{sent} sent, {skipped} skipped, {confirmed} of {total} confirmed")
+            let verb = super::summary::verb(state.command);
+            let moved = (state.command != "s3 verify").then(|| format!("{sent} {verb}, {skipped} skipped, "));
+            format!("{}{confirmed} of {total} confirmed", moved.unwrap_or_default())
         }
         _ => String::new(),
     }
@@ -161,11 +171,16 @@ pub fn heartbeat(state: &RunState) -> String {
         let rate = HumanBytes(done / state.elapsed().as_secs().max(1));
         return format!("{stamp} {}{of} at {rate}/s; {}", HumanBytes(done), upload_counts(state));
     }
-    let (mut pending, mut examples) = (0, Vec::new());
+    let (mut pending, mut examples, elapsed) = (0, Vec::new(), state.elapsed());
     state.visit(|target| {
         pending += usize::from(is_pending(target));
         if is_pending(target) && examples.len() < 3 {
-            let state = target.waiting_for.as_deref().or(target.state.as_deref()).unwrap_or("not seen yet");
+            let progress = deletions(target, elapsed);
+            let state = progress
+                .as_deref()
+                .or(target.waiting_for.as_deref())
+                .or(target.state.as_deref())
+                .unwrap_or("not seen yet");
             examples.push(format!("{} ({})", shortened(&escaped(&target.id), LONGEST_EXAMPLE), escaped(state)));
         }
     });

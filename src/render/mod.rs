@@ -4,11 +4,14 @@ mod echo;
 mod errors;
 mod lines;
 mod live;
+mod markdown;
 mod patient;
+mod summary;
 mod table;
 mod text;
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::time::Duration;
 
@@ -20,9 +23,10 @@ use tokio::time::{Instant, sleep};
 
 use self::lines::Narrator;
 use self::live::Display;
-use crate::model::text::escaped;
-use crate::model::{Event, Kind, Progress, Report, RunState, Sink};
+use crate::model::text::{escaped, place};
+use crate::model::{Event, Kind, Progress, Remnant, Report, RunState, Sink};
 
+const MOST_WARNINGS: usize = 20;
 const REDRAW: Duration = Duration::from_millis(100);
 const HEARTBEAT: Duration = Duration::from_secs(20);
 const COUNT_LINES: Duration = Duration::from_secs(5);
@@ -33,11 +37,14 @@ pub enum Format {
     Text,
     Json,
     Jsonl,
+    Markdown,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Style {
-    pub format: Format,
+    /// Nothing if stdout takes other data.
+    pub format: Option<Format>,
+    pub typed_name: &'static str,
     pub color: ColorChoice,
     pub quiet: bool,
     pub verbose: bool,
@@ -60,6 +67,30 @@ fn to_stderr(text: &str, color: ColorChoice) {
     drop(Patient(io::stderr().lock()).write_all(lines.as_bytes()));
 }
 
+fn for_stdout(text: String, color: ColorChoice) -> String {
+    let is_plain = AutoStream::new(io::stdout(), color).current_choice() == ColorChoice::Never;
+    if is_plain { anstream::adapter::strip_str(&text).to_string() } else { text }
+}
+
+/// Several reports as one text, each with its account. The error is a usage message.
+pub fn saved(reports: &[Report], format: Format, verbose: bool, color: ColorChoice) -> Result<String, String> {
+    let width = table::width(&io::stdout());
+    let as_text = |report: &Report| {
+        let heading = format!("{}, {}", place(report.account.as_deref(), &report.targets), report.started);
+        let (body, errors) =
+            (table::report(report.command, report, false, verbose, width), errors::list(report, verbose, width));
+        let warnings = report.warnings.iter().chain(report.targets.iter().flat_map(|target| &target.warnings));
+        let warnings = BTreeSet::from_iter(warnings.map(|warning| format!("warning: {}\n", escaped(&warning.message))));
+        let warnings = String::from_iter(warnings.into_iter().take(if verbose { usize::MAX } else { MOST_WARNINGS }));
+        format!("{0}{1}{0:#}\n{body}{warnings}{errors}", text::BOLD, escaped(heading.trim_start_matches(", ")))
+    };
+    match format {
+        Format::Text => Ok(for_stdout(Vec::from_iter(reports.iter().map(as_text)).join("\n"), color)),
+        Format::Markdown => Ok(markdown::page(&Vec::from_iter(reports.iter().map(|report| (report.command, report))))),
+        Format::Json | Format::Jsonl => Err("settle show prints text or markdown; the files are JSON already".into()),
+    }
+}
+
 pub struct Renderer {
     style: Style,
     narrator: RefCell<Narrator>,
@@ -67,13 +98,16 @@ pub struct Renderer {
     stdout_error: RefCell<Option<io::Error>>,
     on_terminal: bool,
     paused: Cell<bool>,
+    expected_remains: RefCell<Vec<Remnant>>,
+    /// The warnings that the answer hangs on, which a long plan would push off the screen.
+    for_prompt: RefCell<String>,
 }
 
 impl Renderer {
     pub fn new(style: Style, progress: Progress) -> Self {
         let terminal = io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
         // Events on the same screen would tear the display.
-        let events_on_screen = style.format == Format::Jsonl && io::stdout().is_terminal();
+        let events_on_screen = style.format == Some(Format::Jsonl) && io::stdout().is_terminal();
         let live = terminal && style.progress && !style.quiet && !events_on_screen && !style.shares_stderr;
         let colored = AutoStream::new(io::stderr(), style.color).current_choice() != ColorChoice::Never;
         Self {
@@ -86,6 +120,8 @@ impl Renderer {
             stdout_error: RefCell::default(),
             on_terminal: io::stderr().is_terminal(),
             paused: Cell::default(),
+            expected_remains: RefCell::default(),
+            for_prompt: RefCell::default(),
         }
     }
 
@@ -94,11 +130,11 @@ impl Renderer {
         let (mut beat, mut reported, mut settled) = (Instant::now(), Instant::now(), None);
         loop {
             sleep(if self.display.is_some() { REDRAW } else { PROGRESS_EVENTS }).await;
-            if self.paused.get() {
+            if self.paused.get() || state.runs_command.get() {
                 continue;
             }
             if state.progress == Progress::Bytes
-                && self.style.format == Format::Jsonl
+                && self.style.format == Some(Format::Jsonl)
                 && reported.elapsed() >= PROGRESS_EVENTS
             {
                 reported = Instant::now();
@@ -164,15 +200,16 @@ impl Renderer {
     /// Prints the report. Returns false if it could not be written for any reason but a reader that has left.
     pub fn finish(&self, report: &Report) -> bool {
         self.pause(true);
+        let name = self.style.typed_name;
         match self.style.format {
-            Format::Json => self.print_json(report, io::stdout().is_terminal()),
-            Format::Jsonl => self.print_json(&Event::Report(report), false),
-            Format::Text => {
-                let text = table::report(report, self.style.quiet, self.style.verbose, table::width(&io::stdout()));
-                let plain = AutoStream::new(io::stdout(), self.style.color).current_choice() == ColorChoice::Never;
-                self.print(|out| {
-                    if plain { write!(out, "{}", anstream::adapter::strip_str(&text)) } else { write!(out, "{text}") }
-                });
+            None => {}
+            Some(Format::Json) => self.print_json(report, io::stdout().is_terminal()),
+            Some(Format::Jsonl) => self.print_json(&Event::Report(report), false),
+            Some(Format::Markdown) => self.print(|out| out.write_all(markdown::page(&[(name, report)]).as_bytes())),
+            Some(Format::Text) => {
+                let text =
+                    table::report(name, report, self.style.quiet, self.style.verbose, table::width(&io::stdout()));
+                self.print(|out| out.write_all(for_stdout(text, self.style.color).as_bytes()));
             }
         }
         let errors = errors::list(report, self.style.verbose, self.width());
@@ -186,7 +223,7 @@ impl Renderer {
 
 impl Sink for Renderer {
     fn event(&self, event: &Event, elapsed: Duration) {
-        if self.style.format == Format::Jsonl {
+        if self.style.format == Some(Format::Jsonl) {
             self.print_json(event, false);
         }
         self.display.iter().for_each(|display| display.borrow_mut().note(event));
@@ -195,13 +232,24 @@ impl Sink for Renderer {
                 // Redrawn below the plan, the display would push it off the screen.
                 self.display.iter().for_each(|display| display.borrow_mut().clear());
                 let plan = table::plan(*account, targets, Timestamp::now(), self.width());
-                self.say(format!("{plan}{}", table::totals(targets, self.width())).trim_end());
+                let plan = format!("{plan}{}", table::totals(targets, self.width()));
+                let stakes = table::stakes(targets, &self.expected_remains.take(), self.width());
+                self.say(&format!("{}{stakes}{}", plan.trim_end(), self.for_prompt.take()));
             }
+        } else if let Event::Warning { code: "LastChance", message, .. } = event
+            && self.style.asks
+        {
+            let line = text::wrapped(&format!("warning: {}", escaped(message)), "  ", self.width());
+            *self.for_prompt.borrow_mut() += &format!("\n{line}");
         } else if !self.style.quiet
             && let Some(line) = self.narrator.borrow_mut().line(event, elapsed, self.display.is_some(), self.width())
         {
             self.say(&text::wrapped(&line, "  ", self.width()));
         }
+    }
+
+    fn expect_remains(&self, remains: &[Remnant]) {
+        self.expected_remains.borrow_mut().extend_from_slice(remains);
     }
 
     fn added(&self, kind: Kind) {

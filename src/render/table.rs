@@ -7,15 +7,20 @@ use std::time::Duration;
 use indicatif::HumanBytes;
 use jiff::Timestamp;
 
+use super::summary;
 use super::text::{BOLD, DIM, RED, shortened, status_style, wrapped};
-use crate::model::text::{age, counted, duration, escaped, place};
-use crate::model::{Billing, Changed, Evidence, Level, Progress, Remnant, Report, RunStatus, Status, TargetReport};
+use crate::model::text::{age, counted, escaped, place};
+use crate::model::{
+    Billing, Changed, Evidence, Level, PrefixEvidence, Progress, Proof, Remnant, Report, RunStatus, Status,
+    TargetReport,
+};
 
 /// With more targets than this, those that went well are only counted.
 const MOST_LISTED: usize = 40;
 /// A long id is cut further to make room for a note of this length.
 const SHORT_NOTE: usize = 10;
 const FEWEST_IN_A_RUN: usize = 4;
+const LONGEST_KEY: usize = 60;
 
 /// The width to fit, or none when the stream is not a terminal.
 pub fn width(stream: &impl IsTerminal) -> Option<usize> {
@@ -103,6 +108,20 @@ pub fn ids<'a>(ids: impl Iterator<Item = &'a str>, width: Option<usize>) -> Stri
     ids.map(|id| shortened(&escaped(id), room)).collect::<Vec<_>>().join(", ")
 }
 
+pub fn contents(prefix: &PrefixEvidence) -> Vec<String> {
+    let counts = [
+        (prefix.objects, "object", "objects"),
+        (prefix.versions, "older version", "older versions"),
+        (prefix.markers, "delete marker", "delete markers"),
+        (prefix.uploads, "unfinished upload", "unfinished uploads"),
+    ];
+    let counts = counts
+        .into_iter()
+        .filter(|(count, ..)| *count > 0)
+        .map(|(count, one, many)| counted(count as usize, one, many));
+    counts.chain((prefix.deletions() > 0).then(|| HumanBytes(prefix.bytes).to_string())).collect()
+}
+
 /// What a person needs to judge a deletion, besides the id and the reason.
 fn particulars(target: &TargetReport, now: Timestamp) -> Vec<String> {
     let since = |time: Timestamp| age(Duration::try_from(now.duration_since(time)).unwrap_or_default());
@@ -126,11 +145,17 @@ fn particulars(target: &TargetReport, now: Timestamp) -> Vec<String> {
             let idle = resource.idle_since.map(|time| format!("idle {}", since(time)));
             [name, claim, size, old, idle, holds].into_iter().flatten().collect()
         }
-        Evidence::Object(_) | Evidence::Instance(_) | Evidence::Nothing {} => Vec::new(),
+        Evidence::Prefix(prefix) => {
+            let first = Vec::from_iter(prefix.first_keys.iter().map(|key| shortened(key, LONGEST_KEY)));
+            let first = (target.kind.0 != "s3:object" && !first.is_empty())
+                .then(|| format!("starting with {}", first.join(", ")));
+            contents(prefix).into_iter().chain(first).collect()
+        }
+        Evidence::Object(_) | Evidence::File(_) | Evidence::Instance(_) | Evidence::Nothing {} => Vec::new(),
     }
 }
 
-fn intention(target: &TargetReport, now: Timestamp) -> (String, String) {
+pub fn intention(target: &TargetReport, now: Timestamp) -> (String, String) {
     let (word, style) = match target.status {
         Status::Kept => ("keep", DIM),
         Status::Failed => ("refused", RED),
@@ -144,9 +169,10 @@ fn intention(target: &TargetReport, now: Timestamp) -> (String, String) {
     (format!("{style}{word:9}{style:#}"), notes.join(", "))
 }
 
-fn outcome(target: &TargetReport) -> (String, String) {
-    let mut notes: Vec<_> =
-        target.reason.as_deref().or(target.state.as_deref()).map(String::from).into_iter().collect();
+pub fn outcome(target: &TargetReport) -> (String, String) {
+    let name = target.evidence.name().filter(|name| !name.is_empty() && !target.id.contains(name));
+    let state = target.reason.as_deref().or(target.state.as_deref()).map(String::from);
+    let mut notes = Vec::from_iter(name.map(|name| format!("{name:?}")).into_iter().chain(state));
     match &target.evidence {
         Evidence::Object(object) => {
             let level = if object.level == Level::ReadBack { "read back" } else { "receipt only" };
@@ -154,6 +180,18 @@ fn outcome(target: &TargetReport) -> (String, String) {
             notes = vec![HumanBytes(object.size).to_string(), change.into(), level.into()];
             notes.extend(object.source_removed.then(|| "source removed".into()));
         }
+        Evidence::File(file) => {
+            let change = if target.changed == Changed::No { "already there" } else { "fetched" };
+            let proof = match file.level {
+                Proof::Checksum => "by checksum",
+                Proof::Etag => "by ETag",
+                Proof::Download => "by its bytes",
+                Proof::Size => "by size only",
+            };
+            let state = if target.action == "verify" { notes.concat() } else { change.into() };
+            notes = vec![HumanBytes(file.size).to_string(), state, proof.into()];
+        }
+        Evidence::Prefix(prefix) => notes.extend(contents(prefix)),
         Evidence::Instance(instance) => {
             notes.extend([&instance.instance_type, &instance.lifecycle, &instance.zone].map(String::clone));
             notes.extend([&instance.private_ip, &instance.public_ip].into_iter().flatten().cloned());
@@ -165,8 +203,22 @@ fn outcome(target: &TargetReport) -> (String, String) {
     (format!("{style}{:11}{style:#}", target.status.word()), notes.join(", "))
 }
 
+pub fn is_unchanged(target: &TargetReport) -> bool {
+    target.status == Status::Confirmed && target.changed == Changed::No
+}
+
 pub fn plan(account: Option<&str>, targets: &[TargetReport], now: Timestamp, width: Option<usize>) -> String {
-    let listed = tree(&Vec::from_iter(targets), width, |target| intention(target, now));
+    plan_of(account, targets, &Vec::from_iter(targets), now, width)
+}
+
+fn plan_of(
+    account: Option<&str>,
+    targets: &[TargetReport],
+    listed: &[&TargetReport],
+    now: Timestamp,
+    width: Option<usize>,
+) -> String {
+    let listed = tree(listed, width, |target| intention(target, now));
     format!("{BOLD}Plan for {}{BOLD:#}\n{listed}", escaped(&place(account, targets)))
 }
 
@@ -182,43 +234,97 @@ pub fn totals(targets: &[TargetReport], width: Option<usize>) -> String {
     if targets.len() > MOST_LISTED / 4 { wrapped(&line, "  ", width) } else { String::new() }
 }
 
-pub fn report(report: &Report, quiet: bool, verbose: bool, width: Option<usize>) -> String {
-    let planning =
-        report.status == RunStatus::Planned || report.targets.iter().any(|target| target.status == Status::Planned);
+pub fn is_plan(report: &Report) -> bool {
+    report.status == RunStatus::Planned || report.targets.iter().any(|target| target.status == Status::Planned)
+}
+
+/// Ages in a report are as of this moment.
+pub fn ended(report: &Report) -> Timestamp {
+    report
+        .started
+        .saturating_add(Duration::try_from_secs_f64(report.elapsed_s).unwrap_or_default())
+        .unwrap_or(report.started)
+}
+
+/// `name` is the command as it was typed.
+pub fn report(name: &str, report: &Report, quiet: bool, verbose: bool, width: Option<usize>) -> String {
+    let (planning, total) = (is_plan(report), report.targets.len());
+    let is_long = !verbose && total > if report.progress == Progress::Bytes { 1 } else { MOST_LISTED };
+    // What is unchanged is only counted, and what failed is listed with its error.
+    let mut listed = Vec::from_iter(report.targets.iter().filter(|target| !(is_long && is_unchanged(target))));
     let mut out = String::new();
     if planning {
-        out = plan(report.account.as_deref(), &report.targets, Timestamp::now(), width);
+        out = plan_of(report.account.as_deref(), &report.targets, &listed, ended(report), width);
     } else if !quiet {
-        let all = verbose
-            || report.targets.len() <= if report.progress == Progress::Bytes { MOST_LISTED / 4 } else { MOST_LISTED };
-        // A mirror changes few of its many objects, and those are the news.
-        let is_news = |target: &TargetReport| target.status == Status::Confirmed && target.changed == Changed::Yes;
-        let names_news = report.progress == Progress::Bytes
-            && report.targets.iter().any(|target| target.action == "delete")
-            && report.targets.iter().filter(|target| is_news(target)).count() <= MOST_LISTED;
-        let is_listed = |target: &TargetReport| all || target.status == Status::Kept || (names_news && is_news(target));
-        let listed: Vec<_> = report.targets.iter().filter(|target| is_listed(target)).collect();
+        let (is_crowded, mut room) = (!verbose && listed.len() > MOST_LISTED, MOST_LISTED / 2);
+        let changed = listed.iter().filter(|target| target.status == Status::Confirmed).count();
+        listed.retain(|target| match target.status {
+            _ if !is_crowded => true,
+            Status::Confirmed => room.checked_sub(1).map(|left| room = left).is_some(),
+            status => status == Status::Kept,
+        });
         out = tree(&listed, width, outcome);
-        if !all && report.targets.iter().any(|target| matches!(target.evidence, Evidence::Instance(_))) {
+        if is_crowded && changed > MOST_LISTED / 2 {
+            out += &format!("and {} more; -v or --output json lists them all\n", changed - MOST_LISTED / 2);
+        } else if is_long && report.targets.iter().any(|target| matches!(target.evidence, Evidence::Instance(_))) {
             out += "-v or --output json lists the instances\n";
         }
     }
     if !quiet {
-        out += &wrapped(&summary(report), "  ", width);
-        out.push('\n');
+        let line =
+            format!("{BOLD}{}: {}{BOLD:#} in {}", escaped(name), summary::counts(report), summary::effort(report));
+        out += &(wrapped(&line, "  ", width) + "\n");
+        let remains = report.remains.as_deref().unwrap_or_default();
+        out += &left_by_emr(remains, width);
+        out += &still_billed(remains, planning, width);
     }
-    if let Some(commands) = report.terraform_commands.as_ref().filter(|commands| !commands.is_empty()) {
-        out += "\nOnce the cluster is gone, save the state, then make Terraform forget its contents:\n";
-        out.extend(commands.iter().map(|command| format!("  {}\n", escaped(command))));
-    }
+    out + &way_out(report)
+}
+
+/// The Terraform commands that finish the job, last of all.
+fn way_out(report: &Report) -> String {
+    const FORGET: &str = "terraform state rm ";
+    let Some(commands) = &report.terraform_commands else { return String::new() };
+    let mut out = String::new();
     if let Some(addresses) = report.terraform_doubtful.as_ref().filter(|addresses| !addresses.is_empty()) {
         out += "\nThese may belong to another cluster; check each before you remove it:\n";
         out.extend(addresses.iter().map(|address| format!("  {}\n", escaped(address))));
     }
-    if !quiet {
-        out += &still_billed(report.remains.as_deref().unwrap_or_default(), planning, width);
+    let addresses = Vec::from_iter(commands.iter().filter_map(|command| command.strip_prefix(FORGET)));
+    if !addresses.is_empty() {
+        out += "\nOnce the cluster is gone, save the state, then run:\n";
+        out += &format!("  {FORGET}{}\n  terraform destroy\n", escaped(&addresses.join(" ")));
+    } else if matches!(report.status, RunStatus::Confirmed | RunStatus::Planned) {
+        out += "\nThen run:\n  terraform destroy\n";
     }
     out
+}
+
+/// The data that a plan destroys and what goes on billing after it, to stand next to the prompt.
+pub fn stakes(targets: &[TargetReport], remains: &[Remnant], width: Option<usize>) -> String {
+    const HOLD_DATA: [&str; 2] = ["ec2:volume", "logs:log-group"];
+    let by_kind = |kinds: &mut dyn Iterator<Item = &'static str>| {
+        let mut counts = BTreeMap::<_, usize>::new();
+        kinds.for_each(|kind| *counts.entry(kind).or_default() += 1);
+        Vec::from_iter(counts.iter().map(|(kind, count)| format!("{count} {kind}"))).join(", ")
+    };
+    let data =
+        || targets.iter().filter(|target| target.status == Status::Planned && HOLD_DATA.contains(&target.kind.0));
+    let size = |target: &TargetReport| if let Evidence::Resource(it) = &target.evidence { it.size_gib } else { None };
+    let size = Some(data().filter_map(size).sum::<u64>())
+        .filter(|gib| *gib > 0)
+        .map_or(String::new(), |gib| format!(" ({gib} GiB)"));
+    let billed = BTreeMap::from_iter(
+        remains.iter().filter(|it| it.billing.is_some()).map(|it| ((&it.region, &it.id), it.kind.0)),
+    );
+    let lines = [
+        ("Data that is deleted for good", by_kind(&mut data().map(|target| target.kind.0)) + &size),
+        ("Stays, and goes on billing", by_kind(&mut billed.into_values())),
+    ];
+    let lines = lines.into_iter().filter(|(_, what)| !what.is_empty());
+    lines
+        .map(|(title, what)| format!("\n{}", wrapped(&format!("{BOLD}{title}:{BOLD:#} {what}"), "  ", width)))
+        .collect()
 }
 
 fn still_billed(remains: &[Remnant], planning: bool, width: Option<usize>) -> String {
@@ -240,55 +346,13 @@ fn still_billed(remains: &[Remnant], planning: bool, width: Option<usize>) -> St
     out
 }
 
-fn summary(report: &Report) -> String {
-    let count = |wanted: &dyn Fn(&TargetReport) -> bool| report.targets.iter().filter(|target| wanted(target)).count();
-    let mut parts: Vec<_> = [Status::Confirmed, Status::Planned, Status::Kept, Status::Failed, Status::Unconfirmed]
-        .into_iter()
-        .map(|status| (count(&|target| target.status == status), status.word()))
-        .filter(|(count, _)| *count > 0)
-        .map(|(count, word)| format!("{count} {word}"))
-        .collect();
-    if parts.is_empty() {
-        parts.push("nothing to do".into());
-    }
-    let mut line = parts.join(", ");
-    // Rows that all went well must not read like the run's success.
-    if report.exit_code != 0 && count(&|target| target.error.is_some()) == 0 {
-        line = if report.status == RunStatus::Failed { "failed" } else { "unconfirmed" }.into();
-    }
-    if report.progress == Progress::Bytes && report.status != RunStatus::Planned {
-        let sent =
-            || report.targets.iter().filter(|target| target.action != "delete" && target.changed == Changed::Yes);
-        // Only a confirmed object has a size on record.
-        let size = |target: &TargetReport| match &target.evidence {
-            Evidence::Object(object) => Some(object.size),
-            _ => None,
-        };
-        let bytes = sent().map(size).sum::<Option<u64>>().map(|bytes| format!(", {}", HumanBytes(bytes)));
-        let confirmed = |is_deletion: bool, changed: Changed| {
-            count(&|target| {
-                target.status == Status::Confirmed
-                    && (target.action == "delete") == is_deletion
-                    && target.changed == changed
-            })
-        };
-        let (skipped, deleted) = (confirmed(false, Changed::No), confirmed(true, Changed::Yes));
-        let removed = count(&|target| matches!(&target.evidence, Evidence::Object(object) if object.source_removed));
-        let totals = [
-            (sent().count() > 0).then(|| format!("{} sent{}", sent().count(), bytes.unwrap_or_default())),
-            (skipped > 0).then(|| format!("{skipped} already there")),
-            (deleted > 0).then(|| format!("{deleted} deleted")),
-            (removed > 0).then(|| format!("{} removed", counted(removed, "source", "sources"))),
-        ];
-        let totals: Vec<_> = totals.into_iter().flatten().collect();
-        line.extend((!totals.is_empty()).then(|| format!(" ({})", totals.join("; "))));
-    }
-    let retries = (report.retries > 0).then(|| format!(", {}", counted(report.retries as usize, "retry", "retries")));
-    format!(
-        "{BOLD}{}: {line}{BOLD:#} in {}, {}{}",
-        report.command,
-        duration(Duration::from_secs_f64(report.elapsed_s)),
-        counted(report.requests as usize, "request", "requests"),
-        retries.unwrap_or_default(),
-    )
+/// They cost nothing, and stop the deletion of their VPC.
+fn left_by_emr(remains: &[Remnant], width: Option<usize>) -> String {
+    let groups = Vec::from_iter(remains.iter().filter(|remnant| remnant.kind.0 == "ec2:security-group"));
+    let lines = groups.chunk_by(|a, b| a.hint == b.hint).map(|same| {
+        let line = format!("  {}: {}", ids(same.iter().map(|group| &*group.id), width), escaped(&same[0].hint));
+        wrapped(&line, "    ", width) + "\n"
+    });
+    let lines = String::from_iter(lines);
+    if lines.is_empty() { lines } else { format!("\n{BOLD}Security groups that stay:{BOLD:#}\n{lines}") }
 }

@@ -8,7 +8,7 @@ use super::{Calls, Details, Phase, Query, Resource, ResourceType};
 use crate::aws::Session;
 use crate::aws::query::{Client, EMR_SERVERLESS, Form, JsonTime};
 use crate::engine::{Action, Api, CallError, CallResult, Page, Permit};
-use crate::model::{Kind, Tags};
+use crate::model::{Kind, ResourceEvidence, Tags};
 
 pub const KIND: Kind = Kind("emr-serverless:application");
 
@@ -126,7 +126,9 @@ impl Calls for Applications {
             (application.facts.get_or_insert_default(), one.interactive_configuration.unwrap_or_default());
         facts.has_sessions = switches.session_enabled == Some(true);
         facts.has_notebooks = [switches.studio_enabled, switches.livy_endpoint_enabled].contains(&Some(true));
-        Ok(vec![Resource { tags: one.tags.unwrap_or_default(), ..application }])
+        let tags = one.tags.unwrap_or_default();
+        let evidence = ResourceEvidence { tags: Some(tags.clone()), ..application.evidence.clone() };
+        Ok(vec![Resource { tags, evidence, ..application }])
     }
 
     async fn stop(&self, permit: &Permit, application: &Resource) -> CallResult<()> {

@@ -7,7 +7,7 @@ use super::eks::{self, Eks};
 use super::{Calls, Facts, Protection, Query, Resource, ResourceType, security_group};
 use crate::aws;
 use crate::engine::{Api, CallError, CallResult, Page, Permit};
-use crate::model::Kind;
+use crate::model::{Kind, ResourceEvidence};
 
 pub const KIND: Kind = eks::CLUSTER;
 
@@ -45,9 +45,11 @@ fn resource(cluster: &Cluster) -> CallResult<Resource> {
         is_connected: cluster.connector_config().is_some(),
         ..Facts::default()
     };
+    let tags = || cluster.tags().into_iter().flatten().map(|(key, value)| (key.clone(), value.clone())).collect();
     Ok(Resource {
         state: cluster.status().ok_or_else(|| CallError::incomplete("status"))?.as_str().into(),
-        tags: cluster.tags().into_iter().flatten().map(|(key, value)| (key.clone(), value.clone())).collect(),
+        tags: tags(),
+        evidence: ResourceEvidence { tags: Some(tags()), ..ResourceEvidence::default() },
         vpc: network.and_then(|network| network.vpc_id()).filter(|vpc| !vpc.is_empty()).map(Into::into),
         created: Some(aws::timestamp(cluster.created_at()).ok_or_else(|| CallError::incomplete("creation time"))?),
         protected: Some(cluster.deletion_protection() == Some(true)),

@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::ec2::{self, Operator, Tag, given};
 use super::security_group::{self, GroupIdentifier};
-use super::{Calls, Phase, Protection, Query, Resource, ResourceType};
+use super::{Calls, Facts, Phase, Protection, Query, Resource, ResourceType};
 use crate::aws::query::{Client, Form, Items, Time};
 use crate::engine::{Api, CallResult, Page, Permit};
 use crate::model::{InstanceEvidence, Kind};
@@ -71,6 +71,7 @@ struct Instance {
     iam_instance_profile: Option<Profile>,
     instance_lifecycle: Option<String>,
     instance_type: Option<String>,
+    image_id: Option<String>,
     placement: Option<Placement>,
     private_ip_address: Option<String>,
     ip_address: Option<String>,
@@ -153,7 +154,9 @@ fn resource(instance: Instance) -> CallResult<Resource> {
             ipv6: given(instance.ipv6_address),
             private_dns: given(instance.private_dns_name),
             public_dns: given(instance.dns_name),
+            ready: Vec::new(),
         })),
+        facts: Some(Box::new(Facts { image: given(instance.image_id), ..Facts::default() })),
         ..Resource::named(&instance.instance_id)?
     })
 }

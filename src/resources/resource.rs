@@ -60,6 +60,10 @@ pub struct Facts {
     pub is_connected: bool,
     /// The account that owns a VPC, a security group or an interface.
     pub account: Option<String>,
+    /// Of an instance.
+    pub image: Option<String>,
+    /// Of a security group.
+    pub description: Option<String>,
     /// Of a VPC, a network ACL or a route table.
     pub is_default: bool,
     /// The zones from which an address is advertised.

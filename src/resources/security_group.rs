@@ -36,6 +36,7 @@ struct Listing {
 struct SecurityGroup {
     group_id: String,
     group_name: Option<String>,
+    group_description: Option<String>,
     vpc_id: Option<String>,
     owner_id: Option<String>,
     tag_set: Option<Items<Tag>>,
@@ -86,7 +87,11 @@ fn resource(group: SecurityGroup) -> CallResult<Resource> {
         evidence: ResourceEvidence { name: group.group_name.clone(), ..ResourceEvidence::default() },
         tags: ec2::tags(group.tag_set),
         vpc: ec2::given(group.vpc_id),
-        facts: Some(Box::new(Facts { account: group.owner_id.clone(), ..Facts::default() })),
+        facts: Some(Box::new(Facts {
+            account: group.owner_id.clone(),
+            description: group.group_description.clone(),
+            ..Facts::default()
+        })),
         rules: rules((id, name), group.ip_permissions, false)
             .chain(rules((id, name), group.ip_permissions_egress, true))
             .collect(),

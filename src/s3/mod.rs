@@ -1,16 +1,25 @@
-//! Uploads: what goes there, the store, and how one object gets into it.
+//! S3 in layers: the store, local files, one comparison and one deleter, and each job on top of those.
 
 pub mod cache;
+
+pub mod compare;
+pub mod deleter;
+pub mod download;
+pub mod erase;
 pub mod mirror;
+pub mod pairing;
+pub mod parts;
 pub mod removal;
 pub mod source;
-mod spelling;
+pub mod spelling;
 pub mod store;
 pub mod upload;
 
 use std::path::Path;
+use std::sync::Arc;
 
 pub use cache::Cache;
+pub use source::checksum_cache::ChecksumCache;
 pub use source::destination::Destination;
 pub use source::filter::{Filter, Rule};
 pub use source::pattern::Pattern;
@@ -25,6 +34,8 @@ use crate::aws::Arn;
 use crate::model::Kind;
 
 pub const OBJECT: Kind = Kind("s3:object");
+pub const PREFIX: Kind = Kind("s3:prefix");
+pub const BUCKET: Kind = Kind("s3:bucket");
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Overwrite {
@@ -57,6 +68,7 @@ pub struct Options {
     pub descriptors: u64,
     pub on_aws: bool,
     pub cache: Option<Cache>,
+    pub checksums: Option<Arc<ChecksumCache>>,
     /// The destination as a folder: empty, or ending in a slash.
     pub folder: String,
     /// What takes the place of `settings` for the files that match. The last match wins.
@@ -98,10 +110,8 @@ pub struct Request {
     pub options: Options,
 }
 
-impl Request {
-    /// Where to ask first when no region is known. S3 then names the bucket's own, but not that of a directory bucket.
-    pub fn fallback_region(&self) -> Option<String> {
-        let of_access_point = Arn::parse(&self.bucket).map(|arn| arn.region).filter(|region| Arn::is_region(region));
-        of_access_point.or_else(|| (!self.bucket.ends_with("--x-s3")).then(|| "us-east-1".to_owned()))
-    }
+/// Where to ask first when no region is known. S3 then names the bucket's own, but not that of a directory bucket.
+pub fn fallback_region(bucket: &str) -> Option<String> {
+    let of_access_point = Arn::parse(bucket).map(|arn| arn.region).filter(|region| Arn::is_region(region));
+    of_access_point.or_else(|| (!bucket.ends_with("--x-s3")).then(|| "us-east-1".to_owned()))
 }

@@ -10,6 +10,8 @@ use super::account::{self, Account};
 use super::fleets::{self, Exchange, Supply};
 use super::network::{Ending, LAG, Mishap, Network, Wire, seconds};
 use crate::commands::Cloud;
+use crate::commands::ec2::Order;
+use crate::commands::ec2::readiness::Readiness;
 use crate::commands::ec2::{self, Allow, Market, Spec, marks};
 use crate::engine::Mode;
 use crate::model::{Ref, Status};
@@ -33,7 +35,8 @@ pub async fn launch(exchange: &Rc<Exchange>, name: &str, spec: &Spec, mode: Mode
     let command = async |run: &_, wire: &Wire| {
         let (cloud, fleets) =
             (account::Client(exchange.account.clone(), wire.clone()), fleets::Client(exchange.clone(), wire.clone()));
-        ec2::launch(run, Rc::new(cloud), &fleets, name, spec).await
+        let readiness = Readiness { checks: &[], probes: &fleets };
+        ec2::launch(run, &Order { cloud: Rc::new(cloud), fleets: &fleets, name, spec, readiness }).await
     };
     exchange.account.network.process(mode, command).await
 }

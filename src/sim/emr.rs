@@ -10,6 +10,7 @@ use fastrand::Rng;
 use jiff::Timestamp;
 use tokio::time::{Instant, sleep};
 
+use super::account::{self, Account};
 use super::consent;
 use super::network::{Ending, Network, REGION, SECOND_REGION, Wire, page, refusal, seconds};
 use super::timeline::Timeline;
@@ -21,6 +22,7 @@ use crate::commands::emr::api::{
 use crate::commands::emr::{self, Choice, Options, Request};
 use crate::engine::{CallResult, Mode, Page, Permit};
 use crate::model::{Changed, Glob, Status, TargetReport};
+use crate::resources::Connect;
 use crate::select::{Regions, Selectors};
 
 /// A slow reply, and then the wait for a turn under the quota and under throttling.
@@ -126,6 +128,10 @@ impl Model {
 
 #[async_trait(?Send)]
 impl Emr for Client {
+    fn ec2(&self) -> Rc<dyn Connect> {
+        Rc::new(account::Client(Account::new(&self.1.0.network), self.1.clone()))
+    }
+
     async fn describe(&self, id: &str) -> CallResult<Option<Cluster>> {
         self.1
             .read(("describe", id), |at| {
@@ -283,7 +289,13 @@ fn cluster(network: &Network, number: u64, selects: Option<Options>, by_tags: bo
             name: name.into(),
             state: state.into(),
             created: Some(network.stamp(age * 100 + number as i64)),
-            detail: Some(Detail { protected, tags: tags.collect(), has_sessions: sign == Sign::Session, applications }),
+            detail: Some(Detail {
+                protected,
+                tags: tags.collect(),
+                has_sessions: sign == Sign::Session,
+                applications,
+                managed_groups: Vec::new(),
+            }),
             ..Cluster::default()
         }),
         steps_until: match state {
@@ -349,7 +361,7 @@ pub async fn simulate(rng: Rng) {
         may_list,
         asked: RefCell::default(),
     });
-    let request = Request { choice, options };
+    let request = Request::new(choice, options);
     let run_once = async |mode| {
         let ending = terminate(&network, &model, &request, mode).await;
         // Selectors cannot name a cluster that a listing misses while it is ending.
@@ -395,7 +407,7 @@ pub async fn simulate_consent(rng: Rng) {
     };
     let models = BTreeMap::from([(REGION, region()), (SECOND_REGION, region())]);
     let selectors = Selectors { excluded_tags: vec![("keep".into(), None)], max_targets: 20, ..Selectors::default() };
-    let request = Request { choice: Choice::Matching(selectors, Regions::AllBut(Vec::new())), options };
+    let request = Request::new(Choice::Matching(selectors, Regions::AllBut(Vec::new())), options);
     let run_once = async |mode| {
         let command = async |run: &_, wire: &Wire| {
             let client = |region: &str| Rc::new(Client(models[region].clone(), wire.clone())) as Rc<dyn Emr>;
@@ -471,13 +483,9 @@ async fn a_cluster_that_is_tagged_to_be_kept_while_it_drains_stays() {
         Rc::new(Model { clusters, options, ends_part_of_a_batch: false, may_list: true, asked: RefCell::default() });
     let selectors = Selectors { excluded_tags: vec![("keep".into(), None)], max_targets: 30, ..Selectors::default() };
 
-    let ending = terminate(
-        &network,
-        &model,
-        &Request { choice: Choice::Matching(selectors, Regions::Own), options },
-        Mode::Apply,
-    )
-    .await;
+    let ending =
+        terminate(&network, &model, &Request::new(Choice::Matching(selectors, Regions::Own), options), Mode::Apply)
+            .await;
 
     let left: Vec<_> = ending
         .targets()
@@ -515,7 +523,7 @@ async fn protection_that_someone_has_just_lifted_is_waited_out() {
             may_list: true,
             asked: RefCell::default(),
         };
-        let request = Request { choice, options };
+        let request = Request::new(choice, options);
         assert!(terminate(&network, &Rc::new(model), &request, Mode::Apply).await.succeeded(), "{lasts_ms}");
     }
 }
@@ -540,7 +548,7 @@ async fn a_sweep_of_100_idle_clusters_takes_little_more_than_listing_their_steps
         Rc::new(Model { clusters, options, ends_part_of_a_batch: false, may_list: true, asked: RefCell::default() });
     let choice = Choice::Matching(Selectors { max_targets: 100, ..Selectors::default() }, Regions::Own);
     let began = Instant::now();
-    assert!(terminate(&network, &model, &Request { choice, options }, Mode::Apply).await.succeeded());
+    assert!(terminate(&network, &model, &Request::new(choice, options), Mode::Apply).await.succeeded());
     let last_asked = model.asked.borrow().values().max().unwrap().duration_since(began);
     // ListSteps allows ten calls at once, and then one in two seconds.
     assert!(last_asked <= seconds(180).mul_f64(1.5), "{last_asked:?}");

@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
+use std::net::SocketAddr;
 use std::rc::Rc;
 
 use async_trait::async_trait;
@@ -10,8 +11,9 @@ use tokio::time::Instant;
 use super::account::Account;
 use super::network::{Wire, refusal, seconds};
 use crate::commands::ec2::api::{FleetReply, FleetRequest, Fleets, NewTemplate, Subnet};
+use crate::commands::ec2::readiness::Probes;
 use crate::commands::ec2::{Allow, Market, marks};
-use crate::engine::{CallError, CallResult, Permit};
+use crate::engine::{CallError, CallResult, Page, Permit};
 use crate::model::{Kind, Ref, Tags};
 use crate::resources::{Resource, instance, launch_template, network_interface, security_group};
 
@@ -229,5 +231,28 @@ impl Fleets for Client {
                 .inspect(|reply| drop(self.0.replies.borrow_mut().insert(request.token.into(), (body, reply.clone()))))
         };
         self.1.write(("fleet", request.token, body), serve).await
+    }
+}
+
+impl Client {
+    async fn running(&self, call: &str, ids: &[String]) -> CallResult<Page<String>> {
+        let runs =
+            |id: &&String| self.0.account.get(&(instance::KIND, (*id).clone())).is_some_and(|it| it.state == "running");
+        self.1.read(call, |_| Ok(Page::new(ids.iter().filter(runs).cloned(), None))).await
+    }
+}
+
+#[async_trait(?Send)]
+impl Probes for Client {
+    async fn healthy(&self, ids: &[String], _: Option<String>) -> CallResult<Page<String>> {
+        self.running("DescribeInstanceStatus", ids).await
+    }
+
+    async fn online(&self, ids: &[String], _: Option<String>) -> CallResult<Page<String>> {
+        self.running("DescribeInstanceInformation", ids).await
+    }
+
+    async fn accepts(&self, _: SocketAddr) -> bool {
+        self.0.account.network.chance(0.5)
     }
 }

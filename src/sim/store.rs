@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use async_trait::async_trait;
 use bytes::Bytes;
+use futures::StreamExt;
 use jiff::Timestamp;
 use tokio::time::Instant;
 
@@ -18,8 +19,8 @@ use crate::s3::Settings;
 use crate::s3::source::digest::{self, Algorithm};
 use crate::s3::source::payload::Payload;
 use crate::s3::store::api::{
-    Condition, Deletion, Detail, Download, Integrity, KeyError, ListRange, NewObject, Part, Receipt, Store, Stored,
-    UploadRef, Versioning,
+    Condition, Deletion, Detail, EntryPage, Get, Integrity, KeyError, ListRange, Marker, NewObject, ObjectRef, Part,
+    Reading, Receipt, Store, Stored, UploadRef, Versioning,
 };
 use crate::s3::store::settings;
 
@@ -220,7 +221,7 @@ impl Bucket {
         self.keys.borrow_mut().entry(key.into()).or_default().current.set(Instant::now(), Some(version));
     }
 
-    fn delete(&self, Deletion { key, condition }: &Deletion) -> CallResult<()> {
+    fn delete(&self, Deletion { key, condition, .. }: &Deletion) -> CallResult<()> {
         if self.contested.borrow_mut().remove(key).is_some() {
             self.rewrite(key, "a rival's".into());
         }
@@ -343,12 +344,31 @@ impl Store for Client {
         self.1.read(("head", key), serve).await
     }
 
-    async fn download(&self, key: &str) -> CallResult<Download> {
+    async fn head_of(&self, _: ObjectRef<'_>, _: Option<i32>) -> CallResult<Option<Stored>> {
+        panic!("an upload looks with `head`")
+    }
+
+    async fn get(&self, get: &Get<'_>) -> CallResult<Reading> {
         let serve = |_| {
-            let version = self.0.keys.borrow()[&self.0.spelled(key)].current.now().cloned().unwrap();
-            Ok(Download { md5: digest::of(Algorithm::Md5, &version.bytes), etag: Some(version.etag) })
+            let version =
+                self.0.keys.borrow().get(&self.0.spelled(get.object.key)).and_then(|key| key.current.now().cloned());
+            version.map_or_else(|| refusal(404, "NoSuchKey", ""), Ok)
         };
-        self.1.read(("get", key), serve).await
+        let Version { bytes, etag, .. } = self.1.read(("get", get.object.key), serve).await?;
+        let stored = Stored { etag: Some(etag), ..Stored::default() };
+        Ok(Reading { stored, range: None, body: futures::stream::iter([Ok(bytes)]).boxed() })
+    }
+
+    async fn list_versions(&self, _: &str, _: Option<&Marker>) -> CallResult<EntryPage> {
+        panic!("an upload lists no versions")
+    }
+
+    async fn list_uploads(&self, _: &str, _: Option<&Marker>) -> CallResult<EntryPage> {
+        panic!("an upload knows its own")
+    }
+
+    async fn delete_bucket(&self, _: &Permit) -> CallResult<()> {
+        panic!("an upload deletes no bucket")
     }
 
     async fn list(&self, range: &ListRange) -> CallResult<Page<(String, Stored)>> {
@@ -492,7 +512,7 @@ impl Store for Client {
             let each = deletions.iter().filter_map(|deletion| {
                 let is_unlucky = network.chance(network.roughness.get() / 2.0);
                 let outcome = if is_unlucky { refusal(200, "InternalError", "") } else { self.0.delete(deletion) };
-                Some((deletion.key.clone(), outcome.err()?))
+                Some(((deletion.key.clone(), None), outcome.err()?))
             });
             Ok(each.collect::<Vec<KeyError>>())
         };

@@ -39,7 +39,7 @@ impl Inventory {
         inventory
     }
 
-    pub(super) fn bind(&self, consent: &Consent, late: &'static [Kind]) {
+    pub fn bind(&self, consent: &Consent, late: &'static [Kind]) {
         self.part.replace(Some(Rc::new(consent.part(&self.run.region, Some(&self.owner), late))));
     }
 

@@ -2,7 +2,7 @@
 
 use aws_sdk_sts::config::endpoint::{DefaultResolver, Params, ResolveEndpoint};
 
-use super::service::{EMR_SERVERLESS, LAMBDA, Service};
+use super::service::{CLOUDWATCH, EMR_SERVERLESS, LAMBDA, Service};
 use crate::aws::{Session, root_cause};
 
 pub struct Endpoint {
@@ -55,6 +55,10 @@ pub async fn of_aws(service: &Service, region: &str, fips: bool, dual_stack: boo
     // In GovCloud the plain host of STS is its FIPS host too. EMR Serverless and Lambda have one of each.
     let needs_suffix =
         fips && [EMR_SERVERLESS.id, LAMBDA.id].contains(&service.id) && !of_sts.url().contains("sts-fips");
+    // CloudWatch's dual-stack host in GovCloud is its FIPS host too.
+    if service.id == CLOUDWATCH.id && region.starts_with("us-gov-") && dual_stack {
+        return Ok(Endpoint { url: format!("https://monitoring.{region}.api.aws"), signing_region: region.into() });
+    }
     let label = format!("{}{}", service.prefix, if needs_suffix { "-fips" } else { "" });
     Ok(Endpoint { url: of_sts.url().replacen("sts", &label, 1), signing_region: region.into() })
 }

@@ -61,4 +61,5 @@ pub static IAM: Service = service("IAM", "iam", "2010-05-08", Protocol::Query);
 pub static LAMBDA: Service =
     service("Lambda", "lambda", "2015-03-31", Protocol::RestJson(&[("ListFunctions", "GET", "/2015-03-31/functions")]));
 pub static LOGS: Service = service("CloudWatch Logs", "logs", "Logs_20140328", Protocol::Json);
+pub static SSM: Service = service("SSM", "ssm", "AmazonSSM", Protocol::Json);
 pub static ROUTE_53: Service = service("Route 53", "route53", "2013-04-01", Protocol::RestXml);

@@ -1,6 +1,7 @@
-//! The flags of `ec2 launch` and `ec2 teardown`.
+//! The flags of `ec2 launch`, `ec2 run` and `ec2 teardown`.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -8,11 +9,15 @@ use base64::Engine;
 use clap::{Args, ValueHint};
 use ipnet::IpNet;
 
+use super::Global;
 use super::selection::RegionFlags;
 use crate::cli::file_value::{self, or_file};
 use crate::cli::tags::{self, TagList};
 use crate::cli::{text_file, user_data, values};
-use crate::commands::ec2::{Allow, Market, Spec, marks};
+use crate::commands::ec2::program::LocalProgram;
+use crate::commands::ec2::readiness::Check;
+use crate::commands::ec2::{Allow, Market, Request, Spec, marks};
+use crate::render::Format;
 
 const LAUNCH_EXAMPLES: &str = "\
 Examples:
@@ -23,6 +28,14 @@ Examples:
   settle ec2 launch build-42 --wait-only --output json";
 const LAUNCH_USAGE: &str = "settle ec2 launch [OPTIONS] --image <AMI> --instance-types <TYPES> --subnets <IDS> <NAME>
        settle ec2 launch --wait-only [--count <COUNT>] <NAME>";
+const RUN_EXAMPLES: &str = "\
+The command gets SETTLE_HOST, SETTLE_INSTANCE_IDS, SETTLE_PRIVATE_IPS and SETTLE_PUBLIC_IPS.
+
+Examples:
+  settle ec2 run build-42 --image ami-0abc --subnets subnet-0abc \\
+    --instance-types m5.large --wait-for port:22 --ttl 2h -- ./build.sh";
+const RUN_USAGE: &str =
+    "settle ec2 run [OPTIONS] --image <AMI> --instance-types <TYPES> --subnets <IDS> <NAME> -- <CMD>...";
 const TEARDOWN_EXAMPLES: &str = "\
 Examples:
   settle ec2 teardown build-42
@@ -47,6 +60,9 @@ pub struct Launch {
     /// How many instances must run [default: 1]
     #[arg(long, value_parser = clap::value_parser!(u32).range(1..=1000))]
     pub count: Option<u32>,
+    /// Also wait until each instance passes port:N, status-checks or ssm; repeat it for more
+    #[arg(long, value_name = "CHECK", value_parser = Check::parse)]
+    pub wait_for: Vec<Check>,
     /// The instance profile's name or ARN
     #[arg(long, value_name = "PROFILE", value_parser = or_file(values::header))]
     instance_profile: Option<String>,
@@ -100,6 +116,31 @@ pub struct Launch {
     on_demand_fallback: bool,
 }
 
+#[derive(Args)]
+#[command(about = "Launch instances, run a command on this machine, then tear them down whatever happened")]
+#[command(after_help = RUN_EXAMPLES, override_usage = RUN_USAGE)]
+pub struct Run {
+    #[command(flatten)]
+    launch: Launch,
+    /// The command and its arguments; no shell is used
+    #[arg(last = true, required = true, value_name = "CMD")]
+    command: Vec<OsString>,
+}
+
+impl Run {
+    pub fn request(self, global: &Global) -> Result<Request, String> {
+        if global.wait_only {
+            return Err(
+                "ec2 run launches and tears down, so it has no --wait-only; use settle ec2 launch NAME --wait-only"
+                    .into(),
+            );
+        }
+        let program = LocalProgram::find(self.command, global.output != Format::Text)?;
+        let (spec, rerun_flags) = (Box::new(self.launch.spec()?), global.rerun_flags([]));
+        Ok(Request::Run { name: self.launch.name, spec, checks: self.launch.wait_for, program, rerun_flags })
+    }
+}
+
 /// Remove all that a launch made, and search until nothing is left
 #[derive(Args)]
 #[command(after_help = TEARDOWN_EXAMPLES)]
@@ -121,8 +162,7 @@ pub struct Teardown {
 }
 
 impl Teardown {
-    pub fn request(self) -> Result<crate::commands::ec2::Request, String> {
-        use crate::commands::ec2::Request;
+    pub fn request(self) -> Result<Request, String> {
         match self.name {
             Some(name) => self.regions.refuse_for_named("--expired").map(|()| Request::TearDown(name)),
             None => self.regions.choice().map(|regions| Request::TearDownExpired(regions, self.max_targets)),
@@ -198,7 +238,7 @@ fn items(
 }
 
 impl Launch {
-    /// Whether no option but `--count` is given, which is enough for `--wait-only`.
+    /// Whether no option but `--count` and `--wait-for` is given, which is enough for `--wait-only`.
     pub fn is_name_alone(&self) -> bool {
         let texts = [&self.image, &self.instance_profile, &self.key_name, &self.max_price];
         let lists = [&self.instance_types, &self.subnets, &self.security_groups];

@@ -6,10 +6,11 @@ use std::time::Duration;
 use clap::builder::PossibleValuesParser;
 use clap::{Args, ValueHint};
 
-use super::Global;
 use super::selection::{RegionFlags, SELECTORS, SelectorFlags};
-use crate::cli::{text_file, values};
-use crate::commands::eks::{Choice, ClusterRef, Options, Request, dns, rules, terraform};
+use super::{Global, terraform};
+use crate::cli::values;
+use crate::commands::eks::{Choice, ClusterRef, Options, Request, dns, rules};
+use crate::commands::terraform::EKS_CLUSTER;
 use crate::model::Kind;
 use crate::resources::{address, instance_profile, launch_template, log_group, oidc_provider, volume};
 
@@ -22,7 +23,7 @@ Examples:
   settle eks teardown preprod --delete-stacks --disable-protection
   settle eks teardown preprod --plan plan.json
   settle eks teardown --match-name 'pr-*' --older-than 7d --regions all
-  terraform state pull | settle eks teardown preprod --terraform-state -
+  terraform state pull | settle eks teardown --terraform-state - --yes
   settle eks teardown preprod --orphans --vpc-id vpc-0123456789abcdef0";
 
 /// Delete EKS clusters and all that they own, and search until nothing is left
@@ -68,7 +69,7 @@ pub struct Teardown {
     /// The VPC that the vanished cluster was in
     #[arg(long, value_name = "VPC", requires = "orphans", value_parser = values::ec2_id("vpc"))]
     vpc_id: Option<String>,
-    /// Read `terraform state pull` output, and print the `terraform state rm` commands to run next; - is stdin
+    /// Take the clusters of this Terraform state unless some are named, and say what to run next; - is stdin
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub terraform_state: Option<PathBuf>,
     /// Change only what this saved output of --dry-run --output json lists, in place of --yes; - is stdin
@@ -79,7 +80,7 @@ pub struct Teardown {
 
     #[command(flatten)]
     pub selectors: SelectorFlags,
-    /// Refuse to act on more clusters than this [default: 5 for selectors, no limit for names]
+    /// Refuse to act on more clusters than this [default: 5 for selectors and states, no limit for names]
     #[arg(long, value_name = "COUNT", help_heading = SELECTORS)]
     max_targets: Option<usize>,
 }
@@ -136,16 +137,9 @@ impl Teardown {
                 (self.kubernetes_timeout != KUBERNETES_TIMEOUT)
                     .then(|| format!("{}s", self.kubernetes_timeout.as_secs())),
             ),
-            ("--expect-account", global.expect_account.clone()),
-            ("--ca-bundle", global.ca_bundle.as_ref().map(|path| path.display().to_string())),
-            ("--profile", global.profile.clone()),
-            // An address with a password in it is not repeated.
-            ("--endpoint-url", global.endpoint_url.clone().filter(|url| !url.contains('@'))),
         ];
         let switches = switches.into_iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag.into());
-        let values =
-            values.into_iter().filter_map(|(flag, value)| Some(format!("{flag} {}", shlex::try_quote(&value?).ok()?)));
-        switches.chain(values).collect()
+        switches.chain(global.rerun_flags(values)).collect()
     }
 
     pub fn request(self, global: &Global) -> Result<Request, String> {
@@ -157,16 +151,22 @@ impl Teardown {
                 return Err(format!("{flag} and --keep {kind} contradict each other"));
             }
         }
-        let read = |path: &PathBuf| {
-            let text =
-                text_file::read(path, terraform::MOST_BYTES).map_err(|why| format!("--terraform-state: {why}"))?;
-            terraform::State::parse(&text).map_err(|why| format!("--terraform-state: {} {why}", text_file::name(path)))
-        };
         self.check_network_flags()?;
+        let state = self.terraform_state.as_deref().map(terraform::read).transpose()?;
         let rerun_flags = self.rerun_flags(global);
         let choice = match (!self.clusters.is_empty(), self.selectors.is_any_given()) {
             (true, true) => return Err("give cluster names or selectors, not both".into()),
-            (false, false) => return Err("name a cluster, or give selectors such as --match-name".into()),
+            (false, false) if self.orphans => {
+                return Err("--orphans vouches for one cluster, so it needs a name".into());
+            }
+            (false, false) => {
+                let state = state
+                    .as_ref()
+                    .ok_or("name a cluster, or give --terraform-state or selectors such as --match-name")?;
+                self.regions.refuse_for_named("selectors")?;
+                let most = self.max_targets.unwrap_or(MOST_MATCHES);
+                Choice::InState(terraform::targets(state, EKS_CLUSTER, most, |arn| ClusterRef::parse(arn).ok())?)
+            }
             (false, true) if !self.selectors.name_some() => {
                 return Err("a cluster is never known to be idle, so say which are meant: add --match-tag, or a --match-name other than '*'".into());
             }
@@ -189,7 +189,7 @@ impl Teardown {
             }
         };
         Ok(Request {
-            terraform: self.terraform_state.as_ref().map(read).transpose()?,
+            terraform: state,
             rerun_flags,
             choice,
             options: Options {

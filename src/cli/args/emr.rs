@@ -6,8 +6,10 @@ use std::time::Duration;
 use clap::{Args, ValueHint};
 
 use super::selection::{MOST_MATCHES, RegionFlags, SELECTORS, SelectorFlags, too_wide};
+use super::{Global, terraform};
 use crate::cli::{id_list, values};
 use crate::commands::emr::{Choice, IDS, Options, Request};
+use crate::commands::terraform::EMR_CLUSTER;
 use crate::commands::{TargetRef, Token};
 
 const EXAMPLES: &str = "\
@@ -16,6 +18,8 @@ Examples:
   settle emr terminate --from-file clusters.csv --column 'Cluster ID'
   settle emr terminate --match-name 'etl-*' --older-than 7d --dry-run
   settle emr terminate --match-tag env=ci --idle-for 2h --regions all --plan plan.json
+  terraform state pull | settle emr terminate --terraform-state - \\
+    --delete-security-groups --yes
   settle emr terminate j-2AXXXXXXGAPLF --wait-only --timeout 10m";
 
 /// Terminate EMR clusters, and wait until each has ended
@@ -31,6 +35,12 @@ pub struct Terminate {
     /// The table's column that holds the ids
     #[arg(long, value_name = "NAME", requires = "from_file")]
     column: Option<String>,
+    /// Take the clusters of this Terraform state unless some are named, and say what to run next; - is stdin
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub terraform_state: Option<PathBuf>,
+    /// Also delete the security groups that EMR made for the clusters, unless something else uses them
+    #[arg(long)]
+    delete_security_groups: bool,
     /// First wait until no step, session or notebook run is unfinished
     #[arg(long)]
     drain: bool,
@@ -58,13 +68,16 @@ pub struct Terminate {
     /// Also take clusters that are starting, or are not known to be idle
     #[arg(long, help_heading = SELECTORS)]
     include_busy: bool,
-    /// Refuse to act on more clusters than this [default: 20 for selectors, no limit for ids]
+    /// Refuse to act on more clusters than this [default: 20 for selectors and states, no limit for ids]
     #[arg(long, value_name = "COUNT", help_heading = SELECTORS)]
     max_targets: Option<usize>,
 }
 
 impl Terminate {
-    pub fn request(self) -> Result<Request, String> {
+    pub fn request(self, global: &Global) -> Result<Request, String> {
+        let state = self.terraform_state.as_deref().map(terraform::read).transpose()?;
+        let rerun_flags = global
+            .rerun_flags([("--terraform-state", self.terraform_state.as_ref().map(|path| path.display().to_string()))]);
         let named = !self.ids.is_empty() || !self.from_file.is_empty();
         let idle_for = self.idle_for.iter().max().copied();
         let selects = self.selectors.is_any_given() || idle_for.is_some();
@@ -73,6 +86,7 @@ impl Terminate {
             skip_protected: self.skip_protected,
             missing_ok: self.missing_ok,
             drain: self.drain,
+            delete_security_groups: self.delete_security_groups,
             only_idle: selects && !self.include_busy && !self.drain,
             idle_for,
         };
@@ -80,7 +94,16 @@ impl Terminate {
             (true, true) => return Err("give cluster ids or selectors, not both".into()),
             (false, false) => {
                 self.regions.refuse_for_named("selectors")?;
-                return Err("name a cluster: give ids, --from-file, or selectors such as --match-name".into());
+                let state = state.as_ref().ok_or(
+                    "name a cluster: give ids, --from-file, --terraform-state, or selectors such as --match-name",
+                )?;
+                let parse = |arn: &str| if let Token::Id(cluster) = (IDS.read)(arn) { Some(cluster) } else { None };
+                Choice::InState(terraform::targets(
+                    state,
+                    EMR_CLUSTER,
+                    self.max_targets.unwrap_or(MOST_MATCHES),
+                    parse,
+                )?)
             }
             (false, true) if !self.selectors.narrow_down() && idle_for.is_none() => return Err(too_wide("cluster")),
             (false, true) => Choice::Matching(
@@ -95,7 +118,7 @@ impl Terminate {
                 Choice::Named(self.clusters()?)
             }
         };
-        Ok(Request { choice, options })
+        Ok(Request { choice, options, terraform: state, rerun_flags })
     }
 
     fn clusters(&self) -> Result<Vec<TargetRef>, String> {

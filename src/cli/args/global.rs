@@ -44,9 +44,12 @@ pub struct Global {
     /// Trust these PEM certificates in place of the system's
     #[arg(long, global = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub ca_bundle: Option<PathBuf>,
-    /// What goes to stdout: a summary, one JSON report, or one JSON event a line
+    /// What goes to stdout; jsonl is one event a line
     #[arg(long, global = true, value_name = "FORMAT", default_value = "text")]
     pub output: Format,
+    /// Also write the JSON report to this file
+    #[arg(long, global = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub report: Option<PathBuf>,
     /// Print only errors
     #[arg(short, long, global = true)]
     pub quiet: bool,
@@ -80,6 +83,19 @@ impl Global {
             (false, true) => Ok(Mode::WaitOnly),
             (false, false) => Ok(Mode::Apply),
         }
+    }
+
+    /// `own` and the flags that choose the account, as a rerun must be given them, quoted for a shell.
+    pub fn rerun_flags(&self, own: impl IntoIterator<Item = (&'static str, Option<String>)>) -> Vec<String> {
+        let shared = [
+            ("--expect-account", self.expect_account.clone()),
+            ("--ca-bundle", self.ca_bundle.as_ref().map(|path| path.display().to_string())),
+            ("--profile", self.profile.clone()),
+            // An address with a password in it is not repeated.
+            ("--endpoint-url", self.endpoint_url.clone().filter(|url| !url.contains('@'))),
+        ];
+        let values = own.into_iter().chain(shared);
+        values.filter_map(|(flag, value)| Some(format!("{flag} {}", shlex::try_quote(&value?).ok()?))).collect()
     }
 
     pub fn color(&self) -> anstream::ColorChoice {

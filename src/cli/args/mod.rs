@@ -7,12 +7,17 @@ pub mod emr;
 pub mod emr_serverless;
 mod global;
 pub mod s3;
+mod s3_get;
 mod s3_protection;
+mod s3_rm;
+pub mod s3_shared;
 mod selection;
+mod short_help;
+mod terraform;
 
 use std::path::PathBuf;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 pub use global::Global;
 
 const AFTER_HELP: &str = "\
@@ -21,10 +26,12 @@ Exit codes:
 
 Examples:
   settle emr terminate j-2AXXXXXXGAPLF
-  settle emr-serverless delete 00f1cbsc6anuij25 --drain
   settle s3 put ./site s3://bucket/prefix/ --recursive
-  settle eks teardown preprod --dry-run
-  settle ec2 teardown build-42";
+  settle eks teardown preprod --dry-run";
+
+pub fn command() -> clap::Command {
+    short_help::shortened(Cli::command())
+}
 
 /// Issues an AWS operation, then keeps looking until it has seen the final state
 #[derive(Parser)]
@@ -41,6 +48,13 @@ pub struct Cli {
 pub enum Command {
     #[command(flatten)]
     Job(Job),
+    /// Print saved reports or plans, as text or markdown
+    #[command(after_help = "Examples:\n  settle show report.json\n  settle show plans/*.json --output markdown")]
+    Show {
+        /// Files written by --report or --output json; - is stdin
+        #[arg(required = true, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
+        files: Vec<PathBuf>,
+    },
     /// Print a shell's completion script
     #[command(after_help = "Examples:\n  source <(settle completions bash)\n  \
                             settle completions fish > ~/.config/fish/completions/settle.fish")]
@@ -55,10 +69,10 @@ pub enum Command {
     /// Print the JSON Schema of the report and the events
     #[command(after_help = "Examples:\n  settle schema > settle.schema.json")]
     Schema,
-    /// Print the IAM policy that a command needs; with --dry-run or --wait-only, just its reads
+    /// Print the IAM policy that a command needs; with --dry-run, just its reads
     #[command(after_help = "Examples:\n  settle iam-policy emr terminate\n  settle iam-policy eks teardown --dry-run")]
     IamPolicy {
-        /// emr terminate, emr-serverless stop, emr-serverless delete, s3 put, eks teardown, ec2 launch or ec2 teardown
+        /// Such as emr terminate, or s3 put
         #[arg(required = true, value_name = "COMMAND")]
         command: Vec<String>,
         #[command(flatten)]
@@ -75,7 +89,7 @@ pub enum Job {
     /// EMR Serverless applications: stop, delete
     #[command(subcommand)]
     EmrServerless(EmrServerless),
-    /// S3 objects: put, sync
+    /// S3 objects and buckets: put, get, sync, verify, rm, rb
     #[command(subcommand)]
     S3(S3),
     /// EKS clusters: teardown
@@ -104,12 +118,16 @@ pub enum EmrServerless {
 #[derive(Subcommand)]
 pub enum S3 {
     Put(Box<s3::Put>),
-    /// Upload a directory, as s3 put --recursive does; --delete makes the bucket a mirror
+    Get(Box<s3_get::Get>),
+    /// Upload a directory or download a prefix; --delete makes the bucket a mirror
     #[command(after_help = s3::SYNC_EXAMPLES, override_usage = s3::SYNC_USAGE)]
     #[command(mut_arg("recursive", |flag| flag.default_value("true").hide(true)))]
-    #[command(mut_arg("paths", |paths| paths.help("Directories, and then the s3:// destination")))]
+    #[command(mut_arg("paths", |paths| paths.help("Directories and then the s3:// destination, or the other way round")))]
     #[command(mut_arg("exec", |flag| flag.hide(true)), mut_arg("after_dashes", |words| words.hide(true)))]
-    Sync(Box<s3::Put>),
+    Sync(Box<s3::Sync>),
+    Verify(Box<s3_get::Verify>),
+    Rm(Box<s3_rm::Rm>),
+    Rb(Box<s3_rm::Rb>),
 }
 
 #[derive(Subcommand)]
@@ -120,6 +138,7 @@ pub enum Eks {
 #[derive(Subcommand)]
 pub enum Ec2 {
     Launch(Box<ec2::Launch>),
+    Run(Box<ec2::Run>),
     Teardown(ec2::Teardown),
 }
 
@@ -141,6 +160,18 @@ pub struct PolicyFlags {
     /// Add what the --object-lock flags of s3 put need
     #[arg(long)]
     object_lock: bool,
+    /// Add what --all-versions of s3 rm and s3 rb needs
+    #[arg(long)]
+    all_versions: bool,
+    /// Add what s3 rb --force needs
+    #[arg(long)]
+    force: bool,
+    /// Add what emr terminate --delete-security-groups needs
+    #[arg(long)]
+    delete_security_groups: bool,
+    /// Add what --wait-for of ec2 launch and ec2 run needs
+    #[arg(long, value_name = "CHECK")]
+    wait_for: Option<Option<String>>,
 }
 
 impl PolicyFlags {
@@ -151,6 +182,10 @@ impl PolicyFlags {
             ("--delete-dns", self.delete_dns.is_some()),
             ("--delete", self.delete),
             ("--object-lock", self.object_lock),
+            ("--all-versions", self.all_versions),
+            ("--force", self.force),
+            ("--delete-security-groups", self.delete_security_groups),
+            ("--wait-for", self.wait_for.is_some()),
         ];
         all.into_iter().filter_map(|(flag, is_given)| is_given.then_some(flag)).collect()
     }

@@ -3,21 +3,21 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use clap::{ArgMatches, Args, ValueHint};
+use clap::parser::ValueSource;
+use clap::{ArgMatches, Args, Command, ValueHint};
 use jiff::Timestamp;
 
 use super::aws_cli;
-use super::s3_protection::Protection;
+use super::s3_get::{Get, Proofs};
+use super::s3_protection::{KeyFlags, LockFlags};
+use super::s3_shared::{Filters, PROOF, TRANSFER, Transfer, innermost};
 use crate::cli::file_value::{self, or_file};
 use crate::cli::tags::{self, TagList};
 use crate::cli::values;
+use crate::commands::s3::{Job, Request};
 use crate::s3::source::secrets;
-use crate::s3::upload::parts;
-use crate::s3::{
-    self, Destination, Filter, Item, Overwrite, Pattern, ReadBack, Rule, Search, Settings, Source, Sources, Stream,
-};
+use crate::s3::{self, Destination, Item, Overwrite, Pattern, ReadBack, Search, Settings, Source, Sources, Stream};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -29,14 +29,13 @@ const USAGE: &str = "settle s3 put [OPTIONS] <SOURCE>... <s3://BUCKET/KEY>
        settle s3 put [OPTIONS] <s3://BUCKET/KEY> --exec -- <COMMAND>...";
 pub const SYNC_EXAMPLES: &str = "\
 Examples:
-  settle s3 sync ./site s3://bucket/prefix/
   settle s3 sync ./site s3://bucket/prefix/ --delete --dry-run
-  settle s3 sync ./site s3://bucket/prefix/ --delete --last '*.html'";
-pub const SYNC_USAGE: &str = "settle s3 sync [OPTIONS] <SOURCE>... <s3://BUCKET/PREFIX>";
+  settle s3 sync ./site s3://bucket/prefix/ --delete --last '*.html'
+  settle s3 sync s3://bucket/prefix/ ./restored";
+pub const SYNC_USAGE: &str = "settle s3 sync [OPTIONS] <SOURCE>... <s3://BUCKET/PREFIX>
+       settle s3 sync [OPTIONS] <s3://BUCKET/PREFIX> <DIRECTORY>";
 
 const MIRRORS: &str = "Mirrors and moves";
-const PROOF: &str = "Confirmation";
-const TRANSFER: &str = "Transfer";
 const HEADERS: &str = "Object settings, as in aws s3 cp";
 
 /// Upload files, trees or streams, and read each object back
@@ -52,12 +51,8 @@ pub struct Put {
     /// Upload everything under a directory
     #[arg(short, long)]
     recursive: bool,
-    /// Leave out the files and folders that match; the last filter that matches decides
-    #[arg(long, value_name = "GLOB", value_parser = Pattern::parse)]
-    exclude: Vec<Pattern>,
-    /// Take back paths that an earlier --exclude left out
-    #[arg(long, value_name = "GLOB", value_parser = Pattern::parse)]
-    include: Vec<Pattern>,
+    #[command(flatten)]
+    filters: Filters,
     /// Upload .env, .git, .ssh and their like from a directory, which are refused otherwise
     #[arg(long)]
     allow_secrets: bool,
@@ -82,6 +77,9 @@ pub struct Put {
     /// Fail where a key already holds other content
     #[arg(long)]
     no_overwrite: bool,
+    /// Read every file, though its checksum is remembered
+    #[arg(long)]
+    no_checksum_cache: bool,
 
     /// Once every upload is confirmed, delete the keys under the destination that have no source
     #[arg(long, conflicts_with_all = ["exec", "remove_source"], help_heading = MIRRORS)]
@@ -89,6 +87,9 @@ pub struct Put {
     /// Exit 1 before any write if more keys would be deleted [default: in a folder, 100 or twice its files]
     #[arg(long, value_name = "COUNT", requires = "delete", help_heading = MIRRORS)]
     max_delete: Option<usize>,
+    /// With --delete and --allow-empty, let an empty source empty the bucket's root
+    #[arg(long, requires = "delete", help_heading = MIRRORS)]
+    whole_bucket: bool,
     /// Delete only what this saved dry run lists; - is stdin
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, requires = "delete", help_heading = MIRRORS)]
     pub plan: Option<PathBuf>,
@@ -108,38 +109,12 @@ pub struct Put {
     /// Accept the server's receipt, for buckets whose consumer removes objects at once
     #[arg(long, help_heading = PROOF)]
     no_read_back: bool,
-    /// Exit 3 after this long without progress; 0 waits for ever
-    #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = values::duration, help_heading = PROOF)]
-    pub stall_timeout: Duration,
-    /// Fail unless the bucket belongs to this account
-    #[arg(long, value_name = "ID", value_parser = values::account, help_heading = PROOF)]
-    expected_bucket_owner: Option<String>,
 
-    /// Send larger files in parts of this size, from 5MiB to 5GiB
-    #[arg(long, value_name = "SIZE", default_value = "16MiB", value_parser = part_size, help_heading = TRANSFER)]
-    part_size: u64,
-    /// The most requests at once [default: adapts to the link]
-    #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u16).range(1..=1024), help_heading = TRANSFER)]
-    concurrency: Option<u16>,
-    /// The most bytes a second, such as 50MB/s
-    #[arg(long, value_name = "RATE", value_parser = values::rate, help_heading = TRANSFER)]
-    max_bandwidth: Option<u64>,
+    #[command(flatten)]
+    pub transfer: Transfer,
     /// A stream's likely size; only stores other than AWS need it, past 10,000 parts
     #[arg(long, value_name = "SIZE", value_parser = values::size, help_heading = TRANSFER)]
     expected_size: Option<u64>,
-    /// Put the bucket in the URL's path (the default with a custom endpoint)
-    #[arg(long, help_heading = TRANSFER)]
-    path_style: bool,
-    /// Agree to pay for requests to a Requester Pays bucket
-    #[arg(long, value_name = "PAYER", num_args = 0..=1, default_missing_value = "requester")]
-    #[arg(value_parser = ["requester"], help_heading = TRANSFER)]
-    request_payer: Option<String>,
-    /// The same as --quiet
-    #[arg(long, help_heading = TRANSFER)]
-    pub only_show_errors: bool,
-    /// Show no progress
-    #[arg(long, help_heading = TRANSFER)]
-    pub no_progress: bool,
 
     /// The Content-Type [default: guessed from the name]
     #[arg(long, value_name = "TYPE", value_parser = or_file(values::header), help_heading = HEADERS)]
@@ -183,16 +158,72 @@ pub struct Put {
     acl: Option<String>,
     /// Server-side encryption
     #[arg(long, value_name = "METHOD", num_args = 0..=1, default_missing_value = "AES256")]
-    #[arg(value_parser = ["AES256", "aws:kms", "aws:kms:dsse"], help_heading = HEADERS)]
+    #[arg(value_parser = ["AES256", "aws:kms", "aws:kms:dsse"], conflicts_with = "sse_c", help_heading = HEADERS)]
     sse: Option<String>,
     /// The KMS key to encrypt with
-    #[arg(long, value_name = "KEY", value_parser = or_file(values::header), help_heading = HEADERS)]
+    #[arg(long, value_name = "KEY", value_parser = or_file(values::header), conflicts_with = "sse_c", help_heading = HEADERS)]
     sse_kms_key_id: Option<String>,
 
     #[command(flatten)]
-    protection: Protection,
+    key: KeyFlags,
+    #[command(flatten)]
+    lock: LockFlags,
     #[command(flatten)]
     aws_cli: aws_cli::OfCopy,
+}
+
+/// In either direction.
+#[derive(Args)]
+#[group(skip)]
+pub struct Sync {
+    #[command(flatten)]
+    pub put: Put,
+    #[command(flatten)]
+    proofs: Proofs,
+}
+
+impl Sync {
+    pub fn downloads(&self) -> bool {
+        self.put.paths.first().is_some_and(|first| first.as_encoded_bytes().starts_with(b"s3://"))
+    }
+
+    /// Refuses a flag that is for the other direction.
+    pub fn check_direction(&self, matches: &ArgMatches) -> Result<(), String> {
+        let (get, put) = (Get::augment_args(Command::new("get")), Put::augment_args(Command::new("put")));
+        let (own, other, direction) = if self.downloads() { (get, put, "a download") } else { (put, get, "an upload") };
+        let (all, matches) = (Self::augment_args(Command::new("sync")), innermost(matches));
+        let has = |command: &Command, id: &clap::Id| command.get_arguments().any(|arg| arg.get_id() == id);
+        let foreign = all.get_arguments().filter(|arg| has(&other, arg.get_id()) && !has(&own, arg.get_id()));
+        let mut given =
+            foreign.filter(|arg| matches.value_source(arg.get_id().as_str()) == Some(ValueSource::CommandLine));
+        given
+            .find_map(|arg| arg.get_long())
+            .map_or(Ok(()), |flag| Err(format!("--{flag} does not apply to {direction}")))
+    }
+
+    pub fn into_get(self) -> Result<Get, String> {
+        let Self { put, proofs } = self;
+        let words = Vec::from_iter(put.paths.into_iter().chain(put.after_dashes));
+        let Ok([url, directory]) = <[OsString; 2]>::try_from(words) else {
+            return Err("a download takes one s3://BUCKET/PREFIX and one directory".into());
+        };
+        Ok(Get {
+            url: url.into_string().map_err(|_| "the source is not UTF-8, as a key must be")?,
+            destination: directory.into(),
+            recursive: true,
+            filters: put.filters,
+            version_id: None,
+            allow_empty: put.allow_empty,
+            force: put.force,
+            no_overwrite: put.no_overwrite,
+            no_checksum_cache: put.no_checksum_cache,
+            delete: put.delete,
+            proofs,
+            transfer: put.transfer,
+            key: put.key,
+            aws_cli: put.aws_cli,
+        })
+    }
 }
 
 /// Ten years: an `--expires` below this many seconds was meant as a duration.
@@ -224,15 +255,6 @@ fn expires(text: &str) -> Result<Timestamp, String> {
 fn glob_and_header(text: &str) -> Result<(Pattern, String), String> {
     let (glob, value) = text.split_once('=').ok_or("expected GLOB=TEXT, such as '*.html=no-cache'")?;
     Ok((Pattern::parse(glob)?, values::header(value)?))
-}
-
-fn part_size(text: &str) -> Result<u64, String> {
-    let size = values::size(text)?;
-    if (parts::SMALLEST..=parts::LARGEST).contains(&size) {
-        Ok(size)
-    } else {
-        Err("a part is from 5MiB to 5GiB".into())
-    }
 }
 
 const QUOTES: [char; 2] = ['"', '\''];
@@ -283,16 +305,16 @@ fn metadata(text: &str) -> Result<BTreeMap<String, String>, String> {
 }
 
 impl Put {
-    pub fn access(&self) -> Result<s3::Access, String> {
-        Ok(s3::Access {
-            path_style: self.path_style,
-            expected_owner: self.expected_bucket_owner.clone(),
-            requester_pays: self.request_payer.is_some(),
-            customer_key: self.protection.customer_key()?,
-        })
+    pub fn request(self, matches: &ArgMatches, only_reads: bool) -> Result<Request, String> {
+        let access = self.transfer.bucket.access(self.key.customer_key()?);
+        let may_remember = !self.no_checksum_cache && !self.remove_source;
+        let upload = self.upload(matches, &access, only_reads)?;
+        let root = upload.sources.coverage.roots.first().map(|root| PathBuf::from(format!("{}/", root.path)));
+        let folder = root.or_else(|| Some(upload.sources.items.first()?.path()?.with_file_name(".")));
+        Ok(Request { job: Job::Put(upload), access, remembers: folder.filter(|_| may_remember) })
     }
 
-    pub fn request(self, matches: &ArgMatches, access: &s3::Access, only_reads: bool) -> Result<s3::Request, String> {
+    fn upload(self, matches: &ArgMatches, access: &s3::Access, only_reads: bool) -> Result<s3::Request, String> {
         // The parser waives a requirement that conflicts with another flag.
         if !self.delete && (self.plan.is_some() || self.max_delete.is_some()) {
             return Err("--plan and --max-delete bound the deletions of --delete, and need that flag".into());
@@ -325,20 +347,22 @@ impl Put {
             },
             allow_empty: self.allow_empty,
             no_type_guess: self.no_guess_mime_type,
-            part_size: self.part_size,
             expected_size: self.expected_size,
-            concurrency: self.concurrency.map(usize::from),
-            max_bandwidth: self.max_bandwidth,
-            descriptors: s3::raise_descriptor_limit(),
-            ..s3::Options::default()
+            ..self.transfer.options(access)
         };
-        let filter = self.filter(matches)?;
+        let filter = self.filters.read(matches)?;
         let (mut words, mut command) = (self.paths, self.after_dashes);
         if !self.exec {
             words.append(&mut command);
         }
         let url = words.pop().ok_or("give a source and an s3://BUCKET/KEY destination")?;
-        let destination = Destination::parse(url.to_str().ok_or("the destination is not UTF-8, as a key must be")?)?;
+        let url = url.to_str().ok_or("the destination is not UTF-8, as a key must be")?;
+        if !url.starts_with("s3://") {
+            return Err(format!(
+                "the last argument must be the destination, an s3://BUCKET/KEY URL; it is {url:?}; to download, use settle s3 get"
+            ));
+        }
+        let destination = Destination::parse(url)?;
         let sources = match (self.exec, words.is_empty()) {
             (true, true) if !command.is_empty() => {
                 Sources::of(vec![Item::stream(Stream::Command(command), &destination)?])
@@ -371,7 +395,7 @@ impl Put {
         if options.remove_source && sources.items.iter().any(|item| matches!(item.source, Source::Stream(_))) {
             return Err("--remove-source removes files, and a stream is none".into());
         }
-        if let Some(key_file) = self.protection.key_file().filter(|_| options.remove_source) {
+        if let Some(key_file) = self.key.key_file().filter(|_| options.remove_source) {
             let is_key_file = |path: &Path| path.canonicalize().is_ok_and(|real| real == key_file);
             if sources.items.iter().filter_map(Item::path).any(is_key_file) {
                 return Err(
@@ -380,28 +404,19 @@ impl Put {
             }
         }
         options.folder = destination.join("");
+        if options.delete
+            && options.allow_empty
+            && options.folder.is_empty()
+            && sources.items.is_empty()
+            && !self.whole_bucket
+        {
+            return Err(
+                "the source is empty and the destination is the bucket's root, which is how an unset variable \
+                        looks; to empty the bucket, pass --whole-bucket"
+                    .into(),
+            );
+        }
         Ok(s3::Request { bucket: destination.bucket, sources, options })
-    }
-
-    /// The filters in the order in which they were typed.
-    fn filter(&self, mut matches: &ArgMatches) -> Result<Filter, String> {
-        while let Some((_, inner)) = matches.subcommand() {
-            matches = inner;
-        }
-        let mut rules = BTreeMap::new();
-        for (flag, globs, includes) in [("exclude", &self.exclude, false), ("include", &self.include, true)] {
-            let positions = matches.indices_of(flag).into_iter().flatten();
-            rules.extend(positions.zip(globs.iter().map(|glob| Rule { pattern: glob.clone(), includes })));
-        }
-        let mut leading = rules.values().take_while(|rule| rule.includes);
-        if let Some(Rule { pattern, .. }) = leading.find(|rule| !rule.pattern.matches_everything()) {
-            return Err(format!(
-                "--include {:?} only takes back what an earlier --exclude left out; to upload nothing else, put \
-                 --exclude '*' before it",
-                pattern.typed
-            ));
-        }
-        Ok(Filter(rules.into_values().collect()))
     }
 
     fn settings(&self, access: &s3::Access) -> Result<Settings, String> {
@@ -428,8 +443,8 @@ impl Put {
             tags: tags::to_set(&self.tag, 10)?,
             acl: self.acl.clone(),
             customer_key: access.customer_key.as_ref().map(s3::CustomerKey::md5),
-            retention: self.protection.retention()?,
-            legal_hold: self.protection.object_lock_legal_hold_status.as_ref().map(|status| status == "ON"),
+            retention: self.lock.retention()?,
+            legal_hold: self.lock.object_lock_legal_hold_status.as_ref().map(|status| status == "ON"),
         })
     }
 }

@@ -1,4 +1,4 @@
-//! The flags of `s3 put` for a customer's key and Object Lock.
+//! The flags for a customer's key and Object Lock.
 
 use std::ffi::OsString;
 use std::fs;
@@ -13,15 +13,18 @@ use crate::s3::{CustomerKey, Retention};
 const HEADING: &str = "Customer keys and Object Lock";
 
 #[derive(Args)]
-pub struct Protection {
+pub struct KeyFlags {
     // The parser quotes a value that it refuses, so these two are checked afterwards.
-    /// Encrypt with the key in --sse-c-key; the only method is AES256
+    /// The objects are encrypted with the key in --sse-c-key; the only method is AES256
     #[arg(long, value_name = "METHOD", num_args = 0..=1, default_missing_value = "AES256", help_heading = HEADING)]
-    #[arg(conflicts_with_all = ["sse", "sse_kms_key_id"])]
     sse_c: Option<String>,
     /// The key's 32 bytes, not in base64; fileb://PATH keeps them out of the process list
     #[arg(long, value_name = "KEY", allow_hyphen_values = true, help_heading = HEADING)]
     sse_c_key: Option<OsString>,
+}
+
+#[derive(Args)]
+pub struct LockFlags {
     /// Lock each object in this mode
     #[arg(long, value_name = "MODE", value_parser = ["GOVERNANCE", "COMPLIANCE"], help_heading = HEADING)]
     #[arg(requires = "object_lock_retain_until_date")]
@@ -35,7 +38,7 @@ pub struct Protection {
     pub object_lock_legal_hold_status: Option<String>,
 }
 
-impl Protection {
+impl KeyFlags {
     /// It may read a pipe, so it is to be called once. No message holds any of the key.
     pub fn customer_key(&self) -> Result<Option<CustomerKey>, String> {
         let given = match (self.sse_c.as_deref(), &self.sse_c_key) {
@@ -63,7 +66,9 @@ impl Protection {
         let url = self.sse_c_key.as_ref()?.to_str().filter(|given| file_url::after_scheme(given).is_some())?;
         fs::canonicalize(file_url::path(Path::new(url))).ok()
     }
+}
 
+impl LockFlags {
     pub fn retention(&self) -> Result<Option<Retention>, String> {
         let (Some(mode), Some(until)) = (&self.object_lock_mode, self.object_lock_retain_until_date) else {
             return Ok(None);

@@ -81,7 +81,7 @@ fn permission(rule: &Allow) -> Form {
     ports.list(ranges, [Form::new().set(cidr, &*rule.cidr)])
 }
 
-fn template_data(&NewTemplate { spec, tags, temporary_group, root_device, .. }: &NewTemplate) -> Form {
+fn template_data(&NewTemplate { name, spec, tags, temporary_group, root_device, .. }: &NewTemplate) -> Form {
     let groups = spec.security_groups.iter().map(String::as_str).chain(temporary_group);
     let profile = spec.instance_profile.as_deref();
     let profile =
@@ -89,6 +89,8 @@ fn template_data(&NewTemplate { spec, tags, temporary_group, root_device, .. }: 
     let disk = root_device.zip(spec.disk_gib).map(|(device, size)| {
         Form::new().set("DeviceName", device).set("Ebs.VolumeSize", size).set("Ebs.DeleteOnTermination", true)
     });
+    let mut named = tags.clone();
+    named.entry("Name".into()).or_insert_with(|| tags.get(marks::LAUNCH).map_or(name, String::as_str).into());
     let data = Form::new()
         .set("ImageId", &*spec.image)
         .set("KeyName", spec.key_name.as_deref())
@@ -97,7 +99,10 @@ fn template_data(&NewTemplate { spec, tags, temporary_group, root_device, .. }: 
         .list("BlockDeviceMapping", disk)
         .set("MetadataOptions.HttpTokens", "required")
         .set("MetadataOptions.HttpPutResponseHopLimit", spec.metadata_hop_limit)
-        .list("TagSpecification", ["instance", "volume", "network-interface"].map(|kind| tagging(kind, tags)));
+        .list(
+            "TagSpecification",
+            [tagging("instance", &named), tagging("volume", tags), tagging("network-interface", tags)],
+        );
     // EC2 takes the groups in one place or the other, never both.
     let Some(public) = spec.public_ip else { return data.list("SecurityGroupId", groups) };
     let interface = Form::new().set("DeviceIndex", 0).set("AssociatePublicIpAddress", public);

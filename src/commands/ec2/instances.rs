@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use super::readiness::Check;
 use crate::engine::{CallError, GraceTimer, Run};
-use crate::model::{Changed, Evidence, Kind, Problem, Target};
+use crate::model::{Changed, Evidence, InstanceEvidence, Kind, Problem, Target};
 use crate::resources::{Resource, instance};
 
 struct Member {
@@ -14,11 +15,27 @@ struct Member {
     unseen: GraceTimer,
     /// How long it may stay invisible before it counts as long dead.
     patience: Duration,
+    /// As last seen, with the checks that it has passed.
+    evidence: Option<InstanceEvidence>,
+}
+
+impl Member {
+    fn has_passed(&self, check: &Check) -> bool {
+        self.evidence.as_ref().is_some_and(|seen| seen.ready.contains(&check.typed))
+    }
+
+    fn publish(&self, checks: &[Check]) {
+        let evidence = self.evidence.clone().map(Box::new).map_or(Evidence::Nothing {}, Evidence::Instance);
+        self.target.edit(|row| row.evidence = evidence);
+        let lacking = Vec::from_iter(checks.iter().filter(|check| !self.has_passed(check)).map(|check| &*check.typed));
+        self.target.waiting_for(Some(lacking.join(" and ")).filter(|_| !lacking.is_empty()));
+    }
 }
 
 pub struct LaunchInstances<'a> {
     run: &'a Run,
     launch: &'a str,
+    checks: &'a [Check],
     live: BTreeMap<String, Member>,
     /// Each with the reason for its end.
     dead: BTreeMap<String, String>,
@@ -39,10 +56,11 @@ pub fn is_dead(instance: &Resource) -> bool {
 }
 
 impl<'a> LaunchInstances<'a> {
-    pub fn new(run: &'a Run, launch: &'a str) -> Self {
+    pub fn new(run: &'a Run, launch: &'a str, checks: &'a [Check]) -> Self {
         Self {
             run,
             launch,
+            checks,
             live: BTreeMap::new(),
             dead: BTreeMap::new(),
             ordered: BTreeMap::new(),
@@ -60,7 +78,8 @@ impl<'a> LaunchInstances<'a> {
         if !self.live.contains_key(id) && !self.dead.contains_key(id) {
             let target = self.add_row(instance::KIND, id, "launch");
             target.set_changed(changed);
-            let member = Member { target, state: None, unseen: GraceTimer::default(), patience: LONGEST_LAG };
+            let member =
+                Member { target, state: None, unseen: GraceTimer::default(), patience: LONGEST_LAG, evidence: None };
             self.live.insert(id.into(), member);
         }
         self.live.get_mut(id)
@@ -84,6 +103,7 @@ impl<'a> LaunchInstances<'a> {
 
     /// Takes in a look. `changed` is what is known of this run's part in an instance that no reply has named.
     pub fn observe(&mut self, instances: Vec<Resource>, changed: Changed) {
+        let checks = self.checks;
         self.live.values_mut().for_each(|member| member.state = None);
         for seen in instances {
             if is_dead(&seen) {
@@ -94,7 +114,9 @@ impl<'a> LaunchInstances<'a> {
                 self.short_lived.extend(is_recent.then_some(seen.id));
             } else if let Some(member) = self.enrol(&seen.id, changed) {
                 member.target.saw(&seen.state);
-                member.target.edit(|row| row.evidence = seen.instance.map_or(Evidence::Nothing {}, Evidence::Instance));
+                let ready = member.evidence.take().map(|known| known.ready).unwrap_or_default();
+                member.evidence = seen.instance.map(|seen| InstanceEvidence { ready, ..*seen });
+                member.publish(checks);
                 (member.state, member.unseen) = (Some(seen.state), GraceTimer::default());
             }
         }
@@ -113,6 +135,34 @@ impl<'a> LaunchInstances<'a> {
 
     pub fn ids(&self) -> Vec<String> {
         self.live.keys().cloned().collect()
+    }
+
+    /// Those that have been seen, each as it was last.
+    pub fn seen(&self) -> Vec<(String, InstanceEvidence)> {
+        self.live.iter().filter_map(|(id, member)| Some((id.clone(), member.evidence.clone()?))).collect()
+    }
+
+    pub fn yet_to_pass(&self, check: &Check) -> Vec<(String, InstanceEvidence)> {
+        self.seen().into_iter().filter(|(_, seen)| !seen.ready.contains(&check.typed)).collect()
+    }
+
+    pub fn note_passed(&mut self, check: &Check, ids: &[String]) {
+        for (_, member) in self.live.iter_mut().filter(|(id, member)| ids.contains(id) && !member.has_passed(check)) {
+            member.evidence.iter_mut().for_each(|seen| seen.ready.push(check.typed.clone()));
+            member.publish(self.checks);
+        }
+    }
+
+    fn is_ready(&self, member: &Member) -> bool {
+        self.checks.iter().all(|check| member.has_passed(check))
+    }
+
+    pub fn all_are_ready(&self) -> bool {
+        self.live.values().all(|member| self.is_ready(member))
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = Target> {
+        self.live.values().map(|member| member.target.clone())
     }
 
     pub fn knows(&self, id: &str) -> bool {
@@ -172,7 +222,7 @@ impl<'a> LaunchInstances<'a> {
         Err(Problem::failed("InstanceStopped", format!("The launch's instance {id} has been stopped."), hint))
     }
 
-    /// Gives each row its outcome: confirmed if it was last seen running.
+    /// Gives each row its outcome: confirmed if it was last seen running, and has passed every check.
     pub fn close(&self, unfinished: impl Fn(&Target)) {
         for (dead, message) in self.replacements() {
             match self
@@ -186,7 +236,7 @@ impl<'a> LaunchInstances<'a> {
             }
         }
         for member in self.live.values() {
-            if member.state.as_deref() == Some("running") {
+            if member.state.as_deref() == Some("running") && self.is_ready(member) {
                 member.target.confirm()
             } else {
                 unfinished(&member.target)

@@ -1,4 +1,4 @@
-//! `settle ec2 launch` and `settle ec2 teardown`.
+//! `settle ec2 launch`, `settle ec2 run` and `settle ec2 teardown`.
 
 pub mod api;
 mod client;
@@ -8,6 +8,10 @@ pub mod marks;
 mod mistakes;
 mod orders;
 mod preparation;
+mod probes;
+pub mod program;
+pub mod readiness;
+mod run;
 mod shortfall;
 mod spec;
 mod teardown;
@@ -17,10 +21,14 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 pub use client::Ec2Fleets;
-pub use launch::{launch, watch};
+pub use launch::{Order, launch, watch};
+pub use probes::AwsProbes;
+pub use run::run_on_launch;
 pub use spec::{Allow, Market, Spec};
 pub use teardown::{teardown, teardown_expired};
 
+use self::program::LocalProgram;
+use self::readiness::{Check, DESCRIBE_INSTANCE_INFORMATION, DESCRIBE_INSTANCE_STATUS, Readiness};
 use super::{About, Cloud, Command};
 use crate::aws::Session;
 use crate::aws::identity::{self, DESCRIBE_REGIONS};
@@ -35,17 +43,31 @@ pub static LAUNCH: About = About {
     default_timeout: Some(Duration::from_secs(15 * 60)),
     calls: api::launch_calls,
     optional_calls: Vec::new,
-    flag_calls: &[],
+    flag_calls: &[("--wait-for", || vec![&DESCRIBE_INSTANCE_STATUS, &DESCRIBE_INSTANCE_INFORMATION])],
     selector_calls: &[],
 };
 
-pub static TEARDOWN: About =
-    About { name: "ec2 teardown", calls: api::teardown_calls, selector_calls: &[&DESCRIBE_REGIONS], ..LAUNCH };
+pub static RUN: About = About { name: "ec2 run", ..LAUNCH };
+
+pub static TEARDOWN: About = About {
+    name: "ec2 teardown",
+    calls: api::teardown_calls,
+    flag_calls: &[],
+    selector_calls: &[&DESCRIBE_REGIONS],
+    ..LAUNCH
+};
 
 pub enum Request {
-    Launch(String, Box<Spec>),
+    Launch(String, Box<Spec>, Vec<Check>),
+    Run {
+        name: String,
+        spec: Box<Spec>,
+        checks: Vec<Check>,
+        program: LocalProgram,
+        rerun_flags: Vec<String>,
+    },
     /// `--wait-only` with a name, and perhaps a count.
-    Watch(String, Option<u32>),
+    Watch(String, Option<u32>, Vec<Check>),
     TearDown(String),
     /// With `--max-targets`.
     TearDownExpired(Regions, Option<usize>),
@@ -55,18 +77,38 @@ pub enum Request {
 impl Command for Request {
     async fn run(self: Box<Self>, run: &Run, session: &Session) -> Result<(), Stop> {
         let region = |region: &str| Rc::new(session.in_region(region)) as Rc<dyn Connect>;
+        let (fleets, probes, cloud) = (&Ec2Fleets::new(session), &AwsProbes::new(session), region(&run.region));
         match *self {
-            Self::Launch(name, spec) => {
+            Self::Launch(name, spec, checks) => {
                 identity::learn(run, session, "EC2").await?;
-                launch(run, region(&run.region), &Ec2Fleets::new(session), &name, &spec).await
+                launch(
+                    run,
+                    &Order {
+                        cloud,
+                        fleets,
+                        name: &name,
+                        spec: &spec,
+                        readiness: Readiness { checks: &checks, probes },
+                    },
+                )
+                .await
             }
-            Self::Watch(name, count) => {
+            Self::Run { name, spec, checks, program, rerun_flags } => {
+                run.phase(true, async |run| identity::learn(run, session, "EC2").await).await?;
+                let rerun = [vec![format!("settle ec2 teardown {name} --region {}", run.region)], rerun_flags]
+                    .concat()
+                    .join(" ");
+                let order =
+                    Order { cloud, fleets, name: &name, spec: &spec, readiness: Readiness { checks: &checks, probes } };
+                run_on_launch(run, &order, &program, rerun).await
+            }
+            Self::Watch(name, count, checks) => {
                 identity::learn(run, session, "EC2").await?;
-                watch(run, region(&run.region), &name, count).await
+                watch(run, cloud, &name, count, Readiness { checks: &checks, probes }).await
             }
             Self::TearDown(name) => {
                 identity::learn(run, session, "EC2").await?;
-                teardown(run, region(&run.region), &name).await
+                teardown(run, cloud, &name).await
             }
             Self::TearDownExpired(regions, most) => {
                 teardown_expired(run, &Cloud { account: session, region: &region }, &regions, most).await

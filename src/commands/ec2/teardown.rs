@@ -28,19 +28,28 @@ const GROUP_ROUND: u8 = 2;
 /// search finds them all.
 static SEARCHED: [&ResourceType; 3] = [&launch_template::TYPE, &instance::TYPE, &security_group::TYPE];
 
-/// What a launch that cannot be filled knows of itself, which searches may not show yet.
-pub struct Rollback {
+/// What a launch knows of itself, which searches may not show yet.
+pub struct Known {
     pub template: Option<String>,
     pub group: Option<String>,
     pub instances: Vec<String>,
     pub highest_attempt: u32,
-    pub had_instances: bool,
+    /// Whether there may be instances besides these, for which searches need time.
+    pub may_lack_instances: bool,
 }
 
 enum Occasion {
     Named,
     Expired,
-    Rollback(Rollback),
+    Rollback(Known),
+    /// The end of `ec2 run`.
+    Own(Known),
+}
+
+impl Occasion {
+    fn known(&self) -> Option<&Known> {
+        if let Self::Rollback(known) | Self::Own(known) = self { Some(known) } else { None }
+    }
 }
 
 struct Teardown<'a> {
@@ -50,7 +59,7 @@ struct Teardown<'a> {
     occasion: Occasion,
     /// Whether the group's deletion has been tried, after which what holds it is worth naming.
     tried_group: Cell<bool>,
-    /// What a rollback has made itself, and no search has shown yet.
+    /// What the run has made itself, and no search has shown yet.
     unseen: RefCell<Vec<String>>,
 }
 
@@ -138,12 +147,22 @@ async fn find_expired(finder: &Finder) -> Result<Vec<String>, Stop> {
 }
 
 /// Returns whether everything is gone.
-pub async fn roll_back(run: &Run, cloud: Rc<dyn Connect>, name: &str, known: Rollback) -> bool {
+pub async fn roll_back(run: &Run, cloud: Rc<dyn Connect>, name: &str, known: Known) -> bool {
     let (instances, unseen) = (known.instances.clone(), known.template.iter().chain(&known.group).cloned().collect());
     let teardown =
         Teardown { unseen: RefCell::new(unseen), ..Teardown::new(run, cloud, name, 0, Occasion::Rollback(known)) };
     instances.iter().for_each(|id| drop(teardown.inventory.target(&instance::TYPE, id)));
     tear_down(&teardown).await.is_ok() && teardown.inventory.any_failure().is_none()
+}
+
+pub async fn tear_down_own(run: &Run, cloud: Rc<dyn Connect>, name: &str, known: Known) -> Result<(), Stop> {
+    let made = [known.instances.clone(), Vec::from_iter(known.template.clone()), Vec::from_iter(known.group.clone())];
+    let teardown =
+        Teardown { unseen: RefCell::new(made.concat()), ..Teardown::new(run, cloud, name, 0, Occasion::Own(known)) };
+    for (of, ids) in STAGES.iter().filter_map(|stage| stage.of).zip(made) {
+        ids.iter().for_each(|id| drop(teardown.inventory.target(of, id)));
+    }
+    tear_down(&teardown).await
 }
 
 impl<'a> Teardown<'a> {
@@ -167,9 +186,9 @@ impl<'a> Teardown<'a> {
     /// While the template stands, a launch cannot start afresh. So it stays until searches can show its instances.
     fn template_phase(&self, template: &Resource) -> Phase {
         let run = &self.finder.run;
-        let is_empty = matches!(&self.occasion, Occasion::Rollback(known) if !known.had_instances);
+        let knows_all = self.occasion.known().is_some_and(|known| !known.may_lack_instances);
         let is_young = marks::last_attempt(template).1.is_some_and(|at| run.clock.since(at) < run.grace);
-        if is_young && !is_empty { Phase::Later("--grace to pass, as searches may lag".into()) } else { Phase::Ready }
+        if is_young && !knows_all { Phase::Later("--grace to pass, as searches may lag".into()) } else { Phase::Ready }
     }
 
     /// What uses or names the group. It only serves a message, so a search that is refused names nothing.
@@ -192,20 +211,19 @@ impl<'a> Teardown<'a> {
             .collect())
     }
 
-    /// A rollback deletes what it made by id, whether or not a search shows it yet.
+    /// What the run has made is deleted by id, whether or not a search shows it yet.
     fn add_unseen(&self, of: &ResourceType, resources: &mut Vec<Resource>) {
-        let Occasion::Rollback(known) = &self.occasion else { return };
+        let Some(known) = self.occasion.known() else { return };
         let mut unseen = self.unseen.borrow_mut();
         unseen.retain(|id| resources.iter().all(|resource| resource.id != *id));
-        let made = [(launch_template::KIND, &known.template), (security_group::KIND, &known.group)]
-            .into_iter()
-            .find(|(name, _)| *name == of.kind);
-        if let Some(id) = made
-            .and_then(|(_, id)| id.as_ref())
-            .filter(|id| unseen.contains(id) && self.inventory.awaits_deletion(of, id))
-        {
+        let (made, state) = match of.kind {
+            launch_template::KIND => (known.template.as_slice(), "present"),
+            security_group::KIND => (known.group.as_slice(), "present"),
+            _ => (&known.instances[..], "running"),
+        };
+        for id in made.iter().filter(|id| unseen.contains(id) && self.inventory.awaits_deletion(of, id)) {
             let tags = [(marks::LAUNCH.into(), self.name.into())].into();
-            resources.push(Resource { id: id.clone(), state: "present".into(), tags, ..Resource::default() });
+            resources.push(Resource { id: id.clone(), state: state.into(), tags, ..Resource::default() });
         }
     }
 }

@@ -21,7 +21,6 @@ mod stacks;
 mod subject;
 mod teardown;
 pub mod teardown_tag;
-pub mod terraform;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
@@ -34,12 +33,12 @@ pub use request::{Choice, ClusterRef, Options, Request};
 
 use self::subject::Subject;
 use self::teardown::Teardown;
-use super::{About, Cloud, Command, regions};
+use super::{About, Cloud, Command, regions, terraform};
 use crate::aws::Session;
 use crate::aws::identity::{self, Caller, DESCRIBE_REGIONS};
 use crate::engine::{Question, Run, Stop};
 use crate::model::Progress;
-use crate::resources::cluster::LIST_CLUSTERS;
+use crate::resources::cluster::{self, LIST_CLUSTERS};
 use crate::resources::ec2::CREATE_TAGS;
 use crate::select::{Regions, Selectors, search_regions};
 use crate::teardown::{Finder, plan_side_by_side, tear_down_all};
@@ -68,11 +67,20 @@ impl Command for Request {
 
 pub async fn teardown(run: &Run, cloud: &Cloud<'_, dyn Region>, request: &Request) -> Result<(), Stop> {
     let mut subjects = match &request.choice {
-        Choice::Named(clusters) => named(run, cloud, request, clusters).await?,
+        Choice::Named(clusters) | Choice::InState(clusters) => named(run, cloud, request, clusters).await?,
         Choice::Matching(selectors, regions) => matching(run, cloud, request, selectors, regions).await?,
     };
+    let in_state = request.terraform.as_ref().map(|state| state.clusters(terraform::EKS_CLUSTER)).unwrap_or_default();
+    let state_names_them = matches!(request.choice, Choice::InState(_));
+    if state_names_them {
+        terraform::report_unnamed(run, &in_state, cluster::KIND, cluster::TYPE.action);
+        // By its ARN, a rerun would take a cluster that only has the same name.
+        run.state.rerun.take();
+    }
     let mut by_region = BTreeMap::new();
     for subject in &mut subjects {
+        subject.in_state = in_state.iter().filter(|it| it.arn.as_ref() == Some(&subject.arn)).cloned().collect();
+        subject.only_state_names_it = state_names_them;
         let first = by_region.entry(subject.region.clone()).or_insert_with(|| subject.clone());
         subject.siblings = first.siblings.clone();
         subject.neighbours = first.neighbours.clone();
@@ -88,7 +96,7 @@ pub async fn teardown(run: &Run, cloud: &Cloud<'_, dyn Region>, request: &Reques
         Choice::Named(_) => {
             teardowns.iter().map(|teardown| Question::TypeName(teardown.subject.name.clone())).collect()
         }
-        Choice::Matching(..) => vec![Question::TypeCount(teardowns.len())],
+        Choice::Matching(..) | Choice::InState(_) => vec![Question::TypeCount(teardowns.len())],
     };
     let teardowns = tear_down_all(run, plans, questions).await?;
     let remains = join_all(teardowns.iter().map(Teardown::remains)).await.concat();

@@ -63,7 +63,7 @@ impl Remains<'_> {
         let Some(query) = query else { return Vec::new() };
         let why = match timeout(PATIENCE, self.finder.search(of, &query, &[])).await {
             Ok(Ok(found)) => return staying(of, found),
-            Ok(Err(Stop::Deadline)) => "the run's time was up".into(),
+            Ok(Err(Stop::Deadline)) => "the run ended first".into(),
             Ok(Err(stop)) => stop.problem().message,
             Err(_) => format!("{} did not answer within {}s", of.list.name, PATIENCE.as_secs()),
         };
@@ -75,20 +75,23 @@ impl Remains<'_> {
     }
 }
 
-pub async fn find(cluster: &Search<'_>, sequel: &Sequel<'_>) -> Vec<Remnant> {
+/// With `is_forecast`, the rows that have no outcome yet are taken to go.
+pub async fn find(cluster: &Search<'_>, sequel: &Sequel<'_>, is_forecast: bool) -> Vec<Remnant> {
     let (finder, name) = (&cluster.finder, &*cluster.inventory.owner);
     let (mut gone, mut kept, mut going_stacks) = (BTreeSet::new(), Vec::new(), Vec::new());
     // A dry run plans a network that has another user, since that may leave in time. As things stand, it stays.
     let in_use = sequel.network.as_ref().filter(|network| network.is_in_use()).map(|network| network.vpc());
     for inventory in sequel.inventories().into_iter().chain([&cluster.inventory]) {
-        inventory.visit(|row| match row.status {
-            Status::Planned if in_use == Some(&inventory.owner) => {}
-            Status::Confirmed | Status::Planned => {
-                gone.insert(row.id.clone());
-                going_stacks.extend((row.kind == stack::KIND).then(|| row.id.clone()));
+        inventory.visit(|row| {
+            match if is_forecast && row.status == Status::Unconfirmed { Status::Planned } else { row.status } {
+                Status::Planned if in_use == Some(&inventory.owner) => {}
+                Status::Confirmed | Status::Planned => {
+                    gone.insert(row.id.clone());
+                    going_stacks.extend((row.kind == stack::KIND).then(|| row.id.clone()));
+                }
+                Status::Kept if row.state.as_deref() != Some("gone") => kept.push((row.kind, row.id.clone())),
+                Status::Kept | Status::Failed | Status::Unconfirmed => {}
             }
-            Status::Kept if row.state.as_deref() != Some("gone") => kept.push((row.kind, row.id.clone())),
-            Status::Kept | Status::Failed | Status::Unconfirmed => {}
         });
     }
     let held = sequel.search.iter().flat_map(|search| going_stacks.iter().flat_map(|id| search.held(id)));
@@ -101,7 +104,7 @@ pub async fn find(cluster: &Search<'_>, sequel: &Sequel<'_>) -> Vec<Remnant> {
     let in_vpc = || (within != Within::WholeRegion).then(|| Query::In(within.clone()));
     let insights = format!("/aws/containerinsights/{name}/");
     // A dry run has changed nothing since its plan listed the stacks.
-    let planned = sequel.search.as_ref().filter(|_| finder.run.mode == Mode::DryRun);
+    let planned = sequel.search.as_ref().filter(|_| is_forecast || finder.run.mode == Mode::DryRun);
     let (stacks, logs, gateways, endpoints) = tokio::join!(
         biased;
         remains.search(&stack::TYPE, planned.is_none().then_some(Query::All)),

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use super::terraform;
 use crate::aws::Arn;
+use crate::commands::terraform;
 use crate::model::{Item, Kind};
 use crate::resources::{address, log_group, record, stack, volume, vpc};
 use crate::select::{Regions, Selectors};
@@ -34,7 +34,7 @@ pub struct Options {
 impl Options {
     /// The flag without which this run would not delete what a saved plan lists. `--keep` narrows a plan on purpose.
     pub fn missing_flag(&self, item: &Item) -> Option<String> {
-        let is = |kind: Kind| item.is_planned(kind) && !self.keep.contains(&kind);
+        let is = |kind: Kind| item.kind == kind.0 && !self.keep.contains(&kind);
         let flag = if is(volume::KIND) && !self.delete_volumes {
             "--delete-volumes"
         } else if is(log_group::KIND) && !self.delete_logs {
@@ -59,6 +59,8 @@ impl Options {
 pub enum Choice {
     Named(Vec<ClusterRef>),
     Matching(Selectors, Regions),
+    /// Those that the Terraform state manages.
+    InState(Vec<ClusterRef>),
 }
 
 pub struct Request {

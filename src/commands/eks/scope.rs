@@ -15,7 +15,7 @@ use crate::teardown::{Claim, Dependencies};
 pub enum OwnershipProof {
     /// The cluster existed when the run began.
     Live,
-    /// An earlier run's tag, or the operator, names the VPC.
+    /// An earlier run's tag, a Terraform state or the operator names the VPC.
     Vouched,
     /// Nothing does: marked resources may be those of a live cluster that is not EKS.
     Unvouched,
@@ -47,6 +47,10 @@ pub struct Scope<'a> {
     pub cluster: Option<Resource>,
     /// Whether it has been seen to be gone.
     pub cluster_gone: bool,
+    /// The OIDC issuer that a Terraform state has for a cluster that is gone.
+    pub issuer_in_state: Option<String>,
+    /// Whether a state vouches for it, and another VPC carries its mark too.
+    pub has_namesake: bool,
     pub dependencies: Dependencies,
     pub ties: BTreeMap<Kind, Ties>,
     /// The kept kinds whose search is refused, each with the kinds that it may need.
@@ -82,6 +86,8 @@ impl<'a> Scope<'a> {
             not_before: None,
             cluster: None,
             cluster_gone: false,
+            issuer_in_state: None,
+            has_namesake: false,
             dependencies: Dependencies::default(),
             ties: BTreeMap::new(),
             unsearched: BTreeMap::new(),
@@ -118,7 +124,9 @@ impl<'a> Scope<'a> {
     }
 
     pub fn issuer(&self) -> Option<&String> {
-        self.cluster.as_ref()?.fact(|facts| facts.issuer.as_ref())
+        self.cluster
+            .as_ref()
+            .map_or(self.issuer_in_state.as_ref(), |cluster| cluster.fact(|facts| facts.issuer.as_ref()))
     }
 
     pub fn is_auto_mode(&self) -> bool {
@@ -175,6 +183,9 @@ impl<'a> Scope<'a> {
                 Claim::Kept("marked, but older than the stack that made the cluster".into())
             }
             (claim @ Claim::Ours(_), _) if self.proof == OwnershipProof::Unvouched => claim,
+            (Claim::Ours(_), _) if self.has_namesake => {
+                Claim::Kept("marked, but it has no VPC, and another VPC has a cluster of this name".into())
+            }
             (Claim::Ours(why), Some((cluster, own))) if own >= cluster => {
                 Claim::Ours(format!("{why}, and younger than the cluster"))
             }

@@ -12,6 +12,7 @@ use super::ownership::{judge, note_sheltering};
 use super::rules::{self, OwnershipRule};
 use super::scope::{OwnershipProof, Scope};
 use super::siblings::Deletions;
+use super::subject::Subject;
 use super::teardown_tag::{self, TeardownTags};
 use crate::engine::{CallError, Class, Mode, Stop};
 use crate::model::{Kind, Problem, Ref, VpcIds, Within};
@@ -64,9 +65,11 @@ impl<'a> Search<'a> {
         stop.refusal().is_some_and(|error| !error.is_about_credentials()) && self.scope().keeps(kind)
     }
 
-    /// Learns the VPC and the creation time: from the cluster, or else from an earlier run's `settle:teardown` tag.
-    pub async fn establish(&self) -> Result<(), Stop> {
+    /// Learns the VPC and the creation time: from the cluster, or else from an earlier run's `settle:teardown` tag or a
+    /// Terraform state.
+    pub async fn establish(&self, subject: &Subject) -> Result<(), Stop> {
         if let Some(cluster) = self.describe_cluster(ABSENT_READS).await? {
+            subject.check_is_as_in_state(&cluster)?;
             let mut scope = self.scope.borrow_mut();
             (scope.proof, scope.created) = (OwnershipProof::Live, cluster.created);
             scope.within = VpcIds::new(cluster.vpc.clone()).map_or(Within::WholeRegion, Within::Vpcs);
@@ -81,17 +84,29 @@ impl<'a> Search<'a> {
             Err(stop) if self.may_skip(security_group::KIND, &stop) => Vec::new(),
             groups => groups?,
         };
+        self.take_vouchers(&groups, subject);
+        if !subject.in_state.is_empty() && self.scope().knows_vpc() {
+            let has_namesake = !self.other_marked_vpcs().await?.is_empty();
+            self.scope.borrow_mut().has_namesake = has_namesake;
+        }
+        Ok(())
+    }
+
+    fn take_vouchers(&self, groups: &[Resource], subject: &Subject) {
         let mut scope = self.scope.borrow_mut();
         let vouched = scope.options.orphans_in.as_ref();
+        let recorded = subject.in_state.iter().max_by_key(|recorded| recorded.created);
         let tagged =
             groups.iter().filter_map(|group| Some((group.vpc.clone()?, teardown_tag::read(group, scope.arn)?)));
-        let (mut vpcs, times): (BTreeSet<_>, Vec<_>) =
-            tagged.filter(|(vpc, _)| vouched.is_none_or(|vouched| vouched == vpc)).unzip();
+        let (mut vpcs, times): (BTreeSet<_>, Vec<_>) = tagged
+            .chain(recorded.and_then(|it| it.vpc.clone().zip(it.created)))
+            .filter(|(vpc, _)| vouched.is_none_or(|vouched| vouched == vpc))
+            .unzip();
         vpcs.extend(vouched.cloned());
         scope.proof = if vpcs.is_empty() { OwnershipProof::Unvouched } else { OwnershipProof::Vouched };
         scope.within = VpcIds::new(vpcs).map_or(Within::WholeRegion, Within::Vpcs);
         (scope.created, scope.cluster_gone) = (times.into_iter().max(), true);
-        Ok(())
+        scope.issuer_in_state = recorded.and_then(|recorded| recorded.issuer.clone());
     }
 
     /// Takes the `settle:teardown` tag of a VPC in place of the groups', which go before it.

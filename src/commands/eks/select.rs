@@ -4,10 +4,12 @@ use std::collections::BTreeSet;
 
 use futures::StreamExt;
 
+use super::stacks::{NAME_TAGS, is_eksctls};
 use super::{ClusterRef, Options, teardown_tag};
-use crate::engine::Stop;
+use crate::engine::{FAILURES_TO_SKIP, GraceTimer, Stop};
+use crate::model::Problem;
 use crate::resources::cluster::LIST_CLUSTERS;
-use crate::resources::{Query, Resource, address, cluster, security_group, vpc};
+use crate::resources::{Query, Resource, address, cluster, security_group, stack, vpc};
 use crate::select::Selectors;
 use crate::teardown::Finder;
 
@@ -35,29 +37,67 @@ pub async fn search(
     let listing = run.read_all(&LIST_CLUSTERS, |token| calls.list(&Query::All, token));
     let (listed, mut names) = tokio::try_join!(biased; listing, unfinished(finder, selectors, options, arn_of))?;
     let listed = BTreeSet::from_iter(listed.into_iter().map(|cluster| cluster.id));
+    names.retain(|name| is_candidate(name));
     // A live cluster is judged by its own tags, whatever its groups say.
-    names.retain(|name| is_candidate(name) && !listed.contains(name));
-    let describe = async |name: String| (finder.search(&cluster::TYPE, &Query::Named(name.clone()), &[]).await, name);
-    let candidates = futures::stream::iter(listed.into_iter().filter(|name| is_candidate(name)));
-    for (described, name) in candidates.map(describe).buffered(DESCRIBES_AT_ONCE).collect::<Vec<_>>().await {
-        match described {
-            Ok(found)
-                if found
-                    .iter()
-                    .any(|cluster| selectors.match_all(&name, cluster.created, &cluster.tags, &run.clock)) =>
-            {
-                names.extend([name])
+    let tagged = BTreeSet::from_iter(names.extract_if(.., |name| listed.contains(name)));
+    let describe = async |name: &String| {
+        let query = Query::Named(name.clone());
+        let attempt = async || run.attempt(cluster::TYPE.list, &drop, None, || calls.list(&query, None)).await;
+        match run.retry_unless(|failures| failures >= FAILURES_TO_SKIP && !run.looks_once(), attempt).await {
+            Err(Stop::Call(error)) if cluster::TYPE.is_not_found(&error) => Ok(None),
+            page => page.map(|mut page| page.items.pop()),
+        }
+    };
+    let (mut unread, mut failing) =
+        (Vec::from_iter(listed.iter().filter(|name| is_candidate(name))), GraceTimer::default());
+    while !unread.is_empty() {
+        // Those that keep failing hold up a match only for the grace.
+        let is_last_try = !names.is_empty() && failing.extend() >= run.grace;
+        let described =
+            futures::stream::iter(std::mem::take(&mut unread)).map(async |name| (name, describe(name).await));
+        for (name, described) in described.buffered(DESCRIBES_AT_ONCE).collect::<Vec<_>>().await {
+            match described {
+                Ok(Some(found)) if !selectors.match_all(name, found.created, &found.tags, &run.clock) => {}
+                Ok(None) if !tagged.contains(name) => {}
+                Ok(_) => names.extend([name.clone()]),
+                Err(Stop::Call(error)) if error.should_retry() && !is_last_try => unread.push(name),
+                Err(stop) if stop.error().is_some_and(|error| !error.is_about_credentials()) => {
+                    let target = run.add_target(cluster::KIND, name, cluster::TYPE.action);
+                    target.edit(|row| row.why = Some("it may match, but cannot be described".into()));
+                    run.give_up(&target, &stop);
+                }
+                Err(stop) => return Err(stop),
             }
-            Ok(_) => {}
-            Err(stop) if stop.refusal().is_some_and(|error| !error.is_about_credentials()) => {
-                let target = run.add_target(cluster::KIND, &name, cluster::TYPE.action);
-                target.edit(|row| row.why = Some("it may match, but cannot be described".into()));
-                run.give_up(&target, &stop);
-            }
-            Err(stop) => return Err(stop),
         }
     }
+    if options.delete_stacks {
+        report_failed_stacks(finder, selectors, |name| listed.contains(name) || names.contains(name)).await?;
+    }
     Ok(names)
+}
+
+/// A stack's deletion may fail after all that had the selector's tag has gone. Nothing proves then that it is this
+/// selector's, so it is only reported.
+async fn report_failed_stacks(
+    finder: &Finder,
+    selectors: &Selectors,
+    is_known: impl Fn(&str) -> bool,
+) -> Result<(), Stop> {
+    for found in finder.search(&stack::TYPE, &Query::All, &[]).await?.iter().filter(|it| it.state == "DELETE_FAILED") {
+        let name =
+            NAME_TAGS.iter().find_map(|key| found.tag(key)).filter(|name| is_eksctls(found, name) && !is_known(name));
+        if let Some(name) = name.filter(|name| selectors.match_all(name, found.created, &found.tags, &finder.run.clock))
+        {
+            let message = format!("The deletion of {} has failed, and its cluster is gone.", found.label);
+            let hint = format!("Remove the cause, then run settle eks teardown {name} --delete-stacks.");
+            finder.run.add_target(stack::KIND, &found.id, stack::TYPE.action).fail(Problem::failed(
+                "DeleteFailed",
+                message,
+                hint,
+            ));
+        }
+    }
+    Ok(())
 }
 
 async fn unfinished(

@@ -12,9 +12,10 @@ use super::search::Search;
 use super::siblings::Deletions;
 use super::stacks::{StackOwner, StackSearch, VPC};
 use super::subject::Subject;
+use super::teardown_tag;
 use crate::engine::{Mode, Run, Stop};
-use crate::model::{Item, Ref};
-use crate::resources::{Phase, Query, security_group, stack, vpc};
+use crate::model::{Item, Ref, Within};
+use crate::resources::{Phase, Query, Resource, address, security_group, stack, vpc};
 use crate::teardown::{Inventory, Owner, blocked_by, close, finish, protected};
 
 pub struct Sequel<'a> {
@@ -79,6 +80,9 @@ impl<'a> Sequel<'a> {
                     .expecting_nothing(is_absent),
             );
         }
+        if sequel.network.is_none() && live.is_none() {
+            sequel.network = network_of_deleted_stack(cluster, subject, &search, options).await?;
+        }
         let mut stacks = StackOwner::new(
             finder.fork(),
             subject,
@@ -100,7 +104,8 @@ impl<'a> Sequel<'a> {
     /// `going` is all that goes with the cluster.
     pub fn deletions(&self, going: BTreeSet<Ref>) -> Deletions {
         let held = self.search.iter().flat_map(|search| search.held_by_those_to_go());
-        Deletions { going, in_stacks: held.map(|held| held.label).collect() }
+        let typed = |held: &Resource| format!("{} {}", held.evidence.name.as_deref().unwrap_or_default(), held.label);
+        Deletions { going, in_stacks: held.flat_map(|held| [typed(&held), held.label]).collect() }
     }
 
     pub async fn survey(&self, going: BTreeSet<Ref>) -> Result<(), Stop> {
@@ -166,6 +171,24 @@ impl<'a> Sequel<'a> {
         }
         drop(follow(network, outcome, first_failure()).await);
     }
+}
+
+/// An address that an earlier run has tagged may outlast its VPC and its stack.
+async fn network_of_deleted_stack<'a>(
+    cluster: &Search<'_>,
+    subject: &'a Subject,
+    stacks: &StackSearch,
+    options: &Options,
+) -> Result<Option<Network<'a>>, Stop> {
+    let (finder, tagged) = (&cluster.finder, Query::Tagged(vec![teardown_tag::KEY.into()], Within::WholeRegion));
+    let addresses = finder.search(&address::TYPE, &tagged, &[]).await?;
+    if addresses.iter().all(|address| teardown_tag::read(address, &subject.arn).is_none()) {
+        return Ok(None);
+    }
+    let Some(vpc) = stacks.vpc_of_first_stack().await? else { return Ok(None) };
+    let is_gone = finder.search(&vpc::TYPE, &Query::Ids(vec![vpc.clone()]), &[]).await?.is_empty();
+    let network = || Network::new(finder.fork(), subject, &vpc, cluster.tags(Timestamp::UNIX_EPOCH), None, options);
+    Ok(is_gone.then(|| network().expecting_nothing(true)))
 }
 
 /// The stack and the VPC of a saved plan's network, so that a rerun confirms its rows.

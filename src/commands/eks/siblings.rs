@@ -16,7 +16,7 @@ const PLANS_WAITED_FOR: Duration = Duration::from_secs(5);
 pub struct Deletions {
     /// The clusters, and all that goes with them.
     pub going: BTreeSet<Ref>,
-    /// The physical ids of what goes with their stacks.
+    /// The physical ids of what goes with their stacks, each also after its type and a space.
     pub in_stacks: BTreeSet<String>,
 }
 

@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use super::neighbours::Neighbours;
 use super::siblings::Siblings;
+use crate::commands::terraform::Managed;
 use crate::engine::{CallError, Class, GraceTimer, Stop};
 use crate::model::Problem;
-use crate::resources::{Phase, Query, cluster};
+use crate::resources::{Phase, Query, Resource, cluster};
 use crate::teardown::Finder;
 
 /// A cluster that is to go.
@@ -18,12 +19,32 @@ pub struct Subject {
     pub arn: String,
     /// Whether more than a bare name says that it has existed here, so that its absence is no typo.
     pub is_known: bool,
+    /// What a Terraform state has under its ARN.
+    pub in_state: Vec<Managed>,
+    pub only_state_names_it: bool,
     /// These two are shared by the subjects of one region.
     pub siblings: Rc<Siblings>,
     pub neighbours: Rc<Neighbours>,
 }
 
 impl Subject {
+    /// An ARN holds only the name, which a later cluster may have taken.
+    pub fn check_is_as_in_state(&self, live: &Resource) -> Result<(), Problem> {
+        let is_it = |recorded: &Managed| {
+            recorded.created.zip(live.created).is_some_and(|(a, b)| a.as_second() == b.as_second())
+        };
+        if !self.only_state_names_it || self.in_state.iter().any(is_it) {
+            return Ok(());
+        }
+        let message =
+            format!("The cluster {} was not created when the Terraform state says, so it is another one.", self.name);
+        Err(Problem::failed(
+            "StateForAnotherCluster",
+            message,
+            "Pull the state again. If this cluster is to go, name it.",
+        ))
+    }
+
     /// What comes after a cluster must wait for its end. A stack would also delete any new cluster of its name.
     pub async fn check_is_gone(&self, finder: &Finder) -> Result<(), Stop> {
         let look = async || match finder.search(&cluster::TYPE, &Query::Named(self.name.clone()), &[]).await?.pop() {

@@ -83,7 +83,7 @@ impl<'a> Teardown<'a> {
     }
 
     async fn prepare(&mut self, region: &dyn Region) -> Result<(), Stop> {
-        self.search.establish().await?;
+        self.search.establish(self.subject).await?;
         let live = self.search.scope().cluster.clone();
         if let Some(live) = &live {
             rules::control_plane::check_can_be_torn_down(live, &self.subject.arn, self.options)?;
@@ -132,6 +132,9 @@ impl<'a> Teardown<'a> {
         }
         self.check_before_first_write();
         self.warn_of_last_chance();
+        if self.run.asks() && self.has_work() {
+            self.run.state.sink().expect_remains(&remains::find(&self.search, &self.sequel, true).await);
+        }
         Ok(())
     }
 
@@ -160,7 +163,7 @@ impl<'a> Teardown<'a> {
         Err(Problem::failed("PlanForAnotherCluster", message, "Find out who made this cluster, then plan again."))
     }
 
-    /// Only the cluster and its `settle:teardown` tag can date a volume, so a later run refuses to delete one.
+    /// Without the cluster, its `settle:teardown` tag or a state, nothing dates a volume, and a later run keeps it.
     fn warn_of_last_chance(&self) {
         let keeps_data =
             self.search.inventory.find(|row| row.reason.as_deref() == Some(rules::volumes::HOLDS_DATA)).is_some();
@@ -216,8 +219,10 @@ impl<'a> Teardown<'a> {
         let was_cut_short = [instance::KIND, load_balancer::KIND, classic_load_balancer::KIND]
             .into_iter()
             .any(|kind| self.search.inventory.has_open(kind));
-        if was_cut_short || (self.search.inventory.has_work() && self.search.scope().created.is_none()) {
-            let message = "Only a live cluster names its OIDC provider, so that was not searched.";
+        let is_undated = self.search.inventory.has_work() && self.search.scope().created.is_none();
+        if (was_cut_short || is_undated) && self.search.scope().issuer().is_none() {
+            let message =
+                "Only a live cluster or its --terraform-state names its OIDC provider, so that was not searched.";
             self.run.state.warn("OidcProviderUnknown", message);
         }
         for vpc in self.search.other_marked_vpcs().await? {
@@ -242,12 +247,10 @@ impl<'a> Teardown<'a> {
             if !self.options.missing_ok {
                 let hint =
                     "Check the name, --region and --profile. Give the ARN, or --missing-ok, if it should be gone.";
-                return Err(Problem::failed(
-                    "NotFound",
-                    format!("{missing}, and nothing of one is left to delete."),
-                    hint,
-                )
-                .into());
+                let keeps_some = self.search.inventory.find(|row| row.status == Status::Kept).is_some();
+                let left =
+                    if keeps_some { "all that is left of one is kept" } else { "nothing of one is left to delete" };
+                return Err(Problem::failed("NotFound", format!("{missing}, and {left}."), hint).into());
             }
             self.cluster_row().warn("NotFound", format!("{missing}."));
         }
@@ -310,7 +313,7 @@ impl<'a> Teardown<'a> {
     }
 
     pub async fn remains(&self) -> Vec<Remnant> {
-        let mut all = remains::find(&self.search, &self.sequel).await;
+        let mut all = remains::find(&self.search, &self.sequel, false).await;
         all.extend(self.dns.iter().flat_map(|dns| dns.remains(&self.search)));
         all
     }

@@ -1,5 +1,6 @@
 //! The EMR calls that settle makes, and their quotas.
 
+use std::rc::Rc;
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -8,6 +9,7 @@ use jiff::Timestamp;
 use crate::aws::apis;
 use crate::engine::{Api, CallResult, Page, Permit, Quota};
 use crate::model::{Kind, Tags};
+use crate::resources::Connect;
 
 pub const CLUSTER: Kind = Kind("emr:cluster");
 const SERVICE: &str = "elasticmapreduce";
@@ -67,6 +69,8 @@ pub struct Detail {
     pub has_sessions: bool,
     /// The names of what is installed, such as Spark.
     pub applications: Vec<String>,
+    /// The security groups in the roles that EMR manages, whoever made them.
+    pub managed_groups: Vec<String>,
 }
 
 /// A step, a session or a notebook run.
@@ -111,6 +115,8 @@ pub struct ListFilter {
 
 #[async_trait(?Send)]
 pub trait Emr {
+    /// The same region's other services.
+    fn ec2(&self) -> Rc<dyn Connect>;
     /// `None` if EMR does not know the id.
     async fn describe(&self, id: &str) -> CallResult<Option<Cluster>>;
     async fn list(&self, filter: ListFilter, marker: Option<String>) -> CallResult<Page<Cluster>>;

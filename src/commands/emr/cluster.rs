@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use tokio::time::Instant;
 
 use super::Options;
-use super::api::{Cluster, ENDED_STATES, IDS_PER_CALL};
+use super::api::{Cluster, Detail, ENDED_STATES, IDS_PER_CALL};
 use super::work::Work;
 use crate::engine::{CallError, Due, GraceTimer, Next, RESEND_AFTER, Refusal, Stop, WriteState};
 use crate::model::{Changed, ClusterEvidence, Evidence, Problem, Target, text};
@@ -45,6 +45,8 @@ pub struct Tracked {
     /// Unknown until the cluster is described.
     pub has_sessions: Option<bool>,
     outside_yarn: Option<String>,
+    /// From the latest description.
+    pub detail: Option<Detail>,
     /// True if the latest look showed no unfinished work.
     pub drained: bool,
     has_worked_lately: bool,
@@ -77,6 +79,7 @@ impl Tracked {
             drained: false,
             has_sessions: None,
             outside_yarn: None,
+            detail: None,
             has_worked_lately: false,
             needs_describing: false,
             described: None,
@@ -104,6 +107,11 @@ impl Tracked {
         self.ending
     }
 
+    /// Whether this run has asked for its end, or may have.
+    pub fn was_told_to_end(&self) -> bool {
+        self.termination.was_accepted() || self.termination.reply_was_lost()
+    }
+
     pub fn has_stale_tags(&self) -> bool {
         matches!(self.matching, Matching::Matched(at) if at.elapsed() > TAGS_ARE_FRESH)
     }
@@ -124,7 +132,7 @@ impl Tracked {
         self.ending = cluster.is_ending();
         if let Some(detail) = &cluster.detail {
             (self.protected, self.needs_describing) = (Some(detail.protected), false);
-            self.has_sessions = Some(detail.has_sessions);
+            (self.has_sessions, self.detail) = (Some(detail.has_sessions), Some(detail.clone()));
             let is_outside = |name: &&String| OUTSIDE_YARN.iter().any(|start| name.to_lowercase().starts_with(start));
             self.outside_yarn = detail.applications.iter().find(is_outside).cloned();
         }
@@ -134,6 +142,7 @@ impl Tracked {
             self.target.warn("TerminatedWithErrors", format!("The cluster ended with errors: {}", reason.join(": ")));
         }
         let evidence = ClusterEvidence {
+            tags: self.detail.as_ref().map(|detail| detail.tags.clone()),
             name: cluster.name,
             reason: cluster.reason_code,
             created: cluster.created,
@@ -301,7 +310,7 @@ mod tests {
     use tokio::time::sleep;
 
     use super::*;
-    use crate::commands::emr::api::{CLUSTER, Detail};
+    use crate::commands::emr::api::CLUSTER;
     use crate::engine::Class;
     use crate::model::{RunState, Status};
 
@@ -311,6 +320,7 @@ mod tests {
         skip_protected: false,
         missing_ok: false,
         drain: false,
+        delete_security_groups: false,
         only_idle: true,
         idle_for: None,
     };

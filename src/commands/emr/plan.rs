@@ -7,29 +7,28 @@ use tokio::time::Instant;
 
 use super::api::{CLUSTER, Cluster, Described, Emr};
 use super::cluster::{Matching, Tracked};
-use super::request::Options;
+use super::request::{Choice, Options, Request};
 use super::select::{self, Selection};
 use super::work::WorkReader;
 use crate::aws::identity;
 use crate::commands::{Cloud, TargetRef, named, regions};
 use crate::engine::{Consent, Mode, Question, Run, Stop};
+use crate::model::text::counted;
 use crate::model::{Item, Plan};
 use crate::select::{Regions, Selectors, search_regions};
 
 /// Up to this many, reading each cluster for the plan leaves enough of EMR's quotas for the look before the write.
 const CHEAP_TO_READ: usize = 5;
 
-type ByRegion = Vec<(Run, Vec<Tracked>)>;
+pub type ByRegion = Vec<(Run, Vec<Tracked>)>;
 
 fn track(run: &Run, id: &str) -> Tracked {
     Tracked::new(id, run.add_target(CLUSTER, id, "terminate"))
 }
 
-pub async fn named(run: &Run, cloud: &Cloud<'_, dyn Emr>, clusters: &[TargetRef]) -> Result<(Consent, ByRegion), Stop> {
-    let consent = run.agree_on_plan(&[]).await?;
+pub async fn named(run: &Run, cloud: &Cloud<'_, dyn Emr>, clusters: &[TargetRef]) -> Result<ByRegion, Stop> {
     if clusters.is_empty() {
-        run.state.warn("EmptyList", "The list names no cluster, so there is nothing to do.");
-        return identity::check_if_named(run, cloud.account).await.map(|()| (consent, Vec::new()));
+        return identity::check_if_named(run, cloud.account).await.map(|()| Vec::new());
     }
     let (mut by_region, mut targets) = (BTreeMap::new(), Vec::new());
     for cluster in clusters {
@@ -40,7 +39,7 @@ pub async fn named(run: &Run, cloud: &Cloud<'_, dyn Emr>, clusters: &[TargetRef]
         targets.extend(tracked.last().map(|tracked| (cluster.arn.as_ref(), tracked.target.clone())));
     }
     named::check_account(run, cloud.account, "EMR", &Vec::from_iter(by_region.keys().cloned()), &targets).await?;
-    Ok((consent, by_region.into_values().collect()))
+    Ok(by_region.into_values().collect())
 }
 
 pub async fn matching(
@@ -49,13 +48,13 @@ pub async fn matching(
     options: Options,
     selectors: &Selectors,
     choice: &Regions,
-) -> Result<(Consent, ByRegion), Stop> {
+) -> Result<ByRegion, Stop> {
     let (_, names) = regions::resolve(run, cloud.account, choice).await?;
     let search = async |run: &Run| match run.saved_plan() {
         Some(plan) => Ok(from_saved_plan(run, plan)),
         None => from_search(run, &*(cloud.region)(&run.region), options, selectors).await,
     };
-    let (mut by_region, mut matches) = (search_regions(run, choice, &names, search).await?, 0);
+    let (by_region, mut matches) = (search_regions(run, choice, &names, search).await?, 0);
     run.state.visit(|row| matches += usize::from(row.kind == CLUSTER));
     if matches == 0 {
         regions::warn_of_no_match(run, "active cluster", &by_region);
@@ -64,19 +63,53 @@ pub async fn matching(
     let is_ending = |item: &&Item| item.is_planned(CLUSTER) && item.state.as_deref() == Some("TERMINATING");
     let planned_as_ending = run.saved_plan().map_or(0, |plan| plan.items.iter().filter(is_ending).count());
     selectors.check_count(to_end.saturating_sub(planned_as_ending), "clusters")?;
-    let mut questions = Vec::new();
-    if to_end > 0 {
-        questions.push(Question::YesOrNo(format!("Terminate {to_end} cluster{}", if to_end == 1 { "" } else { "s" })));
+    Ok(by_region)
+}
+
+/// Describes the clusters that only a state has named, so that the operator sees what they are.
+pub async fn describe_for_prompt(cloud: &Cloud<'_, dyn Emr>, options: Options, by_region: &mut ByRegion) {
+    for (run, clusters) in by_region {
+        let emr = (cloud.region)(&run.region);
+        for tracked in clusters.iter_mut().filter(|tracked| tracked.target.is_open()) {
+            if let Ok(Described::Cluster(cluster)) = select::describe(run, &*emr, &tracked.id).await {
+                tracked.observe(*cluster, options);
+                tracked.check_protection(options).err().into_iter().for_each(|problem| tracked.target.fail(problem));
+            }
+        }
     }
-    let consent = run.agree_on_plan(&questions).await?;
+}
+
+/// `groups` is how many security groups are to go.
+pub async fn agree(
+    run: &Run,
+    cloud: &Cloud<'_, dyn Emr>,
+    request: &Request,
+    by_region: &mut ByRegion,
+    groups: usize,
+) -> Result<Consent, Stop> {
+    let clusters = by_region.iter().flat_map(|(_, clusters)| clusters);
+    let to_end = clusters.filter(|cluster| cluster.target.is_open() && !cluster.is_ending()).count();
+    let (clusters, deleted) =
+        (counted(to_end, "cluster", "clusters"), counted(groups, "security group", "security groups"));
+    let question = match (to_end, groups) {
+        (0, 0) => None,
+        _ if matches!(request.choice, Choice::Named(_)) => None,
+        (_, 0) => Some(format!("Terminate {clusters}")),
+        (0, _) => Some(format!("Delete {deleted}")),
+        _ => Some(format!("Terminate {clusters} and delete {deleted}")),
+    };
+    let consent = run.agree_on_plan(&Vec::from_iter(question.map(Question::YesOrNo))).await?;
     // Someone may have tagged or protected a cluster during the prompt.
-    if run.asks() && (selectors.need_tags() || options.skip_protected) {
+    if let Choice::Matching(selectors, _) = &request.choice
+        && run.asks()
+        && (selectors.need_tags() || request.options.skip_protected)
+    {
         let again = by_region.iter_mut().map(async |(run, clusters)| {
-            describe(run, &*(cloud.region)(&run.region), options, selectors, clusters).await
+            describe(run, &*(cloud.region)(&run.region), request.options, selectors, clusters).await
         });
         join_all(again).await;
     }
-    Ok((consent, by_region))
+    Ok(consent)
 }
 
 /// A selector adds nothing to a plan, and each cluster in it must still match.
@@ -124,13 +157,11 @@ async fn from_search(run: &Run, emr: &dyn Emr, options: Options, selectors: &Sel
 
 /// Describes each cluster and reads its work in turn, so that the quotas of the two refill side by side.
 async fn read_work(run: &Run, emr: &dyn Emr, options: Options, selectors: &Selectors, clusters: &mut [Tracked]) {
-    let ids: Vec<_> =
-        clusters.iter().filter(|tracked| !tracked.is_ending()).map(|tracked| tracked.id.clone()).collect();
-    if ids.is_empty() {
+    if clusters.iter().all(Tracked::is_ending) {
         return;
     }
     let mut reader = WorkReader::new(run, emr, options);
-    let shared = reader.refresh(&ids).await;
+    let shared = reader.refresh(clusters.iter().filter(|tracked| !tracked.is_ending())).await;
     for tracked in clusters {
         if tracked.has_sessions.is_none() {
             describe(run, emr, options, selectors, std::slice::from_mut(tracked)).await;

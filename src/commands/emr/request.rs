@@ -2,13 +2,16 @@
 
 use std::time::Duration;
 
-use crate::commands::TargetRef;
+use crate::commands::{TargetRef, terraform};
 use crate::model::Item;
+use crate::resources::{security_group, security_group_rule};
 use crate::select::{Regions, Selectors};
 
 pub enum Choice {
     Named(Vec<TargetRef>),
     Matching(Selectors, Regions),
+    /// Those that the Terraform state manages.
+    InState(Vec<TargetRef>),
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -17,6 +20,7 @@ pub struct Options {
     pub skip_protected: bool,
     pub missing_ok: bool,
     pub drain: bool,
+    pub delete_security_groups: bool,
     /// Leave a cluster that is not `WAITING`, or is not known to be without work.
     pub only_idle: bool,
     /// And one whose last work ended more recently than this.
@@ -32,13 +36,23 @@ impl Options {
 pub struct Request {
     pub choice: Choice,
     pub options: Options,
+    pub terraform: Option<terraform::State>,
+    /// What a rerun by id must be given too, quoted for a shell.
+    pub rerun_flags: Vec<String>,
 }
 
 impl Request {
+    #[cfg(test)]
+    pub fn new(choice: Choice, options: Options) -> Self {
+        Self { choice, options, terraform: None, rerun_flags: Vec::new() }
+    }
+
     /// The flag without which this run would not end a cluster that a saved plan lists.
     pub fn missing_flag(&self, item: &Item) -> Option<String> {
         let was_busy = matches!(item.state.as_deref(), Some("STARTING" | "BOOTSTRAPPING" | "RUNNING"));
-        if item.lifts_protection() && !self.options.disable_protection {
+        if item.is_planned(security_group::KIND) || item.is_planned(security_group_rule::KIND) {
+            (!self.options.delete_security_groups).then(|| "--delete-security-groups".into())
+        } else if item.lifts_protection() && !self.options.disable_protection {
             Some("--disable-protection".into())
         } else {
             (was_busy && self.options.only_idle).then(|| "--include-busy or --drain".into())

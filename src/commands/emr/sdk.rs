@@ -12,6 +12,7 @@ use super::metrics;
 use crate::aws::query::{CLOUDWATCH, Client};
 use crate::aws::{self, Sdk, Session};
 use crate::engine::{CallError, CallResult, Page, Permit};
+use crate::resources::Connect;
 
 const FINAL_STEP_STATES: &[&str] = &["COMPLETED", "CANCELLED", "FAILED", "INTERRUPTED"];
 const FINAL_NOTEBOOK_STATES: &[&str] = &["FINISHED", "FAILED", "STOPPED"];
@@ -21,10 +22,15 @@ const UNFINISHED_SESSION_STATES: [&str; 6] = ["SUBMITTED", "STARTING", "STARTED"
 struct Clients {
     emr: Sdk<aws_sdk_emr::Client>,
     cloudwatch: Client,
+    session: Session,
 }
 
 pub fn connect(session: &Session) -> Rc<dyn Emr> {
-    Rc::new(Clients { emr: aws::connect!(aws_sdk_emr, session), cloudwatch: Client::new(session, &CLOUDWATCH) })
+    Rc::new(Clients {
+        emr: aws::connect!(aws_sdk_emr, session),
+        cloudwatch: Client::new(session, &CLOUDWATCH),
+        session: session.clone(),
+    })
 }
 
 fn is_unfinished(state: Option<&str>, final_states: &[&str]) -> bool {
@@ -48,6 +54,10 @@ fn cluster(id: Option<&str>, name: Option<&str>, status: Option<&ClusterStatus>)
 
 #[async_trait(?Send)]
 impl Emr for Clients {
+    fn ec2(&self) -> Rc<dyn Connect> {
+        Rc::new(self.session.clone())
+    }
+
     async fn describe(&self, id: &str) -> CallResult<Option<Cluster>> {
         let outcome = self.emr.client.describe_cluster().cluster_id(id).send().await;
         let error = outcome.as_ref().err().and_then(|error| error.as_service_error());
@@ -60,7 +70,15 @@ impl Emr for Clients {
         }
         let found = self.emr.reply(outcome)?.cluster.ok_or_else(|| CallError::incomplete("cluster"))?;
         let summary = cluster(found.id(), found.name(), found.status()).filter(|cluster| cluster.id == id);
+        let groups = found.ec2_instance_attributes().into_iter().flat_map(|it| {
+            [
+                &it.emr_managed_master_security_group,
+                &it.emr_managed_slave_security_group,
+                &it.service_access_security_group,
+            ]
+        });
         let detail = Detail {
+            managed_groups: groups.flatten().filter(|id| id.starts_with("sg-")).cloned().collect(),
             protected: found.termination_protected() == Some(true),
             tags: aws::tags(found.tags().iter().map(|tag| (tag.key(), tag.value()))),
             has_sessions: found.session_enabled() == Some(true),

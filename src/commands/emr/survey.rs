@@ -184,7 +184,7 @@ impl<'a> Survey<'a> {
             return;
         }
         let open = clusters.iter().filter(|cluster| cluster.target.is_open() && !cluster.is_ending());
-        if let Err(stop) = self.work.refresh(&Vec::from_iter(open.map(|cluster| cluster.id.clone()))).await {
+        if let Err(stop) = self.work.refresh(open).await {
             return observations.extend(live.into_iter().map(|index| Observation::Stopped(index, stop.clone())));
         }
         live.sort_by_key(|&index| clusters[index].steps_listed);

@@ -9,7 +9,7 @@ use super::cluster::{Need, Tracked};
 use super::survey::{Observation, Survey};
 use super::{Choice, Options, Request, select};
 use crate::engine::{Batch, Batches, CallError, Goal, Mode, Next, Part, Run, Stop, Verdict, WriteState};
-use crate::model::{Changed, Problem, not_in_plan};
+use crate::model::{Problem, not_in_plan};
 use crate::select::Selectors;
 
 /// For a cluster that must be idle, this long may pass from its sighting to the decision, and again until its call is
@@ -45,7 +45,7 @@ impl<'a> Termination<'a> {
         Self { run, emr, part, options, selectors, clusters, survey: Survey::new(run, emr, options), denial: None }
     }
 
-    pub async fn finish(mut self) {
+    pub async fn finish(mut self) -> Vec<Tracked> {
         let run = self.run;
         let outcome = run.converge(&mut self).await;
         let may_be_denied = self.clusters.iter().any(Tracked::is_under_suspicion);
@@ -59,12 +59,13 @@ impl<'a> Termination<'a> {
                 Err(stop) => run.give_up(&cluster.target, stop),
             }
         }
+        self.clusters
     }
 
     /// True for a named cluster whose plan was agreed to while it was idle.
     fn has_turned_busy(&self, index: usize, seen: &Cluster) -> bool {
         let was_idle = self.part.item(CLUSTER, &seen.id).is_some_and(|item| item.state.as_deref() == Some("WAITING"));
-        let is_untouched = self.clusters[index].target.changed() == Changed::No && !self.clusters[index].is_ending();
+        let is_untouched = !self.clusters[index].was_told_to_end() && !self.clusters[index].is_ending();
         was_idle
             && seen.state == "RUNNING"
             && is_untouched

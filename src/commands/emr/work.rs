@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use tokio::time::Instant;
 
 use super::api::{Activity, Emr, GET_METRIC_DATA, LIST_NOTEBOOK_EXECUTIONS, LIST_SESSIONS, LIST_STEPS, Sample, Window};
+use super::cluster::Tracked;
 use super::metrics::CLUSTERS_PER_CALL;
 use super::request::Options;
 use crate::engine::{Run, Stop};
@@ -17,8 +18,8 @@ const HOUR: Duration = Duration::from_secs(3600);
 const NOTEBOOK_RUNS_ARE_FRESH: Duration = Duration::from_secs(4);
 /// EMR sends one sample every five minutes, and CloudWatch bills each reading.
 const SAMPLES_ARE_FRESH: Duration = MINUTE;
-/// A listing of notebook runs reaches this far back unless it is given a start.
-const USUAL_REACH: Duration = Duration::from_secs(30 * 24 * 3600);
+/// Stands in for the age of a cluster that has not been seen yet.
+const LONGEST_LIFE: Duration = Duration::from_secs(3650 * 24 * 3600);
 /// A later listing reaches back this far before the one before it, which may have lagged.
 const OVERLAP: Duration = Duration::from_secs(300);
 
@@ -96,14 +97,16 @@ impl<'a> WorkReader<'a> {
     }
 
     /// To be called just before `read`, with every cluster whose work may be read in this run.
-    pub async fn refresh(&mut self, ids: &[String]) -> Result<(), Stop> {
+    pub async fn refresh<'c>(&mut self, clusters: impl Iterator<Item = &'c Tracked>) -> Result<(), Stop> {
+        let (ids, created): (Vec<_>, Vec<_>) = clusters.map(|cluster| (cluster.id.clone(), cluster.created)).unzip();
+        let (ids, oldest) = (&ids[..], created.into_iter().min().flatten());
         let is_old = |read: Option<Instant>, limit| read.is_none_or(|at| at.elapsed() > limit);
         if self.options.only_idle && is_old(self.samples_read, SAMPLES_ARE_FRESH) {
             self.read_samples(ids).await?;
             self.samples_read = Some(Instant::now());
         }
         if is_old(self.notebook_runs_read, NOTEBOOK_RUNS_ARE_FRESH) {
-            self.read_notebook_runs(ids).await?;
+            self.read_notebook_runs(ids, oldest).await?;
             self.notebook_runs_read = Some(Instant::now());
         }
         Ok(())
@@ -136,9 +139,10 @@ impl<'a> WorkReader<'a> {
         Ok(())
     }
 
-    async fn read_notebook_runs(&mut self, ids: &[String]) -> Result<(), Stop> {
-        let long_ago = self.options.idle_for.filter(|least| *least > USUAL_REACH / 2);
-        let since = self.finished_before.or(long_ago.map(|least| self.ago(least.saturating_add(USUAL_REACH))));
+    /// With no start EMR lists only 30 days, and a run may be as old as its cluster.
+    async fn read_notebook_runs(&mut self, ids: &[String], oldest: Option<Timestamp>) -> Result<(), Stop> {
+        let began = oldest.and_then(|time| time.checked_sub(MINUTE).ok()).unwrap_or_else(|| self.ago(LONGEST_LIFE));
+        let since = self.finished_before.or(Some(began));
         let only = if let [id] = ids { Some(&**id) } else { None };
         let mut finished_before = Some(self.ago(OVERLAP));
         let runs =
@@ -166,8 +170,19 @@ impl<'a> WorkReader<'a> {
         let mut work = self.shared.get(id).copied().unwrap_or_default();
         if has_sessions {
             let only_active = self.options.idle_for.is_none();
-            let sessions = run.read_all(&LIST_SESSIONS, |token| emr.sessions(id, only_active, token)).await?;
-            work.sessions = work.take_in(&sessions);
+            let mut token = None;
+            loop {
+                let Some(page) =
+                    run.read_or_skip(&LIST_SESSIONS, || emr.sessions(id, only_active, token.clone())).await?
+                else {
+                    return Ok(None);
+                };
+                work.sessions += work.take_in(&page.items);
+                token = page.next;
+                if token.is_none() {
+                    break;
+                }
+            }
         }
         let mut marker = None;
         loop {

@@ -40,7 +40,7 @@ pub async fn put(run: &Run, store: &dyn Store, account: &dyn Account, request: &
     let add = |item: &Item| run.state.add(OBJECT, &format!("s3://{}/{}", request.bucket, item.key), &region, "put");
     run.state.reserve(items.len());
     let targets: Vec<_> = items.iter().map(add).collect();
-    run.state.transfer.bytes_total.set(items.iter().map(size).sum());
+    run.state.transfer.bytes_total.set(items.iter().map(Item::size).sum());
 
     let bucket = &Bucket::new(run, store, &request.bucket, options)?;
     let prepare = async {
@@ -114,7 +114,7 @@ async fn upload_all<'a>(
         let mut listed = listed.into_iter();
         let admitted = futures::stream::iter(items.iter().copied()).then(|(item, target)| async move {
             line.written.room().await;
-            (item, target.clone(), line.bucket.concurrency.admit_object(size(item).unwrap_or(0)).await)
+            (item, target.clone(), line.bucket.concurrency.admit_object(item.size().unwrap_or(0)).await)
         });
         let all_begun = futures::stream::poll_fn(|_| {
             line.all_begun.cancel();
@@ -194,17 +194,6 @@ impl<'a> Line<'a, '_> {
     }
 }
 
-/// Unknown for a stream.
-fn size(item: &Item) -> Option<u64> {
-    match &item.source {
-        Source::File { size, .. } => Some(*size),
-        Source::Stream(_) => None,
-        Source::Unusable(_) => Some(0),
-        #[cfg(test)]
-        Source::Memory(bytes) => Some(bytes.len() as u64),
-    }
-}
-
 /// Nothing if the item already has its outcome.
 async fn open<'a>(
     uploader: &'a Uploader<'a>,
@@ -217,7 +206,8 @@ async fn open<'a>(
         bucket.check_usable()?;
         let content = match &item.source {
             Source::File { path, .. } => {
-                bucket.run.within_deadline(bucket.run.retry(async || Content::of_file(path).await)).await??
+                let open = async || Content::of_file(path, bucket.options.checksums.as_ref()).await;
+                bucket.run.within_deadline(bucket.run.retry(open)).await??
             }
             Source::Stream(_) if bucket.run.mode == Mode::DryRun => return Ok(None),
             Source::Stream(source) => {

@@ -1,20 +1,19 @@
 //! Looks at the destination: the keys that have no source, and whether every source is there.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use futures::{StreamExt, TryStreamExt};
 
 use crate::engine::Stop;
-use crate::model::{Evidence, Level, ObjectEvidence, Problem, Target};
+use crate::model::{Evidence, Level, ObjectEvidence, Target};
 use crate::s3::Sources;
+use crate::s3::pairing::{self, Listing};
 use crate::s3::source::digest::{self, Algorithm};
 use crate::s3::spelling::{ancestors, folded};
-use crate::s3::store::api::{LIST_OBJECTS, ListRange, PAGE_SIZE, Stored};
+use crate::s3::store::api::Stored;
 use crate::s3::store::bucket::{Bucket, Observation, Work};
 
 const HEADS_AT_ONCE: usize = 16;
-
-pub type Listing = BTreeMap<String, Stored>;
 
 /// The destination once every upload is confirmed.
 #[derive(Default)]
@@ -40,42 +39,6 @@ impl Folder {
                 || (stored.etag.as_ref().is_some_and(|etag| etags.contains(etag)) && !hiders.contains(key.as_str()))
         };
         self.sourceless.iter().filter(is_source).map(|(key, _)| key.clone()).collect()
-    }
-}
-
-/// The keys that have no source. `saw_other` gets each of the rest, with its source's index if it has one.
-///
-/// It is whole or an error, since a key that it lacks counts as deleted. The store's order does not matter.
-pub async fn list(
-    bucket: &Bucket<'_>,
-    sources: &Sources,
-    work: Work<'_>,
-    mut saw_other: impl FnMut(&str, Option<usize>, &Stored),
-) -> Result<Listing, Stop> {
-    let (run, folder) = (bucket.run, &bucket.options.folder);
-    let mut range = ListRange { prefix: folder.clone(), most: PAGE_SIZE, ..ListRange::default() };
-    let (mut listing, mut tokens) = (Listing::new(), BTreeSet::new());
-    loop {
-        let attempt = async || match bucket.attempt(&LIST_OBJECTS, work, None, || bucket.store.list(&range)).await {
-            Err(Stop::Call(error)) if error.code == "NoSuchBucket" => {
-                let may_be_new = !run.looks_once() && run.state.elapsed() < run.grace;
-                Err(if may_be_new { Stop::from(error.not_yet()) } else { Stop::from(bucket.missing()) })
-            }
-            page => page,
-        };
-        let page = run.retry(attempt).await?;
-        for (key, stored) in page.items {
-            match sources.position(&key) {
-                None if sources.proves_absent(folder, &key) => drop(listing.insert(key, stored)),
-                index => saw_other(&key, index, &stored),
-            }
-        }
-        let Some(next) = page.next else { return Ok(listing) };
-        if !tokens.insert(next.clone()) {
-            let message = "ListObjectsV2 returned the same page token twice.";
-            return Err(Problem::failed("EndlessListing", message, "Check the endpoint.").retryable().into());
-        }
-        range.token = Some(next);
     }
 }
 
@@ -105,7 +68,8 @@ pub async fn after_uploads(
             listed[index] = Some(confirmed(index, &|it| is_as_confirmed(stored, it)));
         }
     };
-    let mut folder = Folder { sourceless: list(bucket, sources, work, note).await?, ..Folder::default() };
+    let mut folder =
+        Folder { sourceless: pairing::sourceless(bucket, sources, work, note).await?, ..Folder::default() };
     let doubtful = futures::stream::iter((0..uploads.len()).filter(|&index| listed[index] != Some(true)));
     let look = async |index: usize| {
         // What was confirmed by its receipt may be gone already, or may not be read.

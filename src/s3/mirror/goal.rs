@@ -1,17 +1,20 @@
 //! The goal: the destination holds every source, and none of the sourceless objects that the run's first listing showed.
 
+use std::collections::BTreeMap;
+
 use tokio::time::Instant;
 
 use super::folder::{self, Folder};
 use super::guards;
-use super::sender::{Keys, Sender};
-use super::stale::{Form, Stage, Stale};
-use crate::engine::{Goal, GraceTimer, Mode, Next, Stop, Verdict};
+use super::stale::{Stage, Stale};
+use crate::engine::{Goal, GraceTimer, Mode, Next, Part, Stop, Verdict};
 use crate::model::{Changed, Evidence, NOT_IN_PLAN, Problem, ResourceEvidence, Target};
+use crate::s3::deleter::{Deleter, Form, Order, Outcome, is_ambiguous};
+use crate::s3::source::filter::Exclusions;
 use crate::s3::store::api::Stored;
 use crate::s3::store::bucket::{Bucket, Work};
 use crate::s3::store::features::LONGEST_LAG;
-use crate::s3::{OBJECT, Sources};
+use crate::s3::{OBJECT, Sources, pairing};
 
 const DELETE: &str = "delete";
 
@@ -20,8 +23,9 @@ pub struct Mirror<'a> {
     sources: &'a Sources,
     /// The sources' rows.
     uploads: &'a [Target],
-    sender: Sender<'a>,
-    keys: Keys,
+    deleter: Deleter<'a>,
+    part: Part,
+    keys: BTreeMap<String, Stale>,
     /// A listing that is only repeated is no progress, or a stall would never end the run.
     expects_news: bool,
     /// When the latest listing began, which is how old its first page is.
@@ -31,7 +35,7 @@ pub struct Mirror<'a> {
 }
 
 fn add_row(bucket: &Bucket<'_>, key: &str, stored: Option<&Stored>) -> Target {
-    let target = bucket.run.state.add(OBJECT, &format!("s3://{}/{key}", bucket.name), &bucket.store.region(), DELETE);
+    let target = bucket.run.state.add(OBJECT, &bucket.url(key), &bucket.store.region(), DELETE);
     let evidence = ResourceEvidence {
         created: stored.and_then(|stored| stored.modified),
         etag: stored.and_then(|stored| stored.etag.clone()),
@@ -41,23 +45,20 @@ fn add_row(bucket: &Bucket<'_>, key: &str, stored: Option<&Stored>) -> Target {
     target
 }
 
-/// A store that keeps objects as files may take `a//b` or `a/../b` for another key.
-fn is_ambiguous(relative: &str) -> bool {
-    relative.split('/').any(|part| matches!(part, "" | "." | ".."))
-}
-
 impl<'a> Mirror<'a> {
     /// Makes the first listing and the checks that come before any write.
     pub async fn plan(bucket: &'a Bucket<'a>, sources: &'a Sources, uploads: &'a [Target]) -> Result<Self, Stop> {
         let (run, options) = (bucket.run, bucket.options);
         guards::check_sources(sources, options)?;
-        let mut exclusions = guards::Exclusions::new(sources, &options.folder);
-        let mut listing = folder::list(bucket, sources, Work::Lengthy, |key, _, _| exclusions.note_spared(key)).await?;
-        exclusions.check(listing.keys()).map_err(Stop::Usage)?;
+        let mut exclusions = Exclusions::new(&sources.coverage.filter, &options.folder, &sources.used_rules);
+        let mut listing =
+            pairing::sourceless(bucket, sources, Work::Lengthy, |key, _, _| exclusions.note(key, false)).await?;
+        listing.keys().for_each(|key| exclusions.note(key, true));
+        exclusions.check("deleted").map_err(Stop::Usage)?;
         // Only now is the bucket's own region known.
         let region = bucket.store.region();
         run.check_plan_regions(std::slice::from_ref(&region))?;
-        let (part, mut keys) = (run.named_part(&region)?, Keys::new());
+        let (part, mut keys) = (run.named_part(&region)?, BTreeMap::new());
         let start = format!("s3://{}/", bucket.name);
         let planned = part.planned(OBJECT).filter(|item| part.allows(OBJECT, &item.id, DELETE, None));
         let unlisted: Vec<String> = planned
@@ -74,6 +75,7 @@ impl<'a> Mirror<'a> {
             let (id, target) = (format!("{start}{key}"), add_row(bucket, &key, Some(&stored)));
             let is_agreed = part.allows(OBJECT, &id, DELETE, stored.modified)
                 && part.item(OBJECT, &id).is_none_or(|item| item.evidence.etag == stored.etag);
+            target.saw("present");
             let stale = Stale::new(target, Some(stored));
             if !is_agreed {
                 stale.keep(NOT_IN_PLAN, "the plan does not list this object");
@@ -95,7 +97,8 @@ impl<'a> Mirror<'a> {
             bucket,
             sources,
             uploads,
-            sender: Sender::new(bucket, part),
+            deleter: Deleter::new(bucket),
+            part,
             keys,
             expects_news: true,
             looked: Instant::now(),
@@ -177,9 +180,26 @@ impl Goal for Mirror<'_> {
             !seen.sourceless.contains_key(*key) && (went_unasked || folder::may_hide(bucket, sources, key))
         };
         let doubtful = self.open().filter(is_in_doubt).map(|(key, _)| key.clone()).collect();
+        // SeaweedFS hides a file that has become a folder from a HEAD too, and still serves it.
+        let is_masked = |(key, stale): &(&String, &Stale)| {
+            !seen.sourceless.contains_key(*key)
+                && !bucket.features.keeps_keys_apart()
+                && stale.target.changed() == Changed::No
+                && stale.stage == Stage::Due
+                && sources.count_under(&format!("{key}/")) > 0
+        };
+        let masked = self.open().filter(is_masked).filter_map(|(key, stale)| Some((key.clone(), stale.first.clone()?)));
+        let masked = Vec::from_iter(masked);
         for (key, mut stored) in folder::find_hidden(bucket, doubtful).await? {
             stored.take_finer_time(self.keys.get(&key).and_then(|stale| stale.first.as_ref()?.modified));
             seen.sourceless.insert(key, stored);
+        }
+        for (key, first) in masked {
+            if !seen.sourceless.contains_key(&key)
+                && bucket.download(&key).await?.is_some_and(|it| it.etag == first.etag)
+            {
+                seen.sourceless.insert(key, first);
+            }
         }
         Ok(seen)
     }
@@ -241,10 +261,24 @@ impl Goal for Mirror<'_> {
         for stale in due.extract_if(.., |key| has_file(key)).filter_map(|key| self.keys.get(&key)) {
             stale.keep("SourceCameBack", "its file has appeared since the source was read");
         }
-        let accepted = |keys: &Keys| keys.values().filter(|stale| stale.stage == Stage::Accepted).count();
-        let before = accepted(&self.keys);
-        let outcome = self.sender.send(&mut self.keys, due).await;
-        self.expects_news = accepted(&self.keys) > before;
-        outcome.map(|()| Next::Now)
+        let mut orders = Vec::new();
+        for (key, stale) in due.iter().filter_map(|key| self.keys.get_key_value(key)) {
+            let first = stale.first.as_ref();
+            let permit = self.part.permit(&stale.target, first.and_then(|first| first.modified))?;
+            let etag = first.and_then(|first| first.etag.as_deref());
+            orders.push(Order { key, version: None, etag, form: stale.form, permit });
+        }
+        let (outcomes, mut next) = (self.deleter.send(&orders).await?, Ok(Next::Now));
+        for (key, outcome) in due.iter().zip(outcomes) {
+            let Some(stale) = self.keys.get_mut(key) else { continue };
+            match outcome {
+                Outcome::Again(form) => stale.form = form,
+                Outcome::Accepted => (stale.stage, self.expects_news) = (Stage::Accepted, true),
+                Outcome::Contested => stale.stage = Stage::Contested(Instant::now()),
+                Outcome::Fault(error) => next = Err(Stop::Call(error)),
+                Outcome::Refused(error) => self.bucket.run.give_up(&stale.target, &Stop::Call(error)),
+            }
+        }
+        next
     }
 }

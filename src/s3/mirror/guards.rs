@@ -1,6 +1,6 @@
 //! The checks that stop a mirror before its first write.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use crate::model::Problem;
@@ -20,41 +20,6 @@ pub fn check_sources(sources: &Sources, options: &Options) -> Result<(), Problem
     );
     let hint = "Check the folder and the filters. To delete its keys all the same, pass --allow-empty.";
     Err(Problem::failed("EmptySource", message, hint))
-}
-
-/// Finds an `--exclude` that spares nothing on either side, while another spelling of it would spare a key.
-pub struct Exclusions<'a> {
-    sources: &'a Sources,
-    folder: &'a str,
-    /// By index, the rules that match nothing so far.
-    unused: BTreeSet<usize>,
-}
-
-impl<'a> Exclusions<'a> {
-    pub fn new(sources: &'a Sources, folder: &'a str) -> Self {
-        let rules = sources.coverage.filter.0.iter().enumerate();
-        let unused = rules.filter(|(index, rule)| !rule.includes && !sources.used_rules.contains(index));
-        Self { sources, folder, unused: unused.map(|(index, _)| index).collect() }
-    }
-
-    pub fn note_spared(&mut self, key: &str) {
-        let (rules, relative) = (&self.sources.coverage.filter.0, key.strip_prefix(self.folder).unwrap_or(key));
-        self.unused.retain(|&index| !rules[index].pattern.matches("", relative));
-    }
-
-    /// The error is a usage message.
-    pub fn check<'k>(&self, doomed: impl Iterator<Item = &'k String> + Clone) -> Result<(), String> {
-        let filter = &self.sources.coverage.filter;
-        for pattern in self.unused.iter().map(|&index| &filter.0[index].pattern) {
-            let Some((meant, advice)) = pattern.respelled() else { continue };
-            let mut paths = doomed.clone().filter_map(|key| key.strip_prefix(self.folder));
-            if let Some(path) = paths.find(|path| meant.matches("", path) && filter.deciding("", path).is_none()) {
-                let typed = &pattern.typed;
-                return Err(format!("--exclude {typed:?} matches nothing, and {path} would be deleted; {advice}"));
-            }
-        }
-        Ok(())
-    }
 }
 
 /// `doomed` are the keys that would go. `is_planned` says that a saved plan lists them.

@@ -3,7 +3,6 @@
 mod folder;
 mod goal;
 mod guards;
-mod sender;
 mod stale;
 
 pub use goal::Mirror;

@@ -3,19 +3,8 @@
 use tokio::time::Instant;
 
 use crate::model::{Changed, Target};
-use crate::s3::store::api::{Condition, Stored};
-
-/// How a deletion names the object that it is meant for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
-    Quoted,
-    /// Ceph fails every condition whose ETag has its quotes.
-    Bare,
-    /// The condition was refused, as every other will be if the deletion works without it.
-    Plain,
-    /// The condition failed, though it holds. That says nothing of any other key.
-    Overruled,
-}
+use crate::s3::deleter::Form;
+use crate::s3::store::api::Stored;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
@@ -37,14 +26,6 @@ pub struct Stale {
 impl Stale {
     pub fn new(target: Target, first: Option<Stored>) -> Self {
         Self { target, first, form: Form::Quoted, stage: Stage::Due }
-    }
-
-    pub fn condition(&self) -> Condition {
-        match (self.first.as_ref().and_then(|first| first.etag.clone()), self.form) {
-            (Some(etag), Form::Quoted) => Condition::IfEtag(etag),
-            (Some(etag), Form::Bare) => Condition::IfBareEtag(etag),
-            _ => Condition::Always,
-        }
     }
 
     /// Ends the target, unless the object is still the first one. The time tells a rewrite with the same bytes.

@@ -9,6 +9,7 @@ use std::time::{Duration, SystemTime};
 use bytes::Bytes;
 use futures::{StreamExt, TryStreamExt};
 
+use super::checksum_cache::{ChecksumCache, Digests, Id};
 use super::digest::{self, Algorithm};
 use super::fingerprint::Fingerprint;
 use super::payload::{CHUNK, Piece};
@@ -27,9 +28,11 @@ pub struct Content<'a> {
     file: Option<(&'a Path, Fingerprint)>,
     /// Gone once a stream's parts are sent, or a file is let go of.
     piece: Option<Piece>,
-    digests: Vec<(Algorithm, Vec<u8>)>,
-    /// Digests of the digests of its parts, each with the part size.
-    composites: Vec<(Algorithm, u64, Vec<u8>)>,
+    digests: Digests,
+    /// Set if the kernel vouches that any change to the file will show.
+    entry: Option<(Arc<ChecksumCache>, Id)>,
+    /// Whether the digests are an earlier run's.
+    pub is_remembered: bool,
 }
 
 pub fn unreadable(path: &Path, error: &io::Error) -> Problem {
@@ -58,6 +61,10 @@ pub fn read_failure(path: &Path, error: &io::Error) -> Stop {
 fn open(path: &Path) -> io::Result<(Piece, Fingerprint)> {
     let file = File::open(path)?;
     let opened = Fingerprint::of(&file.metadata()?);
+    load(file, opened)
+}
+
+fn load(file: File, opened: Fingerprint) -> io::Result<(Piece, Fingerprint)> {
     if opened.size > CHUNK {
         return Ok((Piece::File { file: Arc::new(file), offset: 0, size: opened.size }, opened));
     }
@@ -69,25 +76,55 @@ fn open(path: &Path) -> io::Result<(Piece, Fingerprint)> {
     Ok((Piece::Memory(bytes.into()), opened))
 }
 
-async fn open_off_thread(path: &Path) -> Result<(Piece, Fingerprint), Stop> {
+async fn off_thread<T: Send + 'static>(
+    path: &Path,
+    work: impl FnOnce(&Path) -> io::Result<T> + Send + 'static,
+) -> Result<T, Stop> {
     let owned = path.to_owned();
-    let opened = tokio::task::spawn_blocking(move || open(&owned)).await.map_err(io::Error::other).flatten();
-    opened.map_err(|error| read_failure(path, &error))
+    let done = tokio::task::spawn_blocking(move || work(&owned)).await.map_err(io::Error::other).flatten();
+    done.map_err(|error| read_failure(path, &error))
 }
 
 impl<'a> Content<'a> {
-    pub async fn of_file(path: &'a Path) -> Result<Self, Stop> {
-        let (piece, opened) = open_off_thread(path).await?;
-        Ok(Self { file: Some((path, opened)), ..Self::of_piece(piece) })
+    pub async fn of_file(path: &'a Path, cache: Option<&Arc<ChecksumCache>>) -> Result<Self, Stop> {
+        let shared = cache.cloned();
+        let open = move |path: &Path| {
+            let file = File::open(path)?;
+            let opened = Fingerprint::of(&file.metadata()?);
+            let (id, digests) = shared.and_then(|cache| cache.recall(path, &file, &opened)).unzip();
+            let digests = digests.unwrap_or_default();
+            let piece = if digests.whole.is_empty() { Some(load(file, opened)?.0) } else { None };
+            Ok((piece, opened, id, digests))
+        };
+        let (piece, opened, id, digests) = off_thread(path, open).await?;
+        let (size, is_remembered) = (piece.as_ref().map_or(opened.size, Piece::size), piece.is_none());
+        Ok(Self { size, file: Some((path, opened)), piece, digests, entry: cache.cloned().zip(id), is_remembered })
     }
 
     pub fn of_piece(piece: Piece) -> Self {
-        Self { size: piece.size(), file: None, piece: Some(piece), digests: Vec::new(), composites: Vec::new() }
+        let size = piece.size();
+        Self { piece: Some(piece), ..Self::of_digests(size, Vec::new()) }
     }
 
     /// A stream that has gone by.
-    pub fn of_digests(size: u64, digests: Vec<(Algorithm, Vec<u8>)>) -> Self {
-        Self { size, file: None, piece: None, digests, composites: Vec::new() }
+    pub fn of_digests(size: u64, whole: Vec<(Algorithm, Vec<u8>)>) -> Self {
+        let digests = Digests { whole, of_parts: Vec::new() };
+        Self { size, file: None, piece: None, digests, entry: None, is_remembered: false }
+    }
+
+    fn remember(&self) {
+        if let (Some((cache, id)), Some((path, opened))) = (&self.entry, self.file)
+            && fs::metadata(path).is_ok_and(|now| Fingerprint::of(&now) == opened)
+        {
+            cache.remember(*id, &self.digests);
+        }
+    }
+
+    /// What is sent is hashed as it is now, since a disk may have decayed.
+    pub fn forget_remembered(&mut self) {
+        if std::mem::take(&mut self.is_remembered) {
+            self.digests = Digests::default();
+        }
     }
 
     pub fn path(&self) -> Option<&'a Path> {
@@ -105,10 +142,11 @@ impl<'a> Content<'a> {
 
     pub async fn piece(&mut self) -> Result<Option<Piece>, Stop> {
         if let (None, Some((path, first))) = (&self.piece, self.file) {
-            let (piece, opened) = open_off_thread(path).await?;
+            let (piece, opened) = off_thread(path, open).await?;
             if opened.has_changed_since(&first) {
                 return Err(changed(path));
             }
+            self.entry.take_if(|_| opened != first);
             self.piece = Some(piece);
         }
         Ok(self.piece.clone())
@@ -143,13 +181,13 @@ impl<'a> Content<'a> {
     /// The same for a file whose parts were read at different times, over which it may have been written unseen.
     pub async fn verify_parts(&mut self, run_began: SystemTime) -> Result<(), Stop> {
         let was_at_rest = self.touched().is_some_and(|touched| touched + WRITEBACK < run_began);
-        if was_at_rest { self.verify().await } else { self.read_again().await }
+        if was_at_rest || self.entry.is_some() { self.verify().await } else { self.read_again().await }
     }
 
     /// Checks by reading all of the file again.
     pub async fn read_again(&mut self) -> Result<(), Stop> {
         let Some((path, hashed)) = self.path().zip(self.crc()) else { return Ok(()) };
-        let (piece, touched) = match (open_off_thread(path).await, &self.piece) {
+        let (piece, touched) = match (off_thread(path, open).await, &self.piece) {
             (Ok((piece, opened)), _) => (piece, opened.touched),
             (Err(_), Some(open)) => (open.clone(), self.touched()),
             (Err(stop), None) => return Err(stop),
@@ -162,6 +200,7 @@ impl<'a> Content<'a> {
         };
         let (first, second) = tokio::try_join!(crc_of(piece.slice(0, half)), crc_of(piece.slice(half, u64::MAX)))?;
         if let Some((_, known)) = &mut self.file {
+            self.entry.take_if(|_| known.touched != touched);
             known.touched = touched;
         }
         if digest::joined_crc([first, second]) == hashed { Ok(()) } else { Err(changed(path)) }
@@ -172,7 +211,7 @@ impl<'a> Content<'a> {
     }
 
     pub fn known(&self, algorithm: Algorithm) -> Option<&[u8]> {
-        self.digests.iter().find(|(known, _)| *known == algorithm).map(|(_, value)| &value[..])
+        self.digests.whole.iter().find(|(known, _)| *known == algorithm).map(|(_, value)| &value[..])
     }
 
     pub fn crc(&self) -> Option<u64> {
@@ -186,20 +225,29 @@ impl<'a> Content<'a> {
     /// Records the CRC that the parts add up to, which must be the one that was read before, if any was.
     pub fn learn_crc(&mut self, crc: u64) -> Result<(), Stop> {
         match (self.crc(), self.path()) {
-            (None, _) => self.digests.push((Algorithm::Crc64Nvme, crc.to_be_bytes().into())),
+            (None, _) => self.digests.whole.push((Algorithm::Crc64Nvme, crc.to_be_bytes().into())),
             (Some(known), Some(path)) if known != crc => return Err(changed(path)),
             _ => {}
         }
+        self.remember();
         Ok(())
     }
 
     /// The digest of the digests of its parts, as a multipart upload gives it. The same pass makes sure of the CRC.
-    pub async fn digest_of_parts(&mut self, algorithm: Algorithm, part_size: u64) -> Result<Option<Vec<u8>>, Stop> {
-        if let Some((.., known)) = self.composites.iter().find(|known| (known.0, known.1) == (algorithm, part_size)) {
+    /// The last of `sizes` repeats.
+    pub async fn digest_of_parts(&mut self, algorithm: Algorithm, sizes: &[u64]) -> Result<Option<Vec<u8>>, Stop> {
+        if let Some((.., known)) = self.digests.of_parts.iter().find(|known| known.0 == algorithm && known.1 == sizes) {
             return Ok(Some(known.clone()));
         }
         let Some(whole) = self.piece().await? else { return Ok(None) };
-        let parts = (0..self.size).step_by(part_size as usize).map(|start| whole.slice(start, part_size));
+        let (mut parts, mut start) = (Vec::new(), 0);
+        for &size in sizes.iter().chain(sizes.last().filter(|size| **size > 0).into_iter().cycle()) {
+            if start >= self.size && parts.len() >= sizes.len() {
+                break;
+            }
+            parts.push(whole.slice(start, size));
+            start = start.saturating_add(size);
+        }
         let hash =
             async |part: Piece| part.digests(&[Algorithm::Crc64Nvme, algorithm]).await.map(|it| (it, part.size()));
         let hashed = futures::stream::iter(parts).map(hash).buffered(HASHES_AT_ONCE).try_collect().await;
@@ -208,7 +256,8 @@ impl<'a> Content<'a> {
         let crcs = hashed.iter().map(|(digests, size)| (digest::crc_from(&digests[0]).unwrap_or_default(), *size));
         self.learn_crc(digest::joined_crc(crcs))?;
         let value = digest::of(algorithm, &Vec::from_iter(hashed.iter().flat_map(|(digests, _)| digests[1].clone())));
-        self.composites.push((algorithm, part_size, value.clone()));
+        self.digests.of_parts.push((algorithm, sizes.into(), value.clone()));
+        self.remember();
         Ok(Some(value))
     }
 
@@ -231,7 +280,8 @@ impl<'a> Content<'a> {
             if matches!(piece, Piece::File { .. }) {
                 self.check_unchanged()?;
             }
-            self.digests.extend(missing.into_iter().zip(values));
+            self.digests.whole.extend(missing.into_iter().zip(values));
+            self.remember();
         }
         Ok(())
     }

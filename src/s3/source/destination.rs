@@ -14,9 +14,7 @@ pub struct Destination {
 
 impl Destination {
     pub fn parse(text: &str) -> Result<Self, String> {
-        let rest = text.strip_prefix("s3://").ok_or_else(|| {
-            format!("the last argument must be the destination, an s3://BUCKET/KEY URL; it is {text:?}")
-        })?;
+        let rest = text.strip_prefix("s3://").ok_or_else(|| format!("{text:?} is not an s3://BUCKET/KEY URL"))?;
         let point = Arn::parse(rest).and_then(|arn| slashes_in_access_point(&arn.resource));
         let slashes_in_bucket = point.unwrap_or(0);
         let end = rest.match_indices('/').nth(slashes_in_bucket).map_or(rest.len(), |(at, _)| at);

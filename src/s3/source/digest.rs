@@ -5,7 +5,7 @@ use base64::engine::general_purpose::STANDARD;
 use crc_fast::CrcAlgorithm;
 use sha2::digest::DynDigest;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Algorithm {
     Crc64Nvme,
     Crc32c,
@@ -57,10 +57,14 @@ impl Hasher {
         }
     }
 
-    pub fn finish(self) -> Vec<u8> {
+    pub fn finish(mut self) -> Vec<u8> {
+        self.finish_in_place()
+    }
+
+    pub fn finish_in_place(&mut self) -> Vec<u8> {
         match self {
-            Self::Crc(crc, width) => crc_fast::Digest::finalize(&crc).to_be_bytes()[8 - width..].into(),
-            Self::Hash(mut hash) => {
+            Self::Crc(crc, width) => crc_fast::Digest::finalize(crc).to_be_bytes()[8 - *width..].into(),
+            Self::Hash(hash) => {
                 let mut value = vec![0; hash.output_size()];
                 hash.finalize_into_reset(&mut value).map_or(Vec::new(), |()| value)
             }

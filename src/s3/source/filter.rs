@@ -1,5 +1,8 @@
 //! `--exclude` and `--include`: the last rule that matches decides.
 
+use std::collections::BTreeSet;
+
+use super::destination::Destination;
 use super::pattern::Pattern;
 
 #[derive(Clone)]
@@ -27,6 +30,60 @@ impl Filter {
             if *includes { pattern.may_match_under(root, folder) } else { pattern.matches_all_under(root, folder) }
         };
         self.0.iter().rposition(bears_on_it).filter(|&index| !self.0[index].includes)
+    }
+
+    /// Each rule as its flag and its pattern.
+    pub fn spelt(&self) -> Vec<String> {
+        self.0.iter().map(|rule| format!("{} {}", rule.flag(), rule.pattern.typed)).collect()
+    }
+
+    /// For patterns that apply to the keys under `folder`. The error is a usage message.
+    pub fn check_start(&self, folder: &Destination) -> Result<(), String> {
+        self.0.iter().try_for_each(|rule| {
+            rule.pattern
+                .check_start(&[], folder)
+                .map_err(|why| format!("{} {:?} {why}", rule.flag(), rule.pattern.typed))
+        })
+    }
+}
+
+impl Rule {
+    pub fn flag(&self) -> &'static str {
+        if self.includes { "--include" } else { "--exclude" }
+    }
+}
+
+/// Finds an `--exclude` that spares nothing, while another spelling of it would spare a key.
+pub struct Exclusions<'a> {
+    filter: &'a Filter,
+    folder: &'a str,
+    /// The patterns that match nothing so far, each with its other spelling, the advice, and a path which that matches.
+    unused: Vec<(&'a Pattern, (Pattern, String), Option<String>)>,
+}
+
+impl<'a> Exclusions<'a> {
+    /// `used` are the rules, by index, that are known to match something.
+    pub fn new(filter: &'a Filter, folder: &'a str, used: &BTreeSet<usize>) -> Self {
+        let rules = filter.0.iter().enumerate().filter(|(index, rule)| !rule.includes && !used.contains(index));
+        let unused = rules.filter_map(|(_, rule)| Some((&rule.pattern, rule.pattern.respelled()?, None)));
+        Self { filter, folder, unused: unused.collect() }
+    }
+
+    pub fn note(&mut self, key: &str, is_taken: bool) {
+        let path = key.strip_prefix(self.folder).unwrap_or(key);
+        self.unused.retain(|(pattern, ..)| !pattern.matches("", path));
+        for (_, (meant, _), missed) in self.unused.iter_mut().filter(|(.., missed)| is_taken && missed.is_none()) {
+            *missed = (meant.matches("", path) && self.filter.deciding("", path).is_none()).then(|| path.into());
+        }
+    }
+
+    /// `fate` is what becomes of a key that is taken. The error is a usage message.
+    pub fn check(&self, fate: &str) -> Result<(), String> {
+        let mut missed =
+            self.unused.iter().filter_map(|(pattern, (_, advice), path)| Some((pattern, advice, path.as_ref()?)));
+        missed.next().map_or(Ok(()), |(pattern, advice, path)| {
+            Err(format!("--exclude {:?} matches nothing, and {path} would be {fate}; {advice}", pattern.typed))
+        })
     }
 }
 

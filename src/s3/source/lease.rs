@@ -38,6 +38,10 @@ mod linux {
         }
     }
 
+    pub fn is_on_ext4(file: &File) -> bool {
+        rustix::fs::fstatfs(file).is_ok_and(|fs| fs.f_type as u32 == 0xef53)
+    }
+
     pub fn is_held(file: &File) -> bool {
         fcntl(file, libc::F_GETLEASE, 0).is_ok_and(|lease| lease == libc::F_RDLCK)
     }
@@ -48,7 +52,7 @@ mod linux {
 }
 
 #[cfg(target_os = "linux")]
-pub use linux::{is_held, release, take};
+pub use linux::{is_held, is_on_ext4, release, take};
 
 #[cfg(not(target_os = "linux"))]
 mod elsewhere {
@@ -62,11 +66,15 @@ mod elsewhere {
         false
     }
 
+    pub fn is_on_ext4(_: &File) -> bool {
+        false
+    }
+
     pub fn release(_: &File) {}
 }
 
 #[cfg(not(target_os = "linux"))]
-pub use elsewhere::{is_held, release, take};
+pub use elsewhere::{is_held, is_on_ext4, release, take};
 
 /// Takes a read lease and drops it at once, so that no writer is kept waiting.
 pub fn writers(file: &File) -> Writers {
@@ -75,4 +83,10 @@ pub fn writers(file: &File) -> Writers {
         release(file);
     }
     writers
+}
+
+/// Whether every later change to the file will move its ctime. That is known only of ext4, and only while nobody has
+/// it open for writing: a page that is dirty already takes further writes through a memory map unseen.
+pub fn vouches_for(file: &File) -> bool {
+    is_on_ext4(file) && writers(file) == Writers::None
 }

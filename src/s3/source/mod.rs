@@ -1,6 +1,7 @@
 //! The files and streams that are uploaded, and their keys.
 
 pub mod aside;
+pub mod checksum_cache;
 pub mod content;
 pub mod content_type;
 pub mod coverage;

@@ -126,7 +126,8 @@ impl Bandwidth {
         (self.bytes_per_second / 50).clamp(1, CHUNK)
     }
 
-    fn book(&self, bytes: u64) -> Instant {
+    /// When `bytes` more have had their time.
+    pub fn book(&self, bytes: u64) -> Instant {
         let mut booked = self.booked_until.lock().unwrap_or_else(PoisonError::into_inner);
         let start = (*booked).max(Instant::now().checked_sub(Self::SLACK).unwrap_or(*booked));
         *booked = start + Duration::from_secs_f64(bytes as f64 / self.bytes_per_second as f64);

@@ -102,6 +102,17 @@ impl Item {
         if let Source::File { path, .. } = &self.source { Some(path) } else { None }
     }
 
+    /// Unknown for a stream.
+    pub fn size(&self) -> Option<u64> {
+        match &self.source {
+            Source::File { size, .. } => Some(*size),
+            Source::Stream(_) => None,
+            Source::Unusable(_) => Some(0),
+            #[cfg(test)]
+            Source::Memory(bytes) => Some(bytes.len() as u64),
+        }
+    }
+
     pub fn stream(stream: Stream, destination: &Destination) -> Result<Self, String> {
         if destination.is_folder() {
             return Err("a stream has no name, so the destination must be a whole key, not a folder".into());
@@ -155,8 +166,7 @@ impl Search<'_> {
         let root = sources.coverage.roots.first().map_or("", |root| &root.path);
         let taken = || sources.items.iter().filter_map(|item| item.key.strip_prefix(&folder));
         let rules = self.filter.0.iter().enumerate().map(|(index, rule)| {
-            let flag = if rule.includes { "--include" } else { "--exclude" };
-            (flag, &rule.pattern, Some(rule.includes || sources.used_rules.contains(&index)))
+            (rule.flag(), &rule.pattern, Some(rule.includes || sources.used_rules.contains(&index)))
         });
         for (flag, pattern, is_used) in rules.chain(self.patterns.iter().map(|&(flag, pattern)| (flag, pattern, None)))
         {
@@ -187,7 +197,10 @@ impl Search<'_> {
             return Ok(());
         }
         if path.as_os_str().as_encoded_bytes().starts_with(b"s3://") {
-            return Err(format!("the source {} is not local; settle only uploads", path.display()));
+            return Err(format!(
+                "the source {} is not local; settle s3 get downloads, and nothing copies between buckets",
+                path.display()
+            ));
         }
         // A final slash would make the system follow the link.
         let bare: PathBuf = path.components().collect();

@@ -1,12 +1,15 @@
 //! The S3 calls that settle makes, all on one bucket.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use async_trait::async_trait;
+use bytes::Bytes;
+use futures::stream::BoxStream;
 use jiff::Timestamp;
 
 use crate::aws::apis;
-use crate::engine::{Api, CallError, CallResult, Page, Permit};
+use crate::engine::{Action, Api, CallError, CallResult, Page, Permit};
 use crate::model::Tags;
 use crate::s3::Settings;
 use crate::s3::source::digest::{self, Algorithm};
@@ -32,6 +35,21 @@ apis! { CALLS:
 apis! { MIRROR_CALLS:
     DELETE_OBJECT = Api::delete("s3", "DeleteObject");
     DELETE_OBJECTS = Api::delete("s3", "DeleteObjects").allowed_by("DeleteObject");
+}
+
+apis! { VERSION_READS:
+    HEAD_VERSION = Api::read("s3", "HeadObject").allowed_by("GetObjectVersion");
+    GET_VERSION = Api::read("s3", "GetObject").allowed_by("GetObjectVersion");
+}
+
+pub static LIST_VERSIONS: Api = Api::read("s3", "ListObjectVersions").allowed_by("ListBucketVersions");
+pub static DELETE_BUCKET: Api = Api::delete("s3", "DeleteBucket");
+
+apis! { ALL_VERSIONS_CALLS:
+    LIST_UPLOADS = Api::read("s3", "ListMultipartUploads").allowed_by("ListBucketMultipartUploads");
+    DELETE_VERSION = Api::write("s3", "DeleteObject", Action::DeleteVersion).allowed_by("DeleteObjectVersion");
+    DELETE_VERSIONS = Api::write("s3", "DeleteObjects", Action::DeleteVersion).allowed_by("DeleteObjectVersion");
+    ABORT_UNFINISHED = Api::write("s3", "AbortMultipartUpload", Action::DeleteVersion);
 }
 
 apis! { LOCK_CALLS:
@@ -96,6 +114,8 @@ pub enum Versioning {
     Off,
     Enabled,
     Suspended,
+    /// Enabled or suspended, and no version goes without an MFA code of the root user.
+    MfaDelete,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -162,15 +182,77 @@ pub struct ListRange {
     pub most: i32,
 }
 
-/// It names no version, so a bucket with versioning keeps the data.
 #[derive(Clone, Debug)]
 pub struct Deletion {
     pub key: String,
+    /// Without one, a bucket with versioning keeps the data.
+    pub version: Option<String>,
     pub condition: Condition,
 }
 
-/// A key that a batch did not delete.
-pub type KeyError = (String, Box<CallError>);
+/// A key that a batch did not delete, with the version if the reply names one.
+pub type KeyError = ((String, Option<String>), Box<CallError>);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum EntryKind {
+    Object,
+    Marker,
+    /// An unfinished multipart upload.
+    Upload,
+}
+
+/// One line of a listing of objects, versions or uploads.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Entry {
+    pub key: String,
+    pub kind: EntryKind,
+    /// The version's or the upload's.
+    pub id: Option<String>,
+    pub is_latest: bool,
+    pub size: u64,
+    pub etag: Option<String>,
+    pub modified: Option<Timestamp>,
+}
+
+impl Entry {
+    pub fn current(key: String, Stored { size, etag, modified, .. }: Stored) -> Self {
+        Self { key, kind: EntryKind::Object, id: None, is_latest: true, size: size.unwrap_or(0), etag, modified }
+    }
+}
+
+/// Where a listing goes on: its token or key marker, and its id marker.
+pub type Marker = (String, Option<String>);
+
+#[derive(Clone, Debug, Default)]
+pub struct EntryPage {
+    /// Versions and markers come in two lists, so their order says nothing.
+    pub entries: Vec<Entry>,
+    pub next: Option<Marker>,
+}
+
+/// An object's current version, or a given one.
+#[derive(Clone, Copy, Debug)]
+pub struct ObjectRef<'a> {
+    pub key: &'a str,
+    pub version: Option<&'a str>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Get<'a> {
+    pub object: ObjectRef<'a>,
+    /// Without one, the reply has the object's checksums.
+    pub range: Option<Range<u64>>,
+    pub if_etag: Option<&'a str>,
+}
+
+/// The reply to a GET, with its body still to come.
+pub struct Reading {
+    /// Its size is that of the whole object.
+    pub stored: Stored,
+    /// Nothing if the reply is the whole object, as from a store that ignores ranges.
+    pub range: Option<Range<u64>>,
+    pub body: BoxStream<'static, CallResult<Bytes>>,
+}
 
 /// What reading a whole object showed.
 #[derive(Debug)]
@@ -184,7 +266,12 @@ pub trait Store {
     fn region(&self) -> String;
     /// A refused HEAD has no body, so its fault has only a status.
     async fn head(&self, key: &str, with_checksums: bool) -> CallResult<Option<Stored>>;
-    async fn download(&self, key: &str) -> CallResult<Download>;
+    /// With checksums. For a `part`, counted from 1, the size is that part's.
+    async fn head_of(&self, object: ObjectRef<'_>, part: Option<i32>) -> CallResult<Option<Stored>>;
+    async fn get(&self, get: &Get<'_>) -> CallResult<Reading>;
+    async fn list_versions(&self, prefix: &str, after: Option<&Marker>) -> CallResult<EntryPage>;
+    async fn list_uploads(&self, prefix: &str, after: Option<&Marker>) -> CallResult<EntryPage>;
+    async fn delete_bucket(&self, permit: &Permit) -> CallResult<()>;
     async fn list(&self, range: &ListRange) -> CallResult<Page<(String, Stored)>>;
     async fn versioning(&self) -> CallResult<Versioning>;
     async fn tags(&self, key: &str) -> CallResult<Tags>;

@@ -1,24 +1,27 @@
-//! What all the uploads of a run share, and how they call the store.
+//! What all the objects of a run share, and how they call the store.
 
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::TryStreamExt;
 use jiff::Timestamp;
 use tokio::sync::OnceCell;
 use tokio::time::Instant;
 
 use super::api::{
-    Download, GET_OBJECT, GET_VERSIONING, HEAD_OBJECT, LIST_OBJECTS, ListRange, Store, Stored, Versioning,
+    Download, GET_OBJECT, GET_VERSIONING, Get, HEAD_OBJECT, LIST_OBJECTS, ListRange, ObjectRef, Store, Stored,
+    Versioning,
 };
 use super::concurrency::ConcurrencyLimit;
 use super::features::StoreFeatures;
 use super::meter::Meter;
 use crate::engine::{
-    Api, CallError, CallResult, Class, FAILURES_TO_SKIP, GraceTimer, Page, Part, Permit, Run, Stop, Traffic,
+    Action, Api, CallError, CallResult, Class, FAILURES_TO_SKIP, GraceTimer, Page, Part, Permit, Run, Stop, Traffic,
 };
 use crate::model::{Problem, Target};
 use crate::s3::Options;
+use crate::s3::source::digest::{Algorithm, Hasher};
 use crate::s3::source::payload::Bandwidth;
 use crate::s3::spelling::ancestors;
 
@@ -48,6 +51,12 @@ pub enum Observation {
     Unreadable,
     /// The store keeps objects as files, and has a folder of this name.
     Folder,
+}
+
+impl Observation {
+    pub fn into_stored(self) -> Option<Stored> {
+        if let Self::Present(stored) = self { Some(*stored) } else { None }
+    }
 }
 
 pub struct Bucket<'a> {
@@ -150,7 +159,7 @@ impl<'a> Bucket<'a> {
         // That a request has arrived is no progress unless it is the payload.
         let moved = |traffic: Traffic| {
             if size > 0 || traffic.received > 0 {
-                reach(traffic.delivered);
+                reach(if api.writes() { traffic.delivered } else { traffic.received });
             }
         };
         let outcome = self.run.attempt(api, &moved, permit, call).await;
@@ -165,7 +174,7 @@ impl<'a> Bucket<'a> {
             Err(Stop::Call(error)) if error.class() == Class::Throttled || error.is_silence() => {
                 self.concurrency.note_overload(began)
             }
-            Err(Stop::Call(error)) if api.writes() && MAY_BE_NEW.contains(&&*error.code) => {
+            Err(Stop::Call(error)) if api.does == Some(Action::Create) && MAY_BE_NEW.contains(&&*error.code) => {
                 if self.missing.borrow_mut().extend() < self.run.grace {
                     return Err(error.clone().not_yet().into());
                 } else if error.code == "NoSuchBucket" {
@@ -210,10 +219,15 @@ impl<'a> Bucket<'a> {
 
     /// Nothing if the object may not be downloaded.
     pub async fn download(&self, key: &str) -> Result<Option<Download>, Stop> {
-        match self
-            .retry(async || self.attempt(&GET_OBJECT, Work::Lengthy, None, || self.store.download(key)).await)
-            .await
-        {
+        let read = async || {
+            let get = Get { object: ObjectRef { key, version: None }, range: None, if_etag: None };
+            let (mut reading, mut hasher) = (self.store.get(&get).await?, Hasher::new(Algorithm::Md5));
+            while let Some(bytes) = reading.body.try_next().await? {
+                hasher.update(&bytes);
+            }
+            Ok(Download { md5: hasher.finish(), etag: reading.stored.etag })
+        };
+        match self.retry(async || self.attempt(&GET_OBJECT, Work::Lengthy, None, &read).await).await {
             Err(stop) if stop.refusal().is_some() => Ok(None),
             download => download.map(Some),
         }
@@ -280,7 +294,7 @@ impl<'a> Bucket<'a> {
         Err(CallError::incomplete("ETag").into())
     }
 
-    async fn first_under(&self, key: &str) -> Result<Option<String>, Stop> {
+    pub async fn first_under(&self, key: &str) -> Result<Option<String>, Stop> {
         let range = ListRange { prefix: format!("{key}/"), most: 1, ..ListRange::default() };
         match self.list(&range, Work::Brief).await {
             Ok(page) => Ok(page.and_then(|page| Some(page.items.into_iter().next()?.0))),
@@ -301,17 +315,31 @@ impl<'a> Bucket<'a> {
     /// Whether an object that is replaced stays as a version. `old` is the object, if it could be read.
     pub async fn keeps_as_version(&self, old: Option<&Stored>) -> Result<bool, Stop> {
         let has_version_id = old.is_some_and(|old| old.version_id.is_some());
+        let versioning = match self.versioning().await {
+            Err(stop) if stop.has_code("NoSuchBucket") => Some(Versioning::Off),
+            answer => answer?,
+        };
+        Ok(match versioning {
+            Some(Versioning::Enabled) => true,
+            Some(Versioning::Off) => false,
+            Some(Versioning::Suspended | Versioning::MfaDelete) | None => has_version_id,
+        })
+    }
+
+    /// Nothing if the role may not ask. A store that lacks the call has no versions.
+    pub async fn versioning(&self) -> Result<Option<Versioning>, Stop> {
         let ask = async || match self.call(&GET_VERSIONING, || self.store.versioning()).await {
             Ok(versioning) => Ok(Some(versioning)),
             Err(stop) if stop.is_denial() => Ok(None),
+            Err(stop) if stop.has_code("NoSuchBucket") || stop.has_code(PATH_STYLE_REFUSED) => Err(stop),
             Err(stop) if stop.refusal().is_some_and(|error| !error.is_about_credentials()) => Ok(Some(Versioning::Off)),
             Err(stop) => Err(stop),
         };
-        Ok(match self.versioning.get_or_try_init(ask).await? {
-            Some(Versioning::Enabled) => true,
-            Some(Versioning::Off) => false,
-            Some(Versioning::Suspended) | None => has_version_id,
-        })
+        self.versioning.get_or_try_init(ask).await.copied()
+    }
+
+    pub fn url(&self, key: &str) -> String {
+        format!("s3://{}/{key}", self.name)
     }
 
     pub async fn find_in_listing(&self, key: &str) -> Result<Option<Observation>, Stop> {

@@ -1,13 +1,44 @@
-//! Looks at many keys with listing pages in place of a HEAD for each.
+//! Listings: of a whole folder, and of many keys in place of a HEAD for each.
 
-use super::api::{ListRange, PAGE_SIZE};
+use std::collections::BTreeSet;
+
+use super::api::{LIST_OBJECTS, ListRange, PAGE_SIZE, Stored};
 use super::bucket::{Bucket, Observation, Work};
 use crate::engine::{Mode, Stop};
+use crate::model::Problem;
 
 /// A page is worth asking for if it settles this many keys on average. Fewer keys are looked at one by one.
 pub const KEYS_PER_PAGE: usize = 16;
 /// Pages that may be spent before the average counts.
 const FREE_PAGES: usize = 2;
+
+pub fn endless() -> Stop {
+    let message = "A listing returned the same page token twice.";
+    Problem::failed("EndlessListing", message, "Check the endpoint.").retryable().into()
+}
+
+/// Gives `saw` every key under the bucket's folder, in the store's order. The listing is whole, or an error.
+pub async fn of_folder(bucket: &Bucket<'_>, work: Work<'_>, mut saw: impl FnMut(String, Stored)) -> Result<(), Stop> {
+    let (run, folder) = (bucket.run, &bucket.options.folder);
+    let mut range = ListRange { prefix: folder.clone(), most: PAGE_SIZE, ..ListRange::default() };
+    let mut tokens = BTreeSet::new();
+    loop {
+        let attempt = async || match bucket.attempt(&LIST_OBJECTS, work, None, || bucket.store.list(&range)).await {
+            Err(Stop::Call(error)) if error.code == "NoSuchBucket" => {
+                let may_be_new = !run.looks_once() && run.state.elapsed() < run.grace;
+                Err(if may_be_new { Stop::from(error.not_yet()) } else { Stop::from(bucket.missing()) })
+            }
+            page => page,
+        };
+        let page = run.retry(attempt).await?;
+        page.items.into_iter().filter(|(key, _)| key.starts_with(folder)).for_each(|(key, stored)| saw(key, stored));
+        let Some(next) = page.next else { return Ok(()) };
+        if !tokens.insert(next.clone()) {
+            return Err(endless());
+        }
+        range.token = Some(next);
+    }
+}
 
 /// What listings show of the first of `keys`, which are sorted. The rest would be cheaper to HEAD.
 pub async fn survey(bucket: &Bucket<'_>, keys: &[&str]) -> Result<Vec<Observation>, Stop> {

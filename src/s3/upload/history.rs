@@ -5,10 +5,10 @@ use std::time::Duration;
 use jiff::{SignedDuration, Timestamp};
 use tokio::time::Instant;
 
-use super::compare::Likeness;
 use super::fit::Fit;
 use crate::engine::GraceTimer;
 use crate::model::Problem;
+use crate::s3::compare::Likeness;
 use crate::s3::store::api::{Condition, Receipt, Stored};
 use crate::s3::store::features::LONGEST_LAG;
 use crate::s3::{Overwrite, ReadBack};

@@ -2,14 +2,12 @@
 
 mod applied;
 pub mod broken;
-pub mod compare;
 mod fit;
 pub mod history;
 pub mod multipart;
 pub mod multipart_upload;
 mod naming;
 pub mod object;
-pub mod parts;
 pub mod resume;
 pub mod stream;
 pub mod twins;

@@ -6,11 +6,11 @@ use futures::StreamExt;
 use futures::future::ready;
 
 use super::multipart_upload::Upload;
-use super::parts;
 use super::resume::{self, Record};
 use crate::engine::{CallError, Stop};
 use crate::model::{Problem, Target};
 use crate::s3::cache::{CacheFile, digest_of};
+use crate::s3::parts;
 use crate::s3::source::content::Content;
 use crate::s3::source::payload::Piece;
 use crate::s3::store::api::{NewObject, Receipt};

@@ -10,14 +10,15 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::{Child, Command};
 use tokio::time::sleep;
 
-use super::compare::fingerprints;
+use super::Uploader;
 use super::multipart::Multipart;
 use super::multipart_upload::Upload;
 use super::naming::new_object;
 use super::object::Object;
-use super::{Uploader, parts};
 use crate::engine::{Mode, Stop};
 use crate::model::{Problem, Target};
+use crate::s3::compare::fingerprints;
+use crate::s3::parts;
 use crate::s3::source::content::Content;
 use crate::s3::source::digest::{Algorithm, Hasher};
 use crate::s3::source::payload::Piece;

@@ -54,6 +54,7 @@ impl Call {
                 Some((_, action)) => call.action = action.to_owned(),
                 None if call.service == "eks" => call.name_eks(),
                 None if call.service == "emr-serverless" => call.name_emr_serverless(),
+                None if call.service == "lambda" && call.method == "GET" => call.action = "ListFunctions".into(),
                 None if call.service == "route53" => call.name_route_53(),
                 None => call.action = call.method.clone(),
             }

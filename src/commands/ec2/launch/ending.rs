@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
-use super::Launch;
+use super::{Launch, Own};
 use crate::commands::ec2::marks;
 use crate::commands::ec2::preparation::Made;
-use crate::commands::ec2::teardown::{Rollback, roll_back};
+use crate::commands::ec2::teardown::{Known, roll_back};
 use crate::engine::{Mode, Stop};
 use crate::model::{Changed, Problem, Target};
 use crate::resources::{Connect, instance, launch_template, security_group};
@@ -21,15 +21,30 @@ impl Launch<'_> {
     /// Returns whether everything is gone.
     pub(super) async fn roll_back(&self, cloud: Rc<dyn Connect>) -> bool {
         self.instances.withdraw();
+        roll_back(self.run, cloud, self.name, self.known(self.instances.has_had_any())).await
+    }
+
+    fn known(&self, may_lack_instances: bool) -> Known {
         let made = |made: &Option<Made>| made.as_ref().map(|made| made.resource.id.clone());
-        let rollback = Rollback {
+        Known {
             template: made(&self.preparation.template),
             group: made(&self.preparation.group),
             instances: self.instances.ids(),
             highest_attempt: self.highest_attempt(),
-            had_instances: self.instances.has_had_any(),
-        };
-        roll_back(self.run, cloud, self.name, rollback).await
+            may_lack_instances,
+        }
+    }
+
+    /// A template or a group is known only once its options have been seen to be these.
+    pub(super) fn own(&self, rows: Vec<Target>, is_whole: bool) -> Option<Own> {
+        let knows_all =
+            !self.outcome_unknown && (is_whole || self.made_template() || self.instances.live() == self.spec.count);
+        let known = self.known(!knows_all);
+        (known.template.is_some() || known.group.is_some()).then(|| Own {
+            known,
+            instances: self.instances.seen(),
+            rows,
+        })
     }
 
     pub(super) fn explain_rollback(&self, stop: &Stop, is_gone: bool) -> Stop {
@@ -42,7 +57,9 @@ impl Launch<'_> {
         problem.into()
     }
 
-    pub(super) fn list_what_exists(&self, outcome: &Result<(), Stop>) {
+    /// Returns the rows of what exists.
+    pub(super) fn list_what_exists(&self, outcome: &Result<(), Stop>) -> Vec<Target> {
+        let mut rows = Vec::from_iter(self.instances.rows());
         let planning = self.run.mode == Mode::DryRun && outcome.is_ok();
         let wanted = [
             (
@@ -58,6 +75,7 @@ impl Launch<'_> {
                 target.set_changed(if *by_us { Changed::Yes } else { Changed::No });
                 target.saw("present");
                 target.confirm();
+                rows.push(target);
             } else if planning && is_wanted && self.instances.live() == 0 {
                 self.instances.add_row(kind, &marks::resource_name(self.name), "create").plan();
             }
@@ -67,19 +85,21 @@ impl Launch<'_> {
             Err(Stop::Deadline) => {}
             Err(_) => target.fail(Problem::unconfirmed(
                 "NotRunning",
-                "It was not running when the launch stopped.",
+                "It was not running, or not ready, when the launch stopped.",
                 "See the launch's error.",
             )),
         });
         for number in (self.instances.live() + 1..=self.spec.count).filter(|_| planning) {
             self.instances.add_row(instance::KIND, &format!("{}#{number}", self.name), "launch").plan();
         }
+        rows
     }
 
     /// A request that was accepted, or may have been, has not failed because a later call did.
     pub(super) fn explain(&self, stop: Stop) -> Stop {
         let cannot_see = stop.error().is_some_and(|error| error.api.is_some_and(|api| !api.writes()))
-            && self.instances.has_ordered();
+            && self.instances.has_ordered()
+            && !self.instances.all_run();
         if matches!(stop, Stop::Deadline) {
             let unknown = if self.outcome_unknown {
                 " A request for instances got no clear reply, and may have launched some."
@@ -87,9 +107,10 @@ impl Launch<'_> {
                 ""
             };
             self.run.state.known_at_deadline.replace(Some(format!(
-                "{} of {} instances are known to exist.{unknown}",
+                "{} of {} instances are known to exist.{unknown}{}",
                 self.instances.live(),
-                self.spec.count
+                self.spec.count,
+                self.readiness.explain(&self.instances)
             )));
             return stop;
         }

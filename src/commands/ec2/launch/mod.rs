@@ -1,5 +1,6 @@
 //! The goal: exactly `--count` instances of the launch are running.
 
+mod differences;
 mod ending;
 mod ordering;
 mod renewal;
@@ -16,9 +17,11 @@ use super::api::Fleets;
 use super::instances::{LaunchInstances, is_dead};
 use super::orders::{Attempt, Orders};
 use super::preparation::Preparation;
+use super::readiness::Readiness;
+use super::teardown::Known;
 use super::{Spec, marks, mistakes, shortfall};
 use crate::engine::{CallError, Goal, GraceTimer, Mode, Next, Permit, Run, Stop, Verdict};
-use crate::model::{Changed, Problem};
+use crate::model::{Changed, InstanceEvidence, Problem, Target};
 use crate::resources::{Connect, Query, Resource, instance, launch_template, security_group};
 use crate::teardown::Finder;
 
@@ -29,7 +32,24 @@ const TOKENS_LAST: Duration = Duration::from_secs(12 * 3600);
 const LEAST_LAG: Duration = Duration::from_secs(5);
 const MOST_DEATHS_IN_A_ROW: usize = 4;
 
+/// A launch as it is asked for, and the calls that make it.
+pub struct Order<'a> {
+    pub cloud: Rc<dyn Connect>,
+    pub fleets: &'a dyn Fleets,
+    pub name: &'a str,
+    pub spec: &'a Spec,
+    pub readiness: Readiness<'a>,
+}
+
+/// What a run has of a launch whose name it has seen to be its own.
+pub struct Own {
+    pub known: Known,
+    pub instances: Vec<(String, InstanceEvidence)>,
+    pub rows: Vec<Target>,
+}
+
 struct Launch<'a> {
+    readiness: Readiness<'a>,
     run: &'a Run,
     finder: Finder,
     permit: Permit,
@@ -86,14 +106,15 @@ enum Step {
     Order(Attempt),
 }
 
-pub async fn launch(
-    run: &Run,
-    cloud: Rc<dyn Connect>,
-    fleets: &dyn Fleets,
-    name: &str,
-    spec: &Spec,
-) -> Result<(), Stop> {
+pub async fn launch(run: &Run, order: &Order<'_>) -> Result<(), Stop> {
+    launch_as_own(run, order, &mut None).await
+}
+
+/// However it ends, fills in `own` if something of the launch may exist.
+pub async fn launch_as_own(run: &Run, order: &Order<'_>, own: &mut Option<Own>) -> Result<(), Stop> {
+    let &Order { ref cloud, fleets, name, spec, readiness } = order;
     let mut launch = Launch {
+        readiness,
         run,
         finder: Finder::new(run, cloud.clone()),
         permit: run.named_part(&run.region)?.permit_creation()?,
@@ -101,7 +122,7 @@ pub async fn launch(
         name,
         spec,
         preparation: Preparation::new(run, fleets, name, spec),
-        instances: LaunchInstances::new(run, name),
+        instances: LaunchInstances::new(run, name, readiness.checks),
         orders: Orders::new(spec, run.grace),
         noted: None,
         outcome_unknown: false,
@@ -119,27 +140,40 @@ pub async fn launch(
         run.state.warn("EmptyUserData", "--user-data is empty, so the instances run no script.");
     }
     mistakes::warn(run, name);
-    let mut outcome = run.converge(&mut launch).await;
+    let mut outcome = launch.until_ready().await;
     launch.warn_if_expired();
     match (&outcome, run.mode) {
         (Ok(()), Mode::DryRun) if launch.preparation.template.is_none() => {
             outcome = launch.preparation.check_surroundings().await.map(drop)
         }
-        (Ok(()), Mode::Apply) if !launch.has_reached() => launch.note_reached().await,
         (Err(stop), _) if launch.may_roll_back => {
             let is_gone = launch.roll_back(cloud.clone()).await;
             if is_gone && launch.may_have_lost_its_group(stop) {
-                return Box::pin(self::launch(run, cloud, fleets, name, spec)).await;
+                return Box::pin(launch_as_own(run, order, own)).await;
             }
             return Err(launch.explain_rollback(stop, is_gone));
         }
         _ => {}
     }
-    launch.list_what_exists(&outcome);
+    let rows = launch.list_what_exists(&outcome);
+    *own = launch.own(rows, outcome.is_ok());
     outcome.map_err(|stop| launch.explain(stop))
 }
 
 impl Launch<'_> {
+    async fn until_ready(&mut self) -> Result<(), Stop> {
+        let run = self.run;
+        loop {
+            run.converge(self).await?;
+            if run.mode == Mode::Apply && !self.has_reached() {
+                self.note_reached().await;
+            }
+            if run.mode == Mode::DryRun || self.readiness.wait(&self.finder, &mut self.instances).await? {
+                return Ok(());
+            }
+        }
+    }
+
     fn template(&self) -> Option<&Resource> {
         self.preparation.template.as_ref().map(|made| &made.resource)
     }
@@ -212,7 +246,7 @@ impl Launch<'_> {
         self.preparation.start_over();
         self.instances.withdraw();
         (self.orders, self.noted, self.proof) = (Orders::new(self.spec, self.run.grace), None, Proof::Untried);
-        self.instances = LaunchInstances::new(self.run, self.name);
+        self.instances = LaunchInstances::new(self.run, self.name, self.readiness.checks);
     }
 
     fn judge_shortfall(&mut self) -> Result<Verdict<Step>, Stop> {
@@ -284,9 +318,10 @@ impl Goal for Launch<'_> {
             .retain(|instance| instance.tag(marks::LAUNCH) == Some(self.name) || self.instances.knows(&instance.id));
         if self.template().is_none() {
             let live = instances.iter().filter(|instance| !is_dead(instance) && instance.tag(marks::OPTIONS).is_some());
-            if let Err(problem) =
+            if let Err(mut problem) =
                 template.iter().chain(&groups).chain(live).try_for_each(|resource| self.check_options(resource))
             {
+                problem.message += &differences::named(self.spec, template.as_ref(), &instances);
                 let is_sure = template.is_some() || self.run.looks_once() || self.has_lasted();
                 return if is_sure { Err(problem.into()) } else { Ok(Verdict::Wait) };
             }

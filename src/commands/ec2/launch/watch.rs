@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::LEAST_LAG;
 use crate::commands::ec2::instances::{LaunchInstances, is_dead};
 use crate::commands::ec2::marks;
+use crate::commands::ec2::readiness::Readiness;
 use crate::engine::{Goal, GraceTimer, Next, Run, Stop, Verdict};
 use crate::model::text::counted;
 use crate::model::{Changed, Problem, Target};
@@ -24,14 +25,33 @@ struct Watch<'a> {
     goal_seen: GraceTimer,
 }
 
-pub async fn watch(run: &Run, cloud: Rc<dyn Connect>, name: &str, count: Option<u32>) -> Result<(), Stop> {
-    let instances = LaunchInstances::new(run, name);
+pub async fn watch(
+    run: &Run,
+    cloud: Rc<dyn Connect>,
+    name: &str,
+    count: Option<u32>,
+    readiness: Readiness<'_>,
+) -> Result<(), Stop> {
+    let instances = LaunchInstances::new(run, name, readiness.checks);
     let mut watch =
         Watch { run, finder: Finder::new(run, cloud), name, count, instances, goal_seen: GraceTimer::default() };
-    let outcome = run.converge(&mut watch).await;
+    let until_ready = async {
+        loop {
+            run.converge(&mut watch).await?;
+            if readiness.wait(&watch.finder, &mut watch.instances).await? {
+                return Ok(());
+            }
+        }
+    };
+    let outcome = until_ready.await;
+    run.state
+        .known_at_deadline
+        .borrow_mut()
+        .iter_mut()
+        .for_each(|known| *known += &readiness.explain(&watch.instances));
     watch.instances.close(|target: &Target| {
         if !matches!(outcome, Err(Stop::Deadline)) {
-            let message = "It was not running when the wait stopped.";
+            let message = "It was not running, or not ready, when the wait stopped.";
             target.fail(Problem::unconfirmed("NotRunning", message, "See the run's error."));
         }
     });

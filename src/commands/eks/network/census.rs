@@ -98,9 +98,9 @@ impl Surroundings<'_> {
     fn serves_a_stack(&self, interface: &Resource) -> bool {
         let attachment = interface.label.strip_prefix("Network Interface for Transit Gateway Attachment ");
         let function = interface.label.strip_prefix("AWS Lambda VPC ENI-");
-        let is_its = |name: &String| {
+        let is_its = |held: &String| {
             function
-                .and_then(|its| its.strip_prefix(&**name))
+                .and_then(|its| its.strip_prefix(held.strip_prefix("AWS::Lambda::Function ")?))
                 .is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
         };
         attachment.is_some_and(|id| self.in_stacks.contains(id))
@@ -117,9 +117,15 @@ impl Surroundings<'_> {
 
     pub fn tenants_among(&self, users: &[(Kind, Resource)]) -> Vec<String> {
         let goes = |kind: Kind, user: &Resource| {
-            let physical_id = if kind == function::KIND { &user.label } else { &user.id };
+            // These go by a name, which something of another type may have too.
+            let physical_id = match kind {
+                function::KIND => format!("AWS::Lambda::Function {}", user.label),
+                auto_scaling_group::KIND => format!("AWS::AutoScaling::AutoScalingGroup {}", user.id),
+                classic_load_balancer::KIND => format!("AWS::ElasticLoadBalancing::LoadBalancer {}", user.id),
+                _ => user.id.clone(),
+            };
             self.going.contains(&(kind, user.id.clone()))
-                || (kind != cluster::KIND && self.in_stacks.contains(physical_id))
+                || (kind != cluster::KIND && self.in_stacks.contains(&physical_id))
                 || (kind == vpn_gateway::KIND && self.stack_attaches_vpn)
         };
         let others = users.iter().filter(|(kind, user)| self.holds(user) && !goes(*kind, user));

@@ -289,7 +289,7 @@ impl<'a> Network<'a> {
     }
 
     pub fn is_in_use(&self) -> bool {
-        self.in_use().is_some()
+        !self.tenants.borrow().is_empty()
     }
 
     pub fn warn_if_in_use(&self) {

@@ -1,4 +1,4 @@
-//! The IAM provider for the cluster's tokens. Controllers need it until the end, and only a live cluster names it.
+//! The IAM provider for the cluster's tokens. Controllers need it until the end.
 
 use super::OwnershipRule;
 use crate::commands::eks::scope::Scope;

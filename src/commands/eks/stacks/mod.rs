@@ -6,7 +6,7 @@ mod search;
 mod warning;
 
 pub use owner::StackOwner;
-pub use search::{Attempts, StackSearch, VPC, is_eksctls};
+pub use search::{Attempts, NAME_TAGS, StackSearch, VPC, is_eksctls};
 pub use warning::warning;
 
 use crate::engine::Api;

@@ -6,14 +6,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use futures::future::try_join_all;
 use jiff::{SignedDuration, Timestamp};
 
+use crate::commands::eks::marks;
 use crate::commands::eks::subject::{LONGEST_STALE, Subject};
 use crate::engine::{GraceTimer, Stop};
 use crate::model::Problem;
 use crate::resources::stack_contents::{IMPORTERS, RESOURCES};
-use crate::resources::{Phase, Query, Resource, cluster, stack};
+use crate::resources::{Phase, Query, Resource, cluster, instance, instance_profile, stack};
 use crate::teardown::{Claim, Finder, Found, Inventory};
 
-pub(super) const NAME_TAGS: [&str; 2] = ["alpha.eksctl.io/cluster-name", "eksctl.cluster.k8s.io/v1alpha1/cluster-name"];
+pub const NAME_TAGS: [&str; 2] = ["alpha.eksctl.io/cluster-name", "eksctl.cluster.k8s.io/v1alpha1/cluster-name"];
 pub const VPC: &str = "AWS::EC2::VPC";
 /// A stack makes its network first, and its cluster within this time.
 const UNTIL_CLUSTER: SignedDuration = SignedDuration::from_mins(10);
@@ -217,9 +218,9 @@ impl StackSearch {
         let failures = held.iter().filter(|held| held.state == "DELETE_FAILED");
         stack.issues.extend(failures.map(|held| format!("{} ({}): {}", held.id, held.label, held.issues.join("; "))));
         if matches!((&claim, &phase), (Claim::Ours(_), Phase::Ready | Phase::Failed)) {
-            let (of_roles, of_exports) =
-                (self.wait_for_role_users(&stack).await?, self.wait_for_importers(&stack, last).await?);
-            let causes = [of_exports, of_roles].into_iter().flatten();
+            let (of_roles, of_profiles) =
+                (self.wait_for_role_users(&stack).await?, self.wait_for_profile_users(&stack).await?);
+            let causes = [self.wait_for_importers(&stack, last).await?, of_profiles, of_roles].into_iter().flatten();
             phase = causes.max_by_key(|cause| matches!(cause, Phase::Stuck(_))).unwrap_or(phase);
         }
         Ok(Found { resource: stack, claim, phase })
@@ -240,6 +241,35 @@ impl StackSearch {
         };
         let message = format!("{} holds the role {}, which {} runs with.", stack.label, user.role, user.id);
         let hint = format!("Tear {} down first or in the same run, or drop --delete-stacks.", user.cluster);
+        Ok(Some(Phase::Stuck(Box::new(Problem::failed("RoleInUse", message, hint).retryable()))))
+    }
+
+    /// The same for instances, such as another cluster's own nodes, which EKS does not list.
+    async fn wait_for_profile_users(&self, stack: &Resource) -> Result<Option<Phase>, Stop> {
+        let (roles, mut profiles) =
+            (self.held_of_type(&stack.id, "AWS::IAM::Role"), self.held_of_type(&stack.id, "AWS::IAM::InstanceProfile"));
+        if roles.is_empty() && profiles.is_empty() {
+            return Ok(None);
+        }
+        let mut users = self.finder.search(&instance::TYPE, &Query::All, &[]).await?;
+        let profile_of = |user: &Resource| user.uses.iter().find(|(kind, _)| *kind == instance_profile::KIND).cloned();
+        users.retain(|user| {
+            matches!((instance::TYPE.phase)(user), Phase::Ready)
+                && profile_of(user).is_some()
+                && !matches!(marks::claim(&self.subject.name, &user.tags), Claim::Ours(_))
+                && user.tag(stack::ID_TAG).is_none_or(|its| !self.is_to_go(its))
+        });
+        if !users.is_empty() && !roles.is_empty() {
+            let all = self.finder.search(&instance_profile::TYPE, &Query::All, &[]).await?.into_iter();
+            profiles.extend(all.filter(|it| it.contents.iter().any(|role| roles.contains(role))).map(|it| it.id));
+        }
+        users.retain(|user| profile_of(user).is_some_and(|(_, profile)| profiles.contains(&profile)));
+        let going = self.subject.siblings.of_others(&self.subject.name);
+        let Some(user) = users.iter().find(|user| !going.has(&user.id)) else {
+            return Ok(users.first().map(|user| Phase::Later(format!("{} to go, which runs with its role", user.id))));
+        };
+        let message = format!("{} holds the role or the instance profile that {} runs with.", stack.label, user.id);
+        let hint = "Give that instance a role of its own, or drop --delete-stacks.";
         Ok(Some(Phase::Stuck(Box::new(Problem::failed("RoleInUse", message, hint).retryable()))))
     }
 

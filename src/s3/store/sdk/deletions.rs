@@ -18,8 +18,10 @@ pub fn if_match(condition: &Condition) -> Option<String> {
 }
 
 pub fn body(deletions: &[Deletion]) -> CallResult<Delete> {
-    let entry =
-        |each: &Deletion| ObjectIdentifier::builder().key(&each.key).set_e_tag(if_match(&each.condition)).build();
+    let entry = |each: &Deletion| {
+        let object = ObjectIdentifier::builder().key(&each.key).set_version_id(each.version.clone());
+        object.set_e_tag(if_match(&each.condition)).build()
+    };
     let entries: Result<Vec<_>, _> = deletions.iter().map(entry).collect();
     entries
         .and_then(|entries| Delete::builder().set_objects(Some(entries)).quiet(true).build())
@@ -38,7 +40,11 @@ pub fn with_md5_alone(request: &mut HttpRequest) {
 pub fn errors(output: &DeleteObjectsOutput) -> Vec<KeyError> {
     let read = |error: &aws_sdk_s3::types::Error| {
         let (code, message) = (error.code().unwrap_or("InternalError"), error.message().unwrap_or_default());
-        (error.key().unwrap_or_default().to_owned(), CallError::new(class_of(code, message, 200), code, message))
+        let version = error.version_id().filter(|id| !id.is_empty()).map(String::from);
+        (
+            (error.key().unwrap_or_default().to_owned(), version),
+            CallError::new(class_of(code, message, 200), code, message),
+        )
     };
     output.errors().iter().map(read).collect()
 }

@@ -20,8 +20,8 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use self::client::BucketClient;
 use super::api::{
-    Condition, Deletion, Download, Integrity, KeyError, ListRange, NewObject, Part, Receipt, Store, Stored, UploadRef,
-    Versioning,
+    Condition, Deletion, EntryPage, Get, Integrity, KeyError, ListRange, Marker, NewObject, ObjectRef, PAGE_SIZE, Part,
+    Reading, Receipt, Store, Stored, UploadRef, Versioning,
 };
 use super::customer_key::CustomerKey;
 use super::settings::{self, Settings};
@@ -29,7 +29,6 @@ use crate::aws::{self, Session};
 use crate::engine::{CallError, CallResult, Class, Page, Permit};
 use crate::model::Tags;
 use crate::s3::source::digest;
-use crate::s3::source::digest::{Algorithm, Hasher};
 use crate::s3::source::payload::Payload;
 
 /// How the bucket is reached.
@@ -66,6 +65,17 @@ impl SdkStore {
             return Err(CallError::incomplete("ETag"));
         }
         Ok(Receipt { opaque_etag: receipt.opaque_etag || self.access.customer_key.is_some(), ..receipt })
+    }
+}
+
+/// The reply to a HEAD has no body, so its status is all that there is.
+fn found(outcome: CallResult<Stored>) -> CallResult<Option<Stored>> {
+    match outcome {
+        Err(error) if error.status == Some(404) => Ok(None),
+        Err(error) if error.class() == Class::OutcomeUnknown && matches!(error.status, Some(400 | 403 | 405 | 416)) => {
+            Err(error.into_refusal())
+        }
+        outcome => outcome.map(Some),
     }
 }
 
@@ -175,23 +185,67 @@ impl Store for SdkStore {
         };
         match head(false).await {
             Ok(Stored { size: None, .. }) => head(true).await.map(Some),
-            Ok(stored) => Ok(Some(stored)),
-            Err(error) if error.status == Some(404) => Ok(None),
-            Err(error) if error.class() == Class::OutcomeUnknown && matches!(error.status, Some(400 | 403)) => {
-                Err(error.into_refusal())
-            }
-            Err(error) => Err(error),
+            outcome => found(outcome),
         }
     }
 
-    async fn download(&self, key: &str) -> CallResult<Download> {
-        let send = |s3: &Client| with_key!(self, s3.get_object()).key(key).send();
-        let (output, mut hasher) = (self.client.call(send).await?, Hasher::new(Algorithm::Md5));
-        let (etag, mut body) = (output.e_tag().map(|etag| etag.trim_matches('"').to_owned()), output.body);
-        while let Some(bytes) = body.try_next().await.map_err(|_| CallError::incomplete("end"))? {
-            hasher.update(&bytes);
-        }
-        Ok(Download { md5: hasher.finish(), etag })
+    async fn head_of(&self, object: ObjectRef<'_>, part: Option<i32>) -> CallResult<Option<Stored>> {
+        let send = |s3: &Client| {
+            let request = with_key!(self, s3.head_object()).key(object.key).checksum_mode(ChecksumMode::Enabled);
+            request.set_version_id(object.version.map(Into::into)).set_part_number(part).send()
+        };
+        found(self.client.call(send).await.map(replies::stored))
+    }
+
+    async fn get(&self, get: &Get<'_>) -> CallResult<Reading> {
+        let is_whole = get.range.is_none();
+        let send = |s3: &Client| {
+            with_key!(self, s3.get_object())
+                .key(get.object.key)
+                .set_version_id(get.object.version.map(Into::into))
+                .set_range(get.range.as_ref().map(|range| format!("bytes={}-{}", range.start, range.end - 1)))
+                .set_if_match(get.if_etag.map(|etag| format!("\"{etag}\"")))
+                .customize()
+                // Given as a field, the mode would have the SDK hash the body a second time.
+                .mutate_request(move |request| {
+                    if is_whole {
+                        request.headers_mut().insert("x-amz-checksum-mode", "ENABLED");
+                    }
+                })
+                .send()
+        };
+        replies::reading(self.client.call(send).await?)
+    }
+
+    async fn list_versions(&self, prefix: &str, after: Option<&Marker>) -> CallResult<EntryPage> {
+        let output = self.client.call(|s3| {
+            on_bucket!(self, s3.list_object_versions())
+                .prefix(prefix)
+                .set_key_marker(after.map(|(key, _)| key.clone()))
+                .set_version_id_marker(after.and_then(|(_, id)| id.clone()))
+                .max_keys(PAGE_SIZE)
+                .encoding_type(EncodingType::Url)
+                .send()
+        });
+        replies::versions(&output.await?)
+    }
+
+    async fn list_uploads(&self, prefix: &str, after: Option<&Marker>) -> CallResult<EntryPage> {
+        let output = self.client.call(|s3| {
+            on_bucket!(self, s3.list_multipart_uploads())
+                .prefix(prefix)
+                .set_key_marker(after.map(|(key, _)| key.clone()))
+                .set_upload_id_marker(after.and_then(|(_, id)| id.clone()))
+                .encoding_type(EncodingType::Url)
+                .send()
+        });
+        replies::uploads(&output.await?)
+    }
+
+    async fn delete_bucket(&self, _: &Permit) -> CallResult<()> {
+        let owner = self.access.expected_owner.clone();
+        let send = |s3: &Client| s3.delete_bucket().bucket(&self.bucket).set_expected_bucket_owner(owner).send();
+        self.client.call(send).await.map(drop)
     }
 
     async fn list(&self, range: &ListRange) -> CallResult<Page<(String, Stored)>> {
@@ -211,7 +265,9 @@ impl Store for SdkStore {
         let owner = self.access.expected_owner.clone();
         let send =
             |s3: &Client| s3.get_bucket_versioning().bucket(&self.bucket).set_expected_bucket_owner(owner).send();
-        Ok(match self.client.call(send).await?.status().map(|status| status.as_str()) {
+        let output = self.client.call(send).await?;
+        Ok(match output.status().map(|status| status.as_str()) {
+            _ if output.mfa_delete().is_some_and(|status| status.as_str() == "Enabled") => Versioning::MfaDelete,
             Some("Enabled") => Versioning::Enabled,
             Some("Suspended") => Versioning::Suspended,
             _ => Versioning::Off,
@@ -362,7 +418,8 @@ impl Store for SdkStore {
 
     async fn delete(&self, _: &Permit, deletion: &Deletion) -> CallResult<()> {
         let send = |s3: &Client| {
-            let request = on_bucket!(self, s3.delete_object()).key(&deletion.key);
+            let request =
+                on_bucket!(self, s3.delete_object()).key(&deletion.key).set_version_id(deletion.version.clone());
             request.set_if_match(deletions::if_match(&deletion.condition)).send()
         };
         self.client.call(send).await.map(drop)

@@ -3,9 +3,9 @@
 use super::Object;
 use crate::engine::Stop;
 use crate::model::Problem;
+use crate::s3::compare::{Likeness, compare};
 use crate::s3::store::api::{Download, Stored};
 use crate::s3::store::bucket::Observation;
-use crate::s3::upload::compare::{Likeness, compare};
 use crate::s3::upload::fit::{self, Fit};
 use crate::s3::upload::history::Seen;
 use crate::s3::upload::{applied, broken};

@@ -4,7 +4,6 @@ mod looking;
 mod sending;
 
 use self::sending::cannot_resend;
-use super::compare::Likeness;
 use super::fit::Fit;
 use super::history::{Decision, History, Rules, Seen};
 use super::multipart::Multipart;
@@ -12,6 +11,7 @@ use super::naming::new_object;
 use super::{Uploader, broken, resume};
 use crate::engine::{CallError, Goal, Mode, Next, Stop, Verdict};
 use crate::model::{Changed, Evidence, Level, ObjectEvidence, Problem, Target};
+use crate::s3::compare::Likeness;
 use crate::s3::source::content::Content;
 use crate::s3::source::digest;
 use crate::s3::store::api::{Condition, NewObject, Stored};
@@ -367,6 +367,7 @@ impl Goal for Object<'_> {
 
     async fn act(&mut self, condition: Condition) -> Result<Next, Stop> {
         self.content.check_unchanged()?;
+        self.content.forget_remembered();
         let guard = Guard { condition: &condition, must_hold: self.must_spare() };
         let looks_again = self.must_look_just_before();
         let outcome = match &mut self.multipart {

@@ -1,56 +1,10 @@
-//! Reads a Terraform state, for the resources that lived inside a cluster. Attributes may be secret, so none is printed.
+//! What Terraform must forget once a cluster is gone: the resources that lived inside it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::Deserialize;
-use serde_json::Value;
-use serde_json::error::Category;
-
+use super::state::{Block, CLUSTER_TYPES, Instance, Key, State};
 use crate::model::TerraformAdvice;
 use crate::model::text::escaped;
-
-pub const MOST_BYTES: u64 = 128 << 20;
-const IN_CLUSTER_PROVIDERS: [&str; 3] = ["kubernetes", "helm", "kubectl"];
-const CLUSTER_TYPES: [&str; 2] = ["aws_eks_cluster", "aws_eks_cluster_auth"];
-
-#[derive(Deserialize)]
-pub struct State {
-    version: u32,
-    resources: Option<Vec<Block>>,
-}
-
-#[derive(Deserialize)]
-struct Block {
-    module: Option<String>,
-    mode: String,
-    #[serde(rename = "type")]
-    kind: String,
-    name: String,
-    #[serde(default)]
-    provider: String,
-    #[serde(default)]
-    instances: Vec<Instance>,
-}
-
-#[derive(Deserialize)]
-struct Instance {
-    index_key: Option<Key>,
-    attributes: Option<Identity>,
-    dependencies: Option<Vec<String>>,
-}
-
-#[derive(Deserialize)]
-#[serde(untagged)]
-enum Key {
-    Index(u64),
-    Name(String),
-}
-
-#[derive(Deserialize)]
-struct Identity {
-    arn: Option<Value>,
-    name: Option<Value>,
-}
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Tie {
@@ -62,33 +16,9 @@ enum Tie {
 }
 
 impl State {
-    pub fn parse(text: &str) -> Result<Self, String> {
-        // JSON holds no NUL, so each is half of a UTF-16 character.
-        let text = &text.replace('\0', "");
-        // serde's own message may quote a value.
-        let state: Self = serde_json::from_str(text).map_err(|error| {
-            let cause = match error.classify() {
-                _ if text.trim().is_empty() => "is empty",
-                Category::Eof => "is cut off",
-                Category::Data => "is not a Terraform state",
-                Category::Syntax | Category::Io => "is not valid JSON",
-            };
-            format!(
-                "{cause} (line {}, column {}); give the output of terraform state pull",
-                error.line(),
-                error.column()
-            )
-        })?;
-        match state.version {
-            4 if state.resources.is_some() => Ok(state),
-            4 => Err("is not a Terraform state: it has no resources".into()),
-            other => Err(format!("has state version {other}, and only version 4 (Terraform 0.12 and later) is read")),
-        }
-    }
-
     /// `gone` holds the ARNs of the clusters that are gone.
     pub fn advice(&self, gone: &[&str]) -> TerraformAdvice {
-        let blocks = || self.resources.iter().flatten();
+        let blocks = || self.blocks.iter();
         let arns = blocks()
             .filter(|block| block.kind == CLUSTER_TYPES[0])
             .flat_map(|block| &block.instances)
@@ -128,7 +58,7 @@ impl State {
 }
 
 impl Block {
-    fn address(&self) -> String {
+    pub(super) fn address(&self) -> String {
         let module = self.module.iter().filter(|module| !module.is_empty()).map(String::as_str);
         let parts: Vec<_> =
             module.chain((self.mode == "data").then_some("data")).chain([&*self.kind, &self.name]).collect();
@@ -145,20 +75,9 @@ impl Block {
             && is_word(&self.name)
             && self.module.as_ref().is_none_or(in_module)
     }
-
-    fn is_in_cluster(&self) -> bool {
-        let source =
-            self.provider.rsplit_once("provider[\"").and_then(|(_, rest)| rest.split('"').next()?.rsplit('/').next());
-        let provider = source.or_else(|| self.kind.split('_').next());
-        self.mode == "managed" && provider.is_some_and(|provider| IN_CLUSTER_PROVIDERS.contains(&provider))
-    }
 }
 
 impl Instance {
-    fn text(&self, pick: fn(&Identity) -> &Option<Value>) -> Option<&str> {
-        pick(self.attributes.as_ref()?).as_ref()?.as_str()
-    }
-
     /// Which cluster this instance of an `aws_eks_cluster` or of its token is. A token has only a name, which one of the
     /// state's `other` clusters may share.
     fn tie(&self, gone: &[&str], other: &[&str]) -> Tie {
@@ -193,7 +112,7 @@ impl Instance {
     }
 
     /// The instance's key as Terraform's own syntax has it.
-    fn key(&self) -> String {
+    pub(super) fn key(&self) -> String {
         let name = match &self.index_key {
             None => return String::new(),
             Some(Key::Index(index)) => return format!("[{index}]"),
@@ -226,12 +145,16 @@ fn without_keys(address: &str) -> String {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use serde_json::json;
+    use serde_json::{Value, json};
 
     use super::*;
     use crate::seeded::cases;
 
     const ARN: &str = "arn:aws:eks:us-east-1:123456789012:cluster/shop";
+
+    fn parse(text: &str) -> Result<State, String> {
+        State::read(&mut text.as_bytes())
+    }
 
     fn state(instances: Value) -> String {
         let cluster = |module, name, arn| json!({"module": module, "mode": "managed", "type": "aws_eks_cluster", "name": name, "instances": [{"attributes": {"arn": arn}}]});
@@ -251,27 +174,13 @@ mod tests {
             {"index_key": "forgotten", "dependencies": [ours, "aws_eks_cluster.removed"]},
             {"index_key": "untied"},
         ]);
-        let advice = State::parse(&state(instances)).unwrap().advice(&[ARN]);
+        let advice = parse(&state(instances)).unwrap().advice(&[ARN]);
         let commands: Vec<_> = advice.commands.iter().map(|command| shlex::split(command).unwrap()).collect();
         assert_eq!(commands, [["terraform", "state", "rm", r#"kubernetes_secret.s["a\"$${b}\u000a"]"#]]);
         assert_eq!(
             advice.doubtful,
             ["both", "forgotten", "untied"].map(|key| format!("kubernetes_secret.s[\"{key}\"]"))
         );
-    }
-
-    #[test]
-    fn a_bad_state_is_refused_without_quoting_it() {
-        for (text, cause) in [
-            ("", "empty"),
-            ("{\"version\": 4, \"resources\": [", "cut off"),
-            ("{\"version\": \"hunter2\"}", "not a Terraform state"),
-            ("{\"version\": 3, \"modules\": []}", "version 3"),
-            ("hunter2", "not valid JSON"),
-        ] {
-            let message = State::parse(text).err().unwrap();
-            assert!(message.contains(cause) && !message.contains("hunter2"), "{message}");
-        }
     }
 
     proptest! {
@@ -284,7 +193,7 @@ mod tests {
             let instance = |(key, &ours): (&String, &bool)| {
                 json!({"index_key": key, "dependencies": [if ours { "module.eks.aws_eks_cluster.this" } else { "aws_eks_cluster.other" }]})
             };
-            let advice = State::parse(&state(instances.iter().map(instance).collect())).unwrap().advice(&[ARN]);
+            let advice = parse(&state(instances.iter().map(instance).collect())).unwrap().advice(&[ARN]);
             let ours = instances.values().filter(|ours| **ours).count();
             prop_assert_eq!(advice.commands.len(), if ours == instances.len() { 1 } else { ours });
             for words in advice.commands.iter().map(|command| shlex::split(command).unwrap()) {
@@ -298,7 +207,7 @@ mod tests {
             let at = at.min(text.len() - cut);
             text.replace_range(at..at + cut, &insert);
             let arn = "arn:aws:eks:us-east-1:123456789012:cluster/absent";
-            prop_assert!(State::parse(&text).map_or(true, |state| state.advice(&[arn]).commands.is_empty()));
+            prop_assert!(parse(&text).map_or(true, |state| state.advice(&[arn]).commands.is_empty()));
         }
     }
 }

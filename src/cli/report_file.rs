@@ -1,0 +1,67 @@
+//! `--report FILE`: the JSON report beside the readable log.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use crate::model::Report;
+
+pub enum ReportFile {
+    /// Written beside its place and renamed, so that no reader sees half of it.
+    Replaced(PathBuf),
+    /// A device or a pipe.
+    WrittenInto(PathBuf),
+}
+
+fn beside(path: &Path) -> PathBuf {
+    path.with_file_name(format!(".settle-report-{:016x}", fastrand::u64(..)))
+}
+
+fn write_json(file: &File, report: &Report) -> io::Result<()> {
+    let mut out = BufWriter::new(file);
+    serde_json::to_writer(&mut out, report)?;
+    out.write_all(b"\n").and_then(|()| out.flush())
+}
+
+impl ReportFile {
+    /// Tries out the path, and leaves nothing there. The error is a usage message.
+    pub fn check(path: &Path) -> Result<Self, String> {
+        Self::try_out(path).map_err(|error| format!("--report: {} cannot be written: {error}", path.display()))
+    }
+
+    fn try_out(path: &Path) -> io::Result<Self> {
+        // These name a descriptor, which may lead to a log that others write too.
+        let is_descriptor =
+            ["/dev/fd", "/dev/stdout", "/dev/stderr", "/proc"].iter().any(|start| path.starts_with(start));
+        let real = match fs::metadata(path) {
+            _ if path.as_os_str() == "-" => return Err(io::Error::other("for a report on stdout, use --output json")),
+            Ok(found) if found.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
+            Ok(found) if is_descriptor || !found.is_file() => {
+                // Opening a pipe would wait for its reader, and closing it again would end that.
+                #[cfg(unix)]
+                rustix::fs::access(path, rustix::fs::Access::WRITE_OK)?;
+                return Ok(Self::WrittenInto(path.into()));
+            }
+            Ok(_) => File::options().append(true).open(path).and_then(|_| fs::canonicalize(path))?,
+            Err(error) if error.kind() != io::ErrorKind::NotFound || path.to_string_lossy().ends_with('/') => {
+                return Err(error);
+            }
+            Err(_) => fs::read_link(path).map_or_else(|_| path.into(), |target| path.with_file_name("").join(target)),
+        };
+        let trial = beside(&real);
+        File::create_new(&trial).and_then(|_| fs::remove_file(&trial)).map(|()| Self::Replaced(real))
+    }
+
+    pub fn write(&self, report: &Report) -> io::Result<()> {
+        let path = match self {
+            Self::WrittenInto(path) => return write_json(&File::options().append(true).open(path)?, report),
+            Self::Replaced(path) => path,
+        };
+        let temporary = beside(path);
+        let write = |file: File| {
+            fs::metadata(path).map_or(Ok(()), |old| file.set_permissions(old.permissions()))?;
+            write_json(&file, report).and_then(|()| file.sync_all()).and_then(|()| fs::rename(&temporary, path))
+        };
+        File::create_new(&temporary).and_then(write).inspect_err(|_| drop(fs::remove_file(&temporary)))
+    }
+}

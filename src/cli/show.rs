@@ -1,0 +1,41 @@
+//! `settle show`: saved reports and plans, for people.
+
+use std::io::BufRead;
+use std::path::PathBuf;
+
+use super::text_file;
+use crate::commands;
+use crate::model::{Exit, Report, SCHEMA, Status};
+
+const MOST_BYTES: u64 = 256 << 20;
+const HOW: &str = "save one with --report FILE or --output json";
+
+/// Gives back what JSON leaves out.
+fn restored(mut report: Report) -> Report {
+    let about = commands::ALL.iter().find(|about| about.name == report.command);
+    report.progress = about.map(|about| about.progress).unwrap_or_default();
+    for target in report.targets.iter_mut().filter(|target| target.status == Status::Unconfirmed) {
+        target.error.iter_mut().for_each(|problem| problem.exit = Exit::Unconfirmed);
+    }
+    if !matches!(report.exit_code, 1 | 2 | 4) {
+        report.error.iter_mut().for_each(|problem| problem.exit = Exit::Unconfirmed);
+    }
+    report
+}
+
+fn parse(mut text: &mut dyn BufRead) -> Result<Report, String> {
+    if text.fill_buf().map_err(|error| format!("cannot be read: {error}"))?.trim_ascii().is_empty() {
+        return Err(format!("is empty; {HOW}"));
+    }
+    match serde_json::from_reader::<_, Report>(&mut text) {
+        Ok(report) if report.schema > SCHEMA => Err("was saved by a later version of settle; upgrade".into()),
+        Ok(report) => Ok(restored(report)),
+        Err(error) if error.is_eof() => Err("is cut off".into()),
+        Err(error) => Err(format!("is not one report of settle ({error}); {HOW}")),
+    }
+}
+
+/// The error is a usage message.
+pub fn read(files: &[PathBuf]) -> Result<Vec<Report>, String> {
+    files.iter().map(|path| text_file::stream(path, MOST_BYTES, parse)).collect()
+}

@@ -1,0 +1,229 @@
+//! The file that a download is written to, beside its place.
+//!
+//! Its name follows from the final one, so a rerun finds it, and a lock keeps two runs apart. Past the object's end it
+//! has 16 bytes for each range that has arrived: a tag of the object and the range, then the range's CRC.
+
+use std::cell::Cell;
+use std::fs::{self, File, Metadata};
+use std::io;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use jiff::Timestamp;
+
+use super::place::Place;
+use crate::s3::cache::digest_of;
+use crate::s3::source::digest::{self, Algorithm};
+use crate::s3::source::fingerprint::Fingerprint;
+use crate::s3::source::payload::Piece;
+use crate::s3::store::api::Stored;
+
+const START: &str = ".settle-";
+const END: &str = ".part";
+const NOTE: u64 = 16;
+
+pub fn is_its_name(name: &str) -> bool {
+    let middle = name.strip_prefix(START).and_then(|rest| rest.strip_suffix(END));
+    middle.is_some_and(|middle| middle.len() == 32 && middle.bytes().all(|byte| byte.is_ascii_hexdigit()))
+}
+
+fn beside(path: &Path, salt: &[u8]) -> PathBuf {
+    let name = digest_of(&[path.file_name().unwrap_or_default().as_encoded_bytes(), salt]);
+    path.with_file_name(format!("{START}{}{END}", &name[..32]))
+}
+
+#[cfg(unix)]
+pub fn write_at(file: &File, bytes: &[u8], offset: u64) -> io::Result<()> {
+    std::os::unix::fs::FileExt::write_all_at(file, bytes, offset)
+}
+
+#[cfg(windows)]
+pub fn write_at(file: &File, mut bytes: &[u8], mut offset: u64) -> io::Result<()> {
+    while !bytes.is_empty() {
+        let written = std::os::windows::fs::FileExt::seek_write(file, bytes, offset)?;
+        (bytes, offset) = (&bytes[written..], offset + written as u64);
+    }
+    Ok(())
+}
+
+/// What replaces a file is private until it has that file's permissions.
+fn create(path: &Path, is_private: bool) -> io::Result<File> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, if is_private { 0o600 } else { 0o666 });
+    #[cfg(not(unix))]
+    let _ = is_private;
+    options.read(true).write(true).create_new(true).open(path)
+}
+
+/// False if another run has it, or has renamed or removed it since it was opened.
+fn locks(file: &File, path: &Path) -> bool {
+    let inode = |metadata: Metadata| metadata.is_file().then(|| Fingerprint::of(&metadata).inode);
+    file.try_lock().is_ok()
+        && fs::symlink_metadata(path)
+            .ok()
+            .and_then(inode)
+            .is_some_and(|named| file.metadata().ok().and_then(inode) == Some(named))
+}
+
+/// What an earlier run has left. A snapshot may have linked to it, and must not change.
+fn left_at(path: &Path) -> Option<(File, bool)> {
+    let found = fs::symlink_metadata(path).ok().filter(Metadata::is_file)?;
+    #[cfg(unix)]
+    let is_shared = std::os::unix::fs::MetadataExt::nlink(&found) > 1;
+    #[cfg(not(unix))]
+    let is_shared = false;
+    let is_reusable = !is_shared && !found.permissions().readonly();
+    let file = File::options().read(true).write(is_reusable).open(path).ok()?;
+    locks(&file, path).then_some((file, is_reusable))
+}
+
+/// Removes what a run that was killed has left for a file that needs nothing.
+pub fn remove_leftover(place: &Place) {
+    let path = beside(&place.path, &[]);
+    if let Some(_locked) = left_at(&path) {
+        drop(fs::remove_file(path));
+    }
+}
+
+/// It is removed when it is dropped, unless it is kept.
+pub struct Partial {
+    pub file: Arc<File>,
+    path: PathBuf,
+    is_kept: Cell<bool>,
+    is_new: bool,
+}
+
+impl Partial {
+    pub fn claim(place: &Place, replaces_one: bool) -> io::Result<Self> {
+        let of = |file, path, is_new| Self { file: Arc::new(file), path, is_kept: Cell::new(false), is_new };
+        place.make_folders(false)?;
+        let usual = beside(&place.path, &[]);
+        match create(&usual, replaces_one) {
+            Ok(file) if locks(&file, &usual) => return Ok(of(file, usual, true)),
+            // Without locks, only a name of this run's own is safe.
+            Ok(file) if matches!(file.try_lock(), Err(fs::TryLockError::Error(_))) => fs::remove_file(&usual)?,
+            Err(error) if error.kind() != io::ErrorKind::AlreadyExists => return Err(error),
+            _ => match left_at(&usual) {
+                Some((file, true)) => return Ok(of(file, usual, false)),
+                Some((_locked, false)) => fs::remove_file(&usual)?,
+                None => {}
+            },
+        }
+        let own = beside(&place.path, &fastrand::u128(..).to_le_bytes());
+        Ok(of(create(&own, replaces_one)?, own, true))
+    }
+
+    /// Whether it stays for a rerun if this run ends first.
+    pub fn keep(&self, is_kept: bool) {
+        self.is_kept.set(is_kept);
+    }
+
+    pub fn journal(&self, stored: &Stored, step: u64) -> Journal {
+        let (size, second) = (stored.size.unwrap_or(0), stored.modified.map(Timestamp::as_second));
+        let object = format!("{:?} {second:?} {size} {step}", stored.etag);
+        Journal { file: self.file.clone(), object, size, step, is_new: self.is_new }
+    }
+
+    /// Gives it the object's size and time, and the owner and permissions of the file that it replaces.
+    pub fn finish(&self, size: u64, modified: Option<Timestamp>, old: Option<&Metadata>) -> io::Result<()> {
+        if self.file.metadata()?.len() != size {
+            self.file.set_len(size)?;
+        }
+        let since_1970 = modified.and_then(|time| Duration::try_from(time.as_duration()).ok());
+        since_1970.map_or(Ok(()), |span| self.file.set_modified(SystemTime::UNIX_EPOCH + span))?;
+        let Some(old) = old else { return Ok(()) };
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::{MetadataExt, fchown};
+            // Only root may give a file away.
+            drop(
+                fchown(&*self.file, Some(old.uid()), Some(old.gid()))
+                    .or_else(|_| fchown(&*self.file, None, Some(old.gid()))),
+            );
+        }
+        self.file.set_permissions(old.permissions())
+    }
+
+    pub fn rename_to(&self, path: &Path) -> io::Result<()> {
+        fs::rename(&self.path, path).inspect(|()| self.keep(true))
+    }
+}
+
+impl Drop for Partial {
+    fn drop(&mut self) {
+        if !self.is_kept.get() {
+            drop(fs::remove_file(&self.path));
+        }
+    }
+}
+
+/// Which ranges have arrived. It is a hint: each is read and checked before it counts.
+pub struct Journal {
+    file: Arc<File>,
+    object: String,
+    size: u64,
+    step: u64,
+    is_new: bool,
+}
+
+impl Journal {
+    fn offset_and_tag(&self, range: &Range<u64>) -> (u64, Vec<u8>) {
+        let tag = digest::of(Algorithm::Crc64Nvme, format!("{} {}", self.object, range.start).as_bytes());
+        (self.size.saturating_add(range.start / self.step * NOTE), tag)
+    }
+
+    pub fn note(&self, range: &Range<u64>, crc: u64) {
+        let (offset, tag) = self.offset_and_tag(range);
+        drop(write_at(&self.file, &[&tag[..], &crc.to_be_bytes()].concat(), offset));
+        // This starts the writing, so that the last flush has little left to do.
+        #[cfg(target_os = "linux")]
+        rustix::fs::fadvise(
+            &*self.file,
+            range.start,
+            (range.end - range.start).try_into().ok(),
+            rustix::fs::Advice::DontNeed,
+        )
+        .ok();
+    }
+
+    /// The range's CRC, if an earlier run has left it whole.
+    pub async fn kept(&self, range: &Range<u64>) -> Option<u64> {
+        let piece = |offset, size| Piece::File { file: self.file.clone(), offset, size };
+        let (offset, tag) = Some(self.offset_and_tag(range)).filter(|_| !self.is_new)?;
+        let note = piece(offset, NOTE).read().ok()?;
+        let noted = note.strip_prefix(&tag[..])?;
+        let found = piece(range.start, range.end - range.start).digests(&[Algorithm::Crc64Nvme]).await.ok()?.concat();
+        digest::crc_from(noted).filter(|_| noted == found)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_rerun_takes_over_only_whole_ranges_of_the_same_object_and_two_runs_share_no_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let place = Place::under(folder.path(), "a/big").unwrap();
+        let object = |etag: &str| Stored { size: Some(6), etag: Some(etag.into()), ..Stored::default() };
+        let crc = |bytes| digest::crc_from(&digest::of(Algorithm::Crc64Nvme, bytes)).unwrap();
+        let first = Partial::claim(&place, false).unwrap();
+        assert_ne!(Partial::claim(&place, false).unwrap().path, first.path);
+        write_at(&first.file, b"abcX", 0).unwrap();
+        first.journal(&object("one"), 2).note(&(0..2), crc(b"ab"));
+        first.journal(&object("one"), 2).note(&(2..4), crc(b"cd"));
+        first.keep(true);
+        drop(first);
+        let rerun = Partial::claim(&place, false).unwrap();
+        for (etag, range, kept) in
+            [("one", 0..2, Some(crc(b"ab"))), ("one", 2..4, None), ("one", 4..6, None), ("two", 0..2, None)]
+        {
+            assert_eq!(rerun.journal(&object(etag), 2).kept(&range).await, kept);
+        }
+        drop(rerun);
+        assert_eq!(fs::read_dir(folder.path().join("a")).unwrap().count(), 0);
+    }
+}

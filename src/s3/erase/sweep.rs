@@ -1,0 +1,331 @@
+//! The goal: a whole listing shows nothing that the scope takes.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
+use std::pin::pin;
+use std::time::Duration;
+
+use futures::TryStreamExt;
+use jiff::Timestamp;
+use tokio::time::{Instant, sleep};
+
+use super::pages::{Listing, pages};
+use super::round::{Memory, Round, Tally};
+use super::{Options, Scope, Spent};
+use crate::engine::{Consent, GraceTimer, Mode, Permit, Stop, poll_interval};
+use crate::model::text::counted;
+use crate::model::{Changed, Evidence, NOT_IN_PLAN, PrefixEvidence, Problem, Target};
+use crate::s3::deleter::{Deleter, is_ambiguous};
+use crate::s3::source::filter::Exclusions;
+use crate::s3::store::api::{Entry, EntryKind, Versioning};
+use crate::s3::store::bucket::{Bucket, Work};
+use crate::s3::store::features::LONGEST_LAG;
+
+/// In tenths of a round: one that met a fault may only be repeating work, and counts as one.
+const MOST_ROUNDS: u32 = 100;
+const FIRST_KEYS: usize = 5;
+/// A listing that took longer is not repeated for the sake of keys that were written in its own second.
+const QUICK_LISTING: Duration = Duration::from_secs(2);
+
+pub struct Sweep<'a> {
+    pub bucket: &'a Bucket<'a>,
+    pub(super) deleter: &'a Deleter<'a>,
+    pub(super) options: &'a Options,
+    pub(super) spent: &'a Spent,
+    pub scope: &'a Scope,
+    pub target: Target,
+    /// Nothing if the role may not ask.
+    versioning: Cell<Option<Versioning>>,
+}
+
+/// What was agreed to.
+pub struct Bounds {
+    pub(super) before: Option<Timestamp>,
+    objects: Result<Permit, Problem>,
+    versions: Result<Permit, Problem>,
+}
+
+fn is_before(entry: &Entry, before: Timestamp) -> bool {
+    entry.modified.is_some_and(|time| time.as_second() < before.as_second())
+}
+
+impl Bounds {
+    pub(super) fn permit_for(&self, entry: &Entry) -> Result<&Permit, Problem> {
+        if entry.id.is_some() { &self.versions } else { &self.objects }.as_ref().map_err(Problem::clone)
+    }
+
+    pub(super) fn covers(&self, entry: &Entry) -> bool {
+        self.permit_for(entry).is_ok() && self.before.is_none_or(|before| is_before(entry, before))
+    }
+
+    /// For the target itself.
+    pub fn permit(&self) -> Result<&Permit, Problem> {
+        self.objects.as_ref().map_err(Problem::clone)
+    }
+}
+
+/// Adds the entry to the counts, or with a `sign` of -1 takes it out again.
+pub(super) fn count(evidence: &mut PrefixEvidence, entry: &Entry, sign: i64) {
+    let counter = match entry.kind {
+        EntryKind::Object if entry.is_latest => &mut evidence.objects,
+        EntryKind::Object => &mut evidence.versions,
+        EntryKind::Marker => &mut evidence.markers,
+        EntryKind::Upload => &mut evidence.uploads,
+    };
+    *counter = counter.saturating_add_signed(sign);
+    evidence.bytes = evidence.bytes.saturating_add_signed(sign * i64::try_from(entry.size).unwrap_or(0));
+    if evidence.first_keys.len() < FIRST_KEYS && !evidence.first_keys.contains(&entry.key) {
+        evidence.first_keys.push(entry.key.clone());
+    }
+}
+
+impl<'a> Sweep<'a> {
+    pub fn new(
+        deleter: &'a Deleter<'a>,
+        options: &'a Options,
+        spent: &'a Spent,
+        scope: &'a Scope,
+        target: Target,
+    ) -> Self {
+        let sweep =
+            Self { bucket: deleter.bucket, deleter, options, spent, scope, target, versioning: Cell::default() };
+        sweep.target.edit(|row| row.evidence = Evidence::Prefix(Box::new(sweep.no_counts())));
+        sweep
+    }
+
+    fn no_counts(&self) -> PrefixEvidence {
+        PrefixEvidence {
+            all_versions: self.options.all_versions,
+            filters: self.options.filter.spelt(),
+            ..Default::default()
+        }
+    }
+
+    pub(super) fn edit(&self, change: impl FnOnce(&mut PrefixEvidence)) {
+        self.target.edit(|row| {
+            if let Evidence::Prefix(evidence) = &mut row.evidence {
+                change(evidence);
+            }
+        });
+    }
+
+    /// What the latest survey found, or what has been deleted since the sweep began.
+    pub fn deletions(&self) -> u64 {
+        self.target.read(|row| if let Evidence::Prefix(it) = &row.evidence { it.deletions() } else { 0 }).unwrap_or(0)
+    }
+
+    pub(super) fn takes(&self, entry: &Entry) -> bool {
+        self.scope.takes(&entry.key, &self.options.filter)
+    }
+
+    fn may_have_versions(&self) -> bool {
+        self.versioning.get() != Some(Versioning::Off)
+    }
+
+    pub(super) fn adds_markers(&self) -> bool {
+        self.may_have_versions() && !self.options.all_versions
+    }
+
+    /// Whether what it deletes is known to stay as versions.
+    pub fn leaves_versions(&self) -> bool {
+        self.adds_markers() && self.versioning.get().is_some()
+    }
+
+    pub(super) fn listings(&self) -> impl Iterator<Item = Listing> + use<> {
+        let all = self.options.all_versions;
+        let first = if all && self.may_have_versions() { Listing::Versions } else { Listing::Objects };
+        [first].into_iter().chain(all.then_some(Listing::Uploads))
+    }
+
+    /// Refuses a key that another store could take for one which the scope spares.
+    pub(super) fn check_spelling(&self, key: &str) -> Result<(), Problem> {
+        let Scope::Folder(folder) = self.scope else { return Ok(()) };
+        let relative = key.get(folder.len()..).unwrap_or_default().trim_end_matches('/');
+        let may_leave = !folder.is_empty() && relative.split('/').any(|part| part == "..");
+        let may_dodge = !self.options.filter.0.is_empty() && !relative.is_empty() && is_ambiguous(relative);
+        if (may_leave || may_dodge) && !self.bucket.features.keeps_keys_apart() {
+            let message = "It was kept, because the store may take its name for another key's.";
+            return Err(Problem::failed("AmbiguousKey", message, "Delete it with the store's own tools."));
+        }
+        Ok(())
+    }
+
+    /// The first call. It shows the bucket's region and the store's time.
+    pub async fn open(&self) -> Result<(), Stop> {
+        self.versioning.set(self.bucket.run.retry(async || self.bucket.versioning().await).await?);
+        self.target.set_region(&self.bucket.store.region());
+        if self.options.all_versions && self.versioning.get() == Some(Versioning::MfaDelete) {
+            let message =
+                "The bucket has MFA delete, so no version goes without a code of the root user. Nothing was changed.";
+            let hint = "Have the root user turn it off with aws s3api put-bucket-versioning --mfa, then run it again.";
+            return Err(Problem::failed("MfaDelete", message, hint).into());
+        }
+        Ok(())
+    }
+
+    async fn has_any(&self, scope: &Scope, listing: Listing) -> Result<bool, Stop> {
+        let mut pages = pin!(pages(self.bucket, scope, listing, Work::Lengthy));
+        while let Some(page) = pages.try_next().await? {
+            if !page.is_empty() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    pub async fn has_objects(&self) -> Result<bool, Stop> {
+        self.has_any(self.scope, Listing::Objects).await
+    }
+
+    /// Whether the bucket has versions or markers, or would have once its objects are deleted.
+    pub async fn has_versions(&self) -> Result<bool, Stop> {
+        Ok(self.may_have_versions() && self.has_any(self.scope, Listing::Versions).await?)
+    }
+
+    /// Whether a named key is the name of a folder that has keys.
+    pub async fn names_folder(&self) -> Result<bool, Stop> {
+        let Scope::Key(key) = self.scope else { return Ok(false) };
+        match self.has_any(&Scope::Folder(format!("{}/", key.trim_end_matches('/'))), Listing::Objects).await {
+            Err(stop) if stop.is_denial() => Ok(false),
+            answer => answer,
+        }
+    }
+
+    /// Counts what `counts` accepts.
+    async fn count_up(&self, mut counts: impl FnMut(&Entry) -> bool) -> Result<PrefixEvidence, Stop> {
+        let mut exclusions = Exclusions::new(&self.options.filter, self.scope.name(), &BTreeSet::new());
+        let mut evidence = self.no_counts();
+        for listing in self.listings() {
+            let mut pages = pin!(pages(self.bucket, self.scope, listing, Work::Lengthy));
+            while let Some(page) = pages.try_next().await? {
+                for entry in
+                    page.iter().map(|found| &found.entry).filter(|entry| entry.key.starts_with(self.scope.name()))
+                {
+                    exclusions.note(&entry.key, self.takes(entry));
+                    if self.takes(entry) && counts(entry) {
+                        count(&mut evidence, entry, 1);
+                    }
+                }
+            }
+        }
+        exclusions.check("deleted").map_err(Stop::Usage).map(|()| evidence)
+    }
+
+    /// Puts on the row what would go. `is_plan` says that a prompt or a saved plan will rest on it.
+    pub async fn survey(&self, is_plan: bool) -> Result<(), Stop> {
+        let (run, began, mut has_fresh) = (self.bucket.run, Instant::now(), false);
+        let mut before = run.clock.of_last_reply();
+        let note = |entry: &Entry| {
+            has_fresh |= !is_before(entry, before);
+            true
+        };
+        let mut evidence = self.count_up(note).await?;
+        // What was written just before the run would count as later than the plan.
+        if is_plan && has_fresh && began.elapsed() < QUICK_LISTING {
+            run.within_deadline(sleep(Duration::from_secs(1))).await?;
+            before = before.saturating_add(Duration::from_secs(1)).unwrap_or(before);
+            evidence = self.count_up(|_| true).await?;
+        }
+        self.edit(|own| *own = PrefixEvidence { before: is_plan.then_some(before), ..evidence });
+        Ok(())
+    }
+
+    /// What `consent` lets it delete. Under a plan it counts that, and refuses more than the plan has counted.
+    pub async fn bounds(&self, consent: &Consent) -> Result<Bounds, Stop> {
+        let part = consent.part(&self.bucket.store.region(), None, &[]);
+        let mut bounds = Bounds {
+            before: None,
+            objects: part.permit(&self.target, None),
+            versions: part.permit_versions(&self.target),
+        };
+        let planned = self.target.read(|row| part.item(row.kind, &row.id).map(|item| item.evidence.clone())).flatten();
+        let Some(planned) = planned else { return Ok(bounds) };
+        if planned.all_versions != self.options.all_versions || planned.filters != self.options.filter.spelt() {
+            let flags = planned.filters.iter().cloned().chain(planned.all_versions.then(|| "--all-versions".into()));
+            let flags = Some(Vec::from_iter(flags).join(" ")).filter(|flags| !flags.is_empty());
+            return Err(Stop::Usage(format!(
+                "--plan: it was made with {}; give the same, or plan again",
+                flags.as_deref().unwrap_or("no filter and no --all-versions")
+            )));
+        }
+        bounds.before = Some(planned.before.unwrap_or(Timestamp::MIN));
+        let covered = self.count_up(|entry| bounds.covers(entry)).await?;
+        // A multipart upload is dated by its start and a replica by its original, so either can look older than the plan.
+        if covered.objects + covered.versions > planned.objects.saturating_add(planned.versions) {
+            let message =
+                "It has more objects with a time before the plan than the plan has counted. Nothing was deleted.";
+            return Err(Problem::failed(NOT_IN_PLAN, message, "Plan again, and check the new plan.").into());
+        }
+        self.edit(|own| *own = covered);
+        Ok(bounds)
+    }
+
+    /// Deletes until a whole listing is empty. Says whether it found anything.
+    pub async fn empty(&self, bounds: &Bounds) -> Result<bool, Stop> {
+        let (run, memory, began) = (self.bucket.run, Memory::default(), Instant::now());
+        memory.changed.set(Some(self.target.changed()));
+        if self.target.changed() == Changed::No {
+            self.edit(|own| *own = self.no_counts());
+        }
+        let patience = if self.adds_markers() { run.grace.max(LONGEST_LAG) } else { LONGEST_LAG };
+        // A key's latest version goes a round after its older ones.
+        let most_rounds = MOST_ROUNDS * if self.listings().any(|it| it == Listing::Versions) { 2 } else { 1 };
+        let (mut rounds, mut faults, mut lag, mut is_overdue) = (0, 0, GraceTimer::default(), false);
+        let (mut has_found, mut work) = (false, Work::Lengthy);
+        loop {
+            let round = Round { sweep: self, bounds, memory: &memory, is_overdue, tally: RefCell::default() };
+            let tally = round.run(work).await?;
+            self.target.set_changed(memory.changed.get().unwrap_or(Changed::No));
+            if tally.seen == 0 {
+                self.target.saw_effect();
+                return Ok(has_found);
+            }
+            // A listing that is only repeated is no progress.
+            (has_found, is_overdue, work) = (true, false, if tally.accepted > 0 { Work::Lengthy } else { Work::Brief });
+            self.target.saw("present");
+            self.target.waiting_for(Some(format!("its keys to go, the newest being {}", newest(&tally))));
+            if tally.accepted > 0 {
+                rounds += if tally.fault.is_some() { 1 } else { 10 };
+                (faults, lag) = (0, GraceTimer::default());
+            }
+            if rounds > most_rounds {
+                let message =
+                    format!("Keys are still there after ten rounds of deletions. The newest are {}.", newest(&tally));
+                return Err(Problem::unconfirmed(
+                    "StillWritten",
+                    message,
+                    "Stop what writes there, then run it again.",
+                )
+                .into());
+            } else if let Some(error) = &tally.fault {
+                faults += 1;
+                run.back_off(error, faults).await?;
+            } else if tally.accepted > 0 {
+                continue;
+            } else if tally.lagging > 0 || run.mode != Mode::Apply {
+                is_overdue = lag.extend() >= patience;
+                run.pause(poll_interval(began.elapsed())).await?;
+            } else {
+                return Err(self.why_some_stay(&tally, memory.problem.take()).into());
+            }
+        }
+    }
+
+    fn why_some_stay(&self, tally: &Tally, gravest: Option<Problem>) -> Problem {
+        match gravest.filter(|_| tally.staying > 0) {
+            Some(problem) if matches!(self.scope, Scope::Key(_)) => problem,
+            Some(problem) => {
+                let staying = counted(tally.seen as usize, "key or version stays", "keys or versions stay");
+                Problem { message: format!("{staying}. {}", problem.message), ..problem }
+            }
+            None => {
+                let message = format!("The store lists several latest versions of a key, such as {}.", newest(tally));
+                Problem::unconfirmed("StillWritten", message, "Run it again.")
+            }
+        }
+    }
+}
+
+fn newest(tally: &Tally) -> String {
+    Vec::from_iter(tally.newest.iter().rev().map(|(_, key)| format!("{key:?}"))).join(", ")
+}
