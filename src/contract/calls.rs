@@ -6,15 +6,16 @@ use crate::aws::Session;
 use crate::aws::identity::Account;
 use crate::aws::query::{CLOUDWATCH, Client};
 use crate::commands::ec2::api::{FleetRequest, Fleets, NewTemplate};
-use crate::commands::ec2::{Allow, Ec2Fleets, Market, Spec};
+use crate::commands::ec2::readiness::Probes;
+use crate::commands::ec2::{Allow, AwsProbes, Ec2Fleets, Market, Spec};
 use crate::commands::eks::{network, rules};
 use crate::commands::emr::{self, api::Window};
 use crate::engine::Permit;
 use crate::model::{Tags, VpcIds, Within};
 use crate::resources::stack_contents::{HOLDERS, IMPORTERS, RESOURCES};
 use crate::resources::{
-    Connect, Facts, Query, Resource, ResourceType, Rule, group_association, stack, transit_attachment, vpc_peering,
-    vpn_gateway,
+    Connect, Facts, Query, Resource, ResourceType, Rule, function, group_association, stack, transit_attachment,
+    vpc_peering, vpn_gateway,
 };
 
 /// Text that a form must escape.
@@ -144,10 +145,15 @@ pub async fn call_everything(session: &Session) {
     for of in types() {
         call_type(session, permit, of).await;
     }
+    for token in [None, Some("PAGE-TOKEN".into())] {
+        drop(session.calls(&function::TYPE).list(&Query::All, token).await);
+    }
     call_fleets(&Ec2Fleets::new(session), permit).await;
     let (start, end) = ("2030-01-31T11:00:00Z".parse().unwrap(), "2030-01-31T12:00:00Z".parse().unwrap());
     let window = Window { start, end, period: Duration::from_secs(60) };
     for token in [None, Some("PAGE-TOKEN".into())] {
+        drop(AwsProbes::new(session).healthy(&two("i"), token.clone()).await);
+        drop(AwsProbes::new(session).online(&two("i"), token.clone()).await);
         drop(emr::samples(&Client::new(session, &CLOUDWATCH), &two("j"), window, token).await);
     }
 }

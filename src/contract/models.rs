@@ -26,6 +26,7 @@ static SERVICES: &[(&str, &Service)] = &[
     ("lambda", &query::LAMBDA),
     ("logs", &query::LOGS),
     ("route53", &query::ROUTE_53),
+    ("ssm", &query::SSM),
 ];
 
 #[tokio::test]
@@ -39,10 +40,13 @@ async fn the_generated_list_of_calls_is_current() {
     for (mut sent, (service, action, reply)) in sent.into_iter().zip(called) {
         let (name, _) = SERVICES.iter().find(|(_, known)| known.id == service.id).unwrap();
         sent.body.as_object_mut().unwrap().retain(|name, _| name != "Action" && name != "Version");
-        let entry = json!({
+        let mut entry = json!({
             "service": name, "action": action, "version": service.version, "signing_name": service.prefix,
             "parameters": sent.body, "reply": reply,
         });
+        if matches!(service.protocol, query::Protocol::RestJson(_)) {
+            (entry["method"], entry["url"]) = (json!(sent.method), json!(sent.url));
+        }
         entries.insert(entry.to_string());
     }
     assert_current("tests/contract/calls.json", format!("[\n{}\n]\n", Vec::from_iter(entries).join(",\n")));

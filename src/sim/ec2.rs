@@ -20,7 +20,7 @@ use crate::select::Regions;
 
 pub const NAME: &str = "build-4";
 
-fn spec(network: &Network) -> Spec {
+pub fn spec(network: &Network) -> Spec {
     let rules = network.chance(0.5).then(|| Allow { from: 22, to: 22, cidr: "10.0.0.0/8".into() });
     Spec {
         subnets: ["subnet-1".into()].into(),

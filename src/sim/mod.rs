@@ -11,8 +11,10 @@ mod cluster_scene;
 mod codes;
 mod consent;
 mod ec2;
+mod ec2_run;
 mod eks;
 mod emr;
+mod emr_groups;
 mod estate;
 mod excuses;
 mod fleets;
@@ -28,6 +30,7 @@ mod regressions;
 mod s3;
 mod serverless;
 mod store;
+mod terraform;
 mod timeline;
 mod vpc_scene;
 
@@ -39,7 +42,7 @@ use fastrand::Rng;
 
 /// A soak of one command stops after this many seeds have failed.
 const MOST_BROKEN: u64 = 8;
-const COMMANDS: [&str; 13] = [
+const COMMANDS: &[&str] = &[
     "emr",
     "serverless",
     "s3",
@@ -50,6 +53,9 @@ const COMMANDS: [&str; 13] = [
     "bill",
     "launch",
     "teardown",
+    "run",
+    "groups",
+    "terraform",
     "plan-emr",
     "plan-eks",
     "plan-expired",
@@ -78,6 +84,9 @@ fn replay(command: &str, seed: u64) -> bool {
         "bill" => on_paused_time(bill::simulate(rng)),
         "launch" => on_paused_time(ec2::simulate_launch(rng)),
         "teardown" => on_paused_time(ec2::simulate_teardown(rng)),
+        "run" => on_paused_time(ec2_run::simulate(rng)),
+        "groups" => on_paused_time(emr_groups::simulate(rng)),
+        "terraform" => on_paused_time(terraform::simulate(rng)),
         "plan-emr" => on_paused_time(emr::simulate_consent(rng)),
         "plan-eks" => on_paused_time(plans::simulate_eks(rng)),
         "plan-expired" => on_paused_time(plans::simulate_expired(rng)),
@@ -106,6 +115,9 @@ quick_set! {
     eks_teardown_deletes_only_its_stacks_and_network: "bill", 120,
     ec2_launch_keeps_its_promises: "launch", 400,
     ec2_teardown_keeps_its_promises: "teardown", 400,
+    ec2_run_always_tears_down: "run", 200,
+    emr_terminate_deletes_only_groups_that_nothing_holds: "groups", 200,
+    a_terraform_state_vouches_only_for_its_own_cluster: "terraform", 100,
     emr_terminate_keeps_to_its_plan: "plan-emr", 300,
     eks_teardown_keeps_to_its_plan: "plan-eks", 200,
     ec2_teardown_keeps_to_its_plan: "plan-expired", 200,
@@ -122,7 +134,8 @@ fn soak() {
     let chosen = std::env::var("SETTLE_COMMANDS").unwrap_or_default();
     let mut all_broken = 0;
     for command in COMMANDS
-        .into_iter()
+        .iter()
+        .copied()
         .filter(|command| chosen.is_empty() || chosen.split([' ', ',']).any(|name| name == *command))
     {
         let (began, next, broken) = (std::time::Instant::now(), AtomicU64::new(0), AtomicU64::new(0));
