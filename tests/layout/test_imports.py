@@ -22,6 +22,8 @@ TOKEN = re.compile(
 )
 TEST_ONLY = ["#", "[", "cfg", "(", "test", ")", "]"]
 DEPTH = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
+# Folders of `commands/` that are no command. Commands may import them, and they may import no command.
+SHARED_BY_COMMANDS = {"terraform"}
 ITEMS = {"const", "enum", "fn", "impl", "mod", "static", "struct", "trait", "type", "use"}
 
 
@@ -177,7 +179,12 @@ class Crate:
         return module[1] if is_in_folder else None
 
     def between_commands(self) -> list[str]:
-        return [its.shown for its in self.imports if len({*map(self.command_of, (its.user, its.source))} - {None}) == 2]
+        return [
+            its.shown
+            for its in self.imports
+            if len({*map(self.command_of, (its.user, its.source))} - {None}) == 2
+            and self.command_of(its.source) not in SHARED_BY_COMMANDS
+        ]
 
     def circles(self) -> list[list[str]]:
         """The imports along each circle of siblings. A module stands for all that is inside it."""
@@ -291,6 +298,16 @@ def test_a_command_may_import_a_shared_file_but_not_another_command(tmp_path):
         "commands/two/mod.rs": "pub struct Two;",
     }
     assert made_up(tmp_path, files).between_commands() == ["src/commands/one/mod.rs: super::Two"]
+
+
+def test_a_command_may_import_a_shared_folder_but_not_the_other_way(tmp_path):
+    files = {
+        "main.rs": "mod commands;",
+        "commands/mod.rs": "mod one; mod terraform;",
+        "commands/one/mod.rs": "use super::terraform::State; pub struct One;",
+        "commands/terraform/mod.rs": "use super::one::One; pub struct State;",
+    }
+    assert made_up(tmp_path, files).between_commands() == ["src/commands/terraform/mod.rs: super::one::One"]
 
 
 @pytest.mark.parametrize("back", ["super::A", "crate::layer::A", "super::a::A", "super::Renamed", None])
