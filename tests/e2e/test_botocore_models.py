@@ -21,7 +21,11 @@ from botocore.validate import ParamValidator
 from support.sealed import ROOT
 
 CONTRACT = ROOT / "tests/contract"
-SERVICES = ("autoscaling", "cloudformation", "ec2", "elb", "elbv2", "iam", "logs")
+SERVICES = ("autoscaling", "cloudformation", "cloudwatch", "ec2", "elb", "elbv2", "iam", "lambda", "logs", "ssm")
+# Their calls are not in calls.json.
+OTHER_SERVICES = ("emr-serverless", "route53")
+# Of the protocols that these services accept, the one that settle speaks.
+CHOSEN_PROTOCOLS = {"cloudwatch": "query"}
 PAGE_TOKEN = "PAGE-TOKEN"
 # Operations that have pages, and why settle never asks for a second one.
 NEVER_PAGED = {
@@ -44,7 +48,11 @@ def require(condition, message):
 
 @cache
 def model(service):
-    return ServiceModel(LOADER.load_service_model(service, "service-2"), service)
+    description = LOADER.load_service_model(service, "service-2")
+    if protocol := CHOSEN_PROTOCOLS.get(service):
+        assert protocol in description["metadata"]["protocols"]
+        description = description | {"metadata": description["metadata"] | {"protocol": protocol}}
+    return ServiceModel(description, service)
 
 
 def paginator(service, action):
@@ -152,7 +160,7 @@ def check_filters(arguments, operation):
 
 
 def reply_type(path, operation):
-    shape, is_json = operation.output_shape, operation.metadata["protocol"] == "json"
+    shape, is_json = operation.output_shape, operation.metadata["protocol"] in ("json", "rest-json")
     require(shape is not None, "it has no reply")
     for step in path.split("/"):
         children = {}
@@ -177,7 +185,7 @@ def check_reply(reply, operation):
 
 
 def asks_for_a_page(call):
-    return PAGE_TOKEN in call["parameters"].values()
+    return PAGE_TOKEN in call["parameters"].values() or PAGE_TOKEN in call.get("url", "")
 
 
 def check_paging(call, arguments, operation):
@@ -197,7 +205,8 @@ def check_call(call):
     require(call["version"] == version, f"the version is {version}")
     require(call["signing_name"] == service.signing_name, f"the signing name is {service.signing_name}")
     operation = service.operation_model(call["action"])
-    arguments = check_parameters(call["parameters"], operation)
+    is_rest = service.protocol == "rest-json"
+    arguments = check_rest_request(call, operation) if is_rest else check_parameters(call["parameters"], operation)
     if call["service"] == "ec2":
         check_filters(arguments, operation)
     check_reply(call["reply"], operation)
@@ -260,14 +269,17 @@ def test_every_region_is_listed_for_every_service(endpoints):
     # Names such as aws-global stand for the endpoints of global services. Nothing of EC2's or EKS's lives in them.
     regions = [region for region in regions if not region.endswith("-global")]
 
-    assert {(service, region) for service in SERVICES for region in regions} - set(endpoints) == set()
+    assert {(service, region) for service in SERVICES + OTHER_SERVICES for region in regions} - set(endpoints) == set()
 
 
 def test_every_endpoint_and_signing_region_is_botocores(endpoints):
     assert endpoints == {row: [resolve(*row, *variant) for variant in VARIANTS] for row in endpoints}
 
 
-# EMR Serverless speaks REST with JSON: the method, the path and the query are the whole request.
+# EMR Serverless and Lambda speak REST with JSON: the method, the path and the query are the whole request.
+
+# What settle reads as optional in EMR Serverless's replies. The model must promise every other field.
+OPTIONAL_FIELDS = {"name", "nextToken", "tags", "livyEndpointEnabled", "sessionEnabled", "studioEnabled"}
 
 
 @pytest.fixture(scope="module")
@@ -290,12 +302,9 @@ def rest_arguments(call, operation):
     return arguments
 
 
-def check_rest_call(call):
-    service, url = model("emr-serverless"), urlsplit(call["url"])
-    require(call["action"] in service.operation_names, "there is no such action")
-    require(call["scope"].endswith(f"/{service.signing_name}"), f"the signing name is {service.signing_name}")
-    operation = service.operation_model(call["action"])
-    arguments = rest_arguments(call, operation)
+def check_rest_request(call, operation):
+    """Returns the path and the query as boto3's arguments."""
+    url, arguments = urlsplit(call["url"]), rest_arguments(call, operation)
     errors = ParamValidator().validate(arguments, operation.input_shape)
     require(not errors.has_errors(), errors.generate_report())
     check_limits(arguments, operation.input_shape, "request")
@@ -304,6 +313,15 @@ def check_rest_call(call):
     query = {name: value if isinstance(value, list) else [str(value)] for name, value in theirs["query_string"].items()}
     expected = (theirs["method"], theirs["url_path"], query, b"")
     require((call["method"], url.path, parse_qs(url.query), b"") == expected, f"botocore would send {expected}")
+    return arguments
+
+
+def check_rest_call(call):
+    service = model("emr-serverless")
+    require(call["action"] in service.operation_names, "there is no such action")
+    require(call["scope"].endswith(f"/{service.signing_name}"), f"the signing name is {service.signing_name}")
+    operation = service.operation_model(call["action"])
+    arguments = check_rest_request(call, operation)
 
     for path, read_as in call["reply"].items():
         shape = operation.output_shape
@@ -312,7 +330,7 @@ def check_rest_call(call):
             is_required, shape = step in shape.required_members, shape.members[step]
             shape = shape.member if shape.type_name == "list" else shape
         require(read_as == shape.type_name, f"{path} has the type {shape.type_name}, not {read_as}")
-        require(is_required or step in ("name", "nextToken", "tags"), f"{path} may be missing")
+        require(is_required or step in OPTIONAL_FIELDS, f"{path} may be missing")
     if PAGE_TOKEN in arguments.values():
         check_paging(call | {"service": "emr-serverless"}, arguments, operation)
 
@@ -389,6 +407,17 @@ LOG_GROUPS = {
     "reply": {"logGroups/logGroupName": "string", "nextToken": "string"},
 }
 
+FUNCTIONS = {
+    "service": "lambda",
+    "action": "ListFunctions",
+    "version": "2015-03-31",
+    "signing_name": "lambda",
+    "parameters": {},
+    "method": "GET",
+    "url": f"https://lambda.eu-west-1.amazonaws.com/2015-03-31/functions?FunctionVersion=ALL&Marker={PAGE_TOKEN}",
+    "reply": {"Functions/VpcConfig/VpcId": "string", "NextMarker": "string"},
+}
+
 
 @pytest.mark.parametrize(
     ("call", "right", "wrong", "complaint"),
@@ -418,6 +447,9 @@ LOG_GROUPS = {
         (VOLUMES, "nextToken", "NextToken", "no NextToken"),
         (VOLUMES, ', "nextToken": "string"', "", "nextToken must be read"),
         (PROFILES, ', "IsTruncated": "boolean"', "", "IsTruncated must be read"),
+        (FUNCTIONS, "=ALL", "=All", "cannot be All"),
+        (FUNCTIONS, "&Marker", "&MasterRegion", "the token belongs in Marker"),
+        (FUNCTIONS, "VpcId", "VpcID", "no VpcID"),
     ],
 )
 def test_a_mistake_is_caught(call, right, wrong, complaint):

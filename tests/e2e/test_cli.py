@@ -81,7 +81,7 @@ def test_in_a_log_results_go_to_stdout_and_plain_progress_to_stderr(settle, prox
     result = settle.run(*TERMINATE, cluster, env={"TERM": "xterm-256color"}).expect(0)
 
     row, summary = result.stdout.splitlines()
-    assert row.split()[:4] == ["confirmed", "emr:cluster", cluster, "TERMINATED,"]
+    assert row.split()[:5] == ["confirmed", "emr:cluster", cluster, '"etl",', "TERMINATED,"]
     assert summary.startswith("emr terminate: 1 confirmed")
     assert "ServiceUnavailable" in result.stderr
     assert f"{cluster}: WAITING" in result.stderr

@@ -24,7 +24,9 @@ def launch(settle, network, name="build", *flags):
 
 def two_hours_pass(proxy):
     """settle takes the time from AWS's replies, so that a wrong local clock cannot make a launch look old."""
-    proxy.inject(faults.reply_headers(add={"date": formatdate(time.time() + 7200, usegmt=True)}))
+    later = {"date": formatdate(time.time() + 7200, usegmt=True)}
+    proxy.inject(faults.reply_headers(add=later))
+    return later
 
 
 def test_only_what_carries_the_tag_is_removed(settle, proxy, aws, network):
@@ -228,8 +230,9 @@ def test_a_rerun_renews_the_ttl_only_once_it_has_passed(settle, proxy, network):
 
 def test_a_launch_whose_ttl_may_not_be_renewed_is_not_confirmed(settle, proxy, network):
     made = sorted(launch(settle, network, "build", "--ttl=1h").statuses())
-    two_hours_pass(proxy)
-    proxy.inject(faults.DENY, "CreateTags")
+    later = two_hours_pass(proxy)
+    # With another date than the other replies, the denial would pass for the fault of a wrong clock.
+    proxy.inject(faults.error(403, "UnauthorizedOperation", headers=later), "CreateTags")
 
     report = settle.report(*network.launch("build"), "--temporary-security-group", "--ttl=1h", code=4)
 

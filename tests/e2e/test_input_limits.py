@@ -16,7 +16,8 @@ LAUNCH = ("ec2", "launch", "build", "--image=ami-12345678", "--subnets=subnet-12
 USER_DATA = (*LAUNCH, "--user-data")
 INPUTS = [
     pytest.param(ID_LIST, "16 MiB", id="id list"),
-    pytest.param(STATE, "128 MiB", id="Terraform state"),
+    # A state is parsed as it is read.
+    pytest.param(STATE, "not valid JSON (line 1, column 1)", id="Terraform state"),
     pytest.param(USER_DATA, "16 KiB", id="user data"),
 ]
 
@@ -29,8 +30,8 @@ def ids(count):
 def refusal(settle, proxy):
     """Runs under the caps, checks that nothing was sent, and gives the message."""
 
-    def run(*arguments, **streams):
-        result = settle.start(*arguments, preexec_fn=CAPS, **streams).wait().expect(2)
+    def run(*arguments, caps=CAPS, **streams):
+        result = settle.start(*arguments, preexec_fn=caps, **streams).wait().expect(2)
         assert proxy.calls() == []
         assert result.stdout == ""
         assert len(result.stderr) < 1000, "the message repeats the input"
@@ -39,15 +40,25 @@ def refusal(settle, proxy):
     return run
 
 
-@pytest.mark.parametrize(("command", "limit"), INPUTS)
-def test_an_endless_file_is_refused(command, limit, refusal):
-    assert limit in refusal(*command, "/dev/zero")
+@pytest.mark.parametrize(("command", "complaint"), INPUTS)
+def test_an_endless_file_is_refused(command, complaint, refusal):
+    assert complaint in refusal(*command, "/dev/zero")
 
 
-@pytest.mark.parametrize(("command", "limit"), INPUTS)
-def test_an_endless_pipe_is_refused(command, limit, refusal):
+@pytest.mark.parametrize(("command", "complaint"), INPUTS)
+def test_an_endless_pipe_is_refused(command, complaint, refusal):
     with subprocess.Popen(["yes", ID], stdout=subprocess.PIPE) as producer:
-        assert limit in refusal(*command, "-", stdin=producer.stdout)
+        assert complaint in refusal(*command, "-", stdin=producer.stdout)
+
+
+def test_a_state_that_stays_valid_without_end_is_refused(refusal):
+    start, output = '{"version":4,"outputs":[', f'"{"x" * 4096}",'
+    endless = ["sh", "-c", 'printf %s "$1"; exec yes "$2"', "sh", start, output]
+    # An unoptimised build needs about 10 s to parse that much. It must not hold it.
+    caps = capped(data=128 * MIB, cpu=60, core=0)
+
+    with subprocess.Popen(endless, stdout=subprocess.PIPE) as producer:
+        assert "128 MiB" in refusal(*STATE, "-", caps=caps, stdin=producer.stdout)
 
 
 @pytest.mark.parametrize(

@@ -186,8 +186,12 @@ def test_a_rerun_recognises_a_released_launch(settle, proxy, emulator, site, nam
     report = settle.report(*launch["arguments"])
 
     assert report.statuses() == dict.fromkeys(launch["made"], "confirmed")
-    [write] = proxy.writes()[writes:]
-    assert site.is_proof(write, name)
+    *renewals, proof = proxy.writes()[writes:]
+    assert site.is_proof(proof, name)
+    assert all((call.action, call.params["Tag.1.Key"]) == ("CreateTags", "settle:expires") for call in renewals)
+    renewed = [value for call in renewals for key, value in call.params.items() if key.startswith("ResourceId.")]
+    # The recorded --ttl ran out long ago.
+    assert sorted(renewed) == (sorted(launch["made"]) if "--ttl=1h" in launch["arguments"] else [])
     assert site.everything() == before
 
 

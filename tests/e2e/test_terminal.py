@@ -145,7 +145,9 @@ def test_many_targets_fit_a_small_screen(settle, proxy, emulator, clusters):
         last_screen = terminal.wait().expect(0).stderr
 
     assert len(screen.splitlines()) <= 12
-    assert last_screen.startswith("emr terminate: 50 confirmed")
+    *rows, summary = re.split(r"\n(?! )", last_screen.strip())
+    assert [row.split()[:2] for row in rows] == [["confirmed", "emr:cluster"]] * 20 + [["and", "30"]]
+    assert summary.startswith("emr terminate: 50 confirmed")
     assert terminal.overflowing == []
 
 
@@ -158,7 +160,9 @@ def test_an_upload_shows_bytes_rate_and_counts_and_leaves_a_summary(settle, prox
         last_file.release()
         screen = terminal.wait().expect(0).stderr
 
-    assert screen.startswith("s3 put: 12 confirmed")
+    *rows, summary = re.split(r"\n(?! )", screen.strip())
+    assert [row.split()[:2] for row in rows] == [["confirmed", "s3:object"]] * 12
+    assert summary.startswith("s3 put: 12 confirmed")
     assert terminal.overflowing == []
 
 
