@@ -42,26 +42,20 @@ class Workers:
 def run(run_id: str, workers: Workers, job: Job, destination: str) -> list[str]:
     """Returns the uploaded objects' URLs. `run_id` must be the same for each retry, and differ between runs."""
     name = "pipeline-" + hashlib.sha256(run_id.encode()).hexdigest()[:16]
-    # The launch is inside the `try`, because one that is cut short may already have started instances.
-    try:
-        addresses = _launch(name, run_id, workers)
-        with tempfile.TemporaryDirectory() as results:
-            job(addresses, Path(results))
-            upload = settle_aws.s3_put(results, destination, recursive=True)
-        return [target.id for target in upload.targets]
-    finally:
-        settle_aws.ec2_teardown(name)
-
-
-def _launch(name: str, run_id: str, workers: Workers) -> list[str]:
-    report = settle_aws.ec2_launch(
-        name,
-        image=workers.image,
-        instance_types=workers.instance_types,
-        subnets=workers.subnets,
-        count=workers.count,
-        ttl=workers.ttl,
-        on_demand_fallback=True,
-        tag={"run": run_id},
-    )
-    return [target.evidence["private_ip"] for target in report.targets if target.kind == "ec2:instance"]
+    with (
+        settle_aws.ec2_launched(
+            name,
+            image=workers.image,
+            instance_types=workers.instance_types,
+            subnets=workers.subnets,
+            count=workers.count,
+            ttl=workers.ttl,
+            on_demand_fallback=True,
+            tag={"run": run_id},
+        ) as launch,
+        tempfile.TemporaryDirectory() as results,
+    ):
+        addresses = [address for target in launch.targets if (address := target.evidence.get("private_ip"))]
+        job(addresses, Path(results))
+        upload = settle_aws.s3_put(results, destination, recursive=True)
+    return [target.id for target in upload.targets]

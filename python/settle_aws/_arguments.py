@@ -3,8 +3,8 @@
 import io
 import json
 import os
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from datetime import date, timedelta
 from typing import Any, Protocol, TypeAlias, runtime_checkable
 
@@ -31,7 +31,7 @@ EventHandler: TypeAlias = Callable[[Event], object]
 REPEATABLE = frozenset(
     {"match_name", "match_tag", "exclude_tag", "exclude", "include", "metadata", "tag", "keep", "delete_dns"}
     | {"instance_types", "subnets", "security_groups", "allow", "exclude_name", "regions", "exclude_regions"}
-    | {"last", "cache_control_for"}
+    | {"last", "cache_control_for", "exclude_from", "wait_for"}
 )
 # In a tag from a mapping, these are text.
 _TAG_ESCAPES = {ord(separator): "\\" + separator for separator in ",;& "}
@@ -49,16 +49,22 @@ class Invocation:
 
     options: list[str]
     """The command and its flags."""
-    operands: list[str]
+    operands: Sequence[str | bytes]
+    """Bytes are the content of a file, whose path takes their place."""
     keywords: Mapping[str, object]
     """Those that stand for flags, as they were given."""
-    stdin: Readable | None
-    plan: bytes | None
-    """A plan that must go in a file, because stdin is taken."""
     environment: dict[str, str]
-    loan: Loan | None
-    on_event: EventHandler | None
     only_reads: bool
+    stdin: Readable | None = None
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    """Flags whose content must go in a file, because stdin is taken."""
+    loan: Loan | None = None
+    on_event: EventHandler | None = None
+    on_stopped: Callable[[Report], object] | None = None
+    """Gets the report of a run that an exception has stopped."""
+    cleans_up: bool = False
+    """Whether the first signal starts a teardown, which a second one would cut short."""
+    prints_text: bool = False
 
 
 def invocation(
@@ -71,30 +77,47 @@ def invocation(
     if session is not None and not isinstance(session, Session):
         raise _wrong_type("session", session)
     loan = None if session is None else Loan(session, flags["profile"], env or {})
-    flags["plan"], plan = _plan(flags.get("plan"))
-    if plan is not None and stdin is None:
-        flags["plan"], stdin, plan = "-", io.BytesIO(plan), None
+    flags["plan"] = None if flags.get("plan") is None else _saved_report("plan", flags["plan"])
+    files = {}
+    # The state comes first: it holds secrets, and so must never go in a file.
+    for name in ("terraform_state", "user_data", "from_file", "plan"):
+        content = flags[name] = _path_or_content(name, flags.get(name))
+        if isinstance(content, bytes) and stdin is None:
+            flags[name], stdin = "-", io.BytesIO(content)
+        elif isinstance(content, bytes):
+            flags[name], files[_flag_name(name)] = None, content
     if on_event is not None and not callable(on_event):
         raise _wrong_type("on_event", on_event)
+    flags["color"] = "never"
     # Last, so that a flag whose value is optional cannot take an operand for it.
     flags["output"] = "json" if on_event is None else "jsonl"
     words = [word for name, value in flags.items() for word in _flag(name, value)]
     only_reads = bool(flags["dry_run"] or flags["wait_only"])
     options = [*command.split(), *words]
-    return Invocation(options, list(operands), given, stdin, plan, environment, loan, on_event, only_reads)
+    return Invocation(options, list(operands), given, environment, only_reads, stdin, files, loan, on_event)
 
 
-def _plan(value: object) -> tuple[str | None, bytes | None]:
+def showing(reports: Iterable[object], keywords: Mapping[str, object]) -> Invocation:
+    flags = without(keywords, "env")
+    words = [word for name, value in flags.items() for word in _flag(name, value)]
+    operands = [_saved_report("reports", report) for report in flattened(reports)]
+    environment = _environment(keywords["env"])
+    # The flags in its errors are those of the command that saves a report, so none is reworded.
+    return Invocation(["show", "--color=never", *words], operands, {}, environment, True, prints_text=True)
+
+
+def _saved_report(argument: str, value: object) -> str | bytes:
     """A path, or else the content."""
     if isinstance(value, Report):
         value = asdict(value)
     if isinstance(value, Mapping):
-        return None, json.dumps(dict(value)).encode()
-    if isinstance(value, Bytes):
-        return None, bytes(value)
+        return json.dumps(dict(value)).encode()
     if isinstance(value, str) and value.lstrip().startswith("{"):
-        raise TypeError("plan takes a Report, a path, or content as bytes; this str is JSON, so .encode() it")
-    return path_or_content("plan", value)[0], None
+        raise TypeError(f"{argument} takes a Report, a path, or content as bytes; this str is JSON, so .encode() it")
+    saved = _path_or_content(argument, value)
+    if saved is None:
+        raise _wrong_type(argument, value)
+    return saved
 
 
 def without(keywords: Mapping[str, Any], *names: str) -> dict[str, Any]:
@@ -158,14 +181,20 @@ def stream(argument: str, value: object) -> Readable:
     raise TypeError(f"{argument} must be bytes or a file opened in binary mode, not {type(value).__name__}")
 
 
-def path_or_content(argument: str, value: object) -> tuple[str | None, Readable | None]:
-    """The value of a flag that names a file, and the stdin that goes with it."""
+def program(argument: str, value: object) -> list[str]:
+    """A command's words, behind the `--` that ends settle's own."""
+    if isinstance(value, str | bytes) or not isinstance(value, Sequence):
+        raise TypeError(f"{argument} must be a list of a program and its arguments; no shell is used")
+    return ["--", *(text(argument, word) for word in value)]
+
+
+def _path_or_content(argument: str, value: object) -> str | bytes | None:
     if isinstance(value, Bytes):
-        return "-", stream(argument, value)
+        return bytes(value)
     if isinstance(value, str) and "\n" in value:
         # Taken for a path, it would be quoted in the error, secrets and all.
         raise TypeError(f"{argument} takes a path, or content as bytes; this str has several lines, so .encode() it")
-    return None if value is None else path(argument, value), None
+    return None if value is None else path(argument, value)
 
 
 def _flag_values(argument: str, value: object) -> list[str]:
@@ -174,8 +203,12 @@ def _flag_values(argument: str, value: object) -> list[str]:
     return [text(argument, item) for item in _items(value)]
 
 
+def _flag_name(keyword: str) -> str:
+    return "--" + keyword.replace("_", "-")
+
+
 def _flag(name: str, value: object) -> list[str]:
-    flag = "--" + name.replace("_", "-")
+    flag = _flag_name(name)
     if value is None or value is False:
         return []
     if value is True:

@@ -15,12 +15,14 @@ from typing import IO, Any, TypeAlias
 from . import _stdin
 from ._arguments import Invocation
 from ._binary import find_binary
-from ._errors import SettleError, UsageError, error_for
+from ._errors import SettleError, UsageError, error_for, summary
 from ._report import Event, Report, read_report
 from ._scratch import scratch_file
 from ._wording import in_keywords, with_errors_in_keywords
 
 _LOG = logging.getLogger("settle_aws")
+# Without a handler, `logging` would print warnings and errors in a program that has asked for none.
+_LOG.addHandler(logging.NullHandler())
 _STDERR_LINES_KEPT = 40
 _LONGEST_STDERR_LINE = 1 << 16
 # The binary promises to end within 2 s of a signal.
@@ -56,6 +58,10 @@ class Child:
         self._stderr: deque[str] = deque(maxlen=_STDERR_LINES_KEPT)
         self._source = None if invocation.stdin is None else _stdin.Source(invocation.stdin)
         self._feeder: threading.Thread | None = None
+        self._reader: threading.Thread | None = None
+        self._text: list[bytes] = []
+        self._last_line = b""
+        self._is_asked_to_stop = False
         self._cleanup = ExitStack()
         self.exit_code: int | None = None
 
@@ -63,11 +69,13 @@ class Child:
         invocation = self._invocation
         command, environment = [find_binary(invocation.environment), *invocation.options], invocation.environment
         with ExitStack() as cleanup:
-            if invocation.plan is not None:
-                command.append("--plan=" + scratch_file("plan.json", invocation.plan, cleanup))
+            for flag, content in invocation.files.items():
+                command.append(f"{flag}={scratch_file(flag.lstrip('-'), content, cleanup)}")
+            for operand in invocation.operands:
+                command.append(operand if isinstance(operand, str) else scratch_file("report", operand, cleanup))
             if invocation.loan is not None:
                 environment = invocation.loan.environment(environment, cleanup)
-            self._start([*command, *invocation.operands], environment)
+            self._start(command, environment)
             self._cleanup = cleanup.pop_all()
         return self
 
@@ -84,7 +92,7 @@ class Child:
                 os.close(channel.child_end)
         try:
             progress = self._in_thread(self._read_stderr, self._process.stderr)
-            self._in_thread(self._read_stdout, self._process.stdout, progress)
+            self._reader = self._in_thread(self._read_stdout, self._process.stdout, progress)
             if channel:
                 self._feeder = self._in_thread(self._feed, self._source, channel)
         except BaseException:
@@ -97,6 +105,22 @@ class Child:
                 self.abandon()
             else:
                 self.stop()
+        if error:
+            self._pass_on_last_report()
+
+    def _pass_on_last_report(self) -> None:
+        invocation = self._invocation
+        if self._reader is None or not (invocation.on_stopped or invocation.cleans_up):
+            return
+        self._reader.join(_SECONDS_TO_STOP)
+        self._take_output(self._last_line)
+        with suppress(SettleError):
+            report = self._report()
+            if report and invocation.on_stopped:
+                invocation.on_stopped(report)
+            # The caller gets its own exception, so only the log can say how the teardown went.
+            if report and invocation.cleans_up and report.exit_code:
+                _LOG.error("%s", summary(report))
 
     @property
     def has_used_its_input(self) -> bool:
@@ -114,11 +138,16 @@ class Child:
     def take(self, message: Message) -> Event | None:
         """Returns the event to pass to `on_event`, if the message is one."""
         match message:
+            case _Output(line) if self._invocation.prints_text:
+                self._text.append(line)
             case _Output(line):
                 return self._take_output(line)
             case _Progress(text):
                 self._stderr.append(text)
-                _LOG.info("%s", text)
+                if text.startswith("warning: "):
+                    _LOG.warning("%s", in_keywords(text.removeprefix("warning: "), self._invocation.keywords))
+                else:
+                    _LOG.info("%s", text)
             case _Exit(code):
                 self.exit_code = code
             case BaseException():
@@ -126,24 +155,49 @@ class Child:
         return None
 
     def outcome(self) -> Report:
-        assert self.exit_code is not None
-        try:
-            report = read_report(self._document) if self._document else None
-        except (KeyError, TypeError, AttributeError) as error:
-            raise SettleError(f"settle exited with {self.exit_code} and an unreadable report: {error!r}") from error
+        report = self._report()
         if report and self.exit_code == report.exit_code == 0:
             return report
+        raise self._logged_error(report)
+
+    def text(self) -> str:
+        """The outcome of a command that prints no report."""
+        if self.exit_code != 0:
+            raise self._logged_error(None)
+        return b"".join(self._text).decode()
+
+    def _report(self) -> Report | None:
+        try:
+            return read_report(self._document) if self._document else None
+        except (KeyError, TypeError, AttributeError) as error:
+            raise SettleError(f"settle exited with {self.exit_code} and an unreadable report: {error!r}") from error
+
+    def _logged_error(self, report: Report | None) -> SettleError:
+        assert self.exit_code is not None
         keywords = self._invocation.keywords
         report = report and with_errors_in_keywords(report, keywords)
-        raise error_for(self.exit_code, report, in_keywords("\n".join(self._stderr), keywords))
+        error = error_for(self.exit_code, report, in_keywords("\n".join(self._stderr), keywords))
+        _LOG.error("%s", error)
+        return error
 
     def ask_to_stop(self) -> None:
-        self._process.terminate()
+        if not self._is_asked_to_stop:
+            self._is_asked_to_stop = True
+            self._process.terminate()
 
     def stop(self) -> None:
-        """Returns once the process is gone."""
+        """Returns once the process is gone. Only another exception, such as a second Ctrl-C, cuts a teardown short."""
         try:
             self.ask_to_stop()
+            if self._invocation.cleans_up:
+                self._process.wait()
+        finally:
+            self._end()
+
+    def _end(self) -> None:
+        try:
+            if self._invocation.cleans_up:
+                self._process.terminate()
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(_SECONDS_TO_STOP)
         finally:
@@ -151,9 +205,12 @@ class Child:
             self._process.wait()
 
     def _spawn(self, command: list[str], environment: dict[str, str], stdin: int) -> "subprocess.Popen[bytes]":
-        pipe = subprocess.PIPE
+        # A terminal's Ctrl-C, and then the signal that is sent for it here, could count as two.
+        pipe, apart = subprocess.PIPE, self._invocation.cleans_up
         try:
-            return subprocess.Popen(command, stdin=stdin, stdout=pipe, stderr=pipe, env=environment)
+            return subprocess.Popen(
+                command, stdin=stdin, stdout=pipe, stderr=pipe, env=environment, start_new_session=apart
+            )
         except ValueError as error:
             raise UsageError(f"an argument or a variable cannot be passed to settle: {error}") from error
         except OSError as error:
@@ -193,6 +250,7 @@ class Child:
     def _read_stdout(self, stdout: IO[bytes], progress: threading.Thread) -> None:
         with stdout:
             for line in stdout:
+                self._last_line = line
                 self._deliver(_Output(line))
         code = self._process.wait()
         # Bounded, because a daemon that an `exec` command started may hold stderr open for ever.

@@ -16,6 +16,12 @@ class SettleError(Exception):
         self.report = report
 
     @property
+    def code(self) -> str:
+        """The code of the first error in the message, such as "NoSuchBucket"; without a report, the class's name."""
+        errors = _errors(self.report) if self.report else []
+        return errors[0][1].code if errors else type(self).__name__
+
+    @property
     def retryable(self) -> bool:
         """Whether the same call may succeed later, with nothing mended in between."""
         errors = _errors(self.report) if self.report else []
@@ -24,6 +30,13 @@ class SettleError(Exception):
 
 class Failed(SettleError):
     """A definite failure (exit 1)."""
+
+    report: Report
+    """Never None: where the binary wrote no report, this one has no targets."""
+
+    def __init__(self, message: str, report: Report | None = None) -> None:
+        empty = Report(schema=1, command="", status="failed", exit_code=1, elapsed_s=0.0, requests=0, retries=0)
+        super().__init__(message, report or empty)
 
 
 class UsageError(SettleError):
@@ -47,11 +60,14 @@ _BY_EXIT_CODE = {1: Failed, 2: UsageError, 4: AccessDenied} | dict.fromkeys((3, 
 
 def error_for(exit_code: int, report: Report | None, stderr: str) -> SettleError:
     kind = Unconfirmed if exit_code < 0 else _BY_EXIT_CODE.get(exit_code, SettleError)
+    # What follows the first paragraph is the command line's usage, which is no help in Python.
+    complaint = ("\n" + stderr).rpartition("\nerror: ")[2].partition("\n\n")[0].strip()
+    if report and report.exit_code == 0 and complaint:
+        return kind(f"{summary(report)}, but {complaint}", report)
     if report:
-        return kind(_summary(report), report)
+        return kind(summary(report), report)
     if kind is UsageError:
-        # What follows the first paragraph is the command line's usage, which is no help in Python.
-        return kind(("\n" + stderr).rpartition("\nerror: ")[2].partition("\n\n")[0].strip())
+        return kind(complaint)
     ending = f"was killed by signal {-exit_code}" if exit_code < 0 else f"exited with {exit_code}"
     return kind(f"settle {ending} and wrote no report\n{stderr}".strip())
 
@@ -63,7 +79,7 @@ def _errors(report: Report) -> list[tuple[str, ErrorInfo]]:
     return sorted(errors, key=lambda entry: entry[1].retryable)
 
 
-def _summary(report: Report) -> str:
+def summary(report: Report) -> str:
     errors = _errors(report)
     lines = [f"{report.command} {report.status}"]
     for prefix, error in errors[:_MOST_ERRORS_SHOWN]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from functools import cache
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, TypedDict
 
 Event: TypeAlias = dict[str, Any]
 """One line of `--output jsonl`. Its "type" says which other keys it has."""
@@ -32,6 +32,52 @@ class ErrorInfo:
     """What AWS Support asks for."""
 
 
+class Evidence(TypedDict, total=False):
+    """What was observed of a target. It is a plain dict, and which keys it has depends on the target's `kind`."""
+
+    # A cluster, an application or another resource. Times are in RFC 3339.
+    name: str
+    reason: str | None
+    created: str
+    idle_since: str
+    tags: dict[str, str]
+    size_gib: int
+    claim: str
+    group: str
+    holds: list[str]
+
+    # An object, or the local file beside it.
+    level: Literal["read-back", "receipt", "checksum", "etag", "download", "size"]
+    size: int
+    checksum: str
+    etag: str | None
+    version_id: str | None
+    source_removed: bool
+    path: str
+
+    # What goes from a prefix, a bucket or a named key.
+    objects: int
+    versions: int
+    markers: int
+    uploads: int
+    bytes: int
+    first_keys: list[str]
+    all_versions: bool
+    filters: list[str]
+    before: str
+
+    # An instance.
+    type: str
+    zone: str
+    lifecycle: Literal["spot", "on-demand"]
+    private_ip: str | None
+    public_ip: str | None
+    ipv6: str | None
+    private_dns: str | None
+    public_dns: str | None
+    ready: list[str]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Target:
     """One resource that the run dealt with."""
@@ -45,7 +91,7 @@ class Target:
     """Whether this run's write took effect; None when that is unknown."""
     state: str | None = None
     """The last state seen."""
-    evidence: dict[str, Any] = field(default_factory=dict)
+    evidence: Evidence = field(default_factory=lambda: Evidence())
     """What was observed; the keys depend on `kind`."""
     reason: str | None = None
     """Why a kept target was left."""
@@ -59,7 +105,7 @@ class Target:
 
 @dataclass(frozen=True, kw_only=True)
 class Remnant:
-    """Something that a cluster leaves behind. `hint` says how to remove it."""
+    """Something that a run leaves behind. `hint` says how to remove it."""
 
     kind: str
     id: str
@@ -89,8 +135,10 @@ class Report:
     warnings: list[WarningInfo] = field(default_factory=list)
     error: ErrorInfo | None = None
     targets: list[Target] = field(default_factory=list)
+    command_exit_code: int | None = None
+    """The exit code of the command of `ec2_run`, which is 128+N after signal N; None if it did not run."""
     remains: list[Remnant] = field(default_factory=list)
-    """What `eks_teardown` leaves behind, or in a dry run would leave."""
+    """What the run leaves behind, or in a dry run would leave."""
     terraform_commands: list[str] | None = None
     """With `terraform_state`: the commands that make Terraform forget what lived inside the cluster."""
     terraform_doubtful: list[str] | None = None

@@ -1,5 +1,6 @@
 """Points the package at the test's proxy, and offers a stand-in for what the real binary never does."""
 
+import asyncio
 import os
 import sys
 import textwrap
@@ -8,12 +9,25 @@ from pathlib import Path
 
 import pytest
 
+import settle_aws
+from settle_aws import aio
 from support.package import use_environment
 
 
 @pytest.fixture
 def sealed(settle, monkeypatch):
     use_environment(settle, monkeypatch)
+
+
+class _InALoop:
+    def __getattr__(self, name):
+        return lambda *arguments, **keywords: asyncio.run(getattr(aio, name)(*arguments, **keywords))
+
+
+@pytest.fixture(params=["blocking", "aio"])
+def package(request):
+    """The functions in each of their two forms."""
+    return settle_aws if request.param == "blocking" else _InALoop()
 
 
 @pytest.fixture

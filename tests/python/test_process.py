@@ -130,7 +130,10 @@ def test_floods_on_all_three_streams_do_not_deadlock(stand_in, caplog):
         for _ in range(500):
             sys.stderr.buffer.write(b"\\xff" * 1000 + b"\\n")
             emit({"type": "state", "id": target["id"]})
-        emit(REPORT | {"requests": len(sys.stdin.buffer.read()), "targets": [target] * 2000})
+        received = 0
+        while length := int.from_bytes(sys.stdin.buffer.read(4), "big"):
+            received += len(sys.stdin.buffer.read(length))
+        emit(REPORT | {"requests": received, "targets": [target] * 2000})
     """)
     events = []
 

@@ -20,6 +20,7 @@ FLAGS_WITHOUT_ARGUMENT = {"help", "output", "color"}
 ARGUMENTS_WITHOUT_FLAG = {"env", "on_event", "data", "session"}
 # `s3 sync` takes every flag of `s3 put`, but its help leaves out those that it has no use for.
 HIDDEN_FLAGS = {"s3_sync": ["recursive", "exec"]}
+COMMANDS = sorted({*aio.__all__} - {"ec2_launched", "show"})
 
 
 def printed_by(*arguments):
@@ -44,11 +45,11 @@ def test_each_aws_command_has_a_function():
     listed = {f"{service}_{verb}" for service in subcommands() for verb in subcommands(service)}
     commands = {command.replace("-", "_") for command in listed}
 
-    assert sorted(commands) == sorted(aio.__all__)
-    assert set(commands) == {name for name in settle_aws.__all__ if name.islower()}
+    assert sorted(commands) == COMMANDS
+    assert set(aio.__all__) == {name for name in settle_aws.__all__ if name.islower()}
 
 
-@pytest.mark.parametrize("name", aio.__all__)
+@pytest.mark.parametrize("name", COMMANDS)
 def test_each_flag_is_a_documented_keyword_argument(name):
     service, _, verb = name.rpartition("_")
     options = printed_by(service.replace("_", "-"), verb, "--help").split("Examples:")[0]
@@ -63,7 +64,7 @@ def test_each_flag_is_a_documented_keyword_argument(name):
     assert {word for entry in entries for word in entry.split(", ")} == {parameter.name for parameter in parameters}
 
 
-@pytest.mark.parametrize("name", aio.__all__)
+@pytest.mark.parametrize("name", COMMANDS)
 def test_both_forms_show_the_same_signature_and_can_be_pickled(name):
     blocking, awaitable = getattr(settle_aws, name), getattr(aio, name)
 
@@ -73,6 +74,28 @@ def test_both_forms_show_the_same_signature_and_can_be_pickled(name):
     assert inspect.iscoroutinefunction(awaitable)
     assert not inspect.iscoroutinefunction(blocking)
     assert pickle.loads(pickle.dumps([blocking, awaitable])) == [blocking, awaitable]
+
+
+def test_a_block_takes_the_arguments_of_a_launch():
+    launch = inspect.signature(settle_aws.ec2_launch).parameters
+
+    for function in (settle_aws.ec2_launched, aio.ec2_launched):
+        assert inspect.signature(function).parameters == launch
+        assert function.__doc__.endswith(settle_aws.ec2_launch.__doc__.partition("Args:")[2])
+        assert pickle.loads(pickle.dumps(function)) is function
+
+
+def test_an_argument_has_one_type_and_default_in_the_functions_that_repeat_it():
+    for model, function in [(settle_aws.ec2_launch, settle_aws.ec2_run), (settle_aws.s3_put, settle_aws.s3_sync)]:
+        parameters = inspect.signature(function).parameters
+        assert all(parameters[name] == each for name, each in inspect.signature(model).parameters.items())
+
+
+def test_evidence_has_each_key_of_the_schema():
+    shapes = loads(printed_by("schema"))["$defs"]
+    kinds = [shapes.get(kind.get("$ref", "").rpartition("/")[2], kind) for kind in shapes["Evidence"]["anyOf"]]
+
+    assert set(settle_aws.Evidence.__annotations__) == {key for kind in kinds for key in kind.get("properties", ())}
 
 
 def test_the_report_classes_have_each_field_of_the_schema():
@@ -90,7 +113,7 @@ def test_the_report_classes_have_each_field_of_the_schema():
     assert {field.name for field in fields(settle_aws.Remnant)} == set(remnant["properties"])
 
 
-def test_a_type_checker_sees_the_arguments_and_the_result(tmp_path):
+def test_a_type_checker_sees_the_arguments_and_the_result_and_accepts_the_manual(tmp_path):
     # Under --strict, an ignore comment that hides no error is itself an error.
     (tmp_path / "caller.py").write_text("""
 from pathlib import Path
@@ -105,9 +128,21 @@ async def call() -> str:
     await aio.emr_serverless_delete("00a", include_busy=True)  # type: ignore[call-arg]
     with Path("file").open("rb") as file:
         settle_aws.s3_put("s3://bucket/key", data=file).state  # type: ignore[attr-defined]
+    with settle_aws.ec2_launched("name", image="ami-1", wait_for="ssm") as launch:
+        launch.targets[0].evidence["size"].upper()  # type: ignore[attr-defined]
+    async with aio.ec2_launched("name", imag="ami-1") as launch:  # type: ignore[call-arg]
+        launch.targets[0].evidence["privat_ip"]  # type: ignore[typeddict-item]
+    try:
+        (await aio.show(await aio.ec2_run("name", ["true"]), output="markdown")).upper()
+    except settle_aws.Failed as error:
+        return error.code + error.report.status
     return (await aio.s3_put([Path("a")], "s3://bucket/", tag={"k": "v"}, timeout=5)).targets[0].id
 """)
-    command = [sys.executable, "-m", "mypy", "--strict", "--no-site-packages", "caller.py"]
+    examples = re.findall(r"^```python\n(.*?)^```", (ROOT / "docs/python.md").read_text(), re.M | re.S)
+    assert examples
+    for number, example in enumerate(examples):
+        (tmp_path / f"example_{number}.py").write_text(example)
+    command = [sys.executable, "-m", "mypy", "--strict", "--no-site-packages", "."]
 
     checked = subprocess.run(
         command, cwd=tmp_path, env={"MYPYPATH": str(ROOT / "python")}, capture_output=True, text=True

@@ -85,12 +85,13 @@ def test_the_rest_of_a_stream_is_not_taken_for_the_whole(aws, bucket):
     assert stored(aws, bucket) == {}
 
 
-def test_empty_data_must_be_allowed(aws, bucket):
+def test_empty_bytes_are_stored_and_an_empty_stream_must_be_allowed(aws, bucket):
+    settle_aws.s3_put(f"s3://{bucket}/bytes", data=b"")
     with pytest.raises(settle_aws.Failed):
-        settle_aws.s3_put(f"s3://{bucket}/key", data=b"")
-    settle_aws.s3_put(f"s3://{bucket}/allowed", data=b"", allow_empty=True)
+        settle_aws.s3_put(f"s3://{bucket}/key", data=io.BytesIO())
+    settle_aws.s3_put(f"s3://{bucket}/allowed", data=io.BytesIO(), allow_empty=True)
 
-    assert stored(aws, bucket) == {"allowed": b""}
+    assert stored(aws, bucket) == {"allowed": b"", "bytes": b""}
 
 
 def test_odd_names_stay_names(aws, bucket):
