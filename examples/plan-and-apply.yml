@@ -21,15 +21,8 @@ jobs:
     steps:
       - run: settle eks teardown $SWEEP --dry-run --output json > plan.json
       - name: Show the reviewer what was saved
-        shell: python
-        run: |
-          import json, os
-
-          with open("plan.json") as plan, open(os.environ["GITHUB_STEP_SUMMARY"], "a") as summary:
-              print("| Status | Region | Cluster | Kind | Id |\n|---|---|---|---|---|", file=summary)
-              for target in json.load(plan)["targets"]:
-                  cells = (target.get(key, "") for key in ("status", "region", "owner", "kind", "id"))
-                  print("|", " | ".join(cells), "|", file=summary)
+        if: ${{ !cancelled() }}
+        run: settle show plan.json --output markdown >> "$GITHUB_STEP_SUMMARY"
       - uses: actions/upload-artifact@v4
         with:
           name: plan
@@ -44,4 +37,7 @@ jobs:
         with:
           name: plan
       # After exit 3, run this job again: the same plan serves. After NotInPlan, run both jobs again.
-      - run: settle eks teardown $SWEEP --plan plan.json
+      - run: settle eks teardown $SWEEP --plan plan.json --report report.json
+      - name: Show what was deleted, and what goes on billing
+        if: always()
+        run: settle show report.json --output markdown >> "$GITHUB_STEP_SUMMARY"

@@ -6,6 +6,10 @@
 #
 # settle must be on PATH. It takes its credentials from the environment, not from the provider block.
 # Terraform skips a destroy-time provisioner if the resource is tainted, or if its block was removed from the file.
+#
+# If this configuration also made the VPC, the security groups that EMR adds would block its deletion. Run this first:
+#
+#   terraform state pull | settle emr terminate --terraform-state - --delete-security-groups --yes
 
 terraform {
   required_providers {

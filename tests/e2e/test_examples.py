@@ -1,11 +1,11 @@
-"""The CI script, the pipeline and the workflow in examples/."""
+"""The scripts, the pipeline and the workflow in examples/."""
 
 import json
 import os
+import re
 import runpy
 import shutil
 import signal
-import sys
 from types import SimpleNamespace
 
 import pytest
@@ -17,6 +17,7 @@ from support.ec2 import Network
 from support.eks import Cluster, inventory
 from support.emr import Clusters
 from support.package import use_environment
+from support.s3 import write_tree
 from support.sealed import ROOT
 from support.settle import Run
 
@@ -156,7 +157,6 @@ def test_the_pipeline_tears_down_when_the_job_or_the_upload_fails(pipeline, prox
 def run_job(runner, tmp_path, tmp_path_factory):
     """Runs a job of examples/plan-and-apply.yml as on a machine of its own, and returns its summary."""
     workflow = yaml.safe_load((ROOT / "examples/plan-and-apply.yml").read_text())
-    shells = {"bash": ["bash", "-e", "-c"], "python": [sys.executable, "-c"]}
 
     def run(job):
         machine = tmp_path_factory.mktemp(job)
@@ -164,7 +164,7 @@ def run_job(runner, tmp_path, tmp_path_factory):
         variables = workflow["env"] | {"HOME": str(machine), "GITHUB_STEP_SUMMARY": str(machine / "summary")}
         for step in workflow["jobs"][job]["steps"]:
             if "run" in step:
-                runner([*shells[step.get("shell", "bash")], step["run"]], machine, variables).wait().expect(0)
+                runner(["bash", "-e", "-c", step["run"]], machine, variables).wait().expect(0)
                 continue
             artifact = tmp_path / step["with"]["name"]
             if step["uses"].startswith("actions/upload-artifact@"):
@@ -190,10 +190,62 @@ def test_one_job_saves_a_plan_and_a_second_applies_no_more_than_that(run_job, em
 
     summary = run_job("plan")
 
-    assert f"| planned | us-east-1 | pr-1 | ec2:volume | {volume} |" in summary
+    deletion = f"- delete `ec2:volume` `{volume}` of `pr-1`"
+    assert deletion in summary.partition("**Would change**")[2]
+    assert "123456789012" in summary
     assert proxy.writes() == []
 
     age(young)
-    run_job("apply")
+    summary = run_job("apply")
 
+    assert deletion in summary.partition("**Changed**")[2]
     assert inventory(aws) == spared
+
+
+def test_a_preview_goes_with_its_prefix_bucket_and_cluster_and_its_neighbour_stays(
+    runner, emulator, network, aws, tmp_path
+):
+    def preview(*arguments):
+        return runner([str(ROOT / "examples/preview.sh"), *arguments], tmp_path, {"PREVIEWS": "previews"}).wait()
+
+    emulator.configure(eks_deletion_seconds=0)
+    write_tree(tmp_path / "site", {"index.html": b"<p>", "app.js": b"1"})
+    Cluster(emulator, network, "pr-42")
+    spared = inventory(aws)
+    Cluster(emulator, network, "pr-4").volume()
+    for bucket in ("previews", "previews-pr-4", "previews-pr-42"):
+        aws.s3.create_bucket(Bucket=bucket)
+    aws.s3.put_bucket_versioning(Bucket="previews-pr-4", VersioningConfiguration={"Status": "Enabled"})
+    aws.s3.put_object(Bucket="previews-pr-4", Key="upload", Body=b"data")
+    for number in ("4", "42"):
+        preview("deploy", number, "site").expect(0)
+
+    preview("remove", "").expect(2)
+    for _ in range(2):
+        preview("remove", "4").expect(0)
+
+    keys = [each["Key"] for each in aws.s3.list_objects_v2(Bucket="previews")["Contents"]]
+    assert keys == ["pr-42/app.js", "pr-42/index.html"]
+    assert {each["Name"] for each in aws.s3.list_buckets()["Buckets"]} == {"previews", "previews-pr-42"}
+    assert inventory(aws) == spared
+
+
+@pytest.mark.parametrize(("ssh_code", "code"), [(0, 0), (7, 1)])
+def test_the_spot_build_reaches_its_instance_and_always_tears_down(runner, aws, tmp_path, ssh_code, code):
+    network, ssh = Network(aws), tmp_path / "bin/ssh"
+    ssh.write_text(f'#!/bin/sh\necho "$@" > ssh-arguments\nexit {ssh_code}\n')
+    ssh.chmod(0o755)
+    variables = {
+        "IMAGE": network.image,
+        "SUBNETS": ",".join(network.subnets),
+        "KEY_NAME": aws.ec2.create_key_pair(KeyName="builder")["KeyName"],
+        "RUNNER_CIDR": "10.0.0.0/8",
+        # The emulator makes up its addresses, so no port may be dialled.
+        "WAIT_FOR": "status-checks",
+    }
+
+    runner([str(ROOT / "examples/spot-build.sh"), "build-42", "make all"], tmp_path, variables).wait().expect(code)
+
+    assert re.search(r" ec2-user@[\d.]+ make all$", (tmp_path / "ssh-arguments").read_text())
+    assert last_report(tmp_path)["command_exit_code"] == ssh_code
+    assert network.everything() == []

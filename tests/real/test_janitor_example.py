@@ -1,6 +1,7 @@
-"""examples/janitor.sh, with the real jq."""
+"""examples/janitor.sh, over two regions."""
 
 import os
+import re
 from contextlib import closing
 
 import pytest
@@ -100,6 +101,7 @@ def janitor(settle, tmp_path):
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/settle").symlink_to(settle.binary)
     env = settle.env | {"PATH": f"{tmp_path / 'bin'}{os.pathsep}{settle.env['PATH']}"}
+    env["GITHUB_STEP_SUMMARY"] = str(tmp_path / "summary.md")
 
     def run(*arguments):
         with closing(Run([str(ROOT / "examples/janitor.sh"), *arguments], env, tmp_path)) as script:
@@ -108,44 +110,48 @@ def janitor(settle, tmp_path):
     return run
 
 
-def planned(summary, region):
-    rows = [line.split("\t") for line in summary.splitlines()]
-    return {row[4] for row in rows if row[0] == "planned" and row[2] == region.name}
+def listed(folder, heading, region):
+    """The ids that the job's summary has under `heading`."""
+    sections = re.findall(rf"\*\*{heading}\*\*\n\n(.*?)\n\n", (folder / "summary.md").read_text(), re.DOTALL)
+    return set(re.findall(rf"^- \w+ `\S+` `(\S+)`.* in {region.name}\b", "\n".join(sections), re.MULTILINE))
 
 
-def test_what_the_summary_shows_goes_and_nothing_else(janitor, regions, proxy):
-    summary = janitor("plan").expect(0).stdout
+def test_what_the_summary_shows_goes_and_nothing_else(janitor, regions, proxy, tmp_path):
+    log = janitor("plan").expect(0).stdout
 
     assert proxy.writes() == []
     for region in regions:
-        assert planned(summary, region) & (region.litter | region.spared) == region.litter
+        assert listed(tmp_path, "Would change", region) & (region.litter | region.spared) == region.litter
+        assert all(each in log for each in region.litter)
         region.spared |= {region.cluster(), region.application(), *region.launch("late", "2020")}
         region.spared.add(region.preview("pr-late"))
 
-    outcome = janitor("apply").expect(0).stdout
+    janitor("apply").expect(0)
 
-    assert "emr-serverless stop: confirmed, 2 changed" in outcome.splitlines()
+    assert "123456789012" in (tmp_path / "summary.md").read_text()
     for region in regions:
+        assert listed(tmp_path, "Changed", region) >= region.litter
         assert region.running() == region.spared
 
 
-def test_a_denied_region_and_a_refused_sweep_do_not_stop_the_rest(janitor, regions, proxy):
+def test_a_denied_region_and_a_refused_sweep_do_not_stop_the_rest(janitor, regions, proxy, tmp_path):
     home, ireland = regions
     proxy.inject(faults.DENY, header=f"authorization: /{IRELAND}/")
     too_many_previews = {"pr-1", *(home.preview(f"pr-1{number}") for number in range(5))}
 
     result = janitor().expect(1)
 
-    assert f"{IRELAND}\taws:region" in result.stdout
+    assert f"`aws:region` `{IRELAND}`" in (tmp_path / "summary.md").read_text()
     assert "--max-targets" in result.stderr
     assert home.running() == home.spared | too_many_previews
     assert ireland.running() == ireland.litter | ireland.spared
 
 
-def test_a_night_with_nothing_to_do_succeeds(janitor):
-    outcomes = janitor().expect(0).stdout.splitlines()
+def test_a_night_with_nothing_to_do_succeeds(janitor, tmp_path):
+    janitor().expect(0)
 
-    assert [outcome.partition(": ")[2] for outcome in outcomes] == ["confirmed, 0 changed"] * 4
+    verdicts = re.findall(r"^### settle .*: (\w+)", (tmp_path / "summary.md").read_text(), re.MULTILINE)
+    assert verdicts == ["plan"] * 4 + ["confirmed"] * 4
 
 
 @pytest.mark.parametrize(("argument", "code", "advice"), [("apply", 1, "there is no plan"), ("--dry-run", 2, "usage")])
