@@ -31,7 +31,12 @@ def test_success_comes_only_once_the_cluster_has_ended(settle, proxy, aws, emula
         "status": "confirmed",
         "changed": True,
         "state": "TERMINATED",
-        "evidence": {"name": "etl", "reason": "USER_REQUEST", "created": f"{created.astimezone(UTC):%FT%TZ}"},
+        "evidence": {
+            "name": "etl",
+            "reason": "USER_REQUEST",
+            "created": f"{created.astimezone(UTC):%FT%TZ}",
+            "tags": {},
+        },
         "warnings": [],
         "error": None,
     }
