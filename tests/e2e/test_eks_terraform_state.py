@@ -89,7 +89,10 @@ def test_only_what_lives_in_this_cluster_and_no_other_is_removed(plan, tmp_path)
     ]
     doubtful = " ".join(report["terraform_doubtful"])
     assert "kubernetes_config_map.both" in doubtful and "kubernetes_config_map.unlinked" in doubtful
-    assert all(line in text for line in (*report["terraform_commands"], "kubernetes_config_map.both"))
+    assert "kubernetes_config_map.both" in text
+    *_, forget, destroy = text.splitlines()
+    assert removed_by([forget], tmp_path) == removed_by(report["terraform_commands"], tmp_path)
+    assert destroy.strip() == "terraform destroy"
 
 
 def test_a_dependency_on_one_of_several_instances_is_doubtful(plan):
