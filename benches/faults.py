@@ -1,4 +1,4 @@
-"""settle beside the AWS CLI, Terraform, s5cmd and rclone under the same faults. docs/peers.md has the method."""
+"""settle beside the AWS CLI, Terraform, s5cmd and rclone under the same faults. docs/measurements.md has the method."""
 
 import argparse
 import tempfile

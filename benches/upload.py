@@ -1,4 +1,4 @@
-"""Measures `s3 put` beside s5cmd, rclone and the AWS CLI. docs/upload-speed.md has the method and the figures."""
+"""Measures `s3 put` beside s5cmd, rclone and the AWS CLI. docs/measurements.md has the method and the figures."""
 
 import argparse
 import math

@@ -13,6 +13,11 @@ pub enum ReportFile {
     WrittenInto(PathBuf),
 }
 
+/// Such a path may lead to a log that others write too.
+pub fn is_descriptor(path: &Path) -> bool {
+    ["/dev/fd", "/dev/stdout", "/dev/stderr", "/proc"].iter().any(|start| path.starts_with(start))
+}
+
 fn beside(path: &Path) -> PathBuf {
     path.with_file_name(format!(".settle-report-{:016x}", fastrand::u64(..)))
 }
@@ -30,13 +35,10 @@ impl ReportFile {
     }
 
     fn try_out(path: &Path) -> io::Result<Self> {
-        // These name a descriptor, which may lead to a log that others write too.
-        let is_descriptor =
-            ["/dev/fd", "/dev/stdout", "/dev/stderr", "/proc"].iter().any(|start| path.starts_with(start));
         let real = match fs::metadata(path) {
             _ if path.as_os_str() == "-" => return Err(io::Error::other("for a report on stdout, use --output json")),
             Ok(found) if found.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
-            Ok(found) if is_descriptor || !found.is_file() => {
+            Ok(found) if is_descriptor(path) || !found.is_file() => {
                 // Opening a pipe would wait for its reader, and closing it again would end that.
                 #[cfg(unix)]
                 rustix::fs::access(path, rustix::fs::Access::WRITE_OK)?;

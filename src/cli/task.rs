@@ -113,6 +113,11 @@ fn read_s3(
     Ok((request, setup))
 }
 
+/// A state with no cluster implies no region, and needs none.
+fn any_region_if(has_no_target: bool) -> Option<String> {
+    has_no_target.then(|| "us-east-1".into())
+}
+
 fn implied_by(regions: &Regions) -> Option<String> {
     if let Regions::Listed(names) = regions { names.first().cloned() } else { None }
 }
@@ -145,7 +150,9 @@ pub fn read(global: &Global, job: Job, matches: &ArgMatches) -> Result<(Box<dyn 
                 ),
                 emr::Choice::Matching(_, regions) => (true, implied_by(regions)),
             };
-            (Box::new(request), Setup { asks, implied_region, ..setup })
+            let fallback_region =
+                any_region_if(matches!(&request.choice, emr::Choice::InState(clusters) if clusters.is_empty()));
+            (Box::new(request), Setup { asks, implied_region, fallback_region, ..setup })
         }
         Job::EmrServerless(command) => {
             let (action, args) = match command {
@@ -196,7 +203,9 @@ pub fn read(global: &Global, job: Job, matches: &ArgMatches) -> Result<(Box<dyn 
                 }
                 eks::Choice::Matching(_, regions) => implied_by(regions),
             };
-            (Box::new(request), Setup { asks: true, implied_region, ..setup })
+            let fallback_region =
+                any_region_if(matches!(&request.choice, eks::Choice::InState(clusters) if clusters.is_empty()));
+            (Box::new(request), Setup { asks: true, implied_region, fallback_region, ..setup })
         }
     })
 }

@@ -73,6 +73,10 @@ impl Deadline {
         self.limits.timeout
     }
 
+    pub fn has_replied(&self) -> bool {
+        self.replied.get()
+    }
+
     pub fn note_reply(&self) {
         self.replied.set(true);
     }

@@ -134,6 +134,9 @@ impl Run {
             outcome = work(&phase) => outcome,
         };
         self.deadline.restart();
+        if phase.deadline.has_replied() {
+            self.deadline.note_reply();
+        }
         match outcome {
             Err(Stop::Deadline) => Err(phase.why_cut_short(self.interrupted().is_some()).into()),
             outcome => outcome,

@@ -52,6 +52,10 @@ pub struct Identity {
     pub objects: u64,
     #[serde(default)]
     pub versions: u64,
+    #[serde(default)]
+    pub bytes: u64,
+    #[serde(default)]
+    pub uploads: u64,
 }
 
 impl Identity {
@@ -59,8 +63,17 @@ impl Identity {
         let Evidence::Prefix(prefix) = evidence else {
             return Self { created: evidence.created(), holds: evidence.holds().into(), ..Self::default() };
         };
-        let PrefixEvidence { all_versions, before, objects, versions, .. } = **prefix;
-        Self { all_versions, filters: prefix.filters.clone(), before, objects, versions, ..Self::default() }
+        let PrefixEvidence { all_versions, before, objects, versions, bytes, uploads, .. } = **prefix;
+        Self {
+            all_versions,
+            filters: prefix.filters.clone(),
+            before,
+            objects,
+            versions,
+            bytes,
+            uploads,
+            ..Self::default()
+        }
     }
 }
 

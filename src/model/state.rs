@@ -176,6 +176,11 @@ impl RunState {
         })
     }
 
+    /// Leaves every target so far out of the report.
+    pub fn withdraw_all(&self) {
+        self.rows.borrow_mut().fill(None);
+    }
+
     pub fn visit(&self, visitor: impl FnMut(&TargetReport)) {
         self.rows.borrow().iter().flatten().for_each(visitor);
     }

@@ -294,7 +294,7 @@ fn cluster(network: &Network, number: u64, selects: Option<Options>, by_tags: bo
                 tags: tags.collect(),
                 has_sessions: sign == Sign::Session,
                 applications,
-                managed_groups: Vec::new(),
+                ..Detail::default()
             }),
             ..Cluster::default()
         }),

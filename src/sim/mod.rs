@@ -10,11 +10,13 @@ mod bill;
 mod cluster_scene;
 mod codes;
 mod consent;
+mod download;
 mod ec2;
 mod ec2_run;
 mod eks;
 mod emr;
 mod emr_groups;
+mod erase;
 mod estate;
 mod excuses;
 mod fleets;
@@ -32,6 +34,7 @@ mod serverless;
 mod store;
 mod terraform;
 mod timeline;
+mod versions;
 mod vpc_scene;
 
 use std::panic::catch_unwind;
@@ -48,6 +51,8 @@ const COMMANDS: &[&str] = &[
     "s3",
     "mirror",
     "protection",
+    "rm",
+    "get",
     "eks",
     "dns",
     "bill",
@@ -79,6 +84,8 @@ fn replay(command: &str, seed: u64) -> bool {
         "s3" => on_paused_time(s3::simulate(rng)),
         "mirror" => on_paused_time(mirror::simulate(rng)),
         "protection" => on_paused_time(protection::simulate(rng)),
+        "rm" => on_paused_time(erase::simulate(rng)),
+        "get" => on_paused_time(download::simulate(rng)),
         "eks" => on_paused_time(eks::simulate(rng)),
         "dns" => on_paused_time(records::simulate(rng)),
         "bill" => on_paused_time(bill::simulate(rng)),
@@ -110,6 +117,8 @@ quick_set! {
     s3_put_keeps_its_promises: "s3", 1200,
     s3_mirror_keeps_its_promises: "mirror", 300,
     s3_put_confirms_only_what_is_protected: "protection", 200,
+    s3_rm_and_rb_keep_their_promises: "rm", 150,
+    s3_get_keeps_its_promises: "get", 150,
     eks_teardown_keeps_its_promises: "eks", 400,
     eks_teardown_deletes_only_its_records: "dns", 200,
     eks_teardown_deletes_only_its_stacks_and_network: "bill", 120,

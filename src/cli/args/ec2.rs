@@ -15,8 +15,7 @@ use crate::cli::file_value::{self, or_file};
 use crate::cli::tags::{self, TagList};
 use crate::cli::{text_file, user_data, values};
 use crate::commands::ec2::program::LocalProgram;
-use crate::commands::ec2::readiness::Check;
-use crate::commands::ec2::{Allow, Market, Request, Spec, marks};
+use crate::commands::ec2::{Allow, Check, Market, Request, Spec, marks};
 use crate::render::Format;
 
 const LAUNCH_EXAMPLES: &str = "\

@@ -10,6 +10,7 @@ use clap::{ArgMatches, Args, ValueHint};
 use super::aws_cli;
 use super::s3_protection::KeyFlags;
 use super::s3_shared::{Filters, PROOF, Transfer};
+use crate::cli::report_file::is_descriptor;
 use crate::cli::text_file;
 use crate::commands::s3::get::{self, Wanted};
 use crate::commands::s3::{Job, Request, verify};
@@ -89,7 +90,9 @@ impl Get {
 
     /// For a destination that is written into, and not replaced.
     fn sink(&self, mode: Mode) -> Result<Option<Sink>, String> {
-        let (path, is_special) = (&self.destination, |found: fs::Metadata| !found.is_file() && !found.is_dir());
+        let (path, is_special) = (&self.destination, |found: fs::Metadata| {
+            !found.is_dir() && (!found.is_file() || is_descriptor(&self.destination))
+        });
         let writer: Arc<Mutex<dyn Write + Send>> = if self.fills_stdout() {
             Arc::new(Mutex::new(Patient(io::stdout())))
         } else if !fs::metadata(path).is_ok_and(is_special) {
@@ -97,7 +100,7 @@ impl Get {
         } else if mode == Mode::DryRun {
             Arc::new(Mutex::new(io::sink()))
         } else {
-            let opened = File::options().write(true).open(path);
+            let opened = File::options().append(is_descriptor(path)).write(true).open(path);
             Arc::new(Mutex::new(opened.map_err(|error| format!("{} cannot be written: {error}", path.display()))?))
         };
         Ok(Some(Sink { name: path.display().to_string(), writer }))

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use super::readiness::Check;
+use super::check::Check;
 use crate::engine::{CallError, GraceTimer, Run};
 use crate::model::{Changed, Evidence, InstanceEvidence, Kind, Problem, Target};
 use crate::resources::{Resource, instance};
@@ -159,10 +159,6 @@ impl<'a> LaunchInstances<'a> {
 
     pub fn all_are_ready(&self) -> bool {
         self.live.values().all(|member| self.is_ready(member))
-    }
-
-    pub fn rows(&self) -> impl Iterator<Item = Target> {
-        self.live.values().map(|member| member.target.clone())
     }
 
     pub fn knows(&self, id: &str) -> bool {

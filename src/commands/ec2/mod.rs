@@ -1,6 +1,7 @@
 //! `settle ec2 launch`, `settle ec2 run` and `settle ec2 teardown`.
 
 pub mod api;
+mod check;
 mod client;
 mod instances;
 mod launch;
@@ -20,6 +21,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use async_trait::async_trait;
+pub use check::Check;
 pub use client::Ec2Fleets;
 pub use launch::{Order, launch, watch};
 pub use probes::AwsProbes;
@@ -28,7 +30,7 @@ pub use spec::{Allow, Market, Spec};
 pub use teardown::{teardown, teardown_expired};
 
 use self::program::LocalProgram;
-use self::readiness::{Check, DESCRIBE_INSTANCE_INFORMATION, DESCRIBE_INSTANCE_STATUS, Readiness};
+use self::readiness::{DESCRIBE_INSTANCE_INFORMATION, DESCRIBE_INSTANCE_STATUS, Readiness};
 use super::{About, Cloud, Command};
 use crate::aws::Session;
 use crate::aws::identity::{self, DESCRIBE_REGIONS};

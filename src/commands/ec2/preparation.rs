@@ -42,7 +42,7 @@ pub struct Preparation<'a> {
     pub template: Option<Made>,
     surroundings: Option<Surroundings>,
     authorized: bool,
-    group_reply_lost: bool,
+    pub group_reply_lost: bool,
     pub template_reply_lost: bool,
     /// By error code.
     refusals: BTreeMap<String, GraceTimer>,

@@ -33,7 +33,7 @@ pub async fn run_on_launch(run: &Run, order: &Order<'_>, program: &dyn Program, 
         run.state.fail(stop.problem());
     }
     run.state.rerun.replace(Some(rerun));
-    own.rows.iter().for_each(|row| row.withdraw());
+    run.state.withdraw_all();
     let stopping = async {
         if let Some(process) = &mut process {
             stop(run, &mut **process).await;

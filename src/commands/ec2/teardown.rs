@@ -4,10 +4,13 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use tokio::time::Instant;
+
+use super::instances::LONGEST_LAG;
 use super::{marks, mistakes};
 use crate::commands::{Cloud, regions};
 use crate::engine::{Mode, Question, Run, Stop};
-use crate::model::{Problem, VpcIds, Within};
+use crate::model::{Changed, Problem, VpcIds, Within};
 use crate::resources::{
     Connect, Phase, Query, Resource, ResourceType, instance, launch_template, network_interface, security_group,
 };
@@ -36,6 +39,8 @@ pub struct Known {
     pub highest_attempt: u32,
     /// Whether there may be instances besides these, for which searches need time.
     pub may_lack_instances: bool,
+    /// The digest of its options.
+    pub options: String,
 }
 
 enum Occasion {
@@ -61,6 +66,7 @@ struct Teardown<'a> {
     tried_group: Cell<bool>,
     /// What the run has made itself, and no search has shown yet.
     unseen: RefCell<Vec<String>>,
+    began: Instant,
 }
 
 pub async fn teardown(run: &Run, cloud: Rc<dyn Connect>, name: &str) -> Result<(), Stop> {
@@ -169,12 +175,26 @@ impl<'a> Teardown<'a> {
     fn new(run: &Run, cloud: Rc<dyn Connect>, name: &'a str, position: usize, occasion: Occasion) -> Self {
         let (finder, inventory) = (Finder::new(run, cloud), Inventory::new(run, name, position, &[]));
         SEARCHED.iter().for_each(|of| inventory.expect_planned(of));
-        Self { finder, inventory, name, occasion, tried_group: Cell::default(), unseen: RefCell::default() }
+        Self {
+            finder,
+            inventory,
+            name,
+            occasion,
+            tried_group: Cell::default(),
+            unseen: RefCell::default(),
+            began: Instant::now(),
+        }
     }
 
     fn claim(&self, resource: &Resource) -> Claim {
         match self.occasion {
             _ if resource.tag(marks::LAUNCH) != Some(self.name) => Claim::Foreign,
+            // Another process may have taken the name meanwhile.
+            Occasion::Own(ref known)
+                if resource.tag(marks::OPTIONS) != Some(&known.options) && !known.instances.contains(&resource.id) =>
+            {
+                Claim::Foreign
+            }
             Occasion::Expired if !marks::has_expired(resource, self.finder.run.clock.now()) => Claim::Foreign,
             Occasion::Expired => {
                 Claim::Ours(format!("expired at {}", resource.tag(marks::EXPIRES).unwrap_or_default()))
@@ -212,7 +232,7 @@ impl<'a> Teardown<'a> {
     }
 
     /// What the run has made is deleted by id, whether or not a search shows it yet.
-    fn add_unseen(&self, of: &ResourceType, resources: &mut Vec<Resource>) {
+    fn add_unseen(&self, of: &'static ResourceType, resources: &mut Vec<Resource>) {
         let Some(known) = self.occasion.known() else { return };
         let mut unseen = self.unseen.borrow_mut();
         unseen.retain(|id| resources.iter().all(|resource| resource.id != *id));
@@ -221,8 +241,15 @@ impl<'a> Teardown<'a> {
             security_group::KIND => (known.group.as_slice(), "present"),
             _ => (&known.instances[..], "running"),
         };
-        for id in made.iter().filter(|id| unseen.contains(id) && self.inventory.awaits_deletion(of, id)) {
-            let tags = [(marks::LAUNCH.into(), self.name.into())].into();
+        // An instance stays known after its end, so one that EC2 does not know is too new.
+        let is_too_new = |id: &str| {
+            of.lingers && self.began.elapsed() < LONGEST_LAG && self.inventory.target(of, id).changed() == Changed::No
+        };
+        for id in
+            made.iter().filter(|id| unseen.contains(id) && (self.inventory.awaits_deletion(of, id) || is_too_new(id)))
+        {
+            let tags =
+                [(marks::LAUNCH.into(), self.name.into()), (marks::OPTIONS.into(), known.options.clone())].into();
             resources.push(Resource { id: id.clone(), state: state.into(), tags, ..Resource::default() });
         }
     }

@@ -121,6 +121,9 @@ async fn named(
     request: &Request,
     clusters: &[ClusterRef],
 ) -> Result<Vec<Subject>, Stop> {
+    if clusters.is_empty() {
+        return identity::check_if_named(run, cloud.account).await.map(|()| Vec::new());
+    }
     let caller = identity::check(run, cloud.account).await?;
     let mut subjects = Vec::<Subject>::new();
     for ClusterRef { name, arn } in clusters {
@@ -138,7 +141,7 @@ async fn named(
     run.check_plan_regions(&Vec::from_iter(regions))?;
     // Once the cluster and its groups are gone, only the ARN tells a finished teardown from a wrong region.
     let words: Vec<_> = subjects.iter().map(|subject| &subject.arn).chain(&request.rerun_flags).cloned().collect();
-    run.state.rerun.replace(Some(format!("settle eks teardown {}", words.join(" "))));
+    run.state.rerun.replace(Some(terraform::piped(format!("settle eks teardown {}", words.join(" ")))));
     Ok(subjects)
 }
 

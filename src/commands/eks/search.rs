@@ -86,7 +86,10 @@ impl<'a> Search<'a> {
         };
         self.take_vouchers(&groups, subject);
         if !subject.in_state.is_empty() && self.scope().knows_vpc() {
-            let has_namesake = !self.other_marked_vpcs().await?.is_empty();
+            let has_namesake = match self.other_marked_vpcs().await {
+                Err(stop) if self.may_skip(instance::KIND, &stop) || self.may_skip(security_group::KIND, &stop) => true,
+                vpcs => !vpcs?.is_empty(),
+            };
             self.scope.borrow_mut().has_namesake = has_namesake;
         }
         Ok(())

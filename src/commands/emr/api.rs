@@ -71,6 +71,7 @@ pub struct Detail {
     pub applications: Vec<String>,
     /// The security groups in the roles that EMR manages, whoever made them.
     pub managed_groups: Vec<String>,
+    pub additional_groups: Vec<String>,
 }
 
 /// A step, a session or a notebook run.

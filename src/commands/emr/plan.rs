@@ -161,7 +161,11 @@ async fn read_work(run: &Run, emr: &dyn Emr, options: Options, selectors: &Selec
         return;
     }
     let mut reader = WorkReader::new(run, emr, options);
-    let shared = reader.refresh(clusters.iter().filter(|tracked| !tracked.is_ending())).await;
+    let shared = reader
+        .refresh(
+            clusters.iter().filter(|tracked| !tracked.is_ending()).map(|tracked| (tracked.id.clone(), tracked.created)),
+        )
+        .await;
     for tracked in clusters {
         if tracked.has_sessions.is_none() {
             describe(run, emr, options, selectors, std::slice::from_mut(tracked)).await;

@@ -77,7 +77,12 @@ impl Emr for Clients {
                 &it.service_access_security_group,
             ]
         });
+        let additional = found
+            .ec2_instance_attributes()
+            .into_iter()
+            .flat_map(|it| [it.additional_master_security_groups(), it.additional_slave_security_groups()]);
         let detail = Detail {
+            additional_groups: additional.flatten().cloned().collect(),
             managed_groups: groups.flatten().filter(|id| id.starts_with("sg-")).cloned().collect(),
             protected: found.termination_protected() == Some(true),
             tags: aws::tags(found.tags().iter().map(|tag| (tag.key(), tag.value()))),

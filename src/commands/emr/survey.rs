@@ -184,7 +184,7 @@ impl<'a> Survey<'a> {
             return;
         }
         let open = clusters.iter().filter(|cluster| cluster.target.is_open() && !cluster.is_ending());
-        if let Err(stop) = self.work.refresh(open).await {
+        if let Err(stop) = self.work.refresh(open.map(|cluster| (cluster.id.clone(), cluster.created))).await {
             return observations.extend(live.into_iter().map(|index| Observation::Stopped(index, stop.clone())));
         }
         live.sort_by_key(|&index| clusters[index].steps_listed);

@@ -7,7 +7,6 @@ use jiff::Timestamp;
 use tokio::time::Instant;
 
 use super::api::{Activity, Emr, GET_METRIC_DATA, LIST_NOTEBOOK_EXECUTIONS, LIST_SESSIONS, LIST_STEPS, Sample, Window};
-use super::cluster::Tracked;
 use super::metrics::CLUSTERS_PER_CALL;
 use super::request::Options;
 use crate::engine::{Run, Stop};
@@ -96,9 +95,9 @@ impl<'a> WorkReader<'a> {
         }
     }
 
-    /// To be called just before `read`, with every cluster whose work may be read in this run.
-    pub async fn refresh<'c>(&mut self, clusters: impl Iterator<Item = &'c Tracked>) -> Result<(), Stop> {
-        let (ids, created): (Vec<_>, Vec<_>) = clusters.map(|cluster| (cluster.id.clone(), cluster.created)).unzip();
+    /// To be called just before `read`, with the id and creation time of every cluster whose work may be read.
+    pub async fn refresh(&mut self, clusters: impl Iterator<Item = (String, Option<Timestamp>)>) -> Result<(), Stop> {
+        let (ids, created): (Vec<_>, Vec<_>) = clusters.unzip();
         let (ids, oldest) = (&ids[..], created.into_iter().min().flatten());
         let is_old = |read: Option<Instant>, limit| read.is_none_or(|at| at.elapsed() > limit);
         if self.options.only_idle && is_old(self.samples_read, SAMPLES_ARE_FRESH) {

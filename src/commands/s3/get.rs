@@ -100,8 +100,8 @@ impl<'a> Tree<'a, '_> {
         let (bucket, folder) = (self.downloader.bucket, &self.downloader.bucket.options.folder);
         let (mut objects, mut is_empty) = (Vec::new(), true);
         let mut exclusions = Exclusions::new(filter, folder, &BTreeSet::new());
-        let note = |key: String, stored| {
-            let is_taken = key != *folder && filter.takes("", &key[folder.len()..]);
+        let note = |key: String, stored: Stored| {
+            let is_taken = (key != *folder || stored.size > Some(0)) && filter.takes("", &key[folder.len()..]);
             exclusions.note(&key, is_taken);
             is_empty = false;
             objects.extend(is_taken.then_some((key, stored)));

@@ -25,3 +25,9 @@ pub fn report_unnamed(run: &Run, clusters: &[Managed], kind: Kind, action: &'sta
         run.add_target(kind, cluster.id.as_ref().unwrap_or(&cluster.address), action).fail(problem);
     }
 }
+
+/// A command line that can be pasted, also if it reads the state from stdin.
+pub fn piped(command: String) -> String {
+    let reads_stdin = format!("{command} ").contains(" --terraform-state - ");
+    if reads_stdin { format!("terraform state pull | {command}") } else { command }
+}

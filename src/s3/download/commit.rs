@@ -96,13 +96,7 @@ fn commit(jobs: Vec<Job>) -> Vec<io::Result<()>> {
         if !is_flushed && !all_flushed {
             partial.file.sync_all()?;
         }
-        if !may_replace && fs::symlink_metadata(&place.path).is_ok() {
-            return Err(io::Error::new(
-                ErrorKind::AlreadyExists,
-                "a file has appeared there, and --no-overwrite keeps it",
-            ));
-        }
-        partial.rename_to(&place.path)
+        partial.rename_to(&place.path, *may_replace)
     };
     let renamed = Vec::from_iter(places.iter().zip(partials).map(rename));
     let done = places.iter().zip(&renamed).filter(|(_, outcome)| outcome.is_ok());

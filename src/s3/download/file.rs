@@ -13,6 +13,7 @@ use crate::engine::{Mode, Stop};
 use crate::model::{Changed, Problem, Proof, Target};
 use crate::s3::Overwrite;
 use crate::s3::compare::Likeness;
+use crate::s3::compare::composite;
 use crate::s3::source::content::Content;
 use crate::s3::source::payload::{CHUNK, Piece};
 use crate::s3::store::api::Stored;
@@ -153,6 +154,12 @@ impl<'a> Download<'a, '_> {
         content.learn_crc(crc)?;
         match Box::pin(self.downloader.judge(self.key, &mut content, &stored)).await? {
             (Likeness::Different, _) => Err(Setback::Mismatch),
+            // Its digest may have failed to match for damage, and not for unknown part sizes.
+            (_, Proof::Size)
+                if composite(&stored).is_some() && self.downloader.fetch_all(object, None).await? != crc =>
+            {
+                Err(Setback::Mismatch)
+            }
             (_, proof) => Ok(self.downloader.check_proof(proof).map(|()| proof)?),
         }
     }

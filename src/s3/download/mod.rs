@@ -85,6 +85,16 @@ impl<'a> Downloader<'a> {
             Err(stop) if stop.refusal().is_none() => return Err(stop.into()),
             _ => self.probe(key).await?,
         };
+        // Some stores ignore the version, and answer with the current object.
+        if self
+            .options
+            .version
+            .as_ref()
+            .is_some_and(|asked| asked != "null" && stored.version_id.as_ref() != Some(asked))
+        {
+            let message = "The store answered with another version, or keeps none.";
+            return Err(Stop::from(Problem::failed("NoSuchVersion", message, "Check --version-id.")).into());
+        }
         if stored.size.is_some() {
             return Ok(stored);
         }

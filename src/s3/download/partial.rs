@@ -13,25 +13,18 @@ use std::time::{Duration, SystemTime};
 
 use jiff::Timestamp;
 
-use super::place::Place;
+use super::place::{PARTIAL_END, PARTIAL_START, Place};
 use crate::s3::cache::digest_of;
 use crate::s3::source::digest::{self, Algorithm};
 use crate::s3::source::fingerprint::Fingerprint;
 use crate::s3::source::payload::Piece;
 use crate::s3::store::api::Stored;
 
-const START: &str = ".settle-";
-const END: &str = ".part";
 const NOTE: u64 = 16;
-
-pub fn is_its_name(name: &str) -> bool {
-    let middle = name.strip_prefix(START).and_then(|rest| rest.strip_suffix(END));
-    middle.is_some_and(|middle| middle.len() == 32 && middle.bytes().all(|byte| byte.is_ascii_hexdigit()))
-}
 
 fn beside(path: &Path, salt: &[u8]) -> PathBuf {
     let name = digest_of(&[path.file_name().unwrap_or_default().as_encoded_bytes(), salt]);
-    path.with_file_name(format!("{START}{}{END}", &name[..32]))
+    path.with_file_name(format!("{PARTIAL_START}{}{PARTIAL_END}", &name[..32]))
 }
 
 #[cfg(unix)]
@@ -68,11 +61,14 @@ fn locks(file: &File, path: &Path) -> bool {
             .is_some_and(|named| file.metadata().ok().and_then(inode) == Some(named))
 }
 
-/// What an earlier run has left. A snapshot may have linked to it, and must not change.
+/// What an earlier run has left. A snapshot may have linked to it, and must not change. Another user's stays theirs.
 fn left_at(path: &Path) -> Option<(File, bool)> {
     let found = fs::symlink_metadata(path).ok().filter(Metadata::is_file)?;
     #[cfg(unix)]
-    let is_shared = std::os::unix::fs::MetadataExt::nlink(&found) > 1;
+    let is_shared = {
+        use std::os::unix::fs::MetadataExt;
+        found.nlink() > 1 || found.uid() != rustix::process::geteuid().as_raw()
+    };
     #[cfg(not(unix))]
     let is_shared = false;
     let is_reusable = !is_shared && !found.permissions().readonly();
@@ -147,7 +143,17 @@ impl Partial {
         self.file.set_permissions(old.permissions())
     }
 
-    pub fn rename_to(&self, path: &Path) -> io::Result<()> {
+    pub fn rename_to(&self, path: &Path, may_replace: bool) -> io::Result<()> {
+        let appeared =
+            || io::Error::new(io::ErrorKind::AlreadyExists, "a file has appeared there, and --no-overwrite keeps it");
+        if !may_replace {
+            // Unlike a rename, a link never replaces. Some file systems have none.
+            match fs::hard_link(&self.path, path) {
+                Ok(()) => return fs::remove_file(&self.path).inspect(|()| self.keep(true)),
+                Err(_) if fs::symlink_metadata(path).is_ok() => return Err(appeared()),
+                Err(_) => {}
+            }
+        }
         fs::rename(&self.path, path).inspect(|()| self.keep(true))
     }
 }

@@ -4,8 +4,15 @@ use std::fs::{self, Metadata};
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
-use super::partial;
 use crate::model::Problem;
+
+pub const PARTIAL_START: &str = ".settle-";
+pub const PARTIAL_END: &str = ".part";
+
+fn is_partial_name(name: &str) -> bool {
+    let middle = name.strip_prefix(PARTIAL_START).and_then(|rest| rest.strip_suffix(PARTIAL_END));
+    middle.is_some_and(|middle| middle.len() == 32 && middle.bytes().all(|byte| byte.is_ascii_hexdigit()))
+}
 
 #[derive(Clone, Debug)]
 pub struct Place {
@@ -20,7 +27,7 @@ fn is_plain_name(name: &str) -> bool {
         && !name.contains('\0')
         // Windows drops a last dot or space, and a colon names a stream of another file.
         && !(cfg!(windows) && (name.contains(':') || name.ends_with(['.', ' '])))
-        && !partial::is_its_name(name)
+        && !is_partial_name(name)
 }
 
 pub fn conflict(why: impl std::fmt::Display) -> Problem {

@@ -1,5 +1,6 @@
 //! Empties a folder, or removes one key, in memory that does not grow with the keys.
 
+mod goal;
 mod pages;
 mod round;
 mod sweep;

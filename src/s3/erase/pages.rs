@@ -1,6 +1,6 @@
 //! Lists objects, versions or uploads a page at a time, and tells which versions may go first.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use futures::Stream;
 
@@ -53,7 +53,12 @@ fn sort_out(mut entries: Vec<Entry>, carried: &mut Option<Entry>, is_last_page: 
 }
 
 async fn named_object(bucket: &Bucket<'_>, key: &str) -> Result<EntryPage, Stop> {
-    let seen = bucket.look(key).await?;
+    // SeaweedFS answers a HEAD of a mere folder as if it were an object.
+    let listed = if key.ends_with('/') && !bucket.options.on_aws { bucket.find_in_listing(key).await? } else { None };
+    let seen = match listed {
+        Some(seen) => seen,
+        None => bucket.look(key).await?,
+    };
     if matches!(seen, Observation::Unreadable) {
         let hint = "Allow s3:ListBucket and s3:GetObject for this identity, then run it again.";
         return Err(Problem::denied("AccessDenied", "This role may not see whether the key exists.", hint).into());
@@ -97,10 +102,27 @@ async fn page(
                 Err(stop) if stop.has_code("NoSuchUpload") || stop.has_code("NotImplemented") => {
                     Ok(EntryPage::default())
                 }
+                Ok(page) if prefix.is_empty() && !bucket.options.on_aws => own_uploads(bucket, scope, page, work).await,
                 page => page,
             }
         }
     }
+}
+
+/// Asked for all uploads, MinIO also lists those of other buckets. Asked for one key, it does not.
+async fn own_uploads(bucket: &Bucket<'_>, scope: &Scope, page: EntryPage, work: Work<'_>) -> Result<EntryPage, Stop> {
+    let mut own = Vec::new();
+    for key in
+        BTreeSet::from_iter(page.entries.iter().map(|entry| &entry.key).filter(|key| key.starts_with(scope.name())))
+    {
+        let list = async || bucket.attempt(&LIST_UPLOADS, work, None, || bucket.store.list_uploads(key, None)).await;
+        let of_key = bucket.run.retry(list).await?;
+        let is_listed = |entry: &&Entry| {
+            entry.key == *key && (of_key.next.is_some() || of_key.entries.iter().any(|it| it.id == entry.id))
+        };
+        own.extend(page.entries.iter().filter(is_listed).cloned());
+    }
+    Ok(EntryPage { entries: own, ..page })
 }
 
 /// Every entry under the scope's name, and maybe others. The stream is whole, or ends in an error.

@@ -1,6 +1,6 @@
-//! The goal: a whole listing shows nothing that the scope takes.
+//! One key or folder that is to go: what it holds, and what was agreed to.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::pin::pin;
 use std::time::Duration;
@@ -10,19 +10,14 @@ use jiff::Timestamp;
 use tokio::time::{Instant, sleep};
 
 use super::pages::{Listing, pages};
-use super::round::{Memory, Round, Tally};
 use super::{Options, Scope, Spent};
-use crate::engine::{Consent, GraceTimer, Mode, Permit, Stop, poll_interval};
-use crate::model::text::counted;
-use crate::model::{Changed, Evidence, NOT_IN_PLAN, PrefixEvidence, Problem, Target};
+use crate::engine::{Consent, Permit, Stop};
+use crate::model::{Evidence, NOT_IN_PLAN, PrefixEvidence, Problem, Target};
 use crate::s3::deleter::{Deleter, is_ambiguous};
 use crate::s3::source::filter::Exclusions;
 use crate::s3::store::api::{Entry, EntryKind, Versioning};
 use crate::s3::store::bucket::{Bucket, Work};
-use crate::s3::store::features::LONGEST_LAG;
 
-/// In tenths of a round: one that met a fault may only be repeating work, and counts as one.
-const MOST_ROUNDS: u32 = 100;
 const FIRST_KEYS: usize = 5;
 /// A listing that took longer is not repeated for the sake of keys that were written in its own second.
 const QUICK_LISTING: Duration = Duration::from_secs(2);
@@ -93,7 +88,7 @@ impl<'a> Sweep<'a> {
         sweep
     }
 
-    fn no_counts(&self) -> PrefixEvidence {
+    pub(super) fn no_counts(&self) -> PrefixEvidence {
         PrefixEvidence {
             all_versions: self.options.all_versions,
             filters: self.options.filter.spelt(),
@@ -251,81 +246,14 @@ impl<'a> Sweep<'a> {
         bounds.before = Some(planned.before.unwrap_or(Timestamp::MIN));
         let covered = self.count_up(|entry| bounds.covers(entry)).await?;
         // A multipart upload is dated by its start and a replica by its original, so either can look older than the plan.
-        if covered.objects + covered.versions > planned.objects.saturating_add(planned.versions) {
-            let message =
-                "It has more objects with a time before the plan than the plan has counted. Nothing was deleted.";
+        if covered.objects + covered.versions > planned.objects.saturating_add(planned.versions)
+            || covered.bytes > planned.bytes
+            || covered.uploads > planned.uploads
+        {
+            let message = "It has more objects or bytes with a time before the plan than the plan has counted. Nothing was deleted.";
             return Err(Problem::failed(NOT_IN_PLAN, message, "Plan again, and check the new plan.").into());
         }
         self.edit(|own| *own = covered);
         Ok(bounds)
     }
-
-    /// Deletes until a whole listing is empty. Says whether it found anything.
-    pub async fn empty(&self, bounds: &Bounds) -> Result<bool, Stop> {
-        let (run, memory, began) = (self.bucket.run, Memory::default(), Instant::now());
-        memory.changed.set(Some(self.target.changed()));
-        if self.target.changed() == Changed::No {
-            self.edit(|own| *own = self.no_counts());
-        }
-        let patience = if self.adds_markers() { run.grace.max(LONGEST_LAG) } else { LONGEST_LAG };
-        // A key's latest version goes a round after its older ones.
-        let most_rounds = MOST_ROUNDS * if self.listings().any(|it| it == Listing::Versions) { 2 } else { 1 };
-        let (mut rounds, mut faults, mut lag, mut is_overdue) = (0, 0, GraceTimer::default(), false);
-        let (mut has_found, mut work) = (false, Work::Lengthy);
-        loop {
-            let round = Round { sweep: self, bounds, memory: &memory, is_overdue, tally: RefCell::default() };
-            let tally = round.run(work).await?;
-            self.target.set_changed(memory.changed.get().unwrap_or(Changed::No));
-            if tally.seen == 0 {
-                self.target.saw_effect();
-                return Ok(has_found);
-            }
-            // A listing that is only repeated is no progress.
-            (has_found, is_overdue, work) = (true, false, if tally.accepted > 0 { Work::Lengthy } else { Work::Brief });
-            self.target.saw("present");
-            self.target.waiting_for(Some(format!("its keys to go, the newest being {}", newest(&tally))));
-            if tally.accepted > 0 {
-                rounds += if tally.fault.is_some() { 1 } else { 10 };
-                (faults, lag) = (0, GraceTimer::default());
-            }
-            if rounds > most_rounds {
-                let message =
-                    format!("Keys are still there after ten rounds of deletions. The newest are {}.", newest(&tally));
-                return Err(Problem::unconfirmed(
-                    "StillWritten",
-                    message,
-                    "Stop what writes there, then run it again.",
-                )
-                .into());
-            } else if let Some(error) = &tally.fault {
-                faults += 1;
-                run.back_off(error, faults).await?;
-            } else if tally.accepted > 0 {
-                continue;
-            } else if tally.lagging > 0 || run.mode != Mode::Apply {
-                is_overdue = lag.extend() >= patience;
-                run.pause(poll_interval(began.elapsed())).await?;
-            } else {
-                return Err(self.why_some_stay(&tally, memory.problem.take()).into());
-            }
-        }
-    }
-
-    fn why_some_stay(&self, tally: &Tally, gravest: Option<Problem>) -> Problem {
-        match gravest.filter(|_| tally.staying > 0) {
-            Some(problem) if matches!(self.scope, Scope::Key(_)) => problem,
-            Some(problem) => {
-                let staying = counted(tally.seen as usize, "key or version stays", "keys or versions stay");
-                Problem { message: format!("{staying}. {}", problem.message), ..problem }
-            }
-            None => {
-                let message = format!("The store lists several latest versions of a key, such as {}.", newest(tally));
-                Problem::unconfirmed("StillWritten", message, "Run it again.")
-            }
-        }
-    }
-}
-
-fn newest(tally: &Tally) -> String {
-    Vec::from_iter(tally.newest.iter().rev().map(|(_, key)| format!("{key:?}"))).join(", ")
 }

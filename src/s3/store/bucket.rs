@@ -332,7 +332,12 @@ impl<'a> Bucket<'a> {
             Ok(versioning) => Ok(Some(versioning)),
             Err(stop) if stop.is_denial() => Ok(None),
             Err(stop) if stop.has_code("NoSuchBucket") || stop.has_code(PATH_STYLE_REFUSED) => Err(stop),
-            Err(stop) if stop.refusal().is_some_and(|error| !error.is_about_credentials()) => Ok(Some(Versioning::Off)),
+            Err(stop) if stop.refusal().is_some_and(|error| !error.is_about_credentials()) => {
+                // An access point lacks the call too, whatever its bucket keeps.
+                let lacks_versions =
+                    !self.name.starts_with("arn:") && (!self.options.on_aws || self.name.ends_with("--x-s3"));
+                Ok(lacks_versions.then_some(Versioning::Off))
+            }
             Err(stop) => Err(stop),
         };
         self.versioning.get_or_try_init(ask).await.copied()

@@ -32,19 +32,18 @@ impl Launch<'_> {
             instances: self.instances.ids(),
             highest_attempt: self.highest_attempt(),
             may_lack_instances,
+            options: marks::options_digest(self.spec),
         }
     }
 
     /// A template or a group is known only once its options have been seen to be these.
-    pub(super) fn own(&self, rows: Vec<Target>, is_whole: bool) -> Option<Own> {
+    pub(super) fn own(&self, is_whole: bool) -> Option<Own> {
         let knows_all =
             !self.outcome_unknown && (is_whole || self.made_template() || self.instances.live() == self.spec.count);
         let known = self.known(!knows_all);
-        (known.template.is_some() || known.group.is_some()).then(|| Own {
-            known,
-            instances: self.instances.seen(),
-            rows,
-        })
+        let reply_was_lost = self.preparation.template_reply_lost || self.preparation.group_reply_lost;
+        (known.template.is_some() || known.group.is_some() || reply_was_lost)
+            .then(|| Own { known, instances: self.instances.seen() })
     }
 
     pub(super) fn explain_rollback(&self, stop: &Stop, is_gone: bool) -> Stop {
@@ -57,9 +56,7 @@ impl Launch<'_> {
         problem.into()
     }
 
-    /// Returns the rows of what exists.
-    pub(super) fn list_what_exists(&self, outcome: &Result<(), Stop>) -> Vec<Target> {
-        let mut rows = Vec::from_iter(self.instances.rows());
+    pub(super) fn list_what_exists(&self, outcome: &Result<(), Stop>) {
         let planning = self.run.mode == Mode::DryRun && outcome.is_ok();
         let wanted = [
             (
@@ -75,7 +72,6 @@ impl Launch<'_> {
                 target.set_changed(if *by_us { Changed::Yes } else { Changed::No });
                 target.saw("present");
                 target.confirm();
-                rows.push(target);
             } else if planning && is_wanted && self.instances.live() == 0 {
                 self.instances.add_row(kind, &marks::resource_name(self.name), "create").plan();
             }
@@ -92,7 +88,6 @@ impl Launch<'_> {
         for number in (self.instances.live() + 1..=self.spec.count).filter(|_| planning) {
             self.instances.add_row(instance::KIND, &format!("{}#{number}", self.name), "launch").plan();
         }
-        rows
     }
 
     /// A request that was accepted, or may have been, has not failed because a later call did.

@@ -21,7 +21,7 @@ use super::readiness::Readiness;
 use super::teardown::Known;
 use super::{Spec, marks, mistakes, shortfall};
 use crate::engine::{CallError, Goal, GraceTimer, Mode, Next, Permit, Run, Stop, Verdict};
-use crate::model::{Changed, InstanceEvidence, Problem, Target};
+use crate::model::{Changed, InstanceEvidence, Problem};
 use crate::resources::{Connect, Query, Resource, instance, launch_template, security_group};
 use crate::teardown::Finder;
 
@@ -45,7 +45,6 @@ pub struct Order<'a> {
 pub struct Own {
     pub known: Known,
     pub instances: Vec<(String, InstanceEvidence)>,
-    pub rows: Vec<Target>,
 }
 
 struct Launch<'a> {
@@ -151,12 +150,13 @@ pub async fn launch_as_own(run: &Run, order: &Order<'_>, own: &mut Option<Own>) 
             if is_gone && launch.may_have_lost_its_group(stop) {
                 return Box::pin(launch_as_own(run, order, own)).await;
             }
+            *own = launch.own(false).filter(|_| !is_gone && run.is_over());
             return Err(launch.explain_rollback(stop, is_gone));
         }
         _ => {}
     }
-    let rows = launch.list_what_exists(&outcome);
-    *own = launch.own(rows, outcome.is_ok());
+    launch.list_what_exists(&outcome);
+    *own = launch.own(outcome.is_ok());
     outcome.map_err(|stop| launch.explain(stop))
 }
 

@@ -69,7 +69,7 @@ pub fn judge(all: Vec<Resource>, candidates: &BTreeSet<String>, users: &Users, r
     let staying = rules.iter().filter(|rule| !(goes(&rule.holder) && goes(&rule.names))).map(|rule| Found {
         resource: security_group_rule::resource(rule.clone()),
         claim: Claim::Foreign,
-        phase: Phase::Ready,
+        phase: Phase::Later(format!("{} to go", rule.holder)),
     });
     let verdict = |group: Resource| {
         let ours = Claim::Ours("EMR made it for the cluster".into());

@@ -11,8 +11,9 @@ use tokio::time::{Instant, timeout};
 
 use self::claims::{SERVICE_ACCESS, Users, Verdicts, is_made_by_emr, judge};
 use super::Request;
-use super::api::{ACTIVE_STATES, DESCRIBE_CLUSTER, Emr, LIST_CLUSTERS, ListFilter};
+use super::api::{ACTIVE_STATES, DESCRIBE_CLUSTER, Detail, Emr, LIST_CLUSTERS, ListFilter};
 use super::cluster::Tracked;
+use crate::commands::terraform;
 use crate::engine::{Api, Consent, Mode, Run, Stop};
 use crate::model::{Remnant, Status, Target, VpcIds, Within};
 use crate::resources::{
@@ -22,7 +23,7 @@ use crate::teardown::{Finder, Inventory, Owner, Stage, close, finish};
 
 const OWNER: &str = "EMR's security groups";
 const NODE_OF: &str = "aws:elasticmapreduce:job-flow-id";
-/// For the search that only says what remains.
+/// For a search that the clusters need not wait for.
 const PATIENCE: Duration = Duration::from_secs(5);
 
 static STAGES: [Stage; 2] = [Stage::remove(&security_group_rule::TYPE, 0), Stage::remove(&security_group::TYPE, 1)];
@@ -62,7 +63,9 @@ impl<'a> ManagedGroups<'a> {
         groups.learn(clusters);
         if groups.deletes {
             STAGES.iter().filter_map(|stage| stage.of).for_each(|of| groups.inventory.expect_planned(of));
-            let outcome = groups.survey_all().await;
+            // With nobody to ask, the search after the clusters' end will do.
+            let patience = if run.asks() || run.mode != Mode::Apply { Duration::MAX } else { PATIENCE };
+            let outcome = timeout(patience, groups.survey_all()).await.unwrap_or(Ok(()));
             if outcome.is_err() {
                 groups.deletes = false;
                 close(&groups, &outcome);
@@ -103,7 +106,7 @@ impl<'a> ManagedGroups<'a> {
     fn command_for<'i>(&self, ids: impl IntoIterator<Item = &'i String>) -> String {
         let own = format!("--delete-security-groups --region {}", self.finder.run.region);
         let words = ids.into_iter().cloned().chain([own]).chain(self.request.rerun_flags.clone());
-        format!("settle emr terminate {}", Vec::from_iter(words).join(" "))
+        terraform::piped(format!("settle emr terminate {}", Vec::from_iter(words).join(" ")))
     }
 
     fn learn(&self, clusters: &[Tracked]) {
@@ -119,15 +122,18 @@ impl<'a> ManagedGroups<'a> {
         self.clusters.get(cluster).is_some_and(goes)
     }
 
-    /// Nothing for a cluster that is starting, and does not show them yet.
+    /// For another than the run's, every group that it uses. Nothing if it is too new to show them.
     async fn groups_of(&self, cluster: &str) -> Result<Option<Vec<String>>, Stop> {
         if let Some(known) = self.known_groups.borrow().get(cluster) {
             return Ok(Some(known.clone()));
         }
         let described = self.finder.run.read(&DESCRIBE_CLUSTER, || self.emr.describe(cluster)).await?;
-        let is_starting = described.as_ref().is_some_and(|cluster| cluster.state == "STARTING");
-        let groups =
-            described.and_then(|cluster| cluster.detail).map(|detail| detail.managed_groups).unwrap_or_default();
+        let is_starting = described.as_ref().is_none_or(|cluster| cluster.state == "STARTING");
+        let is_own = self.clusters.contains_key(cluster);
+        let used = |detail: Detail| {
+            if is_own { detail.managed_groups } else { [detail.managed_groups, detail.additional_groups].concat() }
+        };
+        let groups = described.and_then(|cluster| cluster.detail).map(used).unwrap_or_default();
         if is_starting && groups.is_empty() {
             return Ok(None);
         }
@@ -224,7 +230,8 @@ impl<'a> ManagedGroups<'a> {
             Ok(Err(stop)) => stop.problem().message,
             Err(_) => format!("EC2 did not answer within {}s", PATIENCE.as_secs()),
         };
-        run.state.warn("NotSearched", format!("Whether EMR's security groups remain is not known: {why}"));
+        let rerun = self.rerun().map_or(String::new(), |command| format!(" To finish: {command}"));
+        run.state.warn("NotSearched", format!("Whether EMR's security groups remain is not known: {why}{rerun}"));
     }
 }
 

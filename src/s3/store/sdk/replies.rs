@@ -215,6 +215,9 @@ pub fn versions(output: &ListObjectVersionsOutput) -> CallResult<EntryPage> {
 
 pub fn uploads(output: &ListMultipartUploadsOutput) -> CallResult<EntryPage> {
     let encoding = output.encoding_type();
+    // rclone leaves the flag out.
+    let is_truncated =
+        output.is_truncated().or(output.bucket().map(|_| output.next_key_marker().is_some_and(|key| !key.is_empty())));
     let entries = output.uploads().iter().map(|it| {
         let id = Some(it.upload_id().ok_or_else(|| CallError::incomplete("upload id"))?.into());
         let (key, modified) = (key(it.key(), encoding)?, time(it.initiated()));
@@ -222,7 +225,7 @@ pub fn uploads(output: &ListMultipartUploadsOutput) -> CallResult<EntryPage> {
     });
     Ok(EntryPage {
         entries: entries.collect::<CallResult<_>>()?,
-        next: marker(output.is_truncated(), output.next_key_marker(), output.next_upload_id_marker(), encoding)?,
+        next: marker(is_truncated, output.next_key_marker(), output.next_upload_id_marker(), encoding)?,
     })
 }
 
