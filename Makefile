@@ -36,15 +36,17 @@ test: build venv ## Run the unit, simulation, end-to-end and Python tests
 	cargo test $(EVERYTHING)
 	"$(VENV)/bin/pytest" -n $(WORKERS) --dist worksteal tests/support tests/e2e tests/python tests/aws tests/layout
 
+ON_STORES := tests/real/test_stores.py tests/real/test_store_restores.py
+
 # The wheel is tested alone, because maturin moves the binary away while it packs it.
 test-real: build venv servers ## Test against four S3 stores, Kubernetes, Terraform, the AWS CLI, jq and real shells (needs micromamba)
 	PATH="$(SERVERS)/bin:$$PATH" "$(VENV)/bin/pytest" -n 2 --dist loadfile tests/real \
-		--ignore tests/real/test_stores.py --ignore tests/real/test_wheel.py
-	PATH="$(SERVERS)/bin:$$PATH" "$(VENV)/bin/pytest" -n $(WORKERS) --dist loadgroup tests/real/test_stores.py
+		$(addprefix --ignore ,$(ON_STORES)) --ignore tests/real/test_wheel.py
+	PATH="$(SERVERS)/bin:$$PATH" "$(VENV)/bin/pytest" -n $(WORKERS) --dist loadgroup $(ON_STORES)
 	"$(VENV)/bin/pytest" tests/real/test_wheel.py
 
 test-ceph: build venv .tools/ceph/unpacked ## Run the tests of S3 stores against Ceph (needs Debian 12's apt-get)
-	SETTLE_STORES=ceph "$(VENV)/bin/pytest" tests/real/test_stores.py
+	SETTLE_STORES=ceph "$(VENV)/bin/pytest" $(ON_STORES)
 
 lint: venv ## Check format, lints and types
 	cargo fmt --all --check

@@ -127,8 +127,10 @@ fn particulars(target: &TargetReport, now: Timestamp) -> Vec<String> {
     let since = |time: Timestamp| age(Duration::try_from(now.duration_since(time)).unwrap_or_default());
     let old = target.evidence.created().map(|created| format!("{} old", since(created)));
     let quoted = |name: &String| {
-        Some(format!("{name:?}"))
-            .filter(|quoted| *name != target.id && !target.why.as_ref().is_some_and(|why| why.contains(quoted)))
+        Some(format!("{name:?}")).filter(|quoted| {
+            *name != target.id
+                && !target.reason.as_ref().or(target.why.as_ref()).is_some_and(|note| note.contains(quoted))
+        })
     };
     match &target.evidence {
         Evidence::Cluster(cluster) => {

@@ -188,13 +188,12 @@ impl<'a> Teardown<'a> {
 
     fn claim(&self, resource: &Resource) -> Claim {
         match self.occasion {
+            Occasion::Own(ref known) if known.instances.contains(&resource.id) => {
+                Claim::Ours("this run launched it".into())
+            }
             _ if resource.tag(marks::LAUNCH) != Some(self.name) => Claim::Foreign,
             // Another process may have taken the name meanwhile.
-            Occasion::Own(ref known)
-                if resource.tag(marks::OPTIONS) != Some(&known.options) && !known.instances.contains(&resource.id) =>
-            {
-                Claim::Foreign
-            }
+            Occasion::Own(ref known) if resource.tag(marks::OPTIONS) != Some(&known.options) => Claim::Foreign,
             Occasion::Expired if !marks::has_expired(resource, self.finder.run.clock.now()) => Claim::Foreign,
             Occasion::Expired => {
                 Claim::Ours(format!("expired at {}", resource.tag(marks::EXPIRES).unwrap_or_default()))
@@ -207,7 +206,11 @@ impl<'a> Teardown<'a> {
     fn template_phase(&self, template: &Resource) -> Phase {
         let run = &self.finder.run;
         let knows_all = self.occasion.known().is_some_and(|known| !known.may_lack_instances);
-        let is_young = marks::last_attempt(template).1.is_some_and(|at| run.clock.since(at) < run.grace);
+        let is_young = match marks::last_attempt(template).1 {
+            Some(at) => run.clock.since(at) < run.grace,
+            // No search shows it yet.
+            None => self.occasion.known().is_some() && self.began.elapsed() < run.grace,
+        };
         if is_young && !knows_all { Phase::Later("--grace to pass, as searches may lag".into()) } else { Phase::Ready }
     }
 

@@ -55,6 +55,16 @@ impl<'a> Mirror<'a> {
             pairing::sourceless(bucket, sources, Work::Lengthy, |key, _, _| exclusions.note(key, false)).await?;
         listing.keys().for_each(|key| exclusions.note(key, true));
         exclusions.check("deleted").map_err(Stop::Usage)?;
+        let is_in_the_way =
+            |key: &&String| bucket.store.strands_objects() && sources.count_under(&format!("{key}/")) > 0;
+        if let Some(key) = listing.keys().find(is_in_the_way) {
+            let message = format!(
+                "{key:?} is an object, and is to become a folder. This store would go on serving it, unlisted."
+            );
+            return Err(
+                Problem::failed("KeyConflict", message, "Delete it with settle s3 rm, then run it again.").into()
+            );
+        }
         // Only now is the bucket's own region known.
         let region = bucket.store.region();
         run.check_plan_regions(std::slice::from_ref(&region))?;
@@ -180,26 +190,9 @@ impl Goal for Mirror<'_> {
             !seen.sourceless.contains_key(*key) && (went_unasked || folder::may_hide(bucket, sources, key))
         };
         let doubtful = self.open().filter(is_in_doubt).map(|(key, _)| key.clone()).collect();
-        // SeaweedFS hides a file that has become a folder from a HEAD too, and still serves it.
-        let is_masked = |(key, stale): &(&String, &Stale)| {
-            !seen.sourceless.contains_key(*key)
-                && !bucket.features.keeps_keys_apart()
-                && stale.target.changed() == Changed::No
-                && stale.stage == Stage::Due
-                && sources.count_under(&format!("{key}/")) > 0
-        };
-        let masked = self.open().filter(is_masked).filter_map(|(key, stale)| Some((key.clone(), stale.first.clone()?)));
-        let masked = Vec::from_iter(masked);
         for (key, mut stored) in folder::find_hidden(bucket, doubtful).await? {
             stored.take_finer_time(self.keys.get(&key).and_then(|stale| stale.first.as_ref()?.modified));
             seen.sourceless.insert(key, stored);
-        }
-        for (key, first) in masked {
-            if !seen.sourceless.contains_key(&key)
-                && bucket.download(&key).await?.is_some_and(|it| it.etag == first.etag)
-            {
-                seen.sourceless.insert(key, first);
-            }
         }
         Ok(seen)
     }

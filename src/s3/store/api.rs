@@ -264,6 +264,10 @@ pub struct Download {
 #[async_trait(?Send)]
 pub trait Store {
     fn region(&self) -> String;
+    /// Whether an object that gets keys under its name can then be neither listed nor deleted. Known after a listing.
+    fn strands_objects(&self) -> bool {
+        false
+    }
     /// A refused HEAD has no body, so its fault has only a status.
     async fn head(&self, key: &str, with_checksums: bool) -> CallResult<Option<Stored>>;
     /// With checksums. For a `part`, counted from 1, the size is that part's.

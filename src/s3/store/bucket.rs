@@ -334,8 +334,10 @@ impl<'a> Bucket<'a> {
             Err(stop) if stop.has_code("NoSuchBucket") || stop.has_code(PATH_STYLE_REFUSED) => Err(stop),
             Err(stop) if stop.refusal().is_some_and(|error| !error.is_about_credentials()) => {
                 // An access point lacks the call too, whatever its bucket keeps.
-                let lacks_versions =
-                    !self.name.starts_with("arn:") && (!self.options.on_aws || self.name.ends_with("--x-s3"));
+                let is_unknown_call = stop.has_code("NotImplemented")
+                    || stop.error().is_some_and(|error| matches!(error.status, Some(404 | 405 | 501)));
+                let lacks_versions = self.name.ends_with("--x-s3")
+                    || (is_unknown_call && !self.options.on_aws && !self.name.starts_with("arn:"));
                 Ok(lacks_versions.then_some(Versioning::Off))
             }
             Err(stop) => Err(stop),

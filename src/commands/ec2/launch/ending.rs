@@ -42,7 +42,7 @@ impl Launch<'_> {
             !self.outcome_unknown && (is_whole || self.made_template() || self.instances.live() == self.spec.count);
         let known = self.known(!knows_all);
         let reply_was_lost = self.preparation.template_reply_lost || self.preparation.group_reply_lost;
-        (known.template.is_some() || known.group.is_some() || reply_was_lost)
+        (is_whole || known.template.is_some() || known.group.is_some() || reply_was_lost)
             .then(|| Own { known, instances: self.instances.seen() })
     }
 

@@ -141,12 +141,15 @@ impl<'a> ManagedGroups<'a> {
         Ok(Some(groups))
     }
 
-    /// Those of `ids` that exist, that EMR made, and that Terraform does not manage.
+    /// Whether EMR made it, and Terraform does not manage it.
+    fn is_emrs(&self, group: &Resource) -> bool {
+        is_made_by_emr(group)
+            && !self.request.terraform.as_ref().is_some_and(|state| state.manages_security_group(&group.id))
+    }
+
     async fn made_by_emr(&self, ids: &BTreeSet<String>) -> Result<Vec<Resource>, Stop> {
         let mut groups = self.finder.in_chunks(&security_group::TYPE, &Vec::from_iter(ids.clone()), Query::Ids).await?;
-        let is_in_state = |id| self.request.terraform.as_ref().is_some_and(|state| state.manages_security_group(id));
-        let spared = BTreeSet::from_iter(ids.iter().filter(|id| is_in_state(id)));
-        groups.retain(|group| ids.contains(&group.id) && is_made_by_emr(group) && !spared.contains(&group.id));
+        groups.retain(|group| ids.contains(&group.id) && self.is_emrs(group));
         Ok(groups)
     }
 
@@ -266,16 +269,16 @@ impl Owner for ManagedGroups<'_> {
         }
         ids.extend(own.clone());
         // One that a saved plan lists is looked for, so that it is not taken to be gone; only a cluster's own can go.
-        let made = self.made_by_emr(&own).await?;
+        let mut all = self.finder.in_chunks(&security_group::TYPE, &Vec::from_iter(ids), Query::Ids).await?;
+        let made = Vec::from_iter(all.iter().filter(|group| own.contains(&group.id) && self.is_emrs(group)).cloned());
         let (candidates, mut users) = (made.iter().map(|group| group.id.clone()).collect(), Users::default());
-        let mut all = match VpcIds::new(made.iter().filter_map(|group| group.vpc.clone())) {
-            Some(vpcs) => {
-                self.note_clusters(&mut users, &candidates).await?;
-                self.note_interfaces(&mut users, &made).await?;
-                self.finder.search(&security_group::TYPE, &Query::In(Within::Vpcs(vpcs)), &Vec::from_iter(ids)).await?
-            }
-            None => self.finder.in_chunks(&security_group::TYPE, &Vec::from_iter(listed), Query::Ids).await?,
-        };
+        if let Some(vpcs) = VpcIds::new(made.iter().filter_map(|group| group.vpc.clone())) {
+            self.note_clusters(&mut users, &candidates).await?;
+            self.note_interfaces(&mut users, &made).await?;
+            let in_vpcs = self.finder.search(&security_group::TYPE, &Query::In(Within::Vpcs(vpcs)), &[]).await?;
+            // One read speaks for the clusters' own groups, since another may be stale.
+            all.extend(in_vpcs.into_iter().filter(|group| !own.contains(&group.id) && !listed.contains(&group.id)));
+        }
         all.sort_by(|a, b| a.id.cmp(&b.id));
         let rerun = self.command_for(self.clusters.keys().filter(|cluster| self.goes(cluster)));
         let Verdicts { groups, rules } = judge(all, &candidates, &users, &rerun);

@@ -46,6 +46,7 @@ pub struct SdkStore {
     access: Access,
     /// The configured endpoint, unless it is one of AWS's.
     pub foreign_endpoint: Option<String>,
+    server: replies::ServerName,
 }
 
 impl SdkStore {
@@ -56,7 +57,13 @@ impl SdkStore {
             .map_or(endpoint.is_some(), |style| style == "path" || (style != "virtual" && endpoint.is_some()));
         let needs_host = bucket.starts_with("arn:") || bucket.ends_with("--x-s3") || session.accelerates_s3();
         let client = BucketClient::new(session, access.path_style || (by_default && !needs_host));
-        Self { client, bucket: bucket.into(), access, foreign_endpoint: endpoint.filter(|url| !is_aws(url)) }
+        Self {
+            client,
+            bucket: bucket.into(),
+            access,
+            foreign_endpoint: endpoint.filter(|url| !is_aws(url)),
+            server: replies::ServerName::default(),
+        }
     }
 
     /// A reply with no ETag is no receipt, unless it `names_object`. Under a customer's key no ETag is an MD5.
@@ -174,6 +181,10 @@ impl Store for SdkStore {
         self.client.region()
     }
 
+    fn strands_objects(&self) -> bool {
+        self.server.0.get().is_some_and(|name| name.starts_with("SeaweedFS"))
+    }
+
     async fn head(&self, key: &str, with_checksums: bool) -> CallResult<Option<Stored>> {
         let mode = with_checksums.then_some(ChecksumMode::Enabled);
         let head = async |packed: bool| {
@@ -256,6 +267,8 @@ impl Store for SdkStore {
                 .set_continuation_token(range.token.clone())
                 .max_keys(range.most)
                 .encoding_type(EncodingType::Url)
+                .customize()
+                .interceptor(self.server.clone())
                 .send()
         });
         replies::page(&output.await?)

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::pin::Pin;
+use std::sync::{Arc, OnceLock};
 
 use aws_sdk_s3::error::SdkError;
 use aws_sdk_s3::operation::create_multipart_upload::{CreateMultipartUploadError, CreateMultipartUploadOutput};
@@ -243,6 +244,28 @@ pub fn page(output: &ListObjectsV2Output) -> CallResult<Page<(String, Stored)>> 
         ))
     };
     Page::of(output.contents().iter().map(entry), next)
+}
+
+/// Notes the first `Server` header.
+#[derive(Clone, Debug, Default)]
+pub struct ServerName(pub Arc<OnceLock<String>>);
+
+impl Intercept for ServerName {
+    fn name(&self) -> &'static str {
+        "ServerName"
+    }
+
+    fn modify_before_deserialization(
+        &self,
+        context: &mut BeforeDeserializationInterceptorContextMut<'_>,
+        _: &RuntimeComponents,
+        _: &mut ConfigBag,
+    ) -> Result<(), BoxError> {
+        if let Some(name) = context.response().headers().get("server") {
+            self.0.get_or_init(|| name.into());
+        }
+        Ok(())
+    }
 }
 
 /// `rclone serve s3` answers a read of tags or an ACL with the object, however large. That means that it has neither.
