@@ -322,3 +322,11 @@ def test_versions_from_before_a_suspension_need_all_versions(settle, proxy, vers
     error = settle.report(*rb(versioned, "--force", "--yes"), code=1).target()["error"]
 
     assert ("--all-versions" in error["hint"], proxy.writes()) == (True, [])
+
+
+def test_a_refusal_to_tell_of_versioning_does_not_mean_that_there_are_no_versions(settle, proxy, versioned):
+    proxy.inject(faults.error(400, "InvalidRequest"), "GetBucketVersioning")
+
+    result = settle.run(*rm(versioned, "--yes", "--all-versions"))
+
+    assert (result.code == 0) == (versioned.versions("pr-4/") == 0), str(result)
