@@ -10,17 +10,21 @@ MEASURED := SETTLE_BIN="$(TARGET_DIR)/release/settle" SETTLE_PROXY_BIN="$(TARGET
 endif
 RUN_BENCH := $(MEASURED) PYTHONPATH=tests "$(VENV)/bin/python"
 
-.PHONY: bench bench-upload bench-faults bench-scale bench-teardown bench-build build-release peers
+.PHONY: bench bench-upload bench-restore bench-faults bench-scale bench-teardown bench-build build-release peers
 
 # One after the other, also under -j: each needs the machine to itself.
 bench: ## Run every benchmark on a release build, beside other tools (needs micromamba)
 	$(MAKE) bench-upload
+	$(MAKE) bench-restore
 	$(MAKE) bench-faults
 	$(MAKE) bench-scale
 	$(MAKE) bench-teardown
 
 bench-upload: $(MEASURED_BUILD) venv peers
 	$(RUN_BENCH) benches/upload.py $(ARGS)
+
+bench-restore: $(MEASURED_BUILD) venv peers
+	$(RUN_BENCH) benches/restore.py $(ARGS)
 
 bench-faults: $(MEASURED_BUILD) venv peers
 	$(RUN_BENCH) benches/faults.py $(ARGS)

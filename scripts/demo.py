@@ -31,12 +31,12 @@ def scene(title: str, trouble: str) -> None:
     say(trouble)
 
 
-def run(stage: Stage, *arguments: str, through: tuple[Rule, ...] = ()) -> None:
-    """Runs settle, which must report success, and only after each fault in `through` has struck."""
+def run(stage: Stage, *arguments: str, through: tuple[Rule, ...] = (), exits: int = 0) -> None:
+    """Runs settle, which must end with the code `exits`, and only after each fault in `through` has struck."""
     print()
     say(f"$ settle {shlex.join(arguments)}", BOLD, indent="    ")
     code = stage.settle.start(*arguments, env=DISPLAY_SETTINGS, stdout=None, stderr=None).wait().code
-    if code != 0:
+    if code != exits:
         sys.exit(f"The demo failed: settle exited with {code}.")
     if not all(rule.hits for rule in through):
         sys.exit("The demo failed: a fault that it announced never struck.")
@@ -119,6 +119,29 @@ def deploy_a_site(stage: Stage) -> None:
     check("the new release alone, with a page that is not cached", found, (files, "no-cache"))
 
 
+def restore_a_backup(stage: Stage) -> None:
+    scene(
+        "Back a tree up, find a damaged file, and restore it",
+        "One file rots on the disk, keeping its size. The first download is reset.",
+    )
+    bucket, files, tree = Bucket(stage.aws), numbered_files(20, size=4096), stage.settle.folder / "ledger"
+    write_tree(tree, files)
+    run(stage, "s3", "sync", "ledger", bucket.url("backup"))
+    damaged = next(iter(files))
+    (tree / damaged).write_bytes(bytes(4096))
+
+    run(stage, "s3", "verify", "ledger", bucket.url("backup/"), exits=1)
+
+    reset = stage.proxy.inject(faults.RESET, "GetObject", times=1)
+    run(stage, "s3", "sync", bucket.url("backup"), "ledger", through=(reset,))
+    on_disk = {f"backup/{name}": (tree / name).read_bytes() for name in files}
+    check(
+        "in the bucket just what is on the disk again",
+        (bucket.contents(), on_disk[f"backup/{damaged}"]),
+        (on_disk, files[damaged]),
+    )
+
+
 def tear_down_a_cluster(stage: Stage) -> None:
     scene(
         "Tear down an EKS cluster with its network",
@@ -175,6 +198,7 @@ def main() -> None:
             put_a_file,
             put_a_tree,
             deploy_a_site,
+            restore_a_backup,
             tear_down_a_cluster,
             launch_a_builder,
         ):
