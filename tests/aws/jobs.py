@@ -30,6 +30,8 @@ def ec2(account: Account, scaffold: Scaffold) -> None:
 
     account.settle("ec2", "teardown", account.name)
     assert set(states().values()) <= {"terminated"}, states()
+    account.settle("ec2", "run", *launch[2:], "--wait-for=status-checks", "--", "true")
+    assert set(states().values()) <= {"terminated"}, states()
     assert not account.find("ec2", "describe_launch_templates", "LaunchTemplates[]", Filters=tagged)
     assert not account.find("ec2", "describe_security_groups", "SecurityGroups[]", Filters=tagged)
 
@@ -98,11 +100,11 @@ class Job:
 
 JOBS = {
     "regions": Job(regions, "a few listings in each region: free"),
-    "s3": Job(s3_jobs.upload, "12 MiB in a new bucket and about 50 requests: under $0.01"),
+    "s3": Job(s3_jobs.upload, "12 MiB in a new bucket and about 100 requests: under $0.01"),
     "mirror": Job(s3_jobs.mirror, "a new bucket and about 50 requests: under $0.01"),
     "sse-c": Job(s3_jobs.customer_key, "6 MiB in a new bucket and about 30 requests: under $0.01"),
     "lock": Job(s3_jobs.lock, "6 MiB in a new bucket and about 30 requests: under $0.01"),
-    "ec2": Job(ec2, "one t3.micro or t3.small for about 3 minutes: under $0.01"),
+    "ec2": Job(ec2, "one t3.micro or t3.small, twice, for about 10 minutes in all: under $0.01"),
     "emr": Job(emr, "one m5.xlarge EMR node for about 15 minutes: about $0.07"),
     "serverless": Job(serverless_job.run, "two EMR Serverless workers for about 3 minutes: about $0.01"),
     "eks": Job(eks_jobs.cluster, "an EKS control plane and one t3.small for about 30 minutes: about $0.07"),

@@ -1,4 +1,4 @@
-"""The jobs of `s3 put`, each in a versioned bucket of its own."""
+"""The jobs of the `s3` commands, each in a versioned bucket of its own."""
 
 import os
 import tempfile
@@ -48,6 +48,19 @@ def upload(account: Account, scaffold: Scaffold) -> None:
     for key, content in expected.items():
         assert client.get_object(Bucket=bucket, Key=key)["Body"].read() == content, f"{key} has other bytes"
     assert not client.list_multipart_uploads(Bucket=bucket).get("Uploads"), "parts were left behind"
+
+    with tree({}) as folder:
+        account.settle("s3", "get", "--recursive", "--require-checksum", f"s3://{bucket}/", folder)
+        assert {path.name: path.read_bytes() for path in Path(folder).iterdir()} == expected, "the restore differs"
+        account.settle("s3", "verify", folder, f"s3://{bucket}/")
+        Path(folder, "parts.bin").write_bytes(os.urandom(6 * MIB))
+        account.settle("s3", "verify", folder, f"s3://{bucket}/", code=1)
+
+    for _ in range(2):
+        account.settle("s3", "rm", f"s3://{bucket}/a b+c é.txt")
+    assert keys_of(account, bucket, "DeleteMarkers") == ["a b+c é.txt"], "the key should have one marker"
+    account.settle("s3", "rb", f"s3://{bucket}", "--force", "--all-versions", "--yes")
+    assert refusal(partial(client.head_bucket, Bucket=bucket)), "the bucket is still there"
 
 
 def mirror(account: Account, scaffold: Scaffold) -> None:
