@@ -136,10 +136,10 @@ def test_it_cleans_up_an_application_with_a_running_job(trial, proxy, aws):
 def test_a_cleanup_that_failed_says_how_to_finish_it(trial, proxy, aws):
     proxy.inject(faults.DENY, "DeleteBucket", times=1)
 
-    result = trial(f"--account={ACCOUNT}", "--jobs=s3").wait().expect(1)
+    result = trial(f"--account={ACCOUNT}", "--jobs=mirror").wait().expect(1)
 
     [bucket] = aws.s3.list_buckets()["Buckets"]
-    name = bucket["Name"].removesuffix("-uploads")
+    name = bucket["Name"].removesuffix("-mirror")
     assert f"CLEAN={name}" in result.stdout.split("may be billed")[1]
-    trial(f"--account={ACCOUNT}", "--jobs=s3", f"--clean={name}").wait().expect(0)
+    trial(f"--account={ACCOUNT}", "--jobs=mirror", f"--clean={name}").wait().expect(0)
     assert aws.s3.list_buckets()["Buckets"] == []
