@@ -7,8 +7,12 @@ import pytest
 
 from support.sealed import ROOT
 
-MANUAL = [ROOT / "README.md", *sorted(set(ROOT.glob("docs/*.md")) - {ROOT / "docs/reference.md"})]
-PAGES = [*MANUAL, ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("tests/**/README.md"))]
+MANUAL = [
+    ROOT / "README.md",
+    ROOT / "CONTRIBUTING.md",
+    *sorted(set(ROOT.glob("docs/*.md")) - {ROOT / "docs/reference.md"}),
+]
+PAGES = [*MANUAL, ROOT / "CHANGELOG.md", *sorted([*ROOT.glob("src/**/README.md"), *ROOT.glob("tests/**/README.md")])]
 
 
 def prose(page: Path) -> str:
