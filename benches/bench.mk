@@ -1,4 +1,5 @@
 # The benchmarks need Linux and micromamba. Set SETTLE_BIN and SETTLE_PROXY_BIN to measure binaries built elsewhere.
+# ARGS=--help lists the options of each but bench-teardown. bench-upload also measures downloads and removals.
 
 PEERS := $(CURDIR)/.tools/peers
 PEER_PACKAGES := s5cmd rclone awscli terraform terraform-provider-aws minio-server time
@@ -10,24 +11,24 @@ MEASURED := SETTLE_BIN="$(TARGET_DIR)/release/settle" SETTLE_PROXY_BIN="$(TARGET
 endif
 RUN_BENCH := $(MEASURED) PYTHONPATH=tests "$(VENV)/bin/python"
 
-.PHONY: bench bench-upload bench-restore bench-faults bench-scale bench-teardown bench-build build-release peers
+.PHONY: bench bench-upload bench-faults bench-sweep bench-scale bench-teardown bench-build build-release peers
 
 # One after the other, also under -j: each needs the machine to itself.
 bench: ## Run every benchmark on a release build, beside other tools (needs micromamba)
 	$(MAKE) bench-upload
-	$(MAKE) bench-restore
 	$(MAKE) bench-faults
+	$(MAKE) bench-sweep
 	$(MAKE) bench-scale
 	$(MAKE) bench-teardown
 
 bench-upload: $(MEASURED_BUILD) venv peers
 	$(RUN_BENCH) benches/upload.py $(ARGS)
 
-bench-restore: $(MEASURED_BUILD) venv peers
-	$(RUN_BENCH) benches/restore.py $(ARGS)
-
 bench-faults: $(MEASURED_BUILD) venv peers
 	$(RUN_BENCH) benches/faults.py $(ARGS)
+
+bench-sweep: $(MEASURED_BUILD) venv peers
+	$(RUN_BENCH) benches/sweep.py $(ARGS)
 
 bench-scale: $(MEASURED_BUILD) venv peers
 	$(RUN_BENCH) benches/scale.py $(ARGS)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from faults_clients import Client, Command, Place
+from quotas import enforce_emr_quotas
 
 from support import faults
 from support.aws import Aws
@@ -19,15 +20,6 @@ OUTAGE_SECONDS = 20
 LAG_SECONDS = 5
 TERMINATION_SECONDS = 5
 RIVAL = b"another writer's bytes"
-# Burst, and refill a second.
-EMR_QUOTAS = {
-    "DescribeCluster": (10, 1.0),
-    "ListClusters": (20, 0.5),
-    "ListSteps": (10, 0.5),
-    "TerminateJobFlows": (10, 0.5),
-    "SetTerminationProtection": (5, 0.2),
-    "*": (25, 5.0),
-}
 
 
 @dataclass(frozen=True)
@@ -208,8 +200,7 @@ def terminate_silence(setup: Setup) -> Trial:
 def hundred_clusters(setup: Setup) -> Trial:
     job = Termination(setup, count=100)
     first_call = job.proxy.inject(faults.WATCH)
-    for action, (burst, per_second) in EMR_QUOTAS.items():
-        job.proxy.inject(faults.quota(burst, per_second), action)
+    enforce_emr_quotas(job.proxy)
     return job.trial(first_call)
 
 

@@ -1,71 +1,103 @@
-"""An S3 store on loopback for more objects than MinIO takes in good time. It keeps each one's size and MD5, no bytes.
+"""An S3 store that keeps each object's size, ETag and headers, and no bytes.
 
-It serves PutObject, HeadObject and ListObjectsV2, in any bucket. It checks no signature, and repeats a checksum unread.
+It serves uploads, whole or in parts, HeadObject and ListObjectsV2, in any bucket. It checks no signature, and repeats a
+checksum unread.
 """
 
-import asyncio
+import base64
 import hashlib
-import threading
+import uuid
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import format_datetime
 from http import HTTPStatus
-from typing import NamedTuple, Self
+from typing import NamedTuple
 from urllib.parse import parse_qsl, quote, unquote
 from xml.sax.saxutils import escape
 
-from support.sealed import Endpoint
+from minimal_http import Reply, Request
 
 PAGE_SIZE = 1000
 
 
 class Stored(NamedTuple):
     size: int
-    md5: str
+    etag: str
     modified: datetime
+    headers: dict[str, str]
 
 
-class Reply(NamedTuple):
-    status: HTTPStatus
-    headers: dict[str, object]
-    body: bytes = b""
-
-    def encode(self) -> bytes:
-        lines = "".join(
-            f"{name}: {value}\r\n" for name, value in {"content-length": len(self.body), **self.headers}.items()
-        )
-        return f"HTTP/1.1 {self.status.value} {self.status.phrase}\r\n{lines}\r\n".encode() + self.body
+class _Upload(NamedTuple):
+    metadata: dict[str, str]
+    parts: dict[int, Stored]
 
 
-def _refusal(status: HTTPStatus, code: str) -> Reply:
-    return Reply(status, {}, f"<Error><Code>{code}</Code></Error>".encode())
+def _xml(status: HTTPStatus, root: str, **fields: str) -> Reply:
+    children = "".join(f"<{name}>{escape(value)}</{name}>" for name, value in fields.items())
+    return Reply(status, {}, f"<{root}>{children}</{root}>".encode())
+
+
+def _headers(request: Request, *prefixes: str) -> dict[str, str]:
+    return {name: value for name, value in request.headers.items() if name.startswith(prefixes)}
+
+
+def _stored(request: Request) -> Stored:
+    """A body that was not hashed gets the MD5 that the client claims, or else an arbitrary ETag, as under KMS."""
+    etag = request.md5 or base64.b64decode(request.headers.get("content-md5", "")).hex() or uuid.uuid4().hex
+    return Stored(request.size, etag, datetime.now(UTC), _headers(request, "x-amz-checksum-", "x-amz-meta-"))
+
+
+def _receipt(stored: Stored) -> Reply:
+    return Reply(HTTPStatus.OK, {"etag": f'"{stored.etag}"', **stored.headers})
 
 
 class _Bucket:
     def __init__(self) -> None:
         self.objects: dict[str, Stored] = {}
+        self._uploads: dict[str, _Upload] = {}
         self._keys: list[str] = []
         self._is_sorted = True
 
-    def put(self, key: str, headers: dict[str, str], body: bytes) -> Reply:
+    def _keep(self, key: str, stored: Stored) -> Stored:
         if key not in self.objects:
             self._keys.append(key)
             self._is_sorted = False
-        elif "if-none-match" in headers:
-            return _refusal(HTTPStatus.PRECONDITION_FAILED, "PreconditionFailed")
-        stored = self.objects[key] = Stored(len(body), hashlib.md5(body).hexdigest(), datetime.now(UTC))
-        checksums = {name: value for name, value in headers.items() if name.startswith("x-amz-checksum-")}
-        return Reply(HTTPStatus.OK, {"etag": f'"{stored.md5}"', **checksums})
+        self.objects[key] = stored
+        return stored
+
+    def put(self, key: str, request: Request) -> Reply:
+        if key in self.objects and "if-none-match" in request.headers:
+            return _xml(HTTPStatus.PRECONDITION_FAILED, "Error", Code="PreconditionFailed")
+        return _receipt(self._keep(key, _stored(request)))
+
+    def begin(self, request: Request) -> Reply:
+        upload_id = uuid.uuid4().hex
+        self._uploads[upload_id] = _Upload(_headers(request, "x-amz-meta-"), {})
+        reply = _xml(HTTPStatus.OK, "InitiateMultipartUploadResult", UploadId=upload_id)
+        return reply._replace(headers=_headers(request, "x-amz-checksum-"))
+
+    def put_part(self, upload_id: str, number: int, request: Request) -> Reply:
+        stored = self._uploads[upload_id].parts[number] = _stored(request)
+        return _receipt(stored)
+
+    def complete(self, key: str, upload_id: str, request: Request) -> Reply:
+        upload = self._uploads.pop(upload_id)
+        parts = [upload.parts[number] for number in sorted(upload.parts)]
+        etag = f"{hashlib.md5(bytes.fromhex(''.join(part.etag for part in parts))).hexdigest()}-{len(parts)}"
+        checksums = _headers(request, "x-amz-checksum-")
+        self._keep(key, Stored(sum(part.size for part in parts), etag, datetime.now(UTC), upload.metadata | checksums))
+        fields = {
+            "Checksum" + name.removeprefix("x-amz-checksum-").upper().replace("TYPE", "Type"): value
+            for name, value in checksums.items()
+        }
+        return _xml(HTTPStatus.OK, "CompleteMultipartUploadResult", ETag=f'"{etag}"', **fields)
 
     def head(self, key: str) -> Reply:
         if not (stored := self.objects.get(key)):
             return Reply(HTTPStatus.NOT_FOUND, {})
-        modified = format_datetime(stored.modified, usegmt=True)
-        return Reply(
-            HTTPStatus.OK, {"content-length": stored.size, "etag": f'"{stored.md5}"', "last-modified": modified}
-        )
+        facts = {"content-length": str(stored.size), "last-modified": format_datetime(stored.modified, usegmt=True)}
+        return Reply(HTTPStatus.OK, _receipt(stored).headers | facts)
 
     def page(self, query: dict[str, str]) -> Reply:
         if not self._is_sorted:
@@ -85,59 +117,39 @@ class _Bucket:
             stored = self.objects[key]
             fields.append(
                 f"<Contents><Key>{quote(key) if is_encoded else escape(key)}</Key><Size>{stored.size}</Size>"
-                f'<ETag>"{stored.md5}"</ETag><LastModified>{stored.modified:%FT%T}.000Z</LastModified></Contents>'
+                f'<ETag>"{stored.etag}"</ETag><LastModified>{stored.modified:%FT%T}.000Z</LastModified></Contents>'
             )
         return Reply(HTTPStatus.OK, {}, f"<ListBucketResult>{''.join(fields)}</ListBucketResult>".encode())
 
 
 class MemoryStore:
-    """It runs in a thread of this process, which only waits while a tool is measured."""
-
     def __init__(self) -> None:
         self._buckets: defaultdict[str, _Bucket] = defaultdict(_Bucket)
-        self._loop = asyncio.new_event_loop()
-        self._server = self._loop.run_until_complete(asyncio.start_server(self._serve, "127.0.0.1", 0, backlog=1024))
-        self.endpoint = Endpoint(self._server.sockets[0].getsockname()[1])
-        self._thread = threading.Thread(target=self._loop.run_forever)
-        self._thread.start()
 
-    def digests(self, bucket: str) -> dict[str, str]:
-        return {key: stored.md5 for key, stored in self._buckets[bucket].objects.items()}
+    def objects(self, bucket: str) -> dict[str, Stored]:
+        return self._buckets[bucket].objects
 
     def discard(self, bucket: str) -> None:
         del self._buckets[bucket]
 
-    async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        try:
-            with suppress(asyncio.IncompleteReadError, ConnectionError):
-                while True:
-                    request, *lines = (await reader.readuntil(b"\r\n\r\n")).decode().splitlines()
-                    headers = {name.lower(): value for name, _, value in (line.partition(": ") for line in lines)}
-                    if "expect" in headers:
-                        writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
-                    body = await reader.readexactly(int(headers.get("content-length", 0)))
-                    method, target, _ = request.split()
-                    writer.write(self._answer(method, target, headers, body).encode())
-        finally:
-            writer.close()
-
-    def _answer(self, method: str, target: str, headers: dict[str, str], body: bytes) -> Reply:
-        path, _, query = target.partition("?")
+    def answer(self, request: Request) -> Reply:
+        path, _, parameters = request.target.partition("?")
+        query = dict(parse_qsl(parameters, keep_blank_values=True))
         name, _, key = unquote(path).removeprefix("/").partition("/")
         bucket = self._buckets[name]
-        if method == "PUT" and key and "aws-chunked" not in headers.get("content-encoding", ""):
-            return bucket.put(key, headers, body)
-        if method == "HEAD":
-            return bucket.head(key) if key else Reply(HTTPStatus.OK, {})
-        if method == "GET" and "list-type=2" in query:
-            return bucket.page(dict(parse_qsl(query)))
-        return _refusal(HTTPStatus.NOT_IMPLEMENTED, "NotImplemented")
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._loop.call_soon_threadsafe(self._loop.stop)
-        self._thread.join()
-        self._server.close()
-        self._loop.close()
+        match request.method:
+            case "HEAD" | "PUT" if not key:
+                return Reply(HTTPStatus.OK, {})
+            case "HEAD":
+                return bucket.head(key)
+            case "PUT" if "uploadId" in query:
+                return bucket.put_part(query["uploadId"], int(query["partNumber"]), request)
+            case "PUT":
+                return bucket.put(key, request)
+            case "POST" if "uploads" in query:
+                return bucket.begin(request)
+            case "POST" if "uploadId" in query:
+                return bucket.complete(key, query["uploadId"], request)
+            case "GET" if "list-type" in query:
+                return bucket.page(query)
+        return _xml(HTTPStatus.NOT_IMPLEMENTED, "Error", Code="NotImplemented")

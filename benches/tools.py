@@ -1,5 +1,6 @@
 """What the benchmarks share: finding the peers, measuring a command, and printing a table."""
 
+import argparse
 import os
 import platform
 import re
@@ -19,6 +20,8 @@ from typing import IO
 from support.sealed import ROOT, built_program
 
 PEERS = ROOT / ".tools" / "peers"
+# The tool that `--against` names.
+EARLIER = "earlier"
 
 
 def peer(name: str) -> Path:
@@ -30,6 +33,23 @@ def peer(name: str) -> Path:
 
 def settle_binary() -> Path:
     return built_program("SETTLE_BIN")
+
+
+def add_against(parser: argparse.ArgumentParser) -> None:
+    def program(text: str) -> Path:
+        if not (Path(text).is_file() and os.access(text, os.X_OK)):
+            raise argparse.ArgumentTypeError(f"{text} is not a program")
+        return Path(text).resolve()
+
+    parser.add_argument("--against", type=program, metavar="PATH", help="an earlier build of settle to compare with")
+
+
+def settle_builds(against: Path | None) -> dict[str, Path]:
+    return {"settle": settle_binary()} | ({EARLIER: against} if against else {})
+
+
+def version(settle: Path) -> str:
+    return measure([settle, "--version"], {}).stdout.split()[-1]
 
 
 def peer_version(package: str) -> str:

@@ -1,6 +1,7 @@
-"""What the upload benchmark sends."""
+"""What the upload benchmark sends, and the check of a downloaded copy."""
 
 import hashlib
+import os
 import random
 import subprocess
 from collections.abc import Iterator
@@ -22,8 +23,8 @@ FILES_A_FOLDER = 100
 class Source:
     shape: Shape
     path: Path
-    # By key: the MD5 of each file in a tree, or the SHA-256 of the one file.
-    digests: dict[str, str]
+    size: int  # Of each file.
+    digests: dict[str, str]  # Each file's MD5, by key.
 
     @contextmanager
     def stdin(self) -> Iterator[IO[bytes] | None]:
@@ -34,27 +35,46 @@ class Source:
         with subprocess.Popen(["cat", self.path], stdout=subprocess.PIPE) as producer:
             yield producer.stdout
 
+    def evict(self) -> None:
+        """Drops the files' bytes from the page cache. Their inodes stay in memory."""
+        os.sync()
+        for path in _files(self.path):
+            with path.open("rb") as file:
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
-def make_source(shape: Shape, path: Path, files: int, size: int) -> Source:
-    """Writes random bytes, the same on every run."""
-    if shape == "tree":
-        return make_tree(path, files, size)
-    generator, digest = random.Random(0), hashlib.sha256()
+    def is_copied_to(self, copy: Path) -> bool:
+        """Whether `copy` has these files, and nothing else."""
+        return {str(KEY / path.relative_to(copy)): _md5(path) for path in _files(copy)} == self.digests
+
+
+def _files(root: Path) -> list[Path]:
+    return [path for path in (root, *root.rglob("*")) if path.is_file()]
+
+
+def _md5(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "md5").hexdigest()
+
+
+def _write(path: Path, size: int, generator: random.Random) -> str:
+    digest = hashlib.md5()
     with path.open("wb") as file:
         for offset in range(0, size, MIB):
             chunk = generator.randbytes(min(MIB, size - offset))
             digest.update(chunk)
             file.write(chunk)
-    return Source(shape, path, {KEY: digest.hexdigest()})
+    return digest.hexdigest()
 
 
-def make_tree(path: Path, files: int, size: int, suffix: str = ".bin") -> Source:
-    generator, digests = random.Random(0), {}
+def make_source(shape: Shape, path: Path, files: int, size: int, suffix: str = ".bin") -> Source:
+    """Writes random bytes, the same on every run."""
+    generator = random.Random(0)
+    if shape != "tree":
+        return Source(shape, path, size, {KEY: _write(path, size, generator)})
+    digests = {}
     for number in range(files):
-        name, data = f"{number // FILES_A_FOLDER:04}/{number:06}{suffix}", generator.randbytes(size)
+        name = f"{number // FILES_A_FOLDER:04}/{number:06}{suffix}"
         if number % FILES_A_FOLDER == 0:
             (path / name).parent.mkdir(parents=True)
-        with open(f"{path}/{name}", "wb", buffering=0) as file:
-            file.write(data)
-        digests[f"{KEY}/{name}"] = hashlib.md5(data).hexdigest()
-    return Source("tree", path, digests)
+        digests[f"{KEY}/{name}"] = _write(path / name, size, generator)
+    return Source(shape, path, size, digests)
