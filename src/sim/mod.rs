@@ -10,6 +10,7 @@ mod bill;
 mod cluster_scene;
 mod codes;
 mod consent;
+mod crashes;
 mod download;
 mod ec2;
 mod ec2_run;

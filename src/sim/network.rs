@@ -39,6 +39,13 @@ pub fn refusal<T>(status: u16, code: &str, message: &str) -> CallResult<T> {
 /// Picks the mishap of a call from its description.
 type Script = Box<dyn FnMut(&str) -> Option<Mishap>>;
 
+/// What a planned crash counts. Only a write changes a service, but a download also has its files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step {
+    Call,
+    Write,
+}
+
 pub struct Network {
     rng: RefCell<Rng>,
     pub clock: WallClock,
@@ -48,6 +55,8 @@ pub struct Network {
     outage_until: Cell<Instant>,
     processes: Cell<u32>,
     script: RefCell<Option<Script>>,
+    /// A planned crash, with the number of steps that still come before it.
+    crash: Cell<Option<(Step, u32)>>,
     /// Who agrees to the next process's plan, if not its command line.
     pub approver: RefCell<Option<Approver>>,
     /// The latest plan that a process has shown.
@@ -69,6 +78,7 @@ impl Network {
             outage_until: Cell::new(Instant::now()),
             processes: Cell::default(),
             script: RefCell::default(),
+            crash: Cell::default(),
             approver: RefCell::default(),
             shown: RefCell::default(),
             answered: Cell::default(),
@@ -114,6 +124,17 @@ impl Network {
     /// From now on, calls meet the mishaps that `script` picks, and a stale read is as stale as one can be.
     pub fn script(&self, script: impl FnMut(&str) -> Option<Mishap> + 'static) {
         self.script.replace(Some(Box::new(script)));
+    }
+
+    /// After `skip` steps, the next one is served and its process dies before the reply.
+    pub fn crash_after(&self, step: Step, skip: u32) {
+        self.crash.set(Some((step, skip)));
+    }
+
+    fn planned_crash(&self, writes: bool) -> Option<Mishap> {
+        let (step, skip) = self.crash.get().filter(|(step, _)| writes || *step == Step::Call)?;
+        self.crash.set(skip.checked_sub(1).map(|skip| (step, skip)));
+        (skip == 0).then_some(Mishap::CrashAfter)
     }
 
     /// Makes `count` of the reads that mention `what` stale, after the first `skip`.
@@ -361,7 +382,7 @@ impl Wire {
         let network = &self.0.network;
         sleep(Duration::from_millis(10 + network.up_to(80))).await;
         let scripted = network.script.borrow_mut().as_mut().and_then(|script| script(&format!("{what:?}")));
-        let mishap = scripted.or_else(|| self.mishap(writes));
+        let mishap = network.planned_crash(writes).or(scripted).or_else(|| self.mishap(writes));
         let is_served = match mishap {
             Some(Dropped | Throttled | Outage | Expired | CrashBefore) => false,
             Some(ServerError | Silent) => network.chance(0.5),

@@ -32,11 +32,28 @@ pub enum Digests {
     Nothing,
 }
 
+#[derive(Clone, Copy, Debug)]
+pub enum Lock {
+    RetainedUntil(Instant),
+    LegalHold,
+}
+
 #[derive(Clone)]
 pub struct Item {
     pub entry: Entry,
     pub bytes: Bytes,
     pub at: Instant,
+    pub lock: Option<Lock>,
+}
+
+impl Item {
+    pub fn is_locked(&self) -> bool {
+        match self.lock {
+            Some(Lock::RetainedUntil(end)) => Instant::now() < end,
+            Some(Lock::LegalHold) => true,
+            None => false,
+        }
+    }
 }
 
 /// By key and id, which puts a key's newest first.
@@ -91,7 +108,7 @@ impl History {
             modified: Some(self.network.stamp(seconds_ago)),
         };
         if self.exists.get() {
-            items.insert(format!("{key}\0{id}"), Item { entry, bytes, at: Instant::now() });
+            items.insert(format!("{key}\0{id}"), Item { entry, bytes, at: Instant::now(), lock: None });
         }
     }
 
@@ -114,7 +131,7 @@ impl History {
         self.latest(key).filter(|item| item.entry.kind == EntryKind::Object)
     }
 
-    fn is_latest(&self, item: &Item) -> bool {
+    pub fn is_latest(&self, item: &Item) -> bool {
         self.latest(&item.entry.key).is_some_and(|latest| latest.entry.id == item.entry.id)
     }
 
@@ -144,8 +161,12 @@ impl History {
 
     fn delete(&self, Deletion { key, version, condition }: &Deletion) -> CallResult<()> {
         if let Some(id) = version {
+            let name = format!("{key}\0{id}");
+            if self.versions.borrow().get(&name).is_some_and(Item::is_locked) {
+                return refusal(403, "AccessDenied", "Access Denied because object protected by object lock.");
+            }
             let before = self.latest(key).map(|item| item.entry.id);
-            let removed = self.versions.borrow_mut().remove(&format!("{key}\0{id}"));
+            let removed = self.versions.borrow_mut().remove(&name);
             let after = self.latest(key).map(|item| item.entry.id);
             assert!(after.is_none() || after == before, "an older version of {key} came back to view");
             self.removed.borrow_mut().extend(removed.map(|item| (item, true)));
