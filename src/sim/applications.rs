@@ -15,7 +15,7 @@ use crate::commands::emr_serverless::{Action, Jobs, Options};
 use crate::engine::{CallResult, Page, Permit};
 use crate::model::Kind;
 use crate::resources::emr_serverless::updated;
-use crate::resources::{Calls, Connect, Facts, Query, Resource, ResourceType, application, job_run};
+use crate::resources::{Calls, Connect, Query, Resource, ResourceType, application, job_run, session};
 
 const PAGE_SIZE: usize = 2;
 
@@ -23,8 +23,18 @@ pub fn is_unfinished(job: &Resource) -> bool {
     !["SUCCESS", "FAILED", "CANCELLED"].contains(&&*job.state)
 }
 
-pub fn changed_at(resource: Resource, state: &str, at: Timestamp) -> Resource {
-    Resource { state: state.into(), facts: Some(Box::new(Facts { updated: Some(at), ..Facts::default() })), ..resource }
+pub fn is_open(session: &Resource) -> bool {
+    !["TERMINATED", "FAILED"].contains(&&*session.state)
+}
+
+/// True for a session that is open, and that nobody has told to end.
+pub fn is_in_use(session: &Resource) -> bool {
+    is_open(session) && session.state != "TERMINATING"
+}
+
+pub fn changed_at(mut resource: Resource, state: &str, at: Timestamp) -> Resource {
+    resource.facts.get_or_insert_default().updated = Some(at);
+    Resource { state: state.into(), ..resource }
 }
 
 pub struct Job {
@@ -37,6 +47,7 @@ pub struct Job {
 pub struct Application {
     pub life: Timeline<Resource>,
     pub jobs: BTreeMap<String, Job>,
+    pub sessions: Vec<Timeline<Resource>>,
     /// Whether the command line names it, or the selectors match it.
     pub is_wanted: bool,
     /// What its first stop brings about: a new job run, or a 404 for a few seconds.
@@ -45,6 +56,16 @@ pub struct Application {
     pub restart_at: Option<Instant>,
     pub hidden_until: Option<Instant>,
     pub deleted_at: Option<Instant>,
+}
+
+impl Application {
+    pub fn enable_sessions(&mut self) {
+        self.life.amend_always(|its| its.facts.get_or_insert_default().has_sessions = true);
+    }
+
+    pub fn takes_sessions(&self) -> bool {
+        self.life.first().facts.as_ref().is_some_and(|facts| facts.has_sessions)
+    }
 }
 
 pub struct Service {
@@ -100,6 +121,18 @@ impl Service {
         application.jobs.insert(id, Job { life, surprise });
     }
 
+    /// A session that has been in `state` for `age` seconds, and that its user terminates at `end`.
+    pub fn add_session(&self, application: &mut Application, state: &str, age: i64, end: Option<Instant>) {
+        let since = self.network.stamp(age);
+        let id = format!("session{:02}", application.sessions.len());
+        let mut life =
+            Timeline::of(changed_at(Resource { id, created: Some(since), ..Resource::default() }, state, since));
+        if let Some(end) = end {
+            self.enter(&mut life, end, "TERMINATED");
+        }
+        application.sessions.push(life);
+    }
+
     /// Lets the job runs come that are due by now.
     pub fn catch_up(&self) {
         for application in self.applications.borrow_mut().values_mut() {
@@ -128,6 +161,11 @@ impl Service {
             assert!(!is_unfinished(job), "{id} got a write while {} was {}", job.id, job.state);
             let idle = self.network.clock.since(updated(job).unwrap()) + seconds(2);
             assert!(self.options.idle_for.is_none_or(|least| idle >= least), "{id} was idle for only {idle:?}");
+        }
+        for session in application.sessions.iter().filter_map(Timeline::now) {
+            assert!(!is_open(session), "{id} got a write while {} was {}", session.id, session.state);
+            let idle = self.network.clock.since(updated(session).unwrap()) + seconds(2);
+            assert!(self.options.idle_for.is_none_or(|least| idle >= least), "{id} had a session {idle:?} ago");
         }
     }
 
@@ -177,6 +215,8 @@ impl Service {
         assert_eq!(self.options.jobs, Jobs::Cancel, "{id} was cancelled without the flag");
         self.with(of, |application| {
             self.check_consent(application, id);
+            let is_held = application.sessions.iter().filter_map(Timeline::now).any(is_in_use);
+            assert!(!is_held, "{id} was cancelled, though a session keeps {of} running");
             let life = &mut application.jobs.get_mut(id).unwrap().life;
             if life.now().is_some_and(|job| !is_unfinished(job) || job.state == "CANCELLING") {
                 return wrong_state(job_run::KIND);
@@ -185,6 +225,17 @@ impl Service {
             self.enter(life, self.network.later(0, 60), "CANCELLED");
             self.written.borrow_mut().insert(id.into());
             Ok(())
+        })
+    }
+
+    fn list_sessions(&self, query: &Query, at: Instant) -> CallResult<Vec<Resource>> {
+        let (Query::Named(id) | Query::History(id, _)) = query else { panic!("sessions are listed by application") };
+        let is_shown = |session: &&Resource| match query {
+            Query::History(_, since) => session.created > *since,
+            _ => is_open(session),
+        };
+        self.with(id, |application| {
+            Ok(application.sessions.iter().filter_map(|life| life.at(at)).filter(is_shown).cloned().collect())
         })
     }
 
@@ -229,10 +280,12 @@ impl Connect for Client {
 impl Calls for TypeCalls {
     async fn list(&self, query: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
         let serve = |at| {
-            let found = self.0.list(query, at)?.into_iter().map(|one| (one.id.clone(), one));
+            let found =
+                if self.2.kind == session::KIND { self.0.list_sessions(query, at) } else { self.0.list(query, at) };
+            let found = found?.into_iter().map(|one| (one.id.clone(), one));
             Ok(page(found, token.as_deref(), PAGE_SIZE))
         };
-        self.1.read(("list", query), serve).await
+        self.1.read(("list", self.2.kind, query), serve).await
     }
 
     async fn details(&self, batch: Vec<Resource>) -> CallResult<Vec<Resource>> {
@@ -252,6 +305,7 @@ impl Calls for TypeCalls {
     }
 
     async fn delete(&self, _: &Permit, batch: &[Resource]) -> CallResult<()> {
+        assert_ne!(self.2.kind, session::KIND, "a session was told to end");
         let (call, id) = (self.2.delete.name, Resource::only_id(batch)?);
         let serve = || match call {
             "StopApplication" => self.0.stop(id),

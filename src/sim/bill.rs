@@ -14,7 +14,7 @@ use super::network::{ACCOUNT, Ending, LAG, Network, REGION, Wire, seconds};
 use super::on_paused_time;
 use super::vpc_scene::{Shape, Takes, VpcScene};
 use crate::commands::Cloud;
-use crate::commands::eks::{self, Choice, ClusterRef, Options, Region};
+use crate::commands::eks::{self, Choice, ClusterRef, Options, Region, Request};
 use crate::engine::Mode;
 use crate::model::{Glob, Ref, Status};
 use crate::resources::{cluster, security_group_rule, stack};
@@ -25,11 +25,14 @@ async fn tear_down(account: &Rc<Account>, estate: &Rc<Estate>, options: &Options
     let selectors = Selectors { names: vec![Glob::parse(NAME).unwrap()], max_targets: 5, ..Selectors::default() };
     let has_selectors = !account.taggable.borrow().is_empty();
     let choice = if has_selectors { Choice::Matching(selectors, Regions::Own) } else { Choice::Named(vec![cluster]) };
-    let request = request(choice, options);
+    run(account, estate, &request(choice, options), mode).await
+}
+
+pub async fn run(account: &Rc<Account>, estate: &Rc<Estate>, request: &Request, mode: Mode) -> Ending {
     let command = async |run: &_, wire: &Wire| {
         let client = EstateClient::new(account, estate, wire);
         let region = |_: &str| Rc::new(client.clone()) as Rc<dyn Region>;
-        eks::teardown(run, &Cloud { account: wire, region: &region }, &request).await
+        eks::teardown(run, &Cloud { account: wire, region: &region }, request).await
     };
     account.network.process(mode, command).await
 }

@@ -7,7 +7,7 @@ use tokio::time::{sleep, sleep_until};
 
 use super::network::{Ending, LAG, Network, seconds};
 use crate::engine::{Approver, Mode, Operator, Question};
-use crate::model::TargetReport;
+use crate::model::{Report, TargetReport};
 
 type Meanwhile = Box<dyn Fn(&[TargetReport])>;
 
@@ -25,6 +25,15 @@ impl Operator for LateOperator {
     }
 }
 
+fn saved(plan: &Report) -> Approver {
+    Approver::SavedPlan(Rc::new(serde_json::from_value(serde_json::to_value(plan).unwrap()).unwrap()))
+}
+
+/// Gives the next process a dry run's report as its `--plan`.
+pub fn by_plan(network: &Network, plan: &Report) {
+    network.approver.replace(Some(saved(plan)));
+}
+
 /// Makes a real run under a prompt or a saved plan. `meanwhile` gets the plan's rows before the consent is given, and
 /// what it does shows in every later read. Nothing if the dry run left no plan.
 pub async fn give(
@@ -38,7 +47,7 @@ pub async fn give(
         let report = run(Mode::DryRun).await.report?;
         meanwhile(&report.targets);
         sleep(LAG + seconds(network.up_to(9000))).await;
-        Approver::SavedPlan(Rc::new(serde_json::from_value(serde_json::to_value(report).unwrap()).unwrap()))
+        saved(&report)
     };
     network.approver.replace(Some(approver));
     Some(run(Mode::Apply).await)

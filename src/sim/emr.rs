@@ -12,7 +12,8 @@ use tokio::time::{Instant, sleep};
 
 use super::account::{self, Account};
 use super::consent;
-use super::network::{Ending, Network, REGION, SECOND_REGION, Wire, page, refusal, seconds};
+use super::crashes::{self, Rerun};
+use super::network::{Ending, Network, REGION, SECOND_REGION, Step, Wire, page, refusal, seconds};
 use super::timeline::Timeline;
 use crate::commands::Cloud;
 use crate::commands::TargetRef;
@@ -21,7 +22,7 @@ use crate::commands::emr::api::{
 };
 use crate::commands::emr::{self, Choice, Options, Request};
 use crate::engine::{CallResult, Mode, Page, Permit};
-use crate::model::{Changed, Glob, Status, TargetReport};
+use crate::model::{Changed, Glob, Report, Status, TargetReport};
 use crate::resources::Connect;
 use crate::select::{Regions, Selectors};
 
@@ -29,7 +30,7 @@ use crate::select::{Regions, Selectors};
 const OLDEST_LOOK_S: u64 = 12;
 
 /// The call that shows a cluster's work.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Sign {
     Step,
     Session,
@@ -58,6 +59,8 @@ struct Model {
     /// Whether a batch with a protected cluster ends the others all the same.
     ends_part_of_a_batch: bool,
     may_list: bool,
+    /// The kind of work that the role may not read.
+    hidden_sign: Option<Sign>,
     /// When each cluster was last asked whether it is idle.
     asked: RefCell<BTreeMap<String, Instant>>,
 }
@@ -73,6 +76,21 @@ fn is_protected(cluster: &Cluster) -> bool {
 }
 
 impl Model {
+    fn new(clusters: BTreeMap<String, Modelled>, options: Options) -> Self {
+        Self {
+            clusters: RefCell::new(clusters),
+            options,
+            ends_part_of_a_batch: false,
+            may_list: true,
+            hidden_sign: None,
+            asked: RefCell::default(),
+        }
+    }
+
+    fn check_may_read(&self, sign: Sign) -> CallResult<()> {
+        if self.hidden_sign == Some(sign) { refusal(400, "AccessDeniedException", "") } else { Ok(()) }
+    }
+
     fn check_batch(&self, ids: &[String]) -> CallResult<()> {
         let clusters = self.clusters.borrow();
         assert!(ids.len() <= IDS_PER_CALL);
@@ -170,6 +188,7 @@ impl Emr for Client {
 
     async fn steps(&self, id: &str, _: bool, _: Option<String>) -> CallResult<Page<Activity>> {
         let serve = |at| {
+            self.0.check_may_read(Sign::Step)?;
             self.0.note_asked(id);
             Ok(Page::new(self.0.shows_work(id, Sign::Step, at), None))
         };
@@ -177,7 +196,11 @@ impl Emr for Client {
     }
 
     async fn sessions(&self, id: &str, _: bool, _: Option<String>) -> CallResult<Page<Activity>> {
-        self.1.read(("sessions", id), |at| Ok(Page::new(self.0.shows_work(id, Sign::Session, at), None))).await
+        let serve = |at| {
+            self.0.check_may_read(Sign::Session)?;
+            Ok(Page::new(self.0.shows_work(id, Sign::Session, at), None))
+        };
+        self.1.read(("sessions", id), serve).await
     }
 
     async fn notebook_runs(
@@ -187,6 +210,7 @@ impl Emr for Client {
         marker: Option<String>,
     ) -> CallResult<Page<NotebookRun>> {
         let serve = |at| {
+            self.0.check_may_read(Sign::NotebookRun)?;
             let ids: Vec<_> =
                 self.0.clusters.borrow().keys().filter(|its| id.is_none_or(|id| id == *its)).cloned().collect();
             let runs = ids.into_iter().filter_map(|cluster| {
@@ -201,6 +225,7 @@ impl Emr for Client {
     async fn samples(&self, ids: &[String], window: Window, _: Option<String>) -> CallResult<Page<Sample>> {
         assert!(!self.0.options.drain, "--drain needs no CloudWatch");
         let serve = |at| {
+            self.0.check_may_read(Sign::YarnApplication)?;
             let sample = |id: &String| {
                 let is_busy = self.0.shows_work(id, Sign::YarnApplication, at).is_some();
                 Sample { cluster: id.clone(), metric: "AppsRunning", at: window.start, is_busy }
@@ -354,13 +379,7 @@ pub async fn simulate(rng: Rng) {
         Choice::Named(wanted.iter().map(|id| TargetRef { id: id.clone(), arn: None }).collect())
     };
     let (ends_part_of_a_batch, may_list) = (network.chance(0.5), selects || network.chance(0.9));
-    let model = Rc::new(Model {
-        clusters: RefCell::new(clusters),
-        options,
-        ends_part_of_a_batch,
-        may_list,
-        asked: RefCell::default(),
-    });
+    let model = Rc::new(Model { ends_part_of_a_batch, may_list, ..Model::new(clusters, options) });
     let request = Request::new(choice, options);
     let run_once = async |mode| {
         let ending = terminate(&network, &model, &request, mode).await;
@@ -397,13 +416,7 @@ pub async fn simulate_consent(rng: Rng) {
         };
         let clusters =
             (0..network.up_to(8)).map(|number| (format!("j-{number:02}"), sound(number))).collect::<BTreeMap<_, _>>();
-        Rc::new(Model {
-            clusters: clusters.into(),
-            options,
-            ends_part_of_a_batch: false,
-            may_list: true,
-            asked: RefCell::default(),
-        })
+        Rc::new(Model::new(clusters, options))
     };
     let models = BTreeMap::from([(REGION, region()), (SECOND_REGION, region())]);
     let selectors = Selectors { excluded_tags: vec![("keep".into(), None)], max_targets: 20, ..Selectors::default() };
@@ -475,12 +488,11 @@ async fn a_cluster_that_is_tagged_to_be_kept_while_it_drains_stays() {
         )
     };
     let options = Options { drain: true, ..Options::default() };
-    let clusters = RefCell::new((0..30).map(draining).collect::<BTreeMap<_, _>>());
-    clusters.borrow_mut().get_mut("j-07").unwrap().life.change(Instant::now() + seconds(200), |cluster| {
+    let mut clusters: BTreeMap<_, _> = (0..30).map(draining).collect();
+    clusters.get_mut("j-07").unwrap().life.change(Instant::now() + seconds(200), |cluster| {
         cluster.detail.as_mut().unwrap().tags.insert("keep".into(), String::new());
     });
-    let model =
-        Rc::new(Model { clusters, options, ends_part_of_a_batch: false, may_list: true, asked: RefCell::default() });
+    let model = Rc::new(Model::new(clusters, options));
     let selectors = Selectors { excluded_tags: vec![("keep".into(), None)], max_targets: 30, ..Selectors::default() };
 
     let ending =
@@ -516,13 +528,7 @@ async fn protection_that_someone_has_just_lifted_is_waited_out() {
         let (clusters, options): (BTreeMap<_, _>, _) =
             ((0..5).map(protected).collect(), Options { disable_protection: true, ..Options::default() });
         let choice = Choice::Named(clusters.keys().map(|id| TargetRef { id: id.clone(), arn: None }).collect());
-        let model = Model {
-            clusters: clusters.into(),
-            options,
-            ends_part_of_a_batch: false,
-            may_list: true,
-            asked: RefCell::default(),
-        };
+        let model = Model::new(clusters, options);
         let request = Request::new(choice, options);
         assert!(terminate(&network, &Rc::new(model), &request, Mode::Apply).await.succeeded(), "{lasts_ms}");
     }
@@ -543,13 +549,104 @@ async fn a_sweep_of_100_idle_clusters_takes_little_more_than_listing_their_steps
             Modelled { denied: false, wanted: true, protected: false, broken_until: now, steps_until: now, ..modelled };
         (format!("j-{number:02}"), sound)
     };
-    let clusters = RefCell::new((0..100).map(idle).collect::<BTreeMap<_, _>>());
-    let model =
-        Rc::new(Model { clusters, options, ends_part_of_a_batch: false, may_list: true, asked: RefCell::default() });
+    let clusters: BTreeMap<_, _> = (0..100).map(idle).collect();
+    let model = Rc::new(Model::new(clusters, options));
     let choice = Choice::Matching(Selectors { max_targets: 100, ..Selectors::default() }, Regions::Own);
     let began = Instant::now();
     assert!(terminate(&network, &model, &Request::new(choice, options), Mode::Apply).await.succeeded());
     let last_asked = model.asked.borrow().values().max().unwrap().duration_since(began);
     // ListSteps allows ten calls at once, and then one in two seconds.
     assert!(last_asked <= seconds(180).mul_f64(1.5), "{last_asked:?}");
+}
+
+/// An idle cluster that takes sessions. The model fails a write to one that is not `wanted`.
+fn waiting(network: &Network, id: &str, wanted: bool) -> (String, Modelled) {
+    let cluster = Cluster {
+        id: id.into(),
+        state: "WAITING".into(),
+        created: Some(network.stamp(7200)),
+        detail: Some(Detail { has_sessions: true, ..Detail::default() }),
+        ..Cluster::default()
+    };
+    let modelled = Modelled {
+        life: Timeline::of(cluster),
+        steps_until: Instant::now(),
+        sign: Sign::Step,
+        denied: false,
+        broken_until: Instant::now(),
+        wanted,
+        protected: false,
+        ended_by: None,
+    };
+    (id.into(), modelled)
+}
+
+fn sweep(regions: Regions, options: Options) -> Request {
+    Request::new(Choice::Matching(Selectors { max_targets: 20, ..Selectors::default() }, regions), options)
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_cluster_whose_work_may_not_be_read_is_not_idle() {
+    for sign in [Sign::Step, Sign::Session, Sign::NotebookRun, Sign::YarnApplication] {
+        let network = Network::calm_one().await;
+        let options = Options { only_idle: true, ..Options::default() };
+        let clusters = BTreeMap::from([waiting(&network, "j-00", false)]);
+        let model = Rc::new(Model { hidden_sign: Some(sign), ..Model::new(clusters, options) });
+
+        let ending = terminate(&network, &model, &sweep(Regions::Own, options), Mode::Apply).await;
+
+        assert!(ending.has_failed(), "{sign:?}");
+        assert_eq!(Vec::from_iter(ending.targets().iter().map(|row| row.status)), [Status::Failed], "{sign:?}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_plan_whose_every_region_was_denied_is_no_success() {
+    let network = Network::calm_one().await;
+    let options = Options::default();
+    let clusters = || BTreeMap::from([waiting(&network, "j-00", false)]);
+    let request = sweep(Regions::AllBut(Vec::new()), options);
+    let denying = Rc::new(Model { may_list: false, ..Model::new(clusters(), options) });
+    let plan = terminate(&network, &denying, &request, Mode::DryRun).await.report.unwrap();
+    consent::by_plan(&network, &plan);
+
+    let ending = terminate(&network, &Rc::new(Model::new(clusters(), options)), &request, Mode::Apply).await;
+
+    assert!(ending.has_failed());
+}
+
+struct UnderPlan {
+    network: Rc<Network>,
+    model: Rc<Model>,
+    request: Request,
+    plan: Report,
+}
+
+impl Rerun for UnderPlan {
+    async fn run_and_check(&self) -> Ending {
+        consent::by_plan(&self.network, &self.plan);
+        terminate(&self.network, &self.model, &self.request, Mode::Apply).await
+    }
+
+    fn left(&self) -> Vec<String> {
+        self.model.clusters.borrow().keys().filter(|id| !self.model.has_ended(id)).cloned().collect()
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_named_cluster_that_has_turned_busy_since_its_plan_stays() {
+    let build = async |network: Rc<Network>| {
+        let clusters = BTreeMap::from([waiting(&network, "j-BUSY", false), waiting(&network, "j-IDLE", true)]);
+        let choice = Choice::Named(clusters.keys().map(|id| TargetRef { id: id.clone(), arn: None }).collect());
+        let request = Request::new(choice, Options::default());
+        let model = Rc::new(Model::new(clusters, Options::default()));
+        let plan = terminate(&network, &model, &request, Mode::DryRun).await.report.unwrap();
+        let start_step = |cluster: &mut Cluster| cluster.state = "RUNNING".into();
+        model.clusters.borrow_mut().get_mut("j-BUSY").unwrap().life.amend(start_step);
+        UnderPlan { network, model, request, plan }
+    };
+    let (ending, left) = Box::pin(crashes::at_every(Step::Write, build)).await;
+    let error = ending.targets().iter().find(|row| row.id == "j-BUSY").and_then(|row| row.error.as_ref());
+    assert_eq!((ending.exit(), error.map(|error| error.code.as_str())), (Some(1), Some("NotInPlan")));
+    assert_eq!(left, ["j-BUSY"]);
 }

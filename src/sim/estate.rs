@@ -20,7 +20,7 @@ use crate::resources::stack_contents::{HOLDERS, IMPORTERS, RESOURCES};
 use crate::resources::{
     Calls, Connect, Query, Resource, ResourceType, address, cluster, function, group_association, internet_gateway,
     nat_gateway, network_interface, route_table, security_group, security_group_rule, stack, subnet,
-    transit_attachment, vpc, vpc_endpoint, vpc_peering, vpn_gateway,
+    transit_attachment, volume, vpc, vpc_endpoint, vpc_peering, vpn_gateway,
 };
 
 pub const ROLE: Kind = Kind("iam:role");
@@ -78,6 +78,7 @@ fn type_name(kind: Kind) -> &'static str {
         security_group::KIND => "AWS::EC2::SecurityGroup",
         subnet::KIND => "AWS::EC2::Subnet",
         transit_attachment::KIND => "AWS::EC2::TransitGatewayAttachment",
+        volume::KIND => "AWS::EC2::Volume",
         ROLE => "AWS::IAM::Role",
         _ => panic!("no stack of the model holds {kind}"),
     }

@@ -1,12 +1,12 @@
 //! `emr-serverless stop` and `delete` in two regions whose applications have the same ids. Job runs come while consent
-//! is being given, and start applications that have just been stopped.
+//! is being given, and start applications that have just been stopped. Some applications have sessions.
 
 use std::rc::Rc;
 
 use fastrand::Rng;
 use tokio::time::Instant;
 
-use super::applications::{Application, Client, Job, Service, changed_at, is_unfinished};
+use super::applications::{Application, Client, Job, Service, changed_at, is_in_use, is_open, is_unfinished};
 use super::consent;
 use super::network::{ACCOUNT, Ending, LAG, Network, REGION, SECOND_REGION, Wire, seconds};
 use super::timeline::Timeline;
@@ -20,9 +20,23 @@ use crate::resources::{Connect, Resource, job_run};
 use crate::select::{Regions, Selectors};
 
 const UNKNOWN: &str = "00unknown";
-const LONG_AGO: i64 = 100_000;
+pub const LONG_AGO: i64 = 100_000;
 
-type TwoRegions = [(&'static str, Rc<Service>); 2];
+pub type TwoRegions = [(&'static str, Rc<Service>); 2];
+
+fn add_sessions(service: &Service, application: &mut Application, is_started: bool) {
+    let network = &service.network;
+    application.enable_sessions();
+    for _ in 0..network.up_to(4) {
+        let age = if network.chance(0.85) { LONG_AGO } else { 60 };
+        if is_started && network.chance(0.4) {
+            let state = network.pick(&["SUBMITTED", "STARTING", "STARTED", "IDLE", "BUSY", "TERMINATING"]);
+            service.add_session(application, state, age, Some(network.later(0, 400)));
+        } else {
+            service.add_session(application, network.pick(&["TERMINATED", "FAILED"]), age, None);
+        }
+    }
+}
 
 fn add_application(service: &Service, id: String, name: &str, is_kept: bool) {
     let network = &service.network;
@@ -38,6 +52,9 @@ fn add_application(service: &Service, id: String, name: &str, is_kept: bool) {
         deleted_at: (state == "TERMINATED").then(Instant::now),
         ..Application::default()
     };
+    if network.chance(0.4) {
+        add_sessions(service, &mut application, state == "STARTED");
+    }
     if let Some((_, next)) = [("STARTING", "STARTED"), ("STOPPING", "STOPPED")].iter().find(|(from, _)| *from == state)
     {
         service.enter(&mut application.life, network.later(0, 60), next);
@@ -76,7 +93,7 @@ fn named(regions: &TwoRegions) -> Vec<TargetRef> {
     named
 }
 
-async fn run(regions: &TwoRegions, request: &Request, mode: Mode) -> Ending {
+pub async fn run(regions: &TwoRegions, request: &Request, mode: Mode) -> Ending {
     regions.iter().for_each(|(_, service)| drop(service.written.take()));
     let command = async |run: &_, wire: &Wire| {
         let region = |name: &str| {
@@ -102,6 +119,11 @@ fn meanwhile(regions: &TwoRegions, plan: &[TargetReport]) {
                 }
                 1 => service.submit(application, now, network.later(1, 5), None),
                 2 => service.submit(application, now, network.later(9100, 9500), None),
+                3 if application.takes_sessions()
+                    && application.life.now().is_some_and(|its| its.state == "STARTED") =>
+                {
+                    service.add_session(application, "BUSY", 0, Some(network.later(9100, 9500)));
+                }
                 _ => {}
             }
         }
@@ -109,7 +131,13 @@ fn meanwhile(regions: &TwoRegions, plan: &[TargetReport]) {
     }
 }
 
-fn check(regions: &TwoRegions, request: &Request, ending: &Ending) {
+/// True if a session has given the run a reason to leave the application. Only `--idle-for` counts one that is ending.
+fn was_held(application: &Application, options: Options, since: Instant) -> bool {
+    let holds = |session: &Resource| if options.idle_for.is_some() { is_open(session) } else { is_in_use(session) };
+    options.jobs != Jobs::Drain && application.sessions.iter().flat_map(|life| life.since(since)).any(holds)
+}
+
+pub fn check(regions: &TwoRegions, request: &Request, ending: &Ending) {
     let (options, since) = (request.options, ending.began - LAG);
     let has_selectors = matches!(request.choice, Choice::Matching(..));
     let goals: &[_] =
@@ -123,8 +151,10 @@ fn check(regions: &TwoRegions, request: &Request, ending: &Ending) {
                 || application.life.since(since).any(|its| goals.contains(&&*its.state));
             let jobs = || application.jobs.values().flat_map(|job| job.life.since(since));
             let was_busy = jobs().any(is_unfinished);
+            let is_held = was_held(application, options, since);
             let was_used = options.idle_for.is_some_and(|least| {
                 jobs()
+                    .chain(application.sessions.iter().flat_map(|life| life.since(since)))
                     .chain(application.life.since(since))
                     .any(|its| updated(its) >= Some(service.time_of(since) - least))
             });
@@ -133,12 +163,17 @@ fn check(regions: &TwoRegions, request: &Request, ending: &Ending) {
             match row.map(|row| row.status) {
                 Some(Status::Confirmed) => assert!(met_goal, "false success for {id} in {region}"),
                 Some(Status::Kept) => assert!(
-                    has_selectors && (!application.is_wanted || was_used || (was_busy && options.jobs == Jobs::Refuse)),
+                    has_selectors
+                        && (!application.is_wanted
+                            || was_used
+                            || is_held
+                            || (was_busy && options.jobs == Jobs::Refuse)),
                     "{id} in {region} was kept for nothing"
                 ),
                 Some(Status::Failed) => assert!(
                     match code {
                         "JobsRunning" => was_busy && options.jobs == Jobs::Refuse && !has_selectors,
+                        "SessionsRunning" => is_held && !has_selectors,
                         "Blocked" => agreed.is_some() && was_busy,
                         "NotInPlan" => agreed.as_ref().is_some_and(|agreed| !agreed.contains(id)),
                         "NotFound" => application.life.now().is_none(),
@@ -220,5 +255,12 @@ pub async fn simulate(rng: Rng) {
     request.options.missing_ok = true;
     let ending = run(&regions, &request, Mode::Apply).await;
     check(&regions, &request, &ending);
-    assert!(ending.succeeded() || (!has_selectors && jobs == Jobs::Refuse), "the rerun did not finish");
+    let since = ending.began - LAG;
+    let is_busy = |application: &Application| {
+        let has_job = application.jobs.values().flat_map(|job| job.life.since(since)).any(is_unfinished);
+        application.is_wanted && ((has_job && jobs == Jobs::Refuse) || was_held(application, options, since))
+    };
+    let may_fail =
+        !has_selectors && regions.iter().any(|(_, service)| service.applications.borrow().values().any(is_busy));
+    assert!(ending.succeeded() || may_fail, "the rerun did not finish");
 }
