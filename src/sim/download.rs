@@ -1,6 +1,6 @@
 //! `s3 get` from the model of a bucket into a real folder.
 //!
-//! Each run fetches one object, since the threads that write several would make a replay differ.
+//! Each run fetches one object, so that its ranges can come in parallel and a replay is still exact.
 
 use std::ffi::OsString;
 use std::fs;
@@ -11,6 +11,7 @@ use bytes::Bytes;
 use fastrand::Rng;
 use tokio::time::sleep;
 
+use super::folder::content;
 use super::mirror::{options, without_logs};
 use super::network::{Ending, Network, Wire, seconds};
 use super::versions::{Client, Digests, History};
@@ -22,12 +23,6 @@ use crate::s3::store::api::EntryKind;
 
 const KEY: &str = "site/data";
 const NAME: &str = "data";
-
-/// Two editions differ in every byte, and a range that lands in the wrong place shows.
-fn content(edition: u8, size: u64) -> Bytes {
-    let pattern = Vec::from_iter((0..251_u8).map(|byte| byte ^ edition));
-    Bytes::from(pattern.repeat(size as usize / pattern.len() + 1)).slice(..size as usize)
-}
 
 fn names(folder: &Path) -> Vec<OsString> {
     let mut names = Vec::from_iter(fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name()));

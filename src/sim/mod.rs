@@ -12,6 +12,7 @@ mod codes;
 mod consent;
 mod crashes;
 mod download;
+mod download_tree;
 mod ec2;
 mod ec2_run;
 mod eks;
@@ -22,6 +23,7 @@ mod erase;
 mod estate;
 mod excuses;
 mod fleets;
+mod folder;
 mod link;
 mod mirror;
 #[cfg(unix)]
@@ -37,6 +39,7 @@ mod serverless_scenes;
 mod store;
 mod terraform;
 mod timeline;
+mod verify;
 mod versions;
 mod vpc_scene;
 
@@ -56,6 +59,8 @@ const COMMANDS: &[&str] = &[
     "protection",
     "rm",
     "get",
+    "get-tree",
+    "verify",
     "eks",
     "dns",
     "bill",
@@ -89,6 +94,8 @@ fn replay(command: &str, seed: u64) -> bool {
         "protection" => on_paused_time(protection::simulate(rng)),
         "rm" => on_paused_time(erase::simulate(rng)),
         "get" => on_paused_time(download::simulate(rng)),
+        "get-tree" => on_paused_time(download_tree::simulate(rng)),
+        "verify" => on_paused_time(verify::simulate(rng)),
         "eks" => on_paused_time(eks::simulate(rng)),
         "dns" => on_paused_time(records::simulate(rng)),
         "bill" => on_paused_time(bill::simulate(rng)),
@@ -122,6 +129,8 @@ quick_set! {
     s3_put_confirms_only_what_is_protected: "protection", 200,
     s3_rm_and_rb_keep_their_promises: "rm", 150,
     s3_get_keeps_its_promises: "get", 150,
+    s3_get_restores_a_tree: "get-tree", 60,
+    s3_verify_reports_the_true_states: "verify", 120,
     eks_teardown_keeps_its_promises: "eks", 400,
     eks_teardown_deletes_only_its_records: "dns", 200,
     eks_teardown_deletes_only_its_stacks_and_network: "bill", 120,

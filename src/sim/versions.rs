@@ -41,12 +41,25 @@ pub enum Lock {
 #[derive(Clone)]
 pub struct Item {
     pub entry: Entry,
+    /// As they were written, and as the object's digests describe them.
     pub bytes: Bytes,
+    /// True if the store has damaged the bytes since.
+    pub is_damaged: bool,
     pub at: Instant,
     pub lock: Option<Lock>,
 }
 
 impl Item {
+    /// The bytes that a GET reads.
+    pub fn stored(&self) -> Bytes {
+        if !self.is_damaged {
+            return self.bytes.clone();
+        }
+        let mut bytes = self.bytes.to_vec();
+        *bytes.last_mut().unwrap() ^= 0x40;
+        Bytes::from(bytes)
+    }
+
     pub fn is_locked(&self) -> bool {
         match self.lock {
             Some(Lock::RetainedUntil(end)) => Instant::now() < end,
@@ -108,7 +121,17 @@ impl History {
             modified: Some(self.network.stamp(seconds_ago)),
         };
         if self.exists.get() {
-            items.insert(format!("{key}\0{id}"), Item { entry, bytes, at: Instant::now(), lock: None });
+            items.insert(
+                format!("{key}\0{id}"),
+                Item { entry, bytes, is_damaged: false, at: Instant::now(), lock: None },
+            );
+        }
+    }
+
+    /// Damages the key's stored bytes, if it has any. Its ETag and its checksum stay.
+    pub fn damage(&self, key: &str) {
+        for item in self.versions.borrow_mut().values_mut().filter(|item| item.entry.key == key) {
+            item.is_damaged = !item.bytes.is_empty();
         }
     }
 
@@ -233,7 +256,7 @@ impl Store for Client {
                 return refusal(412, "PreconditionFailed", "");
             }
             let range = get.range.clone().unwrap_or(0..item.entry.size);
-            let mut bytes = item.bytes[range.start as usize..range.end as usize].to_vec();
+            let mut bytes = item.stored()[range.start as usize..range.end as usize].to_vec();
             if !bytes.is_empty() && history.to_damage.get() > 0 && network.chance(0.4) {
                 history.to_damage.update(|left| left - 1);
                 bytes[0] ^= 0x80;
