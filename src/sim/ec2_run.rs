@@ -11,6 +11,7 @@ use tokio::time::{Instant, sleep, sleep_until};
 
 use super::account::{self, Account};
 use super::ec2::{NAME, spec, tagged};
+use super::excuses;
 use super::fleets::{self, Exchange, Supply};
 use super::network::{Ending, LAG, Network, Wire, seconds};
 use crate::commands::ec2::program::{Process, Program};
@@ -18,7 +19,7 @@ use crate::commands::ec2::readiness::Readiness;
 use crate::commands::ec2::{Check, Order, Spec, run_on_launch};
 use crate::engine::{Mode, Run};
 use crate::model::Exit;
-use crate::resources::instance;
+use crate::resources::{instance, launch_template, security_group};
 
 struct Script {
     exchange: Rc<Exchange>,
@@ -101,7 +102,6 @@ async fn run_once(exchange: &Rc<Exchange>, spec: &Spec, mode: Mode) -> Ending {
     let checks = Vec::from_iter(
         ["port:22", "status-checks", "ssm"].into_iter().filter(|_| network.chance(0.3)).flat_map(Check::parse),
     );
-    let was_empty = tagged(account, NAME).is_empty();
     let command = async |run: &Run, wire: &Wire| {
         let (cloud, fleets) =
             (Rc::new(account::Client(account.clone(), wire.clone())), &fleets::Client(exchange.clone(), wire.clone()));
@@ -124,11 +124,12 @@ async fn run_once(exchange: &Rc<Exchange>, spec: &Spec, mode: Mode) -> Ending {
         "false success, with {left:?}"
     );
     if ending.ran_to_its_end() {
-        // A signal may come before the run has seen that the name is its own.
-        let may_stay = |(kind, _): &crate::model::Ref| {
-            signal.is_some() && end.is_none() && (*kind != instance::KIND || !was_empty)
-        };
-        assert!(left.iter().all(may_stay), "{left:?} is left");
+        let was_signalled = signal.is_some_and(|at| at <= Instant::now());
+        let was_early = was_signalled && !exchange.owners.borrow().contains(&ending.process);
+        // The manual also excuses an earlier run's instances, but only a scene's first run gets a signal.
+        let may_stay = left.iter().all(|(kind, _)| [launch_template::KIND, security_group::KIND].contains(kind));
+        let excuse = ("a signal came before the run had seen the name to be its own", was_early && may_stay);
+        excuses::check("ec2 run leaves nothing", format!("{left:?}"), left.is_empty(), &[excuse]);
     }
     ending
 }

@@ -37,6 +37,8 @@ pub struct Exchange {
     pub deaths: Cell<u32>,
     pub requests: Cell<u32>,
     pub launched: RefCell<Vec<(Ref, Market)>>,
+    /// The processes that have been told that they made the template, or have asked for instances from it.
+    pub owners: RefCell<BTreeSet<u32>>,
     replies: RefCell<BTreeMap<String, (Body, FleetReply)>>,
     was_empty: Cell<bool>,
     /// The temporary group that each template names.
@@ -58,6 +60,7 @@ impl Exchange {
         let (requests, launched, replies, was_empty) = Default::default();
         Rc::new(Self {
             account: account.clone(),
+            owners: RefCell::default(),
             groups: RefCell::default(),
             opened: RefCell::default(),
             supply: Cell::new(supply),
@@ -216,10 +219,11 @@ impl Fleets for Client {
             self.0.groups.borrow_mut().extend(new.temporary_group.map(|group| (own.1.clone(), group.into())));
             Ok(self.0.account.get(&own).unwrap())
         };
-        self.1.write("create template", serve).await
+        self.1.write("create template", serve).await.inspect(|_| self.note_owner())
     }
 
     async fn create_fleet(&self, _: &Permit, request: &FleetRequest<'_>) -> CallResult<FleetReply> {
+        self.note_owner();
         let body = (request.market, request.count);
         let serve = || {
             self.0.requests.set(self.0.requests.get() + 1);
@@ -239,6 +243,10 @@ impl Fleets for Client {
 }
 
 impl Client {
+    fn note_owner(&self) {
+        self.0.owners.borrow_mut().insert(self.1.0.number);
+    }
+
     async fn running(&self, call: &str, ids: &[String]) -> CallResult<Page<String>> {
         let runs =
             |id: &&String| self.0.account.get(&(instance::KIND, (*id).clone())).is_some_and(|it| it.state == "running");
