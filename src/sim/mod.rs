@@ -18,6 +18,7 @@ mod ec2_run;
 mod eks;
 mod eks_scenes;
 mod emr;
+mod emr_clusters;
 mod emr_groups;
 mod erase;
 mod estate;
