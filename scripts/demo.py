@@ -178,7 +178,7 @@ def launch_a_builder(stage: Stage) -> None:
     )
     stage.emulator.configure(ec2_pending_seconds=1, ec2_shutdown_seconds=1, ec2_release_seconds=2)
     network = Network(stage.aws)
-    stage.proxy.fleets(unsold_types=["m5.xlarge"], search_lag=3)
+    stage.emulator.configure(ec2_unsold_types=["m5.xlarge"], ec2_search_lag=3)
     lost = stage.proxy.inject(faults.LOST_REPLY, "CreateFleet", times=1)
 
     run(stage, *network.launch("build-42"), "--temporary-security-group", through=(lost,))

@@ -76,12 +76,12 @@ def test_a_rerun_that_may_not_tag_looks_more_than_once(settle, proxy, network):
 
 
 @pytest.mark.parametrize("refusal", [NEW_SUBNET, NEW_KEY, NEW_ROLE], ids=["subnet", "key", "role"])
-def test_what_was_just_created_gets_its_grace_and_no_more(settle, proxy, network, refusal):
-    proxy.fleets(refusals=[refusal] * 20)
+def test_what_was_just_created_gets_its_grace_and_no_more(settle, emulator, network, refusal):
+    emulator.configure(ec2_fleet_refusals=[refusal] * 20)
     [error] = settle.report(*network.launch("build"), "--grace=0", code=1).errors()
     assert (error["code"], "--grace" in error["hint"], network.everything()) == (refusal[0], True, [])
 
-    proxy.fleets(refusals=[refusal])
+    emulator.configure(ec2_fleet_refusals=[refusal])
     settle.report(*network.launch("build"))
 
     assert len(network.instances()) == 1
@@ -101,9 +101,9 @@ def test_a_whole_call_that_is_refused_over_something_new_is_tried_again(settle, 
 
 
 @pytest.mark.parametrize("where", ["in the reply", "as the reply"])
-def test_an_unshared_image_is_no_bad_credential_and_is_rolled_back(settle, proxy, network, where):
+def test_an_unshared_image_is_no_bad_credential_and_is_rolled_back(settle, proxy, emulator, network, where):
     if where == "in the reply":
-        proxy.fleets(refusals=[UNSHARED])
+        emulator.configure(ec2_fleet_refusals=[UNSHARED])
     else:
         proxy.inject(faults.error(400, *UNSHARED), "CreateFleet")
 

@@ -18,8 +18,8 @@ def fleets(proxy):
     return [(p[f"{field}DefaultTargetCapacityType"], int(p[f"{field}TotalTargetCapacity"])) for p in by_token.values()]
 
 
-def test_a_reply_with_an_instance_and_an_error_is_success(settle, proxy, network):
-    proxy.fleets(unsold_types=["m5.xlarge"])
+def test_a_reply_with_an_instance_and_an_error_is_success(settle, proxy, emulator, network):
+    emulator.configure(ec2_unsold_types=["m5.xlarge"])
 
     report = settle.report(*network.launch("build", "m5.xlarge, m5.large"), "--temporary-security-group")
 
@@ -33,8 +33,8 @@ def test_a_reply_with_an_instance_and_an_error_is_success(settle, proxy, network
     assert network.everything() == []
 
 
-def test_a_shortfall_is_topped_up_by_just_what_is_missing(settle, proxy, network):
-    proxy.fleets(most_per_fleet=2)
+def test_a_shortfall_is_topped_up_by_just_what_is_missing(settle, proxy, emulator, network):
+    emulator.configure(ec2_most_per_fleet=2)
 
     report = settle.report(*network.launch("build"), "--count=5")
 
@@ -73,8 +73,8 @@ def test_instances_that_always_die_end_the_launch_with_their_reason(settle, emul
     ],
     ids=["capacity", "propagation", "throttling", "internal"],
 )
-def test_a_passing_error_inside_the_reply_is_tried_again(settle, proxy, network, refusal, grace):
-    proxy.fleets(refusals=[refusal])
+def test_a_passing_error_inside_the_reply_is_tried_again(settle, proxy, emulator, network, refusal, grace):
+    emulator.configure(ec2_fleet_refusals=[refusal])
 
     settle.report(*network.launch("build"), "--on-demand-fallback", f"--grace={grace}")
 
@@ -90,8 +90,8 @@ def test_a_template_that_has_not_propagated_is_waited_for(settle, proxy, network
     assert (lag.hits, len(network.instances()), len(network.templates())) == (1, 1, 1)
 
 
-def test_the_fallback_buys_only_the_shortfall_on_demand(settle, proxy, network):
-    proxy.fleets(spot_capacity=1)
+def test_the_fallback_buys_only_the_shortfall_on_demand(settle, proxy, emulator, network):
+    emulator.configure(ec2_spot_capacity=1)
     launch = (*network.launch("build"), "--count=3", "--on-demand-fallback", "--max-price=0.05", "--grace=0")
 
     report = settle.report(*launch)
@@ -101,14 +101,14 @@ def test_the_fallback_buys_only_the_shortfall_on_demand(settle, proxy, network):
     assert "on-demand" in str(report.warnings())
 
     # A rerun that has more patience and sees nothing in its searches must still arrive at the same instances.
-    proxy.fleets(search_lag=3600)
+    emulator.configure(ec2_spot_capacity=None, ec2_search_lag=3600)
     assert settle.report(*launch[:-1], "--grace=60").statuses(INSTANCE) == report.statuses(INSTANCE)
     assert len(network.instances()) == 3
 
 
 @pytest.mark.parametrize("code", ["SpotMaxPriceTooLow", "MaxSpotInstanceCountExceeded", "MaxFleetCountExceeded"])
-def test_price_and_spot_limits_fall_back_too(settle, proxy, network, code):
-    proxy.fleets(refusals=[(code, "Not at that price, or not that many.")])
+def test_price_and_spot_limits_fall_back_too(settle, proxy, emulator, network, code):
+    emulator.configure(ec2_fleet_refusals=[(code, "Not at that price, or not that many.")])
 
     settle.report(*network.launch("build"), "--on-demand-fallback", "--grace=0")
 
@@ -126,12 +126,12 @@ def test_a_limit_on_fleets_that_refuses_the_whole_call_falls_back(settle, proxy,
 
 
 @pytest.mark.parametrize("where", ["as a 401", "inside a 200"])
-def test_an_image_that_needs_a_subscription_is_not_called_bad_credentials(settle, proxy, network, where):
+def test_an_image_that_needs_a_subscription_is_not_called_bad_credentials(settle, proxy, emulator, network, where):
     refusal = ("OptInRequired", "In order to use this AWS Marketplace product you need to accept terms.")
     if where == "as a 401":
         proxy.inject(faults.error(401, *refusal), "CreateFleet")
     else:
-        proxy.fleets(refusals=[refusal] * 20)
+        emulator.configure(ec2_fleet_refusals=[refusal] * 20)
 
     [error] = settle.report(*network.launch("build"), "--on-demand-fallback", "--grace=0", code=4).errors()
 
@@ -153,8 +153,8 @@ def test_an_image_that_needs_a_subscription_is_not_called_bad_credentials(settle
     ],
     ids=["spot role", "permission", "profile", "type", "unknown"],
 )
-def test_other_refusals_never_fall_back_and_leave_nothing(settle, proxy, network, refusal, code):
-    proxy.fleets(refusals=[refusal] * 20)
+def test_other_refusals_never_fall_back_and_leave_nothing(settle, proxy, emulator, network, refusal, code):
+    emulator.configure(ec2_fleet_refusals=[refusal] * 20)
     flags = ("--temporary-security-group", "--on-demand-fallback", "--grace=0")
 
     report = settle.report(*network.launch("build"), *flags, code=code)
@@ -174,8 +174,8 @@ def test_a_denied_call_is_named_at_once_and_leaves_nothing(settle, proxy, networ
     assert (denial.hits, network.everything()) == (1, [])
 
 
-def test_a_launch_that_cannot_be_filled_is_rolled_back(settle, proxy, network):
-    proxy.fleets(spot_capacity=1)
+def test_a_launch_that_cannot_be_filled_is_rolled_back(settle, proxy, emulator, network):
+    emulator.configure(ec2_spot_capacity=1)
 
     report = settle.report(*network.launch("build"), "--count=2", "--temporary-security-group", "--grace=1", code=1)
 
@@ -186,16 +186,16 @@ def test_a_launch_that_cannot_be_filled_is_rolled_back(settle, proxy, network):
     assert (len(network.instances()), network.everything()) == (1, [])
 
 
-def test_the_summary_of_a_rolled_back_launch_does_not_read_like_success(settle, proxy, network):
-    proxy.fleets(spot_capacity=0)
+def test_the_summary_of_a_rolled_back_launch_does_not_read_like_success(settle, emulator, network):
+    emulator.configure(ec2_spot_capacity=0)
 
     summary = settle.run(*network.launch("build"), "--grace=0").expect(1).stdout.splitlines()[-1]
 
     assert summary.startswith("ec2 launch: failed")
 
 
-def test_a_launch_that_was_once_full_is_not_rolled_back(settle, proxy, aws, network):
-    proxy.fleets(spot_capacity=2)
+def test_a_launch_that_was_once_full_is_not_rolled_back(settle, emulator, aws, network):
+    emulator.configure(ec2_spot_capacity=2)
     launch = (*network.launch("build"), "--count=2", "--grace=0")
     taken, at_work = settle.report(*launch).statuses(INSTANCE)
     aws.ec2.terminate_instances(InstanceIds=[taken])

@@ -19,8 +19,8 @@ def assert_exactly(network, report, count):
     assert len(network.live()) == count
 
 
-def test_the_reply_to_every_write_is_lost(settle, proxy, network):
-    proxy.fleets(search_lag=NEVER)
+def test_the_reply_to_every_write_is_lost(settle, proxy, emulator, network):
+    emulator.configure(ec2_search_lag=NEVER)
     lost = [proxy.inject(faults.LOST_REPLY, write, times=2 if write == "CreateFleet" else 1) for write in WRITES]
 
     report = settle.report(*network.launch("build"), *WITH_A_GROUP, "--count=2")
@@ -37,14 +37,16 @@ def test_the_reply_to_every_write_is_lost(settle, proxy, network):
 @pytest.mark.parametrize(
     "refusal", [faults.DENY, faults.error(400, "IdempotentCallInProgress")], ids=["denied", "in progress"]
 )
-def test_a_refused_resend_does_not_show_that_the_first_request_launched_nothing(settle, proxy, network, refusal):
-    proxy.fleets(search_lag=NEVER)
+def test_a_refused_resend_does_not_show_that_the_first_request_launched_nothing(
+    settle, proxy, emulator, network, refusal
+):
+    emulator.configure(ec2_search_lag=NEVER)
     proxy.inject(faults.LOST_REPLY, "CreateFleet", times=1)
     refused = proxy.inject(refusal, "CreateFleet")
 
     run = settle.start(*network.launch("build"), "--output=json")
     refused.wait(2)
-    proxy.fleets()
+    emulator.configure(ec2_search_lag=0)
 
     assert_exactly(network, run.wait().report(), 1)
 
@@ -69,28 +71,28 @@ def test_empty_user_data_is_warned_of(settle, network, tmp_path):
     assert [warning["code"] for warning in report.warnings()] == ["EmptyUserData"]
 
 
-def test_a_new_id_that_is_not_found_yet_is_not_a_dead_instance(settle, proxy, network):
-    proxy.fleets(search_lag=NEVER, id_lag=NEVER)
+def test_a_new_id_that_is_not_found_yet_is_not_a_dead_instance(settle, proxy, emulator, network):
+    emulator.configure(ec2_search_lag=NEVER, ec2_id_lag=NEVER)
     fleet = proxy.inject(faults.WATCH, "CreateFleet")
     looks = proxy.inject(faults.WATCH, "DescribeInstances", after=fleet)
 
     run = settle.start(*network.launch("build"), "--grace=0", "--output=json")
     looks.wait(3)
-    proxy.fleets()
+    emulator.configure(ec2_search_lag=0, ec2_id_lag=0)
 
     assert_exactly(network, run.wait().report(), 1)
 
 
-def test_a_rerun_while_searches_lag_starts_nothing(settle, proxy, network):
-    proxy.fleets(search_lag=NEVER, most_per_fleet=2)
+def test_a_rerun_while_searches_lag_starts_nothing(settle, emulator, network):
+    emulator.configure(ec2_search_lag=NEVER, ec2_most_per_fleet=2)
     launch = (*network.launch("build"), "--count=3")
     settle.report(*launch)
 
     assert_exactly(network, settle.report(*launch), 3)
 
 
-def test_four_processes_at_once_share_one_launch(settle, proxy, network):
-    proxy.fleets(search_lag=NEVER, most_per_fleet=2)
+def test_four_processes_at_once_share_one_launch(settle, proxy, emulator, network):
+    emulator.configure(ec2_search_lag=NEVER, ec2_most_per_fleet=2)
     first_write = proxy.inject(faults.HOLD, "Create*")
 
     runs = [settle.start(*network.launch("build"), *WITH_A_GROUP, "--count=3", "--output=json") for _ in range(4)]
@@ -115,8 +117,8 @@ def test_of_two_processes_with_different_options_one_wins(settle, proxy, network
 
 
 @pytest.mark.parametrize("write", WRITES)
-def test_a_rerun_finishes_what_a_killed_run_began(settle, proxy, network, write):
-    proxy.fleets(search_lag=NEVER)
+def test_a_rerun_finishes_what_a_killed_run_began(settle, proxy, emulator, network, write):
+    emulator.configure(ec2_search_lag=NEVER)
     launch = (*network.launch("build"), *WITH_A_GROUP)
     done_but_unanswered = proxy.inject(faults.applied(faults.HOLD), write, times=1)
     run = settle.start(*launch)
@@ -128,8 +130,8 @@ def test_a_rerun_finishes_what_a_killed_run_began(settle, proxy, network, write)
     assert len(group["IpPermissions"]) == 1
 
 
-def test_a_launch_and_its_teardown_in_a_storm(settle, proxy, network):
-    proxy.fleets(most_per_fleet=2)
+def test_a_launch_and_its_teardown_in_a_storm(settle, proxy, emulator, network):
+    emulator.configure(ec2_most_per_fleet=2)
     storm = proxy.storm(share=0.3, seed=2)
 
     assert_exactly(network, settle.report(*network.launch("build"), *WITH_A_GROUP, "--count=3"), 3)
@@ -150,8 +152,8 @@ def test_an_interrupted_launch_lists_what_exists_and_removes_nothing(settle, emu
     assert list(report.statuses(INSTANCE).values()) == ["unconfirmed"]
 
 
-def test_a_fleet_that_is_never_answered_is_unconfirmed_and_not_rolled_back(settle, proxy, network):
-    proxy.fleets(search_lag=NEVER)
+def test_a_fleet_that_is_never_answered_is_unconfirmed_and_not_rolled_back(settle, proxy, emulator, network):
+    emulator.configure(ec2_search_lag=NEVER)
     proxy.inject(faults.LOST_REPLY, "CreateFleet")
     launch = (*network.launch("build"), "--grace=0", "--on-demand-fallback")
 

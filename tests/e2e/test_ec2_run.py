@@ -200,8 +200,8 @@ def test_a_signal_during_a_write_leaves_nothing_of_what_it_made(proxy, network, 
     assert (job.has("started"), network.everything()) == (False, [])
 
 
-def test_a_signal_during_the_rollback_of_a_short_launch_leaves_nothing(proxy, network, job):
-    proxy.fleets(spot_capacity=1)
+def test_a_signal_during_the_rollback_of_a_short_launch_leaves_nothing(proxy, emulator, network, job):
+    emulator.configure(ec2_spot_capacity=1)
     held = proxy.inject(faults.HOLD, "TerminateInstances", times=1)
     run = job.start("--count=2", "--grace=1s")
     held.wait_held()
@@ -212,8 +212,8 @@ def test_a_signal_during_the_rollback_of_a_short_launch_leaves_nothing(proxy, ne
     assert (report.target(instance["InstanceId"])["status"], network.everything()) == ("confirmed", [])
 
 
-def test_an_instance_that_ec2_does_not_know_yet_is_not_taken_for_gone(proxy, network, job):
-    proxy.fleets(search_lag=6, id_lag=6)
+def test_an_instance_that_ec2_does_not_know_yet_is_not_taken_for_gone(proxy, emulator, network, job):
+    emulator.configure(ec2_search_lag=6, ec2_id_lag=6)
     too_new = proxy.inject(faults.error(400, "InvalidInstanceID.NotFound"), "TerminateInstances", times=1)
     ordered = proxy.inject(faults.WATCH, "CreateFleet")
     looked = proxy.inject(faults.WATCH, "DescribeInstances", after=ordered)

@@ -66,15 +66,15 @@ def test_the_read_only_modes_remove_nothing(settle, network):
     assert network.everything() == sorted(made.statuses())
 
 
-def test_the_template_stays_until_searches_can_show_a_young_launch(settle, proxy, network):
-    proxy.fleets(search_lag=NEVER)
+def test_the_template_stays_until_searches_can_show_a_young_launch(settle, proxy, emulator, network):
+    emulator.configure(ec2_search_lag=NEVER)
     settle.report(*network.launch("build"))
     search = proxy.inject(faults.WATCH, "DescribeInstances")
 
     run = settle.start(*TEARDOWN, "build", "--grace=1h")
     search.wait(3)
     assert len(network.templates()) == 1
-    proxy.fleets()
+    emulator.configure(ec2_search_lag=0)
     two_hours_pass(proxy)
     run.wait().expect(0)
 

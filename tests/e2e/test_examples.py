@@ -64,8 +64,8 @@ def test_ci_reruns_what_was_unconfirmed_until_it_is_confirmed(ci, emulator, prox
     assert last_report(tmp_path)["targets"][0]["state"] == clusters.state(cluster) == "TERMINATED"
 
 
-def test_ci_reruns_a_retryable_failure_and_then_gives_up(ci, aws, proxy):
-    proxy.fleets(spot_capacity=0)
+def test_ci_reruns_a_retryable_failure_and_then_gives_up(ci, aws, emulator):
+    emulator.configure(ec2_spot_capacity=0)
 
     result = ci(*Network(aws).launch("build"), "--grace=0", ATTEMPTS="2").wait().expect(1)
 

@@ -200,7 +200,8 @@ def test_the_tokens_of_a_released_launch_hold_while_searches_lag(settle, proxy, 
     launch = LAUNCHES[name]
     *until_the_last_fleet, reached = launch["writes"]
     assert reached["Tag.1.Key"] == "settle:reached"
-    replay_launch(emulator, proxy, launch, until_the_last_fleet, search_lag=NEVER)
+    emulator.configure(ec2_search_lag=NEVER)
+    replay_launch(emulator, proxy, launch, until_the_last_fleet)
     started, fleets = site.live(), proxy.calls("CreateFleet")
 
     report = settle.report(*launch["arguments"])

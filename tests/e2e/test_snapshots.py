@@ -69,8 +69,8 @@ def eks_teardown(emulator, network):
 
 
 @pytest.fixture
-def ec2_launch(proxy, network):
-    proxy.fleets(spot_capacity=0)
+def ec2_launch(emulator, network):
+    emulator.configure(ec2_spot_capacity=0)
     arguments = network.launch("build", "m5.large")
     return Job([*arguments, "--on-demand", "--temporary-security-group"], [*arguments, "--grace=0"])
 

@@ -158,7 +158,7 @@ def launch(emulator: Emulator, name: str) -> Json:
     with fresh(emulator) as (settle, proxy):
         stage.launch_site(emulator, settle)
         # A second attempt is then needed, and the time to live has passed whenever the tests run.
-        proxy.fleets(most_per_fleet=1)
+        emulator.configure(ec2_most_per_fleet=1)
         proxy.inject(faults.reply_headers(add={"date": "Fri, 31 Jan 2020 12:00:00 GMT"}))
         arguments = ["ec2", "launch", name, f"--image={stage.IMAGE}", *LAUNCHES[name].split()]
         made = sorted(settle.report(*arguments).statuses())

@@ -8,7 +8,6 @@ import json
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlencode
 
 import settle_aws
@@ -35,7 +34,7 @@ def recorded(name: str) -> Json:
 
 
 def post(proxy: Proxy, service: str, path: str, headers: dict[str, str], body: str = "") -> str:
-    """Sends a recorded request again. It goes through the proxy, which keeps the client tokens."""
+    """Sends a recorded request again. It goes through the proxy, which logs it."""
     scope = f"{proxy.endpoint.access_key}/20200131/{REGION}/{service}/aws4_request"
     signed = headers | {"authorization": f"AWS4-HMAC-SHA256 Credential={scope}, SignedHeaders=host, Signature=0"}
     with closing(http.client.HTTPConnection(proxy.endpoint.address, timeout=60)) as connection:
@@ -51,11 +50,8 @@ def replay(proxy: Proxy, writes: list[Json]) -> None:
         post(proxy, "ec2", "/", {"content-type": "application/x-www-form-urlencoded"}, urlencode(params))
 
 
-def replay_launch(
-    emulator: Emulator, proxy: Proxy, launch: Json, writes: list[Json] | None = None, **fleets: Any
-) -> None:
-    emulator.configure(ec2_next_ids=launch["made"])
-    proxy.fleets(most_per_fleet=1, **fleets)
+def replay_launch(emulator: Emulator, proxy: Proxy, launch: Json, writes: list[Json] | None = None) -> None:
+    emulator.configure(ec2_next_ids=launch["made"], ec2_most_per_fleet=1)
     replay(proxy, writes or launch["writes"])
 
 

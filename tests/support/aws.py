@@ -6,17 +6,19 @@ from typing import Any
 import boto3
 from botocore.config import Config
 
-from support.sealed import REGION, Endpoint
+from support.sealed import REGION, SECOND_CLIENT, Endpoint
 
 
 class Aws:
     """`aws.ec2`, `aws.s3` and so on are clients in the default region."""
 
-    def __init__(self, endpoint: Endpoint) -> None:
+    def __init__(self, endpoint: Endpoint, sees_lag: bool = False) -> None:
+        """With `sees_lag`, the emulator hides new instances from this client as it does from settle."""
         self.endpoint = endpoint
+        self._agent = None if sees_lag else SECOND_CLIENT
 
     def client(self, service: str, region: str = REGION) -> Any:
-        return _client(self.endpoint, service, region)
+        return _client(self.endpoint, service, region, self._agent)
 
     def __getattr__(self, service: str) -> Any:
         if service.startswith("_"):
@@ -30,12 +32,14 @@ def _session() -> Any:
 
 
 @cache
-def _client(endpoint: Endpoint, service: str, region: str) -> Any:
+def _client(endpoint: Endpoint, service: str, region: str, agent: str | None) -> Any:
     return _session().client(
         service,
         region_name=region,
         endpoint_url=endpoint.url,
         aws_access_key_id=endpoint.access_key,
         aws_secret_access_key=endpoint.secret_key,
-        config=Config(proxies={}, retries={"total_max_attempts": 1}, s3={"addressing_style": "path"}),
+        config=Config(
+            proxies={}, retries={"total_max_attempts": 1}, s3={"addressing_style": "path"}, user_agent_extra=agent
+        ),
     )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -121,19 +120,6 @@ class Proxy(LoggingProxy):
     def heal(self) -> None:
         """Releases every rule."""
         self._request("DELETE", "/rules")
-
-    def fleets(
-        self,
-        spot_capacity: int | None = None,
-        most_per_fleet: int | None = None,
-        unsold_types: Sequence[str] = (),
-        refusals: Sequence[tuple[str, str]] = (),
-        search_lag: float = 0,
-        id_lag: float = 0,
-    ) -> None:
-        """Replaces the settings of the fleet model; tools/fault-proxy/src/fleet.rs explains each."""
-        limits = {"spot_capacity": spot_capacity, "most_per_fleet": most_per_fleet, "unsold_types": unsold_types}
-        self._request("PUT", "/fleets", {**limits, "refusals": refusals, "search_lag": search_lag, "id_lag": id_lag})
 
     def writes(self) -> list[Call]:
         return [call for call in self.calls() if call.is_write]

@@ -6,6 +6,8 @@ from pathlib import Path
 
 ACCOUNT = "123456789012"
 REGION = "us-east-1"
+# In the User-Agent of `Aws`, so that the emulator can tell it from settle.
+SECOND_CLIENT = "second-client"
 ROOT = Path(__file__).resolve().parents[2]
 
 

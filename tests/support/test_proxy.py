@@ -10,7 +10,6 @@ from botocore.exceptions import ClientError, ConnectionClosedError, ResponseStre
 from support import faults
 from support.aws import Aws
 from support.certificates import Authority
-from support.ec2 import Network
 from support.proxy import Proxy, SlowLink, Tunnel
 
 
@@ -74,38 +73,6 @@ def test_replies_can_be_rewritten(proxy, through):
     proxy.inject(faults.set_json("/clusters", ["shop"]))
     proxy.inject(faults.replace_text("shop", "market"))
     assert through.eks.list_clusters()["clusters"] == ["market"]
-
-
-def test_fleets_replay_tokens_run_short_and_lag(proxy, aws, through):
-    network = Network(aws)
-    aws.ec2.create_launch_template(LaunchTemplateName="builder", LaunchTemplateData={"ImageId": network.image})
-    config = {
-        "LaunchTemplateSpecification": {"LaunchTemplateName": "builder", "Version": "1"},
-        "Overrides": [{"InstanceType": name, "SubnetId": network.subnets[0]} for name in ("m5.xlarge", "m5.large")],
-    }
-
-    def fleet(token, count):
-        capacity = {"TotalTargetCapacity": count, "DefaultTargetCapacityType": "spot"}
-        reply = through.ec2.create_fleet(
-            Type="instant", ClientToken=token, LaunchTemplateConfigs=[config], TargetCapacitySpecification=capacity
-        )
-        ids = [instance for group in reply["Instances"] for instance in group["InstanceIds"]]
-        return ids, [error["ErrorCode"] for error in reply["Errors"]]
-
-    proxy.fleets(spot_capacity=2, unsold_types=["m5.xlarge"], search_lag=3600)
-    ids, errors = fleet("first", 3)
-    assert (len(ids), errors) == (2, ["InvalidFleetConfiguration", "InsufficientInstanceCapacity"])
-    assert fleet("first", 3) == (ids, errors)
-    assert code_of(fleet, token="first", count=1) == "IdempotentParameterMismatch"
-    assert fleet("second", 1) == ([], errors)
-    assert [instance["InstanceType"] for instance in network.instances()] == ["m5.large"] * 2
-    assert through.ec2.describe_instances()["Reservations"] == []
-    assert len(through.ec2.describe_instances(InstanceIds=ids)["Reservations"]) == 1
-    by_id = [{"Name": "instance-id", "Values": ids}]
-    assert len(through.ec2.describe_instances(Filters=by_id)["Reservations"]) == 1
-    proxy.fleets(id_lag=3600)
-    assert through.ec2.describe_instances(Filters=by_id)["Reservations"] == []
-    assert code_of(through.ec2.describe_instances, InstanceIds=ids) == "InvalidInstanceID.NotFound"
 
 
 def test_tls_through_a_tunnel(upstream, tmp_path):

@@ -8,7 +8,7 @@ use percent_encoding::percent_decode_str;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-pub type Params = Map<String, Value>;
+type Params = Map<String, Value>;
 
 /// One entry of the log.
 #[derive(Clone, Default, Serialize)]
@@ -66,7 +66,7 @@ impl Call {
         self.headers.get(name).map_or("", String::as_str)
     }
 
-    pub fn param(&self, name: &str) -> &str {
+    fn param(&self, name: &str) -> &str {
         self.params.get(name).and_then(Value::as_str).unwrap_or("")
     }
 

@@ -27,14 +27,14 @@ pub async fn serve(listener: TcpListener, state: Arc<State>) {
 async fn respond(request: Request<Incoming>, state: Arc<State>) -> hyper::Result<Response<Full<Bytes>>> {
     let (head, body) = request.into_parts();
     let body = body.collect().await?.to_bytes();
-    let reply = match route(head.method.as_str(), head.uri.path(), &body, &state).await {
+    let reply = match route(head.method.as_str(), head.uri.path(), &body, &state) {
         Ok(value) => reply::new(200, "application/json", value.to_string()),
         Err(error) => reply::new(400, "text/plain", error.to_string()),
     };
     Ok(reply.map(Full::new))
 }
 
-async fn route(method: &str, path: &str, body: &[u8], state: &State) -> Result<Value, Error> {
+fn route(method: &str, path: &str, body: &[u8], state: &State) -> Result<Value, Error> {
     let segments: Vec<&str> = path.trim_matches('/').split('/').collect();
     match (method, segments.as_slice()) {
         ("GET", ["calls"]) => return Ok(serde_json::to_value(&*state.calls())?),
@@ -44,10 +44,6 @@ async fn route(method: &str, path: &str, body: &[u8], state: &State) -> Result<V
         }
         ("DELETE", ["rules", id]) => state.rules().release(id.parse()?).ok_or("no such rule")?,
         ("DELETE", ["rules"]) => state.rules().release_all(),
-        ("PUT", ["fleets"]) => {
-            let settings = serde_json::from_slice(body)?;
-            state.fleets.lock().await.settings = settings;
-        }
         _ => return Err(format!("no such route: {method} {path}").into()),
     }
     Ok(Value::Null)

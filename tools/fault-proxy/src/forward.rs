@@ -20,11 +20,11 @@ use tokio_rustls::TlsAcceptor;
 
 use crate::call::Call;
 use crate::effect::{Effect, Outcome};
+use crate::listen;
 use crate::reply::{self, Reply};
 use crate::rule::Hit;
 use crate::state::State;
 use crate::upstream::Upstream;
-use crate::{Error, fleet, listen};
 
 type Body = UnsyncBoxBody<Bytes, io::Error>;
 
@@ -90,7 +90,7 @@ impl Exchange<'_> {
             return outcome;
         }
         self.hits.iter().for_each(|hit| hit.effect.edit_request(&mut request));
-        let mut reply = self.send(request).await.unwrap_or_else(|error| {
+        let mut reply = self.upstream.send(request).await.unwrap_or_else(|error| {
             eprintln!("fault-proxy: {} got no reply from the server: {error}", self.call.action);
             reply::gateway_page(502)
         });
@@ -129,14 +129,6 @@ impl Exchange<'_> {
     fn count_held(&self, rule: usize) {
         if let Some(counts) = self.state.rules().counts(rule) {
             counts.held += 1;
-        }
-    }
-
-    async fn send(&self, request: Request<Bytes>) -> Result<Reply, Error> {
-        if fleet::handles(&self.call) {
-            self.state.fleets.lock().await.send(&self.call, request, self.upstream).await
-        } else {
-            self.upstream.send(request).await
         }
     }
 }

@@ -6,7 +6,6 @@
 mod call;
 mod control;
 mod effect;
-mod fleet;
 mod forward;
 mod listen;
 mod reply;

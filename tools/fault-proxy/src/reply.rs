@@ -66,6 +66,6 @@ pub fn gateway_page(status: u16) -> Reply {
     new(status, "text/html", format!("<html><body><h1>{status} from the gateway</h1><hr></body></html>"))
 }
 
-pub fn escape(text: &str) -> String {
+fn escape(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }

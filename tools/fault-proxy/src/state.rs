@@ -1,28 +1,20 @@
-//! What the listeners share: the rules, the log of calls and the fleet model.
+//! What the listeners share: the rules and the log of calls.
 
 use std::sync::{Mutex, MutexGuard};
 use std::time::Instant;
 
 use crate::call::Call;
-use crate::fleet::Fleets;
 use crate::rule::{Hit, Rules};
 
 pub struct State {
     started: Instant,
     rules: Mutex<Rules>,
     calls: Mutex<Vec<Call>>,
-    /// Held across the call to the server, so that two requests with one token launch once.
-    pub fleets: tokio::sync::Mutex<Fleets>,
 }
 
 impl State {
     pub fn new() -> Self {
-        Self {
-            started: Instant::now(),
-            rules: Mutex::default(),
-            calls: Mutex::default(),
-            fleets: tokio::sync::Mutex::default(),
-        }
+        Self { started: Instant::now(), rules: Mutex::default(), calls: Mutex::default() }
     }
 
     pub fn rules(&self) -> MutexGuard<'_, Rules> {

@@ -22,7 +22,7 @@ impl Upstream {
         let length = request.body().len();
         let headers = request.headers_mut();
         headers.remove(EXPECT);
-        if headers.remove(TRANSFER_ENCODING).is_some() || length > 0 {
+        if headers.remove(TRANSFER_ENCODING).is_some() {
             headers.insert(CONTENT_LENGTH, HeaderValue::from(length));
         }
 
