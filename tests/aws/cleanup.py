@@ -161,6 +161,8 @@ def _empty(account: Account, vpc: str) -> None:
     for group in groups:
         if group["IpPermissions"]:
             ec2.revoke_security_group_ingress(GroupId=group["GroupId"], IpPermissions=group["IpPermissions"])
+        if outward := [rule for rule in group["IpPermissionsEgress"] if rule["UserIdGroupPairs"]]:
+            ec2.revoke_security_group_egress(GroupId=group["GroupId"], IpPermissions=outward)
     for group in groups:
         _once_free(ec2.delete_security_group, GroupId=group["GroupId"])
     for subnet in inside("describe_subnets", "Subnets[].SubnetId"):
@@ -208,19 +210,22 @@ def buckets(account: Account) -> None:
         s3.delete_bucket(Bucket=name)
 
 
+EMR_JOBS = {"emr", "emr-groups", "emr-state"}
+EKS_JOBS = {"eks", "eks-state", "vpc", "stacks"}
+
 # In order: what bills most goes first, and the roles last, since EMR and EKS clean up through them.
 STEPS: list[tuple[Callable[[Account], None], set[str]]] = [
-    (emr_clusters, {"emr"}),
+    (emr_clusters, EMR_JOBS),
     (serverless_application, {"serverless"}),
     (load_balancer, {"vpc"}),
-    (eks_clusters, {"eks", "vpc", "stacks"}),
-    (gateways, {"ec2", "emr", "eks", "vpc", "stacks"}),
+    (eks_clusters, EKS_JOBS),
+    (gateways, {"ec2", *EMR_JOBS, *EKS_JOBS}),
     (hosted_zone, {"vpc"}),
     (stacks, {"stacks"}),
     (launch_templates, {"ec2"}),
-    (network, {"ec2", "emr", "eks", "vpc", "stacks"}),
+    (network, {"ec2", *EMR_JOBS, *EKS_JOBS}),
     (buckets, {"s3", "mirror", "sse-c", "lock"}),
-    (roles, {"emr", "serverless", "eks", "vpc", "stacks"}),
+    (roles, {"serverless", *EMR_JOBS, *EKS_JOBS}),
 ]
 
 

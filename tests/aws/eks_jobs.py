@@ -6,6 +6,7 @@ from typing import Any
 
 from aws.account import TAG, Account, despite, until
 from aws.scaffold import Scaffold
+from support.states import FROM_STDIN, eks_resource_from, state
 
 
 def cluster_role(account: Account, scaffold: Scaffold, cluster: str) -> str:
@@ -25,6 +26,20 @@ def has_vpc(account: Account, vpc_id: str) -> bool:
     return bool(account.find("ec2", "describe_vpcs", "Vpcs[]", Filters=[{"Name": "vpc-id", "Values": [vpc_id]}]))
 
 
+def marked_groups(account: Account, cluster: str) -> set[str]:
+    marked = [{"Name": "tag-key", "Values": [f"kubernetes.io/cluster/{cluster}"]}]
+    return set(account.find("ec2", "describe_security_groups", "SecurityGroups[].GroupId", Filters=marked))
+
+
+def marked_group(account: Account, scaffold: Scaffold, cluster: str, mark: str) -> str:
+    """Returns the id of a new security group once searches show it."""
+    tags = [{"ResourceType": "security-group", "Tags": [{"Key": f"kubernetes.io/cluster/{cluster}", "Value": mark}]}]
+    request = {"GroupName": f"{cluster}-{mark}", "Description": mark, "VpcId": scaffold.vpc, "TagSpecifications": tags}
+    group = str(account.client("ec2").create_security_group(**request)["GroupId"])
+    until(lambda: group in marked_groups(account, cluster), "the group to be listed")
+    return group
+
+
 def cluster(account: Account, scaffold: Scaffold) -> None:
     client, name = account.client("eks"), account.name
     node_policies = ("AmazonEKSWorkerNodePolicy", "AmazonEKS_CNI_Policy", "AmazonEC2ContainerRegistryReadOnly")
@@ -37,24 +52,38 @@ def cluster(account: Account, scaffold: Scaffold) -> None:
     )
     client.get_waiter("nodegroup_active").wait(**nodes)
 
-    def marked_group(mark: str) -> str:
-        tags = [{"ResourceType": "security-group", "Tags": [{"Key": f"kubernetes.io/cluster/{name}", "Value": mark}]}]
-        group = {"GroupName": f"{name}-{mark}", "Description": mark, "VpcId": scaffold.vpc, "TagSpecifications": tags}
-        return str(account.client("ec2").create_security_group(**group)["GroupId"])
-
-    def groups() -> set[str]:
-        marked = [{"Name": "tag-key", "Values": [f"kubernetes.io/cluster/{name}"]}]
-        return set(account.find("ec2", "describe_security_groups", "SecurityGroups[].GroupId", Filters=marked))
-
-    owned, shared = marked_group("owned"), marked_group("shared")
-    until(lambda: {owned, shared} <= groups(), "the groups to be listed")
+    owned, shared = (marked_group(account, scaffold, name, mark) for mark in ("owned", "shared"))
 
     plan = account.settle("eks", "teardown", name, "--dry-run")
     assert plan.target(owned)["status"] == "planned"
     account.settle("eks", "teardown", name, "--yes")
     assert name not in account.find("eks", "list_clusters", "clusters[]"), "the cluster is still there"
-    assert groups() == {shared}, f"only the shared group should remain: {groups()}"
+    groups = marked_groups(account, name)
+    assert groups == {shared}, f"only the shared group should remain: {groups}"
     account.settle("eks", "teardown", arn, "--yes")
+
+
+def terraform_state(account: Account, scaffold: Scaffold) -> None:
+    """The state names a live cluster, and then vouches for what that cluster left."""
+    client, name = account.client("eks"), f"{account.name}-state"
+    control_plane(account, scaffold, name)
+    described = client.describe_cluster(name=name)["cluster"]
+    ours, of_a_namesake = (state(eks_resource_from(described, earlier_by)) for earlier_by in (0, 3600))
+    way_out = ["eks", "teardown", *FROM_STDIN, "--yes"]
+
+    errors = account.settle(*way_out, stdin=of_a_namesake, code=1).errors()
+    assert {error["code"] for error in errors} == {"StateForAnotherCluster"}, errors
+    assert client.describe_cluster(name=name)["cluster"]["status"] == "ACTIVE"
+    account.settle(*way_out, stdin=ours)
+    assert name not in account.find("eks", "list_clusters", "clusters[]"), "the cluster is still there"
+
+    owned, shared = (marked_group(account, scaffold, name, mark) for mark in ("owned", "shared"))
+    errors = account.settle("eks", "teardown", name, "--yes", code=1).errors()
+    assert "UnvouchedLeftover" in {error["code"] for error in errors}, errors
+    assert marked_groups(account, name) == {owned, shared}, "a group went without the state"
+    account.settle(*way_out, stdin=ours)
+    groups = marked_groups(account, name)
+    assert groups == {shared}, f"only the shared group should remain: {groups}"
 
 
 def furnish(account: Account, network: Scaffold) -> set[str]:

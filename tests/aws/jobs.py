@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from botocore.exceptions import BotoCoreError, ClientError
 
-from aws import eks_jobs, s3_jobs, serverless_job
-from aws.account import TAG, Account, despite, until
-from aws.scaffold import FOR_EMR, Scaffold
+from aws import eks_jobs, emr_jobs, s3_jobs, serverless_job
+from aws.account import TAG, Account, until
+from aws.scaffold import Scaffold
 
 IMAGE_PARAMETER = "/aws/service/ami-amazon-linux-latest/al2023-ami-kernel-default-x86_64"
 
@@ -34,41 +34,6 @@ def ec2(account: Account, scaffold: Scaffold) -> None:
     assert set(states().values()) <= {"terminated"}, states()
     assert not account.find("ec2", "describe_launch_templates", "LaunchTemplates[]", Filters=tagged)
     assert not account.find("ec2", "describe_security_groups", "SecurityGroups[]", Filters=tagged)
-
-
-def emr(account: Account, scaffold: Scaffold) -> None:
-    client = account.client("emr")
-    request = {
-        "Name": account.name,
-        "ReleaseLabel": "emr-7.5.0",
-        "Tags": [{"Key": TAG, "Value": account.name}, FOR_EMR],
-        "AutoTerminationPolicy": {"IdleTimeout": 1800},
-        **scaffold.emr_roles(),
-        "Instances": {
-            "MasterInstanceType": "m5.xlarge",
-            "InstanceCount": 1,
-            "Ec2SubnetId": scaffold.subnets[0],
-            "KeepJobFlowAliveWhenNoSteps": True,
-            "TerminationProtected": True,
-        },
-    }
-    cluster = despite("ValidationException", lambda: client.run_job_flow(**request))["JobFlowId"]
-
-    def status() -> dict[str, str]:
-        return dict(client.describe_cluster(ClusterId=cluster)["Cluster"]["Status"])
-
-    until(lambda: status()["State"] not in ("STARTING", "BOOTSTRAPPING", "RUNNING"), "the EMR cluster to start")
-    assert status()["State"] == "WAITING", f"the cluster did not start: {status()}"
-
-    assert account.settle("emr", "terminate", "j-0000000000000", code=1).target()["error"]["code"] == "NotFound"
-    sweep = ["emr", "terminate", f"--match-name={account.name}", "--disable-protection", "--dry-run"]
-    assert account.settle(*sweep).target(cluster)["status"] == "planned"
-    assert account.settle(*sweep, "--idle-for=1h").target(cluster)["reason"].startswith("idle for")
-    account.settle("emr", "terminate", cluster, code=1)
-    assert status()["State"] == "WAITING", "a protected cluster was terminated"
-    account.settle("emr", "terminate", cluster, "--disable-protection", "--drain")
-    assert status()["State"] == "TERMINATED", status()
-    assert account.settle("emr", "terminate", cluster).target()["changed"] is False
 
 
 def regions(account: Account, _: Scaffold) -> None:
@@ -98,6 +63,8 @@ class Job:
     billed: str
 
 
+ONE_EMR_NODE = "one m5.xlarge EMR node for about 15 minutes: about $0.07"
+
 JOBS = {
     "regions": Job(regions, "a few listings in each region: free"),
     "s3": Job(s3_jobs.upload, "12 MiB in a new bucket and about 100 requests: under $0.01"),
@@ -105,9 +72,12 @@ JOBS = {
     "sse-c": Job(s3_jobs.customer_key, "6 MiB in a new bucket and about 30 requests: under $0.01"),
     "lock": Job(s3_jobs.lock, "6 MiB in a new bucket and about 30 requests: under $0.01"),
     "ec2": Job(ec2, "one t3.micro or t3.small, twice, for about 10 minutes in all: under $0.01"),
-    "emr": Job(emr, "one m5.xlarge EMR node for about 15 minutes: about $0.07"),
+    "emr": Job(emr_jobs.terminate, ONE_EMR_NODE),
+    "emr-groups": Job(emr_jobs.security_groups, ONE_EMR_NODE),
+    "emr-state": Job(emr_jobs.terraform_state, ONE_EMR_NODE),
     "serverless": Job(serverless_job.run, "two EMR Serverless workers for about 3 minutes: about $0.01"),
     "eks": Job(eks_jobs.cluster, "an EKS control plane and one t3.small for about 30 minutes: about $0.07"),
+    "eks-state": Job(eks_jobs.terraform_state, "an EKS control plane for about 20 minutes: about $0.04"),
     "vpc": Job(eks_jobs.vpc, "a control plane, a NAT gateway, a load balancer and an endpoint: about $0.13"),
     "stacks": Job(eks_jobs.stacks, "an EKS control plane for about 25 minutes: about $0.04"),
 }

@@ -78,6 +78,7 @@ class Scaffold:
             iam.attach_role_policy(RoleName=name, PolicyArn=f"arn:{self._account.partition}:iam::aws:policy/{managed}")
         return str(arn)
 
+    @cached_property
     def emr_roles(self) -> dict[str, str]:
         """The arguments of RunJobFlow that name the roles."""
         iam, name = self._account.client("iam"), self._account.name

@@ -26,7 +26,7 @@ def proxy(upstream, tmp_path):
 
 @pytest.fixture
 def trial(settle, emulator, tmp_path):
-    emulator.configure(s3_keeps_multipart_crc=True, s3_protects=True)
+    emulator.configure(s3_keeps_multipart_crc=True, s3_protects=True, emr_makes_groups=True)
     env = settle.env | {
         "AWS_CA_BUNDLE": str(tmp_path / "ca.pem"),
         "AWS_DEFAULT_REGION": REGION,
@@ -105,6 +105,28 @@ def test_it_cleans_up_whole_scenes_that_settle_has_not_touched(trial, proxy, aws
     assert result.stdout.endswith("Everything was removed.\nvpc: FAILED\nstacks: FAILED\n")
     assert len({call.params["cluster"] for call in proxy.calls("ListFargateProfiles")}) == 2
     assert len(proxy.calls("DeleteStack")) == 2 and proxy.calls("DeleteNatGateway")
+    assert everything(aws) == before
+
+
+@pytest.mark.parametrize(
+    ("job", "action"),
+    [("emr-groups", "TerminateJobFlows"), ("emr-state", "TerminateJobFlows"), ("eks-state", "DeleteCluster")],
+)
+def test_it_cleans_up_a_cluster_that_settle_may_not_end(trial, proxy, aws, job, action):
+    before = everything(aws)
+    denial = proxy.inject(faults.DENY, action, times=1)
+
+    result = trial(f"--account={ACCOUNT}", "--grace=0", f"--jobs={job}").wait().expect(1)
+
+    assert result.stdout.endswith(f"Everything was removed.\n{job}: FAILED\n")
+    assert (denial.hits, everything(aws)) == (1, before)
+
+
+def test_the_emr_jobs_share_their_roles_and_their_network(trial, aws):
+    before = everything(aws)
+
+    trial(f"--account={ACCOUNT}", "--grace=0", "--jobs", "emr", "emr-groups", "emr-state").wait().expect(0)
+
     assert everything(aws) == before
 
 

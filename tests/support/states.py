@@ -23,7 +23,12 @@ def emr_resource(cluster: str, mode: str = "managed") -> dict[str, Any]:
 
 def eks_resource(aws: Aws, name: str, earlier_by: int = 0, mode: str = "managed") -> dict[str, Any]:
     """The live cluster `name`, or with `earlier_by` one that had its name that many seconds before."""
-    cluster = aws.eks.describe_cluster(name=name)["cluster"]
+    return eks_resource_from(aws.eks.describe_cluster(name=name)["cluster"], earlier_by, mode)
+
+
+def eks_resource_from(cluster: dict[str, Any], earlier_by: int = 0, mode: str = "managed") -> dict[str, Any]:
+    """`cluster` is what DescribeCluster returned."""
+    name = cluster["name"]
     created = cluster["createdAt"].astimezone(UTC) - timedelta(seconds=earlier_by)
     return resource(
         "aws_eks_cluster",
