@@ -9,36 +9,12 @@ import pytest
 from support import faults
 from support.eks import inventory
 from support.kubernetes import ADMIN_TOKEN, CONFIG_MAP, Kubernetes
-from support.terraform import Terraform
+from support.terraform import EKS_CLUSTER, NETWORK, Terraform
 
 SECRET = "password-that-must-never-be-printed"
 
-MAIN = """
-variable "token" {}
+WORKLOADS = """
 variable "password" {}
-
-resource "aws_vpc" "main" {
-  cidr_block = "10.1.0.0/16"
-}
-
-resource "aws_subnet" "nodes" {
-  vpc_id     = aws_vpc.main.id
-  cidr_block = "10.1.0.0/20"
-}
-
-resource "aws_eks_cluster" "shop" {
-  name     = "shop"
-  role_arn = "arn:aws:iam::123456789012:role/eks"
-  vpc_config {
-    subnet_ids = [aws_subnet.nodes.id]
-  }
-}
-
-provider "kubernetes" {
-  host                   = aws_eks_cluster.shop.endpoint
-  cluster_ca_certificate = base64decode(aws_eks_cluster.shop.certificate_authority[0].data)
-  token                  = var.token
-}
 
 resource "kubernetes_secret_v1" "database" {
   metadata {
@@ -92,7 +68,7 @@ def kubernetes(tmp_path_factory):
 def test_destroy_works_again_after_the_printed_commands(settle, proxy, aws, kubernetes):
     proxy.inject(faults.set_json("/cluster/endpoint", kubernetes.url), "eks:*Cluster")
     proxy.inject(faults.set_json("/cluster/certificateAuthority/data", kubernetes.authority_data), "eks:*Cluster")
-    (settle.folder / "main.tf").write_text(MAIN)
+    (settle.folder / "main.tf").write_text(NETWORK + EKS_CLUSTER + WORKLOADS)
     (settle.folder / "apps").mkdir()
     (settle.folder / "apps/main.tf").write_text(APPS)
     terraform = Terraform(settle)

@@ -5,18 +5,7 @@ import pytest
 from support import faults
 from support.bill import whole_inventory
 from support.kubernetes import ADMIN_TOKEN, Kubernetes
-from support.terraform import Terraform
-
-NETWORK = """
-resource "aws_vpc" "main" {
-  cidr_block = "10.1.0.0/16"
-}
-
-resource "aws_subnet" "nodes" {
-  vpc_id     = aws_vpc.main.id
-  cidr_block = "10.1.0.0/20"
-}
-"""
+from support.terraform import EKS_CLUSTER, NETWORK, Terraform
 
 EMR = """
 resource "aws_emr_cluster" "etl" {
@@ -34,23 +23,7 @@ resource "aws_emr_cluster" "etl" {
 }
 """
 
-EKS = """
-variable "token" {}
-
-resource "aws_eks_cluster" "shop" {
-  name     = "shop"
-  role_arn = "arn:aws:iam::123456789012:role/eks"
-  vpc_config {
-    subnet_ids = [aws_subnet.nodes.id]
-  }
-}
-
-provider "kubernetes" {
-  host                   = aws_eks_cluster.shop.endpoint
-  cluster_ca_certificate = base64decode(aws_eks_cluster.shop.certificate_authority[0].data)
-  token                  = var.token
-}
-
+WORKLOADS = """
 resource "kubernetes_config_map_v1" "settings" {
   for_each = toset(["web", "api"])
   metadata {
@@ -91,7 +64,7 @@ def test_emr(settle, emulator, aws):
 @pytest.mark.parametrize("is_gone", [False, True], ids=["live", "gone"])
 def test_eks(settle, proxy, emulator, aws, tmp_path_factory, is_gone):
     before = whole_inventory(aws)
-    (settle.folder / "main.tf").write_text(NETWORK + EKS)
+    (settle.folder / "main.tf").write_text(NETWORK + EKS_CLUSTER + WORKLOADS)
     terraform = Terraform(settle)
     with Kubernetes(tmp_path_factory.mktemp("kubernetes")) as kubernetes:
         proxy.inject(faults.set_json("/cluster/endpoint", kubernetes.url), "eks:*Cluster")

@@ -18,6 +18,36 @@ provider "aws" {
 }
 """
 
+NETWORK = """
+resource "aws_vpc" "main" {
+  cidr_block = "10.1.0.0/16"
+}
+
+resource "aws_subnet" "nodes" {
+  vpc_id     = aws_vpc.main.id
+  cidr_block = "10.1.0.0/20"
+}
+"""
+
+# A cluster in NETWORK, and the Kubernetes provider that depends on it.
+EKS_CLUSTER = """
+variable "token" {}
+
+resource "aws_eks_cluster" "shop" {
+  name     = "shop"
+  role_arn = "arn:aws:iam::123456789012:role/eks"
+  vpc_config {
+    subnet_ids = [aws_subnet.nodes.id]
+  }
+}
+
+provider "kubernetes" {
+  host                   = aws_eks_cluster.shop.endpoint
+  cluster_ca_certificate = base64decode(aws_eks_cluster.shop.certificate_authority[0].data)
+  token                  = var.token
+}
+"""
+
 
 def _local_providers(plugins: Path) -> str:
     """Overrides need no registry, and spare each command the checksum of a provider that is over a gigabyte."""
