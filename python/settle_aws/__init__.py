@@ -5,22 +5,9 @@ Each function runs the bundled `settle` binary. It returns a `Report` if every g
 warnings at WARNING and failures at ERROR.
 
 Keyword arguments are the command's flags, and None leaves a flag at the binary's default. A duration is a `timedelta`,
-a number of seconds, or text such as "1h30m". Every function but `show` takes these:
-
-    dry_run: Only read, and report the plan that a real run would follow.
-    wait_only: Only read, and wait until the goal holds.
-    timeout: The deadline; 0 acts but does not wait, and with `wait_only` it checks once.
-    grace: How long a refusal may mean "not yet": a new bucket or instance profile, spot capacity.
-    yes: Go ahead where the command would ask; without it or a `plan`, such a call raises `UsageError`.
-    expect_account: Raise `AccessDenied` before any write if the credentials belong to another account.
-    region, profile, endpoint_url, ca_bundle: As in the AWS CLI.
-    session: A `boto3.Session` to act as, in place of `profile`. Its region is the default, and it is asked again for
-        temporary credentials as long as the call lasts.
-    report: Also write the JSON report to this file, on every ending that has one.
-    quiet, verbose: Log only errors, or every call and every target.
-    debug: Also log each request and reply line.
-    env: Variables to set for this call, on top of `os.environ`; None removes one.
-    on_event: Called in the caller's thread with each event, a dict with a "type". If it raises, the run is stopped.
+a number of seconds, or text such as "1h30m". A size is a number of bytes, or text such as "16MiB". A `plan` is the
+`Report` of a dry run, also as a dict, bytes or a path. Nothing can prompt, so a call that would ask raises `UsageError`
+unless it has `yes` or a `plan`. `include` wins over `exclude` and `exclude_from`.
 """
 
 from ._commands import (
@@ -37,11 +24,11 @@ from ._commands import (
     s3_rm,
     s3_sync,
     s3_verify,
-    show,
 )
 from ._errors import AccessDenied, Failed, SettleError, Unconfirmed, UsageError
 from ._launched import ec2_launched
 from ._report import ErrorInfo, Event, Evidence, Remnant, Report, Target, WarningInfo
+from ._show import show
 
 __all__ = [
     "AccessDenied",

@@ -9,6 +9,7 @@ from datetime import date, timedelta
 from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 from ._errors import UsageError
+from ._flags import TAKES_CONTENT, TAKES_LIST
 from ._report import Event, Report
 from ._session import Loan, Session
 
@@ -27,12 +28,6 @@ Variables: TypeAlias = Mapping[str, StrPath | None]
 Plan: TypeAlias = Report | Mapping[str, Any] | StrPath | bytes
 EventHandler: TypeAlias = Callable[[Event], object]
 
-# Of any other flag the binary keeps the last value alone.
-REPEATABLE = frozenset(
-    {"match_name", "match_tag", "exclude_tag", "exclude", "include", "metadata", "tag", "keep", "delete_dns"}
-    | {"instance_types", "subnets", "security_groups", "allow", "exclude_name", "regions", "exclude_regions"}
-    | {"last", "cache_control_for", "exclude_from", "wait_for"}
-)
 # In a tag from a mapping, these are text.
 _TAG_ESCAPES = {ord(separator): "\\" + separator for separator in ",;& "}
 # An empty list gives no flag at all, and without one of these the command would act on something else.
@@ -77,10 +72,13 @@ def invocation(
     if session is not None and not isinstance(session, Session):
         raise _wrong_type("session", session)
     loan = None if session is None else Loan(session, flags["profile"], env or {})
+    flags |= {f"no_{name}": True for name, value in given.items() if value is False and f"no_{name}" in given}
+    # The last filter that matches decides, and keywords have no order.
+    flags["include"] = flags.pop("include", None)
     flags["plan"] = None if flags.get("plan") is None else _saved_report("plan", flags["plan"])
     files = {}
     # The state comes first: it holds secrets, and so must never go in a file.
-    for name in ("terraform_state", "user_data", "from_file", "plan"):
+    for name in ("terraform_state", *sorted(TAKES_CONTENT - {"terraform_state"})):
         content = flags[name] = _path_or_content(name, flags.get(name))
         if isinstance(content, bytes) and stdin is None:
             flags[name], stdin = "-", io.BytesIO(content)
@@ -97,13 +95,11 @@ def invocation(
     return Invocation(options, list(operands), given, environment, only_reads, stdin, files, loan, on_event)
 
 
-def showing(reports: Iterable[object], keywords: Mapping[str, object]) -> Invocation:
-    flags = without(keywords, "env")
+def showing(reports: Iterable[object], flags: Mapping[str, object], env: object) -> Invocation:
     words = [word for name, value in flags.items() for word in _flag(name, value)]
     operands = [_saved_report("reports", report) for report in flattened(reports)]
-    environment = _environment(keywords["env"])
     # The flags in its errors are those of the command that saves a report, so none is reworded.
-    return Invocation(["show", "--color=never", *words], operands, {}, environment, True, prints_text=True)
+    return Invocation(["show", "--color=never", *words], operands, {}, _environment(env), True, prints_text=True)
 
 
 def _saved_report(argument: str, value: object) -> str | bytes:
@@ -118,10 +114,6 @@ def _saved_report(argument: str, value: object) -> str | bytes:
     if saved is None:
         raise _wrong_type(argument, value)
     return saved
-
-
-def without(keywords: Mapping[str, Any], *names: str) -> dict[str, Any]:
-    return {name: value for name, value in keywords.items() if name not in names}
 
 
 def flattened(values: Iterable[object]) -> list[object]:
@@ -213,7 +205,7 @@ def _flag(name: str, value: object) -> list[str]:
         return []
     if value is True:
         return [flag]
-    values = _flag_values(name, value) if name in REPEATABLE else [text(name, value)]
+    values = _flag_values(name, value) if name in TAKES_LIST else [text(name, value)]
     if not values and name in _NEVER_EMPTY:
         raise UsageError(f"{name} is empty, and without it {_NEVER_EMPTY[name]}")
     # Joined by "=", so that a value which starts with "-" stays a value.

@@ -1,6 +1,7 @@
 """A launch that lasts as long as a `with` block."""
 
 import copy
+import inspect
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
@@ -13,11 +14,8 @@ from ._blocking import P, checked, description, finished, publish
 from ._errors import SettleError, Unconfirmed, UsageError
 from ._report import Report
 
-# Not `report`, whose file is the launch's, nor `on_event`, which could stop the teardown by raising.
-_SHARED_WITH_TEARDOWN = (
-    *("timeout", "grace", "expect_account", "region", "profile", "endpoint_url", "ca_bundle"),
-    *("quiet", "verbose", "debug"),
-)
+# The teardown gets the flags that both commands have, but not `report`, whose file is the launch's.
+_FOR_TEARDOWN = inspect.signature(_commands.ec2_teardown).parameters.keys() - {"report"}
 _KINDS_THAT_HOLD_THE_NAME = ("ec2:launch-template", "ec2:security-group")
 _INTERRUPTED = 130
 _SUMMARY = """Launch instances for a `with` block, which gets the launch's `Report`, and tear them down when it ends.
@@ -25,7 +23,6 @@ _SUMMARY = """Launch instances for a `with` block, which gets the launch's `Repo
     The teardown also follows an exception, Ctrl-C, a cancelled task, and a launch that stops half way. It never follows
     a dry run, and never takes a launch of this name that has other options. If it fails, its error is the one raised.
     `timeout` bounds the launch and the teardown, each on its own. `report` and `on_event` are the launch's alone.
-    `help(settle_aws)` has the shared arguments.
 
     Args:"""
 
@@ -38,7 +35,7 @@ class Lease:
             raise UsageError("ec2_launched launches and tears down, so it has no `wait_only`; use ec2_launch")
         self.launch = replace(launch, on_stopped=self._note)
         self._is_own: bool | None = None
-        shared: dict[str, Any] = {name: launch.keywords[name] for name in _SHARED_WITH_TEARDOWN}
+        shared: dict[str, Any] = {name: value for name, value in launch.keywords.items() if name in _FOR_TEARDOWN}
         teardown = description(_commands.ec2_teardown)(str(launch.operands[-1]), **shared)
         # The block may change `os.environ`, and with it the account or the region.
         self._teardown = replace(teardown, environment=launch.environment, loan=launch.loan)

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from typing import Any
 
-from . import _commands, _launched
+from . import _commands, _launched, _show
 from ._arguments import Invocation
 from ._blocking import P, description, publish
 from ._child import Child, Message
@@ -133,4 +133,4 @@ ec2_launch = _awaitable(_commands.ec2_launch)
 ec2_launched = _for_a_block(_launched.ec2_launched)
 ec2_run = _awaitable(_commands.ec2_run)
 ec2_teardown = _awaitable(_commands.ec2_teardown)
-show = _awaitable_text(_commands.show)
+show = _awaitable_text(_show.show)

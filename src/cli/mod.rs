@@ -13,6 +13,8 @@ mod mfa_prompt;
 mod plan_file;
 mod policy;
 mod prompt;
+#[cfg(test)]
+mod python;
 mod report_file;
 mod show;
 mod signals;

@@ -12,7 +12,8 @@ import pytest
 
 import settle_aws
 from settle_aws import aio
-from settle_aws._arguments import REPEATABLE
+from settle_aws._blocking import description
+from settle_aws._flags import TAKES_LIST
 from support.sealed import ROOT, built_program
 
 # The package reads the output itself, so it chooses the format.
@@ -38,7 +39,7 @@ def test_the_arguments_that_are_typed_to_take_several_values_do():
     ]
     keywords = [parameter for parameter in parameters if parameter.kind is parameter.KEYWORD_ONLY]
 
-    assert {keyword.name for keyword in keywords if "Iterable" in str(keyword.annotation)} == REPEATABLE
+    assert {keyword.name for keyword in keywords if "Iterable" in str(keyword.annotation)} == TAKES_LIST
 
 
 def test_each_aws_command_has_a_function():
@@ -60,8 +61,7 @@ def test_each_flag_is_a_documented_keyword_argument(name):
 
     assert {flag.replace("-", "_") for flag in flags} - FLAGS_WITHOUT_ARGUMENT == keywords - ARGUMENTS_WITHOUT_FLAG
     assert all(parameter.kind is not parameter.VAR_KEYWORD for parameter in parameters)
-    entries = re.findall(r"^ +([a-z0-9_, ]+):", settle_aws.__doc__ + function.__doc__, re.M)
-    assert {word for entry in entries for word in entry.split(", ")} == {parameter.name for parameter in parameters}
+    assert re.findall(r"^    (\w+): \S", inspect.getdoc(function), re.M) == [parameter.name for parameter in parameters]
 
 
 @pytest.mark.parametrize("name", COMMANDS)
@@ -74,6 +74,18 @@ def test_both_forms_show_the_same_signature_and_can_be_pickled(name):
     assert inspect.iscoroutinefunction(awaitable)
     assert not inspect.iscoroutinefunction(blocking)
     assert pickle.loads(pickle.dumps([blocking, awaitable])) == [blocking, awaitable]
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_each_function_passes_on_its_operands_and_no_flag_that_was_not_given(name):
+    function = getattr(settle_aws, name)
+    parameters = inspect.signature(function).parameters.values()
+    operands = [parameter.name for parameter in parameters if parameter.kind is not parameter.KEYWORD_ONLY]
+
+    invocation = description(function)(*([each] if each == "command" else each for each in operands))
+
+    assert [word for word in invocation.operands if word != "--"] == operands
+    assert invocation.options[2:] == ["--color=never", "--output=json"]
 
 
 def test_a_block_takes_the_arguments_of_a_launch():
