@@ -98,7 +98,7 @@ def invocation(
 def showing(reports: Iterable[object], flags: Mapping[str, object], env: object) -> Invocation:
     words = [word for name, value in flags.items() for word in _flag(name, value)]
     operands = [_saved_report("reports", report) for report in flattened(reports)]
-    # The flags in its errors are those of the command that saves a report, so none is reworded.
+    # The flags in its errors are those of the command that saves a report, so none is a keyword.
     return Invocation(["show", "--color=never", *words], operands, {}, _environment(env), True, prints_text=True)
 
 

@@ -18,7 +18,6 @@ from ._binary import find_binary
 from ._errors import SettleError, UsageError, error_for, summary
 from ._report import Event, Report, read_report
 from ._scratch import scratch_file
-from ._wording import in_keywords, with_errors_in_keywords
 
 _LOG = logging.getLogger("settle_aws")
 # Without a handler, `logging` would print warnings and errors in a program that has asked for none.
@@ -145,7 +144,7 @@ class Child:
             case _Progress(text):
                 self._stderr.append(text)
                 if text.startswith("warning: "):
-                    _LOG.warning("%s", in_keywords(text.removeprefix("warning: "), self._invocation.keywords))
+                    _LOG.warning("%s", text.removeprefix("warning: "))
                 else:
                     _LOG.info("%s", text)
             case _Exit(code):
@@ -174,9 +173,7 @@ class Child:
 
     def _logged_error(self, report: Report | None) -> SettleError:
         assert self.exit_code is not None
-        keywords = self._invocation.keywords
-        report = report and with_errors_in_keywords(report, keywords)
-        error = error_for(self.exit_code, report, in_keywords("\n".join(self._stderr), keywords))
+        error = error_for(self.exit_code, report, "\n".join(self._stderr), self._invocation.keywords)
         _LOG.error("%s", error)
         return error
 

@@ -1,5 +1,8 @@
 """The exceptions, one for each exit code."""
 
+import re
+from collections.abc import Mapping
+
 from ._report import ErrorInfo, Report
 
 _MOST_ERRORS_SHOWN = 5
@@ -58,18 +61,31 @@ class AccessDenied(SettleError):
 _BY_EXIT_CODE = {1: Failed, 2: UsageError, 4: AccessDenied} | dict.fromkeys((3, 129, 130, 143), Unconfirmed)
 
 
-def error_for(exit_code: int, report: Report | None, stderr: str) -> SettleError:
+def error_for(exit_code: int, report: Report | None, stderr: str, keywords: Mapping[str, object]) -> SettleError:
+    """`keywords` are the call's, with their values."""
     kind = Unconfirmed if exit_code < 0 else _BY_EXIT_CODE.get(exit_code, SettleError)
     # What follows the first paragraph is the command line's usage, which is no help in Python.
     complaint = ("\n" + stderr).rpartition("\nerror: ")[2].partition("\n\n")[0].strip()
     if report and report.exit_code == 0 and complaint:
-        return kind(f"{summary(report)}, but {complaint}", report)
-    if report:
-        return kind(summary(report), report)
-    if kind is UsageError:
-        return kind(complaint)
-    ending = f"was killed by signal {-exit_code}" if exit_code < 0 else f"exited with {exit_code}"
-    return kind(f"settle {ending} and wrote no report\n{stderr}".strip())
+        message = f"{summary(report)}, but {complaint}"
+    elif report:
+        message = summary(report)
+    elif kind is UsageError:
+        message = complaint
+    else:
+        ending = f"was killed by signal {-exit_code}" if exit_code < 0 else f"exited with {exit_code}"
+        message = f"settle {ending} and wrote no report\n{stderr}".strip()
+    return kind(message + keyword_note(message, keywords), report)
+
+
+def keyword_note(message: str, keywords: Mapping[str, object]) -> str:
+    """A last line that gives the keyword for each of the call's flags in `message`, if it names any."""
+    notes = []
+    for flag in dict.fromkeys(re.findall(r"(?<![\w/-])--[a-z][a-z0-9-]*", message)):
+        name = flag.removeprefix("--").replace("-", "_")
+        if name in keywords:
+            notes.append(f"{flag} is `{name}=True`" if isinstance(keywords[name], bool) else f"{flag} is `{name}=`")
+    return f"\nIn Python, {', '.join(notes)}." if notes else ""
 
 
 def _errors(report: Report) -> list[tuple[str, ErrorInfo]]:

@@ -68,5 +68,4 @@ def test_errors_name_keywords(applications, function):
 
     assert failed.value.retryable
     for message in (str(failed.value), str(refused.value)):
-        assert "`drain=True`" in message and "`cancel_jobs=True`" in message
-        assert "--" not in message
+        assert message.endswith("\nIn Python, --drain is `drain=True`, --cancel-jobs is `cancel_jobs=True`.")

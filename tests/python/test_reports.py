@@ -80,9 +80,9 @@ def test_the_report_of_a_failure_is_saved_too():
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="no device that is always full")
 def test_a_report_that_cannot_be_saved_is_the_reason_given():
-    with pytest.raises(UsageError, match="`report`"):
+    with pytest.raises(UsageError, match="--report is `report=`"):
         settle_aws.ec2_teardown("name", report="missing/report.json")
-    with pytest.raises(Failed, match="confirmed, but `report` could not be written"):
+    with pytest.raises(Failed, match=r"confirmed, but --report could not be written.*\n.*`report=`"):
         settle_aws.ec2_teardown("name", grace=0, report="/dev/full")
 
 

@@ -4,6 +4,7 @@ import asyncio
 import json
 import logging
 import pickle
+import re
 from dataclasses import asdict
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -12,7 +13,7 @@ import pytest
 
 import settle_aws
 from settle_aws import AccessDenied, Failed, UsageError, aio
-from settle_aws._wording import in_keywords
+from settle_aws._errors import keyword_note
 from support import faults
 from support.eks import Cluster, tag_list
 from support.emr import Clusters
@@ -40,7 +41,7 @@ def test_a_dry_runs_report_bounds_the_next_call(clusters, form):
     assert clusters.states() == {planned: "TERMINATED", later: "WAITING"}
     assert (plan.dry_run, report.dry_run) == (True, False)
     assert abs(datetime.fromisoformat(report.started) - datetime.fromisoformat(plan.started)) < timedelta(minutes=5)
-    with pytest.raises(UsageError, match="`plan`"):
+    with pytest.raises(UsageError, match="--plan is `plan=`"):
         settle_aws.emr_terminate(match_name="etl", plan=form(report))
 
 
@@ -94,7 +95,7 @@ def test_a_limit_on_expired_launches(aws):
             TagSpecifications=[{"ResourceType": "launch-template", "Tags": tags}],
         )
 
-    with pytest.raises(UsageError, match="`max_targets`"):
+    with pytest.raises(UsageError, match="--max-targets is `max_targets=`"):
         settle_aws.ec2_teardown(expired=True, max_targets=1, yes=True)
     assert len(settle_aws.ec2_teardown(expired=True, max_targets=2, dry_run=True).targets) == 2
 
@@ -116,7 +117,7 @@ def test_an_error_has_its_call_and_debug_goes_to_the_log(clusters, proxy, caplog
     ("function", "keywords", "named"),
     [
         (settle_aws.emr_terminate, {"match_name": "etl"}, "`yes=True`"),
-        (settle_aws.emr_terminate, {"older_than": "7"}, "for `older_than`"),
+        (settle_aws.emr_terminate, {"older_than": "7"}, "`older_than=`"),
         (settle_aws.emr_terminate, {"match_name": "etl", "dry_run": True, "wait_only": True}, "`wait_only=True`"),
         (settle_aws.eks_teardown, {"match_name": "pr-*", "vpc_id": "vpc-12345678"}, "`orphans=True`"),
     ],
@@ -125,32 +126,25 @@ def test_a_usage_error_names_keywords(function, keywords, named):
     with pytest.raises(UsageError, match=named) as raised:
         function(**keywords)
 
-    assert "--" not in str(raised.value)
+    message, _, note = str(raised.value).rpartition("\nIn Python, ")
+    assert set(re.findall(r"--[a-z-]+", message)) == set(re.findall(r"(--[a-z-]+) is `", note))
 
 
 def test_a_hint_names_keywords(clusters):
-    with pytest.raises(Failed, match="Pass `disable_protection=True`") as raised:
+    with pytest.raises(Failed, match="--disable-protection is `disable_protection=True`") as raised:
         settle_aws.emr_terminate(clusters.create(protected=True))
 
     assert raised.value.report.targets[0].error.hint in str(raised.value)
 
 
 @pytest.mark.parametrize(
-    ("text", "reworded"),
+    ("message", "note"),
     [
-        ("Check --region, --profile or (--force).", "Check `region`, `profile` or (`force=True`)."),
-        ("invalid value '--force' for '--region <REGION>': no", "invalid value '--force' for `region`: no"),
-        ("a value is required for '--sse [<SSE>]'", "a value is required for `sse`"),
-        ("Run aws sso login --profile a.b. Or --force.", "Run aws sso login --profile a.b. Or `force=True`."),
-        ("Rerun: settle eks teardown shop --region eu-west-1", None),
-        ("Rerun: settle emr-serverless stop 00a --region eu-west-1", None),
-        ('"a --force b" is not a name', None),
-        ("./--force, a--force, --force.txt and --force/b", None),
-        ("save one with --dry-run --output json", None),
-        ("--force-all and --unknown", None),
+        ("Check --region or (--force), then --region.", "\nIn Python, --region is `region=`, --force is `force=True`."),
+        ("a value is required for '--sse [<SSE>]'", "\nIn Python, --sse is `sse=`."),
+        ("./--force and a--force", ""),
+        ("--force-all and --unknown", ""),
     ],
 )
-def test_only_the_calls_own_flags_are_reworded(text, reworded):
-    keywords = {"region": None, "profile": "a", "force": False, "sse": None, "dry_run": False}
-
-    assert in_keywords(text, keywords) == (reworded or text)
+def test_only_the_calls_own_flags_get_a_note(message, note):
+    assert keyword_note(message, {"region": None, "force": False, "sse": None}) == note
