@@ -141,7 +141,7 @@ pub fn read(global: &Global, job: Job, matches: &ArgMatches) -> Result<(Box<dyn 
                 return Err("--from-file and --terraform-state are both stdin; give one of them as a file".into());
             }
             let setup = with_plan(args.plan.as_deref(), state_is_stdin || list_is_stdin)?;
-            let request = args.request(global)?;
+            let request = args.request(matches)?;
             setup.check_flags(|item| request.missing_flag(item))?;
             let (asks, implied_region) = match &request.choice {
                 emr::Choice::Named(clusters) | emr::Choice::InState(clusters) => (
@@ -183,7 +183,7 @@ pub fn read(global: &Global, job: Job, matches: &ArgMatches) -> Result<(Box<dyn 
             (Box::new(ec2::Request::Launch(args.name, spec, args.wait_for)), Setup::default())
         }
         Job::Ec2(args::Ec2::Run(args)) => {
-            (Box::new(args.request(global)?), Setup { shares_stderr: true, ..Setup::default() })
+            (Box::new(args.request(global, matches)?), Setup { shares_stderr: true, ..Setup::default() })
         }
         Job::Ec2(args::Ec2::Teardown(args)) => {
             let setup = Setup { asks: args.expired, ..with_plan(args.plan.as_deref(), false)? };
@@ -195,7 +195,7 @@ pub fn read(global: &Global, job: Job, matches: &ArgMatches) -> Result<(Box<dyn 
         Job::Eks(args::Eks::Teardown(args)) => {
             let setup =
                 with_plan(args.plan.as_deref(), args.terraform_state.as_deref().is_some_and(text_file::is_stdin))?;
-            let request = args.request(global)?;
+            let request = args.request(matches)?;
             setup.check_flags(|item| request.options.missing_flag(item))?;
             let implied_region = match &request.choice {
                 eks::Choice::Named(clusters) | eks::Choice::InState(clusters) => {

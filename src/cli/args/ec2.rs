@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use base64::Engine;
-use clap::{Args, ValueHint};
+use clap::{Arg, ArgMatches, Args, ValueHint};
 use ipnet::IpNet;
 
-use super::Global;
 use super::selection::RegionFlags;
+use super::{Global, rerun};
 use crate::cli::file_value::{self, or_file};
 use crate::cli::tags::{self, TagList};
 use crate::cli::{text_file, user_data, values};
@@ -127,7 +127,7 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn request(self, global: &Global) -> Result<Request, String> {
+    pub fn request(self, global: &Global, matches: &ArgMatches) -> Result<Request, String> {
         if global.wait_only {
             return Err(
                 "ec2 run launches and tears down, so it has no --wait-only; use settle ec2 launch NAME --wait-only"
@@ -135,7 +135,9 @@ impl Run {
             );
         }
         let program = LocalProgram::find(self.command, global.output != Format::Text)?;
-        let (spec, rerun_flags) = (Box::new(self.launch.spec()?), global.rerun_flags([]));
+        let spec = Box::new(self.launch.spec()?);
+        // The rerun is an `ec2 teardown`, which has none of a launch's flags.
+        let rerun_flags = rerun::flags(matches, Arg::is_global_set);
         Ok(Request::Run { name: self.launch.name, spec, checks: self.launch.wait_for, program, rerun_flags })
     }
 }

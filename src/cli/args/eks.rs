@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::PossibleValuesParser;
-use clap::{Args, ValueHint};
+use clap::{ArgMatches, Args, ValueHint};
 
 use super::selection::{RegionFlags, SELECTORS, SelectorFlags};
-use super::{Global, terraform};
+use super::{rerun, terraform};
 use crate::cli::values;
 use crate::commands::eks::{Choice, ClusterRef, Options, Request, dns, rules};
 use crate::commands::terraform::EKS_CLUSTER;
@@ -85,8 +85,6 @@ pub struct Teardown {
     max_targets: Option<usize>,
 }
 
-/// As the default of `--kubernetes-timeout`.
-const KUBERNETES_TIMEOUT: Duration = Duration::from_secs(45);
 const MOST_MATCHES: usize = 5;
 
 /// What no stack of eksctl's holds, and what a VPC can go without.
@@ -117,32 +115,7 @@ impl Teardown {
         }
     }
 
-    fn rerun_flags(&self, global: &Global) -> Vec<String> {
-        let switches = [
-            (self.delete_volumes, "--delete-volumes"),
-            (self.delete_logs, "--delete-logs"),
-            (self.delete_stacks, "--delete-stacks"),
-            (self.disable_protection, "--disable-protection"),
-            (self.skip_kubernetes, "--skip-kubernetes"),
-        ];
-        let values = [
-            ("--delete-dns", Some(self.delete_dns.join(",")).filter(|zones| !zones.is_empty())),
-            ("--keep", Some(self.keep.join(",")).filter(|kinds| !kinds.is_empty())),
-            ("--delete-vpc", self.delete_vpc.clone()),
-            ("--orphans --vpc-id", self.vpc_id.clone()),
-            ("--terraform-state", self.terraform_state.as_ref().map(|path| path.display().to_string())),
-            ("--plan", self.plan.as_ref().map(|path| path.display().to_string())),
-            (
-                "--kubernetes-timeout",
-                (self.kubernetes_timeout != KUBERNETES_TIMEOUT)
-                    .then(|| format!("{}s", self.kubernetes_timeout.as_secs())),
-            ),
-        ];
-        let switches = switches.into_iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag.into());
-        switches.chain(global.rerun_flags(values)).collect()
-    }
-
-    pub fn request(self, global: &Global) -> Result<Request, String> {
+    pub fn request(self, matches: &ArgMatches) -> Result<Request, String> {
         for (asked, flag, kind) in [
             (self.delete_volumes, "--delete-volumes", volume::KIND),
             (self.delete_logs, "--delete-logs", log_group::KIND),
@@ -153,7 +126,7 @@ impl Teardown {
         }
         self.check_network_flags()?;
         let state = self.terraform_state.as_deref().map(terraform::read).transpose()?;
-        let rerun_flags = self.rerun_flags(global);
+        let rerun_flags = rerun::flags(matches, |_| true);
         let choice = match (!self.clusters.is_empty(), self.selectors.is_any_given()) {
             (true, true) => return Err("give cluster names or selectors, not both".into()),
             (false, false) if self.orphans => {

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Args, ValueHint};
+use clap::{ArgMatches, Args, ValueHint};
 
 use super::selection::{MOST_MATCHES, RegionFlags, SELECTORS, SelectorFlags, too_wide};
-use super::{Global, terraform};
+use super::{rerun, terraform};
 use crate::cli::{id_list, values};
 use crate::commands::emr::{Choice, IDS, Options, Request};
 use crate::commands::terraform::EMR_CLUSTER;
@@ -21,6 +21,10 @@ Examples:
   terraform state pull | settle emr terminate --terraform-state - \\
     --delete-security-groups --yes
   settle emr terminate j-2AXXXXXXGAPLF --wait-only --timeout 10m";
+
+/// A rerun is for the security groups of clusters that it names by id, and always has `--delete-security-groups`.
+const NOT_FOR_RERUN: [&str; 6] =
+    ["from_file", "column", "regions", "exclude_regions", "plan", "delete_security_groups"];
 
 /// Terminate EMR clusters, and wait until each has ended
 #[derive(Args)]
@@ -74,10 +78,9 @@ pub struct Terminate {
 }
 
 impl Terminate {
-    pub fn request(self, global: &Global) -> Result<Request, String> {
+    pub fn request(self, matches: &ArgMatches) -> Result<Request, String> {
         let state = self.terraform_state.as_deref().map(terraform::read).transpose()?;
-        let rerun_flags = global
-            .rerun_flags([("--terraform-state", self.terraform_state.as_ref().map(|path| path.display().to_string()))]);
+        let rerun_flags = rerun::flags(matches, |arg| !NOT_FOR_RERUN.contains(&arg.get_id().as_str()));
         let named = !self.ids.is_empty() || !self.from_file.is_empty();
         let idle_for = self.idle_for.iter().max().copied();
         let selects = self.selectors.is_any_given() || idle_for.is_some();

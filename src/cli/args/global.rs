@@ -85,19 +85,6 @@ impl Global {
         }
     }
 
-    /// `own` and the flags that choose the account, as a rerun must be given them, quoted for a shell.
-    pub fn rerun_flags(&self, own: impl IntoIterator<Item = (&'static str, Option<String>)>) -> Vec<String> {
-        let shared = [
-            ("--expect-account", self.expect_account.clone()),
-            ("--ca-bundle", self.ca_bundle.as_ref().map(|path| path.display().to_string())),
-            ("--profile", self.profile.clone()),
-            // An address with a password in it is not repeated.
-            ("--endpoint-url", self.endpoint_url.clone().filter(|url| !url.contains('@'))),
-        ];
-        let values = own.into_iter().chain(shared);
-        values.filter_map(|(flag, value)| Some(format!("{flag} {}", shlex::try_quote(&value?).ok()?))).collect()
-    }
-
     pub fn color(&self) -> anstream::ColorChoice {
         match self.color {
             ColorChoice::Auto => anstream::ColorChoice::Auto,
