@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use configparser::ini::Ini;
-
 const COMMENT: [char; 2] = ['#', ';'];
 
 /// It holds secrets, so it has no `Debug`.
@@ -51,24 +49,10 @@ pub fn without_comment(value: &str) -> &str {
 
 /// The sections in the file's order. An error names the line and never quotes it, since it may hold a secret.
 pub fn sections(text: &str) -> Result<Vec<(String, Section)>, String> {
-    let mut ini = Ini::new_cs();
-    ini.set_multiline(true);
-    ini.set_inline_comment_symbols(Some(&[]));
-    let mut sections = Vec::new();
-    for (name, settings) in ini.read(aligned(text)?)? {
-        let settings = settings.into_iter().map(|(key, value)| (key.to_lowercase(), value.unwrap_or_default()));
-        sections.push((name, Section(settings.collect())));
-    }
-    let shared = sections.iter().find(|(name, _)| name == "DEFAULT").map(|(_, section)| section.clone());
-    let shared = shared.unwrap_or_default();
-    Ok(sections.into_iter().map(|(name, section)| (name, section.over(&shared))).collect())
-}
-
-/// Leaves only those lines indented that continue a value. To Python these are the lines that lie deeper than their
-/// key, while the crate takes any indented line for one, and any stray word for a key.
-fn aligned(text: &str) -> Result<String, String> {
-    let mut lines: Vec<String> = Vec::new();
-    let (mut key_depth, mut is_nesting) = (None, false);
+    let mut sections: Vec<(String, Section)> = Vec::new();
+    let mut current = None;
+    // A line that is indented deeper than this key continues its value.
+    let mut last_key: Option<(String, usize)> = None;
     for (index, whole) in text.replace("\r\n", "\n").split(['\n', '\r']).enumerate() {
         let fault = |what: &str| format!("line {}: {what}", index + 1);
         let line = whole.trim();
@@ -76,34 +60,43 @@ fn aligned(text: &str) -> Result<String, String> {
             continue;
         }
         let depth = whole.chars().take_while(|c| c.is_whitespace()).count();
-        if key_depth.is_some_and(|of_key| depth > of_key) {
-            if is_nesting && !line.contains('=') {
+        let continued = last_key.as_ref().filter(|(_, of_key)| depth > *of_key).map(|(key, _)| key);
+        if continued.is_none() && line.starts_with('[') {
+            let name = section_name(line).ok_or_else(|| fault("the section's name has no closing ]"))?;
+            current = sections.iter().position(|(known, _)| known == name);
+            if current.is_none() {
+                current = Some(sections.len());
+                sections.push((name.into(), Section::default()));
+            }
+            last_key = None;
+            continue;
+        }
+        let at = current.ok_or_else(|| fault("a section such as [default] must come first"))?;
+        let (_, Section(settings)) = &mut sections[at];
+        if let Some(value) = continued.and_then(|key| settings.get_mut(key)) {
+            let is_nested = value.is_empty() || value.starts_with('\n');
+            if is_nested && !line.contains('=') {
                 return Err(fault("a nested setting must be written as name = value"));
             }
-            // The crate would begin a section here.
-            if !line.starts_with('[') {
-                lines.push(format!(" {line}"));
-            }
-        } else if line.starts_with('[') {
-            lines.push(header(line).ok_or_else(|| fault("the section's name has no closing ]"))?.into());
-            key_depth = None;
-        } else if lines.is_empty() {
-            return Err(fault("a section such as [default] must come first"));
+            value.extend(["\n", line]);
         } else {
             let setting = line.split_once(['=', ':']).filter(|(key, _)| !key.is_empty());
-            let (_, value) = setting.ok_or_else(|| fault("a setting must be written as name = value"))?;
-            (key_depth, is_nesting) = (Some(depth), value.is_empty());
-            lines.push(line.into());
+            let (key, value) = setting.ok_or_else(|| fault("a setting must be written as name = value"))?;
+            let key = key.trim().to_lowercase();
+            settings.insert(key.clone(), value.trim().into());
+            last_key = Some((key, depth));
         }
     }
-    Ok(lines.join("\n"))
+    let shared = sections.iter().find(|(name, _)| name == "DEFAULT").map(|(_, section)| section.clone());
+    let shared = shared.unwrap_or_default();
+    Ok(sections.into_iter().map(|(name, section)| (name, section.over(&shared))).collect())
 }
 
 /// Both the name and a comment after it may hold brackets.
-fn header(line: &str) -> Option<&str> {
+fn section_name(line: &str) -> Option<&str> {
     let mut ends = line.match_indices(']').map(|(at, _)| at);
     let end = ends.find(|at| line[at + 1..].trim_start().starts_with(COMMENT)).or_else(|| line.rfind(']'))?;
-    line.get(..=end)
+    line.get(1..end).map(str::trim)
 }
 
 #[cfg(test)]
@@ -122,6 +115,7 @@ mod tests {
             "[a]\rregion=x # home\r",
             "[a]\n  s3 =\n    # tuning\n    region = y\n\n  region = x\n    ; old\n",
             "[a]\n[DEFAULT]\nregion = x\n",
+            "[a]\nregion = y\n[b]\n[ a ]\nRegion = x\n",
         ] {
             assert_eq!(first(text).get("region"), Some("x"), "{text:?}");
         }

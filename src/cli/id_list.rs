@@ -175,11 +175,7 @@ fn has_swallowed_row(cell: &str, delimiter: u8, format: &IdFormat) -> bool {
 }
 
 fn table(text: &str, column: &str, format: &IdFormat, targets: &mut Vec<TargetRef>) -> Result<(), String> {
-    let ascii = |name: &str| name.replace(|c: char| !c.is_ascii(), "").trim().trim_matches('"').to_lowercase();
-    let is_wanted = |cell: &str| {
-        cell.trim().trim_matches('"').to_lowercase() == column.trim().to_lowercase()
-            || (cell.contains(char::REPLACEMENT_CHARACTER) && ascii(cell) == ascii(column))
-    };
+    let is_wanted = |cell: &str| cell.trim().trim_matches('"').to_lowercase() == column.trim().to_lowercase();
     let mut offset = 0;
     let header = text.split_inclusive('\n').enumerate().find_map(|(index, line)| {
         offset += line.len();
@@ -310,7 +306,8 @@ mod tests {
         ] {
             assert_eq!(read(&bytes, None).unwrap(), ["j-A1", "j-B2"]);
         }
-        assert_eq!(read(b"Name;Identit\xe4t\nZo\xeb;j-A1", Some("Identität")).unwrap(), ["j-A1"]);
+        assert_eq!(read(b"Name;Id\nZo\xeb;j-A1", Some("Id")).unwrap(), ["j-A1"]);
+        assert!(read(b"Name;Identit\xe4t\nZo\xeb;j-A1", Some("Identität")).unwrap_err().contains("no header"));
         assert_eq!(read(&utf16("# none\n[]", u16::to_le_bytes), None), Ok(vec![]));
         let refused: [&[u8]; 5] =
             [b"Don\x92t terminate\nj-A1", b"j\x96A1\nj-B2", b"PK\x03\x04\x14\0", b"\xff\xd8\xff", b"\0\0"];

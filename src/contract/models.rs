@@ -9,7 +9,7 @@ use super::fields::CALLED;
 use super::serverless;
 use super::stub::Stub;
 use crate::aws::query::{self, Service};
-use crate::commands::emr_serverless;
+use crate::commands::{self, emr_serverless};
 use crate::generated::assert_current;
 use crate::select::KNOWN_REGIONS;
 
@@ -67,6 +67,36 @@ async fn the_generated_list_of_serverless_calls_is_current() {
     let (id, regions) = (query::EMR_SERVERLESS.id, json!(emr_serverless::REGIONS));
     let document = format!("{{\"service_id\": \"{id}\", \"regions\": {regions}, \"calls\": [\n{calls}\n]}}\n");
     assert_current("tests/contract/emr_serverless.json", document);
+}
+
+#[tokio::test]
+async fn each_call_that_a_command_declares_for_this_client_is_checked_against_its_model() {
+    let stub = Stub::default();
+    stub.reply_with(500, "");
+    call_everything(&stub.session()).await;
+    serverless::call_everything(&stub.session()).await;
+    let called = CALLED.take();
+    let route_53_test = std::fs::read_to_string("tests/e2e/test_route53_model.py").unwrap();
+    let is_called = |prefix: &str, name: &str| {
+        called.iter().any(|(service, action, _)| service.prefix == prefix && *action == name)
+    };
+    for about in commands::ALL {
+        let of_flags = about.flag_calls.iter().flat_map(|(_, calls)| calls());
+        let declared = [(about.calls)(), (about.optional_calls)(), about.selector_calls.to_vec(), of_flags.collect()];
+        for api in declared.concat() {
+            let is_checked = match (api.service, api.name) {
+                // These have clients of their own.
+                ("eks" | "elasticmapreduce" | "kubernetes" | "s3" | "sts", _) => true,
+                ("route53", name) => route_53_test.contains(&format!("\"{name}\"")),
+                ("cloudwatch", name) => is_called(query::CLOUDWATCH.prefix, name),
+                ("ec2", "RevokeSecurityGroupIngress/Egress") => {
+                    is_called("ec2", "RevokeSecurityGroupIngress") && is_called("ec2", "RevokeSecurityGroupEgress")
+                }
+                (service, name) => is_called(service, name),
+            };
+            assert!(is_checked, "no contract test makes {}:{} of {}", api.service, api.name, about.name);
+        }
+    }
 }
 
 #[tokio::test]
