@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
+use clap::{Args, ValueHint};
+
 use super::titles::{Line, Sections, is_heading_of_exceptions, is_no_title, no_title, quoted};
 use super::{json_list, text_file};
 use crate::commands::{IdFormat, TargetRef, Token};
@@ -11,16 +13,25 @@ const MOST_BYTES: u64 = 16 << 20;
 const MOST_IDS: usize = 100_000;
 const TABLE_DELIMITERS: [u8; 4] = *b"\t;,|";
 
-/// The targets of a command line: those `given` as arguments, then those in `files`, each once.
+#[derive(Args)]
+pub struct ListFlags {
+    /// Read ids from a list, a JSON array or a table; - is stdin
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub from_file: Vec<PathBuf>,
+    /// The table's column that holds the ids
+    #[arg(long, value_name = "NAME", requires = "from_file")]
+    column: Option<String>,
+}
+
+/// The targets of a command line: those `given` as arguments, then those in `lists`, each once.
 pub fn gather(
     mut given: Vec<TargetRef>,
-    files: &[PathBuf],
-    column: Option<&str>,
+    lists: &ListFlags,
     most: Option<usize>,
     format: &IdFormat,
 ) -> Result<Vec<TargetRef>, String> {
-    for path in files {
-        let listed = parse(&text_file::read(path, MOST_BYTES)?, column, format);
+    for path in &lists.from_file {
+        let listed = parse(&text_file::read(path, MOST_BYTES)?, lists.column.as_deref(), format);
         given.extend(listed.map_err(|why| format!("{}: {why}", text_file::name(path)))?);
     }
     let targets = without_repeats(given)?;

@@ -136,7 +136,7 @@ pub fn read(global: &Global, job: Job, matches: &ArgMatches) -> Result<(Box<dyn 
     Ok(match job {
         Job::Emr(args::Emr::Terminate(args)) => {
             let state_is_stdin = args.terraform_state.as_deref().is_some_and(text_file::is_stdin);
-            let list_is_stdin = args.from_file.iter().any(|path| text_file::is_stdin(path));
+            let list_is_stdin = args.lists.from_file.iter().any(|path| text_file::is_stdin(path));
             if state_is_stdin && list_is_stdin {
                 return Err("--from-file and --terraform-state are both stdin; give one of them as a file".into());
             }
@@ -159,7 +159,8 @@ pub fn read(global: &Global, job: Job, matches: &ArgMatches) -> Result<(Box<dyn 
                 args::EmrServerless::Stop(args) => (emr_serverless::Action::Stop, args),
                 args::EmrServerless::Delete(args) => (emr_serverless::Action::Delete, args),
             };
-            let setup = with_plan(args.plan.as_deref(), args.from_file.iter().any(|path| text_file::is_stdin(path)))?;
+            let setup =
+                with_plan(args.plan.as_deref(), args.lists.from_file.iter().any(|path| text_file::is_stdin(path)))?;
             let request = args.request(action)?;
             setup.check_flags(|item| request.missing_flag(item))?;
             let (asks, implied_region) = match &request.choice {

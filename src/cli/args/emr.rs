@@ -33,12 +33,8 @@ pub struct Terminate {
     /// Cluster ids or ARNs
     #[arg(value_name = "ID")]
     ids: Vec<String>,
-    /// Read ids from a list, a JSON array or a table; - is stdin
-    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
-    pub from_file: Vec<PathBuf>,
-    /// The table's column that holds the ids
-    #[arg(long, value_name = "NAME", requires = "from_file")]
-    column: Option<String>,
+    #[command(flatten)]
+    pub lists: id_list::ListFlags,
     /// Take the clusters of this Terraform state unless some are named, and say what to run next; - is stdin
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub terraform_state: Option<PathBuf>,
@@ -81,7 +77,7 @@ impl Terminate {
     pub fn request(self, matches: &ArgMatches) -> Result<Request, String> {
         let state = self.terraform_state.as_deref().map(terraform::read).transpose()?;
         let rerun_flags = rerun::flags(matches, |arg| !NOT_FOR_RERUN.contains(&arg.get_id().as_str()));
-        let named = !self.ids.is_empty() || !self.from_file.is_empty();
+        let named = !self.ids.is_empty() || !self.lists.from_file.is_empty();
         let idle_for = self.idle_for.iter().max().copied();
         let selects = self.selectors.is_any_given() || idle_for.is_some();
         let options = Options {
@@ -135,6 +131,6 @@ impl Terminate {
                 }
             }
         }
-        id_list::gather(clusters, &self.from_file, self.column.as_deref(), self.max_targets, &IDS)
+        id_list::gather(clusters, &self.lists, self.max_targets, &IDS)
     }
 }

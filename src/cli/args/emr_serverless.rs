@@ -35,12 +35,8 @@ pub struct Flags {
     /// Application ids or ARNs
     #[arg(value_name = "ID")]
     ids: Vec<String>,
-    /// Read ids from a list, a JSON array or a table; - is stdin
-    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
-    pub from_file: Vec<PathBuf>,
-    /// The table's column that holds the ids
-    #[arg(long, value_name = "NAME", requires = "from_file")]
-    column: Option<String>,
+    #[command(flatten)]
+    pub lists: id_list::ListFlags,
     /// First wait until every job run and session has finished
     #[arg(long, conflicts_with = "cancel_jobs")]
     drain: bool,
@@ -69,7 +65,7 @@ pub struct Flags {
 
 impl Flags {
     pub fn request(self, action: Action) -> Result<Request, String> {
-        let named = !self.ids.is_empty() || !self.from_file.is_empty();
+        let named = !self.ids.is_empty() || !self.lists.from_file.is_empty();
         let idle_for = self.idle_for.iter().max().copied();
         let selects = self.selectors.is_any_given() || idle_for.is_some();
         let jobs = match (self.drain, self.cancel_jobs) {
@@ -93,7 +89,7 @@ impl Flags {
             (true, false) => {
                 self.regions.refuse_for_named("selectors")?;
                 let given = self.ids.iter().map(|word| read_argument(word.trim())).collect::<Result<_, _>>()?;
-                Choice::Named(id_list::gather(given, &self.from_file, self.column.as_deref(), self.max_targets, &IDS)?)
+                Choice::Named(id_list::gather(given, &self.lists, self.max_targets, &IDS)?)
             }
         };
         Ok(Request { choice, options: Options { action, jobs, missing_ok: self.missing_ok, idle_for } })
