@@ -3,7 +3,7 @@
 use crate::aws::Arn;
 use crate::aws::identity::{self, Account};
 use crate::engine::{Run, Stop};
-use crate::model::Target;
+use crate::model::Problem;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TargetRef {
@@ -39,26 +39,24 @@ impl IdFormat {
     }
 }
 
-/// Checks the account and a saved plan's regions. A target whose ARN is of another account fails alone.
+/// Checks the account and a saved plan's regions. A target whose ARN is of another account is told to `fail`, by index.
 pub async fn check_account(
     run: &Run,
     account: &dyn Account,
     service_id: &str,
     regions: &[String],
-    targets: &[(Option<&Arn>, Target)],
+    named: &[TargetRef],
+    fail: impl Fn(usize, Problem),
 ) -> Result<(), Stop> {
-    let check = async {
-        run.check_plan_regions(regions)?;
-        if targets.iter().all(|(arn, _)| arn.is_none()) {
-            return identity::learn(run, account, service_id).await;
+    run.check_plan_regions(regions)?;
+    if named.iter().all(|target| target.arn.is_none()) {
+        return identity::learn(run, account, service_id).await;
+    }
+    let caller = identity::check(run, account).await?;
+    for (index, target) in named.iter().enumerate() {
+        if let Some(arn) = target.arn.as_ref().filter(|arn| arn.account != caller.account) {
+            fail(index, caller.is_not(&arn.account, "the ARN"));
         }
-        let caller = identity::check(run, account).await?;
-        for (arn, target) in targets {
-            arn.filter(|arn| arn.account != caller.account)
-                .into_iter()
-                .for_each(|arn| target.fail(caller.is_not(&arn.account, "the ARN")));
-        }
-        Ok(())
-    };
-    check.await.inspect_err(|stop| targets.iter().for_each(|(_, target)| run.give_up(target, stop)))
+    }
+    Ok(())
 }

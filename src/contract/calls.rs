@@ -65,7 +65,7 @@ pub fn queries(of: &ResourceType) -> Vec<Query> {
     }
 }
 
-pub fn sample(number: usize) -> Resource {
+pub fn sample(of: &ResourceType, number: usize) -> Resource {
     let (egress, ports) = (number == 2, (number == 1).then_some((80, 443)));
     let protocol = if egress { "-1" } else { "tcp" }.into();
     Resource {
@@ -78,17 +78,16 @@ pub fn sample(number: usize) -> Resource {
             ports,
             names: "sg-2".into(),
         }],
-        facts: Some(Box::new(Facts {
-            subnets: two("subnet"),
-            border_group: (number == 2).then(|| "eu-west-1-lz-1".into()),
-            ..Facts::default()
-        })),
+        facts: match of.kind.0 {
+            "ec2:address" => Facts::Address { border_group: (number == 2).then(|| "eu-west-1-lz-1".into()) },
+            _ => Facts::AutoScalingGroup { subnets: two("subnet") },
+        },
         ..Resource::default()
     }
 }
 
 async fn call_type(session: &Session, permit: &Permit, of: &'static ResourceType) {
-    let (calls, samples) = (session.calls(of), [sample(1), sample(2)]);
+    let (calls, samples) = (session.calls(of), [sample(of, 1), sample(of, 2)]);
     for query in queries(of) {
         drop(calls.list(&query, None).await);
     }

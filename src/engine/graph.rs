@@ -12,24 +12,25 @@ pub enum Walked {
     Failed,
 }
 
-/// Runs each step once all that it comes after have succeeded.
+/// Runs each of `count` steps once all that it `follows` have succeeded.
 ///
 /// A step that fails holds back only the steps after it. Returns the first error.
-pub async fn walk<S: Copy + PartialEq>(
-    steps: &[(S, &[S])],
-    work: impl AsyncFn(S) -> Result<Walked, Stop>,
+pub async fn walk(
+    count: usize,
+    follows: impl Fn(usize, usize) -> bool,
+    work: impl AsyncFn(usize) -> Result<Walked, Stop>,
 ) -> Result<(), Stop> {
-    let mut waiting: Vec<_> = steps.iter().collect();
-    let mut succeeded = Vec::new();
+    let mut waiting = Vec::from_iter(0..count);
+    let mut succeeded = vec![false; count];
     let mut running = FuturesUnordered::new();
     let mut first_error = None;
     let work = &work;
     loop {
-        for &(step, _) in waiting.extract_if(.., |(_, after)| after.iter().all(|step| succeeded.contains(step))) {
+        for step in waiting.extract_if(.., |step| (0..count).all(|other| succeeded[other] || !follows(*step, other))) {
             running.push(async move { (step, work(step).await) });
         }
         match running.next().await {
-            Some((step, Ok(Walked::Done))) => succeeded.push(step),
+            Some((step, Ok(Walked::Done))) => succeeded[step] = true,
             Some((_, Ok(Walked::Failed))) => {}
             Some((_, Err(stop))) => {
                 if matches!(first_error, None | Some(Stop::Deadline)) {
@@ -54,11 +55,16 @@ mod tests {
 
     async fn started(failing: char) -> Vec<(char, u64)> {
         let (began, log) = (Instant::now(), RefCell::new(Vec::new()));
-        let all = walk(STEPS, async |step| {
-            log.borrow_mut().push((step, began.elapsed().as_secs()));
-            sleep(Duration::from_secs(if step == 'c' { 5 } else { 1 })).await;
-            Ok(if step == failing { Walked::Failed } else { Walked::Done })
-        });
+        let all = walk(
+            STEPS.len(),
+            |later, earlier| STEPS[later].1.contains(&STEPS[earlier].0),
+            async |index| {
+                let (step, _) = STEPS[index];
+                log.borrow_mut().push((step, began.elapsed().as_secs()));
+                sleep(Duration::from_secs(if step == 'c' { 5 } else { 1 })).await;
+                Ok(if step == failing { Walked::Failed } else { Walked::Done })
+            },
+        );
         all.await.unwrap();
         log.take()
     }

@@ -77,6 +77,16 @@ impl Part {
         Ok(Permit { action, targets: vec![target.clone()] })
     }
 
+    /// One permit for targets that go in the same call or not at all.
+    pub fn permit_all<'t>(
+        &self,
+        targets: impl Iterator<Item = (&'t Target, Option<Timestamp>)>,
+    ) -> Result<Permit, Problem> {
+        let mut permits = targets.map(|(target, created)| self.permit(target, created));
+        let first = permits.next().unwrap_or_else(|| Err(not_in_plan()))?;
+        permits.try_fold(first, |mut joint, next| joint.join(next?).map(|()| joint).map_err(|_| not_in_plan()))
+    }
+
     /// For the versions of what the target stands for. A plan must have counted those.
     pub fn permit_versions(&self, target: &Target) -> Result<Permit, Problem> {
         let permit = self.permit(target, None)?;

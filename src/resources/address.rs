@@ -58,7 +58,7 @@ fn resource(address: Address) -> CallResult<Resource> {
         tags: ec2::tags(address.tag_set),
         managed: ec2::given(address.service_managed).is_some(),
         used_by: interface.map(|id| (network_interface::KIND, id)).into_iter().collect(),
-        facts: Some(Box::new(Facts { border_group: ec2::given(address.network_border_group), ..Facts::default() })),
+        facts: Facts::Address { border_group: ec2::given(address.network_border_group) },
         ..Resource::named(&ec2::given(address.allocation_id).or(public_ip).unwrap_or_default())?
     })
 }
@@ -83,7 +83,7 @@ impl Calls for Addresses {
     async fn delete(&self, permit: &Permit, batch: &[Resource]) -> CallResult<()> {
         let address = Resource::only(batch)?;
         // Without its group, EC2 does not find the address of a Local Zone.
-        let group = address.fact(|facts| facts.border_group.as_ref()).cloned();
+        let group = if let Facts::Address { border_group } = &address.facts { border_group.clone() } else { None };
         let form = Form::new().set("AllocationId", &*address.id).set("NetworkBorderGroup", group);
         self.0.send(permit, TYPE.delete, form).await.map_err(name_use)
     }

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use serde::Deserialize;
 
 use super::emr_serverless::{FAST, PAGE_SIZE, read, resource, serverless_type, write};
-use super::{Calls, Details, Phase, Query, Resource, ResourceType};
+use super::{Calls, Details, Facts, Phase, Query, Resource, ResourceType};
 use crate::aws::Session;
 use crate::aws::query::{Client, EMR_SERVERLESS, Form, JsonTime};
 use crate::engine::{Action, Api, CallError, CallResult, Page, Permit};
@@ -122,10 +122,11 @@ impl Calls for Applications {
             return Err(CallError::incomplete("description of this application"));
         }
         let mut application = resource(id, one.name, one.state, [one.created_at, one.updated_at])?;
-        let (facts, switches) =
-            (application.facts.get_or_insert_default(), one.interactive_configuration.unwrap_or_default());
-        facts.has_sessions = switches.session_enabled == Some(true);
-        facts.has_notebooks = [switches.studio_enabled, switches.livy_endpoint_enabled].contains(&Some(true));
+        if let Facts::Serverless { has_sessions, has_notebooks, .. } = &mut application.facts {
+            let switches = one.interactive_configuration.unwrap_or_default();
+            *has_sessions = switches.session_enabled == Some(true);
+            *has_notebooks = [switches.studio_enabled, switches.livy_endpoint_enabled].contains(&Some(true));
+        }
         let tags = one.tags.unwrap_or_default();
         let evidence = ResourceEvidence { tags: Some(tags.clone()), ..application.evidence.clone() };
         Ok(vec![Resource { tags, evidence, ..application }])

@@ -112,7 +112,7 @@ fn resource(group: AutoScalingGroup) -> CallResult<Resource> {
         protected: Some(group.deletion_protection.is_some_and(|protection| protection != "none")),
         uses: templates.chain(fronts).chain(members.is_empty().then(unseen_groups)).collect(),
         members,
-        facts: Some(Box::new(Facts { subnets: subnets.filter(|id| !id.is_empty()).collect(), ..Facts::default() })),
+        facts: Facts::AutoScalingGroup { subnets: subnets.filter(|id| !id.is_empty()).collect() },
         ..Resource::named(&group.auto_scaling_group_name)?
     })
 }
@@ -126,7 +126,7 @@ fn name_absence(mut error: Box<CallError>) -> Box<CallError> {
 }
 
 fn subnets(group: &Resource) -> impl Iterator<Item = &str> {
-    group.facts.iter().flat_map(|facts| &facts.subnets).map(String::as_str)
+    group.facts.subnets().iter().map(String::as_str)
 }
 
 struct Groups {

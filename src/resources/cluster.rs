@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use aws_sdk_eks::types::Cluster;
 
 use super::eks::{self, Eks};
-use super::{Calls, Facts, Protection, Query, Resource, ResourceType, security_group};
+use super::{Calls, ControlPlane, Facts, Protection, Query, Resource, ResourceType, security_group};
 use crate::aws;
 use crate::engine::{Api, CallError, CallResult, Page, Permit};
 use crate::model::{Kind, ResourceEvidence};
@@ -32,7 +32,8 @@ fn resource(cluster: &Cluster) -> CallResult<Resource> {
         .into_iter()
         .flat_map(|network| network.security_group_ids().iter().chain(&network.cluster_security_group_id));
     let text = |value: Option<&str>| value.map(String::from);
-    let facts = Facts {
+    let control_plane = ControlPlane {
+        name: cluster.name().unwrap_or_default().into(),
         endpoint: text(cluster.endpoint()),
         authority: text(cluster.certificate_authority().and_then(|authority| authority.data())),
         issuer: text(cluster.identity().and_then(|identity| identity.oidc()?.issuer())),
@@ -43,7 +44,6 @@ fn resource(cluster: &Cluster) -> CallResult<Resource> {
             cluster.compute_config().and_then(|compute| compute.node_role_arn()),
         ]),
         is_connected: cluster.connector_config().is_some(),
-        ..Facts::default()
     };
     let tags = || cluster.tags().into_iter().flatten().map(|(key, value)| (key.clone(), value.clone())).collect();
     Ok(Resource {
@@ -54,7 +54,7 @@ fn resource(cluster: &Cluster) -> CallResult<Resource> {
         created: Some(aws::timestamp(cluster.created_at()).ok_or_else(|| CallError::incomplete("creation time"))?),
         protected: Some(cluster.deletion_protection() == Some(true)),
         uses: groups.map(|id| (security_group::KIND, id.clone())).collect(),
-        facts: Some(Box::new(facts)),
+        facts: Facts::Cluster(control_plane.into()),
         ..Resource::named(cluster.name().unwrap_or_default())?
     })
 }

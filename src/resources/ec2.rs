@@ -28,7 +28,7 @@ pub fn search(query: &Query, own: &str, token: Option<String>) -> Form {
         Within::Vpcs(vpcs) => Some(filter("vpc-id", vpcs.ids())),
     };
     let filters = match query {
-        Query::All | Query::History(..) => [None, None],
+        Query::All | Query::History(..) | Query::InCluster(..) => [None, None],
         Query::Named(name) => [Some(filter(own, std::slice::from_ref(name))), None],
         Query::Ids(ids) => [Some(filter(own, ids)), None],
         Query::Tagged(keys, within) => [Some(filter("tag-key", keys)), in_vpcs(within)],

@@ -59,12 +59,12 @@ pub(super) fn resource(
         state,
         created: Some(time(created)?),
         evidence: ResourceEvidence { name, ..ResourceEvidence::default() },
-        facts: Some(Box::new(Facts { updated: Some(time(updated)?), ..Facts::default() })),
+        facts: Facts::Serverless { updated: time(updated)?, has_sessions: false, has_notebooks: false },
         ..Resource::named(id)?
     })
 }
 
 /// When an application, a job run or a session last changed.
 pub fn updated(resource: &Resource) -> Option<Timestamp> {
-    resource.fact(|facts| facts.updated.as_ref()).copied()
+    if let Facts::Serverless { updated, .. } = resource.facts { Some(updated) } else { None }
 }

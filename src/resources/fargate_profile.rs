@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 
 use super::eks::{self, Eks};
-use super::{Calls, Query, Resource, ResourceType};
+use super::{Calls, Facts, Query, Resource, ResourceType};
 use crate::engine::{Api, CallError, CallResult, Page, Permit};
 use crate::model::Kind;
 
@@ -44,7 +44,7 @@ impl Calls for Profiles {
         )?;
         let profile = output.fargate_profile().ok_or_else(|| CallError::incomplete("profile"))?;
         for resource in &mut batch {
-            resource.facts.get_or_insert_default().roles = eks::role_names([profile.pod_execution_role_arn()]);
+            resource.facts = Facts::Compute { roles: eks::role_names([profile.pod_execution_role_arn()]) };
         }
         let issues = profile.health().into_iter().flat_map(|health| health.issues());
         let issues = issues

@@ -145,18 +145,20 @@ fn resource(instance: Instance) -> CallResult<Resource> {
         protected: is_spot.then_some(false),
         uses: security_group::refs(instance.group_set).chain(profile).collect(),
         issues: reason.into_iter().collect(),
-        instance: Some(Box::new(InstanceEvidence {
-            instance_type: instance.instance_type.unwrap_or_default(),
-            zone: instance.placement.and_then(|placement| placement.availability_zone).unwrap_or_default(),
-            lifecycle: if is_spot { "spot" } else { "on-demand" }.into(),
-            private_ip: given(instance.private_ip_address),
-            public_ip: given(instance.ip_address),
-            ipv6: given(instance.ipv6_address),
-            private_dns: given(instance.private_dns_name),
-            public_dns: given(instance.dns_name),
-            ready: Vec::new(),
-        })),
-        facts: Some(Box::new(Facts { image: given(instance.image_id), ..Facts::default() })),
+        facts: Facts::Instance {
+            image: given(instance.image_id),
+            evidence: Box::new(InstanceEvidence {
+                instance_type: instance.instance_type.unwrap_or_default(),
+                zone: instance.placement.and_then(|placement| placement.availability_zone).unwrap_or_default(),
+                lifecycle: if is_spot { "spot" } else { "on-demand" }.into(),
+                private_ip: given(instance.private_ip_address),
+                public_ip: given(instance.ip_address),
+                ipv6: given(instance.ipv6_address),
+                private_dns: given(instance.private_dns_name),
+                public_dns: given(instance.dns_name),
+                ready: Vec::new(),
+            }),
+        },
         ..Resource::named(&instance.instance_id)?
     })
 }

@@ -55,7 +55,7 @@ fn resource(acl: NetworkAcl) -> CallResult<Resource> {
             .flatten()
             .filter_map(|its| Some((subnet::KIND, its.subnet_id?)))
             .collect(),
-        facts: Some(Box::new(Facts { is_default: acl.default == Some(true), ..Facts::default() })),
+        facts: Facts::Network { account: None, is_default: acl.default == Some(true) },
         ..Resource::named(&acl.network_acl_id)?
     })
 }

@@ -65,7 +65,7 @@ fn resource(interface: NetworkInterface) -> CallResult<Resource> {
         state: interface.status.unwrap_or_else(|| "unknown".into()),
         tags: ec2::tags(interface.tag_set),
         vpc: ec2::given(interface.vpc_id),
-        facts: Some(Box::new(Facts { account: interface.owner_id, ..Facts::default() })),
+        facts: Facts::Network { account: interface.owner_id, is_default: false },
         managed: ec2::is_managed(interface.operator) || interface.requester_managed == Some(true),
         ephemeral: matches!(attachment, Some((_, Some(true)))),
         uses: security_group::refs(interface.group_set).collect(),

@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 
 use super::eks::{self, Eks};
-use super::{Calls, Query, Resource, ResourceType, auto_scaling_group, launch_template};
+use super::{Calls, Facts, Query, Resource, ResourceType, auto_scaling_group, launch_template};
 use crate::engine::{Api, CallError, CallResult, Page, Permit};
 use crate::model::Kind;
 
@@ -43,7 +43,7 @@ impl Calls for Nodegroups {
             resource.tags =
                 group.tags().into_iter().flatten().map(|(key, value)| (key.clone(), value.clone())).collect();
             resource.created = crate::aws::timestamp(group.created_at());
-            resource.facts.get_or_insert_default().roles = eks::role_names([group.node_role()]);
+            resource.facts = Facts::Compute { roles: eks::role_names([group.node_role()]) };
             let scaling = group.resources().into_iter().flat_map(|resources| resources.auto_scaling_groups());
             resource.members =
                 scaling.filter_map(|scaling| Some((auto_scaling_group::KIND, scaling.name()?.into()))).collect();

@@ -1,131 +1,61 @@
-//! Route 53 record sets, and the zones that hold them.
+//! Route 53 record sets. A search names their zone, and those of one `label` are deleted in the same call.
 
 use async_trait::async_trait;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 
-use super::{Calls, Query, Resource, ResourceType};
-use crate::aws::Session;
+use super::route53::{QUOTA, child, filled, parse, plain_name, unreadable};
+use super::{Calls, Facts, Query, Record, Resource, ResourceType, Transaction};
 use crate::aws::query::{Client, ROUTE_53, Rest, elements};
-use crate::engine::{Api, CallError, CallResult, Class, Page, Permit, Quota};
-use crate::model::Kind;
+use crate::engine::{Api, CallError, CallResult, Page, Permit};
+use crate::model::{Kind, ResourceEvidence};
 
 pub const KIND: Kind = Kind("route53:record");
-pub const NO_SUCH_ZONE: &str = "NoSuchHostedZone";
 
-/// Route 53 takes five calls a second from the whole account, and calls that leave evenly do not arrive evenly.
-const QUOTA: Option<Quota> = Some(Quota { burst: 1.0, per_second: 4.6 });
+/// Route 53 takes 1,000 values and 32,000 characters in a request.
+const MOST_VALUES: usize = 1000;
+const MOST_CHARACTERS: usize = 32_000;
 
-pub static GET_ZONE: Api = Api { service_quota: QUOTA, ..Api::read("route53", "GetHostedZone") };
-pub static LIST_ZONES: Api = Api { service_quota: QUOTA, ..Api::read("route53", "ListHostedZonesByName") };
-pub static LIST: Api = Api { service_quota: QUOTA, ..Api::read("route53", "ListResourceRecordSets") };
-pub static CHANGE: Api = Api { service_quota: QUOTA, ..Api::delete("route53", "ChangeResourceRecordSets") };
+static LIST: Api = Api { service_quota: QUOTA, ..Api::read("route53", "ListResourceRecordSets") };
+static CHANGE: Api = Api { service_quota: QUOTA, ..Api::delete("route53", "ChangeResourceRecordSets") };
 
-/// It gives the rows their kind. The calls are those of `Dns`, since records go in batches that must not be split.
-pub static TYPE: ResourceType = ResourceType::new(KIND, &LIST, &CHANGE, |_| Box::new(NoCalls));
+pub static TYPE: ResourceType = ResourceType {
+    per_delete: 200,
+    transaction: Some(Transaction {
+        group: |set| (set.id.split('/').next().unwrap_or_default().into(), set.label.clone()),
+        weigh: |set| parts(set).map_or(0, |(_, record)| weight(record)),
+        most_weight: MOST_CHARACTERS,
+        is_outdated: |error| {
+            let causes = ["but it was not found", "values provided do not match"];
+            error.code == "InvalidChangeBatch" && causes.iter().any(|text| error.message.contains(text))
+        },
+    }),
+    ..ResourceType::new(KIND, &LIST, &CHANGE, |session| Box::new(RecordSets(Client::new(session, &ROUTE_53))))
+};
 
-pub fn calls() -> Vec<&'static Api> {
-    vec![&GET_ZONE, &LIST_ZONES, &LIST, &CHANGE]
+/// The share of a request that it takes, in characters, by whichever limit it comes closer to.
+fn weight(record: &Record) -> usize {
+    let characters = record.values.iter().chain(&record.alias).map(String::len).sum::<usize>();
+    characters.max(record.values.len().max(1) * (MOST_CHARACTERS / MOST_VALUES))
 }
 
-/// Whether a batch was refused because one of its records has gone or changed since it was listed.
-pub fn is_outdated(error: &CallError) -> bool {
-    error.code == "InvalidChangeBatch"
-        && ["but it was not found", "values provided do not match"].iter().any(|text| error.message.contains(text))
-}
-
-/// In lower case, and without the final dot.
-pub fn plain(name: &str) -> String {
-    name.strip_suffix('.').unwrap_or(name).to_ascii_lowercase()
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Zone {
-    pub id: String,
-    /// As `plain` gives it.
-    pub name: String,
-    /// Whether another AWS service made it, so that it cannot be edited.
-    pub is_linked: bool,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Record {
-    /// As `plain` gives it.
-    pub name: String,
-    pub record_type: String,
-    /// Tells apart the shares of a weighted name, and the like.
-    pub identifier: Option<String>,
-    pub alias: Option<String>,
-    pub values: Vec<String>,
-    pub has_traffic_policy: bool,
-    /// Its fields as they were listed. A deletion repeats them, so it cannot remove a record that has changed since.
-    pub listed: String,
-}
-
-impl Record {
-    /// `ZONE/NAME/TYPE`, and `/IDENTIFIER` if it has one. Route 53 escapes a slash in a name.
-    pub fn id(&self, zone: &str) -> String {
-        let share = self.identifier.as_ref().map_or(String::new(), |identifier| format!("/{identifier}"));
-        format!("{zone}/{}/{}{share}", self.shown_name(), self.record_type)
-    }
-
-    pub fn shown_name(&self) -> String {
-        self.name.replace("\\052", "*")
+pub fn resource(zone: &str, record: Record) -> Resource {
+    Resource {
+        id: record.id(zone),
+        label: record.name.clone(),
+        state: "present".into(),
+        evidence: ResourceEvidence { name: Some(record.shown_name()), ..ResourceEvidence::default() },
+        facts: Facts::Record { zone: zone.into(), record: Box::new(record) },
+        ..Resource::default()
     }
 }
 
-/// Route 53's calls, each a single attempt.
-#[async_trait(?Send)]
-pub trait Dns {
-    async fn zone(&self, id: &str) -> CallResult<Zone>;
-
-    /// The zones from `name` on, in the order of their names: enough of them to show a second one of that name.
-    async fn zones_from(&self, name: &str) -> CallResult<Vec<Zone>>;
-
-    async fn records(&self, zone: &str, token: Option<String>) -> CallResult<Page<Record>>;
-
-    /// Deletes all of them or none.
-    async fn delete(&self, permit: &Permit, zone: &str, batch: &[Record]) -> CallResult<()>;
-}
-
-pub fn connect(session: &Session) -> Box<dyn Dns> {
-    Box::new(Route53(Client::new(session, &ROUTE_53)))
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-struct HostedZone {
-    id: String,
-    name: String,
-    linked_service: Option<LinkedService>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-struct LinkedService {
-    service_principal: Option<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-struct OneZone {
-    hosted_zone: HostedZone,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-struct HostedZones {
-    #[serde(default)]
-    hosted_zone: Vec<HostedZone>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-struct ZoneListing {
-    hosted_zones: HostedZones,
-    #[serde(rename = "NextDNSName")]
-    next_dns_name: Option<String>,
-    next_hosted_zone_id: Option<String>,
+/// Its zone's id, and the record.
+pub fn parts(set: &Resource) -> CallResult<(&str, &Record)> {
+    if let Facts::Record { zone, record } = &set.facts {
+        Ok((zone, record))
+    } else {
+        Err(CallError::incomplete("record"))
+    }
 }
 
 #[derive(Deserialize)]
@@ -168,31 +98,6 @@ struct Value {
     value: String,
 }
 
-fn unreadable(why: String) -> Box<CallError> {
-    CallError::new(Class::OutcomeUnknown, "UnreadableReply", why).with_status(200)
-}
-
-fn parse<T: DeserializeOwned>(xml: &str) -> CallResult<T> {
-    quick_xml::de::from_str(xml).map_err(|error| unreadable(error.to_string()))
-}
-
-/// The element with its tags, and what it holds.
-fn child<'a>(xml: &'a str, name: &str) -> CallResult<(&'a str, &'a str)> {
-    elements(xml, name).map_err(unreadable)?.into_iter().next().ok_or_else(|| CallError::incomplete(name))
-}
-
-fn filled(text: Option<String>) -> Option<String> {
-    text.filter(|text| !text.is_empty())
-}
-
-fn zone_of(zone: HostedZone) -> Zone {
-    Zone {
-        id: zone.id.trim_start_matches("/hostedzone/").into(),
-        name: plain(&zone.name),
-        is_linked: zone.linked_service.is_some_and(|service| filled(service.service_principal).is_some()),
-    }
-}
-
 fn record_of(whole: &str, inside: &str) -> CallResult<Record> {
     let set: RecordSet = parse(whole)?;
     let values = set.resource_records.map(|values| values.resource_record).unwrap_or_default();
@@ -204,7 +109,7 @@ fn record_of(whole: &str, inside: &str) -> CallResult<Record> {
         }
     }
     Ok(Record {
-        name: plain(&set.name),
+        name: plain_name(&set.name),
         record_type: set.record_type,
         identifier: filled(set.set_identifier),
         alias: set.alias_target.map(|alias| alias.dns_name),
@@ -231,7 +136,7 @@ fn page_of(reply: &str) -> CallResult<Page<Record>> {
     Page::of(sets.into_iter().map(|(whole, inside)| record_of(whole, inside)), next.as_deref())
 }
 
-fn deletion_of(batch: &[Record]) -> String {
+fn deletion_of<'r>(batch: impl IntoIterator<Item = &'r Record>) -> String {
     let mut body = format!(
         "<ChangeResourceRecordSetsRequest xmlns=\"https://route53.amazonaws.com/doc/{}/\"><ChangeBatch><Changes>",
         ROUTE_53.version
@@ -244,50 +149,23 @@ fn deletion_of(batch: &[Record]) -> String {
     body + "</Changes></ChangeBatch></ChangeResourceRecordSetsRequest>"
 }
 
-struct Route53(Client);
+struct RecordSets(Client);
 
 #[async_trait(?Send)]
-impl Dns for Route53 {
-    async fn zone(&self, id: &str) -> CallResult<Zone> {
-        let reply = self.0.get(&GET_ZONE, format!("hostedzone/{}", Rest::encode(id))).await?;
-        let shown: OneZone = parse(child(&reply, "GetHostedZoneResponse")?.0)?;
-        Ok(zone_of(shown.hosted_zone))
+impl Calls for RecordSets {
+    async fn list(&self, query: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
+        let Query::Named(zone) = query else { return Err(CallError::incomplete("zone")) };
+        let position = token.map_or(String::new(), |token| format!("?{token}"));
+        let page = page_of(&self.0.get(&LIST, format!("hostedzone/{}/rrset{position}", Rest::encode(zone))).await?)?;
+        Ok(Page::new(page.items.into_iter().map(|record| resource(zone, record)), page.next.as_deref()))
     }
 
-    async fn zones_from(&self, name: &str) -> CallResult<Vec<Zone>> {
-        let reply = self.0.get(&LIST_ZONES, format!("hostedzonesbyname?dnsname={}.", Rest::encode(name))).await?;
-        let page: ZoneListing = parse(child(&reply, "ListHostedZonesByNameResponse")?.0)?;
-        let next = filled(page.next_hosted_zone_id).zip(filled(page.next_dns_name));
-        let next = next.map(|(id, name)| HostedZone { id, name, linked_service: None });
-        Ok(page.hosted_zones.hosted_zone.into_iter().chain(next).map(zone_of).collect())
-    }
-
-    async fn records(&self, zone: &str, token: Option<String>) -> CallResult<Page<Record>> {
-        let query = token.map_or(String::new(), |token| format!("?{token}"));
-        page_of(&self.0.get(&LIST, format!("hostedzone/{}/rrset{query}", Rest::encode(zone))).await?)
-    }
-
-    async fn delete(&self, permit: &Permit, zone: &str, batch: &[Record]) -> CallResult<()> {
+    async fn delete(&self, permit: &Permit, batch: &[Resource]) -> CallResult<()> {
+        let sets = batch.iter().map(parts).collect::<CallResult<Vec<_>>>()?;
+        let (zone, _) = sets.first().ok_or_else(|| CallError::incomplete("record"))?;
         let path = format!("hostedzone/{}/rrset/", Rest::encode(zone));
-        let reply = self.0.post(permit, &CHANGE, path, deletion_of(batch)).await?;
+        let reply = self.0.post(permit, &CHANGE, path, deletion_of(sets.iter().map(|(_, record)| *record))).await?;
         child(&reply, "ChangeResourceRecordSetsResponse").map(drop)
-    }
-}
-
-struct NoCalls;
-
-fn not_by_the_driver<T>() -> CallResult<T> {
-    Err(CallError::new(Class::Refused, "UndeclaredCall", "records have calls of their own, so this is a bug in settle"))
-}
-
-#[async_trait(?Send)]
-impl Calls for NoCalls {
-    async fn list(&self, _: &Query, _: Option<String>) -> CallResult<Page<Resource>> {
-        not_by_the_driver()
-    }
-
-    async fn delete(&self, _: &Permit, _: &[Resource]) -> CallResult<()> {
-        not_by_the_driver()
     }
 }
 

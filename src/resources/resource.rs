@@ -1,13 +1,14 @@
 //! What all types of resource have in common.
 
-use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use async_trait::async_trait;
 use jiff::Timestamp;
 
+use super::facts::{ControlPlane, Facts};
 use crate::aws::Session;
 use crate::engine::{Api, CallError, CallResult, Class, Page, Permit};
-use crate::model::{Billing, InstanceEvidence, Kind, Problem, Ref, ResourceEvidence, Tags, Within};
+use crate::model::{Billing, Kind, Problem, Ref, ResourceEvidence, Tags, Within};
 
 #[derive(Clone, Debug, Default)]
 pub struct Resource {
@@ -39,46 +40,7 @@ pub struct Resource {
     pub rules: Vec<Rule>,
     /// What a plan shows of it, besides its `Name` tag and its age.
     pub evidence: ResourceEvidence,
-    pub facts: Option<Box<Facts>>,
-    pub instance: Option<Box<InstanceEvidence>>,
-}
-
-/// What only one type has.
-#[derive(Clone, Debug, Default)]
-pub struct Facts {
-    /// Of an Auto Scaling group.
-    pub subnets: Vec<String>,
-    /// Of a cluster's Kubernetes API, and the certificate authority for it in base64.
-    pub endpoint: Option<String>,
-    pub authority: Option<String>,
-    /// Of a cluster's OIDC tokens.
-    pub issuer: Option<String>,
-    /// What a local cluster on an Outpost goes by in tokens.
-    pub outpost_id: Option<String>,
-    pub is_auto_mode: bool,
-    /// Whether a cluster is only registered, through the EKS connector.
-    pub is_connected: bool,
-    /// The account that owns a VPC, a security group or an interface.
-    pub account: Option<String>,
-    /// Of an instance.
-    pub image: Option<String>,
-    /// Of a security group.
-    pub description: Option<String>,
-    /// Of a VPC, a network ACL or a route table.
-    pub is_default: bool,
-    /// The zones from which an address is advertised.
-    pub border_group: Option<String>,
-    /// Of a stack: the names of its exports, and its outputs.
-    pub exports: Vec<String>,
-    pub outputs: BTreeMap<String, String>,
-    /// When an EMR Serverless application or job run last changed.
-    pub updated: Option<Timestamp>,
-    /// True if an application takes sessions through its API.
-    pub has_sessions: bool,
-    /// True if EMR Studio or Livy may connect to an application.
-    pub has_notebooks: bool,
-    /// The names of the IAM roles that a cluster, a node group or a Fargate profile runs with.
-    pub roles: Vec<String>,
+    pub facts: Facts,
 }
 
 impl Resource {
@@ -96,14 +58,6 @@ impl Resource {
 
     pub fn only_id(batch: &[Self]) -> CallResult<&str> {
         Self::only(batch).map(|resource| &*resource.id)
-    }
-
-    pub fn fact<T>(&self, read: impl FnOnce(&Facts) -> Option<&T>) -> Option<&T> {
-        read(self.facts.as_ref()?)
-    }
-
-    pub fn is_default(&self) -> bool {
-        self.facts.as_ref().is_some_and(|facts| facts.is_default)
     }
 
     pub fn tag(&self, key: &str) -> Option<&str> {
@@ -135,6 +89,8 @@ pub enum Query {
     UsingGroups(Vec<String>),
     /// The job runs or sessions of this application, finished ones too, that were made after the time if there is one.
     History(String, Option<Timestamp>),
+    /// Kubernetes objects, by this version of their API.
+    InCluster(Rc<ControlPlane>, &'static str),
 }
 
 /// How far a resource is from being gone.
@@ -169,6 +125,16 @@ pub struct Protection {
     pub guards: &'static [&'static str],
 }
 
+/// A deletion that the service carries out for all that it names or for none, and that shows at once.
+pub struct Transaction {
+    /// What all in one call must share, and what those share that must go in the same call.
+    pub group: fn(&Resource) -> (String, String),
+    pub weigh: fn(&Resource) -> usize,
+    pub most_weight: usize,
+    /// Whether a call was refused because something in it has gone or changed since it was listed.
+    pub is_outdated: fn(&CallError) -> bool,
+}
+
 /// A type of resource, and the calls that find and remove it.
 pub struct ResourceType {
     pub kind: Kind,
@@ -186,7 +152,10 @@ pub struct ResourceType {
     pub stop: Option<&'static Api>,
     pub delete: &'static Api,
     pub per_delete: usize,
+    pub transaction: Option<Transaction>,
     pub one_at_a_time: bool,
+    /// Whether a deletion can take an hour to fail, so that one is repeated only if something else has gone since.
+    pub fails_slowly: bool,
     /// The error codes that say that there is no such resource.
     pub not_found: &'static [&'static str],
     /// The error codes of a deletion that mean "not yet".
@@ -217,7 +186,9 @@ impl ResourceType {
             stop: None,
             delete,
             per_delete: 1,
+            transaction: None,
             one_at_a_time: false,
+            fails_slowly: false,
             not_found: &[],
             busy: &[],
             ambiguous: &[],
@@ -236,6 +207,12 @@ impl ResourceType {
             self.protection.iter().flat_map(|protection| protection.read.into_iter().chain([protection.lift]));
         let optional = self.details.as_ref().map(|details| details.api).into_iter().chain(self.empty).chain(self.stop);
         [self.list, self.delete].into_iter().chain(optional).chain(protection)
+    }
+
+    /// How much a call with at most `most_members` holds, and how much of that these take, which go together.
+    pub fn share_of_call(&self, resources: &[Resource], most_members: usize) -> (usize, usize) {
+        let Some(Transaction { weigh, most_weight, .. }) = self.transaction else { return (most_members, 1) };
+        (most_weight, resources.iter().map(weigh).sum::<usize>().max(most_weight / most_members))
     }
 
     pub fn is_not_found(&self, error: &CallError) -> bool {

@@ -51,12 +51,12 @@ struct Association {
 
 fn resource(table: RouteTable) -> CallResult<Resource> {
     let associations = table.association_set.unwrap_or_default().item;
-    let facts = Facts { is_default: associations.iter().any(|its| its.main == Some(true)), ..Facts::default() };
+    let is_default = associations.iter().any(|its| its.main == Some(true));
     Ok(Resource {
         tags: ec2::tags(table.tag_set),
         vpc: table.vpc_id,
         contents: associations.into_iter().filter_map(|its| its.route_table_association_id).collect(),
-        facts: Some(Box::new(facts)),
+        facts: Facts::Network { account: None, is_default },
         ..Resource::named(&table.route_table_id)?
     })
 }

@@ -87,11 +87,7 @@ fn resource(group: SecurityGroup) -> CallResult<Resource> {
         evidence: ResourceEvidence { name: group.group_name.clone(), ..ResourceEvidence::default() },
         tags: ec2::tags(group.tag_set),
         vpc: ec2::given(group.vpc_id),
-        facts: Some(Box::new(Facts {
-            account: group.owner_id.clone(),
-            description: group.group_description.clone(),
-            ..Facts::default()
-        })),
+        facts: Facts::SecurityGroup { account: group.owner_id.clone(), description: group.group_description.clone() },
         rules: rules((id, name), group.ip_permissions, false)
             .chain(rules((id, name), group.ip_permissions_egress, true))
             .collect(),

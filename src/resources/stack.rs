@@ -17,6 +17,7 @@ const BUSY: &str = "StackBusy";
 static LIFT: Api = Api::delete("cloudformation", "UpdateTerminationProtection");
 
 pub static TYPE: ResourceType = ResourceType {
+    fails_slowly: true,
     ids_per_query: 1,
     protection: Some(Protection { read: None, lift: &LIFT, guards: &["EnableTerminationProtection"] }),
     not_found: &[NOT_FOUND],
@@ -111,7 +112,7 @@ fn resource(stack: Stack) -> CallResult<Resource> {
         protected: stack.enable_termination_protection,
         used_by: stack.parent_id.into_iter().filter(|id| !id.is_empty()).map(|id| (KIND, id)).collect(),
         issues: stack.stack_status_reason.into_iter().collect(),
-        facts: Some(Box::new(Facts { exports, outputs: values, ..Facts::default() })),
+        facts: Facts::Stack { exports, outputs: values },
         ..Resource::named(&stack.stack_id)?
     })
 }

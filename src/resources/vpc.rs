@@ -37,11 +37,10 @@ struct Vpc {
 }
 
 fn resource(vpc: Vpc) -> CallResult<Resource> {
-    let facts = Facts { account: vpc.owner_id, is_default: vpc.is_default == Some(true), ..Facts::default() };
     Ok(Resource {
         tags: ec2::tags(vpc.tag_set),
         vpc: Some(vpc.vpc_id.clone()),
-        facts: Some(Box::new(facts)),
+        facts: Facts::Network { account: vpc.owner_id, is_default: vpc.is_default == Some(true) },
         ..Resource::named(&vpc.vpc_id)?
     })
 }

@@ -10,8 +10,9 @@ use tokio::sync::Notify;
 use tokio::time::Instant;
 
 use super::codes;
+use super::kubernetes::Objects;
 use super::network::{Network, Wire, page, refusal, seconds};
-use super::records::Hosted;
+use super::records::{Hosted, Route53};
 use super::timeline::Timeline;
 use crate::engine::{CallResult, Page, Permit};
 use crate::model::{Kind, Ref, Status, Within};
@@ -301,7 +302,7 @@ impl Account {
     fn matches(query: &Query, kind: Kind, thing: &Resource) -> bool {
         let in_vpcs = |within: &Within| kind == security_group_rule::KIND || within.holds(thing.vpc.as_ref());
         match query {
-            Query::All | Query::History(..) => true,
+            Query::All | Query::History(..) | Query::InCluster(..) => true,
             Query::Named(name) if CHILDREN.contains(&kind) => thing.uses.contains(&(cluster::KIND, name.clone())),
             Query::Named(name) if kind == log_group::KIND => thing.id.starts_with(name),
             Query::Named(name) => *name == *if kind == launch_template::KIND { &thing.label } else { &thing.id },
@@ -337,7 +338,11 @@ impl Client {
 
 impl Connect for Client {
     fn calls(&self, of: &'static ResourceType) -> Box<dyn Calls> {
-        Box::new(Typed { account: self.0.clone(), wire: self.1.clone(), of })
+        match of.kind.0.split(':').next() {
+            Some("k8s") => Box::new(Objects::new(self, of.kind)),
+            Some("route53") => Box::new(Route53(self.clone(), of.kind)),
+            _ => Box::new(Typed { account: self.0.clone(), wire: self.1.clone(), of }),
+        }
     }
 }
 

@@ -15,7 +15,7 @@ use crate::commands::emr_serverless::{Action, Jobs, Options};
 use crate::engine::{CallResult, Page, Permit};
 use crate::model::Kind;
 use crate::resources::emr_serverless::updated;
-use crate::resources::{Calls, Connect, Query, Resource, ResourceType, application, job_run, session};
+use crate::resources::{Calls, Connect, Facts, Query, Resource, ResourceType, application, job_run, session};
 
 const PAGE_SIZE: usize = 2;
 
@@ -33,7 +33,8 @@ pub fn is_in_use(session: &Resource) -> bool {
 }
 
 pub fn changed_at(mut resource: Resource, state: &str, at: Timestamp) -> Resource {
-    resource.facts.get_or_insert_default().updated = Some(at);
+    let has_sessions = matches!(resource.facts, Facts::Serverless { has_sessions: true, .. });
+    resource.facts = Facts::Serverless { updated: at, has_sessions, has_notebooks: false };
     Resource { state: state.into(), ..resource }
 }
 
@@ -60,11 +61,15 @@ pub struct Application {
 
 impl Application {
     pub fn enable_sessions(&mut self) {
-        self.life.amend_always(|its| its.facts.get_or_insert_default().has_sessions = true);
+        self.life.amend_always(|its| {
+            if let Facts::Serverless { has_sessions, .. } = &mut its.facts {
+                *has_sessions = true;
+            }
+        });
     }
 
     pub fn takes_sessions(&self) -> bool {
-        self.life.first().facts.as_ref().is_some_and(|facts| facts.has_sessions)
+        matches!(self.life.first().facts, Facts::Serverless { has_sessions: true, .. })
     }
 }
 

@@ -14,10 +14,10 @@ use super::network::{ACCOUNT, Ending, LAG, Network, REGION, Wire, seconds};
 use super::on_paused_time;
 use super::vpc_scene::{Shape, Takes, VpcScene};
 use crate::commands::Cloud;
-use crate::commands::eks::{self, Choice, ClusterRef, Options, Region, Request};
+use crate::commands::eks::{self, Choice, ClusterRef, Options, Request};
 use crate::engine::Mode;
 use crate::model::{Glob, Ref, Status};
-use crate::resources::{cluster, security_group_rule, stack};
+use crate::resources::{Connect, cluster, security_group_rule, stack};
 use crate::select::{Regions, Selectors};
 
 async fn tear_down(account: &Rc<Account>, estate: &Rc<Estate>, options: &Options, mode: Mode) -> Ending {
@@ -31,7 +31,7 @@ async fn tear_down(account: &Rc<Account>, estate: &Rc<Estate>, options: &Options
 pub async fn run(account: &Rc<Account>, estate: &Rc<Estate>, request: &Request, mode: Mode) -> Ending {
     let command = async |run: &_, wire: &Wire| {
         let client = EstateClient::new(account, estate, wire);
-        let region = |_: &str| Rc::new(client.clone()) as Rc<dyn Region>;
+        let region = |_: &str| Rc::new(client.clone()) as Rc<dyn Connect>;
         eks::teardown(run, &Cloud { account: wire, region: &region }, request).await
     };
     account.network.process(mode, command).await

@@ -9,9 +9,9 @@ use super::network::{ACCOUNT, REGION, seconds};
 use crate::commands::eks::Options;
 use crate::model::{Kind, Ref, Tags};
 use crate::resources::{
-    Facts, Resource, Rule, auto_scaling_group, capability, classic_load_balancer, cluster, fargate_profile, instance,
-    instance_profile, launch_template, load_balancer, log_group, network_interface, nodegroup, oidc_provider,
-    security_group, security_group_rule, target_group, volume,
+    ControlPlane, Facts, Resource, Rule, auto_scaling_group, capability, classic_load_balancer, cluster,
+    fargate_profile, instance, instance_profile, launch_template, load_balancer, log_group, network_interface,
+    nodegroup, oidc_provider, security_group, security_group_rule, target_group, volume,
 };
 
 pub const NAME: &str = "shop";
@@ -134,7 +134,8 @@ impl Scene {
             });
         }
         scene.own(cluster::KIND, takes, |own| {
-            let facts = Some(Box::new(Facts { issuer: Some("https://oidc/id/SHOP".into()), ..Facts::default() }));
+            let issuer = Some("https://oidc/id/SHOP".into());
+            let facts = Facts::Cluster(ControlPlane { name: NAME.into(), issuer, ..ControlPlane::default() }.into());
             *own = Resource {
                 id: NAME.into(),
                 state: "ACTIVE".into(),

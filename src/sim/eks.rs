@@ -2,61 +2,21 @@
 
 use std::rc::Rc;
 
-use async_trait::async_trait;
 use fastrand::Rng;
 use tokio::time::{Instant, sleep};
 
 use super::account::{Account, Client};
 use super::cluster_scene::{NAME, Scene};
 use super::excuses;
-use super::network::{ACCOUNT, Ending, LAG, Network, REGION, Wire, refusal, seconds};
-use super::records::Route53;
+use super::network::{ACCOUNT, Ending, LAG, Network, REGION, Wire, seconds};
 use crate::commands::Cloud;
-use crate::commands::eks::kubernetes::{Kubernetes, Object, ObjectType};
-use crate::commands::eks::{self, Choice, ClusterRef, Options, Region, Request, rules, teardown_tag};
-use crate::engine::{CallResult, Mode, Page, Permit};
+use crate::commands::eks::{self, Choice, ClusterRef, Options, Request, rules, teardown_tag};
+use crate::engine::Mode;
 use crate::model::{Kind, Ref, Status};
-use crate::resources::record::Dns;
 use crate::resources::{
-    Resource, Rule, auto_scaling_group, classic_load_balancer, cluster, instance, launch_template, load_balancer,
-    log_group, oidc_provider, security_group, security_group_rule,
+    Connect, Resource, Rule, auto_scaling_group, classic_load_balancer, cluster, instance, launch_template,
+    load_balancer, log_group, oidc_provider, security_group, security_group_rule,
 };
-
-impl Region for Client {
-    fn kubernetes(&self, _: &Resource) -> Result<Box<dyn Kubernetes>, String> {
-        if self.0.network.chance(0.5) { Ok(Box::new(self.clone())) } else { Err("no address".into()) }
-    }
-
-    fn dns(&self) -> Box<dyn Dns> {
-        Box::new(Route53(self.clone()))
-    }
-}
-
-/// Each of the cluster's classic load balancers serves one Service, whose controller removes it.
-#[async_trait(?Send)]
-impl Kubernetes for Client {
-    async fn list(&self, of: &ObjectType, version: &'static str, _: Option<String>) -> CallResult<Page<Object>> {
-        let serve = |at| {
-            let balancers =
-                self.0.find(at, |kind, thing| kind == classic_load_balancer::KIND && !thing.uses.is_empty());
-            let services = balancers.into_iter().map(|(_, name)| Object { version, name, ..Object::default() });
-            if of.kind == "Service" { Ok(Page::new(services, None)) } else { refusal(404, "Http404", "") }
-        };
-        self.1.read(("objects", of.kind), serve).await
-    }
-
-    async fn delete(&self, _: &Permit, _: &ObjectType, object: &Object) -> CallResult<()> {
-        let serve = || {
-            let own = (classic_load_balancer::KIND, object.name.clone());
-            assert!(self.0.fair_game.borrow().contains(&own), "an object behind a kept load balancer was deleted");
-            if self.0.network.chance(0.3) {
-                self.0.remove(&own, Instant::now());
-            }
-            Ok(())
-        };
-        self.1.write(("delete object", &object.name), serve).await
-    }
-}
 
 pub async fn tear_down(account: &Rc<Account>, options: &Options, mode: Mode) -> Ending {
     let cluster = ClusterRef::parse(&format!("arn:aws:eks:{REGION}:{ACCOUNT}:cluster/{NAME}")).unwrap();
@@ -70,7 +30,7 @@ pub fn request(choice: Choice, options: &Options) -> Request {
 
 pub async fn run(regions: &[(&str, Rc<Account>)], request: &Request, mode: Mode) -> Ending {
     let command = async |run: &_, wire: &Wire| {
-        let region = |name: &str| Rc::new(Client::in_region(regions, name, wire)) as Rc<dyn Region>;
+        let region = |name: &str| Rc::new(Client::in_region(regions, name, wire)) as Rc<dyn Connect>;
         eks::teardown(run, &Cloud { account: wire, region: &region }, request).await
     };
     regions[0].1.network.process(mode, command).await

@@ -98,7 +98,7 @@ fn group(account: &Account, id: &str, (label, role): (&str, &str), names: &str) 
         names: names.into(),
     };
     let description = Some(format!("{role} group for Elastic MapReduce created on 2030-01-31"));
-    let facts = Some(Box::new(Facts { description, ..Facts::default() }));
+    let facts = Facts::SecurityGroup { account: None, description };
     let resource = Resource {
         label: label.into(),
         vpc: Some("vpc-1".into()),

@@ -10,16 +10,14 @@ use tokio::time::Instant;
 use super::account::{Account, Client, missing};
 use super::cluster_scene::NAME;
 use super::codes;
+use super::kubernetes::Objects;
 use super::network::{Wire, page, refusal};
-use crate::commands::eks::Region;
-use crate::commands::eks::kubernetes::Kubernetes;
 use crate::engine::{CallResult, Page, Permit};
 use crate::model::{Kind, Ref, ResourceEvidence};
-use crate::resources::record::Dns;
 use crate::resources::stack_contents::{HOLDERS, IMPORTERS, RESOURCES};
 use crate::resources::{
     Calls, Connect, Query, Resource, ResourceType, address, cluster, function, group_association, internet_gateway,
-    nat_gateway, network_interface, route_table, security_group, security_group_rule, stack, subnet,
+    kubernetes, nat_gateway, network_interface, route_table, security_group, security_group_rule, stack, subnet,
     transit_attachment, volume, vpc, vpc_endpoint, vpc_peering, vpn_gateway,
 };
 
@@ -228,7 +226,7 @@ impl EstateClient {
             return refusal(400, "ValidationError", "Stack cannot be deleted while TerminationProtection is enabled");
         }
         // An export in use cancels the deletion without an error.
-        if stack.facts.iter().flat_map(|facts| &facts.exports).any(|export| !self.importers(export, now).is_empty()) {
+        if stack.facts.exports().iter().any(|export| !self.importers(export, now).is_empty()) {
             return Ok(());
         }
         let (held, end) = (self.held(&own.1), self.end_of(own));
@@ -245,7 +243,7 @@ impl EstateClient {
             return Ok(());
         }
         for role in held.iter().filter(|part| part.0 == ROLE) {
-            let runs_with = |_, user: &Resource| user.facts.as_ref().is_some_and(|facts| facts.roles.contains(&role.1));
+            let runs_with = |_, user: &Resource| user.facts.roles().contains(&role.1);
             assert!(account.find(now, runs_with).is_empty(), "{role:?} was deleted while a cluster ran with it");
         }
         held.iter().for_each(|part| self.end(part, end));
@@ -256,17 +254,12 @@ impl EstateClient {
 
 impl Connect for EstateClient {
     fn calls(&self, of: &'static ResourceType) -> Box<dyn Calls> {
+        if of.kind == kubernetes::INGRESS {
+            let mut objects = Objects::new(&self.client, of.kind);
+            objects.has_address = false;
+            return Box::new(objects);
+        }
         Box::new(Layer { model: self.clone(), below: self.client.calls(of), kind: of.kind })
-    }
-}
-
-impl Region for EstateClient {
-    fn kubernetes(&self, _: &Resource) -> Result<Box<dyn Kubernetes>, String> {
-        Err("no address".into())
-    }
-
-    fn dns(&self) -> Box<dyn Dns> {
-        self.client.dns()
     }
 }
 

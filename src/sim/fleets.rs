@@ -15,7 +15,7 @@ use crate::commands::ec2::readiness::Probes;
 use crate::commands::ec2::{Allow, Market, marks};
 use crate::engine::{CallError, CallResult, Page, Permit};
 use crate::model::{InstanceEvidence, Kind, Ref, Tags};
-use crate::resources::{Resource, instance, launch_template, network_interface, security_group};
+use crate::resources::{Facts, Resource, instance, launch_template, network_interface, security_group};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Supply {
@@ -111,10 +111,13 @@ impl Exchange {
             Resource {
                 id: account.new_id("i"),
                 state: "pending".into(),
-                instance: Some(Box::new(InstanceEvidence {
-                    private_ip: Some("10.0.0.1".into()),
-                    ..InstanceEvidence::default()
-                })),
+                facts: Facts::Instance {
+                    image: None,
+                    evidence: Box::new(InstanceEvidence {
+                        private_ip: Some("10.0.0.1".into()),
+                        ..InstanceEvidence::default()
+                    }),
+                },
                 tags,
                 uses: uses.clone(),
                 ..Resource::default()

@@ -25,6 +25,7 @@ mod estate;
 mod excuses;
 mod fleets;
 mod folder;
+mod kubernetes;
 mod link;
 mod mirror;
 #[cfg(unix)]

@@ -15,9 +15,8 @@ use super::network::{Ending, Network, page, refusal, seconds};
 use super::{consent, eks, on_paused_time};
 use crate::commands::eks::Options;
 use crate::engine::{CallResult, Mode, Page, Permit};
-use crate::model::Status;
-use crate::resources::record::{self, Dns, Record, Zone};
-use crate::resources::{Resource, classic_load_balancer, load_balancer};
+use crate::model::{Kind, Status};
+use crate::resources::{Calls, Query, Record, Resource, classic_load_balancer, hosted_zone, load_balancer, record};
 
 const ZONE: &str = "ZSHOP";
 const ZONES: [(&str, &str); 4] =
@@ -85,45 +84,60 @@ impl Hosted {
     }
 }
 
-pub struct Route53(pub Client);
+pub struct Route53(pub Client, pub Kind);
 
-fn zone(&(id, name): &(&str, &str)) -> Zone {
-    Zone { id: id.into(), name: name.into(), is_linked: false }
+fn zone(&(id, name): &(&str, &str)) -> Resource {
+    Resource { id: id.into(), label: name.into(), ..Resource::default() }
 }
 
-#[async_trait(?Send)]
-impl Dns for Route53 {
-    async fn zone(&self, id: &str) -> CallResult<Zone> {
+impl Route53 {
+    async fn zone(&self, id: &str) -> CallResult<Page<Resource>> {
         let serve = |_| match ZONES.iter().find(|(its, _)| *its == id) {
-            Some(found) => Ok(zone(found)),
+            Some(found) => Ok(Page::new([zone(found)], None)),
             None => refusal(404, "NoSuchHostedZone", ""),
         };
         self.0.1.read(("zone", id), serve).await
     }
 
-    async fn zones_from(&self, name: &str) -> CallResult<Vec<Zone>> {
-        let serve = |_| Ok(ZONES.iter().filter(|(_, its)| *its >= name).map(zone).collect::<Vec<_>>());
+    async fn zones_from(&self, name: &str) -> CallResult<Page<Resource>> {
+        let serve = |_| Ok(Page::new(ZONES.iter().filter(|(_, its)| *its >= name).map(zone), None));
         self.0.1.read(("zones", name), serve).await
     }
 
-    async fn records(&self, zone: &str, token: Option<String>) -> CallResult<Page<Record>> {
+    async fn records(&self, zone: &str, token: Option<String>) -> CallResult<Page<Resource>> {
         assert_eq!(zone, ZONE, "a zone was read that nobody named");
         let (account, hosted) = (&self.0.0, &self.0.0.hosted);
         let serve = |_| {
             hosted.pages.set(hosted.pages.get() + 1);
             let records = hosted.records.borrow();
-            let rest = records.range(token.clone().unwrap_or_default()..).map(|(id, each)| (id.clone(), each.clone()));
+            let rest = records
+                .range(token.clone().unwrap_or_default()..)
+                .map(|(id, each)| (id.clone(), record::resource(zone, each.clone())));
             Ok(page(rest, token.as_deref(), if account.full_pages.get() { 300 } else { 7 }))
         };
         self.0.1.read(("records", &token), serve).await
     }
+}
 
-    async fn delete(&self, permit: &Permit, zone: &str, batch: &[Record]) -> CallResult<()> {
-        assert_eq!((zone, permit.targets().len()), (ZONE, batch.len()));
-        let (account, ids) = (&self.0.0, Vec::from_iter(batch.iter().map(|record| record.id(zone))));
+#[async_trait(?Send)]
+impl Calls for Route53 {
+    async fn list(&self, query: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
+        let Query::Named(name) = query else { panic!("{query:?}") };
+        match self.1 {
+            record::KIND => self.records(name, token).await,
+            kind if kind == hosted_zone::BY_ID.kind => self.zone(name).await,
+            _ => self.zones_from(name).await,
+        }
+    }
+
+    async fn delete(&self, permit: &Permit, sets: &[Resource]) -> CallResult<()> {
+        let (zones, batch): (BTreeSet<_>, Vec<_>) =
+            sets.iter().flat_map(record::parts).map(|(zone, it)| (zone, it.clone())).unzip();
+        assert_eq!((zones, permit.targets().len()), ([ZONE].into(), batch.len()));
+        let (account, ids) = (&self.0.0, Vec::from_iter(sets.iter().map(|set| &set.id)));
         let serve = || {
             account.writes.set(account.writes.get() + 1);
-            account.hosted.delete(batch)
+            account.hosted.delete(&batch)
         };
         self.0.1.write(("delete records", ids), serve).await
     }

@@ -98,11 +98,11 @@ fn add_network(account: &Account, id: &str, takes: &Takes) -> Parts {
         || add(account, network_interface::KIND, here, |own| (own.managed, own.state) = (true, "in-use".into()));
     let default_group = add(account, security_group::KIND, here, |own| own.label = "default".into());
     let main_table = add(account, route_table::KIND, here, |own| {
-        own.facts = Some(Box::new(Facts { is_default: true, ..Facts::default() }));
+        own.facts = Facts::Network { account: None, is_default: true };
     });
     let network = add(account, vpc::KIND, here, |own| {
         (own.id, own.members) = (id.into(), vec![default_group.clone(), main_table]);
-        own.facts = Some(Box::new(Facts { account: Some(ACCOUNT.into()), ..Facts::default() }));
+        own.facts = Facts::Network { account: Some(ACCOUNT.into()), is_default: false };
     });
     let (of_nat, of_endpoint) = (managed(), managed());
     let public = add(account, address::KIND, None, |own| {
@@ -154,7 +154,7 @@ impl VpcScene {
         let control_plane = (cluster::KIND, NAME.to_owned());
         let root = add_stack(account, "eksctl-shop-cluster", Some(NAME), CLUSTER_AGE + 300);
         amend(account, &root, |own| {
-            own.facts = Some(Box::new(Facts { exports: vec![EXPORT.into()], ..Facts::default() }));
+            own.facts = Facts::Stack { exports: vec![EXPORT.into()], outputs: [].into() };
         });
         amend(account, &control_plane, |own| drop(own.tags.insert(stack::ID_TAG.into(), root.1.clone())));
         account.takes.borrow_mut().insert(root.clone(), takes.cluster_stack);
@@ -195,7 +195,7 @@ impl VpcScene {
         let role = add(account, ROLE, None, |_| {});
         add(account, cluster::KIND, Some(OTHER_VPC), |own| {
             (own.state, own.created) = ("ACTIVE".into(), Some(account.network.stamp(60)));
-            own.facts = Some(Box::new(Facts { roles: vec![role.1.clone()], ..Facts::default() }));
+            own.facts = Facts::Compute { roles: vec![role.1.clone()] };
         });
         self.estate.held.entry(self.stacks[0].1.clone()).or_default().push(role);
     }
@@ -275,7 +275,7 @@ impl VpcScene {
                 (own.managed, own.state) = (is_managed, account.network.pick(&["in-use", "available"]).into());
             }
             auto_scaling_group::KIND => {
-                (own.state, own.facts) = ("present".into(), Some(Box::new(Facts { subnets, ..Facts::default() })));
+                (own.state, own.facts) = ("present".into(), Facts::AutoScalingGroup { subnets });
             }
             group_association::KIND => {
                 let group = self.estate.parts.iter().find(|own| own.0 == security_group::KIND);

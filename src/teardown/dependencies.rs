@@ -44,7 +44,7 @@ pub struct Dependencies {
     /// All that this run has taken for the owner's, gone by now or not.
     pub going: BTreeSet<Ref>,
     /// Those that are of a kept kind, or contain something that is.
-    pub sheltering: BTreeSet<Ref>,
+    pub contains_kept: BTreeSet<Ref>,
     /// All that this run has called kept.
     kept: BTreeMap<Ref, Kept>,
     relations: BTreeMap<Kind, Relations>,

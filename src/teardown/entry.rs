@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
+use jiff::Timestamp;
 use tokio::time::Instant;
 
-use super::{Claim, Found, protected};
+use super::{Claim, Found, Ruling, Stage, Until, protected};
 use crate::engine::{CallError, Class, Due, GraceTimer, Next, RESEND_AFTER, Refusal, Stop, WriteState};
-use crate::model::{Changed, Evidence, Problem, ResourceEvidence, Status, Target, not_in_plan};
+use crate::model::{Changed, Evidence, Problem, ResourceEvidence, Status, Target, TargetReport, not_in_plan};
 use crate::resources::{Phase, Resource, ResourceType};
 
 /// How long one that is held is waited for before the rest of the teardown goes on.
@@ -25,47 +26,142 @@ pub enum Need {
     Defer,
 }
 
+impl Need {
+    pub fn batch_limit(self) -> usize {
+        if let Self::Delete { batch_limit } = self { batch_limit } else { 1 }
+    }
+}
+
 pub struct Entry {
-    pub target: Target,
+    pub(super) target: Target,
+    /// As it was last seen.
     pub resource: Resource,
     pub phase: Phase,
-    pub deletion: WriteState,
+    /// Whether AWS has answered a deletion with a yes, or with "no such thing".
     pub deletion_answered: bool,
+    /// How many of its deletions were accepted.
+    pub deletions: u32,
+    /// How many writes were sent for it, whatever became of them.
+    pub writes: u32,
+    pub(super) deletion: WriteState,
     /// Whether only a saved plan tells of it. It is old enough then for any search to show it.
-    pub is_only_planned: bool,
+    is_only_planned: bool,
     lift: WriteState,
     stopping: WriteState,
     missing: GraceTimer,
     unclaimed: GraceTimer,
-    deletions: u32,
-    deleted_this_round: bool,
+    /// How many more deletions the current stage may send.
+    deletions_left: u32,
     held_since: Option<Instant>,
 }
 
+/// What an owner may ask.
 impl Entry {
-    pub fn new(target: Target) -> Self {
+    /// Nothing once its row is withdrawn.
+    pub fn row<T>(&self, read: impl FnOnce(&TargetReport) -> T) -> Option<T> {
+        self.target.read(read)
+    }
+
+    pub fn status(&self) -> Option<Status> {
+        self.target.status()
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.target.is_open()
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.target.has_error()
+    }
+
+    pub fn changed(&self) -> Changed {
+        self.target.changed()
+    }
+
+    /// Whether a deletion was answered, or lost its reply.
+    pub fn may_be_deleted(&self) -> bool {
+        self.deletion_answered || self.deletion.reply_was_lost()
+    }
+
+    /// Whether a deletion was accepted so lately that it would not be sent again.
+    pub fn is_just_deleted(&self) -> bool {
+        matches!(self.deletion.next(1), Due::Wait)
+    }
+
+    /// The refusal for which its deletion is about to fail.
+    pub fn refusal(&self) -> Option<Box<CallError>> {
+        if let Due::Fail(error) = self.deletion.next(1) { Some(error) } else { None }
+    }
+}
+
+impl Entry {
+    pub(super) fn new(target: Target, of: &ResourceType) -> Self {
         Self {
             target,
             resource: Resource::default(),
             phase: Phase::Ready,
-            deletion: WriteState::default(),
+            deletion: if of.transaction.is_some() { WriteState::atomic() } else { WriteState::default() },
             deletion_answered: false,
+            deletions: 0,
+            writes: 0,
             is_only_planned: false,
             lift: WriteState::default(),
             stopping: WriteState::default(),
             missing: GraceTimer::default(),
             unclaimed: GraceTimer::default(),
-            deletions: 0,
-            deleted_this_round: false,
+            deletions_left: 1,
             held_since: None,
         }
     }
 
-    pub fn begin_round(&mut self) {
-        (self.deleted_this_round, self.held_since) = (false, None);
+    pub(super) fn expect_as_planned(&mut self, created: Option<Timestamp>) {
+        self.is_only_planned = true;
+        let evidence = ResourceEvidence { created, ..ResourceEvidence::default() };
+        self.target.edit(|row| row.evidence = Evidence::Resource(Box::new(evidence)));
     }
 
-    pub fn observe(&mut self, Found { resource, claim, phase }: Found) {
+    pub(super) fn begin_stage(&mut self, stage: &Stage) {
+        self.deletions_left = if let Until::Gone(most) = stage.until { most } else { 1 };
+        self.held_since = None;
+        // A transaction shows at once, so what is still there has come back.
+        if stage.of.transaction.is_some() {
+            self.deletion.reset();
+        }
+    }
+
+    pub(super) fn has_just_failed(&self) -> bool {
+        matches!(self.phase, Phase::Failed) && self.deletions_left == 0
+    }
+
+    pub(super) fn apply(&self, ruling: Ruling) {
+        let target = &self.target;
+        match ruling {
+            Ruling::Gone(state) => {
+                if let Some(state) = state {
+                    target.saw(state);
+                }
+                if target.is_open() {
+                    target.confirm();
+                }
+            }
+            Ruling::Created(created) => target.edit(|row| {
+                if row.evidence.created().is_none() {
+                    let evidence = ResourceEvidence { created: Some(created), ..ResourceEvidence::default() };
+                    row.evidence = Evidence::Resource(Box::new(evidence));
+                }
+            }),
+            Ruling::Keep(reason) if target.is_open() => target.keep(reason),
+            Ruling::Refuse(problem) if target.is_open() => target.fail(problem),
+            Ruling::Fail(problem) => target.fail(problem),
+            Ruling::Warn(code, message) => target.warn(code, message),
+            Ruling::Why(why) => target.edit(|row| row.why = why.map(Into::into)),
+            Ruling::Effect(changed) if target.changed() == Changed::Unknown => target.set_changed(changed),
+            Ruling::Withdraw => target.withdraw(),
+            Ruling::Expect | Ruling::Keep(_) | Ruling::Refuse(_) | Ruling::Effect(_) => {}
+        }
+    }
+
+    pub(super) fn observe(&mut self, Found { resource, claim, phase }: Found) {
         // An instance never comes back, so a live state after its end is a stale read.
         if self.target.has_error() || matches!(self.phase, Phase::Gone) {
             return;
@@ -119,7 +215,7 @@ impl Entry {
         }
     }
 
-    pub fn observe_absence(&mut self, of: &ResourceType, grace: Duration) {
+    pub(super) fn observe_absence(&mut self, of: &ResourceType, grace: Duration) {
         let missing_for = self.missing.extend();
         self.unclaimed = GraceTimer::default();
         if self.target.is_open() && (!of.lingers || self.is_only_planned || missing_for >= grace) {
@@ -135,8 +231,7 @@ impl Entry {
         self.target.confirm();
     }
 
-    pub fn need(&mut self, of: &ResourceType, lift_protection: bool) -> Result<Need, Stop> {
-        let just_accepted = matches!(self.deletion.next(1), Due::Wait);
+    pub(super) fn need(&mut self, of: &ResourceType, lift_protection: bool) -> Result<Need, Stop> {
         match &self.phase {
             _ if self.missing.has_begun() => Ok(Need::Wait),
             Phase::Leaving | Phase::Gone => Ok(Need::Wait),
@@ -154,7 +249,8 @@ impl Entry {
                 Due::Wait => Ok(Need::Wait),
                 Due::Fail(error) => Err(error.into()),
             },
-            Phase::Ready | Phase::Failed if just_accepted => Ok(Need::Wait),
+            Phase::Ready if self.deletions_left == 0 && of.transaction.is_some() => Ok(Need::Defer),
+            Phase::Ready | Phase::Failed if self.is_just_deleted() => Ok(Need::Wait),
             Phase::Failed if self.deletions >= MOST_FAILED_DELETIONS => {
                 let message =
                     format!("Its deletion failed {} times: {}", self.deletions, self.resource.issues.join("; "));
@@ -163,7 +259,7 @@ impl Entry {
                     .into())
             }
             // What blocks it, or makes it anew, may be among the things that go after it.
-            Phase::Ready | Phase::Failed if self.deleted_this_round => Ok(Need::Defer),
+            Phase::Ready | Phase::Failed if self.deletions_left == 0 => Ok(Need::Defer),
             Phase::Ready | Phase::Failed => {
                 let need = self.need_when_ready(of, lift_protection)?;
                 Ok(if self.held_since.is_some() && need != Need::Wait { self.while_patient(need) } else { need })
@@ -208,7 +304,7 @@ impl Entry {
     }
 
     /// Takes in the outcome of the write that it needed. Returns when to look again.
-    pub fn record(
+    pub(super) fn record(
         &mut self,
         of: &ResourceType,
         need: Need,
@@ -221,6 +317,9 @@ impl Entry {
         let meaning = |error: &CallError| match &*error.code {
             code if of.busy.contains(&code) || of.is_not_found(error) => Refusal::Busy,
             code if of.ambiguous.contains(&code) => Refusal::Lagging,
+            _ if of.transaction.as_ref().is_some_and(|transaction| (transaction.is_outdated)(error)) => {
+                Refusal::Lagging
+            }
             _ => otherwise,
         };
         let write = match need {
@@ -230,7 +329,8 @@ impl Entry {
         };
         let next = write.record(&self.target, outcome, batch_size, grace, meaning);
         self.target.waiting_for(write.busy().map(|error| format!("AWS to accept it: {error}")));
-        if write.busy().is_some() {
+        self.writes += 1;
+        if write.busy().is_some() && of.transaction.is_none() {
             self.held_since.get_or_insert_with(Instant::now);
         }
         match (need, outcome) {
@@ -242,7 +342,8 @@ impl Entry {
             }
             (Need::Stop, _) => {}
             (_, Ok(())) => {
-                (self.deleted_this_round, self.deletion_answered) = (true, true);
+                self.deletion_answered = true;
+                self.deletions_left = self.deletions_left.saturating_sub(1);
                 self.deletions += 1;
             }
             (_, Err(stop)) => {
@@ -265,7 +366,7 @@ mod tests {
     const DELETE: Need = Need::Delete { batch_limit: TYPE.per_delete };
 
     fn seen(phase: Phase, protected: bool) -> Entry {
-        let mut entry = Entry::new(RunState::silent(false).add(TYPE.kind, "i-1", "region", "terminate"));
+        let mut entry = Entry::new(RunState::silent(false).add(TYPE.kind, "i-1", "region", "terminate"), &TYPE);
         let resource = Resource { protected: Some(protected), ..Resource::default() };
         entry.observe(Found { resource, claim: Claim::Ours(String::new()), phase });
         entry
@@ -311,7 +412,7 @@ mod tests {
         assert_eq!(entry.need(&TYPE, false).unwrap(), DELETE);
         sleep(PATIENCE).await;
         assert_eq!(entry.need(&TYPE, false).unwrap(), Need::Defer);
-        entry.begin_round();
+        entry.begin_stage(&Stage::remove(&TYPE, 0));
         assert_eq!(entry.need(&TYPE, false).unwrap(), DELETE);
     }
 
@@ -329,7 +430,7 @@ mod tests {
     async fn a_deletion_that_fails_is_tried_once_a_round_and_three_times_in_all() {
         let mut entry = seen(Phase::Failed, false);
         for _ in 0..3 {
-            entry.begin_round();
+            entry.begin_stage(&Stage::remove(&TYPE, 0));
             assert_eq!(entry.need(&TYPE, false).unwrap(), DELETE);
             entry.record(&TYPE, DELETE, &Ok(()), 1, GRACE);
             assert_eq!(entry.need(&TYPE, false).unwrap(), Need::Wait);

@@ -3,8 +3,10 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
+use std::time::Duration;
 
 use futures::{StreamExt, TryStreamExt};
+use tokio::time::timeout;
 
 use crate::engine::{Run, Stop};
 use crate::model::{Kind, Ref};
@@ -22,11 +24,6 @@ pub struct Finder {
 impl Finder {
     pub fn new(run: &Run, cloud: Rc<dyn Connect>) -> Self {
         Self { run: run.clone(), cloud, connected: RefCell::default(), unprotected: RefCell::default() }
-    }
-
-    /// For another owner in the same region.
-    pub fn fork(&self) -> Self {
-        Self::new(&self.run, self.cloud.clone())
     }
 
     pub fn calls(&self, of: &'static ResourceType) -> Rc<dyn Calls> {
@@ -74,6 +71,27 @@ impl Finder {
         }
     }
 
+    /// A search that only serves the report. The error says why it has no result.
+    pub async fn search_if_possible(
+        &self,
+        of: &'static ResourceType,
+        query: &Query,
+        patience: Duration,
+    ) -> Result<Vec<Resource>, String> {
+        let search = async {
+            match query {
+                Query::Ids(ids) => self.in_chunks(of, ids, Query::Ids).await,
+                _ => self.search(of, query, &[]).await,
+            }
+        };
+        match timeout(patience, search).await {
+            Ok(Ok(found)) => Ok(found),
+            Ok(Err(Stop::Deadline)) => Err("the run ended first".into()),
+            Ok(Err(stop)) => Err(stop.problem().message),
+            Err(_) => Err(format!("{} did not answer within {}s", of.list.name, patience.as_secs())),
+        }
+    }
+
     /// Fills in what the listing left out, and drops those that have gone meanwhile.
     pub async fn with_details(
         &self,
@@ -103,7 +121,7 @@ impl Finder {
             .await
     }
 
-    pub fn forget_protection(&self) {
+    pub(super) fn forget_protection(&self) {
         self.unprotected.take();
     }
 

@@ -1,54 +1,67 @@
-//! Every resource that a teardown has met, each with its row in the report.
+//! Every resource that a teardown has met of one owner, each with its row in the report. Owners can only read it.
 
 use std::cell::{RefCell, RefMut};
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
 use std::rc::Rc;
 
-use jiff::Timestamp;
-
 use super::entry::Entry;
-use super::{Claim, Found};
-use crate::engine::{Consent, Due, Mode, Part, Permit, Run};
-use crate::model::{
-    Changed, Evidence, Item, Kind, NOT_IN_PLAN, Problem, Ref, ResourceEvidence, Status, Target, TargetReport,
-    not_in_plan,
-};
+use super::{Claim, Deletions, Findings, Found, Ruling, Setup};
+use crate::engine::{Consent, Mode, Part, Permit, Run};
+use crate::model::{Changed, Item, Kind, NOT_IN_PLAN, Problem, Ref, Status, TargetReport, not_in_plan};
 use crate::resources::{Phase, Resource, ResourceType};
 
 pub struct Inventory {
     run: Run,
     pub owner: String,
-    /// Where its rows come among those of other owners.
-    position: usize,
+    pub(super) rounds: RangeInclusive<u8>,
+    /// As of the owner's latest whole search.
+    pub(super) deletions: RefCell<Deletions>,
     entries: RefCell<BTreeMap<Kind, BTreeMap<String, Entry>>>,
     /// What has been agreed to; nothing until the operator has answered.
     part: RefCell<Option<Rc<Part>>>,
 }
 
 impl Inventory {
-    /// `late` is as in `Owner::late_kinds`.
-    pub fn new(run: &Run, owner: &str, position: usize, late: &'static [Kind]) -> Self {
+    pub(super) fn new(run: &Run, setup: &Setup) -> Self {
         let inventory = Self {
             run: run.clone(),
-            owner: owner.into(),
-            position,
+            owner: setup.name.clone(),
+            rounds: setup.rounds.clone(),
+            deletions: RefCell::default(),
             entries: RefCell::default(),
             part: RefCell::default(),
         };
-        run.standing_consent().into_iter().for_each(|consent| inventory.bind(&consent, late));
+        if let Some(consent) = run.standing_consent() {
+            inventory.bind(&consent, setup.late_kinds);
+        }
+        for &of in &setup.planned {
+            for item in inventory.part().iter().flat_map(|part| part.planned(of.kind)) {
+                inventory.entry(of, &item.id).expect_as_planned(item.evidence.created);
+            }
+        }
         inventory
     }
 
-    pub fn bind(&self, consent: &Consent, late: &'static [Kind]) {
+    pub(super) fn bind(&self, consent: &Consent, late: &'static [Kind]) {
         self.part.replace(Some(Rc::new(consent.part(&self.run.region, Some(&self.owner), late))));
     }
 
-    pub fn part(&self) -> Option<Rc<Part>> {
+    fn part(&self) -> Option<Rc<Part>> {
         self.part.borrow().clone()
     }
 
-    pub fn permit(&self, target: &Target, created: Option<Timestamp>) -> Result<Permit, Problem> {
-        self.part().ok_or_else(not_in_plan)?.permit(target, created)
+    /// The resource's row in the plan that was agreed to.
+    pub fn planned(&self, kind: Kind, id: &str) -> Option<Item> {
+        self.part()?.item(kind, id).cloned()
+    }
+
+    pub(super) fn permit(&self, entries: &[&mut Entry]) -> Result<Permit, Problem> {
+        self.part().ok_or_else(not_in_plan)?.permit_all(entries.iter().map(|it| (&it.target, it.resource.created)))
+    }
+
+    pub fn permit_tag(&self, kind: Kind, id: &str) -> Option<Permit> {
+        self.part()?.permit_tag(kind, id)
     }
 
     /// The claim, unless it would delete what nobody has agreed to.
@@ -63,44 +76,41 @@ impl Inventory {
         if would_delete && self.part().is_some_and(is_refused) { Claim::NotInPlan } else { claim }
     }
 
-    /// Gives a row to each of the type that a saved plan lists, so that one which is gone already is confirmed.
-    pub fn expect_planned(&self, of: &'static ResourceType) {
-        for item in self.part().iter().flat_map(|part| part.planned(of.kind)) {
-            let created = item.evidence.created;
-            let evidence = Evidence::Resource(Box::new(ResourceEvidence { created, ..ResourceEvidence::default() }));
-            self.target(of, &item.id).edit(|row| row.evidence = evidence);
-            self.entries(of.kind).get_mut(&item.id).into_iter().for_each(|entry| entry.is_only_planned = true);
-        }
-    }
-
-    pub(super) fn position(&self) -> usize {
-        self.position
-    }
-
     pub(super) fn entries(&self, kind: Kind) -> RefMut<'_, BTreeMap<String, Entry>> {
         RefMut::map(self.entries.borrow_mut(), |entries| entries.entry(kind).or_default())
     }
 
-    /// The resource's row, which is added if there is none.
-    pub fn target(&self, of: &'static ResourceType, id: &str) -> Target {
+    /// The resource's entry, which is added with a row if there is none.
+    fn entry(&self, of: &'static ResourceType, id: &str) -> RefMut<'_, Entry> {
         let add = || {
             let target = self.run.add_target(of.kind, id, of.action);
             target.edit(|row| row.owner = Some(self.owner.as_str().into()));
-            Entry::new(target)
+            Entry::new(target, of)
         };
-        self.entries(of.kind).entry(id.into()).or_insert_with(add).target.clone()
+        RefMut::map(self.entries(of.kind), |entries| entries.entry(id.into()).or_insert_with(add))
     }
 
-    /// Takes in a whole search for one type: what it does not show is gone.
-    pub fn record(&self, of: &'static ResourceType, found: Vec<Found>) {
-        let is_listed = |found: &&Found| found.claim != Claim::Foreign && !matches!(found.phase, Phase::Gone);
-        found.iter().filter(is_listed).for_each(|found| drop(self.target(of, &found.resource.id)));
+    pub(super) fn record(&self, findings: Findings) {
+        // A search takes a write whose reply was lost to have had its effect, unless a ruling has said otherwise.
+        let (effects, rulings): (Vec<_>, Vec<_>) =
+            findings.rulings.into_iter().partition(|(.., ruling)| matches!(ruling, Ruling::Effect(_)));
+        effects.into_iter().for_each(|(of, id, effect)| self.rule(of, &id, effect));
+        for (of, found) in findings.searches {
+            self.record_search(of, found);
+        }
+        for (of, id, ruling) in rulings {
+            self.rule(of, &id, ruling);
+        }
+    }
+
+    fn record_search(&self, of: &'static ResourceType, found: Vec<Found>) {
         let mut shown = BTreeSet::new();
         for found in found {
             let id = found.resource.id.clone();
-            let claim = self.within_plan(of, &found.resource, found.claim);
-            if let Some(entry) = self.entries(of.kind).get_mut(&id) {
-                entry.observe(Found { claim, ..found });
+            let gets_row = found.claim != Claim::Foreign && !matches!(found.phase, Phase::Gone);
+            if gets_row || self.has(of.kind, &id) {
+                let claim = self.within_plan(of, &found.resource, found.claim);
+                self.entry(of, &id).observe(Found { claim, ..found });
                 shown.insert(id);
             }
         }
@@ -109,40 +119,79 @@ impl Inventory {
         }
     }
 
+    pub(super) fn rule(&self, of: &'static ResourceType, id: &str, ruling: Ruling) {
+        if !(matches!(ruling, Ruling::Refuse(_)) && self.run.mode == Mode::WaitOnly) {
+            self.entry(of, id).apply(ruling);
+        }
+    }
+
+    /// Visits each that has no outcome yet.
+    pub(super) fn for_each_open(&self, mut visit: impl FnMut(Kind, &Entry)) {
+        self.visit(|kind, entry| {
+            if entry.is_open() {
+                visit(kind, entry);
+            }
+        });
+    }
+
+    pub(super) fn kinds(&self) -> Vec<Kind> {
+        self.entries.borrow().keys().copied().collect()
+    }
+
+    pub fn visit(&self, mut visit: impl FnMut(Kind, &Entry)) {
+        for (kind, entries) in self.entries.borrow().iter() {
+            entries.values().for_each(|entry| visit(*kind, entry));
+        }
+    }
+
+    /// Nothing if the resource has no row.
+    pub fn read<T>(&self, kind: Kind, id: &str, read: impl FnOnce(&Entry) -> T) -> Option<T> {
+        self.entries.borrow().get(&kind)?.get(id).map(read)
+    }
+
+    pub fn has(&self, kind: Kind, id: &str) -> bool {
+        self.read(kind, id, |_| ()).is_some()
+    }
+
+    pub fn status(&self, kind: Kind, id: &str) -> Option<Status> {
+        self.read(kind, id, Entry::status)?
+    }
+
+    /// The ids of those of the kind that pass `test`.
+    pub fn ids_where(&self, kind: Kind, test: impl Fn(&Entry) -> bool) -> Vec<String> {
+        let entries = self.entries.borrow();
+        entries.get(&kind).into_iter().flatten().filter(|(_, entry)| test(entry)).map(|(id, _)| id.clone()).collect()
+    }
+
+    fn any(&self, kind: Kind, test: impl Fn(&Entry) -> bool) -> bool {
+        self.entries.borrow().get(&kind).is_some_and(|entries| entries.values().any(test))
+    }
+
     /// The ids of those that are still to go.
     pub fn open(&self, kind: Kind) -> Vec<String> {
-        self.entries(kind).iter().filter(|(_, entry)| entry.target.is_open()).map(|(id, _)| id.clone()).collect()
+        self.ids_where(kind, Entry::is_open)
     }
 
     /// The ids of those that are still to go, or are kept.
     pub fn ids(&self, kind: Kind) -> Vec<String> {
-        let is_there = |entry: &Entry| entry.target.is_open() || entry.target.status() == Some(Status::Kept);
-        self.entries(kind).iter().filter(|(_, entry)| is_there(entry)).map(|(id, _)| id.clone()).collect()
+        self.ids_where(kind, |entry| entry.is_open() || entry.status() == Some(Status::Kept))
     }
 
     pub fn has_open(&self, kind: Kind) -> bool {
-        self.entries(kind).values().any(|entry| entry.target.is_open())
+        self.any(kind, Entry::is_open)
     }
 
     /// Whether one is open that does not wait for something else to happen first.
-    pub fn has_due(&self, kind: Kind) -> bool {
-        self.entries(kind).values().any(|entry| entry.target.is_open() && !matches!(entry.phase, Phase::Later(_)))
+    pub(super) fn has_due(&self, kind: Kind) -> bool {
+        self.any(kind, |entry| entry.is_open() && !matches!(entry.phase, Phase::Later(_)))
     }
 
-    pub fn count_open(&self) -> usize {
-        self.entries.borrow().values().flat_map(BTreeMap::values).filter(|entry| entry.target.is_open()).count()
+    pub(super) fn count_open(&self) -> usize {
+        self.entries.borrow().values().flat_map(BTreeMap::values).filter(|entry| entry.is_open()).count()
     }
 
     pub fn has_work(&self) -> bool {
         self.count_open() > 0
-    }
-
-    pub fn visit(&self, mut visitor: impl FnMut(&TargetReport)) {
-        self.entries
-            .borrow()
-            .values()
-            .flat_map(BTreeMap::values)
-            .for_each(|entry| entry.target.read(&mut visitor).unwrap_or_default());
     }
 
     /// The first whose row passes `test`.
@@ -154,30 +203,15 @@ impl Inventory {
     }
 
     pub fn first_failure(&self, kind: Kind) -> Option<Ref> {
-        self.entries(kind).iter().find(|(_, entry)| entry.target.has_error()).map(|(id, _)| (kind, id.clone()))
+        Some((kind, self.ids_where(kind, Entry::has_failed).into_iter().next()?))
     }
 
     pub fn any_failure(&self) -> Option<Ref> {
         self.find(|row| row.error.is_some())
     }
 
-    pub fn first_not_in_plan(&self) -> Option<Ref> {
+    pub(super) fn first_not_in_plan(&self) -> Option<Ref> {
         self.find(|row| row.error.as_ref().is_some_and(|error| error.code == NOT_IN_PLAN))
-    }
-
-    /// Whether AWS has yet to answer a deletion of the resource with a yes, or with "no such thing".
-    pub fn awaits_deletion(&self, of: &ResourceType, id: &str) -> bool {
-        self.entries(of.kind).get(id).is_none_or(|entry| !entry.deletion_answered)
-    }
-
-    /// Whether a deletion of the resource was answered, or lost its reply.
-    pub fn may_have_deleted(&self, of: &ResourceType, id: &str) -> bool {
-        self.entries(of.kind).get(id).is_some_and(|entry| entry.deletion_answered || entry.deletion.reply_was_lost())
-    }
-
-    /// Whether a deletion of the resource was accepted so lately that it would not be sent again.
-    pub fn has_just_deleted(&self, of: &ResourceType, id: &str) -> bool {
-        self.entries(of.kind).get(id).is_some_and(|entry| matches!(entry.deletion.next(1), Due::Wait))
     }
 
     pub fn has_changed_any(&self) -> bool {
@@ -186,13 +220,5 @@ impl Inventory {
 
     pub fn is_empty(&self) -> bool {
         self.entries.borrow().values().all(BTreeMap::is_empty)
-    }
-
-    /// Visits each row that has no outcome yet, with what was last seen of it.
-    pub fn for_each_open(&self, mut visit: impl FnMut(Kind, &Target, &Resource, &Phase)) {
-        for (kind, entries) in self.entries.borrow().iter() {
-            let open = entries.values().filter(|entry| entry.target.is_open());
-            open.for_each(|entry| visit(*kind, &entry.target, &entry.resource, &entry.phase));
-        }
     }
 }

@@ -1,80 +1,89 @@
-//! What a teardown must say for the driver to carry it out.
+//! What the driver asks of a cluster, a network, a launch or an application. An owner reads and judges; it writes no row.
 
-use super::{Finder, Inventory};
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use async_trait::async_trait;
+
+use super::{Context, Deletions, Findings, Stage};
 use crate::engine::Stop;
 use crate::model::Kind;
 use crate::resources::ResourceType;
 
-/// One kind's removal, or a hook of the owner's, and when it may start.
-#[derive(Clone, Copy)]
-pub struct Stage {
-    pub kind: Kind,
-    /// Nothing for a hook.
-    pub of: Option<&'static ResourceType>,
-    /// A round starts only once a whole search shows all of the earlier ones gone.
-    pub round: u8,
-    /// The stages of its round that must have done what they can first. Each is listed before it.
-    pub after: &'static [Kind],
-    /// The kinds of which nothing may be left. What waits for this stage to take it along gives up if one of them fails.
-    pub needs_gone: &'static [Kind],
+/// What is fixed about an owner.
+pub struct Setup {
+    /// The `owner` of its rows.
+    pub name: String,
+    pub stages: Vec<Stage>,
+    /// The rounds before each of which it is searched. They are those of its stages, unless it says otherwise.
+    pub rounds: RangeInclusive<u8>,
+    /// The types of which each that a saved plan lists gets a row, so that one which is gone already is confirmed.
+    pub planned: Vec<&'static ResourceType>,
+    /// The kinds that something keeps making, so that a plan also covers those that come after it.
+    pub late_kinds: &'static [Kind],
+    pub lifts_protection: bool,
 }
 
-impl Stage {
-    pub const fn remove(of: &'static ResourceType, round: u8) -> Self {
-        Self { kind: of.kind, of: Some(of), round, after: &[], needs_gone: &[] }
+impl Setup {
+    pub fn new(name: &str, stages: &[Stage]) -> Self {
+        let rounds = || stages.iter().map(|stage| stage.round);
+        Self {
+            name: name.into(),
+            stages: stages.into(),
+            rounds: rounds().min().unwrap_or(0)..=rounds().max().unwrap_or(0),
+            planned: stages.iter().map(|stage| stage.of).collect(),
+            late_kinds: &[],
+            lifts_protection: false,
+        }
     }
 }
 
-/// A cluster, a launch or an application: it knows where to search, and whose each resource is.
+/// What a look is for.
+#[derive(Clone, Copy)]
+pub enum Focus {
+    /// Every type, for the plan or while an earlier owner may still be stopped before its first write.
+    Ahead,
+    /// Every type, before this round.
+    Whole(u8),
+    /// The stage's type, before its writes.
+    Stage(Stage),
+    /// What is left of a stage whose time is up. No call is to be made.
+    Overdue(Stage),
+}
+
+impl Focus {
+    pub fn covers(self, of: &ResourceType) -> bool {
+        match self {
+            Self::Ahead | Self::Whole(_) => true,
+            Self::Stage(stage) | Self::Overdue(stage) => stage.of.kind == of.kind,
+        }
+    }
+}
+
+#[async_trait(?Send)]
 pub trait Owner {
-    fn finder(&self) -> &Finder;
-    fn inventory(&self) -> &Inventory;
-    fn stages(&self) -> &[Stage];
+    fn setup(&self) -> Setup;
 
-    /// Searches for one type, and records each verdict in the inventory.
-    async fn survey(&self, of: &'static ResourceType) -> Result<(), Stop>;
+    /// Searches, and says whose each resource is.
+    async fn look(&self, focus: Focus, context: Context<'_>) -> Result<Findings, Stop>;
 
-    /// The same for every type.
-    async fn survey_all(&self) -> Result<(), Stop>;
+    /// What the run's other owners may take to be on its way out.
+    fn deletions(&self) -> Deletions {
+        Deletions::default()
+    }
 
-    /// Fails or keeps rows in the light of a whole search. It is called before each round.
-    fn review(&self) {}
+    /// How long the stage may take; nothing to leave it out of the coming round.
+    fn time_for(&self, _stage: &Stage, _context: Context<'_>) -> Option<Duration> {
+        Some(Duration::MAX)
+    }
+
+    /// Writes the tags that a rerun will need. It is called before each round up to the owner's last.
+    async fn before_round(&self, _round: u8, _context: Context<'_>) -> Result<(), Stop> {
+        Ok(())
+    }
 
     /// Stops the teardown if the owner is no longer the one that it began with. It is called before each write.
-    async fn check_identity(&self) -> Result<(), Stop> {
+    async fn check_identity(&self, _context: Context<'_>) -> Result<(), Stop> {
         Ok(())
-    }
-
-    /// Writes what a rerun will need, before anything of the round is deleted.
-    async fn begin_round(&self, _round: u8) -> Result<(), Stop> {
-        Ok(())
-    }
-
-    async fn hook(&self, _kind: Kind) -> Result<(), Stop> {
-        Ok(())
-    }
-
-    /// Settles rows of its own that are not in the inventory, once the driver has settled the rest.
-    fn after_close(&self) {}
-
-    /// Those of the owners that go after this one, under the same consent.
-    fn later_inventories(&self) -> Vec<&Inventory> {
-        Vec::new()
-    }
-
-    /// Tears those down, once this one's rows have their outcome.
-    async fn carry_on(&self, _outcome: &Result<(), Stop>) {}
-
-    fn has_work(&self) -> bool {
-        self.inventory().has_work() || self.later_inventories().iter().any(|later| later.has_work())
-    }
-
-    fn lifts_protection(&self) -> bool {
-        false
-    }
-
-    /// The kinds that something keeps making, so that a plan also covers those that come after it.
-    fn late_kinds(&self) -> &'static [Kind] {
-        &[]
     }
 }

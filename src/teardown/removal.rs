@@ -1,58 +1,97 @@
-//! The goal: of one type, all that can go now has gone.
+//! The goal of one stage: of its type, all that can go now has gone.
+
+use std::collections::BTreeMap;
 
 use futures::StreamExt;
 
-use super::Owner;
-use super::entry::Need;
+use super::entry::{Entry, Need};
 use super::finder::CALLS_AT_ONCE;
+use super::{Context, Findings, Focus, Stage, Teardown, Until};
 use crate::engine::{Batch, Batches, Goal, Look, Next, Stop, Verdict};
-use crate::resources::{Resource, ResourceType};
+use crate::resources::Resource;
+
+/// A transaction that was turned away is sent again this often before a new look, which can take a minute.
+const MOST_RESENDS: u32 = 4;
 
 /// Deletes what is ready and waits for what is leaving. The rest is left for a later round, or has failed.
-pub async fn remove(owner: &impl Owner, of: &'static ResourceType) -> Result<(), Stop> {
-    owner.inventory().entries(of.kind).values_mut().for_each(|entry| entry.begin_round());
-    owner.finder().run.converge(&mut Removal { owner, of, look: Look::default(), turn: 0 }).await
+pub(super) async fn remove(teardown: &Teardown<'_>, owner: usize, stage: &Stage) -> Result<(), Stop> {
+    let context = teardown.context(owner);
+    context.inventory.entries(stage.of.kind).values_mut().for_each(|entry| entry.begin_stage(stage));
+    let mut removal = Removal { teardown, owner, context, stage, look: Look::default(), turn: 0, is_done: false };
+    teardown.run().converge(&mut removal).await
 }
 
-struct Removal<'a, O> {
-    owner: &'a O,
-    of: &'static ResourceType,
+struct Removal<'t, 'a> {
+    teardown: &'t Teardown<'a>,
+    owner: usize,
+    context: Context<'t>,
+    stage: &'t Stage,
     look: Look,
     /// Of those that go one at a time, a different one is tried each time.
     turn: usize,
+    is_done: bool,
 }
 
-type Call = Batch<Need, Resource>;
+/// Its key has what the members need, and the scope of a transaction. A member is what no split may part.
+type Call = Batch<(Need, String), Vec<Resource>>;
 
-impl<O: Owner> Removal<'_, O> {
-    async fn send(&self, Batch { key: need, members: resources, permit }: &Call) -> Result<(), Stop> {
-        let (run, calls) = (&self.owner.finder().run, self.owner.finder().calls(self.of));
-        if let (Need::Unprotect, Some(protection), [resource]) = (need, &self.of.protection, &resources[..]) {
+impl Removal<'_, '_> {
+    async fn look_once(&mut self) -> Result<Findings, Stop> {
+        self.look.begin();
+        let is_needed = |other: &Stage| other.round == self.stage.round && self.stage.rests_on.contains(&other.name);
+        for (owner, other) in self.teardown.stages().filter(|(_, other)| is_needed(other)) {
+            self.teardown.search(owner, Focus::Stage(*other)).await?;
+        }
+        self.teardown.look(self.owner, Focus::Stage(*self.stage)).await
+    }
+
+    /// What is due for the most hindered of those that go together.
+    fn need(&self, entries: &mut [&mut Entry]) -> Result<Need, Stop> {
+        let lifts_protection = self.teardown.members[self.owner].setup.lifts_protection;
+        let needs = entries.iter_mut().map(|entry| entry.need(self.stage.of, lifts_protection));
+        let needs = needs.collect::<Result<Vec<_>, _>>()?;
+        Ok(if needs.contains(&Need::Wait) { Need::Wait } else { needs.into_iter().min().unwrap_or(Need::Defer) })
+    }
+
+    async fn send(&self, Batch { key: (need, _), members, permit }: &Call) -> Result<(), Stop> {
+        let (run, of, resources) = (self.teardown.run(), self.stage.of, members.concat());
+        let calls = self.context.finder.calls(of);
+        if let (Need::Unprotect, Some(protection), [resource]) = (need, &of.protection, &resources[..]) {
             for guard in if protection.read.is_some() { &resource.guards } else { protection.guards } {
                 run.write(protection.lift, permit, || calls.unprotect(permit, resource, guard)).await?;
             }
             return Ok(());
         }
-        if let (Need::Stop, Some(api), [resource]) = (need, self.of.stop, &resources[..]) {
+        if let (Need::Stop, Some(api), [resource]) = (need, of.stop, &resources[..]) {
             return run.write(api, permit, || calls.stop(permit, resource)).await;
         }
-        if let (Some(api), [resource]) = (self.of.empty, &resources[..]) {
+        if let (Some(api), [resource]) = (of.empty, &resources[..]) {
             for content in &resource.contents {
                 match run.write(api, permit, || calls.take_out(permit, resource, content)).await {
-                    Err(Stop::Call(error)) if self.of.is_not_found(&error) => {}
+                    Err(Stop::Call(error)) if of.is_not_found(&error) => {}
                     outcome => outcome?,
                 }
             }
         }
-        run.write(self.of.delete, permit, || calls.delete(permit, resources)).await
+        let mut resends = 0;
+        loop {
+            let may_resend = of.transaction.is_some() && resends < MOST_RESENDS;
+            match run.write(of.delete, permit, || calls.delete(permit, &resources)).await {
+                Err(Stop::Call(error)) if may_resend && error.should_retry() && !error.may_have_applied() => {
+                    resends += 1;
+                    run.back_off(&error, resends).await?;
+                }
+                outcome => return outcome,
+            }
+        }
     }
 
     /// Returns when to look again.
-    fn record(&self, Batch { key: need, members: resources, .. }: &Call, outcome: &Result<(), Stop>) -> Next {
-        let (mut entries, mut next) = (self.owner.inventory().entries(self.of.kind), Next::AfterPause);
-        for resource in resources {
+    fn record(&self, Batch { key: (need, _), members, .. }: &Call, outcome: &Result<(), Stop>) -> Next {
+        let (mut entries, mut next) = (self.context.inventory.entries(self.stage.of.kind), Next::AfterPause);
+        for resource in members.iter().flatten() {
             let Some(entry) = entries.get_mut(&resource.id) else { continue };
-            next = next.min(entry.record(self.of, *need, outcome, resources.len(), self.owner.finder().run.grace));
+            next = next.min(entry.record(self.stage.of, *need, outcome, members.len(), self.teardown.run().grace));
         }
         if outcome.is_ok() {
             entries.values_mut().for_each(|entry| entry.deletion.widen());
@@ -61,40 +100,49 @@ impl<O: Owner> Removal<'_, O> {
     }
 }
 
-impl<O: Owner> Goal for Removal<'_, O> {
-    type Seen = ();
+impl Goal for Removal<'_, '_> {
+    /// Nothing once the stage needs no further look.
+    type Seen = Option<Findings>;
     type Step = Vec<Call>;
 
-    async fn look(&mut self) -> Result<(), Stop> {
-        self.look.begin();
-        self.owner.survey(self.of).await
+    async fn look(&mut self) -> Result<Option<Findings>, Stop> {
+        if self.is_done {
+            return Ok(None);
+        }
+        let findings = self.look_once().await?;
+        // After a slow search of its own, the owner needs only those that it rests on made anew.
+        let is_outdated = !self.stage.rests_on.is_empty() && self.look.is_ageing();
+        Ok(Some(if is_outdated { self.look_once().await? } else { findings }))
     }
 
-    fn judge(&mut self, (): ()) -> Result<Verdict<Vec<Call>>, Stop> {
-        let inventory = self.owner.inventory();
-        let mut batches = Batches::default();
-        let mut waits = false;
-        for entry in inventory.entries(self.of.kind).values_mut().filter(|entry| entry.target.is_open()) {
-            let need = entry.need(self.of, self.owner.lifts_protection());
-            let (need, limit) = match need {
-                Ok(Need::Wait | Need::Defer) => {
-                    waits |= matches!(need, Ok(Need::Wait));
-                    continue;
+    fn judge(&mut self, findings: Option<Findings>) -> Result<Verdict<Vec<Call>>, Stop> {
+        let Some(findings) = findings else { return Ok(Verdict::Done) };
+        let (inventory, of) = (self.context.inventory, self.stage.of);
+        inventory.record(findings);
+        let mut entries = inventory.entries(of.kind);
+        let mut together = BTreeMap::<_, Vec<_>>::new();
+        for (id, entry) in entries.iter_mut().filter(|(_, entry)| entry.is_open()) {
+            let key = of.transaction.as_ref().map(|transaction| (transaction.group)(&entry.resource));
+            together.entry(key.unwrap_or_else(|| (String::new(), id.clone()))).or_default().push(entry);
+        }
+        let (mut batches, mut waits) = (Batches::default(), false);
+        for ((scope, _), mut entries) in together {
+            let need = self.need(&mut entries);
+            waits |= matches!(need, Ok(Need::Wait));
+            if matches!(need, Ok(Need::Wait | Need::Defer)) {
+                continue;
+            }
+            match need.and_then(|need| Ok((need, inventory.permit(&entries)?))) {
+                Ok((need, permit)) => {
+                    let resources = Vec::from_iter(entries.iter().map(|entry| entry.resource.clone()));
+                    let (limit, weight) = of.share_of_call(&resources, need.batch_limit());
+                    batches.add_weighing((need, scope), limit, weight, resources, permit);
                 }
-                Ok(need @ (Need::Unprotect | Need::Stop)) => (need, 1),
-                Ok(need @ Need::Delete { batch_limit }) => (need, batch_limit),
-                Err(stop) => {
-                    self.owner.finder().run.give_up(&entry.target, &stop);
-                    continue;
-                }
-            };
-            match inventory.permit(&entry.target, entry.resource.created) {
-                Ok(permit) => batches.add(need, limit, entry.resource.clone(), permit),
-                Err(problem) => entry.target.fail(problem),
+                Err(stop) => entries.iter().for_each(|entry| self.teardown.run().give_up(&entry.target, &stop)),
             }
         }
         let mut batches = batches.into_vec();
-        if self.of.one_at_a_time {
+        if of.one_at_a_time {
             let next = self.turn.checked_rem(batches.len()).unwrap_or(0);
             batches.rotate_left(next);
             batches.truncate(usize::from(!waits));
@@ -107,18 +155,24 @@ impl<O: Owner> Goal for Removal<'_, O> {
     }
 
     async fn act(&mut self, batches: Vec<Call>) -> Result<Next, Stop> {
-        self.owner.check_identity().await?;
-        if self.look.must_be_repeated() {
-            return Ok(Next::Now);
+        self.teardown.members[self.owner].owner.check_identity(self.context).await?;
+        let (mut next, mut are_accepted) = (Next::AfterPause, true);
+        // A service makes one transaction at a time.
+        for wave in batches.chunks(if self.stage.of.transaction.is_some() { 1 } else { usize::MAX }) {
+            if self.look.must_be_repeated() {
+                return Ok(Next::Now);
+            }
+            self.turn += 1;
+            let (this, mut passing) = (&*self, None);
+            let sends = futures::stream::iter(wave).map(|batch| async move { (batch, this.send(batch).await) });
+            for (batch, outcome) in sends.buffer_unordered(CALLS_AT_ONCE).collect::<Vec<_>>().await {
+                next = next.min(self.record(batch, &outcome));
+                are_accepted &= outcome.is_ok();
+                passing = passing.or(outcome.err().filter(|stop| stop.refusal().is_none()));
+            }
+            passing.map_or(Ok(()), Err)?;
         }
-        self.turn += 1;
-        let this = &*self;
-        let sends = futures::stream::iter(&batches).map(|batch| async move { (batch, this.send(batch).await) });
-        let (mut next, mut passing) = (Next::AfterPause, None);
-        for (batch, outcome) in sends.buffer_unordered(CALLS_AT_ONCE).collect::<Vec<_>>().await {
-            next = next.min(self.record(batch, &outcome));
-            passing = passing.or(outcome.err().filter(|stop| stop.refusal().is_none()));
-        }
-        passing.map_or(Ok(next), Err)
+        self.is_done = are_accepted && self.stage.until == Until::Accepted;
+        Ok(next)
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::check::Check;
 use crate::engine::{CallError, GraceTimer, Run};
 use crate::model::{Changed, Evidence, InstanceEvidence, Kind, Problem, Target};
-use crate::resources::{Resource, instance};
+use crate::resources::{Facts, Resource, instance};
 
 struct Member {
     target: Target,
@@ -115,7 +115,9 @@ impl<'a> LaunchInstances<'a> {
             } else if let Some(member) = self.enrol(&seen.id, changed) {
                 member.target.saw(&seen.state);
                 let ready = member.evidence.take().map(|known| known.ready).unwrap_or_default();
-                member.evidence = seen.instance.map(|seen| InstanceEvidence { ready, ..*seen });
+                if let Facts::Instance { evidence, .. } = seen.facts {
+                    member.evidence = Some(InstanceEvidence { ready, ..*evidence });
+                }
                 member.publish(checks);
                 (member.state, member.unseen) = (Some(seen.state), GraceTimer::default());
             }

@@ -8,6 +8,7 @@ mod launch;
 pub mod marks;
 mod mistakes;
 mod orders;
+mod owner;
 mod preparation;
 mod probes;
 pub mod program;

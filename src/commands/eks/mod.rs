@@ -1,26 +1,27 @@
 //! `settle eks teardown`.
 
+mod cluster;
 pub mod dns;
+mod establish;
+mod facts;
 mod interface_users;
-pub mod kubernetes;
-mod kubernetes_cleanup;
+mod kubernetes;
 mod marks;
 mod neighbours;
 pub mod network;
+mod owners;
 mod ownership;
-mod region;
+mod plan;
 mod remains;
 mod request;
 pub mod rules;
 mod scope;
 mod search;
 mod select;
-mod sequel;
-mod siblings;
 mod stacks;
 mod subject;
-mod teardown;
 pub mod teardown_tag;
+mod ties;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
@@ -28,17 +29,17 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use futures::future::join_all;
-pub use region::Region;
 pub use request::{Choice, ClusterRef, Options, Request};
 
+use self::plan::ClusterTeardown;
 use self::subject::Subject;
-use self::teardown::Teardown;
 use super::{About, Cloud, Command, regions, terraform};
 use crate::aws::Session;
 use crate::aws::identity::{self, Caller, DESCRIBE_REGIONS};
 use crate::engine::{Question, Run, Stop};
 use crate::model::Progress;
-use crate::resources::cluster::{self, LIST_CLUSTERS};
+use crate::resources::Connect;
+use crate::resources::cluster::{self as control_plane, LIST_CLUSTERS};
 use crate::resources::ec2::CREATE_TAGS;
 use crate::select::{Regions, Selectors, search_regions};
 use crate::teardown::{Finder, plan_side_by_side, tear_down_all};
@@ -60,12 +61,12 @@ pub static TEARDOWN: About = About {
 #[async_trait(?Send)]
 impl Command for Request {
     async fn run(self: Box<Self>, run: &Run, session: &Session) -> Result<(), Stop> {
-        let region = |region: &str| Rc::new(session.in_region(region)) as Rc<dyn Region>;
+        let region = |region: &str| Rc::new(session.in_region(region)) as Rc<dyn Connect>;
         teardown(run, &Cloud { account: session, region: &region }, &self).await
     }
 }
 
-pub async fn teardown(run: &Run, cloud: &Cloud<'_, dyn Region>, request: &Request) -> Result<(), Stop> {
+pub async fn teardown(run: &Run, cloud: &Cloud<'_, dyn Connect>, request: &Request) -> Result<(), Stop> {
     let mut subjects = match &request.choice {
         Choice::Named(clusters) | Choice::InState(clusters) => named(run, cloud, request, clusters).await?,
         Choice::Matching(selectors, regions) => matching(run, cloud, request, selectors, regions).await?,
@@ -73,7 +74,7 @@ pub async fn teardown(run: &Run, cloud: &Cloud<'_, dyn Region>, request: &Reques
     let in_state = request.terraform.as_ref().map(|state| state.clusters(terraform::EKS_CLUSTER)).unwrap_or_default();
     let state_names_them = matches!(request.choice, Choice::InState(_));
     if state_names_them {
-        terraform::report_unnamed(run, &in_state, cluster::KIND, cluster::TYPE.action);
+        terraform::report_unnamed(run, &in_state, control_plane::KIND, control_plane::TYPE.action);
         // By its ARN, a rerun would take a cluster that only has the same name.
         run.state.rerun.take();
     }
@@ -84,22 +85,22 @@ pub async fn teardown(run: &Run, cloud: &Cloud<'_, dyn Region>, request: &Reques
         let first = by_region.entry(subject.region.clone()).or_insert_with(|| subject.clone());
         subject.siblings = first.siblings.clone();
         subject.neighbours = first.neighbours.clone();
-        subject.siblings.enrol(&subject.name);
+        subject.siblings.enrol((control_plane::KIND, subject.name.clone()));
     }
-    dns::check_zones_of_plan(run, &*(cloud.region)(&run.region), &request.options.delete_dns).await?;
+    dns::check_zones_of_plan(&Finder::new(run, (cloud.region)(&run.region)), &request.options.delete_dns).await?;
     let plans = subjects.iter().enumerate();
-    let plans =
-        plan_side_by_side(plans.map(|(position, subject)| {
-            Teardown::plan(run, (cloud.region)(&subject.region), subject, position, request)
-        }));
-    let questions = |teardowns: &[&Teardown]| match request.choice {
+    let plans = plan_side_by_side(plans.map(|(position, subject)| {
+        let finder = Finder::new(&run.in_region(&subject.region), (cloud.region)(&subject.region));
+        ClusterTeardown::plan(finder, subject, position, request)
+    }));
+    let questions = |teardowns: &[&ClusterTeardown]| match request.choice {
         Choice::Named(_) => {
             teardowns.iter().map(|teardown| Question::TypeName(teardown.subject.name.clone())).collect()
         }
         Choice::Matching(..) | Choice::InState(_) => vec![Question::TypeCount(teardowns.len())],
     };
     let teardowns = tear_down_all(run, plans, questions).await?;
-    let remains = join_all(teardowns.iter().map(Teardown::remains)).await.concat();
+    let remains = join_all(teardowns.iter().map(ClusterTeardown::remains)).await.concat();
     let mut listed = BTreeSet::new();
     run.state.remains.replace(Some(
         remains.into_iter().filter(|remnant| listed.insert((remnant.region.clone(), remnant.id.clone()))).collect(),
@@ -117,7 +118,7 @@ fn subject(caller: &Caller, region: &str, name: &str, is_known: bool) -> Subject
 
 async fn named(
     run: &Run,
-    cloud: &Cloud<'_, dyn Region>,
+    cloud: &Cloud<'_, dyn Connect>,
     request: &Request,
     clusters: &[ClusterRef],
 ) -> Result<Vec<Subject>, Stop> {
@@ -147,7 +148,7 @@ async fn named(
 
 async fn matching(
     run: &Run,
-    cloud: &Cloud<'_, dyn Region>,
+    cloud: &Cloud<'_, dyn Connect>,
     request: &Request,
     selectors: &Selectors,
     choice: &Regions,

@@ -68,9 +68,7 @@ impl Neighbours {
 
     /// What runs with one of `roles`, outside the cluster `own`.
     pub async fn users_of(&self, finder: &Finder, own: &str, roles: &[String]) -> Result<Vec<RoleUser>, Stop> {
-        let used = |user: &Resource| {
-            user.facts.iter().flat_map(|facts| &facts.roles).find(|role| roles.contains(role)).cloned()
-        };
+        let used = |user: &Resource| user.facts.roles().iter().find(|role| roles.contains(role)).cloned();
         let mut users = self.clusters(finder, own, |cluster| used(cluster).is_some()).await?;
         let names = users.iter().map(|cluster| cluster.id.clone()).collect();
         let of_type = async |of: &'static ResourceType, name: &str| {

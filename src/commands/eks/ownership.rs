@@ -1,8 +1,8 @@
 //! Decides whose each resource is, from its kind's own rule and from what stays around it.
 
-use super::kubernetes;
 use super::rules::{self, OwnershipRule, Round};
-use super::scope::{Scope, Ties};
+use super::scope::Scope;
+use super::ties::{Ties, k8s_names};
 use crate::model::Ref;
 use crate::resources::{
     Phase, Resource, cluster, instance, load_balancer, network_interface, security_group, security_group_rule,
@@ -10,20 +10,21 @@ use crate::resources::{
 use crate::teardown::{Claim, Found, Stays};
 
 /// Notes what would take something of a kept kind along with it. `listings` has one for each kind, in order.
-pub fn note_sheltering(scope: &mut Scope, listings: &[Vec<Resource>]) {
+pub fn note_containers_of_kept(scope: &mut Scope, listings: &[Vec<Resource>]) {
     let may_hide_some = |kind| scope.unsearched.contains_key(&kind);
     if scope.is_auto_mode() && [instance::KIND, load_balancer::KIND].into_iter().any(may_hide_some) {
-        scope.dependencies.sheltering.insert((cluster::KIND, scope.name.into()));
+        scope.dependencies.contains_kept.insert((cluster::KIND, scope.name.into()));
     }
     let keeps_nodes = scope.options.keep.contains(&instance::KIND);
     for (rule, resources) in rules::ALL.iter().zip(listings).rev() {
         for resource in resources.iter().filter(|resource| !matches!((rule.of.phase)(resource), Phase::Gone)) {
-            let stays =
-                |member: &Ref| scope.dependencies.sheltering.contains(member) || (keeps_nodes && scope.keeps(member.0));
+            let stays = |member: &Ref| {
+                scope.dependencies.contains_kept.contains(member) || (keeps_nodes && scope.keeps(member.0))
+            };
             if scope.keeps(rule.of.kind) || resource.members.iter().any(stays) {
-                scope.dependencies.sheltering.insert((rule.of.kind, resource.id.clone()));
+                scope.dependencies.contains_kept.insert((rule.of.kind, resource.id.clone()));
                 let carrier = (rule.goes_with)(scope, resource);
-                scope.dependencies.sheltering.extend(carrier);
+                scope.dependencies.contains_kept.extend(carrier);
             }
         }
     }
@@ -53,7 +54,7 @@ fn claim(scope: &Scope, rule: &OwnershipRule, resource: &Resource) -> (Claim, St
     if scope.keeps(kind) {
         return (Claim::Kept(format!("--keep {kind}")), Stays::OnRequest);
     }
-    if scope.dependencies.sheltering.contains(&own) {
+    if scope.dependencies.contains_kept.contains(&own) {
         return (Claim::Kept("it would take something of a kept kind along".into()), Stays::OnRequest);
     }
     let waits_for_cluster = || {
@@ -101,7 +102,7 @@ pub fn judge(
                 Some(carrier) if matches!(phase, Phase::Ready) => Phase::Later(format!("{carrier} to take it along")),
                 _ => (rule.phase)(scope, &resource, phase),
             };
-            ties.aliases.extend(Some(kubernetes::fronted_by(kind, &resource, true)).filter(|names| names.len() > 1));
+            ties.aliases.extend(Some(k8s_names(kind, &resource, true)).filter(|names| names.len() > 1));
             scope.dependencies.note_going(kind, &resource);
         } else if !matches!(phase, Phase::Gone | Phase::Leaving) {
             let serves_kept = resource.used_by.iter().any(|user| scope.dependencies.stays_on_request(user));
@@ -110,11 +111,11 @@ pub fn judge(
             let needs =
                 if stays == Stays::ByRule && kind == network_interface::KIND { &[][..] } else { &resource.uses };
             scope.dependencies.note_staying(kind, &resource, needs, stays);
-            ties.fronts.extend(kubernetes::fronted_by(kind, &resource, claim != Claim::Foreign));
+            ties.kept_k8s_names.extend(k8s_names(kind, &resource, claim != Claim::Foreign));
             if stays == Stays::ByRule
                 && (rule.goes_with)(scope, &resource).is_some_and(|(carrier, _)| carrier == cluster::KIND)
             {
-                ties.stranded = Some(resource.id.clone());
+                ties.kept_but_deleted_by_eks = Some(resource.id.clone());
             }
             // A rule has no fate of its own: it goes when the group that it names does.
             if let Claim::Kept(reason) = &claim
@@ -133,11 +134,16 @@ pub fn judge(
 mod tests {
     use super::*;
     use crate::commands::eks::Options;
+    use crate::commands::eks::facts::ClusterFacts;
     use crate::model::Kind;
-    use crate::resources::{Facts, auto_scaling_group, log_group, nodegroup};
+    use crate::resources::{ControlPlane, Facts, auto_scaling_group, log_group, nodegroup};
 
     fn judge(scope: &mut Scope, rule: &OwnershipRule, resources: Vec<Resource>) -> Vec<Found> {
         super::judge(scope, rule, resources, |_, claim| claim)
+    }
+
+    fn of_shop(options: &Options) -> Scope<'_> {
+        Scope::new(ClusterFacts::new("shop", "arn", "region", options).into())
     }
 
     fn thing(id: &str, state: &str, is_marked: bool) -> Resource {
@@ -148,7 +154,7 @@ mod tests {
     #[test]
     fn what_loses_its_mark_stays_the_clusters_only_while_it_is_leaving() {
         let options = Options::default();
-        let mut scope = Scope::new("shop", "arn", "region", &options);
+        let mut scope = of_shop(&options);
         let mut is_ours = |id, state, is_marked| {
             matches!(
                 judge(&mut scope, rules::of_kind(auto_scaling_group::KIND).unwrap(), vec![thing(id, state, is_marked)])
@@ -167,7 +173,7 @@ mod tests {
     fn a_kept_nodes_interface_is_kept_on_request_and_a_strangers_is_not() {
         let options = Options { keep: vec![instance::KIND], ..Options::default() };
         for (node_is_marked, on_request) in [(true, true), (false, false)] {
-            let mut scope = Scope::new("shop", "arn", "region", &options);
+            let mut scope = of_shop(&options);
             judge(&mut scope, rules::of_kind(instance::KIND).unwrap(), vec![thing("i-1", "running", node_is_marked)]);
             let attached = Resource { used_by: vec![(instance::KIND, "i-1".into())], ..thing("eni-1", "in-use", true) };
             let found = judge(&mut scope, rules::of_kind(network_interface::KIND).unwrap(), vec![attached]);
@@ -182,7 +188,7 @@ mod tests {
             [(Kind(""), false, false), (cluster::KIND, false, true), (nodegroup::KIND, true, true)]
         {
             let options = Options { keep: vec![keep], delete_logs: true, ..Options::default() };
-            let mut scope = Scope::new("shop", "arn", "region", &options);
+            let mut scope = of_shop(&options);
             let web = Resource { uses: vec![(cluster::KIND, "shop".into())], ..thing("shop/web", "ACTIVE", false) };
             judge(&mut scope, rules::of_kind(nodegroup::KIND).unwrap(), child.then_some(web).into_iter().collect());
             let found = judge(
@@ -198,7 +204,7 @@ mod tests {
     fn a_running_node_waits_for_its_auto_scaling_group_and_one_that_is_ending_does_not() {
         let options = Options::default();
         for (state, waits) in [("running", true), ("shutting-down", false)] {
-            let mut scope = Scope::new("shop", "arn", "region", &options);
+            let mut scope = of_shop(&options);
             let group = Resource { members: vec![(instance::KIND, "i-1".into())], ..thing("web", "present", true) };
             judge(&mut scope, rules::of_kind(auto_scaling_group::KIND).unwrap(), vec![group]);
             let found = judge(&mut scope, rules::of_kind(instance::KIND).unwrap(), vec![thing("i-1", state, false)]);
@@ -213,11 +219,12 @@ mod tests {
         for (is_auto_mode, unsearched, stays) in
             [(true, instance::KIND, true), (false, instance::KIND, false), (true, log_group::KIND, false)]
         {
-            let facts = Some(Box::new(Facts { is_auto_mode, ..Facts::default() }));
-            let mut scope = Scope::new("shop", "arn", "region", &options);
-            scope.cluster = Some(Resource { facts, ..Resource::default() });
+            let facts = Facts::Cluster(ControlPlane { is_auto_mode, ..ControlPlane::default() }.into());
+            let cluster = Some(Resource { facts, ..Resource::default() });
+            let mut scope =
+                Scope::new(ClusterFacts { cluster, ..ClusterFacts::new("shop", "arn", "region", &options) }.into());
             scope.unsearched.insert(unsearched, Vec::new());
-            note_sheltering(&mut scope, &[]);
+            note_containers_of_kept(&mut scope, &[]);
             assert_eq!(scope.keeps_cluster(), stays, "{is_auto_mode} {unsearched}");
         }
     }
@@ -231,18 +238,18 @@ mod tests {
             (&plain, "owned", true, false),
             (&keeping, "owned", true, false),
         ] {
-            let mut scope = Scope::new("shop", "arn", "region", options);
+            let mut scope = of_shop(options);
             let tags = [("kubernetes.io/cluster/shop".into(), mark.into())].into();
             let node = Resource { managed, tags, ..thing("i-1", "running", false) };
             judge(&mut scope, rules::of_kind(instance::KIND).unwrap(), vec![node]);
-            assert_eq!(scope.ties[&instance::KIND].stranded.is_some(), is_stranded, "{mark} {managed}");
+            assert_eq!(scope.ties[&instance::KIND].kept_but_deleted_by_eks.is_some(), is_stranded, "{mark} {managed}");
         }
     }
 
     #[test]
     fn a_kept_cluster_keeps_only_what_could_not_go_before_it() {
         let options = Options { keep: vec![cluster::KIND], ..Options::default() };
-        let mut scope = Scope::new("shop", "arn", "region", &options);
+        let mut scope = of_shop(&options);
         let control_plane = Resource { label: "Amazon EKS shop".into(), ..thing("eni-1", "available", false) };
         let interfaces = vec![control_plane, thing("eni-2", "available", true)];
         let found = judge(&mut scope, rules::of_kind(network_interface::KIND).unwrap(), interfaces);

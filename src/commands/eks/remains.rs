@@ -3,17 +3,14 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use tokio::time::timeout;
-
-use super::search::Search;
-use super::sequel::Sequel;
+use super::owners::Owners;
 use super::stacks::is_eksctls;
-use crate::engine::{Api, Mode, Stop};
-use crate::model::{Billing, Kind, Remnant, Status, VpcIds, Within};
+use crate::engine::{Api, Mode};
+use crate::model::{Billing, Kind, Remnant, Status, TargetReport, VpcIds, Within};
 use crate::resources::{
     Phase, Query, Resource, ResourceType, address, log_group, nat_gateway, stack, volume, vpc_endpoint,
 };
-use crate::teardown::Finder;
+use crate::teardown::{Finder, Teardown};
 
 const PATIENCE: Duration = Duration::from_secs(10);
 const RETAINED: Kind = Kind("cloudformation:retained-resource");
@@ -61,50 +58,50 @@ impl Remains<'_> {
 
     async fn search(&self, of: &'static ResourceType, query: Option<Query>) -> Vec<Resource> {
         let Some(query) = query else { return Vec::new() };
-        let why = match timeout(PATIENCE, self.finder.search(of, &query, &[])).await {
-            Ok(Ok(found)) => return staying(of, found),
-            Ok(Err(Stop::Deadline)) => "the run ended first".into(),
-            Ok(Err(stop)) => stop.problem().message,
-            Err(_) => format!("{} did not answer within {}s", of.list.name, PATIENCE.as_secs()),
-        };
-        self.finder
-            .run
-            .state
-            .warn("NotSearched", format!("What {} leaves of {} is not known: {why}", self.name, of.kind));
-        Vec::new()
+        let found = self.finder.search_if_possible(of, &query, PATIENCE).await.inspect_err(|why| {
+            self.finder
+                .run
+                .state
+                .warn("NotSearched", format!("What {} leaves of {} is not known: {why}", self.name, of.kind))
+        });
+        staying(of, found.unwrap_or_default())
     }
 }
 
 /// With `is_forecast`, the rows that have no outcome yet are taken to go.
-pub async fn find(cluster: &Search<'_>, sequel: &Sequel<'_>, is_forecast: bool) -> Vec<Remnant> {
-    let (finder, name) = (&cluster.finder, &*cluster.inventory.owner);
+pub async fn find(teardown: &Teardown<'_>, owners: &Owners<'_>, is_forecast: bool) -> Vec<Remnant> {
+    let Owners { cluster, network, .. } = owners;
+    let (finder, name) = (teardown.finder(), cluster.facts.name);
     let (mut gone, mut kept, mut going_stacks) = (BTreeSet::new(), Vec::new(), Vec::new());
     // A dry run plans a network that has another user, since that may leave in time. As things stand, it stays.
-    let in_use = sequel.network.as_ref().filter(|network| network.is_in_use()).map(|network| network.vpc());
-    for inventory in sequel.inventories().into_iter().chain([&cluster.inventory]) {
-        inventory.visit(|row| {
-            match if is_forecast && row.status == Status::Unconfirmed { Status::Planned } else { row.status } {
-                Status::Planned if in_use == Some(&inventory.owner) => {}
-                Status::Confirmed | Status::Planned => {
-                    gone.insert(row.id.clone());
-                    going_stacks.extend((row.kind == stack::KIND).then(|| row.id.clone()));
-                }
-                Status::Kept if row.state.as_deref() != Some("gone") => kept.push((row.kind, row.id.clone())),
-                Status::Kept | Status::Failed | Status::Unconfirmed => {}
+    let in_use = network.as_ref().filter(|network| network.in_use().is_some()).map(|network| &network.vpc);
+    for inventory in teardown.inventories() {
+        let mut take = |row: &TargetReport| match if is_forecast && row.status == Status::Unconfirmed {
+            Status::Planned
+        } else {
+            row.status
+        } {
+            Status::Planned if in_use == Some(&inventory.owner) => {}
+            Status::Confirmed | Status::Planned => {
+                gone.insert(row.id.clone());
+                going_stacks.extend((row.kind == stack::KIND).then(|| row.id.clone()));
             }
-        });
+            Status::Kept if row.state.as_deref() != Some("gone") => kept.push((row.kind, row.id.clone())),
+            Status::Kept | Status::Failed | Status::Unconfirmed => {}
+        };
+        inventory.visit(|_, entry| entry.row(&mut take).unwrap_or_default());
     }
-    let held = sequel.search.iter().flat_map(|search| going_stacks.iter().flat_map(|id| search.held(id)));
+    let held = owners.stacks.iter().flat_map(|search| going_stacks.iter().flat_map(|id| search.held(id)));
     let (retained, taken_along): (Vec<_>, Vec<_>) = held.partition(|held| held.state == "DELETE_SKIPPED");
     gone.extend(taken_along.into_iter().map(|held| held.label));
     let remains = Remains { finder, name, gone };
 
-    let (known, made_by) = (cluster.scope().within.clone(), cluster.scope().made_by.clone());
-    let within = VpcIds::new(sequel.network.as_ref().map(|network| network.vpc().into())).map_or(known, Within::Vpcs);
+    let (known, made_by) = (cluster.scope().within.clone(), cluster.scope().notes.made_by.clone());
+    let within = VpcIds::new(network.as_ref().map(|network| network.vpc.clone())).map_or(known, Within::Vpcs);
     let in_vpc = || (within != Within::WholeRegion).then(|| Query::In(within.clone()));
     let insights = format!("/aws/containerinsights/{name}/");
     // A dry run has changed nothing since its plan listed the stacks.
-    let planned = sequel.search.as_ref().filter(|_| is_forecast || finder.run.mode == Mode::DryRun);
+    let planned = owners.stacks.as_ref().filter(|_| is_forecast || finder.run.mode == Mode::DryRun);
     let (stacks, logs, gateways, endpoints) = tokio::join!(
         biased;
         remains.search(&stack::TYPE, planned.is_none().then_some(Query::All)),

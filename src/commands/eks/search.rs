@@ -1,258 +1,84 @@
-//! Searches for each kind, and decides whose each resource is.
+//! One look at a cluster: the reads that each kind's rule needs, and then its verdicts.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::BTreeSet;
-use std::time::Duration;
 
 use futures::future::try_join_all;
-use jiff::Timestamp;
 
-use super::interface_users::may_be_network;
-use super::ownership::{judge, note_sheltering};
+use super::establish::{ABSENT_READS, is_refusal};
+use super::facts::{ClusterFacts, OwnershipProof};
+use super::ownership::{judge, note_containers_of_kept};
 use super::rules::{self, OwnershipRule};
-use super::scope::{OwnershipProof, Scope};
-use super::siblings::Deletions;
-use super::subject::Subject;
-use super::teardown_tag::{self, TeardownTags};
-use crate::engine::{CallError, Class, Mode, Stop};
-use crate::model::{Kind, Problem, Ref, VpcIds, Within};
+use super::scope::Scope;
+use crate::engine::{Mode, Stop};
+use crate::model::Kind;
 use crate::resources::{
     Phase, Query, Resource, ResourceType, cluster, instance, instance_profile, load_balancer, network_interface,
     nodegroup, security_group, security_group_rule, stack, target_group,
 };
 use crate::select::Selectors;
-use crate::teardown::{Claim, Finder, Found, Inventory};
+use crate::teardown::{Claim, Finder, Findings, Found, Inventory, Ruling};
 
-/// One read that misses the cluster may be stale.
-const ABSENT_READS: u32 = 3;
-const BETWEEN_ABSENT_READS: Duration = Duration::from_millis(200);
-
-pub struct Search<'a> {
-    pub finder: Finder,
-    pub inventory: Inventory,
-    scope: RefCell<Scope<'a>>,
-    selectors: Option<&'a Selectors>,
-    /// Whether the latest description shows a cluster that the selectors do not match.
-    pub is_deselected: Cell<bool>,
-    /// Those whose details have shown no mark. A whole search reads them again.
-    unmarked: RefCell<BTreeSet<Ref>>,
-    /// The cluster's security groups that lack this teardown's `settle:teardown` tag.
-    untagged: RefCell<Vec<String>>,
+pub struct Search<'s, 'a> {
+    pub finder: &'s Finder,
+    pub inventory: &'s Inventory,
+    pub facts: &'s ClusterFacts<'a>,
+    /// The stages of a round look side by side, so none borrows it while it waits.
+    pub cell: &'s RefCell<Scope<'a>>,
 }
 
-impl<'a> Search<'a> {
-    pub fn new(finder: Finder, inventory: Inventory, scope: Scope<'a>, selectors: Option<&'a Selectors>) -> Self {
-        let (unmarked, untagged, is_deselected) = Default::default();
-        Self { finder, inventory, scope: RefCell::new(scope), selectors, is_deselected, unmarked, untagged }
-    }
-
-    /// Gives a row to each resource that a saved plan lists, so that one which is gone already is confirmed.
-    pub fn expect_planned(&self) {
-        let mut scope = self.scope.borrow_mut();
-        let options = scope.options;
-        for of in rules::types().filter(|of| !options.keep.contains(&of.kind)) {
-            self.inventory.expect_planned(of);
-            scope.planned.extend(self.inventory.open(of.kind).into_iter().map(|id| (of.kind, id)));
-        }
-    }
-
-    pub fn scope(&self) -> std::cell::Ref<'_, Scope<'a>> {
-        self.scope.borrow()
+impl<'a> Search<'_, 'a> {
+    fn scope(&self) -> std::cell::Ref<'_, Scope<'a>> {
+        self.cell.borrow()
     }
 
     /// A search for a kept kind need not be allowed.
     fn may_skip(&self, kind: Kind, stop: &Stop) -> bool {
-        stop.refusal().is_some_and(|error| !error.is_about_credentials()) && self.scope().keeps(kind)
-    }
-
-    /// Learns the VPC and the creation time: from the cluster, or else from an earlier run's `settle:teardown` tag or a
-    /// Terraform state.
-    pub async fn establish(&self, subject: &Subject) -> Result<(), Stop> {
-        if let Some(cluster) = self.describe_cluster(ABSENT_READS).await? {
-            subject.check_is_as_in_state(&cluster)?;
-            let mut scope = self.scope.borrow_mut();
-            (scope.proof, scope.created) = (OwnershipProof::Live, cluster.created);
-            scope.within = VpcIds::new(cluster.vpc.clone()).map_or(Within::WholeRegion, Within::Vpcs);
-            scope.cluster = Some(cluster);
-            return Ok(());
-        }
-        let groups = match self
-            .finder
-            .search(&security_group::TYPE, &Query::Tagged(vec![teardown_tag::KEY.into()], Within::WholeRegion), &[])
-            .await
-        {
-            Err(stop) if self.may_skip(security_group::KIND, &stop) => Vec::new(),
-            groups => groups?,
-        };
-        self.take_vouchers(&groups, subject);
-        if !subject.in_state.is_empty() && self.scope().knows_vpc() {
-            let has_namesake = match self.other_marked_vpcs().await {
-                Err(stop) if self.may_skip(instance::KIND, &stop) || self.may_skip(security_group::KIND, &stop) => true,
-                vpcs => !vpcs?.is_empty(),
-            };
-            self.scope.borrow_mut().has_namesake = has_namesake;
-        }
-        Ok(())
-    }
-
-    fn take_vouchers(&self, groups: &[Resource], subject: &Subject) {
-        let mut scope = self.scope.borrow_mut();
-        let vouched = scope.options.orphans_in.as_ref();
-        let recorded = subject.in_state.iter().max_by_key(|recorded| recorded.created);
-        let tagged =
-            groups.iter().filter_map(|group| Some((group.vpc.clone()?, teardown_tag::read(group, scope.arn)?)));
-        let (mut vpcs, times): (BTreeSet<_>, Vec<_>) = tagged
-            .chain(recorded.and_then(|it| it.vpc.clone().zip(it.created)))
-            .filter(|(vpc, _)| vouched.is_none_or(|vouched| vouched == vpc))
-            .unzip();
-        vpcs.extend(vouched.cloned());
-        scope.proof = if vpcs.is_empty() { OwnershipProof::Unvouched } else { OwnershipProof::Vouched };
-        scope.within = VpcIds::new(vpcs).map_or(Within::WholeRegion, Within::Vpcs);
-        (scope.created, scope.cluster_gone) = (times.into_iter().max(), true);
-        scope.issuer_in_state = recorded.and_then(|recorded| recorded.issuer.clone());
-    }
-
-    /// Takes the `settle:teardown` tag of a VPC in place of the groups', which go before it.
-    pub fn vouch(&self, vpc: &str, created: Timestamp) {
-        let mut scope = self.scope.borrow_mut();
-        if let (OwnershipProof::Unvouched, Some(vpcs)) = (scope.proof, VpcIds::new([vpc.into()])) {
-            (scope.proof, scope.within, scope.created) = (OwnershipProof::Vouched, Within::Vpcs(vpcs), Some(created));
-        }
-    }
-
-    /// With no tag, eksctl's first stack still shows which VPC and which ages can be the cluster's. It vouches for none.
-    pub fn bound(&self, vpc: Option<String>, not_before: Option<Timestamp>) {
-        let mut scope = self.scope.borrow_mut();
-        if scope.proof == OwnershipProof::Unvouched {
-            scope.within = VpcIds::new(vpc).map_or(Within::WholeRegion, Within::Vpcs);
-            scope.not_before = not_before;
-        }
-    }
-
-    pub fn has_selectors(&self) -> bool {
-        self.selectors.is_some()
-    }
-
-    pub fn tags(&self, created: Timestamp) -> TeardownTags {
-        TeardownTags {
-            value: teardown_tag::value(self.scope().arn, created),
-            selector: self.selectors.map(Selectors::digest),
-        }
-    }
-
-    pub fn note_siblings(&self, pending: Deletions) {
-        self.scope.borrow_mut().of_siblings = pending;
-    }
-
-    /// The interfaces that hold a group of the cluster's, and that the network's teardown may remove.
-    pub async fn network_in_groups(&self) -> Result<Vec<Resource>, Stop> {
-        let mut users = self.users_of(&self.inventory.open(security_group::KIND)).await?;
-        users.retain(may_be_network);
-        Ok(users)
-    }
-
-    pub fn note_spared_by_network(&self, interfaces: Vec<String>) {
-        self.scope.borrow_mut().spared_by_network.extend(interfaces);
-    }
-
-    pub fn leave_network_to_its_owner(&self) {
-        self.scope.borrow_mut().network_goes = true;
-    }
-
-    /// The VPCs that this run does not sweep, though something there carries the cluster's mark.
-    pub async fn other_marked_vpcs(&self) -> Result<BTreeSet<String>, Stop> {
-        let mut vpcs = BTreeSet::new();
-        let Some(marked) = self.scope().marked_anywhere() else { return Ok(vpcs) };
-        for of in [&security_group::TYPE, &instance::TYPE]
-            .into_iter()
-            .filter(|of| !self.scope().unsearched.contains_key(&of.kind))
-        {
-            let mut found = self.finder.search(of, &marked, &[]).await?;
-            found.retain(|resource| self.scope().is_marked(resource) && !self.scope().may_hold(resource));
-            vpcs.extend(found.into_iter().filter_map(|resource| resource.vpc));
-        }
-        Ok(vpcs)
-    }
-
-    async fn describe_cluster(&self, reads: u32) -> Result<Option<Resource>, Stop> {
-        let query = Query::Named(self.scope().name.into());
-        for read in 1..=reads {
-            if let Some(cluster) = self.finder.search(&cluster::TYPE, &query, &[]).await?.pop() {
-                return Ok(Some(cluster));
-            }
-            if read < reads {
-                self.finder.run.within_deadline(tokio::time::sleep(BETWEEN_ABSENT_READS)).await?;
-            }
-        }
-        Ok(None)
-    }
-
-    /// The cluster, unless another has taken its name.
-    pub async fn same_cluster(&self, reads: u32) -> Result<Option<Resource>, Stop> {
-        let is_another = |cluster: &Resource| cluster.created != self.scope().created;
-        let describe = async || match self.describe_cluster(reads).await? {
-            // It may be a stale read of the cluster that this run never saw.
-            Some(cluster) if is_another(&cluster) && matches!((cluster::TYPE.phase)(&cluster), Phase::Leaving) => {
-                Err(CallError::new(Class::NotApplied, "StaleRead", "a cluster of this name is shown on its way out")
-                    .into())
-            }
-            cluster => Ok(cluster),
-        };
-        let cluster = self.finder.run.retry(describe).await?;
-        if cluster.as_ref().is_some_and(is_another) {
-            let message = format!(
-                "A new cluster named {} was made during the run, so the teardown has stopped.",
-                self.scope().name
-            );
-            return Err(Problem::failed(
-                "ClusterReplaced",
-                message,
-                "Find out who made it. A rerun would delete the new cluster.",
-            )
-            .into());
-        }
-        Ok(cluster)
+        is_refusal(stop) && self.scope().keeps(kind)
     }
 
     /// Searches for every kind at once.
-    pub async fn survey_all(&self) -> Result<(), Stop> {
-        self.unmarked.take();
+    pub async fn all(&self) -> Result<Findings, Stop> {
+        self.cell.borrow_mut().notes.unmarked.clear();
         let listings = try_join_all(rules::ALL.iter().map(|rule| self.fetch(rule))).await?;
-        note_sheltering(&mut self.scope.borrow_mut(), &listings);
+        note_containers_of_kept(&mut self.cell.borrow_mut(), &listings);
         let groups = rules::ALL.iter().zip(&listings).find(|(rule, _)| rule.of.kind == target_group::KIND);
         self.note_foreign_targets(groups.map_or(&[], |(_, groups)| groups));
+        let mut findings = Findings::default();
         for (rule, resources) in rules::ALL.iter().zip(listings) {
-            self.take_in(rule, resources).await?;
+            self.take_in(rule, resources, &mut findings).await?;
         }
-        Ok(())
+        Ok(findings)
     }
 
-    pub async fn survey(&self, of: &'static ResourceType) -> Result<(), Stop> {
-        let Some(rule) = rules::of_kind(of.kind) else { return Ok(()) };
+    pub async fn one(&self, of: &'static ResourceType) -> Result<Findings, Stop> {
+        let mut findings = Findings::default();
+        let Some(rule) = rules::of_kind(of.kind) else { return Ok(findings) };
         let resources = self.fetch(rule).await?;
-        let is_ours = |balancer: &Resource| matches!(self.scope().claim_in_vpc(balancer), Claim::Ours(_));
+        let is_ours = |balancer: &Resource| matches!(self.facts.claim_in_vpc(balancer), Claim::Ours(_));
         if let Some(groups) = rules::of_kind(target_group::KIND)
             && of.kind == load_balancer::KIND
             && resources.iter().any(is_ours)
         {
             self.note_foreign_targets(&self.fetch(groups).await?);
         }
-        self.take_in(rule, resources).await
+        self.take_in(rule, resources, &mut findings).await?;
+        Ok(findings)
     }
 
     /// Only a target group shows which load balancer forwards to it.
     fn note_foreign_targets(&self, groups: &[Resource]) {
-        let mut scope = self.scope.borrow_mut();
+        let mut scope = self.cell.borrow_mut();
         let foreign = groups.iter().filter(|group| !matches!(scope.claim_in_vpc(group), Claim::Ours(_)));
         let links =
             foreign.flat_map(|group| group.used_by.iter().map(|(_, balancer)| (balancer.clone(), group.id.clone())));
-        scope.foreign_targets = links.collect();
+        scope.around.foreign_targets = links.collect();
     }
 
     async fn fetch(&self, rule: &'static OwnershipRule) -> Result<Vec<Resource>, Stop> {
         match self.list(rule).await {
             Err(stop) if self.may_skip(rule.of.kind, &stop) => {
-                self.scope.borrow_mut().unsearched.insert(rule.of.kind, rules::needed_by(rule));
+                self.cell.borrow_mut().unsearched.insert(rule.of.kind, rules::needed_by(rule));
                 Ok(Vec::new())
             }
             listed => listed,
@@ -263,12 +89,13 @@ impl<'a> Search<'a> {
         let name = rule.of.kind;
         if name == cluster::KIND {
             let reads = if self.scope().cluster_gone { 1 } else { ABSENT_READS };
-            let cluster = self.same_cluster(reads).await?;
-            self.scope.borrow_mut().cluster_gone = cluster.is_none();
+            let cluster = self.facts.same_cluster(self.finder, reads).await?;
+            self.cell.borrow_mut().cluster_gone = cluster.is_none();
             let is_selected = |(selectors, cluster): (&Selectors, &Resource)| {
                 selectors.match_all(&cluster.id, cluster.created, &cluster.tags, &self.finder.run.clock)
             };
-            self.is_deselected.set(!self.selectors.zip(cluster.as_ref()).is_none_or(is_selected));
+            self.cell.borrow_mut().notes.is_deselected =
+                !self.facts.selectors.zip(cluster.as_ref()).is_none_or(is_selected);
             return Ok(cluster.into_iter().collect());
         }
         let Some(query) = (rule.query)(&self.scope()) else { return Ok(Vec::new()) };
@@ -278,12 +105,13 @@ impl<'a> Search<'a> {
         }
         let is_candidate = |resource: &Resource| {
             (rule.is_candidate)(&self.scope(), resource)
-                && !self.unmarked.borrow().contains(&(name, resource.id.clone()))
+                && !self.scope().notes.unmarked.contains(&(name, resource.id.clone()))
         };
         let (candidates, mut resources): (Vec<_>, Vec<_>) = listed.into_iter().partition(is_candidate);
         let detailed = self.finder.with_details(rule.of, candidates).await?;
         let unmarked = detailed.iter().filter(|resource| (rule.claim)(&self.scope(), resource) == Claim::Foreign);
-        self.unmarked.borrow_mut().extend(unmarked.map(|resource| (name, resource.id.clone())));
+        let unmarked = Vec::from_iter(unmarked.map(|resource| (name, resource.id.clone())));
+        self.cell.borrow_mut().notes.unmarked.extend(unmarked);
         resources.extend(detailed);
         Ok(resources)
     }
@@ -302,26 +130,32 @@ impl<'a> Search<'a> {
         Ok(members)
     }
 
-    async fn take_in(&self, rule: &'static OwnershipRule, mut resources: Vec<Resource>) -> Result<(), Stop> {
+    async fn take_in(
+        &self,
+        rule: &'static OwnershipRule,
+        mut resources: Vec<Resource>,
+        findings: &mut Findings,
+    ) -> Result<(), Stop> {
         resources.extend(self.unmarked_members(rule, &resources).await?);
         if let Some(group_of) = rule.group_in_question.filter(|_| self.scope().proof != OwnershipProof::Unvouched) {
             let groups: BTreeSet<_> =
                 resources.iter().filter_map(|resource| group_of(&self.scope(), resource)).collect();
             let interfaces = self.users_of(&Vec::from_iter(groups)).await?;
-            self.scope.borrow_mut().interfaces = interfaces;
+            self.cell.borrow_mut().around.interfaces = interfaces;
         }
         if rule.of.kind == instance_profile::KIND {
             self.find_profile_users(rule, &resources).await?;
         }
         if rule.of.kind == security_group::KIND {
-            self.note_untagged(rule, &resources);
+            self.note_groups(rule, &resources);
         }
-        let mut found = judge(&mut self.scope.borrow_mut(), rule, resources, |resource, claim| {
+        let mut found = judge(&mut self.cell.borrow_mut(), rule, resources, |resource, claim| {
             self.inventory.within_plan(rule.of, resource, claim)
         });
         if [cluster::KIND, nodegroup::KIND].contains(&rule.of.kind) {
-            self.scope
+            self.cell
                 .borrow_mut()
+                .notes
                 .made_by
                 .extend(found.iter().filter_map(|found| Some(found.resource.tag(stack::ID_TAG)?.to_owned())));
         }
@@ -343,12 +177,11 @@ impl<'a> Search<'a> {
             self.finder.read_protection(rule.of, to_delete.map(|found| &mut found.resource)).await?;
         }
         if found.is_empty() && self.scope().unsearched.contains_key(&rule.of.kind) {
-            let unseen = self.inventory.open(rule.of.kind);
-            unseen
-                .iter()
-                .for_each(|id| self.inventory.target(rule.of, id).keep("its kind is kept, and could not be searched"));
+            for id in self.inventory.open(rule.of.kind) {
+                findings.rule(rule.of, &id, Ruling::Keep("its kind is kept, and could not be searched"));
+            }
         } else {
-            self.inventory.record(rule.of, found);
+            findings.searches.push((rule.of, found));
         }
         Ok(())
     }
@@ -364,7 +197,7 @@ impl<'a> Search<'a> {
             matches!((instance::TYPE.phase)(user), Phase::Ready)
                 && user.uses.iter().any(|(kind, _)| *kind == instance_profile::KIND)
         });
-        self.scope.borrow_mut().profile_users = users;
+        self.cell.borrow_mut().around.profile_users = users;
         Ok(())
     }
 
@@ -392,20 +225,13 @@ impl<'a> Search<'a> {
         Ok(interfaces)
     }
 
-    fn note_untagged(&self, rule: &OwnershipRule, groups: &[Resource]) {
-        let scope = self.scope();
+    fn note_groups(&self, rule: &OwnershipRule, groups: &[Resource]) {
+        let mut scope = self.cell.borrow_mut();
         let lacks_tag = |group: &&Resource| {
             matches!((rule.claim)(&scope, group), Claim::Ours(_))
-                && scope.created.is_some_and(|created| !self.tags(created).are_on(group))
+                && scope.created.is_some_and(|created| !scope.tags(created).are_on(group))
         };
-        self.untagged.replace(groups.iter().filter(lacks_tag).map(|group| group.id.clone()).collect());
-    }
-
-    /// Tags the cluster's groups, which go last, so that a rerun knows the VPC when the cluster no longer does.
-    pub async fn tag_for_rerun(&self) -> Result<(), Stop> {
-        let (Some(created), Some(part)) = (self.scope().created, self.inventory.part()) else { return Ok(()) };
-        let permitted = |id: String| Some((part.permit_tag(security_group::KIND, &id)?, id));
-        let groups: Vec<_> = self.untagged.take().into_iter().filter_map(permitted).collect();
-        self.tags(created).write(&self.finder, &security_group::TYPE, &groups).await
+        scope.notes.untagged = groups.iter().filter(lacks_tag).map(|group| group.id.clone()).collect();
+        scope.notes.waits_for_network = scope.around.interfaces.iter().any(|user| scope.goes_with_network(user));
     }
 }

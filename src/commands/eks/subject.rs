@@ -4,12 +4,11 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::neighbours::Neighbours;
-use super::siblings::Siblings;
 use crate::commands::terraform::Managed;
 use crate::engine::{CallError, Class, GraceTimer, Stop};
 use crate::model::Problem;
 use crate::resources::{Phase, Query, Resource, cluster};
-use crate::teardown::Finder;
+use crate::teardown::{Finder, Siblings};
 
 /// A cluster that is to go.
 #[derive(Clone, Default)]

@@ -36,9 +36,12 @@ pub async fn named(run: &Run, cloud: &Cloud<'_, dyn Emr>, clusters: &[TargetRef]
         let (run, tracked) =
             by_region.entry(region.to_owned()).or_insert_with(|| (run.in_region(region), Vec::<Tracked>::new()));
         tracked.push(track(run, &cluster.id));
-        targets.extend(tracked.last().map(|tracked| (cluster.arn.as_ref(), tracked.target.clone())));
+        targets.extend(tracked.last().map(|tracked| tracked.target.clone()));
     }
-    named::check_account(run, cloud.account, "EMR", &Vec::from_iter(by_region.keys().cloned()), &targets).await?;
+    let (regions, fail) =
+        (Vec::from_iter(by_region.keys().cloned()), |index: usize, problem| targets[index].fail(problem));
+    let checked = named::check_account(run, cloud.account, "EMR", &regions, clusters, fail).await;
+    checked.inspect_err(|stop| targets.iter().for_each(|target| run.give_up(target, stop)))?;
     Ok(by_region.into_values().collect())
 }
 

@@ -8,9 +8,10 @@ use jiff::{SignedDuration, Timestamp};
 use tokio::time::Instant;
 
 use crate::engine::Stop;
+use crate::model::Changed;
 use crate::resources::emr_serverless::updated;
 use crate::resources::{Phase, Query, Resource, ResourceType, job_run};
-use crate::teardown::Finder;
+use crate::teardown::{Claim, Entry, Finder, Findings, Found, Inventory, Ruling};
 
 /// A look that begins this soon after the last one ended shares its listing. Any pause between two looks is longer.
 const BACK_TO_BACK: Duration = Duration::from_millis(40);
@@ -35,7 +36,7 @@ pub struct JobReader {
     pub last_change: Cell<Option<Timestamp>>,
 }
 
-pub fn is_finished(job: &Resource) -> bool {
+fn is_finished(job: &Resource) -> bool {
     matches!((job_run::TYPE.phase)(job), Phase::Gone)
 }
 
@@ -108,4 +109,28 @@ pub async fn add_unlisted(
         expected.into_iter().map(|id| job_run::of_application(application, Resource { id, ..Resource::default() }));
     jobs.extend(finder.with_details(&job_run::TYPE, unlisted.collect()).await?);
     Ok(())
+}
+
+/// A job run gets a row only if it is to be cancelled.
+pub fn judge(inventory: &Inventory, jobs: Vec<Resource>, may_cancel: bool, findings: &mut Findings) {
+    let (with_rows, mut found) = (inventory.ids(job_run::KIND), Vec::new());
+    for job in jobs {
+        let changed = inventory.read(job_run::KIND, &job.id, Entry::changed).filter(|_| with_rows.contains(&job.id));
+        let mut phase = (job_run::TYPE.phase)(&job);
+        let claim = match changed {
+            _ if may_cancel => Claim::Ours("it has not finished".into()),
+            Some(Changed::Yes) => {
+                phase = if is_finished(&job) { phase } else { Phase::Leaving };
+                Claim::Foreign
+            }
+            Some(_) => Claim::Kept("its application is left as it is".into()),
+            None => Claim::Foreign,
+        };
+        // A cancellation whose reply was lost took no effect if the job run came to another end.
+        if is_finished(&job) && job.state != job_run::CANCELLED && changed == Some(Changed::Unknown) {
+            findings.rule(&job_run::TYPE, &job.id, Ruling::Effect(Changed::No));
+        }
+        found.push(Found { resource: job, claim, phase });
+    }
+    findings.searches.push((&job_run::TYPE, found));
 }

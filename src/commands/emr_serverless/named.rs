@@ -12,7 +12,7 @@ use crate::commands::named::check_account;
 use crate::commands::{Cloud, TargetRef};
 use crate::engine::{Run, Stop};
 use crate::resources::Connect;
-use crate::teardown::{Owner, tear_down};
+use crate::teardown::{Ruling, Teardown};
 
 pub async fn tear_down_named(
     run: &Run,
@@ -24,17 +24,20 @@ pub async fn tear_down_named(
         run.state.warn("EmptyList", "The list names no application, so there is nothing to do.");
         return identity::check_if_named(run, cloud.account).await;
     }
-    let (mut regions, mut applications, mut targets) = (BTreeMap::new(), Vec::new(), Vec::new());
+    let (mut regions, mut teardowns) = (BTreeMap::new(), Vec::new());
     for (position, TargetRef { id, arn }) in named.iter().enumerate() {
         let region = arn.as_ref().map_or(&*run.region, |arn| &arn.region);
         let (run, connection) =
             regions.entry(region.to_owned()).or_insert_with(|| (run.in_region(region), (cloud.region)(region)));
-        let application = Application::new(run, connection.clone(), id, position, options, None);
-        targets.push((arn.as_ref(), application.target.clone()));
-        applications.push(application);
+        teardowns.push(Application::teardown(run, connection.clone(), id, position, options, None));
     }
-    check_account(run, cloud.account, EMR_SERVERLESS.id, &Vec::from_iter(regions.into_keys()), &targets).await?;
+    let regions = Vec::from_iter(regions.into_keys());
+    let fail = |index: usize, problem| {
+        teardowns[index].rule(options.action.resource_type(), &named[index].id, Ruling::Fail(problem))
+    };
+    let checked = check_account(run, cloud.account, EMR_SERVERLESS.id, &regions, named, fail);
+    checked.await.inspect_err(|stop| teardowns.iter().for_each(|teardown| teardown.close(&Err(stop.clone()))))?;
     // Each outcome is in its application's rows.
-    join_all(applications.iter().filter(|application| application.has_work()).map(tear_down)).await;
+    join_all(teardowns.iter().filter(|teardown| teardown.has_work()).map(Teardown::search_and_finish)).await;
     Ok(())
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::commands::TargetRef;
 use crate::model::Item;
-use crate::resources::{ResourceType, application, job_run};
+use crate::resources::{Phase, ResourceType, application, job_run};
 use crate::select::{Regions, Selectors};
 
 pub enum Choice {
@@ -19,6 +19,11 @@ pub enum Action {
 }
 
 impl Action {
+    /// Whether an application in this phase gets there with no write.
+    pub(super) fn is_reached_by(self, phase: &Phase) -> bool {
+        matches!((phase, self), (Phase::Gone, _) | (Phase::Leaving, Self::Stop))
+    }
+
     pub(super) fn resource_type(self) -> &'static ResourceType {
         match self {
             Self::Stop => &application::TO_STOP,

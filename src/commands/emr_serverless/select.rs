@@ -15,7 +15,7 @@ use crate::engine::{Question, Run, Stop};
 use crate::model::text::counted;
 use crate::resources::{Connect, Phase, Query, application, job_run};
 use crate::select::{Regions, Selectors, search_regions};
-use crate::teardown::{Finder, Owner, tear_down_all};
+use crate::teardown::{Entry, Finder, Teardown, tear_down_all};
 
 pub async fn tear_down_matching(
     run: &Run,
@@ -33,21 +33,23 @@ pub async fn tear_down_matching(
     let found = searched.iter().flat_map(|(run, ids)| ids.iter().map(move |id| (run, id))).enumerate();
     let mut plans: FuturesUnordered<_> = found
         .map(|(position, (run, id))| {
-            Application::new(run, (cloud.region)(&run.region), id, position, options, Some(selectors)).planned()
+            Application::teardown(run, (cloud.region)(&run.region), id, position, options, Some(selectors)).planned()
         })
         .collect();
 
     // Nothing is written while the applications that are still being read could take the count past its limit.
     let (mut planned, mut count) = (Vec::new(), 0);
+    let needs_write = |entry: &Entry| entry.is_open() && !options.action.is_reached_by(&entry.phase);
+    let counts = |teardown: &Teardown| !teardown.principal().ids_where(application::KIND, needs_write).is_empty();
     while count + plans.len() > selectors.max_targets
         && let Some(plan) = plans.next().await
     {
-        count += usize::from(plan.as_ref().is_some_and(Application::counts));
+        count += usize::from(plan.as_ref().is_some_and(counts));
         selectors.check_count(count, "applications")?;
         planned.push(plan);
     }
     let is_shown = Cell::new(false);
-    let questions = |applications: &[&Application]| {
+    let questions = |applications: &[&Teardown]| {
         // A late plan asks nobody, and its rows were shown with the first.
         Vec::from_iter((!is_shown.replace(true)).then(|| question(options.action, applications)))
     };
@@ -87,8 +89,8 @@ async fn candidates(
     Ok(Some(listed.into_iter().map(|one| one.id).collect()))
 }
 
-fn question(action: Action, applications: &[&Application]) -> Question {
-    let jobs: usize = applications.iter().map(|one| one.inventory().open(job_run::KIND).len()).sum();
+fn question(action: Action, applications: &[&Teardown]) -> Question {
+    let jobs: usize = applications.iter().map(|one| one.principal().open(job_run::KIND).len()).sum();
     let cancel = (jobs > 0).then(|| format!(" and cancel {}", counted(jobs, "job run", "job runs")));
     let verb = if action == Action::Stop { "Stop" } else { "Delete" };
     let things = counted(applications.len(), "application", "applications");

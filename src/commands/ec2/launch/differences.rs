@@ -2,13 +2,16 @@
 
 use crate::commands::ec2::instances::is_dead;
 use crate::commands::ec2::{Market, Spec, marks};
-use crate::resources::Resource;
+use crate::resources::{Facts, Resource};
 
 /// A sentence, or nothing if no difference shows.
 pub fn named(spec: &Spec, template: Option<&Resource>, instances: &[Resource]) -> String {
     let live = Vec::from_iter(instances.iter().filter(|instance| !is_dead(instance)));
     let Some(first) = live.first() else { return String::new() };
-    let (seen, image) = (first.instance.as_deref(), first.fact(|facts| facts.image.as_ref()));
+    let (seen, image) = match &first.facts {
+        Facts::Instance { image, evidence } => (Some(evidence), image.as_ref()),
+        _ => (None, None),
+    };
     let is_spot = seen.map(|seen| seen.lifecycle == "spot");
     let differences = [
         image

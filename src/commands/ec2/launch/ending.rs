@@ -4,8 +4,9 @@ use std::rc::Rc;
 
 use super::{Launch, Own};
 use crate::commands::ec2::marks;
+use crate::commands::ec2::owner::Known;
 use crate::commands::ec2::preparation::Made;
-use crate::commands::ec2::teardown::{Known, roll_back};
+use crate::commands::ec2::teardown::roll_back;
 use crate::engine::{Mode, Stop};
 use crate::model::{Changed, Problem, Target};
 use crate::resources::{Connect, instance, launch_template, security_group};

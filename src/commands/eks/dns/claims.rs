@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::resources::record::{Record, plain};
+use crate::resources::{Record, plain_name};
 use crate::teardown::Claim;
 
 const ADDRESSES: &[&str] = &["A", "AAAA", "CNAME"];
@@ -44,7 +44,7 @@ pub fn targets(record: &Record, region: &str) -> Vec<String> {
         label.strip_prefix(region).is_some_and(|rest| rest.len() == 1 && rest.chars().all(|c| c.is_ascii_lowercase()))
     };
     let bare = |target: &String| {
-        let target = plain(target);
+        let target = plain_name(target);
         match target.split_once('.') {
             Some((first, rest)) if first == "dualstack" || first == "ipv6" || is_availability_zone(first) => {
                 rest.to_owned()

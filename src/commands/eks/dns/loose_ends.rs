@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::claims::{is_address, registry_owner, targets};
-use crate::resources::record::Record;
+use crate::resources::Record;
 
 /// external-dns can be given any prefix or suffix for the first label of its TXT records.
 fn may_be_for(registry: &Record, name: &str) -> bool {

@@ -1,8 +1,9 @@
 //! The zones that `--delete-dns` names.
 
-use crate::engine::{Run, Stop};
-use crate::model::Problem;
-use crate::resources::record::{Dns, GET_ZONE, LIST_ZONES, NO_SUCH_ZONE, Zone, plain};
+use crate::engine::Stop;
+use crate::model::{Item, Problem};
+use crate::resources::{Query, Resource, hosted_zone, plain_name, record};
+use crate::teardown::Finder;
 
 /// Ids are in capitals and have no dot.
 fn as_id(text: &str) -> Option<&str> {
@@ -14,34 +15,30 @@ fn as_id(text: &str) -> Option<&str> {
 pub fn parse_zone(text: &str) -> Result<String, String> {
     let is_label =
         |label: &str| !label.is_empty() && label.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_');
-    if text.len() <= 255 && (as_id(text).is_some() || plain(text).split('.').all(is_label)) {
+    if text.len() <= 255 && (as_id(text).is_some() || plain_name(text).split('.').all(is_label)) {
         return Ok(text.into());
     }
     Err("expected a hosted zone's id, such as Z0123456789ABCDEFGHIJ, or its name, such as example.com".into())
 }
 
-async fn candidates(run: &Run, dns: &dyn Dns, named: &str) -> Result<Vec<Zone>, Stop> {
+async fn candidates(finder: &Finder, named: &str) -> Result<Vec<Resource>, Stop> {
     if let Some(id) = as_id(named) {
-        return match run.read(&GET_ZONE, || dns.zone(id)).await {
-            Err(stop) if stop.has_code(NO_SUCH_ZONE) => Ok(Vec::new()),
-            zone => Ok(vec![zone?]),
-        };
+        return finder.search(&hosted_zone::BY_ID, &Query::Named(id.into()), &[]).await;
     }
-    let name = plain(named);
-    // The name only says where the listing begins.
-    let mut zones = run.read(&LIST_ZONES, || dns.zones_from(&name)).await?;
-    zones.retain(|zone| zone.name == name);
+    let name = plain_name(named);
+    let mut zones = finder.search(&hosted_zone::FROM_NAME, &Query::Named(name.clone()), &[]).await?;
+    zones.retain(|zone| zone.label == name);
     Ok(zones)
 }
 
-fn only_one(named: &str, zones: Vec<Zone>) -> Result<Zone, Problem> {
+fn only_one(named: &str, zones: Vec<Resource>) -> Result<Resource, Problem> {
     match &zones[..] {
         [] => Err(Problem::failed(
             "ZoneNotFound",
             format!("This account has no hosted zone {named}."),
             "Check --delete-dns and --profile. `aws route53 list-hosted-zones` shows the zones.",
         )),
-        [zone] if zone.is_linked => Err(Problem::failed(
+        [zone] if zone.managed => Err(Problem::failed(
             "ZoneNotEditable",
             format!("The hosted zone {named} belongs to another AWS service, so its records cannot be deleted."),
             "Leave it out of --delete-dns.",
@@ -59,15 +56,29 @@ fn only_one(named: &str, zones: Vec<Zone>) -> Result<Zone, Problem> {
 }
 
 /// Each zone once, however often it is named.
-pub async fn resolve(run: &Run, dns: &dyn Dns, all_named: &[String]) -> Result<Vec<Zone>, Stop> {
-    let mut zones = Vec::<Zone>::new();
+pub async fn resolve(finder: &Finder, all_named: &[String]) -> Result<Vec<Resource>, Stop> {
+    let mut zones = Vec::<Resource>::new();
     for named in all_named {
-        let zone = only_one(named, candidates(run, dns, named).await?)?;
+        let zone = only_one(named, candidates(finder, named).await?)?;
         if zones.iter().all(|known| known.id != zone.id) {
             zones.push(zone);
         }
     }
     Ok(zones)
+}
+
+/// Refuses a saved plan that deletes records in a zone which the command line does not name.
+pub async fn check_zones_of_plan(finder: &Finder, named: &[String]) -> Result<(), Stop> {
+    let Some(plan) = finder.run.saved_plan().filter(|plan| plan.items.iter().any(|item| item.is_planned(record::KIND)))
+    else {
+        return Ok(());
+    };
+    let zones = resolve(finder, named).await?;
+    let missing_flag = |item: &Item| {
+        let zone = item.id.split('/').next().filter(|_| item.is_planned(record::KIND))?;
+        zones.iter().all(|known| known.id != zone).then(|| format!("--delete-dns {zone}"))
+    };
+    plan.check_flags(missing_flag).map_err(|why| Stop::Usage(format!("--plan: {why}")))
 }
 
 #[cfg(test)]

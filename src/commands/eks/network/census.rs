@@ -56,7 +56,7 @@ pub struct Surroundings<'a> {
 
 impl Surroundings<'_> {
     pub fn is_another_accounts(&self, resource: &Resource) -> bool {
-        resource.fact(|facts| facts.account.as_ref()).zip(self.account.as_ref()).is_some_and(|(its, ours)| its != ours)
+        resource.facts.account().zip(self.account.as_ref()).is_some_and(|(its, ours)| its != ours)
     }
 
     pub fn user_of(&self, interface: &Resource) -> User {
@@ -108,7 +108,7 @@ impl Surroundings<'_> {
     }
 
     pub fn holds(&self, user: &Resource) -> bool {
-        let in_subnet = user.facts.iter().flat_map(|facts| &facts.subnets).any(|subnet| self.subnets.contains(subnet));
+        let in_subnet = user.facts.subnets().iter().any(|subnet| self.subnets.contains(subnet));
         let is_here = |(kind, id): &Ref| {
             (*kind, &**id) == (vpc::KIND, self.vpc) || (*kind == security_group::KIND && self.groups.contains(id))
         };
@@ -213,7 +213,7 @@ mod tests {
         let endpoint = Resource { members: vec![(network_interface::KIND, "of-endpoint".into())], ..named("vpce-1") };
         let on = |instance: &str, id| Resource { used_by: vec![(instance::KIND, instance.into())], ..named(id) };
         let of = |account: &str, id| {
-            let facts = Some(Box::new(Facts { account: Some(account.into()), ..Facts::default() }));
+            let facts = Facts::Network { account: Some(account.into()), is_default: false };
             Resource { facts, state: "available".into(), ..named(id) }
         };
         let managed = |label: &str| Resource { label: label.into(), managed: true, ..named("id") };
@@ -241,7 +241,7 @@ mod tests {
         const KIND: Kind = Kind("kind");
         let (going, subnet) = ([(KIND, "going".into())].into(), "subnet-1".to_owned());
         let in_vpc = |vpc: &str, id| Resource { vpc: Some(vpc.into()), ..named(id) };
-        let facts = Some(Box::new(Facts { subnets: vec![subnet.clone()], ..Facts::default() }));
+        let facts = Facts::AutoScalingGroup { subnets: vec![subnet.clone()] };
         let users = [
             in_vpc("vpc-1", "here"),
             in_vpc("vpc-1", "going"),

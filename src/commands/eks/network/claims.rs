@@ -2,32 +2,49 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::commands::eks::rules::Round;
 use crate::commands::eks::teardown_tag::{self, TeardownTags};
 use crate::model::{Kind, Problem, Ref};
 use crate::resources::{
-    Phase, Resource, Rule, address, egress_only_gateway, internet_gateway, nat_gateway, network_acl, network_interface,
-    route_table, security_group, security_group_rule, stack, subnet, vpc, vpc_endpoint,
+    Phase, Resource, ResourceType, Rule, address, egress_only_gateway, internet_gateway, nat_gateway, network_acl,
+    network_interface, route_table, security_group, security_group_rule, stack, subnet, vpc, vpc_endpoint,
 };
-use crate::teardown::{Claim, Stage};
+use crate::teardown::{Claim, Role, Stage};
 
-pub const LAST_ROUND: u8 = 4;
+pub const FIRST_ROUND: u8 = Round::Network as u8;
 
 /// Each round follows a whole search, which also looks for other users of the VPC.
 pub static STAGES: [Stage; 13] = [
-    Stage::remove(&vpc_endpoint::TYPE, 0),
-    Stage::remove(&nat_gateway::TYPE, 0),
-    Stage::remove(&address::TYPE, 1),
-    Stage::remove(&route_table::TYPE, 1),
-    Stage::remove(&network_interface::TYPE, 1),
-    Stage::remove(&security_group_rule::TYPE, 1),
-    Stage::remove(&internet_gateway::TYPE, 2),
-    Stage::remove(&egress_only_gateway::TYPE, 2),
-    Stage::remove(&security_group::TYPE, 2),
-    Stage::remove(&subnet::TYPE, 2),
-    Stage::remove(&network_acl::TYPE, 3),
-    Stage::remove(&vpc::TYPE, LAST_ROUND),
-    Stage::remove(&stack::TYPE, LAST_ROUND),
+    Stage::remove(&vpc_endpoint::TYPE, FIRST_ROUND),
+    Stage::remove(&nat_gateway::TYPE, FIRST_ROUND),
+    Stage::remove(&address::TYPE, FIRST_ROUND + 1),
+    Stage::remove(&route_table::TYPE, FIRST_ROUND + 1),
+    Stage::remove(&network_interface::TYPE, FIRST_ROUND + 1),
+    Stage::remove(&security_group_rule::TYPE, FIRST_ROUND + 1),
+    Stage::remove(&internet_gateway::TYPE, FIRST_ROUND + 2),
+    Stage::remove(&egress_only_gateway::TYPE, FIRST_ROUND + 2),
+    Stage::remove(&security_group::TYPE, FIRST_ROUND + 2),
+    Stage::remove(&subnet::TYPE, FIRST_ROUND + 2),
+    Stage::remove(&network_acl::TYPE, FIRST_ROUND + 3),
+    Stage::remove(&vpc::TYPE, FIRST_ROUND + 4),
+    Stage::remove(&stack::TYPE, FIRST_ROUND + 4),
 ];
+
+/// These go ahead of the cluster's security groups if one of them holds such a group.
+pub static EARLY_STAGES: [Stage; 2] = [
+    Stage { role: Role::Optional, ..Stage::remove(&vpc_endpoint::TYPE, Round::Groups as u8) },
+    Stage {
+        role: Role::Optional,
+        after: &[vpc_endpoint::KIND],
+        before: &[security_group_rule::KIND],
+        ..Stage::remove(&network_interface::TYPE, Round::Groups as u8)
+    },
+];
+
+/// What is deleted, besides a stack.
+pub fn types() -> impl Iterator<Item = &'static ResourceType> {
+    STAGES.iter().map(|stage| stage.of).filter(|of| of.kind != stack::KIND)
+}
 
 /// What the latest whole search showed, by which each resource is judged.
 #[derive(Default)]
@@ -81,7 +98,7 @@ impl Claims {
             },
             vpc::KIND if is_here => Claim::Ours("the cluster's VPC".into()),
             // The default ACL and the main route table go with the VPC.
-            _ => ours(is_here && !resource.is_default()),
+            _ => ours(is_here && !resource.facts.is_default()),
         }
     }
 
@@ -161,7 +178,7 @@ mod tests {
                 ..here("")
             }
         };
-        let default = Some(Box::new(Facts { is_default: true, ..Facts::default() }));
+        let default = Facts::Network { account: None, is_default: true };
         for (kind, resource, claim) in [
             (subnet::KIND, here("id"), "Ours"),
             (subnet::KIND, here("held"), "Foreign"),

@@ -2,25 +2,18 @@
 
 mod census;
 mod claims;
+mod occupancy;
 mod owner;
 mod vouching;
 
+pub use claims::types;
 pub use owner::{Holder, Network};
 pub use vouching::{Checked, check_vpc};
 
 use crate::engine::Api;
-use crate::model::Kind;
 use crate::resources::ec2::CREATE_TAGS;
 use crate::resources::stack_contents::HOLDERS;
 use crate::resources::{ResourceType, cluster, stack};
-
-/// The hook, before the cluster's security groups, at which the network lets go of them.
-pub const RELEASE_GROUPS: Kind = Kind("ec2:release-groups");
-
-/// What is deleted.
-pub fn types() -> impl Iterator<Item = &'static ResourceType> {
-    claims::STAGES.iter().filter_map(|stage| stage.of).filter(|of| of.kind != stack::KIND)
-}
 
 pub fn calls() -> Vec<&'static Api> {
     let searches = census::USERS.iter().map(|of| of.list).chain([

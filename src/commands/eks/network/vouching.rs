@@ -39,12 +39,10 @@ pub async fn check_vpc(
         };
     };
     let tagged = teardown_tag::read(&vpc, &subject.arn);
-    if vpc.is_default() {
+    if vpc.facts.is_default() {
         return refuse("DefaultVpc", "it is the region's default VPC".into(), "Drop --delete-vpc.");
     }
-    if let Some(owner) = vpc
-        .fact(|facts| facts.account.as_ref())
-        .filter(|&owner| Some(owner) != finder.run.state.account.borrow().as_ref())
+    if let Some(owner) = vpc.facts.account().filter(|&owner| Some(owner) != finder.run.state.account.borrow().as_ref())
     {
         return refuse("SharedVpc", format!("it belongs to account {owner}"), "Drop --delete-vpc.");
     }
@@ -77,13 +75,13 @@ mod tests {
     #[tokio::test]
     async fn a_vpc_needs_its_live_cluster_or_a_tag_or_the_operators_word() {
         let plain = || Resource { id: "vpc-1".into(), ..Resource::default() };
-        let with = |facts| Resource { facts: Some(Box::new(facts)), ..plain() };
-        let of = |account: &str| with(Facts { account: Some(account.into()), ..Facts::default() });
+        let with = |facts| Resource { facts, ..plain() };
+        let of = |account: &str| with(Facts::Network { account: Some(account.into()), is_default: false });
         let tags = [(teardown_tag::KEY.into(), teardown_tag::value(ARN, Timestamp::UNIX_EPOCH))].into();
         for (vpc, live_in, is_vouched_for, mode, verdict) in [
             (of("ours"), Some("vpc-1"), false, Mode::Apply, "present"),
             (of("theirs"), Some("vpc-1"), false, Mode::Apply, "SharedVpc"),
-            (with(Facts { is_default: true, ..Facts::default() }), Some("vpc-1"), false, Mode::Apply, "DefaultVpc"),
+            (with(Facts::Network { account: None, is_default: true }), Some("vpc-1"), false, Mode::Apply, "DefaultVpc"),
             (plain(), Some("vpc-2"), false, Mode::Apply, "WrongVpc"),
             (Resource::default(), Some("vpc-1"), false, Mode::Apply, "WrongVpc"),
             (Resource::default(), None, false, Mode::Apply, "absent"),

@@ -13,6 +13,7 @@ use crate::teardown::Claim;
 pub static RULE: OwnershipRule = OwnershipRule {
     phase,
     after: &[oidc_provider::KIND, launch_template::KIND, instance_profile::KIND, volume::KIND, log_group::KIND],
+    // The OIDC provider must go first: without a Terraform state, only the cluster names its issuer.
     needs_gone: &[capability::KIND, nodegroup::KIND, fargate_profile::KIND, oidc_provider::KIND],
     depends_on: &[security_group::KIND, oidc_provider::KIND],
     ..OwnershipRule::new(
@@ -23,7 +24,7 @@ pub static RULE: OwnershipRule = OwnershipRule {
 };
 
 fn phase(scope: &Scope, _: &Resource, phase: Phase) -> Phase {
-    match scope.ties.values().find_map(|ties| ties.stranded.as_ref()) {
+    match scope.ties.values().find_map(|ties| ties.kept_but_deleted_by_eks.as_ref()) {
         Some(kept) if !matches!(phase, Phase::Leaving | Phase::Gone) => {
             let message = format!("EKS would delete {kept} along with the cluster, and that is to be kept.");
             let hint = "See the reason in its row. Take off the mark that keeps it, or delete it, then run it again.";
@@ -38,7 +39,7 @@ pub fn check_can_be_torn_down(cluster: &Resource, arn: &str, options: &Options) 
         let message = format!("--orphans is for a cluster that is gone, and {arn} exists.");
         return Err(Problem::failed("ClusterExists", message, "Drop --orphans to tear this cluster down."));
     }
-    if cluster.facts.as_ref().is_some_and(|facts| facts.is_connected) {
+    if cluster.facts.control_plane().is_some_and(|control_plane| control_plane.is_connected) {
         let hint = format!(
             "EKS does not run it. To remove the registration: aws eks deregister-cluster --name {}",
             cluster.id

@@ -1,7 +1,6 @@
 //! Security groups. They go last, as everything else may use them and they carry the `settle:teardown` tag.
 
 use super::{OwnershipRule, Round, interfaces};
-use crate::commands::eks::interface_users::may_be_network;
 use crate::commands::eks::scope::Scope;
 use crate::model::Problem;
 use crate::resources::network_interface::describe;
@@ -34,9 +33,9 @@ fn claim(scope: &Scope, group: &Resource) -> Claim {
 /// Ready only once nothing is attached to the group.
 pub fn phase(scope: &Scope, id: &str) -> Phase {
     let own = (security_group::KIND, id.to_owned());
-    let users = || scope.interfaces.iter().filter(|interface| interface.uses.contains(&own));
+    let users = || scope.around.interfaces.iter().filter(|interface| interface.uses.contains(&own));
     let foreign = scope.dependencies.holder(&own).map(|holder| holder.id.clone()).filter(|holder| holder != id);
-    if let Some(user) = foreign.as_ref().filter(|user| scope.of_siblings.has(user)) {
+    if let Some(user) = foreign.as_ref().filter(|user| scope.around.of_siblings.has(user)) {
         return Phase::Later(format!("{user} to go with its own cluster"));
     }
     if let Some(user) = foreign.or_else(|| users().find(|user| is_foreign(scope, user)).map(describe)) {
@@ -51,12 +50,11 @@ pub fn phase(scope: &Scope, id: &str) -> Phase {
 
 /// Whether the interface will outlast the teardown. When in doubt it is waited for.
 fn is_foreign(scope: &Scope, user: &Resource) -> bool {
-    let goes_with_network = scope.network_goes && may_be_network(user) && !scope.spared_by_network.contains(&user.id);
-    if goes_with_network || scope.of_siblings.has(&user.id) {
+    if scope.goes_with_network(user) || scope.around.of_siblings.has(&user.id) {
         return false;
     }
     if let Some(instance) = user.used_by.first() {
-        return !scope.dependencies.going.contains(instance) && !scope.of_siblings.going.contains(instance);
+        return !scope.dependencies.going.contains(instance) && !scope.around.of_siblings.going.contains(instance);
     }
     // A load balancer's interfaces outlive it for a while. One that stays is known from its own listing.
     let is_balancer = user.label.starts_with("ELB ");

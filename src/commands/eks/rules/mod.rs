@@ -16,13 +16,12 @@ pub(super) mod volumes;
 
 pub(super) use rule::{OwnershipRule, Round};
 
-use super::kubernetes;
 use crate::model::Kind;
 use crate::resources::{
     Query, ResourceType, auto_scaling_group, capability, classic_load_balancer, cluster, fargate_profile, instance,
     launch_template, load_balancer, nodegroup, security_group, security_group_rule, target_group,
 };
-use crate::teardown::{Claim, Stage};
+use crate::teardown::{Claim, Role, Stage};
 
 /// What EKS lists under the cluster.
 const fn child(of: &'static ResourceType) -> OwnershipRule {
@@ -44,22 +43,26 @@ const fn marked(of: &'static ResourceType) -> OwnershipRule {
     OwnershipRule::new(of, |scope| scope.marked_anywhere(), |scope, resource| scope.claim_by_age(resource))
 }
 
+/// What controllers run on. Kubernetes objects and DNS records go before these, and after the GitOps capabilities that
+/// would make them anew.
+pub(super) const NODES: &[Kind] = &[nodegroup::KIND, fargate_profile::KIND, auto_scaling_group::KIND];
+
 /// Whatever may use another comes before it, since a resource that stays keeps what it uses.
 pub(super) static ALL: &[&OwnershipRule] = &[
     &child(&capability::TYPE),
     &OwnershipRule {
-        after: &[kubernetes::STEP],
+        after: &[capability::KIND],
         depends_on: &[auto_scaling_group::KIND, cluster::KIND],
         ..child(&nodegroup::TYPE)
     },
-    &OwnershipRule { after: &[kubernetes::STEP], depends_on: &[cluster::KIND], ..child(&fargate_profile::TYPE) },
+    &OwnershipRule { after: &[capability::KIND], depends_on: &[cluster::KIND], ..child(&fargate_profile::TYPE) },
     &scaling::RULE,
     &nodes::RULE,
     &OwnershipRule { after: &[instance::KIND], ..marked(&launch_template::TYPE) },
     &profiles::RULE,
     &OwnershipRule { depends_on: &[security_group::KIND], ..load_balancing(&classic_load_balancer::TYPE) },
     &OwnershipRule {
-        claim: |scope, balancer| match (scope.claim_in_vpc(balancer), scope.foreign_targets.get(&balancer.id)) {
+        claim: |scope, balancer| match (scope.claim_in_vpc(balancer), scope.around.foreign_targets.get(&balancer.id)) {
             (Claim::Ours(_), Some(group)) => Claim::Kept(format!("it forwards to {group}, which is not the cluster's")),
             (claim, _) => claim,
         },
@@ -89,37 +92,14 @@ pub fn keepable() -> impl Iterator<Item = Kind> {
     types().map(|of| of.kind).filter(|kind| *kind != security_group_rule::KIND)
 }
 
-/// Each is listed later than those it comes after.
 pub(super) fn stages() -> Vec<Stage> {
-    let of_round = |round| {
-        ALL.iter().filter(move |rule| rule.round == round).map(move |rule| Stage {
-            after: rule.after,
-            needs_gone: rule.needs_gone,
-            ..Stage::remove(rule.of, round as u8)
-        })
+    let stage = |rule: &&OwnershipRule| Stage {
+        after: rule.after,
+        needs_gone: rule.needs_gone,
+        role: if rule.of.kind == cluster::KIND { Role::Parent } else { Role::Ordinary },
+        ..Stage::remove(rule.of, rule.round as u8)
     };
-    let mut stages: Vec<_> = of_round(Round::Main).chain(of_round(Round::Groups).rev()).collect();
-    // GitOps capabilities would make the deleted objects anew.
-    stages.insert(
-        1,
-        Stage {
-            kind: kubernetes::STEP,
-            of: None,
-            round: Round::Main as u8,
-            after: &[capability::KIND],
-            needs_gone: &[],
-        },
-    );
-    stages
-}
-
-/// Puts a hook before the security groups and the rules that name them.
-pub(super) fn add_before_groups(stages: &mut Vec<Stage>, hook: &'static [Kind; 1]) {
-    if let Some(index) = stages.iter().position(|stage| stage.kind == security_group_rule::KIND) {
-        stages[index].after = hook;
-        stages
-            .insert(index, Stage { kind: hook[0], of: None, round: Round::Groups as u8, after: &[], needs_gone: &[] });
-    }
+    ALL.iter().map(stage).collect()
 }
 
 pub(super) fn needed_by(rule: &OwnershipRule) -> Vec<Kind> {

@@ -5,11 +5,16 @@ use crate::model::{Kind, Ref};
 use crate::resources::{Phase, Query, Resource, ResourceType};
 use crate::teardown::Claim;
 
-/// The security groups carry the `settle:teardown` tag, so they have a round of their own once a search shows all else gone.
+/// The rounds of a cluster's teardown, in order.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Round {
     Main,
+    /// The security groups carry the `settle:teardown` tag, so they go once a search shows all else of the cluster gone.
     Groups,
+    /// A stack that fails to go may still need the network.
+    Stacks,
+    /// The first of several.
+    Network,
 }
 
 pub struct OwnershipRule {

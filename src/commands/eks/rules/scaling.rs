@@ -1,17 +1,16 @@
 //! Auto Scaling groups.
 
 use super::OwnershipRule;
-use crate::commands::eks::kubernetes;
 use crate::commands::eks::scope::Scope;
 use crate::resources::{
-    Query, Resource, auto_scaling_group, classic_load_balancer, instance, launch_template, target_group,
+    Query, Resource, auto_scaling_group, capability, classic_load_balancer, instance, launch_template, target_group,
 };
 use crate::teardown::Claim;
 
 /// All are listed, since a foreign group may hold marked instances.
 pub static RULE: OwnershipRule = OwnershipRule {
     is_candidate: |scope, group| scope.is_marked(group),
-    after: &[kubernetes::STEP],
+    after: &[capability::KIND],
     depends_on: &[instance::KIND, launch_template::KIND, classic_load_balancer::KIND, target_group::KIND],
     ..OwnershipRule::new(&auto_scaling_group::TYPE, |_| Some(Query::All), claim)
 };

@@ -4,10 +4,11 @@ use jiff::Timestamp;
 
 use super::*;
 use crate::commands::eks::Options;
-use crate::commands::eks::scope::{OwnershipProof, Scope};
+use crate::commands::eks::facts::{ClusterFacts, OwnershipProof};
+use crate::commands::eks::scope::Scope;
 use crate::model::{Ref, VpcIds, Within};
 use crate::resources::{
-    Facts, Phase, Resource, Rule, instance_profile, log_group, network_interface, oidc_provider, volume,
+    ControlPlane, Facts, Phase, Resource, Rule, instance_profile, log_group, network_interface, oidc_provider, volume,
 };
 use crate::teardown::Stays;
 
@@ -23,15 +24,24 @@ fn node(id: &str) -> Ref {
 }
 
 /// Of the live Auto Mode cluster `shop`, whose node is `i-ours`.
-fn scope(options: &Options) -> Scope<'_> {
-    let facts = Facts { issuer: Some("https://oidc/id/1".into()), is_auto_mode: true, ..Facts::default() };
-    let mut scope = Scope {
+fn facts(options: &Options) -> ClusterFacts<'_> {
+    let control_plane =
+        ControlPlane { issuer: Some("https://oidc/id/1".into()), is_auto_mode: true, ..ControlPlane::default() };
+    ClusterFacts {
         proof: OwnershipProof::Live,
         within: Within::Vpcs(VpcIds::new(["vpc-1".into()]).unwrap()),
         created: at(100),
-        cluster: Some(Resource { facts: Some(Box::new(facts)), ..Resource::default() }),
-        ..Scope::new("shop", "arn", "eu-west-1", options)
-    };
+        cluster: Some(Resource { facts: Facts::Cluster(control_plane.into()), ..Resource::default() }),
+        ..ClusterFacts::new("shop", "arn", "eu-west-1", options)
+    }
+}
+
+fn scope(options: &Options) -> Scope<'_> {
+    scope_of(facts(options))
+}
+
+fn scope_of(facts: ClusterFacts<'_>) -> Scope<'_> {
+    let mut scope = Scope::new(facts.into());
     scope.dependencies.going.insert(node("i-ours"));
     scope
 }
@@ -94,13 +104,13 @@ fn a_volume_goes_if_asked_for_and_younger_and_no_stranger_has_it() {
 #[test]
 fn a_provider_goes_only_if_a_live_cluster_names_it() {
     let (options, provider) = (Options::default(), |id: &str| tagged(&format!("arn:oidc-provider/oidc/id/{id}"), &[]));
-    let mut scope = scope(&options);
-    scope.planned.insert((oidc_provider::KIND, provider("2").id));
+    let planned = || ClusterFacts { planned: [(oidc_provider::KIND, provider("2").id)].into(), ..facts(&options) };
+    let scope = scope_of(planned());
     assert_claims(&scope, &issuer::RULE, [(provider("1"), "Ours"), (provider("2"), "Foreign")]);
-    scope.cluster = None;
+    let scope = scope_of(ClusterFacts { cluster: None, ..planned() });
     assert_claims(&scope, &issuer::RULE, [(provider("1"), "Foreign"), (provider("2"), "Kept"), (marked(), "Foreign")]);
     assert!((issuer::RULE.query)(&scope).is_some());
-    scope.planned.clear();
+    let scope = scope_of(ClusterFacts { cluster: None, ..facts(&options) });
     assert!((issuer::RULE.query)(&scope).is_none());
 }
 
@@ -122,7 +132,7 @@ fn an_instance_profile_needs_the_clusters_region_and_no_foreign_user() {
         assert_eq!((rule.is_candidate)(&scope, &profile), is_read);
     }
     for (user, claim) in [(tagged("i-ours", &[]), "Ours"), (marked(), "Ours"), (tagged("i-theirs", &[]), "Kept")] {
-        scope.profile_users = vec![Resource { uses: vec![(instance_profile::KIND, "id".into())], ..user }];
+        scope.around.profile_users = vec![Resource { uses: vec![(instance_profile::KIND, "id".into())], ..user }];
         assert_claims(&scope, rule, [(ours(), claim)]);
     }
 }
@@ -139,7 +149,7 @@ fn an_auto_scaling_group_must_show_the_clusters_vpc() {
     assert_claims(&scope(&options), &scaling::RULE, cases);
     let is_read = [marked(), tagged("id", &[])].map(|group| (scaling::RULE.is_candidate)(&scope(&options), &group));
     assert_eq!(is_read, [true, false]);
-    let unvouched = Scope::new("shop", "arn", "eu-west-1", &options);
+    let unvouched = Scope::new(ClusterFacts::new("shop", "arn", "eu-west-1", &options).into());
     assert_claims(&unvouched, &scaling::RULE, [(Resource { vpc: None, ..marked() }, "Ours")]);
 }
 
@@ -222,11 +232,14 @@ fn a_security_group_waits_for_users_that_will_go_and_is_stuck_on_any_other() {
         (group_user("", "in-use"), true, true, "Stuck"),
         (group_user("", "available"), true, false, "Stuck"),
     ] {
-        let mut scope = Scope { cluster_gone, interfaces: vec![user], ..scope(&options) };
+        let mut scope = scope(&options);
+        scope.cluster_gone = cluster_gone;
+        scope.around.interfaces = vec![user];
         scope.dependencies.going.extend(has_fargate.then(|| (fargate_profile::KIND, "pods".into())));
-        assert_eq!(phase(&scope, &groups::RULE, &marked(), Phase::Ready), expected, "{:?}", scope.interfaces);
+        assert_eq!(phase(&scope, &groups::RULE, &marked(), Phase::Ready), expected, "{:?}", scope.around.interfaces);
     }
-    let mut scope = Scope { interfaces: vec![group_user("Amazon EKS shop", "in-use")], ..scope(&options) };
+    let mut scope = scope(&options);
+    scope.around.interfaces = vec![group_user("Amazon EKS shop", "in-use")];
     scope.dependencies.note_kept((network_interface::KIND, "eni-1".into()), "", Stays::ByRule, &[]);
     assert_eq!(phase(&scope, &groups::RULE, &marked(), Phase::Ready), "Stuck");
 }
@@ -242,9 +255,9 @@ fn a_rule_is_revoked_only_if_the_group_that_it_names_can_go() {
     let mut scope = scope(&options);
     scope.dependencies.going.insert((security_group::KIND, "id".into()));
     assert_claims(&scope, rule, [(naming("id"), "Ours"), (naming("theirs"), "Foreign")]);
-    scope.interfaces = vec![group_user("ELB app/web", "in-use")];
+    scope.around.interfaces = vec![group_user("ELB app/web", "in-use")];
     assert_eq!(phase(&scope, rule, &naming("id"), Phase::Ready), "Later");
-    scope.interfaces = vec![group_user("RDS", "in-use")];
+    scope.around.interfaces = vec![group_user("RDS", "in-use")];
     assert_claims(&scope, rule, [(naming("id"), "Kept")]);
 }
 
@@ -253,10 +266,10 @@ fn rules_are_searched_only_where_one_may_have_to_go() {
     let keeping_groups = Options { keep: vec![security_group::KIND], ..Options::default() };
     let is_searched = |scope: &Scope| (group_rules::RULE.query)(scope).is_some();
     assert!(is_searched(&scope(&Options::default())));
-    assert!(!is_searched(&Scope { within: Within::WholeRegion, ..scope(&Options::default()) }));
+    assert!(!is_searched(&scope_of(ClusterFacts { within: Within::WholeRegion, ..facts(&Options::default()) })));
     assert!(!is_searched(&scope(&keeping_groups)));
     let planned = [(security_group_rule::KIND, "id".into())].into();
-    assert!(is_searched(&Scope { planned, ..scope(&keeping_groups) }));
+    assert!(is_searched(&scope_of(ClusterFacts { planned, ..facts(&keeping_groups) })));
 }
 
 #[test]
@@ -264,14 +277,15 @@ fn the_control_plane_is_refused_if_it_would_take_something_kept_or_is_not_ours_t
     let options = Options::default();
     let (mut scope, rule) = (scope(&options), &control_plane::RULE);
     assert_eq!(phase(&scope, rule, &marked(), Phase::Ready), "Ready");
-    scope.ties.entry(instance::KIND).or_default().stranded = Some("i-1".into());
+    scope.ties.entry(instance::KIND).or_default().kept_but_deleted_by_eks = Some("i-1".into());
     assert_eq!(phase(&scope, rule, &marked(), Phase::Ready), "Stuck");
     assert_eq!(phase(&scope, rule, &marked(), Phase::Leaving), "Leaving");
 
     let refusal = |cluster: &Resource, options: &Options| {
         control_plane::check_can_be_torn_down(cluster, "arn", options).err().map(|problem| problem.code.to_string())
     };
-    let connected = Resource { facts: Some(Box::new(Facts { is_connected: true, ..Facts::default() })), ..marked() };
+    let registered = ControlPlane { is_connected: true, ..ControlPlane::default() };
+    let connected = Resource { facts: Facts::Cluster(registered.into()), ..marked() };
     let orphans = Options { orphans_in: Some("vpc-1".into()), ..Options::default() };
     assert_eq!(refusal(&marked(), &options), None);
     assert_eq!(refusal(&connected, &options).unwrap(), "ConnectedCluster");
@@ -312,18 +326,15 @@ fn a_kept_kind_that_cannot_be_searched_keeps_all_that_it_may_need() {
 #[test]
 fn every_stage_comes_after_stages_of_its_own_round() {
     let stages = stages();
-    for (index, stage) in stages.iter().enumerate() {
-        let is_earlier =
-            |kind: &Kind| stages[..index].iter().any(|earlier| (earlier.kind, earlier.round) == (*kind, stage.round));
-        assert!(stage.after.iter().all(is_earlier), "{}", stage.kind);
+    for stage in &stages {
+        assert_eq!(stages.iter().filter(|earlier| stage.follows(earlier)).count(), stage.after.len(), "{}", stage.name);
     }
-    let stage = |kind| stages.iter().find(|stage| stage.kind == kind).unwrap();
-    assert_eq!(stages.len(), ALL.len() + 1);
+    let stage = |kind| stages.iter().find(|stage| stage.name == kind).unwrap();
     assert!(stage(cluster::KIND).needs_gone.contains(&nodegroup::KIND));
     for (first, second) in [
-        (kubernetes::STEP, nodegroup::KIND),
-        (kubernetes::STEP, fargate_profile::KIND),
-        (kubernetes::STEP, auto_scaling_group::KIND),
+        (capability::KIND, nodegroup::KIND),
+        (capability::KIND, fargate_profile::KIND),
+        (capability::KIND, auto_scaling_group::KIND),
         (auto_scaling_group::KIND, instance::KIND),
         (instance::KIND, launch_template::KIND),
         (instance::KIND, instance_profile::KIND),

@@ -3,10 +3,12 @@
 pub mod holders;
 mod owner;
 mod search;
+mod survey;
 mod warning;
 
 pub use owner::StackOwner;
-pub use search::{Attempts, NAME_TAGS, StackSearch, VPC, is_eksctls};
+pub use search::{NAME_TAGS, StackSearch, is_eksctls};
+pub use survey::Survey;
 pub use warning::warning;
 
 use crate::engine::Api;

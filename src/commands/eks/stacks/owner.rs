@@ -1,53 +1,56 @@
 //! A cluster's stacks as an owner, less the one that holds its VPC, which goes with the network.
 
-use std::cell::Cell;
+use std::cell::RefCell;
 use std::rc::Rc;
 
-use super::search::{Attempts, StackSearch};
-use crate::commands::eks::subject::Subject;
-use crate::engine::{Mode, Stop};
-use crate::model::Problem;
-use crate::resources::{Phase, ResourceType, stack};
-use crate::teardown::{Claim, Finder, Found, Inventory, Owner, Stage, blocked_by};
+use async_trait::async_trait;
 
-static STAGES: [Stage; 1] = [Stage::remove(&stack::TYPE, 0)];
+use super::search::{StackSearch, VPC, with_type};
+use super::survey::Survey;
+use crate::commands::eks::facts::ClusterFacts;
+use crate::commands::eks::rules::Round;
+use crate::commands::eks::subject::Subject;
+use crate::engine::Stop;
+use crate::model::Problem;
+use crate::resources::{Phase, security_group, stack, vpc};
+use crate::teardown::{Context, Deletions, Findings, Focus, Found, Owner, Role, Setup, Stage};
+
+/// A stack waits for those that import from it.
+static STAGE: Stage = Stage { role: Role::Parent, ..Stage::remove(&stack::TYPE, Round::Stacks as u8) };
 
 pub struct StackOwner<'a> {
-    finder: Finder,
-    inventory: Inventory,
     subject: &'a Subject,
-    search: Rc<StackSearch>,
-    /// What the search has only just listed, which serves the first survey.
-    listed: Cell<Option<Vec<String>>>,
+    facts: Rc<ClusterFacts<'a>>,
+    search: Rc<StackSearch<'a>>,
     /// The ARN of the stack that holds the VPC.
     network_stack: Option<String>,
     /// The ARN of the stack whose tagged resources let a selector find the others.
-    pub goes_last: Option<String>,
-    lifts_protection: bool,
-    attempts: Attempts,
+    goes_last: Option<String>,
+    memory: RefCell<Memory>,
+}
+
+#[derive(Default)]
+struct Memory {
+    /// What the search has only just listed, which serves the first look.
+    listed: Option<Vec<String>>,
+    has_tagged: bool,
+    has_had_turn: bool,
 }
 
 impl<'a> StackOwner<'a> {
     pub fn new(
-        finder: Finder,
         subject: &'a Subject,
-        search: Rc<StackSearch>,
+        facts: Rc<ClusterFacts<'a>>,
+        search: Rc<StackSearch<'a>>,
         listed: Vec<String>,
         network_stack: Option<String>,
-        lifts_protection: bool,
     ) -> Self {
-        let inventory = Inventory::new(&finder.run, &subject.name, 0, &[]);
-        inventory.expect_planned(&stack::TYPE);
-        let (listed, attempts) = (Cell::new(Some(listed)), Attempts::default());
-        Self { finder, inventory, subject, search, listed, network_stack, goes_last: None, lifts_protection, attempts }
+        let goes_last = search.first_stack().filter(|_| facts.selectors.is_some()).map(|first| first.id);
+        let memory = RefCell::new(Memory { listed: Some(listed), ..Memory::default() });
+        Self { subject, facts, search, network_stack, goes_last, memory }
     }
 
-    async fn take_in(&self, listed: Vec<String>) -> Result<(), Stop> {
-        let ids = listed
-            .into_iter()
-            .chain(self.inventory.ids(stack::KIND))
-            .filter(|id| Some(id) != self.network_stack.as_ref());
-        let mut found = self.search.survey(ids, self.network_stack.as_deref()).await?;
+    fn hold_back(&self, found: &mut [Found]) {
         for Found { resource, phase, .. } in
             found.iter_mut().filter(|found| !matches!(found.phase, Phase::Leaving | Phase::Gone))
         {
@@ -60,10 +63,11 @@ impl<'a> StackOwner<'a> {
                 )));
             }
         }
-        let is_to_go = |found: &Found| matches!(found.claim, Claim::Ours(_)) && !matches!(found.phase, Phase::Gone);
-        let others =
-            found.iter().filter(|found| is_to_go(found) && Some(&found.resource.id) != self.goes_last.as_ref()).count();
-        for Found { resource, phase, .. } in &mut found {
+        let others = found
+            .iter()
+            .filter(|found| found.is_to_go() && Some(&found.resource.id) != self.goes_last.as_ref())
+            .count();
+        for Found { resource, phase, .. } in found {
             if Some(&resource.id) == self.goes_last.as_ref()
                 && others > 0
                 && matches!(phase, Phase::Ready | Phase::Failed)
@@ -71,58 +75,60 @@ impl<'a> StackOwner<'a> {
                 *phase = Phase::Later("the cluster's other stacks to go".into());
             }
         }
-        self.inventory.record(&stack::TYPE, found);
+    }
+
+    /// Only a tag tells a selector of its unfinished teardown, and a stack takes none. So the groups and the VPC of
+    /// the stack that goes last get them.
+    async fn tag_for_selector(&self, context: Context<'_>) -> Result<(), Stop> {
+        let (Some(last), Some(created)) = (&self.goes_last, self.facts.created) else { return Ok(()) };
+        let inventory = context.inventories().iter().find(|inventory| inventory.open(stack::KIND).contains(last));
+        let permit = inventory.and_then(|inventory| inventory.permit_tag(stack::KIND, last));
+        let Some(permit) = permit.filter(|_| !self.memory.borrow().has_tagged) else { return Ok(()) };
+        for (of, type_name) in [(&security_group::TYPE, "AWS::EC2::SecurityGroup"), (&vpc::TYPE, VPC)] {
+            let ids: Vec<_> =
+                self.search.held_of_type(last, type_name).into_iter().map(|id| (permit.clone(), id)).collect();
+            self.facts.tags(created).write(context.finder, of, &ids).await?;
+        }
+        self.memory.borrow_mut().has_tagged = true;
         Ok(())
     }
 }
 
+#[async_trait(?Send)]
 impl Owner for StackOwner<'_> {
-    fn finder(&self) -> &Finder {
-        &self.finder
+    fn setup(&self) -> Setup {
+        Setup { lifts_protection: self.facts.options.disable_protection, ..Setup::new(self.facts.name, &[STAGE]) }
     }
 
-    fn inventory(&self) -> &Inventory {
-        &self.inventory
-    }
-
-    fn stages(&self) -> &[Stage] {
-        &STAGES
-    }
-
-    async fn survey(&self, _: &'static ResourceType) -> Result<(), Stop> {
-        self.take_in(Vec::new()).await
-    }
-
-    async fn survey_all(&self) -> Result<(), Stop> {
-        let listed = match self.listed.take() {
-            Some(listed) => listed,
-            None => self.search.list().await?,
-        };
-        self.take_in(listed).await
-    }
-
-    fn review(&self) {
-        self.attempts.review(&self.inventory);
-        // What waits for an importer that has failed would wait for ever.
-        if let Some(cause) = self
-            .inventory
-            .any_failure()
-            .filter(|_| !self.inventory.has_due(stack::KIND) && self.finder.run.mode == Mode::Apply)
-        {
-            self.inventory.for_each_open(|_, target, _, _| target.fail(blocked_by(&cause)));
+    async fn look(&self, focus: Focus, context: Context<'_>) -> Result<Findings, Stop> {
+        // No deletion may rest on what the plan has read of the roles' users.
+        if matches!(focus, Focus::Whole(_)) && !std::mem::replace(&mut self.memory.borrow_mut().has_had_turn, true) {
+            self.subject.neighbours.forget_children().await;
         }
+        let just_listed = self.memory.borrow_mut().listed.take();
+        let listed = match just_listed {
+            Some(listed) => listed,
+            None if matches!(focus, Focus::Stage(_)) => Vec::new(),
+            None => self.search.list(context.finder).await?,
+        };
+        let ids = listed.into_iter().chain(context.inventory.ids(stack::KIND));
+        let ids = ids.filter(|id| Some(id) != self.network_stack.as_ref());
+        let survey = Survey { search: &self.search, subject: self.subject, context };
+        let mut found = survey.stacks(ids, self.network_stack.as_deref()).await?;
+        self.hold_back(&mut found);
+        Ok(Findings::of(&stack::TYPE, found))
     }
 
-    async fn check_identity(&self) -> Result<(), Stop> {
-        self.subject.check_is_gone(&self.finder).await
+    fn deletions(&self) -> Deletions {
+        let held = self.search.held_by_those_to_go().into_iter();
+        Deletions { in_stacks: held.flat_map(|held| [with_type(&held), held.label]).collect(), ..Deletions::default() }
     }
 
-    async fn begin_round(&self, _: u8) -> Result<(), Stop> {
-        self.attempts.begin_round(&self.inventory, true);
-        Ok(())
+    async fn before_round(&self, round: u8, context: Context<'_>) -> Result<(), Stop> {
+        if round < STAGE.round { self.tag_for_selector(context).await } else { Ok(()) }
     }
 
-    fn lifts_protection(&self) -> bool {
-        self.lifts_protection
+    async fn check_identity(&self, context: Context<'_>) -> Result<(), Stop> {
+        self.subject.check_is_gone(context.finder).await
     }
 }

@@ -1,18 +1,16 @@
-//! Finds a cluster's stacks, and decides whose each is and what it waits for.
+//! Finds a cluster's stacks, and decides whose each is.
 
-use std::cell::{Cell, RefCell};
-use std::collections::{BTreeMap, BTreeSet};
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 
 use futures::future::try_join_all;
 use jiff::{SignedDuration, Timestamp};
 
-use crate::commands::eks::marks;
-use crate::commands::eks::subject::{LONGEST_STALE, Subject};
+use crate::commands::eks::subject::LONGEST_STALE;
 use crate::engine::{GraceTimer, Stop};
-use crate::model::Problem;
-use crate::resources::stack_contents::{IMPORTERS, RESOURCES};
-use crate::resources::{Phase, Query, Resource, cluster, instance, instance_profile, stack};
-use crate::teardown::{Claim, Finder, Found, Inventory};
+use crate::resources::stack_contents::RESOURCES;
+use crate::resources::{Phase, Query, Resource, stack};
+use crate::teardown::{Claim, Finder};
 
 pub const NAME_TAGS: [&str; 2] = ["alpha.eksctl.io/cluster-name", "eksctl.cluster.k8s.io/v1alpha1/cluster-name"];
 pub const VPC: &str = "AWS::EC2::VPC";
@@ -32,86 +30,84 @@ fn is_a(held: &Resource, type_name: &str) -> bool {
     held.evidence.name.as_deref() == Some(type_name)
 }
 
-pub struct StackSearch {
-    finder: Finder,
-    subject: Subject,
+/// As a plan lists it.
+pub fn with_type(held: &Resource) -> String {
+    format!("{} {}", held.evidence.name.as_deref().unwrap_or_default(), held.label)
+}
+
+pub struct StackSearch<'a> {
+    /// The cluster's.
+    name: &'a str,
     /// The cluster as it was first described.
     live: Option<Resource>,
     created: Option<Timestamp>,
-    /// The stack that eksctl makes first, which dates the others for a rerun. It may have been deleted.
-    first_stack: RefCell<Option<Resource>>,
-    /// The region's stacks, as they were last listed.
-    listing: RefCell<Vec<Resource>>,
-    /// By ARN: each stack's name, and whether it is to go.
-    verdicts: RefCell<BTreeMap<String, (String, Claim)>>,
-    /// By ARN: what each stack held when it was last listed.
-    held: RefCell<BTreeMap<String, Vec<Resource>>>,
-    /// By name: for how long each importer has shown that the listing lacks.
-    unlisted: RefCell<BTreeMap<String, GraceTimer>>,
+    memory: RefCell<Memory>,
 }
 
-impl StackSearch {
-    pub fn new(finder: Finder, subject: &Subject, live: Option<Resource>, created: Option<Timestamp>) -> Self {
-        Self {
-            finder,
-            subject: subject.clone(),
-            live,
-            created,
-            first_stack: RefCell::default(),
-            listing: RefCell::default(),
-            verdicts: RefCell::default(),
-            held: RefCell::default(),
-            unlisted: RefCell::default(),
-        }
+#[derive(Default)]
+struct Memory {
+    /// The stack that eksctl makes first, which dates the others for a rerun. It may have been deleted.
+    first_stack: Option<Resource>,
+    /// The region's stacks, as they were last listed.
+    listing: Vec<Resource>,
+    /// By ARN: each stack's name, and whether it is to go.
+    verdicts: BTreeMap<String, (String, Claim)>,
+    /// By ARN: what each stack held when it was last listed.
+    held: BTreeMap<String, Vec<Resource>>,
+    /// By name: for how long each importer has shown that the listing lacks.
+    unlisted: BTreeMap<String, GraceTimer>,
+}
+
+impl<'a> StackSearch<'a> {
+    pub fn new(name: &'a str, live: Option<Resource>, created: Option<Timestamp>) -> Self {
+        Self { name, live, created, memory: RefCell::default() }
     }
 
     /// Lists every stack of the region. Returns the ARNs of those that eksctl made for a cluster of this name.
-    pub async fn list(&self) -> Result<Vec<String>, Stop> {
-        let mut stacks = self.finder.search(&stack::TYPE, &Query::All, &[]).await?;
-        self.listing.replace(stacks.clone());
-        stacks.retain(|stack| {
-            is_eksctls(stack, &self.subject.name) && !matches!((stack::TYPE.phase)(stack), Phase::Gone)
-        });
-        if self.first_stack.borrow().is_none() {
+    pub async fn list(&self, finder: &Finder) -> Result<Vec<String>, Stop> {
+        let mut stacks = finder.search(&stack::TYPE, &Query::All, &[]).await?;
+        self.memory.borrow_mut().listing = stacks.clone();
+        stacks.retain(|stack| is_eksctls(stack, self.name) && !matches!((stack::TYPE.phase)(stack), Phase::Gone));
+        if self.memory.borrow().first_stack.is_none() {
             let first = match stacks.iter().find(|stack| stack.label == self.first_name()) {
-                None if self.created.is_none() && self.verdicts.borrow().is_empty() => {
-                    self.find_deleted_first().await?
+                None if self.created.is_none() && self.memory.borrow().verdicts.is_empty() => {
+                    self.find_deleted_first(finder).await?
                 }
                 first => first.cloned(),
             };
-            self.first_stack.replace(first);
+            self.memory.borrow_mut().first_stack = first;
         }
-        try_join_all(stacks.iter().map(|stack| self.judge(stack, false))).await?;
+        try_join_all(stacks.iter().map(|stack| self.judge(finder, stack, false))).await?;
         Ok(stacks.into_iter().map(|stack| stack.id).collect())
     }
 
     fn first_name(&self) -> String {
-        format!("eksctl-{}-cluster", self.subject.name)
+        format!("eksctl-{}-cluster", self.name)
     }
 
-    async fn find_deleted_first(&self) -> Result<Option<Resource>, Stop> {
-        let (calls, name) = (self.finder.calls(&stack::DELETED), self.first_name());
+    async fn find_deleted_first(&self, finder: &Finder) -> Result<Option<Resource>, Stop> {
+        let (calls, name) = (finder.calls(&stack::DELETED), self.first_name());
         let is_first = |stack: &Resource| stack.label == name;
         let deleted =
-            self.finder.run.read_until(stack::DELETED.list, |token| calls.list(&Query::All, token), is_first).await?;
+            finder.run.read_until(stack::DELETED.list, |token| calls.list(&Query::All, token), is_first).await?;
         let Some(latest) = deleted.into_iter().filter(is_first).max_by_key(|stack| stack.created) else {
             return Ok(None);
         };
-        let described = self.finder.search(&stack::TYPE, &Query::Ids(vec![latest.id.clone()]), &[]).await?;
-        Ok(described.into_iter().find(|stack| stack.id == latest.id && is_eksctls(stack, &self.subject.name)))
+        let described = finder.search(&stack::TYPE, &Query::Ids(vec![latest.id.clone()]), &[]).await?;
+        Ok(described.into_iter().find(|stack| stack.id == latest.id && is_eksctls(stack, self.name)))
     }
 
     pub fn first_stack(&self) -> Option<Resource> {
-        self.first_stack.borrow().clone()
+        self.memory.borrow().first_stack.clone()
     }
 
     /// The VPC that the first stack made or borrowed.
-    pub async fn vpc_of_first_stack(&self) -> Result<Option<String>, Stop> {
+    pub async fn vpc_of_first_stack(&self, finder: &Finder) -> Result<Option<String>, Stop> {
         let Some(first) = self.first_stack() else { return Ok(None) };
-        if let Some(vpc) = first.fact(|facts| facts.outputs.get("VPC")) {
+        if let Some(vpc) = first.facts.output("VPC") {
             return Ok(Some(vpc.clone()));
         }
-        let mut held = self.finder.search(&RESOURCES, &Query::Named(first.id), &[]).await?.into_iter();
+        let mut held = finder.search(&RESOURCES, &Query::Named(first.id), &[]).await?.into_iter();
         Ok(held.find(|held| is_a(held, VPC) && !held.label.is_empty()).map(|held| held.label))
     }
 
@@ -128,27 +124,29 @@ impl StackSearch {
     }
 
     pub fn last_listing(&self) -> Vec<Resource> {
-        self.listing.borrow().clone()
+        self.memory.borrow().listing.clone()
     }
 
-    async fn judge(&self, stack: &Resource, is_fresh_look: bool) -> Result<Claim, Stop> {
-        if !is_eksctls(stack, &self.subject.name) {
+    pub(super) async fn judge(&self, finder: &Finder, stack: &Resource, is_fresh_look: bool) -> Result<Claim, Stop> {
+        if !is_eksctls(stack, self.name) {
             return Ok(Claim::Foreign);
         }
         // An update may add a resource at any time before the deletion.
         let is_leaving = matches!((stack::TYPE.phase)(stack), Phase::Leaving);
-        if (!is_leaving && is_fresh_look) || !self.held.borrow().contains_key(&stack.id) {
-            let held = self.finder.search(&RESOURCES, &Query::Named(stack.id.clone()), &[]).await?;
-            self.held.borrow_mut().insert(stack.id.clone(), held);
+        if (!is_leaving && is_fresh_look) || !self.memory.borrow().held.contains_key(&stack.id) {
+            let held = finder.search(&RESOURCES, &Query::Named(stack.id.clone()), &[]).await?;
+            self.memory.borrow_mut().held.insert(stack.id.clone(), held);
         }
         let claim = self.claim(stack);
         // A failed deletion changes the times by which the stack was judged.
-        Ok(self.verdicts.borrow_mut().entry(stack.id.clone()).or_insert((stack.label.clone(), claim)).1.clone())
+        Ok(self.memory.borrow_mut().verdicts.entry(stack.id.clone()).or_insert((stack.label.clone(), claim)).1.clone())
     }
 
     fn claim(&self, stack: &Resource) -> Claim {
         match (self.created, stack.created) {
-            (None, Some(own)) if self.first_stack.borrow().as_ref().is_some_and(|first| Some(own) < first.created) => {
+            (None, Some(own))
+                if self.memory.borrow().first_stack.as_ref().is_some_and(|first| Some(own) < first.created) =>
+            {
                 Claim::Kept("it is older than the stack that made the cluster".into())
             }
             (None, _) => Claim::Ours("it goes by its name and tag, as nothing dates the cluster".into()),
@@ -161,18 +159,19 @@ impl StackSearch {
     /// A stack knows its cluster by name alone, so holding one of this name proves nothing.
     fn made_the_cluster(&self, stack: &Resource) -> bool {
         if let Some(cluster) = &self.live {
-            let group = stack.fact(|facts| facts.outputs.get("ClusterSecurityGroupId"));
+            let group = stack.facts.output("ClusterSecurityGroupId");
             return cluster
                 .tag(stack::ID_TAG)
                 .map_or_else(|| cluster.uses.iter().any(|(_, id)| Some(id) == group), |id| id == stack.id);
         }
         let holds_it = self
-            .held
+            .memory
             .borrow()
+            .held
             .get(&stack.id)
             .into_iter()
             .flatten()
-            .any(|held| is_a(held, "AWS::EKS::Cluster") && held.label == self.subject.name);
+            .any(|held| is_a(held, "AWS::EKS::Cluster") && held.label == self.name);
         holds_it
             && self
                 .created
@@ -182,12 +181,12 @@ impl StackSearch {
 
     /// What a stack holds that has not been deleted.
     pub fn held(&self, id: &str) -> Vec<Resource> {
-        let all = self.held.borrow().get(id).cloned().unwrap_or_default();
+        let all = self.memory.borrow().held.get(id).cloned().unwrap_or_default();
         all.into_iter().filter(|held| held.state != "DELETE_COMPLETE" && !held.label.is_empty()).collect()
     }
 
     pub fn held_by_those_to_go(&self) -> Vec<Resource> {
-        self.verdicts.borrow().keys().filter(|id| self.is_to_go(id)).flat_map(|id| self.held(id)).collect()
+        self.memory.borrow().verdicts.keys().filter(|id| self.is_to_go(id)).flat_map(|id| self.held(id)).collect()
     }
 
     /// Only such a resource shows that a VPC is a stack's own: its `VPC` output names a borrowed one too.
@@ -196,140 +195,21 @@ impl StackSearch {
     }
 
     pub fn is_to_go(&self, id: &str) -> bool {
-        matches!(self.verdicts.borrow().get(id), Some((_, Claim::Ours(_))))
+        matches!(self.memory.borrow().verdicts.get(id), Some((_, Claim::Ours(_))))
     }
 
-    /// Describes each stack by its ARN. `last` is the one that goes after all the others.
-    pub async fn survey(&self, ids: impl IntoIterator<Item = String>, last: Option<&str>) -> Result<Vec<Found>, Stop> {
-        let ids = Vec::from_iter(BTreeSet::from_iter(ids));
-        let described =
-            try_join_all(ids.chunks(1).map(|id| self.finder.in_chunks(&stack::TYPE, id, Query::Ids))).await?;
-        let stacks = described.into_iter().flatten().filter(|stack| ids.contains(&stack.id));
-        try_join_all(stacks.map(|stack| self.examine(stack, last))).await
-    }
-
-    async fn examine(&self, mut stack: Resource, last: Option<&str>) -> Result<Found, Stop> {
-        let (claim, mut phase) = (self.judge(&stack, true).await?, (stack::TYPE.phase)(&stack));
-        let held = self.held(&stack.id);
-        stack.evidence.holds = held
-            .iter()
-            .map(|held| format!("{} {}", held.evidence.name.as_deref().unwrap_or_default(), held.label))
-            .collect();
-        let failures = held.iter().filter(|held| held.state == "DELETE_FAILED");
-        stack.issues.extend(failures.map(|held| format!("{} ({}): {}", held.id, held.label, held.issues.join("; "))));
-        if matches!((&claim, &phase), (Claim::Ours(_), Phase::Ready | Phase::Failed)) {
-            let (of_roles, of_profiles) =
-                (self.wait_for_role_users(&stack).await?, self.wait_for_profile_users(&stack).await?);
-            let causes = [self.wait_for_importers(&stack, last).await?, of_profiles, of_roles].into_iter().flatten();
-            phase = causes.max_by_key(|cause| matches!(cause, Phase::Stuck(_))).unwrap_or(phase);
-        }
-        Ok(Found { resource: stack, claim, phase })
-    }
-
-    /// IAM deletes a role whoever runs with it, and EKS can then neither run nor delete that cluster.
-    async fn wait_for_role_users(&self, stack: &Resource) -> Result<Option<Phase>, Stop> {
-        let roles = self.held_of_type(&stack.id, "AWS::IAM::Role");
-        if roles.is_empty() {
-            return Ok(None);
-        }
-        let users = self.subject.neighbours.users_of(&self.finder, &self.subject.name, &roles).await?;
-        let going = self.subject.siblings.of_others(&self.subject.name);
-        let Some(user) = users.iter().find(|user| !going.going.contains(&(cluster::KIND, user.cluster.clone()))) else {
-            return Ok(users
-                .first()
-                .map(|user| Phase::Later(format!("{} to go, which runs with its role", user.cluster))));
-        };
-        let message = format!("{} holds the role {}, which {} runs with.", stack.label, user.role, user.id);
-        let hint = format!("Tear {} down first or in the same run, or drop --delete-stacks.", user.cluster);
-        Ok(Some(Phase::Stuck(Box::new(Problem::failed("RoleInUse", message, hint).retryable()))))
-    }
-
-    /// The same for instances, such as another cluster's own nodes, which EKS does not list.
-    async fn wait_for_profile_users(&self, stack: &Resource) -> Result<Option<Phase>, Stop> {
-        let (roles, mut profiles) =
-            (self.held_of_type(&stack.id, "AWS::IAM::Role"), self.held_of_type(&stack.id, "AWS::IAM::InstanceProfile"));
-        if roles.is_empty() && profiles.is_empty() {
-            return Ok(None);
-        }
-        let mut users = self.finder.search(&instance::TYPE, &Query::All, &[]).await?;
-        let profile_of = |user: &Resource| user.uses.iter().find(|(kind, _)| *kind == instance_profile::KIND).cloned();
-        users.retain(|user| {
-            matches!((instance::TYPE.phase)(user), Phase::Ready)
-                && profile_of(user).is_some()
-                && !matches!(marks::claim(&self.subject.name, &user.tags), Claim::Ours(_))
-                && user.tag(stack::ID_TAG).is_none_or(|its| !self.is_to_go(its))
-        });
-        if !users.is_empty() && !roles.is_empty() {
-            let all = self.finder.search(&instance_profile::TYPE, &Query::All, &[]).await?.into_iter();
-            profiles.extend(all.filter(|it| it.contents.iter().any(|role| roles.contains(role))).map(|it| it.id));
-        }
-        users.retain(|user| profile_of(user).is_some_and(|(_, profile)| profiles.contains(&profile)));
-        let going = self.subject.siblings.of_others(&self.subject.name);
-        let Some(user) = users.iter().find(|user| !going.has(&user.id)) else {
-            return Ok(users.first().map(|user| Phase::Later(format!("{} to go, which runs with its role", user.id))));
-        };
-        let message = format!("{} holds the role or the instance profile that {} runs with.", stack.label, user.id);
-        let hint = "Give that instance a role of its own, or drop --delete-stacks.";
-        Ok(Some(Phase::Stuck(Box::new(Problem::failed("RoleInUse", message, hint).retryable()))))
+    /// Whether a stack of this name is to go before `last`.
+    pub(super) fn goes_before(&self, name: &str, last: Option<&str>) -> bool {
+        let verdicts = &self.memory.borrow().verdicts;
+        verdicts.iter().any(|(id, (its, claim))| its == name && Some(&**id) != last && matches!(claim, Claim::Ours(_)))
     }
 
     /// A stale read may show a stack as an importer that an earlier run has deleted.
-    fn may_have_just_gone(&self, importer: &str) -> bool {
-        importer.starts_with(&format!("eksctl-{}-", self.subject.name))
-            && !self.listing.borrow().iter().any(|stack| stack.label == importer)
-            && self.unlisted.borrow_mut().entry(importer.into()).or_default().extend() < LONGEST_STALE
-    }
-
-    /// An export in use cancels a deletion without an error.
-    async fn wait_for_importers(&self, stack: &Resource, last: Option<&str>) -> Result<Option<Phase>, Stop> {
-        let mut waiting = None;
-        for export in stack.facts.iter().flat_map(|facts| &facts.exports) {
-            for importer in self.finder.search(&IMPORTERS, &Query::Named(export.clone()), &[]).await? {
-                let goes_first = |(id, (name, claim)): (&String, &(String, Claim))| {
-                    *name == importer.id && Some(&**id) != last && matches!(claim, Claim::Ours(_))
-                };
-                if !self.verdicts.borrow().iter().any(goes_first) && !self.may_have_just_gone(&importer.id) {
-                    let message = format!(
-                        "The stack {} imports {export} from {}, and is not to be deleted.",
-                        importer.id, stack.label
-                    );
-                    let hint = "Delete that stack or its import, or drop --delete-stacks.";
-                    return Ok(Some(Phase::Stuck(Box::new(Problem::failed("ExportInUse", message, hint).retryable()))));
-                }
-                waiting = Some(Phase::Later(format!("{} to go, which imports from it", importer.id)));
-            }
-        }
-        Ok(waiting)
-    }
-}
-
-/// A deletion can take an hour to fail, so one is repeated only if something else has gone since.
-#[derive(Default)]
-pub struct Attempts {
-    /// How many rows were open when the latest round began, if that was a round of stacks.
-    open_before: Cell<Option<usize>>,
-}
-
-impl Attempts {
-    pub fn begin_round(&self, inventory: &Inventory, is_of_stacks: bool) {
-        self.open_before.set(is_of_stacks.then(|| inventory.count_open()));
-    }
-
-    pub fn review(&self, inventory: &Inventory) {
-        let mut tried = inventory.open(stack::KIND);
-        tried.retain(|id| !inventory.awaits_deletion(&stack::TYPE, id));
-        if self.open_before.get() != Some(inventory.count_open()) {
-            return;
-        }
-        inventory.for_each_open(|_, target, stack, phase| {
-            if matches!(phase, Phase::Failed) && tried.contains(&stack.id) {
-                let message = format!("The deletion of {} failed. {}", stack.label, stack.issues.join(" "));
-                target.fail(
-                    Problem::failed("DeleteFailed", message, "Remove what the reason names, then run it again.")
-                        .retryable(),
-                );
-            }
-        });
+    pub(super) fn may_have_just_gone(&self, importer: &str) -> bool {
+        let mut memory = self.memory.borrow_mut();
+        importer.starts_with(&format!("eksctl-{}-", self.name))
+            && !memory.listing.iter().any(|stack| stack.label == importer)
+            && memory.unlisted.entry(importer.into()).or_default().extend() < LONGEST_STALE
     }
 }
 
@@ -350,12 +230,8 @@ mod tests {
         Finder::new(&Run::for_test(Mode::DryRun, Limits::default(), "region"), Listed::only(stack::KIND, stacks))
     }
 
-    fn shop() -> Subject {
-        Subject { name: "shop".into(), ..Subject::default() }
-    }
-
-    fn search(live: Option<Resource>, created: Option<Timestamp>) -> StackSearch {
-        StackSearch::new(finder(Vec::new()), &shop(), live, created)
+    fn search(live: Option<Resource>, created: Option<Timestamp>) -> StackSearch<'static> {
+        StackSearch::new("shop", live, created)
     }
 
     fn held(type_name: &str, label: &str, state: &str) -> Resource {
@@ -366,7 +242,7 @@ mod tests {
 
     fn goes(search: &StackSearch, created: i64) -> bool {
         let outputs = [("ClusterSecurityGroupId".into(), "sg-1".into())].into();
-        let facts = Some(Box::new(Facts { outputs, ..Facts::default() }));
+        let facts = Facts::Stack { outputs, exports: Vec::new() };
         let stack = Resource { id: "arn".into(), created: at(created), facts, ..Resource::default() };
         matches!(search.claim(&stack), Claim::Ours(_))
     }
@@ -398,7 +274,7 @@ mod tests {
             ("AWS::IAM::Role", "shop", 1, false),
         ] {
             let search = search(None, at(MADE));
-            search.held.borrow_mut().insert("arn".into(), vec![held(type_name, name, "")]);
+            search.memory.borrow_mut().held.insert("arn".into(), vec![held(type_name, name, "")]);
             assert_eq!(goes(&search, MADE - lead), is_ours, "{type_name} {name} {lead}");
         }
     }
@@ -418,8 +294,8 @@ mod tests {
             stack("cluster", MADE, "CREATE_COMPLETE"),
             stack("deleted", MADE, "DELETE_COMPLETE"),
         ];
-        let dated = StackSearch::new(finder(stacks), &shop(), None, None);
-        assert_eq!(dated.list().await.unwrap(), ["older", "cluster"]);
+        let dated = search(None, None);
+        assert_eq!(dated.list(&finder(stacks)).await.unwrap(), ["older", "cluster"]);
         assert!(dated.is_to_go("cluster") && !dated.is_to_go("older"));
         assert_eq!(dated.last_listing().len(), 3);
         assert!(goes(&search(None, None), 0));
@@ -431,8 +307,8 @@ mod tests {
         for (id, claim) in [("goes", Claim::Ours(String::new())), ("stays", Claim::Kept(String::new()))] {
             let vpc = |label, state| held("AWS::EC2::VPC", label, state);
             let all = vec![vpc(id, ""), vpc("deleted", "DELETE_COMPLETE"), vpc("", ""), held("other", "role", "")];
-            search.held.borrow_mut().insert(id.into(), all);
-            search.verdicts.borrow_mut().insert(id.into(), (id.into(), claim));
+            search.memory.borrow_mut().held.insert(id.into(), all);
+            search.memory.borrow_mut().verdicts.insert(id.into(), (id.into(), claim));
         }
         assert_eq!(Vec::from_iter(search.held_by_those_to_go().into_iter().map(|held| held.label)), ["goes", "role"]);
         assert_eq!(search.vpcs_of("stays"), ["stays"]);
@@ -441,7 +317,7 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn only_an_unlisted_importer_of_eksctls_is_doubted_and_not_for_long() {
         let search = search(None, None);
-        search.listing.replace(vec![held("", "eksctl-shop-listed", "")]);
+        search.memory.borrow_mut().listing = vec![held("", "eksctl-shop-listed", "")];
         assert!(!search.may_have_just_gone("database") && !search.may_have_just_gone("eksctl-shop-listed"));
         for is_doubted in [true, true, false] {
             assert_eq!(search.may_have_just_gone("eksctl-shop-nodegroup"), is_doubted);

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::model::Problem;
-use crate::resources::{Phase, Resource, Rule, security_group_rule};
+use crate::resources::{Facts, Phase, Resource, Rule, security_group_rule};
 use crate::teardown::{Claim, Found};
 
 pub const SERVICE_ACCESS: &str = "ElasticMapReduce-ServiceAccess";
@@ -19,7 +19,7 @@ const MADE_BY_EMR: [(&str, &str); 5] = [
 
 /// Users copy the names and the tags, so only the name together with the description tells.
 pub fn is_made_by_emr(group: &Resource) -> bool {
-    let description = group.fact(|facts| facts.description.as_ref()).map_or("", String::as_str);
+    let Facts::SecurityGroup { description: Some(description), .. } = &group.facts else { return false };
     let rest =
         MADE_BY_EMR.iter().find(|(name, _)| *name == group.label).and_then(|(_, role)| description.strip_prefix(role));
     rest.is_some_and(|rest| rest.trim_start_matches(" group").starts_with(" for Elastic MapReduce created on "))
@@ -93,7 +93,6 @@ fn named_by(rule: &Rule, rerun: &str) -> Problem {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::resources::Facts;
 
     fn group(id: &str, names: &[&str]) -> Resource {
         let rule = |named: &&str| Rule {
@@ -146,7 +145,7 @@ mod tests {
             ),
             ("ElasticMapReduce-slave", "Master group for Elastic MapReduce created on 2023-10-07T19:46:33.968Z", false),
         ] {
-            let facts = Some(Box::new(Facts { description: Some(description.into()), ..Facts::default() }));
+            let facts = Facts::SecurityGroup { account: None, description: Some(description.into()) };
             assert_eq!(
                 is_made_by_emr(&Resource { label: name.into(), facts, ..Resource::default() }),
                 is_emrs,

@@ -1,7 +1,9 @@
 //! The cluster's API server, at the address and with the authority that EKS gave. No kubeconfig is ever read.
 
+use std::cell::OnceCell;
 use std::error::Error;
 use std::io;
+use std::rc::Rc;
 
 use async_trait::async_trait;
 use base64::Engine;
@@ -12,20 +14,31 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Kubernetes, Object, ObjectType, token};
+use super::{resource, token};
 use crate::aws::http::{Http, Trust};
 use crate::aws::{self, Session};
 use crate::engine::{CallError, CallResult, Class, Page, Permit};
-use crate::resources::Resource;
+use crate::resources::{Calls, ControlPlane, Facts, Object, Query, Resource};
 
 const PAGE_SIZE: u32 = 500;
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
 
-pub struct ApiServer {
+/// One type's objects. An instance serves one cluster.
+struct Objects {
     session: Session,
-    cluster_id: String,
+    /// The path of its API group.
+    group: &'static str,
+    plural: &'static str,
+    server: OnceCell<Result<ApiServer, &'static str>>,
+}
+
+struct ApiServer {
     address: String,
     http: Http,
+}
+
+pub fn connect(session: &Session, group: &'static str, plural: &'static str) -> Box<dyn Calls> {
+    Box::new(Objects { session: session.clone(), group, plural, server: OnceCell::new() })
 }
 
 #[derive(Deserialize)]
@@ -59,42 +72,46 @@ struct Metadata {
 }
 
 impl ApiServer {
-    pub fn new(session: &Session, cluster: &Resource) -> Result<Self, String> {
+    fn of(cluster: &ControlPlane) -> Result<Self, &'static str> {
         let is_https = |url: &&String| url.parse::<http::Uri>().is_ok_and(|url| url.scheme_str() == Some("https"));
-        let address = cluster
-            .fact(|facts| facts.endpoint.as_ref())
-            .filter(is_https)
-            .ok_or("EKS gives no https address for it")?;
-        let pem = cluster
-            .fact(|facts| facts.authority.as_ref())
-            .and_then(|data| base64::engine::general_purpose::STANDARD.decode(data).ok());
+        let address = cluster.endpoint.as_ref().filter(is_https).ok_or("EKS gives no https address for it")?;
+        let pem =
+            cluster.authority.as_ref().and_then(|data| base64::engine::general_purpose::STANDARD.decode(data).ok());
         let trust = Trust::default();
         trust.only(&pem.unwrap_or_default()).map_err(|_| "EKS gives no certificate authority for it")?;
-        let cluster_id = cluster.fact(|facts| facts.outpost_id.as_ref()).unwrap_or(&cluster.id).clone();
-        let address = address.trim_end_matches('/').into();
-        Ok(Self { session: session.clone(), cluster_id, address, http: Http::new(trust) })
+        Ok(Self { address: address.trim_end_matches('/').into(), http: Http::new(trust) })
     }
+}
 
+impl Objects {
     /// Returns the body of a reply that reports success.
-    async fn send(&self, method: Method, path: String, body: String) -> CallResult<bytes::Bytes> {
+    async fn send(
+        &self,
+        cluster: &ControlPlane,
+        method: Method,
+        path: String,
+        body: String,
+    ) -> CallResult<bytes::Bytes> {
+        let server = self.server.get_or_init(|| ApiServer::of(cluster)).as_ref();
+        let server = server.map_err(|why| CallError::new(Class::Refused, "ConnectionFailed", *why))?;
+        let token = token::mint(&self.session, cluster.outpost_id.as_ref().unwrap_or(&cluster.name)).await?;
         let request = Request::builder()
             .method(method)
-            .uri(format!("{}{path}", self.address))
-            .header(AUTHORIZATION, format!("Bearer {}", token::mint(&self.session, &self.cluster_id).await?))
+            .uri(format!("{}{path}", server.address))
+            .header(AUTHORIZATION, format!("Bearer {token}"))
             .header(ACCEPT, "application/json")
             .header(CONTENT_TYPE, "application/json")
             .body(body.into())
             .map_err(|error| CallError::new(Class::Refused, "InvalidRequest", error.to_string()))?;
-        let (head, body) = self.http.send(request).await.map_err(|error| unanswered(&error))?.into_parts();
+        let (head, body) = server.http.send(request).await.map_err(|error| unanswered(&error))?.into_parts();
         let body = body.collect().await.map_err(|error| unanswered(&error))?.to_bytes();
         if head.status.is_success() { Ok(body) } else { Err(refused(head.status.as_u16(), &body)) }
     }
-}
 
-fn collection(of: &ObjectType, version: &str, namespace: Option<&str>) -> String {
-    let group = if of.group.is_empty() { "/api".into() } else { format!("/apis/{}", of.group) };
-    let namespace = namespace.map(|name| format!("/namespaces/{}", utf8_percent_encode(name, RESERVED)));
-    format!("{group}/{version}{}/{}", namespace.unwrap_or_default(), of.plural)
+    fn collection(&self, version: &str, namespace: Option<&str>) -> String {
+        let namespace = namespace.map(|name| format!("/namespaces/{}", utf8_percent_encode(name, RESERVED)));
+        format!("{}/{version}{}/{}", self.group, namespace.unwrap_or_default(), self.plural)
+    }
 }
 
 fn refused(status: u16, body: &[u8]) -> Box<CallError> {
@@ -118,41 +135,48 @@ fn unanswered(error: &(dyn Error + 'static)) -> Box<CallError> {
     CallError::new(class, "ConnectionFailed", message)
 }
 
-fn object(Listed { metadata, status, .. }: Listed, version: &'static str) -> Object {
+fn object(Listed { metadata, status, .. }: Listed, cluster: &Rc<ControlPlane>, version: &'static str) -> Resource {
     let texts = |list: &Value, field: &str| -> Vec<String> {
         list.as_array().into_iter().flatten().filter_map(|entry| Some(entry[field].as_str()?.into())).collect()
     };
-    Object {
+    let object = Object {
+        cluster: cluster.clone(),
         version,
         namespace: metadata.namespace,
         name: metadata.name,
         uid: metadata.uid,
         addresses: [texts(&status["loadBalancer"]["ingress"], "hostname"), texts(&status["addresses"], "value")]
             .concat(),
-        deleting: metadata.deletion_timestamp.is_some(),
-        created: metadata.creation_timestamp.and_then(|time| time.parse().ok()),
-    }
+    };
+    resource(
+        object,
+        metadata.deletion_timestamp.is_some(),
+        metadata.creation_timestamp.and_then(|time| time.parse().ok()),
+    )
 }
 
 #[async_trait(?Send)]
-impl Kubernetes for ApiServer {
-    async fn list(&self, of: &ObjectType, version: &'static str, token: Option<String>) -> CallResult<Page<Object>> {
+impl Calls for Objects {
+    async fn list(&self, query: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
+        let Query::InCluster(cluster, version) = query else { return Err(CallError::incomplete("cluster")) };
         let resume = token.map(|token| format!("&continue={}", utf8_percent_encode(&token, RESERVED)));
-        let path = format!("{}?limit={PAGE_SIZE}{}", collection(of, version, None), resume.unwrap_or_default());
-        let body = self.send(Method::GET, path, String::new()).await?;
+        let path = format!("{}?limit={PAGE_SIZE}{}", self.collection(version, None), resume.unwrap_or_default());
+        let body = self.send(cluster, Method::GET, path, String::new()).await?;
         let page: List = serde_json::from_slice(&body).map_err(|_| CallError::incomplete("list of objects"))?;
-        let wanted =
-            page.items.into_iter().filter(|listed| of.kind != "Service" || listed.spec["type"] == "LoadBalancer");
-        Ok(Page::new(wanted.map(|listed| object(listed, version)), page.metadata.r#continue.as_deref()))
+        let wanted = page.items.into_iter().filter(|it| self.plural != "services" || it.spec["type"] == "LoadBalancer");
+        Ok(Page::new(wanted.map(|listed| object(listed, cluster, version)), page.metadata.r#continue.as_deref()))
     }
 
-    async fn delete(&self, _: &Permit, of: &ObjectType, object: &Object) -> CallResult<()> {
-        // Without a name this would delete the whole collection.
-        if matches!(&*object.name, "" | "." | "..") {
-            return Err(CallError::new(Class::Refused, "InvalidRequest", "the object has no name"));
-        }
-        let collection = collection(of, object.version, object.namespace.as_deref());
+    /// Only the object with this uid.
+    async fn delete(&self, _: &Permit, batch: &[Resource]) -> CallResult<()> {
+        let object = match &Resource::only(batch)?.facts {
+            // Without a name this would delete the whole collection.
+            Facts::Object(object) if !matches!(&*object.name, "" | "." | "..") => object,
+            _ => return Err(CallError::new(Class::Refused, "InvalidRequest", "the object has no name")),
+        };
+        let collection = self.collection(object.version, object.namespace.as_deref());
         let path = format!("{collection}/{}", utf8_percent_encode(&object.name, RESERVED));
-        self.send(Method::DELETE, path, json!({"preconditions": {"uid": object.uid}}).to_string()).await.map(drop)
+        let only_this = json!({"preconditions": {"uid": object.uid}}).to_string();
+        self.send(&object.cluster, Method::DELETE, path, only_this).await.map(drop)
     }
 }
