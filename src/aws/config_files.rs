@@ -1,4 +1,5 @@
 //! The profiles in the config file and the credentials file, as the AWS CLI finds them.
+//! The SDK's rules differ from the AWS CLI's. `tests/real/test_aws_cli.py` compares the two programs.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use tokio::time::timeout;
 
 use super::classify::NO_CREDENTIALS;
-use super::query::{Client, EC2, Form, Items};
+use super::protocols::{Client, EC2, Form, Items};
 use super::{Arn, Session};
 use crate::engine::{Api, CallError, CallResult, Class, FAILURES_TO_SKIP, Mode, Run, Stop, WRONG_ACCOUNT};
 use crate::model::Problem;

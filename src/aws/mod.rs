@@ -11,7 +11,7 @@ pub mod identity;
 mod ini;
 mod mfa;
 pub mod private_file;
-pub mod query;
+pub mod protocols;
 mod reply_check;
 mod role_cache;
 mod session;

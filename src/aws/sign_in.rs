@@ -90,6 +90,7 @@ impl Providers {
             return self.by_profile(profiles, &settings).await;
         }
         // The SDK reads no other name from a file, and it must not be renamed, since the token is cached under it.
+        // This sign-in follows only the endpoint variables, and no endpoint that the config file sets.
         let provider = SsoCredentialsProvider::builder()
             .configure(&self.config())
             .session_name(session.clone())

@@ -24,21 +24,12 @@ pub struct ListFlags {
 }
 
 /// The targets of a command line: those `given` as arguments, then those in `lists`, each once.
-pub fn gather(
-    mut given: Vec<TargetRef>,
-    lists: &ListFlags,
-    most: Option<usize>,
-    format: &IdFormat,
-) -> Result<Vec<TargetRef>, String> {
+pub fn gather(mut given: Vec<TargetRef>, lists: &ListFlags, format: &IdFormat) -> Result<Vec<TargetRef>, String> {
     for path in &lists.from_file {
         let listed = parse(&text_file::read(path, MOST_BYTES)?, lists.column.as_deref(), format);
         given.extend(listed.map_err(|why| format!("{}: {why}", text_file::name(path)))?);
     }
-    let targets = without_repeats(given)?;
-    match most.filter(|&most| targets.len() > most) {
-        Some(most) => Err(format!("{} {}s are named, more than --max-targets ({most})", targets.len(), format.noun)),
-        None => Ok(targets),
-    }
+    without_repeats(given)
 }
 
 fn parse(text: &str, column: Option<&str>, format: &IdFormat) -> Result<Vec<TargetRef>, String> {

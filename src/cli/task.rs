@@ -8,11 +8,9 @@ use clap::ArgMatches;
 use super::args::s3_shared::BucketFlags;
 use super::args::{self, Global, Job};
 use super::{plan_file, text_file};
-use crate::aws::Arn;
-use crate::commands::{About, Command, ec2, eks, emr, emr_serverless, s3};
+use crate::commands::{About, Command, Targets, ec2, eks, emr, emr_serverless, s3};
 use crate::engine::Mode;
 use crate::model::{Item, Plan};
-use crate::select::Regions;
 
 /// What sets one run apart from another.
 #[derive(Default)]
@@ -34,6 +32,12 @@ pub struct Setup {
 }
 
 impl Setup {
+    fn for_targets(self, targets: &Targets) -> Self {
+        // A state with no cluster implies no region, and needs none.
+        let fallback_region = matches!(targets, Targets::InState(all) if all.is_empty()).then(|| "us-east-1".into());
+        Self { asks: !targets.are_named(), implied_region: targets.implied_region(), fallback_region, ..self }
+    }
+
     fn check_flags(&self, missing_flag: impl Fn(&Item) -> Option<String>) -> Result<(), String> {
         self.plan.as_ref().map_or(Ok(()), |plan| plan.check_flags(missing_flag)).map_err(|why| format!("--plan: {why}"))
     }
@@ -113,15 +117,6 @@ fn read_s3(
     Ok((request, setup))
 }
 
-/// A state with no cluster implies no region, and needs none.
-fn any_region_if(has_no_target: bool) -> Option<String> {
-    has_no_target.then(|| "us-east-1".into())
-}
-
-fn implied_by(regions: &Regions) -> Option<String> {
-    if let Regions::Listed(names) = regions { names.first().cloned() } else { None }
-}
-
 /// Blocks while it reads lists, states and trees. The error is a usage message.
 pub fn read(global: &Global, job: Job, matches: &ArgMatches) -> Result<(Box<dyn Command>, Setup), String> {
     let name = about(&job).name;
@@ -143,16 +138,8 @@ pub fn read(global: &Global, job: Job, matches: &ArgMatches) -> Result<(Box<dyn 
             let setup = with_plan(args.plan.as_deref(), state_is_stdin || list_is_stdin)?;
             let request = args.request(matches)?;
             setup.check_flags(|item| request.missing_flag(item))?;
-            let (asks, implied_region) = match &request.choice {
-                emr::Choice::Named(clusters) | emr::Choice::InState(clusters) => (
-                    matches!(request.choice, emr::Choice::InState(_)),
-                    Arn::implied_region(clusters.iter().map(|cluster| cluster.arn.as_ref())),
-                ),
-                emr::Choice::Matching(_, regions) => (true, implied_by(regions)),
-            };
-            let fallback_region =
-                any_region_if(matches!(&request.choice, emr::Choice::InState(clusters) if clusters.is_empty()));
-            (Box::new(request), Setup { asks, implied_region, fallback_region, ..setup })
+            let setup = setup.for_targets(&request.targets);
+            (Box::new(request), setup)
         }
         Job::EmrServerless(command) => {
             let (action, args) = match command {
@@ -163,13 +150,8 @@ pub fn read(global: &Global, job: Job, matches: &ArgMatches) -> Result<(Box<dyn 
                 with_plan(args.plan.as_deref(), args.lists.from_file.iter().any(|path| text_file::is_stdin(path)))?;
             let request = args.request(action)?;
             setup.check_flags(|item| request.missing_flag(item))?;
-            let (asks, implied_region) = match &request.choice {
-                emr_serverless::Choice::Named(named) => {
-                    (false, Arn::implied_region(named.iter().map(|application| application.arn.as_ref())))
-                }
-                emr_serverless::Choice::Matching(_, regions) => (true, implied_by(regions)),
-            };
-            (Box::new(request), Setup { asks, implied_region, ..setup })
+            let setup = setup.for_targets(&request.targets);
+            (Box::new(request), setup)
         }
         Job::S3(command) => {
             let (mut request, setup) = read_s3(command, matches, global.mode()?, |plan| with_plan(plan, false))?;
@@ -190,7 +172,7 @@ pub fn read(global: &Global, job: Job, matches: &ArgMatches) -> Result<(Box<dyn 
             let setup = Setup { asks: args.expired, ..with_plan(args.plan.as_deref(), false)? };
             let request = args.request()?;
             let implied_region =
-                if let ec2::Request::TearDownExpired(regions, _) = &request { implied_by(regions) } else { None };
+                if let ec2::Request::TearDownExpired(regions, _) = &request { regions.first_listed() } else { None };
             (Box::new(request), Setup { implied_region, ..setup })
         }
         Job::Eks(args::Eks::Teardown(args)) => {
@@ -198,15 +180,8 @@ pub fn read(global: &Global, job: Job, matches: &ArgMatches) -> Result<(Box<dyn 
                 with_plan(args.plan.as_deref(), args.terraform_state.as_deref().is_some_and(text_file::is_stdin))?;
             let request = args.request(matches)?;
             setup.check_flags(|item| request.options.missing_flag(item))?;
-            let implied_region = match &request.choice {
-                eks::Choice::Named(clusters) | eks::Choice::InState(clusters) => {
-                    Arn::implied_region(clusters.iter().map(|cluster| cluster.arn.as_ref()))
-                }
-                eks::Choice::Matching(_, regions) => implied_by(regions),
-            };
-            let fallback_region =
-                any_region_if(matches!(&request.choice, eks::Choice::InState(clusters) if clusters.is_empty()));
-            (Box::new(request), Setup { asks: true, implied_region, fallback_region, ..setup })
+            let setup = Setup { asks: true, ..setup.for_targets(&request.targets) };
+            (Box::new(request), setup)
         }
     })
 }

@@ -9,10 +9,12 @@ mod named;
 mod regions;
 pub mod s3;
 pub mod still_billing;
+mod targets;
 pub mod terraform;
 
 pub use command::{About, Cloud, Command};
-pub use named::{IdFormat, TargetRef, Token};
+pub use named::{IdFormat, Token};
+pub use targets::{TargetRef, Targets};
 
 pub static ALL: [&About; 12] = [
     &emr::TERMINATE,

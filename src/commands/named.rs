@@ -1,15 +1,9 @@
 //! Targets that a command line or a list names by id or ARN.
 
-use crate::aws::Arn;
+use super::TargetRef;
 use crate::aws::identity::{self, Account};
 use crate::engine::{Run, Stop};
 use crate::model::Problem;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct TargetRef {
-    pub id: String,
-    pub arn: Option<Arn>,
-}
 
 /// What one word of input is.
 #[derive(Debug, PartialEq, Eq)]

@@ -5,10 +5,22 @@ use std::collections::BTreeSet;
 use crate::aws::identity::{self, Account, Caller, DESCRIBE_REGIONS};
 use crate::engine::{Run, Stop};
 use crate::model::{Item, Plan, Problem, Status};
-use crate::select::{Regions, check_exclusions};
+use crate::select::{Regions, check_exclusions, search_regions};
 
-/// Checks the account, and names the regions. A saved plan narrows them to those where it has something agreed.
-pub async fn resolve(run: &Run, account: &dyn Account, choice: &Regions) -> Result<(Caller, Vec<String>), Stop> {
+/// Checks the account, and returns what `search` finds in each region that could be searched.
+pub async fn search<T>(
+    run: &Run,
+    account: &dyn Account,
+    choice: &Regions,
+    search: impl AsyncFn(&Run, &Caller) -> Result<T, Stop>,
+) -> Result<(Caller, Vec<(Run, T)>), Stop> {
+    let (caller, names) = resolve(run, account, choice).await?;
+    let searched = search_regions(run, choice, &names, async |run| search(run, &caller).await).await?;
+    Ok((caller, searched))
+}
+
+/// A saved plan narrows the regions to those where it has something agreed.
+async fn resolve(run: &Run, account: &dyn Account, choice: &Regions) -> Result<(Caller, Vec<String>), Stop> {
     let names = async {
         Ok(match choice {
             Regions::Own => vec![run.region.to_string()],

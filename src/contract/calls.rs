@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::aws::Session;
 use crate::aws::identity::Account;
-use crate::aws::query::{CLOUDWATCH, Client};
+use crate::aws::protocols::{CLOUDWATCH, Client};
 use crate::commands::ec2::api::{FleetRequest, Fleets, NewTemplate};
 use crate::commands::ec2::readiness::Probes;
 use crate::commands::ec2::{Allow, AwsProbes, Ec2Fleets, Market, Spec};

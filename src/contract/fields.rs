@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use serde::de::value::{Error, MapDeserializer, SeqDeserializer};
 use serde::de::{DeserializeOwned, Deserializer, IntoDeserializer, Visitor};
 
-use crate::aws::query::Service;
+use crate::aws::protocols::Service;
 
 /// The type of each, by its path.
 pub type Fields = BTreeMap<String, &'static str>;

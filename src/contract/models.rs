@@ -8,25 +8,25 @@ use super::calls::call_everything;
 use super::fields::CALLED;
 use super::serverless;
 use super::stub::Stub;
-use crate::aws::query::{self, Service};
+use crate::aws::protocols::{self, Service};
 use crate::commands::{self, emr_serverless};
 use crate::generated::assert_current;
 use crate::select::KNOWN_REGIONS;
 
 /// With botocore's name for each.
 static SERVICES: &[(&str, &Service)] = &[
-    ("autoscaling", &query::AUTO_SCALING),
-    ("cloudformation", &query::CLOUDFORMATION),
-    ("cloudwatch", &query::CLOUDWATCH),
-    ("ec2", &query::EC2),
-    ("elb", &query::ELB),
-    ("elbv2", &query::ELB_V2),
-    ("emr-serverless", &query::EMR_SERVERLESS),
-    ("iam", &query::IAM),
-    ("lambda", &query::LAMBDA),
-    ("logs", &query::LOGS),
-    ("route53", &query::ROUTE_53),
-    ("ssm", &query::SSM),
+    ("autoscaling", &protocols::AUTO_SCALING),
+    ("cloudformation", &protocols::CLOUDFORMATION),
+    ("cloudwatch", &protocols::CLOUDWATCH),
+    ("ec2", &protocols::EC2),
+    ("elb", &protocols::ELB),
+    ("elbv2", &protocols::ELB_V2),
+    ("emr-serverless", &protocols::EMR_SERVERLESS),
+    ("iam", &protocols::IAM),
+    ("lambda", &protocols::LAMBDA),
+    ("logs", &protocols::LOGS),
+    ("route53", &protocols::ROUTE_53),
+    ("ssm", &protocols::SSM),
 ];
 
 #[tokio::test]
@@ -44,7 +44,7 @@ async fn the_generated_list_of_calls_is_current() {
             "service": name, "action": action, "version": service.version, "signing_name": service.prefix,
             "parameters": sent.body, "reply": reply,
         });
-        if matches!(service.protocol, query::Protocol::RestJson(_)) {
+        if matches!(service.protocol, protocols::Protocol::RestJson(_)) {
             (entry["method"], entry["url"]) = (json!(sent.method), json!(sent.url));
         }
         entries.insert(entry.to_string());
@@ -64,7 +64,7 @@ async fn the_generated_list_of_serverless_calls_is_current() {
             .to_string()
     });
     let calls = Vec::from_iter(BTreeSet::from_iter(entries)).join(",\n");
-    let (id, regions) = (query::EMR_SERVERLESS.id, json!(emr_serverless::REGIONS));
+    let (id, regions) = (protocols::EMR_SERVERLESS.id, json!(emr_serverless::REGIONS));
     let document = format!("{{\"service_id\": \"{id}\", \"regions\": {regions}, \"calls\": [\n{calls}\n]}}\n");
     assert_current("tests/contract/emr_serverless.json", document);
 }
@@ -88,7 +88,7 @@ async fn each_call_that_a_command_declares_for_this_client_is_checked_against_it
                 // These have clients of their own.
                 ("eks" | "elasticmapreduce" | "kubernetes" | "s3" | "sts", _) => true,
                 ("route53", name) => route_53_test.contains(&format!("\"{name}\"")),
-                ("cloudwatch", name) => is_called(query::CLOUDWATCH.prefix, name),
+                ("cloudwatch", name) => is_called(protocols::CLOUDWATCH.prefix, name),
                 ("ec2", "RevokeSecurityGroupIngress/Egress") => {
                     is_called("ec2", "RevokeSecurityGroupIngress") && is_called("ec2", "RevokeSecurityGroupEgress")
                 }
@@ -106,7 +106,7 @@ async fn the_generated_list_of_endpoints_is_current() {
         for region in KNOWN_REGIONS.split(' ') {
             table += &format!("\n{name}\t{region}");
             for (fips, dual_stack) in [(false, false), (true, false), (false, true), (true, true)] {
-                let endpoint = query::of_aws(service, region, fips, dual_stack).await;
+                let endpoint = protocols::of_aws(service, region, fips, dual_stack).await;
                 table += &endpoint.map_or("\t-".into(), |found| format!("\t{} {}", found.url, found.signing_region));
             }
         }

@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use super::calls::{queries, types};
 use super::fields::{CALLED, Fields};
 use super::stub::Stub;
-use crate::aws::query::Protocol;
+use crate::aws::protocols::Protocol;
 use crate::engine::{CallResult, Class, Page};
 use crate::resources::{Connect, Resource, ResourceType, instance, instance_profile, volume};
 use crate::seeded::cases;

@@ -75,9 +75,9 @@ impl Api {
         Self { also_needs, ..self }
     }
 
-    /// Whether the service has one quota for all regions.
+    /// Whether a name means the same resource in every region, and the service has one quota for them all.
     pub fn is_global(&self) -> bool {
-        matches!(self.service, "iam" | "route53")
+        matches!(self.service, "iam" | "route53" | "s3")
     }
 
     pub fn actions(&self) -> impl Iterator<Item = String> {

@@ -132,7 +132,8 @@ impl Run {
     where
         F: Future<Output = CallResult<T>>,
     {
-        let is_permitted = |action| self.mode == Mode::Apply && permit.is_some_and(|permit| permit.covers(action));
+        let holds_here = permit.filter(|permit| api.is_global() || permit.holds_in(&self.region));
+        let is_permitted = |action| self.mode == Mode::Apply && holds_here.is_some_and(|permit| permit.covers(action));
         if !api.does.is_none_or(is_permitted) {
             let message = format!("{} was held back, because this run has no permit for it.", api.name);
             return Err(Problem::failed("ReadOnlyRun", message, "This is a bug in settle; please report it.").into());

@@ -26,15 +26,16 @@ impl Consent {
 
     /// The share of one owner in one region. Of the `late` kinds it also covers what has been made since the plan.
     pub fn part(&self, region: &str, owner: Option<&str>, late: &'static [Kind]) -> Part {
-        let Some(plan) = &self.0 else { return Part { bound: None } };
+        let Some(plan) = &self.0 else { return Part { region: region.into(), bound: None } };
         let own = plan.items.iter().filter(|item| item.region == region && item.owner.as_deref() == owner);
         let items = own.map(|item| ((item.kind.clone(), item.id.clone()), item.clone())).collect();
-        Part { bound: Some(Bound { items, late, started: plan.started }) }
+        Part { region: region.into(), bound: Some(Bound { items, late, started: plan.started }) }
     }
 }
 
 /// The only source of permits.
 pub struct Part {
+    region: Rc<str>,
     bound: Option<Bound>,
 }
 
@@ -45,6 +46,10 @@ struct Bound {
 }
 
 impl Part {
+    fn permit_for(&self, action: Action) -> Permit {
+        Permit { action, region: self.region.clone(), targets: Vec::new() }
+    }
+
     pub fn item(&self, kind: Kind, id: &str) -> Option<&Item> {
         self.bound.as_ref()?.items.get(&(kind.0.into(), id.into()))
     }
@@ -74,7 +79,7 @@ impl Part {
     pub fn permit(&self, target: &Target, created: Option<Timestamp>) -> Result<Permit, Problem> {
         let allowed = target.read(|row| self.allows(row.kind, &row.id, row.action, created).then_some(row.action));
         let action = Action::of_row(allowed.flatten().ok_or_else(not_in_plan)?);
-        Ok(Permit { action, targets: vec![target.clone()] })
+        Ok(Permit { targets: vec![target.clone()], ..self.permit_for(action) })
     }
 
     /// One permit for targets that go in the same call or not at all.
@@ -103,31 +108,28 @@ impl Part {
     /// For one of settle's own tags, which may also go on what the plan keeps.
     pub fn permit_tag(&self, kind: Kind, id: &str) -> Option<Permit> {
         let is_listed = |item: &Item| matches!(item.status, Status::Planned | Status::Kept);
-        (self.bound.is_none() || self.item(kind, id).is_some_and(is_listed)).then(|| Permit::new(Action::Tag))
+        (self.bound.is_none() || self.item(kind, id).is_some_and(is_listed)).then(|| self.permit_for(Action::Tag))
     }
 
     /// For making something, such as a launch template or an upload's part. No plan can list that by its id, so only a
     /// command line can agree to it.
     pub fn permit_creation(&self) -> Result<Permit, Problem> {
-        if self.bound.is_none() { Ok(Permit::new(Action::Create)) } else { Err(not_in_plan()) }
+        if self.bound.is_none() { Ok(self.permit_for(Action::Create)) } else { Err(not_in_plan()) }
     }
 }
 
-/// Leave to send one kind of write. Every function that writes takes one, and only a `Part` can make one.
+/// Leave to send one kind of write in one region. Every function that writes takes one, and only a `Part` can make one.
 #[derive(Clone)]
 pub struct Permit {
     action: Action,
+    region: Rc<str>,
     targets: Vec<Target>,
 }
 
 impl Permit {
-    fn new(action: Action) -> Self {
-        Self { action, targets: Vec::new() }
-    }
-
     #[cfg(test)]
     pub fn for_test(action: Action) -> Self {
-        Self::new(action)
+        Self { action, region: "region".into(), targets: Vec::new() }
     }
 
     /// What may be made may be tagged, and what may be deleted may be stopped first.
@@ -136,9 +138,13 @@ impl Permit {
             || matches!((self.action, needed), (Action::Create, Action::Tag) | (Action::Delete, Action::Stop))
     }
 
-    /// Joins a permit for the same action, for a call that names several resources. Gives back any other.
+    pub(super) fn holds_in(&self, region: &str) -> bool {
+        *self.region == *region
+    }
+
+    /// Joins a permit for the same action and region, for a call that names several resources. Gives back any other.
     pub(super) fn join(&mut self, other: Self) -> Result<(), Self> {
-        if other.action != self.action {
+        if other.action != self.action || other.region != self.region {
             return Err(other);
         }
         self.targets.extend(other.targets);

@@ -242,3 +242,10 @@ async fn a_write_needs_a_permit_for_its_own_action() {
         assert_eq!(run.state.requests.get(), u64::from(action == Action::Delete));
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_permit_holds_only_in_its_own_region() {
+    let run = run().in_region("elsewhere");
+    assert!(run.write(&WRITE, &permit(), || ready(Ok(()))).await.is_err());
+    assert_eq!(run.state.requests.get(), 0);
+}

@@ -23,6 +23,10 @@ pub fn saved_word<'de, D: Deserializer<'de>>(input: D) -> Result<Word, D::Error>
 }
 
 impl Kind {
+    pub fn id(self, id: impl Into<String>) -> ResourceId {
+        ResourceId { kind: self, id: id.into() }
+    }
+
     /// EC2 makes up its ids and never uses one again. Any other may be a name that a later resource takes.
     pub fn reuses_ids(self) -> bool {
         !self.0.starts_with("ec2:")
@@ -35,8 +39,18 @@ impl fmt::Display for Kind {
     }
 }
 
-/// A resource within one region.
-pub type Ref = (Kind, String);
+/// A resource, in the region of the `Run` that has found it. Plans and permits hold that region beside it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ResourceId {
+    pub kind: Kind,
+    pub id: String,
+}
+
+impl fmt::Display for ResourceId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.kind, self.id)
+    }
+}
 
 /// Where a search looks, and where a mark counts.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -16,7 +16,7 @@ pub use evidence::{
     ResourceEvidence,
 };
 pub use glob::Glob;
-pub use id::{Kind, Ref, Tags, VpcIds, Within};
+pub use id::{Kind, ResourceId, Tags, VpcIds, Within};
 pub use plan::{Item, NOT_IN_PLAN, Plan, not_in_plan};
 pub use remains::{Billing, Remnant};
 pub use report::{

@@ -123,6 +123,11 @@ impl Plan {
         self.items.iter().any(|item| (&*item.region, &*item.kind, &*item.id) == (region, kind.0, id))
     }
 
+    /// The ids of those of one kind that are to be changed in `region`.
+    pub fn planned(&self, region: &str, kind: Kind) -> BTreeSet<&str> {
+        self.items.iter().filter(|item| item.region == region && item.is_planned(kind)).map(|item| &*item.id).collect()
+    }
+
     /// The owners in `region` of which something is to be changed, or has been found gone.
     pub fn owners(&self, region: &str) -> BTreeSet<&str> {
         let agreed = |item: &&Item| item.region == region && item.is_agreed();

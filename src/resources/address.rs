@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::ec2::{self, Tag};
 use super::{Calls, Facts, Phase, Query, Resource, ResourceType, network_interface};
-use crate::aws::query::{Client, Form, Items};
+use crate::aws::protocols::{Client, Form, Items};
 use crate::engine::{Api, CallError, CallResult, Page, Permit};
 use crate::model::{Billing, Kind, ResourceEvidence};
 
@@ -57,7 +57,7 @@ fn resource(address: Address) -> CallResult<Resource> {
         state: if is_associated { "associated" } else { "available" }.into(),
         tags: ec2::tags(address.tag_set),
         managed: ec2::given(address.service_managed).is_some(),
-        used_by: interface.map(|id| (network_interface::KIND, id)).into_iter().collect(),
+        used_by: interface.map(|id| network_interface::KIND.id(id)).into_iter().collect(),
         facts: Facts::Address { border_group: ec2::given(address.network_border_group) },
         ..Resource::named(&ec2::given(address.allocation_id).or(public_ip).unwrap_or_default())?
     })

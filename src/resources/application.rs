@@ -6,7 +6,7 @@ use serde::Deserialize;
 use super::emr_serverless::{FAST, PAGE_SIZE, read, resource, serverless_type, write};
 use super::{Calls, Details, Facts, Phase, Query, Resource, ResourceType};
 use crate::aws::Session;
-use crate::aws::query::{Client, EMR_SERVERLESS, Form, JsonTime};
+use crate::aws::protocols::{Client, EMR_SERVERLESS, Form, JsonTime};
 use crate::engine::{Action, Api, CallError, CallResult, Page, Permit};
 use crate::model::{Kind, ResourceEvidence, Tags};
 

@@ -8,9 +8,9 @@ use super::{
     Calls, Details, Facts, Phase, Protection, Query, Resource, ResourceType, classic_load_balancer, instance,
     launch_template, security_group, target_group,
 };
-use crate::aws::query::{AUTO_SCALING, Client, Form, MemberTags, Members, Time};
+use crate::aws::protocols::{AUTO_SCALING, Client, Form, MemberTags, Members, Time};
 use crate::engine::{Api, CallError, CallResult, Page, Permit};
-use crate::model::{Kind, Ref};
+use crate::model::{Kind, ResourceId};
 
 pub const KIND: Kind = Kind("autoscaling:group");
 const NOT_FOUND: &str = "AutoScalingGroupNotFound";
@@ -33,8 +33,8 @@ pub static TYPE: ResourceType = ResourceType {
 };
 
 /// What an empty group uses, since only an instance would show which security groups its template names.
-pub fn unseen_groups() -> Ref {
-    (security_group::KIND, "*".into())
+pub fn unseen_groups() -> ResourceId {
+    security_group::KIND.id("*")
 }
 
 #[derive(Deserialize)]
@@ -98,11 +98,11 @@ fn resource(group: AutoScalingGroup) -> CallResult<Resource> {
     let templates = [group.launch_template, mixed.launch_template_specification]
         .into_iter()
         .chain(mixed.overrides.into_iter().flatten().map(|each| each.launch_template_specification))
-        .filter_map(|used| Some((launch_template::KIND, used?.launch_template_id?)));
+        .filter_map(|used| Some(launch_template::KIND.id(used?.launch_template_id?)));
     // A group whose load balancer or target group is gone can launch nothing.
-    let classic = group.load_balancer_names.into_iter().flatten().map(|name| (classic_load_balancer::KIND, name));
-    let fronts = classic.chain(group.target_groups.into_iter().flatten().map(|arn| (target_group::KIND, arn)));
-    let members: Vec<_> = group.instances.into_iter().flatten().map(|its| (instance::KIND, its.instance_id)).collect();
+    let classic = group.load_balancer_names.into_iter().flatten().map(|name| classic_load_balancer::KIND.id(name));
+    let fronts = classic.chain(group.target_groups.into_iter().flatten().map(|arn| target_group::KIND.id(arn)));
+    let members: Vec<_> = group.instances.into_iter().flatten().map(|its| instance::KIND.id(its.instance_id)).collect();
     let subnets = group.subnets.iter().flat_map(|list| list.split(',')).map(|id| id.trim().to_owned());
     let is_deleting = group.status.is_some_and(|status| status.to_lowercase().contains("delet"));
     Ok(Resource {

@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::elb::{self, TagDescriptions};
 use super::{Calls, Query, Resource, ResourceType, security_group};
-use crate::aws::query::{Client, ELB, Form, MemberTags, Members, Time};
+use crate::aws::protocols::{Client, ELB, Form, MemberTags, Members, Time};
 use crate::engine::{CallResult, Page, Permit};
 use crate::model::Kind;
 
@@ -48,7 +48,7 @@ fn resource(balancer: LoadBalancer) -> CallResult<Resource> {
         label: balancer.dns_name.unwrap_or_default(),
         vpc: balancer.vpc_id,
         created: Time::in_seconds(balancer.created_time),
-        uses: balancer.security_groups.into_iter().flatten().map(|id| (security_group::KIND, id)).collect(),
+        uses: balancer.security_groups.into_iter().flatten().map(|id| security_group::KIND.id(id)).collect(),
         ..Resource::named(&balancer.load_balancer_name)?
     })
 }

@@ -53,7 +53,7 @@ fn resource(cluster: &Cluster) -> CallResult<Resource> {
         vpc: network.and_then(|network| network.vpc_id()).filter(|vpc| !vpc.is_empty()).map(Into::into),
         created: Some(aws::timestamp(cluster.created_at()).ok_or_else(|| CallError::incomplete("creation time"))?),
         protected: Some(cluster.deletion_protection() == Some(true)),
-        uses: groups.map(|id| (security_group::KIND, id.clone())).collect(),
+        uses: groups.map(|id| security_group::KIND.id(id)).collect(),
         facts: Facts::Cluster(control_plane.into()),
         ..Resource::named(cluster.name().unwrap_or_default())?
     })

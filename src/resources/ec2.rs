@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::Query;
 use crate::aws::Session;
-use crate::aws::query::{Client, EC2, Form, Items};
+use crate::aws::protocols::{Client, EC2, Form, Items};
 use crate::engine::{Action, Api, CallResult, Permit};
 use crate::model::{Tags, Within};
 

@@ -89,7 +89,7 @@ pub fn page<'a>(
 ) -> CallResult<Page<Resource>> {
     let cluster = cluster_of(query);
     let child =
-        |name| Ok(Resource { uses: vec![(CLUSTER, cluster.into())], ..Resource::named(&format!("{cluster}/{name}"))? });
+        |name| Ok(Resource { uses: vec![CLUSTER.id(cluster)], ..Resource::named(&format!("{cluster}/{name}"))? });
     Page::of(names.ok_or_else(|| CallError::incomplete("list"))?.into_iter().map(child), next)
 }
 

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::{Details, Resource};
-use crate::aws::query::{Client, Form, MemberTags, Members};
+use crate::aws::protocols::{Client, Form, MemberTags, Members};
 use crate::engine::{Api, CallError, CallResult};
 use crate::model::ResourceEvidence;
 

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::{Calls, Facts, Query, Resource, ResourceType};
 use crate::aws::Session;
-use crate::aws::query::{Form, JsonTime};
+use crate::aws::protocols::{Form, JsonTime};
 use crate::engine::{Action, Api, CallError, CallResult, Quota};
 use crate::model::{Kind, ResourceEvidence};
 

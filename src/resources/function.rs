@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use serde::Deserialize;
 
 use super::{Calls, Query, Resource, ResourceType};
-use crate::aws::query::{Client, Form, LAMBDA};
+use crate::aws::protocols::{Client, Form, LAMBDA};
 use crate::engine::{Api, CallResult, Page};
 use crate::model::Kind;
 

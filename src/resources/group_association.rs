@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use serde::Deserialize;
 
 use super::{Calls, Phase, Query, Resource, ResourceType, ec2, security_group};
-use crate::aws::query::{Client, Form, Items};
+use crate::aws::protocols::{Client, Form, Items};
 use crate::engine::{Api, CallResult, Page};
 use crate::model::Kind;
 
@@ -39,7 +39,7 @@ fn resource(link: Association) -> CallResult<Resource> {
     Ok(Resource {
         state: link.state.unwrap_or_else(|| "unknown".into()),
         vpc: Some(link.vpc_id),
-        uses: vec![(security_group::KIND, link.group_id)],
+        uses: vec![security_group::KIND.id(link.group_id)],
         ..named
     })
 }

@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::route53::{QUOTA, child, filled, parse, plain_name};
 use super::{Calls, Query, Resource, ResourceType};
-use crate::aws::query::{Client, ROUTE_53, Rest};
+use crate::aws::protocols::{Client, ROUTE_53, Rest};
 use crate::engine::{Api, CallError, CallResult, Page};
 use crate::model::Kind;
 

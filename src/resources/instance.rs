@@ -6,7 +6,7 @@ use serde::Deserialize;
 use super::ec2::{self, Operator, Tag, given};
 use super::security_group::{self, GroupIdentifier};
 use super::{Calls, Facts, Phase, Protection, Query, Resource, ResourceType};
-use crate::aws::query::{Client, Form, Items, Time};
+use crate::aws::protocols::{Client, Form, Items, Time};
 use crate::engine::{Api, CallResult, Page, Permit};
 use crate::model::{InstanceEvidence, Kind};
 
@@ -129,7 +129,7 @@ struct Flag {
 fn resource(instance: Instance) -> CallResult<Resource> {
     let is_spot = instance.instance_lifecycle.as_deref() == Some("spot");
     let profile = instance.iam_instance_profile.and_then(|profile| given(profile.arn));
-    let profile = profile.and_then(|arn| Some((super::instance_profile::KIND, arn.rsplit('/').next()?.into())));
+    let profile = profile.and_then(|arn| Some(super::instance_profile::KIND.id(arn.rsplit('/').next()?)));
     let reason = instance.state_reason.and_then(|reason| given(reason.message).or(given(reason.code)));
     // `LaunchTime` moves with each start, while the first interface stays attached.
     let interfaces = instance.network_interface_set.into_iter().flatten();

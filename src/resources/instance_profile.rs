@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use serde::Deserialize;
 
 use super::{Calls, Details, Query, Resource, ResourceType};
-use crate::aws::query::{Client, Form, IAM, MemberTags, Members, Time};
+use crate::aws::protocols::{Client, Form, IAM, MemberTags, Members, Time};
 use crate::engine::{Api, CallError, CallResult, Page, Permit};
 use crate::model::Kind;
 

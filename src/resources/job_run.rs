@@ -5,9 +5,9 @@ use serde::Deserialize;
 
 use super::emr_serverless::{FAST, SLOW, listing_form, read, resource, serverless_type, write};
 use super::{Calls, Details, Phase, Query, Resource, ResourceType, application};
-use crate::aws::query::{Client, EMR_SERVERLESS, Form, JsonTime};
+use crate::aws::protocols::{Client, EMR_SERVERLESS, Form, JsonTime};
 use crate::engine::{Action, Api, CallError, CallResult, Page, Permit};
-use crate::model::Kind;
+use crate::model::{Kind, ResourceId};
 
 pub const KIND: Kind = Kind("emr-serverless:job-run");
 pub const CANCELLED: &str = "CANCELLED";
@@ -30,13 +30,13 @@ pub static TYPE: ResourceType = ResourceType {
 
 /// Every call about a job run also names its application.
 pub fn of_application(application: &str, job: Resource) -> Resource {
-    Resource { used_by: vec![(application::KIND, application.into())], ..job }
+    Resource { used_by: vec![application::KIND.id(application)], ..job }
 }
 
 /// The application's id and the job run's own.
 pub fn ids(batch: &[Resource]) -> CallResult<(&str, &str)> {
     let job = Resource::only(batch)?;
-    let (_, application) = job.used_by.first().ok_or_else(|| CallError::incomplete("application"))?;
+    let ResourceId { id: application, .. } = job.used_by.first().ok_or_else(|| CallError::incomplete("application"))?;
     Ok((application, &job.id))
 }
 

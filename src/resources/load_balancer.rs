@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::elb::{self, SERVICE};
 use super::{Calls, Protection, Query, Resource, ResourceType, security_group};
-use crate::aws::query::{Client, ELB_V2, Form, MemberTags, Members};
+use crate::aws::protocols::{Client, ELB_V2, Form, MemberTags, Members};
 use crate::engine::{Api, CallResult, Page, Permit};
 use crate::model::{Kind, Tags};
 
@@ -54,7 +54,7 @@ fn resource(balancer: LoadBalancer) -> CallResult<Resource> {
     Ok(Resource {
         label: balancer.dns_name.unwrap_or_default(),
         vpc: balancer.vpc_id,
-        uses: balancer.security_groups.into_iter().flatten().map(|id| (security_group::KIND, id)).collect(),
+        uses: balancer.security_groups.into_iter().flatten().map(|id| security_group::KIND.id(id)).collect(),
         evidence: elb::named_by_arn(&balancer.load_balancer_arn),
         ..Resource::named(&balancer.load_balancer_arn)?
     })

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use serde::Deserialize;
 
 use super::{Calls, Query, Resource, ResourceType};
-use crate::aws::query::{Client, Form, LOGS};
+use crate::aws::protocols::{Client, Form, LOGS};
 use crate::engine::{Api, CallResult, Page, Permit};
 use crate::model::{Billing, Kind};
 

@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::ec2::{self, Tag};
 use super::{Calls, Phase, Query, Resource, ResourceType, address, network_interface};
-use crate::aws::query::{Client, Form, Items};
+use crate::aws::protocols::{Client, Form, Items};
 use crate::engine::{Api, CallResult, Page, Permit};
 use crate::model::{Billing, Kind};
 
@@ -60,11 +60,11 @@ fn resource(gateway: NatGateway) -> CallResult<Resource> {
         vpc: gateway.vpc_id,
         uses: addresses
             .iter()
-            .filter_map(|its| Some((address::KIND, ec2::given(its.allocation_id.clone())?)))
+            .filter_map(|its| Some(address::KIND.id(ec2::given(its.allocation_id.clone())?)))
             .collect(),
         members: addresses
             .into_iter()
-            .filter_map(|its| Some((network_interface::KIND, ec2::given(its.network_interface_id)?)))
+            .filter_map(|its| Some(network_interface::KIND.id(ec2::given(its.network_interface_id)?)))
             .collect(),
         ..Resource::named(&gateway.nat_gateway_id)?
     })

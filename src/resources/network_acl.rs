@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::ec2::{self, Tag};
 use super::{Calls, Facts, Query, Resource, ResourceType, subnet};
-use crate::aws::query::{Client, Form, Items};
+use crate::aws::protocols::{Client, Form, Items};
 use crate::engine::{Api, CallResult, Page, Permit};
 use crate::model::Kind;
 
@@ -53,7 +53,7 @@ fn resource(acl: NetworkAcl) -> CallResult<Resource> {
             .association_set
             .into_iter()
             .flatten()
-            .filter_map(|its| Some((subnet::KIND, its.subnet_id?)))
+            .filter_map(|its| Some(subnet::KIND.id(its.subnet_id?)))
             .collect(),
         facts: Facts::Network { account: None, is_default: acl.default == Some(true) },
         ..Resource::named(&acl.network_acl_id)?

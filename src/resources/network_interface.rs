@@ -6,9 +6,9 @@ use serde::Deserialize;
 use super::ec2::{self, Attachment, Operator, Tag};
 use super::security_group::{self, GroupIdentifier};
 use super::{Calls, Facts, Phase, Query, Resource, ResourceType, instance};
-use crate::aws::query::{Client, Form, Items};
+use crate::aws::protocols::{Client, Form, Items};
 use crate::engine::{Api, CallResult, Page, Permit};
-use crate::model::Kind;
+use crate::model::{Kind, ResourceId};
 
 pub const KIND: Kind = Kind("ec2:network-interface");
 
@@ -29,7 +29,7 @@ pub static TYPE: ResourceType = ResourceType {
 
 /// The interface as a message names it, with what it belongs to.
 pub fn describe(interface: &Resource) -> String {
-    match interface.used_by.first().map(|(_, instance)| instance).unwrap_or(&interface.label) {
+    match interface.used_by.first().map(|ResourceId { id: instance, .. }| instance).unwrap_or(&interface.label) {
         owner if owner.is_empty() => interface.id.clone(),
         owner => format!("{} ({owner})", interface.id),
     }
@@ -69,7 +69,7 @@ fn resource(interface: NetworkInterface) -> CallResult<Resource> {
         managed: ec2::is_managed(interface.operator) || interface.requester_managed == Some(true),
         ephemeral: matches!(attachment, Some((_, Some(true)))),
         uses: security_group::refs(interface.group_set).collect(),
-        used_by: attachment.map(|(id, _)| (instance::KIND, id)).into_iter().collect(),
+        used_by: attachment.map(|(id, _)| instance::KIND.id(id)).into_iter().collect(),
         ..Resource::named(&interface.network_interface_id)?
     })
 }

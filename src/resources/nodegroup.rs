@@ -46,10 +46,8 @@ impl Calls for Nodegroups {
             resource.facts = Facts::Compute { roles: eks::role_names([group.node_role()]) };
             let scaling = group.resources().into_iter().flat_map(|resources| resources.auto_scaling_groups());
             resource.members =
-                scaling.filter_map(|scaling| Some((auto_scaling_group::KIND, scaling.name()?.into()))).collect();
-            resource
-                .uses
-                .extend(group.launch_template().and_then(|used| Some((launch_template::KIND, used.id()?.into()))));
+                scaling.filter_map(|scaling| Some(auto_scaling_group::KIND.id(scaling.name()?))).collect();
+            resource.uses.extend(group.launch_template().and_then(|used| Some(launch_template::KIND.id(used.id()?))));
         }
         let issues = group.health().into_iter().flat_map(|health| health.issues());
         let issues = issues

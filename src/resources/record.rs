@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::route53::{QUOTA, child, filled, parse, plain_name, unreadable};
 use super::{Calls, Facts, Query, Record, Resource, ResourceType, Transaction};
-use crate::aws::query::{Client, ROUTE_53, Rest, elements};
+use crate::aws::protocols::{Client, ROUTE_53, Rest, elements};
 use crate::engine::{Api, CallError, CallResult, Page, Permit};
 use crate::model::{Kind, ResourceEvidence};
 

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use super::facts::{ControlPlane, Facts};
 use crate::aws::Session;
 use crate::engine::{Api, CallError, CallResult, Class, Page, Permit};
-use crate::model::{Billing, Kind, Problem, Ref, ResourceEvidence, Tags, Within};
+use crate::model::{Billing, Kind, Problem, ResourceEvidence, ResourceId, Tags, Within};
 
 #[derive(Clone, Debug, Default)]
 pub struct Resource {
@@ -27,11 +27,11 @@ pub struct Resource {
     /// Which of its type's guards are on, where that took calls to find out.
     pub guards: Vec<&'static str>,
     /// What it cannot do without.
-    pub uses: Vec<Ref>,
+    pub uses: Vec<ResourceId>,
     /// What it is attached to, or a part of.
-    pub used_by: Vec<Ref>,
+    pub used_by: Vec<ResourceId>,
     /// What goes when it goes.
-    pub members: Vec<Ref>,
+    pub members: Vec<ResourceId>,
     /// What must be taken out of it before it can be deleted.
     pub contents: Vec<String>,
     /// What AWS says is wrong with it.

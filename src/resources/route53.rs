@@ -2,7 +2,7 @@
 
 use serde::de::DeserializeOwned;
 
-use crate::aws::query::elements;
+use crate::aws::protocols::elements;
 use crate::engine::{CallError, CallResult, Class, Quota};
 
 /// Route 53 takes five calls a second from the whole account, and calls that leave evenly do not arrive evenly.

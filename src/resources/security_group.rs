@@ -5,9 +5,9 @@ use serde::Deserialize;
 
 use super::ec2::{self, Tag};
 use super::{Calls, Facts, Query, Resource, ResourceType, Rule};
-use crate::aws::query::{Client, Form, Items};
+use crate::aws::protocols::{Client, Form, Items};
 use crate::engine::{Api, CallResult, Page, Permit};
-use crate::model::{Kind, Ref, ResourceEvidence};
+use crate::model::{Kind, ResourceEvidence, ResourceId};
 
 pub const KIND: Kind = Kind("ec2:security-group");
 pub const TAGGED_PER_CALL: usize = 200;
@@ -59,8 +59,8 @@ pub struct GroupIdentifier {
     pub group_id: Option<String>,
 }
 
-pub fn refs(groups: Option<Items<GroupIdentifier>>) -> impl Iterator<Item = Ref> {
-    groups.into_iter().flatten().filter_map(|used| Some((KIND, ec2::given(used.group_id)?)))
+pub fn refs(groups: Option<Items<GroupIdentifier>>) -> impl Iterator<Item = ResourceId> {
+    groups.into_iter().flatten().filter_map(|used| Some(KIND.id(ec2::given(used.group_id)?)))
 }
 
 fn rules(
@@ -69,14 +69,16 @@ fn rules(
     egress: bool,
 ) -> impl Iterator<Item = Rule> {
     permissions.into_iter().flatten().flat_map(move |permission| {
-        refs(permission.groups).filter(move |(_, names)| names != holder).map(move |(_, names)| Rule {
-            holder: holder.into(),
-            holder_name: name.into(),
-            egress,
-            protocol: permission.ip_protocol.as_deref().unwrap_or("-1").into(),
-            ports: permission.from_port.zip(permission.to_port),
-            names,
-        })
+        refs(permission.groups).filter(move |ResourceId { id: names, .. }| names != holder).map(
+            move |ResourceId { id: names, .. }| Rule {
+                holder: holder.into(),
+                holder_name: name.into(),
+                egress,
+                protocol: permission.ip_protocol.as_deref().unwrap_or("-1").into(),
+                ports: permission.from_port.zip(permission.to_port),
+                names,
+            },
+        )
     })
 }
 

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 
 use super::security_group::{self, SecurityGroups};
 use super::{Calls, Query, Resource, ResourceType, Rule, ec2};
-use crate::aws::query::Form;
+use crate::aws::protocols::Form;
 use crate::engine::{Api, CallError, CallResult, Page, Permit};
 use crate::model::{Kind, ResourceEvidence};
 

@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::emr_serverless::{SLOW, listing_form, read, resource, serverless_type};
 use super::{Calls, Phase, Query, Resource, ResourceType};
-use crate::aws::query::{Client, EMR_SERVERLESS, JsonTime};
+use crate::aws::protocols::{Client, EMR_SERVERLESS, JsonTime};
 use crate::engine::{Api, CallResult, Page};
 use crate::model::Kind;
 

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use serde::Deserialize;
 
 use super::{Calls, Facts, Phase, Protection, Query, Resource, ResourceType};
-use crate::aws::query::{CLOUDFORMATION, Client, Form, MemberTags, Members, Time};
+use crate::aws::protocols::{CLOUDFORMATION, Client, Form, MemberTags, Members, Time};
 use crate::engine::{Api, CallError, CallResult, Page, Permit};
 use crate::model::{Kind, Problem, ResourceEvidence};
 
@@ -110,7 +110,7 @@ fn resource(stack: Stack) -> CallResult<Resource> {
         tags: stack.tags.unwrap_or_default().into(),
         created: Time::in_seconds(stack.creation_time),
         protected: stack.enable_termination_protection,
-        used_by: stack.parent_id.into_iter().filter(|id| !id.is_empty()).map(|id| (KIND, id)).collect(),
+        used_by: stack.parent_id.into_iter().filter(|id| !id.is_empty()).map(|id| KIND.id(id)).collect(),
         issues: stack.stack_status_reason.into_iter().collect(),
         facts: Facts::Stack { exports, outputs: values },
         ..Resource::named(&stack.stack_id)?

@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::stack::{NOT_FOUND, name_refusal};
 use super::{Calls, Query, Resource, ResourceType};
-use crate::aws::query::{CLOUDFORMATION, Client, Form, Members, Time};
+use crate::aws::protocols::{CLOUDFORMATION, Client, Form, Members, Time};
 use crate::engine::{Api, CallError, CallResult, Class, Page};
 use crate::model::{Kind, ResourceEvidence};
 

@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::ec2::{self, Tag};
 use super::{Calls, Query, Resource, ResourceType};
-use crate::aws::query::{Client, Form, Items};
+use crate::aws::protocols::{Client, Form, Items};
 use crate::engine::{Api, CallResult, Page, Permit};
 use crate::model::Kind;
 

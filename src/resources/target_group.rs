@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::elb::{self, SERVICE};
 use super::{Calls, Query, Resource, ResourceType, load_balancer};
-use crate::aws::query::{Client, ELB_V2, Form, Members};
+use crate::aws::protocols::{Client, ELB_V2, Form, Members};
 use crate::engine::{Api, CallResult, Page, Permit};
 use crate::model::Kind;
 
@@ -41,7 +41,7 @@ struct TargetGroup {
 fn resource(group: TargetGroup) -> CallResult<Resource> {
     Ok(Resource {
         vpc: group.vpc_id,
-        used_by: group.load_balancer_arns.into_iter().flatten().map(|arn| (load_balancer::KIND, arn)).collect(),
+        used_by: group.load_balancer_arns.into_iter().flatten().map(|arn| load_balancer::KIND.id(arn)).collect(),
         evidence: elb::named_by_arn(&group.target_group_arn),
         ..Resource::named(&group.target_group_arn)?
     })

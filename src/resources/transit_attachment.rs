@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use serde::Deserialize;
 
 use super::{Calls, Phase, Query, Resource, ResourceType, ec2};
-use crate::aws::query::{Client, Items};
+use crate::aws::protocols::{Client, Items};
 use crate::engine::{Api, CallResult, Page};
 use crate::model::Kind;
 

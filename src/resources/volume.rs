@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::ec2::{self, Attachment, Operator, Tag};
 use super::{Calls, Phase, Query, Resource, ResourceType, instance};
-use crate::aws::query::{Client, Form, Items, Time};
+use crate::aws::protocols::{Client, Form, Items, Time};
 use crate::engine::{Api, CallResult, Page, Permit};
 use crate::model::{Billing, Kind, ResourceEvidence};
 
@@ -59,7 +59,7 @@ fn resource(volume: Volume) -> CallResult<Resource> {
         created: Time::in_seconds(volume.create_time),
         managed: ec2::is_managed(volume.operator),
         ephemeral: attachments.iter().any(|attachment| attachment.delete_on_termination == Some(true)),
-        used_by: attachments.into_iter().filter_map(|its| Some((instance::KIND, its.instance_id?))).collect(),
+        used_by: attachments.into_iter().filter_map(|its| Some(instance::KIND.id(its.instance_id?))).collect(),
         ..Resource::named(&volume.volume_id)?
     })
 }

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use super::ec2::{self, Tag};
 use super::{Calls, Phase, Query, Resource, ResourceType, network_interface};
 use crate::aws::class_of;
-use crate::aws::query::{Client, Form, Items};
+use crate::aws::protocols::{Client, Form, Items};
 use crate::engine::{Api, CallError, CallResult, Page, Permit};
 use crate::model::{Billing, Kind, ResourceEvidence};
 
@@ -87,7 +87,7 @@ fn resource(endpoint: Endpoint) -> CallResult<Resource> {
             .network_interface_id_set
             .into_iter()
             .flatten()
-            .map(|id| (network_interface::KIND, id))
+            .map(|id| network_interface::KIND.id(id))
             .collect(),
         ..Resource::named(&endpoint.vpc_endpoint_id)?
     })

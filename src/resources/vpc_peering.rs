@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use serde::Deserialize;
 
 use super::{Calls, Phase, Query, Resource, ResourceType, ec2, vpc};
-use crate::aws::query::{Client, Form, Items};
+use crate::aws::protocols::{Client, Form, Items};
 use crate::engine::{Api, CallResult, Page};
 use crate::model::Kind;
 
@@ -55,7 +55,7 @@ fn resource(peering: Peering) -> CallResult<Resource> {
     let sides = [peering.requester_vpc_info, peering.accepter_vpc_info];
     Ok(Resource {
         state: peering.status.and_then(|status| status.code).unwrap_or_else(|| "unknown".into()),
-        uses: sides.into_iter().filter_map(|side| Some((vpc::KIND, side?.vpc_id?))).collect(),
+        uses: sides.into_iter().filter_map(|side| Some(vpc::KIND.id(side?.vpc_id?))).collect(),
         ..Resource::named(&peering.vpc_peering_connection_id)?
     })
 }

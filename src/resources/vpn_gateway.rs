@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::ec2::VpcAttachment;
 use super::{Calls, Query, Resource, ResourceType, ec2};
-use crate::aws::query::{Client, Form, Items};
+use crate::aws::protocols::{Client, Form, Items};
 use crate::engine::{Api, CallResult, Page};
 use crate::model::Kind;
 

@@ -57,6 +57,7 @@ enum Answer {
 
 pub struct Deleter<'a> {
     pub bucket: &'a Bucket<'a>,
+    /// Whether `DeleteObjects` is still used. On a store that refuses it, each key gets a call of its own.
     batches: Cell<bool>,
     conditions: Cell<bool>,
     /// A batch was refused, and one key goes alone to find out why.
@@ -179,9 +180,9 @@ impl<'a> Deleter<'a> {
     }
 
     async fn refused(&self, form: Form, sent: &Deletion, error: Box<CallError>) -> Result<Outcome, Stop> {
-        let (on_aws, is_conditional) = (self.bucket.options.on_aws, sent.condition != Condition::Always);
+        let is_conditional = sent.condition != Condition::Always;
         let has_failed = error.status == Some(412) || error.code.replace(' ', "").contains("PreconditionFailed");
-        let lacks_conditions = !on_aws && may_be_about_header(&error);
+        let lacks_conditions = !self.bucket.features.has_whole_api() && may_be_about_header(&error);
         Ok(if matches!(&*error.code, "NoSuchKey" | "NoSuchVersion") && !is_conditional {
             Outcome::Accepted
         } else if is_conditional && has_failed && form == Form::Quoted {

@@ -42,6 +42,12 @@ pub enum Regions {
     AllBut(Vec<String>),
 }
 
+impl Regions {
+    pub fn first_listed(&self) -> Option<String> {
+        if let Self::Listed(names) = self { names.first().cloned() } else { None }
+    }
+}
+
 /// Returns what was found in each region that could be searched. Each of the others becomes a target that has failed
 /// or is unconfirmed, so that it never counts as empty.
 pub async fn search_regions<T>(

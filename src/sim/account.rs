@@ -15,7 +15,7 @@ use super::network::{Network, Wire, page, refusal, seconds};
 use super::records::{Hosted, Route53};
 use super::timeline::Timeline;
 use crate::engine::{CallResult, Page, Permit};
-use crate::model::{Kind, Ref, Status, Within};
+use crate::model::{Kind, ResourceId, Status, Within};
 use crate::resources::{
     Calls, Connect, Query, Resource, ResourceType, auto_scaling_group, capability, cluster, fargate_profile, instance,
     launch_template, load_balancer, log_group, network_interface, nodegroup, security_group, security_group_rule,
@@ -26,21 +26,21 @@ const CHILDREN: [Kind; 3] = [capability::KIND, nodegroup::KIND, fargate_profile:
 
 pub struct Account {
     pub network: Rc<Network>,
-    pub things: RefCell<BTreeMap<Ref, Timeline<Resource>>>,
+    pub things: RefCell<BTreeMap<ResourceId, Timeline<Resource>>>,
     /// All that settle may change. Touching anything else fails the simulation.
-    pub fair_game: RefCell<BTreeSet<Ref>>,
+    pub fair_game: RefCell<BTreeSet<ResourceId>>,
     /// What it may only tag.
-    pub taggable: RefCell<BTreeSet<Ref>>,
+    pub taggable: RefCell<BTreeSet<ResourceId>>,
     /// The rows of the plan that bounds the writes, if one does.
-    pub agreed: RefCell<Option<BTreeMap<Ref, Status>>>,
+    pub agreed: RefCell<Option<BTreeMap<ResourceId, Status>>>,
     /// What a controller has made since that plan.
-    pub replacements: RefCell<BTreeSet<Ref>>,
+    pub replacements: RefCell<BTreeSet<ResourceId>>,
     /// How long each deletion takes, where it is not immediate.
-    pub takes: RefCell<BTreeMap<Ref, Duration>>,
+    pub takes: RefCell<BTreeMap<ResourceId, Duration>>,
     /// Node groups whose deletion fails while something else exists.
-    pub stuck_on: RefCell<BTreeMap<Ref, Ref>>,
+    pub stuck_on: RefCell<BTreeMap<ResourceId, ResourceId>>,
     /// When searches begin to show a new resource.
-    pub indexed: RefCell<BTreeMap<Ref, Instant>>,
+    pub indexed: RefCell<BTreeMap<ResourceId, Instant>>,
     pub denied_search: Cell<Option<Kind>>,
     pub may_unprotect: Cell<bool>,
     /// Pages as large as AWS's, in place of tiny ones.
@@ -102,33 +102,33 @@ impl Account {
     }
 
     /// Adds something that has been there for long.
-    pub fn hold(&self, kind: Kind, resource: Resource) -> Ref {
-        let own = (kind, resource.id.clone());
+    pub fn hold(&self, kind: Kind, resource: Resource) -> ResourceId {
+        let own = kind.id(&resource.id);
         self.things.borrow_mut().insert(own.clone(), Timeline::of(resource));
         own
     }
 
-    pub fn set(&self, own: &Ref, from: Instant, resource: Option<Resource>) {
+    pub fn set(&self, own: &ResourceId, from: Instant, resource: Option<Resource>) {
         self.things.borrow_mut().entry(own.clone()).or_default().set(from, resource);
     }
 
-    pub fn change(&self, own: &Ref, from: Instant, change: impl FnOnce(&mut Resource)) {
+    pub fn change(&self, own: &ResourceId, from: Instant, change: impl FnOnce(&mut Resource)) {
         self.things.borrow_mut().entry(own.clone()).or_default().change(from, change);
     }
 
-    pub fn get(&self, own: &Ref) -> Option<Resource> {
-        if own.0 == security_group_rule::KIND {
-            return self.shown(security_group_rule::KIND, Instant::now()).into_iter().find(|rule| rule.id == own.1);
+    pub fn get(&self, own: &ResourceId) -> Option<Resource> {
+        if own.kind == security_group_rule::KIND {
+            return self.shown(security_group_rule::KIND, Instant::now()).into_iter().find(|rule| rule.id == own.id);
         }
         self.things.borrow().get(own)?.now().cloned().filter(is_live)
     }
 
     /// All that exists at `at` and passes `test`.
-    pub fn find(&self, at: Instant, test: impl Fn(Kind, &Resource) -> bool) -> Vec<Ref> {
+    pub fn find(&self, at: Instant, test: impl Fn(Kind, &Resource) -> bool) -> Vec<ResourceId> {
         let things = self.things.borrow();
         things
             .iter()
-            .filter(|(own, life)| life.at(at).is_some_and(|thing| is_live(thing) && test(own.0, thing)))
+            .filter(|(own, life)| life.at(at).is_some_and(|thing| is_live(thing) && test(own.kind, thing)))
             .map(|(own, _)| own.clone())
             .collect()
     }
@@ -143,21 +143,21 @@ impl Account {
             return rules.map(|rule| (rule.id.clone(), rule)).collect::<BTreeMap<_, _>>().into_values().collect();
         }
         let (things, indexed) = (self.things.borrow(), self.indexed.borrow());
-        let of_kind = things.range((kind, String::new())..).take_while(|(own, _)| own.0 == kind);
+        let of_kind = things.range(kind.id(String::new())..).take_while(|(own, _)| own.kind == kind);
         of_kind
             .filter(|(own, _)| indexed.get(own).is_none_or(|from| *from <= Instant::now()))
             .filter_map(|(_, life)| life.at(at).cloned())
             .collect()
     }
 
-    fn is_in_use(&self, own: &Ref, at: Instant) -> bool {
+    fn is_in_use(&self, own: &ResourceId, at: Instant) -> bool {
         !self
-            .find(at, |_, user| user.uses.contains(own) || user.rules.iter().any(|rule| rule.names == own.1))
+            .find(at, |_, user| user.uses.contains(own) || user.rules.iter().any(|rule| rule.names == own.id))
             .is_empty()
     }
 
     fn check_deletable(&self, of: &ResourceType, resource: &Resource) -> CallResult<()> {
-        let (own, now) = ((of.kind, resource.id.clone()), Instant::now());
+        let (own, now) = (of.kind.id(&resource.id), Instant::now());
         let is_leaving_profile = |kind: Kind, other: &Resource| kind == of.kind && other.state == "DELETING";
         let is_busy = match of.kind {
             cluster::KIND => {
@@ -179,16 +179,16 @@ impl Account {
     }
 
     /// Starts a deletion, and schedules all that follows from it.
-    pub fn remove(&self, own: &Ref, from: Instant) {
+    pub fn remove(&self, own: &ResourceId, from: Instant) {
         let is_going = |resource: &Resource| matches!(&*resource.state, "shutting-down" | "terminated" | "deleting");
         let Some(resource) = self.things.borrow()[own].at(from).cloned().filter(|resource| !is_going(resource)) else {
             return;
         };
         self.hosted.check_none_points_at(&resource);
         let end = from + self.takes.borrow().get(own).copied().unwrap_or_default();
-        let leaving = if own.0 == instance::KIND {
+        let leaving = if own.kind == instance::KIND {
             "shutting-down"
-        } else if own.0.0.starts_with("eks:") {
+        } else if own.kind.0.starts_with("eks:") {
             "DELETING"
         } else {
             "deleting"
@@ -202,7 +202,7 @@ impl Account {
         self.set(
             own,
             end,
-            (own.0 == instance::KIND).then(|| Resource { state: "terminated".into(), ..resource.clone() }),
+            (own.kind == instance::KIND).then(|| Resource { state: "terminated".into(), ..resource.clone() }),
         );
         resource.members.iter().for_each(|member| self.remove(member, from));
         for attached in self.find(from, |_, thing| thing.used_by.contains(own)) {
@@ -212,7 +212,7 @@ impl Account {
                 self.set(&attached, released, None);
             }
         }
-        if own.0 == cluster::KIND {
+        if own.kind == cluster::KIND {
             self.follow_cluster(&resource, from, end);
         }
     }
@@ -220,7 +220,7 @@ impl Account {
     /// EKS removes what it manages, and the cluster's own group if nothing else uses that.
     fn follow_cluster(&self, cluster: &Resource, from: Instant, end: Instant) {
         for managed in self.find(from, |_, thing| {
-            thing.managed && thing.vpc == cluster.vpc && self.fair_game.borrow().iter().any(|own| own.1 == thing.id)
+            thing.managed && thing.vpc == cluster.vpc && self.fair_game.borrow().iter().any(|own| own.id == thing.id)
         }) {
             self.remove(&managed, end);
         }
@@ -230,7 +230,7 @@ impl Account {
     }
 
     fn delete(&self, of: &'static ResourceType, batch: &[Resource]) -> CallResult<()> {
-        let own = |resource: &Resource| (of.kind, resource.id.clone());
+        let own = |resource: &Resource| of.kind.id(&resource.id);
         let current = |resource: &Resource| {
             self.get(&own(resource)).or_else(|| self.things.borrow().get(&own(resource))?.now().cloned())
         };
@@ -246,12 +246,12 @@ impl Account {
             self.check_planned(&own(resource));
             match resource.rules.first().filter(|_| of.kind == security_group_rule::KIND) {
                 Some(rule) => {
-                    let named = (security_group::KIND, rule.names.clone());
+                    let named = security_group::KIND.id(&rule.names);
                     assert!(
                         self.find(Instant::now(), |_, user| user.uses.contains(&named)).is_empty(),
                         "a rule was revoked while its group was in use"
                     );
-                    self.change(&(security_group::KIND, rule.holder.clone()), Instant::now(), |holder| {
+                    self.change(&security_group::KIND.id(&rule.holder), Instant::now(), |holder| {
                         holder.rules.retain(|other| other != rule)
                     });
                 }
@@ -263,37 +263,32 @@ impl Account {
     }
 
     /// A live control plane makes its log group anew, and Karpenter replaces a node while it has one to run on.
-    fn let_controllers_react(&self, own: &Ref, resource: &Resource) {
+    fn let_controllers_react(&self, own: &ResourceId, resource: &Resource) {
         let soon = Instant::now() + seconds(1);
         let is_active = |wanted: Kind| {
             !self
                 .find(soon, |kind, thing| {
-                    kind == wanted
-                        && thing.state == "ACTIVE"
-                        && self.fair_game.borrow().contains(&(
-                            if kind == cluster::KIND { cluster::KIND } else { nodegroup::KIND },
-                            thing.id.clone(),
-                        ))
+                    kind == wanted && thing.state == "ACTIVE" && self.fair_game.borrow().contains(&wanted.id(&thing.id))
                 })
                 .is_empty()
         };
-        if own.0 == log_group::KIND && is_active(cluster::KIND) && self.network.chance(0.5) {
+        if own.kind == log_group::KIND && is_active(cluster::KIND) && self.network.chance(0.5) {
             self.set(own, soon, Some(resource.clone()));
         }
         assert!(
-            own.0 != instance::KIND || !is_active(nodegroup::KIND),
+            own.kind != instance::KIND || !is_active(nodegroup::KIND),
             "a node was ended while Karpenter could replace it"
         );
     }
 
-    pub fn touch(&self, own: &Ref) {
+    pub fn touch(&self, own: &ResourceId) {
         assert!(self.fair_game.borrow().contains(own), "{own:?} is not settle's to change");
         self.writes.set(self.writes.get() + 1);
     }
 
     /// The seventh promise: every write is in the plan.
-    fn check_planned(&self, own: &Ref) {
-        let is_planned = |agreed: &BTreeMap<Ref, Status>| {
+    fn check_planned(&self, own: &ResourceId) {
+        let is_planned = |agreed: &BTreeMap<ResourceId, Status>| {
             agreed.get(own) == Some(&Status::Planned) || self.replacements.borrow().contains(own)
         };
         assert!(self.agreed.borrow().as_ref().is_none_or(is_planned), "{own:?} is not in the plan");
@@ -303,7 +298,7 @@ impl Account {
         let in_vpcs = |within: &Within| kind == security_group_rule::KIND || within.holds(thing.vpc.as_ref());
         match query {
             Query::All | Query::History(..) | Query::InCluster(..) => true,
-            Query::Named(name) if CHILDREN.contains(&kind) => thing.uses.contains(&(cluster::KIND, name.clone())),
+            Query::Named(name) if CHILDREN.contains(&kind) => thing.uses.contains(&cluster::KIND.id(name)),
             Query::Named(name) if kind == log_group::KIND => thing.id.starts_with(name),
             Query::Named(name) => *name == *if kind == launch_template::KIND { &thing.label } else { &thing.id },
             Query::Ids(ids) => ids.contains(&thing.id),
@@ -311,7 +306,7 @@ impl Account {
             // A search may return more than was asked for.
             Query::TagIs(key, value) => thing.tag(key).is_some_and(|own| own.starts_with(value)),
             Query::In(vpcs) => in_vpcs(vpcs),
-            Query::UsingGroups(groups) => thing.uses.iter().any(|(_, id)| groups.contains(id)),
+            Query::UsingGroups(groups) => thing.uses.iter().any(|ResourceId { id, .. }| groups.contains(id)),
         }
     }
 
@@ -354,13 +349,13 @@ struct Typed {
 
 impl Typed {
     fn at(&self, id: &str, at: Instant) -> CallResult<Resource> {
-        let found = self.account.things.borrow().get(&(self.of.kind, id.into())).and_then(|life| life.at(at).cloned());
+        let found = self.account.things.borrow().get(&self.of.kind.id(id)).and_then(|life| life.at(at).cloned());
         found.map_or_else(|| missing(self.of.kind), Ok)
     }
 
     /// Changes a resource now and in all that is scheduled for it.
     fn amend(&self, id: &str, change: impl Fn(&mut Resource)) -> CallResult<()> {
-        let own = (self.of.kind, id.to_owned());
+        let own = self.of.kind.id(id);
         self.account.get(&own).map_or_else(|| missing(self.of.kind), |_| Ok(()))?;
         if !self.account.taggable.borrow().contains(&own) {
             self.account.touch(&own);
@@ -412,7 +407,7 @@ impl Calls for Typed {
         let serve = |at| {
             let one = |listed: &Resource| match self.of.kind {
                 auto_scaling_group::KIND => Ok(Resource {
-                    vpc: self.account.things.borrow()[&(self.of.kind, listed.id.clone())].first().vpc.clone(),
+                    vpc: self.account.things.borrow()[&self.of.kind.id(&listed.id)].first().vpc.clone(),
                     ..listed.clone()
                 }),
                 _ => self.at(&listed.id, at).map(|thing| Resource { protected: listed.protected, ..thing }),
@@ -428,7 +423,7 @@ impl Calls for Typed {
 
     async fn unprotect(&self, _: &Permit, resource: &Resource, guard: &str) -> CallResult<()> {
         assert!(self.account.may_unprotect.get(), "protection was lifted without the flag");
-        self.account.check_planned(&(self.of.kind, resource.id.clone()));
+        self.account.check_planned(&self.of.kind.id(&resource.id));
         self.wire
             .write(("unprotect", &resource.id), || {
                 self.amend(&resource.id, |thing| {
@@ -448,7 +443,7 @@ impl Calls for Typed {
 
     async fn tag(&self, _: &Permit, ids: &[String], key: &str, value: &str) -> CallResult<()> {
         let is_listed =
-            |agreed: &BTreeMap<Ref, Status>| ids.iter().all(|id| agreed.contains_key(&(self.of.kind, id.clone())));
+            |agreed: &BTreeMap<ResourceId, Status>| ids.iter().all(|id| agreed.contains_key(&self.of.kind.id(id)));
         assert!(self.account.agreed.borrow().as_ref().is_none_or(is_listed), "{ids:?} are tagged, and not in the plan");
         let tag = |id: &String| self.amend(id, |thing| drop(thing.tags.insert(key.into(), value.into())));
         self.wire.write(("tag", ids, key, value), || ids.iter().try_for_each(tag)).await

@@ -14,18 +14,20 @@ use super::network::{ACCOUNT, Ending, LAG, Network, REGION, Wire, seconds};
 use super::on_paused_time;
 use super::vpc_scene::{Shape, Takes, VpcScene};
 use crate::commands::Cloud;
-use crate::commands::eks::{self, Choice, ClusterRef, Options, Request};
+use crate::commands::Targets;
+use crate::commands::eks::{self, Options, Request, parse_cluster};
 use crate::engine::Mode;
-use crate::model::{Glob, Ref, Status};
+use crate::model::{Glob, ResourceId, Status};
 use crate::resources::{Connect, cluster, security_group_rule, stack};
 use crate::select::{Regions, Selectors};
 
 async fn tear_down(account: &Rc<Account>, estate: &Rc<Estate>, options: &Options, mode: Mode) -> Ending {
-    let cluster = ClusterRef::parse(&format!("arn:aws:eks:{REGION}:{ACCOUNT}:cluster/{NAME}")).unwrap();
+    let cluster = parse_cluster(&format!("arn:aws:eks:{REGION}:{ACCOUNT}:cluster/{NAME}")).unwrap();
     let selectors = Selectors { names: vec![Glob::parse(NAME).unwrap()], max_targets: 5, ..Selectors::default() };
     let has_selectors = !account.taggable.borrow().is_empty();
-    let choice = if has_selectors { Choice::Matching(selectors, Regions::Own) } else { Choice::Named(vec![cluster]) };
-    run(account, estate, &request(choice, options), mode).await
+    let targets =
+        if has_selectors { Targets::Matching(selectors, Regions::Own) } else { Targets::Named(vec![cluster]) };
+    run(account, estate, &request(targets, options), mode).await
 }
 
 pub async fn run(account: &Rc<Account>, estate: &Rc<Estate>, request: &Request, mode: Mode) -> Ending {
@@ -49,13 +51,13 @@ fn check(scene: &Scene, estate: &Estate, ending: &Ending, must_refuse: bool) {
         "a teardown that had to be refused went ahead"
     );
     let has_tenant = estate.tenant.iter().any(|own| account.get(own).is_some());
-    let ever_shows = |own: &Ref, test: &dyn Fn(&str) -> bool| {
+    let ever_shows = |own: &ResourceId, test: &dyn Fn(&str) -> bool| {
         account.things.borrow().get(own).is_some_and(|life| life.since(ending.began - LAG).any(|it| test(&it.state)))
     };
     let has_stuck_stack = estate.stuck.iter().any(|own| ever_shows(own, &|state| state == "DELETE_FAILED"));
     let is_after_cluster = account.find(ending.began + LAG, |kind, _| kind == cluster::KIND).is_empty();
     for row in ending.targets() {
-        let own = (row.kind, row.id.clone());
+        let own = row.kind.id(&row.id);
         let is_doomed = scene.doomed.contains(&own);
         match row.status {
             Status::Confirmed => assert!(account.get(&own).is_none(), "false success for {own:?}"),
@@ -63,11 +65,11 @@ fn check(scene: &Scene, estate: &Estate, ending: &Ending, must_refuse: bool) {
             Status::Planned => assert!(is_doomed, "{own:?} is planned"),
             Status::Failed => {
                 let waits_for_stacks =
-                    [stack::KIND, security_group_rule::KIND].contains(&own.0) || estate.parts.contains(&own);
+                    [stack::KIND, security_group_rule::KIND].contains(&own.kind) || estate.parts.contains(&own);
                 let is_true = must_refuse || has_tenant || (has_stuck_stack && waits_for_stacks);
                 let outlasts_its_tag = is_after_cluster && is_unvouched(scene) && ever_shows(&own, &|_| true);
                 let excuse = ("what EKS is removing outlasts the cluster and its last tagged group", outlasts_its_tag);
-                excuses::check("no false failure", &own.1, is_true, &[excuse]);
+                excuses::check("no false failure", &own.id, is_true, &[excuse]);
             }
             Status::Unconfirmed => assert!(!ending.had_time, "{own:?} was given up on"),
         }
@@ -132,7 +134,7 @@ pub async fn simulate(rng: Rng) {
         built.add_stack_group();
     }
     if options.delete_stacks && network.chance(0.2) {
-        let stacks = Vec::from_iter(built.scene.doomed.iter().filter(|own| own.0 == stack::KIND));
+        let stacks = Vec::from_iter(built.scene.doomed.iter().filter(|own| own.kind == stack::KIND));
         built.estate.stuck = Some(network.pick(&stacks).clone());
     }
     let (scene, estate) = (built.scene, Rc::new(built.estate));

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::account::Account;
 use super::network::{ACCOUNT, REGION, seconds};
 use crate::commands::eks::Options;
-use crate::model::{Kind, Ref, Tags};
+use crate::model::{Kind, ResourceId, Tags};
 use crate::resources::{
     ControlPlane, Facts, Resource, Rule, auto_scaling_group, capability, classic_load_balancer, cluster,
     fargate_profile, instance, instance_profile, launch_template, load_balancer, log_group, network_interface,
@@ -31,10 +31,10 @@ const WITHOUT_VPC: [Kind; 3] = [launch_template::KIND, volume::KIND, instance_pr
 pub struct Scene {
     pub account: Rc<Account>,
     /// All that must be gone for exit 0.
-    pub doomed: BTreeSet<Ref>,
+    pub doomed: BTreeSet<ResourceId>,
     /// Groups that must stay for a kept kind, though they may be given the `settle:teardown` tag.
-    pub spared: Vec<Ref>,
-    pub cluster_group: Ref,
+    pub spared: Vec<ResourceId>,
+    pub cluster_group: ResourceId,
     pub is_protected: bool,
     /// Whether something foreign uses one of the cluster's groups.
     pub has_squatter: bool,
@@ -76,7 +76,7 @@ impl Scene {
         }
     }
 
-    pub fn own(&mut self, kind: Kind, takes: Duration, change: impl FnOnce(&mut Resource)) -> Ref {
+    pub fn own(&mut self, kind: Kind, takes: Duration, change: impl FnOnce(&mut Resource)) -> ResourceId {
         let mut resource = self.thing(kind, self.owned_mark(NAME));
         change(&mut resource);
         let own = self.account.hold(kind, resource);
@@ -86,18 +86,18 @@ impl Scene {
         own
     }
 
-    fn foreign(&self, kind: Kind, tags: Tags, change: impl FnOnce(&mut Resource)) -> Ref {
+    fn foreign(&self, kind: Kind, tags: Tags, change: impl FnOnce(&mut Resource)) -> ResourceId {
         let mut resource = self.thing(kind, tags);
         change(&mut resource);
         self.account.hold(kind, resource)
     }
 
-    pub fn child(&mut self, kind: Kind, takes: Duration, members: Vec<Ref>) -> Ref {
+    pub fn child(&mut self, kind: Kind, takes: Duration, members: Vec<ResourceId>) -> ResourceId {
         self.own(kind, takes, |child| {
             *child = Resource {
                 id: format!("{NAME}/{}", child.id),
                 state: "ACTIVE".into(),
-                uses: vec![(cluster::KIND, NAME.into())],
+                uses: vec![cluster::KIND.id(NAME)],
                 members,
                 ..Resource::default()
             };
@@ -105,7 +105,7 @@ impl Scene {
     }
 
     /// An instance with its own interface, which outlives it by `lingers`.
-    pub fn node(&mut self, takes: Duration, lingers: Duration) -> Ref {
+    pub fn node(&mut self, takes: Duration, lingers: Duration) -> ResourceId {
         let uses = vec![self.cluster_group.clone()];
         let node = self.own(instance::KIND, takes, |node| node.uses.clone_from(&uses));
         self.own(network_interface::KIND, lingers, |own| {
@@ -120,7 +120,7 @@ impl Scene {
             account: account.clone(),
             doomed: BTreeSet::new(),
             spared: Vec::new(),
-            cluster_group: (security_group::KIND, String::new()),
+            cluster_group: security_group::KIND.id(String::new()),
             is_protected: false,
             has_squatter: false,
         };
@@ -170,7 +170,7 @@ impl Scene {
             let members: Vec<_> = some(2).map(|_| self.node(seconds(1), takes())).collect();
             let scaling = self.own(auto_scaling_group::KIND, seconds(2), |own| own.members.clone_from(&members));
             for node in &members {
-                let mark = tags(&[("aws:autoscaling:groupName", &scaling.1)]);
+                let mark = tags(&[("aws:autoscaling:groupName", &scaling.id)]);
                 let inherits = network.chance(0.8);
                 self.account.things.borrow_mut().get_mut(node).unwrap().amend_always(|node| {
                     node.tags.retain(|_, _| inherits);
@@ -183,7 +183,7 @@ impl Scene {
                 .borrow_mut()
                 .extend(managed.zip(leaked.first().cloned()).filter(|_| network.chance(0.3)));
         }
-        let mut protectable = vec![(cluster::KIND, NAME.into())];
+        let mut protectable = vec![cluster::KIND.id(NAME)];
         for _ in some(3) {
             let (node, is_auto_mode) = (self.node(takes(), takes()), network.chance(0.15));
             self.account.things.borrow_mut().get_mut(&node).unwrap().amend_always(|node| node.managed = is_auto_mode);
@@ -207,11 +207,12 @@ impl Scene {
         }
         let logs = self.own(log_group::KIND, instant, |own| own.id = format!("/aws/eks/{NAME}/cluster"));
         self.spare_unless(options.delete_logs, &logs);
-        self.foreign(log_group::KIND, Tags::new(), |own| own.id = format!("{}-audit", logs.1));
+        self.foreign(log_group::KIND, Tags::new(), |own| own.id = format!("{}-audit", logs.id));
         self.is_protected = network.chance(0.15);
         if self.is_protected {
             let own = &protectable[network.up_to(protectable.len() as u64 - 1) as usize];
-            let guard = (own.0 == instance::KIND).then(|| network.pick(&["disableApiTermination", "disableApiStop"]));
+            let guard =
+                (own.kind == instance::KIND).then(|| network.pick(&["disableApiTermination", "disableApiStop"]));
             let protect = |own: &mut Resource| (own.protected, own.guards) = (Some(true), Vec::from_iter(guard));
             self.account.things.borrow_mut().get_mut(own).unwrap().amend_always(protect);
         }
@@ -228,30 +229,30 @@ impl Scene {
         self.allow(&self.foreign(security_group::KIND, Tags::new(), |_| {}), &database);
     }
 
-    fn leaked_interface(&mut self) -> Ref {
+    fn leaked_interface(&mut self) -> ResourceId {
         let uses = vec![self.cluster_group.clone()];
         self.own(network_interface::KIND, Duration::ZERO, |own| own.uses = uses)
     }
 
-    fn spare_unless(&mut self, goes: bool, own: &Ref) {
+    fn spare_unless(&mut self, goes: bool, own: &ResourceId) {
         if !goes {
             self.doomed.remove(own);
             self.account.fair_game.borrow_mut().remove(own);
         }
     }
 
-    pub fn allow(&mut self, holder: &Ref, names: &Ref) {
+    pub fn allow(&mut self, holder: &ResourceId, names: &ResourceId) {
         let rule = Rule {
-            holder: holder.1.clone(),
+            holder: holder.id.clone(),
             holder_name: String::new(),
             egress: false,
             protocol: "tcp".into(),
             ports: Some((443, 443)),
-            names: names.1.clone(),
+            names: names.id.clone(),
         };
         self.account.things.borrow_mut().get_mut(holder).unwrap().amend_always(|group| group.rules.push(rule.clone()));
         if self.doomed.contains(names) {
-            let own = (security_group_rule::KIND, security_group_rule::resource(rule).id);
+            let own = security_group_rule::KIND.id(security_group_rule::resource(rule).id);
             self.account.fair_game.borrow_mut().insert(own.clone());
             self.doomed.insert(own);
         }
@@ -292,7 +293,7 @@ impl Scene {
     }
 
     /// Something with the cluster's mark, attached to an instance that is not the cluster's.
-    pub fn add_borrowed(&self) -> Ref {
+    pub fn add_borrowed(&self) -> ResourceId {
         let used_by = vec![self.foreign(instance::KIND, tags(&[("aws:eks:cluster-name", NAME)]), |_| {})];
         self.foreign(
             self.account.network.pick(&[volume::KIND, network_interface::KIND]),

@@ -14,7 +14,7 @@ use crate::commands::ec2::Order;
 use crate::commands::ec2::readiness::Readiness;
 use crate::commands::ec2::{self, Allow, Market, Spec, marks};
 use crate::engine::Mode;
-use crate::model::{Ref, Status};
+use crate::model::{ResourceId, Status};
 use crate::resources::{Connect, Resource, instance, launch_template, network_interface, security_group};
 use crate::select::Regions;
 
@@ -54,7 +54,7 @@ pub async fn tear_down(account: &Rc<Account>, by_expiry: bool, mode: Mode) -> En
     account.network.process(mode, command).await
 }
 
-pub fn tagged(account: &Account, name: &str) -> Vec<Ref> {
+pub fn tagged(account: &Account, name: &str) -> Vec<ResourceId> {
     account.find(Instant::now(), |_, thing| thing.tag(marks::LAUNCH) == Some(name))
 }
 
@@ -63,11 +63,11 @@ fn check_launch(exchange: &Exchange, spec: &Spec, ending: &Ending) {
         ending.targets().iter().filter(|target| target.action == "launch" && target.status == Status::Confirmed);
     let things = exchange.account.things.borrow();
     for target in confirmed.clone() {
-        let mut states = things[&(instance::KIND, target.id.clone())].since(ending.began - LAG);
+        let mut states = things[&instance::KIND.id(&target.id)].since(ending.began - LAG);
         assert!(states.any(|thing| thing.state == "running"), "false success for {}", target.id);
     }
     if ending.succeeded() {
-        let mut reported: Vec<_> = confirmed.map(|target| (instance::KIND, target.id.clone())).collect();
+        let mut reported: Vec<_> = confirmed.map(|target| instance::KIND.id(&target.id)).collect();
         reported.sort();
         // A run that may not write has only its reads to go by, and with a short deadline all of them may be stale.
         let only_read = ending.mode == Mode::WaitOnly;
@@ -151,7 +151,7 @@ pub async fn simulate_teardown(rng: Rng) {
     // No search can find a launch that nothing shows yet.
     sleep(LAG + seconds(if by_expiry { 15 } else { 1 })).await;
     let group =
-        tagged(&account, NAME).into_iter().find(|own| own.0 == security_group::KIND).filter(|_| network.chance(0.1));
+        tagged(&account, NAME).into_iter().find(|own| own.kind == security_group::KIND).filter(|_| network.chance(0.1));
     let squatter = group.map(|own| {
         account.hold(network_interface::KIND, Resource { id: "eni-rds".into(), uses: vec![own], ..Resource::default() })
     });
@@ -164,7 +164,7 @@ pub async fn simulate_teardown(rng: Rng) {
         );
         assert!(!ending.has_failed(), "false failure");
         for target in ending.targets().iter().filter(|target| target.status == Status::Confirmed) {
-            assert!(account.get(&(target.kind, target.id.clone())).is_none(), "false success for {}", target.id);
+            assert!(account.get(&target.kind.id(&target.id)).is_none(), "false success for {}", target.id);
         }
         ending
     };

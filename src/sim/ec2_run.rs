@@ -18,7 +18,7 @@ use crate::commands::ec2::program::{Process, Program};
 use crate::commands::ec2::readiness::Readiness;
 use crate::commands::ec2::{Check, Order, Spec, run_on_launch};
 use crate::engine::{Mode, Run};
-use crate::model::Exit;
+use crate::model::{Exit, ResourceId};
 use crate::resources::{instance, launch_template, security_group};
 
 struct Script {
@@ -37,13 +37,13 @@ impl Program for Rc<Script> {
         let ids = Vec::from_iter(environment[0].1.split(' ').map(String::from));
         assert_eq!(ids.len() as u32, self.count, "the command was not given every instance");
         for id in &ids {
-            let has_run = account.things.borrow()[&(instance::KIND, id.clone())]
+            let has_run = account.things.borrow()[&instance::KIND.id(id)]
                 .since(Instant::now() - 4 * LAG)
                 .any(|it| it.state == "running");
             assert!(has_run, "the command began before {id} ran");
         }
         if network.chance(network.roughness.get()) {
-            account.remove(&(instance::KIND, ids[0].clone()), network.later(0, 30));
+            account.remove(&instance::KIND.id(ids[0].clone()), network.later(0, 30));
         }
         self.instances.replace(ids);
         assert!(self.end.replace(Some((network.later(0, 90), self.code))).is_none(), "the command ran twice");
@@ -127,7 +127,8 @@ async fn run_once(exchange: &Rc<Exchange>, spec: &Spec, mode: Mode) -> Ending {
         let was_signalled = signal.is_some_and(|at| at <= Instant::now());
         let was_early = was_signalled && !exchange.owners.borrow().contains(&ending.process);
         // The manual also excuses an earlier run's instances, but only a scene's first run gets a signal.
-        let may_stay = left.iter().all(|(kind, _)| [launch_template::KIND, security_group::KIND].contains(kind));
+        let may_stay =
+            left.iter().all(|ResourceId { kind, .. }| [launch_template::KIND, security_group::KIND].contains(kind));
         let excuse = ("a signal came before the run had seen the name to be its own", was_early && may_stay);
         excuses::check("ec2 run leaves nothing", format!("{left:?}"), left.is_empty(), &[excuse]);
     }

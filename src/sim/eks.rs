@@ -10,22 +10,23 @@ use super::cluster_scene::{NAME, Scene};
 use super::excuses;
 use super::network::{ACCOUNT, Ending, LAG, Network, REGION, Wire, seconds};
 use crate::commands::Cloud;
-use crate::commands::eks::{self, Choice, ClusterRef, Options, Request, rules, teardown_tag};
+use crate::commands::Targets;
+use crate::commands::eks::{self, Options, Request, parse_cluster, rules, teardown_tag};
 use crate::engine::Mode;
-use crate::model::{Kind, Ref, Status};
+use crate::model::{Kind, ResourceId, Status};
 use crate::resources::{
     Connect, Resource, Rule, auto_scaling_group, classic_load_balancer, cluster, instance, launch_template,
     load_balancer, log_group, oidc_provider, security_group, security_group_rule,
 };
 
 pub async fn tear_down(account: &Rc<Account>, options: &Options, mode: Mode) -> Ending {
-    let cluster = ClusterRef::parse(&format!("arn:aws:eks:{REGION}:{ACCOUNT}:cluster/{NAME}")).unwrap();
-    let request = request(Choice::Named(vec![cluster]), options);
+    let cluster = parse_cluster(&format!("arn:aws:eks:{REGION}:{ACCOUNT}:cluster/{NAME}")).unwrap();
+    let request = request(Targets::Named(vec![cluster]), options);
     run(&[(REGION, account.clone())], &request, mode).await
 }
 
-pub fn request(choice: Choice, options: &Options) -> Request {
-    Request { choice, options: options.clone(), terraform: None, rerun_flags: Vec::new() }
+pub fn request(targets: Targets, options: &Options) -> Request {
+    Request { targets, options: options.clone(), terraform: None, rerun_flags: Vec::new() }
 }
 
 pub async fn run(regions: &[(&str, Rc<Account>)], request: &Request, mode: Mode) -> Ending {
@@ -49,18 +50,18 @@ async fn tear_down_beside(account: &Rc<Account>, options: &Options, other: impl 
     }
 }
 
-pub fn left(scene: &Scene) -> Vec<&Ref> {
+pub fn left(scene: &Scene) -> Vec<&ResourceId> {
     scene.doomed.iter().filter(|own| scene.account.get(own).is_some()).collect()
 }
 
 /// `--keep` spares a kind's resources, their groups and target groups, and the rules that name those groups.
 fn spare(scene: &mut Scene, kind: Kind) {
-    let mut spared: Vec<_> = scene.doomed.iter().filter(|own| own.0 == kind).cloned().collect();
+    let mut spared: Vec<_> = scene.doomed.iter().filter(|own| own.kind == kind).cloned().collect();
     let used: Vec<_> = spared.iter().flat_map(|own| scene.account.get(own).unwrap().uses).collect();
-    let is_tied = |own: &&Ref| {
+    let is_tied = |own: &&ResourceId| {
         let thing = scene.account.get(own).unwrap();
         let names_used =
-            |rule: &Rule| own.0 != security_group::KIND && used.contains(&(security_group::KIND, rule.names.clone()));
+            |rule: &Rule| own.kind != security_group::KIND && used.contains(&security_group::KIND.id(&rule.names));
         thing.used_by.iter().any(|user| spared.contains(user)) || thing.rules.iter().any(names_used)
     };
     let tied: Vec<_> = scene.doomed.iter().filter(is_tied).cloned().collect();
@@ -87,7 +88,7 @@ pub fn check(scene: &Scene, ending: &Ending, must_refuse: bool) {
         "a teardown that had to be refused went ahead"
     );
     for target in ending.targets().iter().filter(|target| !target.kind.0.starts_with("k8s:")) {
-        let own = (target.kind, target.id.clone());
+        let own = target.kind.id(&target.id);
         let may_come_back = target.kind == log_group::KIND && !ending.succeeded();
         match target.status {
             Status::Confirmed => assert!(account.get(&own).is_none() || may_come_back, "false success for {own:?}"),
@@ -96,7 +97,7 @@ pub fn check(scene: &Scene, ending: &Ending, must_refuse: bool) {
                 let has_reason = !scene.doomed.contains(&own) || scene.has_squatter;
                 let ended_on_stale_read = is_rule && ending.met_stale_read && !ending.ran_to_its_end();
                 let excuse = ("the run ended on a stale read of a rule's group in use", ended_on_stale_read);
-                excuses::check("nothing is kept without a reason", &own.1, has_reason, &[excuse]);
+                excuses::check("nothing is kept without a reason", &own.id, has_reason, &[excuse]);
             }
             Status::Planned => assert!(scene.doomed.contains(&own) || is_unvouched(scene), "{own:?} is planned"),
             Status::Failed => {
@@ -152,7 +153,7 @@ pub async fn simulate(rng: Rng) {
     check(&scene, &last, must_refuse);
     if !must_refuse && !scene.has_squatter {
         assert!(
-            left(&scene).iter().all(|own| own.0 == log_group::KIND && last.has_failed()),
+            left(&scene).iter().all(|own| own.kind == log_group::KIND && last.has_failed()),
             "the rerun left {:?}",
             left(&scene)
         );
@@ -161,7 +162,7 @@ pub async fn simulate(rng: Rng) {
 
 /// Somebody makes a new cluster of the same name as soon as the old one is gone.
 async fn with_a_successor(scene: &Scene, options: &Options) {
-    let (account, own) = (&scene.account, (cluster::KIND, NAME.to_owned()));
+    let (account, own) = (&scene.account, cluster::KIND.id(NAME));
     let old = account.get(&own).unwrap();
     let successor = async {
         while account.get(&own).is_some() {
@@ -177,7 +178,7 @@ async fn with_a_successor(scene: &Scene, options: &Options) {
     let ending = tear_down_beside(account, options, successor).await;
     let has_successor = account.get(&own).is_some();
     // The log group has the cluster's name, so it may be the successor's by now.
-    let is_left = |left: &&Ref| ![cluster::KIND, log_group::KIND].contains(&left.0);
+    let is_left = |left: &&ResourceId| ![cluster::KIND, log_group::KIND].contains(&left.kind);
     assert!(!ending.succeeded() || !left(scene).iter().any(is_left), "exit 0, and {:?} is left", left(scene));
     let may_fail = has_successor || scene.has_squatter;
     assert!(!ending.ran_to_its_end() || ending.succeeded() || (may_fail && ending.has_failed()), "it did not finish");
@@ -189,7 +190,7 @@ async fn with_the_cluster_kept(scene: &Scene, options: Options) {
         .account
         .fair_game
         .borrow_mut()
-        .retain(|own| ![cluster::KIND, oidc_provider::KIND, log_group::KIND].contains(&own.0));
+        .retain(|own| ![cluster::KIND, oidc_provider::KIND, log_group::KIND].contains(&own.kind));
     let ending = tear_down(&scene.account, &Options { keep: vec![cluster::KIND], ..options }, Mode::Apply).await;
     assert!(ending.succeeded() || !ending.had_time || ending.report.is_none(), "the teardown did not finish");
     assert!(scene.account.get(&scene.cluster_group).is_some());
@@ -214,7 +215,7 @@ async fn with_the_nodes_kept_unseen(scene: &Scene, options: Options) {
     account.denied_search.set(Some(auto_scaling_group::KIND));
     let ending = tear_down(account, &Options { keep: vec![auto_scaling_group::KIND], ..options }, Mode::Apply).await;
     for node in ending.targets().iter().filter(|target| target.status == Status::Kept) {
-        let own = (node.kind, node.id.clone());
+        let own = node.kind.id(&node.id);
         assert!(!nodes.contains(&own) || account.get(&own).is_some(), "{own:?} is called kept, and is gone");
     }
 }
@@ -246,7 +247,7 @@ async fn with_a_warm_pool_kept(scene: &mut Scene, options: Options) {
     let group = scene.own(auto_scaling_group::KIND, seconds(1), |_| {});
     let warm = scene.own(instance::KIND, seconds(1), |warm| {
         warm.state = "stopped".into();
-        warm.tags.insert("aws:autoscaling:groupName".into(), group.1.clone());
+        warm.tags.insert("aws:autoscaling:groupName".into(), group.id.clone());
     });
     scene.account.fair_game.borrow_mut().retain(|own| ![&group, &warm].contains(&own));
     scene.doomed.retain(|own| ![&group, &warm].contains(&own));
@@ -254,6 +255,6 @@ async fn with_a_warm_pool_kept(scene: &mut Scene, options: Options) {
     let options = Options { keep: vec![auto_scaling_group::KIND], ..options };
     let ending = tear_down(&scene.account, &options, Mode::Apply).await;
     assert!(scene.spared.iter().all(|own| scene.account.get(own).is_some()), "the group or its warm pool is gone");
-    assert!(!ending.succeeded() || left(scene).iter().all(|own| own.0 == security_group::KIND), "{:?}", left(scene));
+    assert!(!ending.succeeded() || left(scene).iter().all(|own| own.kind == security_group::KIND), "{:?}", left(scene));
     assert!(!ending.ran_to_its_end() || ending.succeeded(), "the teardown did not finish");
 }

@@ -13,9 +13,10 @@ use super::estate::Estate;
 use super::network::{ACCOUNT, Ending, Mishap, Network, REGION, Step, seconds};
 use super::vpc_scene::{Shape, Takes, VpcScene};
 use super::{bill, consent};
-use crate::commands::eks::{Choice, ClusterRef, Options, Request};
+use crate::commands::Targets;
+use crate::commands::eks::{Options, Request, parse_cluster};
 use crate::engine::Mode;
-use crate::model::{Ref, Status, Tags};
+use crate::model::{ResourceId, Status, Tags};
 use crate::resources::{
     Resource, auto_scaling_group, cluster, instance, load_balancer, nat_gateway, network_interface, security_group,
     stack, target_group, volume,
@@ -31,9 +32,9 @@ struct Teardown {
 
 impl Teardown {
     fn new(scene: Scene, estate: Estate, names: &[&str], options: &Options) -> Self {
-        let named = |name: &&str| ClusterRef::parse(&format!("arn:aws:eks:{REGION}:{ACCOUNT}:cluster/{name}")).unwrap();
-        let choice = Choice::Named(names.iter().map(named).collect());
-        Self { scene, estate: Rc::new(estate), request: request(choice, options) }
+        let named = |name: &&str| parse_cluster(&format!("arn:aws:eks:{REGION}:{ACCOUNT}:cluster/{name}")).unwrap();
+        let targets = Targets::Named(names.iter().map(named).collect());
+        Self { scene, estate: Rc::new(estate), request: request(targets, options) }
     }
 
     async fn run(&self, mode: Mode) -> Ending {
@@ -52,7 +53,7 @@ impl Rerun for Teardown {
     }
 
     fn left(&self) -> Vec<String> {
-        self.scene.account.find(Instant::now(), |_, _| true).into_iter().map(|(_, id)| id).collect()
+        self.scene.account.find(Instant::now(), |_, _| true).into_iter().map(|it| it.id).collect()
     }
 }
 
@@ -86,7 +87,7 @@ fn active_cluster(network: &Network, name: &str, vpc: &str) -> Resource {
 }
 
 /// A second cluster in the VPC, whose node also uses the first one's security group. Returns what needs the network.
-fn add_sibling(scene: &mut Scene, node_takes: Duration) -> Vec<Ref> {
+fn add_sibling(scene: &mut Scene, node_takes: Duration) -> Vec<ResourceId> {
     let group = scene.own(security_group::KIND, Duration::ZERO, |own| own.tags = mark_of_sibling());
     let uses = vec![scene.cluster_group.clone(), group.clone()];
     let node = scene.own(instance::KIND, node_takes, |own| {
@@ -123,6 +124,24 @@ async fn two_clusters_of_one_vpc_go_in_one_run_whichever_write_it_first_dies_at(
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_user_that_moves_into_the_vpc_while_the_cluster_goes_keeps_the_network() {
+    for shape in [Shape::VpcAlone, Shape::VpcInStack, Shape::BothFlags] {
+        let VpcScene { scene, mut estate, .. } = with_network(&Network::calm_one().await, shape);
+        // Only a whole search shows it, and nothing of the cluster's own makes the network wait for one.
+        for own in scene.doomed.iter().filter(|own| own.kind == network_interface::KIND && !estate.parts.contains(own))
+        {
+            scene.account.set(own, Instant::now(), None);
+        }
+        let newcomer = Resource { id: "payments".into(), vpc: Some(VPC.into()), ..Resource::default() };
+        estate.tenant.push(load_balancer::KIND.id(&newcomer.id));
+        scene.account.set(&estate.tenant[0], Instant::now() + seconds(10), Some(newcomer));
+        let ending = Teardown::new(scene, estate, &[NAME], &shape.options()).run(Mode::Apply).await;
+        let mut errors = ending.targets().iter().filter_map(|row| row.error.as_ref());
+        assert!(errors.any(|error| error.code == "VpcInUse"), "{shape:?}: {:?}", ending.report);
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_load_balancer_whose_traffic_has_moved_to_the_next_cluster_stays() {
     let build = async |network: Rc<Network>| {
         let mut scene = Scene::bare(&Account::new(&network), seconds(20));
@@ -146,7 +165,8 @@ async fn a_stack_that_has_gained_a_volume_since_its_plan_stops_the_teardown() {
     for position in 0..3 {
         let network = Network::calm_one().await;
         let VpcScene { scene, estate, .. } = with_network(&network, Shape::VpcInStack);
-        let (_, grown) = scene.doomed.iter().filter(|own| own.0 == stack::KIND).nth(position).unwrap().clone();
+        let ResourceId { id: grown, .. } =
+            scene.doomed.iter().filter(|own| own.kind == stack::KIND).nth(position).unwrap().clone();
         let mut teardown = Teardown::new(scene, estate, &[NAME], &Shape::VpcInStack.options());
         let plan = teardown.run(Mode::DryRun).await.report.unwrap();
         let disk = Resource { id: "vol-data".into(), state: "available".into(), ..Resource::default() };

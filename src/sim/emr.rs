@@ -12,8 +12,9 @@ use super::crashes::{self, Rerun};
 use super::emr_clusters::{Client, Model, Modelled, Sign, is_live};
 use super::network::{Ending, Network, REGION, SECOND_REGION, Step, Wire, seconds};
 use super::timeline::Timeline;
+use crate::commands::Targets;
 use crate::commands::emr::api::{Cluster, Detail, ENDED_STATES, Emr};
-use crate::commands::emr::{self, Choice, Options, Request};
+use crate::commands::emr::{self, Options, Request};
 use crate::commands::{Cloud, TargetRef};
 use crate::engine::Mode;
 use crate::model::{Changed, Glob, Report, Status, TargetReport};
@@ -139,8 +140,8 @@ pub async fn simulate(rng: Rng) {
         clusters.iter().filter(|(_, cluster)| cluster.wanted).map(|(id, _)| id.clone()).collect();
     wanted.extend((!selects && network.chance(0.2)).then(|| "j-UNKNOWN".into()));
     let pending = clusters.values().filter(|cluster| cluster.steps_until > Instant::now() + seconds(100)).count();
-    let choice = if selects {
-        Choice::Matching(
+    let targets = if selects {
+        Targets::Matching(
             Selectors {
                 names: vec![Glob::parse("etl-*").unwrap()],
                 tags: Vec::from_iter(by_tags.then(|| ("team".into(), "ci".into()))),
@@ -152,11 +153,11 @@ pub async fn simulate(rng: Rng) {
             Regions::Own,
         )
     } else {
-        Choice::Named(wanted.iter().map(|id| TargetRef { id: id.clone(), arn: None }).collect())
+        Targets::Named(wanted.iter().map(|id| TargetRef { id: id.clone(), arn: None }).collect())
     };
     let (ends_part_of_a_batch, may_list) = (network.chance(0.5), selects || network.chance(0.9));
     let model = Rc::new(Model { ends_part_of_a_batch, may_list, ..Model::new(clusters, options) });
-    let request = Request::new(choice, options);
+    let request = Request::new(targets, options);
     let run_once = async |mode| {
         let ending = terminate(&network, &model, &request, mode).await;
         // Selectors cannot name a cluster that a listing misses while it is ending.
@@ -196,7 +197,7 @@ pub async fn simulate_consent(rng: Rng) {
     };
     let models = BTreeMap::from([(REGION, region()), (SECOND_REGION, region())]);
     let selectors = Selectors { excluded_tags: vec![("keep".into(), None)], max_targets: 20, ..Selectors::default() };
-    let request = Request::new(Choice::Matching(selectors, Regions::AllBut(Vec::new())), options);
+    let request = Request::new(Targets::Matching(selectors, Regions::AllBut(Vec::new())), options);
     let run_once = async |mode| {
         let command = async |run: &_, wire: &Wire| {
             let client = |region: &str| Rc::new(Client(models[region].clone(), wire.clone())) as Rc<dyn Emr>;
@@ -272,7 +273,7 @@ async fn a_cluster_that_is_tagged_to_be_kept_while_it_drains_stays() {
     let selectors = Selectors { excluded_tags: vec![("keep".into(), None)], max_targets: 30, ..Selectors::default() };
 
     let ending =
-        terminate(&network, &model, &Request::new(Choice::Matching(selectors, Regions::Own), options), Mode::Apply)
+        terminate(&network, &model, &Request::new(Targets::Matching(selectors, Regions::Own), options), Mode::Apply)
             .await;
 
     let left: Vec<_> = ending
@@ -303,9 +304,9 @@ async fn protection_that_someone_has_just_lifted_is_waited_out() {
         };
         let (clusters, options): (BTreeMap<_, _>, _) =
             ((0..5).map(protected).collect(), Options { disable_protection: true, ..Options::default() });
-        let choice = Choice::Named(clusters.keys().map(|id| TargetRef { id: id.clone(), arn: None }).collect());
+        let targets = Targets::Named(clusters.keys().map(|id| TargetRef { id: id.clone(), arn: None }).collect());
         let model = Model::new(clusters, options);
-        let request = Request::new(choice, options);
+        let request = Request::new(targets, options);
         assert!(terminate(&network, &Rc::new(model), &request, Mode::Apply).await.succeeded(), "{lasts_ms}");
     }
 }
@@ -327,9 +328,9 @@ async fn a_sweep_of_100_idle_clusters_takes_little_more_than_listing_their_steps
     };
     let clusters: BTreeMap<_, _> = (0..100).map(idle).collect();
     let model = Rc::new(Model::new(clusters, options));
-    let choice = Choice::Matching(Selectors { max_targets: 100, ..Selectors::default() }, Regions::Own);
+    let targets = Targets::Matching(Selectors { max_targets: 100, ..Selectors::default() }, Regions::Own);
     let began = Instant::now();
-    assert!(terminate(&network, &model, &Request::new(choice, options), Mode::Apply).await.succeeded());
+    assert!(terminate(&network, &model, &Request::new(targets, options), Mode::Apply).await.succeeded());
     let last_asked = model.asked.borrow().values().max().unwrap().duration_since(began);
     // ListSteps allows ten calls at once, and then one in two seconds.
     assert!(last_asked <= seconds(180).mul_f64(1.5), "{last_asked:?}");
@@ -358,7 +359,7 @@ fn waiting(network: &Network, id: &str, wanted: bool) -> (String, Modelled) {
 }
 
 fn sweep(regions: Regions, options: Options) -> Request {
-    Request::new(Choice::Matching(Selectors { max_targets: 20, ..Selectors::default() }, regions), options)
+    Request::new(Targets::Matching(Selectors { max_targets: 20, ..Selectors::default() }, regions), options)
 }
 
 #[tokio::test(start_paused = true)]
@@ -413,8 +414,8 @@ impl Rerun for UnderPlan {
 async fn a_named_cluster_that_has_turned_busy_since_its_plan_stays() {
     let build = async |network: Rc<Network>| {
         let clusters = BTreeMap::from([waiting(&network, "j-BUSY", false), waiting(&network, "j-IDLE", true)]);
-        let choice = Choice::Named(clusters.keys().map(|id| TargetRef { id: id.clone(), arn: None }).collect());
-        let request = Request::new(choice, Options::default());
+        let targets = Targets::Named(clusters.keys().map(|id| TargetRef { id: id.clone(), arn: None }).collect());
+        let request = Request::new(targets, Options::default());
         let model = Rc::new(Model::new(clusters, Options::default()));
         let plan = terminate(&network, &model, &request, Mode::DryRun).await.report.unwrap();
         let start_step = |cluster: &mut Cluster| cluster.state = "RUNNING".into();

@@ -12,11 +12,12 @@ use tokio::time::{Instant, sleep};
 use super::account::{self, Account};
 use super::network::{Ending, Network, Wire, seconds};
 use super::timeline::Timeline;
+use crate::commands::Targets;
 use crate::commands::emr::api::{Activity, Cluster, Detail, Emr, ListFilter, NotebookRun, Sample, Window};
-use crate::commands::emr::{self, Choice, Options, Request};
+use crate::commands::emr::{self, Options, Request};
 use crate::commands::{Cloud, TargetRef};
 use crate::engine::{CallResult, Mode, Page, Permit};
-use crate::model::Ref;
+use crate::model::ResourceId;
 use crate::resources::{Connect, Facts, Resource, Rule, instance, network_interface, security_group};
 
 const OURS: &str = "j-1";
@@ -24,7 +25,7 @@ const OURS: &str = "j-1";
 struct Model {
     account: Rc<Account>,
     clusters: RefCell<BTreeMap<String, Timeline<Cluster>>>,
-    node: Ref,
+    node: ResourceId,
 }
 
 struct Client(Rc<Model>, Wire);
@@ -88,7 +89,7 @@ impl Emr for Client {
     }
 }
 
-fn group(account: &Account, id: &str, (label, role): (&str, &str), names: &str) -> Ref {
+fn group(account: &Account, id: &str, (label, role): (&str, &str), names: &str) -> ResourceId {
     let rule = Rule {
         holder: id.into(),
         holder_name: label.into(),
@@ -110,8 +111,8 @@ fn group(account: &Account, id: &str, (label, role): (&str, &str), names: &str) 
 }
 
 async fn terminate(model: &Rc<Model>, mode: Mode) -> Ending {
-    let choice = Choice::Named(vec![TargetRef { id: OURS.into(), arn: None }]);
-    let request = Request::new(choice, Options { delete_security_groups: true, ..Options::default() });
+    let targets = Targets::Named(vec![TargetRef { id: OURS.into(), arn: None }]);
+    let request = Request::new(targets, Options { delete_security_groups: true, ..Options::default() });
     let command = async |run: &_, wire: &Wire| {
         let region = |_: &str| Rc::new(Client(model.clone(), wire.clone())) as Rc<dyn Emr>;
         emr::terminate(run, &Cloud { account: wire, region: &region }, &request).await
@@ -146,13 +147,13 @@ pub async fn simulate(rng: Rng) {
     account.takes.borrow_mut().insert(node.clone(), seconds(network.up_to(20)));
     let must_go = !is_shared && !is_named_by_stranger;
     let rules = ["sg-master/ingress/tcp/all/sg-slave", "sg-slave/ingress/tcp/all/sg-master"]
-        .map(|id| (crate::resources::security_group_rule::KIND, id.into()));
+        .map(|id| crate::resources::security_group_rule::KIND.id(id));
     account.fair_game.borrow_mut().extend(groups.iter().cloned().chain(rules).filter(|_| must_go));
     let cluster = |id: &str, state: &str, managed_groups| {
         let detail = Some(Detail { managed_groups, ..Detail::default() });
         (id.to_owned(), Timeline::of(Cluster { id: id.into(), state: state.into(), detail, ..Cluster::default() }))
     };
-    let ids = || Vec::from_iter(groups.iter().map(|(_, id)| id.clone()));
+    let ids = || Vec::from_iter(groups.iter().map(|it| it.id.clone()));
     let second = if is_shared { network.pick(&["STARTING", "WAITING"]) } else { "TERMINATED" };
     let clusters = [
         cluster(OURS, "WAITING", ids()),

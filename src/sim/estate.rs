@@ -13,7 +13,7 @@ use super::codes;
 use super::kubernetes::Objects;
 use super::network::{Wire, page, refusal};
 use crate::engine::{CallResult, Page, Permit};
-use crate::model::{Kind, Ref, ResourceEvidence};
+use crate::model::{Kind, ResourceEvidence, ResourceId};
 use crate::resources::stack_contents::{HOLDERS, IMPORTERS, RESOURCES};
 use crate::resources::{
     Calls, Connect, Query, Resource, ResourceType, address, cluster, function, group_association, internet_gateway,
@@ -45,15 +45,15 @@ const UNFILTERED: [Kind; 6] = [
 #[derive(Default)]
 pub struct Estate {
     /// By a stack's ARN.
-    pub held: BTreeMap<String, Vec<Ref>>,
+    pub held: BTreeMap<String, Vec<ResourceId>>,
     /// Each export, with a stack that imports it.
-    pub imports: Vec<(String, Ref)>,
+    pub imports: Vec<(String, ResourceId)>,
     /// The network of the cluster's VPC, with the stack that holds it.
-    pub parts: BTreeSet<Ref>,
+    pub parts: BTreeSet<ResourceId>,
     /// Another user of that VPC, with its interfaces.
-    pub tenant: Vec<Ref>,
+    pub tenant: Vec<ResourceId>,
     /// A stack whose deletions end in `DELETE_FAILED`, as one of its resources is in use.
-    pub stuck: Option<Ref>,
+    pub stuck: Option<ResourceId>,
     /// When that use ends.
     pub stuck_until: Cell<Option<Instant>>,
 }
@@ -91,15 +91,15 @@ impl EstateClient {
         &self.client.0
     }
 
-    fn at(&self, own: &Ref, at: Instant) -> Option<Resource> {
+    fn at(&self, own: &ResourceId, at: Instant) -> Option<Resource> {
         self.account().things.borrow().get(own).and_then(|life| life.at(at).cloned())
     }
 
-    fn first(&self, own: &Ref) -> Resource {
+    fn first(&self, own: &ResourceId) -> Resource {
         self.account().things.borrow()[own].first().clone()
     }
 
-    fn held(&self, stack: &str) -> Vec<Ref> {
+    fn held(&self, stack: &str) -> Vec<ResourceId> {
         self.estate.held.get(stack).cloned().unwrap_or_default()
     }
 
@@ -110,17 +110,17 @@ impl EstateClient {
 
     fn importers(&self, export: &str, at: Instant) -> Vec<Resource> {
         let mut stacks = self.live_stacks(at);
-        stacks.retain(|stack| self.estate.imports.iter().any(|(name, by)| name == export && by.1 == stack.id));
+        stacks.retain(|stack| self.estate.imports.iter().any(|(name, by)| name == export && by.id == stack.id));
         stacks
     }
 
     fn contents(&self, id: &str, at: Instant) -> Vec<Resource> {
         let is_live = self.live_stacks(at).iter().any(|stack| stack.id == id);
-        let summary = |own: &Ref| Resource {
-            id: format!("logical-{}", own.1),
-            label: if own.0 == address::KIND { self.first(own).label } else { own.1.clone() },
+        let summary = |own: &ResourceId| Resource {
+            id: format!("logical-{}", own.id),
+            label: if own.kind == address::KIND { self.first(own).label } else { own.id.clone() },
             state: if is_live { "CREATE_COMPLETE" } else { "DELETE_COMPLETE" }.into(),
-            evidence: ResourceEvidence { name: Some(type_name(own.0).into()), ..ResourceEvidence::default() },
+            evidence: ResourceEvidence { name: Some(type_name(own.kind).into()), ..ResourceEvidence::default() },
             ..Resource::default()
         };
         self.held(id).iter().map(summary).collect()
@@ -130,7 +130,7 @@ impl EstateClient {
     fn search_stacks(&self, kind: Kind, query: &Query, at: Instant) -> CallResult<Vec<Resource>> {
         if kind == stack::DELETED.kind {
             let things = self.account().things.borrow();
-            let stacks = things.iter().filter(|(own, _)| own.0 == stack::KIND).filter_map(|(_, life)| life.at(at));
+            let stacks = things.iter().filter(|(own, _)| own.kind == stack::KIND).filter_map(|(_, life)| life.at(at));
             return Ok(stacks.filter(|stack| stack.state == "DELETE_COMPLETE").cloned().collect());
         }
         let Query::Named(name) = query else {
@@ -144,7 +144,7 @@ impl EstateClient {
             self.importers(name, at)
         } else {
             // A deleted stack is found too.
-            let all = self.estate.held.keys().filter_map(|id| self.at(&(stack::KIND, id.clone()), at));
+            let all = self.estate.held.keys().filter_map(|id| self.at(&stack::KIND.id(id), at));
             all.filter(holds_it).collect()
         };
         if stacks.is_empty() {
@@ -156,46 +156,49 @@ impl EstateClient {
             .collect()
     }
 
-    fn check_turn(&self, own: &Ref) {
-        let is_network = self.estate.parts.contains(own) || own.0 == security_group_rule::KIND;
-        let has_cluster = self.account().get(&(cluster::KIND, NAME.to_owned())).is_some();
+    fn check_turn(&self, own: &ResourceId) {
+        let is_network = self.estate.parts.contains(own) || own.kind == security_group_rule::KIND;
+        let has_cluster = self.account().get(&cluster::KIND.id(NAME)).is_some();
         let has_tenant = self.estate.tenant.iter().any(|tenant| self.account().get(tenant).is_some());
-        assert!(!(has_cluster && (is_network || own.0 == stack::KIND)), "{own:?} was touched before the cluster went");
+        assert!(
+            !(has_cluster && (is_network || own.kind == stack::KIND)),
+            "{own:?} was touched before the cluster went"
+        );
         assert!(!(has_tenant && is_network), "{own:?} was touched while the VPC had another user");
     }
 
-    fn all_in(&self, vpc: &Option<String>) -> Vec<Ref> {
+    fn all_in(&self, vpc: &Option<String>) -> Vec<ResourceId> {
         self.account().find(Instant::now(), |_, thing| vpc.is_some() && thing.vpc == *vpc)
     }
 
-    fn end_of(&self, own: &Ref) -> Instant {
+    fn end_of(&self, own: &ResourceId) -> Instant {
         Instant::now() + self.account().takes.borrow().get(own).copied().unwrap_or_default()
     }
 
     /// Ends a resource at `end`, with all that it takes along.
-    fn end(&self, own: &Ref, end: Instant) {
+    fn end(&self, own: &ResourceId, end: Instant) {
         let account = self.account();
         let Some(thing) = account.get(own) else { return };
         thing.members.iter().for_each(|member| account.set(member, end, None));
-        for used in thing.uses.iter().filter(|used| used.0 == address::KIND) {
+        for used in thing.uses.iter().filter(|used| used.kind == address::KIND) {
             account.change(used, end, |its| (its.used_by, its.state) = (Vec::new(), "available".into()));
         }
-        account.set(own, end, (own.0 == nat_gateway::KIND).then(|| Resource { state: "deleted".into(), ..thing }));
+        account.set(own, end, (own.kind == nat_gateway::KIND).then(|| Resource { state: "deleted".into(), ..thing }));
     }
 
-    fn delete_part(&self, own: &Ref) -> CallResult<()> {
+    fn delete_part(&self, own: &ResourceId) -> CallResult<()> {
         let account = self.account();
-        let Some(thing) = account.get(own) else { return missing(own.0) };
+        let Some(thing) = account.get(own) else { return missing(own.kind) };
         account.touch(own);
         let neighbours = self.all_in(&thing.vpc);
-        let is_busy = match own.0 {
+        let is_busy = match own.kind {
             address::KIND => thing.state != "available",
-            subnet::KIND => neighbours.iter().any(|other| other.0 == network_interface::KIND),
+            subnet::KIND => neighbours.iter().any(|other| other.kind == network_interface::KIND),
             vpc::KIND => neighbours.iter().any(|other| other != own && !thing.members.contains(other)),
             _ => !thing.contents.is_empty(),
         };
         if is_busy {
-            return refusal(400, codes::in_use(own.0), "");
+            return refusal(400, codes::in_use(own.kind), "");
         }
         if thing.state != "deleting" {
             account.change(own, Instant::now(), |its| its.state = "deleting".into());
@@ -204,21 +207,21 @@ impl EstateClient {
         Ok(())
     }
 
-    fn detach(&self, own: &Ref) -> CallResult<()> {
+    fn detach(&self, own: &ResourceId) -> CallResult<()> {
         let account = self.account();
-        let Some(gateway) = account.get(own) else { return missing(own.0) };
+        let Some(gateway) = account.get(own) else { return missing(own.kind) };
         account.touch(own);
         if gateway.vpc.is_none() {
             return refusal(400, "Gateway.NotAttached", "");
         }
-        if self.all_in(&gateway.vpc).iter().any(|other| other.0 == nat_gateway::KIND) {
-            return refusal(400, codes::in_use(own.0), "has some mapped public address(es)");
+        if self.all_in(&gateway.vpc).iter().any(|other| other.kind == nat_gateway::KIND) {
+            return refusal(400, codes::in_use(own.kind), "has some mapped public address(es)");
         }
         account.change(own, Instant::now(), |its| (its.vpc, its.contents) = (None, Vec::new()));
         Ok(())
     }
 
-    fn delete_stack(&self, own: &Ref) -> CallResult<()> {
+    fn delete_stack(&self, own: &ResourceId) -> CallResult<()> {
         let (account, now) = (self.account(), Instant::now());
         account.touch(own);
         let Some(stack) = account.get(own).filter(|stack| stack.state != "DELETE_IN_PROGRESS") else { return Ok(()) };
@@ -229,11 +232,11 @@ impl EstateClient {
         if stack.facts.exports().iter().any(|export| !self.importers(export, now).is_empty()) {
             return Ok(());
         }
-        let (held, end) = (self.held(&own.1), self.end_of(own));
+        let (held, end) = (self.held(&own.id), self.end_of(own));
         let mut taken = held.clone();
         taken.extend(held.iter().filter_map(|part| account.get(part)).flat_map(|part| part.members));
-        for network in held.iter().filter(|part| part.0 == vpc::KIND) {
-            let mut blockers = self.all_in(&Some(network.1.clone()));
+        for network in held.iter().filter(|part| part.kind == vpc::KIND) {
+            let mut blockers = self.all_in(&Some(network.id.clone()));
             blockers.retain(|other| !taken.contains(other));
             assert!(blockers.is_empty(), "{own:?} would stop half-way, at {blockers:?}");
         }
@@ -242,8 +245,8 @@ impl EstateClient {
             account.change(own, end, |its| its.state = "DELETE_FAILED".into());
             return Ok(());
         }
-        for role in held.iter().filter(|part| part.0 == ROLE) {
-            let runs_with = |_, user: &Resource| user.facts.roles().contains(&role.1);
+        for role in held.iter().filter(|part| part.kind == ROLE) {
+            let runs_with = |_, user: &Resource| user.facts.roles().contains(&role.id);
             assert!(account.find(now, runs_with).is_empty(), "{role:?} was deleted while a cluster ran with it");
         }
         held.iter().for_each(|part| self.end(part, end));
@@ -288,11 +291,11 @@ impl Calls for Layer {
 
     async fn delete(&self, permit: &Permit, batch: &[Resource]) -> CallResult<()> {
         let (model, kind) = (&self.model, self.kind);
-        batch.iter().for_each(|resource| model.check_turn(&(kind, resource.id.clone())));
+        batch.iter().for_each(|resource| model.check_turn(&kind.id(&resource.id)));
         if kind != stack::KIND && !NETWORK.contains(&kind) {
             return self.below.delete(permit, batch).await;
         }
-        let own = (kind, Resource::only_id(batch)?.to_owned());
+        let own = kind.id(Resource::only_id(batch)?);
         let serve = || if kind == stack::KIND { model.delete_stack(&own) } else { model.delete_part(&own) };
         model.client.1.write(("delete", &own), serve).await
     }
@@ -306,12 +309,12 @@ impl Calls for Layer {
     }
 
     async fn unprotect(&self, permit: &Permit, resource: &Resource, guard: &str) -> CallResult<()> {
-        self.model.check_turn(&(self.kind, resource.id.clone()));
+        self.model.check_turn(&self.kind.id(&resource.id));
         self.below.unprotect(permit, resource, guard).await
     }
 
     async fn take_out(&self, permit: &Permit, resource: &Resource, content: &str) -> CallResult<()> {
-        let own = (self.kind, resource.id.clone());
+        let own = self.kind.id(&resource.id);
         self.model.check_turn(&own);
         if self.kind != internet_gateway::KIND {
             return self.below.take_out(permit, resource, content).await;

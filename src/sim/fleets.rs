@@ -14,7 +14,7 @@ use crate::commands::ec2::api::{FleetReply, FleetRequest, Fleets, NewTemplate, S
 use crate::commands::ec2::readiness::Probes;
 use crate::commands::ec2::{Allow, Market, marks};
 use crate::engine::{CallError, CallResult, Page, Permit};
-use crate::model::{InstanceEvidence, Kind, Ref, Tags};
+use crate::model::{InstanceEvidence, Kind, ResourceId, Tags};
 use crate::resources::{Facts, Resource, instance, launch_template, network_interface, security_group};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,7 +36,7 @@ pub struct Exchange {
     /// How many instances may yet die while pending.
     pub deaths: Cell<u32>,
     pub requests: Cell<u32>,
-    pub launched: RefCell<Vec<(Ref, Market)>>,
+    pub launched: RefCell<Vec<(ResourceId, Market)>>,
     /// The processes that have been told that they made the template, or have asked for instances from it.
     pub owners: RefCell<BTreeSet<u32>>,
     replies: RefCell<BTreeMap<String, (Body, FleetReply)>>,
@@ -44,7 +44,7 @@ pub struct Exchange {
     /// The temporary group that each template names.
     pub groups: RefCell<BTreeMap<String, String>>,
     /// The groups whose rules have been added.
-    opened: RefCell<BTreeSet<Ref>>,
+    opened: RefCell<BTreeSet<ResourceId>>,
 }
 
 fn error(code: &str) -> CallError {
@@ -52,8 +52,8 @@ fn error(code: &str) -> CallError {
 }
 
 impl Exchange {
-    fn group_of(&self, template: &Resource) -> Option<Ref> {
-        self.groups.borrow().get(&template.id).map(|id| (security_group::KIND, id.clone()))
+    fn group_of(&self, template: &Resource) -> Option<ResourceId> {
+        self.groups.borrow().get(&template.id).map(|id| security_group::KIND.id(id))
     }
 
     pub fn new(account: &Rc<Account>, supply: Supply, deaths: u32) -> Rc<Self> {
@@ -73,13 +73,13 @@ impl Exchange {
     }
 
     /// The launch's instances that are pending or running.
-    pub fn live(&self, name: &str, at: Instant) -> Vec<Ref> {
+    pub fn live(&self, name: &str, at: Instant) -> Vec<ResourceId> {
         let is_live = |thing: &Resource| thing.tag(marks::LAUNCH) == Some(name) && thing.state != "shutting-down";
         self.account.find(at, |kind, thing| kind == instance::KIND && is_live(thing))
     }
 
-    fn create(&self, kind: Kind, resource: Resource, lag: u64) -> Ref {
-        let (account, own) = (&self.account, (kind, resource.id.clone()));
+    fn create(&self, kind: Kind, resource: Resource, lag: u64) -> ResourceId {
+        let (account, own) = (&self.account, kind.id(&resource.id));
         account.set(&own, Instant::now(), Some(Resource { created: Some(account.network.stamp(0)), ..resource }));
         if account.network.chance(account.network.roughness.get() * 2.0) {
             account.indexed.borrow_mut().insert(own.clone(), account.network.later(0, lag));
@@ -88,7 +88,7 @@ impl Exchange {
         own
     }
 
-    fn create_named(&self, kind: Kind, name: &str, tags: &Tags, taken: &str) -> CallResult<Ref> {
+    fn create_named(&self, kind: Kind, name: &str, tags: &Tags, taken: &str) -> CallResult<ResourceId> {
         if !self.account.find(Instant::now(), |other, thing| other == kind && thing.label == name).is_empty() {
             return refusal(400, taken, "");
         }
@@ -141,12 +141,12 @@ impl Exchange {
             account.change(&own, network.later(1, 20), |thing| thing.state = "running".into());
         }
         self.launched.borrow_mut().push((own.clone(), request.market));
-        own.1
+        own.id
     }
 
     fn fill(&self, request: &FleetRequest) -> CallResult<FleetReply> {
         let network = &self.account.network;
-        let Some(template) = self.account.get(&(launch_template::KIND, request.template.into())) else {
+        let Some(template) = self.account.get(&launch_template::KIND.id(request.template)) else {
             return refusal(400, "InvalidLaunchTemplateId.NotFound", "");
         };
         let lacks_group = self.group_of(&template).is_some_and(|group| self.account.get(&group).is_none());
@@ -195,13 +195,13 @@ impl Fleets for Client {
     async fn create_group(&self, _: &Permit, name: &str, _: &str, tags: &Tags) -> CallResult<String> {
         self.1
             .write("create group", || {
-                self.0.create_named(security_group::KIND, name, tags, "InvalidGroup.Duplicate").map(|own| own.1)
+                self.0.create_named(security_group::KIND, name, tags, "InvalidGroup.Duplicate").map(|own| own.id)
             })
             .await
     }
 
     async fn authorize(&self, _: &Permit, id: &str, _: &BTreeSet<Allow>) -> CallResult<()> {
-        let own = (security_group::KIND, id.to_owned());
+        let own = security_group::KIND.id(id);
         let serve = || match self.0.account.get(&own).map(|_| self.0.opened.borrow_mut().insert(own.clone())) {
             None => refusal(400, "InvalidGroup.NotFound", ""),
             Some(false) => refusal(400, "InvalidPermission.Duplicate", ""),
@@ -219,7 +219,7 @@ impl Fleets for Client {
                 "InvalidLaunchTemplateName.AlreadyExistsException",
             )?;
             assert_eq!(new.temporary_group.is_some(), new.spec.temporary_group.is_some());
-            self.0.groups.borrow_mut().extend(new.temporary_group.map(|group| (own.1.clone(), group.into())));
+            self.0.groups.borrow_mut().extend(new.temporary_group.map(|group| (own.id.clone(), group.into())));
             Ok(self.0.account.get(&own).unwrap())
         };
         self.1.write("create template", serve).await.inspect(|_| self.note_owner())
@@ -251,8 +251,9 @@ impl Client {
     }
 
     async fn running(&self, call: &str, ids: &[String]) -> CallResult<Page<String>> {
-        let runs =
-            |id: &&String| self.0.account.get(&(instance::KIND, (*id).clone())).is_some_and(|it| it.state == "running");
+        let runs = |id: &&String| {
+            self.0.account.get(&instance::KIND.id((*id).clone())).is_some_and(|it| it.state == "running")
+        };
         self.1.read(call, |_| Ok(Page::new(ids.iter().filter(runs).cloned(), None))).await
     }
 }

@@ -6,7 +6,7 @@ use tokio::time::Instant;
 use super::account::Client;
 use super::network::refusal;
 use crate::engine::{CallError, CallResult, Class, Page, Permit};
-use crate::model::Kind;
+use crate::model::{Kind, ResourceId};
 use crate::resources::{Calls, Object, Query, Resource, classic_load_balancer, kubernetes};
 
 pub struct Objects {
@@ -35,7 +35,9 @@ impl Calls for Objects {
             let balancers =
                 account.find(at, |kind, thing| kind == classic_load_balancer::KIND && !thing.uses.is_empty());
             let service = |name| Object { cluster: cluster.clone(), version, name, ..Object::default() };
-            let services = balancers.into_iter().map(|(_, name)| kubernetes::resource(service(name), false, None));
+            let services = balancers
+                .into_iter()
+                .map(|ResourceId { id: name, .. }| kubernetes::resource(service(name), false, None));
             if self.kind == kubernetes::SERVICE { Ok(Page::new(services, None)) } else { refusal(404, "Http404", "") }
         };
         wire.read(("objects", self.kind), serve).await
@@ -44,7 +46,7 @@ impl Calls for Objects {
     async fn delete(&self, _: &Permit, batch: &[Resource]) -> CallResult<()> {
         let (Client(account, wire), name) = (&self.client, &Resource::only(batch)?.label);
         let serve = || {
-            let own = (classic_load_balancer::KIND, name.clone());
+            let own = classic_load_balancer::KIND.id(name);
             assert!(account.fair_game.borrow().contains(&own), "an object behind a kept load balancer was deleted");
             if account.network.chance(0.3) {
                 account.remove(&own, Instant::now());

@@ -11,8 +11,9 @@ use super::cluster_scene::{NAME, Scene};
 use super::fleets::{Exchange, Supply};
 use super::network::{Ending, Network, REGION, SECOND_REGION, Wire, seconds};
 use super::{consent, ec2, eks};
+use crate::commands::Targets;
 use crate::commands::ec2::Spec;
-use crate::commands::eks::{Choice, Options};
+use crate::commands::eks::Options;
 use crate::commands::{self, Cloud};
 use crate::engine::Mode;
 use crate::model::{Glob, Status, TargetReport};
@@ -29,7 +30,7 @@ fn two_regions(network: &Rc<Network>) -> TwoRegions {
 fn bind(regions: &TwoRegions, plan: &[TargetReport]) {
     for (region, account) in regions {
         let rows = plan.iter().filter(|row| row.region == *region);
-        account.agreed.replace(Some(rows.map(|row| ((row.kind, row.id.clone()), row.status)).collect()));
+        account.agreed.replace(Some(rows.map(|row| (row.kind.id(&row.id), row.status)).collect()));
     }
 }
 
@@ -38,10 +39,10 @@ fn check(regions: &TwoRegions, ending: &Ending) {
     for (region, account) in regions {
         let rows = || ending.targets().iter().filter(|row| row.region == *region);
         for row in rows().filter(|row| row.status == Status::Confirmed && row.kind != log_group::KIND) {
-            assert!(account.get(&(row.kind, row.id.clone())).is_none(), "false success for {} in {region}", row.id);
+            assert!(account.get(&row.kind.id(&row.id)).is_none(), "false success for {} in {region}", row.id);
         }
         for (own, _) in account.agreed.borrow().iter().flatten().filter(|(_, status)| **status == Status::Planned) {
-            let is_kept = rows().any(|row| (row.kind, &row.id, row.status) == (own.0, &own.1, Status::Kept));
+            let is_kept = rows().any(|row| (row.kind, &row.id, row.status) == (own.kind, &own.id, Status::Kept));
             assert!(
                 !ending.succeeded() || is_kept || account.get(own).is_none(),
                 "exit 0, and {own:?} is left in {region}"
@@ -72,7 +73,7 @@ pub async fn simulate_eks(rng: Rng) {
     Scene::bare(&regions[1].1, seconds(20)).own(volume::KIND, seconds(0), |_| {});
     let (names, excluded_tags) = (vec![Glob::parse("sho*").unwrap()], vec![("keep".into(), None)]);
     let selectors = Selectors { names, excluded_tags, max_targets: 5, ..Selectors::default() };
-    let request = eks::request(Choice::Matching(selectors, Regions::AllBut(Vec::new())), &options);
+    let request = eks::request(Targets::Matching(selectors, Regions::AllBut(Vec::new())), &options);
     let change = network.pick(&[Nothing, NewVolume, NewBalancer, NewNode, AdoptedNode, TaggedToKeep, ClusterReplaced]);
     network.trace(|| format!("{change:?}"));
     bind(&regions, &[]);
@@ -81,7 +82,7 @@ pub async fn simulate_eks(rng: Rng) {
     let meanwhile = move |plan: &[TargetReport]| {
         bind(&bound, plan);
         is_whole.set(plan.iter().filter(|row| row.kind == cluster::KIND && row.status == Status::Planned).count() == 2);
-        let (mut scene, account, cluster) = (changing.borrow_mut(), &bound[0].1, (cluster::KIND, NAME.to_owned()));
+        let (mut scene, account, cluster) = (changing.borrow_mut(), &bound[0].1, cluster::KIND.id(NAME));
         let now = Some(account.network.stamp(0));
         match change {
             Nothing => {}
@@ -109,7 +110,7 @@ pub async fn simulate_eks(rng: Rng) {
     if was_whole.get() && ending.had_time && ending.report.is_some() {
         assert_eq!(ending.succeeded(), goes_ahead || change == TaggedToKeep, "the exit code is wrong after {change:?}");
         assert!(!goes_ahead || eks::left(&scene.borrow()).is_empty(), "a replaced node is left");
-        assert!(regions[1].1.get(&(cluster::KIND, NAME.into())).is_none(), "one region held up the other");
+        assert!(regions[1].1.get(&cluster::KIND.id(NAME)).is_none(), "one region held up the other");
     }
 }
 

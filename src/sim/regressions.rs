@@ -42,7 +42,7 @@ async fn a_stale_read_of_the_deleted_cluster_is_not_taken_for_a_new_one() {
         assert_torn_down(&scene).await;
         scene.account.network.make_stale(cluster::KIND.0, skip, 1);
         assert_torn_down(&scene).await;
-        assert!(scene.account.get(&(cluster::KIND, NAME.into())).is_none());
+        assert!(scene.account.get(&cluster::KIND.id(NAME)).is_none());
     }
 }
 
@@ -62,7 +62,7 @@ async fn a_stale_read_of_an_unmarked_node_does_not_make_it_kept() {
 async fn a_dry_run_is_not_refused_for_one_search_that_misses_the_template() {
     let (exchange, spec) = ec2::launched().await;
     let account = &exchange.account;
-    let template = ec2::tagged(account, ec2::NAME).into_iter().find(|own| own.0 == launch_template::KIND).unwrap();
+    let template = ec2::tagged(account, ec2::NAME).into_iter().find(|own| own.kind == launch_template::KIND).unwrap();
     account.indexed.borrow_mut().insert(template, Instant::now() + LAG);
     assert_eq!(ec2::launch(&exchange, ec2::NAME, &spec, Mode::DryRun).await.exit(), Some(0));
 }

@@ -11,7 +11,8 @@ use super::consent;
 use super::network::{ACCOUNT, Ending, LAG, Network, REGION, SECOND_REGION, Wire, seconds};
 use super::timeline::Timeline;
 use crate::aws::Arn;
-use crate::commands::emr_serverless::{self, Action, Choice, Jobs, Options, Request};
+use crate::commands::Targets;
+use crate::commands::emr_serverless::{self, Action, Jobs, Options, Request};
 use crate::commands::{Cloud, TargetRef};
 use crate::engine::Mode;
 use crate::model::{Changed, Glob, Status, TargetReport};
@@ -139,7 +140,7 @@ fn was_held(application: &Application, options: Options, since: Instant) -> bool
 
 pub fn check(regions: &TwoRegions, request: &Request, ending: &Ending) {
     let (options, since) = (request.options, ending.began - LAG);
-    let has_selectors = matches!(request.choice, Choice::Matching(..));
+    let has_selectors = matches!(request.targets, Targets::Matching(..));
     let goals: &[_] =
         if options.action == Action::Stop { &["CREATED", "STOPPED", "TERMINATED"] } else { &["TERMINATED"] };
     for (region, service) in regions {
@@ -230,12 +231,12 @@ pub async fn simulate(rng: Rng) {
     }
     let (names, excluded_tags) = (vec![Glob::parse("etl-*").unwrap()], vec![("keep".into(), None)]);
     let selectors = Selectors { names, excluded_tags, max_targets: 20, ..Selectors::default() };
-    let choice = if has_selectors {
-        Choice::Matching(selectors, Regions::AllBut(Vec::new()))
+    let targets = if has_selectors {
+        Targets::Matching(selectors, Regions::AllBut(Vec::new()))
     } else {
-        Choice::Named(named(&regions))
+        Targets::Named(named(&regions))
     };
-    let mut request = Request { choice, options };
+    let mut request = Request { targets, options };
 
     let ending = if has_selectors && network.chance(0.5) {
         regions.iter().for_each(|(_, service)| drop(service.agreed.replace(Some([].into()))));

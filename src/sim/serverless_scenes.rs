@@ -9,7 +9,8 @@ use super::network::{Ending, Network, REGION, SECOND_REGION, Step, seconds};
 use super::serverless::{LONG_AGO, TwoRegions, check, run};
 use super::timeline::Timeline;
 use crate::commands::TargetRef;
-use crate::commands::emr_serverless::{Action, Choice, Jobs, Options, Request};
+use crate::commands::Targets;
+use crate::commands::emr_serverless::{Action, Jobs, Options, Request};
 use crate::engine::Mode;
 use crate::model::{Report, Status};
 use crate::resources::Resource;
@@ -43,12 +44,12 @@ impl Scene {
             }
             service.applications.borrow_mut().insert(id.into(), application);
         }
-        let choice = if is_named {
-            Choice::Named(Vec::from([BUSY, IDLE].map(|id| TargetRef { id: id.into(), arn: None })))
+        let targets = if is_named {
+            Targets::Named(Vec::from([BUSY, IDLE].map(|id| TargetRef { id: id.into(), arn: None })))
         } else {
-            Choice::Matching(Selectors { max_targets: 20, ..Selectors::default() }, Regions::Own)
+            Targets::Matching(Selectors { max_targets: 20, ..Selectors::default() }, Regions::Own)
         };
-        Self { regions, request: Request { choice, options }, plan: None }
+        Self { regions, request: Request { targets, options }, plan: None }
     }
 }
 

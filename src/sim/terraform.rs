@@ -8,7 +8,8 @@ use super::account::Account;
 use super::cluster_scene::{CLUSTER_AGE, NAME, Scene, VPC};
 use super::eks::{left, request, run};
 use super::network::{ACCOUNT, Network, REGION, seconds};
-use crate::commands::eks::{Choice, ClusterRef, Options, Request};
+use crate::commands::Targets;
+use crate::commands::eks::{Options, Request, parse_cluster};
 use crate::commands::terraform::State;
 use crate::engine::Mode;
 use crate::resources::{Resource, cluster, security_group, volume};
@@ -18,7 +19,7 @@ pub async fn simulate(rng: Rng) {
     let account = Account::new(&network);
     let mut scene = Scene::bare(&account, seconds(10));
     scene.node(seconds(network.up_to(20)), seconds(network.up_to(5)));
-    let (own, disk) = ((cluster::KIND, NAME.to_owned()), scene.own(volume::KIND, seconds(1), |_| {}));
+    let (own, disk) = (cluster::KIND.id(NAME), scene.own(volume::KIND, seconds(1), |_| {}));
     let (is_gone, is_stale, has_namesake) =
         network.pick(&[(false, false, false), (false, true, false), (true, false, false), (true, false, true)]);
     let created = if is_stale { Some(network.stamp(2 * CLUSTER_AGE)) } else { account.get(&own).unwrap().created };
@@ -39,12 +40,10 @@ pub async fn simulate(rng: Rng) {
     let attributes = json!({"arn": arn, "created_at": created, "vpc_config": [{"vpc_id": VPC}], "identity": [{"oidc": [{"issuer": "https://oidc/id/SHOP"}]}]});
     let block = json!({"mode": "managed", "type": "aws_eks_cluster", "name": "this", "instances": [{"attributes": attributes}]});
     let state = State::read(&mut json!({"version": 4, "resources": [block]}).to_string().as_bytes()).unwrap();
-    let (choice, options) = (
-        Choice::InState(vec![ClusterRef::parse(&arn).unwrap()]),
-        Options { delete_volumes: true, ..Options::default() },
-    );
+    let (targets, options) =
+        (Targets::InState(vec![parse_cluster(&arn).unwrap()]), Options { delete_volumes: true, ..Options::default() });
     let (request, regions) =
-        (Request { terraform: Some(state), ..request(choice, &options) }, [(REGION, account.clone())]);
+        (Request { terraform: Some(state), ..request(targets, &options) }, [(REGION, account.clone())]);
     for is_last in [false, false, true] {
         if is_last {
             network.calm().await;

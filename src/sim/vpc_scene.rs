@@ -8,7 +8,7 @@ use super::cluster_scene::{CLUSTER_AGE, NAME, Scene, VPC};
 use super::estate::{Estate, ROLE};
 use super::network::{ACCOUNT, REGION};
 use crate::commands::eks::Options;
-use crate::model::{Kind, Ref};
+use crate::model::{Kind, ResourceId};
 use crate::resources::{
     Facts, Resource, address, auto_scaling_group, classic_load_balancer, cluster, function, group_association,
     instance, internet_gateway, load_balancer, nat_gateway, network_interface, nodegroup, route_table, security_group,
@@ -63,20 +63,20 @@ pub struct Takes {
 pub struct VpcScene {
     pub scene: Scene,
     pub estate: Estate,
-    stacks: Vec<Ref>,
+    stacks: Vec<ResourceId>,
 }
 
 /// The parts of one VPC.
 struct Parts {
     /// What eksctl's template has.
-    core: Vec<Ref>,
+    core: Vec<ResourceId>,
     /// What others have added since.
-    added: Vec<Ref>,
+    added: Vec<ResourceId>,
     /// Each group that has a rule, and the group that it names.
-    rules: Vec<(Ref, Ref)>,
+    rules: Vec<(ResourceId, ResourceId)>,
 }
 
-fn add(account: &Account, kind: Kind, vpc: Option<&str>, change: impl FnOnce(&mut Resource)) -> Ref {
+fn add(account: &Account, kind: Kind, vpc: Option<&str>, change: impl FnOnce(&mut Resource)) -> ResourceId {
     let mut thing = Resource {
         id: account.new_id(kind.0),
         state: "available".into(),
@@ -87,7 +87,7 @@ fn add(account: &Account, kind: Kind, vpc: Option<&str>, change: impl FnOnce(&mu
     account.hold(kind, thing)
 }
 
-fn amend(account: &Account, own: &Ref, change: impl FnOnce(&mut Resource)) {
+fn amend(account: &Account, own: &ResourceId, change: impl FnOnce(&mut Resource)) {
     account.things.borrow_mut().get_mut(own).unwrap().amend_always(change);
 }
 
@@ -124,7 +124,7 @@ fn add_network(account: &Account, id: &str, takes: &Takes) -> Parts {
     }
 }
 
-fn add_stack(account: &Account, name: &str, tagged_for: Option<&str>, age: i64) -> Ref {
+fn add_stack(account: &Account, name: &str, tagged_for: Option<&str>, age: i64) -> ResourceId {
     add(account, stack::KIND, None, |own| {
         own.id = format!("arn:aws:cloudformation:{REGION}:{ACCOUNT}:stack/{name}/{}", account.new_id("id"));
         (own.label, own.state) = (name.into(), "CREATE_COMPLETE".into());
@@ -151,19 +151,19 @@ impl VpcScene {
             scene.allow(holder, names);
         }
 
-        let control_plane = (cluster::KIND, NAME.to_owned());
+        let control_plane = cluster::KIND.id(NAME);
         let root = add_stack(account, "eksctl-shop-cluster", Some(NAME), CLUSTER_AGE + 300);
         amend(account, &root, |own| {
             own.facts = Facts::Stack { exports: vec![EXPORT.into()], outputs: [].into() };
         });
-        amend(account, &control_plane, |own| drop(own.tags.insert(stack::ID_TAG.into(), root.1.clone())));
+        amend(account, &control_plane, |own| drop(own.tags.insert(stack::ID_TAG.into(), root.id.clone())));
         account.takes.borrow_mut().insert(root.clone(), takes.cluster_stack);
         let mut held = vec![control_plane];
         if shape == Shape::VpcInStack {
             held.extend(ours.core);
             estate.parts.insert(root.clone());
         }
-        estate.held.insert(root.1.clone(), held);
+        estate.held.insert(root.id.clone(), held);
         let mut stacks = vec![root];
         for (number, lasts) in takes.importers.into_iter().enumerate() {
             let own = add_stack(account, &format!("eksctl-shop-nodegroup-{number}"), Some(NAME), CLUSTER_AGE / 2);
@@ -181,7 +181,7 @@ impl VpcScene {
         add_stack(account, "eksctl-shop-by-hand", None, CLUSTER_AGE / 2);
         add_stack(account, "monitoring", Some(NAME), CLUSTER_AGE / 2);
         let neighbour = add_stack(account, "eksctl-shop-2-cluster", Some("shop-2"), CLUSTER_AGE / 2);
-        estate.held.insert(neighbour.1, theirs.core);
+        estate.held.insert(neighbour.id, theirs.core);
         Self { scene, estate, stacks }
     }
 
@@ -195,9 +195,9 @@ impl VpcScene {
         let role = add(account, ROLE, None, |_| {});
         add(account, cluster::KIND, Some(OTHER_VPC), |own| {
             (own.state, own.created) = ("ACTIVE".into(), Some(account.network.stamp(60)));
-            own.facts = Facts::Compute { roles: vec![role.1.clone()] };
+            own.facts = Facts::Compute { roles: vec![role.id.clone()] };
         });
-        self.estate.held.entry(self.stacks[0].1.clone()).or_default().push(role);
+        self.estate.held.entry(self.stacks[0].id.clone()).or_default().push(role);
     }
 
     /// An attachment of the first stack's own, with its interface.
@@ -206,9 +206,9 @@ impl VpcScene {
         let interface = add(account, network_interface::KIND, Some(VPC), |own| own.state = "in-use".into());
         let own = add(account, transit_attachment::KIND, Some(VPC), |own| own.members = vec![interface.clone()]);
         amend(account, &interface, |its| {
-            its.label = format!("Network Interface for Transit Gateway Attachment {}", own.1)
+            its.label = format!("Network Interface for Transit Gateway Attachment {}", own.id)
         });
-        self.estate.held.entry(self.stacks[0].1.clone()).or_default().push(own);
+        self.estate.held.entry(self.stacks[0].id.clone()).or_default().push(own);
     }
 
     /// An unmarked, detached interface that holds one of the cluster's groups.
@@ -224,18 +224,18 @@ impl VpcScene {
     /// Gives the NAT gateway's address to a foreign stack.
     pub fn lend_address(&mut self) {
         let account = &self.scene.account;
-        let own = self.estate.parts.iter().find(|own| own.0 == address::KIND).unwrap().clone();
+        let own = self.estate.parts.iter().find(|own| own.kind == address::KIND).unwrap().clone();
         let stack = add_stack(account, "allow-listed", None, 2 * CLUSTER_AGE);
         account.fair_game.borrow_mut().remove(&own);
         self.scene.doomed.remove(&own);
-        self.estate.held.insert(stack.1, vec![own]);
+        self.estate.held.insert(stack.id, vec![own]);
     }
 
     /// The groups and the VPC that a selector's run may tag, as the first stack holds them.
     pub fn add_stack_group(&mut self) {
         let account = &self.scene.account;
         let group = add(account, security_group::KIND, Some(VPC), |_| {});
-        let held = self.estate.held.entry(self.stacks[0].1.clone()).or_default();
+        let held = self.estate.held.entry(self.stacks[0].id.clone()).or_default();
         held.push(group.clone());
         account.taggable.borrow_mut().extend(held.iter().cloned());
         self.scene.doomed.insert(group);
@@ -265,7 +265,7 @@ impl VpcScene {
         let account = self.scene.account.clone();
         let kind = account.network.pick(&TENANTS);
         let subnets: Vec<String> =
-            self.estate.parts.iter().filter(|own| own.0 == subnet::KIND).map(|own| own.1.clone()).collect();
+            self.estate.parts.iter().filter(|own| own.kind == subnet::KIND).map(|own| own.id.clone()).collect();
         let tenant = add(&account, kind, Some(VPC), |own| match kind {
             instance::KIND => own.state = "running".into(),
             cluster::KIND => (own.state, own.created) = ("ACTIVE".into(), Some(account.network.stamp(60))),
@@ -278,16 +278,16 @@ impl VpcScene {
                 (own.state, own.facts) = ("present".into(), Facts::AutoScalingGroup { subnets });
             }
             group_association::KIND => {
-                let group = self.estate.parts.iter().find(|own| own.0 == security_group::KIND);
+                let group = self.estate.parts.iter().find(|own| own.kind == security_group::KIND);
                 own.vpc = Some(OTHER_VPC.into());
                 own.uses.extend(group.cloned());
             }
             security_group::KIND => {
                 let stack = add_stack(&account, "payments", None, CLUSTER_AGE / 2);
-                own.tags.insert(stack::ID_TAG.into(), stack.1);
+                own.tags.insert(stack::ID_TAG.into(), stack.id);
             }
             vpc_peering::KIND => {
-                (own.vpc, own.uses) = (None, vec![(vpc::KIND, OTHER_VPC.into()), (vpc::KIND, VPC.into())]);
+                (own.vpc, own.uses) = (None, vec![vpc::KIND.id(OTHER_VPC), vpc::KIND.id(VPC)]);
             }
             _ => {}
         });

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use crate::model::{Changed, Kind, Problem, Ref};
+use crate::model::{Changed, Kind, Problem, ResourceId};
 use crate::resources::{Phase, Resource, ResourceType};
 
 /// Whose a resource is.
@@ -83,8 +83,8 @@ impl Findings {
     }
 }
 
-pub fn blocked_by((kind, id): &Ref) -> Problem {
-    Problem::failed("Blocked", format!("It was not deleted, because of {kind} {id}."), "Mend that, then run it again.")
+pub fn blocked_by(cause: &ResourceId) -> Problem {
+    Problem::failed("Blocked", format!("It was not deleted, because of {cause}."), "Mend that, then run it again.")
         .retryable()
 }
 

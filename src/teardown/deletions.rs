@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tokio::sync::watch;
 
-use crate::model::Ref;
+use crate::model::ResourceId;
 
 /// A teardown that cannot be planned holds up the plans of the others no longer than this.
 const PLANS_WAITED_FOR: Duration = Duration::from_secs(5);
@@ -13,7 +13,7 @@ const PLANS_WAITED_FOR: Duration = Duration::from_secs(5);
 /// What one or more owners delete.
 #[derive(Clone, Debug, Default)]
 pub struct Deletions {
-    pub going: BTreeSet<Ref>,
+    pub going: BTreeSet<ResourceId>,
     /// The physical ids of what goes with CloudFormation stacks, each also after its type and a space.
     pub in_stacks: BTreeSet<String>,
     /// True if one of them cannot go before something that a later owner deletes.
@@ -22,7 +22,7 @@ pub struct Deletions {
 
 impl Deletions {
     pub fn has(&self, id: &str) -> bool {
-        self.in_stacks.contains(id) || self.going.iter().any(|(_, its)| its == id)
+        self.in_stacks.contains(id) || self.going.iter().any(|ResourceId { id: its, .. }| its == id)
     }
 
     pub fn with(mut self, other: &Self) -> Self {
@@ -51,8 +51,8 @@ pub struct Siblings(watch::Sender<BTreeMap<String, (Progress, Deletions)>>);
 
 impl Siblings {
     /// Announces a teardown whose plan is still to be made, by the resource that it is named after.
-    pub fn enrol(&self, principal: Ref) {
-        let name = principal.1.clone();
+    pub fn enrol(&self, principal: ResourceId) {
+        let name = principal.id.clone();
         let deletions = Deletions { going: [principal].into(), ..Deletions::default() };
         self.0.send_modify(|all| drop(all.insert(name, (Progress::Planning, deletions))));
     }

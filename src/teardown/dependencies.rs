@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::model::{Kind, Ref};
+use crate::model::{Kind, ResourceId};
 use crate::resources::Resource;
 
 /// Why a resource stays.
@@ -27,26 +27,26 @@ pub struct Kept {
     pub reason: String,
     pub stays: Stays,
     /// What it has been seen attached to that did not count as ours.
-    foreign_users: BTreeSet<Ref>,
+    foreign_users: BTreeSet<ResourceId>,
 }
 
 /// What the latest search for one kind showed.
 #[derive(Default)]
 struct Relations {
     /// Those that stay, and what they use or contain.
-    held: BTreeMap<Ref, Holder>,
+    held: BTreeMap<ResourceId, Holder>,
     /// What will go along with one that is still to go.
-    carried: BTreeMap<Ref, String>,
+    carried: BTreeMap<ResourceId, String>,
 }
 
 #[derive(Default)]
 pub struct Dependencies {
     /// All that this run has taken for the owner's, gone by now or not.
-    pub going: BTreeSet<Ref>,
+    pub going: BTreeSet<ResourceId>,
     /// Those that are of a kept kind, or contain something that is.
-    pub contains_kept: BTreeSet<Ref>,
+    pub contains_kept: BTreeSet<ResourceId>,
     /// All that this run has called kept.
-    kept: BTreeMap<Ref, Kept>,
+    kept: BTreeMap<ResourceId, Kept>,
     relations: BTreeMap<Kind, Relations>,
 }
 
@@ -59,12 +59,12 @@ impl Dependencies {
     pub fn note_going(&mut self, kind: Kind, resource: &Resource) {
         let carried = resource.members.iter().map(|member| (member.clone(), resource.id.clone()));
         self.relations.entry(kind).or_default().carried.extend(carried);
-        self.going.extend(resource.members.iter().cloned().chain([(kind, resource.id.clone())]));
+        self.going.extend(resource.members.iter().cloned().chain([kind.id(&resource.id)]));
     }
 
     /// `needs` are what it cannot do without, besides its members.
-    pub fn note_staying(&mut self, kind: Kind, resource: &Resource, needs: &[Ref], stays: Stays) {
-        let (own, held) = ((kind, resource.id.clone()), &mut self.relations.entry(kind).or_default().held);
+    pub fn note_staying(&mut self, kind: Kind, resource: &Resource, needs: &[ResourceId], stays: Stays) {
+        let (own, held) = (kind.id(&resource.id), &mut self.relations.entry(kind).or_default().held);
         for needed in needs.iter().chain(&resource.members).chain([&own]) {
             if stays == Stays::OnRequest || !held.contains_key(needed) {
                 held.insert(needed.clone(), Holder { id: resource.id.clone(), stays });
@@ -73,33 +73,33 @@ impl Dependencies {
         self.going.remove(&own);
     }
 
-    pub fn note_kept(&mut self, own: Ref, reason: &str, stays: Stays, users: &[Ref]) {
+    pub fn note_kept(&mut self, own: ResourceId, reason: &str, stays: Stays, users: &[ResourceId]) {
         let kept = self.kept.entry(own).or_default();
         (kept.reason, kept.stays) = (reason.into(), stays);
         kept.foreign_users.extend(users.iter().filter(|user| !self.going.contains(user)).cloned());
     }
 
     /// An earlier verdict to keep, unless its foreign user has proved to be ours, which a search had missed.
-    pub fn keeping(&self, own: &Ref) -> Option<&Kept> {
+    pub fn keeping(&self, own: &ResourceId) -> Option<&Kept> {
         self.kept.get(own).filter(|kept| kept.foreign_users.is_empty() || !kept.foreign_users.is_subset(&self.going))
     }
 
-    pub fn holder(&self, of: &Ref) -> Option<&Holder> {
+    pub fn holder(&self, of: &ResourceId) -> Option<&Holder> {
         self.relations.values().filter_map(|relations| relations.held.get(of)).max_by_key(|holder| holder.stays)
     }
 
-    pub fn stays_on_request(&self, of: &Ref) -> bool {
+    pub fn stays_on_request(&self, of: &ResourceId) -> bool {
         self.holder(of).is_some_and(|holder| holder.stays == Stays::OnRequest)
     }
 
-    pub fn carrier(&self, of: &Ref) -> Option<&String> {
+    pub fn carrier(&self, of: &ResourceId) -> Option<&String> {
         self.relations.values().find_map(|relations| relations.carried.get(of))
     }
 
     /// The ids of those of one kind that will go along with another.
     pub fn carried(&self, kind: Kind) -> BTreeSet<String> {
         let all = self.relations.values().flat_map(|relations| relations.carried.keys());
-        all.filter(|(its, _)| *its == kind).map(|(_, id)| id.clone()).collect()
+        all.filter(|it| it.kind == kind).map(|it| it.id.clone()).collect()
     }
 }
 
@@ -111,12 +111,12 @@ mod tests {
     const DISK: Kind = Kind("disk");
 
     fn node(id: &str) -> Resource {
-        Resource { id: id.into(), members: vec![(DISK, "disk".into())], ..Resource::default() }
+        Resource { id: id.into(), members: vec![DISK.id("disk")], ..Resource::default() }
     }
 
     #[test]
     fn what_is_kept_on_request_is_the_holder_that_counts_until_the_next_search() {
-        let (mut known, disk) = (Dependencies::default(), (DISK, "disk".into()));
+        let (mut known, disk) = (Dependencies::default(), DISK.id("disk"));
         for (id, stays, holder) in [
             ("first", Stays::ByRule, "first"),
             ("second", Stays::ByRule, "first"),
@@ -133,14 +133,14 @@ mod tests {
 
     #[test]
     fn a_verdict_to_keep_lasts_unless_its_stranger_proves_to_be_ours() {
-        let (mut known, disk, user) = (Dependencies::default(), (DISK, "other".into()), (NODE, "user".to_owned()));
+        let (mut known, disk, user) = (Dependencies::default(), DISK.id("other"), NODE.id("user"));
         known.note_kept(disk.clone(), "", Stays::ByRule, std::slice::from_ref(&user));
         assert!(known.keeping(&disk).is_some());
         known.note_going(NODE, &node("user"));
         assert!(known.keeping(&disk).is_none());
-        known.note_kept((DISK, "on-ours".into()), "", Stays::ByRule, &[user]);
-        assert!(known.keeping(&(DISK, "on-ours".into())).is_some());
-        assert_eq!(known.carrier(&(DISK, "disk".into())).unwrap(), "user");
+        known.note_kept(DISK.id("on-ours"), "", Stays::ByRule, &[user]);
+        assert!(known.keeping(&DISK.id("on-ours")).is_some());
+        assert_eq!(known.carrier(&DISK.id("disk")).unwrap(), "user");
         assert_eq!((known.carried(DISK), known.carried(NODE)), (["disk".into()].into(), [].into()));
     }
 }

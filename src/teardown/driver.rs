@@ -4,7 +4,7 @@ use tokio::time::timeout;
 
 use super::obstacles::Obstacles;
 use super::removal::remove;
-use super::{Focus, Role, Stage, Teardown};
+use super::{Focus, Inventory, Role, Stage, Teardown};
 use crate::engine::{Goal, Mode, Next, Stop, Verdict, Walked, walk};
 
 impl Teardown<'_> {
@@ -16,15 +16,15 @@ impl Teardown<'_> {
 
     /// Carries out a teardown whose plan's search has been made, and gives each row its outcome.
     pub async fn finish(&self) {
-        // A run that will not write can take the plan's search for its first look.
-        let mut rounds = Rounds { teardown: self, round: 0, has_looked: self.run().mode != Mode::Apply, latest: None };
+        let trusts_plan = self.run().mode != Mode::Apply;
+        let mut rounds = Rounds { teardown: self, round: 0, trusts_plan, has_looked: trusts_plan, latest: None };
         self.close(&if self.has_work() { self.run().converge(&mut rounds).await } else { Ok(()) });
     }
 
     /// As `finish`, with no plan's search to go by.
     pub async fn search_and_finish(&self) -> Result<(), Stop> {
-        let outcome =
-            self.run().converge(&mut Rounds { teardown: self, round: 0, has_looked: false, latest: None }).await;
+        let mut rounds = Rounds { teardown: self, round: 0, trusts_plan: false, has_looked: false, latest: None };
+        let outcome = self.run().converge(&mut rounds).await;
         self.close(&outcome);
         outcome
     }
@@ -58,23 +58,25 @@ struct Rounds<'t, 'a> {
     teardown: &'t Teardown<'a>,
     /// The one that was last found due.
     round: u8,
+    /// A run that will not write takes the plan's search for its first look, and for all that is not yet due.
+    trusts_plan: bool,
     has_looked: bool,
     /// The round that has run since the last judgement, and how many rows were open before it.
     latest: Option<(u8, usize)>,
 }
 
 impl Goal for Rounds<'_, '_> {
-    /// The owners that were searched for the round.
-    type Seen = Vec<usize>;
+    /// The round that the owners were searched for.
+    type Seen = u8;
     /// Nothing if another owner must be searched first.
     type Step = Option<u8>;
 
     /// Each owner's findings are recorded at once, since the next owner's claims may rest on them.
-    async fn look(&mut self) -> Result<Vec<usize>, Stop> {
+    async fn look(&mut self) -> Result<u8, Stop> {
         let teardown = self.teardown;
         let (owners, is_untouched) = (teardown.owners_of(self.round), !teardown.has_changed_any());
         if std::mem::take(&mut self.has_looked) {
-            return Ok(owners);
+            return Ok(self.round);
         }
         // Protection may have been set while the operator was being asked.
         if teardown.run().asks() && is_untouched {
@@ -83,16 +85,16 @@ impl Goal for Rounds<'_, '_> {
         for (index, member) in teardown.members.iter().enumerate() {
             if owners.contains(&index) {
                 teardown.search(index, Focus::Whole(self.round)).await?;
-            } else if is_untouched && *member.setup.rounds.start() > self.round {
+            } else if is_untouched && !self.trusts_plan && *member.setup.rounds.start() > self.round {
                 teardown.search(index, Focus::Ahead).await?;
             }
         }
-        Ok(owners)
+        Ok(self.round)
     }
 
-    fn judge(&mut self, searched: Vec<usize>) -> Result<Verdict<Option<u8>>, Stop> {
+    fn judge(&mut self, searched_for: u8) -> Result<Verdict<Option<u8>>, Stop> {
         let teardown = self.teardown;
-        if !teardown.has_changed_any() {
+        if !teardown.has_changed_any() && teardown.run().mode != Mode::WaitOnly {
             teardown.check_before_first_write();
         }
         teardown.check_plan_covers(self.round);
@@ -101,11 +103,14 @@ impl Goal for Rounds<'_, '_> {
         }
         let Some(round) = Obstacles::of(teardown).next_round() else { return Ok(Verdict::Done) };
         self.round = round;
-        let is_past = |inventory: &super::Inventory| *inventory.rounds.end() < round;
+        let is_past = |inventory: &Inventory| *inventory.rounds.end() < round;
         if teardown.inventories().iter().all(|each| is_past(each) || each.deletions.borrow().is_empty()) {
             teardown.shared.siblings.finish(&teardown.shared.name, true);
         }
-        Ok(Verdict::Act(teardown.owners_of(round).iter().all(|owner| searched.contains(owner)).then_some(round)))
+        // Before its own rounds, an owner searches only for the sake of its stages in the round at hand.
+        let was_searched = |owner: usize| teardown.members[owner].setup.rounds.contains(&searched_for);
+        let is_fresh = round == searched_for || teardown.owners_of(round).into_iter().all(was_searched);
+        Ok(Verdict::Act(is_fresh.then_some(round)))
     }
 
     async fn act(&mut self, round: Option<u8>) -> Result<Next, Stop> {

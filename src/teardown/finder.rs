@@ -9,7 +9,7 @@ use futures::{StreamExt, TryStreamExt};
 use tokio::time::timeout;
 
 use crate::engine::{Run, Stop};
-use crate::model::{Kind, Ref};
+use crate::model::{Kind, ResourceId};
 use crate::resources::{Calls, Connect, Protection, Query, Resource, ResourceType};
 
 pub(super) const CALLS_AT_ONCE: usize = 16;
@@ -18,7 +18,7 @@ pub struct Finder {
     pub run: Run,
     cloud: Rc<dyn Connect>,
     connected: RefCell<BTreeMap<Kind, Rc<dyn Calls>>>,
-    unprotected: RefCell<BTreeSet<Ref>>,
+    unprotected: RefCell<BTreeSet<ResourceId>>,
 }
 
 impl Finder {
@@ -134,7 +134,7 @@ impl Finder {
         let Some(Protection { read: Some(api), guards, .. }) = &of.protection else { return Ok(()) };
         let calls = self.calls(of);
         let read = async |resource: &mut Resource| {
-            let key = (of.kind, resource.id.clone());
+            let key = of.kind.id(&resource.id);
             if resource.protected.is_some() || self.unprotected.borrow().contains(&key) {
                 return Ok(());
             }

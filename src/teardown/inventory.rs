@@ -8,7 +8,7 @@ use std::rc::Rc;
 use super::entry::Entry;
 use super::{Claim, Deletions, Findings, Found, Ruling, Setup};
 use crate::engine::{Consent, Mode, Part, Permit, Run};
-use crate::model::{Changed, Item, Kind, NOT_IN_PLAN, Problem, Ref, Status, TargetReport, not_in_plan};
+use crate::model::{Changed, Item, Kind, NOT_IN_PLAN, Problem, ResourceId, Status, TargetReport, not_in_plan};
 use crate::resources::{Phase, Resource, ResourceType};
 
 pub struct Inventory {
@@ -195,22 +195,22 @@ impl Inventory {
     }
 
     /// The first whose row passes `test`.
-    pub fn find(&self, test: impl Fn(&TargetReport) -> bool) -> Option<Ref> {
+    pub fn find(&self, test: impl Fn(&TargetReport) -> bool) -> Option<ResourceId> {
         let entries = self.entries.borrow();
         let mut all =
             entries.iter().flat_map(|(kind, entries)| entries.iter().map(move |(id, entry)| (kind, id, entry)));
-        all.find(|(.., entry)| entry.target.read(&test) == Some(true)).map(|(kind, id, _)| (*kind, id.clone()))
+        all.find(|(.., entry)| entry.target.read(&test) == Some(true)).map(|(kind, id, _)| kind.id(id))
     }
 
-    pub fn first_failure(&self, kind: Kind) -> Option<Ref> {
-        Some((kind, self.ids_where(kind, Entry::has_failed).into_iter().next()?))
+    pub fn first_failure(&self, kind: Kind) -> Option<ResourceId> {
+        Some(kind.id(self.ids_where(kind, Entry::has_failed).into_iter().next()?))
     }
 
-    pub fn any_failure(&self) -> Option<Ref> {
+    pub fn any_failure(&self) -> Option<ResourceId> {
         self.find(|row| row.error.is_some())
     }
 
-    pub(super) fn first_not_in_plan(&self) -> Option<Ref> {
+    pub(super) fn first_not_in_plan(&self) -> Option<ResourceId> {
         self.find(|row| row.error.as_ref().is_some_and(|error| error.code == NOT_IN_PLAN))
     }
 

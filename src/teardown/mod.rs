@@ -13,6 +13,7 @@ mod obstacles;
 mod owner;
 mod removal;
 mod review;
+mod setup;
 mod side_by_side;
 mod stage;
 
@@ -24,6 +25,7 @@ pub use entry::Entry;
 pub use finder::Finder;
 pub use graph::Teardown;
 pub use inventory::Inventory;
-pub use owner::{Focus, Owner, Setup};
+pub use owner::{Focus, Owner};
+pub use setup::Setup;
 pub use side_by_side::{plan_side_by_side, tear_down_all};
 pub use stage::{Role, Stage, Until};

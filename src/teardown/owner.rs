@@ -1,42 +1,12 @@
 //! What the driver asks of a cluster, a network, a launch or an application. An owner reads and judges; it writes no row.
 
-use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use async_trait::async_trait;
 
-use super::{Context, Deletions, Findings, Stage};
+use super::{Context, Deletions, Findings, Setup, Stage};
 use crate::engine::Stop;
-use crate::model::Kind;
 use crate::resources::ResourceType;
-
-/// What is fixed about an owner.
-pub struct Setup {
-    /// The `owner` of its rows.
-    pub name: String,
-    pub stages: Vec<Stage>,
-    /// The rounds before each of which it is searched. They are those of its stages, unless it says otherwise.
-    pub rounds: RangeInclusive<u8>,
-    /// The types of which each that a saved plan lists gets a row, so that one which is gone already is confirmed.
-    pub planned: Vec<&'static ResourceType>,
-    /// The kinds that something keeps making, so that a plan also covers those that come after it.
-    pub late_kinds: &'static [Kind],
-    pub lifts_protection: bool,
-}
-
-impl Setup {
-    pub fn new(name: &str, stages: &[Stage]) -> Self {
-        let rounds = || stages.iter().map(|stage| stage.round);
-        Self {
-            name: name.into(),
-            stages: stages.into(),
-            rounds: rounds().min().unwrap_or(0)..=rounds().max().unwrap_or(0),
-            planned: stages.iter().map(|stage| stage.of).collect(),
-            late_kinds: &[],
-            lifts_protection: false,
-        }
-    }
-}
 
 /// What a look is for.
 #[derive(Clone, Copy)]

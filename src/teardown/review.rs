@@ -3,7 +3,7 @@
 use super::obstacles::Obstacles;
 use super::{Inventory, Role, Ruling, Setup, Teardown, blocked_by, protected};
 use crate::engine::{Mode, Stop};
-use crate::model::{Changed, Problem, Ref};
+use crate::model::{Changed, Problem, ResourceId};
 use crate::resources::{Phase, ResourceType};
 
 impl Teardown<'_> {
@@ -24,7 +24,7 @@ impl Teardown<'_> {
     }
 
     /// Returns the first.
-    fn fail_what_cannot_go(&self, index: usize) -> Option<Ref> {
+    fn fail_what_cannot_go(&self, index: usize) -> Option<ResourceId> {
         let (setup, mut first) = (&self.members[index].setup, None);
         let is_parent = |kind| setup.stages.iter().any(|stage| (stage.of.kind, stage.role) == (kind, Role::Parent));
         // What holds one of the principal's resources, such as a security group, may let go while the rest is deleted.
@@ -39,7 +39,7 @@ impl Teardown<'_> {
                 _ => {}
             }
             if entry.target.has_error() {
-                first.get_or_insert_with(|| (kind, entry.resource.id.clone()));
+                first.get_or_insert_with(|| kind.id(&entry.resource.id));
             }
         });
         first
@@ -54,7 +54,7 @@ impl Teardown<'_> {
     }
 
     /// A dry run goes on to show the rest.
-    fn refuse<'i>(&self, inventories: impl IntoIterator<Item = &'i Inventory>, cause: Option<Ref>) {
+    fn refuse<'i>(&self, inventories: impl IntoIterator<Item = &'i Inventory>, cause: Option<ResourceId>) {
         let Some(cause) = cause.filter(|_| self.run().mode == Mode::Apply) else { return };
         for inventory in inventories {
             inventory.for_each_open(|_, entry| entry.target.fail(blocked_by(&cause)));

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from support import faults
-from support.bill import Zone, host_of, whole_inventory
+from support.bill import Zone, eksctl_mark, host_of, whole_inventory
 from support.bill_fixtures import *  # noqa: F403
 from support.bill_fixtures import SHOP, apply, billing, complaints, network_of, tear_down
 from support.ec2 import Network
@@ -65,6 +65,21 @@ def test_a_role_is_free_if_only_its_own_cluster_or_a_longer_name_uses_it(settle,
     tear_down(settle, "--delete-stacks")
 
     assert not {stacks.cluster, stacks.nodes} & whole_inventory(aws).keys()
+
+
+def test_the_vpcs_stack_stays_if_its_role_gains_a_user_after_the_plan(settle, proxy, emulator, aws, shop, gateways):
+    aws.iam.create_role(RoleName="nodes", AssumeRolePolicyDocument="{}")
+    held = gateways.resources() | {"ControlPlane": ("AWS::EKS::Cluster", "shop"), "Role": ("AWS::IAM::Role", "nodes")}
+    stack = emulator.control("stack_add", name="eksctl-shop-cluster", tags=eksctl_mark("shop"), age=3660, resources=held)
+    other = Cluster(emulator, Network(aws), "search")
+    slow = proxy.inject(faults.HOLD, "DeleteCluster")
+    run = settle.start(*SHOP, "--yes", "--output=json", "--delete-stacks")
+    slow.wait_held(1)
+    other.nodegroup(role=role_arn("nodes"))
+    slow.release()
+
+    assert run.wait().report(code=1).target(str(stack))["error"]["code"] == "RoleInUse"
+    assert proxy.calls("DeleteStack") == []
 
 
 def test_a_role_waits_for_a_cluster_of_the_same_run(settle, proxy, emulator, aws, stacks):
@@ -206,6 +221,27 @@ def test_an_endpoint_in_the_clusters_group_stays_with_a_network_in_use(settle, a
     assert bastion in complaints(tear_down(settle, network_flag, "--grace=0", code=1), "VpcInUse")
 
     assert whole_inventory(aws).keys() >= {shop.group, *litter, *network_of(shop, gateways)}
+
+
+def test_an_endpoint_that_fails_early_holds_back_the_stacks_and_the_gateways(settle, proxy, shop, gateways, stacks):
+    gateways.second_nat()
+    gateways.endpoint("sts", shop.security_group())
+    denied = gateways.endpoint()
+    proxy.inject(faults.error(403, "UnauthorizedOperation"), "DeleteVpcEndpoints", contains=denied)
+
+    report = tear_down(settle, "--delete-stacks", code=1)
+
+    assert report.target(stacks.nodes)["error"]["code"] == "Blocked"
+    assert proxy.calls("DeleteStack") == proxy.calls("DeleteNatGateway") == []
+
+
+def test_waiting_for_a_stack_does_not_search_the_network_at_each_poll(settle, proxy, shop, stacks):
+    shop.delete_control_plane()
+    run = settle.start(*SHOP, "--wait-only", "--delete-stacks")
+
+    wait_for(lambda: len(proxy.calls("ListStacks") + proxy.calls("DescribeStacks")) > 30, "several polls")
+
+    assert run.is_running and len(proxy.calls("DescribeSubnets")) == 1
 
 
 def test_two_clusters_of_one_vpc_go_in_one_run(settle, proxy, emulator, aws, neighbours, shop, stacks):

@@ -12,6 +12,7 @@ from support.ec2 import tags_of
 from support.eks import Cluster, inventory
 from support.emr_serverless import DELETE, STOP
 from support.terminal import Terminal
+from support.waiting import wait_for
 
 EMR = ("emr", "terminate")
 EKS = ("eks", "teardown", "--skip-kubernetes")
@@ -102,6 +103,17 @@ def test_an_eks_cluster_that_is_tagged_during_the_prompt_stays(settle, aws, eks)
         terminal.wait().expect(0)
 
     assert aws.eks.list_clusters()["clusters"] == ["pr-1"]
+
+
+def test_a_wait_does_not_succeed_because_its_cluster_has_lost_the_tag(settle, proxy, aws, emulator, network):
+    cluster = Cluster(emulator, network)
+    aws.eks.tag_resource(resourceArn=cluster.arn, tags={"env": "ci"})
+    run = settle.start("eks", "teardown", "--match-tag=env=ci", "--wait-only", "--timeout=6s")
+    wait_for(lambda: len(proxy.calls("DescribeLaunchTemplates")) >= 2 or not run.is_running, "a second look")
+
+    aws.eks.untag_resource(resourceArn=cluster.arn, tagKeys=["env"])
+
+    assert run.wait().code == 3
 
 
 def test_only_the_same_selectors_finish_a_teardown_whose_cluster_is_gone(settle, proxy, aws, emulator, eks):

@@ -115,6 +115,16 @@ def test_all_versions_takes_the_history_and_the_uploads_of_its_folder_alone(s3, 
         assert (bucket.versions(), markers(bucket)) == (2, [])
 
 
+@only_on("minio", "garage", "ceph")
+def test_a_key_under_a_key_with_the_folders_name_goes_or_the_run_fails(settle, bucket):
+    fill(bucket, {"pr/docs/page": b"page", "pr": b"neighbour"})
+
+    result = settle.run("s3", "rm", bucket.url("pr/"), "--recursive", "--yes", DEADLINE)
+
+    assert (result.code == 0) == (served(bucket, "pr/docs/page") is None), str(result)
+    assert served(bucket, "pr") == b"neighbour"
+
+
 @only_on("minio")
 def test_a_legal_hold_keeps_its_version_and_the_marker_over_it(s3, aws):
     locked = Bucket(aws, create=False)

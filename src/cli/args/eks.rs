@@ -6,10 +6,11 @@ use std::time::Duration;
 use clap::builder::PossibleValuesParser;
 use clap::{ArgMatches, Args, ValueHint};
 
-use super::selection::{RegionFlags, SELECTORS, SelectorFlags};
+use super::selection::{RegionFlags, SELECTORS, SelectorFlags, TargetFlags};
 use super::{rerun, terraform};
 use crate::cli::values;
-use crate::commands::eks::{Choice, ClusterRef, Options, Request, dns, rules};
+use crate::commands::TargetRef;
+use crate::commands::eks::{Options, Request, dns, parse_cluster, rules};
 use crate::commands::terraform::EKS_CLUSTER;
 use crate::model::Kind;
 use crate::resources::{address, instance_profile, launch_template, log_group, oidc_provider, volume};
@@ -31,8 +32,8 @@ Examples:
 #[command(after_help = AFTER_HELP)]
 pub struct Teardown {
     /// Cluster names or ARNs
-    #[arg(value_name = "NAME", value_parser = ClusterRef::parse)]
-    clusters: Vec<ClusterRef>,
+    #[arg(value_name = "NAME", value_parser = parse_cluster)]
+    clusters: Vec<TargetRef>,
     /// Also delete the cluster's EBS volumes, and the data on them
     #[arg(long)]
     delete_volumes: bool,
@@ -127,44 +128,29 @@ impl Teardown {
         self.check_network_flags()?;
         let state = self.terraform_state.as_deref().map(terraform::read).transpose()?;
         let rerun_flags = rerun::flags(matches, |_| true);
-        let choice = match (!self.clusters.is_empty(), self.selectors.is_any_given()) {
-            (true, true) => return Err("give cluster names or selectors, not both".into()),
-            (false, false) if self.orphans => {
-                return Err("--orphans vouches for one cluster, so it needs a name".into());
-            }
-            (false, false) => {
-                let state = state
-                    .as_ref()
-                    .ok_or("name a cluster, or give --terraform-state or selectors such as --match-name")?;
-                self.regions.refuse_for_named("selectors")?;
-                let most = self.max_targets.unwrap_or(MOST_MATCHES);
-                Choice::InState(terraform::targets(state, EKS_CLUSTER, most, |arn| ClusterRef::parse(arn).ok())?)
-            }
-            (false, true) if !self.selectors.name_some() => {
-                return Err("a cluster is never known to be idle, so say which are meant: add --match-tag, or a --match-name other than '*'".into());
-            }
-            (false, true) if self.orphans => {
-                return Err("--orphans vouches for one cluster, so it needs a name, not selectors".into());
-            }
-            (false, true) => Choice::Matching(
-                self.selectors.into_selectors(self.max_targets.unwrap_or(MOST_MATCHES))?,
-                self.regions.choice()?,
-            ),
-            (true, false) => {
-                self.regions.refuse_for_named("selectors")?;
-                if let Some(most) = self.max_targets.filter(|&most| self.clusters.len() > most) {
-                    return Err(format!(
-                        "{} clusters are named, more than --max-targets ({most})",
-                        self.clusters.len()
-                    ));
-                }
-                Choice::Named(self.clusters)
-            }
+        if self.clusters.is_empty() && self.selectors.is_any_given() && !self.selectors.name_some() {
+            return Err("a cluster is never known to be idle, so say which are meant: add --match-tag, or a --match-name other than '*'".into());
+        }
+        if self.clusters.is_empty() && self.orphans {
+            return Err("--orphans vouches for one cluster, so it needs a name, not selectors or a state".into());
+        }
+        let parse = |arn: &str| parse_cluster(arn).ok();
+        let in_state = state.as_ref().map(|state| move |most| terraform::targets(state, EKS_CLUSTER, most, parse));
+        let flags = TargetFlags {
+            names_are: "cluster names",
+            noun: "cluster",
+            named: (!self.clusters.is_empty()).then_some(|| Ok(self.clusters)),
+            in_state: in_state.ok_or("name a cluster, or give --terraform-state or selectors such as --match-name"),
+            selectors: self.selectors,
+            has_idle_for: false,
+            regions: &self.regions,
+            max_targets: self.max_targets,
+            most_matches: MOST_MATCHES,
         };
         Ok(Request {
+            targets: flags.choose()?,
             terraform: state,
             rerun_flags,
-            choice,
             options: Options {
                 delete_volumes: self.delete_volumes,
                 delete_logs: self.delete_logs,

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use clap::{ArgMatches, Args, ValueHint};
 
-use super::selection::{MOST_MATCHES, RegionFlags, SELECTORS, SelectorFlags, too_wide};
+use super::selection::{MOST_MATCHES, RegionFlags, SELECTORS, SelectorFlags, TargetFlags};
 use super::{rerun, terraform};
 use crate::cli::{id_list, values};
-use crate::commands::emr::{Choice, IDS, Options, Request};
+use crate::commands::emr::{IDS, Options, Request};
 use crate::commands::terraform::EMR_CLUSTER;
 use crate::commands::{TargetRef, Token};
 
@@ -89,48 +89,37 @@ impl Terminate {
             only_idle: selects && !self.include_busy && !self.drain,
             idle_for,
         };
-        let choice = match (named, selects) {
-            (true, true) => return Err("give cluster ids or selectors, not both".into()),
-            (false, false) => {
-                self.regions.refuse_for_named("selectors")?;
-                let state = state.as_ref().ok_or(
-                    "name a cluster: give ids, --from-file, --terraform-state, or selectors such as --match-name",
-                )?;
-                let parse = |arn: &str| if let Token::Id(cluster) = (IDS.read)(arn) { Some(cluster) } else { None };
-                Choice::InState(terraform::targets(
-                    state,
-                    EMR_CLUSTER,
-                    self.max_targets.unwrap_or(MOST_MATCHES),
-                    parse,
-                )?)
-            }
-            (false, true) if !self.selectors.narrow_down() && idle_for.is_none() => return Err(too_wide("cluster")),
-            (false, true) => Choice::Matching(
-                self.selectors.into_selectors(self.max_targets.unwrap_or(MOST_MATCHES))?,
-                self.regions.choice()?,
-            ),
-            (true, false) if self.skip_protected => {
-                return Err("--skip-protected goes with selectors: a cluster that is named must end".into());
-            }
-            (true, false) => {
-                self.regions.refuse_for_named("selectors")?;
-                Choice::Named(self.clusters()?)
-            }
-        };
-        Ok(Request { choice, options, terraform: state, rerun_flags })
-    }
-
-    fn clusters(&self) -> Result<Vec<TargetRef>, String> {
-        let mut clusters = Vec::new();
-        for word in &self.ids {
-            match (IDS.read)(word.trim()) {
-                Token::Id(cluster) => clusters.push(cluster),
-                Token::Mistake(why) => return Err(why),
-                Token::Other => {
-                    return Err(format!("{word:?} is not a cluster id (j-...) or ARN; --match-name selects by name"));
-                }
-            }
+        if named && !selects && self.skip_protected {
+            return Err("--skip-protected goes with selectors: a cluster that is named must end".into());
         }
-        id_list::gather(clusters, &self.lists, self.max_targets, &IDS)
+        let parse = |arn: &str| if let Token::Id(cluster) = (IDS.read)(arn) { Some(cluster) } else { None };
+        let in_state = state.as_ref().map(|state| move |most| terraform::targets(state, EMR_CLUSTER, most, parse));
+        let flags = TargetFlags {
+            names_are: "cluster ids",
+            noun: "cluster",
+            named: named.then_some(|| {
+                id_list::gather(
+                    self.ids.iter().map(|id| read_argument(id)).collect::<Result<_, _>>()?,
+                    &self.lists,
+                    &IDS,
+                )
+            }),
+            in_state: in_state
+                .ok_or("name a cluster: give ids, --from-file, --terraform-state, or selectors such as --match-name"),
+            selectors: self.selectors,
+            has_idle_for: idle_for.is_some(),
+            regions: &self.regions,
+            max_targets: self.max_targets,
+            most_matches: MOST_MATCHES,
+        };
+        Ok(Request { targets: flags.choose()?, options, terraform: state, rerun_flags })
+    }
+}
+
+fn read_argument(word: &str) -> Result<TargetRef, String> {
+    match (IDS.read)(word.trim()) {
+        Token::Id(cluster) => Ok(cluster),
+        Token::Mistake(why) => Err(why),
+        Token::Other => Err(format!("{word:?} is not a cluster id (j-...) or ARN; --match-name selects by name")),
     }
 }

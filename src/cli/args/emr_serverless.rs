@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use clap::{Arg, Args, ValueHint};
 
-use super::selection::{MOST_MATCHES, RegionFlags, SELECTORS, SelectorFlags, too_wide};
+use super::selection::{MOST_MATCHES, RegionFlags, SELECTORS, SelectorFlags, TargetFlags};
 use crate::cli::{id_list, values};
-use crate::commands::emr_serverless::{Action, Choice, IDS, Jobs, Options, Request, read_argument};
+use crate::commands::emr_serverless::{Action, IDS, Jobs, Options, Request, read_argument};
 
 pub fn examples(verb: &str) -> String {
     format!(
@@ -67,31 +67,26 @@ impl Flags {
     pub fn request(self, action: Action) -> Result<Request, String> {
         let named = !self.ids.is_empty() || !self.lists.from_file.is_empty();
         let idle_for = self.idle_for.iter().max().copied();
-        let selects = self.selectors.is_any_given() || idle_for.is_some();
         let jobs = match (self.drain, self.cancel_jobs) {
             (true, _) => Jobs::Drain,
             (_, true) => Jobs::Cancel,
             _ => Jobs::Refuse,
         };
-        let choice = match (named, selects) {
-            (true, true) => return Err("give application ids or selectors, not both".into()),
-            (false, false) => {
-                self.regions.refuse_for_named("selectors")?;
-                return Err("name an application: give ids, --from-file, or selectors such as --match-name".into());
-            }
-            (false, true) if !self.selectors.narrow_down() && idle_for.is_none() => {
-                return Err(too_wide("application"));
-            }
-            (false, true) => Choice::Matching(
-                self.selectors.into_selectors(self.max_targets.unwrap_or(MOST_MATCHES))?,
-                self.regions.choice()?,
-            ),
-            (true, false) => {
-                self.regions.refuse_for_named("selectors")?;
-                let given = self.ids.iter().map(|word| read_argument(word.trim())).collect::<Result<_, _>>()?;
-                Choice::Named(id_list::gather(given, &self.lists, self.max_targets, &IDS)?)
-            }
+        let given = || self.ids.iter().map(|word| read_argument(word.trim())).collect::<Result<_, _>>();
+        let flags = TargetFlags::<_, fn(usize) -> _> {
+            names_are: "application ids",
+            noun: "application",
+            named: named.then_some(|| id_list::gather(given()?, &self.lists, &IDS)),
+            in_state: Err("name an application: give ids, --from-file, or selectors such as --match-name"),
+            selectors: self.selectors,
+            has_idle_for: idle_for.is_some(),
+            regions: &self.regions,
+            max_targets: self.max_targets,
+            most_matches: MOST_MATCHES,
         };
-        Ok(Request { choice, options: Options { action, jobs, missing_ok: self.missing_ok, idle_for } })
+        Ok(Request {
+            targets: flags.choose()?,
+            options: Options { action, jobs, missing_ok: self.missing_ok, idle_for },
+        })
     }
 }

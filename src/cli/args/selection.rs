@@ -8,6 +8,7 @@ use clap::Args;
 use crate::aws::Arn;
 use crate::cli::tags::{self, TagList};
 use crate::cli::values;
+use crate::commands::{TargetRef, Targets};
 use crate::model::Glob;
 use crate::select::{Regions, Selectors, check_exclusions};
 
@@ -59,7 +60,50 @@ fn excluded_name(text: &str) -> Result<Glob, String> {
     Glob::parse(&text.trim().to_lowercase())
 }
 
-pub fn too_wide(noun: &str) -> String {
+/// What a command line says of its targets. Each command has checked what is particular to it.
+pub struct TargetFlags<'f, Named, InState> {
+    /// As in "cluster ids", and "cluster".
+    pub names_are: &'static str,
+    pub noun: &'static str,
+    /// Reads the named ones; nothing if none is named.
+    pub named: Option<Named>,
+    /// Reads those of a Terraform state; the error says how to give targets if there is no state.
+    pub in_state: Result<InState, &'static str>,
+    pub selectors: SelectorFlags,
+    /// Whether `--idle-for` is given, which is a selector too.
+    pub has_idle_for: bool,
+    pub regions: &'f RegionFlags,
+    pub max_targets: Option<usize>,
+    /// What selectors and states may find unless `max_targets` is given.
+    pub most_matches: usize,
+}
+
+impl<Named, InState> TargetFlags<'_, Named, InState>
+where
+    Named: FnOnce() -> Result<Vec<TargetRef>, String>,
+    InState: FnOnce(usize) -> Result<Vec<TargetRef>, String>,
+{
+    pub fn choose(self) -> Result<Targets, String> {
+        let most = self.max_targets.unwrap_or(self.most_matches);
+        if self.selectors.is_any_given() || self.has_idle_for {
+            return match self.named {
+                Some(_) => Err(format!("give {} or selectors, not both", self.names_are)),
+                None if !self.selectors.narrow_down() && !self.has_idle_for => Err(too_wide(self.noun)),
+                None => Ok(Targets::Matching(self.selectors.into_selectors(most)?, self.regions.choice()?)),
+            };
+        }
+        self.regions.refuse_for_named("selectors")?;
+        let Some(named) = self.named else { return self.in_state?(most).map(Targets::InState) };
+        match (named()?, self.max_targets) {
+            (named, Some(most)) if named.len() > most => {
+                Err(format!("{} {}s are named, more than --max-targets ({most})", named.len(), self.noun))
+            }
+            (named, _) => Ok(Targets::Named(named)),
+        }
+    }
+}
+
+fn too_wide(noun: &str) -> String {
     format!(
         "exclusions or --match-name '*' alone would take nearly every {noun}; \
          add --match-name, --match-tag, --older-than or --idle-for"
@@ -73,7 +117,7 @@ impl SelectorFlags {
     }
 
     /// True if they ask something of a target, besides that it is not excluded.
-    pub fn narrow_down(&self) -> bool {
+    fn narrow_down(&self) -> bool {
         self.name_some() || !self.older_than.is_empty()
     }
 
@@ -82,7 +126,7 @@ impl SelectorFlags {
         !self.match_tag.is_empty() || !self.match_name.iter().all(Glob::matches_everything)
     }
 
-    pub fn into_selectors(self, max_targets: usize) -> Result<Selectors, String> {
+    fn into_selectors(self, max_targets: usize) -> Result<Selectors, String> {
         let selectors = Selectors {
             names: self.match_name,
             excluded_names: self.exclude_name,

@@ -10,7 +10,7 @@ use super::api::{
     NewTemplate, Subnet,
 };
 use super::{Allow, Market, marks};
-use crate::aws::query::{Client, Form, Items};
+use crate::aws::protocols::{Client, Form, Items};
 use crate::aws::{Session, class_of};
 use crate::engine::{CallError, CallResult, Permit};
 use crate::model::Tags;

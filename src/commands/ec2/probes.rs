@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::readiness::{DESCRIBE_INSTANCE_INFORMATION, DESCRIBE_INSTANCE_STATUS, Probes};
 use crate::aws::Session;
-use crate::aws::query::{Client, Form, Items, SSM};
+use crate::aws::protocols::{Client, Form, Items, SSM};
 use crate::engine::{CallResult, Page};
 use crate::resources::ec2;
 

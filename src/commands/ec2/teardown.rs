@@ -9,7 +9,7 @@ use crate::commands::{Cloud, regions};
 use crate::engine::{Question, Run, Stop};
 use crate::model::Within;
 use crate::resources::{Connect, Phase, Query, instance, launch_template, security_group};
-use crate::select::{Regions, search_regions};
+use crate::select::Regions;
 use crate::teardown::{Finder, Ruling, Teardown, plan_side_by_side, tear_down_all};
 
 fn of_launch<'a>(
@@ -41,9 +41,8 @@ pub async fn teardown_expired(
     choice: &Regions,
     most: Option<usize>,
 ) -> Result<(), Stop> {
-    let (_, names) = regions::resolve(run, cloud.account, choice).await?;
-    let search = async |run: &Run| find_expired(&Finder::new(run, (cloud.region)(&run.region))).await;
-    let searched = search_regions(run, choice, &names, search).await?;
+    let search = async |run: &Run, _: &_| find_expired(&Finder::new(run, (cloud.region)(&run.region))).await;
+    let (_, searched) = regions::search(run, cloud.account, choice, search).await?;
     let launches: Vec<_> = searched.iter().flat_map(|(run, names)| names.iter().map(move |name| (run, name))).collect();
     if let Some(most) = most.filter(|&most| launches.len() > most) {
         let count = launches.len();

@@ -27,7 +27,7 @@ impl<'a> ClusterFacts<'a> {
     /// Terraform state.
     pub async fn establish(finder: &Finder, subject: &'a Subject, request: &'a Request) -> Result<Self, Stop> {
         let mut facts = Self {
-            selectors: request.selectors(),
+            selectors: request.targets.selectors(),
             is_known: subject.is_known,
             ..Self::new(&subject.name, &subject.arn, &subject.region, &request.options)
         };
@@ -96,7 +96,7 @@ impl<'a> ClusterFacts<'a> {
         let Some(consent) = run.standing_consent() else { return Ok(()) };
         let part = consent.part(self.region, Some(self.name), &[]);
         for of in rules::types().filter(|of| !self.options.keep.contains(&of.kind)) {
-            self.planned.extend(part.planned(of.kind).map(|item| (of.kind, item.id.clone())));
+            self.planned.extend(part.planned(of.kind).map(|item| of.kind.id(&item.id)));
         }
         // A row that was never seen, or has failed for that, has no time to compare.
         let was_seen = |item: &&Item| item.is_agreed() || item.evidence.created.is_some();

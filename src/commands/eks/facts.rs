@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::teardown_tag::{self, TeardownTags};
 use super::{Options, marks};
-use crate::model::{Kind, Ref, Within};
+use crate::model::{Kind, ResourceId, Within};
 use crate::resources::{ControlPlane, Query, Resource, cluster};
 use crate::select::Selectors;
 use crate::teardown::Claim;
@@ -44,7 +44,7 @@ pub struct ClusterFacts<'a> {
     /// Whether a state vouches for it, and another VPC carries its mark too.
     pub has_namesake: bool,
     /// What a saved plan lists. It is searched for even when the cluster no longer names it.
-    pub planned: BTreeSet<Ref>,
+    pub planned: BTreeSet<ResourceId>,
     /// Whether the VPC is to go, with whatever in it is only network.
     pub network_goes: bool,
 }
@@ -87,7 +87,7 @@ impl<'a> ClusterFacts<'a> {
     }
 
     pub fn has_planned(&self, kind: Kind) -> bool {
-        self.planned.iter().any(|(its, _)| *its == kind)
+        self.planned.iter().any(|it| it.kind == kind)
     }
 
     pub fn knows_vpc(&self) -> bool {
@@ -153,7 +153,7 @@ impl<'a> ClusterFacts<'a> {
     }
 
     /// The cluster, if the resource has its mark and is in its VPC.
-    pub fn cluster_of(&self, resource: &Resource) -> Option<Ref> {
-        (self.claim_in_vpc(resource) != Claim::Foreign).then(|| (cluster::KIND, self.name.into()))
+    pub fn cluster_of(&self, resource: &Resource) -> Option<ResourceId> {
+        (self.claim_in_vpc(resource) != Claim::Foreign).then(|| cluster::KIND.id(self.name))
     }
 }

@@ -29,11 +29,11 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use futures::future::join_all;
-pub use request::{Choice, ClusterRef, Options, Request};
+pub use request::{Options, Request, parse_cluster};
 
 use self::plan::ClusterTeardown;
 use self::subject::Subject;
-use super::{About, Cloud, Command, regions, terraform};
+use super::{About, Cloud, Command, TargetRef, Targets, regions, terraform};
 use crate::aws::Session;
 use crate::aws::identity::{self, Caller, DESCRIBE_REGIONS};
 use crate::engine::{Question, Run, Stop};
@@ -41,7 +41,7 @@ use crate::model::Progress;
 use crate::resources::Connect;
 use crate::resources::cluster::{self as control_plane, LIST_CLUSTERS};
 use crate::resources::ec2::CREATE_TAGS;
-use crate::select::{Regions, Selectors, search_regions};
+use crate::select::{Regions, Selectors};
 use crate::teardown::{Finder, plan_side_by_side, tear_down_all};
 
 pub static TEARDOWN: About = About {
@@ -67,12 +67,12 @@ impl Command for Request {
 }
 
 pub async fn teardown(run: &Run, cloud: &Cloud<'_, dyn Connect>, request: &Request) -> Result<(), Stop> {
-    let mut subjects = match &request.choice {
-        Choice::Named(clusters) | Choice::InState(clusters) => named(run, cloud, request, clusters).await?,
-        Choice::Matching(selectors, regions) => matching(run, cloud, request, selectors, regions).await?,
+    let mut subjects = match &request.targets {
+        Targets::Named(clusters) | Targets::InState(clusters) => named(run, cloud, request, clusters).await?,
+        Targets::Matching(selectors, regions) => matching(run, cloud, request, selectors, regions).await?,
     };
     let in_state = request.terraform.as_ref().map(|state| state.clusters(terraform::EKS_CLUSTER)).unwrap_or_default();
-    let state_names_them = matches!(request.choice, Choice::InState(_));
+    let state_names_them = matches!(request.targets, Targets::InState(_));
     if state_names_them {
         terraform::report_unnamed(run, &in_state, control_plane::KIND, control_plane::TYPE.action);
         // By its ARN, a rerun would take a cluster that only has the same name.
@@ -85,7 +85,7 @@ pub async fn teardown(run: &Run, cloud: &Cloud<'_, dyn Connect>, request: &Reque
         let first = by_region.entry(subject.region.clone()).or_insert_with(|| subject.clone());
         subject.siblings = first.siblings.clone();
         subject.neighbours = first.neighbours.clone();
-        subject.siblings.enrol((control_plane::KIND, subject.name.clone()));
+        subject.siblings.enrol(control_plane::KIND.id(&subject.name));
     }
     dns::check_zones_of_plan(&Finder::new(run, (cloud.region)(&run.region)), &request.options.delete_dns).await?;
     let plans = subjects.iter().enumerate();
@@ -93,11 +93,11 @@ pub async fn teardown(run: &Run, cloud: &Cloud<'_, dyn Connect>, request: &Reque
         let finder = Finder::new(&run.in_region(&subject.region), (cloud.region)(&subject.region));
         ClusterTeardown::plan(finder, subject, position, request)
     }));
-    let questions = |teardowns: &[&ClusterTeardown]| match request.choice {
-        Choice::Named(_) => {
+    let questions = |teardowns: &[&ClusterTeardown]| match request.targets {
+        Targets::Named(_) => {
             teardowns.iter().map(|teardown| Question::TypeName(teardown.subject.name.clone())).collect()
         }
-        Choice::Matching(..) | Choice::InState(_) => vec![Question::TypeCount(teardowns.len())],
+        Targets::Matching(..) | Targets::InState(_) => vec![Question::TypeCount(teardowns.len())],
     };
     let teardowns = tear_down_all(run, plans, questions).await?;
     let remains = join_all(teardowns.iter().map(ClusterTeardown::remains)).await.concat();
@@ -120,14 +120,14 @@ async fn named(
     run: &Run,
     cloud: &Cloud<'_, dyn Connect>,
     request: &Request,
-    clusters: &[ClusterRef],
+    clusters: &[TargetRef],
 ) -> Result<Vec<Subject>, Stop> {
     if clusters.is_empty() {
         return identity::check_if_named(run, cloud.account).await.map(|()| Vec::new());
     }
     let caller = identity::check(run, cloud.account).await?;
     let mut subjects = Vec::<Subject>::new();
-    for ClusterRef { name, arn } in clusters {
+    for TargetRef { id: name, arn } in clusters {
         let subject = match arn {
             // The bare names beside it would then be another account's clusters too, so none is touched.
             Some(arn) if arn.account != caller.account => return Err(caller.is_not(&arn.account, "the ARN").into()),
@@ -153,13 +153,12 @@ async fn matching(
     selectors: &Selectors,
     choice: &Regions,
 ) -> Result<Vec<Subject>, Stop> {
-    let (caller, names) = regions::resolve(run, cloud.account, choice).await?;
-    let search = async |run: &Run| {
-        let arn_of = |name: &str| subject(&caller, &run.region, name, true).arn;
+    let search = async |run: &Run, caller: &Caller| {
+        let arn_of = |name: &str| subject(caller, &run.region, name, true).arn;
         select::search(&Finder::new(run, (cloud.region)(&run.region)), selectors, &request.options, arn_of).await
     };
     let mut subjects = Vec::new();
-    let searched = search_regions(run, choice, &names, search).await?;
+    let (caller, searched) = regions::search(run, cloud.account, choice, search).await?;
     for (run, clusters) in &searched {
         subjects.extend(clusters.iter().map(|name| subject(&caller, &run.region, name, true)));
     }

@@ -3,7 +3,7 @@
 use super::rules::{self, OwnershipRule, Round};
 use super::scope::Scope;
 use super::ties::{Ties, k8s_names};
-use crate::model::Ref;
+use crate::model::ResourceId;
 use crate::resources::{
     Phase, Resource, cluster, instance, load_balancer, network_interface, security_group, security_group_rule,
 };
@@ -13,16 +13,16 @@ use crate::teardown::{Claim, Found, Stays};
 pub fn note_containers_of_kept(scope: &mut Scope, listings: &[Vec<Resource>]) {
     let may_hide_some = |kind| scope.unsearched.contains_key(&kind);
     if scope.is_auto_mode() && [instance::KIND, load_balancer::KIND].into_iter().any(may_hide_some) {
-        scope.dependencies.contains_kept.insert((cluster::KIND, scope.name.into()));
+        scope.dependencies.contains_kept.insert(cluster::KIND.id(scope.name));
     }
     let keeps_nodes = scope.options.keep.contains(&instance::KIND);
     for (rule, resources) in rules::ALL.iter().zip(listings).rev() {
         for resource in resources.iter().filter(|resource| !matches!((rule.of.phase)(resource), Phase::Gone)) {
-            let stays = |member: &Ref| {
-                scope.dependencies.contains_kept.contains(member) || (keeps_nodes && scope.keeps(member.0))
+            let stays = |member: &ResourceId| {
+                scope.dependencies.contains_kept.contains(member) || (keeps_nodes && scope.keeps(member.kind))
             };
             if scope.keeps(rule.of.kind) || resource.members.iter().any(stays) {
-                scope.dependencies.contains_kept.insert((rule.of.kind, resource.id.clone()));
+                scope.dependencies.contains_kept.insert(rule.of.kind.id(&resource.id));
                 let carrier = (rule.goes_with)(scope, resource);
                 scope.dependencies.contains_kept.extend(carrier);
             }
@@ -32,7 +32,7 @@ pub fn note_containers_of_kept(scope: &mut Scope, listings: &[Vec<Resource>]) {
 
 /// The kind's own verdict, overruled by `--keep` and by whatever stays and needs the resource.
 fn claim(scope: &Scope, rule: &OwnershipRule, resource: &Resource) -> (Claim, Stays) {
-    let (kind, own) = (rule.of.kind, (rule.of.kind, resource.id.clone()));
+    let (kind, own) = (rule.of.kind, rule.of.kind.id(&resource.id));
     if let Some(carrier) = scope.dependencies.carrier(&own) {
         return (Claim::Ours(format!("a part of {carrier}")), Stays::ByRule);
     }
@@ -66,7 +66,7 @@ fn claim(scope: &Scope, rule: &OwnershipRule, resource: &Resource) -> (Claim, St
         return (Claim::Kept(reason.into()), Stays::OnRequest);
     }
     // The instances of a warm pool are not listed with their Auto Scaling group: only their own tag names it.
-    let part_of = (rule.goes_with)(scope, resource).filter(|(whole, _)| *whole != cluster::KIND);
+    let part_of = (rule.goes_with)(scope, resource).filter(|it| it.kind != cluster::KIND);
     let holder = scope
         .dependencies
         .holder(&own)
@@ -95,7 +95,7 @@ pub fn judge(
     let verdicts: Vec<_> = resources.iter().map(|resource| claim(scope, rule, resource)).collect();
     let (mut ties, mut found) = (Ties::default(), Vec::new());
     for (resource, (claim, stays)) in resources.into_iter().zip(verdicts) {
-        let (own, claim) = ((kind, resource.id.clone()), within_plan(&resource, claim));
+        let (own, claim) = (kind.id(&resource.id), within_plan(&resource, claim));
         let mut phase = (rule.of.phase)(&resource);
         if let Claim::Ours(_) = claim {
             phase = match scope.dependencies.carrier(&own) {
@@ -113,7 +113,8 @@ pub fn judge(
             scope.dependencies.note_staying(kind, &resource, needs, stays);
             ties.kept_k8s_names.extend(k8s_names(kind, &resource, claim != Claim::Foreign));
             if stays == Stays::ByRule
-                && (rule.goes_with)(scope, &resource).is_some_and(|(carrier, _)| carrier == cluster::KIND)
+                && (rule.goes_with)(scope, &resource)
+                    .is_some_and(|ResourceId { kind: carrier, .. }| carrier == cluster::KIND)
             {
                 ties.kept_but_deleted_by_eks = Some(resource.id.clone());
             }
@@ -175,10 +176,10 @@ mod tests {
         for (node_is_marked, on_request) in [(true, true), (false, false)] {
             let mut scope = of_shop(&options);
             judge(&mut scope, rules::of_kind(instance::KIND).unwrap(), vec![thing("i-1", "running", node_is_marked)]);
-            let attached = Resource { used_by: vec![(instance::KIND, "i-1".into())], ..thing("eni-1", "in-use", true) };
+            let attached = Resource { used_by: vec![instance::KIND.id("i-1")], ..thing("eni-1", "in-use", true) };
             let found = judge(&mut scope, rules::of_kind(network_interface::KIND).unwrap(), vec![attached]);
             assert!(matches!(found[0].claim, Claim::Kept(_)));
-            assert_eq!(scope.dependencies.stays_on_request(&(network_interface::KIND, "eni-1".into())), on_request);
+            assert_eq!(scope.dependencies.stays_on_request(&network_interface::KIND.id("eni-1")), on_request);
         }
     }
 
@@ -189,7 +190,7 @@ mod tests {
         {
             let options = Options { keep: vec![keep], delete_logs: true, ..Options::default() };
             let mut scope = of_shop(&options);
-            let web = Resource { uses: vec![(cluster::KIND, "shop".into())], ..thing("shop/web", "ACTIVE", false) };
+            let web = Resource { uses: vec![cluster::KIND.id("shop")], ..thing("shop/web", "ACTIVE", false) };
             judge(&mut scope, rules::of_kind(nodegroup::KIND).unwrap(), child.then_some(web).into_iter().collect());
             let found = judge(
                 &mut scope,
@@ -205,7 +206,7 @@ mod tests {
         let options = Options::default();
         for (state, waits) in [("running", true), ("shutting-down", false)] {
             let mut scope = of_shop(&options);
-            let group = Resource { members: vec![(instance::KIND, "i-1".into())], ..thing("web", "present", true) };
+            let group = Resource { members: vec![instance::KIND.id("i-1")], ..thing("web", "present", true) };
             judge(&mut scope, rules::of_kind(auto_scaling_group::KIND).unwrap(), vec![group]);
             let found = judge(&mut scope, rules::of_kind(instance::KIND).unwrap(), vec![thing("i-1", state, false)]);
             assert!(matches!(found[0].claim, Claim::Ours(_)));

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::owners::Owners;
 use super::stacks::is_eksctls;
 use crate::engine::{Api, Mode};
-use crate::model::{Billing, Kind, Remnant, Status, TargetReport, VpcIds, Within};
+use crate::model::{Billing, Kind, Remnant, ResourceId, Status, TargetReport, VpcIds, Within};
 use crate::resources::{
     Phase, Query, Resource, ResourceType, address, log_group, nat_gateway, stack, volume, vpc_endpoint,
 };
@@ -86,7 +86,7 @@ pub async fn find(teardown: &Teardown<'_>, owners: &Owners<'_>, is_forecast: boo
                 gone.insert(row.id.clone());
                 going_stacks.extend((row.kind == stack::KIND).then(|| row.id.clone()));
             }
-            Status::Kept if row.state.as_deref() != Some("gone") => kept.push((row.kind, row.id.clone())),
+            Status::Kept if row.state.as_deref() != Some("gone") => kept.push(row.kind.id(&row.id)),
             Status::Kept | Status::Failed | Status::Unconfirmed => {}
         };
         inventory.visit(|_, entry| entry.row(&mut take).unwrap_or_default());
@@ -110,7 +110,7 @@ pub async fn find(teardown: &Teardown<'_>, owners: &Owners<'_>, is_forecast: boo
         remains.search(&vpc_endpoint::TYPE, in_vpc()),
     );
     let stacks = planned.map_or(stacks, |search| staying(&stack::TYPE, search.last_listing()));
-    let mut all: Vec<_> = kept.iter().filter_map(|(kind, id)| remains.kept(*kind, id)).collect();
+    let mut all: Vec<_> = kept.iter().filter_map(|ResourceId { kind, id }| remains.kept(*kind, id)).collect();
     all.extend(
         logs.iter()
             .filter(|group| group.id.starts_with(&insights))
@@ -119,7 +119,7 @@ pub async fn find(teardown: &Teardown<'_>, owners: &Owners<'_>, is_forecast: boo
     let with_eksctl = format!("settle eks teardown {} --delete-stacks", cluster.scope().arn);
     for stack in &stacks {
         let hint = match is_eksctls(stack, name) {
-            true if !kept.contains(&(stack::KIND, stack.id.clone())) => with_eksctl.clone(),
+            true if !kept.contains(&stack::KIND.id(&stack.id)) => with_eksctl.clone(),
             false if !made_by.contains(&stack.id) => continue,
             _ => format!(
                 "See what else it holds, then: {}",
@@ -147,7 +147,7 @@ pub async fn find(teardown: &Teardown<'_>, owners: &Owners<'_>, is_forecast: boo
             hint(gateway, "ec2 delete-nat-gateway --nat-gateway-id", &gateway.id),
         ));
         let addresses = gateway.uses.iter().filter(|address| !kept.contains(address));
-        all.extend(addresses.filter_map(|(_, id)| {
+        all.extend(addresses.filter_map(|ResourceId { id, .. }| {
             remains.remnant(&address::TYPE, id, hint(gateway, "ec2 release-address --allocation-id", id))
         }));
     }

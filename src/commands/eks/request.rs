@@ -3,16 +3,9 @@
 use std::time::Duration;
 
 use crate::aws::Arn;
-use crate::commands::terraform;
+use crate::commands::{TargetRef, Targets, terraform};
 use crate::model::{Item, Kind};
 use crate::resources::{address, log_group, record, stack, volume, vpc};
-use crate::select::{Regions, Selectors};
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ClusterRef {
-    pub name: String,
-    pub arn: Option<Arn>,
-}
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -56,37 +49,22 @@ impl Options {
     }
 }
 
-pub enum Choice {
-    Named(Vec<ClusterRef>),
-    Matching(Selectors, Regions),
-    /// Those that the Terraform state manages.
-    InState(Vec<ClusterRef>),
-}
-
 pub struct Request {
-    pub choice: Choice,
+    pub targets: Targets,
     pub options: Options,
     pub terraform: Option<terraform::State>,
     /// What a rerun must be given too, quoted for a shell.
     pub rerun_flags: Vec<String>,
 }
 
-impl Request {
-    pub fn selectors(&self) -> Option<&Selectors> {
-        if let Choice::Matching(selectors, _) = &self.choice { Some(selectors) } else { None }
-    }
-}
-
-impl ClusterRef {
-    pub fn parse(text: &str) -> Result<Self, String> {
-        let arn = Arn::parse(text);
-        let name = arn.as_ref().map_or(Some(text), |arn| arn.cluster("eks")).filter(|name| {
-            (1..=100).contains(&name.len())
-                && name.starts_with(|c: char| c.is_ascii_alphanumeric())
-                && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_')
-        });
-        let name = name
-            .ok_or("expected a cluster's name (letters, digits, - and _) or arn:aws:eks:REGION:ACCOUNT:cluster/NAME")?;
-        Ok(Self { name: name.into(), arn })
-    }
+pub fn parse_cluster(text: &str) -> Result<TargetRef, String> {
+    let arn = Arn::parse(text);
+    let name = arn.as_ref().map_or(Some(text), |arn| arn.cluster("eks")).filter(|name| {
+        (1..=100).contains(&name.len())
+            && name.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_')
+    });
+    let name =
+        name.ok_or("expected a cluster's name (letters, digits, - and _) or arn:aws:eks:REGION:ACCOUNT:cluster/NAME")?;
+    Ok(TargetRef { id: name.into(), arn })
 }

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use super::facts::ClusterFacts;
 use super::interface_users::{OF_ENDPOINT, may_be_network};
 use super::ties::Ties;
-use crate::model::{Kind, Ref};
+use crate::model::{Kind, ResourceId};
 use crate::resources::{Phase, Resource, cluster};
 use crate::teardown::{Deletions, Dependencies};
 
@@ -46,7 +46,7 @@ pub struct Notes {
     /// The ARNs of the stacks that made the cluster and its node groups.
     pub made_by: BTreeSet<String>,
     /// Those whose details have shown no mark. A whole search reads them again.
-    pub unmarked: BTreeSet<Ref>,
+    pub unmarked: BTreeSet<ResourceId>,
     /// The cluster's security groups that lack this teardown's `settle:teardown` tag.
     pub untagged: Vec<String>,
     /// Whether something that goes with the network holds one of the cluster's security groups.
@@ -84,7 +84,7 @@ impl<'a> Scope<'a> {
     }
 
     pub fn keeps_cluster(&self) -> bool {
-        let own = (cluster::KIND, self.name.into());
+        let own = cluster::KIND.id(self.name);
         self.keeps(cluster::KIND)
             || self.dependencies.contains_kept.contains(&own)
             || self.dependencies.holder(&own).is_some()

@@ -11,7 +11,7 @@ use super::ownership::{judge, note_containers_of_kept};
 use super::rules::{self, OwnershipRule};
 use super::scope::Scope;
 use crate::engine::{Mode, Stop};
-use crate::model::Kind;
+use crate::model::{Kind, ResourceId};
 use crate::resources::{
     Phase, Query, Resource, ResourceType, cluster, instance, instance_profile, load_balancer, network_interface,
     nodegroup, security_group, security_group_rule, stack, target_group,
@@ -70,8 +70,9 @@ impl<'a> Search<'_, 'a> {
     fn note_foreign_targets(&self, groups: &[Resource]) {
         let mut scope = self.cell.borrow_mut();
         let foreign = groups.iter().filter(|group| !matches!(scope.claim_in_vpc(group), Claim::Ours(_)));
-        let links =
-            foreign.flat_map(|group| group.used_by.iter().map(|(_, balancer)| (balancer.clone(), group.id.clone())));
+        let links = foreign.flat_map(|group| {
+            group.used_by.iter().map(|ResourceId { id: balancer, .. }| (balancer.clone(), group.id.clone()))
+        });
         scope.around.foreign_targets = links.collect();
     }
 
@@ -105,12 +106,12 @@ impl<'a> Search<'_, 'a> {
         }
         let is_candidate = |resource: &Resource| {
             (rule.is_candidate)(&self.scope(), resource)
-                && !self.scope().notes.unmarked.contains(&(name, resource.id.clone()))
+                && !self.scope().notes.unmarked.contains(&name.id(resource.id.clone()))
         };
         let (candidates, mut resources): (Vec<_>, Vec<_>) = listed.into_iter().partition(is_candidate);
         let detailed = self.finder.with_details(rule.of, candidates).await?;
         let unmarked = detailed.iter().filter(|resource| (rule.claim)(&self.scope(), resource) == Claim::Foreign);
-        let unmarked = Vec::from_iter(unmarked.map(|resource| (name, resource.id.clone())));
+        let unmarked = Vec::from_iter(unmarked.map(|resource| name.id(resource.id.clone())));
         self.cell.borrow_mut().notes.unmarked.extend(unmarked);
         resources.extend(detailed);
         Ok(resources)
@@ -195,7 +196,7 @@ impl<'a> Search<'_, 'a> {
         let mut users = self.finder.search(&instance::TYPE, &Query::All, &[]).await?;
         users.retain(|user| {
             matches!((instance::TYPE.phase)(user), Phase::Ready)
-                && user.uses.iter().any(|(kind, _)| *kind == instance_profile::KIND)
+                && user.uses.iter().any(|it| it.kind == instance_profile::KIND)
         });
         self.cell.borrow_mut().around.profile_users = users;
         Ok(())
@@ -214,11 +215,15 @@ impl<'a> Search<'_, 'a> {
         let mut interfaces = search(&network_interface::TYPE, groups, Query::UsingGroups as fn(_) -> _).await?;
         let users = interfaces.iter().flat_map(|interface| &interface.used_by);
         let foreign_users: BTreeSet<_> =
-            users.filter(|user| !self.scope().dependencies.going.contains(user)).map(|(_, id)| id.clone()).collect();
+            users.filter(|user| !self.scope().dependencies.going.contains(user)).map(|it| it.id.clone()).collect();
         let mut ending = search(&instance::TYPE, &Vec::from_iter(foreign_users), Query::Ids).await?;
         ending.retain(|foreign| matches!((instance::TYPE.phase)(foreign), Phase::Leaving | Phase::Gone));
         for interface in &mut interfaces {
-            if interface.used_by.iter().any(|(_, user)| ending.iter().any(|foreign| foreign.id == *user)) {
+            if interface
+                .used_by
+                .iter()
+                .any(|ResourceId { id: user, .. }| ending.iter().any(|foreign| foreign.id == *user))
+            {
                 (interface.used_by, interface.state) = (Vec::new(), "detaching".into());
             }
         }

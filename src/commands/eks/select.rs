@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use futures::StreamExt;
 
 use super::stacks::{NAME_TAGS, is_eksctls};
-use super::{ClusterRef, Options, teardown_tag};
+use super::{Options, parse_cluster, teardown_tag};
 use crate::engine::{FAILURES_TO_SKIP, GraceTimer, Stop};
 use crate::model::Problem;
 use crate::resources::cluster::LIST_CLUSTERS;
@@ -24,7 +24,7 @@ pub async fn search(
 ) -> Result<BTreeSet<String>, Stop> {
     let run = &finder.run;
     let is_candidate =
-        |name: &str| selectors.match_name(name) && ClusterRef::parse(name).is_ok_and(|parsed| parsed.arn.is_none());
+        |name: &str| selectors.match_name(name) && parse_cluster(name).is_ok_and(|parsed| parsed.arn.is_none());
     if let Some(plan) = run.saved_plan() {
         return Ok(plan
             .owners(&run.region)

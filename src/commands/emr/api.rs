@@ -13,6 +13,7 @@ use crate::resources::Connect;
 
 pub const CLUSTER: Kind = Kind("emr:cluster");
 const SERVICE: &str = "elasticmapreduce";
+/// The most clusters that TerminateJobFlows takes. A call that is refused or keeps failing is split.
 pub const IDS_PER_CALL: usize = 10;
 
 const fn limited(api: Api, burst: f64, per_second: f64) -> Api {

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::api::{GET_METRIC_DATA, Sample, Window};
-use crate::aws::query::{Client, Form, Members, Time};
+use crate::aws::protocols::{Client, Form, Members, Time};
 use crate::engine::{CallError, CallResult, Class, Page};
 
 /// `GetMetricData` takes 500 metrics.

@@ -20,12 +20,12 @@ use futures::future::join_all;
 pub use id::IDS;
 #[cfg(test)]
 pub use metrics::samples;
-pub use request::{Choice, Options, Request};
+pub use request::{Options, Request};
 
 use self::api::Emr;
 use self::groups::ManagedGroups;
 use self::terminate::Termination;
-use super::{About, Cloud, Command, terraform};
+use super::{About, Cloud, Command, Targets, terraform};
 use crate::aws::Session;
 use crate::aws::identity::DESCRIBE_REGIONS;
 use crate::engine::{Run, Stop};
@@ -80,14 +80,14 @@ pub async fn terminate(run: &Run, cloud: &Cloud<'_, dyn Emr>, request: &Request)
 }
 
 async fn find(run: &Run, cloud: &Cloud<'_, dyn Emr>, request: &Request) -> Result<plan::ByRegion, Stop> {
-    match &request.choice {
-        Choice::Named(clusters) => {
+    match &request.targets {
+        Targets::Named(clusters) => {
             if clusters.is_empty() {
                 run.state.warn("EmptyList", "The list names no cluster, so there is nothing to do.");
             }
             plan::named(run, cloud, clusters).await
         }
-        Choice::InState(clusters) => {
+        Targets::InState(clusters) => {
             let in_state = request.terraform.iter().flat_map(|state| state.clusters(terraform::EMR_CLUSTER));
             terraform::report_unnamed(run, &Vec::from_iter(in_state), api::CLUSTER, "terminate");
             let mut by_region = plan::named(run, cloud, clusters).await?;
@@ -96,6 +96,6 @@ async fn find(run: &Run, cloud: &Cloud<'_, dyn Emr>, request: &Request) -> Resul
             }
             Ok(by_region)
         }
-        Choice::Matching(selectors, regions) => plan::matching(run, cloud, request.options, selectors, regions).await,
+        Targets::Matching(selectors, regions) => plan::matching(run, cloud, request.options, selectors, regions).await,
     }
 }

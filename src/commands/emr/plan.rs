@@ -1,21 +1,21 @@
 //! Turns ids or selectors into the clusters of each region, and gets consent to their end.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use futures::future::join_all;
 use tokio::time::Instant;
 
 use super::api::{CLUSTER, Cluster, Described, Emr};
 use super::cluster::{Matching, Tracked};
-use super::request::{Choice, Options, Request};
+use super::request::{Options, Request};
 use super::select::{self, Selection};
 use super::work::WorkReader;
 use crate::aws::identity;
-use crate::commands::{Cloud, TargetRef, named, regions};
+use crate::commands::{Cloud, TargetRef, Targets, named, regions};
 use crate::engine::{Consent, Mode, Question, Run, Stop};
 use crate::model::text::counted;
 use crate::model::{Item, Plan};
-use crate::select::{Regions, Selectors, search_regions};
+use crate::select::{Regions, Selectors};
 
 /// Up to this many, reading each cluster for the plan leaves enough of EMR's quotas for the look before the write.
 const CHEAP_TO_READ: usize = 5;
@@ -52,12 +52,12 @@ pub async fn matching(
     selectors: &Selectors,
     choice: &Regions,
 ) -> Result<ByRegion, Stop> {
-    let (_, names) = regions::resolve(run, cloud.account, choice).await?;
-    let search = async |run: &Run| match run.saved_plan() {
+    let search = async |run: &Run, _: &_| match run.saved_plan() {
         Some(plan) => Ok(from_saved_plan(run, plan)),
         None => from_search(run, &*(cloud.region)(&run.region), options, selectors).await,
     };
-    let (by_region, mut matches) = (search_regions(run, choice, &names, search).await?, 0);
+    let (_, by_region) = regions::search(run, cloud.account, choice, search).await?;
+    let mut matches = 0;
     run.state.visit(|row| matches += usize::from(row.kind == CLUSTER));
     if matches == 0 {
         regions::warn_of_no_match(run, "active cluster", &by_region);
@@ -96,14 +96,14 @@ pub async fn agree(
         (counted(to_end, "cluster", "clusters"), counted(groups, "security group", "security groups"));
     let question = match (to_end, groups) {
         (0, 0) => None,
-        _ if matches!(request.choice, Choice::Named(_)) => None,
+        _ if request.targets.are_named() => None,
         (_, 0) => Some(format!("Terminate {clusters}")),
         (0, _) => Some(format!("Delete {deleted}")),
         _ => Some(format!("Terminate {clusters} and delete {deleted}")),
     };
     let consent = run.agree_on_plan(&Vec::from_iter(question.map(Question::YesOrNo))).await?;
     // Someone may have tagged or protected a cluster during the prompt.
-    if let Choice::Matching(selectors, _) = &request.choice
+    if let Targets::Matching(selectors, _) = &request.targets
         && run.asks()
         && (selectors.need_tags() || request.options.skip_protected)
     {
@@ -117,9 +117,10 @@ pub async fn agree(
 
 /// A selector adds nothing to a plan, and each cluster in it must still match.
 fn from_saved_plan(run: &Run, plan: &Plan) -> Vec<Tracked> {
-    let planned = plan.items.iter().filter(|item| item.is_planned(CLUSTER) && item.region == *run.region);
-    let ids = BTreeSet::from_iter(planned.map(|item| &item.id));
-    ids.into_iter().map(|id| track(run, id).expecting(Matching::Planned, "it is in the plan".into())).collect()
+    plan.planned(&run.region, CLUSTER)
+        .into_iter()
+        .map(|id| track(run, id).expecting(Matching::Planned, "it is in the plan".into()))
+        .collect()
 }
 
 async fn from_search(run: &Run, emr: &dyn Emr, options: Options, selectors: &Selectors) -> Result<Vec<Tracked>, Stop> {

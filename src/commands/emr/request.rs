@@ -2,17 +2,9 @@
 
 use std::time::Duration;
 
-use crate::commands::{TargetRef, terraform};
+use crate::commands::{Targets, terraform};
 use crate::model::Item;
 use crate::resources::{security_group, security_group_rule};
-use crate::select::{Regions, Selectors};
-
-pub enum Choice {
-    Named(Vec<TargetRef>),
-    Matching(Selectors, Regions),
-    /// Those that the Terraform state manages.
-    InState(Vec<TargetRef>),
-}
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
@@ -34,7 +26,7 @@ impl Options {
 }
 
 pub struct Request {
-    pub choice: Choice,
+    pub targets: Targets,
     pub options: Options,
     pub terraform: Option<terraform::State>,
     /// What a rerun by id must be given too, quoted for a shell.
@@ -43,8 +35,8 @@ pub struct Request {
 
 impl Request {
     #[cfg(test)]
-    pub fn new(choice: Choice, options: Options) -> Self {
-        Self { choice, options, terraform: None, rerun_flags: Vec::new() }
+    pub fn new(targets: Targets, options: Options) -> Self {
+        Self { targets, options, terraform: None, rerun_flags: Vec::new() }
     }
 
     /// The flag without which this run would not end a cluster that a saved plan lists.

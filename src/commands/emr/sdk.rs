@@ -9,7 +9,7 @@ use jiff::Timestamp;
 
 use super::api::{Activity, Cluster, Detail, Emr, ListFilter, NotebookRun, Sample, Window};
 use super::metrics;
-use crate::aws::query::{CLOUDWATCH, Client};
+use crate::aws::protocols::{CLOUDWATCH, Client};
 use crate::aws::{self, Sdk, Session};
 use crate::engine::{CallError, CallResult, Page, Permit};
 use crate::resources::Connect;

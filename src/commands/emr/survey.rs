@@ -74,6 +74,7 @@ impl<'a> Survey<'a> {
             }
         }
 
+        // Absence from a listing proves nothing, so a cluster that no listing showed is described.
         let mut to_describe: Vec<_> = open()
             .filter(|(_, cluster)| {
                 unseen.contains_key(&*cluster.id) || (cluster.needs_describing && !cluster.is_ending())

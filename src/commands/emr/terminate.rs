@@ -7,7 +7,8 @@ use tokio::time::Instant;
 use super::api::{CLUSTER, Cluster, Emr, SET_TERMINATION_PROTECTION, TERMINATE_JOB_FLOWS};
 use super::cluster::{Need, Tracked};
 use super::survey::{Observation, Survey};
-use super::{Choice, Options, Request, select};
+use super::{Options, Request, select};
+use crate::commands::Targets;
 use crate::engine::{Batch, Batches, CallError, Goal, Mode, Next, Part, Run, Stop, Verdict, WriteState};
 use crate::model::{Problem, not_in_plan};
 use crate::select::Selectors;
@@ -37,7 +38,7 @@ type Call = Batch<Need, usize>;
 impl<'a> Termination<'a> {
     pub fn new(run: &'a Run, emr: &'a dyn Emr, part: Part, request: &'a Request, mut clusters: Vec<Tracked>) -> Self {
         let options = Options { drain: request.options.drain && run.mode == Mode::Apply, ..request.options };
-        let selectors = if let Choice::Matching(selectors, _) = &request.choice { Some(selectors) } else { None };
+        let selectors = if let Targets::Matching(selectors, _) = &request.targets { Some(selectors) } else { None };
         // Only a description shows which kinds of work a cluster can have.
         for cluster in clusters.iter_mut().filter(|_| options.must_be_idle() && run.mode != Mode::WaitOnly) {
             cluster.needs_describing |= cluster.has_sessions.is_none();

@@ -16,9 +16,9 @@ use async_trait::async_trait;
 pub use id::{IDS, read_argument};
 #[cfg(test)]
 pub use offered::REGIONS;
-pub use request::{Action, Choice, Jobs, Options, Request};
+pub use request::{Action, Jobs, Options, Request};
 
-use super::{About, Cloud, Command};
+use super::{About, Cloud, Command, Targets};
 use crate::aws::Session;
 use crate::aws::identity::DESCRIBE_REGIONS;
 use crate::engine::{Api, Run, Stop};
@@ -55,9 +55,11 @@ impl Command for Request {
 }
 
 pub async fn carry_out(run: &Run, cloud: &Cloud<'_, dyn Connect>, request: &Request) -> Result<(), Stop> {
-    match &request.choice {
-        Choice::Named(applications) => named::tear_down_named(run, cloud, request.options, applications).await,
-        Choice::Matching(selectors, regions) => {
+    match &request.targets {
+        Targets::Named(applications) | Targets::InState(applications) => {
+            named::tear_down_named(run, cloud, request.options, applications).await
+        }
+        Targets::Matching(selectors, regions) => {
             select::tear_down_matching(run, cloud, request.options, selectors, regions).await
         }
     }

@@ -7,7 +7,7 @@ use futures::future::join_all;
 use super::owner::Application;
 use super::request::Options;
 use crate::aws::identity;
-use crate::aws::query::EMR_SERVERLESS;
+use crate::aws::protocols::EMR_SERVERLESS;
 use crate::commands::named::check_account;
 use crate::commands::{Cloud, TargetRef};
 use crate::engine::{Run, Stop};

@@ -2,15 +2,9 @@
 
 use std::time::Duration;
 
-use crate::commands::TargetRef;
+use crate::commands::Targets;
 use crate::model::Item;
 use crate::resources::{Phase, ResourceType, application, job_run};
-use crate::select::{Regions, Selectors};
-
-pub enum Choice {
-    Named(Vec<TargetRef>),
-    Matching(Selectors, Regions),
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
@@ -50,7 +44,7 @@ pub struct Options {
 }
 
 pub struct Request {
-    pub choice: Choice,
+    pub targets: Targets,
     pub options: Options,
 }
 

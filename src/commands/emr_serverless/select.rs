@@ -14,7 +14,7 @@ use crate::commands::{Cloud, regions};
 use crate::engine::{Question, Run, Stop};
 use crate::model::text::counted;
 use crate::resources::{Connect, Phase, Query, application, job_run};
-use crate::select::{Regions, Selectors, search_regions};
+use crate::select::{Regions, Selectors};
 use crate::teardown::{Entry, Finder, Teardown, tear_down_all};
 
 pub async fn tear_down_matching(
@@ -24,11 +24,10 @@ pub async fn tear_down_matching(
     selectors: &Selectors,
     choice: &Regions,
 ) -> Result<(), Stop> {
-    let (_, names) = regions::resolve(run, cloud.account, choice).await?;
-    let search = async |run: &Run| {
+    let search = async |run: &Run, _: &_| {
         candidates(&Finder::new(run, (cloud.region)(&run.region)), options.action, selectors, choice).await
     };
-    let searched = search_regions(run, choice, &names, search).await?;
+    let (_, searched) = regions::search(run, cloud.account, choice, search).await?;
     let searched: Vec<_> = searched.into_iter().filter_map(|(run, ids)| Some((run, ids?))).collect();
     let found = searched.iter().flat_map(|(run, ids)| ids.iter().map(move |id| (run, id))).enumerate();
     let mut plans: FuturesUnordered<_> = found
@@ -74,8 +73,7 @@ async fn candidates(
 ) -> Result<Option<BTreeSet<String>>, Stop> {
     let (run, of) = (&finder.run, action.resource_type());
     if let Some(plan) = run.saved_plan() {
-        let planned = plan.items.iter().filter(|item| item.is_planned(of.kind) && item.region == *run.region);
-        return Ok(Some(planned.map(|item| item.id.clone()).collect()));
+        return Ok(Some(plan.planned(&run.region, of.kind).into_iter().map(String::from).collect()));
     }
     if matches!(choice, Regions::AllBut(_)) && !is_offered(finder, of).await? {
         return Ok(None);

@@ -45,7 +45,7 @@ pub async fn put(run: &Run, store: &dyn Store, account: &dyn Account, request: &
     let bucket = &Bucket::new(run, store, &request.bucket, options)?;
     let prepare = async {
         // A plan names its account, which only AWS is sure to have.
-        if options.delete && options.on_aws && run.mode == Mode::DryRun {
+        if options.delete && bucket.features.has_accounts() && run.mode == Mode::DryRun {
             identity::learn(run, account, "S3").await?;
         } else {
             identity::check_if_named(run, account).await?;

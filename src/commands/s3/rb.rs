@@ -22,7 +22,7 @@ pub async fn rb(run: &Run, store: &dyn Store, account: &dyn Account, request: &R
     let (deleter, spent, everything) = (Deleter::new(&bucket), Spent::default(), Scope::Folder(String::new()));
     let target = run.state.add(BUCKET, &format!("s3://{}", request.bucket), &store.region(), "delete");
     let sweep = Sweep::new(&deleter, &request.erase, &spent, &everything, target.clone());
-    check_account(run, account, request.options.on_aws).await.inspect_err(|stop| run.give_up(&target, stop))?;
+    check_account(&bucket, account).await.inspect_err(|stop| run.give_up(&target, stop))?;
     match settle(&sweep, request).await {
         Err(stop) if stop.has_code("NoSuchBucket") && target.changed() == Changed::No => {
             found_nothing(&sweep, "There is no such bucket.")

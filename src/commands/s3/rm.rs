@@ -24,8 +24,9 @@ pub struct Request {
 }
 
 /// A plan and a prompt name their account, which only AWS is sure to have.
-pub async fn check_account(run: &Run, account: &dyn Account, on_aws: bool) -> Result<(), Stop> {
-    if on_aws && (run.mode == Mode::DryRun || run.asks()) {
+pub async fn check_account(bucket: &Bucket<'_>, account: &dyn Account) -> Result<(), Stop> {
+    let run = bucket.run;
+    if bucket.features.has_accounts() && (run.mode == Mode::DryRun || run.asks()) {
         identity::learn(run, account, "S3").await
     } else {
         identity::check_if_named(run, account).await
@@ -92,7 +93,9 @@ pub async fn rm(run: &Run, stores: &[&dyn Store], account: &dyn Account, request
 
 async fn settle(run: &Run, account: &dyn Account, request: &Request, sweeps: &[Sweep<'_>]) -> Result<(), Stop> {
     let options = &request.erase;
-    check_account(run, account, request.options.on_aws).await?;
+    if let Some(first) = sweeps.first() {
+        check_account(first.bucket, account).await?;
+    }
     let open = || sweeps.iter().filter(|sweep| sweep.target.is_open());
     let has_folders = sweeps.iter().any(|sweep| matches!(sweep.scope, Scope::Folder(_)));
     let at_once = if has_folders { FOLDERS_AT_ONCE } else { KEYS_AT_ONCE };
@@ -163,6 +166,7 @@ pub fn found_nothing(sweep: &Sweep<'_>, message: &str) {
 }
 
 async fn conclude(sweep: &Sweep<'_>, has_found: bool, options: &erase::Options) -> Result<(), Stop> {
+    sweep.check_nothing_is_hidden().await?;
     if has_found {
         sweep.target.saw(if sweep.target.changed() == Changed::Yes { "deleted" } else { "absent" });
         sweep.target.confirm();

@@ -96,7 +96,11 @@ async fn compare<'a>(
         let judged = if reads_all { None } else { Some(downloader.judge_file(key, &mut file, &mut stored).await?) };
         let (is_same, proof) = match judged {
             // The ETags of another store may only look like MD5s.
-            Some((Likeness::Different, proof)) if proof == Proof::Checksum || bucket.options.on_aws => (false, proof),
+            Some((Likeness::Different, proof))
+                if proof == Proof::Checksum || bucket.features.etags_prove_difference() =>
+            {
+                (false, proof)
+            }
             Some((Likeness::Same, proof)) => (true, proof),
             _ => return Ok((downloader.has_same_bytes(key, &mut file, &stored).await?, Proof::Download, stored)),
         };

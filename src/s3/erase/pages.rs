@@ -54,7 +54,11 @@ fn sort_out(mut entries: Vec<Entry>, carried: &mut Option<Entry>, is_last_page: 
 
 async fn named_object(bucket: &Bucket<'_>, key: &str) -> Result<EntryPage, Stop> {
     // SeaweedFS answers a HEAD of a mere folder as if it were an object.
-    let listed = if key.ends_with('/') && !bucket.options.on_aws { bucket.find_in_listing(key).await? } else { None };
+    let listed = if key.ends_with('/') && !bucket.features.keeps_keys_apart() {
+        bucket.find_in_listing(key).await?
+    } else {
+        None
+    };
     let seen = match listed {
         Some(seen) => seen,
         None => bucket.look(key).await?,
@@ -93,7 +97,7 @@ async fn page(
         }
         (Listing::Uploads, _) => {
             // MinIO lists the uploads of one key or of all, and none by folder.
-            let prefix = if bucket.options.on_aws || matches!(scope, Scope::Key(_)) { prefix } else { "" };
+            let prefix = if bucket.features.has_whole_api() || matches!(scope, Scope::Key(_)) { prefix } else { "" };
             match run
                 .retry(async || bucket.attempt(&LIST_UPLOADS, work, None, || store.list_uploads(prefix, after)).await)
                 .await
@@ -102,7 +106,9 @@ async fn page(
                 Err(stop) if stop.has_code("NoSuchUpload") || stop.has_code("NotImplemented") => {
                     Ok(EntryPage::default())
                 }
-                Ok(page) if prefix.is_empty() && !bucket.options.on_aws => own_uploads(bucket, scope, page, work).await,
+                Ok(page) if prefix.is_empty() && !bucket.features.has_whole_api() => {
+                    own_uploads(bucket, scope, page, work).await
+                }
                 page => page,
             }
         }

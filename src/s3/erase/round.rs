@@ -160,7 +160,7 @@ impl Round<'_, '_> {
                             sweep.spent.deletions.update(|spent| spent.saturating_sub(1));
                         }
                         // Every listing since has shown that its condition holds, so the store fails true ones.
-                        let is_overruled = fate == Some(Fate::Contested) && !sweep.bucket.options.on_aws;
+                        let is_overruled = fate == Some(Fate::Contested) && !sweep.bucket.features.keeps_conditions();
                         due.push((entry, if is_overruled { Form::Overruled } else { Form::Quoted }));
                     }
                 }

@@ -12,11 +12,12 @@ use tokio::time::{Instant, sleep};
 use super::pages::{Listing, pages};
 use super::{Options, Scope, Spent};
 use crate::engine::{Consent, Permit, Stop};
-use crate::model::{Evidence, NOT_IN_PLAN, PrefixEvidence, Problem, Target};
+use crate::model::{Evidence, Exit, NOT_IN_PLAN, PrefixEvidence, Problem, Target};
 use crate::s3::deleter::{Deleter, is_ambiguous};
 use crate::s3::source::filter::Exclusions;
 use crate::s3::store::api::{Entry, EntryKind, Versioning};
 use crate::s3::store::bucket::{Bucket, Work};
+use crate::s3::store::features::hides_keys_under_objects;
 
 const FIRST_KEYS: usize = 5;
 /// A listing that took longer is not repeated for the sake of keys that were written in its own second.
@@ -184,6 +185,31 @@ impl<'a> Sweep<'a> {
             Err(stop) if stop.is_denial() => Ok(false),
             answer => answer,
         }
+    }
+
+    /// An empty listing proves nothing on a store where an object of the folder's own name hides its keys.
+    pub async fn check_nothing_is_hidden(&self) -> Result<(), Stop> {
+        let Scope::Folder(folder) = self.scope else { return Ok(()) };
+        let Some(name) = folder.strip_suffix('/').filter(|_| hides_keys_under_objects(self.bucket.store.server()))
+        else {
+            return Ok(());
+        };
+        let has_versions = self.versioning.get().is_some_and(|versioning| versioning != Versioning::Off);
+        let (own, listing) = (Scope::Key(name.into()), if has_versions { Listing::Versions } else { Listing::Objects });
+        let found = match pin!(pages(self.bucket, &own, listing, Work::Lengthy)).try_next().await {
+            // A policy may allow the folder and nothing beside it.
+            Err(stop) if stop.problem().exit == Exit::Denied => None,
+            page => page?,
+        };
+        if !found.iter().flatten().any(|found| found.entry.key == name) {
+            return Ok(());
+        }
+        let url = self.bucket.url(name);
+        let message = format!(
+            "{url} is an object or has versions, so this store lists no key under {folder}, and some may be left."
+        );
+        let hint = format!("Copy {url} elsewhere if it is needed, delete it with --all-versions, then run it again.");
+        Err(Problem::failed("KeyConflict", message, hint).into())
     }
 
     /// Counts what `counts` accepts.

@@ -13,7 +13,7 @@ use crate::s3::deleter::{Deleter, Form, Order, Outcome, is_ambiguous};
 use crate::s3::source::filter::Exclusions;
 use crate::s3::store::api::Stored;
 use crate::s3::store::bucket::{Bucket, Work};
-use crate::s3::store::features::LONGEST_LAG;
+use crate::s3::store::features::{LONGEST_LAG, strands_objects};
 use crate::s3::{OBJECT, Sources, pairing};
 
 const DELETE: &str = "delete";
@@ -56,7 +56,7 @@ impl<'a> Mirror<'a> {
         listing.keys().for_each(|key| exclusions.note(key, true));
         exclusions.check("deleted").map_err(Stop::Usage)?;
         let is_in_the_way =
-            |key: &&String| bucket.store.strands_objects() && sources.count_under(&format!("{key}/")) > 0;
+            |key: &&String| strands_objects(bucket.store.server()) && sources.count_under(&format!("{key}/")) > 0;
         if let Some(key) = listing.keys().find(is_in_the_way) {
             let message = format!(
                 "{key:?} is an object, and is to become a folder. This store would go on serving it, unlisted."
@@ -215,7 +215,7 @@ impl Goal for Mirror<'_> {
                 Stage::Accepted => stale.target.waiting_for(Some("the listing to drop it".into())),
                 Stage::Contested(since)
                     if looked.saturating_duration_since(since) < bucket.run.grace.max(LONGEST_LAG) => {}
-                Stage::Contested(_) if bucket.options.on_aws => {
+                Stage::Contested(_) if bucket.features.keeps_conditions() => {
                     let message =
                         "It was not deleted: S3 refuses the condition on its ETag, which listings still show.";
                     stale.target.fail(Problem::failed("PreconditionFailed", message, "Run it again.").retryable());

@@ -181,6 +181,7 @@ impl<'a> Content<'a> {
     /// The same for a file whose parts were read at different times, over which it may have been written unseen.
     pub async fn verify_parts(&mut self, run_began: SystemTime) -> Result<(), Stop> {
         let was_at_rest = self.touched().is_some_and(|touched| touched + WRITEBACK < run_began);
+        // A file has an entry in the checksum cache only if a read lease on ext4 has shown that it has no writer.
         if was_at_rest || self.entry.is_some() { self.verify().await } else { self.read_again().await }
     }
 

@@ -264,9 +264,9 @@ pub struct Download {
 #[async_trait(?Send)]
 pub trait Store {
     fn region(&self) -> String;
-    /// Whether an object that gets keys under its name can then be neither listed nor deleted. Known after a listing.
-    fn strands_objects(&self) -> bool {
-        false
+    /// The `Server` header of its listings; empty before the first.
+    fn server(&self) -> &str {
+        ""
     }
     /// A refused HEAD has no body, so its fault has only a status.
     async fn head(&self, key: &str, with_checksums: bool) -> CallResult<Option<Stored>>;

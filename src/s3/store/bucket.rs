@@ -337,7 +337,7 @@ impl<'a> Bucket<'a> {
                 let is_unknown_call = stop.has_code("NotImplemented")
                     || stop.error().is_some_and(|error| matches!(error.status, Some(404 | 405 | 501)));
                 let lacks_versions = self.name.ends_with("--x-s3")
-                    || (is_unknown_call && !self.options.on_aws && !self.name.starts_with("arn:"));
+                    || (is_unknown_call && !self.features.has_whole_api() && !self.name.starts_with("arn:"));
                 Ok(lacks_versions.then_some(Versioning::Off))
             }
             Err(stop) => Err(stop),

@@ -96,6 +96,31 @@ impl StoreFeatures {
         self.on_aws
     }
 
+    /// True if a read shows every write that was acknowledged before it, and a listing every key.
+    pub fn is_consistent(&self) -> bool {
+        self.on_aws
+    }
+
+    /// True if it has every call and header of S3's, and each works as documented. Others refuse or misread some.
+    pub fn has_whole_api(&self) -> bool {
+        self.on_aws
+    }
+
+    /// True if an ETag that looks like an MD5 is one, unless the object's encryption says otherwise.
+    pub fn etags_prove_difference(&self) -> bool {
+        self.on_aws
+    }
+
+    /// True if the parts of one upload may differ in size.
+    pub fn takes_growing_parts(&self) -> bool {
+        self.on_aws
+    }
+
+    /// True if STS is sure to know the caller.
+    pub fn has_accounts(&self) -> bool {
+        self.on_aws
+    }
+
     /// True once a write with `If-Match` has succeeded.
     pub fn has_met_if_match(&self) -> bool {
         matches!(self.if_match.get(), IfMatch::Quoted | IfMatch::Bare)
@@ -185,6 +210,16 @@ impl StoreFeatures {
         }
         Err(first.into())
     }
+}
+
+/// Whether, by its `Server` header, the store can neither list nor delete an object that gets keys under its name.
+pub fn strands_objects(server: &str) -> bool {
+    server.starts_with("SeaweedFS")
+}
+
+/// Whether, by its `Server` header, the store lists nothing under `a/` while `a` is an object or a delete marker.
+pub fn hides_keys_under_objects(server: &str) -> bool {
+    server.starts_with("MinIO")
 }
 
 pub fn may_be_about_header(error: &CallError) -> bool {

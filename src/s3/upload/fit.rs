@@ -51,7 +51,7 @@ where
         Err(stop) if stop.is_denial() => Ok(Answer::Denied),
         Err(stop) if stop.has_code("NoSuchKey") => Err(not_visible()),
         Err(stop) if stop.refusal().is_some_and(|error| !error.is_about_credentials()) => Ok(Answer::Refused),
-        Err(Stop::Call(error)) if error.status == Some(200) && !bucket.options.on_aws => {
+        Err(Stop::Call(error)) if error.status == Some(200) && !bucket.features.has_whole_api() => {
             odd_replies += 1;
             if odd_replies < ODD_REPLIES { Err(error.into()) } else { Ok(Answer::Refused) }
         }

@@ -69,7 +69,7 @@ impl<'a> Upload<'a> {
                 outcome
             };
             let (id, echoed) = bucket.retry(attempt).await?;
-            Ok(Self::new(bucket, key, id, crc, crc && (echoed || bucket.options.on_aws)))
+            Ok(Self::new(bucket, key, id, crc, crc && (echoed || bucket.features.has_whole_api())))
         };
         bucket.features.negotiate(true, Guard::NONE, create).await
     }

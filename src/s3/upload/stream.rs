@@ -88,7 +88,7 @@ impl<'a> Producer<'a> {
         parts::of_stream(
             parts::fitting(options.part_size, options.expected_size.unwrap_or(0)),
             self.count + 1,
-            options.on_aws,
+            self.bucket.features.takes_growing_parts(),
         )
     }
 

@@ -147,6 +147,7 @@ pub async fn launch_as_own(run: &Run, order: &Order<'_>, own: &mut Option<Own>) 
         }
         (Err(stop), _) if launch.may_roll_back => {
             let is_gone = launch.roll_back(cloud.clone()).await;
+            // A template whose temporary group is gone can launch nothing, so the launch is made anew.
             if is_gone && launch.may_have_lost_its_group(stop) {
                 return Box::pin(launch_as_own(run, order, own)).await;
             }

@@ -7,7 +7,7 @@ use futures::future::try_join_all;
 use crate::commands::eks::interface_users::{OF_ENDPOINT, OF_NAT_GATEWAY, is_loose, service_of};
 use crate::commands::eks::subject::Subject;
 use crate::engine::Stop;
-use crate::model::{Kind, Ref, Within};
+use crate::model::{Kind, ResourceId, Within};
 use crate::resources::{
     Phase, Query, Resource, ResourceType, auto_scaling_group, classic_load_balancer, cluster, function,
     group_association, load_balancer, network_interface, security_group, transit_attachment, vpc, vpc_peering,
@@ -43,7 +43,7 @@ pub struct Surroundings<'a> {
     pub cluster: &'a str,
     pub account: Option<String>,
     /// All that goes with the run's clusters.
-    pub going: &'a BTreeSet<Ref>,
+    pub going: &'a BTreeSet<ResourceId>,
     /// The physical ids of what goes with their stacks.
     pub in_stacks: &'a BTreeSet<String>,
     /// True if one of those stacks attaches the VPC's virtual private gateway.
@@ -60,7 +60,7 @@ impl Surroundings<'_> {
     }
 
     pub fn user_of(&self, interface: &Resource) -> User {
-        let own = (network_interface::KIND, interface.id.clone());
+        let own = network_interface::KIND.id(&interface.id);
         let of_gateway = [OF_NAT_GATEWAY, OF_ENDPOINT].iter().find_map(|start| interface.label.strip_prefix(start));
         let is_of = |gateway: &&Resource| {
             gateway.members.contains(&own) || (interface.managed && of_gateway == Some(&gateway.id))
@@ -71,7 +71,7 @@ impl Surroundings<'_> {
             || interface.label.strip_prefix("Amazon EKS ") == Some(self.cluster);
         match interface.used_by.first() {
             Some(instance) if !self.going.contains(instance) && !interface.managed => {
-                User::Tenant(format!("EC2 instance {}", instance.1))
+                User::Tenant(format!("EC2 instance {}", instance.id))
             }
             Some(instance)
                 if self.going.contains(instance)
@@ -109,8 +109,9 @@ impl Surroundings<'_> {
 
     pub fn holds(&self, user: &Resource) -> bool {
         let in_subnet = user.facts.subnets().iter().any(|subnet| self.subnets.contains(subnet));
-        let is_here = |(kind, id): &Ref| {
-            (*kind, &**id) == (vpc::KIND, self.vpc) || (*kind == security_group::KIND && self.groups.contains(id))
+        let is_here = |used: &ResourceId| match used.kind {
+            vpc::KIND => used.id == self.vpc,
+            kind => kind == security_group::KIND && self.groups.contains(&used.id),
         };
         in_subnet || user.vpc.as_deref() == Some(self.vpc) || user.uses.iter().any(is_here)
     }
@@ -124,7 +125,7 @@ impl Surroundings<'_> {
                 classic_load_balancer::KIND => format!("AWS::ElasticLoadBalancing::LoadBalancer {}", user.id),
                 _ => user.id.clone(),
             };
-            self.going.contains(&(kind, user.id.clone()))
+            self.going.contains(&kind.id(&user.id))
                 || (kind != cluster::KIND && self.in_stacks.contains(&physical_id))
                 || (kind == vpn_gateway::KIND && self.stack_attaches_vpn)
         };
@@ -168,7 +169,7 @@ mod tests {
     #[test]
     fn only_what_a_service_manages_is_known_by_its_description() {
         let (going, gateway) =
-            ([(instance::KIND, "i-ours".into())].into(), Resource { id: "nat-1".into(), ..Resource::default() });
+            ([instance::KIND.id("i-ours")].into(), Resource { id: "nat-1".into(), ..Resource::default() });
         let around = Surroundings { account: None, ..around(&going, vec![&gateway]) };
         for (label, managed, state, instance, user) in [
             ("Interface for NAT Gateway nat-1", true, "in-use", None, "Network"),
@@ -182,7 +183,7 @@ mod tests {
             ("", false, "in-use", Some("i-ours"), "Loose"),
             ("ELB app/web/1", false, "in-use", Some("i-theirs"), "Tenant"),
         ] {
-            let used_by = instance.map(|id: &str| (instance::KIND, id.into())).into_iter().collect();
+            let used_by = instance.map(|id: &str| instance::KIND.id(id)).into_iter().collect();
             let interface =
                 Resource { label: label.into(), managed, state: state.into(), used_by, ..Resource::default() };
             assert!(format!("{:?}", around.user_of(&interface)).starts_with(user), "{label} {managed}");
@@ -193,7 +194,7 @@ mod tests {
         Resource { id: id.into(), ..Resource::default() }
     }
 
-    fn around<'a>(going: &'a BTreeSet<Ref>, gateways: Vec<&'a Resource>) -> Surroundings<'a> {
+    fn around<'a>(going: &'a BTreeSet<ResourceId>, gateways: Vec<&'a Resource>) -> Surroundings<'a> {
         Surroundings {
             vpc: "vpc-1",
             cluster: "shop",
@@ -209,9 +210,9 @@ mod tests {
 
     #[test]
     fn an_interface_counts_as_leaving_only_if_its_owner_does() {
-        let going = [(instance::KIND, "i-ours".into()), (network_interface::KIND, "going".into())].into();
-        let endpoint = Resource { members: vec![(network_interface::KIND, "of-endpoint".into())], ..named("vpce-1") };
-        let on = |instance: &str, id| Resource { used_by: vec![(instance::KIND, instance.into())], ..named(id) };
+        let going = [instance::KIND.id("i-ours"), network_interface::KIND.id("going")].into();
+        let endpoint = Resource { members: vec![network_interface::KIND.id("of-endpoint")], ..named("vpce-1") };
+        let on = |instance: &str, id| Resource { used_by: vec![instance::KIND.id(instance)], ..named(id) };
         let of = |account: &str, id| {
             let facts = Facts::Network { account: Some(account.into()), is_default: false };
             Resource { facts, state: "available".into(), ..named(id) }
@@ -239,7 +240,7 @@ mod tests {
     #[test]
     fn a_user_with_no_interface_is_known_by_its_vpc_or_a_subnet() {
         const KIND: Kind = Kind("kind");
-        let (going, subnet) = ([(KIND, "going".into())].into(), "subnet-1".to_owned());
+        let (going, subnet) = ([KIND.id("going")].into(), "subnet-1".to_owned());
         let in_vpc = |vpc: &str, id| Resource { vpc: Some(vpc.into()), ..named(id) };
         let facts = Facts::AutoScalingGroup { subnets: vec![subnet.clone()] };
         let users = [
@@ -247,7 +248,7 @@ mod tests {
             in_vpc("vpc-1", "going"),
             in_vpc("vpc-2", "elsewhere"),
             Resource { facts, ..named("by-subnet") },
-            Resource { uses: vec![(vpc::KIND, "vpc-1".into())], ..named("peer") },
+            Resource { uses: vec![vpc::KIND.id("vpc-1")], ..named("peer") },
         ];
         let (own, of_service) = (named("vpce-1"), Resource { managed: true, ..named("vpce-2") });
         let around = Surroundings { subnets: [&subnet].into(), ..around(&going, vec![&own, &of_service]) };

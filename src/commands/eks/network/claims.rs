@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::commands::eks::rules::Round;
 use crate::commands::eks::teardown_tag::{self, TeardownTags};
-use crate::model::{Kind, Problem, Ref};
+use crate::model::{Kind, Problem, ResourceId};
 use crate::resources::{
     Phase, Resource, ResourceType, Rule, address, egress_only_gateway, internet_gateway, nat_gateway, network_acl,
     network_interface, route_table, security_group, security_group_rule, stack, subnet, vpc, vpc_endpoint,
@@ -57,23 +57,23 @@ pub struct Claims {
     pub holders: BTreeMap<String, Option<String>>,
     pub keeps_addresses: bool,
     /// All that goes with the run's clusters.
-    pub going: BTreeSet<Ref>,
+    pub going: BTreeSet<ResourceId>,
     /// The physical ids of what goes with a stack.
     pub in_stacks: BTreeSet<String>,
     /// Those of the stack that holds the VPC, which goes last.
     pub in_last_stack: BTreeSet<String>,
     /// The groups of its endpoints.
-    pub used_by_last_stack: BTreeSet<Ref>,
+    pub used_by_last_stack: BTreeSet<ResourceId>,
     pub loose_interfaces: BTreeSet<String>,
     /// The groups that are to go or have gone, by themselves or with a stack. A stale read may still show their rules.
     pub groups: BTreeSet<String>,
     /// The addresses and interfaces that the VPC's NAT gateways have been seen with.
-    pub of_gateways: BTreeSet<Ref>,
+    pub of_gateways: BTreeSet<ResourceId>,
 }
 
 impl Claims {
     pub fn claim(&self, kind: Kind, resource: &Resource) -> Claim {
-        let (own, is_here) = ((kind, resource.id.clone()), resource.vpc.as_ref() == Some(&self.vpc));
+        let (own, is_here) = (kind.id(&resource.id), resource.vpc.as_ref() == Some(&self.vpc));
         let is_tagged = resource.tag(teardown_tag::KEY) == Some(&self.tags.value)
             || self.undated.as_ref().is_some_and(|arn| teardown_tag::read(resource, arn).is_some());
         let holder = self.holders.get(&resource.id).and_then(Option::as_ref);
@@ -115,7 +115,7 @@ impl Claims {
     }
 
     pub fn phase(&self, kind: Kind, resource: &Resource, phase: Phase) -> Phase {
-        if self.used_by_last_stack.contains(&(kind, resource.id.clone())) {
+        if self.used_by_last_stack.contains(&kind.id(&resource.id)) {
             let message = "It is in no stack, and an endpoint of the VPC's stack uses it.";
             return Phase::Stuck(Box::new(
                 Problem::failed("GroupInUse", message, "Take it off the endpoint, then run it again.").retryable(),
@@ -124,9 +124,9 @@ impl Claims {
         match resource
             .used_by
             .iter()
-            .find(|(_, subnet)| kind == network_acl::KIND && self.in_last_stack.contains(subnet))
+            .find(|ResourceId { id: subnet, .. }| kind == network_acl::KIND && self.in_last_stack.contains(subnet))
         {
-            Some((_, subnet)) => {
+            Some(ResourceId { id: subnet, .. }) => {
                 let message =
                     format!("It is in no stack, and cannot go before {subnet}, which goes with the VPC's stack.");
                 Phase::Stuck(Box::new(
@@ -149,13 +149,13 @@ mod tests {
         Claims {
             vpc: "vpc-1".into(),
             tags: TeardownTags { value: "ours".into(), selector: None },
-            going: [(security_group::KIND, "going".into())].into(),
+            going: [security_group::KIND.id("going")].into(),
             in_stacks: ids(&["held", "held-too", "192.0.2.1"]),
             in_last_stack: ids(&["held"]),
-            used_by_last_stack: [(security_group::KIND, "of-endpoint".into())].into(),
+            used_by_last_stack: [security_group::KIND.id("of-endpoint")].into(),
             loose_interfaces: ids(&["loose"]),
             groups: ids(&["id", "held"]),
-            of_gateways: [(address::KIND, "of-nat".into()), (network_interface::KIND, "of-nat".into())].into(),
+            of_gateways: [address::KIND.id("of-nat"), network_interface::KIND.id("of-nat")].into(),
             ..Claims::default()
         }
     }
@@ -169,8 +169,7 @@ mod tests {
         let elsewhere = |id| Resource { vpc: Some("vpc-2".into()), ..here(id) };
         let tagged =
             |tag: &str| Resource { tags: [(teardown_tag::KEY.into(), tag.into())].into(), ..Resource::default() };
-        let on =
-            |interface: &str| Resource { used_by: vec![(network_interface::KIND, interface.into())], ..here("of-nat") };
+        let on = |interface: &str| Resource { used_by: vec![network_interface::KIND.id(interface)], ..here("of-nat") };
         let rule = |holder: &str, names: &str| {
             let (holder, names, holder_name, protocol) = (holder.into(), names.into(), String::new(), String::new());
             Resource {
@@ -217,7 +216,7 @@ mod tests {
 
     #[test]
     fn what_the_last_stack_needs_cannot_go_before_it() {
-        let on = |id: &str| Resource { used_by: vec![(subnet::KIND, id.into())], ..here("id") };
+        let on = |id: &str| Resource { used_by: vec![subnet::KIND.id(id)], ..here("id") };
         for (kind, resource, is_stuck) in [
             (security_group::KIND, here("of-endpoint"), true),
             (network_acl::KIND, on("held"), true),

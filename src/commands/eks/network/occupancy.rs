@@ -80,14 +80,13 @@ impl Occupancy {
         let lingering =
             lingering.or(present.find(|resource| pending.has(&resource.id)).map(|resource| resource.id.clone()));
         let in_last_stack = around.gateways.iter().filter(|gateway| claims.in_last_stack.contains(&gateway.id));
-        let lasting: Vec<_> = in_last_stack.flat_map(|gateway| &gateway.members).map(|(_, id)| id).collect();
+        let lasting: Vec<_> = in_last_stack.flat_map(|gateway| &gateway.members).map(|it| &it.id).collect();
         claims.used_by_last_stack = here(network_interface::KIND)
             .filter(|its| lasting.contains(&&its.id))
             .flat_map(|its| its.uses.clone())
             .collect();
-        let is_to_go = |group: &&Resource| {
-            group.label != "default" && !claims.going.contains(&(security_group::KIND, group.id.clone()))
-        };
+        let is_to_go =
+            |group: &&Resource| group.label != "default" && !claims.going.contains(&security_group::KIND.id(&group.id));
         let groups: Vec<_> = here(security_group::KIND).filter(is_to_go).map(|group| group.id.clone()).collect();
         claims.groups.extend(groups);
         claims.loose_interfaces = loose;

@@ -16,7 +16,7 @@ use crate::commands::eks::stacks::{StackSearch, Survey, holders};
 use crate::commands::eks::subject::{LONGEST_STALE, Subject};
 use crate::commands::eks::teardown_tag::TeardownTags;
 use crate::engine::{GraceTimer, Run, Stop};
-use crate::model::{Kind, Problem, Ref, VpcIds, Within};
+use crate::model::{Kind, Problem, ResourceId, VpcIds, Within};
 use crate::resources::{Phase, Query, Resource, ResourceType, address, internet_gateway, security_group, stack, vpc};
 use crate::teardown::{Claim, Context, Finder, Findings, Focus, Found, Owner, Ruling, Setup, Stage, blocked_by};
 
@@ -44,7 +44,7 @@ struct Memory {
     claims: Claims,
     occupancy: Occupancy,
     tenants_shown: GraceTimer,
-    untagged: BTreeSet<Ref>,
+    untagged: BTreeSet<ResourceId>,
     /// Whether a search has been made since the cluster and its other stacks went.
     has_had_turn: bool,
 }
@@ -113,7 +113,7 @@ impl<'a> Network<'a> {
                 (claims.claim(of.kind, &resource), claims.phase(of.kind, &resource, (of.phase)(&resource)));
             let needs_tag = matches!(claim, Claim::Ours(_)) && TAGGED.iter().any(|tagged| tagged.kind == of.kind);
             if needs_tag && !claims.tags.are_on(&resource) {
-                untagged.insert((of.kind, resource.id.clone()));
+                untagged.insert(of.kind.id(&resource.id));
             }
             Found { resource, claim, phase }
         };
@@ -177,8 +177,13 @@ impl<'a> Network<'a> {
     }
 
     async fn search_all(&self, is_own_turn: bool, context: Context<'_>) -> Result<Findings, Stop> {
+        let has_had_turn = std::mem::replace(&mut self.memory.borrow_mut().has_had_turn, is_own_turn);
+        // The VPC's stack may hold roles, and no deletion may rest on what the plan has read of their users.
+        if is_own_turn && !has_had_turn && self.holder.is_some() {
+            self.subject.neighbours.forget_children().await;
+        }
         // Until its own turn, stacks may still come and go.
-        if !std::mem::replace(&mut self.memory.borrow_mut().has_had_turn, is_own_turn) {
+        if !has_had_turn {
             let claims = &mut self.memory.borrow_mut().claims;
             claims.holders.clear();
             claims.in_last_stack =
@@ -212,9 +217,10 @@ impl<'a> Network<'a> {
             return self.memory.borrow_mut().tenants_shown = GraceTimer::default();
         };
         if is_certain || self.memory.borrow_mut().tenants_shown.extend() >= doubt(run) {
-            let last = self.holder.as_ref().map_or((vpc::KIND, self.vpc.clone()), |it| (stack::KIND, it.stack.clone()));
-            findings
-                .refuse(|_, found| Some(if found.resource.id == last.1 { problem.clone() } else { blocked_by(&last) }));
+            let last = self.holder.as_ref().map_or(vpc::KIND.id(&self.vpc), |it| stack::KIND.id(&it.stack));
+            findings.refuse(|_, found| {
+                Some(if found.resource.id == last.id { problem.clone() } else { blocked_by(&last) })
+            });
         }
     }
 }
@@ -261,7 +267,7 @@ impl Owner for Network<'_> {
         // Without its VPC, what is left has been found by the tag that it has.
         for of in TAGGED.into_iter().filter(|_| !self.expects_nothing) {
             let mut ids = inventory.open(of.kind);
-            ids.retain(|id| self.memory.borrow().untagged.contains(&(of.kind, id.clone())));
+            ids.retain(|id| self.memory.borrow().untagged.contains(&of.kind.id(id)));
             let permitted =
                 Vec::from_iter(ids.into_iter().filter_map(|id| Some((inventory.permit_tag(of.kind, &id)?, id))));
             let tags = self.memory.borrow().claims.tags.clone();

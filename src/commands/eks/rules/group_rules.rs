@@ -21,7 +21,7 @@ fn owned_group(scope: &Scope, rule: &Resource) -> Option<String> {
     rule.rules
         .first()
         .map(|rule| rule.names.clone())
-        .filter(|named| scope.dependencies.going.contains(&(security_group::KIND, named.clone())))
+        .filter(|named| scope.dependencies.going.contains(&security_group::KIND.id(named)))
 }
 
 fn claim(scope: &Scope, rule: &Resource) -> Claim {

@@ -32,7 +32,7 @@ fn claim(scope: &Scope, group: &Resource) -> Claim {
 
 /// Ready only once nothing is attached to the group.
 pub fn phase(scope: &Scope, id: &str) -> Phase {
-    let own = (security_group::KIND, id.to_owned());
+    let own = security_group::KIND.id(id);
     let users = || scope.around.interfaces.iter().filter(|interface| interface.uses.contains(&own));
     let foreign = scope.dependencies.holder(&own).map(|holder| holder.id.clone()).filter(|holder| holder != id);
     if let Some(user) = foreign.as_ref().filter(|user| scope.around.of_siblings.has(user)) {
@@ -62,8 +62,8 @@ fn is_foreign(scope: &Scope, user: &Resource) -> bool {
     let may_be_pod = (label.is_empty() || label.contains("fargate") || label.contains("eks"))
         && !scope.cluster_gone
         && user.state != "available"
-        && scope.dependencies.going.iter().any(|(kind, _)| *kind == fargate_profile::KIND);
+        && scope.dependencies.going.iter().any(|it| it.kind == fargate_profile::KIND);
     let is_to_go = matches!(interfaces::claim(scope, user), Claim::Ours(_))
-        && scope.dependencies.keeping(&(network_interface::KIND, user.id.clone())).is_none();
+        && scope.dependencies.keeping(&network_interface::KIND.id(&user.id)).is_none();
     !(is_balancer || may_be_pod || user.state == "detaching" || is_to_go)
 }

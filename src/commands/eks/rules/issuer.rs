@@ -21,7 +21,7 @@ fn claim(scope: &Scope, provider: &Resource) -> Claim {
         issuer.is_some() && provider.id.split_once(":oidc-provider/").map(|(_, host_and_path)| host_and_path) == issuer;
     if is_issuer {
         Claim::Ours("the cluster is its issuer".into())
-    } else if scope.cluster.is_none() && scope.planned.contains(&(oidc_provider::KIND, provider.id.clone())) {
+    } else if scope.cluster.is_none() && scope.planned.contains(&oidc_provider::KIND.id(&provider.id)) {
         Claim::Kept("only a live cluster can show that it is the issuer; delete it by hand".into())
     } else {
         Claim::Foreign

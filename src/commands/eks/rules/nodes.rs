@@ -2,7 +2,7 @@
 
 use super::OwnershipRule;
 use crate::commands::eks::scope::Scope;
-use crate::model::Ref;
+use crate::model::ResourceId;
 use crate::resources::{
     Phase, Resource, auto_scaling_group, fargate_profile, instance, instance_profile, nodegroup, security_group, volume,
 };
@@ -20,8 +20,8 @@ pub static RULE: OwnershipRule = OwnershipRule {
     ..OwnershipRule::new(&instance::TYPE, |scope| scope.marked_in_vpc(), claim)
 };
 
-fn scaling_group_of(node: &Resource) -> Option<Ref> {
-    Some((auto_scaling_group::KIND, node.tag("aws:autoscaling:groupName")?.into()))
+fn scaling_group_of(node: &Resource) -> Option<ResourceId> {
+    Some(auto_scaling_group::KIND.id(node.tag("aws:autoscaling:groupName")?))
 }
 
 fn claim(scope: &Scope, node: &Resource) -> Claim {

@@ -38,9 +38,9 @@ fn claim(scope: &Scope, profile: &Resource) -> Claim {
 
 /// A node that has appeared since the last search for instances is not foreign.
 fn foreign_user<'a>(scope: &'a Scope, profile: &Resource) -> Option<&'a Resource> {
-    let own = (instance_profile::KIND, profile.id.clone());
+    let own = instance_profile::KIND.id(&profile.id);
     scope.around.profile_users.iter().filter(|user| user.uses.contains(&own)).find(|user| {
-        !scope.dependencies.going.contains(&(instance::KIND, user.id.clone()))
+        !scope.dependencies.going.contains(&instance::KIND.id(&user.id))
             && !matches!(scope.claim_in_vpc(user), Claim::Ours(_))
     })
 }

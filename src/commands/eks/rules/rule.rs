@@ -1,7 +1,7 @@
 //! How to find one kind of a cluster's resources, whether one is ours, and when it goes.
 
 use crate::commands::eks::scope::Scope;
-use crate::model::{Kind, Ref};
+use crate::model::{Kind, ResourceId};
 use crate::resources::{Phase, Query, Resource, ResourceType};
 use crate::teardown::Claim;
 
@@ -27,7 +27,7 @@ pub struct OwnershipRule {
     /// Why one of the cluster's must stay for the sake of something that is kept, where no link between them shows it.
     pub serves_kept: fn(&Scope, &Resource) -> Option<&'static str>,
     /// What would take one along, where that thing's own description does not say so.
-    pub goes_with: fn(&Scope, &Resource) -> Option<Ref>,
+    pub goes_with: fn(&Scope, &Resource) -> Option<ResourceId>,
     /// May hold back one that would be ready by its own state.
     pub phase: fn(&Scope, &Resource, Phase) -> Phase,
     /// The security group whose users must be known to judge one.

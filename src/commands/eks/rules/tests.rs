@@ -6,7 +6,7 @@ use super::*;
 use crate::commands::eks::Options;
 use crate::commands::eks::facts::{ClusterFacts, OwnershipProof};
 use crate::commands::eks::scope::Scope;
-use crate::model::{Ref, VpcIds, Within};
+use crate::model::{ResourceId, VpcIds, Within};
 use crate::resources::{
     ControlPlane, Facts, Phase, Resource, Rule, instance_profile, log_group, network_interface, oidc_provider, volume,
 };
@@ -19,8 +19,8 @@ fn at(second: i64) -> Option<Timestamp> {
     Timestamp::from_second(second).ok()
 }
 
-fn node(id: &str) -> Ref {
-    (instance::KIND, id.into())
+fn node(id: &str) -> ResourceId {
+    instance::KIND.id(id)
 }
 
 /// Of the live Auto Mode cluster `shop`, whose node is `i-ours`.
@@ -104,7 +104,7 @@ fn a_volume_goes_if_asked_for_and_younger_and_no_stranger_has_it() {
 #[test]
 fn a_provider_goes_only_if_a_live_cluster_names_it() {
     let (options, provider) = (Options::default(), |id: &str| tagged(&format!("arn:oidc-provider/oidc/id/{id}"), &[]));
-    let planned = || ClusterFacts { planned: [(oidc_provider::KIND, provider("2").id)].into(), ..facts(&options) };
+    let planned = || ClusterFacts { planned: [oidc_provider::KIND.id(provider("2").id)].into(), ..facts(&options) };
     let scope = scope_of(planned());
     assert_claims(&scope, &issuer::RULE, [(provider("1"), "Ours"), (provider("2"), "Foreign")]);
     let scope = scope_of(ClusterFacts { cluster: None, ..planned() });
@@ -132,7 +132,7 @@ fn an_instance_profile_needs_the_clusters_region_and_no_foreign_user() {
         assert_eq!((rule.is_candidate)(&scope, &profile), is_read);
     }
     for (user, claim) in [(tagged("i-ours", &[]), "Ours"), (marked(), "Ours"), (tagged("i-theirs", &[]), "Kept")] {
-        scope.around.profile_users = vec![Resource { uses: vec![(instance_profile::KIND, "id".into())], ..user }];
+        scope.around.profile_users = vec![Resource { uses: vec![instance_profile::KIND.id("id")], ..user }];
         assert_claims(&scope, rule, [(ours(), claim)]);
     }
 }
@@ -163,7 +163,8 @@ fn a_node_stays_with_a_foreign_auto_scaling_group_and_only_eks_ends_its_own() {
     assert_eq!(phase(&scope, rule, &managed, Phase::Ready), "Later");
     assert_eq!(phase(&scope, rule, &managed, Phase::Leaving), "Leaving");
     assert_eq!(phase(&scope, rule, &tagged("id", &[AUTO_MODE]), Phase::Ready), "Ready");
-    let carriers = [managed, in_group("ours"), marked()].map(|node| (rule.goes_with)(&scope, &node).map(|its| its.0));
+    let carriers =
+        [managed, in_group("ours"), marked()].map(|node| (rule.goes_with)(&scope, &node).map(|its| its.kind));
     assert_eq!(carriers, [Some(cluster::KIND), Some(auto_scaling_group::KIND), None]);
 }
 
@@ -207,7 +208,7 @@ fn an_interface_with_an_unseen_user_stays_for_kept_nodes_or_a_kept_cluster() {
 }
 
 fn group_user(label: &str, state: &str) -> Resource {
-    let uses = vec![(security_group::KIND, "id".into())];
+    let uses = vec![security_group::KIND.id("id")];
     Resource { label: label.into(), state: state.into(), uses, ..tagged("eni-1", &[]) }
 }
 
@@ -235,12 +236,12 @@ fn a_security_group_waits_for_users_that_will_go_and_is_stuck_on_any_other() {
         let mut scope = scope(&options);
         scope.cluster_gone = cluster_gone;
         scope.around.interfaces = vec![user];
-        scope.dependencies.going.extend(has_fargate.then(|| (fargate_profile::KIND, "pods".into())));
+        scope.dependencies.going.extend(has_fargate.then(|| fargate_profile::KIND.id("pods")));
         assert_eq!(phase(&scope, &groups::RULE, &marked(), Phase::Ready), expected, "{:?}", scope.around.interfaces);
     }
     let mut scope = scope(&options);
     scope.around.interfaces = vec![group_user("Amazon EKS shop", "in-use")];
-    scope.dependencies.note_kept((network_interface::KIND, "eni-1".into()), "", Stays::ByRule, &[]);
+    scope.dependencies.note_kept(network_interface::KIND.id("eni-1"), "", Stays::ByRule, &[]);
     assert_eq!(phase(&scope, &groups::RULE, &marked(), Phase::Ready), "Stuck");
 }
 
@@ -253,7 +254,7 @@ fn a_rule_is_revoked_only_if_the_group_that_it_names_can_go() {
         Resource { rules: vec![rule], ..Resource::default() }
     };
     let mut scope = scope(&options);
-    scope.dependencies.going.insert((security_group::KIND, "id".into()));
+    scope.dependencies.going.insert(security_group::KIND.id("id"));
     assert_claims(&scope, rule, [(naming("id"), "Ours"), (naming("theirs"), "Foreign")]);
     scope.around.interfaces = vec![group_user("ELB app/web", "in-use")];
     assert_eq!(phase(&scope, rule, &naming("id"), Phase::Ready), "Later");
@@ -268,7 +269,7 @@ fn rules_are_searched_only_where_one_may_have_to_go() {
     assert!(is_searched(&scope(&Options::default())));
     assert!(!is_searched(&scope_of(ClusterFacts { within: Within::WholeRegion, ..facts(&Options::default()) })));
     assert!(!is_searched(&scope(&keeping_groups)));
-    let planned = [(security_group_rule::KIND, "id".into())].into();
+    let planned = [security_group_rule::KIND.id("id")].into();
     assert!(is_searched(&scope_of(ClusterFacts { planned, ..facts(&keeping_groups) })));
 }
 

@@ -8,6 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::commands::eks::subject::LONGEST_STALE;
 use crate::engine::{GraceTimer, Stop};
+use crate::model::ResourceId;
 use crate::resources::stack_contents::RESOURCES;
 use crate::resources::{Phase, Query, Resource, stack};
 use crate::teardown::{Claim, Finder};
@@ -160,9 +161,10 @@ impl<'a> StackSearch<'a> {
     fn made_the_cluster(&self, stack: &Resource) -> bool {
         if let Some(cluster) = &self.live {
             let group = stack.facts.output("ClusterSecurityGroupId");
-            return cluster
-                .tag(stack::ID_TAG)
-                .map_or_else(|| cluster.uses.iter().any(|(_, id)| Some(id) == group), |id| id == stack.id);
+            return cluster.tag(stack::ID_TAG).map_or_else(
+                || cluster.uses.iter().any(|ResourceId { id, .. }| Some(id) == group),
+                |id| id == stack.id,
+            );
         }
         let holds_it = self
             .memory
@@ -251,7 +253,7 @@ mod tests {
     async fn an_older_stack_goes_only_if_the_live_cluster_points_back_at_it() {
         let cluster = |made_by: Option<&str>, group: &str| Resource {
             tags: made_by.map(|id| (stack::ID_TAG.into(), id.into())).into_iter().collect(),
-            uses: vec![(security_group::KIND, group.into())],
+            uses: vec![security_group::KIND.id(group)],
             ..Resource::default()
         };
         for (live, created, is_ours) in [

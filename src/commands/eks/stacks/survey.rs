@@ -8,7 +8,7 @@ use super::search::{StackSearch, with_type};
 use crate::commands::eks::marks;
 use crate::commands::eks::subject::Subject;
 use crate::engine::Stop;
-use crate::model::Problem;
+use crate::model::{Problem, ResourceId};
 use crate::resources::stack_contents::IMPORTERS;
 use crate::resources::{Phase, Query, Resource, cluster, instance, instance_profile, stack};
 use crate::teardown::{Claim, Context, Found};
@@ -53,7 +53,7 @@ impl Survey<'_> {
         }
         let users = self.subject.neighbours.users_of(self.context.finder, &self.subject.name, &roles).await?;
         let going = self.context.others_deletions();
-        let Some(user) = users.iter().find(|user| !going.going.contains(&(cluster::KIND, user.cluster.clone()))) else {
+        let Some(user) = users.iter().find(|user| !going.going.contains(&cluster::KIND.id(&user.cluster))) else {
             return Ok(users
                 .first()
                 .map(|user| Phase::Later(format!("{} to go, which runs with its role", user.cluster))));
@@ -73,7 +73,7 @@ impl Survey<'_> {
             return Ok(None);
         }
         let mut users = self.context.finder.search(&instance::TYPE, &Query::All, &[]).await?;
-        let profile_of = |user: &Resource| user.uses.iter().find(|(kind, _)| *kind == instance_profile::KIND).cloned();
+        let profile_of = |user: &Resource| user.uses.iter().find(|it| it.kind == instance_profile::KIND).cloned();
         users.retain(|user| {
             matches!((instance::TYPE.phase)(user), Phase::Ready)
                 && profile_of(user).is_some()
@@ -84,7 +84,7 @@ impl Survey<'_> {
             let all = self.context.finder.search(&instance_profile::TYPE, &Query::All, &[]).await?.into_iter();
             profiles.extend(all.filter(|it| it.contents.iter().any(|role| roles.contains(role))).map(|it| it.id));
         }
-        users.retain(|user| profile_of(user).is_some_and(|(_, profile)| profiles.contains(&profile)));
+        users.retain(|user| profile_of(user).is_some_and(|ResourceId { id: profile, .. }| profiles.contains(&profile)));
         let going = self.context.others_deletions();
         let Some(user) = users.iter().find(|user| !going.has(&user.id)) else {
             return Ok(users.first().map(|user| Phase::Later(format!("{} to go, which runs with its role", user.id))));

@@ -13,7 +13,7 @@ use crate::commands::emr::api::{ACTIVE_STATES, DESCRIBE_CLUSTER, Detail, Emr, LI
 use crate::commands::emr::cluster::Tracked;
 use crate::commands::terraform;
 use crate::engine::{Run, Stop};
-use crate::model::{Status, Target, VpcIds, Within};
+use crate::model::{ResourceId, Status, Target, VpcIds, Within};
 use crate::resources::{Phase, Query, Resource, instance, network_interface, security_group, security_group_rule};
 use crate::teardown::{Context, Finder, Findings, Focus, Owner, Setup, Stage};
 
@@ -107,7 +107,7 @@ impl<'a> GroupOwner<'a> {
     async fn note_interfaces(&self, finder: &Finder, users: &mut Users, groups: &[Resource]) -> Result<(), Stop> {
         let (run, ids) = (&self.run, Vec::from_iter(groups.iter().map(|group| group.id.clone())));
         let interfaces = finder.in_chunks(&network_interface::TYPE, &ids, Query::UsingGroups).await?;
-        let attached = BTreeSet::from_iter(interfaces.iter().flat_map(|it| &it.used_by).map(|(_, id)| id.clone()));
+        let attached = BTreeSet::from_iter(interfaces.iter().flat_map(|it| &it.used_by).map(|it| it.id.clone()));
         let instances = finder.in_chunks(&instance::TYPE, &Vec::from_iter(attached), Query::Ids).await?;
         let is_leaving = |node: &Resource| {
             matches!((instance::TYPE.phase)(node), Phase::Leaving | Phase::Gone)
@@ -120,10 +120,10 @@ impl<'a> GroupOwner<'a> {
             interfaces.iter().flat_map(|interface| groups.iter().map(move |group| (interface, group)))
         {
             let leaves = match interface.used_by.first() {
-                Some((_, id)) => instances.iter().any(|node| node.id == *id && is_leaving(node)),
+                Some(ResourceId { id, .. }) => instances.iter().any(|node| node.id == *id && is_leaving(node)),
                 None => is_early && (group.label == SERVICE_ACCESS || interface.state == "detaching"),
             };
-            if interface.uses.contains(&(security_group::KIND, group.id.clone())) {
+            if interface.uses.contains(&security_group::KIND.id(&group.id)) {
                 let list = if leaves { &mut users.leaving } else { &mut users.staying };
                 list.entry(group.id.clone()).or_insert_with(|| network_interface::describe(interface));
             }

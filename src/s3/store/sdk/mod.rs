@@ -181,8 +181,8 @@ impl Store for SdkStore {
         self.client.region()
     }
 
-    fn strands_objects(&self) -> bool {
-        self.server.0.get().is_some_and(|name| name.starts_with("SeaweedFS"))
+    fn server(&self) -> &str {
+        self.server.0.get().map_or("", String::as_str)
     }
 
     async fn head(&self, key: &str, with_checksums: bool) -> CallResult<Option<Stored>> {
@@ -236,6 +236,8 @@ impl Store for SdkStore {
                 .set_version_id_marker(after.and_then(|(_, id)| id.clone()))
                 .max_keys(PAGE_SIZE)
                 .encoding_type(EncodingType::Url)
+                .customize()
+                .interceptor(self.server.clone())
                 .send()
         });
         replies::versions(&output.await?)

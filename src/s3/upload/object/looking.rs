@@ -35,7 +35,7 @@ impl Object<'_> {
                 likeness => likeness,
             }
         };
-        let may_have_been_missed = !self.bucket.options.on_aws && !self.bucket.listing_denied.get();
+        let may_have_been_missed = !self.bucket.features.is_consistent() && !self.bucket.listing_denied.get();
         if content != Likeness::Same
             && may_have_been_missed
             && self.history.is_hard_to_date(&stored, self.bucket.began())
@@ -96,7 +96,7 @@ impl Object<'_> {
 
     /// Checks the settings of this run's own write.
     pub(super) async fn check_applied(&mut self, stored: &Stored) -> Result<(), Stop> {
-        let may_be_old = !self.bucket.options.on_aws && self.history.is_old(stored);
+        let may_be_old = !self.bucket.features.is_consistent() && self.history.is_old(stored);
         applied::check(self.bucket, &self.uploader.samples, self.wanted(), stored, may_be_old).await?;
         // A store may carry the old object's headers over to the new one.
         if let Some(detail) = stored.detail.as_ref().filter(|_| self.mended.is_some()) {

@@ -185,7 +185,7 @@ impl<'a> Object<'a> {
             read_back: options.read_back,
             wait_only: run.mode == Mode::WaitOnly,
             denial_is_final: self.bucket.is_write_only() || run.looks_once(),
-            reads_may_lag: !options.on_aws,
+            reads_may_lag: !self.bucket.features.is_consistent(),
             etags_are_md5: self.bucket.features.etags_are_md5.get(),
             if_match_works: self.bucket.features.has_met_if_match(),
             guards_only_copy: self.guards_only_copy,

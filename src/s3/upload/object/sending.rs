@@ -81,7 +81,7 @@ impl Object<'_> {
                 .retryable()
                 .into());
         }
-        if self.mismatches == MISMATCHES_TO_DROP_CRC && !self.bucket.options.on_aws {
+        if self.mismatches == MISMATCHES_TO_DROP_CRC && !self.bucket.features.has_whole_api() {
             self.bucket.features.note_crc_refused();
             if let Some(multipart) = &mut self.multipart {
                 multipart.discard(&self.target).await;
