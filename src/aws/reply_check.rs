@@ -22,7 +22,9 @@ pub struct ReplyCheck(pub WallClock);
 impl ReplyCheck {
     pub fn note_time(&self, response: &HttpResponse) {
         let date = response.headers().get("date").and_then(|date| DateTime::from_str(date, Format::HttpDate).ok());
-        date.into_iter().for_each(|date| self.0.server_says(date.secs()));
+        if let Some(date) = date {
+            self.0.server_says(date.secs());
+        }
     }
 }
 

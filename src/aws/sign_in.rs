@@ -233,7 +233,9 @@ fn with_login_hint(error: Unavailable, source: &Source) -> Unavailable {
 fn explain(error: &CredentialsError, source: &Source, clock: &WallClock) -> Unavailable {
     type StsFailure = SdkError<AssumeRoleWithWebIdentityError, HttpResponse>;
     if let Some(failure) = causes(error).find_map(|cause| cause.downcast_ref::<StsFailure>()) {
-        failure.raw_response().into_iter().for_each(|response| ReplyCheck(clock.clone()).note_time(response));
+        if let Some(response) = failure.raw_response() {
+            ReplyCheck(clock.clone()).note_time(response);
+        }
         return refusal(&call_error(failure));
     }
     if matches!(source, Source::Machine(_)) && is_absence(error) {

@@ -31,7 +31,7 @@ use clap::{ArgMatches, FromArgMatches};
 
 use self::args::{Cli, Command};
 use crate::model::{self, Exit};
-use crate::render::{self, Patient, complain};
+use crate::render::{self, RetryWouldBlock, complain};
 
 pub fn main() -> Exit {
     let matches = match read_arguments() {
@@ -71,7 +71,7 @@ fn read_arguments() -> Result<ArgMatches, String> {
 }
 
 fn print(text: &[u8]) -> Result<Exit, String> {
-    let mut out = Patient(io::stdout().lock());
+    let mut out = RetryWouldBlock(io::stdout().lock());
     match out.write_all(text).and_then(|()| out.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             complain(&format!("the output could not be written: {error}"), anstream::ColorChoice::Auto);

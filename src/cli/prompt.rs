@@ -8,7 +8,7 @@ use async_trait::async_trait;
 
 use crate::engine::{Operator, Question};
 use crate::model::text::{counted, escaped};
-use crate::render::{Patient, Renderer};
+use crate::render::{Renderer, RetryWouldBlock};
 
 const TERMINAL: &str = if cfg!(windows) { "CONIN$" } else { "/dev/tty" };
 
@@ -37,7 +37,7 @@ impl Keyboard {
     pub fn read_line(self) -> io::Result<String> {
         let mut line = String::new();
         match self {
-            Self::Stdin => BufReader::with_capacity(1, Patient(io::stdin())).read_line(&mut line)?,
+            Self::Stdin => BufReader::with_capacity(1, RetryWouldBlock(io::stdin())).read_line(&mut line)?,
             Self::Device => BufReader::new(File::open(TERMINAL)?).read_line(&mut line)?,
         };
         Ok(line)

@@ -9,7 +9,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use indicatif::HumanBytes;
 
 use super::file_url;
-use crate::render::Patient;
+use crate::render::RetryWouldBlock;
 
 pub fn is_stdin(path: &Path) -> bool {
     path.as_os_str() == "-"
@@ -41,7 +41,7 @@ pub fn stream<T>(
 
 fn open(path: &Path, most: u64) -> Result<Box<dyn Read>, String> {
     if is_stdin(path) {
-        return Ok(Box::new(Patient(io::stdin())));
+        return Ok(Box::new(RetryWouldBlock(io::stdin())));
     }
     let file = File::open(file_url::path(path)).map_err(|error| unreadable(path, &error))?;
     if file.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() > most) {

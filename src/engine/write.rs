@@ -24,7 +24,7 @@ pub enum Refusal {
 }
 
 #[derive(Debug, Default)]
-enum Stage {
+enum Delivery {
     #[default]
     NotSent,
     Unknown,
@@ -43,7 +43,7 @@ pub enum Due {
 
 #[derive(Debug, Default)]
 pub struct WriteState {
-    stage: Stage,
+    stage: Delivery,
     lagging: GraceTimer,
     /// The most targets in a call that names this one, since such a call was refused.
     split_to: Option<usize>,
@@ -69,19 +69,19 @@ impl WriteState {
     ) -> Next {
         let (was_accepted, refusal) = (self.was_accepted(), outcome.as_ref().err().and_then(Stop::refusal));
         self.stage = match (outcome, refusal) {
-            (Ok(()), _) => Stage::Accepted(Instant::now()),
+            (Ok(()), _) => Delivery::Accepted(Instant::now()),
             (Err(stop), None) => {
                 if stop.may_have_applied() {
                     self.reply_lost = true;
                     self.failing.note_failure(batch_size, grace);
                     if !was_accepted {
-                        self.stage = Stage::Unknown;
+                        self.stage = Delivery::Unknown;
                     }
                 }
                 return Next::AfterPause;
             }
             // The first request stands, whatever becomes of its repetition.
-            (_, Some(_)) if was_accepted => Stage::Accepted(Instant::now()),
+            (_, Some(_)) if was_accepted => Delivery::Accepted(Instant::now()),
             // No refusal names the target that caused it.
             (_, Some(error)) if batch_size > 1 && !error.is_about_credentials() => {
                 // Where one is denied, many often are.
@@ -93,11 +93,11 @@ impl WriteState {
                 return Next::Now;
             }
             (_, Some(error)) => match (error.class(), meaning(error)) {
-                (Class::Refused, Refusal::Busy) => Stage::Busy(Box::new(error.clone())),
+                (Class::Refused, Refusal::Busy) => Delivery::Busy(Box::new(error.clone())),
                 (Class::Refused, Refusal::Lagging) if self.lagging.extend() < grace => {
-                    Stage::Busy(Box::new(error.clone()))
+                    Delivery::Busy(Box::new(error.clone()))
                 }
-                _ => Stage::Refused(Box::new(error.clone())),
+                _ => Delivery::Refused(Box::new(error.clone())),
             },
         };
         if self.busy().is_some() { Next::AfterPause } else { Next::Now }
@@ -106,8 +106,8 @@ impl WriteState {
     /// What is due, if the latest look shows that the write is still needed.
     pub fn next(&self, most_per_call: usize) -> Due {
         match &self.stage {
-            Stage::Accepted(at) if at.elapsed() < RESEND_AFTER => Due::Wait,
-            Stage::Refused(error) => Due::Fail(error.clone()),
+            Delivery::Accepted(at) if at.elapsed() < RESEND_AFTER => Due::Wait,
+            Delivery::Refused(error) => Due::Fail(error.clone()),
             _ => Due::Send {
                 batch_limit: self.failing.apply(self.split_to.map_or(most_per_call, |most| most.min(most_per_call))),
             },
@@ -132,7 +132,7 @@ impl WriteState {
     }
 
     pub fn was_accepted(&self) -> bool {
-        matches!(self.stage, Stage::Accepted(_))
+        matches!(self.stage, Delivery::Accepted(_))
     }
 
     pub fn reply_was_lost(&self) -> bool {
@@ -141,11 +141,11 @@ impl WriteState {
 
     /// Whether a call that named the target was refused, and none has been accepted since.
     pub fn was_refused(&self) -> bool {
-        !self.was_accepted() && (self.split_to.is_some() || matches!(self.stage, Stage::Refused(_)))
+        !self.was_accepted() && (self.split_to.is_some() || matches!(self.stage, Delivery::Refused(_)))
     }
 
     pub fn busy(&self) -> Option<&CallError> {
-        if let Stage::Busy(error) = &self.stage { Some(error) } else { None }
+        if let Delivery::Busy(error) = &self.stage { Some(error) } else { None }
     }
 }
 

@@ -5,10 +5,10 @@ mod errors;
 mod lines;
 mod live;
 mod markdown;
-mod patient;
 mod summary;
 mod table;
 mod text;
+mod would_block;
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
@@ -18,8 +18,8 @@ use std::time::Duration;
 use anstream::{AutoStream, ColorChoice};
 pub use echo::restore_echo;
 use jiff::Timestamp;
-pub use patient::Patient;
 use tokio::time::{Instant, sleep};
+pub use would_block::RetryWouldBlock;
 
 use self::lines::Narrator;
 use self::live::Display;
@@ -64,7 +64,7 @@ pub fn complain(message: &str, color: ColorChoice) {
 fn to_stderr(text: &str, color: ColorChoice) {
     let is_plain = AutoStream::new(io::stderr(), color).current_choice() == ColorChoice::Never;
     let lines = if is_plain { format!("{}\n", anstream::adapter::strip_str(text)) } else { format!("{text}\n") };
-    drop(Patient(io::stderr().lock()).write_all(lines.as_bytes()));
+    drop(RetryWouldBlock(io::stderr().lock()).write_all(lines.as_bytes()));
 }
 
 fn for_stdout(text: String, color: ColorChoice) -> String {
@@ -190,9 +190,9 @@ impl Renderer {
         });
     }
 
-    fn print(&self, write: impl FnOnce(&mut BufWriter<Patient<io::StdoutLock>>) -> io::Result<()>) {
+    fn print(&self, write: impl FnOnce(&mut BufWriter<RetryWouldBlock<io::StdoutLock>>) -> io::Result<()>) {
         if self.stdout_error.borrow().is_none() {
-            let mut out = BufWriter::new(Patient(io::stdout().lock()));
+            let mut out = BufWriter::new(RetryWouldBlock(io::stdout().lock()));
             self.stdout_error.replace(write(&mut out).and_then(|()| out.flush()).err());
         }
     }

@@ -1,4 +1,4 @@
-//! Sends deletions of keys and versions, in the safest form that the store takes.
+//! Sends deletions of keys and versions, in the safest check that the store takes.
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
@@ -18,7 +18,7 @@ const CALLS_AT_ONCE: usize = 16;
 
 /// How a deletion names the object that it is meant for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
+pub enum EtagCheck {
     Quoted,
     /// Ceph fails every condition whose ETag has its quotes.
     Bare,
@@ -33,14 +33,14 @@ pub struct Order<'o> {
     pub version: Option<&'o str>,
     /// The only content that may go. A version's id needs none.
     pub etag: Option<&'o str>,
-    pub form: Form,
+    pub check: EtagCheck,
     pub permit: Permit,
 }
 
 #[derive(Clone, Debug)]
 pub enum Outcome {
-    /// It was not carried out, and can be sent at once in this form.
-    Again(Form),
+    /// It was not carried out, and can be sent at once in this check.
+    Again(EtagCheck),
     Accepted,
     /// Its condition has failed, so a listing should soon show why.
     Contested,
@@ -83,10 +83,10 @@ impl<'a> Deleter<'a> {
     }
 
     fn deletion(&self, order: &Order<'_>) -> Deletion {
-        let condition = match (order.etag, order.form) {
-            (Some(etag), Form::Quoted) if self.conditions.get() => Condition::IfEtag(etag.into()),
+        let condition = match (order.etag, order.check) {
+            (Some(etag), EtagCheck::Quoted) if self.conditions.get() => Condition::IfEtag(etag.into()),
             // A condition that has failed once is not dropped on account of another key.
-            (Some(etag), Form::Bare) => Condition::IfBareEtag(etag.into()),
+            (Some(etag), EtagCheck::Bare) => Condition::IfBareEtag(etag.into()),
             _ => Condition::Always,
         };
         Deletion { key: order.key.into(), version: order.version.map(Into::into), condition }
@@ -106,7 +106,7 @@ impl<'a> Deleter<'a> {
             (batch.members, sent, answer)
         };
         let calls = futures::stream::iter(batches.into_vec()).map(call).buffer_unordered(CALLS_AT_ONCE);
-        let mut outcomes = Vec::from_iter(orders.iter().map(|order| Outcome::Again(order.form)));
+        let mut outcomes = Vec::from_iter(orders.iter().map(|order| Outcome::Again(order.check)));
         for (members, sent, answer) in calls.collect::<Vec<_>>().await {
             let Answer::Each(results) = answer else {
                 self.batches.set(false);
@@ -115,12 +115,12 @@ impl<'a> Deleter<'a> {
             };
             for ((index, sent), result) in members.into_iter().zip(&sent).zip(results) {
                 outcomes[index] = match result {
-                    Ok(()) => self.accepted(orders[index].form),
+                    Ok(()) => self.accepted(orders[index].check),
                     Err(Stop::Call(error)) if error.should_retry() => Outcome::Fault(error),
                     Err(Stop::Call(error)) if error.code == "ConditionalRequestConflict" => {
                         Outcome::Fault(error.not_yet())
                     }
-                    Err(Stop::Call(error)) => self.refused(orders[index].form, sent, error).await?,
+                    Err(Stop::Call(error)) => self.refused(orders[index].check, sent, error).await?,
                     Err(stop) => return Err(stop),
                 };
             }
@@ -165,13 +165,13 @@ impl<'a> Deleter<'a> {
         Answer::Each(results)
     }
 
-    fn accepted(&self, form: Form) -> Outcome {
+    fn accepted(&self, check: EtagCheck) -> Outcome {
         self.bucket.run.state.transfer.other_progress.update(|count| count + 1);
-        if form == Form::Plain && self.conditions.replace(false) {
+        if check == EtagCheck::Plain && self.conditions.replace(false) {
             // It may have been only the conditions that a batch was refused for.
             self.batches.set(true);
         }
-        if matches!(form, Form::Plain | Form::Overruled) {
+        if matches!(check, EtagCheck::Plain | EtagCheck::Overruled) {
             let message = "Deletions go without conditions, which the store or this role cannot use. \
                            A key that is rewritten just after the last listing would be deleted.";
             self.bucket.run.state.warn("ConditionsDropped", message);
@@ -179,23 +179,23 @@ impl<'a> Deleter<'a> {
         Outcome::Accepted
     }
 
-    async fn refused(&self, form: Form, sent: &Deletion, error: Box<CallError>) -> Result<Outcome, Stop> {
+    async fn refused(&self, check: EtagCheck, sent: &Deletion, error: Box<CallError>) -> Result<Outcome, Stop> {
         let is_conditional = sent.condition != Condition::Always;
         let has_failed = error.status == Some(412) || error.code.replace(' ', "").contains("PreconditionFailed");
         let lacks_conditions = !self.bucket.features.has_whole_api() && may_be_about_header(&error);
         Ok(if matches!(&*error.code, "NoSuchKey" | "NoSuchVersion") && !is_conditional {
             Outcome::Accepted
-        } else if is_conditional && has_failed && form == Form::Quoted {
-            Outcome::Again(Form::Bare)
+        } else if is_conditional && has_failed && check == EtagCheck::Quoted {
+            Outcome::Again(EtagCheck::Bare)
         } else if is_conditional
-            && (has_failed || error.code == "NoSuchKey" || (form == Form::Bare && lacks_conditions))
+            && (has_failed || error.code == "NoSuchKey" || (check == EtagCheck::Bare && lacks_conditions))
         {
             Outcome::Contested
         } else if is_conditional
             && (lacks_conditions || (error.class() == Class::Denied && !self.may_read(&sent.key).await?))
         {
             self.probing.set(!self.batches.get());
-            Outcome::Again(Form::Plain)
+            Outcome::Again(EtagCheck::Plain)
         } else if error.is_about_credentials() {
             return Err(error.into());
         } else {

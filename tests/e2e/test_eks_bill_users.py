@@ -70,7 +70,9 @@ def test_a_role_is_free_if_only_its_own_cluster_or_a_longer_name_uses_it(settle,
 def test_the_vpcs_stack_stays_if_its_role_gains_a_user_after_the_plan(settle, proxy, emulator, aws, shop, gateways):
     aws.iam.create_role(RoleName="nodes", AssumeRolePolicyDocument="{}")
     held = gateways.resources() | {"ControlPlane": ("AWS::EKS::Cluster", "shop"), "Role": ("AWS::IAM::Role", "nodes")}
-    stack = emulator.control("stack_add", name="eksctl-shop-cluster", tags=eksctl_mark("shop"), age=3660, resources=held)
+    stack = emulator.control(
+        "stack_add", name="eksctl-shop-cluster", tags=eksctl_mark("shop"), age=3660, resources=held
+    )
     other = Cluster(emulator, Network(aws), "search")
     slow = proxy.inject(faults.HOLD, "DeleteCluster")
     run = settle.start(*SHOP, "--yes", "--output=json", "--delete-stacks")

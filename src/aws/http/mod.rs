@@ -82,7 +82,9 @@ impl Http {
         handshakes::in_request(self.pool.request(request)).inspect_ok(|reply| {
             let id = REQUEST_ID_HEADERS.iter().find_map(|name| reply.headers().get(*name)?.to_str().ok());
             tracing::debug!(status = reply.status().as_u16(), request_id = id, "reply");
-            reply.extensions().get::<Arc<Socket>>().into_iter().for_each(|socket| socket.end_request());
+            if let Some(socket) = reply.extensions().get::<Arc<Socket>>() {
+                socket.end_request();
+            }
         })
     }
 }

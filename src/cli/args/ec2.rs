@@ -145,7 +145,7 @@ impl Run {
 /// Remove all that a launch made, and search until nothing is left
 #[derive(Args)]
 #[command(after_help = TEARDOWN_EXAMPLES)]
-pub struct Teardown {
+pub struct Ec2Teardown {
     /// The name that was given to `ec2 launch`
     #[arg(required_unless_present = "expired", value_parser = marks::check_name)]
     pub name: Option<String>,
@@ -162,7 +162,7 @@ pub struct Teardown {
     regions: RegionFlags,
 }
 
-impl Teardown {
+impl Ec2Teardown {
     pub fn request(self) -> Result<Request, String> {
         match self.name {
             Some(name) => self.regions.refuse_for_named("--expired").map(|()| Request::TearDown(name)),

@@ -30,7 +30,7 @@ Examples:
 /// Delete EKS clusters and all that they own, and search until nothing is left
 #[derive(Args)]
 #[command(after_help = AFTER_HELP)]
-pub struct Teardown {
+pub struct EksTeardown {
     /// Cluster names or ARNs
     #[arg(value_name = "NAME", value_parser = parse_cluster)]
     clusters: Vec<TargetRef>,
@@ -96,7 +96,7 @@ fn keepable() -> impl Iterator<Item = Kind> {
     rules::keepable().chain([address::KIND])
 }
 
-impl Teardown {
+impl EksTeardown {
     fn check_network_flags(&self) -> Result<(), String> {
         let staying = || OUTSIDE_STACKS.iter().chain(OUTSIDE_VPC.iter().filter(|_| !self.delete_stacks));
         let can_stay = |kept: &&String| staying().any(|kind| *kept == kind.0);

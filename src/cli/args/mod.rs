@@ -133,14 +133,14 @@ pub enum S3 {
 
 #[derive(Subcommand)]
 pub enum Eks {
-    Teardown(Box<eks::Teardown>),
+    Teardown(Box<eks::EksTeardown>),
 }
 
 #[derive(Subcommand)]
 pub enum Ec2 {
     Launch(Box<ec2::Launch>),
     Run(Box<ec2::Run>),
-    Teardown(ec2::Teardown),
+    Teardown(ec2::Ec2Teardown),
 }
 
 /// The flags that need more permissions. A value is accepted, so that a real command line can be pasted.

@@ -15,7 +15,7 @@ use crate::cli::text_file;
 use crate::commands::s3::get::{self, Wanted};
 use crate::commands::s3::{Job, Request, verify};
 use crate::engine::Mode;
-use crate::render::Patient;
+use crate::render::RetryWouldBlock;
 use crate::s3::download::stream::Sink;
 use crate::s3::{self, Destination, Overwrite, Search, Source, download};
 
@@ -94,7 +94,7 @@ impl Get {
             !found.is_dir() && (!found.is_file() || is_descriptor(&self.destination))
         });
         let writer: Arc<Mutex<dyn Write + Send>> = if self.fills_stdout() {
-            Arc::new(Mutex::new(Patient(io::stdout())))
+            Arc::new(Mutex::new(RetryWouldBlock(io::stdout())))
         } else if !fs::metadata(path).is_ok_and(is_special) {
             return Ok(None);
         } else if mode == Mode::DryRun {

@@ -76,7 +76,9 @@ pub async fn describe_for_prompt(cloud: &Cloud<'_, dyn Emr>, options: Options, b
         for tracked in clusters.iter_mut().filter(|tracked| tracked.target.is_open()) {
             if let Ok(Described::Cluster(cluster)) = select::describe(run, &*emr, &tracked.id).await {
                 tracked.observe(*cluster, options);
-                tracked.check_protection(options).err().into_iter().for_each(|problem| tracked.target.fail(problem));
+                if let Err(problem) = tracked.check_protection(options) {
+                    tracked.target.fail(problem);
+                }
             }
         }
     }
@@ -133,7 +135,9 @@ async fn from_search(run: &Run, emr: &dyn Emr, options: Options, selectors: &Sel
     let mut taken = Vec::new();
     for (cluster, at) in matches {
         let mut tracked = explain(&cluster, "matches");
-        select::matches(run, selectors, &cluster).into_iter().for_each(|matches| tracked.observe_match(matches, at));
+        if let Some(matches) = select::matches(run, selectors, &cluster) {
+            tracked.observe_match(matches, at);
+        }
         tracked.observe(cluster, options);
         taken.push(tracked);
     }
@@ -147,7 +151,9 @@ async fn from_search(run: &Run, emr: &dyn Emr, options: Options, selectors: &Sel
     }
     if run.mode != Mode::WaitOnly {
         for tracked in taken.iter().filter(|tracked| tracked.target.is_open()) {
-            tracked.check_protection(options).err().into_iter().for_each(|problem| tracked.target.fail(problem));
+            if let Err(problem) = tracked.check_protection(options) {
+                tracked.target.fail(problem);
+            }
         }
     }
     taken.retain(|tracked| tracked.target.is_open());

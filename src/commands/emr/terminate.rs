@@ -142,7 +142,9 @@ impl Goal for Termination<'_> {
     }
 
     fn judge(&mut self, seen: Self::Seen) -> Result<Verdict<Self::Step>, Stop> {
-        seen.into_iter().for_each(|observation| self.record(observation));
+        for observation in seen {
+            self.record(observation);
+        }
         let needs_fresh_look = self.options.must_be_idle() && self.run.mode == Mode::Apply;
         let mut batches = Batches::default();
         for (index, cluster) in self.clusters.iter_mut().enumerate() {

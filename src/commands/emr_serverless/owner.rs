@@ -9,7 +9,7 @@ use tokio::time::Instant;
 
 use super::jobs::{self, JobReader};
 use super::request::{Action, Jobs, Options};
-use super::verdict::{self, Verdict};
+use super::verdict::{self, Clearance};
 use crate::engine::{GraceTimer, Mode, RESEND_AFTER, Run, Stop};
 use crate::model::{Changed, Item, Problem};
 use crate::resources::emr_serverless::updated;
@@ -177,12 +177,12 @@ impl<'a> Application<'a> {
         !((self.only_waits() && self.selectors.is_none()) || is_stopping || self.options.action.is_reached_by(phase))
     }
 
-    fn verdict(&self, inventory: &Inventory, application: &Resource, phase: &Phase, work: Option<&Work>) -> Verdict {
+    fn verdict(&self, inventory: &Inventory, application: &Resource, phase: &Phase, work: Option<&Work>) -> Clearance {
         match work {
-            _ if self.options.action.is_reached_by(phase) => Verdict::Clear,
-            _ if !self.matches(application) => Verdict::Keep("it no longer matches the selectors".into()),
-            None if matches!(phase, Phase::Leaving) || self.only_waits() => Verdict::Clear,
-            None => Verdict::Wait("its job runs to be listed".into()),
+            _ if self.options.action.is_reached_by(phase) => Clearance::Clear,
+            _ if !self.matches(application) => Clearance::Keep("it no longer matches the selectors".into()),
+            None if matches!(phase, Phase::Leaving) || self.only_waits() => Clearance::Clear,
+            None => Clearance::Wait("its job runs to be listed".into()),
             Some(Work { jobs, sessions }) => {
                 let since =
                     self.last_change(inventory).max(self.jobs.last_change.get()).max(self.sessions.last_change.get());
@@ -191,7 +191,7 @@ impl<'a> Application<'a> {
                 let idle = since.map(|since| self.run.clock.since(since));
                 let by_jobs = verdict::by_jobs(self.options, self.selectors.is_some(), jobs, idle);
                 match by_jobs {
-                    Verdict::Keep(_) | Verdict::Refuse(_) => by_jobs,
+                    Clearance::Keep(_) | Clearance::Refuse(_) => by_jobs,
                     _ => verdict::by_sessions(self.options, self.selectors.is_some(), sessions).unwrap_or(by_jobs),
                 }
             }
@@ -199,9 +199,9 @@ impl<'a> Application<'a> {
     }
 
     /// After a write, a reason to leave it may be a stale read of an application that is on its way out. So it has to last.
-    fn is_in_doubt(&self, inventory: &Inventory, verdict: &Verdict) -> bool {
+    fn is_in_doubt(&self, inventory: &Inventory, verdict: &Clearance) -> bool {
         let spared = &mut self.memory.borrow_mut().spared;
-        if !matches!(verdict, Verdict::Keep(_) | Verdict::Refuse(_)) || self.is_untouched(inventory) {
+        if !matches!(verdict, Clearance::Keep(_) | Clearance::Refuse(_)) || self.is_untouched(inventory) {
             *spared = GraceTimer::default();
             return false;
         }
@@ -214,7 +214,7 @@ impl<'a> Application<'a> {
         inventory: &Inventory,
         mut application: Resource,
         phase: Phase,
-        verdict: Verdict,
+        verdict: Clearance,
     ) -> (Findings, bool) {
         let is_in_doubt = self.is_in_doubt(inventory, &verdict);
         let memory = self.memory.borrow();
@@ -225,10 +225,10 @@ impl<'a> Application<'a> {
         let ours = inventory.within_plan(self.of, &application, Claim::Ours(why));
         let (claim, phase) = match verdict {
             _ if is_in_doubt => (ours, Phase::Later("a later look, as it seems to be in use again".into())),
-            Verdict::Clear => (ours, phase),
-            Verdict::Wait(what) => (ours, Phase::Later(what)),
-            Verdict::Keep(reason) => (Claim::Kept(reason), Phase::Later(String::new())),
-            Verdict::Refuse(problem) => {
+            Clearance::Clear => (ours, phase),
+            Clearance::Wait(what) => (ours, Phase::Later(what)),
+            Clearance::Keep(reason) => (Claim::Kept(reason), Phase::Later(String::new())),
+            Clearance::Refuse(problem) => {
                 rulings.push(Ruling::Fail(problem));
                 (ours, Phase::Later(String::new()))
             }
@@ -282,7 +282,7 @@ impl<'a> Application<'a> {
         let is_stopped = self.options.action == Action::Delete && matches!(phase, Phase::Ready);
         if is_stopped && self.own(inventory, Entry::is_just_deleted) {
             let (findings, _) =
-                self.judge(inventory, application, Phase::Held("its deletion to show".into()), Verdict::Clear);
+                self.judge(inventory, application, Phase::Held("its deletion to show".into()), Clearance::Clear);
             return self.follow_jobs(context, findings, false).await;
         }
         let work = if self.needs_jobs(&phase, is_first_look) && self.matches(&application) {

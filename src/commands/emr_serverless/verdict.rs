@@ -10,7 +10,7 @@ use crate::resources::{Phase, Resource, job_run, session};
 const MOST_NAMED: usize = 3;
 
 #[derive(Debug)]
-pub enum Verdict {
+pub enum Clearance {
     Clear,
     /// For this.
     Wait(String),
@@ -20,41 +20,41 @@ pub enum Verdict {
 }
 
 /// Nothing if no session stands in the way. One is never cancelled.
-pub fn by_sessions(options: Options, is_selected: bool, unfinished: &[Resource]) -> Option<Verdict> {
+pub fn by_sessions(options: Options, is_selected: bool, unfinished: &[Resource]) -> Option<Clearance> {
     let count = counted(unfinished.len(), "session", "sessions");
     let is_ending = unfinished.iter().all(|session| matches!((session::TYPE.phase)(session), Phase::Leaving));
     Some(match options.idle_for {
         _ if unfinished.is_empty() => return None,
-        Some(_) => Verdict::Keep(format!("busy ({count} unfinished)")),
-        None if is_ending || options.jobs == Jobs::Drain => Verdict::Wait(format!("{count} to end")),
-        None if is_selected => Verdict::Keep(format!("busy ({count} unfinished); --drain would wait for that")),
+        Some(_) => Clearance::Keep(format!("busy ({count} unfinished)")),
+        None if is_ending || options.jobs == Jobs::Drain => Clearance::Wait(format!("{count} to end")),
+        None if is_selected => Clearance::Keep(format!("busy ({count} unfinished); --drain would wait for that")),
         None => {
             let message = format!("The application has {count} unfinished: {}.", named(unfinished.iter()));
             let hint = "Pass --drain to wait for them, or end them with aws emr-serverless terminate-session.";
-            Verdict::Refuse(Problem::failed("SessionsRunning", message, hint).retryable())
+            Clearance::Refuse(Problem::failed("SessionsRunning", message, hint).retryable())
         }
     })
 }
 
 /// `idle` is the time since the application, or any of its job runs or sessions, changed.
-pub fn by_jobs(options: Options, is_selected: bool, jobs: &[Resource], idle: Option<Duration>) -> Verdict {
+pub fn by_jobs(options: Options, is_selected: bool, jobs: &[Resource], idle: Option<Duration>) -> Clearance {
     let in_phase =
         |wanted: fn(Phase) -> bool| Vec::from_iter(jobs.iter().filter(|job| wanted((job_run::TYPE.phase)(job))));
     let unfinished = in_phase(|phase| !matches!(phase, Phase::Gone));
     let at_work = in_phase(|phase| !matches!(phase, Phase::Gone | Phase::Leaving));
     let count = |jobs: &[&Resource]| counted(jobs.len(), "job run", "job runs");
     match (options.idle_for, idle) {
-        _ if options.jobs == Jobs::Refuse && !at_work.is_empty() && !is_selected => Verdict::Refuse(busy(&at_work)),
-        (Some(_), _) if !unfinished.is_empty() => Verdict::Keep(format!("busy ({} unfinished)", count(&unfinished))),
+        _ if options.jobs == Jobs::Refuse && !at_work.is_empty() && !is_selected => Clearance::Refuse(busy(&at_work)),
+        (Some(_), _) if !unfinished.is_empty() => Clearance::Keep(format!("busy ({} unfinished)", count(&unfinished))),
         _ if options.jobs == Jobs::Refuse && !at_work.is_empty() => {
-            Verdict::Keep(format!("busy ({} unfinished); --drain or --cancel-jobs would take it", count(&at_work)))
+            Clearance::Keep(format!("busy ({} unfinished); --drain or --cancel-jobs would take it", count(&at_work)))
         }
-        _ if !unfinished.is_empty() => Verdict::Wait(format!("{} to end", count(&unfinished))),
+        _ if !unfinished.is_empty() => Clearance::Wait(format!("{} to end", count(&unfinished))),
         (Some(least), Some(idle)) if idle < least => {
-            Verdict::Keep(format!("idle for {}, which is less than --idle-for", age(idle)))
+            Clearance::Keep(format!("idle for {}, which is less than --idle-for", age(idle)))
         }
-        (Some(_), None) => Verdict::Keep("EMR Serverless does not say since when it is idle".into()),
-        _ => Verdict::Clear,
+        (Some(_), None) => Clearance::Keep("EMR Serverless does not say since when it is idle".into()),
+        _ => Clearance::Clear,
     }
 }
 

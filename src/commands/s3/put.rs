@@ -16,7 +16,7 @@ use crate::s3::mirror::Mirror;
 use crate::s3::removal::Removal;
 use crate::s3::source::content::Content;
 use crate::s3::store::api::Store;
-use crate::s3::store::bucket::{Bucket, Observation};
+use crate::s3::store::bucket::{Bucket, KeyStatus};
 use crate::s3::store::concurrency::Slot;
 use crate::s3::store::listing::{self, KEYS_PER_PAGE};
 use crate::s3::upload::object::{Object, Pause};
@@ -66,7 +66,9 @@ pub async fn put(run: &Run, store: &dyn Store, account: &dyn Account, request: &
     } else if first.iter().any(|(_, target)| target.has_error()) {
         last.iter().for_each(|(_, target)| target.keep("--last holds it back, because another upload failed"));
     }
-    outcome.as_ref().err().into_iter().for_each(give_up);
+    if let Err(stop) = &outcome {
+        give_up(stop);
+    }
     if let Some(removal) = &removal {
         Box::pin(removal.finish(&targets)).await;
     }
@@ -105,11 +107,11 @@ async fn upload_all<'a>(
     // With settings to compare, or under --force, each object that exists gets a HEAD anyway.
     let trusts_listing =
         bucket.options.settings == Settings::default() && bucket.options.overwrite != Overwrite::Always;
-    let present =
-        items.iter().zip(&listed).filter(|(_, seen)| trusts_listing && matches!(seen, Observation::Present(_)));
+    let present = items.iter().zip(&listed).filter(|(_, seen)| trusts_listing && matches!(seen, KeyStatus::Present(_)));
     let heads_each = broken::sample(bucket, present.map(|((item, _), _)| *item)).await.unwrap_or(true);
 
-    let line = &Line { bucket, twins, removal, written: Written::default(), all_begun: CancellationToken::new() };
+    let line =
+        &UploadQueue { bucket, twins, removal, written: Written::default(), all_begun: CancellationToken::new() };
     let upload = async {
         let mut listed = listed.into_iter();
         let admitted = futures::stream::iter(items.iter().copied()).then(|(item, target)| async move {
@@ -121,7 +123,7 @@ async fn upload_all<'a>(
             Poll::Ready(None)
         });
         let each = admitted.chain(all_begun).for_each_concurrent(None, |(item, target, slot)| {
-            let listed = listed.next().filter(|seen| !(heads_each && matches!(seen, Observation::Present(_))));
+            let listed = listed.next().filter(|seen| !(heads_each && matches!(seen, KeyStatus::Present(_))));
             async move {
                 if let Some(mut object) = Box::pin(open(uploader, item, target, listed)).await {
                     object.pause_at_receipt = in_bulk && !line.bucket.listing_denied.get();
@@ -142,7 +144,7 @@ async fn upload_all<'a>(
 }
 
 /// The objects in progress.
-struct Line<'a, 'r> {
+struct UploadQueue<'a, 'r> {
     bucket: &'a Bucket<'a>,
     twins: &'r Twins<'a>,
     removal: Option<&'r Removal<'a>>,
@@ -150,7 +152,7 @@ struct Line<'a, 'r> {
     all_begun: CancellationToken,
 }
 
-impl<'a> Line<'a, '_> {
+impl<'a> UploadQueue<'a, '_> {
     /// An object that gives way goes on once every other has had a turn, so that no number of bad keys starves a good one.
     async fn drive(&self, mut object: Object<'a>, mut slot: Option<Slot<'a>>) {
         loop {
@@ -199,7 +201,7 @@ async fn open<'a>(
     uploader: &'a Uploader<'a>,
     item: &'a Item,
     target: Target,
-    listed: Option<Observation>,
+    listed: Option<KeyStatus>,
 ) -> Option<Object<'a>> {
     let bucket = uploader.bucket;
     let open = async {

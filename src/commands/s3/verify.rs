@@ -49,7 +49,9 @@ pub async fn verify(run: &Run, store: &dyn Store, account: &dyn Account, request
     let mut extras = pairing::Listing::new();
     if is_tree {
         let note = |_: &str, index: Option<usize>, stored: &Stored| {
-            index.into_iter().for_each(|index| listed[index] = Some(stored.clone()))
+            if let Some(index) = index {
+                listed[index] = Some(stored.clone());
+            }
         };
         extras = pairing::sourceless(bucket, sources, Work::Lengthy, note).await?;
     }

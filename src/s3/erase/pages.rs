@@ -10,7 +10,7 @@ use crate::model::Problem;
 use crate::s3::store::api::{
     Entry, EntryPage, LIST_OBJECTS, LIST_UPLOADS, LIST_VERSIONS, ListRange, Marker, PAGE_SIZE,
 };
-use crate::s3::store::bucket::{Bucket, Observation, Work};
+use crate::s3::store::bucket::{Bucket, KeyStatus, Work};
 use crate::s3::store::listing;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,7 +63,7 @@ async fn named_object(bucket: &Bucket<'_>, key: &str) -> Result<EntryPage, Stop>
         Some(seen) => seen,
         None => bucket.look(key).await?,
     };
-    if matches!(seen, Observation::Unreadable) {
+    if matches!(seen, KeyStatus::Unreadable) {
         let hint = "Allow s3:ListBucket and s3:GetObject for this identity, then run it again.";
         return Err(Problem::denied("AccessDenied", "This role may not see whether the key exists.", hint).into());
     }

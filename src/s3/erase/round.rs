@@ -14,7 +14,7 @@ use super::sweep::{Bounds, Sweep, count};
 use crate::engine::{CallError, Class, Mode, Stop};
 use crate::model::{Changed, Problem, not_in_plan};
 use crate::s3::OBJECT;
-use crate::s3::deleter::{Form, Order, Outcome};
+use crate::s3::deleter::{EtagCheck, Order, Outcome};
 use crate::s3::store::api::{ABORT_UNFINISHED, Entry, EntryKind, UploadRef};
 use crate::s3::store::bucket::Work;
 
@@ -129,8 +129,8 @@ impl Round<'_, '_> {
         }
     }
 
-    /// The entries of a page that are to be sent now, each with the form of its deletion.
-    fn due(&self, page: Vec<Found>) -> Vec<(Entry, Form)> {
+    /// The entries of a page that are to be sent now, each with the check of its deletion.
+    fn due(&self, page: Vec<Found>) -> Vec<(Entry, EtagCheck)> {
         let (sweep, mut due) = (self.sweep, Vec::new());
         for Found { entry, covers_others } in page.into_iter().filter(|found| sweep.takes(&found.entry)) {
             let fate = self.memory.fates.borrow().get(&id_of(&entry)).copied();
@@ -161,7 +161,7 @@ impl Round<'_, '_> {
                         }
                         // Every listing since has shown that its condition holds, so the store fails true ones.
                         let is_overruled = fate == Some(Fate::Contested) && !sweep.bucket.features.keeps_conditions();
-                        due.push((entry, if is_overruled { Form::Overruled } else { Form::Quoted }));
+                        due.push((entry, if is_overruled { EtagCheck::Overruled } else { EtagCheck::Quoted }));
                     }
                 }
             }
@@ -183,8 +183,8 @@ impl Round<'_, '_> {
             let (outcomes, mut again, mut was_throttled) = (self.send(&due).await?, Vec::new(), false);
             for ((entry, _), outcome) in due.into_iter().zip(outcomes) {
                 let (fate, changed) = match outcome {
-                    Outcome::Again(form) => {
-                        again.push((entry, form));
+                    Outcome::Again(check) => {
+                        again.push((entry, check));
                         continue;
                     }
                     Outcome::Accepted => (Some(Fate::Accepted), Changed::Yes),
@@ -214,7 +214,9 @@ impl Round<'_, '_> {
     }
 
     fn record(&self, entry: &Entry, fate: Option<Fate>, changed: Changed) {
-        fate.into_iter().for_each(|fate| self.note(entry, fate));
+        if let Some(fate) = fate {
+            self.note(entry, fate);
+        }
         let mut tally = self.tally.borrow_mut();
         tally.accepted += u64::from(fate == Some(Fate::Accepted));
         tally.lagging += u64::from(fate == Some(Fate::Contested));
@@ -234,20 +236,20 @@ impl Round<'_, '_> {
         if turn > now { self.sweep.bucket.run.within_deadline(sleep_until(turn)).await } else { Ok(()) }
     }
 
-    async fn send(&self, due: &[(Entry, Form)]) -> Result<Vec<Outcome>, Stop> {
+    async fn send(&self, due: &[(Entry, EtagCheck)]) -> Result<Vec<Outcome>, Stop> {
         let (sweep, bucket) = (self.sweep, self.sweep.bucket);
         if due.iter().all(|(entry, _)| entry.kind != EntryKind::Upload) {
             // A condition keeps a repeated deletion from adding a marker, and spares what is rewritten after a plan.
             let is_conditional = sweep.adds_markers() || self.bounds.before.is_some();
             let mut orders = Vec::new();
-            for (entry, form) in due {
+            for (entry, check) in due {
                 let etag = entry.etag.as_deref().filter(|_| is_conditional && entry.id.is_none());
                 let permit = self.bounds.permit_for(entry)?.clone();
-                orders.push(Order { key: &entry.key, version: entry.id.as_deref(), etag, form: *form, permit });
+                orders.push(Order { key: &entry.key, version: entry.id.as_deref(), etag, check: *check, permit });
             }
             return sweep.deleter.send(&orders).await;
         }
-        let abort = async |(entry, _): &(Entry, Form)| {
+        let abort = async |(entry, _): &(Entry, EtagCheck)| {
             let permit = self.bounds.permit_for(entry)?;
             let upload = UploadRef { key: &entry.key, id: entry.id.as_deref().unwrap_or_default() };
             match bucket

@@ -11,7 +11,7 @@ use crate::s3::pairing::{self, Listing};
 use crate::s3::source::digest::{self, Algorithm};
 use crate::s3::spelling::{ancestors, folded};
 use crate::s3::store::api::Stored;
-use crate::s3::store::bucket::{Bucket, Observation, Work};
+use crate::s3::store::bucket::{Bucket, KeyStatus, Work};
 
 const HEADS_AT_ONCE: usize = 16;
 
@@ -80,7 +80,7 @@ pub async fn after_uploads(
     let mut looks = doubtful.map(look).buffered(HEADS_AT_ONCE);
     while let Some((index, seen)) = looks.try_next().await? {
         let etag = match seen {
-            Some(Observation::Present(stored)) if confirmed(index, &|it| is_as_confirmed(&stored, it)) => stored.etag,
+            Some(KeyStatus::Present(stored)) if confirmed(index, &|it| is_as_confirmed(&stored, it)) => stored.etag,
             Some(_) => {
                 folder.missing.push(index);
                 continue;
@@ -104,7 +104,7 @@ pub fn may_hide(bucket: &Bucket<'_>, sources: &Sources, key: &str) -> bool {
 /// Those of `keys` that a HEAD shows.
 pub async fn find_hidden(bucket: &Bucket<'_>, keys: Vec<String>) -> Result<Listing, Stop> {
     let look = async |key: String| match bucket.look(&key).await? {
-        Observation::Present(stored) => Ok::<_, Stop>(Some((key, *stored))),
+        KeyStatus::Present(stored) => Ok::<_, Stop>(Some((key, *stored))),
         _ => Ok(None),
     };
     let looks = futures::stream::iter(keys).map(look).buffered(HEADS_AT_ONCE);

@@ -6,10 +6,10 @@ use tokio::time::Instant;
 
 use super::folder::{self, Folder};
 use super::guards;
-use super::stale::{Stage, Stale};
+use super::stale::{KeyState, Stale};
 use crate::engine::{Goal, GraceTimer, Mode, Next, Part, Stop, Verdict};
 use crate::model::{Changed, Evidence, NOT_IN_PLAN, Problem, ResourceEvidence, Target};
-use crate::s3::deleter::{Deleter, Form, Order, Outcome, is_ambiguous};
+use crate::s3::deleter::{Deleter, EtagCheck, Order, Outcome, is_ambiguous};
 use crate::s3::source::filter::Exclusions;
 use crate::s3::store::api::Stored;
 use crate::s3::store::bucket::{Bucket, Work};
@@ -210,19 +210,19 @@ impl Goal for Mirror<'_> {
                 continue;
             }
             stale.target.saw("present");
-            match stale.stage {
-                Stage::Due => due.push(key.clone()),
-                Stage::Accepted => stale.target.waiting_for(Some("the listing to drop it".into())),
-                Stage::Contested(since)
+            match stale.state {
+                KeyState::Due => due.push(key.clone()),
+                KeyState::Accepted => stale.target.waiting_for(Some("the listing to drop it".into())),
+                KeyState::Contested(since)
                     if looked.saturating_duration_since(since) < bucket.run.grace.max(LONGEST_LAG) => {}
-                Stage::Contested(_) if bucket.features.keeps_conditions() => {
+                KeyState::Contested(_) if bucket.features.keeps_conditions() => {
                     let message =
                         "It was not deleted: S3 refuses the condition on its ETag, which listings still show.";
                     stale.target.fail(Problem::failed("PreconditionFailed", message, "Run it again.").retryable());
                 }
                 // Every listing since has shown that the condition holds, so the store fails true ones.
-                Stage::Contested(_) => {
-                    (stale.form, stale.stage) = (Form::Overruled, Stage::Due);
+                KeyState::Contested(_) => {
+                    (stale.check, stale.state) = (EtagCheck::Overruled, KeyState::Due);
                     due.push(key.clone());
                 }
             }
@@ -259,15 +259,15 @@ impl Goal for Mirror<'_> {
             let first = stale.first.as_ref();
             let permit = self.part.permit(&stale.target, first.and_then(|first| first.modified))?;
             let etag = first.and_then(|first| first.etag.as_deref());
-            orders.push(Order { key, version: None, etag, form: stale.form, permit });
+            orders.push(Order { key, version: None, etag, check: stale.check, permit });
         }
         let (outcomes, mut next) = (self.deleter.send(&orders).await?, Ok(Next::Now));
         for (key, outcome) in due.iter().zip(outcomes) {
             let Some(stale) = self.keys.get_mut(key) else { continue };
             match outcome {
-                Outcome::Again(form) => stale.form = form,
-                Outcome::Accepted => (stale.stage, self.expects_news) = (Stage::Accepted, true),
-                Outcome::Contested => stale.stage = Stage::Contested(Instant::now()),
+                Outcome::Again(check) => stale.check = check,
+                Outcome::Accepted => (stale.state, self.expects_news) = (KeyState::Accepted, true),
+                Outcome::Contested => stale.state = KeyState::Contested(Instant::now()),
                 Outcome::Fault(error) => next = Err(Stop::Call(error)),
                 Outcome::Refused(error) => self.bucket.run.give_up(&stale.target, &Stop::Call(error)),
             }

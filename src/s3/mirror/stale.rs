@@ -3,11 +3,11 @@
 use tokio::time::Instant;
 
 use crate::model::{Changed, Target};
-use crate::s3::deleter::Form;
+use crate::s3::deleter::EtagCheck;
 use crate::s3::store::api::Stored;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stage {
+pub enum KeyState {
     Due,
     /// It is never sent again, which could add a second delete marker.
     Accepted,
@@ -19,13 +19,13 @@ pub struct Stale {
     pub target: Target,
     /// The object in the run's first listing, which is the only one that may be deleted.
     pub first: Option<Stored>,
-    pub form: Form,
-    pub stage: Stage,
+    pub check: EtagCheck,
+    pub state: KeyState,
 }
 
 impl Stale {
     pub fn new(target: Target, first: Option<Stored>) -> Self {
-        Self { target, first, form: Form::Quoted, stage: Stage::Due }
+        Self { target, first, check: EtagCheck::Quoted, state: KeyState::Due }
     }
 
     /// Ends the target, unless the object is still the first one. The time tells a rewrite with the same bytes.

@@ -9,13 +9,13 @@ use crate::engine::{Mode, Stop};
 use crate::s3::Sources;
 use crate::s3::cache::CacheFile;
 use crate::s3::source::pattern::absolute;
-use crate::s3::store::bucket::{Bucket, Observation};
+use crate::s3::store::bucket::{Bucket, KeyStatus};
 
 const VERSION: u32 = 1;
 
 /// A stored format: one line of JSON for each file, written before the file is removed.
 #[derive(Serialize, Deserialize)]
-struct Line {
+struct JournalLine {
     version: u32,
     key: String,
 }
@@ -38,12 +38,12 @@ impl<'a> Journal<'a> {
             cache.path("moves", bucket.name, fields)
         });
         if let Some(text) = name.as_ref().and_then(|name| std::fs::read_to_string(name).ok()) {
-            let lines = text.lines().filter_map(|line| serde_json::from_str::<Line>(line).ok());
+            let lines = text.lines().filter_map(|line| serde_json::from_str::<JournalLine>(line).ok());
             removed.extend(lines.filter(|line| line.version == VERSION).map(|line| line.key));
         }
         let gone = || sources.named.iter().filter(|(key, _)| sources.gone.contains(*key));
         for (key, path) in gone() {
-            let is_stored = matches!(bucket.look(key).await?, Observation::Present(_));
+            let is_stored = matches!(bucket.look(key).await?, KeyStatus::Present(_));
             let (path, url) = (path.display(), format!("s3://{}/{key}", bucket.name));
             let message = match (removed.contains(key), is_stored) {
                 (true, true) => format!("{path} was moved to {url} by an earlier run."),
@@ -71,7 +71,7 @@ impl<'a> Journal<'a> {
 
     pub fn note(&self, key: &str) {
         if self.sources.named.contains_key(key) {
-            let line = serde_json::to_string(&Line { version: VERSION, key: key.into() }).unwrap_or_default();
+            let line = serde_json::to_string(&JournalLine { version: VERSION, key: key.into() }).unwrap_or_default();
             // The line break comes first, so that a line which a crash has cut short spoils no other.
             self.edit(|file| file.append(format!("\n{line}").as_bytes()));
         }

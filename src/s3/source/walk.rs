@@ -329,7 +329,9 @@ impl Walk<'_> {
                 self.ancestors.push(real);
                 for (name, metadata) in entries {
                     if let Some(left) = Aside::left_as(path, &name).filter(|_| self.search.moves) {
-                        left.into_iter().for_each(|aside| self.left_aside(aside, relative, utf8));
+                        for aside in left {
+                            self.left_aside(aside, relative, utf8);
+                        }
                         continue;
                     }
                     let relative = format!("{relative}{}", name.to_string_lossy());

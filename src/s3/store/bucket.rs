@@ -43,7 +43,7 @@ pub enum Work<'a> {
 
 /// What a look at one key showed.
 #[derive(Clone, Debug)]
-pub enum Observation {
+pub enum KeyStatus {
     Absent,
     /// Boxed, since a survey holds one for each key of a tree.
     Present(Box<Stored>),
@@ -53,7 +53,7 @@ pub enum Observation {
     Folder,
 }
 
-impl Observation {
+impl KeyStatus {
     pub fn into_stored(self) -> Option<Stored> {
         if let Self::Present(stored) = self { Some(*stored) } else { None }
     }
@@ -233,10 +233,10 @@ impl<'a> Bucket<'a> {
         }
     }
 
-    pub async fn look(&self, key: &str) -> Result<Observation, Stop> {
+    pub async fn look(&self, key: &str) -> Result<KeyStatus, Stop> {
         // A policy may allow reads under one prefix and not under another, so every key gets at least one.
         if self.is_write_only() && self.head(key, false).await?.err() == Some(403) {
-            return Ok(Observation::Unreadable);
+            return Ok(KeyStatus::Unreadable);
         }
         let status = match self.head(key, true).await? {
             Ok(observation) => return Ok(observation),
@@ -246,27 +246,25 @@ impl<'a> Bucket<'a> {
         let listed = if status == 400 || !self.listing_denied.get() { self.find_in_listing(key).await? } else { None };
         // Reading a checksum may need a KMS permission that reading the rest does not.
         match self.head(key, false).await? {
-            Ok(Observation::Absent) => Ok(Observation::Absent),
+            Ok(KeyStatus::Absent) => Ok(KeyStatus::Absent),
             Ok(plain) => Ok(self.head(key, true).await?.unwrap_or(plain)),
-            Err(_) => Ok(listed.unwrap_or(Observation::Unreadable)),
+            Err(_) => Ok(listed.unwrap_or(KeyStatus::Unreadable)),
         }
     }
 
     /// The inner error is the status of a refusal.
-    async fn head(&self, key: &str, with_checksums: bool) -> Result<Result<Observation, u16>, Stop> {
+    async fn head(&self, key: &str, with_checksums: bool) -> Result<Result<KeyStatus, u16>, Stop> {
         let attempt = async || {
             let head = || self.store.head(key, with_checksums);
             match self.attempt(&HEAD_OBJECT, Work::Brief, None, head).await? {
-                Some(stored) if stored.etag.is_some() || stored.has_checksum() => {
-                    Ok(Observation::Present(stored.into()))
-                }
+                Some(stored) if stored.etag.is_some() || stored.has_checksum() => Ok(KeyStatus::Present(stored.into())),
                 Some(stored) => Box::pin(self.explain_bare_head(key, stored)).await,
-                None => Ok(Observation::Absent),
+                None => Ok(KeyStatus::Absent),
             }
         };
         match self.retry(attempt).await {
             Ok(observation) => {
-                if matches!(observation, Observation::Present(_)) {
+                if matches!(observation, KeyStatus::Present(_)) {
                     self.write_only.set(Some(false));
                 }
                 Ok(Ok(observation))
@@ -281,14 +279,14 @@ impl<'a> Bucket<'a> {
     }
 
     /// A 200 with neither an ETag nor a checksum proves nothing by itself. SeaweedFS answers so for a folder.
-    async fn explain_bare_head(&self, key: &str, shown: Stored) -> Result<Observation, Stop> {
+    async fn explain_bare_head(&self, key: &str, shown: Stored) -> Result<KeyStatus, Stop> {
         if !self.features.keeps_keys_apart() {
-            if let Some(Observation::Present(listed)) = self.find_in_listing(key).await?
+            if let Some(KeyStatus::Present(listed)) = self.find_in_listing(key).await?
                 && listed.size == shown.size
             {
-                return Ok(Observation::Present(Stored { etag: listed.etag, ..shown }.into()));
+                return Ok(KeyStatus::Present(Stored { etag: listed.etag, ..shown }.into()));
             } else if self.first_under(key).await?.is_some() {
-                return Ok(Observation::Folder);
+                return Ok(KeyStatus::Folder);
             }
         }
         Err(CallError::incomplete("ETag").into())
@@ -305,7 +303,7 @@ impl<'a> Bucket<'a> {
     /// An object that a store which keeps objects as files cannot hold beside `key`: one above it, or one under it.
     pub async fn in_the_way_of(&self, key: &str) -> Result<Option<String>, Stop> {
         for above in ancestors(key).filter(|above| !above.is_empty()) {
-            if matches!(self.look(above).await?, Observation::Present(_)) {
+            if matches!(self.look(above).await?, KeyStatus::Present(_)) {
                 return Ok(Some(above.into()));
             }
         }
@@ -349,14 +347,14 @@ impl<'a> Bucket<'a> {
         format!("s3://{}/{key}", self.name)
     }
 
-    pub async fn find_in_listing(&self, key: &str) -> Result<Option<Observation>, Stop> {
+    pub async fn find_in_listing(&self, key: &str) -> Result<Option<KeyStatus>, Stop> {
         let range = ListRange { prefix: key.into(), most: 1, ..ListRange::default() };
         match self.list(&range, Work::Brief).await {
             Ok(None) => Ok(None),
             Ok(Some(page)) => Ok(match page.items.into_iter().next() {
-                Some((first, stored)) if first == key => Some(Observation::Present(stored.into())),
+                Some((first, stored)) if first == key => Some(KeyStatus::Present(stored.into())),
                 None if page.next.is_some() => None,
-                _ => Some(Observation::Absent),
+                _ => Some(KeyStatus::Absent),
             }),
             Err(stop) => self.note_refused_listing(stop).map(|()| None),
         }

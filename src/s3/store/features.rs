@@ -46,7 +46,7 @@ enum IfMatch {
 
 /// The optional headers of one write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Form {
+pub struct WriteHeaders {
     pub crc: bool,
     pub conditional: bool,
 }
@@ -179,11 +179,11 @@ impl StoreFeatures {
         Guard { condition, must_hold }: Guard<'_>,
         send: impl AsyncFn(bool, &Condition) -> Result<T, Stop>,
     ) -> Result<T, Stop> {
-        let fullest = Form {
+        let fullest = WriteHeaders {
             crc: offers_crc && self.crc.get() != CrcSupport::Refused,
             conditional: *condition != Condition::Always && (must_hold || self.takes(condition)),
         };
-        let send = async |form: Form| {
+        let send = async |form: WriteHeaders| {
             let condition = if form.conditional { condition } else { &Condition::Always };
             self.in_either_spelling(condition, async |condition| send(form.crc, condition).await).await
         };
@@ -240,11 +240,16 @@ fn may_be_about_form(error: &CallError, condition: &Condition) -> bool {
 }
 
 /// The forms to try after `error`, the likeliest first.
-fn plainer(fullest: Form, may_drop_crc: bool, may_drop_condition: bool, error: &CallError) -> Vec<Form> {
+fn plainer(
+    fullest: WriteHeaders,
+    may_drop_crc: bool,
+    may_drop_condition: bool,
+    error: &CallError,
+) -> Vec<WriteHeaders> {
     let mut forms = [
-        may_drop_crc.then_some(Form { crc: false, ..fullest }),
-        may_drop_condition.then_some(Form { conditional: false, ..fullest }),
-        (may_drop_crc && may_drop_condition).then_some(Form { crc: false, conditional: false }),
+        may_drop_crc.then_some(WriteHeaders { crc: false, ..fullest }),
+        may_drop_condition.then_some(WriteHeaders { conditional: false, ..fullest }),
+        (may_drop_crc && may_drop_condition).then_some(WriteHeaders { crc: false, conditional: false }),
     ];
     let message = error.message.to_lowercase();
     if !message.contains("checksum")

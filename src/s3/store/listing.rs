@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::api::{LIST_OBJECTS, ListRange, PAGE_SIZE, Stored};
-use super::bucket::{Bucket, Observation, Work};
+use super::bucket::{Bucket, KeyStatus, Work};
 use crate::engine::{Mode, Stop};
 use crate::model::Problem;
 
@@ -41,7 +41,7 @@ pub async fn of_folder(bucket: &Bucket<'_>, work: Work<'_>, mut saw: impl FnMut(
 }
 
 /// What listings show of the first of `keys`, which are sorted. The rest would be cheaper to HEAD.
-pub async fn survey(bucket: &Bucket<'_>, keys: &[&str]) -> Result<Vec<Observation>, Stop> {
+pub async fn survey(bucket: &Bucket<'_>, keys: &[&str]) -> Result<Vec<KeyStatus>, Stop> {
     let mut observations = Vec::with_capacity(keys.len());
     let (Some(first), Some(last)) = (keys.first(), keys.last()) else { return Ok(observations) };
     // A directory bucket's listings are not sorted.
@@ -71,15 +71,15 @@ pub async fn survey(bucket: &Bucket<'_>, keys: &[&str]) -> Result<Vec<Observatio
         }
         for (key, stored) in page.items {
             while keys.get(observations.len()).is_some_and(|wanted| **wanted < *key) {
-                observations.push(Observation::Absent);
+                observations.push(KeyStatus::Absent);
             }
             if keys.get(observations.len()) == Some(&&*key) {
-                observations.push(Observation::Present(stored.into()));
+                observations.push(KeyStatus::Present(stored.into()));
             }
             reached = key;
         }
         if page.next.is_none() {
-            observations.resize(keys.len(), Observation::Absent);
+            observations.resize(keys.len(), KeyStatus::Absent);
         }
         range.token = page.next;
     }

@@ -8,7 +8,7 @@ use super::fit::{self, Fit, not_visible};
 use crate::engine::{GraceTimer, Stop};
 use crate::model::Problem;
 use crate::s3::store::api::{HEAD_OBJECT, NewObject, Stored};
-use crate::s3::store::bucket::{Bucket, Observation};
+use crate::s3::store::bucket::{Bucket, KeyStatus};
 use crate::s3::store::features::LONGEST_LAG;
 
 const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(450);
@@ -73,9 +73,9 @@ pub fn not_applied(what: &str) -> Stop {
 async fn by_head(bucket: &Bucket<'_>, object: NewObject<'_>, written: &Stored) -> Result<Fit, Stop> {
     let NewObject { key, settings, .. } = object;
     let seen = match bucket.look(key).await? {
-        Observation::Present(stored) if stored.detail.is_some() => *stored,
-        Observation::Absent | Observation::Folder => return Err(not_visible()),
-        Observation::Present(_) | Observation::Unreadable => {
+        KeyStatus::Present(stored) if stored.detail.is_some() => *stored,
+        KeyStatus::Absent | KeyStatus::Folder => return Err(not_visible()),
+        KeyStatus::Present(_) | KeyStatus::Unreadable => {
             match bucket.call(&HEAD_OBJECT, || bucket.store.head(key, false)).await {
                 Ok(stored) => stored.ok_or_else(not_visible)?,
                 Err(stop) if stop.refusal().is_none() => return Err(stop),

@@ -7,7 +7,7 @@ use super::naming::new_object;
 use crate::engine::Stop;
 use crate::model::{Problem, Target};
 use crate::s3::store::api::{GET_OBJECT_ACL, GET_OBJECT_TAGGING, NewObject};
-use crate::s3::store::bucket::{Bucket, Observation};
+use crate::s3::store::bucket::{Bucket, KeyStatus};
 use crate::s3::store::settings;
 use crate::s3::{Item, Settings};
 
@@ -130,7 +130,7 @@ pub async fn sample<'a>(bucket: &Bucket<'_>, listed: impl Iterator<Item = &'a It
     let chosen = by_type.values().flat_map(|all| all.iter().rev().step_by(all.len().div_ceil(SAMPLE)));
     let is_suspect = async |item: &&Item| {
         let object = new_object(bucket, &item.key, item.path());
-        let Observation::Present(stored) = bucket.look(&item.key).await? else { return Ok(false) };
+        let KeyStatus::Present(stored) = bucket.look(&item.key).await? else { return Ok(false) };
         let shown = stored.detail.map(|detail| detail.settings);
         Ok::<_, Stop>(shown.is_some_and(|shown| lacks_type(object, &shown) || encoding(object, &shown).is_some()))
     };

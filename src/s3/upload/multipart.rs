@@ -169,7 +169,9 @@ impl<'a> Multipart<'a> {
         (record.upload_id, record.crc, record.crc_echoed) = (upload.id.clone(), upload.crc, upload.crc_echoed);
         if let Some(Err(error)) = self.slot.as_mut().map(|slot| record.write(slot)) {
             warn_no_resume(bucket, &error);
-            self.slot.take().into_iter().for_each(CacheFile::remove);
+            if let Some(slot) = self.slot.take() {
+                slot.remove();
+            }
         }
         Ok(upload)
     }
@@ -202,7 +204,9 @@ impl<'a> Multipart<'a> {
             Some(upload) => !upload.abort(target).await,
             None => false,
         };
-        self.slot.take().filter(|_| !keep_record).into_iter().for_each(CacheFile::remove);
+        if let Some(slot) = self.slot.take().filter(|_| !keep_record) {
+            slot.remove();
+        }
     }
 }
 

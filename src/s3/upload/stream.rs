@@ -23,7 +23,7 @@ use crate::s3::source::content::Content;
 use crate::s3::source::digest::{Algorithm, Hasher};
 use crate::s3::source::payload::Piece;
 use crate::s3::source::walk::Stream;
-use crate::s3::store::bucket::{Bucket, Observation};
+use crate::s3::store::bucket::{Bucket, KeyStatus};
 
 /// How much of a stream may be in flight; one part may always be.
 const MEMORY: u64 = 128 << 20;
@@ -187,7 +187,7 @@ async fn read_to_end<'a>(
         }
         return Ok(Object::new(uploader, key, target.clone(), Content::of_piece(first), None));
     }
-    let old = if let Observation::Present(stored) = bucket.look(key).await? { Some(*stored) } else { None };
+    let old = if let KeyStatus::Present(stored) = bucket.look(key).await? { Some(*stored) } else { None };
     let comparable_by = match &old {
         Some(stored) => fingerprints(stored).next().map(|(algorithm, _)| algorithm),
         None => (bucket.run.mode == Mode::WaitOnly).then_some(Algorithm::Md5),

@@ -8,7 +8,7 @@ use crate::engine::{Goal, GraceTimer, Mode, Next, Stop, Verdict};
 use crate::model::{Evidence, Problem, Status, Target};
 use crate::s3::Item;
 use crate::s3::spelling::folded;
-use crate::s3::store::bucket::{Bucket, Observation};
+use crate::s3::store::bucket::{Bucket, KeyStatus};
 use crate::s3::store::features::LONGEST_LAG;
 
 type Member<'a> = (&'a Item, &'a Target);
@@ -75,12 +75,12 @@ impl Goal for Apart<'_> {
     async fn look(&mut self) -> Result<bool, Stop> {
         for (item, target) in self.group {
             let Some(Evidence::Object(ours)) = target.read(|row| row.evidence.clone()) else { continue };
-            let is_ours = |seen: Option<Observation>| match seen {
-                Some(Observation::Present(stored)) => {
+            let is_ours = |seen: Option<KeyStatus>| match seen {
+                Some(KeyStatus::Present(stored)) => {
                     stored.etag.is_none() || stored.etag.as_deref() == ours.etag.as_deref()
                 }
-                Some(Observation::Absent | Observation::Folder) => false,
-                Some(Observation::Unreadable) | None => true,
+                Some(KeyStatus::Absent | KeyStatus::Folder) => false,
+                Some(KeyStatus::Unreadable) | None => true,
             };
             if !is_ours(Some(self.bucket.look(&item.key).await?))
                 || !is_ours(self.bucket.find_in_listing(&item.key).await?)

@@ -92,7 +92,7 @@ struct GivingUp {
     token_spent: bool,
 }
 
-struct Observation {
+struct Sighting {
     templates: Vec<Resource>,
     groups: Vec<Resource>,
     instances: Vec<Resource>,
@@ -285,10 +285,10 @@ impl Launch<'_> {
 }
 
 impl Goal for Launch<'_> {
-    type Seen = Observation;
+    type Seen = Sighting;
     type Step = Step;
 
-    async fn look(&mut self) -> Result<Observation, Stop> {
+    async fn look(&mut self) -> Result<Sighting, Stop> {
         let (tagged, named) =
             (Query::TagIs(marks::LAUNCH, self.name.into()), Query::Named(marks::resource_name(self.name)));
         let (expected, seeks_group) = (
@@ -302,13 +302,10 @@ impl Goal for Launch<'_> {
             tokio::try_join!(biased; self.finder.search(&launch_template::TYPE, &named, &[]), groups)?;
         // Last, so that success rests on the freshest read.
         let instances = self.finder.search(&instance::TYPE, &tagged, &expected).await?;
-        Ok(Observation { templates, groups, instances })
+        Ok(Sighting { templates, groups, instances })
     }
 
-    fn judge(
-        &mut self,
-        Observation { templates, mut groups, mut instances }: Observation,
-    ) -> Result<Verdict<Step>, Stop> {
+    fn judge(&mut self, Sighting { templates, mut groups, mut instances }: Sighting) -> Result<Verdict<Step>, Stop> {
         let goal_seen = std::mem::take(&mut self.goal_seen);
         let template = templates.into_iter().find(|template| template.label == marks::resource_name(self.name));
         // A process with other options may have left its group, having lost the race for the template.

@@ -5,19 +5,19 @@ use crate::engine::Stop;
 use crate::model::Problem;
 use crate::s3::compare::{Likeness, compare};
 use crate::s3::store::api::{Download, Stored};
-use crate::s3::store::bucket::Observation;
+use crate::s3::store::bucket::KeyStatus;
 use crate::s3::upload::fit::{self, Fit};
 use crate::s3::upload::history::Seen;
 use crate::s3::upload::{applied, broken};
 use crate::s3::{Overwrite, Settings};
 
 impl Object<'_> {
-    pub(super) async fn compare(&mut self, observation: Observation) -> Result<Seen, Stop> {
+    pub(super) async fn compare(&mut self, observation: KeyStatus) -> Result<Seen, Stop> {
         let mut stored = match observation {
-            Observation::Absent => return Ok(Seen::Absent),
-            Observation::Folder => return Err(self.conflict("other keys under it")),
-            Observation::Unreadable => return self.note_only_copy(None).await.map(|()| Seen::Unreadable),
-            Observation::Present(stored) => *stored,
+            KeyStatus::Absent => return Ok(Seen::Absent),
+            KeyStatus::Folder => return Err(self.conflict("other keys under it")),
+            KeyStatus::Unreadable => return self.note_only_copy(None).await.map(|()| Seen::Unreadable),
+            KeyStatus::Present(stored) => *stored,
         };
         let has_checksum = stored.has_checksum();
         let content = if !has_checksum && self.is_our_write(&stored) {
@@ -39,7 +39,7 @@ impl Object<'_> {
         if content != Likeness::Same
             && may_have_been_missed
             && self.history.is_hard_to_date(&stored, self.bucket.began())
-            && let Some(Observation::Present(listed)) = self.bucket.find_in_listing(self.key).await?
+            && let Some(KeyStatus::Present(listed)) = self.bucket.find_in_listing(self.key).await?
             && listed.etag == stored.etag
         {
             stored.modified = listed.modified;

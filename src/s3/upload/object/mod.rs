@@ -15,7 +15,7 @@ use crate::s3::compare::Likeness;
 use crate::s3::source::content::Content;
 use crate::s3::source::digest;
 use crate::s3::store::api::{Condition, NewObject, Stored};
-use crate::s3::store::bucket::{Bucket, Observation};
+use crate::s3::store::bucket::{Bucket, KeyStatus};
 use crate::s3::store::features::{Guard, is_mismatch};
 use crate::s3::store::meter::Meter;
 use crate::s3::{Overwrite, ReadBack, Settings};
@@ -33,7 +33,7 @@ pub struct Object<'a> {
     multipart: Option<Box<Multipart<'a>>>,
     meter: Meter<'a>,
     /// What a listing has just shown, which stands in for the next look.
-    pub listed: Option<Observation>,
+    pub listed: Option<KeyStatus>,
     /// Stop at the receipt, because a listing will read back many objects at once.
     pub pause_at_receipt: bool,
     /// True for a pipe, whose producer may have died.
@@ -160,7 +160,7 @@ impl<'a> Object<'a> {
 
     /// Whether a listing has shown the write that was acknowledged, so that no further call is needed.
     pub fn is_listed_as_written(&self) -> bool {
-        matches!(&self.listed, Some(Observation::Present(stored)) if self.is_our_write(stored))
+        matches!(&self.listed, Some(KeyStatus::Present(stored)) if self.is_our_write(stored))
     }
 
     /// What an earlier run began in parts, for a file that now goes in one piece.

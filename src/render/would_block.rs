@@ -6,9 +6,9 @@ use std::time::Duration;
 const RETRY_AFTER: Duration = Duration::from_millis(2);
 
 /// Waits where the stream would block. Switching it back would change it for the other process too.
-pub struct Patient<S>(pub S);
+pub struct RetryWouldBlock<S>(pub S);
 
-fn patiently<T>(mut attempt: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+fn until_unblocked<T>(mut attempt: impl FnMut() -> io::Result<T>) -> io::Result<T> {
     loop {
         match attempt() {
             Err(error) if error.kind() == ErrorKind::WouldBlock => std::thread::sleep(RETRY_AFTER),
@@ -17,18 +17,18 @@ fn patiently<T>(mut attempt: impl FnMut() -> io::Result<T>) -> io::Result<T> {
     }
 }
 
-impl<S: Write> Write for Patient<S> {
+impl<S: Write> Write for RetryWouldBlock<S> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        patiently(|| self.0.write(bytes))
+        until_unblocked(|| self.0.write(bytes))
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        patiently(|| self.0.flush())
+        until_unblocked(|| self.0.flush())
     }
 }
 
-impl<S: Read> Read for Patient<S> {
+impl<S: Read> Read for RetryWouldBlock<S> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        patiently(|| self.0.read(buffer))
+        until_unblocked(|| self.0.read(buffer))
     }
 }
