@@ -1,4 +1,4 @@
-//! Sends deletions of keys and versions, in the safest check that the store takes.
+//! Sends deletions of keys and versions, with the safest ETag check that the store takes.
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
@@ -39,7 +39,7 @@ pub struct Order<'o> {
 
 #[derive(Clone, Debug)]
 pub enum Outcome {
-    /// It was not carried out, and can be sent at once in this check.
+    /// It was not carried out, and can be sent at once with this check.
     Again(EtagCheck),
     Accepted,
     /// Its condition has failed, so a listing should soon show why.

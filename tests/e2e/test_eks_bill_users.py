@@ -231,7 +231,7 @@ def test_an_endpoint_that_fails_early_holds_back_the_stacks_and_the_gateways(set
     denied = gateways.endpoint()
     proxy.inject(faults.error(403, "UnauthorizedOperation"), "DeleteVpcEndpoints", contains=denied)
 
-    report = tear_down(settle, "--delete-stacks", code=1)
+    report = tear_down(settle, "--delete-stacks", code=4)
 
     assert report.target(stacks.nodes)["error"]["code"] == "Blocked"
     assert proxy.calls("DeleteStack") == proxy.calls("DeleteNatGateway") == []

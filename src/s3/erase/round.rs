@@ -129,7 +129,7 @@ impl Round<'_, '_> {
         }
     }
 
-    /// The entries of a page that are to be sent now, each with the check of its deletion.
+    /// The entries of a page that are to be sent now, each with its ETag check.
     fn due(&self, page: Vec<Found>) -> Vec<(Entry, EtagCheck)> {
         let (sweep, mut due) = (self.sweep, Vec::new());
         for Found { entry, covers_others } in page.into_iter().filter(|found| sweep.takes(&found.entry)) {
