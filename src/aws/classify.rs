@@ -196,7 +196,7 @@ where
     classified
 }
 
-/// Where the SDK, and the Query client, keep a request id that came in the body.
+/// Where the SDK, and the client in `protocols`, keep a request id that came in the body.
 pub const REQUEST_ID: &str = "aws_request_id";
 
 pub fn request_id(response: &HttpResponse) -> Option<String> {

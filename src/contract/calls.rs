@@ -1,4 +1,4 @@
-//! Makes every call of the Query client, in each of its forms.
+//! Makes every call of the client in `aws::protocols`, in each of its forms.
 
 use std::time::Duration;
 
