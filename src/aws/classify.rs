@@ -8,21 +8,20 @@ use aws_smithy_runtime_api::client::result::SdkError;
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 
 use crate::engine::{CallError, Class, is_out_of_room};
+use crate::model::Code;
 
 /// Why there are no credentials to sign with.
 #[derive(Debug)]
 pub struct Unavailable {
     pub class: Class,
-    pub code: &'static str,
+    pub code: Code,
     pub message: String,
     pub hint: Option<String>,
 }
 
-pub const NO_CREDENTIALS: &str = "NoCredentials";
-
 impl Unavailable {
     pub fn new(class: Class, message: impl Into<String>) -> Self {
-        Self { class, code: NO_CREDENTIALS, message: message.into(), hint: None }
+        Self { class, code: Code::NoCredentials, message: message.into(), hint: None }
     }
 
     pub fn with_hint(self, hint: String) -> Self {
@@ -155,9 +154,9 @@ where
     let mut classified = match (error, error.code().filter(|code| !code.is_empty()), status) {
         (SdkError::ServiceError(_), Some(code), Some(status)) => {
             let message = error.message().unwrap_or_default();
-            CallError::new(class_of(code, message, status), code, message)
+            CallError::relayed(class_of(code, message, status), code, message)
         }
-        (_, _, Some(200..300)) => CallError::new(Class::OutcomeUnknown, "UnreadableReply", root_cause(error)),
+        (_, _, Some(200..300)) => CallError::new(Class::OutcomeUnknown, Code::UnreadableReply, root_cause(error)),
         // With no error code it is not the service that spoke, but a gateway or a damaged reply.
         (_, _, Some(status)) => {
             let class = match status {
@@ -166,28 +165,30 @@ where
                 _ => Class::OutcomeUnknown,
             };
             let location = error.raw_response().and_then(|response| response.headers().get("location"));
-            CallError::new(
+            CallError::relayed(
                 class,
                 &format!("Http{status}"),
                 location.map_or(String::new(), |url| format!("the endpoint redirects to {url}")),
             )
         }
-        (SdkError::ConstructionFailure(_), ..) => CallError::new(Class::Refused, "InvalidRequest", root_cause(error)),
+        (SdkError::ConstructionFailure(_), ..) => {
+            CallError::new(Class::Refused, Code::InvalidRequest, root_cause(error))
+        }
         _ if causes(error).any(is_endpoint_rule) => {
-            CallError::new(Class::Refused, "InvalidEndpoint", root_cause(error))
+            CallError::new(Class::Refused, Code::InvalidEndpoint, root_cause(error))
         }
         (SdkError::DispatchFailure(failure), ..) if failure.is_timeout() => {
-            CallError::new(Class::OutcomeUnknown, "Timeout", root_cause(error))
+            CallError::new(Class::OutcomeUnknown, Code::Timeout, root_cause(error))
         }
         // hyper does not export the type of a tunnel's error.
         _ if root_cause(error).contains("proxy authorization required") => {
-            CallError::new(Class::Refused, "Http407", "the proxy wants a login")
+            CallError::new(Class::Refused, Code::Http407, "the proxy wants a login")
         }
         _ => {
             let cause = root_cause(error);
             let advice =
                 if cause.contains("invalid peer certificate") { "; a private CA needs --ca-bundle" } else { "" };
-            CallError::new(Class::OutcomeUnknown, "ConnectionFailed", cause + advice)
+            CallError::new(Class::OutcomeUnknown, Code::ConnectionFailed, cause + advice)
         }
     };
     classified.status = status;

@@ -13,7 +13,8 @@ use tokio::time::Instant;
 
 use super::classify::Unavailable;
 use super::sign_in::SignIn;
-use crate::engine::{CallResult, Class, WRONG_ACCOUNT};
+use crate::engine::{CallResult, Class};
+use crate::model::Code;
 
 const RENEW_AHEAD: Duration = Duration::from_secs(120);
 /// Credentials that are about to expire are renewed no more often than this.
@@ -80,7 +81,12 @@ impl Reloading {
             if theirs != *account {
                 let message =
                     format!("The credentials were renewed, and now belong to account {theirs}, not {account}.");
-                return Err(Unavailable { class: Class::Unauthenticated, code: WRONG_ACCOUNT, message, hint: None });
+                return Err(Unavailable {
+                    class: Class::Unauthenticated,
+                    code: Code::WrongAccount,
+                    message,
+                    hint: None,
+                });
             }
         }
         *checked = fresh.access_key_id().into();

@@ -8,11 +8,10 @@ use futures::FutureExt;
 use serde::Deserialize;
 use tokio::time::timeout;
 
-use super::classify::NO_CREDENTIALS;
 use super::protocols::{Client, EC2, Form, Items};
 use super::{Arn, Session};
-use crate::engine::{Api, CallError, CallResult, Class, FAILURES_TO_SKIP, Mode, Run, Stop, WRONG_ACCOUNT};
-use crate::model::Problem;
+use crate::engine::{Api, CallError, CallResult, Class, FAILURES_TO_SKIP, Mode, Run, Stop};
+use crate::model::{Code, Problem};
 
 pub static GET_CALLER_IDENTITY: Api = Api::read("sts", "GetCallerIdentity");
 pub static DESCRIBE_REGIONS: Api = Api::read("ec2", "DescribeRegions");
@@ -52,7 +51,7 @@ pub async fn check(run: &Run, account: &dyn Account) -> Result<Caller, Stop> {
     {
         let message = format!("The plan is for account {planned}, and the credentials belong to {}.", caller.account);
         return Err(Problem::failed(
-            "PlanForAnotherAccount",
+            Code::PlanForAnotherAccount,
             message,
             "Use that account's credentials, or plan again.",
         )
@@ -83,7 +82,7 @@ pub async fn learn(run: &Run, account: &dyn Account, service_id: &str) -> Result
     };
     match caller {
         Ok(caller) => drop(run.state.account.replace(Some(caller.account))),
-        Err(Stop::Call(error)) if error.code != NO_CREDENTIALS || error.should_retry() => {}
+        Err(Stop::Call(error)) if error.code != Code::NoCredentials || error.should_retry() => {}
         Err(stop) => return Err(stop),
     }
     Ok(())
@@ -92,7 +91,7 @@ pub async fn learn(run: &Run, account: &dyn Account, service_id: &str) -> Result
 impl Caller {
     pub fn is_not(&self, account: &str, named_by: &str) -> Problem {
         Problem::denied(
-            WRONG_ACCOUNT,
+            Code::WrongAccount,
             format!("The credentials belong to account {}, but {named_by} names {account}.", self.account),
             "Choose that account's credentials, for example with --profile.",
         )
@@ -103,7 +102,7 @@ async fn ask(session: Session, credentials: Credentials, patience: Duration) -> 
     let config = aws_sdk_sts::config::Builder::from(&session.config_for("STS")).interceptor(session.reply_check());
     let request =
         aws_sdk_sts::Client::from_conf(config.credentials_provider(credentials).build()).get_caller_identity();
-    let silent = |_| CallError::new(Class::OutcomeUnknown, "Timeout", "no reply from STS");
+    let silent = |_| CallError::new(Class::OutcomeUnknown, Code::Timeout, "no reply from STS");
     let output = session.reply(timeout(patience, request.send()).await.map_err(silent)?)?;
     Ok(Caller {
         account: output.account().ok_or_else(|| CallError::incomplete("account"))?.into(),

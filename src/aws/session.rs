@@ -23,6 +23,7 @@ use super::reply_check::ReplyCheck;
 use super::sign_in::{Providers, SignIn};
 use super::{Arn, endpoints, root_cause};
 use crate::engine::{CallError, CallResult, Class, WallClock};
+use crate::model::Code;
 
 #[derive(Clone, Debug, Default)]
 pub struct SessionOptions {
@@ -157,7 +158,7 @@ impl Session {
     pub async fn credentials(&self) -> CallResult<Credentials> {
         self.credentials.provide_credentials().await.map_err(|error| {
             unavailable_credentials(&error)
-                .unwrap_or_else(|| CallError::new(Class::Unauthenticated, "NoCredentials", root_cause(&error)))
+                .unwrap_or_else(|| CallError::new(Class::Unauthenticated, Code::NoCredentials, root_cause(&error)))
         })
     }
 

@@ -17,7 +17,7 @@ use super::{debug_log, mfa_prompt, signals};
 use crate::aws::Session;
 use crate::commands::{About, Command, still_billing};
 use crate::engine::{Approver, Limits, Mode, Run, Settings, WallClock};
-use crate::model::{Exit, Problem, Report, RunState};
+use crate::model::{Code, Exit, Problem, Report, RunState};
 use crate::render::{Renderer, Style, complain};
 
 /// For reading and hashing files. More would only cost memory.
@@ -85,8 +85,8 @@ impl Invocation {
     fn report_early_end(&self, signal: Option<Exit>) -> Exit {
         let (about, renderer) = (self.about, self.renderer(&Setup::default(), false));
         let (code, cause) = match signal {
-            Some(_) => ("Interrupted", "The run was interrupted"),
-            None => ("DeadlineExceeded", "The deadline passed"),
+            Some(_) => (Code::Interrupted, "The run was interrupted"),
+            None => (Code::DeadlineExceeded, "The deadline passed"),
         };
         let message = format!("{cause} while the input was being read. Nothing was changed.");
         let problem = Problem::unconfirmed(code, message, "Check what feeds it, then run it again.");

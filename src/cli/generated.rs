@@ -1,4 +1,4 @@
-//! What is made from the argument definitions: completions, man pages and the reference.
+//! What is made from the definitions of arguments and codes: completions, man pages and the reference.
 
 use std::fs;
 use std::path::Path;
@@ -31,6 +31,7 @@ mod tests {
     use clap::{Arg, Command};
 
     use super::*;
+    use crate::model::{Code, Severity};
 
     fn flag_row(arg: &Arg) -> String {
         let takes_value = arg.get_action().takes_values();
@@ -67,12 +68,31 @@ mod tests {
         text
     }
 
+    fn code_table(heading: &str, severity: Severity) -> String {
+        let mut text = format!("\n### {heading}\n\n| Code | Meaning |\n|---|---|\n");
+        let codes = Code::ALL.iter().filter(|code| code.severity() == severity);
+        text.extend(codes.map(|code| format!("| `{}` | {} |\n", code.as_str(), code.meaning())));
+        text
+    }
+
+    fn codes() -> String {
+        format!(
+            "\n## Codes\n\nThese are settle's own. [An error from AWS](output.md#warnings-and-errors) keeps AWS's \
+             code.\n{}{}{}",
+            code_table("Errors", Severity::Error),
+            code_table("Warnings", Severity::Warning),
+            code_table("Errors or warnings", Severity::Either)
+        )
+    }
+
     fn reference() -> String {
         let mut command = Cli::command();
         command.build();
         format!(
-            "# Command reference\n\n`make generate` writes this page from `src/cli/args/`.\n{}",
-            section(&mut command, true)
+            "# Command reference\n\n`make generate` writes this page from \
+             `src/cli/args/` and `src/model/code.rs`.\n{}{}",
+            section(&mut command, true),
+            codes()
         )
     }
 

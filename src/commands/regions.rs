@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::aws::identity::{self, Account, Caller, DESCRIBE_REGIONS};
 use crate::engine::{Run, Stop};
-use crate::model::{Item, Plan, Problem, Status};
+use crate::model::{Code, Item, Plan, Problem, Status};
 use crate::select::{Regions, check_exclusions, search_regions};
 
 /// Checks the account, and returns what `search` finds in each region that could be searched.
@@ -63,7 +63,7 @@ fn left_out_of(plan: &Plan) -> Option<Problem> {
         (true, Some(_)) => "The dry run that made the plan ended with an error, so the plan may lack targets.".into(),
         (false, _) => format!("The plan gives no consent to what failed in it, so that is left: {}.", names.join(", ")),
     };
-    Some(Problem::failed("FailedInPlan", message, "Mend the errors that the plan lists, then plan again."))
+    Some(Problem::failed(Code::FailedInPlan, message, "Mend the errors that the plan lists, then plan again."))
 }
 
 /// Where a search was made, for a message.
@@ -79,5 +79,5 @@ pub fn warn_of_no_match<T>(run: &Run, thing: &str, searched: &[(Run, T)]) {
         Some(_) => format!("The plan has no {thing} that matches the selectors."),
         None => format!("No {thing} in {} matches the selectors.", searched_in(searched)),
     };
-    run.state.warn("NoMatch", message);
+    run.state.warn(Code::NoMatch, message);
 }

@@ -9,8 +9,8 @@ use tracing::Instrument;
 
 use super::rate_limiter::RateLimiter;
 use super::timing::retry_pause;
-use super::{Api, CallError, CallResult, Class, Mode, Permit, Quota, Run, Stop, Traffic, WRONG_ACCOUNT, Watchdog};
-use crate::model::{Changed, Event, Problem, Target};
+use super::{Api, CallError, CallResult, Class, Mode, Permit, Quota, Run, Stop, Traffic, Watchdog};
+use crate::model::{Changed, Code, Event, Problem, Target};
 
 /// How often expired credentials are reloaded for one call before they count as a failure.
 const RELOADS: u32 = 5;
@@ -107,7 +107,7 @@ impl Run {
             let Some(next) = next else { return Ok(items) };
             if !tokens.insert(next.clone()) {
                 let message = format!("{} returned the same page token twice.", api.name);
-                return Err(Problem::failed("EndlessListing", message, "Check the endpoint.").retryable().into());
+                return Err(Problem::failed(Code::EndlessListing, message, "Check the endpoint.").retryable().into());
             }
             token = Some(next);
         }
@@ -136,7 +136,9 @@ impl Run {
         let is_permitted = |action| self.mode == Mode::Apply && holds_here.is_some_and(|permit| permit.covers(action));
         if !api.does.is_none_or(is_permitted) {
             let message = format!("{} was held back, because this run has no permit for it.", api.name);
-            return Err(Problem::failed("ReadOnlyRun", message, "This is a bug in settle; please report it.").into());
+            return Err(
+                Problem::failed(Code::ReadOnlyRun, message, "This is a bug in settle; please report it.").into()
+            );
         }
         let (targets, mut reloads) = (permit.map_or(&[][..], Permit::targets), 0);
         loop {
@@ -147,9 +149,9 @@ impl Run {
                         self.back_off(&error, reloads).await?;
                     }
                 }
-                Err(error) if error.code == WRONG_ACCOUNT => {
+                Err(error) if error.code == Code::WrongAccount => {
                     let problem = Problem::denied(
-                        WRONG_ACCOUNT,
+                        Code::WrongAccount,
                         error.message,
                         "Sign in to the first account again, then run it again.",
                     );
@@ -183,7 +185,7 @@ impl Run {
         let span =
             tracing::debug_span!("call", region = %self.region, name = %api.name, number = self.state.requests.get());
         let began = Instant::now();
-        let silent = || Err(CallError::new(Class::OutcomeUnknown, "Timeout", "no reply for 30s"));
+        let silent = || Err(CallError::new(Class::OutcomeUnknown, Code::Timeout, "no reply for 30s"));
         let mut reply = Watchdog::watch(call(), moved).instrument(span.clone()).await.unwrap_or_else(silent);
         match &mut reply {
             Ok(_) => {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use tokio::time::Instant;
 
 use super::{Approver, Consent, Mode, Part, Question, Run, Stop};
-use crate::model::{Plan, Problem, Status, not_in_plan};
+use crate::model::{Code, Plan, Problem, Status, not_in_plan};
 
 impl Run {
     /// Whether a person will be asked.
@@ -64,7 +64,7 @@ impl Run {
         };
         let message = format!("The plan is for {}, and this run is for {}.", stray.region, regions.join(", "));
         Err(Problem::failed(
-            "PlanForAnotherRegion",
+            Code::PlanForAnotherRegion,
             message,
             "Give the regions that the plan was made with, or plan again.",
         ))

@@ -3,10 +3,8 @@
 use std::fmt;
 
 use super::Api;
-use crate::model::{Changed, Origin, Problem};
+use crate::model::{Changed, Code, Exit, Origin, Problem};
 
-/// Renewed credentials, or those that the run began with, belong to another account than they must.
-pub const WRONG_ACCOUNT: &str = "WrongAccount";
 const RERUN: &str = "Run the same command again; that is safe.";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,7 +45,12 @@ pub struct CallError {
 pub type CallResult<T> = Result<T, Box<CallError>>;
 
 impl CallError {
-    pub fn new(class: Class, code: &str, message: impl Into<String>) -> Box<Self> {
+    pub fn new(class: Class, code: Code, message: impl Into<String>) -> Box<Self> {
+        Self::relayed(class, code.as_str(), message)
+    }
+
+    /// With a code that a service or a gateway chose.
+    pub fn relayed(class: Class, code: &str, message: impl Into<String>) -> Box<Self> {
         let (code, message) = (code.into(), message.into());
         Box::new(Self { class, code, message, status: None, request_id: None, api: None, hint: None })
     }
@@ -89,7 +92,7 @@ impl CallError {
 
     /// A reply that lacks what it must hold. It proves nothing, least of all absence.
     pub fn incomplete(missing: &str) -> Box<Self> {
-        Self::new(Class::OutcomeUnknown, "IncompleteReply", format!("the reply has no {missing}"))
+        Self::new(Class::OutcomeUnknown, Code::IncompleteReply, format!("the reply has no {missing}"))
     }
 
     pub fn should_retry(&self) -> bool {
@@ -101,7 +104,7 @@ impl CallError {
     }
 
     pub fn is_silence(&self) -> bool {
-        self.code == "Timeout"
+        self.code == Code::Timeout
     }
 
     /// Whether every other call would meet it too.
@@ -114,11 +117,12 @@ impl CallError {
     }
 
     fn explained(&self) -> Problem {
-        let api = self.api.filter(|_| self.code != "NoCredentials");
+        let api = self.api.filter(|_| self.code != Code::NoCredentials);
         let message = api.map_or_else(|| self.to_string(), |api| format!("{}: {self}", api.name));
         match self.class {
-            Class::Denied if self.code == "OptInRequired" => Problem::denied(
+            Class::Denied if self.code == "OptInRequired" => Problem::relayed(
                 &self.code,
+                Exit::Denied,
                 message,
                 "Subscribe to the service or the image, or enable the region, then run it again.",
             ),
@@ -127,23 +131,26 @@ impl CallError {
                 let further = self.api.map(|api| api.also_needs.join(", ")).filter(|actions| !actions.is_empty());
                 let further = further.map_or(String::new(), |actions| format!(" It may also need {actions}."));
                 let hint = format!("Allow {action} for this identity, then run it again.{further}");
-                Problem::denied(&self.code, message, hint)
+                Problem::relayed(&self.code, Exit::Denied, message, hint)
             }
             Class::Expired | Class::Unauthenticated => {
                 let hint = self.hint.as_deref().unwrap_or(
                     "Supply valid credentials (aws login, aws sso login, --profile, or AWS_ACCESS_KEY_ID and \
                      AWS_SECRET_ACCESS_KEY), then run it again.",
                 );
-                Problem::denied(&self.code, message, hint)
+                Problem::relayed(&self.code, Exit::Denied, message, hint)
             }
-            Class::Refused if is_out_of_room(&self.code, self.status.unwrap_or(0)) => {
-                Problem::failed(&self.code, message, "Free some space or raise the quota, then run it again.")
-                    .retryable()
-            }
+            Class::Refused if is_out_of_room(&self.code, self.status.unwrap_or(0)) => Problem::relayed(
+                &self.code,
+                Exit::Failed,
+                message,
+                "Free some space or raise the quota, then run it again.",
+            )
+            .retryable(),
             Class::Refused => {
                 let hint = match self.status {
                     _ if let Some(hint) = &self.hint => hint,
-                    _ if self.code == "Http407" => {
+                    _ if self.code == Code::Http407 => {
                         "Put the proxy's user and password into HTTPS_PROXY, or exempt the host with NO_PROXY."
                     }
                     Some(301 | 308) => {
@@ -152,10 +159,10 @@ impl CallError {
                     Some(413) => "Raise the gateway's limit on the size of a request, or lower --part-size.",
                     _ => "Mend what the message names, then run it again.",
                 };
-                Problem::failed(&self.code, message, hint)
+                Problem::relayed(&self.code, Exit::Failed, message, hint)
             }
             Class::OutcomeUnknown | Class::NotApplied | Class::Throttled => {
-                Problem::unconfirmed(&self.code, message, RERUN)
+                Problem::relayed(&self.code, Exit::Unconfirmed, message, RERUN)
             }
         }
     }
@@ -163,10 +170,11 @@ impl CallError {
 
 impl fmt::Display for CallError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // These codes are our own, and add nothing to their messages.
+        const OWN: [Code; 3] = [Code::ConnectionFailed, Code::NoCredentials, Code::Timeout];
         match (&*self.code, &*self.message) {
             (code, "") => f.write_str(code),
-            // These codes are our own, and add nothing to their messages.
-            ("ConnectionFailed" | "NoCredentials" | "Timeout", message) => f.write_str(message),
+            (code, message) if OWN.iter().any(|own| *code == *own) => f.write_str(message),
             (code, message) => write!(f, "{message} ({code})"),
         }
     }
@@ -206,10 +214,10 @@ impl Stop {
 
     pub fn problem(&self) -> Problem {
         match self {
-            Self::Deadline => Problem::unconfirmed("DeadlineExceeded", "The run ended first.", RERUN),
+            Self::Deadline => Problem::unconfirmed(Code::DeadlineExceeded, "The run ended first.", RERUN),
             Self::Call(error) => error.problem(),
             Self::Problem(problem) => (**problem).clone(),
-            Self::Usage(message) => Problem::failed("Usage", message, "Correct the command."),
+            Self::Usage(message) => Problem::failed(Code::Usage, message, "Correct the command."),
         }
     }
 

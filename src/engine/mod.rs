@@ -26,7 +26,7 @@ pub use call::{FAILURES_TO_SKIP, Page};
 pub use clock::WallClock;
 pub use converge::{Goal, Next, Verdict};
 pub use deadline::Limits;
-pub use error::{CallError, CallResult, Class, Stop, WRONG_ACCOUNT, is_out_of_room};
+pub use error::{CallError, CallResult, Class, Stop, is_out_of_room};
 pub use graph::{Walked, walk};
 pub use operator::{Approver, Operator, Question};
 pub use permit::{Consent, Part, Permit};

@@ -12,7 +12,7 @@ use tokio::time::{Instant, sleep, timeout};
 use super::deadline::Deadline;
 use super::rate_limiter::RateLimiter;
 use super::{Approver, CallError, Limits, Permit, Stop, WallClock};
-use crate::model::{Changed, Exit, Kind, Problem, Report, RunState, Target};
+use crate::model::{Changed, Code, Exit, Kind, Problem, Report, RunState, Target};
 
 /// How long a command has to tidy up once the run is over.
 const WIND_DOWN: Duration = Duration::from_millis(1300);
@@ -223,7 +223,8 @@ impl Run {
             Some(command) => format!("Rerunning is safe. To finish the job: {command}"),
             None => "Run the same command again to finish the job; that is safe.".into(),
         };
-        let problem = Problem::unconfirmed(if signalled { "Interrupted" } else { "DeadlineExceeded" }, message, hint);
+        let problem =
+            Problem::unconfirmed(if signalled { Code::Interrupted } else { Code::DeadlineExceeded }, message, hint);
         Problem { origin: Box::new(trouble.map(|error| error.origin()).unwrap_or_default()), ..problem }
     }
 

@@ -58,13 +58,13 @@ async fn report(run: &Run, command: impl Future<Output = Result<(), Stop>>) -> R
 }
 
 fn error(class: Class, api: &'static Api) -> Stop {
-    let mut error = CallError::new(class, "Code", "it failed");
+    let mut error = CallError::relayed(class, "Code", "it failed");
     error.api = Some(api);
     error.into()
 }
 
 fn failing(class: Class) -> impl Future<Output = CallResult<()>> {
-    ready(Err(CallError::new(class, "Code", "it failed")))
+    ready(Err(CallError::relayed(class, "Code", "it failed")))
 }
 
 /// Acts once for each scripted outcome, and is then done.
@@ -129,8 +129,9 @@ async fn a_read_that_may_be_skipped_gives_way_to_failures_and_silence_but_not_to
         (Class::OutcomeUnknown, "Timeout", (None, 1)),
         (Class::Throttled, "Code", (Some(()), 11)),
     ] {
-        let fail_ten_times =
-            || ready(if calls.replace(calls.get() + 1) < 10 { Err(CallError::new(class, code, "")) } else { Ok(()) });
+        let fail_ten_times = || {
+            ready(if calls.replace(calls.get() + 1) < 10 { Err(CallError::relayed(class, code, "")) } else { Ok(()) })
+        };
         assert_eq!((run.read_or_skip(&READ, fail_ten_times).await.unwrap(), calls.take()), outcome);
     }
 }

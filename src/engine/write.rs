@@ -166,7 +166,7 @@ mod tests {
         }
 
         fn answer(&mut self, class: Option<Class>, batch_size: usize, meaning: Refusal) -> String {
-            let outcome = class.map_or(Ok(()), |class| Err(CallError::new(class, "Code", "").into()));
+            let outcome = class.map_or(Ok(()), |class| Err(CallError::relayed(class, "Code", "").into()));
             self.0.record(&self.1, &outcome, batch_size, GRACE, |_| meaning);
             match self.0.next(10) {
                 Due::Send { batch_limit } => format!("send {batch_limit}"),

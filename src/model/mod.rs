@@ -1,5 +1,6 @@
 //! Ids, the plan, the state of a run, its events and its report. There is no I/O here.
 
+mod code;
 mod event;
 mod evidence;
 mod glob;
@@ -10,6 +11,9 @@ mod report;
 mod state;
 pub mod text;
 
+pub use code::Code;
+#[cfg(test)]
+pub use code::Severity;
 pub use event::{Event, schema};
 pub use evidence::{
     ClusterEvidence, Evidence, FileEvidence, InstanceEvidence, Level, ObjectEvidence, PrefixEvidence, Proof,
@@ -17,7 +21,7 @@ pub use evidence::{
 };
 pub use glob::Glob;
 pub use id::{Kind, ResourceId, Tags, VpcIds, Within};
-pub use plan::{Item, NOT_IN_PLAN, Plan, not_in_plan};
+pub use plan::{Item, Plan, not_in_plan};
 pub use remains::{Billing, Remnant};
 pub use report::{
     Changed, Exit, Origin, Problem, Progress, Report, RunStatus, SCHEMA, Status, TargetReport, TerraformAdvice, Warning,

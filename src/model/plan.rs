@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::{Evidence, Kind, PROTECTION_WILL_BE_LIFTED, PrefixEvidence, Problem, Status, TargetReport};
+use super::{Code, Evidence, Kind, PROTECTION_WILL_BE_LIFTED, PrefixEvidence, Problem, Status, TargetReport};
 
 /// The rows of a plan that was shown, or of a dry run's report.
 #[derive(Clone, Debug, Deserialize)]
@@ -135,11 +135,9 @@ impl Plan {
     }
 }
 
-pub const NOT_IN_PLAN: &str = "NotInPlan";
-
 pub fn not_in_plan() -> Problem {
     Problem::failed(
-        NOT_IN_PLAN,
+        Code::NotInPlan,
         "It was left alone, because the plan that was agreed to does not cover it.",
         "Plan again, and check the new plan.",
     )

@@ -139,23 +139,28 @@ pub struct Problem {
 }
 
 impl Problem {
-    pub fn failed(code: &str, message: impl Into<String>, hint: impl Into<String>) -> Self {
+    pub fn failed(code: Code, message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self::relayed(code.as_str(), Exit::Failed, message, hint)
+    }
+
+    pub fn denied(code: Code, message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self::relayed(code.as_str(), Exit::Denied, message, hint)
+    }
+
+    pub fn unconfirmed(code: Code, message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self::relayed(code.as_str(), Exit::Unconfirmed, message, hint)
+    }
+
+    /// With the code of a failed call, which a service may have chosen.
+    pub fn relayed(code: &str, exit: Exit, message: impl Into<String>, hint: impl Into<String>) -> Self {
         Self {
             code: code.into(),
             message: message.into(),
             hint: hint.into(),
-            retryable: false,
+            retryable: exit == Exit::Unconfirmed,
             origin: Box::default(),
-            exit: Exit::Failed,
+            exit,
         }
-    }
-
-    pub fn denied(code: &str, message: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self { exit: Exit::Denied, ..Self::failed(code, message, hint) }
-    }
-
-    pub fn unconfirmed(code: &str, message: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self { exit: Exit::Unconfirmed, retryable: true, ..Self::failed(code, message, hint) }
     }
 
     /// The same problem, met after a write that was accepted or may have been. `write` says what was sent.

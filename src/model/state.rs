@@ -10,8 +10,8 @@ use jiff::Timestamp;
 use tokio::time::Instant;
 
 use super::{
-    Changed, Event, Evidence, Exit, Kind, Problem, Progress, Remnant, Report, RunStatus, SCHEMA, Status, TargetReport,
-    TerraformAdvice, Warning,
+    Changed, Code, Event, Evidence, Exit, Kind, Problem, Progress, Remnant, Report, RunStatus, SCHEMA, Status,
+    TargetReport, TerraformAdvice, Warning,
 };
 
 /// How a row's `why` ends if `--disable-protection` is needed. Saved plans hold it.
@@ -185,7 +185,8 @@ impl RunState {
         self.rows.borrow().iter().flatten().for_each(visitor);
     }
 
-    pub fn warn(&self, code: &str, message: impl Into<String>) {
+    pub fn warn(&self, code: Code, message: impl Into<String>) {
+        let code = code.as_str();
         if let Some(warning) = add_once(&mut self.warnings.borrow_mut(), code, message.into()) {
             self.emit(&Event::Warning { id: None, region: None, code, message: &warning.message });
         }
@@ -356,7 +357,12 @@ impl Target {
         self.edit(|row| row.waiting_for = what.map(Into::into));
     }
 
-    pub fn warn(&self, code: &str, message: impl Into<String>) {
+    pub fn warn(&self, code: Code, message: impl Into<String>) {
+        self.warn_relayed(code.as_str(), message);
+    }
+
+    /// Passes an error on as a warning, under the code that it has.
+    pub fn warn_relayed(&self, code: &str, message: impl Into<String>) {
         let Some(mut row) = self.row_mut() else { return };
         let row = &mut *row;
         if let Some(warning) = add_once(&mut row.warnings, code, message.into()) {
@@ -379,7 +385,7 @@ impl Target {
     }
 
     pub fn note_protection_lifted(&self) {
-        self.warn("ProtectionLifted", "Its protection is lifted, and is not put back.");
+        self.warn(Code::ProtectionLifted, "Its protection is lifted, and is not put back.");
     }
 
     pub fn confirm(&self) {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::table::ids;
 use super::text::{RED, YELLOW, shortened, wrapped};
 use crate::model::text::escaped;
-use crate::model::{Changed, Exit, Problem, Report, TargetReport};
+use crate::model::{Changed, Code, Exit, Problem, Report, TargetReport};
 
 const MOST_ERRORS: usize = 20;
 const MOST_NAMED: usize = 3;
@@ -20,7 +20,7 @@ fn grouped(report: &Report, verbose: bool) -> (Vec<Group<'_>>, usize) {
     let mut troubled: Vec<_> =
         report.targets.iter().filter_map(|target| Some((target, target.error.as_deref()?))).collect();
     // A cause comes before what it held back.
-    troubled.sort_by_key(|(_, problem)| problem.code == "Blocked");
+    troubled.sort_by_key(|(_, problem)| problem.code == Code::Blocked);
     let is_unreached = |(target, problem): &(&TargetReport, &Problem)| {
         problem.exit == Exit::Unconfirmed && target.changed == Changed::No
     };

@@ -24,7 +24,7 @@ pub use would_block::RetryWouldBlock;
 use self::lines::Narrator;
 use self::live::Display;
 use crate::model::text::{escaped, place};
-use crate::model::{Event, Kind, Progress, Remnant, Report, RunState, Sink};
+use crate::model::{Code, Event, Kind, Progress, Remnant, Report, RunState, Sink};
 
 const MOST_WARNINGS: usize = 20;
 const REDRAW: Duration = Duration::from_millis(100);
@@ -236,7 +236,8 @@ impl Sink for Renderer {
                 let stakes = table::stakes(targets, &self.expected_remains.take(), self.width());
                 self.say(&format!("{}{stakes}{}", plan.trim_end(), self.for_prompt.take()));
             }
-        } else if let Event::Warning { code: "LastChance", message, .. } = event
+        } else if let Event::Warning { code, message, .. } = event
+            && **code == Code::LastChance
             && self.style.asks
         {
             let line = text::wrapped(&format!("warning: {}", escaped(message)), "  ", self.width());

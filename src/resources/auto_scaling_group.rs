@@ -10,10 +10,10 @@ use super::{
 };
 use crate::aws::protocols::{AUTO_SCALING, Client, Form, MemberTags, Members, Time};
 use crate::engine::{Api, CallError, CallResult, Page, Permit};
-use crate::model::{Kind, ResourceId};
+use crate::model::{Code, Kind, ResourceId};
 
 pub const KIND: Kind = Kind("autoscaling:group");
-const NOT_FOUND: &str = "AutoScalingGroupNotFound";
+const NOT_FOUND: &str = Code::AutoScalingGroupNotFound.as_str();
 
 static UPDATE: Api = Api::delete("autoscaling", "UpdateAutoScalingGroup");
 

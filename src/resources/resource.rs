@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use super::facts::{ControlPlane, Facts};
 use crate::aws::Session;
 use crate::engine::{Api, CallError, CallResult, Class, Page, Permit};
-use crate::model::{Billing, Kind, Problem, ResourceEvidence, ResourceId, Tags, Within};
+use crate::model::{Billing, Code, Kind, Problem, ResourceEvidence, ResourceId, Tags, Within};
 
 #[derive(Clone, Debug, Default)]
 pub struct Resource {
@@ -258,7 +258,7 @@ pub trait Calls {
 fn undeclared<T>() -> CallResult<T> {
     Err(CallError::new(
         Class::Refused,
-        "UndeclaredCall",
+        Code::UndeclaredCall,
         "this type of resource has no such call, which is a bug in settle",
     ))
 }

@@ -4,6 +4,7 @@ use serde::de::DeserializeOwned;
 
 use crate::aws::protocols::elements;
 use crate::engine::{CallError, CallResult, Class, Quota};
+use crate::model::Code;
 
 /// Route 53 takes five calls a second from the whole account, and calls that leave evenly do not arrive evenly.
 pub const QUOTA: Option<Quota> = Some(Quota { burst: 1.0, per_second: 4.6 });
@@ -14,7 +15,7 @@ pub fn plain_name(name: &str) -> String {
 }
 
 pub fn unreadable(why: String) -> Box<CallError> {
-    CallError::new(Class::OutcomeUnknown, "UnreadableReply", why).with_status(200)
+    CallError::new(Class::OutcomeUnknown, Code::UnreadableReply, why).with_status(200)
 }
 
 pub fn parse<T: DeserializeOwned>(xml: &str) -> CallResult<T> {

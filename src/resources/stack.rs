@@ -6,13 +6,13 @@ use serde::Deserialize;
 use super::{Calls, Facts, Phase, Protection, Query, Resource, ResourceType};
 use crate::aws::protocols::{CLOUDFORMATION, Client, Form, MemberTags, Members, Time};
 use crate::engine::{Api, CallError, CallResult, Page, Permit};
-use crate::model::{Kind, Problem, ResourceEvidence};
+use crate::model::{Code, Kind, Problem, ResourceEvidence};
 
 pub const KIND: Kind = Kind("cloudformation:stack");
 /// The tag that CloudFormation puts on what a stack makes. Nobody else can set it.
 pub const ID_TAG: &str = "aws:cloudformation:stack-id";
-pub(super) const NOT_FOUND: &str = "StackNotFound";
-const BUSY: &str = "StackBusy";
+pub(super) const NOT_FOUND: &str = Code::StackNotFound.as_str();
+const BUSY: &str = Code::StackBusy.as_str();
 
 static LIFT: Api = Api::delete("cloudformation", "UpdateTerminationProtection");
 
@@ -46,7 +46,7 @@ fn phase(stack: &Resource) -> Phase {
         "CREATE_IN_PROGRESS" => {
             let message = format!("The stack {} is still being created.", stack.label);
             Phase::Stuck(Box::new(
-                Problem::failed("StackBeingCreated", message, "Find out who is making it, then run it again.")
+                Problem::failed(Code::StackBeingCreated, message, "Find out who is making it, then run it again.")
                     .retryable(),
             ))
         }

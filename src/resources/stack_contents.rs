@@ -7,7 +7,7 @@ use super::stack::{NOT_FOUND, name_refusal};
 use super::{Calls, Query, Resource, ResourceType};
 use crate::aws::protocols::{CLOUDFORMATION, Client, Form, Members, Time};
 use crate::engine::{Api, CallError, CallResult, Class, Page};
-use crate::model::{Kind, ResourceEvidence};
+use crate::model::{Code, Kind, ResourceEvidence};
 
 /// Each has its logical id, its physical id as its label, and its type as its name.
 pub static RESOURCES: ResourceType = ResourceType {
@@ -41,7 +41,7 @@ fn named(query: &Query) -> CallResult<&str> {
     if let Query::Named(name) = query {
         Ok(name)
     } else {
-        Err(CallError::new(Class::Refused, "InvalidRequest", "the search names nothing"))
+        Err(CallError::new(Class::Refused, Code::InvalidRequest, "the search names nothing"))
     }
 }
 

@@ -108,7 +108,7 @@ impl Calls for Endpoints {
         match deleted.unsuccessful.into_iter().flatten().next() {
             Some(Failure { error: Cause { code, message } }) => {
                 let message = message.unwrap_or_default();
-                Err(CallError::new(class_of(&code, &message, 400), &code, message))
+                Err(CallError::relayed(class_of(&code, &message, 400), &code, message))
             }
             None => Ok(()),
         }

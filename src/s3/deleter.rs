@@ -11,7 +11,7 @@ use super::store::api::{
 use super::store::bucket::{Bucket, Work};
 use super::store::features::may_be_about_header;
 use crate::engine::{Batch, Batches, CallError, Class, Permit, Stop};
-use crate::model::Changed;
+use crate::model::{Changed, Code};
 
 const KEYS_PER_CALL: usize = 1000;
 const CALLS_AT_ONCE: usize = 16;
@@ -174,7 +174,7 @@ impl<'a> Deleter<'a> {
         if matches!(check, EtagCheck::Plain | EtagCheck::Overruled) {
             let message = "Deletions go without conditions, which the store or this role cannot use. \
                            A key that is rewritten just after the last listing would be deleted.";
-            self.bucket.run.state.warn("ConditionsDropped", message);
+            self.bucket.run.state.warn(Code::ConditionsDropped, message);
         }
         Outcome::Accepted
     }

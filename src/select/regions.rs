@@ -8,7 +8,7 @@ use tokio::time::sleep;
 
 use crate::engine::{Class, Run, Stop};
 use crate::model::text::duration;
-use crate::model::{Kind, Problem};
+use crate::model::{Code, Kind, Problem};
 
 const REGION: Kind = Kind("aws:region");
 /// Once another region is waiting for it, one that has not answered for this long, or for a quarter of the
@@ -68,7 +68,11 @@ pub async fn search_regions<T>(
                 sleep(Duration::from_millis(200)).await;
             }
             let message = format!("{name} has not answered for {}, so it was not searched.", duration(patience));
-            Problem::unconfirmed("RegionUnreachable", message, "Run it again, or leave it out with --exclude-regions.")
+            Problem::unconfirmed(
+                Code::RegionUnreachable,
+                message,
+                "Run it again, or leave it out with --exclude-regions.",
+            )
         };
         let found = tokio::select! {
             biased;

@@ -29,7 +29,7 @@ impl Calls for Objects {
             panic!("{query:?}")
         };
         if !self.has_address {
-            return Err(CallError::new(Class::Refused, "ConnectionFailed", "no address"));
+            return Err(CallError::relayed(Class::Refused, "ConnectionFailed", "no address"));
         }
         let serve = |at| {
             let balancers =

@@ -11,7 +11,7 @@ use super::network::{Ending, Network, Wire};
 use super::store::{Bucket, Checksums, Client, Quirk, Traits};
 use crate::commands;
 use crate::engine::Mode;
-use crate::model::{Problem, Status};
+use crate::model::{Code, Problem, Status};
 use crate::s3::source::coverage::{Coverage, Root};
 use crate::s3::{Filter, Item, Options, Pattern, Request, Rule, Source, Sources};
 
@@ -123,7 +123,7 @@ pub async fn simulate(rng: Rng) {
     let mut items = Vec::from(SOURCED.map(|key| Item { key: key.into(), source: Source::Memory(key.into()) }));
     let has_bad_source = network.chance(0.15);
     if has_bad_source {
-        let source = Source::Unusable(Box::new(Problem::failed("SourceUnreadable", "", "")));
+        let source = Source::Unusable(Box::new(Problem::failed(Code::SourceUnreadable, "", "")));
         items.push(Item { key: "site/video".into(), source });
     }
     let coverage = Coverage {

@@ -33,7 +33,7 @@ pub fn seconds(seconds: u64) -> Duration {
 }
 
 pub fn refusal<T>(status: u16, code: &str, message: &str) -> CallResult<T> {
-    Err(CallError::new(class_of(code, message, status), code, message).with_status(status))
+    Err(CallError::relayed(class_of(code, message, status), code, message).with_status(status))
 }
 
 /// Picks the mishap of a call from its description.
@@ -148,7 +148,7 @@ impl Network {
 
     /// How a call fails that fails every time.
     pub fn breakdown(&self) -> Box<CallError> {
-        let reset = || Err(CallError::new(Class::OutcomeUnknown, "ConnectionFailed", "connection reset"));
+        let reset = || Err(CallError::relayed(Class::OutcomeUnknown, "ConnectionFailed", "connection reset"));
         if self.chance(0.5) { reset() } else { refusal::<()>(500, "InternalError", "") }.unwrap_err()
     }
 
@@ -415,7 +415,7 @@ impl Wire {
             (Some(Expired), _) => refusal(400, "ExpiredToken", ""),
             (Some(ServerError), _) => refusal(500, "InternalError", ""),
             (Some(ReplyCut), _) => Err(CallError::incomplete("end")),
-            _ => Err(CallError::new(Class::OutcomeUnknown, "ConnectionFailed", "connection reset")),
+            _ => Err(CallError::relayed(Class::OutcomeUnknown, "ConnectionFailed", "connection reset")),
         }
     }
 }

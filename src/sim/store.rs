@@ -339,7 +339,11 @@ impl Store for Client {
                 stored.etag.take_if(|_| self.0.has(Quirk::HeadWithoutEtag));
             }
             let is_allowed = self.0.traits.may_get && (stored.is_some() || self.0.traits.may_list);
-            if is_allowed { Ok(stored) } else { Err(CallError::new(Class::Refused, "Http403", "").with_status(403)) }
+            if is_allowed {
+                Ok(stored)
+            } else {
+                Err(CallError::relayed(Class::Refused, "Http403", "").with_status(403))
+            }
         };
         self.1.read(("head", key), serve).await
     }

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use crate::model::{Changed, Kind, Problem, ResourceId};
+use crate::model::{Changed, Code, Kind, Problem, ResourceId};
 use crate::resources::{Phase, Resource, ResourceType};
 
 /// Whose a resource is.
@@ -41,7 +41,7 @@ pub enum Ruling {
     /// It may not be deleted. A run that only waits goes on waiting for it.
     Refuse(Problem),
     Fail(Problem),
-    Warn(&'static str, String),
+    Warn(Code, String),
     Why(Option<String>),
     /// What a write whose reply was lost has proved to have done.
     Effect(Changed),
@@ -84,13 +84,13 @@ impl Findings {
 }
 
 pub fn blocked_by(cause: &ResourceId) -> Problem {
-    Problem::failed("Blocked", format!("It was not deleted, because of {cause}."), "Mend that, then run it again.")
+    Problem::failed(Code::Blocked, format!("It was not deleted, because of {cause}."), "Mend that, then run it again.")
         .retryable()
 }
 
 pub fn protected() -> Problem {
     Problem::failed(
-        "DeletionProtected",
+        Code::DeletionProtected,
         "It has deletion protection.",
         "Pass --disable-protection to lift the protection and delete it.",
     )

@@ -7,7 +7,7 @@ use tokio::time::Instant;
 
 use super::{Claim, Found, Ruling, Stage, Until, protected};
 use crate::engine::{CallError, Class, Due, GraceTimer, Next, RESEND_AFTER, Refusal, Stop, WriteState};
-use crate::model::{Changed, Evidence, Problem, ResourceEvidence, Status, Target, TargetReport, not_in_plan};
+use crate::model::{Changed, Code, Evidence, Problem, ResourceEvidence, Status, Target, TargetReport, not_in_plan};
 use crate::resources::{Phase, Resource, ResourceType};
 
 /// How long one that is held is waited for before the rest of the teardown goes on.
@@ -202,7 +202,7 @@ impl Entry {
                 self.target.waiting_for(Some(what.clone()))
             }
             Phase::Failed => {
-                self.target.warn("DeleteFailed", format!("A deletion failed: {}", resource.issues.join("; ")))
+                self.target.warn(Code::DeleteFailed, format!("A deletion failed: {}", resource.issues.join("; ")))
             }
             _ => {}
         }
@@ -254,7 +254,7 @@ impl Entry {
             Phase::Failed if self.deletions >= MOST_FAILED_DELETIONS => {
                 let message =
                     format!("Its deletion failed {} times: {}", self.deletions, self.resource.issues.join("; "));
-                Err(Problem::failed("DeleteFailed", message, "Remove what the issue names, then run it again.")
+                Err(Problem::failed(Code::DeleteFailed, message, "Remove what the issue names, then run it again.")
                     .retryable()
                     .into())
             }
@@ -373,7 +373,7 @@ mod tests {
     }
 
     fn refuse(entry: &mut Entry, need: Need, code: &str, batch_size: usize) {
-        entry.record(&TYPE, need, &Err(CallError::new(Class::Refused, code, "").into()), batch_size, GRACE);
+        entry.record(&TYPE, need, &Err(CallError::relayed(Class::Refused, code, "").into()), batch_size, GRACE);
     }
 
     #[test]
@@ -464,7 +464,13 @@ mod tests {
         assert_eq!(see(&mut entry, Phase::Ready), Some(Need::Delete { batch_limit: 1 }));
         for is_retried in [true, true, true, false] {
             assert_eq!(see(&mut entry, Phase::Running), is_retried.then_some(Need::Stop));
-            entry.record(of, Need::Stop, &Err(CallError::new(Class::Refused, of.ambiguous[0], "").into()), 1, GRACE);
+            entry.record(
+                of,
+                Need::Stop,
+                &Err(CallError::relayed(Class::Refused, of.ambiguous[0], "").into()),
+                1,
+                GRACE,
+            );
             sleep(GRACE / 2).await;
         }
     }

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use super::entry::Entry;
 use super::{Claim, Deletions, Findings, Found, Ruling, Setup};
 use crate::engine::{Consent, Mode, Part, Permit, Run};
-use crate::model::{Changed, Item, Kind, NOT_IN_PLAN, Problem, ResourceId, Status, TargetReport, not_in_plan};
+use crate::model::{Changed, Code, Item, Kind, Problem, ResourceId, Status, TargetReport, not_in_plan};
 use crate::resources::{Phase, Resource, ResourceType};
 
 pub struct Inventory {
@@ -211,7 +211,7 @@ impl Inventory {
     }
 
     pub(super) fn first_not_in_plan(&self) -> Option<ResourceId> {
-        self.find(|row| row.error.as_ref().is_some_and(|error| error.code == NOT_IN_PLAN))
+        self.find(|row| row.error.as_ref().is_some_and(|error| error.code == Code::NotInPlan))
     }
 
     pub fn has_changed_any(&self) -> bool {

@@ -3,7 +3,7 @@
 use super::obstacles::Obstacles;
 use super::{Inventory, Role, Ruling, Setup, Teardown, blocked_by, protected};
 use crate::engine::{Mode, Stop};
-use crate::model::{Changed, Problem, ResourceId};
+use crate::model::{Changed, Code, Problem, ResourceId};
 use crate::resources::{Phase, ResourceType};
 
 impl Teardown<'_> {
@@ -33,7 +33,9 @@ impl Teardown<'_> {
             let is_protected = entry.resource.protected == Some(true) && !matches!(entry.phase, Phase::Leaving);
             match &entry.phase {
                 _ if is_protected && !setup.lifts_protection => entry.target.fail(protected()),
-                Phase::Stuck(problem) if may_come_loose(kind) => entry.target.warn(&problem.code, &problem.message),
+                Phase::Stuck(problem) if may_come_loose(kind) => {
+                    entry.target.warn_relayed(&problem.code, &problem.message)
+                }
                 Phase::Stuck(problem) => entry.target.fail((**problem).clone()),
                 _ if is_protected => entry.target.note_protection_will_be_lifted(),
                 _ => {}
@@ -69,7 +71,7 @@ impl Teardown<'_> {
                     let resource = &entry.resource;
                     let message = format!("The deletion of {} failed. {}", resource.label, resource.issues.join(" "));
                     let hint = "Remove what the reason names, then run it again.";
-                    entry.target.fail(Problem::failed("DeleteFailed", message, hint).retryable());
+                    entry.target.fail(Problem::failed(Code::DeleteFailed, message, hint).retryable());
                 }
             });
         }

@@ -15,6 +15,7 @@ use super::signer::Signer;
 use super::{Form, Rest, reply, rest_json};
 use crate::aws::Session;
 use crate::engine::{Api, CallError, CallResult, Class, Permit};
+use crate::model::Code;
 
 #[derive(Debug)]
 enum Payload {
@@ -30,7 +31,11 @@ pub struct Client {
 
 fn check_is_read(api: &Api) -> CallResult<()> {
     if api.writes() {
-        return Err(CallError::new(Class::Refused, "NoPermit", "a write was sent as a read, which is a bug in settle"));
+        return Err(CallError::new(
+            Class::Refused,
+            Code::NoPermit,
+            "a write was sent as a read, which is a bug in settle",
+        ));
     }
     Ok(())
 }
@@ -71,7 +76,7 @@ impl Client {
         match String::from_utf8(self.exchange(api.name, Payload::Rest(request)).await?) {
             Ok(text) => Ok(text.trim_start_matches('\u{feff}').to_owned()),
             Err(error) => {
-                Err(CallError::new(Class::OutcomeUnknown, "UnreadableReply", error.to_string()).with_status(200))
+                Err(CallError::new(Class::OutcomeUnknown, Code::UnreadableReply, error.to_string()).with_status(200))
             }
         }
     }
@@ -80,7 +85,7 @@ impl Client {
         #[cfg(test)]
         crate::contract::note_fields::<T>(self.service, api.name);
         let body = self.exchange(api.name, Payload::Form(form)).await?;
-        let unreadable = |why| CallError::new(Class::OutcomeUnknown, "UnreadableReply", why).with_status(200);
+        let unreadable = |why| CallError::new(Class::OutcomeUnknown, Code::UnreadableReply, why).with_status(200);
         reply::parse(self.service.protocol, api.name, &body).map_err(unreadable)
     }
 
@@ -89,7 +94,7 @@ impl Client {
             return Ok(known);
         }
         let resolved = endpoint::resolve(&self.session, self.service).await;
-        let resolved = resolved.map_err(|why| CallError::new(Class::Refused, "InvalidEndpoint", why))?;
+        let resolved = resolved.map_err(|why| CallError::new(Class::Refused, Code::InvalidEndpoint, why))?;
         Ok(self.endpoint.get_or_init(|| resolved))
     }
 

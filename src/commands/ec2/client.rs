@@ -184,7 +184,7 @@ impl Fleets for Ec2Fleets {
         let errors = created.error_set.into_iter().flatten().map(|error| {
             let (code, message) =
                 (error.error_code.as_deref().unwrap_or("Unknown"), error.error_message.unwrap_or_default());
-            *CallError::new(class_of(code, &message, 200), code, message)
+            *CallError::relayed(class_of(code, &message, 200), code, message)
         });
         let instances = created.fleet_instance_set.into_iter().flatten().filter_map(|pool| pool.instance_ids).flatten();
         Ok(FleetReply { instances: instances.collect(), errors: errors.collect() })

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::check::Check;
 use crate::engine::{CallError, GraceTimer, Run};
-use crate::model::{Changed, Evidence, InstanceEvidence, Kind, Problem, Target};
+use crate::model::{Changed, Code, Evidence, InstanceEvidence, Kind, Problem, Target};
 use crate::resources::{Facts, Resource, instance};
 
 struct Member {
@@ -97,7 +97,7 @@ impl<'a> LaunchInstances<'a> {
         self.ordered.insert(id.into(), replaces.map(Into::into));
         if let Some(member) = self.enrol(id, changed) {
             member.patience = patience;
-            errors.iter().for_each(|error| member.target.warn(&error.code, &error.message));
+            errors.iter().for_each(|error| member.target.warn_relayed(&error.code, &error.message));
         }
     }
 
@@ -217,7 +217,7 @@ impl<'a> LaunchInstances<'a> {
             return Ok(());
         };
         let hint = format!("Start it, or run settle ec2 teardown {} and launch again.", self.launch);
-        Err(Problem::failed("InstanceStopped", format!("The launch's instance {id} has been stopped."), hint))
+        Err(Problem::failed(Code::InstanceStopped, format!("The launch's instance {id} has been stopped."), hint))
     }
 
     /// Gives each row its outcome: confirmed if it was last seen running, and has passed every check.
@@ -229,8 +229,8 @@ impl<'a> LaunchInstances<'a> {
                 .find(|(id, _)| self.forerunners(id).any(|earlier| earlier == dead))
                 .map(|(_, member)| member)
             {
-                Some(member) => member.target.warn("InstanceReplaced", message),
-                None => self.run.state.warn("InstanceReplaced", message),
+                Some(member) => member.target.warn(Code::InstanceReplaced, message),
+                None => self.run.state.warn(Code::InstanceReplaced, message),
             }
         }
         for member in self.live.values() {
@@ -244,7 +244,7 @@ impl<'a> LaunchInstances<'a> {
 
     /// Takes the rows out of the report, because a rollback lists the instances anew.
     pub fn withdraw(&self) {
-        self.replacements().for_each(|(_, message)| self.run.state.warn("InstanceReplaced", message));
+        self.replacements().for_each(|(_, message)| self.run.state.warn(Code::InstanceReplaced, message));
         self.live.values().for_each(|member| member.target.withdraw());
     }
 }

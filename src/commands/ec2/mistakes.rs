@@ -2,6 +2,7 @@
 
 use super::marks;
 use crate::engine::Run;
+use crate::model::Code;
 
 const ID_PREFIXES: [(&str, &str); 12] = [
     ("i", "an instance"),
@@ -45,7 +46,7 @@ pub fn mistaken_name(name: &str) -> Option<String> {
 
 pub fn warn(run: &Run, name: &str) {
     if let Some(kind) = kind_of_id(name) {
-        run.state.warn("NameIsAnId", format!("{name} looks like the id of {kind}, and is only the launch's name."));
+        run.state.warn(Code::NameIsAnId, format!("{name} looks like the id of {kind}, and is only the launch's name."));
     }
 }
 

@@ -148,8 +148,8 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn throttling_neither_begins_the_grace_nor_restarts_it() {
         let mut orders = Orders::new(&Spec { on_demand_fallback: true, ..Spec::default() }, Duration::from_secs(4));
-        let throttled = CallError::new(Class::Throttled, "RequestLimitExceeded", "");
-        let sold_out = CallError::new(Class::Refused, "InsufficientInstanceCapacity", "");
+        let throttled = CallError::relayed(Class::Throttled, "RequestLimitExceeded", "");
+        let sold_out = CallError::relayed(Class::Refused, "InsufficientInstanceCapacity", "");
         for error in [&throttled, &throttled, &sold_out, &throttled, &sold_out] {
             assert_eq!(orders.market(), Market::Spot);
             tokio::time::sleep(Duration::from_secs(2)).await;

@@ -8,7 +8,7 @@ use tokio::time::Instant;
 use super::instances::LONGEST_LAG;
 use super::marks;
 use crate::engine::{Mode, Run, Stop};
-use crate::model::{Changed, Problem, VpcIds, Within};
+use crate::model::{Changed, Code, Problem, VpcIds, Within};
 use crate::resources::{
     Phase, Query, Resource, ResourceType, instance, launch_template, network_interface, security_group,
 };
@@ -218,9 +218,13 @@ impl Owner for LaunchOwner<'_> {
         };
         if templates.iter().any(|template| is_theirs(template) || went_further(template)) {
             let message = "Another process has taken the launch further, so it was not rolled back.";
-            return Err(Problem::failed("LaunchTakenOver", message, "Run the same command again to see its result.")
-                .retryable()
-                .into());
+            return Err(Problem::failed(
+                Code::LaunchTakenOver,
+                message,
+                "Run the same command again to see its result.",
+            )
+            .retryable()
+            .into());
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use super::api::{AUTHORIZE, CREATE_GROUP, CREATE_TEMPLATE, DESCRIBE_IMAGES, Flee
 use super::shortfall::{self, Cause};
 use super::{Spec, marks};
 use crate::engine::{GraceTimer, Next, Permit, Run, Stop};
-use crate::model::Problem;
+use crate::model::{Code, Problem};
 use crate::resources::ec2::{CREATE_TAGS, DESCRIBE_SUBNETS};
 use crate::resources::{Calls, Resource};
 
@@ -93,20 +93,21 @@ impl<'a> Preparation<'a> {
             if zones.insert(zone) {
                 subnets.push(id.clone());
             } else {
-                run.state.warn("SubnetUnused", format!("{id} is not used, since a fleet takes one subnet in {zone}."));
+                run.state
+                    .warn(Code::SubnetUnused, format!("{id} is not used, since a fleet takes one subnet in {zone}."));
             }
         }
         let vpcs: BTreeSet<_> = described.iter().map(|subnet| subnet.vpc.clone()).collect();
         let has_groups = spec.temporary_group.is_some() || !spec.security_groups.is_empty();
         let Some(vpc) = vpcs.first().filter(|_| vpcs.len() == 1 || !has_groups) else {
             let message = format!("The subnets are in {} VPCs, and a security group belongs to one.", vpcs.len());
-            return Err(Problem::failed("SubnetsInSeveralVpcs", message, "Give subnets of one VPC.").into());
+            return Err(Problem::failed(Code::SubnetsInSeveralVpcs, message, "Give subnets of one VPC.").into());
         };
         let mut root_device = None;
         if spec.disk_gib.is_some() {
             let missing = || {
                 Problem::failed(
-                    "ImageNotFound",
+                    Code::ImageNotFound,
                     format!("{} has no root volume here.", spec.image),
                     "Check --image and --region.",
                 )
@@ -132,8 +133,12 @@ impl<'a> Preparation<'a> {
                     return Ok(Next::AfterPause);
                 }
                 let hint = "Choose another name. Security group names ignore case.";
-                Err(Problem::failed("NameTaken", format!("{error}, and no search shows it as this launch's."), hint)
-                    .into())
+                Err(Problem::failed(
+                    Code::NameTaken,
+                    format!("{error}, and no search shows it as this launch's."),
+                    hint,
+                )
+                .into())
             }
             Err(stop) => self.wait_out_propagation(stop),
             Ok(()) => Ok(Next::Now),

@@ -10,7 +10,7 @@ use super::program::{Process, Program};
 use super::readiness::host;
 use super::teardown::tear_down_own;
 use crate::engine::{Mode, Run, Stop};
-use crate::model::{Exit, InstanceEvidence, Problem};
+use crate::model::{Code, Exit, InstanceEvidence, Problem};
 use crate::resources::{Query, instance};
 use crate::teardown::Finder;
 
@@ -45,7 +45,7 @@ pub async fn run_on_launch(run: &Run, order: &Order<'_>, program: &dyn Program, 
 fn start(run: &Run, program: &dyn Program, own: &Own) -> Result<Box<dyn Process>, Stop> {
     if run.interrupted().is_some() {
         return Err(Problem::unconfirmed(
-            "Interrupted",
+            Code::Interrupted,
             "The run was interrupted before the command.",
             "Run it again.",
         )
@@ -62,7 +62,7 @@ fn start(run: &Run, program: &dyn Program, own: &Own) -> Result<Box<dyn Process>
     ];
     let process = program.start(&environment).map_err(|error| {
         Problem::failed(
-            "CommandFailed",
+            Code::CommandFailed,
             format!("The command could not be started: {error}."),
             "A script needs a first line such as #!/bin/sh.",
         )
@@ -87,7 +87,7 @@ async fn attend(run: &Run, order: &Order<'_>, own: &Own, process: &mut dyn Proce
     if code == 0 {
         return Ok(());
     }
-    Err(Problem::failed("CommandFailed", format!("The command ended with code {code}."), "See its output.").into())
+    Err(Problem::failed(Code::CommandFailed, format!("The command ended with code {code}."), "See its output.").into())
 }
 
 /// Only a look that shows an instance's end counts, never one that fails or misses it.
@@ -101,7 +101,7 @@ async fn first_to_end(finder: Finder, ids: &[String]) -> Problem {
             let message =
                 format!("{} ended under the command: {}", ended.id, ended.issues.first().unwrap_or(&ended.state));
             return Problem::failed(
-                "InstanceEnded",
+                Code::InstanceEnded,
                 message,
                 "Run it again; --on-demand rules out a spot interruption.",
             )

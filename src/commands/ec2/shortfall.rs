@@ -3,7 +3,7 @@
 use super::api::CREATE_FLEET;
 use super::{Market, Spec};
 use crate::engine::{CallError, Class};
-use crate::model::Problem;
+use crate::model::{Code, Exit, Problem};
 use crate::resources::launch_template;
 
 /// Of several errors, the one declared last here decides: an unusable pool matters only if no other pool said more.
@@ -59,7 +59,7 @@ pub fn is_missing_template(code: &str) -> bool {
 /// The error that decides.
 pub fn gravest(errors: &[CallError]) -> CallError {
     let unexplained =
-        || *CallError::new(Class::Refused, "UnfulfillableCapacity", "EC2 launched too few and gave no reason");
+        || *CallError::new(Class::Refused, Code::UnfulfillableCapacity, "EC2 launched too few and gave no reason");
     let mut gravest = errors.iter().max_by_key(|error| cause(error)).cloned().unwrap_or_else(unexplained);
     gravest.api = Some(&CREATE_FLEET);
     gravest
@@ -68,19 +68,19 @@ pub fn gravest(errors: &[CallError]) -> CallError {
 /// The end of an instance as an error. `reason` starts with its code, as in `Client.VolumeLimitExceeded: ...`.
 pub fn death(reason: &str) -> CallError {
     let lacks_capacity = ["InsufficientInstanceCapacity", "SpotInstance"].iter().any(|sign| reason.contains(sign));
-    let code = if lacks_capacity { "InsufficientInstanceCapacity" } else { "InstancesKeepEnding" };
+    let code = if lacks_capacity { Code::InsufficientInstanceCapacity } else { Code::InstancesKeepEnding };
     *CallError::new(Class::Refused, code, format!("one replacement after another has ended: {reason}"))
 }
 
 pub fn problem(error: &CallError, missing: u32, spec: &Spec) -> Problem {
     let count = spec.count;
     let message = format!("{missing} of {count} instances could not be launched: {error}.");
-    let failed = |hint: &str| Problem::failed(&error.code, &message, hint);
+    let failed = |hint: &str| Problem::relayed(&error.code, Exit::Failed, &message, hint);
     match cause(error) {
         Cause::Denied if error.code.contains("ServiceLinkedRole") => {
             let hint = "Create the spot service role once, or allow iam:CreateServiceLinkedRole: \
                         aws iam create-service-linked-role --aws-service-name spot.amazonaws.com";
-            Problem::denied(&error.code, &message, hint)
+            Problem::relayed(&error.code, Exit::Denied, &message, hint)
         }
         Cause::Denied | Cause::Passing => Problem { message, ..error.problem() },
         Cause::Capacity if spec.on_demand_fallback || spec.market == Market::OnDemand => {
@@ -112,7 +112,7 @@ mod tests {
 
     fn decided(codes: &[&str]) -> Cause {
         cause(&gravest(
-            &codes.iter().map(|code| *CallError::new(class_of(code, "", 200), code, "")).collect::<Vec<_>>(),
+            &codes.iter().map(|code| *CallError::relayed(class_of(code, "", 200), code, "")).collect::<Vec<_>>(),
         ))
     }
 

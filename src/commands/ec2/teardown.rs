@@ -7,7 +7,7 @@ use super::owner::{Known, LaunchOwner, Occasion, SEARCHED};
 use super::{marks, mistakes};
 use crate::commands::{Cloud, regions};
 use crate::engine::{Question, Run, Stop};
-use crate::model::Within;
+use crate::model::{Code, Within};
 use crate::resources::{Connect, Phase, Query, instance, launch_template, security_group};
 use crate::select::Regions;
 use crate::teardown::{Finder, Ruling, Teardown, plan_side_by_side, tear_down_all};
@@ -30,7 +30,8 @@ pub async fn teardown(run: &Run, cloud: Rc<dyn Connect>, name: &str) -> Result<(
         if let Some(why) = mistakes::mistaken_name(name) {
             return Err(Stop::Usage(why));
         }
-        run.state.warn("NothingFound", format!("Nothing in {} carries the tag {}={name}.", run.region, marks::LAUNCH));
+        run.state
+            .warn(Code::NothingFound, format!("Nothing in {} carries the tag {}={name}.", run.region, marks::LAUNCH));
     }
     Ok(())
 }
@@ -52,7 +53,7 @@ pub async fn teardown_expired(
     }
     if launches.is_empty() {
         let place = if run.saved_plan().is_some() { "the plan".into() } else { regions::searched_in(&searched) };
-        run.state.warn("NothingFound", format!("No launch in {place} is past its --ttl."));
+        run.state.warn(Code::NothingFound, format!("No launch in {place} is past its --ttl."));
     }
     let plans = launches.into_iter().enumerate().map(|(position, (run, name))| {
         of_launch(run, (cloud.region)(&run.region), name, position, Occasion::Expired).planned()
@@ -88,7 +89,7 @@ async fn find_expired(finder: &Finder) -> Result<Vec<String>, Stop> {
             .collect();
         for (name, _) in all_expired.iter().filter(|(_, expired)| !**expired) {
             run.state.warn(
-                "NoLongerExpired",
+                Code::NoLongerExpired,
                 format!("The plan's launch {name} in {} is no longer past its --ttl, so it is left.", run.region),
             );
         }

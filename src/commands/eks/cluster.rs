@@ -11,7 +11,7 @@ use super::rules;
 use super::scope::Scope;
 use super::search::Search;
 use crate::engine::{Run, Stop};
-use crate::model::{Kind, Problem};
+use crate::model::{Code, Kind, Problem};
 use crate::resources::{
     Resource, instance, instance_profile, launch_template, log_group, network_interface, security_group,
     security_group_rule, target_group,
@@ -27,8 +27,6 @@ const REPLACED: [Kind; 6] = [
     target_group::KIND,
     security_group_rule::KIND,
 ];
-
-pub const UNVOUCHED_LEFTOVER: &str = "UnvouchedLeftover";
 
 pub struct Cluster<'a> {
     pub facts: Rc<ClusterFacts<'a>>,
@@ -73,7 +71,7 @@ impl<'a> Cluster<'a> {
             Some(vpc) => format!("If you know that the cluster is gone, pass --orphans --vpc-id {vpc}."),
             None => "It has no VPC, so nothing ties it to one cluster: delete it by hand, or --keep its kind.".into(),
         };
-        Problem::failed(UNVOUCHED_LEFTOVER, message, hint)
+        Problem::failed(Code::UnvouchedLeftover, message, hint)
     }
 }
 

@@ -9,7 +9,7 @@ use super::facts::{ClusterFacts, OwnershipProof};
 use super::subject::Subject;
 use super::{Request, rules, teardown_tag};
 use crate::engine::{CallError, Class, Run, Stop};
-use crate::model::{Item, Kind, Problem, VpcIds, Within};
+use crate::model::{Code, Item, Kind, Problem, VpcIds, Within};
 use crate::resources::{Phase, Query, Resource, cluster, instance, security_group};
 use crate::teardown::Finder;
 
@@ -112,7 +112,7 @@ impl<'a> ClusterFacts<'a> {
             return Ok(());
         }
         let message = format!("The plan was made for an earlier cluster named {}, not for this one.", self.name);
-        Err(Problem::failed("PlanForAnotherCluster", message, "Find out who made this cluster, then plan again."))
+        Err(Problem::failed(Code::PlanForAnotherCluster, message, "Find out who made this cluster, then plan again."))
     }
 
     /// The VPCs that this run does not sweep, though something there carries the cluster's mark.
@@ -145,10 +145,10 @@ impl<'a> ClusterFacts<'a> {
         let is_another = |cluster: &Resource| cluster.created != self.created;
         let describe = async || match self.describe(finder, reads).await? {
             // It may be a stale read of the cluster that this run never saw.
-            Some(cluster) if is_another(&cluster) && matches!((cluster::TYPE.phase)(&cluster), Phase::Leaving) => {
-                Err(CallError::new(Class::NotApplied, "StaleRead", "a cluster of this name is shown on its way out")
-                    .into())
-            }
+            Some(cluster) if is_another(&cluster) && matches!((cluster::TYPE.phase)(&cluster), Phase::Leaving) => Err(
+                CallError::new(Class::NotApplied, Code::StaleRead, "a cluster of this name is shown on its way out")
+                    .into(),
+            ),
             cluster => Ok(cluster),
         };
         let cluster = finder.run.retry(describe).await?;
@@ -156,7 +156,7 @@ impl<'a> ClusterFacts<'a> {
             let message =
                 format!("A new cluster named {} was made during the run, so the teardown has stopped.", self.name);
             return Err(Problem::failed(
-                "ClusterReplaced",
+                Code::ClusterReplaced,
                 message,
                 "Find out who made it. A rerun would delete the new cluster.",
             )

@@ -16,7 +16,7 @@ use super::scope::Scope;
 use super::ties::taken_along;
 use crate::engine::Stop;
 use crate::model::text::duration;
-use crate::model::{Kind, Status};
+use crate::model::{Code, Kind, Status};
 use crate::resources::kubernetes::{GATEWAY, INGRESS, NODE_POOL, SERVICE, TYPES, VERSIONS};
 use crate::resources::{ControlPlane, Facts, Phase, Query, Resource, ResourceType, capability, cluster};
 use crate::teardown::{
@@ -54,7 +54,7 @@ async fn list(
                 let (kind, why) = (of.kind, stop.problem().message);
                 let message =
                     format!("The {kind} objects of {} cannot be listed, so none is deleted: {why}", cluster.name);
-                finder.run.state.warn("KubernetesRefused", message);
+                finder.run.state.warn(Code::KubernetesRefused, message);
                 return Ok(None);
             }
             Ok(objects) => return Ok(Some(objects)),
@@ -97,7 +97,7 @@ impl<'a> Objects<'a> {
             let message = format!(
                 "Kubernetes in {name} is out of reach ({why}), so its controllers will not clean up. settle will."
             );
-            finder.run.state.warn("KubernetesUnreachable", message);
+            finder.run.state.warn(Code::KubernetesUnreachable, message);
             return None;
         }
         let listings =
@@ -117,7 +117,7 @@ impl<'a> Objects<'a> {
                 findings.rule(
                     of,
                     &object.id,
-                    Ruling::Warn("KubernetesRefused", format!("It could not be deleted: {error}")),
+                    Ruling::Warn(Code::KubernetesRefused, format!("It could not be deleted: {error}")),
                 );
             }
             let phase = if is_over || refusal.is_some() {
@@ -199,7 +199,7 @@ impl Owner for Objects<'_> {
                 for id in context.inventory.open(of.kind) {
                     let message =
                         format!("It was still there after {spent}, perhaps for a finalizer that nobody removes.");
-                    findings.rule(of, &id, Ruling::Warn("KubernetesTimeout", message));
+                    findings.rule(of, &id, Ruling::Warn(Code::KubernetesTimeout, message));
                 }
             }
             _ => return Ok(self.follow_cluster(context)),

@@ -3,13 +3,13 @@
 use std::borrow::Borrow;
 use std::rc::Rc;
 
-use super::cluster::{Cluster, UNVOUCHED_LEFTOVER};
+use super::cluster::Cluster;
 use super::kubernetes::Objects;
 use super::owners::Owners;
 use super::subject::Subject;
 use super::{Request, remains, rules, stacks};
 use crate::engine::{Mode, Stop};
-use crate::model::{Problem, Remnant, Status};
+use crate::model::{Code, Problem, Remnant, Status};
 use crate::resources::{classic_load_balancer, cluster, instance, load_balancer};
 use crate::teardown::{Finder, Ruling, Teardown};
 
@@ -71,11 +71,11 @@ async fn prepare<'a>(
     if let Some(live) = facts.cluster.as_ref().filter(|_| !options.delete_stacks)
         && let Some(message) = stacks::warning(live, owners.cluster.scope().notes.made_by.iter().map(String::as_str))
     {
-        run.state.warn("CloudFormationStack", message);
+        run.state.warn(Code::CloudFormationStack, message);
     }
     if let Some(problem) = owners.network.as_ref().and_then(|network| network.in_use()).filter(|_| teardown.has_work())
     {
-        run.state.warn(&problem.code, problem.message);
+        run.state.warn(Code::VpcInUse, problem.message);
     }
     if facts.cluster.is_none() {
         warn_of_what_is_not_searched(teardown, &owners.cluster).await?;
@@ -102,7 +102,7 @@ fn warn_of_last_chance(teardown: &Teardown<'_>, name: &str) {
         let message = format!(
             "This is the last chance for --delete-volumes. Once {name} is gone, its volumes can only be deleted by hand."
         );
-        run.state.warn("LastChance", message);
+        run.state.warn(Code::LastChance, message);
     }
 }
 
@@ -119,7 +119,7 @@ async fn warn_of_what_is_not_searched(teardown: &Teardown<'_>, cluster: &Cluster
     let is_undated = inventory.has_work() && facts.created.is_none();
     if (was_cut_short || is_undated) && facts.issuer().is_none() {
         let message = "Only a live cluster or its --terraform-state names its OIDC provider, so that was not searched.";
-        state.warn("OidcProviderUnknown", message);
+        state.warn(Code::OidcProviderUnknown, message);
     }
     let unsearched = Vec::from_iter(cluster.scope().unsearched.keys().copied());
     for vpc in facts.other_marked_vpcs(teardown.finder(), &unsearched).await? {
@@ -127,7 +127,7 @@ async fn warn_of_what_is_not_searched(teardown: &Teardown<'_>, cluster: &Cluster
             "Resources in {vpc} are tagged for {} too, and are left. If their cluster is gone, pass --orphans --vpc-id {vpc}.",
             facts.name
         );
-        state.warn("MarkedElsewhere", message);
+        state.warn(Code::MarkedElsewhere, message);
     }
     Ok(())
 }
@@ -136,16 +136,16 @@ async fn warn_of_what_is_not_searched(teardown: &Teardown<'_>, cluster: &Cluster
 fn check_is_no_typo(teardown: &Teardown<'_>, cluster: &Cluster<'_>) -> Result<(), Problem> {
     let (inventory, facts, missing) = (teardown.principal(), &cluster.facts, cluster.is_missing(teardown.run()));
     let has_leftovers =
-        inventory.find(|row| row.error.as_ref().is_some_and(|error| error.code == UNVOUCHED_LEFTOVER)).is_some();
+        inventory.find(|row| row.error.as_ref().is_some_and(|error| error.code == Code::UnvouchedLeftover)).is_some();
     if has_leftovers || teardown.has_work() || facts.created.is_some() || facts.is_known {
         return Ok(());
     }
     if facts.options.missing_ok {
-        teardown.rule(&cluster::TYPE, facts.name, Ruling::Warn("NotFound", format!("{missing}.")));
+        teardown.rule(&cluster::TYPE, facts.name, Ruling::Warn(Code::NotFound, format!("{missing}.")));
         return Ok(());
     }
     let hint = "Check the name, --region and --profile. Give the ARN, or --missing-ok, if it should be gone.";
     let keeps_some = inventory.find(|row| row.status == Status::Kept).is_some();
     let left = if keeps_some { "all that is left of one is kept" } else { "nothing of one is left to delete" };
-    Err(Problem::failed("NotFound", format!("{missing}, and {left}."), hint))
+    Err(Problem::failed(Code::NotFound, format!("{missing}, and {left}."), hint))
 }

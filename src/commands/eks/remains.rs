@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::owners::Owners;
 use super::stacks::is_eksctls;
 use crate::engine::{Api, Mode};
-use crate::model::{Billing, Kind, Remnant, ResourceId, Status, TargetReport, VpcIds, Within};
+use crate::model::{Billing, Code, Kind, Remnant, ResourceId, Status, TargetReport, VpcIds, Within};
 use crate::resources::{
     Phase, Query, Resource, ResourceType, address, log_group, nat_gateway, stack, volume, vpc_endpoint,
 };
@@ -62,7 +62,7 @@ impl Remains<'_> {
             self.finder
                 .run
                 .state
-                .warn("NotSearched", format!("What {} leaves of {} is not known: {why}", self.name, of.kind))
+                .warn(Code::NotSearched, format!("What {} leaves of {} is not known: {why}", self.name, of.kind))
         });
         staying(of, found.unwrap_or_default())
     }

@@ -7,7 +7,7 @@ use futures::StreamExt;
 use super::stacks::{NAME_TAGS, is_eksctls};
 use super::{Options, parse_cluster, teardown_tag};
 use crate::engine::{FAILURES_TO_SKIP, GraceTimer, Stop};
-use crate::model::Problem;
+use crate::model::{Code, Problem};
 use crate::resources::cluster::LIST_CLUSTERS;
 use crate::resources::{Query, Resource, address, cluster, security_group, stack, vpc};
 use crate::select::Selectors;
@@ -91,7 +91,7 @@ async fn report_failed_stacks(
             let message = format!("The deletion of {} has failed, and its cluster is gone.", found.label);
             let hint = format!("Remove the cause, then run settle eks teardown {name} --delete-stacks.");
             finder.run.add_target(stack::KIND, &found.id, stack::TYPE.action).fail(Problem::failed(
-                "DeleteFailed",
+                Code::DeleteFailed,
                 message,
                 hint,
             ));

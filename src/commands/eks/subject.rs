@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::neighbours::Neighbours;
 use crate::commands::terraform::Managed;
 use crate::engine::{CallError, Class, GraceTimer, Stop};
-use crate::model::Problem;
+use crate::model::{Code, Problem};
 use crate::resources::{Phase, Query, Resource, cluster};
 use crate::teardown::{Finder, Siblings};
 
@@ -38,7 +38,7 @@ impl Subject {
         let message =
             format!("The cluster {} was not created when the Terraform state says, so it is another one.", self.name);
         Err(Problem::failed(
-            "StateForAnotherCluster",
+            Code::StateForAnotherCluster,
             message,
             "Pull the state again. If this cluster is to go, name it.",
         ))
@@ -48,13 +48,15 @@ impl Subject {
     pub async fn check_is_gone(&self, finder: &Finder) -> Result<(), Stop> {
         let look = async || match finder.search(&cluster::TYPE, &Query::Named(self.name.clone()), &[]).await?.pop() {
             None => Ok(()),
-            Some(found) if matches!((cluster::TYPE.phase)(&found), Phase::Leaving) => {
-                Err(CallError::new(Class::NotApplied, "StaleRead", "a cluster of this name is shown on its way out")
-                    .into())
-            }
+            Some(found) if matches!((cluster::TYPE.phase)(&found), Phase::Leaving) => Err(CallError::new(
+                Class::NotApplied,
+                Code::StaleRead,
+                "a cluster of this name is shown on its way out",
+            )
+            .into()),
             Some(_) => {
                 let message = format!("A cluster named {} exists, so its stacks and its network are left.", self.name);
-                Err(Problem::failed("ClusterReplaced", message, "Find out who made it. A rerun would delete it.")
+                Err(Problem::failed(Code::ClusterReplaced, message, "Find out who made it. A rerun would delete it.")
                     .into())
             }
         };

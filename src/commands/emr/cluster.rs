@@ -9,7 +9,7 @@ use super::Options;
 use super::api::{Cluster, Detail, ENDED_STATES, IDS_PER_CALL};
 use super::work::Work;
 use crate::engine::{CallError, Due, GraceTimer, Next, RESEND_AFTER, Refusal, Stop, WriteState};
-use crate::model::{Changed, ClusterEvidence, Evidence, Problem, Target, text};
+use crate::model::{Changed, ClusterEvidence, Code, Evidence, Problem, Target, text};
 
 /// Someone may tag a cluster to save it while `--drain` or the quota holds it back, so older tags are read again.
 const TAGS_ARE_FRESH: Duration = Duration::from_secs(15);
@@ -139,7 +139,8 @@ impl Tracked {
         self.target.saw(&cluster.state);
         if cluster.state == "TERMINATED_WITH_ERRORS" {
             let reason = [&cluster.reason_code, &cluster.reason].into_iter().flatten().cloned().collect::<Vec<_>>();
-            self.target.warn("TerminatedWithErrors", format!("The cluster ended with errors: {}", reason.join(": ")));
+            self.target
+                .warn(Code::TerminatedWithErrors, format!("The cluster ended with errors: {}", reason.join(": ")));
         }
         let evidence = ClusterEvidence {
             tags: self.detail.as_ref().map(|detail| detail.tags.clone()),
@@ -239,12 +240,12 @@ impl Tracked {
         }
         let message = format!("EMR has no cluster {} in {region} for this account.", self.id);
         if options.missing_ok {
-            self.target.warn("NotFound", message);
+            self.target.warn(Code::NotFound, message);
             self.target.confirm();
         } else {
             let hint = "Check the id, --region and --profile. EMR forgets a cluster two months after its end; \
                         --missing-ok accepts that.";
-            self.target.fail(Problem::failed("NotFound", message, hint));
+            self.target.fail(Problem::failed(Code::NotFound, message, hint));
         }
     }
 
@@ -256,7 +257,7 @@ impl Tracked {
         if !options.disable_protection {
             self.target.set_changed(Changed::No);
             let hint = "Pass --disable-protection to lift the protection and terminate it.";
-            return Err(Problem::failed("TerminationProtected", "The cluster has termination protection.", hint));
+            return Err(Problem::failed(Code::TerminationProtected, "The cluster has termination protection.", hint));
         }
         self.target.note_protection_will_be_lifted();
         Ok(())
@@ -341,7 +342,7 @@ mod tests {
     }
 
     fn fail(cluster: &mut Tracked, class: Class, message: &str, batch_size: usize) {
-        cluster.record(Need::Terminate, &Err(CallError::new(class, "Code", message).into()), batch_size, GRACE);
+        cluster.record(Need::Terminate, &Err(CallError::relayed(class, "Code", message).into()), batch_size, GRACE);
     }
 
     #[tokio::test(start_paused = true)]

@@ -41,7 +41,9 @@ fn check_status(series: &Series, has_next_page: bool) -> CallResult<()> {
     match series.status_code.as_deref() {
         None | Some("Complete") => Ok(()),
         Some("PartialData") if has_next_page => Ok(()),
-        Some("Forbidden") => Err(CallError::new(Class::Denied, "Forbidden", "the cluster's metrics may not be read")),
+        Some("Forbidden") => {
+            Err(CallError::relayed(Class::Denied, "Forbidden", "the cluster's metrics may not be read"))
+        }
         Some(_) => Err(CallError::incomplete("whole series")),
     }
 }

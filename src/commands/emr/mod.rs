@@ -29,7 +29,7 @@ use super::{About, Cloud, Command, Targets, terraform};
 use crate::aws::Session;
 use crate::aws::identity::DESCRIBE_REGIONS;
 use crate::engine::{Run, Stop};
-use crate::model::{Progress, TerraformAdvice};
+use crate::model::{Code, Progress, TerraformAdvice};
 use crate::resources::security_group;
 
 pub static TERMINATE: About = About {
@@ -83,7 +83,7 @@ async fn find(run: &Run, cloud: &Cloud<'_, dyn Emr>, request: &Request) -> Resul
     match &request.targets {
         Targets::Named(clusters) => {
             if clusters.is_empty() {
-                run.state.warn("EmptyList", "The list names no cluster, so there is nothing to do.");
+                run.state.warn(Code::EmptyList, "The list names no cluster, so there is nothing to do.");
             }
             plan::named(run, cloud, clusters).await
         }

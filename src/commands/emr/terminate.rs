@@ -10,7 +10,7 @@ use super::survey::{Observation, Survey};
 use super::{Options, Request, select};
 use crate::commands::Targets;
 use crate::engine::{Batch, Batches, CallError, Goal, Mode, Next, Part, Run, Stop, Verdict, WriteState};
-use crate::model::{Problem, not_in_plan};
+use crate::model::{Code, Problem, not_in_plan};
 use crate::select::Selectors;
 
 /// For a cluster that must be idle, this long may pass from its sighting to the decision, and again until its call is
@@ -113,7 +113,7 @@ impl<'a> Termination<'a> {
             && ids.len() > 1
         {
             let message = format!("{}; so each cluster of that call is tried alone.", denial.problem().message);
-            self.run.state.warn("BatchDenied", message);
+            self.run.state.warn(Code::BatchDenied, message);
         }
         let mut next = Next::AfterPause;
         for &index in members {

@@ -11,6 +11,7 @@ use crate::aws::protocols::EMR_SERVERLESS;
 use crate::commands::named::check_account;
 use crate::commands::{Cloud, TargetRef};
 use crate::engine::{Run, Stop};
+use crate::model::Code;
 use crate::resources::Connect;
 use crate::teardown::{Ruling, Teardown};
 
@@ -21,7 +22,7 @@ pub async fn tear_down_named(
     named: &[TargetRef],
 ) -> Result<(), Stop> {
     if named.is_empty() {
-        run.state.warn("EmptyList", "The list names no application, so there is nothing to do.");
+        run.state.warn(Code::EmptyList, "The list names no application, so there is nothing to do.");
         return identity::check_if_named(run, cloud.account).await;
     }
     let (mut regions, mut teardowns) = (BTreeMap::new(), Vec::new());

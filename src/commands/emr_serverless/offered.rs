@@ -1,6 +1,7 @@
 //! The regions that have EMR Serverless. Elsewhere its host name does not resolve, which looks like an outage.
 
 use crate::engine::{CallError, FAILURES_TO_SKIP, Mode, Stop};
+use crate::model::Code;
 use crate::resources::{Query, ResourceType};
 use crate::teardown::Finder;
 
@@ -15,7 +16,7 @@ pub const REGIONS: &str = "af-south-1 ap-east-1 ap-east-2 ap-northeast-1 ap-nort
 /// Whether no reply came, or only a proxy's page.
 fn is_unanswered(error: &CallError) -> bool {
     error.may_have_applied()
-        && (error.code == "ConnectionFailed" || error.is_silence() || error.code.starts_with("Http"))
+        && (error.code == Code::ConnectionFailed || error.is_silence() || error.code.starts_with("Http"))
 }
 
 /// A region that is not in the list may have got the service since, so it is asked all the same. It is left out, with
@@ -41,7 +42,7 @@ pub async fn is_offered(finder: &Finder, of: &'static ResourceType) -> Result<bo
          Name it in --regions to insist on it, or in --exclude-regions to silence this.",
         run.region
     );
-    run.state.warn("ServiceNotInRegion", message);
+    run.state.warn(Code::ServiceNotInRegion, message);
     Ok(false)
 }
 
@@ -68,7 +69,7 @@ mod tests {
     #[async_trait(?Send)]
     impl Calls for Failing {
         async fn list(&self, _: &Query, _: Option<String>) -> CallResult<Page<Resource>> {
-            Err(CallError::new(self.0, self.1, ""))
+            Err(CallError::relayed(self.0, self.1, ""))
         }
     }
 

@@ -11,7 +11,7 @@ use super::jobs::{self, JobReader};
 use super::request::{Action, Jobs, Options};
 use super::verdict::{self, Clearance};
 use crate::engine::{GraceTimer, Mode, RESEND_AFTER, Run, Stop};
-use crate::model::{Changed, Item, Problem};
+use crate::model::{Changed, Code, Item, Problem};
 use crate::resources::emr_serverless::updated;
 use crate::resources::{Connect, Facts, Phase, Resource, ResourceType, job_run, session};
 use crate::select::Selectors;
@@ -127,11 +127,11 @@ impl<'a> Application<'a> {
         } else if self.was_seen() {
             Findings::of(self.of, Vec::new())
         } else if self.options.missing_ok {
-            self.ruling([Ruling::Warn("NotFound", message), Ruling::Gone(None)])
+            self.ruling([Ruling::Warn(Code::NotFound, message), Ruling::Gone(None)])
         } else {
             let hint = "Check --region and --profile, and that this is the application's id: a job run's looks the \
                         same. A deleted application is forgotten after a while; --missing-ok accepts that.";
-            self.ruling([Ruling::Fail(Problem::failed("NotFound", message, hint))])
+            self.ruling([Ruling::Fail(Problem::failed(Code::NotFound, message, hint))])
         }
     }
 
@@ -239,7 +239,7 @@ impl<'a> Application<'a> {
         let is_shown = self.selectors.is_some() || self.run.mode == Mode::DryRun;
         if is_to_go && has_notebooks && is_shown && !self.only_waits() {
             let message = "EMR Studio or Livy may connect to it, and AWS does not say whether it lists their sessions.";
-            rulings.push(Ruling::Warn("SessionsNotChecked", message.into()));
+            rulings.push(Ruling::Warn(Code::SessionsNotChecked, message.into()));
         }
         (Findings { searches: vec![(self.of, vec![found])], ..self.ruling(rulings) }, is_to_go)
     }

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::request::{Jobs, Options};
-use crate::model::Problem;
 use crate::model::text::{age, counted};
+use crate::model::{Code, Problem};
 use crate::resources::{Phase, Resource, job_run, session};
 
 const MOST_NAMED: usize = 3;
@@ -31,7 +31,7 @@ pub fn by_sessions(options: Options, is_selected: bool, unfinished: &[Resource])
         None => {
             let message = format!("The application has {count} unfinished: {}.", named(unfinished.iter()));
             let hint = "Pass --drain to wait for them, or end them with aws emr-serverless terminate-session.";
-            Clearance::Refuse(Problem::failed("SessionsRunning", message, hint).retryable())
+            Clearance::Refuse(Problem::failed(Code::SessionsRunning, message, hint).retryable())
         }
     })
 }
@@ -68,7 +68,7 @@ fn named<'r>(all: impl ExactSizeIterator<Item = &'r Resource>) -> String {
 fn busy(jobs: &[&Resource]) -> Problem {
     let count = counted(jobs.len(), "unfinished job run", "unfinished job runs");
     let hint = "Pass --drain to wait for the job runs, or --cancel-jobs to cancel them.";
-    Problem::failed("JobsRunning", format!("The application has {count}: {}.", named(jobs.iter().copied())), hint)
+    Problem::failed(Code::JobsRunning, format!("The application has {count}: {}.", named(jobs.iter().copied())), hint)
         .retryable()
 }
 

@@ -9,7 +9,7 @@ use futures::StreamExt;
 
 use crate::aws::identity::{self, Account};
 use crate::engine::{Mode, Run, Stop};
-use crate::model::{Problem, Status, Target};
+use crate::model::{Code, Problem, Status, Target};
 use crate::s3::download::commit::Committer;
 use crate::s3::download::file::Download;
 use crate::s3::download::place::{self, Place};
@@ -111,12 +111,12 @@ impl<'a> Tree<'a, '_> {
         if is_empty && !bucket.options.allow_empty {
             let message = format!("There is no object under {}.", bucket.url(folder));
             let hint = "Check the prefix, which is taken as a folder. If it may be empty, pass --allow-empty.";
-            return Err(Problem::failed("EmptySource", message, hint).retryable().into());
+            return Err(Problem::failed(Code::EmptySource, message, hint).retryable().into());
         } else if objects.is_empty() && !bucket.options.allow_empty {
             bucket
                 .run
                 .state
-                .warn("NothingFound", "The filters leave out every object, or there is only a folder marker.");
+                .warn(Code::NothingFound, "The filters leave out every object, or there is only a folder marker.");
         }
         objects.sort_by(|a, b| a.0.cmp(&b.0));
         objects.dedup_by(|a, b| a.0 == b.0);

@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::aws::identity::{self, Account};
 use crate::engine::{Mode, Run, Stop};
-use crate::model::{Status, Target};
+use crate::model::{Code, Status, Target};
 use crate::s3::mirror::Mirror;
 use crate::s3::removal::Removal;
 use crate::s3::source::content::Content;
@@ -33,9 +33,9 @@ const MOST_WAITING: usize = 3 * BATCH;
 pub async fn put(run: &Run, store: &dyn Store, account: &dyn Account, request: &Request) -> Result<(), Stop> {
     let (sources, options, region) = (&request.sources, &request.options, store.region());
     let items = &sources.items;
-    sources.warnings.iter().for_each(|(code, message)| run.state.warn(code, message));
+    sources.warnings.iter().for_each(|(code, message)| run.state.warn(*code, message));
     if items.is_empty() && sources.gone.is_empty() {
-        run.state.warn("NothingToUpload", "The sources hold no file, or the filters leave out every one.");
+        run.state.warn(Code::NothingToUpload, "The sources hold no file, or the filters leave out every one.");
     }
     let add = |item: &Item| run.state.add(OBJECT, &format!("s3://{}/{}", request.bucket, item.key), &region, "put");
     run.state.reserve(items.len());

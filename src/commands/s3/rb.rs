@@ -3,7 +3,7 @@
 use super::rm::{check_account, check_count, found_nothing, survey};
 use crate::aws::identity::Account;
 use crate::engine::{CallError, Goal, GraceTimer, Mode, Next, Question, Run, Stop, Verdict};
-use crate::model::{Changed, Problem};
+use crate::model::{Changed, Code, Problem};
 use crate::s3::deleter::Deleter;
 use crate::s3::erase::{self, Bounds, Scope, Spent, Sweep};
 use crate::s3::store::api::{DELETE_BUCKET, LIST_OBJECTS, ListRange, Store};
@@ -42,7 +42,7 @@ fn confirm(sweep: &Sweep<'_>) {
 }
 
 fn not_empty(what: &str, hint: &str) -> Stop {
-    Problem::failed("BucketNotEmpty", format!("The bucket holds {what}. Nothing was changed."), hint).into()
+    Problem::failed(Code::BucketNotEmpty, format!("The bucket holds {what}. Nothing was changed."), hint).into()
 }
 
 async fn settle(sweep: &Sweep<'_>, request: &Request) -> Result<(), Stop> {

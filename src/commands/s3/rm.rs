@@ -5,7 +5,7 @@ use futures::{StreamExt, TryStreamExt};
 use crate::aws::identity::{self, Account};
 use crate::engine::{Mode, Question, Run, Stop};
 use crate::model::text::counted;
-use crate::model::{Billing, Changed, Problem, Remnant};
+use crate::model::{Billing, Changed, Code, Problem, Remnant};
 use crate::s3::deleter::Deleter;
 use crate::s3::erase::{self, Bounds, Scope, Spent, Sweep};
 use crate::s3::store::api::Store;
@@ -50,7 +50,7 @@ pub fn check_count<'a>(sweeps: impl Iterator<Item = &'a Sweep<'a>> + Clone, most
     sweeps.for_each(|sweep| sweep.target.keep("there are more deletions than --max-delete allows"));
     let message = format!("{count} keys or versions would go, and --max-delete allows {most}. Nothing was changed.");
     Err(Problem::failed(
-        "TooManyDeletions",
+        Code::TooManyDeletions,
         message,
         format!("Check the URL. To delete them, pass --max-delete {count}."),
     ))
@@ -160,7 +160,7 @@ async fn settle(run: &Run, account: &dyn Account, request: &Request, sweeps: &[S
 }
 
 pub fn found_nothing(sweep: &Sweep<'_>, message: &str) {
-    sweep.target.warn("NothingFound", message);
+    sweep.target.warn(Code::NothingFound, message);
     sweep.target.saw("absent");
     sweep.target.confirm();
 }
@@ -172,7 +172,7 @@ async fn conclude(sweep: &Sweep<'_>, has_found: bool, options: &erase::Options) 
         sweep.target.confirm();
     } else if sweep.names_folder().await? && !options.missing_ok {
         let message = "There is no such key, but there are keys under it as a folder.";
-        return Err(Problem::failed("KeyIsFolder", message, "To delete those, pass --recursive.").into());
+        return Err(Problem::failed(Code::KeyIsFolder, message, "To delete those, pass --recursive.").into());
     } else {
         found_nothing(sweep, "There was nothing to delete.");
     }

@@ -6,7 +6,7 @@ use futures::StreamExt;
 
 use crate::aws::identity::{self, Account};
 use crate::engine::{Run, Stop};
-use crate::model::{Problem, Proof, Target};
+use crate::model::{Code, Problem, Proof, Target};
 use crate::s3::compare::Likeness;
 use crate::s3::download::{self, Downloader, Setback};
 use crate::s3::source::content::Content;
@@ -25,7 +25,7 @@ pub struct Request {
     pub reads_all: bool,
 }
 
-fn differs(target: &Target, state: &str, code: &str, message: &str) {
+fn differs(target: &Target, state: &str, code: Code, message: &str) {
     let hint =
         "Find out which side is right before you change either: s3 put replaces the object, and s3 get the file.";
     target.saw(state);
@@ -33,15 +33,15 @@ fn differs(target: &Target, state: &str, code: &str, message: &str) {
 }
 
 fn missing(target: &Target) {
-    differs(target, "missing", "ObjectMissing", "The file has no object.");
+    differs(target, "missing", Code::ObjectMissing, "The file has no object.");
 }
 
 pub async fn verify(run: &Run, store: &dyn Store, account: &dyn Account, request: &Request) -> Result<(), Stop> {
     let s3::Request { bucket, sources, options } = &request.files;
-    sources.warnings.iter().for_each(|(code, message)| run.state.warn(code, message));
+    sources.warnings.iter().for_each(|(code, message)| run.state.warn(*code, message));
     if sources.items.is_empty() {
         let message = "There is no file to compare, which is how a disk that is not mounted looks.";
-        return Err(Problem::failed("EmptySource", message, "Check the folder and the filters.").into());
+        return Err(Problem::failed(Code::EmptySource, message, "Check the folder and the filters.").into());
     }
     identity::check_if_named(run, account).await?;
     let bucket = &Bucket::new(run, store, bucket, options)?;
@@ -60,7 +60,7 @@ pub async fn verify(run: &Run, store: &dyn Store, account: &dyn Account, request
     let targets = Vec::from_iter(sources.items.iter().map(|item| add(&item.key)));
     run.state.transfer.bytes_total.set(sources.items.iter().map(Item::size).sum());
     for key in extras.into_keys().filter(|_| !request.one_way) {
-        differs(&add(&key), "extra", "FileMissing", "The object has no file.");
+        differs(&add(&key), "extra", Code::FileMissing, "The object has no file.");
     }
     let downloader = &Downloader::new(bucket, &request.download);
     let pairs = futures::stream::iter(sources.items.iter().zip(&targets).zip(listed));
@@ -120,7 +120,7 @@ async fn compare<'a>(
         target.saw("same");
         target.confirm();
     } else {
-        differs(target, "different", "ContentDiffers", "The file and the object have different content.");
+        differs(target, "different", Code::ContentDiffers, "The file and the object have different content.");
     }
     Ok(())
 }

@@ -6,7 +6,7 @@ mod state;
 pub use state::{MOST_BYTES, Managed, State};
 
 use crate::engine::Run;
-use crate::model::{Kind, Problem};
+use crate::model::{Code, Kind, Problem};
 
 pub const EKS_CLUSTER: &str = "aws_eks_cluster";
 pub const EMR_CLUSTER: &str = "aws_emr_cluster";
@@ -16,12 +16,12 @@ pub fn report_unnamed(run: &Run, clusters: &[Managed], kind: Kind, action: &'sta
     if clusters.is_empty() {
         let message = "The Terraform state manages no such cluster. A refresh drops one that has ended, \
                        so give an earlier copy of the state, or name the cluster.";
-        run.state.warn("NothingFound", message);
+        run.state.warn(Code::NothingFound, message);
     }
     for cluster in clusters.iter().filter(|cluster| cluster.arn.is_none()) {
         let message = format!("The state has no ARN for {}, as after a creation that failed.", cluster.address);
         let problem =
-            Problem::failed("NoArnInState", message, "Name the cluster on the command line, with its --region.");
+            Problem::failed(Code::NoArnInState, message, "Name the cluster on the command line, with its --region.");
         run.add_target(kind, cluster.id.as_ref().unwrap_or(&cluster.address), action).fail(problem);
     }
 }

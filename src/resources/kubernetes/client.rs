@@ -18,6 +18,7 @@ use super::{resource, token};
 use crate::aws::http::{Http, Trust};
 use crate::aws::{self, Session};
 use crate::engine::{CallError, CallResult, Class, Page, Permit};
+use crate::model::Code;
 use crate::resources::{Calls, ControlPlane, Facts, Object, Query, Resource};
 
 const PAGE_SIZE: u32 = 500;
@@ -93,7 +94,7 @@ impl Objects {
         body: String,
     ) -> CallResult<bytes::Bytes> {
         let server = self.server.get_or_init(|| ApiServer::of(cluster)).as_ref();
-        let server = server.map_err(|why| CallError::new(Class::Refused, "ConnectionFailed", *why))?;
+        let server = server.map_err(|why| CallError::new(Class::Refused, Code::ConnectionFailed, *why))?;
         let token = token::mint(&self.session, cluster.outpost_id.as_ref().unwrap_or(&cluster.name)).await?;
         let request = Request::builder()
             .method(method)
@@ -102,7 +103,7 @@ impl Objects {
             .header(ACCEPT, "application/json")
             .header(CONTENT_TYPE, "application/json")
             .body(body.into())
-            .map_err(|error| CallError::new(Class::Refused, "InvalidRequest", error.to_string()))?;
+            .map_err(|error| CallError::new(Class::Refused, Code::InvalidRequest, error.to_string()))?;
         let (head, body) = server.http.send(request).await.map_err(|error| unanswered(&error))?.into_parts();
         let body = body.collect().await.map_err(|error| unanswered(&error))?.to_bytes();
         if head.status.is_success() { Ok(body) } else { Err(refused(head.status.as_u16(), &body)) }
@@ -122,7 +123,7 @@ fn refused(status: u16, body: &[u8]) -> Box<CallError> {
     };
     let stated = serde_json::from_slice::<Value>(body).unwrap_or_default();
     let message: String = stated["message"].as_str().unwrap_or_default().chars().take(300).collect();
-    CallError::new(class, &format!("Http{status}"), message.trim()).with_status(status)
+    CallError::relayed(class, &format!("Http{status}"), message.trim()).with_status(status)
 }
 
 /// A closed port or a wrong certificate is an answer, so the probe need not wait them out.
@@ -132,7 +133,7 @@ fn unanswered(error: &(dyn Error + 'static)) -> Box<CallError> {
         .filter_map(|cause| cause.downcast_ref::<io::Error>())
         .any(|cause| cause.kind() == io::ErrorKind::ConnectionRefused);
     let class = if is_closed || message.contains("certificate") { Class::Refused } else { Class::OutcomeUnknown };
-    CallError::new(class, "ConnectionFailed", message)
+    CallError::new(class, Code::ConnectionFailed, message)
 }
 
 fn object(Listed { metadata, status, .. }: Listed, cluster: &Rc<ControlPlane>, version: &'static str) -> Resource {
@@ -172,7 +173,7 @@ impl Calls for Objects {
         let object = match &Resource::only(batch)?.facts {
             // Without a name this would delete the whole collection.
             Facts::Object(object) if !matches!(&*object.name, "" | "." | "..") => object,
-            _ => return Err(CallError::new(Class::Refused, "InvalidRequest", "the object has no name")),
+            _ => return Err(CallError::new(Class::Refused, Code::InvalidRequest, "the object has no name")),
         };
         let collection = self.collection(object.version, object.namespace.as_deref());
         let path = format!("{collection}/{}", utf8_percent_encode(&object.name, RESERVED));

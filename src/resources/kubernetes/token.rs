@@ -11,10 +11,11 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 
 use crate::aws::Session;
 use crate::engine::{CallError, CallResult, Class};
+use crate::model::Code;
 
 pub async fn mint(session: &Session, cluster_id: &str) -> CallResult<String> {
     let url = presign(session, session.credentials().await?, cluster_id).await;
-    let url = url.map_err(|error| CallError::new(Class::Refused, "NoToken", error.to_string()))?;
+    let url = url.map_err(|error| CallError::new(Class::Refused, Code::NoToken, error.to_string()))?;
     Ok(format!("k8s-aws-v1.{}", URL_SAFE_NO_PAD.encode(url)))
 }
 

@@ -10,7 +10,7 @@ use super::ranges::{Outlet, Pinned};
 use super::refusals::not_written;
 use super::{Downloader, Setback};
 use crate::engine::{Mode, Stop};
-use crate::model::{Changed, Problem, Proof, Target};
+use crate::model::{Changed, Code, Problem, Proof, Target};
 use crate::s3::Overwrite;
 use crate::s3::compare::Likeness;
 use crate::s3::compare::composite;
@@ -96,7 +96,7 @@ impl<'a> Download<'a, '_> {
             } else if !may_replace {
                 let message = format!("{} has other content, and --no-overwrite keeps it.", self.place.path.display());
                 return Err(
-                    Problem::failed("FileExists", message, "Move the file away, or drop --no-overwrite.").into()
+                    Problem::failed(Code::FileExists, message, "Move the file away, or drop --no-overwrite.").into()
                 );
             }
         }

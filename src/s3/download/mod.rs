@@ -16,7 +16,7 @@ use super::store::api::{GET_OBJECT, GET_VERSION, Get, HEAD_OBJECT, HEAD_VERSION,
 use super::store::bucket::{Bucket, Work};
 use super::store::concurrency::Slot;
 use crate::engine::{Api, CallError, Class, GraceTimer, Stop, poll_interval};
-use crate::model::{Evidence, FileEvidence, Problem, Proof, Target};
+use crate::model::{Code, Evidence, FileEvidence, Problem, Proof, Target};
 
 const MOST_RESTARTS: u32 = 5;
 const MOST_MISMATCHES: u32 = 4;
@@ -93,7 +93,7 @@ impl<'a> Downloader<'a> {
             .is_some_and(|asked| asked != "null" && stored.version_id.as_ref() != Some(asked))
         {
             let message = "The store answered with another version, or keeps none.";
-            return Err(Stop::from(Problem::failed("NoSuchVersion", message, "Check --version-id.")).into());
+            return Err(Stop::from(Problem::failed(Code::NoSuchVersion, message, "Check --version-id.")).into());
         }
         if stored.size.is_some() {
             return Ok(stored);
@@ -148,7 +148,8 @@ impl<'a> Downloader<'a> {
                     if mismatches == MOST_MISMATCHES || run.looks_once() || (mismatches > 1 && lasted >= run.grace) {
                         return Err(refusals::mismatch(&format!("in {mismatches} tries. No file was written")));
                     }
-                    let error = CallError::new(Class::NotApplied, "ContentMismatch", "what arrived is not the object");
+                    let error =
+                        CallError::new(Class::NotApplied, Code::ContentMismatch, "what arrived is not the object");
                     run.back_off(&error, mismatches).await?;
                 }
             }
@@ -161,7 +162,7 @@ impl<'a> Downloader<'a> {
         if proof == Proof::Size && self.options.require_checksum {
             let message = "The object has no checksum, and its ETag cannot be computed.";
             return Err(Problem::failed(
-                "NoChecksum",
+                Code::NoChecksum,
                 message,
                 "Upload it with a checksum, or drop --require-checksum.",
             ));
@@ -178,7 +179,7 @@ impl<'a> Downloader<'a> {
         target.set_region(&self.bucket.store.region());
         if level == Proof::Size {
             target.warn(
-                "NoChecksum",
+                Code::NoChecksum,
                 "Only its size was compared: it has no checksum, and no ETag that can be computed.",
             );
         }

@@ -4,7 +4,7 @@ use std::fs::{self, Metadata};
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
-use crate::model::Problem;
+use crate::model::{Code, Problem};
 
 pub const PARTIAL_START: &str = ".settle-";
 pub const PARTIAL_END: &str = ".part";
@@ -32,7 +32,7 @@ fn is_plain_name(name: &str) -> bool {
 
 pub fn conflict(why: impl std::fmt::Display) -> Problem {
     let hint = "Move what is in the way, or fetch this key alone to another path, or --exclude it.";
-    Problem::failed("PathConflict", format!("It cannot be written: {why}."), hint)
+    Problem::failed(Code::PathConflict, format!("It cannot be written: {why}."), hint)
 }
 
 fn what_it_is(path: &Path, found: &Metadata) -> String {
@@ -51,7 +51,7 @@ impl Place {
         if let Some(name) = relative.split('/').find(|name| !is_plain_name(name)) {
             let message = format!("The key cannot be a path under the destination, because of its part {name:?}.");
             return Err(Problem::failed(
-                "UnsafeKey",
+                Code::UnsafeKey,
                 message,
                 "Fetch this key alone to a path of your choice, or --exclude it.",
             ));

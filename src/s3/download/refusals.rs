@@ -4,11 +4,11 @@ use std::io;
 
 use super::{Downloader, Setback};
 use crate::engine::{Class, Stop};
-use crate::model::Problem;
+use crate::model::{Code, Problem};
 
 pub fn replaced(how: &str) -> Stop {
     let message = format!("The object was replaced or deleted while it was being read, {how}.");
-    Problem::failed("ObjectReplaced", message, "Run it again once nothing writes the key, or give --version-id.")
+    Problem::failed(Code::ObjectReplaced, message, "Run it again once nothing writes the key, or give --version-id.")
         .retryable()
         .into()
 }
@@ -17,7 +17,7 @@ pub fn mismatch(how: &str) -> Stop {
     let message = format!("What arrived did not match the object's checksum or ETag, {how}.");
     let hint = "The object may be damaged: try an earlier --version-id. If this store's ETags only look like MD5s, pass \
                 --ignore-etag.";
-    Problem::failed("ContentMismatch", message, hint).into()
+    Problem::failed(Code::ContentMismatch, message, hint).into()
 }
 
 pub fn not_written(what: &str, error: &io::Error) -> Stop {
@@ -27,7 +27,7 @@ pub fn not_written(what: &str, error: &io::Error) -> Stop {
         PermissionDenied | ReadOnlyFilesystem => "Make its folder writable, or choose another.",
         _ => "Mend what the message names, then run it again.",
     };
-    Problem::failed("WriteFailed", format!("{what} could not be written: {error}"), hint).into()
+    Problem::failed(Code::WriteFailed, format!("{what} could not be written: {error}"), hint).into()
 }
 
 impl Downloader<'_> {
@@ -47,12 +47,13 @@ impl Downloader<'_> {
                     "Restore it, which takes hours, then run it again: aws s3api restore-object {object} \
                      --restore-request Days=7"
                 );
-                let problem = Problem::failed("ObjectArchived", "The object is archived, and cannot be read.", hint);
+                let problem =
+                    Problem::failed(Code::ObjectArchived, "The object is archived, and cannot be read.", hint);
                 return Problem { origin: Box::new(error.origin()), ..problem }.into();
             }
             _ if message.contains("server side encryption") || message.contains("encryption parameters") => {
                 let hint = "Give the key that the object was stored with, if any: --sse-c --sse-c-key fileb://PATH.";
-                return Problem::failed("WrongCustomerKey", error.problem().message, hint).into();
+                return Problem::failed(Code::WrongCustomerKey, error.problem().message, hint).into();
             }
             _ if error.class() != Class::Denied => return stop.into(),
             _ if has_key => " A wrong --sse-c-key is denied in the same way.",
@@ -75,6 +76,6 @@ impl Downloader<'_> {
         };
         let message =
             if self.options.version.is_some() { "There is no such version." } else { "There is no such key." };
-        Problem::failed("NoSuchKey", message, hint).retryable().into()
+        Problem::failed(Code::NoSuchKey, message, hint).retryable().into()
     }
 }

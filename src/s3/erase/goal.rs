@@ -10,7 +10,7 @@ use super::round::{Memory, Round, Tally};
 use super::sweep::{Bounds, Sweep};
 use crate::engine::{GraceTimer, Mode, Stop, poll_interval};
 use crate::model::text::counted;
-use crate::model::{Changed, Problem};
+use crate::model::{Changed, Code, Problem};
 use crate::s3::store::bucket::Work;
 use crate::s3::store::features::LONGEST_LAG;
 
@@ -50,7 +50,7 @@ impl Sweep<'_> {
                 let message =
                     format!("Keys are still there after ten rounds of deletions. The newest are {}.", newest(&tally));
                 return Err(Problem::unconfirmed(
-                    "StillWritten",
+                    Code::StillWritten,
                     message,
                     "Stop what writes there, then run it again.",
                 )
@@ -78,7 +78,7 @@ impl Sweep<'_> {
             }
             None => {
                 let message = format!("The store lists several latest versions of a key, such as {}.", newest(tally));
-                Problem::unconfirmed("StillWritten", message, "Run it again.")
+                Problem::unconfirmed(Code::StillWritten, message, "Run it again.")
             }
         }
     }

@@ -6,7 +6,7 @@ use futures::Stream;
 
 use super::Scope;
 use crate::engine::Stop;
-use crate::model::Problem;
+use crate::model::{Code, Problem};
 use crate::s3::store::api::{
     Entry, EntryPage, LIST_OBJECTS, LIST_UPLOADS, LIST_VERSIONS, ListRange, Marker, PAGE_SIZE,
 };
@@ -65,7 +65,7 @@ async fn named_object(bucket: &Bucket<'_>, key: &str) -> Result<EntryPage, Stop>
     };
     if matches!(seen, KeyStatus::Unreadable) {
         let hint = "Allow s3:ListBucket and s3:GetObject for this identity, then run it again.";
-        return Err(Problem::denied("AccessDenied", "This role may not see whether the key exists.", hint).into());
+        return Err(Problem::denied(Code::AccessDenied, "This role may not see whether the key exists.", hint).into());
     }
     Ok(EntryPage {
         entries: Vec::from_iter(seen.into_stored().map(|stored| Entry::current(key.into(), stored))),

@@ -12,7 +12,7 @@ use tokio::time::{Instant, sleep_until};
 use super::pages::{Found, pages};
 use super::sweep::{Bounds, Sweep, count};
 use crate::engine::{CallError, Class, Mode, Stop};
-use crate::model::{Changed, Problem, not_in_plan};
+use crate::model::{Changed, Code, Problem, not_in_plan};
 use crate::s3::OBJECT;
 use crate::s3::deleter::{EtagCheck, Order, Outcome};
 use crate::s3::store::api::{ABORT_UNFINISHED, Entry, EntryKind, UploadRef};
@@ -86,7 +86,7 @@ fn refusal(entry: &Entry, error: &CallError) -> Problem {
     let message =
         "Object Lock protects this version, so it stays, and so does its key's latest version or delete marker.";
     let hint = "Wait until its retention ends, or have its owner lift the legal hold. settle never bypasses a lock.";
-    Problem { origin: Box::new(error.origin()), ..Problem::failed("ObjectLocked", message, hint) }
+    Problem { origin: Box::new(error.origin()), ..Problem::failed(Code::ObjectLocked, message, hint) }
 }
 
 impl Round<'_, '_> {
@@ -174,9 +174,12 @@ impl Round<'_, '_> {
         sweep.spent.deletions.update(|spent| spent + due.len() as u64);
         if let Some(most) = sweep.options.max_delete.filter(|most| sweep.spent.deletions.get() > *most) {
             let message = format!("More keys have appeared than --max-delete {most} allows.");
-            return Err(
-                Problem::failed("TooManyDeletions", message, "Find out who writes there, then run it again.").into()
-            );
+            return Err(Problem::failed(
+                Code::TooManyDeletions,
+                message,
+                "Find out who writes there, then run it again.",
+            )
+            .into());
         }
         while !due.is_empty() {
             self.wait_for_turn(due.len()).await?;

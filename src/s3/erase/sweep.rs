@@ -12,7 +12,7 @@ use tokio::time::{Instant, sleep};
 use super::pages::{Listing, pages};
 use super::{Options, Scope, Spent};
 use crate::engine::{Consent, Permit, Stop};
-use crate::model::{Evidence, Exit, NOT_IN_PLAN, PrefixEvidence, Problem, Target};
+use crate::model::{Code, Evidence, Exit, PrefixEvidence, Problem, Target};
 use crate::s3::deleter::{Deleter, is_ambiguous};
 use crate::s3::source::filter::Exclusions;
 use crate::s3::store::api::{Entry, EntryKind, Versioning};
@@ -141,7 +141,7 @@ impl<'a> Sweep<'a> {
         let may_dodge = !self.options.filter.0.is_empty() && !relative.is_empty() && is_ambiguous(relative);
         if (may_leave || may_dodge) && !self.bucket.features.keeps_keys_apart() {
             let message = "It was kept, because the store may take its name for another key's.";
-            return Err(Problem::failed("AmbiguousKey", message, "Delete it with the store's own tools."));
+            return Err(Problem::failed(Code::AmbiguousKey, message, "Delete it with the store's own tools."));
         }
         Ok(())
     }
@@ -154,7 +154,7 @@ impl<'a> Sweep<'a> {
             let message =
                 "The bucket has MFA delete, so no version goes without a code of the root user. Nothing was changed.";
             let hint = "Have the root user turn it off with aws s3api put-bucket-versioning --mfa, then run it again.";
-            return Err(Problem::failed("MfaDelete", message, hint).into());
+            return Err(Problem::failed(Code::MfaDelete, message, hint).into());
         }
         Ok(())
     }
@@ -209,7 +209,7 @@ impl<'a> Sweep<'a> {
             "{url} is an object or has versions, so this store lists no key under {folder}, and some may be left."
         );
         let hint = format!("Copy {url} elsewhere if it is needed, delete it with --all-versions, then run it again.");
-        Err(Problem::failed("KeyConflict", message, hint).into())
+        Err(Problem::failed(Code::KeyConflict, message, hint).into())
     }
 
     /// Counts what `counts` accepts.
@@ -277,7 +277,7 @@ impl<'a> Sweep<'a> {
             || covered.uploads > planned.uploads
         {
             let message = "It has more objects or bytes with a time before the plan than the plan has counted. Nothing was deleted.";
-            return Err(Problem::failed(NOT_IN_PLAN, message, "Plan again, and check the new plan.").into());
+            return Err(Problem::failed(Code::NotInPlan, message, "Plan again, and check the new plan.").into());
         }
         self.edit(|own| *own = covered);
         Ok(bounds)

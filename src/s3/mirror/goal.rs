@@ -8,7 +8,7 @@ use super::folder::{self, Folder};
 use super::guards;
 use super::stale::{KeyState, Stale};
 use crate::engine::{Goal, GraceTimer, Mode, Next, Part, Stop, Verdict};
-use crate::model::{Changed, Evidence, NOT_IN_PLAN, Problem, ResourceEvidence, Target};
+use crate::model::{Changed, Code, Evidence, Problem, ResourceEvidence, Target};
 use crate::s3::deleter::{Deleter, EtagCheck, Order, Outcome, is_ambiguous};
 use crate::s3::source::filter::Exclusions;
 use crate::s3::store::api::Stored;
@@ -62,7 +62,7 @@ impl<'a> Mirror<'a> {
                 "{key:?} is an object, and is to become a folder. This store would go on serving it, unlisted."
             );
             return Err(
-                Problem::failed("KeyConflict", message, "Delete it with settle s3 rm, then run it again.").into()
+                Problem::failed(Code::KeyConflict, message, "Delete it with settle s3 rm, then run it again.").into()
             );
         }
         // Only now is the bucket's own region known.
@@ -88,11 +88,11 @@ impl<'a> Mirror<'a> {
             target.saw("present");
             let stale = Stale::new(target, Some(stored));
             if !is_agreed {
-                stale.keep(NOT_IN_PLAN, "the plan does not list this object");
+                stale.keep(Code::NotInPlan, "the plan does not list this object");
             } else if !bucket.features.keeps_keys_apart()
                 && key.strip_prefix(options.folder.as_str()).is_some_and(is_ambiguous)
             {
-                stale.keep("AmbiguousKey", "the store may take its name for another key's");
+                stale.keep(Code::AmbiguousKey, "the store may take its name for another key's");
             }
             keys.insert(key, stale);
         }
@@ -161,7 +161,7 @@ impl<'a> Mirror<'a> {
             } else if is_final {
                 let message = "It was in place, and has been deleted or replaced since. No more keys are deleted.";
                 let hint = "Find out who else writes to this prefix, such as a second deploy. Then run it again.";
-                upload.fail(Problem::failed("SourceNotListed", message, hint).retryable());
+                upload.fail(Problem::failed(Code::SourceNotListed, message, hint).retryable());
             } else {
                 upload.reopen();
                 upload.waiting_for(Some("a listing to show it".into()));
@@ -202,7 +202,7 @@ impl Goal for Mirror<'_> {
         let (bucket, looked, respelled, mut due) = (self.bucket, self.looked, seen.respelled(), Vec::new());
         for (key, stale) in self.keys.iter_mut().filter(|(_, stale)| stale.target.is_open()) {
             if respelled.contains(key) && stale.target.changed() == Changed::No {
-                stale.keep("AmbiguousKey", "the store may list a source under this name");
+                stale.keep(Code::AmbiguousKey, "the store may list a source under this name");
                 continue;
             }
             stale.note(seen.sourceless.get(key));
@@ -218,7 +218,7 @@ impl Goal for Mirror<'_> {
                 KeyState::Contested(_) if bucket.features.keeps_conditions() => {
                     let message =
                         "It was not deleted: S3 refuses the condition on its ETag, which listings still show.";
-                    stale.target.fail(Problem::failed("PreconditionFailed", message, "Run it again.").retryable());
+                    stale.target.fail(Problem::failed(Code::PreconditionFailed, message, "Run it again.").retryable());
                 }
                 // Every listing since has shown that the condition holds, so the store fails true ones.
                 KeyState::Contested(_) => {
@@ -252,7 +252,7 @@ impl Goal for Mirror<'_> {
                 .is_some_and(|path| self.sources.coverage.has_now(path))
         };
         for stale in due.extract_if(.., |key| has_file(key)).filter_map(|key| self.keys.get(&key)) {
-            stale.keep("SourceCameBack", "its file has appeared since the source was read");
+            stale.keep(Code::SourceCameBack, "its file has appeared since the source was read");
         }
         let mut orders = Vec::new();
         for (key, stale) in due.iter().filter_map(|key| self.keys.get_key_value(key)) {

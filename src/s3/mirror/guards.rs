@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::model::Problem;
+use crate::model::{Code, Problem};
 use crate::s3::spelling::ancestors;
 use crate::s3::{Options, Sources};
 
@@ -19,7 +19,7 @@ pub fn check_sources(sources: &Sources, options: &Options) -> Result<(), Problem
         root.path
     );
     let hint = "Check the folder and the filters. To delete its keys all the same, pass --allow-empty.";
-    Err(Problem::failed("EmptySource", message, hint))
+    Err(Problem::failed(Code::EmptySource, message, hint))
 }
 
 /// `doomed` are the keys that would go. `is_planned` says that a saved plan lists them.
@@ -38,7 +38,7 @@ pub fn check_deletions(doomed: &[&str], sources: &Sources, options: &Options, is
     };
     let hint =
         format!("Check the source and the keys that the report lists. To delete them, pass --max-delete {count}.");
-    Err(Problem::failed("TooManyDeletions", message + " Nothing was changed.", hint))
+    Err(Problem::failed(Code::TooManyDeletions, message + " Nothing was changed.", hint))
 }
 
 /// A local folder that would lose many keys, and over twice as many as it has files; with both counts.

@@ -2,7 +2,7 @@
 
 use tokio::time::Instant;
 
-use crate::model::{Changed, Target};
+use crate::model::{Changed, Code, Target};
 use crate::s3::deleter::EtagCheck;
 use crate::s3::store::api::Stored;
 
@@ -43,10 +43,10 @@ impl Stale {
     }
 
     pub fn keep_rewritten(&self) {
-        self.keep("WrittenMeanwhile", "it was written during the run");
+        self.keep(Code::WrittenMeanwhile, "it was written during the run");
     }
 
-    pub fn keep(&self, code: &str, reason: &str) {
+    pub fn keep(&self, code: Code, reason: &str) {
         self.target.saw("present");
         self.target.warn(code, format!("It has no source, and was kept because {reason}."));
         self.target.keep(reason);

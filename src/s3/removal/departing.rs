@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::engine::Permit;
-use crate::model::Problem;
+use crate::model::{Code, Problem};
 use crate::s3::source::aside::Aside;
 use crate::s3::source::fingerprint::Fingerprint;
 use crate::s3::source::lease::{self, Writers};
@@ -23,17 +23,17 @@ pub struct Departing<'a> {
 
 pub fn changed(path: &Path) -> Problem {
     let message = format!("{} changed after it was sent, so it was not removed.", path.display());
-    Problem::failed("SourceChanged", message, "Run it again once nothing writes to the file.").retryable()
+    Problem::failed(Code::SourceChanged, message, "Run it again once nothing writes to the file.").retryable()
 }
 
 fn in_use(path: &Path) -> Problem {
     let message = format!("{} is open for writing, so it was not removed.", path.display());
-    Problem::failed("SourceInUse", message, "Run it again once the file is closed, or --exclude it.").retryable()
+    Problem::failed(Code::SourceInUse, message, "Run it again once the file is closed, or --exclude it.").retryable()
 }
 
 fn not_removed(path: &Path, error: &io::Error) -> Problem {
     let message = format!("The object is in place, but {} cannot be removed: {error}", path.display());
-    Problem::failed("SourceNotRemoved", message, "Allow writing to its folder, then run it again.")
+    Problem::failed(Code::SourceNotRemoved, message, "Allow writing to its folder, then run it again.")
 }
 
 /// Without blocking, since a pipe may have taken the file's place.

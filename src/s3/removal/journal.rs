@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use crate::engine::{Mode, Stop};
+use crate::model::Code;
 use crate::s3::Sources;
 use crate::s3::cache::CacheFile;
 use crate::s3::source::pattern::absolute;
@@ -56,7 +57,7 @@ impl<'a> Journal<'a> {
                 }
                 _ => return Err(Stop::Usage(format!("the source {path} does not exist"))),
             };
-            bucket.run.state.warn("SourceGone", message);
+            bucket.run.state.warn(Code::SourceGone, message);
         }
         if let Some(name) = name.filter(|_| bucket.run.mode == Mode::Apply) {
             journal.file.replace(CacheFile::claim(name).unwrap_or_else(|error| journal.give_up(&error)));
@@ -86,7 +87,7 @@ impl<'a> Journal<'a> {
     fn give_up(&self, error: &std::io::Error) -> Option<CacheFile> {
         let message =
             format!("The cache cannot be written ({error}), so a rerun of this move would need --missing-ok.");
-        self.bucket.run.state.warn("NoResume", message);
+        self.bucket.run.state.warn(Code::NoResume, message);
         None
     }
 

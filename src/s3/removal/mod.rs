@@ -13,7 +13,7 @@ use super::source::digest::{self, Algorithm};
 use super::source::walk::{Item, Sources};
 use super::store::bucket::Bucket;
 use crate::engine::{Mode, Stop};
-use crate::model::{Evidence, Level, Problem, Status, Target};
+use crate::model::{Code, Evidence, Level, Problem, Status, Target};
 
 /// A file whose object is confirmed.
 struct Sent<'a> {
@@ -57,7 +57,7 @@ impl<'a> Removal<'a> {
         if let Some(link) = coverage.link_above(path) {
             self.linked_left.update(|left| left.saturating_sub(1));
             let message = format!("{} is a link to a folder, so it and the files behind it stay.", link.display());
-            self.bucket.run.state.warn("SourceKept", message);
+            self.bucket.run.state.warn(Code::SourceKept, message);
         } else if coverage.links.contains(path) {
             self.linked_left.update(|left| left.saturating_sub(1));
             self.links.borrow_mut().push(sent);
@@ -81,7 +81,8 @@ impl<'a> Removal<'a> {
             if self.linked_left.get() == 0 {
                 self.remove(&sent, self.check(&sent).await);
             } else {
-                sent.target.warn("SourceKept", "The file stays, because a link that was not uploaded may lead to it.");
+                sent.target
+                    .warn(Code::SourceKept, "The file stays, because a link that was not uploaded may lead to it.");
             }
         }
         if !self.bucket.run.is_over() && uploads.iter().all(|target| target.status() == Some(Status::Confirmed)) {
@@ -119,7 +120,9 @@ impl<'a> Removal<'a> {
             Some(Evidence::Object(stored)) if stored.level == Level::ReadBack => stored,
             _ => {
                 let message = format!("{} was not removed, because its object was not read back.", path.display());
-                return Err(Problem::denied("ReadBackDenied", message, "Allow s3:GetObject, then run it again.").into());
+                return Err(
+                    Problem::denied(Code::ReadBackDenied, message, "Allow s3:GetObject, then run it again.").into()
+                );
             }
         };
         let Some((mut departing, bytes)) = Departing::open(path)? else { return Ok(None) };

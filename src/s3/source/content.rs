@@ -14,7 +14,7 @@ use super::digest::{self, Algorithm};
 use super::fingerprint::Fingerprint;
 use super::payload::{CHUNK, Piece};
 use crate::engine::{CallError, Class, Stop};
-use crate::model::Problem;
+use crate::model::{Code, Problem};
 
 /// A write through a memory map moves a file's times only once in each period of writeback.
 const WRITEBACK: Duration = Duration::from_secs(35);
@@ -38,21 +38,21 @@ pub struct Content<'a> {
 pub fn unreadable(path: &Path, error: &io::Error) -> Problem {
     if error.kind() == io::ErrorKind::NotFound {
         let message = format!("{} has vanished, or is a link that leads nowhere.", path.display());
-        return Problem::failed("SourceUnreadable", message, "Run it again, mend it, or --exclude it.").retryable();
+        return Problem::failed(Code::SourceUnreadable, message, "Run it again, mend it, or --exclude it.").retryable();
     }
     let message = format!("{} cannot be read: {error}", path.display());
-    Problem::failed("SourceUnreadable", message, "Mend it, or --exclude it.")
+    Problem::failed(Code::SourceUnreadable, message, "Mend it, or --exclude it.")
 }
 
 pub fn changed(path: &Path) -> Stop {
     let message = format!("{} changed while it was being sent.", path.display());
-    Problem::failed("SourceChanged", message, "Run it again once nothing writes to the file.").retryable().into()
+    Problem::failed(Code::SourceChanged, message, "Run it again once nothing writes to the file.").retryable().into()
 }
 
 pub fn read_failure(path: &Path, error: &io::Error) -> Stop {
     // EMFILE and ENFILE pass as other uploads finish.
     if cfg!(unix) && matches!(error.raw_os_error(), Some(23 | 24)) {
-        return CallError::new(Class::NotApplied, "TooManyOpenFiles", error.to_string()).into();
+        return CallError::new(Class::NotApplied, Code::TooManyOpenFiles, error.to_string()).into();
     }
     if error.kind() == io::ErrorKind::UnexpectedEof { changed(path) } else { unreadable(path, error).into() }
 }

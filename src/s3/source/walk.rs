@@ -13,7 +13,7 @@ use super::destination::{Destination, check_key};
 use super::filter::Filter;
 use super::pattern::{Pattern, absolute};
 use super::secrets;
-use crate::model::Problem;
+use crate::model::{Code, Problem};
 
 pub struct Item {
     pub key: String,
@@ -47,7 +47,7 @@ pub enum Stream {
 pub struct Sources {
     pub items: Vec<Item>,
     /// Each with its code.
-    pub warnings: Vec<(&'static str, String)>,
+    pub warnings: Vec<(Code, String)>,
     pub coverage: Coverage,
     /// A move's named files, by their keys.
     pub named: BTreeMap<String, PathBuf>,
@@ -138,7 +138,7 @@ impl Search<'_> {
                 "The keys of what {} holds leave out that folder's name. To keep it, upload the folder above.",
                 folder.display()
             );
-            sources.warnings.push(("FolderNameDropped", message));
+            sources.warnings.push((Code::FolderNameDropped, message));
         }
         if self.moves {
             let real: BTreeSet<_> =
@@ -273,7 +273,7 @@ fn put_back(aside: Aside, sources: &mut Sources) -> PathBuf {
     if place != aside.home {
         let message =
             format!("An interrupted move had set aside {}, which is now {}.", aside.home.display(), place.display());
-        sources.warnings.push(("SourceRecovered", message));
+        sources.warnings.push((Code::SourceRecovered, message));
     }
     place
 }
@@ -293,11 +293,13 @@ fn file(key: String, path: PathBuf, metadata: io::Result<Metadata>, utf8: bool) 
         // A dangling link will dangle next time too, unlike a file that has just vanished.
         (Err(error), _) if path.is_symlink() => Problem { retryable: false, ..unreadable(&path, &error) },
         (Err(error), _) => unreadable(&path, &error),
-        _ if !utf8 => {
-            Problem::failed("NameNotUtf8", format!("The name {path:?} is not UTF-8, as a key must be."), "Rename it.")
-        }
+        _ if !utf8 => Problem::failed(
+            Code::NameNotUtf8,
+            format!("The name {path:?} is not UTF-8, as a key must be."),
+            "Rename it.",
+        ),
         (_, Err(why)) => {
-            Problem::failed("KeyTooLong", format!("{}: {why}.", path.display()), "Shorten the path or the prefix.")
+            Problem::failed(Code::KeyTooLong, format!("{}: {why}.", path.display()), "Shorten the path or the prefix.")
         }
         (Ok(metadata), Ok(())) => {
             return Item { key, source: Source::File { path: path.as_path().into(), size: metadata.len() } };
@@ -320,7 +322,7 @@ impl Walk<'_> {
         let real = fs::canonicalize(path).unwrap_or_else(|_| path.into());
         if self.ancestors.iter().any(|ancestor| ancestor.starts_with(&real)) {
             self.skip(relative);
-            return self.warn("SymlinkLoop", path, "links to a folder above itself, and was skipped");
+            return self.warn(Code::SymlinkLoop, path, "links to a folder above itself, and was skipped");
         }
         match fs::read_dir(path).and_then(Iterator::collect::<io::Result<Vec<_>>>) {
             Ok(entries) => {
@@ -386,10 +388,10 @@ impl Walk<'_> {
             },
             _ if !self.search.takes(self.root, relative, self.sources) => {}
             Ok(metadata) if !metadata.is_file() => {
-                self.warn("NotAFile", &path, "is a pipe, a socket or a device, and was skipped")
+                self.warn(Code::NotAFile, &path, "is a pipe, a socket or a device, and was skipped")
             }
             Err(error) if is_loop(&error) => {
-                self.warn("SymlinkLoop", &path, "is a link that leads back to itself, and was skipped")
+                self.warn(Code::SymlinkLoop, &path, "is a link that leads back to itself, and was skipped")
             }
             metadata => self.sources.items.push(file(self.search.destination.join(relative), path, metadata, utf8)),
         }
@@ -403,7 +405,7 @@ impl Walk<'_> {
         self.sources.coverage.skipped.insert(relative.trim_end_matches('/').into());
     }
 
-    fn warn(&mut self, code: &'static str, path: &Path, what: &str) {
+    fn warn(&mut self, code: Code, path: &Path, what: &str) {
         self.sources.warnings.push((code, format!("{} {what}.", path.display())));
     }
 }

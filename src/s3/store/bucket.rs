@@ -19,7 +19,7 @@ use super::meter::Meter;
 use crate::engine::{
     Action, Api, CallError, CallResult, Class, FAILURES_TO_SKIP, GraceTimer, Page, Part, Permit, Run, Stop, Traffic,
 };
-use crate::model::{Problem, Target};
+use crate::model::{Code, Problem, Target};
 use crate::s3::Options;
 use crate::s3::source::digest::{Algorithm, Hasher};
 use crate::s3::source::payload::Bandwidth;
@@ -29,7 +29,7 @@ use crate::s3::spelling::ancestors;
 const MAY_BE_NEW: [&str; 2] = ["NoSuchBucket", "KMS.NotFoundException"];
 const LISTING_RESTS: Duration = Duration::from_secs(60);
 const FAILURES_TO_GIVE_WAY: u32 = 2;
-pub const PATH_STYLE_REFUSED: &str = "PathStyleRefused";
+pub const PATH_STYLE_REFUSED: &str = Code::PathStyleRefused.as_str();
 
 /// What a call adds to the upload's progress.
 #[derive(Clone, Copy)]
@@ -128,7 +128,7 @@ impl<'a> Bucket<'a> {
     pub fn give_up(&self, target: &Target, stop: &Stop) {
         let is_fatal = match stop {
             Stop::Call(error) => error.is_about_credentials() || error.code == PATH_STYLE_REFUSED,
-            Stop::Problem(problem) => problem.code == "NoSuchBucket",
+            Stop::Problem(problem) => problem.code == Code::NoSuchBucket,
             _ => false,
         };
         if is_fatal {
@@ -188,7 +188,7 @@ impl<'a> Bucket<'a> {
 
     pub fn missing(&self) -> Problem {
         let hint = "Check the bucket's name. If it was made a moment ago, a longer --grace waits for it.";
-        Problem::failed("NoSuchBucket", format!("There is no bucket named {}.", self.name), hint)
+        Problem::failed(Code::NoSuchBucket, format!("There is no bucket named {}.", self.name), hint)
     }
 
     /// Repeats what is safe to repeat until it gets a definite answer. If it keeps failing while other objects wait for a

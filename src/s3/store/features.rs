@@ -284,7 +284,7 @@ mod tests {
                 let conditional = *condition != Condition::Always;
                 sent.borrow_mut().push((crc, conditional));
                 if refuses(crc, conditional) {
-                    Err(CallError::new(Class::Refused, "InvalidArgument", "").into())
+                    Err(CallError::relayed(Class::Refused, "InvalidArgument", "").into())
                 } else {
                     Ok(())
                 }

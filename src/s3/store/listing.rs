@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::api::{LIST_OBJECTS, ListRange, PAGE_SIZE, Stored};
 use super::bucket::{Bucket, KeyStatus, Work};
 use crate::engine::{Mode, Stop};
-use crate::model::Problem;
+use crate::model::{Code, Problem};
 
 /// A page is worth asking for if it settles this many keys on average. Fewer keys are looked at one by one.
 pub const KEYS_PER_PAGE: usize = 16;
@@ -14,7 +14,7 @@ const FREE_PAGES: usize = 2;
 
 pub fn endless() -> Stop {
     let message = "A listing returned the same page token twice.";
-    Problem::failed("EndlessListing", message, "Check the endpoint.").retryable().into()
+    Problem::failed(Code::EndlessListing, message, "Check the endpoint.").retryable().into()
 }
 
 /// Gives `saw` every key under the bucket's folder, in the store's order. The listing is whole, or an error.

@@ -6,7 +6,7 @@ use tokio::sync::OnceCell;
 
 use super::fit::{self, Fit, not_visible};
 use crate::engine::{GraceTimer, Stop};
-use crate::model::Problem;
+use crate::model::{Code, Problem};
 use crate::s3::store::api::{HEAD_OBJECT, NewObject, Stored};
 use crate::s3::store::bucket::{Bucket, KeyStatus};
 use crate::s3::store::features::LONGEST_LAG;
@@ -58,7 +58,7 @@ pub async fn check(
         Fit::Lacks(what) => return Err(not_applied(what)),
         Fit::Unseen(why) => {
             let message = format!("Not all that the flags ask for was seen on the objects: {why}.");
-            bucket.run.state.warn("ProtectionNotShown", message);
+            bucket.run.state.warn(Code::ProtectionNotShown, message);
         }
     }
     Ok(())
@@ -67,7 +67,7 @@ pub async fn check(
 pub fn not_applied(what: &str) -> Stop {
     let message = format!("The store accepted the object, but did not apply its {what}.");
     let hint = "The object is stored without it. Leave out that flag, or use a store or a bucket that supports it.";
-    Problem::failed("NotApplied", message, hint).into()
+    Problem::failed(Code::NotApplied, message, hint).into()
 }
 
 async fn by_head(bucket: &Bucket<'_>, object: NewObject<'_>, written: &Stored) -> Result<Fit, Stop> {

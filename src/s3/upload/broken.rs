@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::fit::{Answer, ask};
 use super::naming::new_object;
 use crate::engine::Stop;
-use crate::model::{Problem, Target};
+use crate::model::{Code, Problem, Target};
 use crate::s3::store::api::{GET_OBJECT_ACL, GET_OBJECT_TAGGING, NewObject};
 use crate::s3::store::bucket::{Bucket, KeyStatus};
 use crate::s3::store::settings;
@@ -71,7 +71,7 @@ pub fn header(object: NewObject<'_>, shown: &Settings, start: &[u8]) -> Option<&
 
 pub fn cannot_mend(header: &str, why: &str) -> Stop {
     let message = format!("The content is in place, but a browser cannot use it without its {header}, and {why}.");
-    Problem::failed("BrokenHeader", message, "--force sends it again with only what the flags give.").into()
+    Problem::failed(Code::BrokenHeader, message, "--force sends it again with only what the flags give.").into()
 }
 
 /// The settings with which to send a broken object again: all that it has, but for what breaks it.
@@ -116,7 +116,7 @@ pub fn warn_of_other_type(object: NewObject<'_>, shown: &Settings, target: &Targ
     let (ours, theirs) = (essence(object.content_type), essence(shown.content_type.as_deref()));
     if ours != theirs && theirs != UNTYPED {
         let message = format!("It keeps its type {theirs}, where this run would send {ours}. --force sends it again.");
-        target.warn("ContentTypeDiffers", message);
+        target.warn(Code::ContentTypeDiffers, message);
     }
 }
 

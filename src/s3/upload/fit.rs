@@ -1,7 +1,7 @@
 //! Whether an object has what the flags ask for, besides its content.
 
 use crate::engine::{Api, CallError, CallResult, Class, Stop};
-use crate::model::Problem;
+use crate::model::{Code, Problem};
 use crate::s3::Settings;
 use crate::s3::store::api::{GET_LEGAL_HOLD, GET_OBJECT_ACL, GET_OBJECT_TAGGING, GET_RETENTION};
 use crate::s3::store::bucket::{Bucket, Work};
@@ -61,7 +61,7 @@ where
 }
 
 pub fn not_visible() -> Stop {
-    CallError::new(Class::NotApplied, "NotVisible", "the object that was seen is not visible").into()
+    CallError::new(Class::NotApplied, Code::NotVisible, "the object that was seen is not visible").into()
 }
 
 fn unseen(what: &str, api: &Api) -> Fit {
@@ -93,7 +93,7 @@ pub async fn of_headers(bucket: &Bucket<'_>, key: &str, wanted: &Settings, shown
 pub async fn of_tags_and_acl(bucket: &Bucket<'_>, key: &str, wanted: &Settings) -> Result<Fit, Stop> {
     let unsupported = |what: &str, flag: &str| {
         let message = format!("The content is in place, but the store does not show the {what} of an object.");
-        Stop::from(Problem::failed("NotApplied", message, format!("Leave out {flag} for this store.")))
+        Stop::from(Problem::failed(Code::NotApplied, message, format!("Leave out {flag} for this store.")))
     };
     let mut fit = Fit::Holds;
     if !wanted.tags.is_empty() {

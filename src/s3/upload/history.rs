@@ -7,7 +7,7 @@ use tokio::time::Instant;
 
 use super::fit::Fit;
 use crate::engine::GraceTimer;
-use crate::model::Problem;
+use crate::model::{Code, Problem};
 use crate::s3::compare::Likeness;
 use crate::s3::store::api::{Condition, Receipt, Stored};
 use crate::s3::store::features::LONGEST_LAG;
@@ -131,7 +131,7 @@ impl History {
             {
                 let message =
                     "The store gave the object an ETag that is not its MD5, and this role may not read it to compare.";
-                Err(Problem::unconfirmed("Unverifiable", message, "Allow s3:GetObject, then run it again."))
+                Err(Problem::unconfirmed(Code::Unverifiable, message, "Allow s3:GetObject, then run it again."))
             }
             Seen::Unreadable => self.decide_blind(rules),
             Seen::Absent if self.is_contested(rules) => {
@@ -204,7 +204,7 @@ impl History {
             Ok(Decision::Confirm)
         } else if has_our_etag {
             let message = "The store acknowledged the upload, but shows it with another size or checksum.";
-            Err(Problem::failed("ContentMismatch", message, "Check the store, then run it again.").retryable())
+            Err(Problem::failed(Code::ContentMismatch, message, "Check the store, then run it again.").retryable())
         } else if is_older(stored, rules.run_began, CLOCK_MARGIN) {
             Ok(Decision::Wait("the old object to give way"))
         } else {
@@ -277,17 +277,21 @@ impl History {
     fn occupied(&self, by: &str, may_be_ours: bool, rules: Rules) -> Problem {
         if self.lost && may_be_ours {
             let message = format!("A write got no reply, and the key now holds {by}, which may be that write.");
-            return Problem::unconfirmed("Unverifiable", message, "Compare the object with the source by other means.");
+            return Problem::unconfirmed(
+                Code::Unverifiable,
+                message,
+                "Compare the object with the source by other means.",
+            );
         }
         if rules.guards_only_copy {
             let message = format!(
                 "The key holds {by}, which no version would keep, and a pipe that breaks looks like one that ends."
             );
             let hint = "Run the producer with --exec, which commits only if it exits 0. Or pass --force.";
-            return Problem::failed("OnlyCopy", message, hint);
+            return Problem::failed(Code::OnlyCopy, message, hint);
         }
         Problem::failed(
-            "ObjectExists",
+            Code::ObjectExists,
             format!("The key holds {by}."),
             "Choose another key, or drop --no-overwrite to replace it.",
         )
@@ -296,7 +300,7 @@ impl History {
 
 fn read_denied(message: &str) -> Problem {
     Problem::denied(
-        "ReadBackDenied",
+        Code::ReadBackDenied,
         message,
         "Allow s3:GetObject and s3:ListBucket for this identity, then run it again.",
     )
@@ -305,7 +309,7 @@ fn read_denied(message: &str) -> Problem {
 fn rival() -> Problem {
     let message = "Another writer put different content at this key during the run. It was left in place.";
     Problem::failed(
-        "AnotherWriter",
+        Code::AnotherWriter,
         message,
         "Find out who else writes this key. Running it again would overwrite theirs.",
     )

@@ -8,7 +8,7 @@ use futures::future::ready;
 use super::multipart_upload::Upload;
 use super::resume::{self, Record};
 use crate::engine::{CallError, Stop};
-use crate::model::{Problem, Target};
+use crate::model::{Code, Problem, Target};
 use crate::s3::cache::{CacheFile, digest_of};
 use crate::s3::parts;
 use crate::s3::source::content::Content;
@@ -105,7 +105,7 @@ impl<'a> Multipart<'a> {
     fn whole_upload(&self, size: u64) -> Result<&Upload<'a>, Problem> {
         self.upload.as_ref().filter(|upload| upload.stored_size() == size).ok_or_else(|| {
             let message = "Some parts were not sent, so nothing was committed.";
-            Problem::failed("PartsMissing", message, "This is a bug in settle; please report it.")
+            Problem::failed(Code::PartsMissing, message, "This is a bug in settle; please report it.")
         })
     }
 
@@ -134,7 +134,9 @@ impl<'a> Multipart<'a> {
         let part_size = parts::fitting(self.bucket.options.part_size, content.size);
         let count = content.size.div_ceil(part_size);
         if count > parts::MOST {
-            return Err(Problem::failed("EntityTooLarge", "S3 holds no object of this size.", "Split the file.").into());
+            return Err(
+                Problem::failed(Code::EntityTooLarge, "S3 holds no object of this size.", "Split the file.").into()
+            );
         }
         let upload = match self.upload.take() {
             Some(upload) => upload,
@@ -198,7 +200,7 @@ impl<'a> Multipart<'a> {
                     "The parts of upload {} stay for a rerun on this machine, and are billed until then.",
                     upload.id
                 );
-                target.warn("PartsKept", message);
+                target.warn(Code::PartsKept, message);
                 true
             }
             Some(upload) => !upload.abort(target).await,
@@ -212,5 +214,5 @@ impl<'a> Multipart<'a> {
 
 fn warn_no_resume(bucket: &Bucket<'_>, error: &std::io::Error) {
     let message = format!("The resume cache cannot be written ({error}), so an interrupted upload would start over.");
-    bucket.run.state.warn("NoResume", message);
+    bucket.run.state.warn(Code::NoResume, message);
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::resume;
 use crate::engine::{CallError, Class, Stop};
-use crate::model::Target;
+use crate::model::{Code, Target};
 use crate::s3::source::content::{self, Content};
 use crate::s3::source::digest::{self, Algorithm};
 use crate::s3::source::payload::{Payload, Piece};
@@ -64,7 +64,7 @@ impl<'a> Upload<'a> {
                 if is_sent.get() && outcome.as_ref().is_err_and(Stop::may_have_applied) {
                     let message = "CreateMultipartUpload got no reply, so an empty upload may be left at this key. It \
                                    costs nothing, and a lifecycle rule with AbortIncompleteMultipartUpload removes it.";
-                    target.warn("UploadIdLost", message);
+                    target.warn(Code::UploadIdLost, message);
                 }
                 outcome
             };
@@ -148,7 +148,7 @@ impl<'a> Upload<'a> {
             let may_drop_crc = self.crc && !bucket.features.checks_crc() && self.parts.borrow().is_empty();
             let most = if may_drop_crc { MISMATCHES_TO_DROP_CRC } else { MOST_MISMATCHES };
             let class = if damage.get() < most { Class::NotApplied } else { Class::Refused };
-            CallError::new(class, "BadDigest", format!("part {number} arrived damaged: {why}")).into()
+            CallError::new(class, Code::BadDigest, format!("part {number} arrived damaged: {why}")).into()
         };
         let send = async || {
             if self.is_abandoned() {
@@ -250,7 +250,7 @@ impl<'a> Upload<'a> {
                 "The parts of upload {} could not be removed (s3:AbortMultipartUpload), and are billed.",
                 self.id
             );
-            target.warn("PartsLeft", message);
+            target.warn(Code::PartsLeft, message);
         }
         gone
     }

@@ -16,7 +16,7 @@ use super::multipart_upload::Upload;
 use super::naming::new_object;
 use super::object::Object;
 use crate::engine::{Mode, Stop};
-use crate::model::{Problem, Target};
+use crate::model::{Code, Problem, Target};
 use crate::s3::compare::fingerprints;
 use crate::s3::parts;
 use crate::s3::source::content::Content;
@@ -45,7 +45,8 @@ struct Producer<'a> {
 }
 
 fn read_failure(error: &io::Error) -> Stop {
-    Problem::failed("SourceUnreadable", format!("The stream cannot be read: {error}"), "Check what feeds it.").into()
+    Problem::failed(Code::SourceUnreadable, format!("The stream cannot be read: {error}"), "Check what feeds it.")
+        .into()
 }
 
 impl<'a> Producer<'a> {
@@ -62,7 +63,7 @@ impl<'a> Producer<'a> {
                     Command::new(&program).args(words.iter().skip(1)).stdout(Stdio::piped()).kill_on_drop(true).spawn();
                 let started = child.insert(spawned.map_err(|error| {
                     let message = format!("{} could not be started: {error}", program.display());
-                    Problem::failed("CommandFailed", message, "Check the command after --. No shell is used.")
+                    Problem::failed(Code::CommandFailed, message, "Check the command after --. No shell is used.")
                 })?);
                 Box::new(started.stdout.take().ok_or_else(|| read_failure(&io::ErrorKind::BrokenPipe.into()))?)
             }
@@ -124,7 +125,9 @@ impl<'a> Producer<'a> {
             let status = run.await_input(child.wait()).await?.map_err(|error| read_failure(&error))?;
             if !status.success() {
                 let message = format!("The command failed ({status}), so nothing was committed.");
-                return Err(Problem::failed("CommandFailed", message, "Mend the command, then run it again.").into());
+                return Err(
+                    Problem::failed(Code::CommandFailed, message, "Mend the command, then run it again.").into()
+                );
             }
         }
         self.size += bytes.len() as u64;
@@ -132,7 +135,7 @@ impl<'a> Producer<'a> {
         if self.count > parts::MOST {
             let message = format!("The stream goes on past 10,000 parts ({} bytes so far).", self.size);
             return Err(Problem::failed(
-                "TooManyParts",
+                Code::TooManyParts,
                 message,
                 "Give its size with --expected-size, or raise --part-size.",
             )
@@ -183,7 +186,9 @@ async fn read_to_end<'a>(
     if producer.ended {
         if producer.size == 0 && !bucket.options.allow_empty {
             let message = "The stream is empty, which is how a crashed producer looks. Nothing was written.";
-            return Err(Problem::failed("EmptyStream", message, "Check the producer, or pass --allow-empty.").into());
+            return Err(
+                Problem::failed(Code::EmptyStream, message, "Check the producer, or pass --allow-empty.").into()
+            );
         }
         return Ok(Object::new(uploader, key, target.clone(), Content::of_piece(first), None));
     }

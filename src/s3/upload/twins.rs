@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, RandomState};
 
 use crate::engine::{Goal, GraceTimer, Mode, Next, Stop, Verdict};
-use crate::model::{Evidence, Problem, Status, Target};
+use crate::model::{Code, Evidence, Problem, Status, Target};
 use crate::s3::Item;
 use crate::s3::spelling::folded;
 use crate::s3::store::bucket::{Bucket, KeyStatus};
@@ -100,7 +100,7 @@ impl Goal for Apart<'_> {
         }
         let keys: Vec<_> = self.group.iter().map(|(item, _)| format!("{:?}", item.key)).collect();
         let message = format!("The store takes {} for one key, so it holds only one of the files.", keys.join(" and "));
-        Err(Problem::failed("KeyCollision", message, "Rename one of them, then run it again.").into())
+        Err(Problem::failed(Code::KeyCollision, message, "Rename one of them, then run it again.").into())
     }
 
     async fn act(&mut self, never: Self::Step) -> Result<Next, Stop> {

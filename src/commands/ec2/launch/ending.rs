@@ -8,7 +8,7 @@ use crate::commands::ec2::owner::Known;
 use crate::commands::ec2::preparation::Made;
 use crate::commands::ec2::teardown::roll_back;
 use crate::engine::{Mode, Stop};
-use crate::model::{Changed, Problem, Target};
+use crate::model::{Changed, Code, Problem, Target};
 use crate::resources::{Connect, instance, launch_template, security_group};
 
 impl Launch<'_> {
@@ -81,7 +81,7 @@ impl Launch<'_> {
             Ok(()) => target.plan(),
             Err(Stop::Deadline) => {}
             Err(_) => target.fail(Problem::unconfirmed(
-                "NotRunning",
+                Code::NotRunning,
                 "It was not running, or not ready, when the launch stopped.",
                 "See the launch's error.",
             )),

@@ -21,7 +21,7 @@ use super::preparation::Preparation;
 use super::readiness::Readiness;
 use super::{Spec, marks, mistakes, shortfall};
 use crate::engine::{CallError, Goal, GraceTimer, Mode, Next, Permit, Run, Stop, Verdict};
-use crate::model::{Changed, InstanceEvidence, Problem};
+use crate::model::{Changed, Code, InstanceEvidence, Problem};
 use crate::resources::{Connect, Query, Resource, instance, launch_template, security_group};
 use crate::teardown::Finder;
 
@@ -136,7 +136,7 @@ pub async fn launch_as_own(run: &Run, order: &Order<'_>, own: &mut Option<Own>) 
         renewal: Renewal::NotDue,
     };
     if spec.user_data.as_ref().is_some_and(String::is_empty) {
-        run.state.warn("EmptyUserData", "--user-data is empty, so the instances run no script.");
+        run.state.warn(Code::EmptyUserData, "--user-data is empty, so the instances run no script.");
     }
     mistakes::warn(run, name);
     let mut outcome = launch.until_ready().await;
@@ -209,13 +209,13 @@ impl Launch<'_> {
             return Ok(());
         };
         Err(Problem::failed(
-            "OptionsDiffer",
+            Code::OptionsDiffer,
             message,
             format!("Choose another name, or first run settle ec2 teardown {}.", self.name),
         ))
     }
 
-    fn must_tear_down(&self, code: &str, message: String) -> Stop {
+    fn must_tear_down(&self, code: Code, message: String) -> Stop {
         Problem::failed(code, message, format!("Run settle ec2 teardown {}, then launch again.", self.name)).into()
     }
 
@@ -257,7 +257,7 @@ impl Launch<'_> {
                 self.instances.live(),
                 self.spec.count
             );
-            return Err(self.must_tear_down("LaunchTooOld", message));
+            return Err(self.must_tear_down(Code::LaunchTooOld, message));
         }
         for (dead, reason) in self.instances.lost() {
             let error = shortfall::death(reason);
@@ -354,16 +354,17 @@ impl Goal for Launch<'_> {
             if self.run.mode == Mode::DryRun {
                 let message =
                     "Some instances do not fit this launch. Unless a search is lagging, a real run will be refused.";
-                self.run.state.warn("EarlierLaunch", message);
+                self.run.state.warn(Code::EarlierLaunch, message);
             }
             return Ok(Verdict::Wait);
         } else if let Some(stray) = stray.filter(|stray| live != count || !self.instances.knows(stray)) {
-            return Err(
-                self.must_tear_down("EarlierLaunch", format!("{stray} is left from an earlier launch of this name."))
-            );
-        } else if live > count {
             return Err(self
-                .must_tear_down("TooManyInstances", format!("{live} instances carry the launch's tag, not {count}.")));
+                .must_tear_down(Code::EarlierLaunch, format!("{stray} is left from an earlier launch of this name.")));
+        } else if live > count {
+            return Err(self.must_tear_down(
+                Code::TooManyInstances,
+                format!("{live} instances carry the launch's tag, not {count}."),
+            ));
         }
         match current {
             _ if live == count && self.instances.all_run() => Ok(self.judge_goal(goal_seen)),

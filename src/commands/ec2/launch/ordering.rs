@@ -11,7 +11,7 @@ use crate::commands::ec2::marks;
 use crate::commands::ec2::orders::Attempt;
 use crate::commands::ec2::shortfall::{self, Cause};
 use crate::engine::{CallError, GraceTimer, Next, Stop};
-use crate::model::Changed;
+use crate::model::{Changed, Code};
 use crate::resources::ec2::CREATE_TAGS;
 use crate::resources::launch_template;
 
@@ -160,6 +160,6 @@ impl Launch<'_> {
     pub(super) fn warn_of_fallback(&self, error: &CallError) {
         self.run
             .state
-            .warn("OnDemandFallback", format!("Spot falls short, so the rest is launched on-demand: {error}"));
+            .warn(Code::OnDemandFallback, format!("Spot falls short, so the rest is launched on-demand: {error}"));
     }
 }

@@ -4,6 +4,7 @@ use super::{Launch, Proof};
 use crate::commands::ec2::instances::is_dead;
 use crate::commands::ec2::marks;
 use crate::engine::{Mode, Next, Stop};
+use crate::model::Code;
 use crate::resources::ec2::{CREATE_TAGS, VALUES_PER_FILTER};
 use crate::resources::{Resource, instance, launch_template, security_group};
 
@@ -52,7 +53,7 @@ impl Launch<'_> {
 
     pub(super) fn warn_if_expired(&self) {
         if self.renewal == Renewal::Due && self.run.mode != Mode::Apply {
-            self.run.state.warn("LaunchExpired", "The launch is past its --ttl. A real run would renew it.");
+            self.run.state.warn(Code::LaunchExpired, "The launch is past its --ttl. A real run would renew it.");
         }
     }
 }

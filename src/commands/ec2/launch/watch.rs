@@ -8,7 +8,7 @@ use crate::commands::ec2::marks;
 use crate::commands::ec2::readiness::Readiness;
 use crate::engine::{Goal, GraceTimer, Next, Run, Stop, Verdict};
 use crate::model::text::counted;
-use crate::model::{Changed, Problem, Target};
+use crate::model::{Changed, Code, Problem, Target};
 use crate::resources::{Connect, Query, Resource, instance, launch_template};
 use crate::teardown::Finder;
 
@@ -52,7 +52,7 @@ pub async fn watch(
     watch.instances.close(|target: &Target| {
         if !matches!(outcome, Err(Stop::Deadline)) {
             let message = "It was not running, or not ready, when the wait stopped.";
-            target.fail(Problem::unconfirmed("NotRunning", message, "See the run's error."));
+            target.fail(Problem::unconfirmed(Code::NotRunning, message, "See the run's error."));
         }
     });
     outcome
@@ -130,7 +130,7 @@ impl Goal for Watch<'_> {
         }
         if self.count.is_none() && !lost.is_empty() {
             let message = format!("{} ended. --count checks that enough instances are left.", lost.join(", "));
-            self.run.state.warn("InstanceEnded", message);
+            self.run.state.warn(Code::InstanceEnded, message);
         }
         Ok(Verdict::Done)
     }

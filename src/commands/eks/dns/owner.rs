@@ -16,7 +16,7 @@ use super::{loose_ends, zones};
 use crate::commands::eks::facts::ClusterFacts;
 use crate::commands::eks::rules::{NODES, Round};
 use crate::engine::{Page, Stop};
-use crate::model::{Kind, Problem, Remnant, Status};
+use crate::model::{Code, Kind, Problem, Remnant, Status};
 use crate::resources::kubernetes::{GATEWAY, INGRESS, NODE_POOL, SERVICE};
 use crate::resources::{
     Query, Record, auto_scaling_group, capability, classic_load_balancer, cluster, fargate_profile, instance,
@@ -175,7 +175,7 @@ fn refuse_those_that_come_back(inventory: &Inventory, findings: &mut Findings) {
         let message = format!("It was deleted {MOST_DELETIONS} times, and something puts it back.");
         let hint = "Stop what makes it, such as an external-dns outside the cluster, then run it again.";
         (fewest[&found.resource.label] >= MOST_DELETIONS)
-            .then(|| Problem::failed("RecordComesBack", message, hint).retryable())
+            .then(|| Problem::failed(Code::RecordComesBack, message, hint).retryable())
     });
 }
 

@@ -1,7 +1,7 @@
 //! The zones that `--delete-dns` names.
 
 use crate::engine::Stop;
-use crate::model::{Item, Problem};
+use crate::model::{Code, Item, Problem};
 use crate::resources::{Query, Resource, hosted_zone, plain_name, record};
 use crate::teardown::Finder;
 
@@ -34,12 +34,12 @@ async fn candidates(finder: &Finder, named: &str) -> Result<Vec<Resource>, Stop>
 fn only_one(named: &str, zones: Vec<Resource>) -> Result<Resource, Problem> {
     match &zones[..] {
         [] => Err(Problem::failed(
-            "ZoneNotFound",
+            Code::ZoneNotFound,
             format!("This account has no hosted zone {named}."),
             "Check --delete-dns and --profile. `aws route53 list-hosted-zones` shows the zones.",
         )),
         [zone] if zone.managed => Err(Problem::failed(
-            "ZoneNotEditable",
+            Code::ZoneNotEditable,
             format!("The hosted zone {named} belongs to another AWS service, so its records cannot be deleted."),
             "Leave it out of --delete-dns.",
         )),
@@ -47,7 +47,7 @@ fn only_one(named: &str, zones: Vec<Resource>) -> Result<Resource, Problem> {
         several => {
             let ids: Vec<&str> = several.iter().map(|zone| zone.id.as_str()).collect();
             Err(Problem::failed(
-                "ZoneAmbiguous",
+                Code::ZoneAmbiguous,
                 format!("Several hosted zones are named {named}: {}.", ids.join(", ")),
                 "Give --delete-dns the id of each one that is meant.",
             ))

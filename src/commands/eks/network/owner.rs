@@ -16,7 +16,7 @@ use crate::commands::eks::stacks::{StackSearch, Survey, holders};
 use crate::commands::eks::subject::{LONGEST_STALE, Subject};
 use crate::commands::eks::teardown_tag::TeardownTags;
 use crate::engine::{GraceTimer, Run, Stop};
-use crate::model::{Kind, Problem, ResourceId, VpcIds, Within};
+use crate::model::{Code, Kind, Problem, ResourceId, VpcIds, Within};
 use crate::resources::{Phase, Query, Resource, ResourceType, address, internet_gateway, security_group, stack, vpc};
 use crate::teardown::{Claim, Context, Finder, Findings, Focus, Found, Owner, Ruling, Setup, Stage, blocked_by};
 
@@ -86,7 +86,7 @@ impl<'a> Network<'a> {
         let tenants = self.memory.borrow().occupancy.tenants.join("; ");
         let message = format!("{} is also used by {tenants}, so no part of its network is deleted.", self.vpc);
         (!tenants.is_empty())
-            .then(|| Problem::failed("VpcInUse", message, "Move or delete those, then run it again.").retryable())
+            .then(|| Problem::failed(Code::VpcInUse, message, "Move or delete those, then run it again.").retryable())
     }
 
     fn within(&self) -> Within {
@@ -194,7 +194,7 @@ impl<'a> Network<'a> {
         while self.expects_nothing && shows_vpc(&findings) {
             if shown.extend() >= doubt(run) {
                 let message = format!("One search did not show {}, and later ones show its network.", self.vpc);
-                return Err(Problem::failed("VpcReappeared", message, "Run it again.").retryable().into());
+                return Err(Problem::failed(Code::VpcReappeared, message, "Run it again.").retryable().into());
             }
             run.pause(Duration::from_secs(1)).await?;
             findings = self.search_network(context).await?;

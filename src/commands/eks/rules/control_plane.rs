@@ -3,7 +3,7 @@
 use super::OwnershipRule;
 use crate::commands::eks::Options;
 use crate::commands::eks::scope::Scope;
-use crate::model::Problem;
+use crate::model::{Code, Problem};
 use crate::resources::{
     Phase, Query, Resource, capability, cluster, fargate_profile, instance_profile, launch_template, log_group,
     nodegroup, oidc_provider, security_group, volume,
@@ -28,7 +28,7 @@ fn phase(scope: &Scope, _: &Resource, phase: Phase) -> Phase {
         Some(kept) if !matches!(phase, Phase::Leaving | Phase::Gone) => {
             let message = format!("EKS would delete {kept} along with the cluster, and that is to be kept.");
             let hint = "See the reason in its row. Take off the mark that keeps it, or delete it, then run it again.";
-            Phase::Stuck(Box::new(Problem::failed("WouldTakeKept", message, hint)))
+            Phase::Stuck(Box::new(Problem::failed(Code::WouldTakeKept, message, hint)))
         }
         _ => phase,
     }
@@ -37,7 +37,7 @@ fn phase(scope: &Scope, _: &Resource, phase: Phase) -> Phase {
 pub fn check_can_be_torn_down(cluster: &Resource, arn: &str, options: &Options) -> Result<(), Problem> {
     if options.orphans_in.is_some() {
         let message = format!("--orphans is for a cluster that is gone, and {arn} exists.");
-        return Err(Problem::failed("ClusterExists", message, "Drop --orphans to tear this cluster down."));
+        return Err(Problem::failed(Code::ClusterExists, message, "Drop --orphans to tear this cluster down."));
     }
     if cluster.facts.control_plane().is_some_and(|control_plane| control_plane.is_connected) {
         let hint = format!(
@@ -45,7 +45,7 @@ pub fn check_can_be_torn_down(cluster: &Resource, arn: &str, options: &Options) 
             cluster.id
         );
         return Err(Problem::failed(
-            "ConnectedCluster",
+            Code::ConnectedCluster,
             "This cluster is only registered with EKS, through the connector.",
             hint,
         ));

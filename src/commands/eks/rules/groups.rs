@@ -2,7 +2,7 @@
 
 use super::{OwnershipRule, Round, interfaces};
 use crate::commands::eks::scope::Scope;
-use crate::model::Problem;
+use crate::model::{Code, Problem};
 use crate::resources::network_interface::describe;
 use crate::resources::{
     Phase, Resource, auto_scaling_group, fargate_profile, network_interface, security_group, security_group_rule,
@@ -41,7 +41,7 @@ pub fn phase(scope: &Scope, id: &str) -> Phase {
     if let Some(user) = foreign.or_else(|| users().find(|user| is_foreign(scope, user)).map(describe)) {
         let message = format!("The group is still used by {user}, which is not the cluster's.");
         return Phase::Stuck(Box::new(
-            Problem::failed("GroupInUse", message, "Take the group off it, or delete it, then run it again.")
+            Problem::failed(Code::GroupInUse, message, "Take the group off it, or delete it, then run it again.")
                 .retryable(),
         ));
     }

@@ -11,7 +11,7 @@ use crate::commands::eks::facts::ClusterFacts;
 use crate::commands::eks::rules::Round;
 use crate::commands::eks::subject::Subject;
 use crate::engine::Stop;
-use crate::model::Problem;
+use crate::model::{Code, Problem};
 use crate::resources::{Phase, security_group, stack, vpc};
 use crate::teardown::{Context, Deletions, Findings, Focus, Found, Owner, Role, Setup, Stage};
 
@@ -57,7 +57,7 @@ impl<'a> StackOwner<'a> {
             if let Some(vpc) = self.search.vpcs_of(&resource.id).first() {
                 let message = format!("It holds {vpc}, which is not the network that was searched for other users.");
                 *phase = Phase::Stuck(Box::new(Problem::failed(
-                    "VpcNotSearched",
+                    Code::VpcNotSearched,
                     message,
                     "Delete it by hand, or drop --delete-stacks.",
                 )));

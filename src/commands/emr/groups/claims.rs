@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::model::Problem;
+use crate::model::{Code, Problem};
 use crate::resources::{Facts, Phase, Resource, Rule, security_group_rule};
 use crate::teardown::{Claim, Found};
 
@@ -87,7 +87,7 @@ pub fn judge(all: Vec<Resource>, candidates: &BTreeSet<String>, users: &Users, r
 fn named_by(rule: &Rule, rerun: &str) -> Problem {
     let message =
         format!("A rule of {} ({}), which EMR did not make, names this group.", rule.holder, rule.holder_name);
-    Problem::failed("GroupInUse", message, format!("Revoke that rule, then run {rerun}")).retryable()
+    Problem::failed(Code::GroupInUse, message, format!("Revoke that rule, then run {rerun}")).retryable()
 }
 
 #[cfg(test)]

@@ -14,7 +14,7 @@ use super::Request;
 use super::api::Emr;
 use super::cluster::Tracked;
 use crate::engine::{Api, Consent, Mode, Run};
-use crate::model::{Remnant, Status, Target};
+use crate::model::{Code, Remnant, Status, Target};
 use crate::resources::{Query, Resource, instance, network_interface, security_group, security_group_rule};
 use crate::teardown::{Finder, Teardown};
 
@@ -102,8 +102,10 @@ impl<'a> ManagedGroups<'a> {
             }
             Err(why) => {
                 let rerun = self.rerun().map_or(String::new(), |command| format!(" To finish: {command}"));
-                run.state
-                    .warn("NotSearched", format!("Whether EMR's security groups remain is not known: {why}{rerun}"));
+                run.state.warn(
+                    Code::NotSearched,
+                    format!("Whether EMR's security groups remain is not known: {why}{rerun}"),
+                );
             }
         }
     }

@@ -17,6 +17,7 @@ use super::endpoint::BucketEndpoint;
 use super::overhead::LessOverhead;
 use crate::aws::{Arn, Session, causes};
 use crate::engine::{CallError, CallResult, Class, Watchdog};
+use crate::model::Code;
 use crate::s3::store::bucket::PATH_STYLE_REFUSED;
 
 const MOST_MOVES: u32 = 3;
@@ -96,7 +97,7 @@ impl BucketClient {
         let (client, asked) = self.current.borrow().clone();
         let task = AbortOnDropHandle::new(tokio::spawn(Watchdog::inherit(Box::pin(send(&client))).in_current_span()));
         let outcome =
-            task.await.map_err(|error| CallError::new(Class::OutcomeUnknown, "Aborted", error.to_string()))?;
+            task.await.map_err(|error| CallError::new(Class::OutcomeUnknown, Code::Aborted, error.to_string()))?;
         let response = outcome.as_ref().err().and_then(SdkError::raw_response);
         if let Some(region) =
             response.and_then(named_region).filter(|region| *region != asked && self.moves.get() < MOST_MOVES)
@@ -105,7 +106,7 @@ impl BucketClient {
                 self.moves.set(self.moves.get() + 1);
                 self.current.replace(connect(&self.session, region, self.path_style));
             }
-            return Err(CallError::new(Class::NotApplied, "WrongRegion", format!("the bucket is in {region}")));
+            return Err(CallError::new(Class::NotApplied, Code::WrongRegion, format!("the bucket is in {region}")));
         }
         // A directory bucket is opened by a call of its own, whose error comes wrapped as a failure to connect.
         let causes = outcome.as_ref().err().into_iter().flat_map(|error| causes(error));
@@ -113,7 +114,7 @@ impl BucketClient {
             causes.filter_map(|cause| cause.downcast_ref::<SdkError<CreateSessionError, HttpResponse>>()).last()
         {
             let error = self.session.error(opening);
-            return Err(CallError::new(
+            return Err(CallError::relayed(
                 error.class(),
                 &error.code,
                 format!("s3express:CreateSession: {}", error.message),

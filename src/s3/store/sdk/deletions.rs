@@ -6,6 +6,7 @@ use aws_smithy_runtime_api::client::orchestrator::HttpRequest;
 
 use crate::aws::class_of;
 use crate::engine::{CallError, CallResult, Class};
+use crate::model::Code;
 use crate::s3::source::digest::{self, Algorithm};
 use crate::s3::store::api::{Condition, Deletion, KeyError};
 
@@ -25,7 +26,7 @@ pub fn body(deletions: &[Deletion]) -> CallResult<Delete> {
     let entries: Result<Vec<_>, _> = deletions.iter().map(entry).collect();
     entries
         .and_then(|entries| Delete::builder().set_objects(Some(entries)).quiet(true).build())
-        .map_err(|error| CallError::new(Class::Refused, "InvalidRequest", error.to_string()))
+        .map_err(|error| CallError::new(Class::Refused, Code::InvalidRequest, error.to_string()))
 }
 
 /// Every store takes Content-MD5, and some take nothing else.
@@ -43,7 +44,7 @@ pub fn errors(output: &DeleteObjectsOutput) -> Vec<KeyError> {
         let version = error.version_id().filter(|id| !id.is_empty()).map(String::from);
         (
             (error.key().unwrap_or_default().to_owned(), version),
-            CallError::new(class_of(code, message, 200), code, message),
+            CallError::relayed(class_of(code, message, 200), code, message),
         )
     };
     output.errors().iter().map(read).collect()

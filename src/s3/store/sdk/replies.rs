@@ -26,6 +26,7 @@ use futures::{StreamExt, TryStreamExt};
 
 use crate::aws;
 use crate::engine::{CallError, CallResult, Class, Page};
+use crate::model::Code;
 use crate::s3::source::digest::{self, Algorithm};
 use crate::s3::store::api::{Composite, Detail, Entry, EntryKind, EntryPage, Marker, Reading, Receipt, Stored};
 use crate::s3::store::settings::{self, Retention, Settings};
@@ -177,7 +178,7 @@ fn time(time: Option<&DateTime>) -> Option<jiff::Timestamp> {
 }
 
 fn cannot_continue() -> Box<CallError> {
-    CallError::new(Class::Refused, "NoContinuation", "the listing cannot be continued")
+    CallError::new(Class::Refused, Code::NoContinuation, "the listing cannot be continued")
 }
 
 fn marker(

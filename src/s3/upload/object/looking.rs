@@ -2,7 +2,7 @@
 
 use super::Object;
 use crate::engine::Stop;
-use crate::model::Problem;
+use crate::model::{Code, Problem};
 use crate::s3::compare::{Likeness, compare};
 use crate::s3::store::api::{Download, Stored};
 use crate::s3::store::bucket::KeyStatus;
@@ -110,7 +110,7 @@ impl Object<'_> {
 
     pub(super) fn conflict(&self, with: &str) -> Stop {
         let message = format!("The store keeps objects as files, and cannot hold this key beside {with}.");
-        Problem::failed("KeyConflict", message, "Delete what is in the way, then run it again.").into()
+        Problem::failed(Code::KeyConflict, message, "Delete what is in the way, then run it again.").into()
     }
 
     /// Some stores give ETags that only look like MD5s. Until one has proved to be an MD5, an object whose ETag alone

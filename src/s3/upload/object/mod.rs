@@ -10,7 +10,7 @@ use super::multipart::Multipart;
 use super::naming::new_object;
 use super::{Uploader, broken, resume};
 use crate::engine::{CallError, Goal, Mode, Next, Stop, Verdict};
-use crate::model::{Changed, Evidence, Level, ObjectEvidence, Problem, Target};
+use crate::model::{Changed, Code, Evidence, Level, ObjectEvidence, Problem, Target};
 use crate::s3::compare::Likeness;
 use crate::s3::source::content::Content;
 use crate::s3::source::digest;
@@ -208,7 +208,7 @@ impl<'a> Object<'a> {
             Fit::Unseen(why) if must_be_seen => format!("its encryption or lock was not seen: {why}"),
             Fit::Unseen(why) => {
                 let message = format!("The content is in place, but not all that the flags ask for was seen: {why}.");
-                self.target.warn("SettingsNotShown", message);
+                self.target.warn(Code::SettingsNotShown, message);
                 self.confirm(Some(stored));
                 return Ok(());
             }
@@ -221,7 +221,7 @@ impl<'a> Object<'a> {
             }
         };
         let hint = "Run it again without --no-overwrite, which sends it anew.";
-        Err(Problem::failed("NotApplied", format!("The content is in place, but {flaw}."), hint))
+        Err(Problem::failed(Code::NotApplied, format!("The content is in place, but {flaw}."), hint))
     }
 
     fn confirm(&self, stored: Option<Stored>) {
@@ -294,7 +294,7 @@ impl Goal for Object<'_> {
                     self.bucket
                         .run
                         .state
-                        .warn("ProtectionNotShown", "With --no-read-back, the encryption or lock was not seen.");
+                        .warn(Code::ProtectionNotShown, "With --no-read-back, the encryption or lock was not seen.");
                 }
                 self.confirm(None);
             }
@@ -315,7 +315,7 @@ impl Goal for Object<'_> {
             (Decision::Confirm | Decision::ConfirmByReceipt, _) => {
                 self.bucket.note_write_only();
                 let message = "This role may not read the object (s3:GetObject), so the proof is the checksum that the store acknowledged.";
-                self.target.warn("ReadBackDenied", message);
+                self.target.warn(Code::ReadBackDenied, message);
                 self.confirm(None);
             }
             // The parts may be gone because the Complete whose reply was lost has used them.
@@ -335,11 +335,11 @@ impl Goal for Object<'_> {
                         self.bucket
                             .run
                             .state
-                            .warn("SentAgain", format!("Unchanged objects are sent again, because {why}."));
+                            .warn(Code::SentAgain, format!("Unchanged objects are sent again, because {why}."));
                     } else if matches!(seen, Seen::Present { content: Likeness::Unknown, .. }) {
                         let message =
                             "An object of the same size is replaced, because it shows no checksum that matches.";
-                        self.target.warn("SentAgain", message);
+                        self.target.warn(Code::SentAgain, message);
                     }
                 }
                 return Ok(Verdict::Act(condition));
@@ -348,13 +348,13 @@ impl Goal for Object<'_> {
                 let message =
                     "The store fails the If-None-Match condition that --no-overwrite needs, though the key is free.";
                 return Err(
-                    Problem::failed("PreconditionFailed", message, "Drop --no-overwrite for this store.").into()
+                    Problem::failed(Code::PreconditionFailed, message, "Drop --no-overwrite for this store.").into()
                 );
             }
             (Decision::SendWithout(condition), _) => {
                 self.bucket.features.note_condition_refused(&condition);
                 let message = "The store fails conditions that hold, so writes go without them, and one that lands late may add a version.";
-                self.bucket.run.state.warn("ConditionsDropped", message);
+                self.bucket.run.state.warn(Code::ConditionsDropped, message);
                 return Ok(Verdict::Act(Condition::Always));
             }
             (Decision::Wait(what), _) => {

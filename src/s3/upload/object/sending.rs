@@ -2,7 +2,7 @@
 
 use super::Object;
 use crate::engine::{CallError, Class, Next, Stop};
-use crate::model::Problem;
+use crate::model::{Code, Problem};
 use crate::s3::Overwrite;
 use crate::s3::source::digest::{self, Algorithm};
 use crate::s3::source::payload::Payload;
@@ -64,11 +64,11 @@ impl Object<'_> {
         self.lost_completes += u32::from(std::mem::take(&mut self.may_be_completed));
         if self.restarts > MOST_RESTARTS + self.lost_completes {
             let message = format!("The object was sent {} times, and each time {why}.", self.restarts);
-            return Err(Problem::failed("UploadNotKept", message, "Check the store and the way to it.")
+            return Err(Problem::failed(Code::UploadNotKept, message, "Check the store and the way to it.")
                 .retryable()
                 .into());
         }
-        Err(CallError::new(Class::NotApplied, "UploadNotKept", why).into())
+        Err(CallError::new(Class::NotApplied, Code::UploadNotKept, why).into())
     }
 
     /// The source may have changed, the body may have been damaged, or the store may get this kind of checksum wrong.
@@ -77,7 +77,7 @@ impl Object<'_> {
         self.mismatches += 1;
         if self.mismatches >= MOST_MISMATCHES {
             let message = format!("The store has called the checksum wrong {} times: {error}", self.mismatches);
-            return Err(Problem::failed("UploadNotKept", message, "Check the store and the way to it.")
+            return Err(Problem::failed(Code::UploadNotKept, message, "Check the store and the way to it.")
                 .retryable()
                 .into());
         }
@@ -122,5 +122,5 @@ impl Object<'_> {
 
 pub(super) fn cannot_resend() -> Stop {
     let message = "The store lost the upload's parts, and a stream cannot be read twice.";
-    Problem::failed("UploadNotKept", message, "Run the producer and settle again.").retryable().into()
+    Problem::failed(Code::UploadNotKept, message, "Run the producer and settle again.").retryable().into()
 }
