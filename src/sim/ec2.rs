@@ -7,8 +7,9 @@ use futures::future::join_all;
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::account::{self, Account};
+use super::crashes::{self, Rerun};
 use super::fleets::{self, Exchange, Supply};
-use super::network::{Ending, LAG, Mishap, Network, Wire, seconds};
+use super::network::{Ending, LAG, Mishap, Network, Step, Wire, seconds};
 use crate::commands::Cloud;
 use crate::commands::ec2::Order;
 use crate::commands::ec2::readiness::Readiness;
@@ -77,7 +78,7 @@ fn check_launch(exchange: &Exchange, spec: &Spec, ending: &Ending) {
     }
     let cannot_fill = match exchange.supply.get() {
         Supply::Ample | Supply::Scarce => false,
-        Supply::SpotEndsAt(_) => !spec.on_demand_fallback,
+        Supply::SpotEndsAt(_) | Supply::NoSpotFleets { .. } => !spec.on_demand_fallback,
         Supply::Denied => true,
     };
     assert!(!ending.has_failed() || cannot_fill, "false failure");
@@ -272,5 +273,37 @@ async fn a_rerun_past_its_ttl_is_not_swept_whichever_write_it_first_dies_at() {
         assert!(launch(&exchange, NAME, &spec, Mode::Apply).await.succeeded());
         assert!(tear_down(&exchange.account, true, Mode::Apply).await.succeeded());
         assert_eq!(exchange.live(NAME, Instant::now()).len(), 2, "{dies_at}");
+    }
+}
+
+struct Launch {
+    exchange: Rc<Exchange>,
+    spec: Spec,
+}
+
+impl Rerun for Launch {
+    async fn run_and_check(&self) -> Ending {
+        let ending = Box::pin(launch(&self.exchange, NAME, &self.spec, Mode::Apply)).await;
+        check_launch(&self.exchange, &self.spec, &ending);
+        ending
+    }
+
+    /// Every instance that was ever launched, so that one too many shows even if it has ended.
+    fn left(&self) -> Vec<String> {
+        let state = |own: &ResourceId| self.exchange.account.get(own).map(|it| it.state).unwrap_or_default();
+        self.exchange.launched.borrow().iter().map(|(own, market)| format!("{market:?} {}", state(own))).collect()
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_limit_on_spot_fleets_falls_back_to_exactly_the_asked_instances() {
+    for refuses_call in [false, true] {
+        let build = async |network: Rc<Network>| Launch {
+            exchange: Exchange::new(&Account::new(&network), Supply::NoSpotFleets { refuses_call }, 0),
+            spec: Spec { count: 3, on_demand_fallback: true, ..spec(&network) },
+        };
+        let (ending, left) = Box::pin(crashes::at_every(Step::Write, build)).await;
+        assert_eq!(ending.exit(), Some(0), "{:?}", ending.report);
+        assert_eq!(left, ["OnDemand running"; 3], "the call is refused: {refuses_call}");
     }
 }

@@ -1,9 +1,10 @@
 //! One scene for each rule about what a cluster shares with others: a VPC, a load balancer, a stack or a run.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::time::Duration;
 
-use tokio::time::{Instant, timeout};
+use tokio::time::Instant;
 
 use super::account::Account;
 use super::cluster_scene::{CLUSTER_AGE, NAME, Scene, VPC};
@@ -18,8 +19,8 @@ use crate::commands::eks::{Options, Request, parse_cluster};
 use crate::engine::Mode;
 use crate::model::{ResourceId, Status, Tags};
 use crate::resources::{
-    Resource, auto_scaling_group, cluster, instance, load_balancer, nat_gateway, network_interface, security_group,
-    stack, target_group, volume,
+    Resource, address, auto_scaling_group, cluster, instance, load_balancer, nat_gateway, network_interface,
+    security_group, stack, target_group, volume,
 };
 
 const SIBLING: &str = "search";
@@ -196,18 +197,56 @@ async fn a_dry_run_lists_the_nat_gateway_only_if_another_user_will_keep_the_netw
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_dry_run_lists_what_will_bill_in_a_network_that_stays() {
+    let build = async |network: Rc<Network>| {
+        let VpcScene { scene, estate, .. } = with_network(&network, Shape::StacksAlone);
+        Teardown::new(scene, estate, &[NAME], &Shape::StacksAlone.options())
+    };
+    // A calm network has a fixed seed, so each build has the same ids.
+    let teardown = build(Network::calm_one().await).await;
+    let dry_run = teardown.run(Mode::DryRun).await;
+
+    let (unbroken, left) = Box::pin(crashes::at_every(Step::Write, build)).await;
+
+    let bills = |own: &ResourceId| [nat_gateway::KIND, address::KIND].contains(&own.kind);
+    let staying = teardown.estate.parts.iter().filter(|own| bills(own) && left.contains(&own.id));
+    let staying: BTreeSet<ResourceId> = staying.cloned().collect();
+    assert_eq!(staying.len(), 2, "{staying:?}");
+    for ending in [dry_run, unbroken] {
+        let remains = ending.report.unwrap().remains.unwrap();
+        let listed = remains.iter().map(|remnant| remnant.kind.id(&remnant.id));
+        assert_eq!(BTreeSet::from_iter(listed.filter(bills)), staying, "{:?}", ending.mode);
+    }
+}
+
+/// A teardown that also names clusters which never answer, and so lasts until its deadline.
+struct AmongUnreadable(Teardown);
+
+impl Rerun for AmongUnreadable {
+    async fn run_and_check(&self) -> Ending {
+        let (ending, scene) = (self.0.run(Mode::Apply).await, &self.0.scene);
+        assert!(!ending.succeeded(), "exit 0, with clusters that were never read");
+        let soon = ending.began + seconds(300);
+        let late = scene.account.find(soon, |kind, thing| scene.doomed.contains(&kind.id(&thing.id)));
+        assert!(ending.report.is_none() || late.is_empty(), "{late:?} was held up");
+        ending
+    }
+
+    fn left(&self) -> Vec<String> {
+        self.0.left()
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn eight_unreadable_clusters_do_not_starve_a_ninth() {
-    let network = Network::calm_one().await;
-    network.script(|call| call.contains("unreadable-").then_some(Mishap::Dropped));
     let unreadable = Vec::from_iter((0..8).map(|number| format!("unreadable-{number}")));
     let names = Vec::from_iter(unreadable.iter().map(String::as_str).chain([NAME]));
-    let scene = Scene::bare(&Account::new(&network), seconds(10));
-    let teardown = Teardown::new(scene, Estate::default(), &names, &Options::default());
-
-    let ending = timeout(seconds(300), teardown.run(Mode::Apply)).await;
-
-    assert!(!ending.is_ok_and(|ending| ending.succeeded()), "exit 0, with clusters that were never read");
-    assert!(left(&teardown.scene).is_empty(), "{:?} is left", left(&teardown.scene));
+    let build = async |network: Rc<Network>| {
+        network.script(|call| call.contains("unreadable-").then_some(Mishap::Dropped));
+        let scene = Scene::bare(&Account::new(&network), seconds(10));
+        AmongUnreadable(Teardown::new(scene, Estate::default(), &names, &Options::default()))
+    };
+    Box::pin(crashes::at_every(Step::Write, build)).await;
 }
 
 async fn requests_among(foreign_clusters: u64) -> u64 {

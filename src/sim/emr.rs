@@ -427,3 +427,66 @@ async fn a_named_cluster_that_has_turned_busy_since_its_plan_stays() {
     assert_eq!((ending.exit(), error.map(|error| error.code.as_str())), (Some(1), Some("NotInPlan")));
     assert_eq!(left, ["j-BUSY"]);
 }
+
+/// Idle clusters, of which only `j-BOTH` has the tags `a=1` and `b=2` and is not tagged to be kept.
+struct TaggedSweep {
+    network: Rc<Network>,
+    model: Rc<Model>,
+    request: Request,
+}
+
+impl TaggedSweep {
+    fn new(network: Rc<Network>, request: Request) -> Self {
+        let tagged = |id: &str, tags: &[(&str, &str)]| {
+            let (name, mut modelled) = waiting(&network, id, id == "j-BOTH");
+            let tags = tags.iter().map(|&(key, value)| (key.into(), value.into()));
+            modelled.life.amend_always(|cluster| cluster.detail.as_mut().unwrap().tags = tags.collect());
+            (name, modelled)
+        };
+        let clusters = BTreeMap::from([
+            tagged("j-BOTH", &[("a", "1"), ("b", "2")]),
+            tagged("j-JOINED", &[("a", "1,b=2")]),
+            tagged("j-KEPT", &[("a", "1"), ("b", "2"), ("Keep", "")]),
+            tagged("j-ONE", &[("a", "1")]),
+            tagged("j-PRODUCTION", &[]),
+        ]);
+        Self { network, model: Rc::new(Model::new(clusters, request.options)), request }
+    }
+}
+
+impl Rerun for TaggedSweep {
+    async fn run_and_check(&self) -> Ending {
+        let ending = Box::pin(terminate(&self.network, &self.model, &self.request, Mode::Apply)).await;
+        self.model.check(&ending, &BTreeSet::new());
+        ending
+    }
+
+    /// One that is ending counts as gone, as a rerun's listing may miss it.
+    fn left(&self) -> Vec<String> {
+        let clusters = self.model.clusters.borrow();
+        clusters.iter().filter(|(_, it)| is_live(it.life.now().unwrap())).map(|(id, _)| id.clone()).collect()
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_slip_in_a_sweep_ends_nothing_and_the_mended_sweep_only_its_match() {
+    let excluding = |region: &str| {
+        let selectors = Selectors {
+            tags: vec![("a".into(), "1".into()), ("b".into(), "2".into())],
+            excluded_tags: vec![("keep".into(), None)],
+            max_targets: 20,
+            ..Selectors::default()
+        };
+        let targets = Targets::Matching(selectors, Regions::AllBut(vec![region.into()]));
+        Request::new(targets, Options { only_idle: true, ..Options::default() })
+    };
+    let slip = TaggedSweep::new(Network::calm_one().await, excluding("eu-west1"));
+    slip.network.expects_usage_error.set(true);
+    slip.run_and_check().await;
+    assert_eq!(slip.left().len(), 5);
+
+    let build = async |network: Rc<Network>| TaggedSweep::new(network, excluding(SECOND_REGION));
+    let (ending, left) = Box::pin(crashes::at_every(Step::Write, build)).await;
+    assert_eq!(ending.exit(), Some(0), "{:?}", ending.report);
+    assert_eq!(left, ["j-JOINED", "j-KEPT", "j-ONE", "j-PRODUCTION"]);
+}

@@ -24,6 +24,10 @@ pub enum Supply {
     Scarce,
     /// Spot has only this many, ever.
     SpotEndsAt(u32),
+    /// The quota of spot fleets is used up. EC2 says so inside a reply, or by refusing the call.
+    NoSpotFleets {
+        refuses_call: bool,
+    },
     Denied,
 }
 
@@ -163,6 +167,12 @@ impl Exchange {
             }
             Supply::SpotEndsAt(most) if request.market == Market::Spot => {
                 (request.count.min(most.saturating_sub(self.launched.borrow().len() as u32)), "UnfulfillableCapacity")
+            }
+            Supply::NoSpotFleets { refuses_call } if request.market == Market::Spot => {
+                if refuses_call {
+                    return refusal(400, "MaxFleetCountExceeded", "");
+                }
+                (0, "MaxFleetCountExceeded")
             }
             _ => (request.count, "InvalidFleetConfiguration"),
         };

@@ -63,6 +63,8 @@ pub struct Network {
     pub shown: RefCell<Vec<TargetReport>>,
     /// When the operator answers, and the deadline starts anew.
     pub answered: Cell<Option<Instant>>,
+    /// Whether the next process must end as wrong usage, which leaves no report. No other process may end so.
+    pub expects_usage_error: Cell<bool>,
 }
 
 impl Network {
@@ -82,6 +84,7 @@ impl Network {
             approver: RefCell::default(),
             shown: RefCell::default(),
             answered: Cell::default(),
+            expects_usage_error: Cell::default(),
         })
     }
 
@@ -218,7 +221,11 @@ impl Network {
         let report = tokio::select! {
             biased;
             () = wire.0.crashed.notified() => None,
-            report = run.supervise(command(&run, &wire), signal) => Some(report.unwrap()),
+            outcome = run.supervise(command(&run, &wire), signal) => {
+                let error = outcome.as_ref().err();
+                assert_eq!(error.is_some(), self.expects_usage_error.take(), "the usage error is {error:?}");
+                outcome.ok()
+            }
         };
         self.trace(|| format!("p{} ends: {}", wire.0.number, serde_json::to_string_pretty(&report).unwrap()));
         let ending = Ending {

@@ -7,15 +7,16 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use fastrand::Rng;
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep};
 
 use super::account::{Account, Client};
 use super::cluster_scene::{Scene, VPC};
-use super::network::{Ending, Network, page, refusal, seconds};
+use super::crashes::{self, Rerun};
+use super::network::{Ending, Network, Step, page, refusal, seconds};
 use super::{consent, eks, on_paused_time};
 use crate::commands::eks::Options;
 use crate::engine::{CallResult, Mode, Page, Permit};
-use crate::model::{Kind, Status};
+use crate::model::{Kind, Report, Status};
 use crate::resources::{Calls, Query, Record, Resource, classic_load_balancer, hosted_zone, load_balancer, record};
 
 const ZONE: &str = "ZSHOP";
@@ -304,4 +305,94 @@ fn a_large_zone_is_read_a_few_times_however_long_the_teardown_takes() {
         assert!(ending.succeeded() && account.hosted.left().is_empty());
         assert!(account.hosted.pages.get() <= 5 * 167, "{} pages", account.hosted.pages.get());
     });
+}
+
+/// A zone of CNAMEs, in which `old` leads through `www` and `store` to the cluster, and `docs` to a stranger.
+struct Chain {
+    scene: Scene,
+    plan: Option<Report>,
+}
+
+impl Chain {
+    fn new(network: &Rc<Network>) -> Self {
+        let (account, balancer) = (Account::new(network), "shop-0.elb.amazonaws.com");
+        let mut scene = Scene::bare(&account, seconds(20));
+        scene.own(load_balancer::KIND, Duration::ZERO, |own| own.label = balancer.into());
+        let stranger =
+            Resource { id: "green".into(), label: STRANGER.into(), vpc: Some(VPC.into()), ..Resource::default() };
+        account.hold(load_balancer::KIND, stranger);
+        account.hosted.doom(with_value("store", "CNAME", balancer), balancer);
+        for (name, target) in [("www", "store.example.com"), ("old", "www.example.com"), ("docs", STRANGER)] {
+            account.hosted.add(with_value(name, "CNAME", target));
+        }
+        Self { scene, plan: None }
+    }
+
+    async fn run(&self, zones: &[&str], mode: Mode) -> Ending {
+        if let Some(plan) = &self.plan {
+            consent::by_plan(&self.scene.account.network, plan);
+        }
+        Box::pin(eks::tear_down(&self.scene.account, &deleting_in(zones), mode)).await
+    }
+
+    fn resolves(&self, name: &str) -> bool {
+        let account = &self.scene.account;
+        !account.find(Instant::now(), |_, thing| thing.label == name).is_empty()
+            || account.hosted.records.borrow().values().any(|it| it.name == name && self.resolves(&it.values[0]))
+    }
+
+    /// The ids of the records that lead nowhere.
+    fn dangling(&self) -> BTreeSet<String> {
+        let records = self.scene.account.hosted.records.borrow();
+        records.values().filter(|it| !self.resolves(&it.values[0])).map(|it| it.id(ZONE)).collect()
+    }
+}
+
+impl Rerun for Chain {
+    async fn run_and_check(&self) -> Ending {
+        let ending = self.run(&[ZONE], Mode::Apply).await;
+        check(&self.scene, &ending);
+        if ending.report.is_some() {
+            assert_eq!(ending.exit(), Some(0), "{:?}", ending.report);
+            assert!(eks::left(&self.scene).is_empty(), "exit 0, and {:?} is left", eks::left(&self.scene));
+        }
+        ending
+    }
+
+    fn left(&self) -> Vec<String> {
+        self.scene.account.hosted.records.borrow().keys().cloned().collect()
+    }
+}
+
+/// A rerun's `remains` is not checked: once `store` is deleted, nothing shows a later run that it was the cluster's.
+#[tokio::test(start_paused = true)]
+async fn records_that_are_left_leading_to_a_deleted_name_are_in_remains() {
+    let chain = Chain::new(&Network::calm_one().await);
+    let dry_run = chain.run(&[ZONE], Mode::DryRun).await;
+    let real_run = chain.run_and_check().await;
+
+    assert_eq!(chain.dangling().len(), 2);
+    for ending in [dry_run, real_run] {
+        let remains = ending.report.unwrap().remains.unwrap();
+        let listed = remains.into_iter().filter(|remnant| remnant.kind == record::KIND).map(|remnant| remnant.id);
+        assert_eq!(BTreeSet::from_iter(listed), chain.dangling(), "{:?}", ending.mode);
+    }
+    Box::pin(crashes::at_every(Step::Write, async |network: Rc<Network>| Chain::new(&network))).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_plan_with_records_is_refused_without_their_zone_and_kept_whole_with_it() {
+    let build = async |network: Rc<Network>| {
+        let mut chain = Chain::new(&network);
+        let dry_run = chain.run(&[ZONE], Mode::DryRun).await;
+        chain.plan = Some(dry_run.report.unwrap());
+        chain
+    };
+    for zones in [Vec::new(), vec!["ZNEXT"]] {
+        let chain = build(Network::calm_one().await).await;
+        chain.scene.account.network.expects_usage_error.set(true);
+        chain.run(&zones, Mode::Apply).await;
+        assert_eq!(chain.scene.account.writes.get(), 0, "{zones:?}");
+    }
+    Box::pin(crashes::at_every(Step::Write, build)).await;
 }
