@@ -80,3 +80,14 @@ fn print(text: &[u8]) -> Result<Exit, String> {
         _ => Ok(Exit::Success),
     }
 }
+
+/// Reads the flags of `emr terminate` as a real run does.
+#[cfg(test)]
+pub fn emr_request(flags: &str) -> Result<crate::commands::emr::Request, String> {
+    let words = ["settle", "emr", "terminate"].into_iter().chain(flags.split(' '));
+    let matches = args::command().try_get_matches_from(words).map_err(|error| error.to_string())?;
+    match Cli::from_arg_matches(&matches).map_err(|error| error.to_string())?.command {
+        Command::Job(args::Job::Emr(args::Emr::Terminate(terminate))) => terminate.request(&matches),
+        _ => unreachable!(),
+    }
+}

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::id::{Word, saved_word};
-use super::{Evidence, Kind, Remnant};
+use super::{Code, Evidence, Kind, Remnant};
 
 pub const SCHEMA: u32 = 1;
 

@@ -490,3 +490,15 @@ async fn a_slip_in_a_sweep_ends_nothing_and_the_mended_sweep_only_its_match() {
     assert_eq!(ending.exit(), Some(0), "{:?}", ending.report);
     assert_eq!(left, ["j-JOINED", "j-KEPT", "j-ONE", "j-PRODUCTION"]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_exclusion_alone_is_refused_and_a_comma_joins_two_tags() {
+    for flags in ["--exclude-tag keep", "--exclude-name prod-*", "--match-name * --exclude-tag keep"] {
+        assert!(crate::cli::emr_request(flags).is_err_and(|why| why.contains("alone")), "{flags}");
+    }
+    let request = || crate::cli::emr_request("--match-tag a=1,b=2 --exclude-tag keep").unwrap();
+    let build = async |network: Rc<Network>| TaggedSweep::new(network, request());
+    let (ending, left) = Box::pin(crashes::at_every(Step::Write, build)).await;
+    assert_eq!(ending.exit(), Some(0), "{:?}", ending.report);
+    assert_eq!(left, ["j-JOINED", "j-KEPT", "j-ONE", "j-PRODUCTION"]);
+}
