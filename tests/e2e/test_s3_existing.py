@@ -4,6 +4,7 @@ import base64
 import gzip
 import hashlib
 import io
+import time
 import zlib
 
 import pytest
@@ -197,3 +198,20 @@ def test_every_write_under_object_lock_has_its_md5(settle, proxy, emulator, aws,
     bodies = [data[start : start + PART] for data in files.values() for start in range(0, len(data), PART)]
     sent = {call.headers.get("content-md5") for call in proxy.calls("PutObject", "UploadPart")}
     assert sent == {in_base64(hashlib.md5(body).digest()) for body in bodies}
+
+
+def test_a_second_night_goes_by_the_listing_and_still_sees_an_object_that_has_changed(settle, proxy, bucket, tmp_path):
+    files = {f"{number:02}.bin": content(300_000, number) for number in range(20)}
+    write_tree(tmp_path / "data", files)
+    # The checksum cache passes over a file that is less than 3 s old.
+    time.sleep(3.2)
+    sync = ("s3", "sync", "data", bucket.url(), "--concurrency=1")
+    settle.report(*sync)
+    bucket.put("19.bin", content(300_000, 99))
+    before = len(proxy.calls())
+
+    settle.report(*sync)
+
+    asked = [call.path.rsplit("/", 1)[-1] for call in proxy.calls()[before:] if call.action == "HeadObject"]
+    assert len(set(asked) - {"19.bin"}) <= 3, asked
+    assert bucket.contents() == files and bucket.versions() == len(files) + 2

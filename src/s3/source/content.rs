@@ -112,11 +112,20 @@ impl<'a> Content<'a> {
         Self { size, file: None, piece: None, digests, entry: None, is_remembered: false }
     }
 
-    fn remember(&self) {
+    fn remember(&self, digests: &Digests) {
         if let (Some((cache, id)), Some((path, opened))) = (&self.entry, self.file)
             && fs::metadata(path).is_ok_and(|now| Fingerprint::of(&now) == opened)
         {
-            cache.remember(*id, &self.digests);
+            cache.remember(*id, digests);
+        }
+    }
+
+    /// Keeps for later runs an MD5 that a store has computed, so that a listing's ETag can be compared with no HEAD.
+    pub fn remember_md5(&self, md5: [u8; 16]) {
+        if self.entry.is_some() && self.md5().is_none() {
+            let mut digests = self.digests.clone();
+            digests.whole.push((Algorithm::Md5, md5.into()));
+            self.remember(&digests);
         }
     }
 
@@ -230,7 +239,7 @@ impl<'a> Content<'a> {
             (Some(known), Some(path)) if known != crc => return Err(changed(path)),
             _ => {}
         }
-        self.remember();
+        self.remember(&self.digests);
         Ok(())
     }
 
@@ -258,7 +267,7 @@ impl<'a> Content<'a> {
         self.learn_crc(digest::joined_crc(crcs))?;
         let value = digest::of(algorithm, &Vec::from_iter(hashed.iter().flat_map(|(digests, _)| digests[1].clone())));
         self.digests.of_parts.push((algorithm, sizes.into(), value.clone()));
-        self.remember();
+        self.remember(&self.digests);
         Ok(Some(value))
     }
 
@@ -282,7 +291,7 @@ impl<'a> Content<'a> {
                 self.check_unchanged()?;
             }
             self.digests.whole.extend(missing.into_iter().zip(values));
-            self.remember();
+            self.remember(&self.digests);
         }
         Ok(())
     }

@@ -41,8 +41,13 @@ impl Object<'_> {
             sent.md5 = self.content.md5();
         }
         let whole = arrived_whole(sent, &receipt);
-        if sent.md5.is_some() && receipt.etag.as_deref().and_then(digest::md5_in) == sent.md5 {
+        let in_etag = receipt.etag.as_deref().and_then(digest::md5_in);
+        if sent.md5.is_some() && in_etag == sent.md5 {
             bucket.features.etags_are_md5.set(true);
+        }
+        let is_md5 = whole == Some(true) && bucket.features.etags_are_md5.get() && !receipt.opaque_etag;
+        if let Some(md5) = in_etag.filter(|_| is_md5) {
+            self.content.remember_md5(md5);
         }
         Ok((receipt, whole))
     }
