@@ -13,6 +13,10 @@ SERVER_PACKAGES := minio-server=2025.01.20.14.49.07 etcd=3.4.16 kubernetes-serve
 	seaweedfs=4.18 garage=2.2.0 rclone=1.73.3
 CEPH := $(CURDIR)/.tools/ceph
 CEPH_PACKAGES := ceph-mon ceph-osd radosgw
+CROSS := $(CURDIR)/.tools/cross
+# A standard library fits only the compiler that built it, so conda-forge supplies both.
+CROSS_RUST := 1.96.0
+CROSS_TARGETS := aarch64-apple-darwin x86_64-pc-windows-msvc
 TYPED_PYTHON := $(wildcard python scripts benches examples tests/released)
 
 # Tests and programs are always built together, so that they share one set of features and one build of each crate.
@@ -21,10 +25,10 @@ EVERYTHING := --locked --workspace --all-targets
 export SETTLE_BIN ?= $(TARGET_DIR)/debug/settle
 export SETTLE_PROXY_BIN ?= $(TARGET_DIR)/debug/fault-proxy
 
-.PHONY: help build venv servers demo test test-real test-ceph lint soak replay planted-bugs generate screenshot
+.PHONY: help build venv servers demo test test-real test-ceph lint check-portable soak replay planted-bugs generate screenshot
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build settle and the fault proxy, unoptimised
 	cargo build $(EVERYTHING)
@@ -55,6 +59,10 @@ lint: venv ## Check format, lints and types
 	"$(VENV)/bin/ruff" format --check
 	"$(VENV)/bin/mypy" $(TYPED_PYTHON)
 
+check-portable: .tools/cross/installed-$(CROSS_RUST) ## Type-check settle for macOS and Windows, on Linux (needs micromamba)
+	PATH="$(CROSS)/bin:$$PATH" "$(CROSS)/bin/cargo" check --locked --bin settle --keep-going --config .cargo/portable.toml \
+		--target-dir "$(TARGET_DIR)/portable" $(addprefix --target ,$(CROSS_TARGETS))
+
 soak: ## Simulate SEEDS runs of each command under faults, optimised
 	SETTLE_SEEDS=$(SEEDS) cargo test --release --locked --bin settle sim::soak -- --ignored --nocapture
 
@@ -83,6 +91,12 @@ servers: .tools/servers/installed
 .tools/servers/installed: Makefile
 	rm -rf "$(SERVERS)"
 	micromamba create --yes --quiet --prefix "$(SERVERS)" --override-channels --channel conda-forge $(SERVER_PACKAGES)
+	touch $@
+
+.tools/cross/installed-$(CROSS_RUST):
+	rm -rf "$(CROSS)"
+	micromamba create --yes --quiet --prefix "$(CROSS)" --override-channels --channel conda-forge \
+		$(addsuffix =$(CROSS_RUST),rust $(addprefix rust-std-,$(CROSS_TARGETS)))
 	touch $@
 
 # Nothing is installed, so no service starts. apt-get also fetches the libraries that this machine lacks.

@@ -50,6 +50,7 @@ pub enum Exit {
     Failed,
     Denied,
     Usage,
+    #[cfg_attr(windows, expect(dead_code, reason = "Windows has no SIGHUP"))]
     HungUp,
     Interrupted,
     Terminated,
