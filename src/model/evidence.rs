@@ -94,6 +94,12 @@ pub struct ResourceEvidence {
     pub tags: Option<Tags>,
 }
 
+impl ResourceEvidence {
+    pub fn named(name: Option<String>) -> Self {
+        Self { name, ..Self::default() }
+    }
+}
+
 /// How an object's content was confirmed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]

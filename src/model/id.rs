@@ -27,6 +27,10 @@ impl Kind {
         ResourceId { kind: self, id: id.into() }
     }
 
+    pub fn ids(self, ids: impl IntoIterator<Item = String>) -> Vec<ResourceId> {
+        ids.into_iter().map(|id| self.id(id)).collect()
+    }
+
     /// EC2 makes up its ids and never uses one again. Any other may be a name that a later resource takes.
     pub fn reuses_ids(self) -> bool {
         !self.0.starts_with("ec2:")
@@ -74,6 +78,11 @@ impl VpcIds {
 }
 
 impl Within {
+    /// The whole region if there is none.
+    pub fn vpcs(ids: impl IntoIterator<Item = String>) -> Self {
+        VpcIds::new(ids).map_or(Self::WholeRegion, Self::Vpcs)
+    }
+
     pub fn holds(&self, vpc: Option<&String>) -> bool {
         match self {
             Self::WholeRegion => true,

@@ -48,7 +48,7 @@ fn resource(balancer: LoadBalancer) -> CallResult<Resource> {
         label: balancer.dns_name.unwrap_or_default(),
         vpc: balancer.vpc_id,
         created: Time::in_seconds(balancer.created_time),
-        uses: balancer.security_groups.into_iter().flatten().map(|id| security_group::KIND.id(id)).collect(),
+        uses: security_group::KIND.ids(balancer.security_groups.unwrap_or_default()),
         ..Resource::named(&balancer.load_balancer_name)?
     })
 }

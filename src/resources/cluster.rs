@@ -68,16 +68,15 @@ impl Calls for Clusters {
             let names = output.clusters.as_ref().ok_or_else(|| CallError::incomplete("list"))?;
             return Page::of(names.iter().map(|name| Resource::named(name)), output.next_token());
         }
-        let name = eks::cluster_of(query);
+        let name = query.name()?;
         let output = self.0.reply(self.0.client().describe_cluster().name(name).send().await)?;
         let cluster = output.cluster().filter(|cluster| cluster.name() == Some(name));
         Page::of([resource(cluster.ok_or_else(|| CallError::incomplete("description of this cluster"))?)], None)
     }
 
     async fn unprotect(&self, _: &Permit, cluster: &Resource, _: &str) -> CallResult<()> {
-        self.0
-            .reply(self.0.client().update_cluster_config().name(&cluster.id).deletion_protection(false).send().await)
-            .map(drop)
+        let request = self.0.client().update_cluster_config().name(&cluster.id).deletion_protection(false);
+        self.0.reply(request.send().await).map(drop)
     }
 
     async fn delete(&self, _: &Permit, batch: &[Resource]) -> CallResult<()> {

@@ -39,7 +39,7 @@ pub fn search(query: &Query, own: &str, token: Option<String>) -> Form {
     Form::new().list("Filter", filters.into_iter().flatten()).set("NextToken", token)
 }
 
-/// EC2 writes an empty element for many a value that is not there.
+/// EC2 and Route 53 write an empty element for many a value that is not there.
 pub fn given(text: Option<String>) -> Option<String> {
     text.filter(|text| !text.is_empty())
 }

@@ -46,16 +46,6 @@ pub const NOT_IN_REGION: &str = "Unable to determine service/operation name to b
 pub const NOT_FOR_ACCOUNT: &str = "is not authorized to use this service";
 pub const NOT_ON_OUTPOSTS: &str = "not supported for local EKS clusters";
 
-/// A refusal with one of these messages says that there can be nothing to list.
-pub fn empty_if_not_offered(page: CallResult<Page<Resource>>, messages: &[&str]) -> CallResult<Page<Resource>> {
-    match page {
-        Err(error) if !error.should_retry() && messages.iter().any(|text| error.message.contains(text)) => {
-            Ok(Page::new([], None))
-        }
-        page => page,
-    }
-}
-
 pub const fn eks_type(
     kind: Kind,
     list: &'static Api,
@@ -78,19 +68,21 @@ pub const fn described_by(api: &'static Api) -> Option<Details> {
     Some(Details { api, per_call: 1 })
 }
 
-pub fn cluster_of(query: &Query) -> &str {
-    if let Query::Named(name) = query { name } else { "" }
-}
+type Names = (Option<Vec<String>>, Option<String>);
 
-pub fn page<'a>(
-    query: &Query,
-    names: Option<impl IntoIterator<Item = &'a str>>,
-    next: Option<&str>,
-) -> CallResult<Page<Resource>> {
-    let cluster = cluster_of(query);
+/// One page of a cluster's children, from their names and the token. A refusal that says one of `not_offered` means
+/// that there can be none.
+pub fn children(query: &Query, reply: CallResult<Names>, not_offered: &[&str]) -> CallResult<Page<Resource>> {
+    let (names, next) = match reply {
+        Err(error) if !error.should_retry() && not_offered.iter().any(|text| error.message.contains(text)) => {
+            (Some(Vec::new()), None)
+        }
+        reply => reply?,
+    };
+    let cluster = query.name()?;
     let child =
         |name| Ok(Resource { uses: vec![CLUSTER.id(cluster)], ..Resource::named(&format!("{cluster}/{name}"))? });
-    Page::of(names.ok_or_else(|| CallError::incomplete("list"))?.into_iter().map(child), next)
+    Page::of(names.ok_or_else(|| CallError::incomplete("list"))?.into_iter().map(child), next.as_deref())
 }
 
 /// The cluster's name and the child's own.

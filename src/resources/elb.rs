@@ -54,5 +54,5 @@ pub async fn with_v2_tags(elb: &Client, batch: Vec<Resource>) -> CallResult<Vec<
 
 /// The ARN ends in `/NAME/ID`.
 pub fn named_by_arn(arn: &str) -> ResourceEvidence {
-    ResourceEvidence { name: arn.rsplit('/').nth(1).map(Into::into), ..ResourceEvidence::default() }
+    ResourceEvidence::named(arn.rsplit('/').nth(1).map(Into::into))
 }

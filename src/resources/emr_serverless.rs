@@ -58,7 +58,7 @@ pub(super) fn resource(
         label: name.clone().unwrap_or_default(),
         state,
         created: Some(time(created)?),
-        evidence: ResourceEvidence { name, ..ResourceEvidence::default() },
+        evidence: ResourceEvidence::named(name),
         facts: Facts::Serverless { updated: time(updated)?, has_sessions: false, has_notebooks: false },
         ..Resource::named(id)?
     })

@@ -25,23 +25,16 @@ struct Profiles(Eks);
 #[async_trait(?Send)]
 impl Calls for Profiles {
     async fn list(&self, query: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
-        let request =
-            self.0.client().list_fargate_profiles().cluster_name(eks::cluster_of(query)).max_results(eks::PAGE_SIZE);
-        let page = self.0.reply(request.set_next_token(token).send().await).and_then(|output| {
-            eks::page(
-                query,
-                output.fargate_profile_names.as_ref().map(|names| names.iter().map(String::as_str)),
-                output.next_token(),
-            )
-        });
-        eks::empty_if_not_offered(page, &[eks::NOT_IN_REGION, eks::NOT_FOR_ACCOUNT, eks::NOT_ON_OUTPOSTS])
+        let request = self.0.client().list_fargate_profiles().cluster_name(query.name()?).max_results(eks::PAGE_SIZE);
+        let reply = self.0.reply(request.set_next_token(token).send().await);
+        let not_offered = [eks::NOT_IN_REGION, eks::NOT_FOR_ACCOUNT, eks::NOT_ON_OUTPOSTS];
+        eks::children(query, reply.map(|page| (page.fargate_profile_names, page.next_token)), &not_offered)
     }
 
     async fn details(&self, mut batch: Vec<Resource>) -> CallResult<Vec<Resource>> {
         let (cluster, name) = eks::names(&batch)?;
-        let output = self.0.reply(
-            self.0.client().describe_fargate_profile().cluster_name(cluster).fargate_profile_name(name).send().await,
-        )?;
+        let request = self.0.client().describe_fargate_profile().cluster_name(cluster).fargate_profile_name(name);
+        let output = self.0.reply(request.send().await)?;
         let profile = output.fargate_profile().ok_or_else(|| CallError::incomplete("profile"))?;
         for resource in &mut batch {
             resource.facts = Facts::Compute { roles: eks::role_names([profile.pod_execution_role_arn()]) };
@@ -54,10 +47,7 @@ impl Calls for Profiles {
 
     async fn delete(&self, _: &Permit, batch: &[Resource]) -> CallResult<()> {
         let (cluster, name) = eks::names(batch)?;
-        self.0
-            .reply(
-                self.0.client().delete_fargate_profile().cluster_name(cluster).fargate_profile_name(name).send().await,
-            )
-            .map(drop)
+        let request = self.0.client().delete_fargate_profile().cluster_name(cluster).fargate_profile_name(name);
+        self.0.reply(request.send().await).map(drop)
     }
 }

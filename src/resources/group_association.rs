@@ -1,11 +1,10 @@
 //! Associations of a security group with a VPC other than its own, which settle only reads.
 
-use async_trait::async_trait;
 use serde::Deserialize;
 
-use super::{Calls, Phase, Query, Resource, ResourceType, ec2, security_group};
-use crate::aws::protocols::{Client, Form, Items};
-use crate::engine::{Api, CallResult, Page};
+use super::ec2_item::{Ec2Item, ec2_type};
+use super::{Phase, Resource, ResourceType, security_group};
+use crate::engine::{Api, CallResult};
 use crate::model::Kind;
 
 pub const KIND: Kind = Kind("ec2:security-group-vpc-association");
@@ -14,17 +13,8 @@ pub static TYPE: ResourceType = ResourceType {
     phase: |link| {
         if matches!(&*link.state, "disassociated" | "association-failed") { Phase::Gone } else { Phase::Ready }
     },
-    ..ResourceType::read_only(KIND, &Api::read("ec2", "DescribeSecurityGroupVpcAssociations"), |session| {
-        Box::new(Associations(ec2::connect(session)))
-    })
+    ..ec2_type::<Association>(KIND)
 };
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Listing {
-    security_group_vpc_association_set: Items<Association>,
-    next_token: Option<String>,
-}
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -34,23 +24,17 @@ struct Association {
     state: Option<String>,
 }
 
-fn resource(link: Association) -> CallResult<Resource> {
-    let named = Resource::named(&format!("{}/{}", link.group_id, link.vpc_id))?;
-    Ok(Resource {
-        state: link.state.unwrap_or_else(|| "unknown".into()),
-        vpc: Some(link.vpc_id),
-        uses: vec![security_group::KIND.id(link.group_id)],
-        ..named
-    })
-}
+impl Ec2Item for Association {
+    const DESCRIBE: &Api = &Api::read("ec2", "DescribeSecurityGroupVpcAssociations");
+    const REPLY: &[&str] = &["securityGroupVpcAssociationSet", "nextToken"];
 
-struct Associations(Client);
-
-#[async_trait(?Send)]
-impl Calls for Associations {
-    /// All are listed, since either side of one may be in the VPC.
-    async fn list(&self, _: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
-        let page: Listing = self.0.call(TYPE.list, Form::new().set("NextToken", token)).await?;
-        Page::of(page.security_group_vpc_association_set.into_iter().map(resource), page.next_token.as_deref())
+    fn resource(self) -> CallResult<Resource> {
+        let named = Resource::named(&format!("{}/{}", self.group_id, self.vpc_id))?;
+        Ok(Resource {
+            state: self.state.unwrap_or_else(|| "unknown".into()),
+            vpc: Some(self.vpc_id),
+            uses: vec![security_group::KIND.id(self.group_id)],
+            ..named
+        })
     }
 }

@@ -3,10 +3,11 @@
 use async_trait::async_trait;
 use serde::Deserialize;
 
-use super::route53::{QUOTA, child, filled, parse, plain_name};
+use super::ec2::given;
+use super::route53::{QUOTA, child, parse, plain_name};
 use super::{Calls, Query, Resource, ResourceType};
 use crate::aws::protocols::{Client, ROUTE_53, Rest};
-use crate::engine::{Api, CallError, CallResult, Page};
+use crate::engine::{Api, CallResult, Page};
 use crate::model::Kind;
 
 static GET: Api = Api { service_quota: QUOTA, ..Api::read("route53", "GetHostedZone") };
@@ -60,13 +61,9 @@ struct ZoneListing {
 fn resource(zone: HostedZone) -> CallResult<Resource> {
     Ok(Resource {
         label: plain_name(&zone.name),
-        managed: zone.linked_service.is_some_and(|service| filled(service.service_principal).is_some()),
+        managed: zone.linked_service.is_some_and(|service| given(service.service_principal).is_some()),
         ..Resource::named(zone.id.trim_start_matches("/hostedzone/"))?
     })
-}
-
-fn encoded_name(query: &Query) -> CallResult<String> {
-    if let Query::Named(name) = query { Ok(Rest::encode(name).to_string()) } else { Err(CallError::incomplete("zone")) }
 }
 
 struct ById(Client);
@@ -75,7 +72,7 @@ struct FromName(Client);
 #[async_trait(?Send)]
 impl Calls for ById {
     async fn list(&self, query: &Query, _: Option<String>) -> CallResult<Page<Resource>> {
-        let reply = self.0.get(&GET, format!("hostedzone/{}", encoded_name(query)?)).await?;
+        let reply = self.0.get(&GET, format!("hostedzone/{}", Rest::encode(query.name()?))).await?;
         let shown: OneZone = parse(child(&reply, "GetHostedZoneResponse")?.0)?;
         Page::of([resource(shown.hosted_zone)], None)
     }
@@ -84,9 +81,9 @@ impl Calls for ById {
 #[async_trait(?Send)]
 impl Calls for FromName {
     async fn list(&self, query: &Query, _: Option<String>) -> CallResult<Page<Resource>> {
-        let reply = self.0.get(&LIST, format!("hostedzonesbyname?dnsname={}.", encoded_name(query)?)).await?;
+        let reply = self.0.get(&LIST, format!("hostedzonesbyname?dnsname={}.", Rest::encode(query.name()?))).await?;
         let page: ZoneListing = parse(child(&reply, "ListHostedZonesByNameResponse")?.0)?;
-        let next = filled(page.next_hosted_zone_id).zip(filled(page.next_dns_name));
+        let next = given(page.next_hosted_zone_id).zip(given(page.next_dns_name));
         let next = next.map(|(id, name)| HostedZone { id, name, linked_service: None });
         Page::of(page.hosted_zones.hosted_zone.into_iter().chain(next).map(resource), None)
     }

@@ -176,9 +176,8 @@ impl Calls for Instances {
     }
 
     async fn delete(&self, permit: &Permit, batch: &[Resource]) -> CallResult<()> {
-        self.0
-            .send(permit, TYPE.delete, Form::new().list("InstanceId", batch.iter().map(|instance| &*instance.id)))
-            .await
+        let form = Form::new().list("InstanceId", batch.iter().map(|instance| &*instance.id));
+        self.0.send(permit, TYPE.delete, form).await
     }
 
     async fn tag(&self, permit: &Permit, ids: &[String], key: &str, value: &str) -> CallResult<()> {

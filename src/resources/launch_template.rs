@@ -43,7 +43,7 @@ pub struct LaunchTemplate {
 pub fn resource(template: LaunchTemplate) -> CallResult<Resource> {
     Ok(Resource {
         label: template.launch_template_name.clone().unwrap_or_default(),
-        evidence: ResourceEvidence { name: template.launch_template_name, ..ResourceEvidence::default() },
+        evidence: ResourceEvidence::named(template.launch_template_name),
         tags: ec2::tags(template.tag_set),
         created: Time::in_seconds(template.create_time),
         managed: ec2::is_managed(template.operator),

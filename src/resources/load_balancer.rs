@@ -54,7 +54,7 @@ fn resource(balancer: LoadBalancer) -> CallResult<Resource> {
     Ok(Resource {
         label: balancer.dns_name.unwrap_or_default(),
         vpc: balancer.vpc_id,
-        uses: balancer.security_groups.into_iter().flatten().map(|id| security_group::KIND.id(id)).collect(),
+        uses: security_group::KIND.ids(balancer.security_groups.unwrap_or_default()),
         evidence: elb::named_by_arn(&balancer.load_balancer_arn),
         ..Resource::named(&balancer.load_balancer_arn)?
     })
@@ -81,13 +81,8 @@ impl Calls for LoadBalancers {
 
     async fn unprotect(&self, permit: &Permit, balancer: &Resource, guard: &str) -> CallResult<()> {
         let off = Form::new().set("Key", guard).set("Value", "false");
-        self.0
-            .send(
-                permit,
-                &MODIFY_ATTRIBUTES,
-                Form::new().set("LoadBalancerArn", &*balancer.id).list("Attributes", [off]),
-            )
-            .await
+        let form = Form::new().set("LoadBalancerArn", &*balancer.id).list("Attributes", [off]);
+        self.0.send(permit, &MODIFY_ATTRIBUTES, form).await
     }
 
     async fn delete(&self, permit: &Permit, batch: &[Resource]) -> CallResult<()> {

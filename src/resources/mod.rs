@@ -8,6 +8,7 @@ pub mod capability;
 pub mod classic_load_balancer;
 pub mod cluster;
 pub mod ec2;
+mod ec2_item;
 pub mod egress_only_gateway;
 mod eks;
 mod elb;

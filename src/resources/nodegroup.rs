@@ -21,23 +21,15 @@ struct Nodegroups(Eks);
 #[async_trait(?Send)]
 impl Calls for Nodegroups {
     async fn list(&self, query: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
-        let request =
-            self.0.client().list_nodegroups().cluster_name(eks::cluster_of(query)).max_results(eks::PAGE_SIZE);
-        let page = self.0.reply(request.set_next_token(token).send().await).and_then(|output| {
-            eks::page(
-                query,
-                output.nodegroups.as_ref().map(|names| names.iter().map(String::as_str)),
-                output.next_token(),
-            )
-        });
-        eks::empty_if_not_offered(page, &[eks::NOT_ON_OUTPOSTS])
+        let request = self.0.client().list_nodegroups().cluster_name(query.name()?).max_results(eks::PAGE_SIZE);
+        let reply = self.0.reply(request.set_next_token(token).send().await);
+        eks::children(query, reply.map(|page| (page.nodegroups, page.next_token)), &[eks::NOT_ON_OUTPOSTS])
     }
 
     async fn details(&self, mut batch: Vec<Resource>) -> CallResult<Vec<Resource>> {
         let (cluster, name) = eks::names(&batch)?;
-        let output = self
-            .0
-            .reply(self.0.client().describe_nodegroup().cluster_name(cluster).nodegroup_name(name).send().await)?;
+        let request = self.0.client().describe_nodegroup().cluster_name(cluster).nodegroup_name(name);
+        let output = self.0.reply(request.send().await)?;
         let group = output.nodegroup().ok_or_else(|| CallError::incomplete("node group"))?;
         for resource in &mut batch {
             resource.tags =
@@ -57,8 +49,7 @@ impl Calls for Nodegroups {
 
     async fn delete(&self, _: &Permit, batch: &[Resource]) -> CallResult<()> {
         let (cluster, name) = eks::names(batch)?;
-        self.0
-            .reply(self.0.client().delete_nodegroup().cluster_name(cluster).nodegroup_name(name).send().await)
-            .map(drop)
+        let request = self.0.client().delete_nodegroup().cluster_name(cluster).nodegroup_name(name);
+        self.0.reply(request.send().await).map(drop)
     }
 }

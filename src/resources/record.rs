@@ -3,7 +3,8 @@
 use async_trait::async_trait;
 use serde::Deserialize;
 
-use super::route53::{QUOTA, child, filled, parse, plain_name, unreadable};
+use super::ec2::given;
+use super::route53::{QUOTA, child, parse, plain_name, unreadable};
 use super::{Calls, Facts, Query, Record, Resource, ResourceType, Transaction};
 use crate::aws::protocols::{Client, ROUTE_53, Rest, elements};
 use crate::engine::{Api, CallError, CallResult, Page, Permit};
@@ -43,7 +44,7 @@ pub fn resource(zone: &str, record: Record) -> Resource {
         id: record.id(zone),
         label: record.name.clone(),
         state: "present".into(),
-        evidence: ResourceEvidence { name: Some(record.shown_name()), ..ResourceEvidence::default() },
+        evidence: ResourceEvidence::named(Some(record.shown_name())),
         facts: Facts::Record { zone: zone.into(), record: Box::new(record) },
         ..Resource::default()
     }
@@ -111,10 +112,10 @@ fn record_of(whole: &str, inside: &str) -> CallResult<Record> {
     Ok(Record {
         name: plain_name(&set.name),
         record_type: set.record_type,
-        identifier: filled(set.set_identifier),
+        identifier: given(set.set_identifier),
         alias: set.alias_target.map(|alias| alias.dns_name),
         values: values.into_iter().map(|each| each.value).collect(),
-        has_traffic_policy: filled(set.traffic_policy_instance_id).is_some(),
+        has_traffic_policy: given(set.traffic_policy_instance_id).is_some(),
         listed,
     })
 }
@@ -123,10 +124,10 @@ fn record_of(whole: &str, inside: &str) -> CallResult<Record> {
 fn page_of(reply: &str) -> CallResult<Page<Record>> {
     let (whole, inside) = child(reply, "ListResourceRecordSetsResponse")?;
     let position: Position = parse(whole)?;
-    let next = match (position.is_truncated, filled(position.next_record_name), filled(position.next_record_type)) {
+    let next = match (position.is_truncated, given(position.next_record_name), given(position.next_record_type)) {
         (false, ..) => None,
         (true, Some(name), Some(record_type)) => {
-            let share = filled(position.next_record_identifier)
+            let share = given(position.next_record_identifier)
                 .map_or(String::new(), |identifier| format!("&identifier={}", Rest::encode(&identifier)));
             Some(format!("name={}&type={}{share}", Rest::encode(&name), Rest::encode(&record_type)))
         }
@@ -154,7 +155,7 @@ struct RecordSets(Client);
 #[async_trait(?Send)]
 impl Calls for RecordSets {
     async fn list(&self, query: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
-        let Query::Named(zone) = query else { return Err(CallError::incomplete("zone")) };
+        let zone = query.name()?;
         let position = token.map_or(String::new(), |token| format!("?{token}"));
         let page = page_of(&self.0.get(&LIST, format!("hostedzone/{}/rrset{position}", Rest::encode(zone))).await?)?;
         Ok(Page::new(page.items.into_iter().map(|record| resource(zone, record)), page.next.as_deref()))

@@ -93,6 +93,13 @@ pub enum Query {
     InCluster(Rc<ControlPlane>, &'static str),
 }
 
+impl Query {
+    /// For a type that can only be searched by name.
+    pub fn name(&self) -> CallResult<&str> {
+        if let Self::Named(name) = self { Ok(name) } else { undeclared() }
+    }
+}
+
 /// How far a resource is from being gone.
 #[derive(Clone, Debug)]
 pub enum Phase {
@@ -109,6 +116,13 @@ pub enum Phase {
     /// It cannot be removed.
     Stuck(Box<Problem>),
     Gone,
+}
+
+impl Phase {
+    /// Something is in its way that a person must remove.
+    pub fn stuck(code: Code, message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self::Stuck(Box::new(Problem::failed(code, message, hint).retryable()))
+    }
 }
 
 /// A call that fills in what the listing leaves out.
@@ -215,6 +229,18 @@ impl ResourceType {
         (most_weight, resources.iter().map(weigh).sum::<usize>().max(most_weight / most_members))
     }
 
+    pub fn is_gone(&self, resource: &Resource) -> bool {
+        matches!((self.phase)(resource), Phase::Gone)
+    }
+
+    pub fn is_leaving(&self, resource: &Resource) -> bool {
+        matches!((self.phase)(resource), Phase::Leaving)
+    }
+
+    pub fn is_leaving_or_gone(&self, resource: &Resource) -> bool {
+        self.is_leaving(resource) || self.is_gone(resource)
+    }
+
     pub fn is_not_found(&self, error: &CallError) -> bool {
         self.not_found.contains(&&*error.code)
     }
@@ -255,7 +281,7 @@ pub trait Calls {
     }
 }
 
-fn undeclared<T>() -> CallResult<T> {
+pub(super) fn undeclared<T>() -> CallResult<T> {
     Err(CallError::new(
         Class::Refused,
         Code::UndeclaredCall,

@@ -26,7 +26,3 @@ pub fn parse<T: DeserializeOwned>(xml: &str) -> CallResult<T> {
 pub fn child<'a>(xml: &'a str, name: &str) -> CallResult<(&'a str, &'a str)> {
     elements(xml, name).map_err(unreadable)?.into_iter().next().ok_or_else(|| CallError::incomplete(name))
 }
-
-pub fn filled(text: Option<String>) -> Option<String> {
-    text.filter(|text| !text.is_empty())
-}

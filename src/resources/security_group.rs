@@ -1,39 +1,26 @@
 //! Security groups.
 
-use async_trait::async_trait;
 use serde::Deserialize;
 
 use super::ec2::{self, Tag};
-use super::{Calls, Facts, Query, Resource, ResourceType, Rule};
-use crate::aws::protocols::{Client, Form, Items};
-use crate::engine::{Api, CallResult, Page, Permit};
+use super::ec2_item::{Ec2Item, ec2_type};
+use super::{Facts, Resource, ResourceType, Rule};
+use crate::aws::protocols::Items;
+use crate::engine::{Api, CallResult};
 use crate::model::{Kind, ResourceEvidence, ResourceId};
 
 pub const KIND: Kind = Kind("ec2:security-group");
 pub const TAGGED_PER_CALL: usize = 200;
 
 pub static TYPE: ResourceType = ResourceType {
-    ids_per_query: ec2::VALUES_PER_FILTER,
     not_found: &["InvalidGroup.NotFound"],
     busy: &["DependencyViolation", "InvalidGroup.InUse"],
-    ..ResourceType::new(
-        KIND,
-        &Api::read("ec2", "DescribeSecurityGroups"),
-        &Api::delete("ec2", "DeleteSecurityGroup"),
-        |session| Box::new(SecurityGroups(ec2::connect(session))),
-    )
+    ..ec2_type::<SecurityGroup>(KIND)
 };
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Listing {
-    security_group_info: Items<SecurityGroup>,
-    next_token: Option<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct SecurityGroup {
+pub(super) struct SecurityGroup {
     group_id: String,
     group_name: Option<String>,
     group_description: Option<String>,
@@ -69,49 +56,36 @@ fn rules(
     egress: bool,
 ) -> impl Iterator<Item = Rule> {
     permissions.into_iter().flatten().flat_map(move |permission| {
-        refs(permission.groups).filter(move |ResourceId { id: names, .. }| names != holder).map(
-            move |ResourceId { id: names, .. }| Rule {
-                holder: holder.into(),
-                holder_name: name.into(),
-                egress,
-                protocol: permission.ip_protocol.as_deref().unwrap_or("-1").into(),
-                ports: permission.from_port.zip(permission.to_port),
-                names,
-            },
-        )
+        refs(permission.groups).filter(move |group| group.id != holder).map(move |group| Rule {
+            holder: holder.into(),
+            holder_name: name.into(),
+            egress,
+            protocol: permission.ip_protocol.as_deref().unwrap_or("-1").into(),
+            ports: permission.from_port.zip(permission.to_port),
+            names: group.id,
+        })
     })
 }
 
-fn resource(group: SecurityGroup) -> CallResult<Resource> {
-    let (id, name) = (&*group.group_id, group.group_name.as_deref().unwrap_or_default());
-    Ok(Resource {
-        label: name.into(),
-        evidence: ResourceEvidence { name: group.group_name.clone(), ..ResourceEvidence::default() },
-        tags: ec2::tags(group.tag_set),
-        vpc: ec2::given(group.vpc_id),
-        facts: Facts::SecurityGroup { account: group.owner_id.clone(), description: group.group_description.clone() },
-        rules: rules((id, name), group.ip_permissions, false)
-            .chain(rules((id, name), group.ip_permissions_egress, true))
-            .collect(),
-        ..Resource::named(id)?
-    })
-}
+impl Ec2Item for SecurityGroup {
+    const DESCRIBE: &Api = &Api::read("ec2", "DescribeSecurityGroups");
+    const REPLY: &[&str] = &["securityGroupInfo", "nextToken"];
+    const ID_FILTER: Option<&str> = Some("group-id");
+    const DELETE: Option<(&Api, &str)> = Some((&Api::delete("ec2", "DeleteSecurityGroup"), "GroupId"));
+    const PAGE_SIZE: Option<u32> = Some(1000);
 
-pub struct SecurityGroups(pub Client);
-
-#[async_trait(?Send)]
-impl Calls for SecurityGroups {
-    async fn list(&self, query: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
-        let page: Listing =
-            self.0.call(TYPE.list, ec2::search(query, "group-id", token).set("MaxResults", 1000)).await?;
-        Page::of(page.security_group_info.into_iter().map(resource), page.next_token.as_deref())
-    }
-
-    async fn delete(&self, permit: &Permit, batch: &[Resource]) -> CallResult<()> {
-        self.0.send(permit, TYPE.delete, Form::new().set("GroupId", Resource::only_id(batch)?)).await
-    }
-
-    async fn tag(&self, permit: &Permit, ids: &[String], key: &str, value: &str) -> CallResult<()> {
-        ec2::tag(&self.0, permit, ids, key, value).await
+    fn resource(self) -> CallResult<Resource> {
+        let (id, name) = (&*self.group_id, self.group_name.as_deref().unwrap_or_default());
+        Ok(Resource {
+            label: name.into(),
+            evidence: ResourceEvidence::named(self.group_name.clone()),
+            tags: ec2::tags(self.tag_set),
+            vpc: ec2::given(self.vpc_id),
+            facts: Facts::SecurityGroup { account: self.owner_id.clone(), description: self.group_description.clone() },
+            rules: rules((id, name), self.ip_permissions, false)
+                .chain(rules((id, name), self.ip_permissions_egress, true))
+                .collect(),
+            ..Resource::named(id)?
+        })
     }
 }

@@ -2,9 +2,9 @@
 
 use async_trait::async_trait;
 
-use super::security_group::{self, SecurityGroups};
-use super::{Calls, Query, Resource, ResourceType, Rule, ec2};
-use crate::aws::protocols::Form;
+use super::security_group::{self, SecurityGroup};
+use super::{Calls, Query, Resource, ResourceType, Rule, ec2, ec2_item};
+use crate::aws::protocols::{Client, Form};
 use crate::engine::{Api, CallError, CallResult, Page, Permit};
 use crate::model::{Kind, ResourceEvidence};
 
@@ -19,9 +19,7 @@ static REVOKE: Api = Api::delete("ec2", "RevokeSecurityGroupIngress/Egress")
 pub static TYPE: ResourceType = ResourceType {
     action: "revoke",
     not_found: &["InvalidPermission.NotFound", "InvalidGroup.NotFound"],
-    ..ResourceType::new(KIND, security_group::TYPE.list, &REVOKE, |session| {
-        Box::new(Rules(SecurityGroups(ec2::connect(session))))
-    })
+    ..ResourceType::new(KIND, security_group::TYPE.list, &REVOKE, |session| Box::new(Rules(ec2::connect(session))))
 };
 
 pub fn resource(rule: Rule) -> Resource {
@@ -36,12 +34,12 @@ pub fn resource(rule: Rule) -> Resource {
     Resource { id, state: "present".into(), evidence, rules: vec![rule], ..Resource::default() }
 }
 
-struct Rules(SecurityGroups);
+struct Rules(Client);
 
 #[async_trait(?Send)]
 impl Calls for Rules {
     async fn list(&self, query: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
-        let Page { items, next } = self.0.list(query, token).await?;
+        let Page { items, next } = ec2_item::list::<SecurityGroup>(&self.0, query, token).await?;
         Ok(Page { items: items.into_iter().flat_map(|group| group.rules).map(resource).collect(), next })
     }
 
@@ -51,6 +49,6 @@ impl Calls for Rules {
         let permission = Form::new().set("IpProtocol", &*rule.protocol).set("FromPort", from).set("ToPort", to);
         let permission = permission.list("Groups", [Form::new().set("GroupId", &*rule.names)]);
         let form = Form::new().set("GroupId", &*rule.holder).list("IpPermissions", [permission]);
-        self.0.0.send(permit, if rule.egress { &EGRESS } else { &INGRESS }, form).await
+        self.0.send(permit, if rule.egress { &EGRESS } else { &INGRESS }, form).await
     }
 }

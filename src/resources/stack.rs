@@ -6,7 +6,7 @@ use serde::Deserialize;
 use super::{Calls, Facts, Phase, Protection, Query, Resource, ResourceType};
 use crate::aws::protocols::{CLOUDFORMATION, Client, Form, MemberTags, Members, Time};
 use crate::engine::{Api, CallError, CallResult, Page, Permit};
-use crate::model::{Code, Kind, Problem, ResourceEvidence};
+use crate::model::{Code, Kind, ResourceEvidence};
 
 pub const KIND: Kind = Kind("cloudformation:stack");
 /// The tag that CloudFormation puts on what a stack makes. Nobody else can set it.
@@ -45,10 +45,7 @@ fn phase(stack: &Resource) -> Phase {
         "DELETE_FAILED" => Phase::Failed,
         "CREATE_IN_PROGRESS" => {
             let message = format!("The stack {} is still being created.", stack.label);
-            Phase::Stuck(Box::new(
-                Problem::failed(Code::StackBeingCreated, message, "Find out who is making it, then run it again.")
-                    .retryable(),
-            ))
+            Phase::stuck(Code::StackBeingCreated, message, "Find out who is making it, then run it again.")
         }
         state if state.ends_with("_IN_PROGRESS") && state != "REVIEW_IN_PROGRESS" => {
             Phase::Held(format!("{state} to end"))
@@ -104,7 +101,7 @@ fn resource(stack: Stack) -> CallResult<Resource> {
         outputs.iter().filter_map(|output| output.export_name.clone()).filter(|name| !name.is_empty()).collect();
     let values = outputs.into_iter().filter_map(|output| output.output_key.zip(output.output_value)).collect();
     Ok(Resource {
-        evidence: ResourceEvidence { name: Some(stack.stack_name.clone()), ..ResourceEvidence::default() },
+        evidence: ResourceEvidence::named(Some(stack.stack_name.clone())),
         label: stack.stack_name,
         state: stack.stack_status,
         tags: stack.tags.unwrap_or_default().into(),
@@ -130,17 +127,13 @@ impl Calls for Stacks {
     }
 
     async fn unprotect(&self, permit: &Permit, stack: &Resource, guard: &str) -> CallResult<()> {
-        self.0
-            .send(permit, &LIFT, Form::new().set("StackName", &*stack.id).set(guard, false))
-            .await
-            .map_err(name_refusal)
+        let form = Form::new().set("StackName", &*stack.id).set(guard, false);
+        self.0.send(permit, &LIFT, form).await.map_err(name_refusal)
     }
 
     async fn delete(&self, permit: &Permit, batch: &[Resource]) -> CallResult<()> {
-        self.0
-            .send(permit, TYPE.delete, Form::new().set("StackName", Resource::only_id(batch)?))
-            .await
-            .map_err(name_refusal)
+        let form = Form::new().set("StackName", Resource::only_id(batch)?);
+        self.0.send(permit, TYPE.delete, form).await.map_err(name_refusal)
     }
 }
 

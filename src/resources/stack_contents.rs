@@ -6,8 +6,8 @@ use serde::Deserialize;
 use super::stack::{NOT_FOUND, name_refusal};
 use super::{Calls, Query, Resource, ResourceType};
 use crate::aws::protocols::{CLOUDFORMATION, Client, Form, Members, Time};
-use crate::engine::{Api, CallError, CallResult, Class, Page};
-use crate::model::{Code, Kind, ResourceEvidence};
+use crate::engine::{Api, CallResult, Page};
+use crate::model::{Kind, ResourceEvidence};
 
 /// Each has its logical id, its physical id as its label, and its type as its name.
 pub static RESOURCES: ResourceType = ResourceType {
@@ -37,14 +37,6 @@ pub static HOLDERS: ResourceType = ResourceType {
     )
 };
 
-fn named(query: &Query) -> CallResult<&str> {
-    if let Query::Named(name) = query {
-        Ok(name)
-    } else {
-        Err(CallError::new(Class::Refused, Code::InvalidRequest, "the search names nothing"))
-    }
-}
-
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
 struct Summaries {
@@ -69,7 +61,7 @@ fn resource(summary: Summary) -> CallResult<Resource> {
         state: summary.resource_status,
         created: Time::in_seconds(summary.last_updated_timestamp),
         issues: summary.resource_status_reason.into_iter().collect(),
-        evidence: ResourceEvidence { name: Some(summary.resource_type), ..ResourceEvidence::default() },
+        evidence: ResourceEvidence::named(Some(summary.resource_type)),
         ..Resource::named(&summary.logical_resource_id)?
     })
 }
@@ -79,7 +71,7 @@ struct Resources(Client);
 #[async_trait(?Send)]
 impl Calls for Resources {
     async fn list(&self, query: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
-        let form = Form::new().set("StackName", named(query)?).set("NextToken", token);
+        let form = Form::new().set("StackName", query.name()?).set("NextToken", token);
         let page: Summaries = self.0.call(RESOURCES.list, form).await.map_err(name_refusal)?;
         Page::of(page.stack_resource_summaries.into_iter().map(resource), page.next_token.as_deref())
     }
@@ -97,7 +89,7 @@ struct Importers(Client);
 #[async_trait(?Send)]
 impl Calls for Importers {
     async fn list(&self, query: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
-        let form = Form::new().set("ExportName", named(query)?).set("NextToken", token);
+        let form = Form::new().set("ExportName", query.name()?).set("NextToken", token);
         let page: Imports = self.0.call(IMPORTERS.list, form).await.map_err(name_refusal)?;
         Page::of(page.imports.into_iter().map(|name| Resource::named(&name)), page.next_token.as_deref())
     }
@@ -126,7 +118,7 @@ struct Holders(Client);
 #[async_trait(?Send)]
 impl Calls for Holders {
     async fn list(&self, query: &Query, _: Option<String>) -> CallResult<Page<Resource>> {
-        let form = Form::new().set("PhysicalResourceId", named(query)?);
+        let form = Form::new().set("PhysicalResourceId", query.name()?);
         let found: Described = self.0.call(HOLDERS.list, form).await.map_err(name_refusal)?;
         Page::of(found.stack_resources.into_iter().map(holder), None)
     }

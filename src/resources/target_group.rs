@@ -41,7 +41,7 @@ struct TargetGroup {
 fn resource(group: TargetGroup) -> CallResult<Resource> {
     Ok(Resource {
         vpc: group.vpc_id,
-        used_by: group.load_balancer_arns.into_iter().flatten().map(|arn| load_balancer::KIND.id(arn)).collect(),
+        used_by: load_balancer::KIND.ids(group.load_balancer_arns.unwrap_or_default()),
         evidence: elb::named_by_arn(&group.target_group_arn),
         ..Resource::named(&group.target_group_arn)?
     })

@@ -1,18 +1,17 @@
 //! EBS volumes.
 
-use async_trait::async_trait;
 use serde::Deserialize;
 
 use super::ec2::{self, Attachment, Operator, Tag};
-use super::{Calls, Phase, Query, Resource, ResourceType, instance};
-use crate::aws::protocols::{Client, Form, Items, Time};
-use crate::engine::{Api, CallResult, Page, Permit};
+use super::ec2_item::{Ec2Item, ec2_type};
+use super::{Phase, Resource, ResourceType, instance};
+use crate::aws::protocols::{Items, Time};
+use crate::engine::{Api, CallResult};
 use crate::model::{Billing, Kind, ResourceEvidence};
 
 pub const KIND: Kind = Kind("ec2:volume");
 
 pub static TYPE: ResourceType = ResourceType {
-    ids_per_query: ec2::VALUES_PER_FILTER,
     billing: Some(Billing::Storage),
     not_found: &["InvalidVolume.NotFound"],
     busy: &["VolumeInUse", "IncorrectState"],
@@ -22,17 +21,8 @@ pub static TYPE: ResourceType = ResourceType {
         "available" | "error" => Phase::Ready,
         _ => Phase::Held("it to be detached".into()),
     },
-    ..ResourceType::new(KIND, &Api::read("ec2", "DescribeVolumes"), &Api::delete("ec2", "DeleteVolume"), |session| {
-        Box::new(Volumes(ec2::connect(session)))
-    })
+    ..ec2_type::<Volume>(KIND)
 };
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Listing {
-    volume_set: Items<Volume>,
-    next_token: Option<String>,
-}
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -46,35 +36,29 @@ struct Volume {
     attachment_set: Option<Items<Attachment>>,
 }
 
-fn resource(volume: Volume) -> CallResult<Resource> {
-    let attachments = volume.attachment_set.unwrap_or_default().item;
-    let tags = ec2::tags(volume.tag_set);
-    let of_claim = |part| tags.get(&format!("kubernetes.io/created-for/pvc/{part}"));
-    let claim = of_claim("namespace").zip(of_claim("name")).map(|(namespace, name)| format!("{namespace}/{name}"));
-    let name = tags.get("CSIVolumeName").cloned();
-    Ok(Resource {
-        evidence: ResourceEvidence { name, claim, size_gib: volume.size, ..ResourceEvidence::default() },
-        state: volume.status.unwrap_or_else(|| "unknown".into()),
-        tags,
-        created: Time::in_seconds(volume.create_time),
-        managed: ec2::is_managed(volume.operator),
-        ephemeral: attachments.iter().any(|attachment| attachment.delete_on_termination == Some(true)),
-        used_by: attachments.into_iter().filter_map(|its| Some(instance::KIND.id(its.instance_id?))).collect(),
-        ..Resource::named(&volume.volume_id)?
-    })
-}
+impl Ec2Item for Volume {
+    const DESCRIBE: &Api = &Api::read("ec2", "DescribeVolumes");
+    const REPLY: &[&str] = &["volumeSet", "nextToken"];
+    const ID_FILTER: Option<&str> = Some("volume-id");
+    const DELETE: Option<(&Api, &str)> = Some((&Api::delete("ec2", "DeleteVolume"), "VolumeId"));
+    const PAGE_SIZE: Option<u32> = Some(500);
+    const MAY_BE_MANAGED: bool = true;
 
-struct Volumes(Client);
-
-#[async_trait(?Send)]
-impl Calls for Volumes {
-    async fn list(&self, query: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
-        let form = ec2::search(query, "volume-id", token).set("IncludeManagedResources", true).set("MaxResults", 500);
-        let page: Listing = self.0.call(TYPE.list, form).await?;
-        Page::of(page.volume_set.into_iter().map(resource), page.next_token.as_deref())
-    }
-
-    async fn delete(&self, permit: &Permit, batch: &[Resource]) -> CallResult<()> {
-        self.0.send(permit, TYPE.delete, Form::new().set("VolumeId", Resource::only_id(batch)?)).await
+    fn resource(self) -> CallResult<Resource> {
+        let attachments = self.attachment_set.unwrap_or_default().item;
+        let tags = ec2::tags(self.tag_set);
+        let of_claim = |part| tags.get(&format!("kubernetes.io/created-for/pvc/{part}"));
+        let claim = of_claim("namespace").zip(of_claim("name")).map(|(namespace, name)| format!("{namespace}/{name}"));
+        let name = tags.get("CSIVolumeName").cloned();
+        Ok(Resource {
+            evidence: ResourceEvidence { name, claim, size_gib: self.size, ..ResourceEvidence::default() },
+            state: self.status.unwrap_or_else(|| "unknown".into()),
+            tags,
+            created: Time::in_seconds(self.create_time),
+            managed: ec2::is_managed(self.operator),
+            ephemeral: attachments.iter().any(|attachment| attachment.delete_on_termination == Some(true)),
+            used_by: attachments.into_iter().filter_map(|its| Some(instance::KIND.id(its.instance_id?))).collect(),
+            ..Resource::named(&self.volume_id)?
+        })
     }
 }

@@ -71,7 +71,7 @@ impl Inventory {
             !part.allows(of.kind, &resource.id, of.action, resource.created)
                 || part.item(of.kind, &resource.id).is_some_and(has_gained)
         };
-        let is_going_anyway = matches!((of.phase)(resource), Phase::Leaving | Phase::Gone);
+        let is_going_anyway = of.is_leaving_or_gone(resource);
         let would_delete = matches!(claim, Claim::Ours(_)) && !is_going_anyway && self.run.mode != Mode::WaitOnly;
         if would_delete && self.part().is_some_and(is_refused) { Claim::NotInPlan } else { claim }
     }

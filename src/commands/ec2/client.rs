@@ -160,13 +160,8 @@ impl Fleets for Ec2Fleets {
     }
 
     async fn authorize(&self, permit: &Permit, group: &str, rules: &BTreeSet<Allow>) -> CallResult<()> {
-        self.0
-            .send(
-                permit,
-                &AUTHORIZE,
-                Form::new().set("GroupId", group).list("IpPermissions", rules.iter().map(permission)),
-            )
-            .await
+        let form = Form::new().set("GroupId", group).list("IpPermissions", rules.iter().map(permission));
+        self.0.send(permit, &AUTHORIZE, form).await
     }
 
     async fn create_template(&self, permit: &Permit, new: &NewTemplate<'_>) -> CallResult<Resource> {

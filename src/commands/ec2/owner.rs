@@ -8,7 +8,7 @@ use tokio::time::Instant;
 use super::instances::LONGEST_LAG;
 use super::marks;
 use crate::engine::{Mode, Run, Stop};
-use crate::model::{Changed, Code, Problem, VpcIds, Within};
+use crate::model::{Changed, Code, Problem, Within};
 use crate::resources::{
     Phase, Query, Resource, ResourceType, instance, launch_template, network_interface, security_group,
 };
@@ -71,11 +71,7 @@ async fn holders(finder: &Finder, held: &Resource) -> Result<Vec<String>, Stop> 
         found => found,
     };
     let interfaces = search(&network_interface::TYPE, Query::UsingGroups(vec![held.id.clone()])).await?;
-    let groups = search(
-        &security_group::TYPE,
-        Query::In(VpcIds::new(held.vpc.clone()).map_or(Within::WholeRegion, Within::Vpcs)),
-    )
-    .await?;
+    let groups = search(&security_group::TYPE, Query::In(Within::vpcs(held.vpc.clone()))).await?;
     let rules = groups.iter().flat_map(|other| &other.rules).filter(|rule| rule.names == held.id);
     Ok(interfaces
         .iter()

@@ -8,7 +8,7 @@ use super::{marks, mistakes};
 use crate::commands::{Cloud, regions};
 use crate::engine::{Question, Run, Stop};
 use crate::model::{Code, Within};
-use crate::resources::{Connect, Phase, Query, instance, launch_template, security_group};
+use crate::resources::{Connect, Query, instance, launch_template, security_group};
 use crate::select::Regions;
 use crate::teardown::{Finder, Ruling, Teardown, plan_side_by_side, tear_down_all};
 
@@ -70,12 +70,7 @@ async fn find_expired(finder: &Finder) -> Result<Vec<String>, Stop> {
     let (run, tagged) = (&finder.run, Query::Tagged(vec![marks::LAUNCH.into()], Within::WholeRegion));
     let mut all_expired = BTreeMap::new();
     for of in SEARCHED {
-        for resource in finder
-            .search(of, &tagged, &[])
-            .await?
-            .iter()
-            .filter(|resource| !matches!((of.phase)(resource), Phase::Gone))
-        {
+        for resource in finder.search(of, &tagged, &[]).await?.iter().filter(|resource| !of.is_gone(resource)) {
             if let Some(name) = resource.tag(marks::LAUNCH) {
                 *all_expired.entry(name.to_owned()).or_insert(true) &= marks::has_expired(resource, run.clock.now());
             }

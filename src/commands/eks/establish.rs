@@ -10,7 +10,7 @@ use super::subject::Subject;
 use super::{Request, rules, teardown_tag};
 use crate::engine::{CallError, Class, Run, Stop};
 use crate::model::{Code, Item, Kind, Problem, VpcIds, Within};
-use crate::resources::{Phase, Query, Resource, cluster, instance, security_group};
+use crate::resources::{Query, Resource, cluster, instance, security_group};
 use crate::teardown::Finder;
 
 /// One read that misses the cluster may be stale.
@@ -34,7 +34,7 @@ impl<'a> ClusterFacts<'a> {
         if let Some(cluster) = facts.describe(finder, ABSENT_READS).await? {
             subject.check_is_as_in_state(&cluster)?;
             rules::control_plane::check_can_be_torn_down(&cluster, facts.arn, facts.options)?;
-            let within = VpcIds::new(cluster.vpc.clone()).map_or(Within::WholeRegion, Within::Vpcs);
+            let within = Within::vpcs(cluster.vpc.clone());
             return Ok(Self {
                 proof: OwnershipProof::Live,
                 created: cluster.created,
@@ -69,7 +69,7 @@ impl<'a> ClusterFacts<'a> {
             .unzip();
         vpcs.extend(vouched.cloned());
         self.proof = if vpcs.is_empty() { OwnershipProof::Unvouched } else { OwnershipProof::Vouched };
-        self.within = VpcIds::new(vpcs).map_or(Within::WholeRegion, Within::Vpcs);
+        self.within = Within::vpcs(vpcs);
         self.created = times.into_iter().max();
         self.issuer_in_state = recorded.and_then(|recorded| recorded.issuer.clone());
     }
@@ -86,7 +86,7 @@ impl<'a> ClusterFacts<'a> {
     /// With no tag, eksctl's first stack still shows which VPC and which ages can be the cluster's. It vouches for none.
     pub fn bound(&mut self, vpc: Option<String>, not_before: Option<Timestamp>) {
         if self.proof == OwnershipProof::Unvouched {
-            self.within = VpcIds::new(vpc).map_or(Within::WholeRegion, Within::Vpcs);
+            self.within = Within::vpcs(vpc);
             self.not_before = not_before;
         }
     }
@@ -145,10 +145,12 @@ impl<'a> ClusterFacts<'a> {
         let is_another = |cluster: &Resource| cluster.created != self.created;
         let describe = async || match self.describe(finder, reads).await? {
             // It may be a stale read of the cluster that this run never saw.
-            Some(cluster) if is_another(&cluster) && matches!((cluster::TYPE.phase)(&cluster), Phase::Leaving) => Err(
-                CallError::new(Class::NotApplied, Code::StaleRead, "a cluster of this name is shown on its way out")
-                    .into(),
-            ),
+            Some(cluster) if is_another(&cluster) && cluster::TYPE.is_leaving(&cluster) => Err(CallError::new(
+                Class::NotApplied,
+                Code::StaleRead,
+                "a cluster of this name is shown on its way out",
+            )
+            .into()),
             cluster => Ok(cluster),
         };
         let cluster = finder.run.retry(describe).await?;

@@ -17,7 +17,7 @@ pub fn note_containers_of_kept(scope: &mut Scope, listings: &[Vec<Resource>]) {
     }
     let keeps_nodes = scope.options.keep.contains(&instance::KIND);
     for (rule, resources) in rules::ALL.iter().zip(listings).rev() {
-        for resource in resources.iter().filter(|resource| !matches!((rule.of.phase)(resource), Phase::Gone)) {
+        for resource in resources.iter().filter(|resource| !rule.of.is_gone(resource)) {
             let stays = |member: &ResourceId| {
                 scope.dependencies.contains_kept.contains(member) || (keeps_nodes && scope.keeps(member.kind))
             };
@@ -37,9 +37,7 @@ fn claim(scope: &Scope, rule: &OwnershipRule, resource: &Resource) -> (Claim, St
         return (Claim::Ours(format!("a part of {carrier}")), Stays::ByRule);
     }
     let claim = match (rule.claim)(scope, resource) {
-        Claim::Foreign
-            if scope.dependencies.going.contains(&own) && matches!((rule.of.phase)(resource), Phase::Leaving) =>
-        {
+        Claim::Foreign if scope.dependencies.going.contains(&own) && rule.of.is_leaving(resource) => {
             Claim::Ours("it is on its way out".into())
         }
         claim @ Claim::Ours(_) => claim,

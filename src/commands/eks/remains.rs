@@ -7,9 +7,7 @@ use super::owners::Owners;
 use super::stacks::is_eksctls;
 use crate::engine::{Api, Mode};
 use crate::model::{Billing, Code, Kind, Remnant, ResourceId, Status, TargetReport, VpcIds, Within};
-use crate::resources::{
-    Phase, Query, Resource, ResourceType, address, log_group, nat_gateway, stack, volume, vpc_endpoint,
-};
+use crate::resources::{Query, Resource, ResourceType, address, log_group, nat_gateway, stack, volume, vpc_endpoint};
 use crate::teardown::{Finder, Teardown};
 
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -20,7 +18,7 @@ pub fn calls() -> Vec<&'static Api> {
 }
 
 fn staying(of: &ResourceType, found: Vec<Resource>) -> Vec<Resource> {
-    found.into_iter().filter(|found| !matches!((of.phase)(found), Phase::Gone | Phase::Leaving)).collect()
+    found.into_iter().filter(|found| !of.is_leaving_or_gone(found)).collect()
 }
 
 struct Remains<'a> {

@@ -217,7 +217,7 @@ impl<'a> Search<'_, 'a> {
         let foreign_users: BTreeSet<_> =
             users.filter(|user| !self.scope().dependencies.going.contains(user)).map(|it| it.id.clone()).collect();
         let mut ending = search(&instance::TYPE, &Vec::from_iter(foreign_users), Query::Ids).await?;
-        ending.retain(|foreign| matches!((instance::TYPE.phase)(foreign), Phase::Leaving | Phase::Gone));
+        ending.retain(|foreign| instance::TYPE.is_leaving_or_gone(foreign));
         for interface in &mut interfaces {
             if interface
                 .used_by

@@ -7,7 +7,7 @@ use super::neighbours::Neighbours;
 use crate::commands::terraform::Managed;
 use crate::engine::{CallError, Class, GraceTimer, Stop};
 use crate::model::{Code, Problem};
-use crate::resources::{Phase, Query, Resource, cluster};
+use crate::resources::{Query, Resource, cluster};
 use crate::teardown::{Finder, Siblings};
 
 /// A cluster that is to go.
@@ -48,7 +48,7 @@ impl Subject {
     pub async fn check_is_gone(&self, finder: &Finder) -> Result<(), Stop> {
         let look = async || match finder.search(&cluster::TYPE, &Query::Named(self.name.clone()), &[]).await?.pop() {
             None => Ok(()),
-            Some(found) if matches!((cluster::TYPE.phase)(&found), Phase::Leaving) => Err(CallError::new(
+            Some(found) if cluster::TYPE.is_leaving(&found) => Err(CallError::new(
                 Class::NotApplied,
                 Code::StaleRead,
                 "a cluster of this name is shown on its way out",

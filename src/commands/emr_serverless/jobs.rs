@@ -37,7 +37,7 @@ pub struct JobReader {
 }
 
 fn is_finished(job: &Resource) -> bool {
-    matches!((job_run::TYPE.phase)(job), Phase::Gone)
+    job_run::TYPE.is_gone(job)
 }
 
 impl JobReader {
@@ -74,7 +74,7 @@ impl JobReader {
         // AWS promises no order, and an old job run may be the last to end. So only every page proves idleness.
         let query = if idle_for.is_some() { Query::History(id, self.history_since.get()) } else { Query::Named(id) };
         let calls = finder.calls(self.of);
-        let is_finished = |job: &Resource| matches!((self.of.phase)(job), Phase::Gone);
+        let is_finished = |job: &Resource| self.of.is_gone(job);
         let shows_work = |job: &Resource| {
             let is_recent = |least| updated(job).is_some_and(|time| finder.run.clock.since(time) < least);
             idle_for.is_some_and(|least| !is_finished(job) || is_recent(least))

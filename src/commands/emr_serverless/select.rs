@@ -13,7 +13,7 @@ use super::request::{Action, Options};
 use crate::commands::{Cloud, regions};
 use crate::engine::{Question, Run, Stop};
 use crate::model::text::counted;
-use crate::resources::{Connect, Phase, Query, application, job_run};
+use crate::resources::{Connect, Query, application, job_run};
 use crate::select::{Regions, Selectors};
 use crate::teardown::{Entry, Finder, Teardown, tear_down_all};
 
@@ -80,9 +80,7 @@ async fn candidates(
     }
     let mut listed = finder.search(of, &Query::All, &[]).await?;
     listed.retain(|one| {
-        !matches!((of.phase)(one), Phase::Gone)
-            && selectors.match_name(&one.label)
-            && selectors.match_age(one.created, &run.clock)
+        !of.is_gone(one) && selectors.match_name(&one.label) && selectors.match_age(one.created, &run.clock)
     });
     Ok(Some(listed.into_iter().map(|one| one.id).collect()))
 }

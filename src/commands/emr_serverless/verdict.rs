@@ -22,7 +22,7 @@ pub enum Clearance {
 /// Nothing if no session stands in the way. One is never cancelled.
 pub fn by_sessions(options: Options, is_selected: bool, unfinished: &[Resource]) -> Option<Clearance> {
     let count = counted(unfinished.len(), "session", "sessions");
-    let is_ending = unfinished.iter().all(|session| matches!((session::TYPE.phase)(session), Phase::Leaving));
+    let is_ending = unfinished.iter().all(|session| session::TYPE.is_leaving(session));
     Some(match options.idle_for {
         _ if unfinished.is_empty() => return None,
         Some(_) => Clearance::Keep(format!("busy ({count} unfinished)")),

@@ -9,9 +9,8 @@ use crate::commands::eks::subject::Subject;
 use crate::engine::Stop;
 use crate::model::{Kind, ResourceId, Within};
 use crate::resources::{
-    Phase, Query, Resource, ResourceType, auto_scaling_group, classic_load_balancer, cluster, function,
-    group_association, load_balancer, network_interface, security_group, transit_attachment, vpc, vpc_peering,
-    vpn_gateway,
+    Query, Resource, ResourceType, auto_scaling_group, classic_load_balancer, cluster, function, group_association,
+    load_balancer, network_interface, security_group, transit_attachment, vpc, vpc_peering, vpn_gateway,
 };
 use crate::teardown::Finder;
 
@@ -149,11 +148,7 @@ pub async fn search_users(finder: &Finder, subject: &Subject, within: &Within) -
     let search = async |of: &'static ResourceType| {
         let found = finder.search(of, &Query::In(within.clone()), &[]).await?;
         Ok::<_, Stop>(
-            found
-                .into_iter()
-                .filter(|user| !matches!((of.phase)(user), Phase::Gone))
-                .map(|user| (of.kind, user))
-                .collect::<Vec<_>>(),
+            found.into_iter().filter(|user| !of.is_gone(user)).map(|user| (of.kind, user)).collect::<Vec<_>>(),
         )
     };
     let clusters = subject.neighbours.clusters(finder, "", |cluster| within.holds(cluster.vpc.as_ref()));

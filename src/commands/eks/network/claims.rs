@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::commands::eks::rules::Round;
 use crate::commands::eks::teardown_tag::{self, TeardownTags};
-use crate::model::{Code, Kind, Problem, ResourceId};
+use crate::model::{Code, Kind, ResourceId};
 use crate::resources::{
     Phase, Resource, ResourceType, Rule, address, egress_only_gateway, internet_gateway, nat_gateway, network_acl,
     network_interface, route_table, security_group, security_group_rule, stack, subnet, vpc, vpc_endpoint,
@@ -117,9 +117,7 @@ impl Claims {
     pub fn phase(&self, kind: Kind, resource: &Resource, phase: Phase) -> Phase {
         if self.used_by_last_stack.contains(&kind.id(&resource.id)) {
             let message = "It is in no stack, and an endpoint of the VPC's stack uses it.";
-            return Phase::Stuck(Box::new(
-                Problem::failed(Code::GroupInUse, message, "Take it off the endpoint, then run it again.").retryable(),
-            ));
+            return Phase::stuck(Code::GroupInUse, message, "Take it off the endpoint, then run it again.");
         }
         match resource
             .used_by
@@ -129,10 +127,7 @@ impl Claims {
             Some(ResourceId { id: subnet, .. }) => {
                 let message =
                     format!("It is in no stack, and cannot go before {subnet}, which goes with the VPC's stack.");
-                Phase::Stuck(Box::new(
-                    Problem::failed(Code::AclInUse, message, "Give the subnet the default ACL, then run it again.")
-                        .retryable(),
-                ))
+                Phase::stuck(Code::AclInUse, message, "Give the subnet the default ACL, then run it again.")
             }
             None => phase,
         }

@@ -5,9 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::census::{Surroundings, User};
 use super::claims::Claims;
 use crate::model::Kind;
-use crate::resources::{
-    Phase, Resource, ResourceType, nat_gateway, network_interface, security_group, subnet, vpc_endpoint,
-};
+use crate::resources::{Resource, ResourceType, nat_gateway, network_interface, security_group, subnet, vpc_endpoint};
 use crate::teardown::Deletions;
 
 pub type Listings = BTreeMap<Kind, Vec<Resource>>;
@@ -42,9 +40,7 @@ impl Occupancy {
         let Snapshot { vpc, listings, users, pending, .. } = seen;
         let here =
             |kind| listings.get(&kind).into_iter().flatten().filter(|resource| resource.vpc.as_deref() == Some(vpc));
-        let live = |of: &'static ResourceType| {
-            here(of.kind).filter(move |resource| !matches!((of.phase)(resource), Phase::Gone))
-        };
+        let live = |of: &'static ResourceType| here(of.kind).filter(move |resource| !of.is_gone(resource));
         let around = Surroundings {
             vpc,
             cluster: seen.cluster,

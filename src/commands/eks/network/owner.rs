@@ -16,7 +16,7 @@ use crate::commands::eks::stacks::{StackSearch, Survey, holders};
 use crate::commands::eks::subject::{LONGEST_STALE, Subject};
 use crate::commands::eks::teardown_tag::TeardownTags;
 use crate::engine::{GraceTimer, Run, Stop};
-use crate::model::{Code, Kind, Problem, ResourceId, VpcIds, Within};
+use crate::model::{Code, Kind, Problem, ResourceId, Within};
 use crate::resources::{Phase, Query, Resource, ResourceType, address, internet_gateway, security_group, stack, vpc};
 use crate::teardown::{Claim, Context, Finder, Findings, Focus, Found, Owner, Ruling, Setup, Stage, blocked_by};
 
@@ -90,7 +90,7 @@ impl<'a> Network<'a> {
     }
 
     fn within(&self) -> Within {
-        VpcIds::new([self.vpc.clone()]).map_or(Within::WholeRegion, Within::Vpcs)
+        Within::vpcs([self.vpc.clone()])
     }
 
     async fn list(&self, of: &'static ResourceType, context: Context<'_>) -> Result<Vec<Resource>, Stop> {

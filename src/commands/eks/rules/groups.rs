@@ -2,7 +2,7 @@
 
 use super::{OwnershipRule, Round, interfaces};
 use crate::commands::eks::scope::Scope;
-use crate::model::{Code, Problem};
+use crate::model::Code;
 use crate::resources::network_interface::describe;
 use crate::resources::{
     Phase, Resource, auto_scaling_group, fargate_profile, network_interface, security_group, security_group_rule,
@@ -40,10 +40,7 @@ pub fn phase(scope: &Scope, id: &str) -> Phase {
     }
     if let Some(user) = foreign.or_else(|| users().find(|user| is_foreign(scope, user)).map(describe)) {
         let message = format!("The group is still used by {user}, which is not the cluster's.");
-        return Phase::Stuck(Box::new(
-            Problem::failed(Code::GroupInUse, message, "Take the group off it, or delete it, then run it again.")
-                .retryable(),
-        ));
+        return Phase::stuck(Code::GroupInUse, message, "Take the group off it, or delete it, then run it again.");
     }
     users().next().map_or(Phase::Ready, |user| Phase::Later(format!("{} to let go of it", describe(user))))
 }

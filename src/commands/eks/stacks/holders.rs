@@ -2,14 +2,14 @@
 
 use crate::engine::Stop;
 use crate::resources::stack_contents::HOLDERS;
-use crate::resources::{Phase, Query, stack};
+use crate::resources::{Query, stack};
 use crate::teardown::Finder;
 
 /// The name of the stack with this ARN, unless it has been deleted.
 pub async fn if_standing(finder: &Finder, id: &str) -> Result<Option<String>, Stop> {
     let mut stacks = finder.search(&stack::TYPE, &Query::Ids(vec![id.into()]), &[]).await?.into_iter();
     let stack = stacks.find(|stack| stack.id == id || stack.label == id);
-    Ok(stack.filter(|stack| !matches!((stack::TYPE.phase)(stack), Phase::Gone)).map(|stack| stack.label))
+    Ok(stack.filter(|stack| !stack::TYPE.is_gone(stack)).map(|stack| stack.label))
 }
 
 /// The name of a standing stack that holds it.

@@ -10,7 +10,7 @@ use crate::commands::eks::subject::LONGEST_STALE;
 use crate::engine::{GraceTimer, Stop};
 use crate::model::ResourceId;
 use crate::resources::stack_contents::RESOURCES;
-use crate::resources::{Phase, Query, Resource, stack};
+use crate::resources::{Query, Resource, stack};
 use crate::teardown::{Claim, Finder};
 
 pub const NAME_TAGS: [&str; 2] = ["alpha.eksctl.io/cluster-name", "eksctl.cluster.k8s.io/v1alpha1/cluster-name"];
@@ -68,7 +68,7 @@ impl<'a> StackSearch<'a> {
     pub async fn list(&self, finder: &Finder) -> Result<Vec<String>, Stop> {
         let mut stacks = finder.search(&stack::TYPE, &Query::All, &[]).await?;
         self.memory.borrow_mut().listing = stacks.clone();
-        stacks.retain(|stack| is_eksctls(stack, self.name) && !matches!((stack::TYPE.phase)(stack), Phase::Gone));
+        stacks.retain(|stack| is_eksctls(stack, self.name) && !stack::TYPE.is_gone(stack));
         if self.memory.borrow().first_stack.is_none() {
             let first = match stacks.iter().find(|stack| stack.label == self.first_name()) {
                 None if self.created.is_none() && self.memory.borrow().verdicts.is_empty() => {
@@ -133,7 +133,7 @@ impl<'a> StackSearch<'a> {
             return Ok(Claim::Foreign);
         }
         // An update may add a resource at any time before the deletion.
-        let is_leaving = matches!((stack::TYPE.phase)(stack), Phase::Leaving);
+        let is_leaving = stack::TYPE.is_leaving(stack);
         if (!is_leaving && is_fresh_look) || !self.memory.borrow().held.contains_key(&stack.id) {
             let held = finder.search(&RESOURCES, &Query::Named(stack.id.clone()), &[]).await?;
             self.memory.borrow_mut().held.insert(stack.id.clone(), held);

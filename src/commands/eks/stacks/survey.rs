@@ -8,7 +8,7 @@ use super::search::{StackSearch, with_type};
 use crate::commands::eks::marks;
 use crate::commands::eks::subject::Subject;
 use crate::engine::Stop;
-use crate::model::{Code, Problem, ResourceId};
+use crate::model::{Code, ResourceId};
 use crate::resources::stack_contents::IMPORTERS;
 use crate::resources::{Phase, Query, Resource, cluster, instance, instance_profile, stack};
 use crate::teardown::{Claim, Context, Found};
@@ -60,7 +60,7 @@ impl Survey<'_> {
         };
         let message = format!("{} holds the role {}, which {} runs with.", stack.label, user.role, user.id);
         let hint = format!("Tear {} down first or in the same run, or drop --delete-stacks.", user.cluster);
-        Ok(Some(Phase::Stuck(Box::new(Problem::failed(Code::RoleInUse, message, hint).retryable()))))
+        Ok(Some(Phase::stuck(Code::RoleInUse, message, hint)))
     }
 
     /// The same for instances, such as another cluster's own nodes, which EKS does not list.
@@ -91,7 +91,7 @@ impl Survey<'_> {
         };
         let message = format!("{} holds the role or the instance profile that {} runs with.", stack.label, user.id);
         let hint = "Give that instance a role of its own, or drop --delete-stacks.";
-        Ok(Some(Phase::Stuck(Box::new(Problem::failed(Code::RoleInUse, message, hint).retryable()))))
+        Ok(Some(Phase::stuck(Code::RoleInUse, message, hint)))
     }
 
     /// An export in use cancels a deletion without an error.
@@ -105,9 +105,7 @@ impl Survey<'_> {
                         importer.id, stack.label
                     );
                     let hint = "Delete that stack or its import, or drop --delete-stacks.";
-                    return Ok(Some(Phase::Stuck(Box::new(
-                        Problem::failed(Code::ExportInUse, message, hint).retryable(),
-                    ))));
+                    return Ok(Some(Phase::stuck(Code::ExportInUse, message, hint)));
                 }
                 waiting = Some(Phase::Later(format!("{} to go, which imports from it", importer.id)));
             }

@@ -110,8 +110,7 @@ impl<'a> GroupOwner<'a> {
         let attached = BTreeSet::from_iter(interfaces.iter().flat_map(|it| &it.used_by).map(|it| it.id.clone()));
         let instances = finder.in_chunks(&instance::TYPE, &Vec::from_iter(attached), Query::Ids).await?;
         let is_leaving = |node: &Resource| {
-            matches!((instance::TYPE.phase)(node), Phase::Leaving | Phase::Gone)
-                || node.tag(NODE_OF).is_some_and(|id| self.goes(id))
+            instance::TYPE.is_leaving_or_gone(node) || node.tag(NODE_OF).is_some_and(|id| self.goes(id))
         };
         // How EMR marks its own interface in a private subnet is not documented, so that gets some time to go.
         let is_early =
