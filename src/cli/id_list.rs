@@ -26,41 +26,27 @@ pub struct ListFlags {
 /// The targets of a command line: those `given` as arguments, then those in `lists`, each once.
 pub fn gather(mut given: Vec<TargetRef>, lists: &ListFlags, format: &IdFormat) -> Result<Vec<TargetRef>, String> {
     for path in &lists.from_file {
-        let listed = parse(&text_file::read(path, MOST_BYTES)?, lists.column.as_deref(), format);
-        given.extend(listed.map_err(|why| format!("{}: {why}", text_file::name(path)))?);
+        let text = text_file::read(path, MOST_BYTES)?;
+        let explain = |why: String| {
+            format!("{}: {why}{}", text_file::name(path), text_file::undecoded(&text).unwrap_or_default())
+        };
+        given.extend(parse(&text, lists.column.as_deref(), format).map_err(explain)?);
     }
     without_repeats(given)
 }
 
 fn parse(text: &str, column: Option<&str>, format: &IdFormat) -> Result<Vec<TargetRef>, String> {
-    // Ids are ASCII, so they survive any encoding: a NUL is half of a UTF-16 character.
-    let unix = console::strip_ansi_codes(&text.replace(['\0', '\u{feff}'], ""))
-        .replace("\r\n", "\n")
-        .replace(['\r', '\u{2028}'], "\n");
+    let unix = console::strip_ansi_codes(text).replace("\r\n", "\n").replace(['\r', '\u{2028}'], "\n");
     if let Some(listed) = json_list::parse(&unix, column, format) {
         let listed = listed?;
         return if listed.len() > MOST_IDS { Err("a list may hold 100,000 ids at most".into()) } else { Ok(listed) };
     }
     let mut targets = Vec::new();
-    let parsed = match column {
-        Some(column) => table(&unix, column, format, &mut targets),
-        None => plain(&unix, format, &mut targets),
-    };
-    let is_binary = |line| {
-        uncommented(line).contains(|c: char| {
-            c.is_control() && !c.is_whitespace()
-                || (parsed.is_ok() && column.is_none() && c == char::REPLACEMENT_CHARACTER)
-        })
-    };
-    if targets.is_empty() && (unix.lines().any(is_binary) || (unix.is_empty() && text.contains('\0'))) {
-        return Err(format!("there is no {} id in it, and it is not text", format.noun));
+    match column {
+        Some(column) => table(&unix, column, format, &mut targets)?,
+        None => plain(&unix, format, &mut targets)?,
     }
-    parsed.map(|()| targets)
-}
-
-/// What is left of a quote, a dash or a space that was saved in another encoding.
-fn is_undecoded(c: char) -> bool {
-    c == char::REPLACEMENT_CHARACTER || c.is_control()
+    Ok(targets)
 }
 
 /// Keeps the first of each id, and the ARN if any mention has one.
@@ -80,7 +66,7 @@ fn without_repeats(targets: Vec<TargetRef>) -> Result<Vec<TargetRef>, String> {
 }
 
 fn is_separator(c: char) -> bool {
-    c.is_whitespace() || is_undecoded(c) || ",;|[]\"'`“”‘’\u{200b}".contains(c)
+    c.is_whitespace() || ",;|[]\"'`“”‘’\u{1a}\u{200b}".contains(c)
 }
 
 /// The part of a line before its comment. A `#` inside a word starts none.
@@ -94,8 +80,9 @@ fn words(line: &str) -> impl Iterator<Item = &str> {
     line.split(is_separator).filter(move |word| !is_rule(word))
 }
 
+/// Such an id, on the first line, would pass for a title.
 fn has_undecoded_dash(word: &str) -> bool {
-    word.trim_start_matches(is_undecoded).strip_prefix(['j', 'J']).is_some_and(|rest| rest.starts_with(is_undecoded))
+    word.trim_start_matches('\u{fffd}').to_lowercase().starts_with("j\u{fffd}")
 }
 
 fn add(targets: &mut Vec<TargetRef>, target: TargetRef, number: usize) -> Result<(), String> {
@@ -111,13 +98,13 @@ fn plain(text: &str, format: &IdFormat, targets: &mut Vec<TargetRef>) -> Result<
         let (line, before, mut other) = (uncommented(whole), targets.len(), None);
         sections.read((number, whole));
         open_brackets += line.matches('[').count() as isize - line.matches(']').count() as isize;
-        if line.split(|c| is_separator(c) && !is_undecoded(c)).any(has_undecoded_dash) {
-            return Err(format!("line {number}: {} has something else than a hyphen after the j", quoted(line)));
-        }
         for word in words(line) {
             match (format.read)(word) {
                 Token::Id(target) => add(targets, target, number)?,
                 Token::Mistake(why) => return Err(format!("line {number}: {why}")),
+                Token::Other if has_undecoded_dash(word) => {
+                    return Err(format!("line {number}: {} has no hyphen after the j", quoted(word)));
+                }
                 Token::Other => other = other.or(Some(word)),
             }
         }
@@ -297,23 +284,14 @@ mod tests {
     }
 
     #[test]
-    fn what_did_not_decode_is_passed_over_and_hides_no_doubt() {
+    fn what_did_not_decode_may_be_in_a_title_a_comment_or_another_column() {
         let read = |bytes: &[u8], column| ids(&String::from_utf8_lossy(bytes), column);
-        let utf16 = |text: &str, to_bytes: fn(u16) -> [u8; 2]| Vec::from_iter(text.encode_utf16().flat_map(to_bytes));
-        let list = "Zoë’s clusters\r\n“j-A1”\u{a0}j-B2 # café\r\n";
-        for bytes in [
-            encoding_rs::WINDOWS_1252.encode(list).0.into(),
-            utf16(list, u16::to_le_bytes),
-            utf16(list, u16::to_be_bytes),
-        ] {
-            assert_eq!(read(&bytes, None).unwrap(), ["j-A1", "j-B2"]);
-        }
+        assert_eq!(read(b"Zo\xeb\x92s clusters\r\nj-A1 # caf\xe9\r\n", None).unwrap(), ["j-A1"]);
         assert_eq!(read(b"Name;Id\nZo\xeb;j-A1", Some("Id")).unwrap(), ["j-A1"]);
         assert!(read(b"Name;Identit\xe4t\nZo\xeb;j-A1", Some("Identität")).unwrap_err().contains("no header"));
-        assert_eq!(read(&utf16("# none\n[]", u16::to_le_bytes), None), Ok(vec![]));
         let refused: [&[u8]; 5] =
-            [b"Don\x92t terminate\nj-A1", b"j\x96A1\nj-B2", b"PK\x03\x04\x14\0", b"\xff\xd8\xff", b"\0\0"];
-        for bytes in refused.into_iter().chain([&utf16("Don’t terminate\nj-A1", u16::to_le_bytes)[..]]) {
+            [b"Don\x92t terminate\nj-A1", b"j\x96A1\nj-B2", b"j-A1\xc9", b"j-A1 \xb1\xa3\xc1\xf4", b"\xff\xd8\xff"];
+        for bytes in refused {
             assert!(read(bytes, None).is_err(), "{bytes:?}");
         }
     }
@@ -376,7 +354,7 @@ mod tests {
             column in prop::option::of(Just("Id")),
         ) {
             for id in ids(&text, column).unwrap_or_default() {
-                let bare = console::strip_ansi_codes(&text).replace(['"', '\u{feff}', '\0'], "").to_uppercase();
+                let bare = console::strip_ansi_codes(&text).replace('"', "").to_uppercase();
                 prop_assert!(bare.contains(&id.to_uppercase()));
             }
         }

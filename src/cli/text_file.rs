@@ -62,6 +62,15 @@ fn too_large(path: &Path, most: u64) -> String {
 pub fn read(path: &Path, most: u64) -> Result<String, String> {
     match UTF_8.decode(&read_bytes(path, most)?) {
         (_, encoding, true) if encoding != UTF_8 => Err(format!("{} is cut off, or mixes text encodings", name(path))),
-        (text, ..) => Ok(text.into_owned()),
+        (text, ..) if text.contains('\0') => {
+            Err(format!("{} is not text in UTF-8, or in UTF-16 with a byte order mark", name(path)))
+        }
+        // Files that were joined keep a mark each.
+        (text, ..) => Ok(text.replace('\u{feff}', "")),
     }
+}
+
+/// An ending for a message about a text that `read` gave, if some of that did not decode.
+pub fn undecoded(text: &str) -> Option<&'static str> {
+    text.contains(char::REPLACEMENT_CHARACTER).then_some("; the file is not all UTF-8, so save it as that")
 }
