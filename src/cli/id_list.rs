@@ -77,7 +77,9 @@ fn uncommented(line: &str) -> &str {
 
 fn words(line: &str) -> impl Iterator<Item = &str> {
     let is_rule = |word: &str| word.chars().all(|c| "-+=*•".contains(c));
-    line.split(is_separator).filter(move |word| !is_rule(word))
+    // Markdown aligns a column with colons at the ends of its rule.
+    line.split(is_separator)
+        .filter(move |word| !is_rule(if word.contains('-') { word.trim_matches(':') } else { word }))
 }
 
 /// Such an id, on the first line, would pass for a title.
@@ -128,6 +130,9 @@ fn plain(text: &str, format: &IdFormat, targets: &mut Vec<TargetRef>) -> Result<
                 doubt = doubt.or(title.filter(|_| is_no_title(line)));
             }
             None if targets.len() > before => {
+                if ["-- ", "; "].iter().any(|sign| line.trim_start().starts_with(*sign)) {
+                    return Err(format!("line {number}: {} may be a comment; a comment starts with #", quoted(line)));
+                }
                 doubt = doubt.or(sections.exceptions());
                 let is_wide = targets.len() > before + 1 || line.starts_with(TABLE_DELIMITERS.map(char::from));
                 check_header(title.filter(|_| before == 0 || is_wide), line)?;
@@ -174,7 +179,8 @@ fn table(text: &str, column: &str, format: &IdFormat, targets: &mut Vec<TargetRe
     });
     let Some((lines_above, start, delimiter)) = header else {
         let is_empty = text.lines().all(|line| words(uncommented(line)).next().is_none());
-        let missing = format!("no header has a column {column:?}; columns are split by commas, semicolons, tabs or |");
+        let missing =
+            format!("no header has a column {column:?}; split columns by , ; | or tabs, and put nothing before JSON");
         return if is_empty { Ok(()) } else { Err(missing) };
     };
     let mut reader = csv::ReaderBuilder::new();
