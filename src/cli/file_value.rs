@@ -9,9 +9,13 @@ const MOST_BYTES: u64 = 64 << 10;
 
 /// What the file holds if `given` is such a URL, and else `given` itself.
 pub fn text(given: &str) -> Result<String, String> {
-    match after_scheme(given) {
-        Some(_) => Ok(text_file::read(Path::new(given), MOST_BYTES)?.trim().into()),
-        None => Ok(given.into()),
+    if after_scheme(given).is_none() {
+        return Ok(given.into());
+    }
+    let text = text_file::read(Path::new(given), MOST_BYTES)?;
+    match text_file::undecoded(&text) {
+        Some(advice) => Err(format!("{given} cannot be read{advice}")),
+        None => Ok(text.trim().into()),
     }
 }
 
