@@ -2,26 +2,32 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use encoding_rs::Encoding;
+use encoding_rs::UTF_8;
 
-fn is_script(data: &[u8]) -> bool {
-    [&b"#!"[..], b"#cloud", b"#include", b"<powershell>", b"<script>"].iter().any(|start| data.starts_with(start))
+const GZIP: &[u8] = b"\x1f\x8b";
+const STARTS: [&[u8]; 8] =
+    [b"#!", b"#cloud", b"#include", b"<powershell>", b"<script>", b"Content-Type:", b"MIME-Version:", GZIP];
+
+/// Text in UTF-8 with no byte order mark, and other data as it is.
+fn unmarked(data: &[u8]) -> Vec<u8> {
+    match UTF_8.decode(data) {
+        (text, _, false) => text.into_owned().into_bytes(),
+        _ => data.strip_prefix(b"\xef\xbb\xbf").unwrap_or(data).to_vec(),
+    }
 }
 
 /// cloud-init would silently not run a script that has a byte order mark, is in base64 already, or whose `#!` line ends
 /// in CRLF. Anything else is sent as it is.
 pub fn as_meant(data: Vec<u8>) -> Vec<u8> {
-    let decoded = match Encoding::for_bom(&data) {
-        Some((encoding, _)) => Some(encoding.decode_with_bom_removal(&data).0.into_owned().into_bytes()),
-        None => STANDARD.decode(Vec::from_iter(data.iter().copied().filter(|byte| !byte.is_ascii_whitespace()))).ok(),
-    };
-    let data = decoded.filter(|script| is_script(script)).unwrap_or(data);
-    match std::str::from_utf8(&data) {
-        Ok(text) if text.starts_with("#!") && text.split('\n').next().is_some_and(|line| line.ends_with('\r')) => {
-            text.replace("\r\n", "\n").into_bytes()
-        }
-        _ => data,
+    let data = unmarked(&data);
+    let decoded = STANDARD.decode(Vec::from_iter(data.iter().copied().filter(|byte| !byte.is_ascii_whitespace())));
+    let decoded = decoded.ok().map(|script| unmarked(&script));
+    let data = decoded.filter(|script| STARTS.iter().any(|start| script.starts_with(start))).unwrap_or(data);
+    let first_line = data.split(|&byte| byte == b'\n').next().unwrap_or_default();
+    if first_line.starts_with(b"#!") && first_line.ends_with(b"\r") {
+        return (0..data.len()).filter(|&at| !data[at..].starts_with(b"\r\n")).map(|at| data[at]).collect();
     }
+    data
 }
 
 #[cfg(test)]
