@@ -24,13 +24,15 @@ fn restored(mut report: Report) -> Report {
 }
 
 fn parse(mut text: &mut dyn BufRead) -> Result<Report, String> {
-    if text.fill_buf().map_err(|error| format!("cannot be read: {error}"))?.trim_ascii().is_empty() {
-        return Err(format!("is empty; {HOW}"));
-    }
+    let start = text.fill_buf().map_err(|error| format!("cannot be read: {error}"))?;
+    let is_blank = start.trim_ascii().is_empty();
+    let is_event = start.starts_with(b"{\"type\":");
     match serde_json::from_reader::<_, Report>(&mut text) {
         Ok(report) if report.schema > SCHEMA => Err("was saved by a later version of settle; upgrade".into()),
         Ok(report) => Ok(restored(report)),
+        Err(error) if error.is_eof() && is_blank => Err(format!("is empty; {HOW}")),
         Err(error) if error.is_eof() => Err("is cut off".into()),
+        Err(_) if is_event => Err(format!("holds events (--output jsonl), not a report; {HOW}")),
         Err(error) => Err(format!("is not one report of settle ({error}); {HOW}")),
     }
 }
