@@ -43,6 +43,11 @@ struct Document {
     values: Option<Values>,
     planned_values: Option<IgnoredAny>,
     encrypted_data: Option<IgnoredAny>,
+    /// In `.terraform/terraform.tfstate`.
+    backend: Option<IgnoredAny>,
+    /// From `terraform providers schema -json` or `terraform validate -json`, which also have a `format_version`.
+    #[serde(rename = "provider_schemas", alias = "valid")]
+    other_output: Option<IgnoredAny>,
 }
 
 #[derive(Deserialize)]
@@ -202,12 +207,13 @@ impl State {
             }
             Document { planned_values: Some(_), .. } => return Err(format!("is a plan, not a state; {WANTED}")),
             Document { version: Some(4), resources: Some(resources), .. } => resources.0,
+            Document { backend: Some(_), .. } => return Err(format!("holds only a backend's settings; {WANTED}")),
             Document { version: Some(other), .. } if other != 4 => {
                 return Err(format!(
                     "has state version {other}, and only version 4 (Terraform 0.12 and later) is read"
                 ));
             }
-            Document { version: None, format_version: Some(_), values, .. } => {
+            Document { version: None, format_version: Some(_), other_output: None, values, .. } => {
                 values.and_then(|values| values.root_module).map(Module::into_blocks).unwrap_or_default()
             }
             _ => return Err(format!("is not a Terraform state: it has no resources; {WANTED}")),
