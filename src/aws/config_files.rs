@@ -9,6 +9,8 @@ use regex_lite::{Captures, Regex};
 
 use super::ini::{self, Section};
 
+const MOST_BYTES: u64 = 16 << 20;
+
 /// The settings that the SDK acts on by itself.
 const SDK_VALUES: [&str; 6] = [
     "auth_scheme_preference",
@@ -158,6 +160,9 @@ fn location(variable: &str, default: &str) -> PathBuf {
 
 /// As in the AWS CLI, a file that cannot be opened counts as empty.
 fn read(path: &Path) -> Result<Vec<(String, Section)>, String> {
+    if path.metadata().is_ok_and(|metadata| metadata.len() > MOST_BYTES) {
+        return Err(format!("{} is larger than the limit of 16 MiB", path.display()));
+    }
     let bytes = if path.is_file() { std::fs::read(path).unwrap_or_default() } else { Vec::new() };
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
     ini::sections(&text).map_err(|fault| format!("{}, {fault}", path.display()))
