@@ -79,7 +79,7 @@ fn words(line: &str) -> impl Iterator<Item = &str> {
     let is_rule = |word: &str| word.chars().all(|c| "-+=*•".contains(c));
     // Markdown aligns a column with colons at the ends of its rule.
     line.split(is_separator)
-        .filter(move |word| !is_rule(if word.contains('-') { word.trim_matches(':') } else { word }))
+        .filter(move |&word| !is_rule(if word.contains('-') { word.trim_matches(':') } else { word }))
 }
 
 /// Such an id, on the first line, would pass for a title.
