@@ -39,7 +39,7 @@ impl Trust {
         let trusted =
             match std::fs::File::open(path).and_then(|file| file.take(LARGEST_BUNDLE + 1).read_to_end(&mut pem)) {
                 Ok(size) if size as u64 > LARGEST_BUNDLE => Err("it is larger than the limit of 16 MiB".into()),
-                Ok(_) => self.only(&pem),
+                Ok(_) => self.only(encoding_rs::UTF_8.decode(&pem).0.as_bytes()),
                 Err(error) => Err(error.to_string()),
             };
         trusted.map_err(|why| format!("the CA bundle {} cannot be used: {why}", path.display()))

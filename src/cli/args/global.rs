@@ -98,7 +98,7 @@ impl Global {
             region: self.region.clone(),
             profile: self.profile.clone(),
             endpoint_url: self.endpoint_url.clone(),
-            ca_bundle: self.ca_bundle.clone(),
+            ca_bundle: self.ca_bundle.as_deref().map(crate::cli::file_url::path),
             implied_region,
             fallback_region: None,
             ask_code: None,

@@ -39,9 +39,11 @@ fn patterns(text: &str) -> Result<Vec<Pattern>, String> {
     let parse = |line: &str| {
         let pattern = if line.contains(['\0', '\u{fffd}']) {
             Err("it is not UTF-8; save the file as UTF-8".into())
-        } else if ["!", "+ ", "- "].iter().any(|sign| line.starts_with(sign)) {
+        } else if ["!", "+ ", "- ", "--exclude", "--include"].iter().any(|sign| line.starts_with(sign)) {
             Err("each line is a pattern to leave out, with no sign; take paths back with --include".into())
-        } else if line.contains(" #") {
+        } else if line.starts_with(['“', '‘']) || line.starts_with("[\"") {
+            Err("write one pattern a line, with no quotes".into())
+        } else if line.contains(" #") || line.contains("\t#") {
             Err("a comment needs a line of its own; write [#] for the character".into())
         } else {
             Pattern::parse(line)
