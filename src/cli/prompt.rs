@@ -7,7 +7,7 @@ use std::rc::Rc;
 use async_trait::async_trait;
 
 use crate::engine::{Operator, Question};
-use crate::model::text::{counted, escaped};
+use crate::model::text::counted;
 use crate::render::{Renderer, RetryWouldBlock};
 
 const TERMINAL: &str = if cfg!(windows) { "CONIN$" } else { "/dev/tty" };
@@ -64,14 +64,14 @@ pub struct Prompt {
 impl Operator for Prompt {
     async fn agrees(&self, question: &Question, place: &str) -> bool {
         self.renderer.pause(true);
-        let text = match question {
-            Question::YesOrNo(question) => format!("{question} in {place}? [y/N] "),
-            Question::TypeName(name) => format!("To delete {name} in {place}, type its name: "),
+        let (asked, cue) = match question {
+            Question::YesOrNo(question) => (format!("{question} in {place}?"), "[y/N]"),
+            Question::TypeName(name) => (format!("To delete {name} in {place},"), "type its name:"),
             Question::TypeCount(count) => {
-                format!("To delete {} in {place}, type that number: ", counted(*count, "cluster", "clusters"))
+                (format!("To delete {} in {place},", counted(*count, "cluster", "clusters")), "type that number:")
             }
         };
-        if write!(io::stderr(), "{}", escaped(&text)).is_err() {
+        if write!(io::stderr(), "{}", self.renderer.prompt(&asked, cue)).is_err() {
             return false;
         }
         let keyboard = self.keyboard;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::table::ids;
-use super::text::{RED, YELLOW, shortened, wrapped};
+use super::text::{RED, YELLOW, shortened, wrapped, wrapped_hint};
 use crate::model::text::escaped;
 use crate::model::{Changed, Code, Exit, Problem, Report, TargetReport};
 
@@ -45,24 +45,27 @@ fn grouped(report: &Report, verbose: bool) -> (Vec<Group<'_>>, usize) {
 }
 
 pub fn list(report: &Report, verbose: bool, width: Option<usize>) -> String {
-    let ((groups, left_out), mut lines) = (grouped(report, verbose), Vec::new());
+    let (groups, left_out) = grouped(report, verbose);
+    let fit = |line: String| wrapped(&line, "    ", width);
+    let mut lines = Vec::new();
     for (index, (problem, named)) in groups.iter().enumerate() {
         let (label, style) = if problem.exit == Exit::Unconfirmed { ("unconfirmed", YELLOW) } else { ("error", RED) };
         let room = width.map_or(usize::MAX, |width| width - label.len() - 3);
         let subject = if let [id] = named[..] { format!("{}: ", shortened(&escaped(id), room)) } else { String::new() };
-        lines.push(format!("{style}{label}:{style:#} {subject}{}", escaped(&problem.message)));
+        lines.push(fit(format!("{style}{label}:{style:#} {subject}{}", escaped(&problem.message))));
         if named.len() > 1 {
             let shown = if verbose || named.len() <= MOST_NAMED + 2 { named.len() } else { MOST_NAMED };
             let more = (shown < named.len()).then(|| format!(" and {} more", named.len() - shown));
-            lines.push(format!("  for: {}{}", ids(named[..shown].iter().copied(), width), more.unwrap_or_default()));
+            let listed = ids(named[..shown].iter().copied(), width);
+            lines.push(fit(format!("  for: {listed}{}", more.unwrap_or_default())));
         }
-        lines.extend(problem.origin.request_id.as_ref().map(|id| format!("  request id: {}", escaped(id))));
+        lines.extend(problem.origin.request_id.as_ref().map(|id| fit(format!("  request id: {}", escaped(id)))));
         if groups.get(index + 1).is_none_or(|(next, _)| next.hint != problem.hint) {
-            lines.push(format!("  hint: {}", escaped(&problem.hint)));
+            lines.push(wrapped_hint(&format!("  hint: {}", escaped(&problem.hint)), "    ", width));
         }
     }
     if left_out > 0 {
-        lines.push(format!("and {left_out} more; -v or --output json lists them all"));
+        lines.push(fit(format!("and {left_out} more; -v or --output json lists them all")));
     }
-    lines.iter().map(|line| wrapped(line, "    ", width) + "\n").collect()
+    lines.into_iter().map(|line| line + "\n").collect()
 }

@@ -71,7 +71,7 @@ impl Display {
         let bar =
             self.bar.get_or_insert_with(|| ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr_with_hz(1)));
         let (done, seconds) = (state.transfer.done(), state.elapsed().as_secs_f64());
-        let rate = (done as f64 / seconds).max(1.0);
+        let rate = done as f64 / seconds;
         let template = match (state.progress, state.transfer.bytes_total.get()) {
             (Progress::Bytes, Some(total)) => {
                 let left = (done > 0)
@@ -114,7 +114,7 @@ fn target_lines(state: &RunState, room: usize, width: usize) -> Vec<String> {
     state.visit(|target| targets.extend((target.status != Status::Kept).then(|| target.clone())));
     let (total, pending) = (targets.len(), targets.iter().filter(|target| is_pending(target)).count());
     let elapsed = duration(Duration::from_secs(state.elapsed().as_secs()));
-    let progress = if total == 0 { "looking".into() } else { format!("{} of {total} settled", total - pending) };
+    let progress = if total == 0 { "searching".into() } else { format!("{} of {total} settled", total - pending) };
     let mut lines = vec![format!("{}: {progress}, {elapsed}", state.command)];
     if total > room {
         targets.sort_by_key(|target| (!is_pending(target), target.changed == Changed::No));
@@ -128,12 +128,16 @@ fn target_lines(state: &RunState, room: usize, width: usize) -> Vec<String> {
             status => status.word(),
         };
         let style = if is_pending(target) && target.changed == Changed::No { DIM } else { status_style(target.status) };
-        let state = target.waiting_for.as_ref().map_or(state.into(), |what| {
-            if state == "present" { format!("waiting for {what}") } else { format!("{state}, waiting for {what}") }
+        let id = target.evidence.name().filter(|_| target.kind.0 == table::STACK).unwrap_or(target.id.as_str());
+        let id = shortened(&escaped(id), width.saturating_sub(kind_width + 24).max(16));
+        let lead = format!("{branch} {:kind_width$} {id}", target.kind);
+        let state = target.waiting_for.as_ref().map_or(state.to_string(), |what| {
+            let both = format!("{state}, waiting for {what}");
+            let fits = lead.chars().count() + both.len() + 3 <= width;
+            if fits && state != "present" { both } else { format!("waiting for {what}") }
         });
         let state = deletions(target, elapsed).unwrap_or(state);
-        let id = shortened(&escaped(&target.id), width.saturating_sub(kind_width + 24).max(16));
-        lines.push(format!("{branch} {:kind_width$} {id} {style}{}{style:#}", target.kind, escaped(&state)));
+        lines.push(format!("{lead} {style}{}{style:#}", escaped(&state)));
     }
     if total > targets.len() {
         lines.push(format!("└─ and {} more", total - targets.len()));
@@ -185,7 +189,7 @@ pub fn heartbeat(state: &RunState) -> String {
         }
     });
     match pending - examples.len() {
-        _ if pending == 0 => format!("{stamp} still looking"),
+        _ if pending == 0 => format!("{stamp} still searching"),
         0 => format!("{stamp} still waiting for {}", examples.join(", ")),
         more => format!(
             "{stamp} {} settled; still waiting for {} and {more} more",

@@ -118,7 +118,7 @@ fn sections(name: &str, report: &Report) -> Vec<Section> {
     let steps = report.terraform_commands.iter().flatten().map(|command| format!("- {}", code(command)));
     let all = [
         (Rank::Verdict, "", vec![verdict(name, report)]),
-        (Rank::Failures, "Failed", failures),
+        (Rank::Failures, if report.status == RunStatus::Unconfirmed { "Unconfirmed" } else { "Failed" }, failures),
         (Rank::Changes, if planning { "Would change" } else { "Changed" }, changes.map(row).collect()),
         (Rank::Kept, "Kept", with_status(Status::Kept).map(row).collect()),
         (Rank::Warnings, "Warnings", warnings),

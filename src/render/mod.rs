@@ -27,6 +27,8 @@ use crate::model::text::{escaped, place};
 use crate::model::{Code, Event, Kind, Progress, Remnant, Report, RunState, Sink};
 
 const MOST_WARNINGS: usize = 20;
+/// With this many lines of warnings at a prompt, further reminders go above the plan.
+const LINES_AT_PROMPT: usize = 8;
 const REDRAW: Duration = Duration::from_millis(100);
 const HEARTBEAT: Duration = Duration::from_secs(20);
 const COUNT_LINES: Duration = Duration::from_secs(5);
@@ -72,6 +74,10 @@ fn for_stdout(text: String, color: ColorChoice) -> String {
     if is_plain { anstream::adapter::strip_str(&text).to_string() } else { text }
 }
 
+fn warning_line(message: &str, width: Option<usize>) -> String {
+    text::wrapped(&format!("warning: {}", escaped(message)), "  ", width)
+}
+
 /// Several reports as one text, each with its account. The error is a usage message.
 pub fn saved(reports: &[Report], format: Format, verbose: bool, color: ColorChoice) -> Result<String, String> {
     let width = table::width(&io::stdout());
@@ -80,7 +86,7 @@ pub fn saved(reports: &[Report], format: Format, verbose: bool, color: ColorChoi
         let (body, errors) =
             (table::report(report.command, report, false, verbose, width), errors::list(report, verbose, width));
         let warnings = report.warnings.iter().chain(report.targets.iter().flat_map(|target| &target.warnings));
-        let warnings = BTreeSet::from_iter(warnings.map(|warning| format!("warning: {}\n", escaped(&warning.message))));
+        let warnings = BTreeSet::from_iter(warnings.map(|warning| warning_line(&warning.message, width) + "\n"));
         let warnings = String::from_iter(warnings.into_iter().take(if verbose { usize::MAX } else { MOST_WARNINGS }));
         format!("{0}{1}{0:#}\n{body}{warnings}{errors}", text::BOLD, escaped(heading.trim_start_matches(", ")))
     };
@@ -165,6 +171,13 @@ impl Renderer {
         self.display.iter().for_each(|display| display.borrow_mut().clear());
     }
 
+    /// A question that fits the terminal. `cue` says what to type, and is never broken.
+    pub fn prompt(&self, question: &str, cue: &str) -> String {
+        let width = self.width();
+        let fits = width.is_none_or(|width| question.len() + cue.len() + 2 < width);
+        format!("{}{}{cue} ", text::wrapped(&escaped(question), "  ", width), if fits { " " } else { "\n" })
+    }
+
     /// The width to fit on stderr. It is asked for at each event, so a pipe must cost no system call.
     fn width(&self) -> Option<usize> {
         self.on_terminal.then(|| table::width(&io::stderr())).flatten()
@@ -232,16 +245,15 @@ impl Sink for Renderer {
                 // Redrawn below the plan, the display would push it off the screen.
                 self.display.iter().for_each(|display| display.borrow_mut().clear());
                 let plan = table::plan(*account, targets, Timestamp::now(), self.width());
-                let plan = format!("{plan}{}", table::totals(targets, self.width()));
-                let stakes = table::stakes(targets, &self.expected_remains.take(), self.width());
+                let stakes = table::stakes(targets, &self.expected_remains.take(), self.style.asks, self.width());
                 self.say(&format!("{}{stakes}{}", plan.trim_end(), self.for_prompt.take()));
             }
         } else if let Event::Warning { code, message, .. } = event
-            && **code == Code::LastChance
             && self.style.asks
+            && (**code == Code::VpcInUse
+                || (**code == Code::LastChance && self.for_prompt.borrow().lines().count() < LINES_AT_PROMPT))
         {
-            let line = text::wrapped(&format!("warning: {}", escaped(message)), "  ", self.width());
-            *self.for_prompt.borrow_mut() += &format!("\n{line}");
+            *self.for_prompt.borrow_mut() += &format!("\n{}", warning_line(message, self.width()));
         } else if !self.style.quiet
             && let Some(line) = self.narrator.borrow_mut().line(event, elapsed, self.display.is_some(), self.width())
         {

@@ -34,7 +34,9 @@ fn transfer_totals(report: &Report) -> Vec<String> {
     };
     let (skipped, deleted) = (confirmed(false, Changed::No), confirmed(true, Changed::Yes));
     let removed = count(&|target| matches!(&target.evidence, Evidence::Object(object) if object.source_removed));
+    let to_delete = count(&|target| target.status == Status::Planned && target.action == "delete");
     let totals = [
+        (to_delete > 0).then(|| format!("{to_delete} to delete")),
         (moved().count() > 0).then(|| format!("{} {}{bytes}", moved().count(), verb(report.command))),
         (skipped > 0).then(|| format!("{skipped} already there")),
         (deleted > 0).then(|| format!("{deleted} deleted")),
@@ -46,7 +48,7 @@ fn transfer_totals(report: &Report) -> Vec<String> {
 /// How the targets ended.
 pub fn counts(report: &Report) -> String {
     let count = |status| (report.targets.iter().filter(|target| target.status == status).count(), status);
-    let counts = [Status::Confirmed, Status::Planned, Status::Kept, Status::Failed, Status::Unconfirmed].map(count);
+    let counts = [Status::Planned, Status::Confirmed, Status::Kept, Status::Failed, Status::Unconfirmed].map(count);
     let counts =
         counts.into_iter().filter(|(count, _)| *count > 0).map(|(count, status)| format!("{count} {}", status.word()));
     let mut line =

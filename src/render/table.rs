@@ -1,6 +1,7 @@
 //! The plan and the report as text.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::io::IsTerminal;
 use std::time::Duration;
 
@@ -8,7 +9,7 @@ use indicatif::HumanBytes;
 use jiff::Timestamp;
 
 use super::summary;
-use super::text::{BOLD, DIM, RED, shortened, status_style, wrapped};
+use super::text::{BOLD, DIM, RED, shortened, status_style, wrapped, wrapped_hint};
 use crate::model::text::{age, counted, escaped, place};
 use crate::model::{
     Billing, Changed, Evidence, Level, PrefixEvidence, Progress, Proof, Remnant, Report, RunStatus, Status,
@@ -21,6 +22,8 @@ const MOST_LISTED: usize = 40;
 const SHORT_NOTE: usize = 10;
 const FEWEST_IN_A_RUN: usize = 4;
 const LONGEST_KEY: usize = 60;
+/// A stack's ARN ends in a UUID, so cut to fit it does not show the name.
+pub const STACK: &str = "cloudformation:stack";
 
 /// The width to fit, or none when the stream is not a terminal.
 pub fn width(stream: &impl IsTerminal) -> Option<usize> {
@@ -172,7 +175,8 @@ pub fn intention(target: &TargetReport, now: Timestamp) -> (String, String) {
 }
 
 pub fn outcome(target: &TargetReport) -> (String, String) {
-    let name = target.evidence.name().filter(|name| !name.is_empty() && !target.id.contains(name));
+    let is_stack = target.kind.0 == STACK;
+    let name = target.evidence.name().filter(|name| !name.is_empty() && (is_stack || !target.id.contains(name)));
     let state = target.reason.as_deref().or(target.state.as_deref()).map(String::from);
     let mut notes = Vec::from_iter(name.map(|name| format!("{name:?}")).into_iter().chain(state));
     match &target.evidence {
@@ -222,18 +226,6 @@ fn plan_of(
 ) -> String {
     let listed = tree(listed, width, |target| intention(target, now));
     format!("{BOLD}Plan for {}{BOLD:#}\n{listed}", escaped(&place(account, targets)))
-}
-
-/// What a long plan comes to, since its start may be off the screen when the operator is asked.
-pub fn totals(targets: &[TargetReport], width: Option<usize>) -> String {
-    let mut counts = BTreeMap::<_, usize>::new();
-    for target in targets.iter().filter(|target| matches!(target.status, Status::Planned | Status::Kept)) {
-        let action = if target.status == Status::Kept { "keep" } else { target.action };
-        *counts.entry((action == "keep", action)).or_default() += 1;
-    }
-    let counts: Vec<_> = counts.iter().map(|((_, action), count)| format!("{count} to {action}")).collect();
-    let line = format!("{BOLD}In all: {}{BOLD:#}", counts.join(", "));
-    if targets.len() > MOST_LISTED / 4 { wrapped(&line, "  ", width) } else { String::new() }
 }
 
 pub fn is_plan(report: &Report) -> bool {
@@ -302,50 +294,59 @@ fn way_out(report: &Report) -> String {
     out
 }
 
-/// The data that a plan destroys and what goes on billing after it, to stand next to the prompt.
-pub fn stakes(targets: &[TargetReport], remains: &[Remnant], width: Option<usize>) -> String {
+/// `2 ec2:volume, 1 logs:log-group`, for example.
+fn tally(labels: impl Iterator<Item = impl Ord + Display>) -> String {
+    let mut counts = BTreeMap::<_, usize>::new();
+    labels.for_each(|label| *counts.entry(label).or_default() += 1);
+    Vec::from_iter(counts.iter().map(|(label, count)| format!("{count} {label}"))).join(", ")
+}
+
+/// What the answer hangs on. It stands next to the prompt, since the start of the plan may be off the screen.
+pub fn stakes(targets: &[TargetReport], remains: &[Remnant], asks: bool, width: Option<usize>) -> String {
     const HOLD_DATA: [&str; 2] = ["ec2:volume", "logs:log-group"];
-    let by_kind = |kinds: &mut dyn Iterator<Item = &'static str>| {
-        let mut counts = BTreeMap::<_, usize>::new();
-        kinds.for_each(|kind| *counts.entry(kind).or_default() += 1);
-        Vec::from_iter(counts.iter().map(|(kind, count)| format!("{count} {kind}"))).join(", ")
-    };
-    let data =
-        || targets.iter().filter(|target| target.status == Status::Planned && HOLD_DATA.contains(&target.kind.0));
+    let with_status = |status: Status| targets.iter().filter(move |target| target.status == status);
+    let clusters = with_status(Status::Planned).filter(|target| target.kind.0 == "eks:cluster");
+    let actions = tally(with_status(Status::Planned).map(|target| format!("to {}", target.action)));
+    let kept = tally(with_status(Status::Kept).map(|_| "to keep"));
+    let (regions, refused): (Vec<&TargetReport>, Vec<&TargetReport>) =
+        targets.iter().filter(|target| target.error.is_some()).partition(|target| target.kind.0 == "aws:region");
+    let refused = refused.iter().filter_map(|it| Some(format!("{} ({})", it.kind, escaped(&it.error.as_ref()?.code))));
+    let data = || with_status(Status::Planned).filter(|target| HOLD_DATA.contains(&target.kind.0));
     let size = |target: &TargetReport| if let Evidence::Resource(it) = &target.evidence { it.size_gib } else { None };
-    let size = Some(data().filter_map(size).sum::<u64>())
-        .filter(|gib| *gib > 0)
-        .map_or(String::new(), |gib| format!(" ({gib} GiB)"));
+    let gib: u64 = data().filter_map(size).sum();
+    let size = if gib > 0 { format!("; {gib} GiB of volumes") } else { String::new() };
     let billed = BTreeMap::from_iter(
         remains.iter().filter(|it| it.billing.is_some()).map(|it| ((&it.region, &it.id), it.kind.0)),
     );
+    let is_long = targets.len() > MOST_LISTED / 4;
     let lines = [
-        ("Data that is deleted for good", by_kind(&mut data().map(|target| target.kind.0)) + &size),
-        ("Stays, and goes on billing", by_kind(&mut billed.into_values())),
+        (is_long && asks, "Clusters to delete", ids(clusters.map(|target| &*target.id), width)),
+        (is_long, "In all", format!("{actions}, {kept}").trim_matches([',', ' ']).to_string()),
+        (asks, "Refused", tally(refused)),
+        (asks, "Could not be searched (see --exclude-regions)", ids(regions.iter().map(|it| &*it.id), width)),
+        (true, "Data that is deleted for good", tally(data().map(|target| target.kind.0)) + &size),
+        (true, "Stays, and goes on billing", tally(billed.into_values())),
     ];
-    let lines = lines.into_iter().filter(|(_, what)| !what.is_empty());
+    let lines = lines.into_iter().filter(|(is_shown, _, what)| *is_shown && !what.is_empty());
     lines
-        .map(|(title, what)| format!("\n{}", wrapped(&format!("{BOLD}{title}:{BOLD:#} {what}"), "  ", width)))
+        .map(|(_, title, what)| format!("\n{}", wrapped(&format!("{BOLD}{title}:{BOLD:#} {what}"), "  ", width)))
         .collect()
 }
 
 fn still_billed(remains: &[Remnant], planning: bool, width: Option<usize>) -> String {
-    let billed: Vec<_> = remains.iter().filter(|remnant| remnant.billing.is_some()).collect();
+    let billed = Vec::from_iter(remains.iter().filter(|remnant| remnant.billing.is_some()));
     let mut out = String::new();
-    for (index, remnant) in billed.iter().enumerate() {
-        if index == 0 {
-            out += &format!(
-                "\n{BOLD}{}{BOLD:#}\n",
-                if planning { "These would remain, and go on billing:" } else { "These remain, and go on billing:" }
-            );
+    for same_hint in billed.chunk_by(|a, b| a.hint == b.hint) {
+        for run in same_hint.chunk_by(|a, b| width.is_some() && a.kind == b.kind && a.billing == b.billing) {
+            let billing = if run[0].billing == Some(Billing::Hourly) { "by the hour" } else { "for storage" };
+            let line = format!("  {} {}, {billing}", run[0].kind, ids(run.iter().map(|it| &*it.id), width));
+            out += &(wrapped(&line, "      ", width) + "\n");
         }
-        let billing = if remnant.billing == Some(Billing::Hourly) { "by the hour" } else { "for storage" };
-        out += &format!("  {} {}, {billing}\n", remnant.kind, escaped(&remnant.id));
-        if billed.get(index + 1).is_none_or(|next| next.hint != remnant.hint) {
-            out += &format!("{DIM}{}{DIM:#}\n", wrapped(&format!("    {}", escaped(&remnant.hint)), "    ", width));
-        }
+        let hint = wrapped_hint(&format!("    {}", escaped(&same_hint[0].hint)), "    ", width);
+        out += &format!("{DIM}{hint}{DIM:#}\n");
     }
-    out
+    let verb = if planning { "would remain" } else { "remain" };
+    if out.is_empty() { out } else { format!("\n{BOLD}These {verb}, and go on billing:{BOLD:#}\n{out}") }
 }
 
 /// They cost nothing, and stop the deletion of their VPC.
@@ -353,7 +354,7 @@ fn left_by_emr(remains: &[Remnant], width: Option<usize>) -> String {
     let groups = Vec::from_iter(remains.iter().filter(|remnant| remnant.kind.0 == "ec2:security-group"));
     let lines = groups.chunk_by(|a, b| a.hint == b.hint).map(|same| {
         let line = format!("  {}: {}", ids(same.iter().map(|group| &*group.id), width), escaped(&same[0].hint));
-        wrapped(&line, "    ", width) + "\n"
+        wrapped_hint(&line, "    ", width) + "\n"
     });
     let lines = String::from_iter(lines);
     if lines.is_empty() { lines } else { format!("\n{BOLD}Security groups that stay:{BOLD:#}\n{lines}") }

@@ -47,6 +47,16 @@ pub fn wrapped(line: &str, indent: &str, width: Option<usize>) -> String {
     out
 }
 
+/// As `wrapped`, but a command that ends the hint starts its own line and continues with `\`, so that it can be pasted.
+pub fn wrapped_hint(hint: &str, indent: &str, width: Option<usize>) -> String {
+    let plain = wrapped(hint, indent, width);
+    let start = [" aws ", " settle ", " terraform "].into_iter().filter_map(|program| hint.find(program)).min();
+    let Some(start) = start.filter(|_| plain.contains('\n') && !hint.ends_with('.')) else { return plain };
+    let (prose, command) = (&hint[..start], format!("{indent}{}", &hint[start + 1..]));
+    let command = wrapped(&command, indent, width.map(|width| width - 2)).replace('\n', " \\\n");
+    if prose.trim().is_empty() { command } else { format!("{}\n{command}", wrapped(prose, indent, width)) }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -55,5 +65,12 @@ mod tests {
     fn lines_break_between_words() {
         assert_eq!(wrapped("one two three four", "  ", Some(9)), "one two\n  three\n  four");
         assert_eq!(wrapped("one two three four", "  ", None), "one two three four");
+    }
+
+    #[test]
+    fn a_command_in_a_hint_can_be_pasted() {
+        assert_eq!(wrapped_hint("Run: aws s3 ls --region x", "  ", Some(16)), "Run:\n  aws s3 ls \\\n  --region x");
+        assert_eq!(wrapped_hint("Run: aws s3 ls", "  ", Some(16)), "Run: aws s3 ls");
+        assert_eq!(wrapped_hint("Run aws s3 ls, then wait.", "  ", Some(16)), "Run aws s3 ls,\n  then wait.");
     }
 }
