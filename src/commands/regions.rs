@@ -61,7 +61,9 @@ fn left_out_of(plan: &Plan) -> Option<Problem> {
     let message = match (names.is_empty(), plan.error) {
         (true, None) => return None,
         (true, Some(_)) => "The dry run that made the plan ended with an error, so the plan may lack targets.".into(),
-        (false, _) => format!("The plan gives no consent to what failed in it, so that is left: {}.", names.join(", ")),
+        (false, _) => {
+            format!("These failed in the dry run that made the plan, so they are left: {}.", names.join(", "))
+        }
     };
     Some(Problem::failed(Code::FailedInPlan, message, "Mend the errors that the plan lists, then plan again."))
 }

@@ -37,7 +37,7 @@ pub fn add_to(report: &mut Report) {
             Some(launch) if report.command.starts_with("ec2") => {
                 format!("settle ec2 teardown {launch} --region {}", row.region)
             }
-            _ => "The run did not see it go. Its error says how to finish.".into(),
+            _ => "Not seen to be deleted. The errors say what to do next.".into(),
         };
         let (id, region) = (row.id.clone(), row.region.to_string());
         report.remains.get_or_insert_default().push(Remnant {

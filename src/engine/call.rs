@@ -135,7 +135,7 @@ impl Run {
         let holds_here = permit.filter(|permit| api.is_global() || permit.holds_in(&self.region));
         let is_permitted = |action| self.mode == Mode::Apply && holds_here.is_some_and(|permit| permit.covers(action));
         if !api.does.is_none_or(is_permitted) {
-            let message = format!("{} was held back, because this run has no permit for it.", api.name);
+            let message = format!("{} was held back, because this run may not make that change.", api.name);
             return Err(
                 Problem::failed(Code::ReadOnlyRun, message, "This is a bug in settle; please report it.").into()
             );

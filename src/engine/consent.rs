@@ -48,7 +48,7 @@ impl Run {
             if let Approver::Operator(operator) = &self.approver
                 && !self.within_deadline(operator.agrees(question, &self.state.place())).await?
             {
-                return Err(Stop::Usage("not confirmed, so nothing was changed".into()));
+                return Err(Stop::Usage("the answer did not agree to the plan, so nothing was changed".into()));
             }
         }
         self.state.discount(asked.elapsed());

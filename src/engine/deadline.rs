@@ -113,7 +113,7 @@ impl Deadline {
     pub fn take_cause(&self) -> String {
         self.cause.take().unwrap_or_else(|| {
             let when = if self.is_single_pass() { "it was checked (--timeout 0)" } else { "the run ended" };
-            format!("The goal did not hold when {when}.")
+            format!("The final state was not seen when {when}.")
         })
     }
 

@@ -210,7 +210,7 @@ async fn the_time_of_a_run_that_asks_begins_with_the_answer() {
 #[tokio::test(start_paused = true)]
 async fn work_that_no_target_stands_for_keeps_a_run_from_success() {
     for (stop, exit_code, message) in
-        [(Stop::Deadline, 3, "The goal did not hold"), (error(Class::Refused, &READ), 1, "Describe")]
+        [(Stop::Deadline, 3, "The final state was not seen"), (error(Class::Refused, &READ), 1, "Describe")]
     {
         let run = run();
         run.give_up_unnamed(&stop, Changed::No);

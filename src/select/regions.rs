@@ -91,7 +91,8 @@ pub async fn search_regions<T>(
             Err(usage @ Stop::Usage(_)) => return Err(usage),
             // The account's credentials work, as STS has shown.
             Err(Stop::Call(error)) if error.class() == Class::Unauthenticated => {
-                let hint = "The region may not be enabled for the account. Enable it, or leave it out.".into();
+                let hint =
+                    "The region may not be enabled for the account. Enable it, or pass --exclude-regions.".into();
                 run.add_target(REGION, &run.region, "search").fail(Problem { hint, ..error.problem() });
             }
             Err(stop) => run.give_up(&run.add_target(REGION, &run.region, "search"), &stop),

@@ -100,7 +100,7 @@ impl Selectors {
         }
         let most = self.max_targets;
         Err(Stop::Usage(format!(
-            "at least {count} {things} match, more than --max-targets ({most}); narrow the selectors or raise the limit"
+            "at least {count} {things} match, more than --max-targets ({most}); narrow the selectors or raise --max-targets"
         )))
     }
 

@@ -84,8 +84,12 @@ impl Findings {
 }
 
 pub fn blocked_by(cause: &ResourceId) -> Problem {
-    Problem::failed(Code::Blocked, format!("It was not deleted, because of {cause}."), "Mend that, then run it again.")
-        .retryable()
+    Problem::failed(
+        Code::Blocked,
+        format!("It was not deleted, because of {cause}."),
+        "Fix that resource's error, then run it again.",
+    )
+    .retryable()
 }
 
 pub fn protected() -> Problem {

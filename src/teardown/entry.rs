@@ -188,7 +188,7 @@ impl Entry {
             }
             (Claim::NotInPlan, _) => self.target.fail(not_in_plan()),
             (Claim::Kept(reason), _) => self.keep(reason),
-            (Claim::Foreign, _) => self.keep("it no longer counts as the owner's".into()),
+            (Claim::Foreign, _) => self.keep("it no longer belongs to what is being deleted".into()),
         }
         // What was answered to a stop, or to a deletion before a restart, says nothing of the next one.
         if matches!(phase, Phase::Running) { &mut self.deletion } else { &mut self.stopping }.reset();

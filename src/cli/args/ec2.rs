@@ -33,8 +33,7 @@ The command gets SETTLE_HOST, SETTLE_INSTANCE_IDS, SETTLE_PRIVATE_IPS and SETTLE
 Examples:
   settle ec2 run build-42 --image ami-0abc --subnets subnet-0abc \\
     --instance-types m5.large --wait-for port:22 --ttl 2h -- ./build.sh";
-const RUN_USAGE: &str =
-    "settle ec2 run [OPTIONS] --image <AMI> --instance-types <TYPES> --subnets <IDS> <NAME> -- <CMD>...";
+const RUN_USAGE: &str = "settle ec2 run [OPTIONS] --image AMI --instance-types TYPES --subnets IDS <NAME> -- <CMD>...";
 const TEARDOWN_EXAMPLES: &str = "\
 Examples:
   settle ec2 teardown build-42

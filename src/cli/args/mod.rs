@@ -96,7 +96,7 @@ pub enum Job {
     /// EKS clusters: teardown
     #[command(subcommand)]
     Eks(Eks),
-    /// EC2 spot instances: launch, teardown
+    /// EC2 spot instances: launch, run, teardown
     #[command(subcommand)]
     Ec2(Ec2),
 }

@@ -99,7 +99,7 @@ async fn first_to_end(finder: Finder, ids: &[String]) -> Problem {
             seen.iter().find(|it| ids.contains(&it.id) && (is_dead(it) || it.state.starts_with("stop")))
         {
             let message =
-                format!("{} ended under the command: {}", ended.id, ended.issues.first().unwrap_or(&ended.state));
+                format!("{} ended while the command ran: {}", ended.id, ended.issues.first().unwrap_or(&ended.state));
             return Problem::failed(
                 Code::InstanceEnded,
                 message,

@@ -148,7 +148,7 @@ impl<'a> ClusterFacts<'a> {
             Some(cluster) if is_another(&cluster) && cluster::TYPE.is_leaving(&cluster) => Err(CallError::new(
                 Class::NotApplied,
                 Code::StaleRead,
-                "a cluster of this name is shown on its way out",
+                "EKS shows another cluster of this name being deleted",
             )
             .into()),
             cluster => Ok(cluster),

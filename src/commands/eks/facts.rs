@@ -133,17 +133,19 @@ impl<'a> ClusterFacts<'a> {
     pub fn claim_by_age(&self, resource: &Resource) -> Claim {
         match (marks::claim(self.name, &resource.tags), self.created.zip(resource.created)) {
             (Claim::Ours(_), _) if resource.created.zip(self.not_before).is_some_and(|(own, first)| own < first) => {
-                Claim::Kept("marked, but older than the stack that made the cluster".into())
+                Claim::Kept("tagged for the cluster, but older than the stack that made the cluster".into())
             }
             (claim @ Claim::Ours(_), _) if self.proof == OwnershipProof::Unvouched => claim,
             (Claim::Ours(_), _) if self.has_namesake => {
-                Claim::Kept("marked, but it has no VPC, and another VPC has a cluster of this name".into())
+                Claim::Kept("tagged for the cluster, but in no VPC, and another VPC has a cluster of this name".into())
             }
             (Claim::Ours(why), Some((cluster, own))) if own >= cluster => {
                 Claim::Ours(format!("{why}, and younger than the cluster"))
             }
-            (Claim::Ours(_), Some(_)) => Claim::Kept("marked, but older than the cluster".into()),
-            (Claim::Ours(_), None) => Claim::Kept("marked, but it has no VPC and may be older than the cluster".into()),
+            (Claim::Ours(_), Some(_)) => Claim::Kept("tagged for the cluster, but older than it".into()),
+            (Claim::Ours(_), None) => {
+                Claim::Kept("tagged for the cluster, but in no VPC, and may be older than it".into())
+            }
             (claim, _) => claim,
         }
     }

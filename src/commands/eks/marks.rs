@@ -43,7 +43,7 @@ pub fn claim(cluster: &str, tags: &Tags) -> Claim {
     }
     match (owned, shared, other) {
         (_, Some(mark), _) => Claim::Kept(format!("tagged {mark}")),
-        (Some(_), _, Some(mark)) => Claim::Kept(format!("also marked for another cluster: {mark}")),
+        (Some(_), _, Some(mark)) => Claim::Kept(format!("also tagged for another cluster: {mark}")),
         (Some(mark), ..) => Claim::Ours(format!("tagged {mark}")),
         (None, ..) => Claim::Foreign,
     }

@@ -34,11 +34,11 @@ pub fn note_containers_of_kept(scope: &mut Scope, listings: &[Vec<Resource>]) {
 fn claim(scope: &Scope, rule: &OwnershipRule, resource: &Resource) -> (Claim, Stays) {
     let (kind, own) = (rule.of.kind, rule.of.kind.id(&resource.id));
     if let Some(carrier) = scope.dependencies.carrier(&own) {
-        return (Claim::Ours(format!("a part of {carrier}")), Stays::ByRule);
+        return (Claim::Ours(format!("it goes with {carrier}")), Stays::ByRule);
     }
     let claim = match (rule.claim)(scope, resource) {
         Claim::Foreign if scope.dependencies.going.contains(&own) && rule.of.is_leaving(resource) => {
-            Claim::Ours("it is on its way out".into())
+            Claim::Ours("it is already being deleted".into())
         }
         claim @ Claim::Ours(_) => claim,
         claim => return (claim, Stays::ByRule),
@@ -53,7 +53,7 @@ fn claim(scope: &Scope, rule: &OwnershipRule, resource: &Resource) -> (Claim, St
         return (Claim::Kept(format!("--keep {kind}")), Stays::OnRequest);
     }
     if scope.dependencies.contains_kept.contains(&own) {
-        return (Claim::Kept("it would take something of a kept kind along".into()), Stays::OnRequest);
+        return (Claim::Kept("deleting it would delete something that --keep names".into()), Stays::OnRequest);
     }
     let waits_for_cluster = || {
         rule.round == Round::Main && matches!((rule.phase)(scope, resource, (rule.of.phase)(resource)), Phase::Later(_))
@@ -97,7 +97,7 @@ pub fn judge(
         let mut phase = (rule.of.phase)(&resource);
         if let Claim::Ours(_) = claim {
             phase = match scope.dependencies.carrier(&own) {
-                Some(carrier) if matches!(phase, Phase::Ready) => Phase::Later(format!("{carrier} to take it along")),
+                Some(carrier) if matches!(phase, Phase::Ready) => Phase::Later(format!("the deletion of {carrier}")),
                 _ => (rule.phase)(scope, &resource, phase),
             };
             ties.aliases.extend(Some(k8s_names(kind, &resource, true)).filter(|names| names.len() > 1));

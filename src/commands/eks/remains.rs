@@ -57,10 +57,10 @@ impl Remains<'_> {
     async fn search(&self, of: &'static ResourceType, query: Option<Query>) -> Vec<Resource> {
         let Some(query) = query else { return Vec::new() };
         let found = self.finder.search_if_possible(of, &query, PATIENCE).await.inspect_err(|why| {
-            self.finder
-                .run
-                .state
-                .warn(Code::NotSearched, format!("What {} leaves of {} is not known: {why}", self.name, of.kind))
+            self.finder.run.state.warn(
+                Code::NotSearched,
+                format!("Whether {} leaves any {} behind is not known: {why}", self.name, of.kind),
+            )
         });
         staying(of, found.unwrap_or_default())
     }

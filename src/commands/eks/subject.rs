@@ -51,7 +51,7 @@ impl Subject {
             Some(found) if cluster::TYPE.is_leaving(&found) => Err(CallError::new(
                 Class::NotApplied,
                 Code::StaleRead,
-                "a cluster of this name is shown on its way out",
+                "EKS shows another cluster of this name being deleted",
             )
             .into()),
             Some(_) => {

@@ -50,7 +50,7 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    /// Whether it is on its way out, or gone.
+    /// Whether it is already being deleted, or gone.
     pub fn is_ending(&self) -> bool {
         self.state == "TERMINATING" || ENDED_STATES.contains(&&*self.state)
     }

@@ -224,7 +224,7 @@ impl<'a> Application<'a> {
         let mut rulings = vec![Ruling::Why(self.matches(&application).then(|| why.clone()))];
         let ours = inventory.within_plan(self.of, &application, Claim::Ours(why));
         let (claim, phase) = match verdict {
-            _ if is_in_doubt => (ours, Phase::Later("a later look, as it seems to be in use again".into())),
+            _ if is_in_doubt => (ours, Phase::Later("another check, as it seems to be in use again".into())),
             Clearance::Clear => (ours, phase),
             Clearance::Wait(what) => (ours, Phase::Later(what)),
             Clearance::Keep(reason) => (Claim::Kept(reason), Phase::Later(String::new())),

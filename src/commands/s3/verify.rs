@@ -33,7 +33,7 @@ fn differs(target: &Target, state: &str, code: Code, message: &str) {
 }
 
 fn missing(target: &Target) {
-    differs(target, "missing", Code::ObjectMissing, "The file has no object.");
+    differs(target, "missing", Code::ObjectMissing, "The file is not in the bucket.");
 }
 
 pub async fn verify(run: &Run, store: &dyn Store, account: &dyn Account, request: &Request) -> Result<(), Stop> {
@@ -60,7 +60,7 @@ pub async fn verify(run: &Run, store: &dyn Store, account: &dyn Account, request
     let targets = Vec::from_iter(sources.items.iter().map(|item| add(&item.key)));
     run.state.transfer.bytes_total.set(sources.items.iter().map(Item::size).sum());
     for key in extras.into_keys().filter(|_| !request.one_way) {
-        differs(&add(&key), "extra", Code::FileMissing, "The object has no file.");
+        differs(&add(&key), "extra", Code::FileMissing, "The object has no local file.");
     }
     let downloader = &Downloader::new(bucket, &request.download);
     let pairs = futures::stream::iter(sources.items.iter().zip(&targets).zip(listed));

@@ -276,7 +276,7 @@ impl<'a> Sweep<'a> {
             || covered.bytes > planned.bytes
             || covered.uploads > planned.uploads
         {
-            let message = "It has more objects or bytes with a time before the plan than the plan has counted. Nothing was deleted.";
+            let message = "More objects or bytes are dated before the plan than the plan counted. Nothing was deleted.";
             return Err(Problem::failed(Code::NotInPlan, message, "Plan again, and check the new plan.").into());
         }
         self.edit(|own| *own = covered);

@@ -136,7 +136,7 @@ impl History {
             Seen::Unreadable => self.decide_blind(rules),
             Seen::Absent if self.is_contested(rules) => {
                 self.look_missed = true;
-                Ok(Decision::Wait("the object that the write met to become visible"))
+                Ok(Decision::Wait("the object that is already at the key to become visible"))
             }
             Seen::Absent => Ok(self.send_if(Condition::IfAbsent, rules)),
             Seen::Present { stored, content, fit } => self.decide_present(stored, *content, *fit == Fit::Holds, rules),
@@ -199,14 +199,14 @@ impl History {
         let is_other_version = receipt.version_id.as_ref().zip(stored.version_id.as_ref()).is_some_and(|(a, b)| a != b);
         let is_known_by_checksum = stored.etag.is_none() && *content == Likeness::Same;
         if self.is_old(stored) && (!(has_our_etag || is_known_by_checksum) || is_other_version) {
-            Ok(Decision::Wait("the old object to give way"))
+            Ok(Decision::Wait("reads to show the new object"))
         } else if *content == Likeness::Same || (has_our_etag && *content == Likeness::Unknown) {
             Ok(Decision::Confirm)
         } else if has_our_etag {
             let message = "The store acknowledged the upload, but shows it with another size or checksum.";
             Err(Problem::failed(Code::ContentMismatch, message, "Check the store, then run it again.").retryable())
         } else if is_older(stored, rules.run_began, CLOCK_MARGIN) {
-            Ok(Decision::Wait("the old object to give way"))
+            Ok(Decision::Wait("reads to show the new object"))
         } else {
             Err(rival())
         }
@@ -267,7 +267,7 @@ impl History {
             }
         }
         if is_old && self.is_contested(rules) {
-            return Ok(Decision::Wait("the object that the write met to become visible"));
+            return Ok(Decision::Wait("the object that is already at the key to become visible"));
         }
         self.old_is_ours = is_own_damage;
         self.old = Some(Stored { detail: None, ..stored.clone() });

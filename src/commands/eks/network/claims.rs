@@ -93,7 +93,7 @@ impl Claims {
             network_interface::KIND => ours(is_here && self.loose_interfaces.contains(&resource.id)),
             security_group::KIND => ours(is_here && resource.label != "default" && holder.is_none()),
             security_group_rule::KIND => match resource.rules.first().filter(|rule| self.must_revoke(rule)) {
-                Some(rule) => Claim::Ours(format!("{} loses it: it names {}", rule.holder, rule.names)),
+                Some(rule) => Claim::Ours(format!("a rule of {} that refers to {}", rule.holder, rule.names)),
                 None => Claim::Foreign,
             },
             vpc::KIND if is_here => Claim::Ours("the cluster's VPC".into()),

@@ -27,7 +27,7 @@ fn phase(scope: &Scope, _: &Resource, phase: Phase) -> Phase {
     match scope.ties.values().find_map(|ties| ties.kept_but_deleted_by_eks.as_ref()) {
         Some(kept) if !matches!(phase, Phase::Leaving | Phase::Gone) => {
             let message = format!("EKS would delete {kept} along with the cluster, and that is to be kept.");
-            let hint = "See the reason in its row. Take off the mark that keeps it, or delete it, then run it again.";
+            let hint = "--dry-run says why it is kept. Remove the tag that keeps it, or delete it, then run it again.";
             Phase::Stuck(Box::new(Problem::failed(Code::WouldTakeKept, message, hint)))
         }
         _ => phase,

@@ -31,8 +31,8 @@ fn claim(scope: &Scope, rule: &Resource) -> Claim {
             Claim::Kept(format!("{group} is still in use"))
         }
         Some(group) => {
-            let holder = rule.rules.first().map_or(String::new(), |rule| format!("{} loses it: ", rule.holder));
-            Claim::Ours(format!("{holder}it names {group}"))
+            let holder = rule.rules.first().map_or(String::new(), |rule| format!("in {}, ", rule.holder));
+            Claim::Ours(format!("{holder}it refers to {group}"))
         }
     }
 }

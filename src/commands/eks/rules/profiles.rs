@@ -27,7 +27,7 @@ pub static RULE: OwnershipRule = OwnershipRule {
 fn claim(scope: &Scope, profile: &Resource) -> Claim {
     let region = profile.tag(REGION).or_else(|| profile.label.strip_prefix("/karpenter/")?.split('/').next());
     match (scope.claim_by_age(profile), region) {
-        (Claim::Ours(_), None) => Claim::Kept("marked, but nothing says for which region".into()),
+        (Claim::Ours(_), None) => Claim::Kept("tagged for the cluster's name, but not for a region".into()),
         (_, Some(region)) if region != scope.region => Claim::Foreign,
         (claim @ Claim::Ours(_), _) => {
             foreign_user(scope, profile).map_or(claim, |user| Claim::Kept(format!("{} stays, and needs it", user.id)))

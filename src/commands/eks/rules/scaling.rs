@@ -17,7 +17,7 @@ pub static RULE: OwnershipRule = OwnershipRule {
 
 fn claim(scope: &Scope, group: &Resource) -> Claim {
     if scope.is_marked(group) && group.vpc.is_none() && !scope.may_hold(group) {
-        return Claim::Kept("marked, but no subnet shows which VPC it is in".into());
+        return Claim::Kept("tagged for the cluster, but no subnet shows its VPC".into());
     }
     scope.claim_in_vpc(group)
 }

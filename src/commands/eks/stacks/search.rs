@@ -150,7 +150,7 @@ impl<'a> StackSearch<'a> {
             {
                 Claim::Kept("it is older than the stack that made the cluster".into())
             }
-            (None, _) => Claim::Ours("it goes by its name and tag, as nothing dates the cluster".into()),
+            (None, _) => Claim::Ours("its name and tag are the cluster's, whose age is not known".into()),
             (Some(cluster), Some(own)) if own >= cluster => Claim::Ours("eksctl made it for the cluster".into()),
             _ if self.made_the_cluster(stack) => Claim::Ours("it made the cluster".into()),
             _ => Claim::Kept("it is older than the cluster, and did not make it".into()),

@@ -85,7 +85,7 @@ impl Object<'_> {
             Overwrite::Never => return Err(broken::cannot_mend(header, "--no-overwrite leaves it as it is")),
             Overwrite::IfDifferent if !matches!(fit, Fit::Lacks(_)) => {
                 if !self.content.can_be_read() {
-                    return Err(broken::cannot_mend(header, "the stream has gone by"));
+                    return Err(broken::cannot_mend(header, "the stream cannot be read again"));
                 }
                 self.mended = Some(Box::new(broken::mended(bucket, object, shown, &start, header).await?));
             }
