@@ -10,7 +10,7 @@ use tokio::time::timeout;
 
 use super::protocols::{Client, EC2, Form, Items};
 use super::{Arn, Session};
-use crate::engine::{Api, CallError, CallResult, Class, FAILURES_TO_SKIP, Mode, Run, Stop};
+use crate::engine::{Api, CallError, CallResult, Class, Run, Stop};
 use crate::model::{Code, Problem};
 
 pub static GET_CALLER_IDENTITY: Api = Api::read("sts", "GetCallerIdentity");
@@ -75,12 +75,7 @@ pub async fn learn(run: &Run, account: &dyn Account, service_id: &str) -> Result
         return check_if_named(run, account).await;
     }
     let attempt = async || run.attempt(&GET_CALLER_IDENTITY, &drop, None, || account.caller(WITHOUT_STS_AFTER)).await;
-    let caller = if run.looks_once() && run.mode != Mode::DryRun {
-        attempt().await
-    } else {
-        run.retry_unless(|failures| failures >= FAILURES_TO_SKIP, attempt).await
-    };
-    match caller {
+    match run.retry_briefly(attempt).await {
         Ok(caller) => drop(run.state.account.replace(Some(caller.account))),
         Err(Stop::Call(error)) if error.code != Code::NoCredentials || error.should_retry() => {}
         Err(stop) => return Err(stop),

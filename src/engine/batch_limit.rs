@@ -13,7 +13,7 @@ pub struct BatchLimit {
 
 impl BatchLimit {
     pub fn note_failure(&mut self, batch_size: usize, grace: Duration) {
-        if self.failing.extend() >= grace {
+        if self.failing.outlasts(grace) {
             *self = Self { failing: GraceTimer::default(), limit: Some(batch_size.div_ceil(2)) };
         }
     }

@@ -50,6 +50,14 @@ impl Run {
         Stop::skipped(self.retry_unless(gives_way, async || self.attempt(api, &drop, None, &call).await).await)
     }
 
+    /// For an answer that the run can do without: returns the latest fault after a few attempts, or with no time after one.
+    pub async fn retry_briefly<T>(&self, mut attempt: impl AsyncFnMut() -> Result<T, Stop>) -> Result<T, Stop> {
+        if self.deadline.is_single_pass() {
+            return attempt().await;
+        }
+        self.retry_unless(|failures| failures >= FAILURES_TO_SKIP, attempt).await
+    }
+
     /// As `retry`, but returns the latest fault once `gives_way` says so. That is told how many attempts have had no
     /// usable reply. Throttling does not count, and a silence counts as many, for the time that it has taken.
     pub async fn retry_unless<T>(

@@ -13,6 +13,11 @@ impl Run {
         matches!(self.approver, Approver::Operator(_))
     }
 
+    /// Whether a person will judge the plan: at a prompt, or from a dry run.
+    pub fn shows_plan(&self) -> bool {
+        self.asks() || self.mode == Mode::DryRun
+    }
+
     pub fn saved_plan(&self) -> Option<&Plan> {
         if let Approver::SavedPlan(plan) = &self.approver { Some(plan) } else { None }
     }

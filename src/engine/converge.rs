@@ -30,7 +30,9 @@ pub trait Goal {
     fn judge(&mut self, seen: Self::Seen) -> Result<Verdict<Self::Step>, Stop>;
 
     /// Sends the step's writes once. A passing fault leads to a pause and a new look.
-    async fn act(&mut self, step: Self::Step) -> Result<Next, Stop>;
+    async fn act(&mut self, _step: Self::Step) -> Result<Next, Stop> {
+        Ok(Next::AfterPause)
+    }
 }
 
 impl Run {

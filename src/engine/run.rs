@@ -112,6 +112,11 @@ impl Run {
         Self { region: region.into(), answered: Rc::new(Cell::new(Instant::now())), ..self.clone() }
     }
 
+    /// The same run, for brief reads after its deadline or a signal. `supervise` ends it a moment later all the same.
+    pub fn winding_down(&self) -> Self {
+        Self { deadline: Rc::new(Deadline::new(Limits::default())), ..self.clone() }
+    }
+
     /// Runs one part of a command that must clean up after it. The part ends at an interruption and, if it `is_timed`,
     /// at a deadline of its own. The run then has its whole time again.
     pub async fn phase<T>(&self, is_timed: bool, work: impl AsyncFnOnce(&Run) -> Result<T, Stop>) -> Result<T, Stop> {

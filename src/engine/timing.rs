@@ -2,10 +2,7 @@
 
 use std::time::Duration;
 
-use tokio::time::Instant;
-
 pub const LONGEST_PAUSE: Duration = Duration::from_secs(5);
-const LONGEST_GAP: Duration = Duration::from_secs(6);
 const FIRST_RETRY: Duration = Duration::from_millis(100);
 const FIRST_POLL: Duration = Duration::from_millis(500);
 
@@ -24,26 +21,6 @@ pub fn poll_interval(waited: Duration) -> Duration {
     (waited / 10).clamp(FIRST_POLL, LONGEST_PAUSE).mul_f64(0.9)
 }
 
-/// For how long something has been seen again and again. An outage between two sightings does not count, since what
-/// was only "not yet" before it may have come true during it.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct GraceTimer {
-    last: Option<Instant>,
-    lasted: Duration,
-}
-
-impl GraceTimer {
-    /// Adds a sighting, and returns how long the streak has lasted.
-    pub fn extend(&mut self) -> Duration {
-        self.lasted += self.last.replace(Instant::now()).map_or(Duration::ZERO, |last| last.elapsed().min(LONGEST_GAP));
-        self.lasted
-    }
-
-    pub fn has_begun(&self) -> bool {
-        self.last.is_some()
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -53,15 +30,6 @@ mod tests {
         assert!(retry_pause(1, 0.999) <= FIRST_RETRY);
         for failures in [7, 40, u32::MAX] {
             assert!((LONGEST_PAUSE / 2..=LONGEST_PAUSE).contains(&retry_pause(failures, 0.999)));
-        }
-    }
-
-    #[tokio::test(start_paused = true)]
-    async fn an_outage_does_not_use_up_a_streak() {
-        let mut timer = GraceTimer::default();
-        for (pause, lasted) in [(100, 0), (2, 2), (5, 7), (300, 13)] {
-            tokio::time::sleep(Duration::from_secs(pause)).await;
-            assert_eq!(timer.extend().as_secs(), lasted);
         }
     }
 

@@ -7,11 +7,8 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::batch_limit::BatchLimit;
-use super::{CallError, Class, GraceTimer, Next, Stop};
+use super::{CallError, Class, GraceTimer, Lag, Next, Stop};
 use crate::model::{Changed, Target};
-
-/// How long a resource may go on looking untouched after its write was accepted.
-pub const RESEND_AFTER: Duration = Duration::from_secs(15);
 
 /// What a refusal means for the call that met it. A denial is always final.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -106,7 +103,7 @@ impl WriteState {
     /// What is due, if the latest look shows that the write is still needed.
     pub fn next(&self, most_per_call: usize) -> Due {
         match &self.stage {
-            Delivery::Accepted(at) if at.elapsed() < RESEND_AFTER => Due::Wait,
+            Delivery::Accepted(at) if at.elapsed() < Lag::AcceptedWrite.most() => Due::Wait,
             Delivery::Refused(error) => Due::Fail(error.clone()),
             _ => Due::Send {
                 batch_limit: self.failing.apply(self.split_to.map_or(most_per_call, |most| most.min(most_per_call))),
@@ -201,7 +198,7 @@ mod tests {
     async fn an_accepted_write_is_repeated_late_and_never_fails() {
         let mut case = Case::new();
         assert_eq!(case.answer(None, 1, Refusal::Final), "wait");
-        sleep(RESEND_AFTER).await;
+        sleep(Lag::AcceptedWrite.most()).await;
         assert_eq!(case.answer(Some(Class::OutcomeUnknown), 1, Refusal::Final), "send 10");
         assert_eq!(case.answer(Some(Class::Denied), 1, Refusal::Final), "wait");
     }

@@ -26,4 +26,4 @@ pub use remains::{Billing, Remnant};
 pub use report::{
     Changed, Exit, Origin, Problem, Progress, Report, RunStatus, SCHEMA, Status, TargetReport, TerraformAdvice, Warning,
 };
-pub use state::{PROTECTION_WILL_BE_LIFTED, RunState, Sink, Target, Transfer};
+pub use state::{MAY_BE_BUSY, PROTECTION_WILL_BE_LIFTED, RunState, Sink, Target, Transfer, WORK_WILL_BE_WAITED_FOR};

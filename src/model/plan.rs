@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::{Code, Evidence, Kind, PROTECTION_WILL_BE_LIFTED, PrefixEvidence, Problem, Status, TargetReport};
+use super::{Code, Evidence, Kind, PrefixEvidence, Problem, Status, TargetReport};
 
 /// The rows of a plan that was shown, or of a dry run's report.
 #[derive(Clone, Debug, Deserialize)]
@@ -83,8 +83,8 @@ impl Item {
         matches!(self.status, Status::Planned | Status::Confirmed)
     }
 
-    pub fn lifts_protection(&self) -> bool {
-        self.why.as_ref().is_some_and(|why| why.ends_with(PROTECTION_WILL_BE_LIFTED))
+    pub fn has_note(&self, note: &str) -> bool {
+        self.why.as_ref().is_some_and(|why| why.contains(note))
     }
 
     pub fn is_planned(&self, kind: Kind) -> bool {

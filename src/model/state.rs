@@ -14,8 +14,10 @@ use super::{
     TargetReport, TerraformAdvice, Warning,
 };
 
-/// How a row's `why` ends if `--disable-protection` is needed. Saved plans hold it.
+// Notes in a row's `why`, by which a saved plan tells which flags it needs.
 pub const PROTECTION_WILL_BE_LIFTED: &str = "its protection will be lifted";
+pub const WORK_WILL_BE_WAITED_FOR: &str = "its work will be waited for";
+pub const MAY_BE_BUSY: &str = "it may be busy";
 
 /// Where events go.
 pub trait Sink {
@@ -375,10 +377,10 @@ impl Target {
         }
     }
 
-    pub fn note_protection_will_be_lifted(&self) {
-        let note = PROTECTION_WILL_BE_LIFTED;
+    /// Adds to the row's `why`.
+    pub fn note(&self, note: &str) {
         self.edit(|row| match &mut row.why {
-            Some(why) if why.ends_with(note) => {}
+            Some(why) if why.contains(note) => {}
             Some(why) => *why = format!("{why}; {note}").into(),
             None => row.why = Some(note.into()),
         });
@@ -392,8 +394,11 @@ impl Target {
         self.settle(Status::Confirmed);
     }
 
+    /// Ends an open row of a dry run. In any other run it stays open, as nothing has been seen done.
     pub fn plan(&self) {
-        self.settle(Status::Planned);
+        if self.state.dry_run && self.is_open() {
+            self.settle(Status::Planned);
+        }
     }
 
     pub fn keep(&self, reason: impl Into<String>) {

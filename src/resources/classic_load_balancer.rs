@@ -7,11 +7,12 @@ use super::elb::{self, TagDescriptions};
 use super::{Calls, Query, Resource, ResourceType, security_group};
 use crate::aws::protocols::{Client, ELB, Form, MemberTags, Members, Time};
 use crate::engine::{CallResult, Page, Permit};
-use crate::model::Kind;
+use crate::model::{Billing, Kind};
 
 pub const KIND: Kind = Kind("elb:load-balancer");
 
 pub static TYPE: ResourceType = ResourceType {
+    billing: Some(Billing::Hourly),
     details: elb::TAGS,
     not_found: &["LoadBalancerNotFound"],
     ..ResourceType::new(KIND, &elb::LIST, &elb::DELETE, |session| Box::new(LoadBalancers(Client::new(session, &ELB))))

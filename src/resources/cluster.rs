@@ -7,13 +7,14 @@ use super::eks::{self, Eks};
 use super::{Calls, ControlPlane, Facts, Protection, Query, Resource, ResourceType, security_group};
 use crate::aws;
 use crate::engine::{Api, CallError, CallResult, Page, Permit};
-use crate::model::{Kind, ResourceEvidence};
+use crate::model::{Billing, Kind, ResourceEvidence};
 
 pub const KIND: Kind = eks::CLUSTER;
 
 pub static LIST_CLUSTERS: Api = Api::read("eks", "ListClusters");
 
 pub static TYPE: ResourceType = ResourceType {
+    billing: Some(Billing::Hourly),
     protection: Some(Protection {
         read: None,
         lift: &Api::delete("eks", "UpdateClusterConfig"),

@@ -42,7 +42,7 @@ impl Eks {
 
 /// How EKS refuses a call that the region does not have, as GovCloud and China have no capabilities.
 pub const NOT_IN_REGION: &str = "Unable to determine service/operation name to be authorized";
-/// The same where there is no Fargate. A denial by IAM names the caller and the action instead.
+/// How EKS refuses Fargate's calls where there is no Fargate. A denial by IAM names the caller and the action instead.
 pub const NOT_FOR_ACCOUNT: &str = "is not authorized to use this service";
 pub const NOT_ON_OUTPOSTS: &str = "not supported for local EKS clusters";
 

@@ -8,7 +8,7 @@ use super::security_group::{self, GroupIdentifier};
 use super::{Calls, Facts, Phase, Protection, Query, Resource, ResourceType};
 use crate::aws::protocols::{Client, Form, Items, Time};
 use crate::engine::{Api, CallResult, Page, Permit};
-use crate::model::{InstanceEvidence, Kind};
+use crate::model::{Billing, InstanceEvidence, Kind};
 
 pub const KIND: Kind = Kind("ec2:instance");
 
@@ -20,6 +20,7 @@ static DESCRIBE_ATTRIBUTE: Api = Api::read("ec2", "DescribeInstanceAttribute");
 static MODIFY_ATTRIBUTE: Api = Api::delete("ec2", "ModifyInstanceAttribute");
 
 pub static TYPE: ResourceType = ResourceType {
+    billing: Some(Billing::Hourly),
     action: "terminate",
     ids_per_query: ec2::VALUES_PER_FILTER,
     lingers: true,

@@ -7,7 +7,7 @@ use super::emr_serverless::{FAST, SLOW, listing_form, read, resource, serverless
 use super::{Calls, Details, Phase, Query, Resource, ResourceType, application};
 use crate::aws::protocols::{Client, EMR_SERVERLESS, Form, JsonTime};
 use crate::engine::{Action, Api, CallError, CallResult, Page, Permit};
-use crate::model::{Kind, ResourceId};
+use crate::model::Kind;
 
 pub const KIND: Kind = Kind("emr-serverless:job-run");
 pub const CANCELLED: &str = "CANCELLED";
@@ -36,8 +36,8 @@ pub fn of_application(application: &str, job: Resource) -> Resource {
 /// The application's id and the job run's own.
 pub fn ids(batch: &[Resource]) -> CallResult<(&str, &str)> {
     let job = Resource::only(batch)?;
-    let ResourceId { id: application, .. } = job.used_by.first().ok_or_else(|| CallError::incomplete("application"))?;
-    Ok((application, &job.id))
+    let application = job.used_by.first().ok_or_else(|| CallError::incomplete("application"))?;
+    Ok((&application.id, &job.id))
 }
 
 #[derive(Deserialize)]

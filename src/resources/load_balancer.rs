@@ -7,7 +7,7 @@ use super::elb::{self, SERVICE};
 use super::{Calls, Protection, Query, Resource, ResourceType, security_group};
 use crate::aws::protocols::{Client, ELB_V2, Form, MemberTags, Members};
 use crate::engine::{Api, CallResult, Page, Permit};
-use crate::model::{Kind, Tags};
+use crate::model::{Billing, Kind, Tags};
 
 pub const KIND: Kind = Kind("elbv2:load-balancer");
 
@@ -15,6 +15,7 @@ static DESCRIBE_ATTRIBUTES: Api = Api::read(SERVICE, "DescribeLoadBalancerAttrib
 static MODIFY_ATTRIBUTES: Api = Api::delete(SERVICE, "ModifyLoadBalancerAttributes");
 
 pub static TYPE: ResourceType = ResourceType {
+    billing: Some(Billing::Hourly),
     details: elb::TAGS,
     protection: Some(Protection {
         read: Some(&DESCRIBE_ATTRIBUTES),

@@ -3,10 +3,11 @@
 use async_trait::async_trait;
 use serde::Deserialize;
 
+use super::eks::NOT_IN_REGION;
 use super::emr_serverless::{SLOW, listing_form, read, resource, serverless_type};
 use super::{Calls, Phase, Query, Resource, ResourceType};
 use crate::aws::protocols::{Client, EMR_SERVERLESS, JsonTime};
-use crate::engine::{Api, CallResult, Page};
+use crate::engine::{Api, CallError, CallResult, Page};
 use crate::model::Kind;
 
 pub const KIND: Kind = Kind("emr-serverless:session");
@@ -22,6 +23,11 @@ pub static TYPE: ResourceType = ResourceType {
     },
     ..serverless_type(KIND, &LIST, &LIST, |session| Box::new(Sessions(Client::new(session, &EMR_SERVERLESS))))
 };
+
+/// Releases before 7.13.0 have no sessions to list, and a region may lack the call.
+pub fn is_not_offered(error: &CallError) -> bool {
+    matches!(&*error.code, "ValidationException" | "UnknownOperationException") || error.message.contains(NOT_IN_REGION)
+}
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

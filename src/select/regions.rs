@@ -95,6 +95,11 @@ pub async fn search_regions<T>(
                     "The region may not be enabled for the account. Enable it, or pass --exclude-regions.".into();
                 run.add_target(REGION, &run.region, "search").fail(Problem { hint, ..error.problem() });
             }
+            Err(stop) if stop.is_denial() => {
+                let mut problem = stop.problem();
+                problem.hint += &format!(" Or pass --exclude-regions {}.", run.region);
+                run.add_target(REGION, &run.region, "search").fail(problem);
+            }
             Err(stop) => run.give_up(&run.add_target(REGION, &run.region, "search"), &stop),
         }
     }

@@ -41,14 +41,17 @@ pub async fn give(
     run: impl AsyncFn(Mode) -> Ending,
     meanwhile: impl Fn(&[TargetReport]) + 'static,
 ) -> Option<Ending> {
+    let mut has_interrupted_plan = false;
     let approver = if network.chance(0.5) {
         Approver::Operator(Box::new(LateOperator(network.clone(), Box::new(meanwhile))))
     } else {
-        let report = run(Mode::DryRun).await.report?;
+        let dry_run = run(Mode::DryRun).await;
+        has_interrupted_plan = dry_run.was_signalled;
+        let report = dry_run.report?;
         meanwhile(&report.targets);
         sleep(LAG + seconds(network.up_to(9000))).await;
         saved(&report)
     };
     network.approver.replace(Some(approver));
-    Some(run(Mode::Apply).await)
+    Some(Ending { has_interrupted_plan, ..run(Mode::Apply).await })
 }

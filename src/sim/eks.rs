@@ -180,8 +180,13 @@ async fn with_a_successor(scene: &Scene, options: &Options) {
     // The log group has the cluster's name, so it may be the successor's by now.
     let is_left = |left: &&ResourceId| ![cluster::KIND, log_group::KIND].contains(&left.kind);
     assert!(!ending.succeeded() || !left(scene).iter().any(is_left), "exit 0, and {:?} is left", left(scene));
-    let may_fail = has_successor || scene.has_squatter;
-    assert!(!ending.ran_to_its_end() || ending.succeeded() || (may_fail && ending.has_failed()), "it did not finish");
+    if ending.ran_to_its_end() {
+        let excuses = [
+            ("a new cluster has taken the name", has_successor && ending.has_failed()),
+            ("something foreign uses a group", scene.has_squatter && ending.has_failed()),
+        ];
+        excuses::check("a teardown beside a successor finishes", NAME, ending.succeeded(), &excuses);
+    }
 }
 
 /// What only the control plane's end would remove must not be waited for.

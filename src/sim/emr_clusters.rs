@@ -174,7 +174,7 @@ impl Emr for Client {
                 self.0.clusters.borrow().keys().filter(|its| id.is_none_or(|id| id == *its)).cloned().collect();
             let runs = ids.into_iter().filter_map(|cluster| {
                 let activity = self.0.shows_work(&cluster, Sign::NotebookRun, at)?;
-                Some((cluster.clone(), NotebookRun { cluster, started: None, activity }))
+                Some((cluster.clone(), NotebookRun { cluster: Some(cluster), started: None, activity }))
             });
             Ok(page(runs, marker.as_deref(), 2))
         };

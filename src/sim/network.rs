@@ -234,6 +234,8 @@ impl Network {
             process: wire.0.number,
             began,
             had_time: !is_short && interrupt.is_none(),
+            was_signalled: interrupt.is_some_and(|at| at <= Instant::now()),
+            has_interrupted_plan: false,
             gave_up_on_silence: watcher.saw_silence.get(),
             met_stale_read: wire.0.met_stale_read.get(),
         };
@@ -270,6 +272,9 @@ pub struct Ending {
     pub began: Instant,
     /// Whether it had all the time that it could need.
     pub had_time: bool,
+    pub was_signalled: bool,
+    /// Whether the dry run that made its plan got a signal, and so ended with an error.
+    pub has_interrupted_plan: bool,
     pub gave_up_on_silence: bool,
     pub met_stale_read: bool,
 }

@@ -108,7 +108,8 @@ pub async fn simulate_eks(rng: Rng) {
     let goes_ahead = matches!(change, Nothing | NewNode);
     assert!(goes_ahead || regions[0].1.writes.get() == 0, "there was a write after {change:?}");
     if was_whole.get() && ending.had_time && ending.report.is_some() {
-        assert_eq!(ending.succeeded(), goes_ahead || change == TaggedToKeep, "the exit code is wrong after {change:?}");
+        let must_succeed = (goes_ahead || change == TaggedToKeep) && !ending.has_interrupted_plan;
+        assert_eq!(ending.succeeded(), must_succeed, "the exit code is wrong after {change:?}");
         assert!(!goes_ahead || eks::left(&scene.borrow()).is_empty(), "a replaced node is left");
         assert!(regions[1].1.get(&cluster::KIND.id(NAME)).is_none(), "one region held up the other");
     }

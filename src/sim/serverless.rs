@@ -7,9 +7,9 @@ use fastrand::Rng;
 use tokio::time::Instant;
 
 use super::applications::{Application, Client, Job, Service, changed_at, is_in_use, is_open, is_unfinished};
-use super::consent;
 use super::network::{ACCOUNT, Ending, LAG, Network, REGION, SECOND_REGION, Wire, seconds};
 use super::timeline::Timeline;
+use super::{consent, excuses};
 use crate::aws::Arn;
 use crate::commands::Targets;
 use crate::commands::emr_serverless::{self, Action, Jobs, Options, Request};
@@ -261,7 +261,8 @@ pub async fn simulate(rng: Rng) {
         let has_job = application.jobs.values().flat_map(|job| job.life.since(since)).any(is_unfinished);
         application.is_wanted && ((has_job && jobs == Jobs::Refuse) || was_held(application, options, since))
     };
-    let may_fail =
+    let is_named_and_busy =
         !has_selectors && regions.iter().any(|(_, service)| service.applications.borrow().values().any(is_busy));
-    assert!(ending.succeeded() || may_fail, "the rerun did not finish");
+    let excuse = ("a named application has work that no flag waits for or cancels", is_named_and_busy);
+    excuses::check("the rerun finishes", "the applications", ending.succeeded(), &[excuse]);
 }

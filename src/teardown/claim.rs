@@ -17,6 +17,12 @@ pub enum Claim {
     Foreign,
 }
 
+impl Claim {
+    pub fn is_ours(&self) -> bool {
+        matches!(self, Self::Ours(_))
+    }
+}
+
 pub struct Found {
     pub resource: Resource,
     pub claim: Claim,
@@ -25,7 +31,7 @@ pub struct Found {
 
 impl Found {
     pub fn is_to_go(&self) -> bool {
-        matches!(self.claim, Claim::Ours(_)) && !matches!(self.phase, Phase::Gone)
+        self.claim.is_ours() && !matches!(self.phase, Phase::Gone)
     }
 }
 
@@ -33,6 +39,8 @@ impl Found {
 pub enum Ruling {
     /// It is a target, whether or not a search shows it.
     Expect,
+    /// Its state, where no whole search has come to an end.
+    Seen(String),
     /// It is not there, and this is its state if it has one.
     Gone(Option<&'static str>),
     /// When it was made, if no look has shown that.

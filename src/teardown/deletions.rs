@@ -22,7 +22,7 @@ pub struct Deletions {
 
 impl Deletions {
     pub fn has(&self, id: &str) -> bool {
-        self.in_stacks.contains(id) || self.going.iter().any(|ResourceId { id: its, .. }| its == id)
+        self.in_stacks.contains(id) || self.going.iter().any(|going| going.id == id)
     }
 
     pub fn with(mut self, other: &Self) -> Self {

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use tokio::time::Instant;
 
 use super::{Claim, Found, Ruling, Stage, Until, protected};
-use crate::engine::{CallError, Class, Due, GraceTimer, Next, RESEND_AFTER, Refusal, Stop, WriteState};
+use crate::engine::{CallError, Class, Due, GraceTimer, Lag, Next, Refusal, Stop, WriteState};
 use crate::model::{Changed, Code, Evidence, Problem, ResourceEvidence, Status, Target, TargetReport, not_in_plan};
 use crate::resources::{Phase, Resource, ResourceType};
 
@@ -136,6 +136,7 @@ impl Entry {
     pub(super) fn apply(&self, ruling: Ruling) {
         let target = &self.target;
         match ruling {
+            Ruling::Seen(state) => target.saw(&state),
             Ruling::Gone(state) => {
                 if let Some(state) = state {
                     target.saw(state);
@@ -168,10 +169,13 @@ impl Entry {
         }
         (self.missing, self.is_only_planned) = (GraceTimer::default(), false);
         // A stale read can show what has been deleted, or a node whose Auto Scaling group has, as there and unowned.
-        // Believe that only after `RESEND_AFTER`.
+        // Believe that only once it has lasted.
         let was_deleted = self.target.status() == Some(Status::Confirmed) && self.target.changed() == Changed::Yes;
         let was_leaving = matches!((&self.phase, &phase), (Phase::Later(_) | Phase::Leaving, Phase::Ready));
-        if claim == Claim::Foreign && (was_deleted || was_leaving) && self.unclaimed.extend() < RESEND_AFTER {
+        if claim == Claim::Foreign
+            && (was_deleted || was_leaving)
+            && self.unclaimed.extend() < Lag::AcceptedWrite.most()
+        {
             return;
         }
         self.target.saw(&resource.state);
@@ -434,7 +438,7 @@ mod tests {
             assert_eq!(entry.need(&TYPE, false).unwrap(), DELETE);
             entry.record(&TYPE, DELETE, &Ok(()), 1, GRACE);
             assert_eq!(entry.need(&TYPE, false).unwrap(), Need::Wait);
-            sleep(RESEND_AFTER).await;
+            sleep(Lag::AcceptedWrite.most()).await;
             assert!(!matches!(entry.need(&TYPE, false), Ok(DELETE)));
         }
         assert_eq!(entry.need(&TYPE, false).unwrap_err().problem().code, "DeleteFailed");

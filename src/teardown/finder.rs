@@ -26,6 +26,11 @@ impl Finder {
         Self { run: run.clone(), cloud, connected: RefCell::default(), unprotected: RefCell::default() }
     }
 
+    /// For brief searches once the run is over.
+    pub fn winding_down(&self) -> Self {
+        Self::new(&self.run.winding_down(), self.cloud.clone())
+    }
+
     pub fn calls(&self, of: &'static ResourceType) -> Rc<dyn Calls> {
         self.connected.borrow_mut().entry(of.kind).or_insert_with(|| self.cloud.calls(of).into()).clone()
     }

@@ -72,7 +72,7 @@ impl Inventory {
                 || part.item(of.kind, &resource.id).is_some_and(has_gained)
         };
         let is_going_anyway = of.is_leaving_or_gone(resource);
-        let would_delete = matches!(claim, Claim::Ours(_)) && !is_going_anyway && self.run.mode != Mode::WaitOnly;
+        let would_delete = claim.is_ours() && !is_going_anyway && self.run.mode != Mode::WaitOnly;
         if would_delete && self.part().is_some_and(is_refused) { Claim::NotInPlan } else { claim }
     }
 

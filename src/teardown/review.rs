@@ -3,7 +3,7 @@
 use super::obstacles::Obstacles;
 use super::{Inventory, Role, Ruling, Setup, Teardown, blocked_by, protected};
 use crate::engine::{Mode, Stop};
-use crate::model::{Changed, Code, Problem, ResourceId};
+use crate::model::{Changed, Code, PROTECTION_WILL_BE_LIFTED, Problem, ResourceId};
 use crate::resources::{Phase, ResourceType};
 
 impl Teardown<'_> {
@@ -37,7 +37,7 @@ impl Teardown<'_> {
                     entry.target.warn_relayed(&problem.code, &problem.message)
                 }
                 Phase::Stuck(problem) => entry.target.fail((**problem).clone()),
-                _ if is_protected => entry.target.note_protection_will_be_lifted(),
+                _ if is_protected => entry.target.note(PROTECTION_WILL_BE_LIFTED),
                 _ => {}
             }
             if entry.target.has_error() {
@@ -94,12 +94,13 @@ impl Teardown<'_> {
             let kinds = inventory.kinds();
             let causes =
                 Vec::from_iter(kinds.into_iter().filter_map(|kind| Some((kind, obstacles.cause(index, kind)?))));
-            inventory.for_each_open(|kind, entry| match (outcome, causes.iter().find(|(its, _)| *its == kind)) {
-                (Err(stop), _) => run.give_up(&entry.target, stop),
-                (Ok(()), _) if run.mode == Mode::DryRun => entry.target.plan(),
-                (Ok(()), Some((_, cause))) => entry.target.fail(blocked_by(cause)),
-                (Ok(()), None) => {}
+            inventory.for_each_open(|_, entry| match outcome {
+                Ok(()) => entry.target.plan(),
+                Err(stop) => run.give_up(&entry.target, stop),
             });
+            for (kind, cause) in causes.iter().filter(|_| outcome.is_ok()) {
+                inventory.entries(*kind).values().for_each(|entry| entry.apply(Ruling::Refuse(blocked_by(cause))));
+            }
         }
         // Every row may have its outcome while the last search, which alone justifies success, has not been made.
         if let Err(stop) = outcome

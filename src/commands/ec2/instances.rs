@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::check::Check;
-use crate::engine::{CallError, GraceTimer, Run};
+use crate::engine::{CallError, GraceTimer, Lag, Run};
 use crate::model::{Changed, Code, Evidence, InstanceEvidence, Kind, Problem, Target};
 use crate::resources::{Facts, Resource, instance};
 
@@ -46,9 +46,6 @@ pub struct LaunchInstances<'a> {
     short_lived: BTreeSet<String>,
 }
 
-/// AWS advises allowing this long for a new instance to show.
-pub const LONGEST_LAG: Duration = Duration::from_secs(300);
-
 const CLOCK_SLACK: Duration = Duration::from_secs(5);
 
 pub fn is_dead(instance: &Resource) -> bool {
@@ -78,8 +75,13 @@ impl<'a> LaunchInstances<'a> {
         if !self.live.contains_key(id) && !self.dead.contains_key(id) {
             let target = self.add_row(instance::KIND, id, "launch");
             target.set_changed(changed);
-            let member =
-                Member { target, state: None, unseen: GraceTimer::default(), patience: LONGEST_LAG, evidence: None };
+            let member = Member {
+                target,
+                state: None,
+                unseen: GraceTimer::default(),
+                patience: Lag::NewResource.most(),
+                evidence: None,
+            };
             self.live.insert(id.into(), member);
         }
         self.live.get_mut(id)
@@ -131,7 +133,9 @@ impl<'a> LaunchInstances<'a> {
     }
 
     fn mark_ended(&mut self, id: &str, reason: &str) {
-        self.live.remove(id).iter().for_each(|member| member.target.withdraw());
+        if let Some(member) = self.live.remove(id) {
+            member.target.withdraw();
+        }
         self.dead.entry(id.into()).or_insert_with(|| reason.into());
     }
 
@@ -223,13 +227,8 @@ impl<'a> LaunchInstances<'a> {
     /// Gives each row its outcome: confirmed if it was last seen running, and has passed every check.
     pub fn close(&self, unfinished: impl Fn(&Target)) {
         for (dead, message) in self.replacements() {
-            match self
-                .live
-                .iter()
-                .find(|(id, _)| self.forerunners(id).any(|earlier| earlier == dead))
-                .map(|(_, member)| member)
-            {
-                Some(member) => member.target.warn(Code::InstanceReplaced, message),
+            match self.live.iter().find(|(id, _)| self.forerunners(id).any(|earlier| earlier == dead)) {
+                Some((_, member)) => member.target.warn(Code::InstanceReplaced, message),
                 None => self.run.state.warn(Code::InstanceReplaced, message),
             }
         }

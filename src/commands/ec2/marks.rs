@@ -5,7 +5,7 @@ use sha2::{Digest, Sha256};
 
 use super::Spec;
 use crate::model::Tags;
-use crate::resources::Resource;
+use crate::resources::{Query, Resource};
 
 pub const LAUNCH: &str = "settle:launch";
 pub const OPTIONS: &str = "settle:options";
@@ -31,6 +31,11 @@ pub fn check_name(name: &str) -> Result<String, String> {
 /// The name of the launch's template, and of its temporary group.
 pub fn resource_name(name: &str) -> String {
     format!("settle-launch-{name}")
+}
+
+/// The search by tag for all that a launch has made, and the one by name for its template.
+pub fn queries(name: &str) -> (Query, Query) {
+    (Query::TagIs(LAUNCH, name.into()), Query::Named(resource_name(name)))
 }
 
 pub fn options_digest(spec: &Spec) -> String {

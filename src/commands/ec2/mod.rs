@@ -81,40 +81,35 @@ impl Command for Request {
     async fn run(self: Box<Self>, run: &Run, session: &Session) -> Result<(), Stop> {
         let region = |region: &str| Rc::new(session.in_region(region)) as Rc<dyn Connect>;
         let (fleets, probes, cloud) = (&Ec2Fleets::new(session), &AwsProbes::new(session), region(&run.region));
-        match *self {
+        let learn = async |run: &Run| identity::learn(run, session, "EC2").await;
+        let order = |name, spec, checks| Order {
+            cloud: cloud.clone(),
+            fleets,
+            name,
+            spec,
+            readiness: Readiness { checks, probes },
+        };
+        match &*self {
             Self::Launch(name, spec, checks) => {
-                identity::learn(run, session, "EC2").await?;
-                launch(
-                    run,
-                    &Order {
-                        cloud,
-                        fleets,
-                        name: &name,
-                        spec: &spec,
-                        readiness: Readiness { checks: &checks, probes },
-                    },
-                )
-                .await
+                learn(run).await?;
+                launch(run, &order(name, spec, checks)).await
             }
             Self::Run { name, spec, checks, program, rerun_flags } => {
-                run.phase(true, async |run| identity::learn(run, session, "EC2").await).await?;
-                let rerun = [vec![format!("settle ec2 teardown {name} --region {}", run.region)], rerun_flags]
-                    .concat()
-                    .join(" ");
-                let order =
-                    Order { cloud, fleets, name: &name, spec: &spec, readiness: Readiness { checks: &checks, probes } };
-                run_on_launch(run, &order, &program, rerun).await
+                run.phase(true, learn).await?;
+                let rerun =
+                    [&[format!("settle ec2 teardown {name} --region {}", run.region)], &rerun_flags[..]].concat();
+                run_on_launch(run, &order(name, spec, checks), program, rerun.join(" ")).await
             }
             Self::Watch(name, count, checks) => {
-                identity::learn(run, session, "EC2").await?;
-                watch(run, cloud, &name, count, Readiness { checks: &checks, probes }).await
+                learn(run).await?;
+                watch(run, cloud, name, *count, Readiness { checks, probes }).await
             }
             Self::TearDown(name) => {
-                identity::learn(run, session, "EC2").await?;
-                teardown(run, cloud, &name).await
+                learn(run).await?;
+                teardown(run, cloud, name).await
             }
             Self::TearDownExpired(regions, most) => {
-                teardown_expired(run, &Cloud { account: session, region: &region }, &regions, most).await
+                teardown_expired(run, &Cloud { account: session, region: &region }, regions, *most).await
             }
         }
     }

@@ -5,9 +5,8 @@ use std::cell::{Cell, RefCell};
 use async_trait::async_trait;
 use tokio::time::Instant;
 
-use super::instances::LONGEST_LAG;
 use super::marks;
-use crate::engine::{Mode, Run, Stop};
+use crate::engine::{Lag, Mode, Run, Stop};
 use crate::model::{Changed, Code, Problem, Within};
 use crate::resources::{
     Phase, Query, Resource, ResourceType, instance, launch_template, network_interface, security_group,
@@ -59,7 +58,7 @@ pub struct LaunchOwner<'a> {
     occasion: Occasion,
     /// Whether the group's deletion has been tried, after which what holds it is worth naming.
     tried_group: Cell<bool>,
-    /// What the run has made itself, and no search has shown yet.
+    /// The run's own instances that no search has shown yet.
     unseen: RefCell<Vec<String>>,
     began: Instant,
 }
@@ -82,11 +81,7 @@ async fn holders(finder: &Finder, held: &Resource) -> Result<Vec<String>, Stop> 
 
 impl<'a> LaunchOwner<'a> {
     pub fn new(name: &'a str, occasion: Occasion) -> Self {
-        let mut unseen =
-            Vec::from_iter(occasion.known().iter().flat_map(|it| it.template.iter().chain(&it.group)).cloned());
-        if let Occasion::Own(known) = &occasion {
-            unseen.extend(known.instances.iter().cloned());
-        }
+        let unseen = if let Occasion::Own(known) = &occasion { known.instances.clone() } else { Vec::new() };
         Self { name, occasion, tried_group: Cell::default(), unseen: RefCell::new(unseen), began: Instant::now() }
     }
 
@@ -117,22 +112,24 @@ impl<'a> LaunchOwner<'a> {
         if is_young && !knows_all { Phase::Later("--grace to pass, as searches may lag".into()) } else { Phase::Ready }
     }
 
-    /// What the run has made is deleted by id, whether or not a search shows it yet.
+    /// What the run has made is deleted by id. A search may lack what is so new, even after another has shown it.
     fn add_unseen(&self, inventory: &Inventory, of: &'static ResourceType, resources: &mut Vec<Resource>) {
         let Some(known) = self.occasion.known() else { return };
+        let shown = Vec::from_iter(resources.iter().map(|resource| resource.id.clone()));
         let mut unseen = self.unseen.borrow_mut();
-        unseen.retain(|id| resources.iter().all(|resource| resource.id != *id));
+        unseen.retain(|id| !shown.contains(id));
         let (made, state) = match of.kind {
             launch_template::KIND => (known.template.as_slice(), "present"),
             security_group::KIND => (known.group.as_slice(), "present"),
-            _ => (&known.instances[..], "running"),
+            _ => (&unseen[..], "running"),
         };
         // An instance stays known after its end, so one that EC2 does not know is too new.
-        let is_too_new =
-            |entry: &Entry| of.lingers && self.began.elapsed() < LONGEST_LAG && entry.changed() == Changed::No;
+        let is_too_new = |entry: &Entry| {
+            of.lingers && self.began.elapsed() < Lag::NewResource.most() && entry.changed() == Changed::No
+        };
         let is_due =
             |id| inventory.read(of.kind, id, |entry| !entry.deletion_answered || is_too_new(entry)) != Some(false);
-        for id in made.iter().filter(|id| unseen.contains(id) && is_due(id)) {
+        for id in made.iter().filter(|id| !shown.contains(id) && is_due(id)) {
             let tags =
                 [(marks::LAUNCH.into(), self.name.into()), (marks::OPTIONS.into(), known.options.clone())].into();
             resources.push(Resource { id: id.clone(), state: state.into(), tags, ..Resource::default() });
@@ -141,11 +138,11 @@ impl<'a> LaunchOwner<'a> {
 
     async fn search(&self, of: &'static ResourceType, context: Context<'_>) -> Result<Vec<Found>, Stop> {
         let Context { finder, inventory, .. } = context;
-        let mut resources =
-            finder.search(of, &Query::TagIs(marks::LAUNCH, self.name.into()), &inventory.open(of.kind)).await?;
+        let (tagged, named) = marks::queries(self.name);
+        let mut resources = finder.search(of, &tagged, &inventory.open(of.kind)).await?;
         // A lookup by name does not lag as a search by tag may.
         if of.kind == launch_template::KIND && resources.is_empty() {
-            resources = finder.search(of, &Query::Named(marks::resource_name(self.name)), &[]).await?;
+            resources = finder.search(of, &named, &[]).await?;
         }
         self.add_unseen(inventory, of, &mut resources);
         let mut found = Vec::new();

@@ -6,13 +6,10 @@ use std::time::Duration;
 use super::api::{AUTHORIZE, CREATE_GROUP, CREATE_TEMPLATE, DESCRIBE_IMAGES, Fleets, NewTemplate, Subnet};
 use super::shortfall::{self, Cause};
 use super::{Spec, marks};
-use crate::engine::{GraceTimer, Next, Permit, Run, Stop};
+use crate::engine::{GraceTimer, Lag, Next, Permit, Run, Stop};
 use crate::model::{Code, Problem};
 use crate::resources::ec2::{CREATE_TAGS, DESCRIBE_SUBNETS};
 use crate::resources::{Calls, Resource};
-
-/// A name that is taken by something no search shows is waited on at least this long.
-const SEARCH_LAG: Duration = Duration::from_secs(60);
 
 /// A group or a template.
 #[derive(Clone)]
@@ -129,7 +126,8 @@ impl<'a> Preparation<'a> {
                 if error.code == "InvalidGroup.NotFound" {
                     self.group.take_if(|group| !group.proven);
                 }
-                if self.refusals.entry(error.code.clone()).or_default().extend() < self.run.grace.max(SEARCH_LAG) {
+                if self.refusals.entry(error.code.clone()).or_default().extend() < Lag::TakenName.under(self.run.grace)
+                {
                     return Ok(Next::AfterPause);
                 }
                 let hint = "Choose another name. Security group names ignore case.";

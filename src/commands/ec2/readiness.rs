@@ -8,7 +8,7 @@ use futures::StreamExt;
 
 use super::check::{Check, Probe};
 use super::instances::LaunchInstances;
-use crate::engine::{Api, CallResult, Goal, Next, Page, Run, Stop, Verdict};
+use crate::engine::{Api, CallResult, Goal, Page, Run, Stop, Verdict};
 use crate::model::{Changed, InstanceEvidence};
 use crate::resources::{Query, Resource, instance};
 use crate::teardown::Finder;
@@ -128,9 +128,5 @@ impl Goal for Waiting<'_, '_> {
         let is_over =
             self.instances.live() < self.count || (self.instances.all_run() && self.instances.all_are_ready());
         Ok(if is_over { Verdict::Done } else { Verdict::Wait })
-    }
-
-    async fn act(&mut self, (): ()) -> Result<Next, Stop> {
-        Ok(Next::AfterPause)
     }
 }

@@ -15,6 +15,7 @@ use crate::resources::{Query, instance};
 use crate::teardown::Finder;
 
 const BETWEEN_LOOKS: Duration = Duration::from_secs(5);
+const LAST_LOOK: Duration = Duration::from_secs(2);
 const KILLED_AFTER: Duration = Duration::from_secs(10);
 
 /// `rerun` is the command that finishes a teardown that was cut short.
@@ -30,7 +31,11 @@ pub async fn run_on_launch(run: &Run, order: &Order<'_>, program: &dyn Program, 
         Err(stop) => (None, Err(stop)),
     };
     if let Err(stop) = outcome {
-        run.state.fail(stop.problem());
+        let mut problem = stop.problem();
+        if problem.code == Code::Interrupted {
+            problem.hint = "A rerun launches again, and runs the command again.".into();
+        }
+        run.state.fail(problem);
     }
     run.state.rerun.replace(Some(rerun));
     run.state.withdraw_all();
@@ -78,36 +83,41 @@ fn note_end(run: &Run, code: i32) {
 
 /// Waits for the command, unless an instance ends first.
 async fn attend(run: &Run, order: &Order<'_>, own: &Own, process: &mut dyn Process) -> Result<(), Stop> {
+    let finder = &Finder::new(run, order.cloud.clone());
+    let ids = &own.known.instances;
+    let first_to_end = async {
+        loop {
+            sleep(BETWEEN_LOOKS).await;
+            if let Some(ended) = ended_instance(finder, ids).await {
+                break ended;
+            }
+        }
+    };
     let code = tokio::select! {
         biased;
         code = run.within_deadline(process.wait()) => code?,
-        ended = first_to_end(Finder::new(run, order.cloud.clone()), &own.known.instances) => return Err(ended.into()),
+        ended = first_to_end => return Err(ended.into()),
     };
     note_end(run, code);
     if code == 0 {
         return Ok(());
     }
-    Err(Problem::failed(Code::CommandFailed, format!("The command ended with code {code}."), "See its output.").into())
+    // A command such as ssh fails at once when its instance is taken away.
+    let ended = timeout(LAST_LOOK, ended_instance(finder, ids)).await.ok().flatten();
+    let failed =
+        || Problem::failed(Code::CommandFailed, format!("The command ended with code {code}."), "See its output.");
+    Err(ended.unwrap_or_else(failed).into())
 }
 
 /// Only a look that shows an instance's end counts, never one that fails or misses it.
-async fn first_to_end(finder: Finder, ids: &[String]) -> Problem {
-    loop {
-        sleep(BETWEEN_LOOKS).await;
-        let seen = finder.in_chunks(&instance::TYPE, ids, Query::Ids).await.unwrap_or_default();
-        if let Some(ended) =
-            seen.iter().find(|it| ids.contains(&it.id) && (is_dead(it) || it.state.starts_with("stop")))
-        {
-            let message =
-                format!("{} ended while the command ran: {}", ended.id, ended.issues.first().unwrap_or(&ended.state));
-            return Problem::failed(
-                Code::InstanceEnded,
-                message,
-                "Run it again; --on-demand rules out a spot interruption.",
-            )
-            .retryable();
-        }
-    }
+async fn ended_instance(finder: &Finder, ids: &[String]) -> Option<Problem> {
+    let seen = finder.in_chunks(&instance::TYPE, ids, Query::Ids).await.ok()?;
+    let ended = seen.iter().find(|it| ids.contains(&it.id) && (is_dead(it) || it.state.starts_with("stop")))?;
+    let message = format!("{} ended while the command ran: {}", ended.id, ended.issues.first().unwrap_or(&ended.state));
+    Some(
+        Problem::failed(Code::InstanceEnded, message, "Run it again; --on-demand rules out a spot interruption.")
+            .retryable(),
+    )
 }
 
 async fn stop(run: &Run, process: &mut dyn Process) {

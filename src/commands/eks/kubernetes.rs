@@ -66,11 +66,11 @@ async fn list(
 pub struct Objects<'a> {
     cluster: Rc<Cluster<'a>>,
     bound: Duration,
-    memory: RefCell<Memory>,
+    memory: RefCell<ObjectListings>,
 }
 
 #[derive(Default)]
-struct Memory {
+struct ObjectListings {
     /// The latest listing of each type that has had one.
     listed: BTreeMap<Kind, Vec<Resource>>,
     /// When the first of its stages began.

@@ -159,10 +159,10 @@ async fn matching(
     };
     let mut subjects = Vec::new();
     let (caller, searched) = regions::search(run, cloud.account, choice, search).await?;
-    for (run, clusters) in &searched {
-        subjects.extend(clusters.iter().map(|name| subject(&caller, &run.region, name, true)));
+    for (run, matches) in &searched {
+        subjects.extend(matches.live.union(&matches.unfinished).map(|name| subject(&caller, &run.region, name, true)));
     }
-    selectors.check_count(subjects.len(), "clusters")?;
+    selectors.check_count(searched.iter().map(|(_, matches)| matches.live.len()).sum(), "clusters")?;
     if subjects.is_empty() {
         regions::warn_of_no_match(run, "cluster", &searched);
     }

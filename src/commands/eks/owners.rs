@@ -32,8 +32,9 @@ impl<'a> Owners<'a> {
             Some(vpc) => Some(named_network(finder, subject, &mut facts, vpc).await?),
             None => None,
         };
-        let stacks =
-            options.delete_stacks.then(|| Rc::new(StackSearch::new(facts.name, facts.cluster.clone(), facts.created)));
+        let stacks = options
+            .delete_stacks
+            .then(|| Rc::new(StackSearch::new(facts.name, facts.arn, facts.cluster.clone(), facts.created)));
         let (mut listed, mut network_stack) = (Vec::new(), None);
         if let Some(search) = &stacks {
             listed = search.list(finder).await?;

@@ -111,8 +111,7 @@ pub fn judge(
             scope.dependencies.note_staying(kind, &resource, needs, stays);
             ties.kept_k8s_names.extend(k8s_names(kind, &resource, claim != Claim::Foreign));
             if stays == Stays::ByRule
-                && (rule.goes_with)(scope, &resource)
-                    .is_some_and(|ResourceId { kind: carrier, .. }| carrier == cluster::KIND)
+                && (rule.goes_with)(scope, &resource).is_some_and(|carrier| carrier.kind == cluster::KIND)
             {
                 ties.kept_but_deleted_by_eks = Some(resource.id.clone());
             }

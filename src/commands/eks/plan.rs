@@ -63,6 +63,9 @@ async fn prepare<'a>(
     let bound = options.kubernetes.filter(|_| run.mode != Mode::WaitOnly);
     let probe = Objects::probe(teardown.finder(), owners.cluster.clone(), bound);
     let (searched, objects) = tokio::join!(biased; teardown.look_ahead(), probe);
+    if let (Err(_), Some(live)) = (&searched, &facts.cluster) {
+        teardown.rule(&cluster::TYPE, facts.name, Ruling::Seen(live.state.clone()));
+    }
     searched?;
     if let Some(objects) = objects {
         teardown.add(Rc::new(objects));
@@ -98,7 +101,7 @@ async fn prepare<'a>(
 fn warn_of_last_chance(teardown: &Teardown<'_>, name: &str) {
     let (run, inventory) = (teardown.run(), teardown.principal());
     let keeps_data = inventory.find(|row| row.reason.as_deref() == Some(rules::volumes::HOLDS_DATA)).is_some();
-    if keeps_data && inventory.has_open(cluster::KIND) && (run.asks() || run.mode == Mode::DryRun) {
+    if keeps_data && inventory.has_open(cluster::KIND) && run.shows_plan() {
         let message = format!(
             "This is the last chance for --delete-volumes. Once {name} is gone, its volumes can only be deleted by hand."
         );

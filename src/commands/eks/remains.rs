@@ -6,12 +6,28 @@ use std::time::Duration;
 use super::owners::Owners;
 use super::stacks::is_eksctls;
 use crate::engine::{Api, Mode};
-use crate::model::{Billing, Code, Kind, Remnant, ResourceId, Status, TargetReport, VpcIds, Within};
-use crate::resources::{Query, Resource, ResourceType, address, log_group, nat_gateway, stack, volume, vpc_endpoint};
+use crate::model::{Billing, Code, Kind, Remnant, Status, TargetReport, VpcIds, Within};
+use crate::resources::{
+    Query, Resource, ResourceType, address, classic_load_balancer, cluster, instance, load_balancer, log_group,
+    nat_gateway, stack, volume, vpc_endpoint,
+};
 use crate::teardown::{Finder, Teardown};
 
 const PATIENCE: Duration = Duration::from_secs(10);
+/// After a signal or the deadline, the report is due within two seconds.
+const LAST_MOMENT: Duration = Duration::from_millis(700);
 const RETAINED: Kind = Kind("cloudformation:retained-resource");
+
+/// What bills if it is kept, each with the AWS CLI's command that deletes it.
+static BY_HAND: [(&ResourceType, &str); 7] = [
+    (&volume::TYPE, "ec2 delete-volume --volume-id"),
+    (&log_group::TYPE, "logs delete-log-group --log-group-name"),
+    (&address::TYPE, "ec2 release-address --allocation-id"),
+    (&instance::TYPE, "ec2 terminate-instances --instance-ids"),
+    (&load_balancer::TYPE, "elbv2 delete-load-balancer --load-balancer-arn"),
+    (&classic_load_balancer::TYPE, "elb delete-load-balancer --load-balancer-name"),
+    (&cluster::TYPE, "eks delete-cluster --name"),
+];
 
 pub fn calls() -> Vec<&'static Api> {
     vec![stack::TYPE.list, nat_gateway::TYPE.list, vpc_endpoint::TYPE.list]
@@ -44,23 +60,17 @@ impl Remains<'_> {
     }
 
     fn kept(&self, kind: Kind, id: &str) -> Option<Remnant> {
-        match kind {
-            volume::KIND => self.remnant(&volume::TYPE, id, self.by_hand("ec2 delete-volume --volume-id", id)),
-            log_group::KIND => {
-                self.remnant(&log_group::TYPE, id, self.by_hand("logs delete-log-group --log-group-name", id))
-            }
-            address::KIND => self.remnant(&address::TYPE, id, self.by_hand("ec2 release-address --allocation-id", id)),
-            _ => None,
-        }
+        let (of, command) = BY_HAND.iter().find(|(of, _)| of.kind == kind)?;
+        self.remnant(of, id, self.by_hand(command, id))
     }
 
     async fn search(&self, of: &'static ResourceType, query: Option<Query>) -> Vec<Resource> {
         let Some(query) = query else { return Vec::new() };
-        let found = self.finder.search_if_possible(of, &query, PATIENCE).await.inspect_err(|why| {
-            self.finder.run.state.warn(
-                Code::NotSearched,
-                format!("Whether {} leaves any {} behind is not known: {why}", self.name, of.kind),
-            )
+        let late = self.finder.run.is_over().then(|| self.finder.winding_down());
+        let (finder, patience) = late.as_ref().map_or((self.finder, PATIENCE), |late| (late, LAST_MOMENT));
+        let found = finder.search_if_possible(of, &query, patience).await.inspect_err(|why| {
+            let message = format!("Whether {} leaves any {} behind is not known: {why}", self.name, of.kind);
+            finder.run.state.warn(Code::NotSearched, message);
         });
         staying(of, found.unwrap_or_default())
     }
@@ -84,7 +94,11 @@ pub async fn find(teardown: &Teardown<'_>, owners: &Owners<'_>, is_forecast: boo
                 gone.insert(row.id.clone());
                 going_stacks.extend((row.kind == stack::KIND).then(|| row.id.clone()));
             }
-            Status::Kept if row.state.as_deref() != Some("gone") => kept.push(row.kind.id(&row.id)),
+            Status::Kept
+                if !matches!(row.state.as_deref(), Some("gone" | "stopped" | "shutting-down" | "terminated")) =>
+            {
+                kept.push(row.kind.id(&row.id))
+            }
             Status::Kept | Status::Failed | Status::Unconfirmed => {}
         };
         inventory.visit(|_, entry| entry.row(&mut take).unwrap_or_default());
@@ -108,7 +122,7 @@ pub async fn find(teardown: &Teardown<'_>, owners: &Owners<'_>, is_forecast: boo
         remains.search(&vpc_endpoint::TYPE, in_vpc()),
     );
     let stacks = planned.map_or(stacks, |search| staying(&stack::TYPE, search.last_listing()));
-    let mut all: Vec<_> = kept.iter().filter_map(|ResourceId { kind, id }| remains.kept(*kind, id)).collect();
+    let mut all: Vec<_> = kept.iter().filter_map(|kept| remains.kept(kept.kind, &kept.id)).collect();
     all.extend(
         logs.iter()
             .filter(|group| group.id.starts_with(&insights))
@@ -145,9 +159,9 @@ pub async fn find(teardown: &Teardown<'_>, owners: &Owners<'_>, is_forecast: boo
             hint(gateway, "ec2 delete-nat-gateway --nat-gateway-id", &gateway.id),
         ));
         let addresses = gateway.uses.iter().filter(|address| !kept.contains(address));
-        all.extend(addresses.filter_map(|ResourceId { id, .. }| {
-            remains.remnant(&address::TYPE, id, hint(gateway, "ec2 release-address --allocation-id", id))
-        }));
+        for id in addresses.map(|address| &address.id) {
+            all.extend(remains.remnant(&address::TYPE, id, hint(gateway, "ec2 release-address --allocation-id", id)));
+        }
     }
     let billed =
         endpoints.iter().filter(|endpoint| within.holds(endpoint.vpc.as_ref()) && vpc_endpoint::is_billed(endpoint));

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::aws::Arn;
 use crate::commands::{TargetRef, Targets, terraform};
-use crate::model::{Item, Kind};
+use crate::model::{Item, Kind, PROTECTION_WILL_BE_LIFTED};
 use crate::resources::{address, log_group, record, stack, volume, vpc};
 
 #[derive(Clone, Debug, Default)]
@@ -40,7 +40,7 @@ impl Options {
             return Some(format!("--delete-vpc {}", item.id));
         } else if is(address::KIND) && self.delete_vpc.is_none() && !self.delete_stacks {
             "--delete-vpc or --delete-stacks"
-        } else if item.lifts_protection() && !self.disable_protection {
+        } else if item.has_note(PROTECTION_WILL_BE_LIFTED) && !self.disable_protection {
             "--disable-protection"
         } else {
             return None;

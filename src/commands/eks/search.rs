@@ -11,7 +11,7 @@ use super::ownership::{judge, note_containers_of_kept};
 use super::rules::{self, OwnershipRule};
 use super::scope::Scope;
 use crate::engine::{Mode, Stop};
-use crate::model::{Kind, ResourceId};
+use crate::model::Kind;
 use crate::resources::{
     Phase, Query, Resource, ResourceType, cluster, instance, instance_profile, load_balancer, network_interface,
     nodegroup, security_group, security_group_rule, stack, target_group,
@@ -55,7 +55,7 @@ impl<'a> Search<'_, 'a> {
         let mut findings = Findings::default();
         let Some(rule) = rules::of_kind(of.kind) else { return Ok(findings) };
         let resources = self.fetch(rule).await?;
-        let is_ours = |balancer: &Resource| matches!(self.facts.claim_in_vpc(balancer), Claim::Ours(_));
+        let is_ours = |balancer: &Resource| self.facts.claim_in_vpc(balancer).is_ours();
         if let Some(groups) = rules::of_kind(target_group::KIND)
             && of.kind == load_balancer::KIND
             && resources.iter().any(is_ours)
@@ -69,10 +69,9 @@ impl<'a> Search<'_, 'a> {
     /// Only a target group shows which load balancer forwards to it.
     fn note_foreign_targets(&self, groups: &[Resource]) {
         let mut scope = self.cell.borrow_mut();
-        let foreign = groups.iter().filter(|group| !matches!(scope.claim_in_vpc(group), Claim::Ours(_)));
-        let links = foreign.flat_map(|group| {
-            group.used_by.iter().map(|ResourceId { id: balancer, .. }| (balancer.clone(), group.id.clone()))
-        });
+        let foreign = groups.iter().filter(|group| !scope.claim_in_vpc(group).is_ours());
+        let links =
+            foreign.flat_map(|group| group.used_by.iter().map(|balancer| (balancer.id.clone(), group.id.clone())));
         scope.around.foreign_targets = links.collect();
     }
 
@@ -154,20 +153,16 @@ impl<'a> Search<'_, 'a> {
             self.inventory.within_plan(rule.of, resource, claim)
         });
         if [cluster::KIND, nodegroup::KIND].contains(&rule.of.kind) {
-            self.cell
-                .borrow_mut()
-                .notes
-                .made_by
-                .extend(found.iter().filter_map(|found| Some(found.resource.tag(stack::ID_TAG)?.to_owned())));
+            let stacks = found.iter().filter_map(|found| found.resource.tag(stack::ID_TAG));
+            self.cell.borrow_mut().notes.made_by.extend(stacks.map(String::from));
         }
         // A row that says "kept" is a promise, which the VPC's deletion would break.
         if self.scope().network_goes
             && [security_group::KIND, network_interface::KIND, security_group_rule::KIND].contains(&rule.of.kind)
         {
-            found
-                .iter_mut()
-                .filter(|found| matches!(found.claim, Claim::Kept(_)))
-                .for_each(|found| found.claim = Claim::Foreign);
+            for kept in found.iter_mut().filter(|found| matches!(found.claim, Claim::Kept(_))) {
+                kept.claim = Claim::Foreign;
+            }
         }
         if self.finder.run.mode != Mode::WaitOnly && self.scope().proof != OwnershipProof::Unvouched {
             let is_to_go = |found: &&mut Found| {
@@ -189,7 +184,7 @@ impl<'a> Search<'_, 'a> {
 
     /// IAM does not say who uses a profile, and such an instance need have no mark nor be in the cluster's VPC.
     async fn find_profile_users(&self, rule: &OwnershipRule, profiles: &[Resource]) -> Result<(), Stop> {
-        let is_ours = |profile: &Resource| matches!((rule.claim)(&self.scope(), profile), Claim::Ours(_));
+        let is_ours = |profile: &Resource| (rule.claim)(&self.scope(), profile).is_ours();
         if !profiles.iter().any(is_ours) || self.scope().keeps(instance_profile::KIND) {
             return Ok(());
         }
@@ -204,13 +199,9 @@ impl<'a> Search<'_, 'a> {
 
     /// The interfaces that use the groups. One whose instance is ending counts as detaching, whoever's that was.
     async fn users_of(&self, groups: &[String]) -> Result<Vec<Resource>, Stop> {
-        let search = async |of: &'static ResourceType, ids: &[String], query| match self
-            .finder
-            .in_chunks(of, ids, query)
-            .await
-        {
-            Err(stop) if self.may_skip(of.kind, &stop) => Ok(Vec::new()),
-            found => found,
+        let search = async |of: &'static ResourceType, ids: &[String], query| {
+            let found = self.finder.in_chunks(of, ids, query).await;
+            found.or_else(|stop| if self.may_skip(of.kind, &stop) { Ok(Vec::new()) } else { Err(stop) })
         };
         let mut interfaces = search(&network_interface::TYPE, groups, Query::UsingGroups as fn(_) -> _).await?;
         let users = interfaces.iter().flat_map(|interface| &interface.used_by);
@@ -219,11 +210,7 @@ impl<'a> Search<'_, 'a> {
         let mut ending = search(&instance::TYPE, &Vec::from_iter(foreign_users), Query::Ids).await?;
         ending.retain(|foreign| instance::TYPE.is_leaving_or_gone(foreign));
         for interface in &mut interfaces {
-            if interface
-                .used_by
-                .iter()
-                .any(|ResourceId { id: user, .. }| ending.iter().any(|foreign| foreign.id == *user))
-            {
+            if interface.used_by.iter().any(|user| ending.iter().any(|foreign| foreign.id == user.id)) {
                 (interface.used_by, interface.state) = (Vec::new(), "detaching".into());
             }
         }
@@ -233,7 +220,7 @@ impl<'a> Search<'_, 'a> {
     fn note_groups(&self, rule: &OwnershipRule, groups: &[Resource]) {
         let mut scope = self.cell.borrow_mut();
         let lacks_tag = |group: &&Resource| {
-            matches!((rule.claim)(&scope, group), Claim::Ours(_))
+            (rule.claim)(&scope, group).is_ours()
                 && scope.created.is_some_and(|created| !scope.tags(created).are_on(group))
         };
         scope.notes.untagged = groups.iter().filter(lacks_tag).map(|group| group.id.clone()).collect();

@@ -15,23 +15,29 @@ use crate::teardown::Finder;
 
 const DESCRIBES_AT_ONCE: usize = 8;
 
-/// The names, in one region. A cluster that may match and cannot be described becomes a failed target.
+/// The names of one region's clusters.
+pub struct Matches {
+    pub live: BTreeSet<String>,
+    /// Those that are gone, and have left something. An earlier run has counted them against `--max-targets`.
+    pub unfinished: BTreeSet<String>,
+}
+
+/// Searches one region. A cluster that may match and cannot be described becomes a failed target.
 pub async fn search(
     finder: &Finder,
     selectors: &Selectors,
     options: &Options,
     arn_of: impl Fn(&str) -> String,
-) -> Result<BTreeSet<String>, Stop> {
+) -> Result<Matches, Stop> {
     let run = &finder.run;
     let is_candidate =
         |name: &str| selectors.match_name(name) && parse_cluster(name).is_ok_and(|parsed| parsed.arn.is_none());
     if let Some(plan) = run.saved_plan() {
-        return Ok(plan
-            .owners(&run.region)
-            .into_iter()
-            .filter(|name| is_candidate(name) && plan.lists(&run.region, cluster::KIND, name))
-            .map(String::from)
-            .collect());
+        let is_cluster = |name: &&str| is_candidate(name) && plan.lists(&run.region, cluster::KIND, name);
+        let names = plan.owners(&run.region).into_iter().filter(is_cluster).map(String::from);
+        let planned = plan.planned(&run.region, cluster::KIND);
+        let (live, unfinished) = names.partition(|name| planned.contains(&**name));
+        return Ok(Matches { live, unfinished });
     }
     let calls = finder.calls(&cluster::TYPE);
     let listing = run.read_all(&LIST_CLUSTERS, |token| calls.list(&Query::All, token));
@@ -52,7 +58,7 @@ pub async fn search(
         (Vec::from_iter(listed.iter().filter(|name| is_candidate(name))), GraceTimer::default());
     while !unread.is_empty() {
         // Those that keep failing hold up a match only for the grace.
-        let is_last_try = !names.is_empty() && failing.extend() >= run.grace;
+        let is_last_try = !names.is_empty() && failing.outlasts(run.grace);
         let described =
             futures::stream::iter(std::mem::take(&mut unread)).map(async |name| (name, describe(name).await));
         for (name, described) in described.buffered(DESCRIBES_AT_ONCE).collect::<Vec<_>>().await {
@@ -73,7 +79,8 @@ pub async fn search(
     if options.delete_stacks {
         report_failed_stacks(finder, selectors, |name| listed.contains(name) || names.contains(name)).await?;
     }
-    Ok(names)
+    let (live, unfinished) = names.into_iter().partition(|name| listed.contains(name));
+    Ok(Matches { live, unfinished })
 }
 
 /// A stack's deletion may fail after all that had the selector's tag has gone. Nothing proves then that it is this

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::neighbours::Neighbours;
 use crate::commands::terraform::Managed;
-use crate::engine::{CallError, Class, GraceTimer, Stop};
+use crate::engine::{CallError, Class, GraceTimer, Lag, Stop};
 use crate::model::{Code, Problem};
 use crate::resources::{Query, Resource, cluster};
 use crate::teardown::{Finder, Siblings};
@@ -64,7 +64,7 @@ impl Subject {
         let mut shown = GraceTimer::default();
         loop {
             match finder.run.retry(look).await {
-                Err(Stop::Problem(_)) if shown.extend() < finder.run.grace.min(LONGEST_STALE) => {
+                Err(Stop::Problem(_)) if shown.extend() < Lag::StaleRead.under(finder.run.grace) => {
                     finder.run.pause(Duration::from_secs(1)).await?
                 }
                 outcome => return outcome,
@@ -72,6 +72,3 @@ impl Subject {
         }
     }
 }
-
-/// How long reads must agree before a surprise is believed.
-pub const LONGEST_STALE: Duration = Duration::from_secs(10);

@@ -85,7 +85,8 @@ pub struct Activity {
 
 #[derive(Clone, Debug)]
 pub struct NotebookRun {
-    pub cluster: String,
+    /// AWS may leave it out.
+    pub cluster: Option<String>,
     pub started: Option<Timestamp>,
     pub activity: Activity,
 }

@@ -8,8 +8,8 @@ use tokio::time::Instant;
 use super::Options;
 use super::api::{Cluster, Detail, ENDED_STATES, IDS_PER_CALL};
 use super::work::Work;
-use crate::engine::{CallError, Due, GraceTimer, Next, RESEND_AFTER, Refusal, Stop, WriteState};
-use crate::model::{Changed, ClusterEvidence, Code, Evidence, Problem, Target, text};
+use crate::engine::{CallError, Due, GraceTimer, Lag, Next, Refusal, Stop, WriteState};
+use crate::model::{Changed, ClusterEvidence, Code, Evidence, PROTECTION_WILL_BE_LIFTED, Problem, Target, text};
 
 /// Someone may tag a cluster to save it while `--drain` or the quota holds it back, so older tags are read again.
 const TAGS_ARE_FRESH: Duration = Duration::from_secs(15);
@@ -35,26 +35,30 @@ pub enum Need {
     Terminate,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Sighting {
+    Never,
+    /// Not by the latest look, so nothing is sent.
+    Earlier,
+    Fresh,
+}
+
 pub struct Tracked {
     pub id: String,
     pub target: Target,
     pub created: Option<Timestamp>,
     pub matching: Matching,
-    /// Unknown until the cluster is described.
-    pub protected: Option<bool>,
-    /// Unknown until the cluster is described.
-    pub has_sessions: Option<bool>,
-    outside_yarn: Option<String>,
     /// From the latest description.
     pub detail: Option<Detail>,
+    /// True until its older steps have been read for `--idle-for`.
+    pub needs_history: bool,
     /// True if the latest look showed no unfinished work.
     pub drained: bool,
     has_worked_lately: bool,
     pub needs_describing: bool,
     pub described: Option<Instant>,
     pub steps_listed: Option<Instant>,
-    /// Whether the latest look showed the cluster. Nothing is sent on an older one.
-    pub fresh: bool,
+    sighting: Sighting,
     pub seen_at: Instant,
     /// When a write last named it.
     pub sent: Option<Instant>,
@@ -64,7 +68,6 @@ pub struct Tracked {
     idle_since: Option<Timestamp>,
     /// For how long there has been a reason to keep it.
     spared: GraceTimer,
-    seen: bool,
     ending: bool,
 }
 
@@ -75,16 +78,14 @@ impl Tracked {
             target,
             created: None,
             matching: Matching::Irrelevant,
-            protected: None,
+            needs_history: false,
             drained: false,
-            has_sessions: None,
-            outside_yarn: None,
             detail: None,
             has_worked_lately: false,
             needs_describing: false,
             described: None,
             steps_listed: None,
-            fresh: false,
+            sighting: Sighting::Never,
             seen_at: Instant::now(),
             sent: None,
             lift: WriteState::default(),
@@ -92,7 +93,6 @@ impl Tracked {
             ready: None,
             idle_since: None,
             spared: GraceTimer::default(),
-            seen: false,
             ending: false,
         }
     }
@@ -101,6 +101,33 @@ impl Tracked {
     pub fn expecting(self, matching: Matching, why: String) -> Self {
         self.target.edit(|row| row.why = Some(why.into()));
         Self { matching, needs_describing: true, ..self }
+    }
+
+    /// To be called before each look.
+    pub fn age(&mut self) {
+        self.drained = false;
+        if self.is_fresh() {
+            self.sighting = Sighting::Earlier;
+        }
+    }
+
+    pub fn is_fresh(&self) -> bool {
+        self.sighting == Sighting::Fresh
+    }
+
+    /// Unknown until the cluster is described.
+    pub fn has_sessions(&self) -> Option<bool> {
+        self.detail.as_ref().map(|detail| detail.has_sessions)
+    }
+
+    fn is_protected(&self) -> bool {
+        self.detail.as_ref().is_some_and(|detail| detail.protected)
+    }
+
+    /// The name of an application whose work EMR does not show.
+    pub fn outside_yarn(&self) -> Option<&String> {
+        let is_outside = |name: &&String| OUTSIDE_YARN.iter().any(|start| name.to_lowercase().starts_with(start));
+        self.detail.as_ref()?.applications.iter().find(is_outside)
     }
 
     pub fn is_ending(&self) -> bool {
@@ -128,13 +155,13 @@ impl Tracked {
         if self.ending && !ended {
             return;
         }
-        (self.seen, self.fresh, self.created, self.ready) = (true, true, cluster.created, cluster.ready);
+        self.sighting = Sighting::Fresh;
+        self.created = cluster.created;
+        self.ready = cluster.ready;
         self.ending = cluster.is_ending();
         if let Some(detail) = &cluster.detail {
-            (self.protected, self.needs_describing) = (Some(detail.protected), false);
-            (self.has_sessions, self.detail) = (Some(detail.has_sessions), Some(detail.clone()));
-            let is_outside = |name: &&String| OUTSIDE_YARN.iter().any(|start| name.to_lowercase().starts_with(start));
-            self.outside_yarn = detail.applications.iter().find(is_outside).cloned();
+            self.detail = Some(detail.clone());
+            self.needs_describing = false;
         }
         self.target.saw(&cluster.state);
         if cluster.state == "TERMINATED_WITH_ERRORS" {
@@ -165,7 +192,7 @@ impl Tracked {
 
     fn spare(&mut self, reason: String) {
         // After a lost reply this may be a stale read of a cluster that is ending, so it has to last.
-        if !self.termination.reply_was_lost() || self.spared.extend() >= RESEND_AFTER {
+        if !self.termination.reply_was_lost() || self.spared.outlasts(Lag::AcceptedWrite.most()) {
             self.target.keep(reason);
         }
     }
@@ -178,6 +205,7 @@ impl Tracked {
 
     pub fn observe_work(&mut self, work: Work, options: Options) {
         let unfinished = work.unfinished();
+        self.needs_history = false;
         if options.drain {
             self.drained = unfinished.is_none();
             return self.target.waiting_for(unfinished.map(|what| format!("{what} to finish")));
@@ -211,9 +239,9 @@ impl Tracked {
             None
         } else if self.matching == Matching::Changed {
             Some("it no longer matches the selectors".into())
-        } else if options.skip_protected && self.protected == Some(true) {
+        } else if options.skip_protected && self.is_protected() {
             Some("it has termination protection, and --skip-protected was given".into())
-        } else if let Some(name) = self.outside_yarn.as_ref().filter(|_| options.only_idle) {
+        } else if let Some(name) = self.outside_yarn().filter(|_| options.only_idle) {
             Some(format!("it runs {name}, whose work EMR does not show; --include-busy would take it"))
         } else {
             (options.only_idle && state != "WAITING")
@@ -235,7 +263,7 @@ impl Tracked {
         if self.matching == Matching::Unread {
             return self.target.withdraw();
         }
-        if self.seen {
+        if self.sighting != Sighting::Never {
             return;
         }
         let message = format!("EMR has no cluster {} in {region} for this account.", self.id);
@@ -251,7 +279,7 @@ impl Tracked {
 
     /// Notes in the row that protection will be lifted, or refuses to lift it.
     pub fn check_protection(&self, options: Options) -> Result<(), Problem> {
-        if self.protected != Some(true) || self.ending {
+        if !self.is_protected() || self.ending {
             return Ok(());
         }
         if !options.disable_protection {
@@ -259,18 +287,18 @@ impl Tracked {
             let hint = "Pass --disable-protection to lift the protection and terminate it.";
             return Err(Problem::failed(Code::TerminationProtected, "The cluster has termination protection.", hint));
         }
-        self.target.note_protection_will_be_lifted();
+        self.target.note(PROTECTION_WILL_BE_LIFTED);
         Ok(())
     }
 
     /// The write that the cluster needs now, if any, and the most clusters in a call that names it.
     pub fn need(&self, options: Options) -> Result<Option<(Need, usize)>, Stop> {
         let just_sent = matches!(self.termination.next(IDS_PER_CALL), Due::Wait);
-        if self.ending || just_sent || !self.fresh || self.needs_describing || self.spared.has_begun() {
+        if self.ending || just_sent || !self.is_fresh() || self.needs_describing || self.spared.has_begun() {
             return Ok(None);
         }
         self.check_protection(options)?;
-        let must_lift = self.protected == Some(true) && !self.lift.was_accepted();
+        let must_lift = self.is_protected() && !self.lift.was_accepted();
         let (need, write) =
             if must_lift { (Need::Unprotect, &self.lift) } else { (Need::Terminate, &self.termination) };
         match write.next(IDS_PER_CALL) {

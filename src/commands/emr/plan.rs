@@ -171,17 +171,15 @@ async fn read_work(run: &Run, emr: &dyn Emr, options: Options, selectors: &Selec
         return;
     }
     let mut reader = WorkReader::new(run, emr, options);
-    let shared = reader
-        .refresh(
-            clusters.iter().filter(|tracked| !tracked.is_ending()).map(|tracked| (tracked.id.clone(), tracked.created)),
-        )
-        .await;
+    let live = clusters.iter().filter(|tracked| !tracked.is_ending());
+    let shared = reader.refresh(live.map(|tracked| (tracked.id.clone(), tracked.created))).await;
     for tracked in clusters {
-        if tracked.has_sessions.is_none() {
+        tracked.needs_history = true;
+        if tracked.has_sessions().is_none() {
             describe(run, emr, options, selectors, std::slice::from_mut(tracked)).await;
         }
         let is_undecided = tracked.target.is_open() && !tracked.is_ending();
-        let Some(has_sessions) = tracked.has_sessions.filter(|_| is_undecided) else { continue };
+        let Some(has_sessions) = tracked.has_sessions().filter(|_| is_undecided) else { continue };
         let work = async {
             shared.clone()?;
             reader.read(&tracked.id, has_sessions, options.idle_for).await
@@ -200,9 +198,9 @@ async fn describe(run: &Run, emr: &dyn Emr, options: Options, selectors: &Select
     for tracked in clusters.iter_mut().filter(|tracked| !tracked.is_ending()) {
         match select::describe(run, emr, &tracked.id).await {
             Ok(Described::Cluster(cluster)) => {
-                select::matches(run, selectors, &cluster)
-                    .into_iter()
-                    .for_each(|matches| tracked.observe_match(matches, Instant::now()));
+                if let Some(matches) = select::matches(run, selectors, &cluster) {
+                    tracked.observe_match(matches, Instant::now());
+                }
                 tracked.observe(*cluster, options);
             }
             _ => tracked.needs_describing |= selectors.need_tags(),

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::commands::{Targets, terraform};
-use crate::model::Item;
+use crate::model::{Item, MAY_BE_BUSY, PROTECTION_WILL_BE_LIFTED, WORK_WILL_BE_WAITED_FOR};
 use crate::resources::{security_group, security_group_rule};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -41,11 +41,14 @@ impl Request {
 
     /// The flag without which this run would not end a cluster that a saved plan lists.
     pub fn missing_flag(&self, item: &Item) -> Option<String> {
-        let was_busy = matches!(item.state.as_deref(), Some("STARTING" | "BOOTSTRAPPING" | "RUNNING"));
+        let was_busy = item.has_note(MAY_BE_BUSY)
+            || matches!(item.state.as_deref(), Some("STARTING" | "BOOTSTRAPPING" | "RUNNING"));
         if item.is_planned(security_group::KIND) || item.is_planned(security_group_rule::KIND) {
             (!self.options.delete_security_groups).then(|| "--delete-security-groups".into())
-        } else if item.lifts_protection() && !self.options.disable_protection {
+        } else if item.has_note(PROTECTION_WILL_BE_LIFTED) && !self.options.disable_protection {
             Some("--disable-protection".into())
+        } else if item.has_note(WORK_WILL_BE_WAITED_FOR) && !self.options.must_be_idle() {
+            Some("--drain".into())
         } else {
             (was_busy && self.options.only_idle).then(|| "--include-busy or --drain".into())
         }

@@ -157,10 +157,10 @@ impl Emr for Clients {
                 is_active: is_unfinished(run.status().map(|status| status.as_str()), FINAL_NOTEBOOK_STATES),
                 ended: aws::timestamp(run.end_time().or(run.start_time())),
             };
-            let cluster = run.execution_engine_id().or(id)?.into();
-            Some(NotebookRun { cluster, started: aws::timestamp(run.start_time()), activity })
+            let cluster = run.execution_engine_id().or(id).map(String::from);
+            NotebookRun { cluster, started: aws::timestamp(run.start_time()), activity }
         };
-        Ok(Page::new(runs.iter().filter_map(read), output.marker()))
+        Ok(Page::new(runs.iter().map(read), output.marker()))
     }
 
     async fn samples(&self, ids: &[String], window: Window, token: Option<String>) -> CallResult<Page<Sample>> {

@@ -176,7 +176,7 @@ impl<'a> Survey<'a> {
             if let Observation::Cluster(index, seen, _) = observation
                 && clusters[*index].needs_work(seen, options)
             {
-                let known = seen.detail.as_ref().map(|detail| detail.has_sessions).or(clusters[*index].has_sessions);
+                let known = seen.detail.as_ref().map(|detail| detail.has_sessions).or(clusters[*index].has_sessions());
                 has_sessions.extend(known.map(|known| (*index, known)));
             }
         }
@@ -189,11 +189,13 @@ impl<'a> Survey<'a> {
             return observations.extend(live.into_iter().map(|index| Observation::Stopped(index, stop.clone())));
         }
         live.sort_by_key(|&index| clusters[index].steps_listed);
-        // The plan has read the older steps. Here they would only delay the write, while a new one may come.
-        let count = async |index: usize| match self.work.read(&clusters[index].id, has_sessions[&index], None).await {
-            Ok(work) => work.map(|work| Observation::Work(index, work, Instant::now())),
-            Err(stop) => Some(Observation::Stopped(index, stop)),
-        };
+        // Older steps that the plan has read would only delay the write, while a new one may come.
+        let reach = |index: usize| options.idle_for.filter(|_| clusters[index].needs_history);
+        let count =
+            async |index: usize| match self.work.read(&clusters[index].id, has_sessions[&index], reach(index)).await {
+                Ok(work) => work.map(|work| Observation::Work(index, work, Instant::now())),
+                Err(stop) => Some(Observation::Stopped(index, stop)),
+            };
         for (index, observation) in self.read_each(live, true, count).await {
             clusters[index].steps_listed = Some(Instant::now());
             observations.extend(observation);

@@ -8,9 +8,8 @@ use super::api::{CLUSTER, Cluster, Emr, SET_TERMINATION_PROTECTION, TERMINATE_JO
 use super::cluster::{Need, Tracked};
 use super::survey::{Observation, Survey};
 use super::{Options, Request, select};
-use crate::commands::Targets;
 use crate::engine::{Batch, Batches, CallError, Goal, Mode, Next, Part, Run, Stop, Verdict, WriteState};
-use crate::model::{Code, Problem, not_in_plan};
+use crate::model::{Code, MAY_BE_BUSY, Problem, WORK_WILL_BE_WAITED_FOR, not_in_plan};
 use crate::select::Selectors;
 
 /// For a cluster that must be idle, this long may pass from its sighting to the decision, and again until its call is
@@ -25,6 +24,8 @@ pub struct Termination<'a> {
     emr: &'a dyn Emr,
     part: Part,
     options: Options,
+    /// True under `--drain`, also in a run that only reads.
+    would_drain: bool,
     selectors: Option<&'a Selectors>,
     clusters: Vec<Tracked>,
     survey: Survey<'a>,
@@ -38,12 +39,22 @@ type Call = Batch<Need, usize>;
 impl<'a> Termination<'a> {
     pub fn new(run: &'a Run, emr: &'a dyn Emr, part: Part, request: &'a Request, mut clusters: Vec<Tracked>) -> Self {
         let options = Options { drain: request.options.drain && run.mode == Mode::Apply, ..request.options };
-        let selectors = if let Targets::Matching(selectors, _) = &request.targets { Some(selectors) } else { None };
+        let selectors = request.targets.selectors();
         // Only a description shows which kinds of work a cluster can have.
         for cluster in clusters.iter_mut().filter(|_| options.must_be_idle() && run.mode != Mode::WaitOnly) {
-            cluster.needs_describing |= cluster.has_sessions.is_none();
+            cluster.needs_describing |= cluster.has_sessions().is_none();
         }
-        Self { run, emr, part, options, selectors, clusters, survey: Survey::new(run, emr, options), denial: None }
+        Self {
+            run,
+            emr,
+            part,
+            options,
+            would_drain: request.options.drain,
+            selectors,
+            clusters,
+            survey: Survey::new(run, emr, options),
+            denial: None,
+        }
     }
 
     pub async fn finish(mut self) -> Vec<Tracked> {
@@ -55,12 +66,26 @@ impl<'a> Termination<'a> {
         }
         for cluster in self.clusters.iter().filter(|cluster| cluster.target.is_open()) {
             match &outcome {
-                Ok(()) if cluster.fresh || cluster.is_ending() => cluster.target.plan(),
+                Ok(())
+                    if cluster.is_ending() || (cluster.is_fresh() && (cluster.drained || !self.options.only_idle)) =>
+                {
+                    self.plan(cluster)
+                }
                 Ok(()) => {}
                 Err(stop) => run.give_up(&cluster.target, stop),
             }
         }
         self.clusters
+    }
+
+    /// Notes which flag a saved plan will need.
+    fn plan(&self, cluster: &Tracked) {
+        if !cluster.is_ending() && self.would_drain {
+            cluster.target.note(WORK_WILL_BE_WAITED_FOR);
+        } else if !cluster.is_ending() && self.selectors.is_some() && cluster.outside_yarn().is_some() {
+            cluster.target.note(MAY_BE_BUSY);
+        }
+        cluster.target.plan();
     }
 
     /// True for a named cluster whose plan was agreed to while it was idle.
@@ -137,7 +162,7 @@ impl Goal for Termination<'_> {
     type Step = Vec<Call>;
 
     async fn look(&mut self) -> Result<Self::Seen, Stop> {
-        self.clusters.iter_mut().for_each(|cluster| (cluster.fresh, cluster.drained) = (false, false));
+        self.clusters.iter_mut().for_each(Tracked::age);
         self.survey.look(&mut self.clusters, self.options).await
     }
 

@@ -6,10 +6,12 @@ use std::time::Duration;
 use jiff::Timestamp;
 use tokio::time::Instant;
 
-use super::api::{Activity, Emr, GET_METRIC_DATA, LIST_NOTEBOOK_EXECUTIONS, LIST_SESSIONS, LIST_STEPS, Sample, Window};
+use super::api::{
+    Activity, Emr, GET_METRIC_DATA, LIST_NOTEBOOK_EXECUTIONS, LIST_SESSIONS, LIST_STEPS, NotebookRun, Sample, Window,
+};
 use super::metrics::CLUSTERS_PER_CALL;
 use super::request::Options;
-use crate::engine::{Run, Stop};
+use crate::engine::{Lag, Run, Stop};
 use crate::model::text::counted;
 
 const MINUTE: Duration = Duration::from_secs(60);
@@ -19,8 +21,6 @@ const NOTEBOOK_RUNS_ARE_FRESH: Duration = Duration::from_secs(4);
 const SAMPLES_ARE_FRESH: Duration = MINUTE;
 /// Stands in for the age of a cluster that has not been seen yet.
 const LONGEST_LIFE: Duration = Duration::from_secs(3650 * 24 * 3600);
-/// A later listing reaches back this far before the one before it, which may have lagged.
-const OVERLAP: Duration = Duration::from_secs(300);
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Work {
@@ -143,14 +143,18 @@ impl<'a> WorkReader<'a> {
         let began = oldest.and_then(|time| time.checked_sub(MINUTE).ok()).unwrap_or_else(|| self.ago(LONGEST_LIFE));
         let since = self.finished_before.or(Some(began));
         let only = if let [id] = ids { Some(&**id) } else { None };
-        let mut finished_before = Some(self.ago(OVERLAP));
+        // A later listing reaches back before this one, which may lag.
+        let mut finished_before = Some(self.ago(Lag::NewResource.most()));
         let runs =
             self.run.read_all(&LIST_NOTEBOOK_EXECUTIONS, |marker| self.emr.notebook_runs(only, since, marker)).await?;
         for work in self.shared.values_mut() {
             work.notebook_runs = 0;
         }
-        for run in runs.into_iter().filter(|run| ids.contains(&run.cluster)) {
-            let work = self.shared.entry(run.cluster).or_default();
+        // An unfinished run that names no cluster may be on any.
+        let may_be_on =
+            |(run, id): &(&NotebookRun, &String)| run.cluster.as_ref().map_or(run.activity.is_active, |its| its == *id);
+        for (run, id) in runs.iter().flat_map(|run| ids.iter().map(move |id| (run, id))).filter(may_be_on) {
+            let work = self.shared.entry(id.clone()).or_default();
             work.notebook_runs += work.take_in([&run.activity]);
             if run.activity.is_active {
                 finished_before = finished_before.min(run.started.and_then(|time| time.checked_sub(MINUTE).ok()));

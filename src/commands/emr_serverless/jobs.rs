@@ -4,10 +4,10 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use tokio::time::Instant;
 
-use crate::engine::Stop;
+use crate::engine::{Lag, Stop};
 use crate::model::Changed;
 use crate::resources::emr_serverless::updated;
 use crate::resources::{Phase, Query, Resource, ResourceType, job_run};
@@ -16,8 +16,6 @@ use crate::teardown::{Claim, Entry, Finder, Findings, Found, Inventory, Ruling};
 /// A look that begins this soon after the last one ended shares its listing. Any pause between two looks is longer.
 const BACK_TO_BACK: Duration = Duration::from_millis(40);
 const OLDEST_SHARED: Duration = Duration::from_secs(2);
-/// Later readings of the history reach back this far before the first, which may have lagged.
-const OVERLAP: SignedDuration = SignedDuration::from_mins(5);
 
 struct Listing {
     unfinished: Vec<Resource>,
@@ -88,7 +86,8 @@ impl JobReader {
         let mut ids = BTreeSet::new();
         jobs.retain(|job| !is_finished(job) && ids.insert(job.id.clone()));
         if is_whole && jobs.is_empty() {
-            self.history_since.update(|since| since.or(started.checked_sub(OVERLAP).ok()));
+            // Later readings reach back before this one, which may have lagged.
+            self.history_since.update(|since| since.or(started.checked_sub(Lag::NewResource.most()).ok()));
         }
         let (state, now) = (application.state.clone(), Instant::now());
         self.latest.replace(Some(Listing { unfinished: jobs.clone(), state, answered: now, used: now }));

@@ -1,6 +1,6 @@
 //! The regions that have EMR Serverless. Elsewhere its host name does not resolve, which looks like an outage.
 
-use crate::engine::{CallError, FAILURES_TO_SKIP, Mode, Stop};
+use crate::engine::{CallError, Stop};
 use crate::model::Code;
 use crate::resources::{Query, ResourceType};
 use crate::teardown::Finder;
@@ -30,11 +30,7 @@ pub async fn is_offered(finder: &Finder, of: &'static ResourceType) -> Result<bo
         Err(Stop::Call(error)) if !is_unanswered(&error) => Ok(()),
         outcome => outcome.map(drop),
     };
-    let outcome = if run.looks_once() && run.mode != Mode::DryRun {
-        ask().await
-    } else {
-        run.retry_unless(|failures| failures >= FAILURES_TO_SKIP, ask).await
-    };
+    let outcome = run.retry_briefly(ask).await;
     let Err(Stop::Call(error)) = outcome else { return outcome.map(|()| true) };
     run.forget_trouble();
     let message = format!(
@@ -54,7 +50,7 @@ mod tests {
     use async_trait::async_trait;
 
     use super::*;
-    use crate::engine::{CallResult, Class, Limits, Page, Run};
+    use crate::engine::{CallResult, Class, Limits, Mode, Page, Run};
     use crate::resources::{Calls, Connect, Resource, application};
 
     #[derive(Clone, Copy)]

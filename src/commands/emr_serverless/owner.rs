@@ -10,8 +10,8 @@ use tokio::time::Instant;
 use super::jobs::{self, JobReader};
 use super::request::{Action, Jobs, Options};
 use super::verdict::{self, Clearance};
-use crate::engine::{GraceTimer, Mode, RESEND_AFTER, Run, Stop};
-use crate::model::{Changed, Code, Item, Problem};
+use crate::engine::{GraceTimer, Lag, Mode, Run, Stop};
+use crate::model::{Changed, Code, Item, Problem, WORK_WILL_BE_WAITED_FOR};
 use crate::resources::emr_serverless::updated;
 use crate::resources::{Connect, Facts, Phase, Resource, ResourceType, job_run, session};
 use crate::select::Selectors;
@@ -34,11 +34,11 @@ pub struct Application<'a> {
     selectors: Option<&'a Selectors>,
     jobs: JobReader,
     sessions: JobReader,
-    memory: RefCell<Memory>,
+    memory: RefCell<Sightings>,
 }
 
 #[derive(Default)]
-struct Memory {
+struct Sightings {
     /// As the first look found it.
     first_state: Option<String>,
     /// As the latest look before this run's first write found it. A stop counts as a change of the application.
@@ -146,8 +146,9 @@ impl<'a> Application<'a> {
         let sessions = match application.facts {
             Facts::Serverless { has_sessions, has_notebooks, .. } if has_sessions || has_notebooks => {
                 match self.sessions.unfinished(finder, application, idle_for, began).await {
-                    // Releases before 7.13.0 have no sessions to list.
-                    Err(stop) if !has_sessions && stop.has_code("ValidationException") => Some(Vec::new()),
+                    Err(stop) if !has_sessions && stop.refusal().is_some_and(session::is_not_offered) => {
+                        Some(Vec::new())
+                    }
                     sessions => sessions?,
                 }
             }
@@ -205,7 +206,7 @@ impl<'a> Application<'a> {
             *spared = GraceTimer::default();
             return false;
         }
-        spared.extend() < RESEND_AFTER.min(self.run.grace)
+        spared.extend() < Lag::AcceptedWrite.most().min(self.run.grace)
     }
 
     /// Also returns whether the application is still to go.
@@ -220,7 +221,10 @@ impl<'a> Application<'a> {
         let memory = self.memory.borrow();
         application.evidence.idle_since = memory.idle_since;
         let cause = if self.selectors.is_some() { "it matches" } else { "named" };
-        let why = format!("{cause}, found {}", memory.first_state.as_deref().unwrap_or_default());
+        let mut why = format!("{cause}, found {}", memory.first_state.as_deref().unwrap_or_default());
+        if self.options.jobs == Jobs::Drain && matches!(verdict, Clearance::Wait(_)) {
+            why = format!("{why}; {WORK_WILL_BE_WAITED_FOR}");
+        }
         let mut rulings = vec![Ruling::Why(self.matches(&application).then(|| why.clone()))];
         let ours = inventory.within_plan(self.of, &application, Claim::Ours(why));
         let (claim, phase) = match verdict {

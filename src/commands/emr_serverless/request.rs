@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::commands::Targets;
-use crate::model::Item;
+use crate::model::{Item, WORK_WILL_BE_WAITED_FOR};
 use crate::resources::{Phase, ResourceType, application, job_run};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,6 +51,9 @@ pub struct Request {
 impl Request {
     /// The flag without which this run would not do what a saved plan lists.
     pub fn missing_flag(&self, item: &Item) -> Option<String> {
+        if item.has_note(WORK_WILL_BE_WAITED_FOR) && self.options.jobs != Jobs::Drain {
+            return Some("--drain".into());
+        }
         (item.is_planned(job_run::KIND) && self.options.jobs != Jobs::Cancel).then(|| "--cancel-jobs".into())
     }
 }

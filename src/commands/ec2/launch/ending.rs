@@ -7,7 +7,7 @@ use crate::commands::ec2::marks;
 use crate::commands::ec2::owner::Known;
 use crate::commands::ec2::preparation::Made;
 use crate::commands::ec2::teardown::roll_back;
-use crate::engine::{Mode, Stop};
+use crate::engine::Stop;
 use crate::model::{Changed, Code, Problem, Target};
 use crate::resources::{Connect, instance, launch_template, security_group};
 
@@ -58,7 +58,8 @@ impl Launch<'_> {
     }
 
     pub(super) fn list_what_exists(&self, outcome: &Result<(), Stop>) {
-        let planning = self.run.mode == Mode::DryRun && outcome.is_ok();
+        // Only a dry run ends well with something still to be made.
+        let planning = outcome.is_ok();
         let wanted = [
             (
                 security_group::KIND,

@@ -20,16 +20,14 @@ use super::owner::Known;
 use super::preparation::Preparation;
 use super::readiness::Readiness;
 use super::{Spec, marks, mistakes, shortfall};
-use crate::engine::{CallError, Goal, GraceTimer, Mode, Next, Permit, Run, Stop, Verdict};
+use crate::engine::{CallError, Goal, GraceTimer, Lag, Mode, Next, Permit, Run, Stop, Verdict};
 use crate::model::{Changed, Code, InstanceEvidence, Problem};
-use crate::resources::{Connect, Query, Resource, instance, launch_template, security_group};
+use crate::resources::{Connect, Resource, instance, launch_template, security_group};
 use crate::teardown::Finder;
 
 /// EC2 does not say how long it remembers a token. Past this age a replay might launch anew.
 const TOKENS_LAST: Duration = Duration::from_secs(12 * 3600);
 
-/// Searches are allowed to lag this long, however short `--grace` is.
-const LEAST_LAG: Duration = Duration::from_secs(5);
 const MOST_DEATHS_IN_A_ROW: usize = 4;
 
 /// A launch as it is asked for, and the calls that make it.
@@ -140,12 +138,15 @@ pub async fn launch_as_own(run: &Run, order: &Order<'_>, own: &mut Option<Own>) 
     }
     mistakes::warn(run, name);
     let mut outcome = launch.until_ready().await;
-    launch.warn_if_expired();
-    match (&outcome, run.mode) {
-        (Ok(()), Mode::DryRun) if launch.preparation.template.is_none() => {
+    match &outcome {
+        // Only a run that may not write ends well with the launch expired, or with none.
+        Ok(()) if launch.renewal == Renewal::Due => {
+            run.state.warn(Code::LaunchExpired, "The launch is past its --ttl. A real run would renew it.")
+        }
+        Ok(()) if launch.template().is_none() && launch.instances.live() < spec.count => {
             outcome = launch.preparation.check_surroundings().await.map(drop)
         }
-        (Err(stop), _) if launch.may_roll_back => {
+        Err(stop) if launch.may_roll_back => {
             let is_gone = launch.roll_back(cloud.clone()).await;
             // A template whose temporary group is gone can launch nothing, so the launch is made anew.
             if is_gone && launch.may_have_lost_its_group(stop) {
@@ -169,7 +170,10 @@ impl Launch<'_> {
             if run.mode == Mode::Apply && !self.has_reached() {
                 self.note_reached().await;
             }
-            if run.mode == Mode::DryRun || self.readiness.wait(&self.finder, &mut self.instances).await? {
+            if run.mode == Mode::DryRun {
+                return Ok(());
+            }
+            if self.readiness.wait(&self.finder, &mut self.instances).await? && !self.has_expired_since_look() {
                 return Ok(());
             }
         }
@@ -219,13 +223,9 @@ impl Launch<'_> {
         Problem::failed(code, message, format!("Run settle ec2 teardown {}, then launch again.", self.name)).into()
     }
 
-    fn lag_allowed_for(&self) -> Duration {
-        self.run.grace.max(LEAST_LAG)
-    }
-
     /// Instances that should not be there may be on their way out, or a read may be stale, so that has to last.
     fn has_lasted(&mut self) -> bool {
-        self.strays.extend() >= self.lag_allowed_for()
+        self.strays.outlasts(Lag::TagSearch.under(self.run.grace))
     }
 
     /// Just after a teardown, reads may still show the launch. So a run that has launched nothing itself proves the
@@ -237,7 +237,7 @@ impl Launch<'_> {
             Some(_) if self.renewal == Renewal::Due && self.run.mode == Mode::Apply => Verdict::Act(Step::Renew),
             Some(made) if made.proven || made.by_us => Verdict::Done,
             Some(_) if self.run.mode == Mode::Apply && self.proof != Proof::NotAllowed => Verdict::Act(Step::Prove),
-            _ if lasted >= self.run.affordable(LEAST_LAG.min(self.run.grace)) => Verdict::Done,
+            _ if lasted >= self.run.affordable(Lag::OldLaunch.under(self.run.grace)) => Verdict::Done,
             _ => Verdict::Wait,
         }
     }
@@ -289,8 +289,7 @@ impl Goal for Launch<'_> {
     type Step = Step;
 
     async fn look(&mut self) -> Result<Sighting, Stop> {
-        let (tagged, named) =
-            (Query::TagIs(marks::LAUNCH, self.name.into()), Query::Named(marks::resource_name(self.name)));
+        let (tagged, named) = marks::queries(self.name);
         let (expected, seeks_group) = (
             self.instances.ids(),
             self.template().is_none() || self.spec.temporary_group.is_some() && self.preparation.group.is_none(),

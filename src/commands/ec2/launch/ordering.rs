@@ -6,11 +6,10 @@ use tokio::time::Instant;
 
 use super::{GivingUp, Launch, Proof};
 use crate::commands::ec2::api::{CREATE_FLEET, FleetReply, FleetRequest};
-use crate::commands::ec2::instances::LONGEST_LAG;
 use crate::commands::ec2::marks;
 use crate::commands::ec2::orders::Attempt;
 use crate::commands::ec2::shortfall::{self, Cause};
-use crate::engine::{CallError, GraceTimer, Next, Stop};
+use crate::engine::{CallError, GraceTimer, Lag, Next, Stop};
 use crate::model::{Changed, Code};
 use crate::resources::ec2::CREATE_TAGS;
 use crate::resources::launch_template;
@@ -101,7 +100,7 @@ impl Launch<'_> {
         (self.outcome_unknown, self.refused_since_unknown) = (false, GraceTimer::default());
         let is_from_long_ago =
             attempt.replaces.is_none() && self.has_reached() && self.template_age() > DEAD_STAY_LISTED;
-        let patience = if is_from_long_ago { self.run.grace } else { LONGEST_LAG };
+        let patience = if is_from_long_ago { self.run.grace } else { Lag::NewResource.most() };
         for id in &reply.instances {
             self.instances.note_ordered(
                 id,
@@ -133,7 +132,7 @@ impl Launch<'_> {
         } else {
             if self.outcome_unknown && matches!(shortfall::cause(&error), Cause::Refused | Cause::Denied) {
                 // A refusal may come before EC2 looks the token up, so searches get time to show what was launched.
-                if self.refused_since_unknown.extend() < self.lag_allowed_for() {
+                if self.refused_since_unknown.extend() < Lag::TagSearch.under(self.run.grace) {
                     self.orders.postpone(BETWEEN_REFUSALS);
                     self.run.say_retry(&error, attempt.number + 1, BETWEEN_REFUSALS);
                     return Ok(());

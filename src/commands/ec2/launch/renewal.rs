@@ -3,8 +3,7 @@
 use super::{Launch, Proof};
 use crate::commands::ec2::instances::is_dead;
 use crate::commands::ec2::marks;
-use crate::engine::{Mode, Next, Stop};
-use crate::model::Code;
+use crate::engine::{Next, Stop};
 use crate::resources::ec2::{CREATE_TAGS, VALUES_PER_FILTER};
 use crate::resources::{Resource, instance, launch_template, security_group};
 
@@ -51,9 +50,9 @@ impl Launch<'_> {
         Ok(Next::Now)
     }
 
-    pub(super) fn warn_if_expired(&self) {
-        if self.renewal == Renewal::Due && self.run.mode != Mode::Apply {
-            self.run.state.warn(Code::LaunchExpired, "The launch is past its --ttl. A real run would renew it.");
-        }
+    /// The checks of `--wait-for` may take longer than is left of the `--ttl`.
+    pub(super) fn has_expired_since_look(&self) -> bool {
+        self.renewal == Renewal::NotDue
+            && self.template().is_some_and(|it| marks::has_expired(it, self.run.clock.now()))
     }
 }

@@ -2,18 +2,21 @@
 
 use std::rc::Rc;
 
-use super::LEAST_LAG;
+use jiff::SignedDuration;
+
 use crate::commands::ec2::instances::{LaunchInstances, is_dead};
 use crate::commands::ec2::marks;
 use crate::commands::ec2::readiness::Readiness;
-use crate::engine::{Goal, GraceTimer, Next, Run, Stop, Verdict};
+use crate::engine::{Goal, GraceTimer, Lag, Run, Stop, Verdict};
 use crate::model::text::counted;
 use crate::model::{Changed, Code, Problem, Target};
-use crate::resources::{Connect, Query, Resource, instance, launch_template};
+use crate::resources::{Connect, Resource, instance, launch_template};
 use crate::teardown::Finder;
 
 /// EC2 puts it on the instances of a fleet.
 const FLEET: &str = "aws:ec2:fleet-id";
+
+const FLEET_STARTS_WITHIN: SignedDuration = SignedDuration::from_secs(5);
 
 struct Watch<'a> {
     run: &'a Run,
@@ -44,11 +47,9 @@ pub async fn watch(
         }
     };
     let outcome = until_ready.await;
-    run.state
-        .known_at_deadline
-        .borrow_mut()
-        .iter_mut()
-        .for_each(|known| *known += &readiness.explain(&watch.instances));
+    if let Some(known) = &mut *run.state.known_at_deadline.borrow_mut() {
+        *known += &readiness.explain(&watch.instances);
+    }
     watch.instances.close(|target: &Target| {
         if !matches!(outcome, Err(Stop::Deadline)) {
             let message = "It was not running, or not ready, when the wait stopped.";
@@ -63,12 +64,10 @@ pub async fn watch(
 fn may_be_short(template: &Resource, instances: &[Resource]) -> bool {
     let is_struggling = template.tag(marks::ATTEMPT).is_some() && template.tag(marks::REACHED).is_none();
     let is_followed = |dead: &Resource| {
-        // The instances of one fleet start a moment apart.
         let is_later = |other: &Resource| match (other.tag(FLEET).zip(dead.tag(FLEET)), other.created.zip(dead.created))
         {
             (Some((its, dead_ones)), _) => its != dead_ones && other.created >= dead.created,
-            (None, times) => times
-                .is_some_and(|(its, dead_ones)| its.duration_since(dead_ones).as_secs() >= LEAST_LAG.as_secs() as i64),
+            (None, times) => times.is_some_and(|(its, dead_ones)| its.duration_since(dead_ones) >= FLEET_STARTS_WITHIN),
         };
         instances.iter().any(|other| !is_dead(other) && is_later(other))
     };
@@ -85,8 +84,7 @@ impl Goal for Watch<'_> {
     type Step = ();
 
     async fn look(&mut self) -> Result<Self::Seen, Stop> {
-        let (tagged, named) =
-            (Query::TagIs(marks::LAUNCH, self.name.into()), Query::Named(marks::resource_name(self.name)));
+        let (tagged, named) = marks::queries(self.name);
         let templates = self.finder.search(&launch_template::TYPE, &named, &[]).await?;
         let template = templates.into_iter().find(|template| template.tag(marks::LAUNCH) == Some(self.name));
         let instances = self.finder.search(&instance::TYPE, &tagged, &self.instances.ids()).await?;
@@ -125,7 +123,7 @@ impl Goal for Watch<'_> {
             self.goal_seen = GraceTimer::default();
         }
         // A search may lag, in showing a new instance and in dropping one that was torn down.
-        if !holds || self.goal_seen.extend() < self.run.affordable(LEAST_LAG.min(self.run.grace)) {
+        if !holds || self.goal_seen.extend() < self.run.affordable(Lag::OldLaunch.under(self.run.grace)) {
             return Ok(Verdict::Wait);
         }
         if self.count.is_none() && !lost.is_empty() {
@@ -133,9 +131,5 @@ impl Goal for Watch<'_> {
             self.run.state.warn(Code::InstanceEnded, message);
         }
         Ok(Verdict::Done)
-    }
-
-    async fn act(&mut self, (): ()) -> Result<Next, Stop> {
-        Ok(Next::AfterPause)
     }
 }

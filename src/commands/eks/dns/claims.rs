@@ -133,7 +133,7 @@ pub fn judge<'r>(
             Some(balancer) => Claim::Ours(format!("it points at {balancer}")),
         };
         let is_of_the_zone = record.name == zone_name && matches!(record.record_type.as_str(), "NS" | "SOA");
-        if matches!(claim, Claim::Ours(_)) && may_go(record) {
+        if claim.is_ours() && may_go(record) {
             served.insert((record.name.clone(), record.identifier.clone()));
         } else if !is_of_the_zone {
             staying.entry(record.name.as_str()).or_default().push(record);
@@ -184,14 +184,14 @@ impl History {
     pub fn review(&mut self, zone: &str, judged: &mut [Judged<'_>]) {
         let mut present = Served::new();
         for each in judged.iter() {
-            if matches!(each.claim, Claim::Ours(_)) && registry_owner(each.record).is_none() {
+            if each.claim.is_ours() && registry_owner(each.record).is_none() {
                 present.insert((each.record.name.clone(), each.record.identifier.clone()));
             }
         }
         for each in judged.iter_mut() {
             let Some(owner) = registry_owner(each.record) else { continue };
             let id = each.record.id(zone);
-            if matches!(each.claim, Claim::Ours(_)) {
+            if each.claim.is_ours() {
                 if served_by(each.record, &present).is_some() {
                     self.owners.entry(id.clone()).or_insert_with(|| owner.to_owned());
                 }
@@ -272,7 +272,7 @@ mod tests {
         {
             let mut judged = judge("zone", &records, "region", &balancers, &mut served, |_| true);
             history.review("Z1", &mut judged);
-            assert_eq!(matches!(judged.last().unwrap().claim, Claim::Ours(_)), goes);
+            assert_eq!(judged.last().unwrap().claim.is_ours(), goes);
         }
     }
 

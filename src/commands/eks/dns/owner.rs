@@ -68,14 +68,14 @@ struct Reading {
     stage: Option<Kind>,
 }
 
-struct Memory {
+struct ZoneReadings {
     zones: Vec<Zone>,
     latest: Option<Reading>,
 }
 
 pub struct Records<'a> {
     facts: Rc<ClusterFacts<'a>>,
-    memory: RefCell<Memory>,
+    memory: RefCell<ZoneReadings>,
 }
 
 /// The cluster's load balancers that pass `test`. One that is gone keeps its row, and nothing else ties a record to it.
@@ -99,7 +99,7 @@ impl<'a> Records<'a> {
     /// Fails if a zone is unknown or ambiguous.
     pub async fn new(finder: &Finder, facts: Rc<ClusterFacts<'a>>) -> Result<Self, Stop> {
         let zones = zones::resolve(finder, &facts.options.delete_dns).await?.into_iter().map(Zone::new).collect();
-        Ok(Self { facts, memory: RefCell::new(Memory { zones, latest: None }) })
+        Ok(Self { facts, memory: RefCell::new(ZoneReadings { zones, latest: None }) })
     }
 
     async fn read_zone(&self, finder: &Finder, zone: String, known: &Balancers) -> Result<Vec<Record>, Stop> {

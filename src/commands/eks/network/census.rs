@@ -146,10 +146,8 @@ fn describe(interface: &Resource, otherwise: &str) -> String {
 /// The region's clusters, and all else that can use a VPC without an interface in it.
 pub async fn search_users(finder: &Finder, subject: &Subject, within: &Within) -> Result<Vec<(Kind, Resource)>, Stop> {
     let search = async |of: &'static ResourceType| {
-        let found = finder.search(of, &Query::In(within.clone()), &[]).await?;
-        Ok::<_, Stop>(
-            found.into_iter().filter(|user| !of.is_gone(user)).map(|user| (of.kind, user)).collect::<Vec<_>>(),
-        )
+        let found = finder.search(of, &Query::In(within.clone()), &[]).await?.into_iter();
+        Ok::<_, Stop>(Vec::from_iter(found.filter(|user| !of.is_gone(user)).map(|user| (of.kind, user))))
     };
     let clusters = subject.neighbours.clusters(finder, "", |cluster| within.holds(cluster.vpc.as_ref()));
     let (users, clusters) = tokio::try_join!(biased; try_join_all(USERS.map(search)), clusters)?;

@@ -119,18 +119,10 @@ impl Claims {
             let message = "It is in no stack, and an endpoint of the VPC's stack uses it.";
             return Phase::stuck(Code::GroupInUse, message, "Take it off the endpoint, then run it again.");
         }
-        match resource
-            .used_by
-            .iter()
-            .find(|ResourceId { id: subnet, .. }| kind == network_acl::KIND && self.in_last_stack.contains(subnet))
-        {
-            Some(ResourceId { id: subnet, .. }) => {
-                let message =
-                    format!("It is in no stack, and cannot go before {subnet}, which goes with the VPC's stack.");
-                Phase::stuck(Code::AclInUse, message, "Give the subnet the default ACL, then run it again.")
-            }
-            None => phase,
-        }
+        let mut subnets = resource.used_by.iter().map(|subnet| &subnet.id).filter(|_| kind == network_acl::KIND);
+        let Some(subnet) = subnets.find(|subnet| self.in_last_stack.contains(*subnet)) else { return phase };
+        let message = format!("It is in no stack, and cannot go before {subnet}, which goes with the VPC's stack.");
+        Phase::stuck(Code::AclInUse, message, "Give the subnet the default ACL, then run it again.")
     }
 }
 

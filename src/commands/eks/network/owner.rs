@@ -13,12 +13,12 @@ use super::claims::{Claims, EARLY_STAGES, FIRST_ROUND, STAGES, types};
 use super::occupancy::{Listings, Occupancy, Snapshot};
 use crate::commands::eks::Options;
 use crate::commands::eks::stacks::{StackSearch, Survey, holders};
-use crate::commands::eks::subject::{LONGEST_STALE, Subject};
+use crate::commands::eks::subject::Subject;
 use crate::commands::eks::teardown_tag::TeardownTags;
-use crate::engine::{GraceTimer, Run, Stop};
+use crate::engine::{GraceTimer, Lag, Run, Stop};
 use crate::model::{Code, Kind, Problem, ResourceId, Within};
 use crate::resources::{Phase, Query, Resource, ResourceType, address, internet_gateway, security_group, stack, vpc};
-use crate::teardown::{Claim, Context, Finder, Findings, Focus, Found, Owner, Ruling, Setup, Stage, blocked_by};
+use crate::teardown::{Context, Finder, Findings, Focus, Found, Owner, Ruling, Setup, Stage, blocked_by};
 
 /// These lose their link to the VPC half-way, or are what a rerun starts from.
 static TAGGED: [&ResourceType; 3] = [&vpc::TYPE, &internet_gateway::TYPE, &address::TYPE];
@@ -36,11 +36,11 @@ pub struct Network<'a> {
     holder: Option<Holder<'a>>,
     /// The VPC was not there to be checked, so nothing in it may be deleted.
     expects_nothing: bool,
-    memory: RefCell<Memory>,
+    memory: RefCell<NetworkSurvey>,
 }
 
 #[derive(Default)]
-struct Memory {
+struct NetworkSurvey {
     claims: Claims,
     occupancy: Occupancy,
     tenants_shown: GraceTimer,
@@ -51,7 +51,7 @@ struct Memory {
 
 /// For how long a stale read may show what has only just gone.
 fn doubt(run: &Run) -> Duration {
-    run.affordable(run.grace.min(LONGEST_STALE))
+    run.affordable(Lag::StaleRead.under(run.grace))
 }
 
 /// An address and a detached gateway outlast their VPC.
@@ -77,7 +77,7 @@ impl<'a> Network<'a> {
             keeps_addresses: options.keep.contains(&address::KIND),
             ..Claims::default()
         };
-        let memory = RefCell::new(Memory { claims, ..Memory::default() });
+        let memory = RefCell::new(NetworkSurvey { claims, ..NetworkSurvey::default() });
         Self { vpc: vpc.into(), subject, options, holder, expects_nothing, memory }
     }
 
@@ -108,10 +108,10 @@ impl<'a> Network<'a> {
 
     fn judge(&self, of: &'static ResourceType, resources: Vec<Resource>) -> Vec<Found> {
         let judge = |resource: Resource| {
-            let Memory { claims, untagged, .. } = &mut *self.memory.borrow_mut();
+            let NetworkSurvey { claims, untagged, .. } = &mut *self.memory.borrow_mut();
             let (claim, phase) =
                 (claims.claim(of.kind, &resource), claims.phase(of.kind, &resource, (of.phase)(&resource)));
-            let needs_tag = matches!(claim, Claim::Ours(_)) && TAGGED.iter().any(|tagged| tagged.kind == of.kind);
+            let needs_tag = claim.is_ours() && TAGGED.iter().any(|tagged| tagged.kind == of.kind);
             if needs_tag && !claims.tags.are_on(&resource) {
                 untagged.insert(of.kind.id(&resource.id));
             }
@@ -154,7 +154,7 @@ impl<'a> Network<'a> {
         let mut by_stack = BTreeMap::new();
         for resource in listings.get(&kind).into_iter().flatten() {
             let is_known = self.memory.borrow().claims.holders.contains_key(&resource.id);
-            if is_known || !matches!(self.memory.borrow().claims.claim(kind, resource), Claim::Ours(_)) {
+            if is_known || !self.memory.borrow().claims.claim(kind, resource).is_ours() {
                 continue;
             }
             let holder = match resource.tag(stack::ID_TAG) {
@@ -192,7 +192,7 @@ impl<'a> Network<'a> {
         let (run, mut shown) = (&context.finder.run, GraceTimer::default());
         let mut findings = self.search_network(context).await?;
         while self.expects_nothing && shows_vpc(&findings) {
-            if shown.extend() >= doubt(run) {
+            if shown.outlasts(doubt(run)) {
                 let message = format!("One search did not show {}, and later ones show its network.", self.vpc);
                 return Err(Problem::failed(Code::VpcReappeared, message, "Run it again.").retryable().into());
             }
@@ -216,7 +216,7 @@ impl<'a> Network<'a> {
         let Some(problem) = self.in_use() else {
             return self.memory.borrow_mut().tenants_shown = GraceTimer::default();
         };
-        if is_certain || self.memory.borrow_mut().tenants_shown.extend() >= doubt(run) {
+        if is_certain || self.memory.borrow_mut().tenants_shown.outlasts(doubt(run)) {
             let last = self.holder.as_ref().map_or(vpc::KIND.id(&self.vpc), |it| stack::KIND.id(&it.stack));
             findings.refuse(|_, found| {
                 Some(if found.resource.id == last.id { problem.clone() } else { blocked_by(&last) })

@@ -11,7 +11,7 @@ use crate::teardown::Claim;
 
 pub static RULE: OwnershipRule = OwnershipRule {
     phase: |scope, group, _| phase(scope, &group.id),
-    group_in_question: Some(|scope, group| matches!(claim(scope, group), Claim::Ours(_)).then(|| group.id.clone())),
+    group_in_question: Some(|scope, group| claim(scope, group).is_ours().then(|| group.id.clone())),
     serves_kept: |scope, _| {
         scope
             .dependencies

@@ -40,7 +40,6 @@ fn claim(scope: &Scope, profile: &Resource) -> Claim {
 fn foreign_user<'a>(scope: &'a Scope, profile: &Resource) -> Option<&'a Resource> {
     let own = instance_profile::KIND.id(&profile.id);
     scope.around.profile_users.iter().filter(|user| user.uses.contains(&own)).find(|user| {
-        !scope.dependencies.going.contains(&instance::KIND.id(&user.id))
-            && !matches!(scope.claim_in_vpc(user), Claim::Ours(_))
+        !scope.dependencies.going.contains(&instance::KIND.id(&user.id)) && !scope.claim_in_vpc(user).is_ours()
     })
 }

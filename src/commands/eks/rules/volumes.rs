@@ -2,7 +2,6 @@
 
 use super::OwnershipRule;
 use crate::commands::eks::scope::Scope;
-use crate::model::ResourceId;
 use crate::resources::{Phase, Resource, instance, volume};
 use crate::teardown::Claim;
 
@@ -22,9 +21,7 @@ fn claim(scope: &Scope, volume: &Resource) -> Claim {
     match (scope.claim_by_age(volume), foreign) {
         _ if volume.ephemeral => Claim::Foreign,
         (Claim::Ours(_), _) if !scope.options.delete_volumes => Claim::Kept(HOLDS_DATA.into()),
-        (Claim::Ours(_), Some(ResourceId { id: instance, .. })) => {
-            Claim::Kept(format!("attached to {instance}, which stays"))
-        }
+        (Claim::Ours(_), Some(instance)) => Claim::Kept(format!("attached to {}, which stays", instance.id)),
         (claim, _) => claim,
     }
 }

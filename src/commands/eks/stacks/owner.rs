@@ -10,6 +10,7 @@ use super::survey::Survey;
 use crate::commands::eks::facts::ClusterFacts;
 use crate::commands::eks::rules::Round;
 use crate::commands::eks::subject::Subject;
+use crate::commands::eks::teardown_tag::TeardownTags;
 use crate::engine::Stop;
 use crate::model::{Code, Problem};
 use crate::resources::{Phase, security_group, stack, vpc};
@@ -26,14 +27,15 @@ pub struct StackOwner<'a> {
     network_stack: Option<String>,
     /// The ARN of the stack whose tagged resources let a selector find the others.
     goes_last: Option<String>,
-    memory: RefCell<Memory>,
+    memory: RefCell<StepsTaken>,
 }
 
 #[derive(Default)]
-struct Memory {
+struct StepsTaken {
     /// What the search has only just listed, which serves the first look.
     listed: Option<Vec<String>>,
     has_tagged: bool,
+    has_dated: bool,
     has_had_turn: bool,
 }
 
@@ -46,7 +48,7 @@ impl<'a> StackOwner<'a> {
         network_stack: Option<String>,
     ) -> Self {
         let goes_last = search.first_stack().filter(|_| facts.selectors.is_some()).map(|first| first.id);
-        let memory = RefCell::new(Memory { listed: Some(listed), ..Memory::default() });
+        let memory = RefCell::new(StepsTaken { listed: Some(listed), ..StepsTaken::default() });
         Self { subject, facts, search, network_stack, goes_last, memory }
     }
 
@@ -75,6 +77,19 @@ impl<'a> StackOwner<'a> {
                 *phase = Phase::Later("the cluster's other stacks to go".into());
             }
         }
+    }
+
+    /// Once the cluster and its groups are gone, only a tag on its VPC tells a rerun that a kept stack is older.
+    async fn date_for_rerun(&self, Context { finder, inventory, .. }: Context<'_>) -> Result<(), Stop> {
+        let permit = self.search.kept_by_date_alone().and_then(|kept| inventory.permit_tag(stack::KIND, &kept));
+        let vpc = self.facts.cluster.as_ref().and_then(|cluster| cluster.vpc.clone());
+        if let Some((permitted, created)) = permit.zip(vpc).zip(self.facts.created)
+            && !self.memory.borrow().has_dated
+        {
+            TeardownTags { selector: None, ..self.facts.tags(created) }.write(finder, &vpc::TYPE, &[permitted]).await?;
+            self.memory.borrow_mut().has_dated = true;
+        }
+        Ok(())
     }
 
     /// Only a tag tells a selector of its unfinished teardown, and a stack takes none. So the groups and the VPC of
@@ -125,7 +140,11 @@ impl Owner for StackOwner<'_> {
     }
 
     async fn before_round(&self, round: u8, context: Context<'_>) -> Result<(), Stop> {
-        if round < STAGE.round { self.tag_for_selector(context).await } else { Ok(()) }
+        if round < STAGE.round {
+            self.date_for_rerun(context).await?;
+            self.tag_for_selector(context).await?;
+        }
+        Ok(())
     }
 
     async fn check_identity(&self, context: Context<'_>) -> Result<(), Stop> {

@@ -6,11 +6,11 @@ use std::collections::BTreeMap;
 use futures::future::try_join_all;
 use jiff::{SignedDuration, Timestamp};
 
-use crate::commands::eks::subject::LONGEST_STALE;
-use crate::engine::{GraceTimer, Stop};
-use crate::model::ResourceId;
+use crate::commands::eks::teardown_tag;
+use crate::engine::{GraceTimer, Lag, Stop};
+use crate::model::Within;
 use crate::resources::stack_contents::RESOURCES;
-use crate::resources::{Query, Resource, stack};
+use crate::resources::{Query, Resource, stack, vpc};
 use crate::teardown::{Claim, Finder};
 
 pub const NAME_TAGS: [&str; 2] = ["alpha.eksctl.io/cluster-name", "eksctl.cluster.k8s.io/v1alpha1/cluster-name"];
@@ -39,16 +39,19 @@ pub fn with_type(held: &Resource) -> String {
 pub struct StackSearch<'a> {
     /// The cluster's.
     name: &'a str,
+    arn: &'a str,
     /// The cluster as it was first described.
     live: Option<Resource>,
     created: Option<Timestamp>,
-    memory: RefCell<Memory>,
+    memory: RefCell<KnownStacks>,
 }
 
 #[derive(Default)]
-struct Memory {
+struct KnownStacks {
     /// The stack that eksctl makes first, which dates the others for a rerun. It may have been deleted.
     first_stack: Option<Resource>,
+    /// When the cluster was made, by the tag that an earlier run has left on its VPC.
+    tagged: Option<Timestamp>,
     /// The region's stacks, as they were last listed.
     listing: Vec<Resource>,
     /// By ARN: each stack's name, and whether it is to go.
@@ -60,8 +63,8 @@ struct Memory {
 }
 
 impl<'a> StackSearch<'a> {
-    pub fn new(name: &'a str, live: Option<Resource>, created: Option<Timestamp>) -> Self {
-        Self { name, live, created, memory: RefCell::default() }
+    pub fn new(name: &'a str, arn: &'a str, live: Option<Resource>, created: Option<Timestamp>) -> Self {
+        Self { name, arn, live, created, memory: RefCell::default() }
     }
 
     /// Lists every stack of the region. Returns the ARNs of those that eksctl made for a cluster of this name.
@@ -78,8 +81,31 @@ impl<'a> StackSearch<'a> {
             };
             self.memory.borrow_mut().first_stack = first;
         }
+        if self.created.is_none() && !stacks.is_empty() && self.memory.borrow().verdicts.is_empty() {
+            self.memory.borrow_mut().tagged = self.read_tag_of_vpc(finder).await?;
+        }
         try_join_all(stacks.iter().map(|stack| self.judge(finder, stack, false))).await?;
         Ok(stacks.into_iter().map(|stack| stack.id).collect())
+    }
+
+    /// A tag that is older than the first stack is that of an earlier cluster.
+    async fn read_tag_of_vpc(&self, finder: &Finder) -> Result<Option<Timestamp>, Stop> {
+        let tagged = Query::Tagged(vec![teardown_tag::KEY.into()], Within::WholeRegion);
+        let vpcs = finder.search(&vpc::TYPE, &tagged, &[]).await?;
+        let latest = vpcs.iter().filter_map(|vpc| teardown_tag::read(vpc, self.arn)).max();
+        Ok(latest.filter(|_| latest >= self.first_stack().and_then(|first| first.created)))
+    }
+
+    fn cluster_created(&self) -> Option<Timestamp> {
+        self.created.or(self.memory.borrow().tagged)
+    }
+
+    /// The ARN of a kept stack that a rerun would take by its name, as no stack of the cluster's dates it as older.
+    pub(super) fn kept_by_date_alone(&self) -> Option<String> {
+        let dated_by = self.first_stack().filter(|first| self.is_to_go(&first.id)).and_then(|first| first.created);
+        let memory = self.memory.borrow();
+        let is_kept = |stack: &&Resource| matches!(memory.verdicts.get(&stack.id), Some((_, Claim::Kept(_))));
+        memory.listing.iter().filter(is_kept).find(|stack| stack.created >= dated_by).map(|stack| stack.id.clone())
     }
 
     fn first_name(&self) -> String {
@@ -144,7 +170,7 @@ impl<'a> StackSearch<'a> {
     }
 
     fn claim(&self, stack: &Resource) -> Claim {
-        match (self.created, stack.created) {
+        match (self.cluster_created(), stack.created) {
             (None, Some(own))
                 if self.memory.borrow().first_stack.as_ref().is_some_and(|first| Some(own) < first.created) =>
             {
@@ -161,24 +187,13 @@ impl<'a> StackSearch<'a> {
     fn made_the_cluster(&self, stack: &Resource) -> bool {
         if let Some(cluster) = &self.live {
             let group = stack.facts.output("ClusterSecurityGroupId");
-            return cluster.tag(stack::ID_TAG).map_or_else(
-                || cluster.uses.iter().any(|ResourceId { id, .. }| Some(id) == group),
-                |id| id == stack.id,
-            );
+            let uses_its_group = cluster.uses.iter().any(|used| Some(&used.id) == group);
+            return cluster.tag(stack::ID_TAG).map_or(uses_its_group, |id| id == stack.id);
         }
-        let holds_it = self
-            .memory
-            .borrow()
-            .held
-            .get(&stack.id)
-            .into_iter()
-            .flatten()
-            .any(|held| is_a(held, "AWS::EKS::Cluster") && held.label == self.name);
-        holds_it
-            && self
-                .created
-                .zip(stack.created)
-                .is_some_and(|(cluster, own)| cluster.duration_since(own) <= UNTIL_CLUSTER)
+        let is_cluster = |held: &Resource| is_a(held, "AWS::EKS::Cluster") && held.label == self.name;
+        let holds_it = self.memory.borrow().held.get(&stack.id).is_some_and(|held| held.iter().any(is_cluster));
+        let times = self.cluster_created().zip(stack.created);
+        holds_it && times.is_some_and(|(cluster, own)| cluster.duration_since(own) <= UNTIL_CLUSTER)
     }
 
     /// What a stack holds that has not been deleted.
@@ -203,7 +218,7 @@ impl<'a> StackSearch<'a> {
     /// Whether a stack of this name is to go before `last`.
     pub(super) fn goes_before(&self, name: &str, last: Option<&str>) -> bool {
         let verdicts = &self.memory.borrow().verdicts;
-        verdicts.iter().any(|(id, (its, claim))| its == name && Some(&**id) != last && matches!(claim, Claim::Ours(_)))
+        verdicts.iter().any(|(id, (its, claim))| its == name && Some(&**id) != last && claim.is_ours())
     }
 
     /// A stale read may show a stack as an importer that an earlier run has deleted.
@@ -211,7 +226,7 @@ impl<'a> StackSearch<'a> {
         let mut memory = self.memory.borrow_mut();
         importer.starts_with(&format!("eksctl-{}-", self.name))
             && !memory.listing.iter().any(|stack| stack.label == importer)
-            && memory.unlisted.entry(importer.into()).or_default().extend() < LONGEST_STALE
+            && memory.unlisted.entry(importer.into()).or_default().extend() < Lag::StaleRead.most()
     }
 }
 
@@ -233,7 +248,7 @@ mod tests {
     }
 
     fn search(live: Option<Resource>, created: Option<Timestamp>) -> StackSearch<'static> {
-        StackSearch::new("shop", live, created)
+        StackSearch::new("shop", "arn", live, created)
     }
 
     fn held(type_name: &str, label: &str, state: &str) -> Resource {
@@ -246,7 +261,7 @@ mod tests {
         let outputs = [("ClusterSecurityGroupId".into(), "sg-1".into())].into();
         let facts = Facts::Stack { outputs, exports: Vec::new() };
         let stack = Resource { id: "arn".into(), created: at(created), facts, ..Resource::default() };
-        matches!(search.claim(&stack), Claim::Ours(_))
+        search.claim(&stack).is_ours()
     }
 
     #[tokio::test]
@@ -323,7 +338,7 @@ mod tests {
         assert!(!search.may_have_just_gone("database") && !search.may_have_just_gone("eksctl-shop-listed"));
         for is_doubted in [true, true, false] {
             assert_eq!(search.may_have_just_gone("eksctl-shop-nodegroup"), is_doubted);
-            tokio::time::sleep(LONGEST_STALE / 2).await;
+            tokio::time::sleep(Lag::StaleRead.most() / 2).await;
         }
     }
 

@@ -8,7 +8,7 @@ use super::search::{StackSearch, with_type};
 use crate::commands::eks::marks;
 use crate::commands::eks::subject::Subject;
 use crate::engine::Stop;
-use crate::model::{Code, ResourceId};
+use crate::model::Code;
 use crate::resources::stack_contents::IMPORTERS;
 use crate::resources::{Phase, Query, Resource, cluster, instance, instance_profile, stack};
 use crate::teardown::{Claim, Context, Found};
@@ -63,7 +63,7 @@ impl Survey<'_> {
         Ok(Some(Phase::stuck(Code::RoleInUse, message, hint)))
     }
 
-    /// The same for instances, such as another cluster's own nodes, which EKS does not list.
+    /// An instance may run with the role too, such as another cluster's self-managed node, which EKS does not list.
     async fn wait_for_profile_users(&self, stack: &Resource) -> Result<Option<Phase>, Stop> {
         let (roles, mut profiles) = (
             self.search.held_of_type(&stack.id, "AWS::IAM::Role"),
@@ -84,7 +84,7 @@ impl Survey<'_> {
             let all = self.context.finder.search(&instance_profile::TYPE, &Query::All, &[]).await?.into_iter();
             profiles.extend(all.filter(|it| it.contents.iter().any(|role| roles.contains(role))).map(|it| it.id));
         }
-        users.retain(|user| profile_of(user).is_some_and(|ResourceId { id: profile, .. }| profiles.contains(&profile)));
+        users.retain(|user| profile_of(user).is_some_and(|profile| profiles.contains(&profile.id)));
         let going = self.context.others_deletions();
         let Some(user) = users.iter().find(|user| !going.has(&user.id)) else {
             return Ok(users.first().map(|user| Phase::Later(format!("{} to go, which runs with its role", user.id))));

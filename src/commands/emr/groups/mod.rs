@@ -13,7 +13,7 @@ use self::owner::GroupOwner;
 use super::Request;
 use super::api::Emr;
 use super::cluster::Tracked;
-use crate::engine::{Api, Consent, Mode, Run};
+use crate::engine::{Api, Consent, Run};
 use crate::model::{Code, Remnant, Status, Target};
 use crate::resources::{Query, Resource, instance, network_interface, security_group, security_group_rule};
 use crate::teardown::{Finder, Teardown};
@@ -41,7 +41,7 @@ impl<'a> ManagedGroups<'a> {
         let teardown = Teardown::of(finder, 0, owner.clone());
         let mut deletes = request.options.delete_security_groups;
         // With nobody to ask, the search after the clusters' end will do.
-        let patience = if run.asks() || run.mode != Mode::Apply { Duration::MAX } else { PATIENCE };
+        let patience = if run.shows_plan() { Duration::MAX } else { PATIENCE };
         if deletes && let Ok(failure @ Err(_)) = timeout(patience, teardown.look_ahead()).await {
             deletes = false;
             teardown.close(&failure);

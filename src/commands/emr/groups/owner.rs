@@ -13,7 +13,7 @@ use crate::commands::emr::api::{ACTIVE_STATES, DESCRIBE_CLUSTER, Detail, Emr, LI
 use crate::commands::emr::cluster::Tracked;
 use crate::commands::terraform;
 use crate::engine::{Run, Stop};
-use crate::model::{ResourceId, Status, Target, VpcIds, Within};
+use crate::model::{Status, Target, VpcIds, Within};
 use crate::resources::{Phase, Query, Resource, instance, network_interface, security_group, security_group_rule};
 use crate::teardown::{Context, Finder, Findings, Focus, Owner, Setup, Stage};
 
@@ -119,7 +119,7 @@ impl<'a> GroupOwner<'a> {
             interfaces.iter().flat_map(|interface| groups.iter().map(move |group| (interface, group)))
         {
             let leaves = match interface.used_by.first() {
-                Some(ResourceId { id, .. }) => instances.iter().any(|node| node.id == *id && is_leaving(node)),
+                Some(attached) => instances.iter().any(|node| node.id == attached.id && is_leaving(node)),
                 None => is_early && (group.label == SERVICE_ACCESS || interface.state == "detaching"),
             };
             if interface.uses.contains(&security_group::KIND.id(&group.id)) {
