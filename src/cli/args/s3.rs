@@ -207,6 +207,11 @@ impl Sync {
         let Ok([url, directory]) = <[OsString; 2]>::try_from(words) else {
             return Err("a download takes one s3://BUCKET/PREFIX and one directory".into());
         };
+        if directory.is_empty() {
+            return Err(
+                "the directory's name is empty, which is how an unset variable looks; write . for this one".into()
+            );
+        }
         Ok(Get {
             url: url.into_string().map_err(|_| "the source is not UTF-8, as a key must be")?,
             destination: directory.into(),

@@ -1,0 +1,27 @@
+"""An operand or a pattern of the S3 commands does what was meant, or is refused before any write."""
+
+import pytest
+
+from support.s3 import Bucket, write_tree
+
+
+@pytest.fixture
+def bucket(aws):
+    return Bucket(aws, versioned=False)
+
+
+def seed(bucket, *keys):
+    for key in keys:
+        bucket.put(key, b"stored")
+
+
+def tree(folder, *names):
+    return write_tree(folder, dict.fromkeys(names, b"local"))
+
+
+def test_sync_downloads_into_no_unnamed_directory(settle, bucket, tmp_path):
+    seed(bucket, "p/precious")
+    tree(tmp_path, "precious")
+
+    assert "unset variable" in settle.usage_error("s3", "sync", bucket.url("p"), "")
+    assert (tmp_path / "precious").read_bytes() == b"local"
