@@ -25,3 +25,8 @@ def test_sync_downloads_into_no_unnamed_directory(settle, bucket, tmp_path):
 
     assert "unset variable" in settle.usage_error("s3", "sync", bucket.url("p"), "")
     assert (tmp_path / "precious").read_bytes() == b"local"
+
+
+@pytest.mark.parametrize("end", ["-ext-s3alias", "--ol-s3", "--op-s3", "--usw2-az1--xa-s3"])
+def test_rb_takes_no_alias_of_an_access_point(settle, end):
+    assert "access point" in settle.usage_error("s3", "rb", f"s3://jobs{end}", "--force", "--yes", "--timeout=2s")

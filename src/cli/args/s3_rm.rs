@@ -19,6 +19,8 @@ const RB_EXAMPLES: &str = "\
 Examples:
   settle s3 rb s3://empty-bucket
   settle s3 rb s3://preview-4 --force --all-versions --dry-run";
+/// How an access point's alias ends. Through one, S3 would empty the bucket, and then refuse to delete it.
+const ALIAS_ENDS: [&str; 4] = ["-s3alias", "--ol-s3", "--op-s3", "--xa-s3"];
 
 #[derive(Args)]
 pub struct Bounds {
@@ -129,7 +131,7 @@ impl Rb {
         let Destination { bucket, key } = Destination::parse(&self.url)?;
         if !key.is_empty() {
             return Err(format!("{} has a key; s3 rb takes a bucket alone, and s3 rm deletes keys", self.url));
-        } else if bucket.starts_with("arn:") {
+        } else if bucket.starts_with("arn:") || ALIAS_ENDS.iter().any(|end| bucket.ends_with(end)) {
             return Err("that is an access point; s3 rb takes the name of the bucket itself".into());
         }
         let (options, erase) = (self.bounds.bucket.options(), self.bounds.erase());
