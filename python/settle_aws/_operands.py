@@ -47,7 +47,8 @@ def _several(argument: str, flags: dict[str, Any]) -> list[str]:
 
 
 def _destination(destination: object) -> str:
-    if destination == "-" or arguments.path("destination", destination) in ("/dev/stdout", "/dev/fd/1"):
+    names_of_stdout = ("/dev/stdout", "/dev/fd/1", "/proc/self/fd/1")
+    if destination == "-" or arguments.path("destination", destination) in names_of_stdout:
         raise UsageError("destination cannot be stdout, which carries the report; give a file or a named pipe")
     return arguments.path("destination", destination)
 

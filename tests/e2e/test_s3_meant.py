@@ -30,3 +30,9 @@ def test_sync_downloads_into_no_unnamed_directory(settle, bucket, tmp_path):
 @pytest.mark.parametrize("end", ["-ext-s3alias", "--ol-s3", "--op-s3", "--usw2-az1--xa-s3"])
 def test_rb_takes_no_alias_of_an_access_point(settle, end):
     assert "access point" in settle.usage_error("s3", "rb", f"s3://jobs{end}", "--force", "--yes", "--timeout=2s")
+
+
+def test_no_report_follows_an_object_on_stdout(settle, bucket):
+    seed(bucket, "k")
+
+    assert settle.run("s3", "get", bucket.url("k"), "/proc/self/fd/1", "--output=json").expect(0).stdout == "stored"

@@ -118,6 +118,7 @@ def test_wrong_arguments_are_refused_before_any_call(sealed, proxy):
     cases = [
         (UsageError, settle_aws.s3_get, ["s3://bucket/key", "-"], {}),
         (UsageError, settle_aws.s3_get, ["s3://bucket/key", Path("/dev/stdout")], {}),
+        (UsageError, settle_aws.s3_get, ["s3://bucket/key", "/proc/self/fd/1"], {}),
         (UsageError, settle_aws.s3_get, ["--recursive", "file"], {}),
         (TypeError, settle_aws.s3_get, ["s3://bucket/key", io.BytesIO()], {}),
         (UsageError, settle_aws.s3_sync, ["s3://bucket/site", "tree"], {"delete": True}),

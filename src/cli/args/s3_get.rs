@@ -85,7 +85,7 @@ pub struct Get {
 impl Get {
     /// Whether the object goes where the report would.
     pub fn fills_stdout(&self) -> bool {
-        ["-", "/dev/stdout", "/dev/fd/1"].iter().any(|name| self.destination.as_os_str() == *name)
+        ["-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"].iter().any(|name| self.destination.as_os_str() == *name)
     }
 
     /// For a destination that is written into, and not replaced.
