@@ -77,6 +77,7 @@ pub struct Options {
     pub last: Vec<Pattern>,
     pub delete: bool,
     pub max_delete: Option<usize>,
+    pub whole_bucket: bool,
     pub remove_source: bool,
     pub missing_ok: bool,
 }

@@ -36,3 +36,16 @@ def test_no_report_follows_an_object_on_stdout(settle, bucket):
     seed(bucket, "k")
 
     assert settle.run("s3", "get", bucket.url("k"), "/proc/self/fd/1", "--output=json").expect(0).stdout == "stored"
+
+
+@pytest.mark.parametrize("sources", [["empty"], ["empty", "one"]], ids=" ".join)
+def test_any_empty_source_needs_whole_bucket_at_the_root(settle, bucket, tmp_path, sources):
+    seed(bucket, "old")
+    tree(tmp_path, "one/new")
+    (tmp_path / "empty").mkdir()
+    sync = ("s3", "sync", *sources, bucket.url(), "--delete", "--allow-empty")
+
+    assert "--whole-bucket" in settle.report(*sync, code=1)["error"]["hint"]
+    assert bucket.keys() == ["old"]
+    settle.report(*sync, "--whole-bucket")
+    assert "old" not in bucket.keys()

@@ -338,6 +338,7 @@ impl Put {
             last: self.last.clone(),
             delete: self.delete,
             max_delete: self.max_delete,
+            whole_bucket: self.whole_bucket,
             remove_source: self.remove_source,
             missing_ok: self.missing_ok,
             overwrite: match (self.force, self.no_overwrite) {
@@ -409,18 +410,6 @@ impl Put {
             }
         }
         options.folder = destination.join("");
-        if options.delete
-            && options.allow_empty
-            && options.folder.is_empty()
-            && sources.items.is_empty()
-            && !self.whole_bucket
-        {
-            return Err(
-                "the source is empty and the destination is the bucket's root, which is how an unset variable \
-                        looks; to empty the bucket, pass --whole-bucket"
-                    .into(),
-            );
-        }
         Ok(s3::Request { bucket: destination.bucket, sources, options })
     }
 

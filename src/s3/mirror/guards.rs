@@ -11,14 +11,18 @@ use crate::s3::{Options, Sources};
 const FEW_DELETIONS: usize = 100;
 
 pub fn check_sources(sources: &Sources, options: &Options) -> Result<(), Problem> {
-    let Some(root) = sources.coverage.roots.iter().find(|root| root.is_empty && !options.allow_empty) else {
+    let is_whole_bucket = options.folder.is_empty();
+    let may_be_empty = options.allow_empty && (options.whole_bucket || !is_whole_bucket);
+    let Some(root) = sources.coverage.roots.iter().find(|root| root.is_empty && !may_be_empty) else {
         return Ok(());
     };
     let message = format!(
         "{}/ holds no file to upload, which is how a disk that is not mounted looks. Nothing was changed.",
         root.path
     );
-    let hint = "Check the folder and the filters. To delete its keys all the same, pass --allow-empty.";
+    let flags =
+        if is_whole_bucket { "--allow-empty and, at the bucket's root, --whole-bucket" } else { "--allow-empty" };
+    let hint = format!("Check the folder and the filters. To delete its keys all the same, pass {flags}.");
     Err(Problem::failed(Code::EmptySource, message, hint))
 }
 
