@@ -127,7 +127,7 @@ pub async fn simulate(rng: Rng) {
         items.push(Item { key: "site/video".into(), source });
     }
     let coverage = Coverage {
-        roots: vec![Root { path: "/site".into(), is_empty: false }],
+        roots: vec![Root { path: "/site".into(), place: "/site".into(), is_empty: false }],
         filter: without_logs(),
         skipped: ["link".to_owned()].into(),
         ..Coverage::default()

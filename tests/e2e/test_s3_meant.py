@@ -49,3 +49,14 @@ def test_any_empty_source_needs_whole_bucket_at_the_root(settle, bucket, tmp_pat
     assert bucket.keys() == ["old"]
     settle.report(*sync, "--whole-bucket")
     assert "old" not in bucket.keys()
+
+
+def test_a_missing_mount_is_seen_through_a_link_and_two_dots(settle, bucket, tmp_path):
+    tree(tmp_path, "real/current/a", *(f"real/site/{n}" for n in range(51)))
+    (tmp_path / "real/site/mount").mkdir()
+    (tmp_path / "current").symlink_to("real/current")
+    seed(bucket, *(f"p/mount/{n}" for n in range(101)))
+
+    report = settle.report("s3", "sync", "current/../site", bucket.url("p"), "--delete", code=1)
+
+    assert report["error"]["code"] == "TooManyDeletions" and len(bucket.keys()) == 101

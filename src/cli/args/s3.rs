@@ -314,7 +314,7 @@ impl Put {
         let access = self.transfer.bucket.access(self.key.customer_key()?);
         let may_remember = !self.no_checksum_cache && !self.remove_source;
         let upload = self.upload(matches, &access, only_reads)?;
-        let root = upload.sources.coverage.roots.first().map(|root| PathBuf::from(format!("{}/", root.path)));
+        let root = upload.sources.coverage.roots.first().map(|root| root.under(""));
         let folder = root.or_else(|| Some(upload.sources.items.first()?.path()?.with_file_name(".")));
         Ok(Request { job: Job::Put(upload), access, remembers: folder.filter(|_| may_remember) })
     }

@@ -1,7 +1,7 @@
 //! The checks that stop a mirror before its first write.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::PathBuf;
 
 use crate::model::{Code, Problem};
 use crate::s3::spelling::ancestors;
@@ -17,8 +17,8 @@ pub fn check_sources(sources: &Sources, options: &Options) -> Result<(), Problem
         return Ok(());
     };
     let message = format!(
-        "{}/ holds no file to upload, which is how a disk that is not mounted looks. Nothing was changed.",
-        root.path
+        "{} holds no file to upload, which is how a disk that is not mounted looks. Nothing was changed.",
+        root.under("").display()
     );
     let flags =
         if is_whole_bucket { "--allow-empty and, at the bucket's root, --whole-bucket" } else { "--allow-empty" };
@@ -34,7 +34,8 @@ pub fn check_deletions(doomed: &[&str], sources: &Sources, options: &Options, is
         None if !is_planned && !options.allow_empty => {
             let Some((folder, keys, files)) = emptied_folder(doomed, sources, &options.folder) else { return Ok(()) };
             format!(
-                "{keys} keys would go from {folder}, which holds {}. That is how a disk that is not mounted looks.",
+                "{keys} keys would go from {}, which holds {}. That is how a disk that is not mounted looks.",
+                folder.display(),
                 crate::model::text::counted(files, "file", "files")
             )
         }
@@ -46,7 +47,7 @@ pub fn check_deletions(doomed: &[&str], sources: &Sources, options: &Options, is
 }
 
 /// A local folder that would lose many keys, and over twice as many as it has files; with both counts.
-fn emptied_folder(doomed: &[&str], sources: &Sources, prefix: &str) -> Option<(String, usize, usize)> {
+fn emptied_folder(doomed: &[&str], sources: &Sources, prefix: &str) -> Option<(PathBuf, usize, usize)> {
     let mut by_folder: BTreeMap<&str, usize> = BTreeMap::new();
     for relative in doomed.iter().filter_map(|key| key.strip_prefix(prefix)) {
         for folder in ancestors(relative).map(|folder| &relative[..=folder.len()]).chain([""]) {
@@ -55,8 +56,8 @@ fn emptied_folder(doomed: &[&str], sources: &Sources, prefix: &str) -> Option<(S
     }
     by_folder.into_iter().rev().filter(|(_, keys)| *keys > FEW_DELETIONS).find_map(|(folder, keys)| {
         let files = sources.count_under(&format!("{prefix}{folder}"));
-        let mut places = sources.coverage.roots.iter().map(|root| format!("{}/{folder}", root.path));
-        let place = places.find(|place| keys > 2 * files && (folder.is_empty() || Path::new(place).is_dir()))?;
+        let mut places = sources.coverage.roots.iter().map(|root| root.under(folder));
+        let place = places.find(|place| keys > 2 * files && (folder.is_empty() || place.is_dir()))?;
         Some((place, keys, files))
     })
 }

@@ -11,7 +11,18 @@ use crate::s3::spelling::ancestors;
 pub struct Root {
     /// Absolute, as the filters see it.
     pub path: String,
+    /// Where it is on the disk. `path` may lead elsewhere, as it loses a `..` after a link, and bytes that are not UTF-8.
+    pub place: PathBuf,
     pub is_empty: bool,
+}
+
+impl Root {
+    /// Unlike `Path::join`, it stays under the root if `relative` starts with a slash, as the rest of a key may.
+    pub fn under(&self, relative: &str) -> PathBuf {
+        let mut path = self.place.join("").into_os_string();
+        path.push(relative);
+        path.into()
+    }
 }
 
 #[derive(Default)]
@@ -38,7 +49,7 @@ impl Coverage {
     /// Looks at the disk again: whether something other than a folder has this path by now, or that cannot be told.
     pub fn has_now(&self, relative: &str) -> bool {
         let is_spelt_so = |root: &Root| {
-            let mut folder = PathBuf::from(format!("{}/", root.path));
+            let mut folder = root.place.clone();
             relative.split('/').all(|name| {
                 let is_listed = |mut entries: fs::ReadDir| entries.any(|it| it.is_ok_and(|it| it.file_name() == name));
                 let found = fs::read_dir(&folder).map_or(true, is_listed);
@@ -47,7 +58,7 @@ impl Coverage {
             })
         };
         self.roots.iter().any(|root| {
-            let path = PathBuf::from(format!("{}/{relative}", root.path));
+            let path = root.under(relative);
             match fs::symlink_metadata(&path) {
                 // A disk that ignores letter case finds `Logo.png` after it was renamed to `logo.png`.
                 Ok(_) => !path.is_dir() && is_spelt_so(root),

@@ -55,7 +55,8 @@ pub fn is_behind(link: &Path, root: &Path) -> bool {
     };
     let named = fs::read_link(link).map(|target| absolute(&link.parent().unwrap_or(link).join(target)));
     let real = fs::canonicalize(link).and_then(|target| Ok((target, fs::canonicalize(root)?)));
-    named.is_ok_and(|target| has_secret(&target, root)) || real.is_ok_and(|(target, root)| has_secret(&target, &root))
+    named.is_ok_and(|target| has_secret(&target, &absolute(root)))
+        || real.is_ok_and(|(target, root)| has_secret(&target, &root))
 }
 
 /// The usage message for these paths under a source.

@@ -234,9 +234,11 @@ impl Search<'_> {
             Ok(metadata) if metadata.is_dir() => {
                 let root = absolute.to_string_lossy();
                 let (root, before) = (root.trim_end_matches('/'), sources.items.len());
-                Walk { search: self, root, ancestors: Vec::new(), sources: &mut *sources }.folder(path, "", true);
+                let place = std::path::absolute(path).unwrap_or_else(|_| path.into());
+                Walk { search: self, root, place: &place, ancestors: Vec::new(), sources: &mut *sources }
+                    .folder(path, "", true);
                 let is_empty = sources.items.len() == before;
-                sources.coverage.roots.push(Root { path: root.into(), is_empty });
+                sources.coverage.roots.push(Root { path: root.into(), place, is_empty });
             }
             Ok(metadata) if !metadata.is_file() => {
                 sources.items.push(Item::stream(Stream::Pipe(path.into()), self.destination)?)
@@ -312,6 +314,8 @@ fn file(key: String, path: PathBuf, metadata: io::Result<Metadata>, utf8: bool) 
 struct Walk<'a> {
     search: &'a Search<'a>,
     root: &'a str,
+    /// Where the root is on the disk.
+    place: &'a Path,
     /// The real paths of the folders above, to catch loops.
     ancestors: Vec<PathBuf>,
     sources: &'a mut Sources,
@@ -371,7 +375,7 @@ impl Walk<'_> {
                 return self.skip(relative);
             }
             metadata = fs::metadata(&path);
-            is_secret |= secrets::is_behind(&path, self.root.as_ref());
+            is_secret |= secrets::is_behind(&path, self.place);
             if self.search.moves {
                 self.sources.coverage.note_link(&path);
             }
