@@ -60,3 +60,14 @@ def test_a_missing_mount_is_seen_through_a_link_and_two_dots(settle, bucket, tmp
     report = settle.report("s3", "sync", "current/../site", bucket.url("p"), "--delete", code=1)
 
     assert report["error"]["code"] == "TooManyDeletions" and len(bucket.keys()) == 101
+
+
+@pytest.mark.parametrize("source", ["h/.aws", "h/.aws/", "link", "link/", "inner/", "h/.docker", "cloud", "app"])
+def test_secrets_stay_at_home_however_they_are_reached(settle, bucket, tmp_path, source):
+    tree(tmp_path, "h/.aws/sso/token", "h/.docker/config.json", "cloud/.config/gcloud/credentials.db", "app/.env-prod")
+    (tmp_path / "link").symlink_to("h/.aws")
+    (tmp_path / "inner").symlink_to("h/.aws/sso")
+
+    assert "--allow-secrets" in settle.usage_error("s3", "sync", source, bucket.url())
+    assert bucket.keys() == []
+    settle.report("s3", "sync", source, bucket.url(), "--allow-secrets")

@@ -389,8 +389,8 @@ impl Put {
                 let (destination, filter) = (&destination, &filter);
                 let found = Search { destination, filter, recursive, follow_symlinks, moves, only_reads, patterns }
                     .find(&paths)?;
-                if !found.secrets.is_empty() && !self.allow_secrets {
-                    return Err(secrets::refusal(&found.secrets));
+                if !self.allow_secrets {
+                    secrets::check(&found)?;
                 }
                 if options.delete && found.coverage.roots.len() != paths.len() {
                     return Err("with --delete, every source must be a directory".into());

@@ -2,10 +2,11 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::aside::original_name;
 use super::pattern::absolute;
+use super::walk::Sources;
 
 const NAMES: &[&str] = &[
     ".aws",
@@ -35,23 +36,38 @@ const NAMES: &[&str] = &[
     "id_ed25519",
     "id_rsa",
 ];
+/// Those whose last name alone is harmless.
+const PATHS: [&str; 2] = [".config/gcloud", ".docker/config.json"];
 /// What marks an `.env.*` file as one that is meant to be shared.
 const EXAMPLES: [&str; 7] = ["defaults", "dist", "example", "examples", "sample", "schema", "template"];
 
-pub fn is_secret(name: &OsStr) -> bool {
+fn is_secret_name(name: &OsStr) -> bool {
     let Some(name) = original_name(name).to_str().filter(|name| name.starts_with(['.', '_', 'i'])) else {
         return false;
     };
-    let name = name.to_ascii_lowercase();
+    // An editor's backup holds the same.
+    let name = name.trim_end_matches('~').to_ascii_lowercase();
+    let variant = name.strip_prefix(".env").and_then(|rest| rest.strip_prefix(['.', '_', '-']));
     let is_real_env = |variant: &str| !variant.split('.').any(|word| EXAMPLES.contains(&word));
-    name == ".env" || name.strip_prefix(".env.").is_some_and(is_real_env) || NAMES.contains(&name.as_str())
+    name == ".env" || variant.is_some_and(is_real_env) || NAMES.contains(&name.as_str())
+}
+
+pub fn is_secret(path: &Path) -> bool {
+    path.file_name().is_some_and(is_secret_name) || PATHS.iter().any(|end| path.ends_with(end))
+}
+
+/// Whether a folder that is named as a source is a secret, or a link that leads to one.
+fn is_secret_source(folder: &Path) -> bool {
+    // A final slash would make the system follow the link.
+    let bare: PathBuf = folder.components().collect();
+    is_secret(&bare) || absolute(&bare).parent().is_some_and(|above| is_behind(&bare, above))
 }
 
 /// Whether `link` leads to a secret or into one. The folders that `root` itself lies in were named by the user.
 pub fn is_behind(link: &Path, root: &Path) -> bool {
     let has_secret = |target: &Path, root: &Path| {
         let shared = target.components().zip(root.components()).take_while(|(ours, its)| ours == its).count();
-        target.components().skip(shared).any(|part| is_secret(part.as_os_str()))
+        target.ancestors().take(target.components().count() - shared).any(is_secret)
     };
     let named = fs::read_link(link).map(|target| absolute(&link.parent().unwrap_or(link).join(target)));
     let real = fs::canonicalize(link).and_then(|target| Ok((target, fs::canonicalize(root)?)));
@@ -59,8 +75,17 @@ pub fn is_behind(link: &Path, root: &Path) -> bool {
         || real.is_ok_and(|(target, root)| has_secret(&target, &root))
 }
 
+/// The error is a usage message.
+pub fn check(sources: &Sources) -> Result<(), String> {
+    if let Some(root) = sources.coverage.roots.iter().find(|root| !root.is_empty && is_secret_source(&root.place)) {
+        let source = root.place.display();
+        return Err(format!("the source {source} is, or leads to, a folder of secrets. Send it with --allow-secrets"));
+    }
+    if sources.secrets.is_empty() { Ok(()) } else { Err(refusal(&sources.secrets)) }
+}
+
 /// The usage message for these paths under a source.
-pub fn refusal(found: &[String]) -> String {
+fn refusal(found: &[String]) -> String {
     const SHOWN: usize = 5;
     let more = found.len().checked_sub(SHOWN).filter(|more| *more > 0);
     let shown = &found[..found.len().min(SHOWN)];
@@ -85,6 +110,10 @@ mod tests {
             ".env",
             ".env.production",
             ".ENV.local",
+            ".env~",
+            ".env_local",
+            ".env-prod",
+            "home/.docker/config.json",
             ".git",
             ".ssh",
             "id_rsa",
@@ -93,8 +122,18 @@ mod tests {
         ] {
             assert!(is_secret(name.as_ref()), "{name}");
         }
-        for name in [".env.example", ".env.local.sample", ".environment", ".gitignore", ".github", "id_rsa.pub", "env"]
-        {
+        for name in [
+            ".env.example",
+            ".env-example",
+            ".docker",
+            "config.json",
+            ".env.local.sample",
+            ".environment",
+            ".gitignore",
+            ".github",
+            "id_rsa.pub",
+            "env",
+        ] {
             assert!(!is_secret(name.as_ref()), "{name}");
         }
     }

@@ -369,7 +369,7 @@ impl Walk<'_> {
     }
 
     fn entry(&mut self, path: PathBuf, relative: &str, mut metadata: io::Result<Metadata>, utf8: bool) {
-        let mut is_secret = path.file_name().is_some_and(secrets::is_secret);
+        let mut is_secret = secrets::is_secret(&path);
         if metadata.as_ref().is_ok_and(Metadata::is_symlink) {
             if !self.search.follow_symlinks {
                 return self.skip(relative);
