@@ -71,3 +71,12 @@ def test_secrets_stay_at_home_however_they_are_reached(settle, bucket, tmp_path,
     assert "--allow-secrets" in settle.usage_error("s3", "sync", source, bucket.url())
     assert bucket.keys() == []
     settle.report("s3", "sync", source, bucket.url(), "--allow-secrets")
+
+
+def test_an_unfinished_download_is_no_part_of_a_tree(settle, bucket, tmp_path):
+    tree(tmp_path / "data", ".settle-mine.part", f"deep/.settle-{'0a' * 16}.part")
+
+    settle.report("s3", "sync", "data", bucket.url())
+    settle.report("s3", "verify", "data", bucket.url())
+
+    assert bucket.keys() == [".settle-mine.part"]

@@ -14,6 +14,7 @@ use super::filter::Filter;
 use super::pattern::{Pattern, absolute};
 use super::secrets;
 use crate::model::{Code, Problem};
+use crate::s3::download::place::is_partial_name;
 
 pub struct Item {
     pub key: String,
@@ -369,6 +370,10 @@ impl Walk<'_> {
     }
 
     fn entry(&mut self, path: PathBuf, relative: &str, mut metadata: io::Result<Metadata>, utf8: bool) {
+        // What a download has left unfinished is none of the user's files, and no download would take its key.
+        if relative.rsplit('/').next().is_some_and(is_partial_name) && metadata.as_ref().is_ok_and(Metadata::is_file) {
+            return self.skip(relative);
+        }
         let mut is_secret = secrets::is_secret(&path);
         if metadata.as_ref().is_ok_and(Metadata::is_symlink) {
             if !self.search.follow_symlinks {
