@@ -80,3 +80,16 @@ def test_an_unfinished_download_is_no_part_of_a_tree(settle, bucket, tmp_path):
     settle.report("s3", "verify", "data", bucket.url())
 
     assert bucket.keys() == [".settle-mine.part"]
+
+
+def test_waiting_for_a_move_waits_for_the_file_to_go(settle, bucket, tmp_path):
+    tree(tmp_path, "a")
+    put = ("s3", "put", "a", bucket.url())
+    settle.report(*put)
+
+    settle.report(*put, "--remove-source", "--wait-only", "--timeout=0", code=3)
+
+    waiting = settle.start(*put, "--remove-source", "--wait-only", "--timeout=20s", "--output=jsonl")
+    wait_for(lambda: "its source to be removed" in waiting.stdout, "the wait for the file")
+    (tmp_path / "a").unlink()
+    waiting.wait().expect(0)

@@ -4,7 +4,9 @@ mod departing;
 mod journal;
 
 use std::cell::{Cell, RefCell};
+use std::io::ErrorKind;
 use std::path::Path;
+use std::time::Duration;
 
 use self::departing::{Departing, changed};
 use self::journal::Journal;
@@ -22,6 +24,17 @@ struct Sent<'a> {
     target: Target,
 }
 
+impl Sent<'_> {
+    fn is_gone(&self) -> bool {
+        self.path.symlink_metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound)
+    }
+
+    fn wait_for_removal(&self) {
+        self.target.reopen();
+        self.target.waiting_for(Some("its source to be removed".into()));
+    }
+}
+
 pub struct Removal<'a> {
     bucket: &'a Bucket<'a>,
     sources: &'a Sources,
@@ -31,6 +44,8 @@ pub struct Removal<'a> {
     /// Links, and the files that they lead to, wait for the end: another upload may still read through them.
     links: RefCell<Vec<Sent<'a>>>,
     led_to: RefCell<Vec<Sent<'a>>>,
+    /// Under `--wait-only`, the files that something else is to remove.
+    awaited: RefCell<Vec<Sent<'a>>>,
 }
 
 impl<'a> Removal<'a> {
@@ -45,12 +60,13 @@ impl<'a> Removal<'a> {
             linked_left: Cell::new(linked.count()),
             links: RefCell::default(),
             led_to: RefCell::default(),
+            awaited: RefCell::default(),
         })
     }
 
     /// For each file whose upload has its outcome.
     pub async fn after_upload(&self, key: &'a str, path: &'a Path, target: Target) {
-        if target.status() != Some(Status::Confirmed) || self.bucket.run.mode != Mode::Apply {
+        if target.status() != Some(Status::Confirmed) || self.bucket.run.mode == Mode::DryRun {
             return;
         }
         let (coverage, sent) = (&self.sources.coverage, Sent { key, path, target });
@@ -58,6 +74,8 @@ impl<'a> Removal<'a> {
             self.linked_left.update(|left| left.saturating_sub(1));
             let message = format!("{} is a link to a folder, so it and the files behind it stay.", link.display());
             self.bucket.run.state.warn(Code::SourceKept, message);
+        } else if self.bucket.run.mode == Mode::WaitOnly {
+            self.awaited.borrow_mut().push(sent);
         } else if coverage.links.contains(path) {
             self.linked_left.update(|left| left.saturating_sub(1));
             self.links.borrow_mut().push(sent);
@@ -68,7 +86,17 @@ impl<'a> Removal<'a> {
         }
     }
 
+    async fn await_removals(&self) {
+        let mut left = self.awaited.take();
+        left.retain(|sent| !sent.is_gone());
+        left.iter().for_each(Sent::wait_for_removal);
+        while !left.is_empty() && self.bucket.run.pause(Duration::from_secs(1)).await.is_ok() {
+            left.extract_if(.., |sent| sent.is_gone()).for_each(|sent| sent.target.confirm());
+        }
+    }
+
     pub async fn finish(&self, uploads: &[Target]) {
+        self.await_removals().await;
         // One link may lead through another, so all are checked before the first goes.
         let mut checked = Vec::new();
         for link in self.links.take() {
@@ -106,10 +134,7 @@ impl<'a> Removal<'a> {
                     }
                 });
             }
-            Err(Stop::Deadline) => {
-                target.reopen();
-                target.waiting_for(Some("its source to be removed".into()));
-            }
+            Err(Stop::Deadline) => sent.wait_for_removal(),
             Err(stop) => target.fail(stop.problem()),
         }
     }
