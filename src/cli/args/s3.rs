@@ -11,13 +11,13 @@ use jiff::Timestamp;
 use super::aws_cli;
 use super::s3_get::{Get, Proofs};
 use super::s3_protection::{KeyFlags, LockFlags};
-use super::s3_shared::{Filters, PROOF, TRANSFER, Transfer, innermost};
+use super::s3_shared::{Filters, PROOF, TRANSFER, Transfer, innermost, overwrite};
 use crate::cli::file_value::{self, or_file};
 use crate::cli::tags::{self, TagList};
 use crate::cli::values;
 use crate::commands::s3::{Job, Request};
 use crate::s3::source::secrets;
-use crate::s3::{self, Destination, Item, Overwrite, Pattern, ReadBack, Search, Settings, Source, Sources, Stream};
+use crate::s3::{self, Destination, Item, Pattern, ReadBack, Search, Settings, Source, Sources, Stream};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -341,11 +341,7 @@ impl Put {
             whole_bucket: self.whole_bucket,
             remove_source: self.remove_source,
             missing_ok: self.missing_ok,
-            overwrite: match (self.force, self.no_overwrite) {
-                (true, _) => Overwrite::Always,
-                (_, true) => Overwrite::Never,
-                _ => Overwrite::IfDifferent,
-            },
+            overwrite: overwrite(self.force, self.no_overwrite),
             read_back: match (self.require_read_back || self.remove_source, self.no_read_back) {
                 (true, _) => ReadBack::Required,
                 (_, true) => ReadBack::Never,

@@ -9,7 +9,7 @@ use clap::{ArgMatches, Args, ValueHint};
 
 use super::aws_cli;
 use super::s3_protection::KeyFlags;
-use super::s3_shared::{Filters, PROOF, Transfer};
+use super::s3_shared::{Filters, PROOF, Transfer, overwrite};
 use crate::cli::report_file::is_descriptor;
 use crate::cli::text_file;
 use crate::commands::s3::get::{self, Wanted};
@@ -17,7 +17,7 @@ use crate::commands::s3::{Job, Request, verify};
 use crate::engine::Mode;
 use crate::render::RetryWouldBlock;
 use crate::s3::download::stream::Sink;
-use crate::s3::{self, Destination, Overwrite, Search, Source, download};
+use crate::s3::{self, Destination, Search, Source, download};
 
 const GET_EXAMPLES: &str = "\
 Examples:
@@ -137,11 +137,7 @@ impl Get {
             Wanted::As(source.key.clone(), path.clone())
         };
         let access = self.transfer.bucket.access(self.key.customer_key()?);
-        let overwrite = match (self.force, self.no_overwrite) {
-            (true, _) => Overwrite::Always,
-            (_, true) => Overwrite::Never,
-            _ => Overwrite::IfDifferent,
-        };
+        let overwrite = overwrite(self.force, self.no_overwrite);
         let (folder, allow_empty) = (source.join(""), self.allow_empty);
         let options = s3::Options { overwrite, allow_empty, folder, ..self.transfer.options(&access) };
         let Proofs { require_checksum, ignore_etag } = self.proofs;

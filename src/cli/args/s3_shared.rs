@@ -7,7 +7,7 @@ use std::time::Duration;
 use clap::{ArgMatches, Args, ValueHint};
 
 use crate::cli::{text_file, values};
-use crate::s3::{self, CustomerKey, Filter, Pattern, Rule, parts};
+use crate::s3::{self, CustomerKey, Filter, Overwrite, Pattern, Rule, parts};
 
 pub const PROOF: &str = "Confirmation";
 pub const TRANSFER: &str = "Transfer";
@@ -32,6 +32,14 @@ pub fn innermost(mut matches: &ArgMatches) -> &ArgMatches {
         matches = inner;
     }
     matches
+}
+
+pub fn overwrite(force: bool, no_overwrite: bool) -> Overwrite {
+    match (force, no_overwrite) {
+        (true, _) => Overwrite::Always,
+        (_, true) => Overwrite::Never,
+        _ => Overwrite::IfDifferent,
+    }
 }
 
 fn patterns(text: &str) -> Result<Vec<Pattern>, String> {
