@@ -93,3 +93,86 @@ def test_waiting_for_a_move_waits_for_the_file_to_go(settle, bucket, tmp_path):
     wait_for(lambda: "its source to be removed" in waiting.stdout, "the wait for the file")
     (tmp_path / "a").unlink()
     waiting.wait().expect(0)
+
+
+NAMES = ["a/deep/x", "a/keep.db", "caf\u00e9/x", "index.html", "uploads/u"]
+
+
+@pytest.fixture(params=["upload", "mirror", "get", "rm"])
+def job(request, bucket, tmp_path):
+    """A command that takes each of NAMES, from a source whose last name is `site`."""
+    if request.param == "upload":
+        return ("s3", "sync", tree(tmp_path / "site", *NAMES), bucket.url("www"))
+    seed(bucket, *(f"www/site/{name}" for name in NAMES))
+    url = bucket.url("www/site")
+    return {
+        "mirror": ("s3", "sync", tree(tmp_path / "site", "new"), url, "--delete"),
+        "get": ("s3", "get", url, "out", "--recursive"),
+        "rm": ("s3", "rm", url, "--recursive", "--yes"),
+    }[request.param]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "advice"),
+    [
+        ("*/uploads/*", '"**/uploads/*"'),
+        ("site/uploads/*", '"uploads/*"'),
+        ("deep/*", '"**/deep/*" for any depth, or "./deep/*"'),
+        ("cafe\u0301", '"caf\u00e9"'),
+        ("uploads\\u", '"uploads/u"'),
+        ("uploads\u200b", '"uploads"'),
+        ("*.log,uploads", "repeat the flag"),
+    ],
+)
+def test_an_exclusion_that_only_another_spelling_would_serve_is_refused(settle, proxy, job, pattern, advice):
+    assert advice in settle.usage_error(*job, f"--exclude={pattern}")
+    assert proxy.writes() == []
+
+
+def test_an_exclusion_may_match_nothing(settle, job):
+    harmless = ["*.tmp", "node_modules/*", "./deep/*", "./*/uploads/*", "*/*/*/*", "*,v", "./site/*", "site/absent/*"]
+
+    settle.report(*job, *(f"--exclude={pattern}" for pattern in harmless))
+
+
+@pytest.mark.parametrize("pattern", ["uploads", "uploads/*"])
+def test_a_mirrors_exclusion_may_match_in_the_bucket_alone(settle, bucket, tmp_path, pattern):
+    seed(bucket, "uploads/u")
+
+    settle.report("s3", "sync", tree(tmp_path / "site", "js/uploads/a"), bucket.url(), "--delete", "--exclude", pattern)
+
+    assert bucket.keys() == ["js/uploads/a", "uploads/u"]
+
+
+def test_an_exclusion_that_names_one_of_the_folders_of_rm_is_refused(settle, proxy, bucket):
+    seed(bucket, "site/a", "tmp/a")
+    rm = ("s3", "rm", bucket.url("site"), bucket.url("tmp"), "--recursive", "--yes")
+
+    assert '"./tmp/*"' in settle.usage_error(*rm, "--exclude=tmp/*")
+    assert proxy.writes() == []
+
+
+def test_a_pattern_may_start_with_the_bucket_if_that_is_a_folder_too(settle, bucket, tmp_path):
+    kept, pattern = f"{bucket.name}/keep/x", f"--exclude={bucket.name}/keep/*"
+    seed(bucket, kept, "keep/x")
+
+    settle.report("s3", "get", bucket.url(), "out", "--recursive", pattern)
+    settle.report("s3", "rm", bucket.url(), "--recursive", "--whole-bucket", "--yes", pattern)
+
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["keep"]
+    assert bucket.keys() == [kept]
+
+
+@pytest.mark.parametrize("job", ["upload", "get"], indirect=True)
+def test_an_include_that_would_give_an_empty_copy_is_refused(settle, job):
+    assert '"**/keep.db"' in settle.usage_error(*job, "--exclude=*", "--include=keep.db")
+    settle.report(*job, "--exclude=*", "--include=./keep.db", "--include=absent.db")
+
+
+def test_rm_can_be_rerun_once_what_it_includes_is_gone(settle, bucket):
+    seed(bucket, "p/a.db", "p/deep/a.db")
+
+    for _ in range(2):
+        settle.report("s3", "rm", bucket.url("p"), "--recursive", "--yes", "--exclude=*", "--include=a.db")
+
+    assert bucket.keys() == ["p/deep/a.db"]

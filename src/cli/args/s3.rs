@@ -385,6 +385,10 @@ impl Put {
                 let (destination, filter) = (&destination, &filter);
                 let found = Search { destination, filter, recursive, follow_symlinks, moves, only_reads, patterns }
                     .find(&paths)?;
+                // A mirror checks them once it has listed the keys.
+                if !options.delete {
+                    found.exclusions.check("sent")?;
+                }
                 if !self.allow_secrets {
                     secrets::check(&found)?;
                 }

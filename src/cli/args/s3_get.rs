@@ -123,7 +123,7 @@ impl Get {
             if text_file::is_stdin(path) || (path.exists() && !path.is_dir()) {
                 return Err(format!("with --recursive the destination is a directory, and {} is none", path.display()));
             }
-            filter.check_start(&source)?;
+            filter.check_relative()?;
             Wanted::Tree(filter, path.clone())
         } else if source.is_folder() {
             return Err(format!("{} is a folder; --recursive downloads what it holds", self.url));
@@ -193,6 +193,7 @@ impl Verify {
         let search =
             Search { destination, filter, recursive, follow_symlinks, moves: false, only_reads: true, patterns: &[] };
         let sources = search.find(&[self.path])?;
+        sources.exclusions.check("compared")?;
         if sources.items.iter().any(|item| matches!(item.source, Source::Stream(_))) {
             return Err("s3 verify compares files, and a stream is none".into());
         }

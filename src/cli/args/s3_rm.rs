@@ -93,9 +93,9 @@ impl Rm {
         if !filter.0.is_empty() && !self.recursive {
             return Err("the filters choose among a folder's keys, so they need --recursive".into());
         }
+        filter.check_relative()?;
         for url in &self.urls {
             let place = Destination::parse(url)?;
-            filter.check_start(&place)?;
             buckets.entry(place.bucket.clone()).or_default().insert(self.scope(url, &place)?);
         }
         let buckets = Vec::from_iter(buckets.into_iter().map(|(bucket, scopes)| (bucket, Vec::from_iter(scopes))));

@@ -1,6 +1,6 @@
 //! `s3 get`: takes every object to its file, many at once.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::fs;
 use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
@@ -99,7 +99,7 @@ impl<'a> Tree<'a, '_> {
     async fn list(&self, filter: &Filter) -> Result<Vec<(String, Stored)>, Stop> {
         let (bucket, folder) = (self.downloader.bucket, &self.downloader.bucket.options.folder);
         let (mut objects, mut is_empty) = (Vec::new(), true);
-        let mut exclusions = Exclusions::new(filter, folder, &BTreeSet::new());
+        let mut exclusions = Exclusions::of_download(filter, bucket.name, folder);
         let note = |key: String, stored: Stored| {
             let is_taken = (key != *folder || stored.size > Some(0)) && filter.takes("", &key[folder.len()..]);
             exclusions.note(&key, is_taken);

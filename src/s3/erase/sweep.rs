@@ -1,7 +1,6 @@
 //! One key or folder that is to go: what it holds, and what was agreed to.
 
 use std::cell::Cell;
-use std::collections::BTreeSet;
 use std::pin::pin;
 use std::time::Duration;
 
@@ -214,7 +213,7 @@ impl<'a> Sweep<'a> {
 
     /// Counts what `counts` accepts.
     async fn count_up(&self, mut counts: impl FnMut(&Entry) -> bool) -> Result<PrefixEvidence, Stop> {
-        let mut exclusions = Exclusions::new(&self.options.filter, self.scope.name(), &BTreeSet::new());
+        let mut exclusions = Exclusions::of_deletion(&self.options.filter, self.bucket.name, self.scope.name());
         let mut evidence = self.no_counts();
         for listing in self.listings() {
             let mut pages = pin!(pages(self.bucket, self.scope, listing, Work::Lengthy));

@@ -10,7 +10,6 @@ use super::stale::{KeyState, Stale};
 use crate::engine::{Goal, GraceTimer, Mode, Next, Part, Stop, Verdict};
 use crate::model::{Changed, Code, Evidence, Problem, ResourceEvidence, Target};
 use crate::s3::deleter::{Deleter, EtagCheck, Order, Outcome, is_ambiguous};
-use crate::s3::source::filter::Exclusions;
 use crate::s3::store::api::Stored;
 use crate::s3::store::bucket::{Bucket, Work};
 use crate::s3::store::features::{LONGEST_LAG, strands_objects};
@@ -50,11 +49,11 @@ impl<'a> Mirror<'a> {
     pub async fn plan(bucket: &'a Bucket<'a>, sources: &'a Sources, uploads: &'a [Target]) -> Result<Self, Stop> {
         let (run, options) = (bucket.run, bucket.options);
         guards::check_sources(sources, options)?;
-        let mut exclusions = Exclusions::new(&sources.coverage.filter, &options.folder, &sources.used_rules);
+        let mut exclusions = sources.exclusions.clone();
         let mut listing =
             pairing::sourceless(bucket, sources, Work::Lengthy, |key, _, _| exclusions.note(key, false)).await?;
         listing.keys().for_each(|key| exclusions.note(key, true));
-        exclusions.check("deleted").map_err(Stop::Usage)?;
+        exclusions.check("sent or deleted").map_err(Stop::Usage)?;
         let is_in_the_way =
             |key: &&String| strands_objects(bucket.store.server()) && sources.count_under(&format!("{key}/")) > 0;
         if let Some(key) = listing.keys().find(is_in_the_way) {

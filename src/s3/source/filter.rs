@@ -1,9 +1,8 @@
 //! `--exclude` and `--include`: the last rule that matches decides.
 
-use std::collections::BTreeSet;
+use std::path::PathBuf;
 
-use super::destination::Destination;
-use super::pattern::Pattern;
+use super::pattern::{Pattern, Spelling};
 
 #[derive(Clone)]
 pub struct Rule {
@@ -37,12 +36,10 @@ impl Filter {
         self.0.iter().map(|rule| format!("{} {}", rule.flag(), rule.pattern.typed)).collect()
     }
 
-    /// For patterns that apply to the keys under `folder`. The error is a usage message.
-    pub fn check_start(&self, folder: &Destination) -> Result<(), String> {
+    /// For patterns that apply to keys, which have no absolute path. The error is a usage message.
+    pub fn check_relative(&self) -> Result<(), String> {
         self.0.iter().try_for_each(|rule| {
-            rule.pattern
-                .check_start(&[], folder)
-                .map_err(|why| format!("{} {:?} {why}", rule.flag(), rule.pattern.typed))
+            rule.pattern.check_root(&[]).map_err(|why| format!("{} {:?} {why}", rule.flag(), rule.pattern.typed))
         })
     }
 }
@@ -53,37 +50,98 @@ impl Rule {
     }
 }
 
-/// Finds an `--exclude` that spares nothing, while another spelling of it would spare a key.
-pub struct Exclusions<'a> {
-    filter: &'a Filter,
-    folder: &'a str,
-    /// The patterns that match nothing so far, each with its other spelling, the advice, and a path which that matches.
-    unused: Vec<(&'a Pattern, (Pattern, String), Option<String>)>,
+/// Finds a rule that matches nothing, while another spelling of it would change what is left out.
+#[derive(Clone, Default)]
+pub struct Exclusions {
+    filter: Filter,
+    folder: String,
+    unused: Vec<Unused>,
 }
 
-impl<'a> Exclusions<'a> {
-    /// `used` are the rules, by index, that are known to match something.
-    pub fn new(filter: &'a Filter, folder: &'a str, used: &BTreeSet<usize>) -> Self {
-        let rules = filter.0.iter().enumerate().filter(|(index, rule)| !rule.includes && !used.contains(index));
-        let unused = rules.filter_map(|(_, rule)| Some((&rule.pattern, rule.pattern.respelled()?, None)));
-        Self { filter, folder, unused: unused.collect() }
+/// A rule that matches nothing so far.
+#[derive(Clone)]
+struct Unused {
+    index: usize,
+    spellings: Vec<Spelling>,
+    /// A path that one of the spellings would decide otherwise, and that spelling's advice.
+    missed: Option<(String, String)>,
+}
+
+impl Exclusions {
+    /// `inside` gives a pattern without the source's own name.
+    fn new(filter: &Filter, folder: &str, inside: impl Fn(&Pattern) -> Option<Spelling>) -> Self {
+        let unused = filter.0.iter().enumerate().filter_map(|(index, Rule { pattern, .. })| {
+            let spellings = Vec::from_iter(inside(pattern).into_iter().chain(pattern.other_spellings()));
+            (!spellings.is_empty()).then_some(Unused { index, spellings, missed: None })
+        });
+        Self { filter: filter.clone(), folder: folder.into(), unused: unused.collect() }
+    }
+
+    pub fn of_upload(filter: &Filter, sources: &[PathBuf], folder: &str) -> Self {
+        Self::new(filter, folder, |pattern| pattern.inside_any(sources))
+    }
+
+    pub fn of_download(filter: &Filter, bucket: &str, folder: &str) -> Self {
+        let source = format!("{bucket}/{folder}");
+        Self::new(filter, folder, |pattern| {
+            pattern.inside(&source).filter(Spelling::is_for_a_part).or_else(|| pattern.inside(bucket))
+        })
+    }
+
+    pub fn of_deletion(filter: &Filter, bucket: &str, folder: &str) -> Self {
+        let source = format!("{bucket}/{folder}");
+        let mut exclusions =
+            Self::new(filter, folder, |pattern| pattern.inside(&source).or_else(|| pattern.inside(bucket)));
+        exclusions.trust_includes();
+        exclusions
+    }
+
+    /// For a job that removes what it takes: on its rerun, a right `--include` matches nothing.
+    pub fn trust_includes(&mut self) {
+        self.unused.retain(|unused| !self.filter.0[unused.index].includes);
+    }
+
+    /// The filter with the other spellings of each unused `--include`, if it has one.
+    pub fn widened(&self) -> Option<Filter> {
+        let mut wider = self.filter.clone();
+        for unused in self.unused.iter().rev().filter(|unused| self.filter.0[unused.index].includes) {
+            for spelling in &unused.spellings {
+                wider.0.insert(unused.index, Rule { pattern: spelling.pattern.clone(), includes: true });
+            }
+        }
+        (wider.0.len() > self.filter.0.len()).then_some(wider)
     }
 
     pub fn note(&mut self, key: &str, is_taken: bool) {
-        let path = key.strip_prefix(self.folder).unwrap_or(key);
-        self.unused.retain(|(pattern, ..)| !pattern.matches("", path));
-        for (_, (meant, _), missed) in self.unused.iter_mut().filter(|(.., missed)| is_taken && missed.is_none()) {
-            *missed = (meant.matches("", path) && self.filter.deciding("", path).is_none()).then(|| path.into());
+        let path = key.strip_prefix(self.folder.as_str()).unwrap_or(key);
+        self.note_file("", path, is_taken);
+    }
+
+    /// `root` is the source's absolute path, and `path` the file's path under it.
+    pub fn note_file(&mut self, root: &str, path: &str, is_taken: bool) {
+        let (filter, rules) = (&self.filter, &self.filter.0);
+        self.unused.retain(|unused| !rules[unused.index].pattern.matches(root, path));
+        for unused in self.unused.iter_mut().filter(|it| it.missed.is_none() && rules[it.index].includes != is_taken) {
+            if let Some(meant) = unused.spellings.iter().find(|meant| meant.pattern.matches(root, path))
+                && filter.takes(root, path) == is_taken
+                && filter.deciding(root, path).is_none_or(|deciding| deciding < unused.index)
+            {
+                unused.missed = Some((path.into(), meant.advice.clone()));
+            }
         }
     }
 
-    /// `fate` is what becomes of a key that is taken. The error is a usage message.
+    /// A local folder, which may be empty or stay shut.
+    pub fn note_folder(&mut self, root: &str, path: &str) {
+        self.unused.retain(|unused| !self.filter.0[unused.index].pattern.matches_all_under(root, path));
+    }
+
+    /// `fate` is what becomes of a path that is taken. The error is a usage message.
     pub fn check(&self, fate: &str) -> Result<(), String> {
-        let mut missed =
-            self.unused.iter().filter_map(|(pattern, (_, advice), path)| Some((pattern, advice, path.as_ref()?)));
-        missed.next().map_or(Ok(()), |(pattern, advice, path)| {
-            Err(format!("--exclude {:?} matches nothing, and {path} would be {fate}; {advice}", pattern.typed))
-        })
+        let first = self.unused.iter().find_map(|unused| Some((&self.filter.0[unused.index], unused.missed.as_ref()?)));
+        let Some((rule, (path, advice))) = first else { return Ok(()) };
+        let fate = if rule.includes { "left out" } else { fate };
+        Err(format!("{} {:?} matches nothing, and {path} would be {fate}; {advice}", rule.flag(), rule.pattern.typed))
     }
 }
 

@@ -6,13 +6,36 @@ use std::path::{Component, Path, PathBuf};
 
 use super::destination::Destination;
 use crate::model::Glob;
+use crate::s3::spelling::unicode_forms;
 
 const WILDCARDS: [char; 3] = ['*', '?', '['];
+const ONE_PATTERN: &str = "it is read as one pattern; repeat the flag for each, or write [,] for a comma";
+/// What comes along unseen when a pattern is copied from a web page or a chat.
+const INVISIBLE: [char; 8] =
+    ['\u{ad}', '\u{200b}', '\u{200c}', '\u{200d}', '\u{200e}', '\u{200f}', '\u{2060}', '\u{feff}'];
 
 #[derive(Clone, Debug)]
 pub struct Pattern {
     pub typed: String,
     glob: Glob,
+}
+
+/// What a pattern was probably meant to be, if it matches nothing and this does.
+#[derive(Clone)]
+pub struct Spelling {
+    pub pattern: Pattern,
+    pub advice: String,
+}
+
+impl Spelling {
+    fn of(text: &str, advice: String) -> Option<Self> {
+        Some(Self { pattern: Pattern::parse(text).ok()?, advice })
+    }
+
+    /// A list of exclusions that many jobs share may well hold `build/*` where the source is `build`.
+    pub fn is_for_a_part(&self) -> bool {
+        !self.pattern.matches_everything()
+    }
 }
 
 /// With each `..` taken out, so that an absolute pattern and its source agree however either is spelt.
@@ -38,7 +61,7 @@ fn check_dialect(typed: &str) -> Result<(), &'static str> {
     if bare.contains(['{', '}']) {
         Err("braces are not expanded; repeat the flag for each pattern, or write [{] and [}] for the characters")
     } else if bare.split(',').filter(|piece| piece.contains('*')).count() > 1 {
-        Err("it is read as one pattern; repeat the flag for each, or write [,] for a comma")
+        Err(ONE_PATTERN)
     } else if ['"', '\''].into_iter().any(|quote| typed.len() > 1 && typed.starts_with(quote) && typed.ends_with(quote))
     {
         Err("its quotes have reached settle as part of it; leave them out")
@@ -92,21 +115,26 @@ impl Pattern {
         literal.starts_with(&inside) || inside.starts_with(literal)
     }
 
-    /// Refuses a pattern that starts somewhere else than at the top of a source.
-    pub fn check_start(&self, sources: &[PathBuf], destination: &Destination) -> Result<(), String> {
-        let text = self.glob.text();
-        if self.is_absolute() {
-            let holds_it = |source: &PathBuf| {
-                let source = absolute(source);
-                let root = if source.is_dir() { &source } else { source.parent().unwrap_or(&source) };
-                Path::new(text).starts_with(root)
-            };
-            if sources.iter().any(holds_it) {
-                return Ok(());
-            }
-            let relative = self.typed.trim_start_matches('/');
-            return Err(format!("starts with / and is under no source; for the source's top, write {relative:?}"));
+    /// Refuses an absolute pattern that is under none of the local `sources`.
+    pub fn check_root(&self, sources: &[PathBuf]) -> Result<(), String> {
+        let holds_it = |source: &PathBuf| {
+            let source = absolute(source);
+            let root = if source.is_dir() { &source } else { source.parent().unwrap_or(&source) };
+            Path::new(self.glob.text()).starts_with(root)
+        };
+        if !self.is_absolute() || sources.iter().any(holds_it) {
+            return Ok(());
         }
+        let relative = self.typed.trim_start_matches('/');
+        Err(format!("starts with / and is under no source; for the source's top, write {relative:?}"))
+    }
+
+    /// Refuses a pattern that starts somewhere else than at the top of a local source.
+    pub fn check_start(&self, sources: &[PathBuf], destination: &Destination) -> Result<(), String> {
+        if self.is_absolute() {
+            return self.check_root(sources);
+        }
+        let text = self.glob.text();
         let typed_sources = sources.iter().map(|source| source.to_string_lossy().trim_start_matches("./").to_owned());
         let (bucket, prefix) = (&destination.bucket, &destination.key);
         for start in [format!("{bucket}/{prefix}"), bucket.clone(), prefix.clone()].into_iter().chain(typed_sources) {
@@ -122,17 +150,69 @@ impl Pattern {
         Ok(())
     }
 
-    /// What was probably meant, if this matches nothing and that does: a folder, or the name at any depth.
-    pub fn respelled(&self) -> Option<(Self, String)> {
-        let typed = &self.typed;
-        let (wider, advice) = if is_extension(typed) {
-            (format!("{typed}/*"), format!("for what is in such folders, write \"{typed}/*\""))
-        } else if !typed.trim_end_matches('/').contains('/') && !typed.starts_with('*') {
-            (format!("**/{typed}"), format!("write \"**/{typed}\" for any depth, or \"./{typed}\" for the top alone"))
+    /// What is left of a pattern that starts with the last names of `source`, which is a path or a bucket and a prefix.
+    pub fn inside(&self, source: &str) -> Option<Spelling> {
+        let (text, source) = (self.glob.text(), source.trim_end_matches('/'));
+        let ends = source.match_indices('/').map(|(at, _)| &source[at + 1..]);
+        let mut starts = [source].into_iter().chain(ends).filter(|start| !start.is_empty());
+        let rest = starts.find_map(|start| text.strip_prefix(start)?.strip_prefix('/'))?;
+        let advice = format!("patterns are relative to the source, so write {rest:?}");
+        if rest.contains(|c| c != '*') {
+            Spelling::of(rest, advice)
+        } else if self.typed.starts_with("./") {
+            None
         } else {
-            return None;
+            Spelling::of(rest, format!("{advice} for all of it, or \"./{text}\" for a folder inside it"))
+        }
+    }
+
+    pub fn inside_any(&self, sources: &[PathBuf]) -> Option<Spelling> {
+        sources.iter().find_map(|source| self.inside(&source.to_string_lossy()).filter(Spelling::is_for_a_part))
+    }
+
+    /// The same at another depth. A leading `./` says that the depth is meant as typed.
+    fn at_any_depth(&self) -> Option<Spelling> {
+        let typed = &self.typed;
+        let (rest, as_typed) = if let Some(rest) = typed.strip_prefix("*/") {
+            // `*/*` is the usual way to say "all but the top".
+            (rest.contains(|c| c != '*' && c != '/').then_some(rest)?, "to pass over the top")
+        } else {
+            let name = typed.trim_end_matches('*').strip_suffix('/').unwrap_or(typed).trim_end_matches('/');
+            let is_one_name = !name.contains('/') && !name.starts_with('*') && !matches!(name, "" | ".");
+            (is_one_name.then_some(typed.as_str())?, "for the top alone")
         };
-        Some((Self::parse(&wider).ok()?, advice))
+        Spelling::of(&format!("**/{rest}"), format!("write \"**/{rest}\" for any depth, or \"./{typed}\" {as_typed}"))
+    }
+
+    /// Each of the patterns that commas may have been meant to separate.
+    fn pieces(&self) -> Vec<Spelling> {
+        let pieces = Vec::from_iter(self.typed.split(',').map(str::trim));
+        // `*,v` is one pattern.
+        if pieces.len() == 1 || self.typed.contains("[,]") || pieces.contains(&"*") {
+            return Vec::new();
+        }
+        pieces.into_iter().filter_map(|piece| Spelling::of(piece, ONE_PATTERN.into())).collect()
+    }
+
+    pub fn other_spellings(&self) -> Vec<Spelling> {
+        let typed = &self.typed;
+        let mut spellings = self.pieces();
+        if is_extension(typed) {
+            let contents = format!("{typed}/*");
+            spellings.extend(Spelling::of(&contents, format!("for what is in such folders, write {contents:?}")));
+        }
+        spellings.extend(self.at_any_depth());
+        let [composed, decomposed] = unicode_forms(typed);
+        let retyped = [
+            (typed.replace('\\', "/"), "folders are separated by /"),
+            (typed.replace(INVISIBLE, ""), "it holds an invisible character"),
+            (composed, "that name has its accents composed (NFC)"),
+            (decomposed, "that name has its accents decomposed (NFD)"),
+        ];
+        for (text, why) in retyped.into_iter().filter(|(text, _)| text != typed) {
+            spellings.extend(Spelling::of(&text, format!("{why}, so write \"{text}\"")));
+        }
+        spellings
     }
 }
 

@@ -10,8 +10,8 @@ use super::aside::Aside;
 use super::content::unreadable;
 use super::coverage::{Coverage, Root};
 use super::destination::{Destination, check_key};
-use super::filter::Filter;
-use super::pattern::{Pattern, absolute};
+use super::filter::{Exclusions, Filter};
+use super::pattern::{Pattern, Spelling, absolute};
 use super::secrets;
 use crate::model::{Code, Problem};
 use crate::s3::download::place::is_partial_name;
@@ -56,8 +56,8 @@ pub struct Sources {
     pub gone: BTreeSet<String>,
     /// The paths in a tree that are, or lead to, well-known secrets.
     pub secrets: Vec<String>,
-    /// The filter's rules that have left something out, by index.
-    pub used_rules: BTreeSet<usize>,
+    /// Still to be checked, since in a mirror a rule that matches no file may match a key.
+    pub exclusions: Exclusions,
 }
 
 impl Sources {
@@ -127,6 +127,10 @@ impl Search<'_> {
     pub fn find(&self, paths: &[PathBuf]) -> Result<Sources, String> {
         let mut sources = Sources::default();
         sources.coverage.filter = self.filter.clone();
+        sources.exclusions = Exclusions::of_upload(self.filter, paths, &self.destination.join(""));
+        if self.moves {
+            sources.exclusions.trust_includes();
+        }
         if self.moves && !self.only_reads {
             put_back_named(paths, &mut sources);
         }
@@ -134,6 +138,9 @@ impl Search<'_> {
             self.add(path, &mut sources)?;
         }
         self.check_patterns(paths, &sources)?;
+        if sources.items.is_empty() {
+            self.look_for_what_was_meant(paths, &mut sources.exclusions);
+        }
         if let Some(folder) = paths.iter().find(|path| paths.len() > 1 && path.is_dir()) {
             let message = format!(
                 "The keys of what {} holds leave out that folder's name. To keep it, upload the folder above.",
@@ -161,27 +168,38 @@ impl Search<'_> {
         Ok(sources)
     }
 
-    /// Refuses a pattern that can match nothing, or that matches nothing while another spelling of it does.
+    /// Refuses a pattern that can match nothing, and one of `patterns` that matches nothing while another spelling does.
     fn check_patterns(&self, paths: &[PathBuf], sources: &Sources) -> Result<(), String> {
+        let rules = self.filter.0.iter().map(|rule| (rule.flag(), &rule.pattern));
+        for (flag, pattern) in rules.chain(self.patterns.iter().copied()) {
+            pattern.check_start(paths, self.destination).map_err(|why| format!("{flag} {:?} {why}", pattern.typed))?;
+        }
         let folder = self.destination.join("");
         let root = sources.coverage.roots.first().map_or("", |root| &root.path);
-        let taken = || sources.items.iter().filter_map(|item| item.key.strip_prefix(&folder));
-        let rules = self.filter.0.iter().enumerate().map(|(index, rule)| {
-            (rule.flag(), &rule.pattern, Some(rule.includes || sources.used_rules.contains(&index)))
-        });
-        for (flag, pattern, is_used) in rules.chain(self.patterns.iter().map(|&(flag, pattern)| (flag, pattern, None)))
-        {
-            let typed = &pattern.typed;
-            pattern.check_start(paths, self.destination).map_err(|why| format!("{flag} {typed:?} {why}"))?;
-            let is_undecided = |path: &str| is_used.is_none() || self.filter.deciding(root, path).is_none();
-            if let Some((meant, advice)) = pattern.respelled()
-                && !is_used.unwrap_or_else(|| taken().any(|path| pattern.matches(root, path)))
-                && let Some(path) = taken().find(|path| meant.matches(root, path) && is_undecided(path))
+        let first_match = |pattern: &Pattern| {
+            let mut taken = sources.items.iter().filter_map(|item| item.key.strip_prefix(&folder));
+            taken.find(|path| pattern.matches(root, path))
+        };
+        for &(flag, pattern) in self.patterns.iter().filter(|(_, pattern)| first_match(pattern).is_none()) {
+            for Spelling { pattern: meant, advice } in
+                pattern.inside_any(paths).into_iter().chain(pattern.other_spellings())
             {
-                return Err(format!("{flag} {typed:?} matches nothing, not even {path}; {advice}"));
+                if let Some(path) = first_match(&meant) {
+                    return Err(format!("{flag} {:?} matches nothing, not even {path}; {advice}", pattern.typed));
+                }
             }
         }
         Ok(())
+    }
+
+    /// Opens the folders that stayed shut, in case another spelling of an `--include` matches there.
+    fn look_for_what_was_meant(&self, paths: &[PathBuf], exclusions: &mut Exclusions) {
+        let Some(filter) = &exclusions.widened() else { return };
+        let search = Search { filter, follow_symlinks: false, ..*self };
+        let mut found = Sources::default();
+        if paths.iter().all(|path| search.add(path, &mut found).is_ok()) {
+            found.items.iter().for_each(|item| exclusions.note(&item.key, false));
+        }
     }
 
     fn key_of_named(&self, path: &Path) -> String {
@@ -264,9 +282,9 @@ impl Search<'_> {
     }
 
     fn takes(&self, root: &str, relative: &str, sources: &mut Sources) -> bool {
-        let rule = self.filter.deciding(root, relative);
-        sources.used_rules.extend(rule);
-        rule.is_none_or(|index| self.filter.0[index].includes)
+        let is_taken = self.filter.takes(root, relative);
+        sources.exclusions.note_file(root, relative, is_taken);
+        is_taken
     }
 }
 
@@ -391,10 +409,12 @@ impl Walk<'_> {
         }
         let (items_before, secrets_before) = (self.sources.items.len(), self.sources.secrets.len());
         match metadata {
-            Ok(metadata) if metadata.is_dir() => match self.search.filter.shutting(self.root, relative) {
-                Some(rule) => drop(self.sources.used_rules.insert(rule)),
-                None => self.folder(&path, &format!("{relative}/"), utf8),
-            },
+            Ok(metadata) if metadata.is_dir() => {
+                self.sources.exclusions.note_folder(self.root, relative);
+                if self.search.filter.shutting(self.root, relative).is_none() {
+                    self.folder(&path, &format!("{relative}/"), utf8);
+                }
+            }
             _ if !self.search.takes(self.root, relative, self.sources) => {}
             Ok(metadata) if !metadata.is_file() => {
                 self.warn(Code::NotAFile, &path, "is a pipe, a socket or a device, and was skipped")
