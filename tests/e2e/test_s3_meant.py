@@ -3,6 +3,7 @@
 import pytest
 
 from support.s3 import Bucket, write_tree
+from support.waiting import wait_for
 
 
 @pytest.fixture
@@ -48,7 +49,7 @@ def test_any_empty_source_needs_whole_bucket_at_the_root(settle, bucket, tmp_pat
     assert "--whole-bucket" in settle.report(*sync, code=1)["error"]["hint"]
     assert bucket.keys() == ["old"]
     settle.report(*sync, "--whole-bucket")
-    assert "old" not in bucket.keys()
+    assert bucket.keys("old") == []
 
 
 def test_a_missing_mount_is_seen_through_a_link_and_two_dots(settle, bucket, tmp_path):
@@ -90,7 +91,7 @@ def test_waiting_for_a_move_waits_for_the_file_to_go(settle, bucket, tmp_path):
     settle.report(*put, "--remove-source", "--wait-only", "--timeout=0", code=3)
 
     waiting = settle.start(*put, "--remove-source", "--wait-only", "--timeout=20s", "--output=jsonl")
-    wait_for(lambda: "its source to be removed" in waiting.stdout, "the wait for the file")
+    wait_for(lambda: '"confirmed"' in waiting.stdout, "the object to be seen")
     (tmp_path / "a").unlink()
     waiting.wait().expect(0)
 

@@ -119,7 +119,8 @@ impl Exclusions {
 
     /// `root` is the source's absolute path, and `path` the file's path under it.
     pub fn note_file(&mut self, root: &str, path: &str, is_taken: bool) {
-        let (filter, rules) = (&self.filter, &self.filter.0);
+        let filter = &self.filter;
+        let rules = &filter.0;
         self.unused.retain(|unused| !rules[unused.index].pattern.matches(root, path));
         for unused in self.unused.iter_mut().filter(|it| it.missed.is_none() && rules[it.index].includes != is_taken) {
             if let Some(meant) = unused.spellings.iter().find(|meant| meant.pattern.matches(root, path))

@@ -152,7 +152,8 @@ impl Pattern {
 
     /// What is left of a pattern that starts with the last names of `source`, which is a path or a bucket and a prefix.
     pub fn inside(&self, source: &str) -> Option<Spelling> {
-        let (text, source) = (self.glob.text(), source.trim_end_matches('/'));
+        let text = self.glob.text();
+        let source = source.trim_matches('/');
         let ends = source.match_indices('/').map(|(at, _)| &source[at + 1..]);
         let mut starts = [source].into_iter().chain(ends).filter(|start| !start.is_empty());
         let rest = starts.find_map(|start| text.strip_prefix(start)?.strip_prefix('/'))?;
