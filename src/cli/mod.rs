@@ -29,7 +29,7 @@ use std::io::{self, Write};
 
 use clap::{ArgMatches, FromArgMatches};
 
-use self::args::{Cli, Command};
+use self::args::{Cli, Command, PolicyFlags};
 use crate::model::{self, Exit};
 use crate::render::{self, RetryWouldBlock, complain};
 
@@ -51,8 +51,8 @@ pub fn main() -> Exit {
         Command::Completions { shell } => print(&generated::completions(shell)),
         Command::Man { directory } => generated::write_man_pages(&directory).map(|()| Exit::Success),
         Command::Schema => print(format!("{:#}\n", model::schema().as_value()).as_bytes()),
-        Command::IamPolicy { command, flags } => {
-            policy::document(&command.join(" "), &flags.given(), global.dry_run || global.wait_only)
+        Command::IamPolicy { command, .. } => {
+            policy::document(&command.join(" "), &PolicyFlags::given(&matches), global.dry_run || global.wait_only)
                 .and_then(|policy| print(format!("{policy:#}\n").as_bytes()))
         }
     };

@@ -13,7 +13,7 @@ fn statement<'a>(name: &str, calls: impl Iterator<Item = &'a Api>) -> Option<Val
     (!actions.is_empty()).then(|| json!({"Sid": name, "Effect": "Allow", "Action": actions, "Resource": "*"}))
 }
 
-pub fn document(command: &str, flags: &[&str], reads_only: bool) -> Result<Value, String> {
+pub fn document(command: &str, flags: &[String], reads_only: bool) -> Result<Value, String> {
     let command = if command == "s3 sync" { commands::s3::PUT.name } else { command };
     let about = commands::ALL
         .iter()
@@ -24,7 +24,7 @@ pub fn document(command: &str, flags: &[&str], reads_only: bool) -> Result<Value
         let (_, calls) = about
             .flag_calls
             .iter()
-            .find(|(known, _)| known == flag)
+            .find(|(known, _)| *known == flag.as_str())
             .ok_or_else(|| format!("{command} has no {flag}"))?;
         needed.extend(calls());
     }

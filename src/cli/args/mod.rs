@@ -15,10 +15,11 @@ pub mod s3_shared;
 mod selection;
 mod short_help;
 mod terraform;
+pub mod typed;
 
 use std::path::PathBuf;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{ArgMatches, CommandFactory, Parser, Subcommand};
 pub use global::Global;
 
 const AFTER_HELP: &str = "\
@@ -176,18 +177,8 @@ pub struct PolicyFlags {
 }
 
 impl PolicyFlags {
-    pub fn given(&self) -> Vec<&'static str> {
-        let all = [
-            ("--delete-stacks", self.delete_stacks),
-            ("--delete-vpc", self.delete_vpc.is_some()),
-            ("--delete-dns", self.delete_dns.is_some()),
-            ("--delete", self.delete),
-            ("--object-lock", self.object_lock),
-            ("--all-versions", self.all_versions),
-            ("--force", self.force),
-            ("--delete-security-groups", self.delete_security_groups),
-            ("--wait-for", self.wait_for.is_some()),
-        ];
-        all.into_iter().filter_map(|(flag, is_given)| is_given.then_some(flag)).collect()
+    pub fn given(matches: &ArgMatches) -> Vec<String> {
+        let is_own = |arg: &clap::Arg| !arg.is_global_set() && !arg.is_positional();
+        typed::all(matches).iter().filter(|it| is_own(&it.arg)).map(typed::Typed::name).collect()
     }
 }

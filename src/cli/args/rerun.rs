@@ -1,38 +1,29 @@
 //! The flags for a printed command that finishes a run's job.
 
-use clap::parser::ValueSource;
-use clap::{Arg, ArgMatches, CommandFactory};
+use clap::{Arg, ArgMatches};
 
-use super::Cli;
 use super::selection::SELECTORS;
+use super::typed::{self, Typed};
 
 /// These say how one run goes and what it prints. The printed command names its own region.
 const OF_ONE_RUN: [&str; 11] =
     ["dry_run", "wait_only", "timeout", "yes", "region", "output", "report", "quiet", "verbose", "debug", "color"];
 
 /// Each flag that was typed and `applies`, quoted for a shell. Selectors are left out, since a rerun names its targets.
-pub fn flags(mut matches: &ArgMatches, applies: impl Fn(&Arg) -> bool) -> Vec<String> {
-    let root = Cli::command();
-    let mut command = &root;
-    while let Some((name, inner)) = matches.subcommand() {
-        command = command.find_subcommand(name).unwrap_or(command);
-        matches = inner;
-    }
-    let is_repeated = |arg: &&Arg| {
-        let id = arg.get_id().as_str();
-        let is_typed = matches.value_source(id) == Some(ValueSource::CommandLine);
-        is_typed && applies(arg) && !OF_ONE_RUN.contains(&id) && arg.get_help_heading() != Some(SELECTORS)
+pub fn flags(matches: &ArgMatches, applies: impl Fn(&Arg) -> bool) -> Vec<String> {
+    let is_repeated = |arg: &Arg| {
+        applies(arg) && !OF_ONE_RUN.contains(&arg.get_id().as_str()) && arg.get_help_heading() != Some(SELECTORS)
     };
-    let repeated = command.get_arguments().chain(root.get_arguments()).filter(is_repeated);
-    repeated.flat_map(|arg| as_typed(arg, matches)).collect()
+    typed::all(matches).iter().filter(|it| is_repeated(&it.arg)).flat_map(quoted).collect()
 }
 
-fn as_typed(arg: &Arg, matches: &ArgMatches) -> Vec<String> {
+fn quoted(typed: &Typed<'_>) -> Vec<String> {
+    let arg = &typed.arg;
     let Some(flag) = arg.get_long() else { return Vec::new() };
     if !arg.get_action().takes_values() {
         return vec![format!("--{flag}")];
     }
-    let values = matches.get_raw(arg.get_id().as_str()).into_iter().flatten().map(|value| value.to_string_lossy());
+    let values = typed.values.iter().map(|value| value.to_string_lossy());
     // An address with a password in it is not repeated.
     let printable = values.filter(|value| flag != "endpoint-url" || !value.contains('@'));
     printable.filter_map(|value| Some(format!("--{flag} {}", shlex::try_quote(&value).ok()?))).collect()
@@ -40,7 +31,10 @@ fn as_typed(arg: &Arg, matches: &ArgMatches) -> Vec<String> {
 
 #[cfg(test)]
 mod tests {
+    use clap::CommandFactory;
+
     use super::*;
+    use crate::cli::args::Cli;
 
     fn repeated(line: &str, applies: fn(&Arg) -> bool) -> String {
         flags(&Cli::command().try_get_matches_from(shlex::split(line).unwrap()).unwrap(), applies).join(" ")
