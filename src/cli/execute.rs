@@ -12,10 +12,10 @@ use super::args::{Global, Job};
 use super::prompt::{Keyboard, Prompt};
 use super::report_file::ReportFile;
 use super::signals::Received;
-use super::task::{self, Setup};
+use super::task::{self, Setup, Task};
 use super::{debug_log, mfa_prompt, signals};
 use crate::aws::Session;
-use crate::commands::{About, Command, still_billing};
+use crate::commands::{About, still_billing};
 use crate::engine::{Approver, Limits, Mode, Run, Settings, WallClock};
 use crate::model::{Code, Exit, Problem, Report, RunState};
 use crate::render::{Renderer, Style, complain};
@@ -35,24 +35,30 @@ struct Invocation {
 
 /// The error is a usage message.
 pub fn run(global: Arc<Global>, job: Job, matches: ArgMatches) -> Result<Exit, String> {
-    let (about, typed_name, mode) = (task::about(&job), task::typed_name(&job), global.mode()?);
+    let mode = global.mode()?;
     let report_file = global.report.as_deref().map(ReportFile::check).transpose()?;
     if global.debug {
         debug_log::start();
     }
-    let invocation = Invocation { global: global.clone(), about, typed_name, mode, report_file };
+    let invocation = Invocation {
+        global: global.clone(),
+        about: task::about(&job),
+        typed_name: task::typed_name(&job),
+        mode,
+        report_file,
+    };
     on_runtime(task::cleans_up(&job), async move |signals| {
         let began = Instant::now();
         let timeout = global.timeout.filter(|timeout| !timeout.is_zero()).unwrap_or(Duration::MAX);
         // A pipe or a large tree can take any time to read, and an end meanwhile must still get its report.
         let reading = tokio::task::spawn_blocking(move || task::read(&global, job, &matches));
-        let (command, setup) = tokio::select! {
+        let task = tokio::select! {
             biased;
             exit = signals.first() => return Ok(invocation.report_early_end(Some(exit))),
             read = reading => read.map_err(|error| format!("the input could not be read: {error}"))??,
             () = sleep(timeout) => return Ok(invocation.report_early_end(None)),
         };
-        invocation.execute(command, setup, began.elapsed(), &signals).await
+        invocation.execute(task, began.elapsed(), &signals).await
     })
 }
 
@@ -83,27 +89,22 @@ impl Invocation {
     }
 
     fn report_early_end(&self, signal: Option<Exit>) -> Exit {
-        let (about, renderer) = (self.about, self.renderer(&Setup::default(), false));
+        let renderer = self.renderer(&Setup::default(), false);
         let (code, cause) = match signal {
             Some(_) => (Code::Interrupted, "The run was interrupted"),
             None => (Code::DeadlineExceeded, "The deadline passed"),
         };
         let message = format!("{cause} while the input was being read. Nothing was changed.");
         let problem = Problem::unconfirmed(code, message, "Check what feeds it, then run it again.");
-        let state = RunState::new(about.name, about.progress, self.global.dry_run, renderer.clone());
+        let state = RunState::new(self.about.name, self.about.progress, self.global.dry_run, renderer.clone());
         state.fail(problem.clone());
         self.deliver(&renderer, &state.finish(&problem, signal))
     }
 
-    async fn execute(
-        &self,
-        command: Box<dyn Command>,
-        setup: Setup,
-        spent: Duration,
-        signals: &Received,
-    ) -> Result<Exit, String> {
-        let (global, about, mode) = (&self.global, self.about, self.mode);
-        let asks = setup.asks && mode == Mode::Apply && !global.yes && setup.plan.is_none();
+    async fn execute(&self, task: Task, spent: Duration, signals: &Received) -> Result<Exit, String> {
+        let Task { setup, command } = task;
+        let Self { global, about, .. } = self;
+        let asks = setup.asks && self.mode == Mode::Apply && !global.yes && setup.plan.is_none();
         let keyboard = asks.then(|| Keyboard::find(setup.stdin_is_input)).transpose()?;
         let limits = Limits {
             timeout: global.timeout.or(about.default_timeout),
@@ -113,21 +114,28 @@ impl Invocation {
         };
         let clock = WallClock::starting_at(Timestamp::now());
         let mut options = global.session(setup.implied_region.clone());
-        (options.ask_code, options.fallback_region) =
-            (mfa_prompt::find(setup.stdin_is_input), setup.fallback_region.clone());
+        options.ask_code = mfa_prompt::find(setup.stdin_is_input);
+        options.fallback_region = setup.fallback_region.clone();
         let session = tokio::select! {
             exit = signals.first() => return Ok(self.report_early_end(Some(exit))),
             session = Box::pin(Session::open(options, clock.clone())) => session?,
         };
         let renderer = self.renderer(&setup, asks);
-        let state = RunState::new(about.name, about.progress, mode == Mode::DryRun, renderer.clone());
+        let state = RunState::new(about.name, about.progress, global.dry_run, renderer.clone());
         let approver = match (setup.plan, keyboard) {
             (Some(plan), _) => Approver::SavedPlan(Rc::new(plan)),
             (None, Some(keyboard)) => Approver::Operator(Box::new(Prompt { keyboard, renderer: renderer.clone() })),
             (None, None) => Approver::CommandLine,
         };
-        let (jitter_seed, expect_account) = (fastrand::u64(..), global.expect_account.clone());
-        let settings = Settings { mode, limits, grace: global.grace, clock, jitter_seed, approver, expect_account };
+        let settings = Settings {
+            mode: self.mode,
+            limits,
+            grace: global.grace,
+            clock,
+            jitter_seed: fastrand::u64(..),
+            approver,
+            expect_account: global.expect_account.clone(),
+        };
         let run = Run::new(settings, state.clone(), &session.region);
         let work = async {
             let outcome = command.run(&run, &session).await;

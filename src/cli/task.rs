@@ -3,10 +3,10 @@
 use std::path::Path;
 use std::time::Duration;
 
-use clap::ArgMatches;
+use clap::{ArgMatches, ValueHint};
 
 use super::args::s3_shared::BucketFlags;
-use super::args::{self, Global, Job};
+use super::args::{self, Global, Job, typed};
 use super::{plan_file, text_file};
 use crate::commands::{About, Command, Targets, ec2, eks, emr, emr_serverless, s3};
 use crate::engine::Mode;
@@ -32,14 +32,41 @@ pub struct Setup {
 }
 
 impl Setup {
-    fn for_targets(self, targets: &Targets) -> Self {
+    fn for_targets(targets: &Targets) -> Self {
         // A state with no cluster implies no region, and needs none.
         let fallback_region = matches!(targets, Targets::InState(all) if all.is_empty()).then(|| "us-east-1".into());
-        Self { asks: !targets.are_named(), implied_region: targets.implied_region(), fallback_region, ..self }
+        Self {
+            asks: !targets.are_named(),
+            implied_region: targets.implied_region(),
+            fallback_region,
+            ..Self::default()
+        }
     }
 
-    fn check_flags(&self, missing_flag: impl Fn(&Item) -> Option<String>) -> Result<(), String> {
-        self.plan.as_ref().map_or(Ok(()), |plan| plan.check_flags(missing_flag)).map_err(|why| format!("--plan: {why}"))
+    fn for_bucket(flags: &BucketFlags) -> Self {
+        Self {
+            stall_timeout: Some(flags.stall_timeout).filter(|limit| !limit.is_zero()),
+            quiet: flags.only_show_errors,
+            no_progress: flags.no_progress,
+            ..Self::default()
+        }
+    }
+}
+
+/// A job whose input has been read and checked.
+pub struct Task {
+    pub setup: Setup,
+    pub command: Box<dyn Command>,
+}
+
+impl Task {
+    fn new(setup: Setup, command: impl Command + 'static) -> Self {
+        Self { setup, command: Box::new(command) }
+    }
+
+    fn on_bucket(setup: Setup, mut request: s3::Request) -> Self {
+        let fallback_region = request.job.fallback_region();
+        Self::new(Setup { fallback_region, ..setup }, request)
     }
 }
 
@@ -71,117 +98,119 @@ pub fn typed_name(job: &Job) -> &'static str {
     if matches!(job, Job::S3(args::S3::Sync(_))) { "s3 sync" } else { about(job).name }
 }
 
-fn read_s3(
-    command: args::S3,
-    matches: &ArgMatches,
-    mode: Mode,
-    with_plan: impl Fn(Option<&Path>) -> Result<Setup, String>,
-) -> Result<(s3::Request, Setup), String> {
-    let setup = |flags: &BucketFlags, plan: Option<&Path>| {
-        let stall_timeout = Some(flags.stall_timeout).filter(|limit| !limit.is_zero());
-        with_plan(plan).map(|setup| Setup {
-            stall_timeout,
-            quiet: flags.only_show_errors,
-            no_progress: flags.no_progress,
-            ..setup
-        })
+/// Blocks while it reads lists, states and trees. The error is a usage message.
+pub fn read(global: &Global, job: Job, matches: &ArgMatches) -> Result<Task, String> {
+    let stdin_is_input = is_stdin_an_input(matches)?;
+    let plan = plan_path(&job).map(|path| plan_file::read(path, about(&job).name)).transpose()?;
+    let mut task = match job {
+        Job::Emr(args::Emr::Terminate(args)) => {
+            let request = args.request(matches)?;
+            check_flags(plan.as_ref(), |item| request.missing_flag(item))?;
+            Task::new(Setup::for_targets(&request.targets), request)
+        }
+        Job::EmrServerless(command) => {
+            let request = match command {
+                args::EmrServerless::Stop(args) => args.request(emr_serverless::Action::Stop)?,
+                args::EmrServerless::Delete(args) => args.request(emr_serverless::Action::Delete)?,
+            };
+            check_flags(plan.as_ref(), |item| request.missing_flag(item))?;
+            Task::new(Setup::for_targets(&request.targets), request)
+        }
+        Job::Eks(args::Eks::Teardown(args)) => {
+            let request = args.request(matches)?;
+            check_flags(plan.as_ref(), |item| request.options.missing_flag(item))?;
+            Task::new(Setup { asks: true, ..Setup::for_targets(&request.targets) }, request)
+        }
+        Job::S3(command) => read_s3(command, matches, global.mode()?)?,
+        Job::Ec2(command) => read_ec2(command, matches, global)?,
     };
-    let (setup, request) = match command {
+    task.setup.plan = plan;
+    task.setup.stdin_is_input = stdin_is_input;
+    Ok(task)
+}
+
+/// Whether a flag's file is stdin, which only one flag can read.
+fn is_stdin_an_input(matches: &ArgMatches) -> Result<bool, String> {
+    let mut readers = typed::all(matches);
+    readers.retain(|it| it.arg.get_value_hint() == ValueHint::FilePath);
+    readers.retain(|it| it.values.iter().any(|value| text_file::is_stdin(Path::new(value))));
+    if let [one, other, ..] = &readers[..] {
+        return Err(format!("{} and {} are both stdin; give one of them as a file", one.name(), other.name()));
+    }
+    Ok(!readers.is_empty())
+}
+
+fn plan_path(job: &Job) -> Option<&Path> {
+    match job {
+        Job::Emr(args::Emr::Terminate(args)) => args.plan.path.as_deref(),
+        Job::EmrServerless(args::EmrServerless::Stop(args) | args::EmrServerless::Delete(args)) => {
+            args.plan.path.as_deref()
+        }
+        Job::Eks(args::Eks::Teardown(args)) => args.plan.path.as_deref(),
+        Job::Ec2(args::Ec2::Teardown(args)) => args.plan.path.as_deref(),
+        Job::S3(args::S3::Put(args)) => args.plan.as_deref(),
+        Job::S3(args::S3::Sync(args)) if !args.downloads() => args.put.plan.as_deref(),
+        Job::S3(args::S3::Rm(args)) => args.bounds.plan.as_deref(),
+        Job::S3(args::S3::Rb(args)) => args.bounds.plan.as_deref(),
+        Job::S3(args::S3::Sync(_) | args::S3::Get(_) | args::S3::Verify(_))
+        | Job::Ec2(args::Ec2::Launch(_) | args::Ec2::Run(_)) => None,
+    }
+}
+
+fn check_flags(plan: Option<&Plan>, missing_flag: impl Fn(&Item) -> Option<String>) -> Result<(), String> {
+    plan.map_or(Ok(()), |plan| plan.check_flags(missing_flag)).map_err(|why| format!("--plan: {why}"))
+}
+
+fn read_s3(command: args::S3, matches: &ArgMatches, mode: Mode) -> Result<Task, String> {
+    Ok(match command {
         args::S3::Sync(args) => {
             args.check_direction(matches)?;
             let one_way =
                 if args.downloads() { args::S3::Get(args.into_get()?.into()) } else { args::S3::Put(args.put.into()) };
-            return read_s3(one_way, matches, mode, with_plan);
+            read_s3(one_way, matches, mode)?
         }
-        args::S3::Put(args) => (
-            Setup { shares_stderr: args.exec, ..setup(&args.transfer.bucket, args.plan.as_deref())? },
-            args.request(matches, mode != Mode::Apply)?,
-        ),
+        args::S3::Put(args) => {
+            let setup = Setup { shares_stderr: args.exec, ..Setup::for_bucket(&args.transfer.bucket) };
+            Task::on_bucket(setup, args.request(matches, mode != Mode::Apply)?)
+        }
         args::S3::Get(args) => {
             let fills_stdout = args.fills_stdout() && mode == Mode::Apply;
             // Its reader may be writing to the same terminal.
-            (
-                Setup { fills_stdout, shares_stderr: fills_stdout, ..setup(&args.transfer.bucket, None)? },
-                args.request(matches, mode)?,
-            )
+            let setup = Setup { fills_stdout, shares_stderr: fills_stdout, ..Setup::for_bucket(&args.transfer.bucket) };
+            Task::on_bucket(setup, args.request(matches, mode)?)
         }
-        args::S3::Verify(args) => (setup(&args.transfer.bucket, None)?, args.request(matches, mode)?),
-        args::S3::Rm(args) => (
-            Setup { asks: args.recursive, ..setup(&args.bounds.bucket, args.bounds.plan.as_deref())? },
-            args.request(matches)?,
-        ),
+        args::S3::Verify(args) => {
+            Task::on_bucket(Setup::for_bucket(&args.transfer.bucket), args.request(matches, mode)?)
+        }
+        args::S3::Rm(args) => {
+            let setup = Setup { asks: args.recursive, ..Setup::for_bucket(&args.bounds.bucket) };
+            Task::on_bucket(setup, args.request(matches)?)
+        }
         args::S3::Rb(args) => {
-            (Setup { asks: args.force, ..setup(&args.bounds.bucket, args.bounds.plan.as_deref())? }, args.request()?)
+            let setup = Setup { asks: args.force, ..Setup::for_bucket(&args.bounds.bucket) };
+            Task::on_bucket(setup, args.request()?)
         }
-    };
-    Ok((request, setup))
+    })
 }
 
-/// Blocks while it reads lists, states and trees. The error is a usage message.
-pub fn read(global: &Global, job: Job, matches: &ArgMatches) -> Result<(Box<dyn Command>, Setup), String> {
-    let name = about(&job).name;
-    let with_plan = |plan: Option<&Path>, other_input_is_stdin: bool| {
-        let plan_is_stdin = plan.is_some_and(text_file::is_stdin);
-        if plan_is_stdin && other_input_is_stdin {
-            return Err("--plan and another input are both stdin; give one of them as a file".to_owned());
+fn read_ec2(command: args::Ec2, matches: &ArgMatches, global: &Global) -> Result<Task, String> {
+    Ok(match command {
+        args::Ec2::Launch(args) if global.wait_only && args.is_name_alone() => {
+            Task::new(Setup::default(), ec2::Request::Watch(args.name, args.count, args.wait_for))
         }
-        let plan = plan.map(|path| plan_file::read(path, name)).transpose()?;
-        Ok(Setup { plan, stdin_is_input: plan_is_stdin || other_input_is_stdin, ..Setup::default() })
-    };
-    Ok(match job {
-        Job::Emr(args::Emr::Terminate(args)) => {
-            let state_is_stdin = args.terraform_state.as_deref().is_some_and(text_file::is_stdin);
-            let list_is_stdin = args.lists.from_file.iter().any(|path| text_file::is_stdin(path));
-            if state_is_stdin && list_is_stdin {
-                return Err("--from-file and --terraform-state are both stdin; give one of them as a file".into());
-            }
-            let setup = with_plan(args.plan.as_deref(), state_is_stdin || list_is_stdin)?;
-            let request = args.request(matches)?;
-            setup.check_flags(|item| request.missing_flag(item))?;
-            let setup = setup.for_targets(&request.targets);
-            (Box::new(request), setup)
-        }
-        Job::EmrServerless(command) => {
-            let (action, args) = match command {
-                args::EmrServerless::Stop(args) => (emr_serverless::Action::Stop, args),
-                args::EmrServerless::Delete(args) => (emr_serverless::Action::Delete, args),
-            };
-            let setup =
-                with_plan(args.plan.as_deref(), args.lists.from_file.iter().any(|path| text_file::is_stdin(path)))?;
-            let request = args.request(action)?;
-            setup.check_flags(|item| request.missing_flag(item))?;
-            let setup = setup.for_targets(&request.targets);
-            (Box::new(request), setup)
-        }
-        Job::S3(command) => {
-            let (mut request, setup) = read_s3(command, matches, global.mode()?, |plan| with_plan(plan, false))?;
-            let fallback_region = request.job.fallback_region();
-            (Box::new(request), Setup { fallback_region, ..setup })
-        }
-        Job::Ec2(args::Ec2::Launch(args)) if global.wait_only && args.is_name_alone() => {
-            (Box::new(ec2::Request::Watch(args.name, args.count, args.wait_for)), Setup::default())
-        }
-        Job::Ec2(args::Ec2::Launch(args)) => {
+        args::Ec2::Launch(args) => {
             let spec = Box::new(args.spec()?);
-            (Box::new(ec2::Request::Launch(args.name, spec, args.wait_for)), Setup::default())
+            Task::new(Setup::default(), ec2::Request::Launch(args.name, spec, args.wait_for))
         }
-        Job::Ec2(args::Ec2::Run(args)) => {
-            (Box::new(args.request(global, matches)?), Setup { shares_stderr: true, ..Setup::default() })
+        args::Ec2::Run(args) => {
+            Task::new(Setup { shares_stderr: true, ..Setup::default() }, args.request(global, matches)?)
         }
-        Job::Ec2(args::Ec2::Teardown(args)) => {
-            let setup = Setup { asks: args.expired, ..with_plan(args.plan.as_deref(), false)? };
+        args::Ec2::Teardown(args) => {
+            let asks = args.expired;
             let request = args.request()?;
             let implied_region =
                 if let ec2::Request::TearDownExpired(regions, _) = &request { regions.first_listed() } else { None };
-            (Box::new(request), Setup { implied_region, ..setup })
-        }
-        Job::Eks(args::Eks::Teardown(args)) => {
-            let setup =
-                with_plan(args.plan.as_deref(), args.terraform_state.as_deref().is_some_and(text_file::is_stdin))?;
-            let request = args.request(matches)?;
-            setup.check_flags(|item| request.options.missing_flag(item))?;
-            let setup = Setup { asks: true, ..setup.for_targets(&request.targets) };
-            (Box::new(request), setup)
+            Task::new(Setup { asks, implied_region, ..Setup::default() }, request)
         }
     })
 }

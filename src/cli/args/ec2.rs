@@ -9,6 +9,7 @@ use base64::Engine;
 use clap::{Arg, ArgMatches, Args, ValueHint};
 use ipnet::IpNet;
 
+use super::inputs::PlanFlag;
 use super::selection::RegionFlags;
 use super::{Global, rerun};
 use crate::cli::file_value::{self, or_file};
@@ -151,9 +152,8 @@ pub struct Ec2Teardown {
     /// Remove every launch that is past its --ttl
     #[arg(long, conflicts_with = "name")]
     pub expired: bool,
-    /// Change only what this saved output of --dry-run --output json lists, in place of --yes; - is stdin
-    #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
-    pub plan: Option<std::path::PathBuf>,
+    #[command(flatten)]
+    pub plan: PlanFlag,
     /// Refuse to act on more expired launches than this [default: no limit]
     #[arg(long, value_name = "COUNT", conflicts_with = "name")]
     max_targets: Option<usize>,

@@ -1,11 +1,11 @@
 //! The flags of `eks teardown`.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::PossibleValuesParser;
-use clap::{ArgMatches, Args, ValueHint};
+use clap::{ArgMatches, Args};
 
+use super::inputs::{PlanFlag, StateFlag};
 use super::selection::{RegionFlags, SELECTORS, SelectorFlags, TargetFlags};
 use super::{rerun, terraform};
 use crate::cli::values;
@@ -70,12 +70,10 @@ pub struct EksTeardown {
     /// The VPC that the vanished cluster was in
     #[arg(long, value_name = "VPC", requires = "orphans", value_parser = values::ec2_id("vpc"))]
     vpc_id: Option<String>,
-    /// Take the clusters of this Terraform state unless some are named, and say what to run next; - is stdin
-    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
-    pub terraform_state: Option<PathBuf>,
-    /// Change only what this saved output of --dry-run --output json lists, in place of --yes; - is stdin
-    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
-    pub plan: Option<PathBuf>,
+    #[command(flatten)]
+    terraform_state: StateFlag,
+    #[command(flatten)]
+    pub plan: PlanFlag,
     #[command(flatten)]
     regions: RegionFlags,
 
@@ -126,7 +124,7 @@ impl EksTeardown {
             }
         }
         self.check_network_flags()?;
-        let state = self.terraform_state.as_deref().map(terraform::read).transpose()?;
+        let state = self.terraform_state.path.as_deref().map(terraform::read).transpose()?;
         let rerun_flags = rerun::flags(matches, |_| true);
         if self.clusters.is_empty() && self.selectors.is_any_given() && !self.selectors.name_some() {
             return Err("a cluster is never known to be idle, so say which are meant: add --match-tag, or a --match-name other than '*'".into());

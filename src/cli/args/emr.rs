@@ -1,10 +1,10 @@
 //! The flags of `emr terminate`.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{ArgMatches, Args, ValueHint};
+use clap::{ArgMatches, Args};
 
+use super::inputs::{PlanFlag, StateFlag};
 use super::selection::{MOST_MATCHES, RegionFlags, SELECTORS, SelectorFlags, TargetFlags};
 use super::{rerun, terraform};
 use crate::cli::{id_list, values};
@@ -34,10 +34,9 @@ pub struct Terminate {
     #[arg(value_name = "ID")]
     ids: Vec<String>,
     #[command(flatten)]
-    pub lists: id_list::ListFlags,
-    /// Take the clusters of this Terraform state unless some are named, and say what to run next; - is stdin
-    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
-    pub terraform_state: Option<PathBuf>,
+    lists: id_list::ListFlags,
+    #[command(flatten)]
+    terraform_state: StateFlag,
     /// Also delete the security groups that EMR made for the clusters, unless something else uses them
     #[arg(long)]
     delete_security_groups: bool,
@@ -50,9 +49,8 @@ pub struct Terminate {
     /// Count an id that EMR does not know as terminated
     #[arg(long)]
     missing_ok: bool,
-    /// Change only what this saved output of --dry-run --output json lists, in place of --yes; - is stdin
-    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
-    pub plan: Option<PathBuf>,
+    #[command(flatten)]
+    pub plan: PlanFlag,
     #[command(flatten)]
     regions: RegionFlags,
 
@@ -75,7 +73,7 @@ pub struct Terminate {
 
 impl Terminate {
     pub fn request(self, matches: &ArgMatches) -> Result<Request, String> {
-        let state = self.terraform_state.as_deref().map(terraform::read).transpose()?;
+        let state = self.terraform_state.path.as_deref().map(terraform::read).transpose()?;
         let rerun_flags = rerun::flags(matches, |arg| !NOT_FOR_RERUN.contains(&arg.get_id().as_str()));
         let named = !self.ids.is_empty() || !self.lists.from_file.is_empty();
         let idle_for = self.idle_for.iter().max().copied();

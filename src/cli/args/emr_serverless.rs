@@ -1,10 +1,10 @@
 //! The flags of `emr-serverless stop` and `emr-serverless delete`.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Arg, Args, ValueHint};
+use clap::{Arg, Args};
 
+use super::inputs::PlanFlag;
 use super::selection::{MOST_MATCHES, RegionFlags, SELECTORS, SelectorFlags, TargetFlags};
 use crate::cli::{id_list, values};
 use crate::commands::emr_serverless::{Action, IDS, Jobs, Options, Request, read_argument};
@@ -36,7 +36,7 @@ pub struct Flags {
     #[arg(value_name = "ID")]
     ids: Vec<String>,
     #[command(flatten)]
-    pub lists: id_list::ListFlags,
+    lists: id_list::ListFlags,
     /// First wait until every job run and session has finished
     #[arg(long, conflicts_with = "cancel_jobs")]
     drain: bool,
@@ -46,9 +46,8 @@ pub struct Flags {
     /// Count an id that EMR Serverless does not know as terminated
     #[arg(long)]
     missing_ok: bool,
-    /// Change only what this saved output of --dry-run --output json lists, in place of --yes; - is stdin
-    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
-    pub plan: Option<PathBuf>,
+    #[command(flatten)]
+    pub plan: PlanFlag,
     #[command(flatten)]
     regions: RegionFlags,
 

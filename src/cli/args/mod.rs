@@ -6,6 +6,7 @@ pub mod eks;
 pub mod emr;
 pub mod emr_serverless;
 mod global;
+mod inputs;
 mod rerun;
 pub mod s3;
 mod s3_get;
