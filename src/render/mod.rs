@@ -5,6 +5,8 @@ mod errors;
 mod lines;
 mod live;
 mod markdown;
+mod remains;
+mod stakes;
 mod summary;
 mod table;
 mod text;
@@ -245,7 +247,7 @@ impl Sink for Renderer {
                 // Redrawn below the plan, the display would push it off the screen.
                 self.display.iter().for_each(|display| display.borrow_mut().clear());
                 let plan = table::plan(*account, targets, Timestamp::now(), self.width());
-                let stakes = table::stakes(targets, &self.expected_remains.take(), self.style.asks, self.width());
+                let stakes = stakes::lines(targets, &self.expected_remains.take(), self.style.asks, self.width());
                 self.say(&format!("{}{stakes}{}", plan.trim_end(), self.for_prompt.take()));
             }
         } else if let Event::Warning { code, message, .. } = event

@@ -1,23 +1,20 @@
 //! The plan and the report as text.
 
-use std::collections::BTreeMap;
-use std::fmt::Display;
 use std::io::IsTerminal;
 use std::time::Duration;
 
 use indicatif::HumanBytes;
 use jiff::Timestamp;
 
-use super::summary;
-use super::text::{BOLD, DIM, RED, shortened, status_style, wrapped, wrapped_hint};
+use super::text::{BOLD, DIM, RED, shortened, status_style, wrapped};
+use super::{remains, summary};
 use crate::model::text::{age, counted, escaped, place};
 use crate::model::{
-    Billing, Changed, Evidence, Level, PrefixEvidence, Progress, Proof, Remnant, Report, RunStatus, Status,
-    TargetReport,
+    Changed, Evidence, Level, PrefixEvidence, Progress, Proof, Report, RunStatus, Status, TargetReport,
 };
 
 /// With more targets than this, those that went well are only counted.
-const MOST_LISTED: usize = 40;
+pub const MOST_LISTED: usize = 40;
 /// A long id is cut further to make room for a note of this length.
 const SHORT_NOTE: usize = 10;
 const FEWEST_IN_A_RUN: usize = 4;
@@ -268,94 +265,7 @@ pub fn report(name: &str, report: &Report, quiet: bool, verbose: bool, width: Op
         let line =
             format!("{BOLD}{}: {}{BOLD:#} in {}", escaped(name), summary::counts(report), summary::effort(report));
         out += &(wrapped(&line, "  ", width) + "\n");
-        let remains = report.remains.as_deref().unwrap_or_default();
-        out += &left_by_emr(remains, width);
-        out += &still_billed(remains, planning, width);
+        out += &remains::list(report, width);
     }
-    out + &way_out(report)
-}
-
-/// The Terraform commands that finish the job, last of all.
-fn way_out(report: &Report) -> String {
-    const FORGET: &str = "terraform state rm ";
-    let Some(commands) = &report.terraform_commands else { return String::new() };
-    let mut out = String::new();
-    if let Some(addresses) = report.terraform_doubtful.as_ref().filter(|addresses| !addresses.is_empty()) {
-        out += "\nThese may belong to another cluster; check each before you remove it:\n";
-        out.extend(addresses.iter().map(|address| format!("  {}\n", escaped(address))));
-    }
-    let addresses = Vec::from_iter(commands.iter().filter_map(|command| command.strip_prefix(FORGET)));
-    if !addresses.is_empty() {
-        out += "\nOnce the cluster is gone, save the state, then run:\n";
-        out += &format!("  {FORGET}{}\n  terraform destroy\n", escaped(&addresses.join(" ")));
-    } else if matches!(report.status, RunStatus::Confirmed | RunStatus::Planned) {
-        out += "\nThen run:\n  terraform destroy\n";
-    }
-    out
-}
-
-/// `2 ec2:volume, 1 logs:log-group`, for example.
-fn tally(labels: impl Iterator<Item = impl Ord + Display>) -> String {
-    let mut counts = BTreeMap::<_, usize>::new();
-    labels.for_each(|label| *counts.entry(label).or_default() += 1);
-    Vec::from_iter(counts.iter().map(|(label, count)| format!("{count} {label}"))).join(", ")
-}
-
-/// What the answer hangs on. It stands next to the prompt, since the start of the plan may be off the screen.
-pub fn stakes(targets: &[TargetReport], remains: &[Remnant], asks: bool, width: Option<usize>) -> String {
-    const HOLD_DATA: [&str; 2] = ["ec2:volume", "logs:log-group"];
-    let with_status = |status: Status| targets.iter().filter(move |target| target.status == status);
-    let clusters = with_status(Status::Planned).filter(|target| target.kind.0 == "eks:cluster");
-    let actions = tally(with_status(Status::Planned).map(|target| format!("to {}", target.action)));
-    let kept = tally(with_status(Status::Kept).map(|_| "to keep"));
-    let (regions, refused): (Vec<&TargetReport>, Vec<&TargetReport>) =
-        targets.iter().filter(|target| target.error.is_some()).partition(|target| target.kind.0 == "aws:region");
-    let refused = refused.iter().filter_map(|it| Some(format!("{} ({})", it.kind, escaped(&it.error.as_ref()?.code))));
-    let data = || with_status(Status::Planned).filter(|target| HOLD_DATA.contains(&target.kind.0));
-    let size = |target: &TargetReport| if let Evidence::Resource(it) = &target.evidence { it.size_gib } else { None };
-    let gib: u64 = data().filter_map(size).sum();
-    let size = if gib > 0 { format!("; {gib} GiB of volumes") } else { String::new() };
-    let billed = BTreeMap::from_iter(
-        remains.iter().filter(|it| it.billing.is_some()).map(|it| ((&it.region, &it.id), it.kind.0)),
-    );
-    let is_long = targets.len() > MOST_LISTED / 4;
-    let lines = [
-        (is_long && asks, "Clusters to delete", ids(clusters.map(|target| &*target.id), width)),
-        (is_long, "In all", format!("{actions}, {kept}").trim_matches([',', ' ']).to_string()),
-        (asks, "Refused", tally(refused)),
-        (asks, "Could not be searched (see --exclude-regions)", ids(regions.iter().map(|it| &*it.id), width)),
-        (true, "Data that is deleted for good", tally(data().map(|target| target.kind.0)) + &size),
-        (true, "Stays, and goes on billing", tally(billed.into_values())),
-    ];
-    let lines = lines.into_iter().filter(|(is_shown, _, what)| *is_shown && !what.is_empty());
-    lines
-        .map(|(_, title, what)| format!("\n{}", wrapped(&format!("{BOLD}{title}:{BOLD:#} {what}"), "  ", width)))
-        .collect()
-}
-
-fn still_billed(remains: &[Remnant], planning: bool, width: Option<usize>) -> String {
-    let billed = Vec::from_iter(remains.iter().filter(|remnant| remnant.billing.is_some()));
-    let mut out = String::new();
-    for same_hint in billed.chunk_by(|a, b| a.hint == b.hint) {
-        for run in same_hint.chunk_by(|a, b| width.is_some() && a.kind == b.kind && a.billing == b.billing) {
-            let billing = if run[0].billing == Some(Billing::Hourly) { "by the hour" } else { "for storage" };
-            let line = format!("  {} {}, {billing}", run[0].kind, ids(run.iter().map(|it| &*it.id), width));
-            out += &(wrapped(&line, "      ", width) + "\n");
-        }
-        let hint = wrapped_hint(&format!("    {}", escaped(&same_hint[0].hint)), "    ", width);
-        out += &format!("{DIM}{hint}{DIM:#}\n");
-    }
-    let verb = if planning { "would remain" } else { "remain" };
-    if out.is_empty() { out } else { format!("\n{BOLD}These {verb}, and go on billing:{BOLD:#}\n{out}") }
-}
-
-/// They cost nothing, and stop the deletion of their VPC.
-fn left_by_emr(remains: &[Remnant], width: Option<usize>) -> String {
-    let groups = Vec::from_iter(remains.iter().filter(|remnant| remnant.kind.0 == "ec2:security-group"));
-    let lines = groups.chunk_by(|a, b| a.hint == b.hint).map(|same| {
-        let line = format!("  {}: {}", ids(same.iter().map(|group| &*group.id), width), escaped(&same[0].hint));
-        wrapped_hint(&line, "    ", width) + "\n"
-    });
-    let lines = String::from_iter(lines);
-    if lines.is_empty() { lines } else { format!("\n{BOLD}Security groups that stay:{BOLD:#}\n{lines}") }
+    out + &remains::way_out(report)
 }
