@@ -1,8 +1,8 @@
 //! Reports as markdown, for job summaries, pull requests and chat.
 
-use super::{summary, table};
+use super::{remains, summary, table};
 use crate::model::text::{escaped, place};
-use crate::model::{Billing, Problem, Report, RunStatus, Status, TargetReport};
+use crate::model::{Problem, Remnant, Report, RunStatus, Status, TargetReport};
 
 /// GitHub takes 65,536 characters in a comment, and the caller may add its own.
 const MOST_BYTES: usize = 59_000;
@@ -111,10 +111,12 @@ fn sections(name: &str, report: &Report) -> Vec<Section> {
             target.warnings.iter().map(|warning| format!("- {}: {}", code(&target.id), prose(&warning.message))),
         );
     }
-    let bills = report.remains.iter().flatten().filter_map(|it| {
-        let billing = if it.billing? == Billing::Hourly { "by the hour" } else { "for storage" };
-        Some(format!("- {} {}, {billing}. {}", code(it.kind.0), code(&it.id), prose(&it.hint)))
-    });
+    let remnant =
+        |it: &Remnant| format!("- {} {}{}. {}", code(it.kind.0), code(&it.id), remains::billing(it), prose(&it.hint));
+    let bills = report.remains.iter().flatten().filter(|it| it.billing.is_some()).map(remnant);
+    let unbilled = report.remains.iter().flatten().filter(|it| it.billing.is_none()).map(remnant);
+    let doubtful = report.terraform_doubtful.iter().flatten().map(|address| format!("- {}", code(address)));
+    let destroy = remains::advises_destroy(report).then(|| format!("- {}", code("terraform destroy")));
     let steps = report.terraform_commands.iter().flatten().map(|command| format!("- {}", code(command)));
     let all = [
         (Rank::Verdict, "", vec![verdict(name, report)]),
@@ -123,7 +125,10 @@ fn sections(name: &str, report: &Report) -> Vec<Section> {
         (Rank::Kept, "Kept", with_status(Status::Kept).map(row).collect()),
         (Rank::Warnings, "Warnings", warnings),
         (Rank::Bills, if planning { "Would go on billing" } else { "Goes on billing" }, bills.collect()),
+        (Rank::Warnings, if planning { "Would also stay" } else { "Also stays" }, unbilled.collect()),
+        (Rank::Warnings, "May belong to another cluster in the Terraform state", doubtful.collect()),
         (Rank::Bills, "For Terraform to forget", steps.collect()),
+        (Rank::Bills, "To run last", Vec::from_iter(destroy)),
     ];
     let heading = |title: &str| if title.is_empty() { "\n".into() } else { format!("\n**{title}**\n\n") };
     all.map(|(rank, title, lines)| Section { rank, title: heading(title), lines, shown: 0 }).into()

@@ -5,41 +5,50 @@ use super::text::{BOLD, DIM, wrapped, wrapped_hint};
 use crate::model::text::escaped;
 use crate::model::{Billing, Remnant, Report, RunStatus};
 
-pub fn list(report: &Report, width: Option<usize>) -> String {
-    let remains = report.remains.as_deref().unwrap_or_default();
-    left_by_emr(remains, width) + &still_billed(remains, is_plan(report), width)
+const FORGET: &str = "terraform state rm ";
+
+/// How it bills, to follow its id.
+pub fn billing(remnant: &Remnant) -> &'static str {
+    match remnant.billing {
+        Some(Billing::Hourly) => ", by the hour",
+        Some(Billing::Storage) => ", for storage",
+        None => "",
+    }
 }
 
-fn still_billed(remains: &[Remnant], planning: bool, width: Option<usize>) -> String {
-    let billed = Vec::from_iter(remains.iter().filter(|remnant| remnant.billing.is_some()));
+pub fn billed(report: &Report, width: Option<usize>) -> String {
+    let remains = Vec::from_iter(report.remains.iter().flatten().filter(|it| it.billing.is_some()));
+    list(report, "and go on billing", &remains, width)
+}
+
+/// Such as a DNS record that dangles, or a group that holds up the deletion of its VPC.
+pub fn unbilled(report: &Report, width: Option<usize>) -> String {
+    let remains = Vec::from_iter(report.remains.iter().flatten().filter(|it| it.billing.is_none()));
+    list(report, "with no known cost", &remains, width)
+}
+
+fn list(report: &Report, cost: &str, remains: &[&Remnant], width: Option<usize>) -> String {
     let mut out = String::new();
-    for same_hint in billed.chunk_by(|a, b| a.hint == b.hint) {
+    for same_hint in remains.chunk_by(|a, b| a.hint == b.hint) {
         for run in same_hint.chunk_by(|a, b| width.is_some() && a.kind == b.kind && a.billing == b.billing) {
-            let billing = if run[0].billing == Some(Billing::Hourly) { "by the hour" } else { "for storage" };
-            let line = format!("  {} {}, {billing}", run[0].kind, ids(run.iter().map(|it| &*it.id), width));
+            let line = format!("  {} {}{}", run[0].kind, ids(run.iter().map(|it| &*it.id), width), billing(run[0]));
             out += &(wrapped(&line, "      ", width) + "\n");
         }
         let hint = wrapped_hint(&format!("    {}", escaped(&same_hint[0].hint)), "    ", width);
         out += &format!("{DIM}{hint}{DIM:#}\n");
     }
-    let verb = if planning { "would remain" } else { "remain" };
-    if out.is_empty() { out } else { format!("\n{BOLD}These {verb}, and go on billing:{BOLD:#}\n{out}") }
+    let verb = if is_plan(report) { "would remain" } else { "remain" };
+    if out.is_empty() { out } else { format!("\n{BOLD}These {verb}, {cost}:{BOLD:#}\n{out}") }
 }
 
-/// They cost nothing, and stop the deletion of their VPC.
-fn left_by_emr(remains: &[Remnant], width: Option<usize>) -> String {
-    let groups = Vec::from_iter(remains.iter().filter(|remnant| remnant.kind.0 == "ec2:security-group"));
-    let lines = groups.chunk_by(|a, b| a.hint == b.hint).map(|same| {
-        let line = format!("  {}: {}", ids(same.iter().map(|group| &*group.id), width), escaped(&same[0].hint));
-        wrapped_hint(&line, "    ", width) + "\n"
-    });
-    let lines = String::from_iter(lines);
-    if lines.is_empty() { lines } else { format!("\n{BOLD}Security groups that stay:{BOLD:#}\n{lines}") }
+/// Whether the way out ends with `terraform destroy`.
+pub fn advises_destroy(report: &Report) -> bool {
+    let is_done = matches!(report.status, RunStatus::Confirmed | RunStatus::Planned);
+    report.terraform_commands.as_ref().is_some_and(|commands| is_done || !commands.is_empty())
 }
 
 /// The Terraform commands that finish the job, last of all.
 pub fn way_out(report: &Report) -> String {
-    const FORGET: &str = "terraform state rm ";
     let Some(commands) = &report.terraform_commands else { return String::new() };
     let mut out = String::new();
     if let Some(addresses) = report.terraform_doubtful.as_ref().filter(|addresses| !addresses.is_empty()) {
@@ -50,7 +59,7 @@ pub fn way_out(report: &Report) -> String {
     if !addresses.is_empty() {
         out += "\nOnce the cluster is gone, save the state, then run:\n";
         out += &format!("  {FORGET}{}\n  terraform destroy\n", escaped(&addresses.join(" ")));
-    } else if matches!(report.status, RunStatus::Confirmed | RunStatus::Planned) {
+    } else if advises_destroy(report) {
         out += "\nThen run:\n  terraform destroy\n";
     }
     out

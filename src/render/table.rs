@@ -265,7 +265,8 @@ pub fn report(name: &str, report: &Report, quiet: bool, verbose: bool, width: Op
         let line =
             format!("{BOLD}{}: {}{BOLD:#} in {}", escaped(name), summary::counts(report), summary::effort(report));
         out += &(wrapped(&line, "  ", width) + "\n");
-        out += &remains::list(report, width);
+        out += &remains::unbilled(report, width);
+        out += &remains::billed(report, width);
     }
     out + &remains::way_out(report)
 }

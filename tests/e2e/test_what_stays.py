@@ -1,0 +1,31 @@
+"""What a run leaves is in each form of its report, with a command that works as it is printed."""
+
+import shlex
+
+import pytest
+
+from support import faults
+from support.bill import Zone, host_of
+from support.bill_fixtures import *  # noqa: F403
+from support.bill_fixtures import SHOP, billing
+from support.states import FROM_STDIN, eks_resource, resource, state
+
+
+def test_a_dangling_record_is_in_the_text_and_the_markdown(settle, aws, shop):
+    zone = Zone(aws)
+    zone.alias("app", host_of(aws, shop.balancer([shop.group], shop.target_group())))
+    zone.record("www", "CNAME", "app.example.com")
+
+    text = settle.run(*SHOP, f"--delete-dns={zone.id}", "--dry-run", "--report=plan.json").expect(0).stdout
+    page = settle.run("show", "plan.json", "--output=markdown").expect(0).stdout
+
+    assert ("www.example.com" in text, "www.example.com" in page) == (True, True)
+
+
+def test_markdown_has_the_whole_way_out_of_terraform(settle, aws, shop):
+    release = resource("helm_release", "web") | {"provider": 'provider["registry.terraform.io/hashicorp/helm"]'}
+    content = state(eks_resource(aws, "shop"), release)
+
+    page = settle.run(*SHOP, *FROM_STDIN, "--dry-run", "--output=markdown", stdin=content).expect(0).stdout
+
+    assert ("helm_release.web" in page, page.splitlines()[-1]) == (True, "- `terraform destroy`")
