@@ -2,7 +2,7 @@
 
 use super::{remains, summary, table};
 use crate::model::text::{escaped, place};
-use crate::model::{Problem, Remnant, Report, RunStatus, Status, TargetReport};
+use crate::model::{Evidence, Problem, Remnant, Report, RunStatus, Status, TargetReport};
 
 /// GitHub takes 65,536 characters in a comment, and the caller may add its own.
 const MOST_BYTES: usize = 59_000;
@@ -57,10 +57,24 @@ fn prose(text: &str) -> String {
     Vec::from_iter(cut(text).split(' ').map(|word| if is_plain(word) { word.into() } else { span(word) })).join(" ")
 }
 
+/// Whose cluster or application it is, by its tags.
+fn owner_tag(target: &TargetReport) -> Option<&str> {
+    let tags = match &target.evidence {
+        Evidence::Cluster(cluster) => cluster.tags.as_ref()?,
+        Evidence::Resource(resource) => resource.tags.as_ref()?,
+        _ => return None,
+    };
+    tags.iter()
+        .find(|(key, value)| key.eq_ignore_ascii_case("owner") && !value.is_empty())
+        .map(|(_, value)| value.as_str())
+}
+
 fn subject(target: &TargetReport, has_regions: bool) -> String {
     let owner = target.owner.as_ref().filter(|owner| **owner != target.id).map(|owner| format!(" of {}", code(owner)));
     let region = has_regions.then(|| format!(" in {}", prose(&target.region)));
-    format!("{} {}{}{}", code(target.kind.0), code(&target.id), owner.unwrap_or_default(), region.unwrap_or_default())
+    let tag = owner_tag(target).map(|name| format!(" (owner {})", code(name)));
+    let particulars = String::from_iter([tag, owner, region].into_iter().flatten());
+    format!("{} {}{particulars}", code(target.kind.0), code(&target.id))
 }
 
 fn explained(problem: &Problem) -> String {

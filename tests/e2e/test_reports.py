@@ -185,3 +185,11 @@ def test_show_prints_nothing_if_one_file_cannot_be_read(settle, terminate, saved
     result = settle.run("show", saved, "bad.json").expect(2)
 
     assert (result.stdout, "bad.json" in result.stderr, reason in result.stderr) == ("", True, True), str(result)
+
+
+def test_markdown_shows_whose_cluster_it_is_and_mentions_nobody(settle, clusters):
+    cluster = clusters.create("etl", tags={"Owner": "@alice"})
+
+    page = settle.run("emr", "terminate", "--match-name=etl", "--dry-run", "--output=markdown").expect(0).stdout
+
+    assert f"`{cluster}` (owner `@alice`)" in page
