@@ -160,3 +160,12 @@ def test_a_kept_kind_that_may_not_be_searched_does_not_stop_a_vouched_teardown(s
 
     assert denial.hits > 0
     assert balancer not in inventory(aws)
+
+
+@pytest.mark.parametrize(
+    "command", [(*TERMINATE, "--older-than=7d"), (*TERMINATE, "--idle-for=1h"), (*TEARDOWN, "--match-name=pr-*")]
+)
+def test_selectors_cannot_reach_past_the_state(settle, proxy, command):
+    result = settle.run(*command, stdin=state()).expect(2)
+
+    assert ("--terraform-state or selectors" in result.stderr, proxy.calls()) == (True, [])

@@ -126,7 +126,7 @@ impl EksTeardown {
         self.check_network_flags()?;
         let state = self.terraform_state.path.as_deref().map(terraform::read).transpose()?;
         let rerun_flags = rerun::flags(matches, |_| true);
-        if self.clusters.is_empty() && self.selectors.is_any_given() && !self.selectors.name_some() {
+        if self.clusters.is_empty() && state.is_none() && self.selectors.is_any_given() && !self.selectors.name_some() {
             return Err("a cluster is never known to be idle, so say which are meant: add --match-tag, or a --match-name other than '*'".into());
         }
         if self.clusters.is_empty() && self.orphans {

@@ -46,6 +46,8 @@ pub struct RegionFlags {
 }
 
 const ALL: &str = "all";
+const STATE_WITH_SELECTORS: &str = "give --terraform-state or selectors, not both, since selectors also take clusters \
+                                    that are not in the state; to take only some of its clusters, name them";
 
 fn region(text: &str) -> Result<String, String> {
     let name = text.trim().to_lowercase();
@@ -88,6 +90,7 @@ where
         if self.selectors.is_any_given() || self.has_idle_for {
             return match self.named {
                 Some(_) => Err(format!("give {} or selectors, not both", self.names_are)),
+                None if self.in_state.is_ok() => Err(STATE_WITH_SELECTORS.into()),
                 None if !self.selectors.narrow_down() && !self.has_idle_for => Err(too_wide(self.noun)),
                 None => Ok(Targets::Matching(self.selectors.into_selectors(most)?, self.regions.choice()?)),
             };
