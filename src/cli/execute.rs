@@ -8,7 +8,7 @@ use clap::ArgMatches;
 use jiff::Timestamp;
 use tokio::time::{Instant, sleep};
 
-use super::args::{Global, Job};
+use super::args::{Global, Job, typed};
 use super::prompt::{Keyboard, Prompt};
 use super::report_file::ReportFile;
 use super::signals::Received;
@@ -36,7 +36,8 @@ struct Invocation {
 /// The error is a usage message.
 pub fn run(global: Arc<Global>, job: Job, matches: ArgMatches) -> Result<Exit, String> {
     let mode = global.mode()?;
-    let report_file = global.report.as_deref().map(ReportFile::check).transpose()?;
+    let report_file =
+        global.report.as_deref().map(|path| ReportFile::check(path, &typed::all(&matches))).transpose()?;
     if global.debug {
         debug_log::start();
     }

@@ -4,6 +4,10 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use clap::ValueHint;
+
+use super::args::typed::Typed;
+use super::{file_url, text_file};
 use crate::model::Report;
 
 pub enum ReportFile {
@@ -22,6 +26,24 @@ fn beside(path: &Path) -> PathBuf {
     path.with_file_name(format!(".settle-report-{:016x}", fastrand::u64(..)))
 }
 
+/// With links resolved. The file itself need not exist.
+fn real_path(path: &Path) -> Option<PathBuf> {
+    let in_real_folder =
+        || Some(fs::canonicalize(std::path::absolute(path).ok()?.parent()?).ok()?.join(path.file_name()?));
+    fs::canonicalize(path).ok().or_else(in_real_folder)
+}
+
+/// Whether an argument names the file at `real`. Any flag's value may be a `file://` URL.
+fn names_file(typed: &Typed<'_>, real: &Path) -> bool {
+    let takes_paths = matches!(typed.arg.get_value_hint(), ValueHint::FilePath | ValueHint::AnyPath);
+    typed.values.iter().any(|value| {
+        let given = Path::new(value);
+        let path = if text_file::is_stdin(given) { PathBuf::from("/dev/stdin") } else { file_url::path(given) };
+        let is_path = takes_paths || value.to_str().and_then(file_url::after_scheme).is_some();
+        is_path && real_path(&path).as_deref() == Some(real)
+    })
+}
+
 fn write_json(file: &File, report: &Report) -> io::Result<()> {
     let mut out = BufWriter::new(file);
     serde_json::to_writer(&mut out, report)?;
@@ -30,8 +52,20 @@ fn write_json(file: &File, report: &Report) -> io::Result<()> {
 
 impl ReportFile {
     /// Tries out the path, and leaves nothing there. The error is a usage message.
-    pub fn check(path: &Path) -> Result<Self, String> {
-        Self::try_out(path).map_err(|error| format!("--report: {} cannot be written: {error}", path.display()))
+    pub fn check(path: &Path, arguments: &[Typed<'_>]) -> Result<Self, String> {
+        let file =
+            Self::try_out(path).map_err(|error| format!("--report: {} cannot be written: {error}", path.display()))?;
+        if let Self::Replaced(place) = &file
+            && let Some(real) = real_path(place)
+            && let Some(other) = arguments.iter().find(|it| it.arg.get_id() != "report" && names_file(it, &real))
+        {
+            return Err(format!(
+                "--report would replace {}, the file of {}; give another path",
+                path.display(),
+                other.name()
+            ));
+        }
+        Ok(file)
     }
 
     fn try_out(path: &Path) -> io::Result<Self> {

@@ -193,3 +193,30 @@ def test_markdown_shows_whose_cluster_it_is_and_mentions_nobody(settle, clusters
     page = settle.run("emr", "terminate", "--match-name=etl", "--dry-run", "--output=markdown").expect(0).stdout
 
     assert f"`{cluster}` (owner `@alice`)" in page
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "emr terminate --dry-run --terraform-state=link",
+        "emr terminate --dry-run --from-file=file://input",
+        "eks teardown shop --plan=./input",
+        "ec2 launch build --user-data=input",
+        "s3 put . s3://bucket/site/ --recursive --exclude-from=input",
+        "s3 put input s3://bucket/key",
+        "s3 get s3://bucket/key out --sse-c --sse-c-key=fileb://input",
+    ],
+)
+def test_the_report_replaces_no_input(settle, proxy, tmp_path, command):
+    (tmp_path / "link").symlink_to(write_file(tmp_path / "input", b"the only copy"))
+
+    result = settle.run(*command.split(), "--report", tmp_path / "input").expect(2)
+
+    assert "--report would replace" in result.stderr
+    assert ((tmp_path / "input").read_bytes(), proxy.calls()) == (b"the only copy", [])
+
+
+def test_the_report_replaces_no_download(settle, bucket):
+    bucket.put("dump", b"data")
+
+    assert "--report would replace" in settle.run("s3", "get", bucket.url("dump"), "a", "--report=./a").expect(2).stderr
