@@ -1,5 +1,6 @@
 //! Sets up one run and sees it through.
 
+use std::io::ErrorKind;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
@@ -23,6 +24,8 @@ use crate::render::{Renderer, Style, complain};
 /// For reading and hashing files. More would only cost memory.
 const BLOCKING_THREADS: usize = 8;
 const WITHOUT_REPLY: Duration = Duration::from_secs(120);
+/// How long a pipe given to `--report` may lack a reader once the run has ended.
+const WITHOUT_READER: Duration = Duration::from_secs(3);
 
 /// What is known of a run before its input is read.
 struct Invocation {
@@ -79,10 +82,14 @@ impl Invocation {
         Rc::new(Renderer::new(style, self.about.progress))
     }
 
-    /// The file comes first, since a reader of stdout may keep the run waiting.
+    /// The file comes first, since a reader of stdout may keep the run waiting. A pipe with no reader comes last.
     fn deliver(&self, renderer: &Renderer, report: &Report) -> Exit {
-        let unsaved = self.report_file.as_ref().and_then(|file| file.write(report).err());
+        let save = |patience: Duration| self.report_file.as_ref().and_then(|file| file.write(report, patience).err());
+        let mut unsaved = save(Duration::ZERO);
         let is_printed = renderer.finish(report);
+        if unsaved.as_ref().is_some_and(|error| error.kind() == ErrorKind::NotConnected) {
+            unsaved = save(WITHOUT_READER);
+        }
         unsaved
             .iter()
             .for_each(|error| complain(&format!("--report could not be written: {error}"), self.global.color()));

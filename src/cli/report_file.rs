@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use clap::ValueHint;
 
@@ -42,6 +43,36 @@ fn names_file(typed: &Typed<'_>, real: &Path) -> bool {
         let is_path = takes_paths || value.to_str().and_then(file_url::after_scheme).is_some();
         is_path && real_path(&path).as_deref() == Some(real)
     })
+}
+
+/// `NotConnected` if it is a named pipe that nobody opens within `patience`.
+#[cfg(unix)]
+fn open_to_append(path: &Path, patience: Duration) -> io::Result<File> {
+    use std::os::unix::fs::FileTypeExt;
+
+    use rustix::fs::{Mode, OFlags};
+
+    if is_descriptor(path) || !fs::metadata(path)?.file_type().is_fifo() {
+        return File::options().append(true).open(path);
+    }
+    let began = std::time::Instant::now();
+    loop {
+        match rustix::fs::open(path, OFlags::WRONLY | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty()) {
+            Ok(pipe) => {
+                // The writes may wait for a slow reader.
+                rustix::fs::fcntl_setfl(&pipe, OFlags::empty())?;
+                return Ok(File::from(pipe));
+            }
+            Err(error) if error != rustix::io::Errno::NXIO => return Err(error.into()),
+            Err(_) if began.elapsed() < patience => std::thread::sleep(Duration::from_millis(20)),
+            Err(_) => return Err(io::Error::new(io::ErrorKind::NotConnected, "nothing reads the pipe")),
+        }
+    }
+}
+
+#[cfg(windows)]
+fn open_to_append(path: &Path, _patience: Duration) -> io::Result<File> {
+    File::options().append(true).open(path)
 }
 
 fn write_json(file: &File, report: &Report) -> io::Result<()> {
@@ -88,9 +119,10 @@ impl ReportFile {
         File::create_new(&trial).and_then(|_| fs::remove_file(&trial)).map(|()| Self::Replaced(real))
     }
 
-    pub fn write(&self, report: &Report) -> io::Result<()> {
+    /// `patience` is how long a pipe may lack a reader, after which the error is `NotConnected`.
+    pub fn write(&self, report: &Report, patience: Duration) -> io::Result<()> {
         let path = match self {
-            Self::WrittenInto(path) => return write_json(&File::options().append(true).open(path)?, report),
+            Self::WrittenInto(path) => return write_json(&open_to_append(path, patience)?, report),
             Self::Replaced(path) => path,
         };
         let temporary = beside(path);

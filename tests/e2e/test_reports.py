@@ -220,3 +220,11 @@ def test_the_report_replaces_no_download(settle, bucket):
     bucket.put("dump", b"data")
 
     assert "--report would replace" in settle.run("s3", "get", bucket.url("dump"), "a", "--report=./a").expect(2).stderr
+
+
+def test_a_pipe_that_nobody_reads_holds_back_neither_stdout_nor_the_end(settle, terminate, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+
+    result = settle.run(*terminate, "--report=pipe").expect(1)
+
+    assert ("confirmed" in result.stdout, "nothing reads the pipe" in result.stderr) == (True, True)
