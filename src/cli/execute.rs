@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use tokio::time::{Instant, sleep};
 
 use super::args::{Global, Job, typed};
+use super::hints::Hints;
 use super::prompt::{Keyboard, Prompt};
 use super::report_file::ReportFile;
 use super::signals::Received;
@@ -34,6 +35,7 @@ struct Invocation {
     typed_name: &'static str,
     mode: Mode,
     report_file: Option<ReportFile>,
+    hints: Hints,
 }
 
 /// The error is a usage message.
@@ -50,6 +52,7 @@ pub fn run(global: Arc<Global>, job: Job, matches: ArgMatches) -> Result<Exit, S
         typed_name: task::typed_name(&job),
         mode,
         report_file,
+        hints: Hints::new(&matches),
     };
     on_runtime(task::cleans_up(&job), async move |signals| {
         let began = Instant::now();
@@ -162,6 +165,7 @@ impl Invocation {
         };
         let mut report = outcome.inspect_err(|_| renderer.pause(true))?;
         still_billing::add_to(&mut report);
+        self.hints.complete(&mut report, &session.region);
         Ok(self.deliver(&renderer, &report))
     }
 }

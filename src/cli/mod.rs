@@ -7,6 +7,7 @@ mod file_url;
 mod file_value;
 mod generated;
 mod habits;
+mod hints;
 mod id_list;
 mod json_list;
 mod mfa_prompt;

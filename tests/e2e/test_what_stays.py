@@ -29,3 +29,18 @@ def test_markdown_has_the_whole_way_out_of_terraform(settle, aws, shop):
     page = settle.run(*SHOP, *FROM_STDIN, "--dry-run", "--output=markdown", stdin=content).expect(0).stdout
 
     assert ("helm_release.web" in page, page.splitlines()[-1]) == (True, "- `terraform destroy`")
+
+
+def test_the_commands_in_remains_act_as_the_run_did(settle, proxy, network, shop, stacks):
+    settle.write_aws_file("credentials", "[my lab]\naws_access_key_id=testing\naws_secret_access_key=testing\n")
+    settle.report(*network.launch("build"))
+    proxy.inject(faults.DENY, "TerminateInstances")
+
+    launch = settle.report("ec2", "teardown", "build", "--profile=my lab", "--grace=0", code=4)
+    cluster = settle.report(*SHOP, "--profile=my lab", "--dry-run")
+
+    hints = [each["hint"] for each in launch["remains"] + cluster["remains"]]
+    assert {"settle ec2", "settle eks"} <= {hint[:10] for hint in hints}
+    assert [hint for hint in hints if "--profile 'my lab'" not in hint] == []
+    proxy.heal()
+    settle.run(*shlex.split(hints[0])[1:], "--grace=0").expect(0)

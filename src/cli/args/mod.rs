@@ -7,7 +7,7 @@ pub mod emr;
 pub mod emr_serverless;
 mod global;
 mod inputs;
-mod rerun;
+pub mod rerun;
 pub mod s3;
 mod s3_get;
 mod s3_protection;
