@@ -2,28 +2,27 @@
 
 use super::emr::api::CLUSTER;
 use crate::model::{Billing, Exit, Kind, Remnant, Report, Status, TargetReport};
-use crate::resources::{address, classic_load_balancer, cluster, instance, load_balancer, nat_gateway};
+use crate::resources::{address, application, classic_load_balancer, cluster, instance, load_balancer, nat_gateway};
 
-const HOURLY: [Kind; 7] = [
+const HOURLY: [Kind; 8] = [
     instance::KIND,
     cluster::KIND,
     CLUSTER,
+    application::KIND,
     load_balancer::KIND,
     classic_load_balancer::KIND,
     nat_gateway::KIND,
     address::KIND,
 ];
-const NO_LONGER_BILLED: [&str; 6] =
-    ["gone", "deleted", "stopped", "shutting-down", "terminated", "terminated_with_errors"];
+const NOT_BILLED: [&str; 7] =
+    ["created", "gone", "deleted", "stopped", "shutting-down", "terminated", "terminated_with_errors"];
 
 fn still_bills(row: &TargetReport) -> bool {
     let exists = matches!(row.status, Status::Failed | Status::Unconfirmed)
         || (row.status == Status::Confirmed && row.action == "launch");
     // An instance that a reply has named exists before any look shows it.
     let state = row.state.as_deref().or((row.kind == instance::KIND).then_some("pending"));
-    exists
-        && HOURLY.contains(&row.kind)
-        && state.is_some_and(|state| !NO_LONGER_BILLED.contains(&&*state.to_lowercase()))
+    exists && HOURLY.contains(&row.kind) && state.is_some_and(|state| !NOT_BILLED.contains(&&*state.to_lowercase()))
 }
 
 pub fn add_to(report: &mut Report) {
@@ -37,13 +36,13 @@ pub fn add_to(report: &mut Report) {
             Some(launch) if report.command.starts_with("ec2") => {
                 format!("settle ec2 teardown {launch} --region {}", row.region)
             }
+            _ if row.action == "stop" => "Not seen to stop. The errors say what to do next.".into(),
             _ => "Not seen to be deleted. The errors say what to do next.".into(),
         };
-        let (id, region) = (row.id.clone(), row.region.to_string());
         report.remains.get_or_insert_default().push(Remnant {
             kind: row.kind,
-            id,
-            region,
+            id: row.id.clone(),
+            region: row.region.to_string(),
             billing: Some(Billing::Hourly),
             hint,
         });

@@ -44,3 +44,12 @@ def test_the_commands_in_remains_act_as_the_run_did(settle, proxy, network, shop
     assert [hint for hint in hints if "--profile 'my lab'" not in hint] == []
     proxy.heal()
     settle.run(*shlex.split(hints[0])[1:], "--grace=0").expect(0)
+
+
+@pytest.mark.parametrize("verb", ["stop", "delete"])
+def test_an_application_that_still_runs_is_in_remains(settle, applications, verb):
+    application = applications.create(busy=True)
+
+    report = settle.report("emr-serverless", verb, application, "--drain", "--timeout=0", code=3)
+
+    assert billing(report) == {application: "hourly"}
