@@ -266,6 +266,8 @@ pub fn report(name: &str, report: &Report, quiet: bool, verbose: bool, width: Op
             format!("{BOLD}{}: {}{BOLD:#} in {}", escaped(name), summary::counts(report), summary::effort(report));
         out += &(wrapped(&line, "  ", width) + "\n");
         out += &remains::unbilled(report, width);
+    }
+    if !quiet || report.exit_code != 0 {
         out += &remains::billed(report, width);
     }
     out + &remains::way_out(report)

@@ -53,3 +53,9 @@ def test_an_application_that_still_runs_is_in_remains(settle, applications, verb
     report = settle.report("emr-serverless", verb, application, "--drain", "--timeout=0", code=3)
 
     assert billing(report) == {application: "hourly"}
+
+
+def test_a_quiet_run_that_does_not_finish_says_what_bills(settle, clusters):
+    cluster = clusters.create(protected=True)
+
+    assert f"{cluster}, by the hour" in settle.run("emr", "terminate", cluster, "--quiet").expect(1).stdout
