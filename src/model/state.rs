@@ -202,8 +202,13 @@ impl RunState {
         }
     }
 
+    /// The account, and the regions in which something is yet to be done.
     pub fn place(&self) -> String {
-        super::text::place(self.account.borrow().as_deref(), self.rows.borrow().iter().flatten())
+        let rows = self.rows.borrow();
+        let is_to_do = |row: &TargetReport| row.is_open() || row.status == Status::Planned;
+        let is_all_done = !rows.iter().flatten().any(is_to_do);
+        let named = rows.iter().flatten().filter(|row| is_all_done || is_to_do(row));
+        super::text::place(self.account.borrow().as_deref(), named)
     }
 
     /// Returns the rows that were shown.

@@ -203,3 +203,15 @@ def test_a_dumb_terminal_gets_plain_lines(settle, clusters):
         assert f"{cluster}: WAITING" in terminal.wait().expect(0).stderr
 
     assert "\x1b" not in terminal.raw
+
+
+def test_the_question_names_no_region_in_which_nothing_will_be_done(settle, proxy, clusters):
+    clusters.create()
+    proxy.inject(faults.DENY, header="authorization: /eu-west-1/")
+
+    with Terminal(settle, *SELECT, f"--regions={REGION},eu-west-1") as terminal:
+        screen = terminal.wait_for(PROMPT)
+        terminal.type("n\n")
+        terminal.wait().expect(2)
+
+    assert f"in account {ACCOUNT}, {REGION}?" in screen
