@@ -228,3 +228,7 @@ def test_a_pipe_that_nobody_reads_holds_back_neither_stdout_nor_the_end(settle, 
     result = settle.run(*terminate, "--report=pipe").expect(1)
 
     assert ("confirmed" in result.stdout, "nothing reads the pipe" in result.stderr) == (True, True)
+
+
+def test_the_short_help_of_show_has_only_flags_that_it_uses(settle):
+    assert set(re.findall(r"--[a-z-]+", settle.run("show", "-h").expect(0).stdout)) == {"--help", "--output", "--report"}

@@ -33,13 +33,28 @@ const EVERYDAY: [&str; 28] = [
     "yes",
 ];
 
-pub fn shortened(command: Command) -> Command {
+/// The commands that call no service, each with the ids of the global flags that it has a use for.
+const LOCAL: [(&str, &[&str]); 5] =
+    [("show", &["output"]), ("iam-policy", &["dry_run"]), ("completions", &[]), ("man", &[]), ("schema", &[])];
+
+pub fn shortened(root: Command) -> Command {
+    let root = with_everyday_flags(root);
+    let global: Vec<Arg> = root.get_arguments().cloned().collect();
+    root.mut_subcommands(|command| {
+        let Some((_, used)) = LOCAL.into_iter().find(|(name, _)| *name == command.get_name()) else { return command };
+        // A command's own copy of a global flag takes that flag's place.
+        let unused = global.iter().filter(|arg| !used.contains(&arg.get_id().as_str()));
+        command.args(unused.map(|arg| arg.clone().hide_short_help(true)))
+    })
+}
+
+fn with_everyday_flags(command: Command) -> Command {
     let is_job = command.get_name() != "iam-policy";
     let shorten = |arg: Arg| {
         let is_rare = is_job && arg.get_long().is_some_and(|name| !EVERYDAY.contains(&name));
         arg.hide_short_help(is_rare)
     };
-    command.mut_args(shorten).mut_subcommands(shortened)
+    command.mut_args(shorten).mut_subcommands(with_everyday_flags)
 }
 
 #[cfg(test)]
