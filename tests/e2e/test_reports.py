@@ -231,4 +231,8 @@ def test_a_pipe_that_nobody_reads_holds_back_neither_stdout_nor_the_end(settle, 
 
 
 def test_the_short_help_of_show_has_only_flags_that_it_uses(settle):
-    assert set(re.findall(r"--[a-z-]+", settle.run("show", "-h").expect(0).stdout)) == {"--help", "--output", "--report"}
+    assert set(re.findall(r"--[a-z-]+", settle.run("show", "-h").expect(0).stdout)) == {
+        "--help",
+        "--output",
+        "--report",
+    }
