@@ -43,7 +43,12 @@ def _one(argument: str, flags: dict[str, Any]) -> list[str]:
 
 
 def _several(argument: str, flags: dict[str, Any]) -> list[str]:
-    return arguments.names(argument, arguments.flattened(flags.pop(argument)))
+    given = flags.pop(argument)
+    values = arguments.flattened(given)
+    # With no operand, a state or a selector would choose the targets. Beside a file of IDs, neither does.
+    if given and not values and flags.get("from_file") is None:
+        raise UsageError(f"{argument} is an empty list; give at least one, or skip the call")
+    return arguments.names(argument, values)
 
 
 def _destination(destination: object) -> str:

@@ -220,6 +220,21 @@ def test_wrong_arguments_are_refused_before_any_call(proxy):
     assert proxy.calls() == []
 
 
+@pytest.mark.parametrize("function", ["emr_terminate", "eks_teardown"])
+@pytest.mark.parametrize("others", [{"match_name": "etl"}, {"terraform_state": b'{"version": 4, "resources": []}'}])
+def test_an_empty_list_never_leaves_the_choice_to_a_state_or_a_selector(proxy, function, others):
+    with pytest.raises(UsageError, match="empty list"):
+        getattr(settle_aws, function)([], **others, yes=True)
+
+    assert proxy.calls() == []
+
+
+def test_an_empty_list_may_stand_beside_a_file_of_ids(clusters):
+    cluster = clusters.create()
+
+    assert [target.id for target in settle_aws.emr_terminate([], from_file=cluster.encode()).targets] == [cluster]
+
+
 def test_a_usage_error_gives_the_cause_alone():
     with pytest.raises(UsageError) as raised:
         settle_aws.emr_terminate(UNKNOWN_CLUSTER, timeout="soon")
