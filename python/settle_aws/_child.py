@@ -114,7 +114,7 @@ class Child:
         self._reader.join(_SECONDS_TO_STOP)
         self._take_output(self._last_line)
         with suppress(SettleError):
-            report = self._report()
+            report = self.report()
             if report and invocation.on_stopped:
                 invocation.on_stopped(report)
             # The caller gets its own exception, so only the log can say how the teardown went.
@@ -154,7 +154,12 @@ class Child:
         return None
 
     def outcome(self) -> Report:
-        report = self._report()
+        report = self.report()
+        # A quiet binary leaves its warnings out of stderr.
+        if report and any(self._invocation.keywords.get(name) for name in ("quiet", "only_show_errors")):
+            warnings = [*report.warnings, *(warning for target in report.targets for warning in target.warnings)]
+            for message in dict.fromkeys(warning.message for warning in warnings):
+                _LOG.warning("%s", message)
         if report and self.exit_code == report.exit_code == 0:
             return report
         raise self._logged_error(report)
@@ -165,7 +170,7 @@ class Child:
             raise self._logged_error(None)
         return b"".join(self._text).decode()
 
-    def _report(self) -> Report | None:
+    def report(self) -> Report | None:
         try:
             return read_report(self._document) if self._document else None
         except (KeyError, TypeError, AttributeError) as error:

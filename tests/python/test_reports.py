@@ -24,12 +24,19 @@ def logged(caplog, level):
     return [record.getMessage() for record in caplog.records if (record.name, record.levelno) == ("settle_aws", level)]
 
 
-def test_a_warning_is_logged_as_one_unless_the_call_is_quiet(package, caplog):
-    package.ec2_teardown("build-42", grace=0, quiet=True)
-    report = package.ec2_teardown("build-42", grace=0, env={"CLICOLOR_FORCE": "1"})
+@pytest.mark.parametrize("quiet", [False, True])
+def test_a_warning_is_logged_once_as_one(package, caplog, quiet):
+    report = package.ec2_teardown("build-42", grace=0, quiet=quiet, env={"CLICOLOR_FORCE": "1"})
 
     assert logged(caplog, logging.WARNING) == [report.warnings[0].message]
     assert logged(caplog, logging.ERROR) == []
+
+
+def test_a_quiet_call_logs_its_targets_warnings_and_no_progress(caplog):
+    with caplog.at_level(logging.INFO, "settle_aws"):
+        report = settle_aws.emr_terminate(UNKNOWN_CLUSTER, missing_ok=True, quiet=True)
+
+    assert caplog.messages == logged(caplog, logging.WARNING) == [report.targets[0].warnings[0].message]
 
 
 @pytest.mark.parametrize(("keywords", "kind"), [({"quiet": True}, Failed), ({"timeout": "soon"}, UsageError)])
