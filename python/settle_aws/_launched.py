@@ -35,6 +35,7 @@ class Lease:
             raise UsageError("ec2_launched launches and tears down, so it has no `wait_only`; use ec2_launch")
         self.launch = replace(launch, on_stopped=self._note)
         self._is_own: bool | None = None
+        self._ids: list[str] = []
         shared: dict[str, Any] = {name: value for name, value in launch.keywords.items() if name in _FOR_TEARDOWN}
         teardown = description(_commands.ec2_teardown)(str(launch.operands[-1]), **shared)
         # The block may change `os.environ`, and with it the account or the region.
@@ -44,7 +45,7 @@ class Lease:
         self._look = replace(launch, options=options, stdin=copy.copy(launch.stdin), on_event=None, only_reads=True)
 
     def begin(self, report: Report) -> Report:
-        self._is_own = True
+        self._own(report)
         return report
 
     def end(self, error: BaseException | None) -> None:
@@ -66,27 +67,39 @@ class Lease:
                 raise
 
     def _tear_down(self) -> None:
-        if self._is_own is None:
-            # The launch was cut short before it saw whose the name is, though a write may have gone out.
-            try:
-                self._note(finished(self._look).outcome())
-            except SettleError as error:
-                self._note(error.report)
+        # The launch may have been cut short before it saw whose the name is, or another may have taken the name since.
+        if self._is_own is not False:
+            self._look_again()
         if self._is_own:
             finished(self._teardown).outcome()
 
+    def _look_again(self) -> None:
+        """A look that fails changes nothing: a teardown that is owed stays so."""
+        try:
+            look = finished(self._look)
+            self._note(look.report())
+        except SettleError:
+            return
+        if look.exit_code == _INTERRUPTED:
+            look.outcome()
+
+    def _own(self, report: Report) -> None:
+        self._is_own = True
+        self._ids = [target.id for target in report.targets]
+
     def _note(self, report: Report | None) -> None:
-        if report is None or self._is_own is not None:
+        if report is None:
             return
         if report.error and report.error.code == "OptionsDiffer":
-            self._is_own = False
-        elif any(
+            # It names one of this launch's own resources if the block has changed an input, such as `user_data`'s file.
+            self._is_own = any(f"({own})" in report.error.message for own in self._ids)
+        elif self._is_own is None and any(
             target.kind in _KINDS_THAT_HOLD_THE_NAME
             and target.status != "planned"
             and (target.action, target.status) != ("delete", "confirmed")
             for target in report.targets
         ):
-            self._is_own = True
+            self._own(report)
 
 
 def _is_interruption(stop: BaseException) -> bool:

@@ -112,6 +112,28 @@ def test_a_launch_with_other_options_is_left_alone(within, options, network):
     assert network.everything() == before
 
 
+@pytest.mark.parametrize("quiet", [False, True])
+def test_a_launch_that_takes_the_name_during_the_block_is_left_alone(within, options, network, settle, quiet):
+    def replace_it(_):
+        settle.report("ec2", "teardown", NAME, "--grace=0")
+        settle.report(*network.launch(NAME, "c5.large"), "--grace=0")
+        return network.everything()
+
+    assert within(replace_it, **options, quiet=quiet) == network.everything() != []
+
+
+@pytest.mark.parametrize("change", [Path.unlink, lambda path: path.write_text("#!/bin/bash\n")], ids=["gone", "other"])
+def test_the_teardown_follows_a_block_that_has_changed_the_user_data(options, network, caplog, change):
+    script = Path("boot.sh")
+    script.write_text("#!/bin/sh\n")
+
+    with settle_aws.ec2_launched(NAME, **options, user_data=script):
+        change(script)
+
+    assert network.everything() == []
+    assert logging.ERROR not in {record.levelno for record in caplog.records}
+
+
 def test_a_launch_that_could_not_see_whose_the_name_is_deletes_nothing(within, options, network, proxy):
     settle_aws.ec2_launch(NAME, **options, count=2)
     before = network.everything()
