@@ -33,6 +33,8 @@ jobs:
     environment: teardown
     runs-on: self-hosted
     steps:
+      # The runner keeps its workspace, and exit 2 writes no report.
+      - run: rm -f report.json
       - uses: actions/download-artifact@v4
         with:
           name: plan

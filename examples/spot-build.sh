@@ -8,6 +8,9 @@
 # settle-report.json. If this machine dies, `settle ec2 teardown --expired` removes the instance after two hours.
 set -eu
 
+# Exit 2 would leave an earlier run's report.
+rm -f settle-report.json
+
 # shellcheck disable=SC2016  # SETTLE_HOST is set only for the inner shell.
 exec settle ec2 run "${1:?give the launch a name}" \
   --image "$IMAGE" --instance-types m5.xlarge,m5.large --subnets "$SUBNETS" --on-demand-fallback \

@@ -202,6 +202,16 @@ def test_one_job_saves_a_plan_and_a_second_applies_no_more_than_that(run_job, em
     assert inventory(aws) == spared
 
 
+def test_a_refused_apply_does_not_show_an_earlier_runs_report(runner, settle, tmp_path):
+    steps = yaml.safe_load((ROOT / "examples/plan-and-apply.yml").read_text())["jobs"]["apply"]["steps"]
+    settle.report("ec2", "teardown", "earlier", "--grace=0", "--report=report.json")
+    script = "\n".join(step["run"] for step in steps if "run" in step)
+
+    runner(["bash", "-c", script], tmp_path, {"SWEEP": "shop", "GITHUB_STEP_SUMMARY": "summary"}).wait().expect(2)
+
+    assert (tmp_path / "summary").read_text() == ""
+
+
 def test_a_preview_goes_with_its_prefix_bucket_and_cluster_and_its_neighbour_stays(
     runner, emulator, network, aws, tmp_path
 ):
