@@ -1,18 +1,9 @@
 """A plain `eks teardown` leaves the network to the Terraform that made it."""
 
 from support.bill import whole_inventory
-from support.terraform import Terraform
+from support.terraform import NETWORK, Terraform
 
 MAIN = """
-resource "aws_vpc" "main" {
-  cidr_block = "10.1.0.0/16"
-}
-
-resource "aws_subnet" "nodes" {
-  vpc_id     = aws_vpc.main.id
-  cidr_block = "10.1.0.0/20"
-}
-
 resource "aws_internet_gateway" "main" {
   vpc_id = aws_vpc.main.id
 }
@@ -39,7 +30,7 @@ resource "aws_eks_cluster" "shop" {
 
 def test_destroy_removes_the_vpc_after_a_plain_teardown(settle, proxy, aws):
     before = whole_inventory(aws)
-    (settle.folder / "main.tf").write_text(MAIN)
+    (settle.folder / "main.tf").write_text(NETWORK + MAIN)
     terraform = Terraform(settle)
     terraform.apply()
     vpc = aws.eks.describe_cluster(name="shop")["cluster"]["resourcesVpcConfig"]
