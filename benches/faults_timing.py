@@ -64,11 +64,11 @@ def print_noticing(folder: Path) -> None:
 
 
 def _stopped_after(scene_type: type[Scene], number: signal.Signals, emulator: Emulator, folder: Path) -> float:
-    """The server goes silent at the command's main write, so any clean-up call hangs too."""
+    """The server goes silent at the command's main call, so any clean-up call hangs too."""
     emulator.reset()
     with Proxy(emulator.endpoint) as proxy, closing(Settle(proxy.endpoint, folder, folder)) as settle:
         scene = scene_type(emulator, settle)
-        write = proxy.inject(faults.SILENCE, scene.main_write)
+        write = proxy.inject(faults.SILENCE, scene.main_call)
         proxy.inject(faults.SILENCE, after=write)
         run = settle.start("--output=json", *scene.arguments)
         write.wait()

@@ -12,7 +12,8 @@ import pytest
 from support import faults
 from support.emr import Clusters
 from support.s3 import PART, SMALL_PARTS, Bucket, content
-from support.scenes import SCENES
+from support.scenes import SCENES, Ec2Run, confirmed
+from support.waiting import wait_for
 
 
 def interrupted(run, number):
@@ -29,24 +30,25 @@ def finish(scene, settle, proxy):
 
 
 @pytest.mark.parametrize("scene_type", SCENES)
-def test_sigint_while_a_write_has_taken_effect_but_has_no_reply(scene_type, settle, proxy, emulator):
+def test_sigint_while_a_call_has_taken_effect_but_has_no_reply(scene_type, settle, proxy, emulator):
     scene = scene_type(emulator, settle)
-    held = proxy.inject(faults.applied(faults.HOLD), scene.main_write)
+    held = proxy.inject(faults.applied(faults.HOLD), scene.main_call)
     run = settle.start("--output=json", *scene.arguments)
     held.wait_held()
 
     report = interrupted(run, signal.SIGINT)
 
     scene.check_true(report)
-    assert any(target["changed"] is not False for target in report.targets()), "the write is not owned up to"
+    is_owned_up_to = any(target["changed"] is not False for target in report.targets())
+    assert is_owned_up_to or not scene.writes
     finish(scene, settle, proxy)
 
 
 @pytest.mark.parametrize("scene_type", SCENES)
-def test_sigterm_in_an_outage_that_follows_an_accepted_write(scene_type, settle, proxy, emulator):
+def test_sigterm_in_an_outage_that_follows_an_accepted_call(scene_type, settle, proxy, emulator):
     scene = scene_type(emulator, settle)
-    write = proxy.inject(faults.WATCH, scene.main_write)
-    outage = proxy.inject(faults.RESET, after=write)
+    call = proxy.inject(faults.WATCH, scene.main_call)
+    outage = proxy.inject(faults.RESET, after=call)
     run = settle.start("--output=json", *scene.arguments)
     outage.wait(hits=2)
 
@@ -55,6 +57,38 @@ def test_sigterm_in_an_outage_that_follows_an_accepted_write(scene_type, settle,
     scene.check_true(report)
     assert any(target["status"] == "unconfirmed" for target in report.targets(scene.main_kind))
     finish(scene, settle, proxy)
+
+
+def test_sigint_while_a_fleet_has_no_reply_tears_down_and_runs_no_command(settle, proxy, emulator):
+    scene = Ec2Run(emulator, settle)
+    held = proxy.inject(faults.applied(faults.HOLD), scene.main_call, times=1)
+    run = settle.start("--output=json", *scene.arguments)
+    held.wait_held()
+
+    report = interrupted(run, signal.SIGINT)
+
+    scene.check_true(report)
+    assert (scene.ran_on(), scene.left()) == ([], set())
+    assert confirmed(report, scene.main_kind) == scene.touched() != set()
+    finish(scene, settle, proxy)
+
+
+def test_two_signals_in_an_outage_after_the_command_leave_a_teardown_to_finish(settle, proxy, emulator):
+    scene = Ec2Run(emulator, settle)
+    outage = proxy.inject(faults.RESET, after=proxy.inject(faults.WATCH, "TerminateInstances"))
+    run = settle.start("--output=json", *scene.arguments)
+    outage.wait(hits=2)
+
+    # Two that come together count as one.
+    wait_for(lambda: run.process.send_signal(signal.SIGTERM) or not run.is_running, "a second signal to end the run")
+    report = run.wait().report(143)
+
+    scene.check_true(report)
+    assert report.statuses(scene.main_kind) == dict.fromkeys(scene.touched(), "unconfirmed")
+    assert (scene.ran_on(), report["command_exit_code"]) == ([scene.touched()], 0)
+    proxy.heal()
+    settle.report("ec2", "teardown", "build", "--grace=0")
+    assert scene.left() == set()
 
 
 def test_the_event_stream_still_ends_with_the_report(settle, proxy, emulator):

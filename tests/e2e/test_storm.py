@@ -9,21 +9,21 @@ import pytest
 
 from support import faults
 from support.s3 import PART, SMALL_PARTS, Bucket, content
-from support.scenes import SCENES
+from support.scenes import SCENES, Ec2Run
 
 SEEDS = range(int(os.environ.get("STORM_SEEDS", "1")))
 
 
-def start_storm(proxy, seed, main_write):
-    """Whatever the seed, the write that matters most loses its first reply."""
-    return proxy.inject(faults.LOST_REPLY, main_write, times=1), proxy.storm(0.25, seed)
+def start_storm(proxy, seed, main_call):
+    """Whatever the seed, the call that matters most loses its first reply."""
+    return proxy.inject(faults.LOST_REPLY, main_call, times=1), proxy.storm(0.25, seed)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("scene_type", SCENES)
 def test_the_job_is_done_once_and_a_rerun_changes_nothing(scene_type, seed, settle, proxy, emulator):
     scene = scene_type(emulator, settle)
-    lost, storm = start_storm(proxy, seed, scene.main_write)
+    lost, storm = start_storm(proxy, seed, scene.main_call)
 
     report = settle.report(*scene.arguments)
 
@@ -47,6 +47,20 @@ def test_the_job_is_done_once_and_a_rerun_changes_nothing(scene_type, seed, sett
     assert seed > 0 or any(rule.hits for rule in storm), (
         "the seed of `make test` must strike; another may miss a short job"
     )
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_command_runs_once_on_one_launch_which_then_goes(seed, settle, proxy, emulator):
+    scene = Ec2Run(emulator, settle)
+    lost, storm = start_storm(proxy, seed, scene.main_call)
+
+    report = settle.report(*scene.arguments)
+
+    scene.check_true(report)
+    scene.check_finished(report)
+    assert scene.ran_on() == [scene.touched()], "more instances were started"
+    assert lost.hits == 1
+    assert seed > 0 or any(rule.hits for rule in storm)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
