@@ -56,19 +56,20 @@ class Account:
         return [item for item in pages.search(path) if item is not None]
 
     def settle(self, *arguments: str, code: int | None = 0, stdin: bytes = b"") -> Report:
-        """settle checks the account for itself, since it may not find the same credentials as boto3.
-
-        With no `code`, any exit code will do.
-        """
-        print(f"\n$ settle {' '.join(arguments)}", flush=True)
-        pinned = ["--output=json", f"--expect-account={self.id}", f"--region={self.region}", f"--grace={self._grace}"]
-        command = [str(built_program("SETTLE_BIN")), *pinned, *arguments]
-        ended = subprocess.run(command, input=stdin, stdout=subprocess.PIPE)
-        result = Result(command, ended.returncode, ended.stdout.decode(), "(above)")
+        """With no `code`, any exit code will do."""
+        ended = self.run("--output=json", *arguments, stdin=stdin)
+        result = Result(ended.args, ended.returncode, ended.stdout.decode(), "(above)")
         return result.report(ended.returncode if code is None else code)
 
-    def apply(self, plan: Report, *arguments: str) -> Report:
-        return self.settle(*arguments, "--plan=-", stdin=json.dumps(plan).encode())
+    def run(self, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+        """settle checks the account for itself, since it may not find the same credentials as boto3."""
+        print(f"\n$ settle {' '.join(arguments)}", flush=True)
+        pinned = [f"--expect-account={self.id}", f"--region={self.region}", f"--grace={self._grace}"]
+        command = [str(built_program("SETTLE_BIN")), *pinned, *arguments]
+        return subprocess.run(command, input=stdin, stdout=subprocess.PIPE)
+
+    def apply(self, plan: Report, *arguments: str, code: int = 0) -> Report:
+        return self.settle(*arguments, "--plan=-", code=code, stdin=json.dumps(plan).encode())
 
 
 def until(condition: Callable[[], T], what: str) -> T:

@@ -224,7 +224,7 @@ STEPS: list[tuple[Callable[[Account], None], set[str]]] = [
     (stacks, {"stacks"}),
     (launch_templates, {"ec2"}),
     (network, {"ec2", *EMR_JOBS, *EKS_JOBS}),
-    (buckets, {"s3", "mirror", "sse-c", "lock"}),
+    (buckets, {"s3", "get", "unversioned", "mirror", "sse-c", "lock"}),
     (roles, {"serverless", *EMR_JOBS, *EKS_JOBS}),
 ]
 

@@ -1,5 +1,7 @@
 """The jobs of `emr terminate`, each with a cluster of its own."""
 
+from datetime import UTC, datetime, timedelta
+from functools import partial
 from typing import Any
 
 from aws.account import TAG, Account, despite, until
@@ -52,6 +54,15 @@ def groups_of_emr(account: Account, vpc: str) -> set[str]:
     return groups
 
 
+def has_yarn_samples(account: Account, cluster: str) -> bool:
+    """settle would take a wrong name of a metric or a dimension for a cluster with no samples."""
+    now = datetime.now(UTC)
+    query = {"Namespace": "AWS/ElasticMapReduce", "Dimensions": [{"Name": "JobFlowId", "Value": cluster}]}
+    window = {"StartTime": now - timedelta(hours=1), "EndTime": now + timedelta(minutes=5), "Period": 300}
+    samples = partial(account.client("cloudwatch").get_metric_statistics, **query, **window, Statistics=["Maximum"])
+    return all(samples(MetricName=name)["Datapoints"] for name in ("IsIdle", "AppsRunning", "AppsPending"))
+
+
 def terminate(account: Account, scaffold: Scaffold) -> None:
     cluster = start(account, scaffold, protected=True)
 
@@ -59,6 +70,7 @@ def terminate(account: Account, scaffold: Scaffold) -> None:
     sweep = ["emr", "terminate", f"--match-name={account.name}", "--disable-protection", "--dry-run"]
     assert account.settle(*sweep).target(cluster)["status"] == "planned"
     assert account.settle(*sweep, "--idle-for=1h").target(cluster)["reason"].startswith("idle for")
+    until(lambda: has_yarn_samples(account, cluster), "YARN's samples in CloudWatch")
     account.settle("emr", "terminate", cluster, code=1)
     assert status(account, cluster)["State"] == "WAITING", "a protected cluster was terminated"
     account.settle("emr", "terminate", cluster, "--disable-protection", "--drain")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 
 from botocore.exceptions import BotoCoreError, ClientError
 
@@ -27,6 +28,9 @@ def ec2(account: Account, scaffold: Scaffold) -> None:
         [instance] = account.settle(*launch).targets("ec2:instance")
         assert until(states, "the instance to be listed") == {instance["id"]: "running"}, states()
     account.settle(*launch, "--count=2", code=1)
+    # The instance has no role and no way out, so its agent never comes online. A refused call would be exit 1 or 4.
+    unready = account.settle(*launch, "--wait-only", "--wait-for=ssm", "--timeout=3s", code=3).target(instance["id"])
+    assert "ssm has not passed" in unready["error"]["message"], unready
 
     account.settle("ec2", "teardown", account.name)
     assert set(states().values()) <= {"terminated"}, states()
@@ -56,6 +60,10 @@ def regions(account: Account, _: Scaffold) -> None:
             report = account.settle(*sweep, f"--regions={account.region},{region}", code=4)
             assert report.target()["region"] == region, "a region that is not enabled passed for empty"
 
+    # A sweep asks as far back as its oldest cluster, and takes a reply without the list for no answer.
+    runs = account.client("emr").list_notebook_executions(From=datetime.now(UTC) - timedelta(days=3650))
+    assert "NotebookExecutions" in runs, runs
+
 
 @dataclass(frozen=True)
 class Job:
@@ -68,6 +76,8 @@ ONE_EMR_NODE = "one m5.xlarge EMR node for about 15 minutes: about $0.07"
 JOBS = {
     "regions": Job(regions, "a few listings in each region: free"),
     "s3": Job(s3_jobs.upload, "12 MiB in a new bucket and about 100 requests: under $0.01"),
+    "get": Job(s3_jobs.download, "13 MiB in a new bucket, fetched twice, and about 40 requests: under $0.01"),
+    "unversioned": Job(s3_jobs.unversioned, "two new buckets and about 50 requests: under $0.01"),
     "mirror": Job(s3_jobs.mirror, "a new bucket and about 50 requests: under $0.01"),
     "sse-c": Job(s3_jobs.customer_key, "6 MiB in a new bucket and about 30 requests: under $0.01"),
     "lock": Job(s3_jobs.lock, "6 MiB in a new bucket and about 30 requests: under $0.01"),

@@ -1,11 +1,13 @@
-"""The jobs of the `s3` commands, each in a versioned bucket of its own."""
+"""The jobs of the `s3` commands, each in buckets of its own."""
 
 import os
 import tempfile
+from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from hashlib import sha256
 from pathlib import Path
 
 from aws.account import Account, despite, refusal
@@ -34,6 +36,18 @@ def put_twice(account: Account, folder: str, bucket: str, *flags: str) -> None:
     assert not any(target["changed"] for target in again.targets()), "the rerun sent something"
 
 
+def fetched(account: Account, url: str, *flags: str) -> bytes:
+    with tree({}) as folder:
+        report = account.settle("s3", "get", "--require-checksum", *flags, url, f"{folder}/file")
+        assert report.target()["evidence"]["level"] == "checksum", report.target()
+        return Path(folder, "file").read_bytes()
+
+
+def remove_bucket(account: Account, bucket: str, *flags: str) -> None:
+    account.settle("s3", "rb", f"s3://{bucket}", "--force", *flags, "--yes")
+    assert refusal(partial(account.client("s3").head_bucket, Bucket=bucket)), "the bucket is still there"
+
+
 def upload(account: Account, scaffold: Scaffold) -> None:
     client, bucket = account.client("s3"), scaffold.bucket("uploads")
     files = {"empty": b"", "a b+c é.txt": b"text", "parts.bin": os.urandom(6 * MIB)}
@@ -59,8 +73,44 @@ def upload(account: Account, scaffold: Scaffold) -> None:
     for _ in range(2):
         account.settle("s3", "rm", f"s3://{bucket}/a b+c é.txt")
     assert keys_of(account, bucket, "DeleteMarkers") == ["a b+c é.txt"], "the key should have one marker"
-    account.settle("s3", "rb", f"s3://{bucket}", "--force", "--all-versions", "--yes")
-    assert refusal(partial(client.head_bucket, Bucket=bucket)), "the bucket is still there"
+
+    # One call makes enough delete markers for a second page of versions.
+    client.delete_objects(Bucket=bucket, Delete={"Objects": [{"Key": f"gone/{n}"} for n in range(1000)], "Quiet": True})
+    assert len(keys_of(account, bucket, "DeleteMarkers")) > 1000, "the versions fit on one page"
+    client.create_multipart_upload(Bucket=bucket, Key="a b+c é")
+    remove_bucket(account, bucket, "--all-versions")
+
+
+def download(account: Account, scaffold: Scaffold) -> None:
+    """An object that boto3 wrote in uneven parts, whose composite checksum needs the size of each."""
+    client, bucket = account.client("s3"), scaffold.bucket("downloads")
+    named, url = {"Bucket": bucket, "Key": "parts.bin"}, f"s3://{bucket}/parts.bin"
+    first = despite("NoSuchBucket", partial(client.put_object, **named, Body=b"first"), seconds=900)["VersionId"]
+    parts, sent = [os.urandom(size * MIB) for size in (5, 7, 1)], []
+    composite = {"ChecksumAlgorithm": "SHA256", "ChecksumType": "COMPOSITE"}
+    named["UploadId"] = client.create_multipart_upload(**named, **composite)["UploadId"]
+    for number, part in enumerate(parts, 1):
+        checked = {"PartNumber": number, "ChecksumSHA256": b64encode(sha256(part).digest()).decode()}
+        sent.append(checked | {"ETag": client.upload_part(**named, **checked, Body=part)["ETag"]})
+    client.complete_multipart_upload(**named, MultipartUpload={"Parts": sent})
+
+    assert fetched(account, url, "--part-size=5MiB") == b"".join(parts), "the ranges give other bytes"
+    assert fetched(account, url, f"--version-id={first}") == b"first", "another version came"
+    piped = account.run("s3", "get", "--part-size=5MiB", url, "-")
+    assert (piped.returncode, piped.stdout == b"".join(parts)) == (0, True), "stdout has other bytes"
+
+
+def unversioned(account: Account, scaffold: Scaffold) -> None:
+    """Buckets in which a key's version is `null`."""
+    client = account.client("s3")
+    for purpose, versioning, flags in (("plain", None, []), ("suspended", "Suspended", ["--all-versions"])):
+        bucket = scaffold.bucket(purpose, versioning)
+        for key in ("named", "other"):
+            despite("NoSuchBucket", partial(client.put_object, Bucket=bucket, Key=key, Body=b"text"), seconds=900)
+        account.settle("s3", "rm", f"s3://{bucket}/named")
+        assert account.find("s3", "list_objects_v2", "Contents[].Key", Bucket=bucket) == ["other"]
+        account.settle("s3", "rb", f"s3://{bucket}", code=1)
+        remove_bucket(account, bucket, *flags)
 
 
 def mirror(account: Account, scaffold: Scaffold) -> None:
@@ -86,6 +136,13 @@ def mirror(account: Account, scaffold: Scaffold) -> None:
             assert [warning["code"] for warning in warnings] == ["NotInPlan"], warnings
     assert keys_of(account, bucket, "DeleteMarkers") == sorted(stale), "each stale key should have one marker"
 
+    remove = ["s3", "rm", "--recursive", f"s3://{bucket}/site-old/"]
+    plan = account.settle(*remove, "--dry-run")
+    put("site-old/later", b"newer")
+    codes = {error["code"] for error in account.apply(plan, *remove, code=1).errors()}
+    left = account.find("s3", "list_objects_v2", "Contents[].Key", Bucket=bucket, Prefix="site-old/")
+    assert (codes, left) == ({"NotInPlan"}, ["site-old/later"]), f"just the later key should stay: {codes}, {left}"
+
 
 def customer_key(account: Account, scaffold: Scaffold) -> None:
     client, bucket = account.client("s3"), scaffold.bucket("sse-c")
@@ -99,7 +156,10 @@ def customer_key(account: Account, scaffold: Scaffold) -> None:
     despite("AccessDenied", lambda: client.put_object(Key="probe", **with_key))
 
     with tree(files) as folder, tree({"key": secret}) as keys:
-        put_twice(account, folder, bucket, "--sse-c", f"--sse-c-key=fileb://{keys}/key")
+        flags = ["--sse-c", f"--sse-c-key=fileb://{keys}/key"]
+        put_twice(account, folder, bucket, *flags)
+        restored = fetched(account, f"s3://{bucket}/parts.bin", *flags, "--part-size=5MiB")
+        assert restored == files["parts.bin"], "the restore differs"
 
     for key, content in files.items():
         assert client.get_object(Key=key, **with_key)["Body"].read() == content, f"{key} has other bytes"
@@ -115,6 +175,8 @@ def lock(account: Account, scaffold: Scaffold) -> None:
 
     with tree(files) as folder:
         put_twice(account, folder, bucket, *flags, "--object-lock-legal-hold-status=ON")
+    errors = account.settle("s3", "rm", f"s3://{bucket}/small", "--all-versions", "--yes", code=1).errors()
+    assert {error["code"] for error in errors} == {"ObjectLocked"}, errors
 
     assert keys_of(account, bucket, "Versions") == sorted(files), "each key should have one version"
     for key in files:

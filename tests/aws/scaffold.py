@@ -61,12 +61,13 @@ class Scaffold:
         )
         return str(subnet)
 
-    def bucket(self, purpose: str, **options: object) -> str:
+    def bucket(self, purpose: str, versioning: str | None = "Enabled", **options: object) -> str:
         s3, name, region = self._account.client("s3"), f"{self._account.name}-{purpose}", self._account.region
         place = {} if region == "us-east-1" else {"CreateBucketConfiguration": {"LocationConstraint": region}}
         s3.create_bucket(Bucket=name, **place, **options)
-        versioning = {"Status": "Enabled"}
-        despite("NoSuchBucket", lambda: s3.put_bucket_versioning(Bucket=name, VersioningConfiguration=versioning))
+        if versioning:
+            status = {"Status": versioning}
+            despite("NoSuchBucket", lambda: s3.put_bucket_versioning(Bucket=name, VersioningConfiguration=status))
         return name
 
     def role(self, purpose: str, service: str, *managed_policies: str) -> str:

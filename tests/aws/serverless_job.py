@@ -16,7 +16,8 @@ SPARK = {
 def run(account: Account, scaffold: Scaffold) -> None:
     client, role = account.client("emr-serverless"), scaffold.role("serverless", "emr-serverless")
     new = {"name": account.name, "releaseLabel": "emr-7.5.0", "type": "SPARK", "tags": {TAG: account.name}}
-    application = client.create_application(**new)["applicationId"]
+    # Studio makes settle call ListSessions, though this release has no sessions.
+    application = client.create_application(**new, interactiveConfiguration={"studioEnabled": True})["applicationId"]
 
     def state() -> str:
         try:

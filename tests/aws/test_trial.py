@@ -26,7 +26,9 @@ def proxy(upstream, tmp_path):
 
 @pytest.fixture
 def trial(settle, emulator, tmp_path):
-    emulator.configure(s3_keeps_multipart_crc=True, s3_protects=True, emr_makes_groups=True)
+    emulator.configure(s3_keeps_multipart_crc=True, s3_counts_checksum_parts=True)
+    emulator.configure(s3_protects=True, s3_marks_absent_keys=True)
+    emulator.configure(emr_makes_groups=True, emr_sends_samples=True)
     env = settle.env | {
         "AWS_CA_BUNDLE": str(tmp_path / "ca.pem"),
         "AWS_DEFAULT_REGION": REGION,
@@ -63,6 +65,7 @@ def test_every_job_passes_and_nothing_is_left(job, trial, proxy, aws):
     # The emulator's public parameter names an image that it does not have.
     image = aws.ec2.register_image(Name="linux", RootDeviceName="/dev/xvda")["ImageId"]
     proxy.inject(faults.reply(200, json.dumps({"Parameter": {"Value": image}})), "GetParameter")
+    proxy.inject(faults.reply(200, json.dumps({"InstanceInformationList": []})), "DescribeInstanceInformation")
     # One region is not enabled, and a policy denies another.
     proxy.inject(faults.error(400, "UnrecognizedClientException"), header="authorization: /af-south-1/")
     proxy.inject(faults.DENY, "ListClusters", header="authorization: /ap-south-1/")

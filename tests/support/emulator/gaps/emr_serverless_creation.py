@@ -3,14 +3,17 @@
 from moto.core.responses import ActionResult
 from moto.emrserverless.responses import EMRServerlessResponse
 
-from support.emulator.gaps.emr_serverless import serverless_add, serverless_submit
+from support.emulator.gaps.emr_serverless import serverless_add, serverless_change, serverless_submit
 from support.emulator.hooks import patch
 
 
 @patch(EMRServerlessResponse)
 def create_application(_original, response):
     name, tags = response._get_param("name"), dict(response._get_param("tags") or {})
-    return ActionResult({"applicationId": serverless_add(name, "CREATED", tags, 0, response.region)})
+    application = serverless_add(name, "CREATED", tags, 0, response.region)
+    if interactive := response._get_param("interactiveConfiguration"):
+        serverless_change(application, response.region, interactive=dict(interactive))
+    return ActionResult({"applicationId": application})
 
 
 @patch(EMRServerlessResponse)
