@@ -137,3 +137,34 @@ def test_a_legal_hold_keeps_its_version_and_the_marker_over_it(s3, aws):
 
     assert {error["code"] for error in report.errors()} == {"ObjectLocked"}
     assert (locked.keys(), locked.versions(), markers(locked)) == ([], 1, ["pr/held"])
+
+
+@only_on("minio")
+def test_a_mirror_puts_no_marker_over_a_folder(s3, proxy, bucket, setup, tmp_path):
+    bucket.put("site/docs", b"a file")
+    mirror = ("sync", write_tree(tmp_path / "tree", {"docs/page": b"page"}), bucket.url("site"), "--delete")
+
+    if setup.versioned:
+        error = s3(*mirror, code=1)["error"]
+        assert (error["code"], "--all-versions" in error["hint"], proxy.writes()) == ("KeyConflict", True, [])
+        s3("rm", bucket.url("site/docs"), "--all-versions")
+    s3(*mirror)
+
+    assert bucket.keys() == ["site/docs/page"]
+
+
+@only_on("minio")
+@pytest.mark.parametrize("flags", [[], ["--delete", "--exclude=docs", "--include=docs/*"]], ids=["upload", "mirror"])
+def test_a_backup_that_listings_hide_fails_until_it_is_listed(s3, bucket, setup, tmp_path, flags):
+    bucket.put("site/docs", b"a file")
+    if setup.versioned:
+        bucket.delete("site/docs")
+    files = {f"docs/{number:02}": b"page" for number in range(16)}
+    backup = ("sync", write_tree(tmp_path / "tree", files), bucket.url("site"), *flags)
+
+    for _ in range(2):
+        assert [error["code"] for error in s3(*backup, code=1).errors()] == ["KeyConflict"] * len(files)
+    s3("rm", bucket.url("site/docs"), "--all-versions")
+    s3(*backup)
+
+    assert bucket.contents("site/") == files

@@ -83,7 +83,7 @@ pub async fn rm(run: &Run, stores: &[&dyn Store], account: &dyn Account, request
                 id: row.id.clone(),
                 region: row.region.to_string(),
                 billing: Some(Billing::Storage),
-                hint: "The bucket keeps their versions. --all-versions deletes those too, for good.".into(),
+                hint: sweep.versions_hint(),
             });
             run.state.remains.borrow_mut().get_or_insert_default().extend(remnant);
         }

@@ -126,6 +126,15 @@ impl<'a> Sweep<'a> {
         self.adds_markers() && self.versioning.get().is_some()
     }
 
+    /// What to say of the versions that it leaves.
+    pub fn versions_hint(&self) -> String {
+        let mut hint = String::from("The bucket keeps their versions.");
+        if matches!(self.scope, Scope::Folder(_)) && hides_keys_under_objects(self.bucket.store.server()) {
+            hint += " This store also keeps, unlisted, any key under a delete marker's name.";
+        }
+        hint + " --all-versions deletes those too, for good."
+    }
+
     pub(super) fn listings(&self) -> impl Iterator<Item = Listing> + use<> {
         let all = self.options.all_versions;
         let first = if all && self.may_have_versions() { Listing::Versions } else { Listing::Objects };

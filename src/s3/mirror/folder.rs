@@ -26,6 +26,11 @@ pub struct Folder {
 }
 
 impl Folder {
+    /// The sources that the listing lacks, by their index.
+    pub fn unlisted(&self, sources: &Sources) -> Vec<usize> {
+        self.unlisted.iter().filter_map(|(key, _)| sources.position(key)).collect()
+    }
+
     /// The keys that may be how the store lists a source, such as `a/b` for `a\b`.
     pub fn respelled(&self) -> BTreeSet<String> {
         if self.unlisted.is_empty() {

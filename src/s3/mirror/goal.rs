@@ -8,11 +8,12 @@ use super::folder::{self, Folder};
 use super::guards;
 use super::stale::{KeyState, Stale};
 use crate::engine::{Goal, GraceTimer, Mode, Next, Part, Stop, Verdict};
-use crate::model::{Changed, Code, Evidence, Problem, ResourceEvidence, Target};
+use crate::model::{Changed, Code, Evidence, Problem, ResourceEvidence, Status, Target};
 use crate::s3::deleter::{Deleter, EtagCheck, Order, Outcome, is_ambiguous};
-use crate::s3::store::api::Stored;
+use crate::s3::store::api::{Stored, Versioning};
 use crate::s3::store::bucket::{Bucket, Work};
-use crate::s3::store::features::{LONGEST_LAG, strands_objects};
+use crate::s3::store::features::{LONGEST_LAG, hides_keys_under_objects, strands_objects};
+use crate::s3::store::obstacles::{self, Obstacles};
 use crate::s3::{OBJECT, Sources, pairing};
 
 const DELETE: &str = "delete";
@@ -31,6 +32,8 @@ pub struct Mirror<'a> {
     looked: Instant,
     /// For how long looks have missed the object of some source.
     source_missing: GraceTimer,
+    /// The sources, by their index, that the latest listing lacked.
+    unlisted_sources: Vec<usize>,
 }
 
 fn add_row(bucket: &Bucket<'_>, key: &str, stored: Option<&Stored>) -> Target {
@@ -44,25 +47,37 @@ fn add_row(bucket: &Bucket<'_>, key: &str, stored: Option<&Stored>) -> Target {
     target
 }
 
+/// Whether uploading under an object's name, and then deleting the object, leaves a sound folder.
+async fn can_become_folder(bucket: &Bucket<'_>) -> Result<bool, Stop> {
+    let server = bucket.store.server();
+    if !hides_keys_under_objects(server) {
+        return Ok(!strands_objects(server));
+    }
+    // With versioning, the delete marker would go on hiding the folder.
+    let versioning = bucket.run.retry(async || bucket.versioning().await).await?;
+    Ok(versioning.is_none_or(|versioning| versioning == Versioning::Off))
+}
+
 impl<'a> Mirror<'a> {
     /// Makes the first listing and the checks that come before any write.
     pub async fn plan(bucket: &'a Bucket<'a>, sources: &'a Sources, uploads: &'a [Target]) -> Result<Self, Stop> {
         let (run, options) = (bucket.run, bucket.options);
         guards::check_sources(sources, options)?;
         let mut exclusions = sources.exclusions.clone();
-        let mut listing =
-            pairing::sourceless(bucket, sources, Work::Lengthy, |key, _, _| exclusions.note(key, false)).await?;
+        let mut is_listed = vec![false; sources.items.len()];
+        let note = |key: &str, index: Option<usize>, _: &Stored| {
+            exclusions.note(key, false);
+            if let Some(index) = index {
+                is_listed[index] = true;
+            }
+        };
+        let mut listing = pairing::sourceless(bucket, sources, Work::Lengthy, note).await?;
         listing.keys().for_each(|key| exclusions.note(key, true));
         exclusions.check("sent or deleted").map_err(Stop::Usage)?;
-        let is_in_the_way =
-            |key: &&String| strands_objects(bucket.store.server()) && sources.count_under(&format!("{key}/")) > 0;
-        if let Some(key) = listing.keys().find(is_in_the_way) {
-            let message = format!(
-                "{key:?} is an object, and is to become a folder. This store would go on serving it, unlisted."
-            );
-            return Err(
-                Problem::failed(Code::KeyConflict, message, "Delete it with settle s3 rm, then run it again.").into()
-            );
+        if let Some(key) = listing.keys().find(|key| sources.count_under(&format!("{key}/")) > 0)
+            && !can_become_folder(bucket).await?
+        {
+            return Err(obstacles::conflict(bucket, key).into());
         }
         // Only now is the bucket's own region known.
         let region = bucket.store.region();
@@ -112,6 +127,7 @@ impl<'a> Mirror<'a> {
             expects_news: true,
             looked: Instant::now(),
             source_missing: GraceTimer::default(),
+            unlisted_sources: (0..is_listed.len()).filter(|&index| !is_listed[index]).collect(),
         };
         let doomed: Vec<_> = mirror.open().map(|(key, _)| key.as_str()).collect();
         if let Err(problem) = guards::check_deletions(&doomed, sources, options, run.saved_plan().is_some()) {
@@ -137,14 +153,29 @@ impl<'a> Mirror<'a> {
         if run.mode == Mode::DryRun {
             return self.open().for_each(|(_, stale)| stale.target.plan());
         }
-        if self.open().next().is_none() && run.state.transfer.sent.get() == 0 {
+        let has_work = self.open().next().is_some() || run.state.transfer.sent.get() > 0;
+        let outcome = if has_work { run.converge(self).await } else { Ok(()) };
+        let Err(stop) = outcome else { return self.fail_hidden_sources().await };
+        if self.open().next().is_none() {
+            run.give_up_unnamed(&stop, Changed::Yes);
+        }
+        self.open().for_each(|(_, stale)| run.give_up(&stale.target, &stop));
+    }
+
+    /// No restore finds an object that listings hide, and no mirror finds the stale keys beside it.
+    async fn fail_hidden_sources(&self) {
+        if !hides_keys_under_objects(self.bucket.store.server()) {
             return;
         }
-        if let Err(stop) = run.converge(self).await {
-            if self.open().next().is_none() {
-                run.give_up_unnamed(&stop, Changed::Yes);
+        let obstacles = Obstacles::default();
+        for &index in &self.unlisted_sources {
+            let upload = &self.uploads[index];
+            if upload.status() == Some(Status::Confirmed)
+                && let Err(stop) = obstacles.check(self.bucket, &self.sources.items[index].key).await
+            {
+                upload.reopen();
+                self.bucket.run.give_up(upload, &stop);
             }
-            self.open().for_each(|(_, stale)| run.give_up(&stale.target, &stop));
         }
     }
 
@@ -198,6 +229,7 @@ impl Goal for Mirror<'_> {
 
     fn judge(&mut self, seen: Folder) -> Result<Verdict<Vec<String>>, Stop> {
         let may_delete = self.has_every_source(&seen.missing);
+        self.unlisted_sources = seen.unlisted(self.sources);
         let (bucket, looked, respelled, mut due) = (self.bucket, self.looked, seen.respelled(), Vec::new());
         for (key, stale) in self.keys.iter_mut().filter(|(_, stale)| stale.target.is_open()) {
             if respelled.contains(key) && stale.target.changed() == Changed::No {

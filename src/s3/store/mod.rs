@@ -7,5 +7,6 @@ pub mod customer_key;
 pub mod features;
 pub mod listing;
 pub mod meter;
+pub mod obstacles;
 pub mod sdk;
 pub mod settings;

@@ -6,6 +6,7 @@ use crate::model::{Code, Problem};
 use crate::s3::compare::{Likeness, compare};
 use crate::s3::store::api::{Download, Stored};
 use crate::s3::store::bucket::KeyStatus;
+use crate::s3::store::features::hides_keys_under_objects;
 use crate::s3::upload::fit::{self, Fit};
 use crate::s3::upload::history::Seen;
 use crate::s3::upload::{applied, broken};
@@ -13,6 +14,9 @@ use crate::s3::{Overwrite, Settings};
 
 impl Object<'_> {
     pub(super) async fn compare(&mut self, observation: KeyStatus) -> Result<Seen, Stop> {
+        if self.may_be_obstructed(&observation) {
+            Box::pin(self.uploader.obstacles.check(self.bucket, self.key)).await?;
+        }
         let mut stored = match observation {
             KeyStatus::Absent => return Ok(Seen::Absent),
             KeyStatus::Folder => return Err(self.conflict("other keys under it")),
@@ -50,6 +54,18 @@ impl Object<'_> {
             _ => self.note_only_copy(Some(&stored)).await.map(|()| Fit::Holds)?,
         };
         Ok(Seen::Present { stored, content, fit })
+    }
+
+    /// Whether to look for an object that has the name of one of the key's folders.
+    fn may_be_obstructed(&self, observation: &KeyStatus) -> bool {
+        let server = self.bucket.store.server();
+        match observation {
+            // A mirror checks this itself, after deleting what may be in the way.
+            KeyStatus::Present(_) => {
+                self.is_unlisted && !self.bucket.options.delete && hides_keys_under_objects(server)
+            }
+            _ => false,
+        }
     }
 
     async fn note_only_copy(&mut self, old: Option<&Stored>) -> Result<(), Stop> {

@@ -34,6 +34,8 @@ pub struct Object<'a> {
     meter: Meter<'a>,
     /// What a listing has just shown, which stands in for the next look.
     pub listed: Option<KeyStatus>,
+    /// True if the latest listing lacked the key, and nothing has been written since.
+    is_unlisted: bool,
     /// Stop at the receipt, because a listing will read back many objects at once.
     pub pause_at_receipt: bool,
     /// True for a pipe, whose producer may have died.
@@ -91,6 +93,7 @@ impl<'a> Object<'a> {
             history: History::default(),
             multipart: multipart.map(Box::new),
             listed: None,
+            is_unlisted: false,
             pause_at_receipt: false,
             may_be_cut_short: false,
             guards_only_copy: false,
@@ -274,6 +277,7 @@ impl Goal for Object<'_> {
         }
         self.setbacks += 1;
         if let Some(observation) = self.listed.take() {
+            self.is_unlisted = matches!(observation, KeyStatus::Absent);
             let seen = self.compare(observation).await?;
             if self.is_settled_by_listing(&seen) {
                 return Ok(Some(seen));
@@ -393,6 +397,7 @@ impl Goal for Object<'_> {
         match outcome {
             Ok((receipt, Some(true))) => {
                 self.history.receipt = Some(receipt);
+                self.is_unlisted = false;
                 let sent = &self.bucket.run.state.transfer.sent;
                 sent.set(sent.get() + 1);
                 self.setbacks = 0;
