@@ -168,3 +168,15 @@ def test_a_backup_that_listings_hide_fails_until_it_is_listed(s3, bucket, setup,
     s3(*backup)
 
     assert bucket.contents("site/") == files
+
+
+@only_on("seaweedfs")
+def test_an_upload_strands_no_object_and_a_new_tree_pays_little_for_that(s3, proxy, bucket, tmp_path):
+    bucket.put("site/docs", b"a file")
+
+    report = s3("sync", write_tree(tmp_path / "one", {"docs/page": b"page"}), bucket.url("site"), code=1)
+
+    assert (report.target()["error"]["code"], proxy.writes()) == ("KeyConflict", [])
+    before = len(proxy.calls("List*"))
+    s3("sync", write_tree(tmp_path / "many", {f"{number:02}/page": b"page" for number in range(40)}), bucket.url("new"))
+    assert len(proxy.calls("List*")) - before <= 6

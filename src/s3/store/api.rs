@@ -264,7 +264,7 @@ pub struct Download {
 #[async_trait(?Send)]
 pub trait Store {
     fn region(&self) -> String;
-    /// The `Server` header of its listings; empty before the first.
+    /// The `Server` header of its replies; empty before the first listing or `head`.
     fn server(&self) -> &str {
         ""
     }

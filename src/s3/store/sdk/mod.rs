@@ -190,6 +190,8 @@ impl Store for SdkStore {
         let head = async |packed: bool| {
             let send = |s3: &Client| {
                 let request = with_key!(self, s3.head_object()).key(key).set_checksum_mode(mode.clone()).customize();
+                let request =
+                    if self.server.0.get().is_none() { request.interceptor(self.server.clone()) } else { request };
                 if packed { request.interceptor(replies::AcceptGzip) } else { request }.send()
             };
             self.client.call(send).await.map(replies::stored)

@@ -6,7 +6,7 @@ use crate::model::{Code, Problem};
 use crate::s3::compare::{Likeness, compare};
 use crate::s3::store::api::{Download, Stored};
 use crate::s3::store::bucket::KeyStatus;
-use crate::s3::store::features::hides_keys_under_objects;
+use crate::s3::store::features::{hides_keys_under_objects, strands_objects};
 use crate::s3::upload::fit::{self, Fit};
 use crate::s3::upload::history::Seen;
 use crate::s3::upload::{applied, broken};
@@ -60,6 +60,7 @@ impl Object<'_> {
     fn may_be_obstructed(&self, observation: &KeyStatus) -> bool {
         let server = self.bucket.store.server();
         match observation {
+            KeyStatus::Absent => strands_objects(server),
             // A mirror checks this itself, after deleting what may be in the way.
             KeyStatus::Present(_) => {
                 self.is_unlisted && !self.bucket.options.delete && hides_keys_under_objects(server)
