@@ -65,6 +65,7 @@ class Evidence(TypedDict, total=False):
     all_versions: bool
     filters: list[str]
     before: str
+    hashes: list[int]
 
     # An instance.
     type: str

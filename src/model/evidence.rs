@@ -163,6 +163,9 @@ pub struct PrefixEvidence {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>")]
     pub before: Option<Timestamp>,
+    /// In a plan: a hash of each key, version or upload that it covers, or past 1,000 only their sum.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub hashes: Vec<u32>,
 }
 
 impl PrefixEvidence {

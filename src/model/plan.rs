@@ -56,14 +56,23 @@ pub struct Identity {
     pub bytes: u64,
     #[serde(default)]
     pub uploads: u64,
+    #[serde(default)]
+    pub markers: u64,
+    #[serde(default)]
+    pub hashes: Vec<u32>,
 }
 
 impl Identity {
+    /// How many entries of a prefix the plan has counted.
+    pub fn deletions(&self) -> u64 {
+        [self.objects, self.versions, self.markers, self.uploads].into_iter().fold(0, u64::saturating_add)
+    }
+
     fn of(evidence: &Evidence) -> Self {
         let Evidence::Prefix(prefix) = evidence else {
             return Self { created: evidence.created(), holds: evidence.holds().into(), ..Self::default() };
         };
-        let PrefixEvidence { all_versions, before, objects, versions, bytes, uploads, .. } = **prefix;
+        let PrefixEvidence { all_versions, before, objects, versions, bytes, uploads, markers, .. } = **prefix;
         Self {
             all_versions,
             filters: prefix.filters.clone(),
@@ -72,6 +81,8 @@ impl Identity {
             versions,
             bytes,
             uploads,
+            markers,
+            hashes: prefix.hashes.clone(),
             ..Self::default()
         }
     }

@@ -330,3 +330,27 @@ def test_a_refusal_to_tell_of_versioning_does_not_mean_that_there_are_no_version
     result = settle.run(*rm(versioned, "--yes", "--all-versions"))
 
     assert (result.code == 0) == (versioned.versions("pr-4/") == 0), str(result)
+
+
+def test_a_plan_spares_other_content_of_the_same_size_and_an_earlier_time(settle, bucket):
+    plan = save_plan(settle, *rm(bucket))
+    saved = json.loads(plan.read_text())
+    saved["targets"][0]["evidence"]["before"] = "2999-01-01T00:00:00Z"
+    plan.write_text(json.dumps(saved))
+    bucket.put("pr-4/run.log", b"LOG")
+
+    report = settle.report(*rm(bucket, "--plan", plan), code=1)
+
+    assert (set(failures(report, bucket).values()), bucket.contents("pr-4/")) == ({"NotInPlan"}, {"run.log": b"LOG"})
+
+
+def test_a_rerun_of_a_plan_finishes_and_spares_an_undeleted_key(settle, versioned):
+    hidden = {"Bucket": versioned.name, "Key": "pr-4/run.log"}
+    marker = versioned.s3.delete_object(**hidden)["VersionId"]
+    plan = save_plan(settle, *rm(versioned))
+    versioned.delete("pr-4/index.html")
+    versioned.s3.delete_object(**hidden, VersionId=marker)
+
+    settle.report(*rm(versioned, "--plan", plan), code=1)
+
+    assert versioned.keys("pr-4/") == ["pr-4/run.log"]

@@ -180,3 +180,15 @@ def test_an_upload_strands_no_object_and_a_new_tree_pays_little_for_that(s3, pro
     before = len(proxy.calls("List*"))
     s3("sync", write_tree(tmp_path / "many", {f"{number:02}/page": b"page" for number in range(40)}), bucket.url("new"))
     assert len(proxy.calls("List*")) - before <= 6
+
+
+@only_on("minio")
+def test_a_plan_spares_a_key_that_its_listing_hid(s3, settle, bucket):
+    fill(bucket, {"pr/a/one": b"1", "pr/a": b"2"})
+    rm = ("rm", bucket.url("pr"), "--recursive", "--all-versions")
+    plan = save_plan(settle, "s3", *rm)
+
+    for _ in range(2):
+        s3(*rm, "--plan", plan, code=1)
+
+        assert bucket.contents() == {"pr/a/one": b"1"}

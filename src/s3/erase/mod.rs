@@ -2,6 +2,7 @@
 
 mod goal;
 mod pages;
+mod roll;
 mod round;
 mod sweep;
 

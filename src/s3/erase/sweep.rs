@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use tokio::time::{Instant, sleep};
 
 use super::pages::{Listing, pages};
+use super::roll::{self, Roll};
 use super::{Options, Scope, Spent};
 use crate::engine::{Consent, Permit, Stop};
 use crate::model::{Code, Evidence, Exit, PrefixEvidence, Problem, Target};
@@ -36,6 +37,8 @@ pub struct Sweep<'a> {
 /// What was agreed to.
 pub struct Bounds {
     pub(super) before: Option<Timestamp>,
+    /// The hashes of the only entries that may go, where a plan bounds them.
+    agreed: Option<BTreeSet<u32>>,
     objects: Result<Permit, Problem>,
     versions: Result<Permit, Problem>,
 }
@@ -50,7 +53,9 @@ impl Bounds {
     }
 
     pub(super) fn covers(&self, entry: &Entry) -> bool {
-        self.permit_for(entry).is_ok() && self.before.is_none_or(|before| is_before(entry, before))
+        self.permit_for(entry).is_ok()
+            && self.before.is_none_or(|before| is_before(entry, before))
+            && self.agreed.as_ref().is_none_or(|agreed| agreed.contains(&roll::hash(entry)))
     }
 
     /// For the target itself.
@@ -221,9 +226,10 @@ impl<'a> Sweep<'a> {
     }
 
     /// Counts what `counts` accepts.
-    async fn count_up(&self, mut counts: impl FnMut(&Entry) -> bool) -> Result<PrefixEvidence, Stop> {
+    async fn count_up(&self, mut counts: impl FnMut(&Entry) -> bool) -> Result<(PrefixEvidence, Roll), Stop> {
         let mut exclusions = Exclusions::of_deletion(&self.options.filter, self.bucket.name, self.scope.name());
         let mut evidence = self.no_counts();
+        let mut roll = Roll::default();
         for listing in self.listings() {
             let mut pages = pin!(pages(self.bucket, self.scope, listing, Work::Lengthy));
             while let Some(page) = pages.try_next().await? {
@@ -233,11 +239,12 @@ impl<'a> Sweep<'a> {
                     exclusions.note(&entry.key, self.takes(entry));
                     if self.takes(entry) && counts(entry) {
                         count(&mut evidence, entry, 1);
+                        roll.add(entry);
                     }
                 }
             }
         }
-        exclusions.check("deleted").map_err(Stop::Usage).map(|()| evidence)
+        exclusions.check("deleted").map_err(Stop::Usage).map(|()| (evidence, roll))
     }
 
     /// Puts on the row what would go. `is_plan` says that a prompt or a saved plan will rest on it.
@@ -248,14 +255,18 @@ impl<'a> Sweep<'a> {
             has_fresh |= !is_before(entry, before);
             true
         };
-        let mut evidence = self.count_up(note).await?;
+        let (mut evidence, mut roll) = self.count_up(note).await?;
         // What was written just before the run would count as later than the plan.
         if is_plan && has_fresh && began.elapsed() < QUICK_LISTING {
             run.within_deadline(sleep(Duration::from_secs(1))).await?;
             before = before.saturating_add(Duration::from_secs(1)).unwrap_or(before);
-            evidence = self.count_up(|_| true).await?;
+            (evidence, roll) = self.count_up(|_| true).await?;
         }
-        self.edit(|own| *own = PrefixEvidence { before: is_plan.then_some(before), ..evidence });
+        if is_plan {
+            evidence.before = Some(before);
+            evidence.hashes = roll.into_hashes();
+        }
+        self.edit(|own| *own = evidence);
         Ok(())
     }
 
@@ -264,6 +275,7 @@ impl<'a> Sweep<'a> {
         let part = consent.part(&self.bucket.store.region(), None, &[]);
         let mut bounds = Bounds {
             before: None,
+            agreed: None,
             objects: part.permit(&self.target, None),
             versions: part.permit_versions(&self.target),
         };
@@ -278,15 +290,17 @@ impl<'a> Sweep<'a> {
             )));
         }
         bounds.before = Some(planned.before.unwrap_or(Timestamp::MIN));
-        let covered = self.count_up(|entry| bounds.covers(entry)).await?;
+        let (covered, roll) = self.count_up(|entry| bounds.covers(entry)).await?;
         // A multipart upload is dated by its start and a replica by its original, so either can look older than the plan.
         if covered.objects + covered.versions > planned.objects.saturating_add(planned.versions)
             || covered.bytes > planned.bytes
             || covered.uploads > planned.uploads
+            || roll.contradicts(planned.deletions(), &planned.hashes)
         {
-            let message = "More objects or bytes are dated before the plan than the plan counted. Nothing was deleted.";
+            let message = "More or other objects are dated before the plan than the plan counted. Nothing was deleted.";
             return Err(Problem::failed(Code::NotInPlan, message, "Plan again, and check the new plan.").into());
         }
+        bounds.agreed = roll.into_agreed(planned.deletions(), &planned.hashes);
         self.edit(|own| *own = covered);
         Ok(bounds)
     }
