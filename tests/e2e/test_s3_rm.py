@@ -354,3 +354,11 @@ def test_a_rerun_of_a_plan_finishes_and_spares_an_undeleted_key(settle, versione
     settle.report(*rm(versioned, "--plan", plan), code=1)
 
     assert versioned.keys("pr-4/") == ["pr-4/run.log"]
+
+
+def test_a_dry_run_under_a_plan_fails_on_a_later_key(settle, bucket):
+    plan = save_plan(settle, *rm(bucket))
+    settle.report(*rm(bucket, "--plan", plan, "--dry-run"))
+    bucket.put("pr-4/late", b"late")
+
+    assert settle.report(*rm(bucket, "--plan", plan, "--dry-run"), code=1).target()["error"]["code"] == "NotInPlan"

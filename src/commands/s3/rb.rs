@@ -66,6 +66,7 @@ async fn settle(sweep: &Sweep<'_>, request: &Request) -> Result<(), Stop> {
     bounds.permit()?;
     check_count([sweep].into_iter(), options.max_delete)?;
     if run.mode == Mode::DryRun {
+        bounds.check_covers_all()?;
         sweep.target.plan();
         return Ok(());
     }

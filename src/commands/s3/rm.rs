@@ -149,6 +149,7 @@ async fn settle(run: &Run, account: &dyn Account, request: &Request, sweeps: &[S
     let empty = async |sweep: &Sweep<'_>, bounds: &Bounds| {
         if run.mode == Mode::DryRun {
             bounds.permit()?;
+            bounds.check_covers_all()?;
             sweep.target.plan();
             return Ok(());
         }

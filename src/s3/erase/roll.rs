@@ -47,6 +47,11 @@ impl Roll {
         planned > MOST_IN_PLAN && self.count == planned && !hashes.contains(&self.sum)
     }
 
+    /// Whether a plan that has every hash lacks one of these.
+    pub fn exceeds(&self, planned: u64, hashes: &[u32]) -> bool {
+        planned <= MOST_IN_PLAN && self.each.iter().any(|hash| !hashes.contains(hash))
+    }
+
     /// The hashes of the only entries that may go under a plan. Nothing if they are too many to hold.
     pub fn into_agreed(self, planned: u64, hashes: &[u32]) -> Option<BTreeSet<u32>> {
         if planned <= MOST_IN_PLAN {

@@ -12,7 +12,7 @@ use super::pages::{Listing, pages};
 use super::roll::{self, Roll};
 use super::{Options, Scope, Spent};
 use crate::engine::{Consent, Permit, Stop};
-use crate::model::{Code, Evidence, Exit, PrefixEvidence, Problem, Target};
+use crate::model::{Code, Evidence, Exit, PrefixEvidence, Problem, Target, not_in_plan};
 use crate::s3::deleter::{Deleter, is_ambiguous};
 use crate::s3::source::filter::Exclusions;
 use crate::s3::store::api::{Entry, EntryKind, Versioning};
@@ -39,6 +39,8 @@ pub struct Bounds {
     pub(super) before: Option<Timestamp>,
     /// The hashes of the only entries that may go, where a plan bounds them.
     agreed: Option<BTreeSet<u32>>,
+    /// True if the listing under a plan showed an entry that the plan does not cover.
+    has_uncovered: bool,
     objects: Result<Permit, Problem>,
     versions: Result<Permit, Problem>,
 }
@@ -56,6 +58,12 @@ impl Bounds {
         self.permit_for(entry).is_ok()
             && self.before.is_none_or(|before| is_before(entry, before))
             && self.agreed.as_ref().is_none_or(|agreed| agreed.contains(&roll::hash(entry)))
+    }
+
+    /// Fails a dry run where the real one would leave something.
+    pub fn check_covers_all(&self) -> Result<(), Problem> {
+        let message = "There are keys or versions that the plan does not cover, and those would stay.";
+        if self.has_uncovered { Err(Problem { message: message.into(), ..not_in_plan() }) } else { Ok(()) }
     }
 
     /// For the target itself.
@@ -276,6 +284,7 @@ impl<'a> Sweep<'a> {
         let mut bounds = Bounds {
             before: None,
             agreed: None,
+            has_uncovered: false,
             objects: part.permit(&self.target, None),
             versions: part.permit_versions(&self.target),
         };
@@ -290,7 +299,13 @@ impl<'a> Sweep<'a> {
             )));
         }
         bounds.before = Some(planned.before.unwrap_or(Timestamp::MIN));
-        let (covered, roll) = self.count_up(|entry| bounds.covers(entry)).await?;
+        let mut has_uncovered = false;
+        let note = |entry: &Entry| {
+            let is_covered = bounds.covers(entry);
+            has_uncovered |= !is_covered;
+            is_covered
+        };
+        let (covered, roll) = self.count_up(note).await?;
         // A multipart upload is dated by its start and a replica by its original, so either can look older than the plan.
         if covered.objects + covered.versions > planned.objects.saturating_add(planned.versions)
             || covered.bytes > planned.bytes
@@ -300,6 +315,7 @@ impl<'a> Sweep<'a> {
             let message = "More or other objects are dated before the plan than the plan counted. Nothing was deleted.";
             return Err(Problem::failed(Code::NotInPlan, message, "Plan again, and check the new plan.").into());
         }
+        bounds.has_uncovered = has_uncovered || roll.exceeds(planned.deletions(), &planned.hashes);
         bounds.agreed = roll.into_agreed(planned.deletions(), &planned.hashes);
         self.edit(|own| *own = covered);
         Ok(bounds)
