@@ -87,6 +87,7 @@ codes! {
         KeyCollision: "The server takes the keys of several files for one.",
         KeyConflict: "The server cannot hold or list `a` beside `a/b`.",
         KeyIsFolder: "There is no such key, but there are keys under it: `s3 rm` needs `--recursive`.",
+        KeyTakenLiterally: "No key has that name, and `s3 rm` reads no wildcard or version ID in a URL.",
         KeyTooLong: "The file's key would be longer than S3 allows.",
         LaunchTakenOver: "Another process took the launch further, so this one did not roll it back.",
         LaunchTooOld: "The launch lacks instances, and is too old to top up safely.",

@@ -175,7 +175,26 @@ async fn conclude(sweep: &Sweep<'_>, has_found: bool, options: &erase::Options) 
         let message = "There is no such key, but there are keys under it as a folder.";
         return Err(Problem::failed(Code::KeyIsFolder, message, "To delete those, pass --recursive.").into());
     } else {
+        if !options.missing_ok {
+            check_is_literal(sweep).await?;
+        }
         found_nothing(sweep, "There was nothing to delete.");
+    }
+    Ok(())
+}
+
+/// For a name that no key has. Other tools read a wildcard or a version's ID in it.
+async fn check_is_literal(sweep: &Sweep<'_>) -> Result<(), Stop> {
+    let meanings = [
+        ("?versionId=", "To delete every version of the key, name it alone and pass --all-versions."),
+        ("*", "To delete by pattern, name the folder and pass --recursive --exclude '*' --include PATTERN."),
+    ];
+    for (mark, hint) in meanings {
+        if sweep.has_keys_before(mark).await? {
+            let message = format!("There is no such key: {mark} is taken as part of its name. Nothing was deleted.");
+            let hint = format!("{hint} If that is its name, and it may be gone, pass --missing-ok.");
+            return Err(Problem::failed(Code::KeyTakenLiterally, message, hint).into());
+        }
     }
     Ok(())
 }

@@ -202,7 +202,17 @@ impl<'a> Sweep<'a> {
     /// Whether a named key is the name of a folder that has keys.
     pub async fn names_folder(&self) -> Result<bool, Stop> {
         let Scope::Key(key) = self.scope else { return Ok(false) };
-        match self.has_any(&Scope::Folder(format!("{}/", key.trim_end_matches('/'))), Listing::Objects).await {
+        self.has_keys_from(format!("{}/", key.trim_end_matches('/')), Listing::Objects).await
+    }
+
+    /// Whether its name has `mark` in it, and keys start with what comes before that.
+    pub async fn has_keys_before(&self, mark: &str) -> Result<bool, Stop> {
+        let Some((start, _)) = self.scope.name().split_once(mark) else { return Ok(false) };
+        self.has_keys_from(start.into(), self.listings().next().unwrap_or(Listing::Objects)).await
+    }
+
+    async fn has_keys_from(&self, start: String, listing: Listing) -> Result<bool, Stop> {
+        match self.has_any(&Scope::Folder(start), listing).await {
             Err(stop) if stop.is_denial() => Ok(false),
             answer => answer,
         }
