@@ -206,6 +206,7 @@ codes! {
         SymlinkLoop: "A link that leads to itself, or to a folder above it, was skipped.",
         TerminatedWithErrors: "The cluster ended with errors, and is confirmed all the same.",
         UploadIdLost: "The start of a multipart upload got no reply, so an empty one may be left.",
+        VersioningSuspended: "`s3 rm` deletes for good an object that was written while versioning was not enabled.",
         WrittenMeanwhile: "The key stays, because it was written during the run.",
     }
     Either {

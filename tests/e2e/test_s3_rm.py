@@ -371,3 +371,12 @@ def test_a_wildcard_or_a_version_in_the_url_is_no_success(settle, proxy, version
     assert settle.report(*command, code=1).target()["error"]["code"] == "KeyTakenLiterally"
     settle.report(*command, "--missing-ok")
     assert proxy.writes() == []
+
+
+def test_a_suspended_bucket_is_not_said_to_keep_what_goes(settle, versioned):
+    versioned.s3.put_bucket_versioning(Bucket=versioned.name, VersioningConfiguration={"Status": "Suspended"})
+
+    report = settle.report(*rm(versioned, "--dry-run"))
+
+    assert [warning["code"] for warning in report.warnings()] == ["VersioningSuspended"]
+    assert "keeps only" in report["remains"][0]["hint"]

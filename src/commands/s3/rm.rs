@@ -116,6 +116,13 @@ async fn settle(run: &Run, account: &dyn Account, request: &Request, sweeps: &[S
     };
     let look = async |sweep: &Sweep<'_>| {
         sweep.open().await?;
+        if sweep.may_be_suspended() {
+            let message = format!(
+                "Versioning of {} is or may be suspended, so an object that was written without it is deleted for good.",
+                sweep.bucket.name
+            );
+            run.state.warn(Code::VersioningSuspended, message);
+        }
         survey(sweep, options).await?;
         match sweep.deletions() {
             0 if run.mode == Mode::DryRun || run.asks() => conclude(sweep, false, options).await,

@@ -139,9 +139,18 @@ impl<'a> Sweep<'a> {
         self.adds_markers() && self.versioning.get().is_some()
     }
 
+    /// Whether its delete markers may destroy the versions whose ID is `null`. MFA delete hides the status.
+    pub fn may_be_suspended(&self) -> bool {
+        self.adds_markers() && matches!(self.versioning.get(), Some(Versioning::Suspended | Versioning::MfaDelete))
+    }
+
     /// What to say of the versions that it leaves.
     pub fn versions_hint(&self) -> String {
-        let mut hint = String::from("The bucket keeps their versions.");
+        let mut hint = String::from(if self.may_be_suspended() {
+            "The bucket keeps only the versions that were written while versioning was enabled."
+        } else {
+            "The bucket keeps their versions."
+        });
         if matches!(self.scope, Scope::Folder(_)) && hides_keys_under_objects(self.bucket.store.server()) {
             hint += " This store also keeps, unlisted, any key under a delete marker's name.";
         }
