@@ -380,3 +380,12 @@ def test_a_suspended_bucket_is_not_said_to_keep_what_goes(settle, versioned):
 
     assert [warning["code"] for warning in report.warnings()] == ["VersioningSuspended"]
     assert "keeps only" in report["remains"][0]["hint"]
+
+
+def test_a_plan_warns_that_a_null_version_goes_without_a_condition(settle, proxy, bucket):
+    proxy.inject(faults.DENY, "GetBucketVersioning")
+    plan = save_plan(settle, *rm(bucket, "--all-versions"))
+
+    report = settle.report(*rm(bucket, "--all-versions", "--plan", plan))
+
+    assert [warning["code"] for warning in report.warnings()] == ["ConditionsDropped"]

@@ -75,6 +75,11 @@ fn id_of(entry: &Entry) -> u64 {
     BuildHasherDefault::<DefaultHasher>::default().hash_one(entry)
 }
 
+/// The one version that a write can replace.
+fn is_null_version(entry: &Entry) -> bool {
+    entry.kind == EntryKind::Object && entry.id.as_deref() == Some("null")
+}
+
 fn refusal(entry: &Entry, error: &CallError) -> Problem {
     let message = error.message.to_lowercase();
     // A lock's code is that of a missing permission.
@@ -244,6 +249,11 @@ impl Round<'_, '_> {
         if due.iter().all(|(entry, _)| entry.kind != EntryKind::Upload) {
             // A condition keeps a repeated deletion from adding a marker, and spares what is rewritten after a plan.
             let is_conditional = sweep.adds_markers() || self.bounds.before.is_some();
+            if self.bounds.before.is_some() && due.iter().any(|(entry, _)| is_null_version(entry)) {
+                let message = "S3 takes no condition with a version's ID, so a version null that is rewritten just after \
+                               the last listing would be deleted.";
+                bucket.run.state.warn(Code::ConditionsDropped, message);
+            }
             let mut orders = Vec::new();
             for (entry, check) in due {
                 let etag = entry.etag.as_deref().filter(|_| is_conditional && entry.id.is_none());
