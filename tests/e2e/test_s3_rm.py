@@ -389,3 +389,11 @@ def test_a_plan_warns_that_a_null_version_goes_without_a_condition(settle, proxy
     report = settle.report(*rm(bucket, "--all-versions", "--plan", plan))
 
     assert [warning["code"] for warning in report.warnings()] == ["ConditionsDropped"]
+
+
+def test_a_rerun_still_names_the_versions_that_bill(settle, versioned):
+    for _ in range(2):
+        assert [it["id"] for it in settle.report(*rm(versioned, "--yes"))["remains"]] == [versioned.url("pr-4/")]
+
+    settle.report(*rm(versioned, "--yes", "--all-versions"))
+    assert not settle.report(*rm(versioned, "--yes")).get("remains")

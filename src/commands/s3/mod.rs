@@ -55,7 +55,7 @@ pub static VERIFY: About = About { name: "s3 verify", calls: object_reads, ..GET
 pub static RM: About = About {
     name: "s3 rm",
     progress: Progress::Targets,
-    calls: deletion_calls,
+    calls: || [deletion_calls(), vec![&LIST_VERSIONS]].concat(),
     flag_calls: &[("--all-versions", all_versions_calls)],
     ..PUT
 };

@@ -77,7 +77,7 @@ pub async fn rm(run: &Run, stores: &[&dyn Store], account: &dyn Account, request
             run.give_up(&sweep.target, stop);
         }
         let has_deleted = sweep.target.changed() != Changed::No || (run.mode == Mode::DryRun && sweep.deletions() > 0);
-        if has_deleted && sweep.leaves_versions() {
+        if (has_deleted || sweep.has_old_versions.get()) && sweep.leaves_versions() {
             let remnant = sweep.target.read(|row| Remnant {
                 kind: row.kind,
                 id: row.id.clone(),
@@ -185,6 +185,7 @@ async fn conclude(sweep: &Sweep<'_>, has_found: bool, options: &erase::Options) 
         if !options.missing_ok {
             check_is_literal(sweep).await?;
         }
+        sweep.look_for_old_versions().await?;
         found_nothing(sweep, "There was nothing to delete.");
     }
     Ok(())

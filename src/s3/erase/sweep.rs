@@ -8,7 +8,7 @@ use futures::TryStreamExt;
 use jiff::Timestamp;
 use tokio::time::{Instant, sleep};
 
-use super::pages::{Listing, pages};
+use super::pages::{Found, Listing, pages};
 use super::roll::{self, Roll};
 use super::{Options, Scope, Spent};
 use crate::engine::{Consent, Permit, Stop};
@@ -32,6 +32,8 @@ pub struct Sweep<'a> {
     pub target: Target,
     /// Nothing if the role may not ask.
     versioning: Cell<Option<Versioning>>,
+    /// True if it found nothing to delete, and earlier deletions have left versions or may have.
+    pub has_old_versions: Cell<bool>,
 }
 
 /// What was agreed to.
@@ -95,8 +97,16 @@ impl<'a> Sweep<'a> {
         scope: &'a Scope,
         target: Target,
     ) -> Self {
-        let sweep =
-            Self { bucket: deleter.bucket, deleter, options, spent, scope, target, versioning: Cell::default() };
+        let sweep = Self {
+            bucket: deleter.bucket,
+            deleter,
+            options,
+            spent,
+            scope,
+            target,
+            versioning: Cell::default(),
+            has_old_versions: Cell::default(),
+        };
         sweep.target.edit(|row| row.evidence = Evidence::Prefix(Box::new(sweep.no_counts())));
         sweep
     }
@@ -206,6 +216,25 @@ impl<'a> Sweep<'a> {
     /// Whether the bucket has versions or markers, or would have once its objects are deleted.
     pub async fn has_versions(&self) -> Result<bool, Stop> {
         Ok(self.may_have_versions() && self.has_any(self.scope, Listing::Versions).await?)
+    }
+
+    /// For a sweep that found nothing. A run that was killed has not said what it left.
+    pub async fn look_for_old_versions(&self) -> Result<(), Stop> {
+        if !self.leaves_versions() {
+            return Ok(());
+        }
+        let mut pages = pin!(pages(self.bucket, self.scope, Listing::Versions, Work::Lengthy));
+        let is_kept = |found: &Found| found.entry.kind == EntryKind::Object && self.takes(&found.entry);
+        let has_any = loop {
+            match pages.try_next().await {
+                Ok(Some(page)) if !page.iter().any(is_kept) => {}
+                Ok(page) => break page.is_some(),
+                Err(stop) if stop.refusal().is_some() => break true,
+                Err(stop) => return Err(stop),
+            }
+        };
+        self.has_old_versions.set(has_any);
+        Ok(())
     }
 
     /// Whether a named key is the name of a folder that has keys.
