@@ -74,6 +74,7 @@ codes! {
         FailedInPlan: "The dry run that made the plan had errors, so what failed in it is left.",
         FileExists: "`--no-overwrite` met a file with other content.",
         FileMissing: "`s3 verify` found an `extra` object, which has no file.",
+        FolderStays: "The server accepts the deletion of a folder marker, and goes on listing it.",
         Http407: "The proxy wants a login.",
         ImageNotFound: "`--disk-size` needs the AMI's root volume, and the region shows none.",
         IncompleteReply: "A reply lacks something that it must hold.",

@@ -397,3 +397,13 @@ def test_a_rerun_still_names_the_versions_that_bill(settle, versioned):
 
     settle.report(*rm(versioned, "--yes", "--all-versions"))
     assert not settle.report(*rm(versioned, "--yes")).get("remains")
+
+
+def test_a_folder_marker_that_outlasts_two_deletions_ends_the_run(settle, proxy, aws):
+    bucket = Bucket(aws)
+    bucket.put("pr-4/", b"")
+    ignored = proxy.inject(batch_reply(), "DeleteObjects")
+
+    report = settle.report(*rm(bucket, "--yes", "--grace=0", "--timeout=40s"), code=1)
+
+    assert (report.target()["error"]["code"], ignored.hits) == ("FolderStays", 2)

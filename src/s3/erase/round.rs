@@ -1,7 +1,7 @@
 //! One listing, with each page's deletions sent while the next is read.
 
 use std::cell::{Cell, RefCell};
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::time::Duration;
 
@@ -42,6 +42,8 @@ enum Fate {
 #[derive(Default)]
 pub struct Memory {
     fates: RefCell<HashMap<u64, Fate>>,
+    /// The folder markers that have been sent a second time.
+    resent_folders: RefCell<HashSet<u64>>,
     pace: Cell<Duration>,
     next_turn: Cell<Option<Instant>>,
     pub changed: Cell<Option<Changed>>,
@@ -134,6 +136,14 @@ impl Round<'_, '_> {
         }
     }
 
+    /// For an entry that has outlasted its deletion. A folder marker gets one more try.
+    fn is_stuck_folder(&self, entry: &Entry) -> bool {
+        entry.key.ends_with('/')
+            && self.sweep.may_have_versions()
+            && !self.sweep.bucket.features.keeps_keys_apart()
+            && !self.memory.resent_folders.borrow_mut().insert(id_of(entry))
+    }
+
     /// The entries of a page that are to be sent now, each with its ETag check.
     fn due(&self, page: Vec<Found>) -> Vec<(Entry, EtagCheck)> {
         let (sweep, mut due) = (self.sweep, Vec::new());
@@ -163,6 +173,13 @@ impl Round<'_, '_> {
                             self.memory.fates.borrow_mut().remove(&id_of(&entry));
                             sweep.edit(|evidence| count(evidence, &entry, -1));
                             sweep.spent.deletions.update(|spent| spent.saturating_sub(1));
+                        }
+                        if fate == Some(Fate::Accepted) && self.is_stuck_folder(&entry) {
+                            let message =
+                                "The store has twice accepted the deletion of this folder marker, and still lists it.";
+                            let hint = "SeaweedFS does so in a bucket with versioning. Delete the folder with the store's own tools.";
+                            self.end(&entry, Problem::failed(Code::FolderStays, message, hint));
+                            continue;
                         }
                         // Every listing since has shown that its condition holds, so the store fails true ones.
                         let is_overruled = fate == Some(Fate::Contested) && !sweep.bucket.features.keeps_conditions();

@@ -136,7 +136,7 @@ impl<'a> Sweep<'a> {
         self.scope.takes(&entry.key, &self.options.filter)
     }
 
-    fn may_have_versions(&self) -> bool {
+    pub(super) fn may_have_versions(&self) -> bool {
         self.versioning.get() != Some(Versioning::Off)
     }
 
