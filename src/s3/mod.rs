@@ -111,8 +111,13 @@ pub struct Request {
     pub options: Options,
 }
 
+/// Also true for the access point of one.
+pub fn is_directory_bucket(name: &str) -> bool {
+    name.ends_with("--x-s3") || name.ends_with("--xa-s3")
+}
+
 /// Where to ask first when no region is known. S3 then names the bucket's own, but not that of a directory bucket.
 pub fn fallback_region(bucket: &str) -> Option<String> {
     let of_access_point = Arn::parse(bucket).map(|arn| arn.region).filter(|region| Arn::is_region(region));
-    of_access_point.or_else(|| (!bucket.ends_with("--x-s3")).then(|| "us-east-1".to_owned()))
+    of_access_point.or_else(|| (!is_directory_bucket(bucket)).then(|| "us-east-1".to_owned()))
 }

@@ -8,11 +8,11 @@ use super::ranges::{Pinned, is_same_object};
 use super::{Downloader, Setback};
 use crate::model::Proof;
 use crate::s3::compare::{Likeness, compare, composite, fingerprints};
-use crate::s3::parts;
 use crate::s3::source::content::Content;
 use crate::s3::source::digest::{self, Algorithm, Hasher};
 use crate::s3::source::payload::CHUNK;
 use crate::s3::store::api::Stored;
+use crate::s3::{is_directory_bucket, parts};
 
 const HEADS_AT_ONCE: usize = 16;
 /// A difference counts once two downloads agree on it, as either may have been damaged on the way.
@@ -59,7 +59,9 @@ fn level(stored: &Stored) -> Proof {
 
 impl Downloader<'_> {
     fn comparable(&self, stored: &Stored) -> Stored {
-        Stored { etag: stored.etag.clone().filter(|_| !self.options.ignore_etag), ..stored.clone() }
+        // A directory bucket's ETags are random.
+        let is_digest = !self.options.ignore_etag && !is_directory_bucket(self.bucket.name);
+        Stored { etag: stored.etag.clone().filter(|_| is_digest), ..stored.clone() }
     }
 
     /// Refuses before its download an object that is known to fail `--require-checksum`.

@@ -7,6 +7,7 @@ use futures::Stream;
 use super::Scope;
 use crate::engine::Stop;
 use crate::model::{Code, Problem};
+use crate::s3::is_directory_bucket;
 use crate::s3::store::api::{
     Entry, EntryPage, LIST_OBJECTS, LIST_UPLOADS, LIST_VERSIONS, ListRange, Marker, PAGE_SIZE,
 };
@@ -98,6 +99,8 @@ async fn page(
         (Listing::Uploads, _) => {
             // MinIO lists the uploads of one key or of all, and none by folder.
             let prefix = if bucket.features.has_whole_api() || matches!(scope, Scope::Key(_)) { prefix } else { "" };
+            // A directory bucket takes only a prefix that ends in a slash.
+            let prefix = if is_directory_bucket(bucket.name) { prefix.trim_end_matches(|c| c != '/') } else { prefix };
             match run
                 .retry(async || bucket.attempt(&LIST_UPLOADS, work, None, || store.list_uploads(prefix, after)).await)
                 .await

@@ -14,8 +14,9 @@ use super::{Options, Scope, Spent};
 use crate::engine::{Consent, Permit, Stop};
 use crate::model::{Code, Evidence, Exit, PrefixEvidence, Problem, Target, not_in_plan};
 use crate::s3::deleter::{Deleter, is_ambiguous};
+use crate::s3::is_directory_bucket;
 use crate::s3::source::filter::Exclusions;
-use crate::s3::store::api::{Entry, EntryKind, Versioning};
+use crate::s3::store::api::{Entry, EntryKind, LIST_OBJECTS, ListRange, Versioning};
 use crate::s3::store::bucket::{Bucket, Work};
 use crate::s3::store::features::hides_keys_under_objects;
 
@@ -188,6 +189,15 @@ impl<'a> Sweep<'a> {
 
     /// The first call. It shows the bucket's region and the store's time.
     pub async fn open(&self) -> Result<(), Stop> {
+        let bucket = self.bucket;
+        // A directory bucket is not asked for its versioning, so a listing is its first call.
+        if is_directory_bucket(bucket.name) {
+            let range = ListRange { most: 1, ..ListRange::default() };
+            match bucket.run.retry(async || bucket.call(&LIST_OBJECTS, || bucket.store.list(&range)).await).await {
+                Err(stop) if !stop.is_denial() => return Err(stop),
+                _ => {}
+            }
+        }
         self.versioning.set(self.bucket.run.retry(async || self.bucket.versioning().await).await?);
         self.target.set_region(&self.bucket.store.region());
         if self.options.all_versions && self.versioning.get() == Some(Versioning::MfaDelete) {

@@ -20,10 +20,10 @@ use crate::engine::{
     Action, Api, CallError, CallResult, Class, FAILURES_TO_SKIP, GraceTimer, Page, Part, Permit, Run, Stop, Traffic,
 };
 use crate::model::{Code, Problem, Target};
-use crate::s3::Options;
 use crate::s3::source::digest::{Algorithm, Hasher};
 use crate::s3::source::payload::Bandwidth;
 use crate::s3::spelling::ancestors;
+use crate::s3::{Options, is_directory_bucket};
 
 /// A bucket or a KMS key that was made a moment ago gets `--grace` to become known.
 const MAY_BE_NEW: [&str; 2] = ["NoSuchBucket", "KMS.NotFoundException"];
@@ -326,6 +326,9 @@ impl<'a> Bucket<'a> {
 
     /// Nothing if the role may not ask. A store that lacks the call has no versions.
     pub async fn versioning(&self) -> Result<Option<Versioning>, Stop> {
+        if is_directory_bucket(self.name) {
+            return Ok(Some(Versioning::Off));
+        }
         let ask = async || match self.call(&GET_VERSIONING, || self.store.versioning()).await {
             Ok(versioning) => Ok(Some(versioning)),
             Err(stop) if stop.is_denial() => Ok(None),
@@ -334,8 +337,8 @@ impl<'a> Bucket<'a> {
                 // An access point lacks the call too, whatever its bucket keeps.
                 let is_unknown_call = stop.has_code("NotImplemented")
                     || stop.error().is_some_and(|error| matches!(error.status, Some(404 | 405 | 501)));
-                let lacks_versions = self.name.ends_with("--x-s3")
-                    || (is_unknown_call && !self.features.has_whole_api() && !self.name.starts_with("arn:"));
+                let lacks_versions =
+                    is_unknown_call && !self.features.has_whole_api() && !self.name.starts_with("arn:");
                 Ok(lacks_versions.then_some(Versioning::Off))
             }
             Err(stop) => Err(stop),

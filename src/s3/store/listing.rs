@@ -6,6 +6,7 @@ use super::api::{LIST_OBJECTS, ListRange, PAGE_SIZE, Stored};
 use super::bucket::{Bucket, KeyStatus, Work};
 use crate::engine::{Mode, Stop};
 use crate::model::{Code, Problem};
+use crate::s3::is_directory_bucket;
 
 /// A page is worth asking for if it settles this many keys on average. Fewer keys are looked at one by one.
 pub const KEYS_PER_PAGE: usize = 16;
@@ -45,7 +46,7 @@ pub async fn survey(bucket: &Bucket<'_>, keys: &[&str]) -> Result<Vec<KeyStatus>
     let mut observations = Vec::with_capacity(keys.len());
     let (Some(first), Some(last)) = (keys.first(), keys.last()) else { return Ok(observations) };
     // A directory bucket's listings are not sorted.
-    if bucket.listing_denied.get() || bucket.name.ends_with("--x-s3") {
+    if bucket.listing_denied.get() || is_directory_bucket(bucket.name) {
         return Ok(observations);
     }
     let mut range = ListRange { prefix: common_prefix(first, last).into(), most: PAGE_SIZE, ..ListRange::default() };

@@ -28,6 +28,7 @@ use super::settings::{self, Settings};
 use crate::aws::{self, Session};
 use crate::engine::{CallError, CallResult, Class, Page, Permit};
 use crate::model::Tags;
+use crate::s3::is_directory_bucket;
 use crate::s3::source::digest;
 use crate::s3::source::payload::Payload;
 
@@ -55,7 +56,7 @@ impl SdkStore {
         let by_default = session
             .s3_setting("addressing_style")
             .map_or(endpoint.is_some(), |style| style == "path" || (style != "virtual" && endpoint.is_some()));
-        let needs_host = bucket.starts_with("arn:") || bucket.ends_with("--x-s3") || session.accelerates_s3();
+        let needs_host = bucket.starts_with("arn:") || is_directory_bucket(bucket) || session.accelerates_s3();
         let client = BucketClient::new(session, access.path_style || (by_default && !needs_host));
         Self {
             client,
@@ -258,7 +259,8 @@ impl Store for SdkStore {
     }
 
     async fn delete_bucket(&self, _: &Permit) -> CallResult<()> {
-        let owner = self.access.expected_owner.clone();
+        // A directory bucket answers this header with a 501. The listing just before has checked its owner.
+        let owner = self.access.expected_owner.clone().filter(|_| !is_directory_bucket(&self.bucket));
         let send = |s3: &Client| s3.delete_bucket().bucket(&self.bucket).set_expected_bucket_owner(owner).send();
         self.client.call(send).await.map(drop)
     }
