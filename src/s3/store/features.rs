@@ -1,6 +1,7 @@
 //! What a store makes of checksums and conditions. Those other than AWS may ignore or refuse either.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::api::{Condition, Integrity, Receipt};
@@ -72,6 +73,8 @@ pub struct StoreFeatures {
     pub etags_are_md5: Cell<bool>,
     /// Whether the store refuses a part whose Content-MD5 is wrong; unknown until that has been tried.
     pub checks_md5: tokio::sync::OnceCell<bool>,
+    /// The names of the calls that the store keeps answering with something else.
+    pub lacking_calls: RefCell<BTreeSet<&'static str>>,
 }
 
 impl StoreFeatures {
@@ -83,6 +86,7 @@ impl StoreFeatures {
             if_match: Cell::new(if on_aws { IfMatch::Quoted } else { IfMatch::Unproven }),
             etags_are_md5: Cell::new(on_aws),
             checks_md5: tokio::sync::OnceCell::new(),
+            lacking_calls: RefCell::default(),
         }
     }
 
@@ -271,8 +275,6 @@ pub fn arrived_whole(sent: Integrity, receipt: &Receipt) -> Option<bool> {
 
 #[cfg(test)]
 mod tests {
-    use std::cell::RefCell;
-
     use super::*;
     use crate::engine::Class;
 
