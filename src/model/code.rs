@@ -198,6 +198,7 @@ codes! {
         SentAgain: "An object could not be compared, so it was uploaded again.",
         ServiceNotInRegion: "A region that is not known to have EMR Serverless did not answer, and was left out.",
         SessionsNotChecked: "EMR Studio or Livy may use the application in sessions that AWS does not list.",
+        SettingsNotKept: "An object that is sent again for a flag loses any tags, ACL or headers that could not be read.",
         SettingsNotShown: "The content is in place, but a setting that the flags ask for was not seen.",
         SourceCameBack: "The key stays, because its file has appeared since the source was read.",
         SourceGone: "A named file is missing, which an earlier run of the move or `--missing-ok` excuses.",

@@ -215,3 +215,34 @@ def test_a_second_night_goes_by_the_listing_and_still_sees_an_object_that_has_ch
     asked = [call.path.rsplit("/", 1)[-1] for call in proxy.calls()[before:] if call.action == "HeadObject"]
     assert len(set(asked) - {"19.bin"}) <= 3, asked
     assert bucket.contents() == files and bucket.versions() == len(files) + 2
+
+
+OWN = {"ContentType": "text/x-own", "ContentDisposition": "inline", "Metadata": {"build": "7"}}
+
+
+@SIZES
+def test_a_changed_header_keeps_what_no_flag_gives_unless_forced(settle, bucket, tmp_path, size):
+    file = write_file(tmp_path / "file.txt", content(size))
+    bucket.put("file.txt", content(size), ACL="public-read", Tagging="team=web", ServerSideEncryption="AES256", **OWN)
+    put = ("s3", "put", file, bucket.url(), SMALL_PARTS, "--cache-control=no-cache")
+
+    assert [settle.report(*put).target()["changed"] for _ in range(2)] == [True, False]
+
+    stored, expected = bucket.head("file.txt"), OWN | {"CacheControl": "no-cache", "ServerSideEncryption": "AES256"}
+    assert {name: stored.get(name) for name in expected} == expected
+    tags = bucket.s3.get_object_tagging(Bucket=bucket.name, Key="file.txt")["TagSet"]
+    assert (tags, is_public(bucket, "file.txt")) == ([{"Key": "team", "Value": "web"}], True)
+    settle.report(*put, "--force")
+    assert (bucket.head("file.txt")["Metadata"], is_public(bucket, "file.txt")) == ({}, False)
+
+
+@pytest.mark.parametrize("fault", [faults.DENY, faults.error(501, "NotImplemented")], ids=["denied", "lacking"])
+@pytest.mark.parametrize("query", ["tagging=", "acl="])
+def test_a_changed_header_is_sent_though_tags_or_the_acl_cannot_be_read(settle, proxy, bucket, put, query, fault):
+    bucket.put("index.html", PAGE, **OWN)
+    proxy.inject(fault, "GetObject*", contains=query)
+
+    assert codes(settle.report(*put, "--cache-control=no-cache").warnings()) == ["SettingsNotKept"]
+
+    stored = bucket.head("index.html")
+    assert (stored["CacheControl"], stored["Metadata"]) == ("no-cache", OWN["Metadata"])

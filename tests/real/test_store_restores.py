@@ -192,3 +192,13 @@ def test_a_plan_spares_a_key_that_its_listing_hid(s3, settle, bucket):
         s3(*rm, "--plan", plan, code=1)
 
         assert bucket.contents() == {"pr/a/one": b"1"}
+
+
+def test_a_changed_header_keeps_the_others(s3, bucket, tmp_path):
+    bucket.put("site/page", b"page", ContentType="text/x-own", Metadata={"build": "7"})
+
+    s3("sync", write_tree(tmp_path / "tree", {"page": b"page"}), bucket.url("site"), "--content-disposition=inline")
+
+    stored = bucket.head("site/page")
+    assert (stored["ContentDisposition"], stored["ContentType"]) == ("inline", "text/x-own")
+    assert stored["Metadata"].get("build", stored["Metadata"].get("Build")) == "7"

@@ -100,6 +100,33 @@ impl Settings {
         .find_map(|(what, holds)| (!holds).then_some(what))
     }
 
+    /// These settings, with those of `stored` where they give none. Metadata and tags each count as one setting.
+    pub fn laid_over(&self, mut stored: Self) -> Self {
+        // One method's key does not go with another method.
+        if !self.encryption_holds_in(&stored) {
+            stored = Self { sse: None, kms_key: None, customer_key: None, ..stored };
+        }
+        let given = self.clone();
+        Self {
+            content_type: given.content_type.or(stored.content_type),
+            cache_control: given.cache_control.or(stored.cache_control),
+            content_encoding: given.content_encoding.or(stored.content_encoding),
+            content_disposition: given.content_disposition.or(stored.content_disposition),
+            content_language: given.content_language.or(stored.content_language),
+            website_redirect: given.website_redirect.or(stored.website_redirect),
+            expires: given.expires.or(stored.expires),
+            metadata: if given.metadata.is_empty() { stored.metadata } else { given.metadata },
+            storage_class: given.storage_class.or(stored.storage_class),
+            sse: given.sse.or(stored.sse),
+            kms_key: given.kms_key.or(stored.kms_key),
+            tags: if given.tags.is_empty() { stored.tags } else { given.tags },
+            acl: given.acl.or(stored.acl),
+            customer_key: given.customer_key.or(stored.customer_key),
+            retention: given.retention.or(stored.retention),
+            legal_hold: given.legal_hold.or(stored.legal_hold),
+        }
+    }
+
     /// Whether encryption keeps ETags from being MD5s.
     pub fn has_opaque_etag(&self) -> bool {
         self.customer_key.is_some() || self.sse.as_ref().is_some_and(|method| method != "AES256")

@@ -2,13 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::fit::{Answer, ask};
 use super::naming::new_object;
 use crate::engine::Stop;
 use crate::model::{Code, Problem, Target};
-use crate::s3::store::api::{GET_OBJECT_ACL, GET_OBJECT_TAGGING, NewObject};
+use crate::s3::store::api::NewObject;
 use crate::s3::store::bucket::{Bucket, KeyStatus};
-use crate::s3::store::settings;
 use crate::s3::{Item, Settings};
 
 /// Enough of a file's start to tell text from packed bytes.
@@ -74,41 +72,16 @@ pub fn cannot_mend(header: &str, why: &str) -> Stop {
     Problem::failed(Code::BrokenHeader, message, "--force sends it again with only what the flags give.").into()
 }
 
-/// The settings with which to send a broken object again: all that it has, but for what breaks it.
-pub async fn mended(
-    bucket: &Bucket<'_>,
-    object: NewObject<'_>,
-    shown: &Settings,
-    start: &[u8],
-    header: &str,
-) -> Result<Settings, Stop> {
-    let (key, flags, mut kept) = (object.key, object.settings, shown.clone());
+/// The headers that the object shows, but for what breaks it.
+pub fn mended(object: NewObject<'_>, shown: &Settings, start: &[u8]) -> Settings {
+    let mut mended = shown.clone();
     if has_false_encoding(object, shown, start) {
-        kept.content_encoding = None;
+        mended.content_encoding = None;
     }
     if lacks_type(object, shown) {
-        kept.content_type = object.content_type.map(Into::into);
+        mended.content_type = object.content_type.map(Into::into);
     }
-    kept.retention.take_if(|lock| lock.until <= bucket.run.clock.now().as_second());
-    kept.legal_hold.take_if(|is_on| !*is_on);
-    kept.tags = match ask(bucket, &GET_OBJECT_TAGGING, || bucket.store.tags(key)).await? {
-        Answer::Shown(tags) => tags,
-        Answer::Refused => flags.tags.clone(),
-        Answer::Denied => return Err(cannot_mend(header, "its tags may not be read (s3:GetObjectTagging)")),
-    };
-    kept.acl = flags.acl.clone();
-    if kept.acl.is_none() {
-        match ask(bucket, &GET_OBJECT_ACL, || bucket.store.grants(key)).await? {
-            Answer::Shown(grants) if !grants.is_empty() => {
-                let mut canned = ["public-read", "public-read-write", "authenticated-read"].into_iter();
-                let acl = canned.find(|acl| settings::grants(acl) == grants);
-                kept.acl = Some(acl.ok_or_else(|| cannot_mend(header, "no canned ACL keeps its grants"))?.into());
-            }
-            Answer::Shown(_) | Answer::Refused => {}
-            Answer::Denied => return Err(cannot_mend(header, "its ACL may not be read (s3:GetObjectAcl)")),
-        }
-    }
-    Ok(kept)
+    mended
 }
 
 /// Somebody has chosen the type, so it is left.

@@ -4,6 +4,7 @@ mod applied;
 pub mod broken;
 mod fit;
 pub mod history;
+mod kept;
 pub mod multipart;
 pub mod multipart_upload;
 mod naming;

@@ -9,7 +9,7 @@ use crate::s3::store::bucket::KeyStatus;
 use crate::s3::store::features::{hides_keys_under_objects, strands_objects};
 use crate::s3::upload::fit::{self, Fit};
 use crate::s3::upload::history::Seen;
-use crate::s3::upload::{applied, broken};
+use crate::s3::upload::{applied, broken, kept};
 use crate::s3::{Overwrite, Settings};
 
 impl Object<'_> {
@@ -79,7 +79,7 @@ impl Object<'_> {
         Ok(())
     }
 
-    /// Judges the settings of an object that has the right content. For a broken one it finds what to send it with.
+    /// Judges the settings of an object that has the right content. If they do not hold, it finds what to send it with.
     async fn fit(&mut self, stored: &Stored) -> Result<Fit, Stop> {
         let (bucket, object) = (self.bucket, super::new_object(self.bucket, self.key, self.content.path()));
         let Some(detail) = &stored.detail else {
@@ -97,18 +97,26 @@ impl Object<'_> {
         } else {
             Default::default()
         };
-        let Some(header) = broken::header(object, shown, &start) else { return Ok(fit) };
-        match bucket.options.overwrite {
-            Overwrite::Never => return Err(broken::cannot_mend(header, "--no-overwrite leaves it as it is")),
-            Overwrite::IfDifferent if !matches!(fit, Fit::Lacks(_)) => {
-                if !self.content.can_be_read() {
-                    return Err(broken::cannot_mend(header, "the stream cannot be read again"));
-                }
-                self.mended = Some(Box::new(broken::mended(bucket, object, shown, &start, header).await?));
-            }
-            _ => {}
+        let header = broken::header(object, shown, &start);
+        let only_broken = header.filter(|_| !matches!(fit, Fit::Lacks(_)));
+        let fit = fit.and(header.map_or(Fit::Holds, Fit::Lacks));
+        if let (Overwrite::Never, Some(header)) = (bucket.options.overwrite, header) {
+            return Err(broken::cannot_mend(header, "--no-overwrite leaves it as it is"));
         }
-        Ok(fit.and(Fit::Lacks(header)))
+        if fit == Fit::Holds || bucket.options.overwrite != Overwrite::IfDifferent || self.rules().wait_only {
+            return Ok(fit);
+        }
+        // A multipart upload gets its settings when it starts.
+        let has_begun = self.multipart.as_ref().is_some_and(|multipart| multipart.is_open());
+        if let Some(header) = only_broken.filter(|_| !self.content.can_be_read()) {
+            return Err(broken::cannot_mend(header, "the stream cannot be read again"));
+        } else if !has_begun || only_broken.is_some() {
+            let headers = broken::mended(object, shown, &start);
+            self.kept = Some(Box::new(kept::settings(bucket, object, headers, only_broken).await?));
+        } else if self.kept.is_none() {
+            kept::warn(bucket, "other headers, tags and ACL", "their parts were sent before the content was known");
+        }
+        Ok(fit)
     }
 
     /// Checks the settings of this run's own write.
@@ -116,7 +124,7 @@ impl Object<'_> {
         let may_be_old = !self.bucket.features.is_consistent() && self.history.is_old(stored);
         applied::check(self.bucket, &self.uploader.samples, self.wanted(), stored, may_be_old).await?;
         // A store may carry the old object's headers over to the new one.
-        if let Some(detail) = stored.detail.as_ref().filter(|_| self.mended.is_some()) {
+        if let Some(detail) = stored.detail.as_ref().filter(|_| self.kept.is_some()) {
             let start = self.content.start(broken::START).await?;
             if let Some(header) = broken::header(self.wanted(), &detail.settings, &start) {
                 return Err(broken::cannot_mend(header, "the store has kept the old header; delete the object first"));

@@ -41,8 +41,8 @@ pub struct Object<'a> {
     /// True for a pipe, whose producer may have died.
     pub may_be_cut_short: bool,
     guards_only_copy: bool,
-    /// What to send a broken object with, in place of the flags' settings.
-    mended: Option<Box<Settings>>,
+    /// What to send the same content with again, in place of the flags' settings.
+    kept: Option<Box<Settings>>,
     /// Writes in a row that were answered with a 500.
     server_errors: u32,
     restarts: u32,
@@ -67,8 +67,8 @@ pub enum Pause {
     GaveWay,
 }
 
-fn wanted<'a>(flags: NewObject<'a>, mended: Option<&'a Settings>) -> NewObject<'a> {
-    mended.map_or(flags, |settings| NewObject { settings, content_type: settings.content_type.as_deref(), ..flags })
+fn wanted<'a>(flags: NewObject<'a>, kept: Option<&'a Settings>) -> NewObject<'a> {
+    kept.map_or(flags, |settings| NewObject { settings, content_type: settings.content_type.as_deref(), ..flags })
 }
 
 impl<'a> Object<'a> {
@@ -97,7 +97,7 @@ impl<'a> Object<'a> {
             pause_at_receipt: false,
             may_be_cut_short: false,
             guards_only_copy: false,
-            mended: None,
+            kept: None,
             server_errors: 0,
             restarts: 0,
             lost_completes: 0,
@@ -149,7 +149,7 @@ impl<'a> Object<'a> {
     }
 
     fn wanted(&self) -> NewObject<'_> {
-        wanted(new_object(self.bucket, self.key, self.content.path()), self.mended.as_deref())
+        wanted(new_object(self.bucket, self.key, self.content.path()), self.kept.as_deref())
     }
 
     /// The file that it comes from, and its row.
@@ -377,7 +377,7 @@ impl Goal for Object<'_> {
         let outcome = match &mut self.multipart {
             Some(multipart) if !multipart.is_open() && !self.content.can_be_read() => return Err(cannot_resend()),
             Some(multipart) => {
-                let object = wanted(new_object(self.bucket, self.key, self.content.path()), self.mended.as_deref());
+                let object = wanted(new_object(self.bucket, self.key, self.content.path()), self.kept.as_deref());
                 let was_ready = multipart.is_ready(self.content.size);
                 match Box::pin(multipart.send(object, &mut self.content, self.history.old_etag(), &self.target)).await {
                     Ok(()) if looks_again && !was_ready => return Ok(Next::Now),
