@@ -4,6 +4,7 @@ import mmap
 import os
 import signal
 import stat
+import struct
 import subprocess
 import time
 
@@ -360,3 +361,22 @@ def test_a_remembered_checksum_hides_no_change_to_a_file(settle, bucket, out, re
 
     assert by_key(report, bucket, "changed") == {f"site/{name}": name != "same" for name in tree}
     assert [name for name, data in files_in(out).items() if data != tree[name]] == []
+
+
+@SIZES
+@pytest.mark.parametrize("holder", ["file", "folder"])
+def test_a_replaced_file_keeps_its_posix_acl_and_gains_none(settle, bucket, out, get, data, holder):
+    # The owner and the user 1234 may read and write, which is also the mask. The group and others may not.
+    entries = [(1, 6, -1), (2, 6, 1234), (4, 0, -1), (16, 6, -1), (32, 0, -1)]
+    acl = struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries)
+    bucket.put("dump", data)
+    file = write_file(out / "dump", b"old")
+    try:
+        os.setxattr(*((file, "system.posix_acl_access") if holder == "file" else (out, "system.posix_acl_default")), acl)
+    except (AttributeError, OSError):
+        pytest.skip("this file system has no POSIX ACLs")
+    before = {name: os.getxattr(file, name) for name in os.listxattr(file)}
+
+    settle.report(*get)
+
+    assert {name: os.getxattr(file, name) for name in os.listxattr(file)} == before

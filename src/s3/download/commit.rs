@@ -74,10 +74,10 @@ impl Committer {
 }
 
 fn write(place: &Place, bytes: &[u8], modified: Option<Timestamp>) -> io::Result<Partial> {
-    let old = fs::symlink_metadata(&place.path).ok().filter(fs::Metadata::is_file);
-    let partial = Partial::claim(place, old.is_some())?;
+    let replaces_one = fs::symlink_metadata(&place.path).is_ok_and(|old| old.is_file());
+    let partial = Partial::claim(place, replaces_one)?;
     write_at(&partial.file, bytes, 0)?;
-    partial.finish(bytes.len() as u64, modified, old.as_ref()).map(|()| partial)
+    partial.finish(bytes.len() as u64, modified, replaces_one.then_some(place.path.as_path())).map(|()| partial)
 }
 
 fn commit(jobs: Vec<Job>) -> Vec<io::Result<()>> {

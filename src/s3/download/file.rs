@@ -119,7 +119,7 @@ impl<'a> Download<'a, '_> {
             drop(slot);
             (Body::Memory(fetched.bytes), proof, room)
         } else {
-            let (partial, proof) = Box::pin(self.fetch_large(&object, old)).await?;
+            let (partial, proof) = Box::pin(self.fetch_large(&object, old.is_some())).await?;
             (Body::Flushed(partial), proof, None)
         };
         let stored = object.stored.into_inner();
@@ -164,12 +164,8 @@ impl<'a> Download<'a, '_> {
         }
     }
 
-    async fn fetch_large(
-        &self,
-        object: &Pinned<'_>,
-        old: Option<std::fs::Metadata>,
-    ) -> Result<(Partial, Proof), Setback> {
-        let (size, replaces_one) = (object.size, old.is_some());
+    async fn fetch_large(&self, object: &Pinned<'_>, replaces_one: bool) -> Result<(Partial, Proof), Setback> {
+        let size = object.size;
         let partial = self.off_thread(move |place| Partial::claim(place, replaces_one)).await?;
         partial.keep(size > self.downloader.step(object));
         let checked = async {
@@ -182,8 +178,8 @@ impl<'a> Download<'a, '_> {
         }
         let proof = checked?;
         let modified = object.stored.borrow().modified;
-        let flush = move |_: &Place| {
-            partial.finish(size, modified, old.as_ref())?;
+        let flush = move |place: &Place| {
+            partial.finish(size, modified, replaces_one.then_some(place.path.as_path()))?;
             partial.file.sync_all().map(|()| partial)
         };
         Ok((self.off_thread(flush).await?, proof))

@@ -55,6 +55,26 @@ fn create(path: &Path, is_private: bool) -> io::Result<File> {
     options.read(true).write(true).create_new(true).open(path)
 }
 
+/// With a POSIX ACL, a mode's group bits are its mask. Copied alone, they would become the rights of the group.
+#[cfg(target_os = "linux")]
+fn copy_acl(from: &Path, to: &File) -> io::Result<()> {
+    use rustix::fs::{XattrFlags, fremovexattr, fsetxattr, lgetxattr};
+    use rustix::io::Errno;
+
+    const NAME: &str = "system.posix_acl_access";
+    const LONGEST_ATTRIBUTE: usize = 1 << 16;
+    let mut acl = vec![0_u8; LONGEST_ATTRIBUTE];
+    match lgetxattr(from, NAME, &mut acl[..]) {
+        Ok(length) => fsetxattr(to, NAME, &acl[..length], XattrFlags::empty()).map_err(io::Error::from),
+        Err(error) if error == Errno::NODATA || error == Errno::OPNOTSUPP => {
+            // The new file may have got its folder's default ACL.
+            fremovexattr(to, NAME).ok();
+            Ok(())
+        }
+        Err(error) => Err(error.into()),
+    }
+}
+
 /// False if another run has it, or has renamed or removed it since it was opened.
 fn locks(file: &File, path: &Path) -> bool {
     let inode = |metadata: Metadata| metadata.is_file().then(|| Fingerprint::of(&metadata).inode);
@@ -130,13 +150,14 @@ impl Partial {
     }
 
     /// Gives it the object's size and time, and the owner and permissions of the file that it replaces.
-    pub fn finish(&self, size: u64, modified: Option<Timestamp>, old: Option<&Metadata>) -> io::Result<()> {
+    pub fn finish(&self, size: u64, modified: Option<Timestamp>, replaced: Option<&Path>) -> io::Result<()> {
         if self.file.metadata()?.len() != size {
             self.file.set_len(size)?;
         }
         let since_1970 = modified.and_then(|time| Duration::try_from(time.as_duration()).ok());
         since_1970.map_or(Ok(()), |span| self.file.set_modified(SystemTime::UNIX_EPOCH + span))?;
-        let Some(old) = old else { return Ok(()) };
+        let Some(replaced) = replaced else { return Ok(()) };
+        let Some(old) = fs::symlink_metadata(replaced).ok().filter(Metadata::is_file) else { return Ok(()) };
         #[cfg(unix)]
         {
             use std::os::unix::fs::{MetadataExt, fchown};
@@ -146,6 +167,8 @@ impl Partial {
                     .or_else(|_| fchown(&*self.file, None, Some(old.gid()))),
             );
         }
+        #[cfg(target_os = "linux")]
+        copy_acl(replaced, &self.file)?;
         self.file.set_permissions(old.permissions())
     }
 
