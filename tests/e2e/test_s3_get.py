@@ -1,5 +1,6 @@
 """`s3 get` gives a file its name only once it is proved, and writes nowhere else."""
 
+import fcntl
 import mmap
 import os
 import signal
@@ -380,3 +381,15 @@ def test_a_replaced_file_keeps_its_posix_acl_and_gains_none(settle, bucket, out,
     settle.report(*get)
 
     assert {name: os.getxattr(file, name) for name in os.listxattr(file)} == before
+
+
+def test_a_tree_that_ends_well_removes_the_temporary_files_that_no_run_holds(settle, bucket, out):
+    bucket.put("site/a/page", b"page")
+    top, deep, held = (f"{folder}.settle-{digit * 32}.part" for folder, digit in [("", "1"), ("a/", "2"), ("", "3")])
+    write_tree(out, dict.fromkeys([top, deep, held, ".settle-mine.part"], b"part"))
+
+    with (out / held).open() as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        settle.report("s3", "sync", bucket.url("site"), out)
+
+    assert set(files_in(out)) == {"a/page", held, ".settle-mine.part"}

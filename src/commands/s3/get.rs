@@ -175,6 +175,12 @@ impl<'a> Tree<'a, '_> {
             }
         };
         futures::stream::iter(twins.into_values()).for_each_concurrent(16, in_turn).await;
+        if targets.iter().all(|target| target.status() == Some(Status::Confirmed)) && bucket.run.mode == Mode::Apply {
+            let folders: BTreeSet<_> =
+                objects.iter().flat_map(|(key, _)| ancestors(self.relative(key))).chain([""]).collect();
+            let paths = folders.into_iter().map(|folder| self.root.join(folder)).collect();
+            bucket.run.await_input(self.committer.tidy(paths)).await?;
+        }
         Ok(())
     }
 

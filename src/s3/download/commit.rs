@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::convert::Infallible;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
 use jiff::Timestamp;
 use tokio::sync::{Notify, Semaphore, SemaphorePermit, oneshot};
 
-use super::partial::{Partial, write_at};
+use super::partial::{self, Partial, write_at};
 use super::place::Place;
 use crate::s3::source::fingerprint::Fingerprint;
 
@@ -56,6 +56,12 @@ impl Committer {
         self.waiting.borrow_mut().push((job, sender));
         self.added.notify_one();
         outcome.await.map_err(io::Error::other)?
+    }
+
+    /// Removes the temporary files of earlier runs, which a backup of the folders would take along.
+    pub async fn tidy(&self, folders: Vec<PathBuf>) {
+        let tidy = move || folders.iter().map(PathBuf::as_path).for_each(partial::remove_leftovers_in);
+        tokio::task::spawn_blocking(tidy).await.ok();
     }
 
     /// To be run beside the downloads. What arrives during one batch makes up the next.

@@ -14,7 +14,7 @@ use std::time::{Duration, SystemTime};
 
 use jiff::Timestamp;
 
-use super::place::{PARTIAL_END, PARTIAL_START, Place};
+use super::place::{PARTIAL_END, PARTIAL_START, Place, is_partial_name};
 use crate::s3::cache::digest_of;
 use crate::s3::compare::fingerprints;
 use crate::s3::source::digest::{self, Algorithm};
@@ -23,6 +23,8 @@ use crate::s3::source::payload::Piece;
 use crate::s3::store::api::Stored;
 
 const NOTE: u64 = 16;
+/// An empty file that is younger may be one that another run is about to lock.
+const TIME_TO_LOCK: Duration = Duration::from_secs(10);
 /// How many ranges arrive while an earlier one is given time to reach the disk.
 const WRITEBACK_LAG: usize = 3;
 
@@ -102,8 +104,24 @@ fn left_at(path: &Path) -> Option<(File, bool)> {
 
 /// Removes what a run that was killed has left for a file that needs nothing.
 pub fn remove_leftover(place: &Place) {
-    let path = beside(&place.path, &[]);
-    if let Some(_locked) = left_at(&path) {
+    remove_unless_locked(&beside(&place.path, &[]));
+}
+
+/// Removes what runs that were killed have left in a folder, for whichever file.
+pub fn remove_leftovers_in(folder: &Path) {
+    let is_brand_new = |found: Metadata| {
+        let age = found.modified().ok().and_then(|time| time.elapsed().ok());
+        found.len() == 0 && age.is_none_or(|age| age < TIME_TO_LOCK)
+    };
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        if entry.file_name().to_str().is_some_and(is_partial_name) && !entry.metadata().is_ok_and(is_brand_new) {
+            remove_unless_locked(&entry.path());
+        }
+    }
+}
+
+fn remove_unless_locked(path: &Path) {
+    if let Some(_locked) = left_at(path) {
         drop(fs::remove_file(path));
     }
 }
@@ -113,32 +131,43 @@ pub struct Partial {
     pub file: Arc<File>,
     path: PathBuf,
     is_kept: Cell<bool>,
+    /// False if its name is random, so that no rerun finds it.
+    can_resume: bool,
     is_new: bool,
 }
 
 impl Partial {
     pub fn claim(place: &Place, replaces_one: bool) -> io::Result<Self> {
-        let of = |file, path, is_new| Self { file: Arc::new(file), path, is_kept: Cell::new(false), is_new };
         place.make_folders(false)?;
         let usual = beside(&place.path, &[]);
+        let of = |file, path: &Path, is_new| Self {
+            file: Arc::new(file),
+            path: path.to_owned(),
+            is_kept: Cell::new(false),
+            can_resume: path == usual.as_path(),
+            is_new,
+        };
         match create(&usual, replaces_one) {
-            Ok(file) if locks(&file, &usual) => return Ok(of(file, usual, true)),
+            Ok(file) if locks(&file, &usual) => return Ok(of(file, &usual, true)),
             // Without locks, only a name of this run's own is safe.
             Ok(file) if matches!(file.try_lock(), Err(fs::TryLockError::Error(_))) => fs::remove_file(&usual)?,
             Err(error) if error.kind() != io::ErrorKind::AlreadyExists => return Err(error),
             _ => match left_at(&usual) {
-                Some((file, true)) => return Ok(of(file, usual, false)),
+                Some((file, true)) => return Ok(of(file, &usual, false)),
                 Some((_locked, false)) => fs::remove_file(&usual)?,
                 None => {}
             },
         }
         let own = beside(&place.path, &fastrand::u128(..).to_le_bytes());
-        Ok(of(create(&own, replaces_one)?, own, true))
+        let file = create(&own, replaces_one)?;
+        // The lock keeps another run from taking it for a leftover.
+        file.try_lock().ok();
+        Ok(of(file, &own, true))
     }
 
     /// Whether it stays for a rerun if this run ends first.
     pub fn keep(&self, is_kept: bool) {
-        self.is_kept.set(is_kept);
+        self.is_kept.set(is_kept && self.can_resume);
     }
 
     pub fn journal(&self, stored: &Stored, step: u64) -> Journal {
@@ -178,12 +207,12 @@ impl Partial {
         if !may_replace {
             // Unlike a rename, a link never replaces. Some file systems have none.
             match fs::hard_link(&self.path, path) {
-                Ok(()) => return fs::remove_file(&self.path).inspect(|()| self.keep(true)),
+                Ok(()) => return fs::remove_file(&self.path).inspect(|()| self.is_kept.set(true)),
                 Err(_) if fs::symlink_metadata(path).is_ok() => return Err(appeared()),
                 Err(_) => {}
             }
         }
-        fs::rename(&self.path, path).inspect(|()| self.keep(true))
+        fs::rename(&self.path, path).inspect(|()| self.is_kept.set(true))
     }
 }
 
