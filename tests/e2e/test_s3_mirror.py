@@ -164,3 +164,7 @@ def test_a_move_refuses_sources_that_overlap_or_would_replace_a_moved_one(settle
     assert "inside another" in settle.run(*move, site, site / "app.js", bucket.url("x/")).expect(2).stderr
     assert "moved there" in settle.run(*move, "gone/app.js", site / "app.js", bucket.url("x/")).expect(2).stderr
     assert proxy.calls() == []
+
+
+def test_too_many_deletions_fail_no_upload(settle, mirror):
+    assert set(settle.report(*mirror, "--max-delete=1", code=1).statuses().values()) == {"kept"}

@@ -56,7 +56,14 @@ pub async fn put(run: &Run, store: &dyn Store, account: &dyn Account, request: &
     };
     let give_up =
         |stop: &Stop| targets.iter().filter(|target| target.is_open()).for_each(|target| run.give_up(target, stop));
-    let (removal, mirror) = prepare.await.inspect_err(give_up)?;
+    let call_off = |stop: &Stop| match stop {
+        // It is the deletions that are refused, and the run's own error says so.
+        Stop::Problem(problem) if problem.code == Code::TooManyDeletions => {
+            targets.iter().for_each(|target| target.keep("the mirror stopped before any upload"));
+        }
+        _ => give_up(stop),
+    };
+    let (removal, mirror) = prepare.await.inspect_err(call_off)?;
 
     let (uploader, twins) = (&Uploader::new(bucket), &Twins::among(bucket, items, &targets));
     let (last, first): (Vec<_>, Vec<_>) = items.iter().zip(&targets).partition(|(item, _)| options.goes_last(item));
