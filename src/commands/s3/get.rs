@@ -45,8 +45,9 @@ pub struct Request {
 pub async fn get(run: &Run, store: &dyn Store, account: &dyn Account, request: &Request) -> Result<(), Stop> {
     identity::check_if_named(run, account).await?;
     let bucket = &Bucket::new(run, store, &request.bucket, &request.options)?;
-    let (downloader, committer) =
-        (&Downloader::new(bucket, &request.download), &Committer::new(request.options.descriptors));
+    let downloader = &Downloader::new(bucket, &request.download);
+    let committer = (run.mode == Mode::Apply).then(|| Committer::new(request.options.descriptors));
+    let committer = committer.as_ref();
     let add = |key: &str| run.state.add(OBJECT, &bucket.url(key), &store.region(), GET);
     let one_file = async |key: &str, place: Result<Place, Problem>, target: &Target| {
         let download = Download { downloader, committer, key, place: &place?, target };
@@ -73,6 +74,7 @@ pub async fn get(run: &Run, store: &dyn Store, account: &dyn Account, request: &
             Ok(())
         })
     };
+    let Some(committer) = committer else { return Box::pin(work).await };
     tokio::select! {
         biased;
         outcome = Box::pin(work) => outcome,
@@ -82,7 +84,7 @@ pub async fn get(run: &Run, store: &dyn Store, account: &dyn Account, request: &
 
 struct Tree<'a, 'r> {
     downloader: &'r Downloader<'a>,
-    committer: &'r Committer,
+    committer: Option<&'r Committer>,
     root: &'r Path,
 }
 
@@ -130,8 +132,9 @@ impl<'a> Tree<'a, '_> {
     async fn fetch(&self, filter: &Filter) -> Result<(), Stop> {
         let (bucket, objects) = (self.downloader.bucket, &self.list(filter).await?);
         let (state, region) = (&bucket.run.state, bucket.store.region());
-        if objects.is_empty() && bucket.run.mode == Mode::Apply {
-            fs::create_dir_all(self.root)
+        if let Some(committer) = self.committer.filter(|_| objects.is_empty()) {
+            committer
+                .make_root(self.root)
                 .map_err(|error| place::conflict(format!("{}: {error}", self.root.display())))?;
         }
         state.reserve(objects.len());
@@ -175,11 +178,13 @@ impl<'a> Tree<'a, '_> {
             }
         };
         futures::stream::iter(twins.into_values()).for_each_concurrent(16, in_turn).await;
-        if targets.iter().all(|target| target.status() == Some(Status::Confirmed)) && bucket.run.mode == Mode::Apply {
+        if let Some(committer) = self.committer
+            && targets.iter().all(|target| target.status() == Some(Status::Confirmed))
+        {
             let folders: BTreeSet<_> =
                 objects.iter().flat_map(|(key, _)| ancestors(self.relative(key))).chain([""]).collect();
             let paths = folders.into_iter().map(|folder| self.root.join(folder)).collect();
-            bucket.run.await_input(self.committer.tidy(paths)).await?;
+            bucket.run.await_input(committer.tidy(paths)).await?;
         }
         Ok(())
     }

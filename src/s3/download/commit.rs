@@ -34,6 +34,7 @@ pub struct Job {
     pub may_replace: bool,
 }
 
+/// Only a run that may write has one, and every write of a download to the disk needs it.
 pub struct Committer {
     waiting: RefCell<Vec<(Job, oneshot::Sender<io::Result<()>>)>>,
     added: Notify,
@@ -56,6 +57,23 @@ impl Committer {
         self.waiting.borrow_mut().push((job, sender));
         self.added.notify_one();
         outcome.await.map_err(io::Error::other)?
+    }
+
+    /// For a tree that has no object.
+    pub fn make_root(&self, root: &Path) -> io::Result<()> {
+        fs::create_dir_all(root)
+    }
+
+    /// The work of making a folder, for another thread.
+    pub fn folder_maker(&self) -> fn(&Place) -> io::Result<()> {
+        |place| {
+            place.make_folders(true)?;
+            flush_folders(place.folders().collect()).into_values().next().map_or(Ok(()), Err)
+        }
+    }
+
+    pub fn remove_leftover(&self, place: &Place) {
+        partial::remove_leftover(place);
     }
 
     /// Removes the temporary files of earlier runs, which a backup of the folders would take along.
@@ -115,7 +133,7 @@ fn commit(jobs: Vec<Job>) -> Vec<io::Result<()>> {
 }
 
 /// Gives the folders that could not be flushed. Windows and some file systems flush none, which is no failure.
-pub fn flush_folders(folders: BTreeSet<&Path>) -> BTreeMap<&Path, io::Error> {
+fn flush_folders(folders: BTreeSet<&Path>) -> BTreeMap<&Path, io::Error> {
     let (mut failures, folders) = (BTreeMap::new(), Vec::from_iter(folders));
     for some in folders.chunks(MOST_IN_A_BATCH / 8) {
         let open = Vec::from_iter(some.iter().filter_map(|folder| Some((*folder, File::open(folder).ok()?))));

@@ -3,13 +3,13 @@
 use std::io;
 use std::sync::Arc;
 
-use super::commit::{Body, Committer, Job, flush_folders};
-use super::partial::{self, Partial};
+use super::commit::{Body, Committer, Job};
+use super::partial::Partial;
 use super::place::Place;
 use super::ranges::{Outlet, Pinned};
 use super::refusals::not_written;
 use super::{Downloader, Setback};
-use crate::engine::{Mode, Stop};
+use crate::engine::Stop;
 use crate::model::{Changed, Code, Problem, Proof, Target};
 use crate::s3::Overwrite;
 use crate::s3::compare::Likeness;
@@ -22,7 +22,8 @@ use crate::s3::store::concurrency::Slot;
 /// One key and its file.
 pub struct Download<'a, 'r> {
     pub downloader: &'r Downloader<'a>,
-    pub committer: &'r Committer,
+    /// Nothing in a dry run.
+    pub committer: Option<&'r Committer>,
     pub key: &'r str,
     pub place: &'r Place,
     pub target: &'r Target,
@@ -41,15 +42,11 @@ impl<'a> Download<'a, '_> {
     /// For a folder marker.
     pub async fn make_folder(&self) -> Result<(), Stop> {
         if self.place.inspect(true)?.is_none() {
-            if self.downloader.bucket.run.mode == Mode::DryRun {
+            let Some(committer) = self.committer else {
                 self.target.plan();
                 return Ok(());
-            }
-            let make = |place: &Place| {
-                place.make_folders(true)?;
-                flush_folders(place.folders().collect()).into_values().next().map_or(Ok(()), Err)
             };
-            self.off_thread(make).await?;
+            self.off_thread(committer.folder_maker()).await?;
             self.target.set_changed(Changed::Yes);
         }
         self.target.saw("folder");
@@ -86,8 +83,8 @@ impl<'a> Download<'a, '_> {
                 && bucket.options.overwrite != Overwrite::Always
                 && let Some(proof) = Box::pin(self.proof_of_old(&mut stored, may_replace)).await?
             {
-                if bucket.run.mode == Mode::Apply {
-                    partial::remove_leftover(self.place);
+                if let Some(committer) = self.committer {
+                    committer.remove_leftover(self.place);
                 }
                 bucket.meter(old.len()).finish();
                 transfer.skipped.update(|count| count + 1);
@@ -100,11 +97,11 @@ impl<'a> Download<'a, '_> {
                 );
             }
         }
-        if bucket.run.mode == Mode::DryRun {
+        let Some(committer) = self.committer else {
             self.target.saw(if old.is_some() { "different" } else { "absent" });
             self.target.plan();
             return Ok(());
-        }
+        };
         // A range's reply has no checksum of the whole.
         if stored.detail.is_none() && stored.size > Some(bucket.options.part_size) {
             stored = Box::pin(downloader.look(self.key)).await?;
@@ -115,17 +112,17 @@ impl<'a> Download<'a, '_> {
             let outlet = Outlet::Memory(Vec::with_capacity(object.size as usize));
             let fetched = downloader.fetch(&object, 0..object.size, outlet).await?;
             let proof = self.prove(&object, Piece::Memory(fetched.bytes.clone()), fetched.crc).await?;
-            let room = self.committer.room_for(object.size).await;
+            let room = committer.room_for(object.size).await;
             drop(slot);
             (Body::Memory(fetched.bytes), proof, room)
         } else {
-            let (partial, proof) = Box::pin(self.fetch_large(&object, old.is_some())).await?;
+            let (partial, proof) = Box::pin(self.fetch_large(committer, &object, old.is_some())).await?;
             (Body::Flushed(partial), proof, None)
         };
         let stored = object.stored.into_inner();
         self.target.set_changed(Changed::Unknown);
         let job = Job { place: self.place.clone(), body, modified: stored.modified, may_replace };
-        let committed = bucket.run.await_input(self.committer.commit(job)).await?;
+        let committed = bucket.run.await_input(committer.commit(job)).await?;
         self.target.set_changed(if committed.is_ok() { Changed::Yes } else { Changed::No });
         committed.map_err(|error| self.failure(&error))?;
         transfer.sent.update(|count| count + 1);
@@ -164,7 +161,12 @@ impl<'a> Download<'a, '_> {
         }
     }
 
-    async fn fetch_large(&self, object: &Pinned<'_>, replaces_one: bool) -> Result<(Partial, Proof), Setback> {
+    async fn fetch_large(
+        &self,
+        _: &Committer,
+        object: &Pinned<'_>,
+        replaces_one: bool,
+    ) -> Result<(Partial, Proof), Setback> {
         let size = object.size;
         let partial = self.off_thread(move |place| Partial::claim(place, replaces_one)).await?;
         partial.keep(size > self.downloader.step(object));
