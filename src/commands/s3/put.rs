@@ -13,7 +13,7 @@ use crate::aws::identity::{self, Account};
 use crate::engine::{Mode, Run, Stop};
 use crate::model::{Code, Status, Target};
 use crate::s3::mirror::Mirror;
-use crate::s3::removal::Removal;
+use crate::s3::removal::{Removal, await_removals};
 use crate::s3::source::content::Content;
 use crate::s3::store::api::Store;
 use crate::s3::store::bucket::{Bucket, KeyStatus};
@@ -50,7 +50,7 @@ pub async fn put(run: &Run, store: &dyn Store, account: &dyn Account, request: &
         } else {
             identity::check_if_named(run, account).await?;
         }
-        let removal = if options.remove_source { Some(Box::pin(Removal::plan(bucket, sources)).await?) } else { None };
+        let removal = if options.remove_source { Box::pin(Removal::plan(bucket, sources)).await? } else { None };
         let mirror = if options.delete { Some(Box::pin(Mirror::plan(bucket, sources, &targets)).await?) } else { None };
         Ok::<_, Stop>((removal, mirror))
     };
@@ -78,6 +78,8 @@ pub async fn put(run: &Run, store: &dyn Store, account: &dyn Account, request: &
     }
     if let Some(removal) = &removal {
         Box::pin(removal.finish(&targets)).await;
+    } else if options.remove_source && run.mode == Mode::WaitOnly {
+        Box::pin(await_removals(run, sources, &targets)).await;
     }
     if let Some(mut mirror) = mirror {
         if outcome.is_ok() && targets.iter().all(went_well) {

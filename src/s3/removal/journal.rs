@@ -2,10 +2,11 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::engine::{Mode, Stop};
+use crate::engine::Stop;
 use crate::model::Code;
 use crate::s3::Sources;
 use crate::s3::cache::CacheFile;
@@ -24,13 +25,15 @@ struct JournalLine {
 pub struct Journal<'a> {
     bucket: &'a Bucket<'a>,
     sources: &'a Sources,
+    name: Option<PathBuf>,
+    /// The keys whose files an earlier run has removed.
+    removed: BTreeSet<String>,
     file: RefCell<Option<CacheFile>>,
 }
 
 impl<'a> Journal<'a> {
     /// Fails with wrong usage if a named file is missing that no unfinished run of this move has removed.
-    pub async fn open(bucket: &'a Bucket<'a>, sources: &'a Sources) -> Result<Self, Stop> {
-        let journal = Self { bucket, sources, file: RefCell::default() };
+    pub async fn read(bucket: &'a Bucket<'a>, sources: &'a Sources) -> Result<Self, Stop> {
         let mut removed = BTreeSet::new();
         let name = bucket.options.cache.as_ref().filter(|_| !sources.named.is_empty()).map(|cache| {
             let paths: Vec<_> = sources.named.values().map(|path| absolute(path)).collect();
@@ -42,8 +45,7 @@ impl<'a> Journal<'a> {
             let lines = text.lines().filter_map(|line| serde_json::from_str::<JournalLine>(line).ok());
             removed.extend(lines.filter(|line| line.version == VERSION).map(|line| line.key));
         }
-        let gone = || sources.named.iter().filter(|(key, _)| sources.gone.contains(*key));
-        for (key, path) in gone() {
+        for (key, path) in sources.named.iter().filter(|(key, _)| sources.gone.contains(*key)) {
             let is_stored = matches!(bucket.look(key).await?, KeyStatus::Present(_));
             let (path, url) = (path.display(), format!("s3://{}/{key}", bucket.name));
             let message = match (removed.contains(key), is_stored) {
@@ -59,15 +61,18 @@ impl<'a> Journal<'a> {
             };
             bucket.run.state.warn(Code::SourceGone, message);
         }
-        if let Some(name) = name.filter(|_| bucket.run.mode == Mode::Apply) {
-            journal.file.replace(CacheFile::claim(name).unwrap_or_else(|error| journal.give_up(&error)));
-            // A file that is there again is a new one, of which the earlier run says nothing.
-            if removed.iter().any(|key| !sources.gone.contains(key)) {
-                journal.edit(|file| file.write(b""));
-                gone().filter(|(key, _)| removed.contains(*key)).for_each(|(key, _)| journal.note(key));
-            }
+        Ok(Self { bucket, sources, name, removed, file: RefCell::default() })
+    }
+
+    /// Takes the journal over for writing.
+    pub fn claim(&self) {
+        let Some(name) = self.name.clone() else { return };
+        self.file.replace(CacheFile::claim(name).unwrap_or_else(|error| self.give_up(&error)));
+        // A file that is there again is a new one, of which the earlier run says nothing.
+        if self.removed.iter().any(|key| !self.sources.gone.contains(key)) {
+            self.edit(|file| file.write(b""));
+            self.removed.iter().filter(|key| self.sources.gone.contains(*key)).for_each(|key| self.note(key));
         }
-        Ok(journal)
     }
 
     pub fn note(&self, key: &str) {

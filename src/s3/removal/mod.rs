@@ -14,7 +14,7 @@ use super::source::content::read_failure;
 use super::source::digest::{self, Algorithm};
 use super::source::walk::{Item, Sources};
 use super::store::bucket::Bucket;
-use crate::engine::{Mode, Stop};
+use crate::engine::{Mode, Run, Stop};
 use crate::model::{Code, Evidence, Level, Problem, Status, Target};
 
 /// A file whose object is confirmed.
@@ -44,29 +44,45 @@ pub struct Removal<'a> {
     /// Links, and the files that they lead to, wait for the end: another upload may still read through them.
     links: RefCell<Vec<Sent<'a>>>,
     led_to: RefCell<Vec<Sent<'a>>>,
-    /// Under `--wait-only`, the files that something else is to remove.
-    awaited: RefCell<Vec<Sent<'a>>>,
+}
+
+/// Under `--wait-only`, waits for something else to remove each file whose object is confirmed.
+pub async fn await_removals(run: &Run, sources: &Sources, uploads: &[Target]) {
+    let confirmed = sources.items.iter().zip(uploads).filter(|(_, target)| target.status() == Some(Status::Confirmed));
+    let sent = confirmed
+        .filter_map(|(item, target)| Some(Sent { key: &item.key, path: item.path()?, target: target.clone() }));
+    let mut left =
+        Vec::from_iter(sent.filter(|sent| sources.coverage.link_above(sent.path).is_none() && !sent.is_gone()));
+    left.iter().for_each(Sent::wait_for_removal);
+    while !left.is_empty() && run.pause(Duration::from_secs(1)).await.is_ok() {
+        left.extract_if(.., |sent| sent.is_gone()).for_each(|sent| sent.target.confirm());
+    }
 }
 
 impl<'a> Removal<'a> {
-    pub async fn plan(bucket: &'a Bucket<'a>, sources: &'a Sources) -> Result<Self, Stop> {
+    /// Nothing in a run that may not write, which only checks the named files that are missing.
+    pub async fn plan(bucket: &'a Bucket<'a>, sources: &'a Sources) -> Result<Option<Self>, Stop> {
+        let journal = Journal::read(bucket, sources).await?;
+        if bucket.run.mode != Mode::Apply {
+            return Ok(None);
+        }
+        journal.claim();
         let coverage = &sources.coverage;
         let paths = sources.items.iter().filter_map(Item::path);
         let linked = paths.filter(|path| coverage.links.contains(*path) || coverage.link_above(path).is_some());
-        Ok(Self {
+        Ok(Some(Self {
             bucket,
             sources,
-            journal: Journal::open(bucket, sources).await?,
+            journal,
             linked_left: Cell::new(linked.count()),
             links: RefCell::default(),
             led_to: RefCell::default(),
-            awaited: RefCell::default(),
-        })
+        }))
     }
 
     /// For each file whose upload has its outcome.
     pub async fn after_upload(&self, key: &'a str, path: &'a Path, target: Target) {
-        if target.status() != Some(Status::Confirmed) || self.bucket.run.mode == Mode::DryRun {
+        if target.status() != Some(Status::Confirmed) {
             return;
         }
         let (coverage, sent) = (&self.sources.coverage, Sent { key, path, target });
@@ -74,8 +90,6 @@ impl<'a> Removal<'a> {
             self.linked_left.update(|left| left.saturating_sub(1));
             let message = format!("{} is a link to a folder, so it and the files behind it stay.", link.display());
             self.bucket.run.state.warn(Code::SourceKept, message);
-        } else if self.bucket.run.mode == Mode::WaitOnly {
-            self.awaited.borrow_mut().push(sent);
         } else if coverage.links.contains(path) {
             self.linked_left.update(|left| left.saturating_sub(1));
             self.links.borrow_mut().push(sent);
@@ -86,17 +100,7 @@ impl<'a> Removal<'a> {
         }
     }
 
-    async fn await_removals(&self) {
-        let mut left = self.awaited.take();
-        left.retain(|sent| !sent.is_gone());
-        left.iter().for_each(Sent::wait_for_removal);
-        while !left.is_empty() && self.bucket.run.pause(Duration::from_secs(1)).await.is_ok() {
-            left.extract_if(.., |sent| sent.is_gone()).for_each(|sent| sent.target.confirm());
-        }
-    }
-
     pub async fn finish(&self, uploads: &[Target]) {
-        self.await_removals().await;
         // One link may lead through another, so all are checked before the first goes.
         let mut checked = Vec::new();
         for link in self.links.take() {
