@@ -106,12 +106,9 @@ async fn upload_all<'a>(
     let bucket = uploader.bucket;
     let in_bulk = items.len() >= KEYS_PER_PAGE;
     // Only a listing tells a dry run that the bucket is missing.
-    let keys: Vec<_> = items
-        .iter()
-        .filter(|_| in_bulk || bucket.run.mode == Mode::DryRun)
-        .map(|(item, _)| item.key.as_str())
-        .collect();
-    let listed = listing::survey(bucket, &keys).await?;
+    let checks_bucket = bucket.run.mode == Mode::DryRun;
+    let keys: Vec<_> = items.iter().filter(|_| in_bulk || checks_bucket).map(|(item, _)| item.key.as_str()).collect();
+    let listed = listing::survey(bucket, &keys, checks_bucket).await?;
     drop(keys);
     // With settings to compare, or under --force, each object that exists gets a HEAD anyway.
     let trusts_listing =
@@ -192,7 +189,7 @@ impl<'a> UploadQueue<'a, '_> {
             batch.sort_unstable_by_key(|object| object.key);
             let keys: Vec<_> = batch.iter().map(|object| object.key).collect();
             // Whatever stops the listing will stop each object's own look too, and is reported there.
-            let mut observations = listing::survey(bucket, &keys).await.unwrap_or_default().into_iter();
+            let mut observations = listing::survey(bucket, &keys, false).await.unwrap_or_default().into_iter();
             batch.iter_mut().for_each(|object| (object.listed, object.pause_at_receipt) = (observations.next(), false));
             Some((futures::stream::iter(batch), ()))
         });

@@ -8,7 +8,7 @@ use super::Scope;
 use super::pages::Listing;
 use super::round::{Memory, Round, Tally};
 use super::sweep::{Bounds, Sweep};
-use crate::engine::{GraceTimer, Mode, Stop, poll_interval};
+use crate::engine::{GraceTimer, Stop, poll_interval};
 use crate::model::text::counted;
 use crate::model::{Changed, Code, Problem};
 use crate::s3::store::bucket::Work;
@@ -60,7 +60,7 @@ impl Sweep<'_> {
                 run.back_off(error, faults).await?;
             } else if tally.accepted > 0 {
                 continue;
-            } else if tally.lagging > 0 || run.mode != Mode::Apply {
+            } else if tally.lagging > 0 {
                 is_overdue = lag.extend() >= patience;
                 run.pause(poll_interval(began.elapsed())).await?;
             } else {

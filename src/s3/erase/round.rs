@@ -56,7 +56,7 @@ pub struct Tally {
     /// The entries that were listed, and of those:
     pub seen: u64,
     pub accepted: u64,
-    /// sent already, so that a listing should soon drop them or show them changed;
+    /// sent already or only watched, so that the next step is another listing;
     pub lagging: u64,
     /// refused, or outside what was agreed to.
     pub staying: u64,
@@ -159,7 +159,7 @@ impl Round<'_, '_> {
                 }
             }
             match fate {
-                _ if sweep.bucket.run.mode != Mode::Apply => {}
+                _ if sweep.bucket.run.mode != Mode::Apply => tally.lagging += 1,
                 Some(Fate::Ended) => tally.staying += 1,
                 Some(Fate::Accepted | Fate::Contested) if !self.is_overdue => tally.lagging += 1,
                 _ => {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::api::{LIST_OBJECTS, ListRange, PAGE_SIZE, Stored};
 use super::bucket::{Bucket, KeyStatus, Work};
-use crate::engine::{Mode, Stop};
+use crate::engine::Stop;
 use crate::model::{Code, Problem};
 use crate::s3::is_directory_bucket;
 
@@ -42,7 +42,9 @@ pub async fn of_folder(bucket: &Bucket<'_>, work: Work<'_>, mut saw: impl FnMut(
 }
 
 /// What listings show of the first of `keys`, which are sorted. The rest would be cheaper to HEAD.
-pub async fn survey(bucket: &Bucket<'_>, keys: &[&str]) -> Result<Vec<KeyStatus>, Stop> {
+///
+/// A missing bucket is an error only if it `must_exist`. Otherwise the first write waits for it.
+pub async fn survey(bucket: &Bucket<'_>, keys: &[&str], must_exist: bool) -> Result<Vec<KeyStatus>, Stop> {
     let mut observations = Vec::with_capacity(keys.len());
     let (Some(first), Some(last)) = (keys.first(), keys.last()) else { return Ok(observations) };
     // A directory bucket's listings are not sorted.
@@ -61,7 +63,7 @@ pub async fn survey(bucket: &Bucket<'_>, keys: &[&str]) -> Result<Vec<KeyStatus>
         let page = match bucket.list(&range, Work::Lengthy).await {
             Ok(Some(page)) => page,
             Ok(None) => break,
-            Err(stop) if stop.has_code("NoSuchBucket") && bucket.run.mode == Mode::DryRun => {
+            Err(stop) if stop.has_code("NoSuchBucket") && must_exist => {
                 return Err(bucket.missing().into());
             }
             Err(stop) => return bucket.note_refused_listing(stop).map(|()| observations),

@@ -193,15 +193,16 @@ async fn read_to_end<'a>(
         return Ok(Object::new(uploader, key, target.clone(), Content::of_piece(first), None));
     }
     let old = if let KeyStatus::Present(stored) = bucket.look(key).await? { Some(*stored) } else { None };
+    let only_compares = bucket.run.mode == Mode::WaitOnly;
     let comparable_by = match &old {
         Some(stored) => fingerprints(stored).next().map(|(algorithm, _)| algorithm),
-        None => (bucket.run.mode == Mode::WaitOnly).then_some(Algorithm::Md5),
+        None => only_compares.then_some(Algorithm::Md5),
     };
     producer.algorithms = [Algorithm::Crc64Nvme].into_iter().chain(comparable_by).collect();
     producer.algorithms.dedup();
     producer.hashers = producer.algorithms.iter().copied().map(Hasher::new).collect();
     producer.hash(&first).await?;
-    if bucket.run.mode == Mode::WaitOnly {
+    if only_compares {
         while !producer.ended {
             producer.next_hashed().await?;
         }

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, RandomState};
 
-use crate::engine::{Goal, GraceTimer, Mode, Next, Stop, Verdict};
+use crate::engine::{Goal, GraceTimer, Next, Stop, Verdict};
 use crate::model::{Code, Evidence, Problem, Status, Target};
 use crate::s3::Item;
 use crate::s3::spelling::folded;
@@ -21,7 +21,7 @@ pub struct Twins<'a> {
 
 impl<'a> Twins<'a> {
     pub fn among(bucket: &Bucket<'_>, items: &'a [Item], targets: &'a [Target]) -> Self {
-        if bucket.features.keeps_keys_apart() || bucket.run.mode == Mode::DryRun {
+        if bucket.features.keeps_keys_apart() {
             return Self::default();
         }
         // Hashes, since a million folded keys would double the memory of a run.

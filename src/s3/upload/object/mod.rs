@@ -71,6 +71,11 @@ fn wanted<'a>(flags: NewObject<'a>, kept: Option<&'a Settings>) -> NewObject<'a>
     kept.map_or(flags, |settings| NewObject { settings, content_type: settings.content_type.as_deref(), ..flags })
 }
 
+/// Nothing in a run that may not write, as it takes over the file's resume record.
+fn claim_multipart<'a>(bucket: &'a Bucket<'a>, key: &'a str, content: &Content<'_>) -> Option<Multipart<'a>> {
+    (bucket.run.mode == Mode::Apply).then(|| Multipart::of_file(bucket, key, content))
+}
+
 impl<'a> Object<'a> {
     /// `sent` holds the parts of a stream.
     pub fn new(
@@ -81,8 +86,8 @@ impl<'a> Object<'a> {
         sent: Option<Multipart<'a>>,
     ) -> Self {
         let bucket = uploader.bucket;
-        let in_parts = content.size > bucket.options.part_size && bucket.run.mode == Mode::Apply;
-        let multipart = sent.or_else(|| in_parts.then(|| Multipart::of_file(bucket, key, &content)));
+        let in_parts = content.size > bucket.options.part_size;
+        let multipart = if in_parts && sent.is_none() { claim_multipart(bucket, key, &content) } else { sent };
         Self {
             uploader,
             bucket,
@@ -169,11 +174,12 @@ impl<'a> Object<'a> {
     /// What an earlier run began in parts, for a file that now goes in one piece.
     fn outgrown_upload(&self) -> Option<Box<Multipart<'a>>> {
         let (bucket, path) = (self.bucket, self.content.path()?);
-        let is_one_piece = bucket.run.mode == Mode::Apply && self.content.size <= bucket.options.part_size;
+        let is_one_piece = self.content.size <= bucket.options.part_size;
         let cache = bucket.options.cache.as_ref().filter(|_| is_one_piece)?;
         let records = self.uploader.records.get_or_init(|| resume::all(cache));
-        (!records.is_empty() && records.contains(&resume::path(cache, bucket.name, self.key, path).ok()?))
-            .then(|| Box::new(Multipart::of_file(bucket, self.key, &self.content)))
+        let has_record =
+            !records.is_empty() && records.contains(&resume::path(cache, bucket.name, self.key, path).ok()?);
+        if has_record { claim_multipart(bucket, self.key, &self.content).map(Box::new) } else { None }
     }
 
     /// True if a write must not go without its condition, as it might replace what it may not.
@@ -334,7 +340,7 @@ impl Goal for Object<'_> {
                 return Ok(Verdict::Act(Condition::Always));
             }
             (Decision::Send(condition), seen) => {
-                if self.bucket.options.overwrite != Overwrite::Always && self.bucket.run.mode != Mode::WaitOnly {
+                if self.bucket.options.overwrite != Overwrite::Always && !self.rules().wait_only {
                     if let Seen::Present { fit: Fit::Unseen(why), .. } = &seen {
                         self.bucket
                             .run
