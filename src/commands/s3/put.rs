@@ -9,6 +9,7 @@ use tokio::sync::Notify;
 use tokio::time::{Instant, timeout};
 use tokio_util::sync::CancellationToken;
 
+use super::rm::check_account;
 use crate::aws::identity::{self, Account};
 use crate::engine::{Mode, Run, Stop};
 use crate::model::{Code, Status, Target};
@@ -44,9 +45,8 @@ pub async fn put(run: &Run, store: &dyn Store, account: &dyn Account, request: &
 
     let bucket = &Bucket::new(run, store, &request.bucket, options)?;
     let prepare = async {
-        // A plan names its account, which only AWS is sure to have.
-        if options.delete && bucket.features.has_accounts() && run.mode == Mode::DryRun {
-            identity::learn(run, account, "S3").await?;
+        if options.delete {
+            check_account(bucket, account).await?;
         } else {
             identity::check_if_named(run, account).await?;
         }

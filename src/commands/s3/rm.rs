@@ -26,7 +26,7 @@ pub struct Request {
 /// A plan and a prompt name their account, which only AWS is sure to have.
 pub async fn check_account(bucket: &Bucket<'_>, account: &dyn Account) -> Result<(), Stop> {
     let run = bucket.run;
-    if bucket.features.has_accounts() && (run.mode == Mode::DryRun || run.asks()) {
+    if bucket.features.has_accounts() && run.shows_plan() {
         identity::learn(run, account, "S3").await
     } else {
         identity::check_if_named(run, account).await
@@ -36,7 +36,7 @@ pub async fn check_account(bucket: &Bucket<'_>, account: &dyn Account) -> Result
 /// Counts what would go, unless nothing would rest on that.
 pub async fn survey(sweep: &Sweep<'_>, options: &erase::Options) -> Result<(), Stop> {
     let run = sweep.bucket.run;
-    let is_plan = run.mode == Mode::DryRun || run.asks();
+    let is_plan = run.shows_plan();
     let has_checks = options.max_delete.is_some() || !options.filter.0.is_empty();
     if is_plan || (has_checks && run.mode == Mode::Apply && run.saved_plan().is_none()) {
         sweep.survey(is_plan).await?;
@@ -125,7 +125,7 @@ async fn settle(run: &Run, account: &dyn Account, request: &Request, sweeps: &[S
         }
         survey(sweep, options).await?;
         match sweep.deletions() {
-            0 if run.mode == Mode::DryRun || run.asks() => conclude(sweep, false, options).await,
+            0 if run.shows_plan() => conclude(sweep, false, options).await,
             _ => Ok(()),
         }
     };
@@ -133,10 +133,6 @@ async fn settle(run: &Run, account: &dyn Account, request: &Request, sweeps: &[S
     looks.try_for_each_concurrent(at_once, async |sweep| look(sweep).await.or_else(|stop| own(sweep, stop))).await?;
     run.check_plan_regions(&Vec::from_iter(sweeps.iter().map(|sweep| sweep.bucket.store.region())))?;
     check_count(open(), options.max_delete)?;
-    if run.mode == Mode::DryRun && run.saved_plan().is_none() {
-        open().for_each(|sweep| sweep.target.plan());
-        return Ok(());
-    }
     let count = open().map(Sweep::deletions).sum::<u64>() as usize;
     let what = if options.all_versions {
         format!("Delete for good {}", counted(count, "version, marker or upload", "versions, markers and uploads"))

@@ -143,8 +143,7 @@ impl<'a> Object<'a> {
         self.target.set_region(&self.bucket.store.region());
         match &outcome {
             Err(stop) => self.bucket.give_up(&self.target, stop),
-            Ok(()) if self.target.is_open() && run.mode == Mode::DryRun => self.target.plan(),
-            Ok(()) => {}
+            Ok(()) => self.target.plan(),
         }
         if let Some(multipart) = self.multipart.take().or_else(|| self.outgrown_upload()) {
             Box::pin(multipart.wind_up(&self.target, outcome.as_ref().err())).await;
