@@ -8,6 +8,7 @@ mod proof;
 mod ranges;
 mod refusals;
 pub mod stream;
+mod writeback;
 
 use std::cell::Cell;
 use std::time::Duration;

@@ -3,8 +3,7 @@
 //! Its name follows from the final one, so a rerun finds it, and a lock keeps two runs apart. Past the object's end it
 //! has 16 bytes for each range that has arrived: a tag of the object and the range, then the range's CRC.
 
-use std::cell::{Cell, RefCell};
-use std::collections::VecDeque;
+use std::cell::Cell;
 use std::fs::{self, File, Metadata};
 use std::io;
 use std::ops::Range;
@@ -16,7 +15,6 @@ use jiff::Timestamp;
 
 use super::place::{PARTIAL_END, PARTIAL_START, Place, is_partial_name};
 use crate::s3::cache::digest_of;
-use crate::s3::compare::fingerprints;
 use crate::s3::source::digest::{self, Algorithm};
 use crate::s3::source::fingerprint::Fingerprint;
 use crate::s3::source::payload::Piece;
@@ -25,8 +23,6 @@ use crate::s3::store::api::Stored;
 const NOTE: u64 = 16;
 /// An empty file that is younger may be one that another run is about to lock.
 const TIME_TO_LOCK: Duration = Duration::from_secs(10);
-/// How many ranges arrive while an earlier one is given time to reach the disk.
-const WRITEBACK_LAG: usize = 3;
 
 fn beside(path: &Path, salt: &[u8]) -> PathBuf {
     let name = digest_of(&[path.file_name().unwrap_or_default().as_encoded_bytes(), salt]);
@@ -173,9 +169,7 @@ impl Partial {
     pub fn journal(&self, stored: &Stored, step: u64) -> Journal {
         let (size, second) = (stored.size.unwrap_or(0), stored.modified.map(Timestamp::as_second));
         let object = format!("{:?} {second:?} {size} {step}", stored.etag);
-        let is_proved_by_crc = fingerprints(stored).next().is_some_and(|(kind, _)| kind == Algorithm::Crc64Nvme);
-        let in_writeback = is_proved_by_crc.then(RefCell::default);
-        Journal { file: self.file.clone(), object, size, step, is_new: self.is_new, in_writeback }
+        Journal { file: self.file.clone(), object, size, step, is_new: self.is_new }
     }
 
     /// Gives it the object's size and time, and the owner and permissions of the file that it replaces.
@@ -231,19 +225,7 @@ pub struct Journal {
     size: u64,
     step: u64,
     is_new: bool,
-    /// The ranges to drop from the page cache. Nothing if the proof must read the file again.
-    in_writeback: Option<RefCell<VecDeque<Range<u64>>>>,
 }
-
-/// Starts writing the range's dirty pages, and frees its clean ones.
-#[cfg(target_os = "linux")]
-fn release_pages(file: &File, range: &Range<u64>) {
-    let length = (range.end - range.start).try_into().ok();
-    rustix::fs::fadvise(file, range.start, length, rustix::fs::Advice::DontNeed).ok();
-}
-
-#[cfg(not(target_os = "linux"))]
-fn release_pages(_: &File, _: &Range<u64>) {}
 
 impl Journal {
     fn offset_and_tag(&self, range: &Range<u64>) -> (u64, Vec<u8>) {
@@ -254,17 +236,6 @@ impl Journal {
     pub fn note(&self, range: &Range<u64>, crc: u64) {
         let (offset, tag) = self.offset_and_tag(range);
         drop(write_at(&self.file, &[&tag[..], &crc.to_be_bytes()].concat(), offset));
-        // The last flush then has little left to do.
-        release_pages(&self.file, range);
-        // Reusing a few pages takes less CPU than filling memory with new ones, and evicts no other program's.
-        if let Some(mut ranges) = self.in_writeback.as_ref().map(RefCell::borrow_mut) {
-            ranges.push_back(range.clone());
-            if ranges.len() > WRITEBACK_LAG
-                && let Some(written) = ranges.pop_front()
-            {
-                release_pages(&self.file, &written);
-            }
-        }
     }
 
     /// The range's CRC, if an earlier run has left it whole.

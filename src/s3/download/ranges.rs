@@ -14,6 +14,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::partial::{Partial, write_at};
 use super::refusals::not_written;
+use super::writeback::Writeback;
 use super::{Downloader, Setback};
 use crate::engine::{CallError, CallResult};
 use crate::s3::source::digest::{self, Algorithm, Hasher};
@@ -184,6 +185,7 @@ impl Downloader<'_> {
             return Ok(self.fetch(object, 0..object.size, outlet()).await?.crc);
         }
         let journal = partial.map(|partial| partial.journal(&object.stored.borrow(), step));
+        let writeback = Writeback::of(&object.stored.borrow());
         let fetch = async |range: Range<u64>| {
             let size = range.end - range.start;
             let _slot = bucket.concurrency.admit_part(size).await;
@@ -194,7 +196,10 @@ impl Downloader<'_> {
                 return Ok((crc, size));
             }
             let crc = self.fetch(object, range.clone(), outlet()).await?.crc;
-            journal.iter().for_each(|journal| journal.note(&range, crc));
+            if let (Some(journal), Some(partial)) = (&journal, partial) {
+                journal.note(&range, crc);
+                writeback.start(&partial.file, &range);
+            }
             Ok::<_, Setback>((crc, size))
         };
         let pieces = futures::stream::iter(object.ranges(step)).map(fetch).buffered(bucket.concurrency.most_parts());
