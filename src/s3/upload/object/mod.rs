@@ -43,20 +43,26 @@ pub struct Object<'a> {
     guards_only_copy: bool,
     /// What to send the same content with again, in place of the flags' settings.
     kept: Option<Box<Settings>>,
-    /// Writes in a row that were answered with a 500.
-    server_errors: u32,
-    restarts: u32,
-    /// A Complete whose reply was lost uses up its parts, which is no fault of the store.
-    lost_completes: u32,
-    /// Whether that may have happened to the present parts.
-    may_be_completed: bool,
-    /// How often the store has called the checksum of a whole object wrong.
-    mismatches: u32,
+    mishaps: Mishaps,
     /// Grows with each look that ends in a wait, and faster with each write that fails.
     setbacks: u32,
     gives_way: bool,
     /// This run's own write as it was read back, until its settings have been checked.
     unchecked: Option<Box<Stored>>,
+}
+
+/// What has gone wrong with an object's writes so far.
+#[derive(Default)]
+struct Mishaps {
+    /// Writes in a row that were answered with a 500.
+    server_errors: u32,
+    restarts: u32,
+    /// A Complete whose reply was lost uses up its parts, which is no fault of the store.
+    lost_completes: u32,
+    /// True if a Complete of the present parts got no clear reply.
+    may_be_completed: bool,
+    /// How often the store has called the checksum of a whole object wrong.
+    mismatches: u32,
 }
 
 /// Why an object is handed back without an outcome.
@@ -103,11 +109,7 @@ impl<'a> Object<'a> {
             may_be_cut_short: false,
             guards_only_copy: false,
             kept: None,
-            server_errors: 0,
-            restarts: 0,
-            lost_completes: 0,
-            may_be_completed: false,
-            mismatches: 0,
+            mishaps: Mishaps::default(),
             setbacks: 0,
             gives_way: false,
             unchecked: None,
@@ -394,11 +396,11 @@ impl Goal for Object<'_> {
         };
         let is_server_error = outcome.as_ref().is_err_and(|stop| stop.error().is_some_and(|it| it.status == Some(500)));
         if !is_server_error {
-            self.server_errors = 0;
+            self.mishaps.server_errors = 0;
         }
         self.history.lost |= self.target.changed() != Changed::No && outcome.is_err();
         let is_unclear = outcome.as_ref().is_err_and(|stop| stop.error().is_some_and(CallError::may_have_applied));
-        self.may_be_completed |= is_unclear && self.multipart.is_some();
+        self.mishaps.may_be_completed |= is_unclear && self.multipart.is_some();
         match outcome {
             Ok((receipt, Some(true))) => {
                 self.history.receipt = Some(receipt);
@@ -411,8 +413,8 @@ impl Goal for Object<'_> {
             Ok((receipt, Some(false))) => {
                 self.history.note_damaged(receipt, self.content.size);
                 // The next look finds out whether it is the ETag that is odd.
-                if self.restarts == 0 && !self.bucket.features.etags_are_md5.get() {
-                    self.restarts += 1;
+                if self.mishaps.restarts == 0 && !self.bucket.features.etags_are_md5.get() {
+                    self.mishaps.restarts += 1;
                     return Ok(Next::Now);
                 }
                 self.restart("it arrived damaged")

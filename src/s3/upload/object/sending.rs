@@ -54,8 +54,8 @@ impl Object<'_> {
 
     /// rclone and SeaweedFS answer with a 500 for ever if a file and a folder would have one name.
     pub(super) async fn after_server_error(&mut self, stop: Stop) -> Stop {
-        self.server_errors += 1;
-        if self.server_errors != ERRORS_TO_SUSPECT_CONFLICT || self.bucket.features.keeps_keys_apart() {
+        self.mishaps.server_errors += 1;
+        if self.mishaps.server_errors != ERRORS_TO_SUSPECT_CONFLICT || self.bucket.features.keeps_keys_apart() {
             return stop;
         }
         match self.bucket.in_the_way_of(self.key).await {
@@ -65,10 +65,10 @@ impl Object<'_> {
     }
 
     pub(super) fn restart(&mut self, why: &str) -> Result<Next, Stop> {
-        self.restarts += 1;
-        self.lost_completes += u32::from(std::mem::take(&mut self.may_be_completed));
-        if self.restarts > MOST_RESTARTS + self.lost_completes {
-            let message = format!("The object was sent {} times, and each time {why}.", self.restarts);
+        self.mishaps.restarts += 1;
+        self.mishaps.lost_completes += u32::from(std::mem::take(&mut self.mishaps.may_be_completed));
+        if self.mishaps.restarts > MOST_RESTARTS + self.mishaps.lost_completes {
+            let message = format!("The object was sent {} times, and each time {why}.", self.mishaps.restarts);
             return Err(Problem::failed(Code::UploadNotKept, message, "Check the store and the way to it.")
                 .retryable()
                 .into());
@@ -79,14 +79,14 @@ impl Object<'_> {
     /// The source may have changed, the body may have been damaged, or the store may get this kind of checksum wrong.
     pub(super) async fn after_mismatch(&mut self, error: Box<CallError>) -> Result<Next, Stop> {
         self.bucket.run.await_input(self.content.read_again()).await??;
-        self.mismatches += 1;
-        if self.mismatches >= MOST_MISMATCHES {
-            let message = format!("The store has called the checksum wrong {} times: {error}", self.mismatches);
+        self.mishaps.mismatches += 1;
+        if self.mishaps.mismatches >= MOST_MISMATCHES {
+            let message = format!("The store has called the checksum wrong {} times: {error}", self.mishaps.mismatches);
             return Err(Problem::failed(Code::UploadNotKept, message, "Check the store and the way to it.")
                 .retryable()
                 .into());
         }
-        if self.mismatches == MISMATCHES_TO_DROP_CRC && !self.bucket.features.has_whole_api() {
+        if self.mishaps.mismatches == MISMATCHES_TO_DROP_CRC && !self.bucket.features.has_whole_api() {
             self.bucket.features.note_crc_refused();
             if let Some(multipart) = &mut self.multipart {
                 multipart.discard(&self.target).await;
