@@ -6,7 +6,7 @@ use tokio::time::Instant;
 
 use super::Scope;
 use super::pages::Listing;
-use super::round::{Memory, Round, Tally};
+use super::round::{Round, SentSoFar, Tally};
 use super::sweep::{Bounds, Sweep};
 use crate::engine::{GraceTimer, Stop, poll_interval};
 use crate::model::text::counted;
@@ -20,8 +20,8 @@ const MOST_ROUNDS: u32 = 100;
 impl Sweep<'_> {
     /// Deletes until a whole listing is empty. Says whether it found anything.
     pub async fn empty(&self, bounds: &Bounds) -> Result<bool, Stop> {
-        let (run, memory, began) = (self.bucket.run, Memory::default(), Instant::now());
-        memory.changed.set(Some(self.target.changed()));
+        let (run, sent, began) = (self.bucket.run, SentSoFar::default(), Instant::now());
+        sent.changed.set(Some(self.target.changed()));
         if self.target.changed() == Changed::No {
             self.edit(|own| *own = self.no_counts());
         }
@@ -31,9 +31,9 @@ impl Sweep<'_> {
         let (mut rounds, mut faults, mut lag, mut is_overdue) = (0, 0, GraceTimer::default(), false);
         let (mut has_found, mut work) = (false, Work::Lengthy);
         loop {
-            let round = Round { sweep: self, bounds, memory: &memory, is_overdue, tally: RefCell::default() };
+            let round = Round { sweep: self, bounds, sent: &sent, is_overdue, tally: RefCell::default() };
             let tally = round.run(work).await?;
-            self.target.set_changed(memory.changed.get().unwrap_or(Changed::No));
+            self.target.set_changed(sent.changed.get().unwrap_or(Changed::No));
             if tally.seen == 0 {
                 self.target.saw_effect();
                 return Ok(has_found);
@@ -64,7 +64,7 @@ impl Sweep<'_> {
                 is_overdue = lag.extend() >= patience;
                 run.pause(poll_interval(began.elapsed())).await?;
             } else {
-                return Err(self.why_some_stay(&tally, memory.problem.take()).into());
+                return Err(self.why_some_stay(&tally, sent.problem.take()).into());
             }
         }
     }

@@ -38,9 +38,9 @@ enum Fate {
     Ended,
 }
 
-/// What a sweep keeps from one round to the next.
+/// What became of the deletions that a sweep's rounds have sent, and how fast the next may go.
 #[derive(Default)]
-pub struct Memory {
+pub struct SentSoFar {
     fates: RefCell<HashMap<u64, Fate>>,
     /// The folder markers that have been sent a second time.
     resent_folders: RefCell<HashSet<u64>>,
@@ -67,7 +67,7 @@ pub struct Tally {
 pub struct Round<'a, 's> {
     pub sweep: &'s Sweep<'a>,
     pub bounds: &'s Bounds,
-    pub memory: &'s Memory,
+    pub sent: &'s SentSoFar,
     /// Whether what was sent before has had its time, and is sent again.
     pub is_overdue: bool,
     pub tally: RefCell<Tally>,
@@ -107,7 +107,7 @@ impl Round<'_, '_> {
     }
 
     fn note(&self, entry: &Entry, fate: Fate) {
-        let (mut fates, id) = (self.memory.fates.borrow_mut(), id_of(entry));
+        let (mut fates, id) = (self.sent.fates.borrow_mut(), id_of(entry));
         if fates.len() < MOST_FATES || fates.contains_key(&id) {
             fates.insert(id, fate);
         }
@@ -125,12 +125,12 @@ impl Round<'_, '_> {
         };
         if sweep.spent.rows.get() < MOST_ROWS && sweep.target.read(|row| row.id != id) == Some(true) {
             sweep.spent.rows.update(|rows| rows + 1);
-            self.memory.fates.borrow_mut().insert(id_of(entry), Fate::Ended);
+            self.sent.fates.borrow_mut().insert(id_of(entry), Fate::Ended);
             let row = bucket.run.state.add(OBJECT, &id, &bucket.store.region(), "delete");
             row.saw("present");
             row.fail(problem.clone());
         }
-        let mut gravest = self.memory.problem.borrow_mut();
+        let mut gravest = self.sent.problem.borrow_mut();
         if gravest.as_ref().is_none_or(|gravest| problem.exit > gravest.exit) {
             *gravest = Some(problem);
         }
@@ -141,14 +141,14 @@ impl Round<'_, '_> {
         entry.key.ends_with('/')
             && self.sweep.may_have_versions()
             && !self.sweep.bucket.features.keeps_keys_apart()
-            && !self.memory.resent_folders.borrow_mut().insert(id_of(entry))
+            && !self.sent.resent_folders.borrow_mut().insert(id_of(entry))
     }
 
     /// The entries of a page that are to be sent now, each with its ETag check.
     fn due(&self, page: Vec<Found>) -> Vec<(Entry, EtagCheck)> {
         let (sweep, mut due) = (self.sweep, Vec::new());
         for Found { entry, covers_others } in page.into_iter().filter(|found| sweep.takes(&found.entry)) {
-            let fate = self.memory.fates.borrow().get(&id_of(&entry)).copied();
+            let fate = self.sent.fates.borrow().get(&id_of(&entry)).copied();
             let mut tally = self.tally.borrow_mut();
             tally.seen += 1;
             if tally.newest.len() < NEWEST_NAMED || tally.newest.first().is_some_and(|(time, _)| entry.modified > *time)
@@ -170,7 +170,7 @@ impl Round<'_, '_> {
                         self.end(&entry, problem);
                     } else if !covers_others {
                         if matches!(fate, Some(Fate::Accepted | Fate::Unknown)) {
-                            self.memory.fates.borrow_mut().remove(&id_of(&entry));
+                            self.sent.fates.borrow_mut().remove(&id_of(&entry));
                             sweep.edit(|evidence| count(evidence, &entry, -1));
                             sweep.spent.deletions.update(|spent| spent.saturating_sub(1));
                         }
@@ -226,13 +226,13 @@ impl Round<'_, '_> {
                 };
                 self.record(&entry, fate, changed);
             }
-            let pace = self.memory.pace.get();
-            self.memory.pace.set(if was_throttled {
+            let pace = self.sent.pace.get();
+            self.sent.pace.set(if was_throttled {
                 (pace * 2).clamp(FIRST_PACE, SLOWEST_PACE)
             } else {
                 pace.mul_f64(0.9)
             });
-            sweep.target.set_changed(sweep.target.changed().max(self.memory.changed.get().unwrap_or(Changed::No)));
+            sweep.target.set_changed(sweep.target.changed().max(self.sent.changed.get().unwrap_or(Changed::No)));
             due = again;
         }
         Ok(())
@@ -245,7 +245,7 @@ impl Round<'_, '_> {
         let mut tally = self.tally.borrow_mut();
         tally.accepted += u64::from(fate == Some(Fate::Accepted));
         tally.lagging += u64::from(fate == Some(Fate::Contested));
-        self.memory.changed.update(|so_far| so_far.max(Some(changed)));
+        self.sent.changed.update(|so_far| so_far.max(Some(changed)));
         if changed == Changed::No {
             self.sweep.spent.deletions.update(|spent| spent.saturating_sub(1));
         } else {
@@ -255,9 +255,9 @@ impl Round<'_, '_> {
 
     /// Each key of a batch counts against S3's rate, so it is the keys that are slowed.
     async fn wait_for_turn(&self, keys: usize) -> Result<(), Stop> {
-        let (now, booked) = (Instant::now(), self.memory.next_turn.get());
+        let (now, booked) = (Instant::now(), self.sent.next_turn.get());
         let turn = booked.map_or(now, |booked| booked.max(now));
-        self.memory.next_turn.set(Some(turn + self.memory.pace.get() * keys as u32));
+        self.sent.next_turn.set(Some(turn + self.sent.pace.get() * keys as u32));
         if turn > now { self.sweep.bucket.run.within_deadline(sleep_until(turn)).await } else { Ok(()) }
     }
 
