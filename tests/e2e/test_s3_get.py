@@ -373,7 +373,9 @@ def test_a_replaced_file_keeps_its_posix_acl_and_gains_none(settle, bucket, out,
     bucket.put("dump", data)
     file = write_file(out / "dump", b"old")
     try:
-        os.setxattr(*((file, "system.posix_acl_access") if holder == "file" else (out, "system.posix_acl_default")), acl)
+        os.setxattr(
+            *((file, "system.posix_acl_access") if holder == "file" else (out, "system.posix_acl_default")), acl
+        )
     except (AttributeError, OSError):
         pytest.skip("this file system has no POSIX ACLs")
     before = {name: os.getxattr(file, name) for name in os.listxattr(file)}

@@ -364,7 +364,9 @@ def test_a_dry_run_under_a_plan_fails_on_a_later_key(settle, bucket):
     assert settle.report(*rm(bucket, "--plan", plan, "--dry-run"), code=1).target()["error"]["code"] == "NotInPlan"
 
 
-@pytest.mark.parametrize("words", [["pr-4/*"], ["pr-4/*", "-r", "-y"], ["pr-4.zip?versionId=1", "--all-versions"]], ids=str)
+@pytest.mark.parametrize(
+    "words", [["pr-4/*"], ["pr-4/*", "-r", "-y"], ["pr-4.zip?versionId=1", "--all-versions"]], ids=str
+)
 def test_a_wildcard_or_a_version_in_the_url_is_no_success(settle, proxy, versioned, words):
     command = ("s3", "rm", versioned.url(words[0]), *words[1:])
 
