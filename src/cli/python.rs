@@ -60,7 +60,8 @@ const ONLY_IN_PYTHON: [(&str, &str); 3] = [
 
 const READS_STDIN: &str = "- is stdin";
 /// What the help says of a shell, and what that is in Python.
-const PHRASES: [(&str, &str); 9] = [
+const PHRASES: [(&str, &str); 10] = [
+    ("Print only errors", "Log only warnings and errors"),
     (READS_STDIN, "bytes are taken as its content"),
     (", pipes or - for stdin", " or pipes"),
     (", a directory, or - for stdout", " or a directory"),

@@ -16,6 +16,8 @@ pub enum Lag {
     StaleRead,
     /// A listing still shows a deleted key. Deleting it again could add a delete marker, so this is never cut short.
     DeletedKey,
+    /// Without `s3:ListBucket`, an object that is not visible yet is a 403.
+    DeniedKey,
     /// Searches still show a launch that has been torn down. Every rerun of a launch may have to wait for this.
     OldLaunch,
     /// Searches by tag lack a launch's new instances, or show those that have gone.
@@ -32,6 +34,7 @@ impl Lag {
             Self::AcceptedWrite => (15, 15),
             Self::StaleRead => (0, 10),
             Self::DeletedKey => (10, u64::MAX),
+            Self::DeniedKey => (2, 2),
             Self::OldLaunch => (0, 5),
             Self::TagSearch => (5, u64::MAX),
             Self::TakenName => (60, u64::MAX),

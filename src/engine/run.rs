@@ -107,12 +107,12 @@ impl Run {
         }
     }
 
-    /// The same run, with the rate limits of another region.
+    /// A handle for the calls to another region, which has rate limits of its own.
     pub fn in_region(&self, region: &str) -> Self {
         Self { region: region.into(), answered: Rc::new(Cell::new(Instant::now())), ..self.clone() }
     }
 
-    /// The same run, for brief reads after its deadline or a signal. `supervise` ends it a moment later all the same.
+    /// A handle for brief reads after the deadline or a signal. `supervise` still ends the run a moment later.
     pub fn winding_down(&self) -> Self {
         Self { deadline: Rc::new(Deadline::new(Limits::default())), ..self.clone() }
     }

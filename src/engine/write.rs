@@ -91,7 +91,7 @@ impl WriteState {
             }
             (_, Some(error)) => match (error.class(), meaning(error)) {
                 (Class::Refused, Refusal::Busy) => Delivery::Busy(Box::new(error.clone())),
-                (Class::Refused, Refusal::Lagging) if self.lagging.extend() < grace => {
+                (Class::Refused, Refusal::Lagging) if !self.lagging.outlasts(grace) => {
                     Delivery::Busy(Box::new(error.clone()))
                 }
                 _ => Delivery::Refused(Box::new(error.clone())),

@@ -164,7 +164,7 @@ impl Problem {
         }
     }
 
-    /// The same problem, met after a write that was accepted or may have been. `write` says what was sent.
+    /// For a problem that was met after a write that was accepted or may have been. `write` says what was sent.
     pub fn hiding_result_of(self, write: &str) -> Self {
         let message = format!("{write}, but the result could not be seen. {}", self.message);
         Self { message, exit: Exit::Unconfirmed, ..self }

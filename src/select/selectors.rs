@@ -104,7 +104,7 @@ impl Selectors {
         )))
     }
 
-    /// The same for the same selectors in any order. It is stored in the `settle:selector` tag.
+    /// The value of the `settle:selector` tag. The order of the selectors does not matter.
     pub fn digest(&self) -> String {
         let texts = |globs: &[Glob]| BTreeSet::from_iter(globs.iter().map(|glob| glob.text().to_owned()));
         let (tags, excluded) = (BTreeSet::from_iter(&self.tags), BTreeSet::from_iter(&self.excluded_tags));

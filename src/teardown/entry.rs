@@ -174,7 +174,7 @@ impl Entry {
         let was_leaving = matches!((&self.phase, &phase), (Phase::Later(_) | Phase::Leaving, Phase::Ready));
         if claim == Claim::Foreign
             && (was_deleted || was_leaving)
-            && self.unclaimed.extend() < Lag::AcceptedWrite.most()
+            && !self.unclaimed.outlasts(Lag::AcceptedWrite.most())
         {
             return;
         }

@@ -24,7 +24,7 @@ const IAM: [(&str, &str, [&str; 4]); 8] = [
     ("", "us-east-1", ["iam.amazonaws.com", "iam-fips.amazonaws.com", "iam.global.api.aws", "iam-fips.global.api.aws"]),
 ];
 
-/// The same for Route 53.
+/// Route 53's one endpoint in each partition.
 #[rustfmt::skip]
 const ROUTE_53: [(&str, &str, [&str; 4]); 8] = [
     ("cn-", "cn-northwest-1", ["route53.amazonaws.com.cn", "route53-fips.amazonaws.com.cn", "route53.global.api.amazonwebservices.com.cn", "route53-fips.api.amazonwebservices.com.cn"]),

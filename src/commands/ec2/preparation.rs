@@ -126,7 +126,7 @@ impl<'a> Preparation<'a> {
                 if error.code == "InvalidGroup.NotFound" {
                     self.group.take_if(|group| !group.proven);
                 }
-                if self.refusals.entry(error.code.clone()).or_default().extend() < Lag::TakenName.under(self.run.grace)
+                if !self.refusals.entry(error.code.clone()).or_default().outlasts(Lag::TakenName.under(self.run.grace))
                 {
                     return Ok(Next::AfterPause);
                 }
@@ -152,7 +152,7 @@ impl<'a> Preparation<'a> {
         if !timer.has_begun() {
             self.run.say_retry(error, 1, Duration::from_millis(500));
         }
-        if timer.extend() < self.run.grace { Ok(Next::AfterPause) } else { Err(stop) }
+        if timer.outlasts(self.run.grace) { Err(stop) } else { Ok(Next::AfterPause) }
     }
 
     async fn create(&mut self, permit: &Permit, groups: &dyn Calls) -> Result<(), Stop> {

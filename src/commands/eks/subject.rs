@@ -64,7 +64,7 @@ impl Subject {
         let mut shown = GraceTimer::default();
         loop {
             match finder.run.retry(look).await {
-                Err(Stop::Problem(_)) if shown.extend() < Lag::StaleRead.under(finder.run.grace) => {
+                Err(Stop::Problem(_)) if !shown.outlasts(Lag::StaleRead.under(finder.run.grace)) => {
                     finder.run.pause(Duration::from_secs(1)).await?
                 }
                 outcome => return outcome,

@@ -118,7 +118,7 @@ pub struct ListFilter {
 
 #[async_trait(?Send)]
 pub trait Emr {
-    /// The same region's other services.
+    /// EC2 in this region.
     fn ec2(&self) -> Rc<dyn Connect>;
     /// `None` if EMR does not know the id.
     async fn describe(&self, id: &str) -> CallResult<Option<Cluster>>;

@@ -206,7 +206,7 @@ impl<'a> Application<'a> {
             *spared = GraceTimer::default();
             return false;
         }
-        spared.extend() < Lag::AcceptedWrite.most().min(self.run.grace)
+        !spared.outlasts(Lag::AcceptedWrite.most().min(self.run.grace))
     }
 
     /// Also returns whether the application is still to go.

@@ -137,7 +137,7 @@ impl Goal for Gone<'_, '_> {
             Err(Stop::Call(error))
                 if error.code == "BucketNotEmpty"
                     && self.force
-                    && self.refilled.extend() < run.affordable(run.grace) =>
+                    && !self.refilled.outlasts(run.affordable(run.grace)) =>
             {
                 return Err(error.not_yet().into());
             }

@@ -8,11 +8,10 @@ use super::Scope;
 use super::pages::Listing;
 use super::round::{Round, SentSoFar, Tally};
 use super::sweep::{Bounds, Sweep};
-use crate::engine::{GraceTimer, Stop, poll_interval};
+use crate::engine::{GraceTimer, Lag, Stop, poll_interval};
 use crate::model::text::counted;
 use crate::model::{Changed, Code, Problem};
 use crate::s3::store::bucket::Work;
-use crate::s3::store::features::LONGEST_LAG;
 
 /// In tenths of a round: one that met a fault may only be repeating work, and counts as one.
 const MOST_ROUNDS: u32 = 100;
@@ -25,7 +24,7 @@ impl Sweep<'_> {
         if self.target.changed() == Changed::No {
             self.edit(|own| *own = self.no_counts());
         }
-        let patience = if self.adds_markers() { run.grace.max(LONGEST_LAG) } else { LONGEST_LAG };
+        let patience = if self.adds_markers() { Lag::DeletedKey.under(run.grace) } else { Lag::DeletedKey.least() };
         // A key's latest version goes a round after its older ones.
         let most_rounds = MOST_ROUNDS * if self.listings().any(|it| it == Listing::Versions) { 2 } else { 1 };
         let (mut rounds, mut faults, mut lag, mut is_overdue) = (0, 0, GraceTimer::default(), false);
@@ -61,7 +60,7 @@ impl Sweep<'_> {
             } else if tally.accepted > 0 {
                 continue;
             } else if tally.lagging > 0 {
-                is_overdue = lag.extend() >= patience;
+                is_overdue = lag.outlasts(patience);
                 run.pause(poll_interval(began.elapsed())).await?;
             } else {
                 return Err(self.why_some_stay(&tally, sent.problem.take()).into());

@@ -1,6 +1,7 @@
 //! One key or folder that is to go: what it holds, and what was agreed to.
 
 use std::cell::Cell;
+use std::collections::BTreeSet;
 use std::pin::pin;
 use std::time::Duration;
 

@@ -7,12 +7,12 @@ use tokio::time::Instant;
 use super::folder::{self, Folder};
 use super::guards;
 use super::stale::{KeyState, Stale};
-use crate::engine::{Goal, GraceTimer, Mode, Next, Part, Stop, Verdict};
+use crate::engine::{Goal, GraceTimer, Lag, Mode, Next, Part, Stop, Verdict};
 use crate::model::{Changed, Code, Evidence, Problem, ResourceEvidence, Status, Target};
 use crate::s3::deleter::{Deleter, EtagCheck, Order, Outcome, is_ambiguous};
 use crate::s3::store::api::{Stored, Versioning};
 use crate::s3::store::bucket::{Bucket, Work};
-use crate::s3::store::features::{LONGEST_LAG, hides_keys_under_objects, strands_objects};
+use crate::s3::store::features::{hides_keys_under_objects, strands_objects};
 use crate::s3::store::obstacles::{self, Obstacles};
 use crate::s3::{OBJECT, Sources, pairing};
 
@@ -182,7 +182,7 @@ impl<'a> Mirror<'a> {
     /// Returns false while some source's object is not seen, which after `--grace` fails that source.
     fn has_every_source(&mut self, missing: &[usize]) -> bool {
         let run = self.bucket.run;
-        let is_final = !missing.is_empty() && self.source_missing.extend() >= run.affordable(run.grace);
+        let is_final = !missing.is_empty() && self.source_missing.outlasts(run.affordable(run.grace));
         for (index, upload) in self.uploads.iter().enumerate().filter(|(_, upload)| !upload.has_error()) {
             if missing.binary_search(&index).is_err() {
                 if upload.is_open() {
@@ -245,7 +245,7 @@ impl Goal for Mirror<'_> {
                 KeyState::Due => due.push(key.clone()),
                 KeyState::Accepted => stale.target.waiting_for(Some("the listing to drop it".into())),
                 KeyState::Contested(since)
-                    if looked.saturating_duration_since(since) < bucket.run.grace.max(LONGEST_LAG) => {}
+                    if looked.saturating_duration_since(since) < Lag::DeletedKey.under(bucket.run.grace) => {}
                 KeyState::Contested(_) if bucket.features.keeps_conditions() => {
                     let message =
                         "It was not deleted: S3 refuses the condition on its ETag, which listings still show.";

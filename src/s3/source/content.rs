@@ -187,7 +187,7 @@ impl<'a> Content<'a> {
         if self.status()? == self.touched() { Ok(()) } else { self.read_again().await }
     }
 
-    /// The same for a file whose parts were read at different times, over which it may have been written unseen.
+    /// Checks a file whose parts were read at different times, over which it may have been written unseen.
     pub async fn verify_parts(&mut self, run_began: SystemTime) -> Result<(), Stop> {
         let was_at_rest = self.touched().is_some_and(|touched| touched + WRITEBACK < run_began);
         // A file has an entry in the checksum cache only if a read lease on ext4 has shown that it has no writer.

@@ -171,7 +171,7 @@ impl Pattern {
         sources.iter().find_map(|source| self.inside(&source.to_string_lossy()).filter(Spelling::is_for_a_part))
     }
 
-    /// The same at another depth. A leading `./` says that the depth is meant as typed.
+    /// This pattern at another depth. A leading `./` says that the depth is meant as typed.
     fn at_any_depth(&self) -> Option<Spelling> {
         let typed = &self.typed;
         let (rest, as_typed) = if let Some(rest) = typed.strip_prefix("*/") {

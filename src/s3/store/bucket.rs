@@ -175,7 +175,7 @@ impl<'a> Bucket<'a> {
                 self.concurrency.note_overload(began)
             }
             Err(Stop::Call(error)) if api.does == Some(Action::Create) && MAY_BE_NEW.contains(&&*error.code) => {
-                if self.missing.borrow_mut().extend() < self.run.grace {
+                if !self.missing.borrow_mut().outlasts(self.run.grace) {
                     return Err(error.clone().not_yet().into());
                 } else if error.code == "NoSuchBucket" {
                     return Err(self.missing().into());

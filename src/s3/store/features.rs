@@ -2,7 +2,6 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
-use std::time::Duration;
 
 use super::api::{Condition, Integrity, Receipt};
 use crate::engine::{CallError, Stop};
@@ -11,9 +10,6 @@ use crate::s3::source::digest::md5_in;
 /// A body can be damaged on the way once or twice. A checksum that is refused this often is one that the store gets wrong.
 pub const MISMATCHES_TO_DROP_CRC: u32 = 3;
 pub const MOST_MISMATCHES: u32 = 6;
-
-/// How long a store other than AWS is given to show a write, where waiting for all of `--grace` would slow every run.
-pub const LONGEST_LAG: Duration = Duration::from_secs(10);
 
 /// The ways in which stores have been seen to refuse a header that they do not know.
 const UNKNOWN_HEADER: &[&str] = &[

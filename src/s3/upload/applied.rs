@@ -5,11 +5,10 @@ use std::time::Duration;
 use tokio::sync::OnceCell;
 
 use super::fit::{self, Fit, not_visible};
-use crate::engine::{GraceTimer, Stop};
+use crate::engine::{GraceTimer, Lag, Stop};
 use crate::model::{Code, Problem};
 use crate::s3::store::api::{HEAD_OBJECT, NewObject, Stored};
 use crate::s3::store::bucket::{Bucket, KeyStatus};
-use crate::s3::store::features::LONGEST_LAG;
 
 const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(450);
 
@@ -36,7 +35,7 @@ pub async fn check(
             Some(detail) => fit::of_headers(bucket, key, settings, &detail.settings).await?,
             None => by_head(bucket, object, stored).await?,
         };
-        if !(may_be_old && matches!(fit, Fit::Lacks(_)) && lasted.extend() < LONGEST_LAG.min(bucket.run.grace)) {
+        if !(may_be_old && matches!(fit, Fit::Lacks(_)) && !lasted.outlasts(Lag::StaleRead.under(bucket.run.grace))) {
             return Ok::<_, Stop>(fit);
         }
         bucket.run.pause(LOOK_AGAIN_AFTER).await?;

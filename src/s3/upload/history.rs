@@ -6,15 +6,12 @@ use jiff::{SignedDuration, Timestamp};
 use tokio::time::Instant;
 
 use super::fit::Fit;
-use crate::engine::GraceTimer;
+use crate::engine::{GraceTimer, Lag};
 use crate::model::{Code, Problem};
 use crate::s3::compare::Likeness;
 use crate::s3::store::api::{Condition, Receipt, Stored};
-use crate::s3::store::features::LONGEST_LAG;
 use crate::s3::{Overwrite, ReadBack};
 
-/// Without `s3:ListBucket` an object that is not visible yet is a 403, so a denial is given this long to pass.
-const DENIAL_LASTS: Duration = Duration::from_secs(2);
 /// An object dated in whole seconds is taken to be older than the run only by this margin.
 const CLOCK_MARGIN: SignedDuration = SignedDuration::from_secs(10);
 
@@ -60,7 +57,7 @@ pub struct History {
     looked: bool,
     /// The object that this run is to replace.
     old: Option<Stored>,
-    /// Whether that object is this run's own write, which arrived damaged.
+    /// True if `old` is this run's own write, which arrived damaged.
     old_is_ours: bool,
     /// For how long looks have not shown that write.
     own_unseen: GraceTimer,
@@ -126,6 +123,14 @@ impl History {
         match seen {
             Seen::Unreadable if self.receipt.is_some() || rules.wait_only => self.decide_denied(rules),
             _ if self.receipt.is_some() => self.decide_after_receipt(seen, rules),
+            // Without `s3:ListBucket`, this run's own write is denied until it is visible.
+            Seen::Unreadable
+                if self.old_is_ours
+                    && !rules.etags_are_md5
+                    && !self.own_unseen.outlasts(Lag::StaleRead.under(rules.grace)) =>
+            {
+                Ok(Decision::Wait("a read to be allowed"))
+            }
             Seen::Unreadable | Seen::Present { content: Likeness::Unknown, .. }
                 if self.old_is_ours && !rules.etags_are_md5 =>
             {
@@ -153,14 +158,14 @@ impl History {
                 came_first && *content != Likeness::Same && !self.is_old(stored)
             }
         };
-        self.old_is_ours && self.receipt.is_none() && shows_the_past && self.own_unseen.extend() < rules.grace
+        self.old_is_ours && self.receipt.is_none() && shows_the_past && !self.own_unseen.outlasts(rules.grace)
     }
 
     fn is_contested(&self, rules: Rules) -> bool {
         self.contested.as_ref().is_some_and(|(at, condition)| {
             // Ceph fails every If-Match in a bucket with versioning, and would cost each run all of the grace.
             let may_never_work = *condition != Condition::IfAbsent && !rules.if_match_works;
-            at.elapsed() < if may_never_work { rules.grace.min(LONGEST_LAG) } else { rules.grace }
+            at.elapsed() < if may_never_work { Lag::StaleRead.under(rules.grace) } else { rules.grace }
         })
     }
 
@@ -175,7 +180,7 @@ impl History {
     }
 
     fn decide_denied(&mut self, rules: Rules) -> Result<Decision, Problem> {
-        let lasts = rules.denial_is_final || self.denied.extend() >= DENIAL_LASTS;
+        let lasts = rules.denial_is_final || self.denied.outlasts(Lag::DeniedKey.most());
         if !lasts {
             return Ok(Decision::Wait("a read to be allowed"));
         }
@@ -224,7 +229,7 @@ impl History {
                 Ok(Decision::Send(Condition::Always))
             }
             (_, None) => Ok(Decision::Send(Condition::IfAbsent)),
-            _ if self.denied.extend() < DENIAL_LASTS => Ok(Decision::Wait("a read to be allowed")),
+            _ if !self.denied.outlasts(Lag::DeniedKey.most()) => Ok(Decision::Wait("a read to be allowed")),
             _ if rules.guards_only_copy => Err(self.occupied("an object that this role may not read", true, rules)),
             _ => Ok(Decision::Send(Condition::Always)),
         }

@@ -4,12 +4,11 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, RandomState};
 
-use crate::engine::{Goal, GraceTimer, Next, Stop, Verdict};
+use crate::engine::{Goal, GraceTimer, Lag, Stop, Verdict};
 use crate::model::{Code, Evidence, Problem, Status, Target};
 use crate::s3::Item;
 use crate::s3::spelling::folded;
 use crate::s3::store::bucket::{Bucket, KeyStatus};
-use crate::s3::store::features::LONGEST_LAG;
 
 type Member<'a> = (&'a Item, &'a Target);
 
@@ -95,15 +94,11 @@ impl Goal for Apart<'_> {
         if are_apart {
             return Ok(Verdict::Done);
         }
-        if self.lasted.extend() < self.bucket.run.affordable(LONGEST_LAG.min(self.bucket.run.grace)) {
+        if !self.lasted.outlasts(self.bucket.run.affordable(Lag::StaleRead.under(self.bucket.run.grace))) {
             return Ok(Verdict::Wait);
         }
         let keys: Vec<_> = self.group.iter().map(|(item, _)| format!("{:?}", item.key)).collect();
         let message = format!("The store takes {} for one key, so it holds only one of the files.", keys.join(" and "));
         Err(Problem::failed(Code::KeyCollision, message, "Rename one of them, then run it again.").into())
-    }
-
-    async fn act(&mut self, never: Self::Step) -> Result<Next, Stop> {
-        match never {}
     }
 }

@@ -132,7 +132,7 @@ impl Launch<'_> {
         } else {
             if self.outcome_unknown && matches!(shortfall::cause(&error), Cause::Refused | Cause::Denied) {
                 // A refusal may come before EC2 looks the token up, so searches get time to show what was launched.
-                if self.refused_since_unknown.extend() < Lag::TagSearch.under(self.run.grace) {
+                if !self.refused_since_unknown.outlasts(Lag::TagSearch.under(self.run.grace)) {
                     self.orders.postpone(BETWEEN_REFUSALS);
                     self.run.say_retry(&error, attempt.number + 1, BETWEEN_REFUSALS);
                     return Ok(());

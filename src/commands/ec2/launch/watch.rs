@@ -123,7 +123,7 @@ impl Goal for Watch<'_> {
             self.goal_seen = GraceTimer::default();
         }
         // A search may lag, in showing a new instance and in dropping one that was torn down.
-        if !holds || self.goal_seen.extend() < self.run.affordable(Lag::OldLaunch.under(self.run.grace)) {
+        if !holds || !self.goal_seen.outlasts(self.run.affordable(Lag::OldLaunch.under(self.run.grace))) {
             return Ok(Verdict::Wait);
         }
         if self.count.is_none() && !lost.is_empty() {

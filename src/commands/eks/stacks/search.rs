@@ -226,7 +226,7 @@ impl<'a> StackSearch<'a> {
         let mut memory = self.memory.borrow_mut();
         importer.starts_with(&format!("eksctl-{}-", self.name))
             && !memory.listing.iter().any(|stack| stack.label == importer)
-            && memory.unlisted.entry(importer.into()).or_default().extend() < Lag::StaleRead.most()
+            && !memory.unlisted.entry(importer.into()).or_default().outlasts(Lag::StaleRead.most())
     }
 }
 
