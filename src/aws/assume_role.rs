@@ -54,7 +54,8 @@ impl Role {
         let output = request.send().await.map_err(|error| refusal(&call_error(&error)))?;
         let granted = output.credentials().filter(|granted| !granted.access_key_id().is_empty());
         let granted = granted.ok_or_else(|| refusal(&CallError::incomplete("credentials")))?;
-        let (token, expiry) = (granted.session_token().to_owned(), SystemTime::try_from(*granted.expiration()).ok());
+        let token = granted.session_token().to_owned();
+        let expiry = SystemTime::try_from(*granted.expiration()).ok();
         Ok(Credentials::new(granted.access_key_id(), granted.secret_access_key(), Some(token), expiry, "role"))
     }
 }

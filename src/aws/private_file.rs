@@ -6,7 +6,8 @@ use std::path::Path;
 
 /// Opens or creates the file and its folders, for reading and writing. What it holds stays.
 pub fn open(path: &Path) -> io::Result<File> {
-    let (mut folders, mut options) = (DirBuilder::new(), File::options());
+    let mut folders = DirBuilder::new();
+    let mut options = File::options();
     #[cfg(unix)]
     {
         std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);

@@ -41,7 +41,9 @@ fn parse(bytes: &[u8]) -> Option<Credentials> {
     let field = |name: &str| entry["Credentials"][name].as_str().map(String::from);
     // Some versions write the zone's name in place of an offset.
     let expiry: Timestamp = field("Expiration")?.replace("UTC", "Z").parse().ok()?;
-    let (id, secret, token) = (field("AccessKeyId")?, field("SecretAccessKey")?, field("SessionToken")?);
+    let id = field("AccessKeyId")?;
+    let secret = field("SecretAccessKey")?;
+    let token = field("SessionToken")?;
     let expiry = SystemTime::UNIX_EPOCH + Duration::from_secs(expiry.as_second().try_into().ok()?);
     Some(Credentials::new(id, secret, Some(token), Some(expiry), "cache"))
 }

@@ -194,7 +194,8 @@ impl Session {
 impl Session {
     /// Reads no variable or file, and signs with made-up keys.
     pub fn offline(region: &str, http_client: SharedHttpClient) -> Self {
-        let (clock, behavior) = (WallClock::starting_at(jiff::Timestamp::now()), BehaviorVersion::v2026_12_14());
+        let clock = WallClock::starting_at(jiff::Timestamp::now());
+        let behavior = BehaviorVersion::v2026_12_14();
         let providers = Providers { http_client: http_client.clone(), behavior, region: None, clock: clock.clone() };
         let profiles = Arc::<Profiles>::default();
         let credentials = Reloading::new(SignIn { providers, profile: None, mfa: Mfa::default() });

@@ -181,7 +181,8 @@ impl SignIn {
             profiles.check_services().map_err(refuse)?;
         }
 
-        let (mut to_assume, mut session) = (Vec::new(), None);
+        let mut to_assume = Vec::new();
+        let mut session = None;
         for role in roles {
             let pass = role.mfa_serial.as_ref().map(|_| self.mfa.pass(&role, providers.clock.system_time()));
             match pass.transpose()? {

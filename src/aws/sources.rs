@@ -43,7 +43,8 @@ pub struct Chain {
 /// `--profile` outranks a web identity in the environment, and then `prefers_variables` is false.
 pub fn chain(profiles: &Profiles, prefers_variables: bool) -> Result<Chain, String> {
     let empty = Section::default();
-    let (mut name, mut profile) = (profiles.selected.as_str(), profiles.current().unwrap_or(&empty));
+    let mut name = profiles.selected.as_str();
+    let mut profile = profiles.current().unwrap_or(&empty);
     let mut roles: Vec<Role> = Vec::new();
     // As a source, a profile that has both keys and a role gives its keys.
     while profile.has("role_arn") && !profile.has("web_identity_token_file") && (roles.is_empty() || !has_keys(profile))

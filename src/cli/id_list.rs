@@ -51,7 +51,8 @@ fn parse(text: &str, column: Option<&str>, format: &IdFormat) -> Result<Vec<Targ
 
 /// Keeps the first of each id, and the ARN if any mention has one.
 fn without_repeats(targets: Vec<TargetRef>) -> Result<Vec<TargetRef>, String> {
-    let (mut positions, mut unique) = (HashMap::new(), Vec::<TargetRef>::new());
+    let mut positions = HashMap::new();
+    let mut unique = Vec::<TargetRef>::new();
     for target in targets {
         let position = *positions.entry(target.id.clone()).or_insert(unique.len());
         match (unique.get_mut(position), &target.arn) {
@@ -97,7 +98,9 @@ fn plain(text: &str, format: &IdFormat, targets: &mut Vec<TargetRef>) -> Result<
     let mut open_brackets = 0isize;
     let mut sections = Sections::new(format);
     for (number, whole) in (1..).zip(text.lines()) {
-        let (line, before, mut other) = (uncommented(whole), targets.len(), None);
+        let line = uncommented(whole);
+        let before = targets.len();
+        let mut other = None;
         sections.read((number, whole));
         open_brackets += line.matches('[').count() as isize - line.matches(']').count() as isize;
         for word in words(line) {
@@ -190,7 +193,8 @@ fn table(text: &str, column: &str, format: &IdFormat, targets: &mut Vec<TargetRe
     let [position] = positions[..] else {
         return Err(format!("line {}: there must be exactly one column {column:?}", lines_above + 1));
     };
-    let (mut sections, mut lines) = (Sections::new(format), (1..).zip(text.lines()).peekable());
+    let mut sections = Sections::new(format);
+    let mut lines = (1..).zip(text.lines()).peekable();
     let mut above = (1..).zip(text[..start].lines().map(uncommented));
     let mut doubt = above.find(|(_, line)| is_no_title(line)).map(|line| no_title(line, format));
     for row in reader.records() {

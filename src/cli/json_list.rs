@@ -17,7 +17,8 @@ pub fn parse(text: &str, column: Option<&str>, format: &IdFormat) -> Option<Resu
         .filter(|row| row.len() > 1)
         .flatten()
         .any(|cell| !cell.is_empty() && (format.read)(cell) == Token::Other);
-    let ([list, _], [field, _]) = (format.json_wrappers, format.json_fields);
+    let [list, _] = format.json_wrappers;
+    let [field, _] = format.json_fields;
     has_names.then(|| Err(format!("its rows hold more than ids; list those alone, as --query '{list}[].{field}' does")))
 }
 

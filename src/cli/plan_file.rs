@@ -62,7 +62,8 @@ fn parse(mut text: impl BufRead, command: &str) -> Result<Plan, String> {
         Some(_) => return Err(format!("is text or other data, not JSON; {HOW}")),
     }
     let is_blank = text.fill_buf().is_ok_and(|start| start.trim_ascii().is_empty());
-    let (mut json, mut saved) = (serde_json::Deserializer::from_reader(text), Saved::default());
+    let mut json = serde_json::Deserializer::from_reader(text);
+    let mut saved = Saved::default();
     let fault = json.deserialize_map(&mut saved).and_then(|()| json.end()).err();
     let is_report = saved.schema.is_some() && saved.command.is_some();
     match (fault, saved.started, saved.targets) {

@@ -35,7 +35,8 @@ impl Received {
 
 /// Starts listening on the runtime's own threads, so that a blocked main thread cannot keep the process alive.
 pub fn listen(cleans_up: bool) -> io::Result<Arc<Received>> {
-    let (mut signals, received) = (Signals::listen()?, Arc::<Received>::default());
+    let mut signals = Signals::listen()?;
+    let received = Arc::<Received>::default();
     let shared = received.clone();
     tokio::spawn(async move {
         let exit = signals.next().await;

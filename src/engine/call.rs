@@ -65,7 +65,8 @@ impl Run {
         gives_way: impl Fn(u32) -> bool,
         mut attempt: impl AsyncFnMut() -> Result<T, Stop>,
     ) -> Result<T, Stop> {
-        let (mut attempts, mut failures) = (0, 0);
+        let mut attempts = 0;
+        let mut failures = 0;
         loop {
             match attempt().await {
                 Err(Stop::Call(error)) if error.should_retry() => {
@@ -107,7 +108,9 @@ impl Run {
     where
         F: Future<Output = CallResult<Page<T>>>,
     {
-        let (mut items, mut token, mut tokens) = (Vec::new(), None, BTreeSet::new());
+        let mut items = Vec::new();
+        let mut token = None;
+        let mut tokens = BTreeSet::new();
         loop {
             let page = self.read(api, || page(token.clone())).await?;
             let next = page.next.filter(|_| !page.items.iter().any(&is_enough));
@@ -148,7 +151,8 @@ impl Run {
                 Problem::failed(Code::ReadOnlyRun, message, "This is a bug in settle; please report it.").into()
             );
         }
-        let (targets, mut reloads) = (permit.map_or(&[][..], Permit::targets), 0);
+        let targets = permit.map_or(&[][..], Permit::targets);
+        let mut reloads = 0;
         loop {
             match self.within_deadline(self.send(api, moved, targets, &call)).await? {
                 Err(error) if error.class() == Class::Expired && reloads < RELOADS => {

@@ -48,7 +48,8 @@ impl Run {
             return Ok(consent);
         }
         let plan = Plan::shown(self.state.account.borrow().clone(), self.started(), &rows);
-        let (_asking, asked) = (self.deadline.while_asking(), Instant::now());
+        let _asking = self.deadline.while_asking();
+        let asked = Instant::now();
         for question in questions {
             if let Approver::Operator(operator) = &self.approver
                 && !self.within_deadline(operator.agrees(question, &self.state.place())).await?

@@ -124,7 +124,8 @@ impl Deadline {
             if std::mem::replace(&mut last_progress, progress()) != last_progress || self.awaiting_input.get() > 0 {
                 self.progressed.set(Instant::now());
             }
-            let (began, progressed) = (self.began.get(), self.progressed.get());
+            let began = self.began.get();
+            let progressed = self.progressed.get();
             let limits = [
                 (self.limits.timeout.filter(|limit| !limit.is_zero()), began, "The deadline passed after"),
                 (self.limits.without_reply.filter(|_| !self.replied.get()), progressed, "No reply at all came in"),

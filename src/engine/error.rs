@@ -51,7 +51,8 @@ impl CallError {
 
     /// With a code that a service or a gateway chose.
     pub fn relayed(class: Class, code: &str, message: impl Into<String>) -> Box<Self> {
-        let (code, message) = (code.into(), message.into());
+        let code = code.into();
+        let message = message.into();
         Box::new(Self { class, code, message, status: None, request_id: None, api: None, hint: None })
     }
 

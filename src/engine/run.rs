@@ -78,7 +78,8 @@ impl Run {
     /// With no grace, and nobody to ask or to tell.
     #[cfg(test)]
     pub fn for_test(mode: Mode, limits: Limits, region: &str) -> Self {
-        let (clock, approver) = (WallClock::starting_at(jiff::Timestamp::UNIX_EPOCH), Approver::CommandLine);
+        let clock = WallClock::starting_at(jiff::Timestamp::UNIX_EPOCH);
+        let approver = Approver::CommandLine;
         let settings =
             Settings { mode, limits, grace: Duration::ZERO, clock, jitter_seed: 0, approver, expect_account: None };
         Self::new(settings, RunState::silent(mode == Mode::DryRun), region)
@@ -122,8 +123,8 @@ impl Run {
     pub async fn phase<T>(&self, is_timed: bool, work: impl AsyncFnOnce(&Run) -> Result<T, Stop>) -> Result<T, Stop> {
         let limits =
             if is_timed { Limits { spent: Duration::ZERO, ..self.deadline.limits() } } else { Limits::default() };
-        let (phase, _paused) =
-            (Self { deadline: Rc::new(Deadline::new(limits)), ..self.clone() }, self.deadline.while_asking());
+        let phase = Self { deadline: Rc::new(Deadline::new(limits)), ..self.clone() };
+        let _paused = self.deadline.while_asking();
         let cut_off = async {
             tokio::select! {
                 biased;

@@ -46,12 +46,14 @@ impl Watchdog {
         let watchdog = Self::default();
         let silence = async {
             // Checks are counted, not timed, so that time spent suspended is no silence.
-            let (mut last, mut quiet) = (Traffic::default(), Duration::ZERO);
+            let mut last = Traffic::default();
+            let mut quiet = Duration::ZERO;
             while quiet < SILENCE {
                 sleep(CHECK_EVERY).await;
                 quiet += CHECK_EVERY;
                 if let Some(now) = watchdog.probe().as_ref().and_then(|probe| probe()).filter(|now| *now != last) {
-                    (last, quiet) = (now, Duration::ZERO);
+                    last = now;
+                    quiet = Duration::ZERO;
                     moved(now);
                 }
             }

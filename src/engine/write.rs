@@ -64,7 +64,8 @@ impl WriteState {
         grace: Duration,
         meaning: impl Fn(&CallError) -> Refusal,
     ) -> Next {
-        let (was_accepted, refusal) = (self.was_accepted(), outcome.as_ref().err().and_then(Stop::refusal));
+        let was_accepted = self.was_accepted();
+        let refusal = outcome.as_ref().err().and_then(Stop::refusal);
         self.stage = match (outcome, refusal) {
             (Ok(()), _) => Delivery::Accepted(Instant::now()),
             (Err(stop), None) => {

@@ -26,7 +26,8 @@ impl Glob {
         if text.len() > LONGEST {
             return Err(format!("a pattern may be {LONGEST} bytes at most"));
         }
-        let (mut pattern, mut rest) = (String::new(), text);
+        let mut pattern = String::new();
+        let mut rest = text;
         while let Some(c) = rest.chars().next() {
             let starts_name = rest.len() == text.len() || pattern.ends_with('/');
             let (piece, tail) = match (c, class(rest)) {
@@ -57,11 +58,10 @@ impl Glob {
     /// Whether the fixed beginnings or ends of two patterns rule out a text that matches both.
     pub fn is_disjoint_from(&self, other: &Self) -> bool {
         const SPECIAL: [char; 4] = ['*', '?', '[', ']'];
-        let (a, b) = (&self.text, &other.text);
-        let ([a_start, b_start], [a_end, b_end]) = (
-            [a, b].map(|text| text.split(SPECIAL).next().unwrap_or_default()),
-            [a, b].map(|text| text.rsplit(SPECIAL).next().unwrap_or_default()),
-        );
+        let a = &self.text;
+        let b = &other.text;
+        let [a_start, b_start] = [a, b].map(|text| text.split(SPECIAL).next().unwrap_or_default());
+        let [a_end, b_end] = [a, b].map(|text| text.rsplit(SPECIAL).next().unwrap_or_default());
         !(a_start.starts_with(b_start) || b_start.starts_with(a_start))
             || !(a_end.ends_with(b_end) || b_end.ends_with(a_end))
             || (a_start == a && !other.is_match(a))
@@ -81,7 +81,8 @@ fn class(text: &str) -> Option<(String, &str)> {
     let (end, _) = inside.char_indices().skip(1).find(|&(_, c)| c == ']')?;
     let members: Vec<_> = inside[..end].chars().collect();
     let literal = |c: char| format!(r"\x{{{:x}}}", u32::from(c));
-    let (mut class, mut rest) = (String::from(if negated.is_some() { "[^" } else { "[" }), &members[..]);
+    let mut class = String::from(if negated.is_some() { "[^" } else { "[" });
+    let mut rest = &members[..];
     while let [first, tail @ ..] = rest {
         let (last, tail) = if let ['-', last, tail @ ..] = tail { (last, tail) } else { (first, tail) };
         class += &format!("{}-{}", literal(*first), literal(*last));

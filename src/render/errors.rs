@@ -25,7 +25,8 @@ fn grouped(report: &Report, verbose: bool) -> (Vec<Group<'_>>, usize) {
         problem.exit == Exit::Unconfirmed && target.changed == Changed::No
     };
     let ways: BTreeSet<_> = troubled.iter().filter(|each| is_unreached(each)).map(|each| &each.1.message).collect();
-    let (mut groups, mut left_out) = (Vec::<Group>::new(), 0);
+    let mut groups = Vec::<Group>::new();
+    let mut left_out = 0;
     for each @ (target, problem) in &troubled {
         let is_noise = ways.len() > MOST_WAYS && is_unreached(each) && !groups.is_empty();
         if let Some((_, ids)) =

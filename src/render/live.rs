@@ -70,7 +70,8 @@ impl Display {
         // Every setter would draw, so they are held to one a second and `force_draw` does it.
         let bar =
             self.bar.get_or_insert_with(|| ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr_with_hz(1)));
-        let (done, seconds) = (state.transfer.done(), state.elapsed().as_secs_f64());
+        let done = state.transfer.done();
+        let seconds = state.elapsed().as_secs_f64();
         let rate = done as f64 / seconds;
         let template = match (state.progress, state.transfer.bytes_total.get()) {
             (Progress::Bytes, Some(total)) => {
@@ -104,7 +105,8 @@ fn is_pending(target: &TargetReport) -> bool {
 /// How far the emptying of a prefix has come.
 fn deletions(target: &TargetReport, elapsed: Duration) -> Option<String> {
     let Evidence::Prefix(prefix) = &target.evidence else { return None };
-    let (count, is_under_way) = (prefix.deletions(), is_pending(target) && target.changed != Changed::No);
+    let count = prefix.deletions();
+    let is_under_way = is_pending(target) && target.changed != Changed::No;
     is_under_way.then(|| format!("{count} deleted, {:.0}/s", count as f64 / elapsed.as_secs_f64().max(0.1)))
 }
 
@@ -112,7 +114,8 @@ fn deletions(target: &TargetReport, elapsed: Duration) -> Option<String> {
 fn target_lines(state: &RunState, room: usize, width: usize) -> Vec<String> {
     let mut targets = Vec::new();
     state.visit(|target| targets.extend((target.status != Status::Kept).then(|| target.clone())));
-    let (total, pending) = (targets.len(), targets.iter().filter(|target| is_pending(target)).count());
+    let total = targets.len();
+    let pending = targets.iter().filter(|target| is_pending(target)).count();
     let elapsed = duration(Duration::from_secs(state.elapsed().as_secs()));
     let progress = if total == 0 { "searching".into() } else { format!("{} of {total} settled", total - pending) };
     let mut lines = vec![format!("{}: {progress}, {elapsed}", state.command)];
@@ -120,7 +123,8 @@ fn target_lines(state: &RunState, room: usize, width: usize) -> Vec<String> {
         targets.sort_by_key(|target| (!is_pending(target), target.changed == Changed::No));
         targets.truncate(room - 1);
     }
-    let (kind_width, elapsed) = (table::kind_width(&targets), state.elapsed());
+    let kind_width = table::kind_width(&targets);
+    let elapsed = state.elapsed();
     for (index, target) in targets.iter().enumerate() {
         let branch = if index + 1 == total { "└─" } else { "├─" };
         let state = match target.status {
@@ -146,13 +150,16 @@ fn target_lines(state: &RunState, room: usize, width: usize) -> Vec<String> {
 }
 
 pub fn upload_event(state: &RunState) -> Event<'static> {
-    let (mut confirmed, mut total) = (0, 0);
+    let mut confirmed = 0;
+    let mut total = 0;
     state.visit(|target| {
         total += 1;
         confirmed += u64::from(target.status == Status::Confirmed);
     });
     let transfer = &state.transfer;
-    let (bytes_total, sent, skipped) = (transfer.bytes_total.get(), transfer.sent.get(), transfer.skipped.get());
+    let bytes_total = transfer.bytes_total.get();
+    let sent = transfer.sent.get();
+    let skipped = transfer.skipped.get();
     Event::Progress { bytes_done: transfer.done(), bytes_total, sent, skipped, confirmed, total }
 }
 
@@ -175,7 +182,9 @@ pub fn heartbeat(state: &RunState) -> String {
         let rate = HumanBytes(done / state.elapsed().as_secs().max(1));
         return format!("{stamp} {}{of} at {rate}/s; {}", HumanBytes(done), upload_counts(state));
     }
-    let (mut pending, mut examples, elapsed) = (0, Vec::new(), state.elapsed());
+    let mut pending = 0;
+    let mut examples = Vec::new();
+    let elapsed = state.elapsed();
     state.visit(|target| {
         pending += usize::from(is_pending(target));
         if is_pending(target) && examples.len() < 3 {

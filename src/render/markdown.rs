@@ -31,7 +31,8 @@ struct Section {
 /// Nothing inside a code span is markup, a link or a mention.
 fn span(text: &str) -> String {
     let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let (fence, pad) = ("`".repeat(longest_run + 1), if longest_run > 0 || text.starts_with(' ') { " " } else { "" });
+    let fence = "`".repeat(longest_run + 1);
+    let pad = if longest_run > 0 || text.starts_with(' ') { " " } else { "" };
     format!("{fence}{pad}{text}{pad}{fence}")
 }
 
@@ -97,7 +98,9 @@ fn verdict(name: &str, report: &Report) -> String {
 }
 
 fn sections(name: &str, report: &Report) -> Vec<Section> {
-    let (targets, planning, now) = (&report.targets, table::is_plan(report), table::ended(report));
+    let targets = &report.targets;
+    let planning = table::is_plan(report);
+    let now = table::ended(report);
     let has_regions = targets.iter().any(|target| target.region != targets[0].region);
     let row = |target: &TargetReport| {
         let (_, note) = if planning { table::intention(target, now) } else { table::outcome(target) };
@@ -152,7 +155,8 @@ fn sections(name: &str, report: &Report) -> Vec<Section> {
 pub fn page(reports: &[(&str, &Report)]) -> String {
     const NOTE: usize = "- and 1000000000 more, left out here\n".len();
     let mut all = Vec::from_iter(reports.iter().flat_map(|(name, report)| sections(name, report)));
-    let (mut room, mut by_rank) = (MOST_BYTES, Vec::from_iter(&mut all));
+    let mut room = MOST_BYTES;
+    let mut by_rank = Vec::from_iter(&mut all);
     by_rank.sort_by_key(|section| section.rank);
     for (worst, most) in
         [(Rank::Failures, FAIR_SHARE), (Rank::Failures, usize::MAX), (Rank::Kept, FAIR_SHARE), (Rank::Kept, usize::MAX)]
@@ -161,7 +165,8 @@ pub fn page(reports: &[(&str, &Report)]) -> String {
             while let Some(line) = section.lines.get(section.shown).filter(|_| section.shown < most) {
                 let cost = line.len() + 1 + if section.shown == 0 { section.title.len() + NOTE } else { 0 };
                 let Some(left) = room.checked_sub(cost) else { break };
-                (room, section.shown) = (left, section.shown + 1);
+                room = left;
+                section.shown += 1;
             }
         }
     }

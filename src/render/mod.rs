@@ -85,8 +85,8 @@ pub fn saved(reports: &[Report], format: Format, verbose: bool, color: ColorChoi
     let width = table::width(&io::stdout());
     let as_text = |report: &Report| {
         let heading = format!("{}, {}", place(report.account.as_deref(), &report.targets), report.started);
-        let (body, errors) =
-            (table::report(report.command, report, false, verbose, width), errors::list(report, verbose, width));
+        let body = table::report(report.command, report, false, verbose, width);
+        let errors = errors::list(report, verbose, width);
         let warnings = report.warnings.iter().chain(report.targets.iter().flat_map(|target| &target.warnings));
         let warnings = BTreeSet::from_iter(warnings.map(|warning| warning_line(&warning.message, width) + "\n"));
         let warnings = String::from_iter(warnings.into_iter().take(if verbose { usize::MAX } else { MOST_WARNINGS }));
@@ -135,7 +135,9 @@ impl Renderer {
 
     /// Keeps the progress output moving.
     pub async fn animate(&self, state: &RunState) -> std::convert::Infallible {
-        let (mut beat, mut reported, mut settled) = (Instant::now(), Instant::now(), None);
+        let mut beat = Instant::now();
+        let mut reported = Instant::now();
+        let mut settled = None;
         loop {
             sleep(if self.display.is_some() { REDRAW } else { PROGRESS_EVENTS }).await;
             if self.paused.get() || state.runs_command.get() {
@@ -153,7 +155,8 @@ impl Renderer {
             } else if self.style.progress && !self.style.quiet {
                 let has_news = self.narrator.borrow().holds_back_states() && Some(state.settled.get()) != settled;
                 if beat.elapsed() >= if has_news { COUNT_LINES } else { HEARTBEAT } {
-                    (beat, settled) = (Instant::now(), Some(state.settled.get()));
+                    beat = Instant::now();
+                    settled = Some(state.settled.get());
                     self.say(&text::wrapped(&live::heartbeat(state), "  ", self.width()));
                 }
             }

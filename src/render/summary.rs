@@ -32,7 +32,8 @@ fn transfer_totals(report: &Report) -> Vec<String> {
     let confirmed = |is_deletion: bool, changed: Changed| {
         count(&|it| it.status == Status::Confirmed && (it.action == "delete") == is_deletion && it.changed == changed)
     };
-    let (skipped, deleted) = (confirmed(false, Changed::No), confirmed(true, Changed::Yes));
+    let skipped = confirmed(false, Changed::No);
+    let deleted = confirmed(true, Changed::Yes);
     let removed = count(&|target| matches!(&target.evidence, Evidence::Object(object) if object.source_removed));
     let to_delete = count(&|target| target.status == Status::Planned && target.action == "delete");
     let totals = [

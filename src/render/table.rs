@@ -138,10 +138,8 @@ fn particulars(target: &TargetReport, now: Timestamp) -> Vec<String> {
             [quoted(&cluster.name), old, idle].into_iter().flatten().collect()
         }
         Evidence::Resource(resource) => {
-            let (claim, size) = (
-                resource.claim.as_ref().map(|claim| format!("claim {claim}")),
-                resource.size_gib.map(|size| format!("{size} GiB")),
-            );
+            let claim = resource.claim.as_ref().map(|claim| format!("claim {claim}"));
+            let size = resource.size_gib.map(|size| format!("{size} GiB"));
             let name = resource.name.as_ref().filter(|_| claim.is_none()).and_then(quoted);
             let holds = (!resource.holds.is_empty()).then(|| format!("holds {}", resource.holds.join(", ")));
             let idle = resource.idle_since.map(|time| format!("idle {}", since(time)));
@@ -239,7 +237,8 @@ pub fn ended(report: &Report) -> Timestamp {
 
 /// `name` is the command as it was typed.
 pub fn report(name: &str, report: &Report, quiet: bool, verbose: bool, width: Option<usize>) -> String {
-    let (planning, total) = (is_plan(report), report.targets.len());
+    let planning = is_plan(report);
+    let total = report.targets.len();
     let is_long = !verbose && total > if report.progress == Progress::Bytes { 1 } else { MOST_LISTED };
     // What is unchanged is only counted, and what failed is listed with its error.
     let mut listed = Vec::from_iter(report.targets.iter().filter(|target| !(is_long && is_unchanged(target))));
@@ -247,7 +246,8 @@ pub fn report(name: &str, report: &Report, quiet: bool, verbose: bool, width: Op
     if planning {
         out = plan_of(report.account.as_deref(), &report.targets, &listed, ended(report), width);
     } else if !quiet {
-        let (is_crowded, mut room) = (!verbose && listed.len() > MOST_LISTED, MOST_LISTED / 2);
+        let is_crowded = !verbose && listed.len() > MOST_LISTED;
+        let mut room = MOST_LISTED / 2;
         let changed = listed.iter().filter(|target| target.status == Status::Confirmed).count();
         listed.retain(|target| match target.status {
             _ if !is_crowded => true,

@@ -31,7 +31,8 @@ pub fn shortened(id: &str, most: usize) -> String {
 /// Breaks a line between words to fit `width`, starting each further line with `indent`.
 pub fn wrapped(line: &str, indent: &str, width: Option<usize>) -> String {
     let Some(width) = width else { return line.into() };
-    let (mut out, mut column) = (String::new(), 0);
+    let mut out = String::new();
+    let mut column = 0;
     for (index, word) in line.split(' ').enumerate() {
         let length = measure_text_width(word);
         if index > 0 && column + 1 + length > width && column > measure_text_width(indent) {
@@ -52,7 +53,8 @@ pub fn wrapped_hint(hint: &str, indent: &str, width: Option<usize>) -> String {
     let plain = wrapped(hint, indent, width);
     let start = [" aws ", " settle ", " terraform "].into_iter().filter_map(|program| hint.find(program)).min();
     let Some(start) = start.filter(|_| plain.contains('\n') && !hint.ends_with('.')) else { return plain };
-    let (prose, command) = (&hint[..start], format!("{indent}{}", &hint[start + 1..]));
+    let prose = &hint[..start];
+    let command = format!("{indent}{}", &hint[start + 1..]);
     let command = wrapped(&command, indent, width.map(|width| width - 2)).replace('\n', " \\\n");
     if prose.trim().is_empty() { command } else { format!("{}\n{command}", wrapped(prose, indent, width)) }
 }

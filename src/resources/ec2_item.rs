@@ -64,7 +64,8 @@ impl<'de, T: Ec2Item> Visitor<'de> for Listing<T> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<Self, A::Error> {
-        let (mut items, mut token) = (None, None::<String>);
+        let mut items = None;
+        let mut token = None::<String>;
         while let Some(name) = fields.next_key::<String>()? {
             match T::REPLY.iter().position(|known| *known == name) {
                 Some(0) if items.is_some() => return Err(de::Error::duplicate_field(T::REPLY[0])),

@@ -75,7 +75,8 @@ impl Ec2Item for SecurityGroup {
     const PAGE_SIZE: Option<u32> = Some(1000);
 
     fn resource(self) -> CallResult<Resource> {
-        let (id, name) = (&*self.group_id, self.group_name.as_deref().unwrap_or_default());
+        let id = &*self.group_id;
+        let name = self.group_name.as_deref().unwrap_or_default();
         Ok(Resource {
             label: name.into(),
             evidence: ResourceEvidence::named(self.group_name.clone()),

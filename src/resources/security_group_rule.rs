@@ -26,8 +26,8 @@ pub fn resource(rule: Rule) -> Resource {
     let ports = rule
         .ports
         .map_or("all".into(), |(from, to)| if from == to { from.to_string() } else { format!("{from}-{to}") });
-    let (direction, protocol) =
-        (if rule.egress { "egress" } else { "ingress" }, if rule.protocol == "-1" { "all" } else { &rule.protocol });
+    let direction = if rule.egress { "egress" } else { "ingress" };
+    let protocol = if rule.protocol == "-1" { "all" } else { &rule.protocol };
     let id = format!("{}/{direction}/{protocol}/{ports}/{}", rule.holder, rule.names);
     let name = Some(rule.holder_name.clone()).filter(|name| !name.is_empty());
     let evidence = ResourceEvidence { name, group: Some(rule.holder.clone()), ..ResourceEvidence::default() };

@@ -78,7 +78,8 @@ pub fn is_ambiguous(relative: &str) -> bool {
 
 impl<'a> Deleter<'a> {
     pub fn new(bucket: &'a Bucket<'a>) -> Self {
-        let (batches, conditions) = (Cell::new(true), Cell::new(true));
+        let batches = Cell::new(true);
+        let conditions = Cell::new(true);
         Self { bucket, batches, conditions, probing: Cell::default(), may_read: Cell::default() }
     }
 
@@ -94,7 +95,8 @@ impl<'a> Deleter<'a> {
 
     /// Sends each order at most once, and gives its outcome. The error is one that ends them all.
     pub async fn send(&self, orders: &[Order<'_>]) -> Result<Vec<Outcome>, Stop> {
-        let (mut batches, most) = (Batches::default(), if self.probing.take() { 1 } else { usize::MAX });
+        let mut batches = Batches::default();
+        let most = if self.probing.take() { 1 } else { usize::MAX };
         for (index, order) in orders.iter().enumerate().take(most) {
             let is_batch = self.batches.get() && fits_xml(order.key);
             let limit = if is_batch { KEYS_PER_CALL } else { 1 };
@@ -129,7 +131,9 @@ impl<'a> Deleter<'a> {
     }
 
     async fn call(&self, batch: &Batch<(bool, bool), usize>, sent: &[Deletion], orders: &[Order<'_>]) -> Answer {
-        let (bucket, permit, (is_batch, names_versions)) = (self.bucket, &batch.permit, batch.key);
+        let bucket = self.bucket;
+        let permit = &batch.permit;
+        let (is_batch, names_versions) = batch.key;
         if let (false, [only]) = (is_batch, sent) {
             let api = if names_versions { &DELETE_VERSION } else { &DELETE_OBJECT };
             let send = || bucket.store.delete(permit, only);

@@ -107,7 +107,8 @@ impl Selectors {
     /// The value of the `settle:selector` tag. The order of the selectors does not matter.
     pub fn digest(&self) -> String {
         let texts = |globs: &[Glob]| BTreeSet::from_iter(globs.iter().map(|glob| glob.text().to_owned()));
-        let (tags, excluded) = (BTreeSet::from_iter(&self.tags), BTreeSet::from_iter(&self.excluded_tags));
+        let tags = BTreeSet::from_iter(&self.tags);
+        let excluded = BTreeSet::from_iter(&self.excluded_tags);
         let all =
             (texts(&self.names), texts(&self.excluded_names), tags, excluded, self.older_than.map(|age| age.as_secs()));
         hex::encode(&Sha256::digest(serde_json::to_vec(&all).unwrap_or_default())[..16])

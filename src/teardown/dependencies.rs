@@ -64,7 +64,8 @@ impl Dependencies {
 
     /// `needs` are what it cannot do without, besides its members.
     pub fn note_staying(&mut self, kind: Kind, resource: &Resource, needs: &[ResourceId], stays: Stays) {
-        let (own, held) = (kind.id(&resource.id), &mut self.relations.entry(kind).or_default().held);
+        let own = kind.id(&resource.id);
+        let held = &mut self.relations.entry(kind).or_default().held;
         for needed in needs.iter().chain(&resource.members).chain([&own]) {
             if stays == Stays::OnRequest || !held.contains_key(needed) {
                 held.insert(needed.clone(), Holder { id: resource.id.clone(), stays });
@@ -75,7 +76,8 @@ impl Dependencies {
 
     pub fn note_kept(&mut self, own: ResourceId, reason: &str, stays: Stays, users: &[ResourceId]) {
         let kept = self.kept.entry(own).or_default();
-        (kept.reason, kept.stays) = (reason.into(), stays);
+        kept.reason = reason.into();
+        kept.stays = stays;
         kept.foreign_users.extend(users.iter().filter(|user| !self.going.contains(user)).cloned());
     }
 

@@ -74,7 +74,8 @@ impl Goal for Rounds<'_, '_> {
     /// Each owner's findings are recorded at once, since the next owner's claims may rest on them.
     async fn look(&mut self) -> Result<u8, Stop> {
         let teardown = self.teardown;
-        let (owners, is_untouched) = (teardown.owners_of(self.round), !teardown.has_changed_any());
+        let owners = teardown.owners_of(self.round);
+        let is_untouched = !teardown.has_changed_any();
         if std::mem::take(&mut self.has_looked) {
             return Ok(self.round);
         }

@@ -167,7 +167,8 @@ impl Entry {
         if self.target.has_error() || matches!(self.phase, Phase::Gone) {
             return;
         }
-        (self.missing, self.is_only_planned) = (GraceTimer::default(), false);
+        self.missing = GraceTimer::default();
+        self.is_only_planned = false;
         // A stale read can show what has been deleted, or a node whose Auto Scaling group has, as there and unowned.
         // Believe that only once it has lasted.
         let was_deleted = self.target.status() == Some(Status::Confirmed) && self.target.changed() == Changed::Yes;
@@ -210,7 +211,8 @@ impl Entry {
             }
             _ => {}
         }
-        (self.resource, self.phase) = (resource, phase);
+        self.resource = resource;
+        self.phase = phase;
     }
 
     fn keep(&self, reason: String) {

@@ -54,7 +54,9 @@ impl Removal<'_, '_> {
     }
 
     async fn send(&self, Batch { key: (need, _), members, permit }: &Call) -> Result<(), Stop> {
-        let (run, of, resources) = (self.teardown.run(), self.stage.of, members.concat());
+        let run = self.teardown.run();
+        let of = self.stage.of;
+        let resources = members.concat();
         let calls = self.context.finder.calls(of);
         if let (Need::Unprotect, Some(protection), [resource]) = (need, &of.protection, &resources[..]) {
             for guard in if protection.read.is_some() { &resource.guards } else { protection.guards } {
@@ -88,7 +90,8 @@ impl Removal<'_, '_> {
 
     /// Returns when to look again.
     fn record(&self, Batch { key: (need, _), members, .. }: &Call, outcome: &Result<(), Stop>) -> Next {
-        let (mut entries, mut next) = (self.context.inventory.entries(self.stage.of.kind), Next::AfterPause);
+        let mut entries = self.context.inventory.entries(self.stage.of.kind);
+        let mut next = Next::AfterPause;
         for resource in members.iter().flatten() {
             let Some(entry) = entries.get_mut(&resource.id) else { continue };
             next = next.min(entry.record(self.stage.of, *need, outcome, members.len(), self.teardown.run().grace));
@@ -117,7 +120,8 @@ impl Goal for Removal<'_, '_> {
 
     fn judge(&mut self, findings: Option<Findings>) -> Result<Verdict<Vec<Call>>, Stop> {
         let Some(findings) = findings else { return Ok(Verdict::Done) };
-        let (inventory, of) = (self.context.inventory, self.stage.of);
+        let inventory = self.context.inventory;
+        let of = self.stage.of;
         inventory.record(findings);
         let mut entries = inventory.entries(of.kind);
         let mut together = BTreeMap::<_, Vec<_>>::new();
@@ -125,7 +129,8 @@ impl Goal for Removal<'_, '_> {
             let key = of.transaction.as_ref().map(|transaction| (transaction.group)(&entry.resource));
             together.entry(key.unwrap_or_else(|| (String::new(), id.clone()))).or_default().push(entry);
         }
-        let (mut batches, mut waits) = (Batches::default(), false);
+        let mut batches = Batches::default();
+        let mut waits = false;
         for ((scope, _), mut entries) in together {
             let need = self.need(&mut entries);
             waits |= matches!(need, Ok(Need::Wait));
@@ -156,14 +161,16 @@ impl Goal for Removal<'_, '_> {
 
     async fn act(&mut self, batches: Vec<Call>) -> Result<Next, Stop> {
         self.teardown.members[self.owner].owner.check_identity(self.context).await?;
-        let (mut next, mut are_accepted) = (Next::AfterPause, true);
+        let mut next = Next::AfterPause;
+        let mut are_accepted = true;
         // A service makes one transaction at a time.
         for wave in batches.chunks(if self.stage.of.transaction.is_some() { 1 } else { usize::MAX }) {
             if self.look.must_be_repeated() {
                 return Ok(Next::Now);
             }
             self.turn += 1;
-            let (this, mut passing) = (&*self, None);
+            let this = &*self;
+            let mut passing = None;
             let sends = futures::stream::iter(wave).map(|batch| async move { (batch, this.send(batch).await) });
             for (batch, outcome) in sends.buffer_unordered(CALLS_AT_ONCE).collect::<Vec<_>>().await {
                 next = next.min(self.record(batch, &outcome));

@@ -25,7 +25,8 @@ impl Teardown<'_> {
 
     /// Returns the first.
     fn fail_what_cannot_go(&self, index: usize) -> Option<ResourceId> {
-        let (setup, mut first) = (&self.members[index].setup, None);
+        let setup = &self.members[index].setup;
+        let mut first = None;
         let is_parent = |kind| setup.stages.iter().any(|stage| (stage.of.kind, stage.role) == (kind, Role::Parent));
         // What holds one of the principal's resources, such as a security group, may let go while the rest is deleted.
         let may_come_loose = |kind| index == 0 && !is_parent(kind) && self.run().mode == Mode::Apply;
@@ -89,7 +90,9 @@ impl Teardown<'_> {
 
     /// Gives an outcome to each row that has none.
     pub fn close(&self, outcome: &Result<(), Stop>) {
-        let (run, obstacles, had_failure) = (self.run(), Obstacles::of(self), self.has_failure());
+        let run = self.run();
+        let obstacles = Obstacles::of(self);
+        let had_failure = self.has_failure();
         for (index, inventory) in self.inventories().iter().enumerate() {
             let kinds = inventory.kinds();
             let causes =

@@ -68,7 +68,8 @@ pub async fn tear_down_all<'a, T: Borrow<Teardown<'a>>>(
 
 /// Every plan, if the operator is to be asked. Otherwise one that cannot be made holds up the rest only briefly.
 async fn first_plans<'a, T: Borrow<Teardown<'a>>>(run: &Run, plans: &mut (impl Stream<Item = T> + Unpin)) -> Vec<T> {
-    let (mut planned, mut patience_ends) = (Vec::new(), None);
+    let mut planned = Vec::new();
+    let mut patience_ends = None;
     loop {
         let next = match patience_ends {
             Some(end) => timeout_at(end, plans.next()).await.unwrap_or(None),

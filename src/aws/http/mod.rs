@@ -111,7 +111,8 @@ impl HttpClient for Http {
 
 impl HttpConnector for Http {
     fn call(&self, request: HttpRequest) -> HttpConnectorFuture {
-        let (reply, patience) = (request.try_into_http1x().map(|request| self.send(request)), self.patience);
+        let reply = request.try_into_http1x().map(|request| self.send(request));
+        let patience = self.patience;
         HttpConnectorFuture::new(async move {
             let reply = reply.map_err(|error| ConnectorError::user(error.into()))?;
             let reply = match patience {
@@ -139,7 +140,8 @@ struct SignInCalls(SharedHttpConnector, Arc<AtomicBool>);
 impl HttpConnector for SignInCalls {
     fn call(&self, request: HttpRequest) -> HttpConnectorFuture {
         let is_refresh = request.method() == "POST" && request.uri().ends_with("/token");
-        let (reply, failed) = (self.0.call(request), self.1.clone());
+        let reply = self.0.call(request);
+        let failed = self.1.clone();
         HttpConnectorFuture::new(async move {
             let reply =
                 timeout(SIGN_IN_SILENCE, reply).await.unwrap_or_else(|late| Err(ConnectorError::timeout(late.into())));

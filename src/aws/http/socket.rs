@@ -42,7 +42,8 @@ impl Socket {
 #[cfg(any(target_os = "linux", target_vendor = "apple"))]
 #[expect(unsafe_code, reason = "no kept crate wraps these calls")]
 fn unacknowledged(stream: &TcpStream) -> u64 {
-    let (descriptor, mut bytes) = (std::os::fd::AsRawFd::as_raw_fd(stream), libc::c_int::default());
+    let descriptor = std::os::fd::AsRawFd::as_raw_fd(stream);
+    let mut bytes = libc::c_int::default();
     // SAFETY: the descriptor is open while `stream` is borrowed, and the call writes one `c_int`.
     #[cfg(target_os = "linux")]
     unsafe {

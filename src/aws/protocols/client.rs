@@ -99,7 +99,9 @@ impl Client {
     }
 
     async fn exchange(&self, action: &'static str, payload: Payload) -> CallResult<Vec<u8>> {
-        let (session, service, endpoint) = (&self.session, self.service, self.endpoint().await?);
+        let session = &self.session;
+        let service = self.service;
+        let endpoint = self.endpoint().await?;
         let signer = Signer {
             identity: session.credentials().await?.into(),
             region: endpoint.signing_region.clone(),

@@ -50,7 +50,8 @@ pub async fn of_aws(service: &Service, region: &str, fips: bool, dual_stack: boo
         return Ok(Endpoint { url: format!("https://{host}"), signing_region: (*signing_region).into() });
     }
     let params = Params::builder().region(region).use_fips(fips).use_dual_stack(dual_stack).build();
-    let (resolver, params) = (DefaultResolver::new(), params.map_err(|error| error.to_string())?);
+    let resolver = DefaultResolver::new();
+    let params = params.map_err(|error| error.to_string())?;
     let of_sts = resolver.resolve_endpoint(&params).await.map_err(|error| root_cause(&*error))?;
     // In GovCloud the plain host of STS is its FIPS host too. EMR Serverless and Lambda have one of each.
     let needs_suffix =
@@ -64,8 +65,8 @@ pub async fn of_aws(service: &Service, region: &str, fips: bool, dual_stack: boo
 }
 
 pub async fn resolve(session: &Session, service: &Service) -> Result<Endpoint, String> {
-    let (fips, dual_stack) =
-        (session.config().use_fips() == Some(true), session.config().use_dual_stack() == Some(true));
+    let fips = session.config().use_fips() == Some(true);
+    let dual_stack = session.config().use_dual_stack() == Some(true);
     match session.custom_endpoint(service.id) {
         None => of_aws(service, &session.region, fips, dual_stack).await,
         Some(url) => {

@@ -104,7 +104,8 @@ fn element<'a>(xml: &'a str, name: &str) -> Result<Option<(&'a str, &'a str)>, q
             Event::Start(tag) => {
                 let inside = reader.read_to_end(tag.name())?;
                 if tag.local_name().as_ref() == name {
-                    let (inside, end) = (inside.start as usize..inside.end as usize, reader.buffer_position() as usize);
+                    let inside = inside.start as usize..inside.end as usize;
+                    let end = reader.buffer_position() as usize;
                     return Ok(xml.get(start..end).zip(xml.get(inside)));
                 }
             }

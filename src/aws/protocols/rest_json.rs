@@ -11,7 +11,8 @@ use super::{Form, Rest};
 /// The parameters that the route names go into the path, and the rest into the query.
 pub fn request(routes: &[Route], action: &str, Form(parameters): Form) -> Result<http::Request<SdkBody>, BoxError> {
     let &(_, method, path) = routes.iter().find(|(name, ..)| *name == action).ok_or("the call has no route")?;
-    let (mut uri, mut query) = (path.to_owned(), Vec::new());
+    let mut uri = path.to_owned();
+    let mut query = Vec::new();
     for (name, value) in &parameters {
         let label = format!("{{{name}}}");
         if !path.contains(&label) {

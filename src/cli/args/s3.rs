@@ -189,9 +189,11 @@ impl Sync {
 
     /// Refuses a flag that is for the other direction.
     pub fn check_direction(&self, matches: &ArgMatches) -> Result<(), String> {
-        let (get, put) = (Get::augment_args(Command::new("get")), Put::augment_args(Command::new("put")));
+        let get = Get::augment_args(Command::new("get"));
+        let put = Put::augment_args(Command::new("put"));
         let (own, other, direction) = if self.downloads() { (get, put, "a download") } else { (put, get, "an upload") };
-        let (all, matches) = (Self::augment_args(Command::new("sync")), innermost(matches));
+        let all = Self::augment_args(Command::new("sync"));
+        let matches = innermost(matches);
         let has = |command: &Command, id: &clap::Id| command.get_arguments().any(|arg| arg.get_id() == id);
         let foreign = all.get_arguments().filter(|arg| has(&other, arg.get_id()) && !has(&own, arg.get_id()));
         let mut given =
@@ -353,7 +355,8 @@ impl Put {
             ..self.transfer.options(access)
         };
         let filter = self.filters.read(matches)?;
-        let (mut words, mut command) = (self.paths, self.after_dashes);
+        let mut words = self.paths;
+        let mut command = self.after_dashes;
         if !self.exec {
             words.append(&mut command);
         }
@@ -377,12 +380,14 @@ impl Put {
             }
             (false, true) => return Err("give a source before the destination; - is stdin".into()),
             (false, false) => {
-                let (recursive, follow_symlinks) = (self.recursive, !self.no_follow_symlinks);
+                let recursive = self.recursive;
+                let follow_symlinks = !self.no_follow_symlinks;
                 let paths: Vec<_> = words.into_iter().map(PathBuf::from).collect();
                 let moves = options.remove_source;
                 let with_headers = self.cache_control_for.iter().map(|(pattern, _)| ("--cache-control-for", pattern));
                 let patterns = &Vec::from_iter(self.last.iter().map(|pattern| ("--last", pattern)).chain(with_headers));
-                let (destination, filter) = (&destination, &filter);
+                let destination = &destination;
+                let filter = &filter;
                 let found = Search { destination, filter, recursive, follow_symlinks, moves, only_reads, patterns }
                     .find(&paths)?;
                 // A mirror checks them once it has listed the keys.

@@ -90,9 +90,9 @@ impl Get {
 
     /// For a destination that is written into, and not replaced.
     fn sink(&self, mode: Mode) -> Result<Option<Sink>, String> {
-        let (path, is_special) = (&self.destination, |found: fs::Metadata| {
-            !found.is_dir() && (!found.is_file() || is_descriptor(&self.destination))
-        });
+        let path = &self.destination;
+        let is_special =
+            |found: fs::Metadata| !found.is_dir() && (!found.is_file() || is_descriptor(&self.destination));
         let writer: Arc<Mutex<dyn Write + Send>> = if self.fills_stdout() {
             Arc::new(Mutex::new(RetryWouldBlock(io::stdout())))
         } else if !fs::metadata(path).is_ok_and(is_special) {
@@ -114,7 +114,9 @@ impl Get {
         } else if mode == Mode::WaitOnly {
             return Err("a download takes no --wait-only; s3 verify compares, and --grace waits for a key".into());
         }
-        let (source, filter, path) = (Destination::parse(&self.url)?, self.filters.read(matches)?, &self.destination);
+        let source = Destination::parse(&self.url)?;
+        let filter = self.filters.read(matches)?;
+        let path = &self.destination;
         let text = path.as_os_str().as_encoded_bytes();
         let is_folder = path.is_dir() || text.last().is_some_and(|last| path::is_separator(char::from(*last)));
         let wanted = if text.starts_with(b"s3://") {
@@ -138,7 +140,8 @@ impl Get {
         };
         let access = self.transfer.bucket.access(self.key.customer_key()?);
         let overwrite = overwrite(self.force, self.no_overwrite);
-        let (folder, allow_empty) = (source.join(""), self.allow_empty);
+        let folder = source.join("");
+        let allow_empty = self.allow_empty;
         let options = s3::Options { overwrite, allow_empty, folder, ..self.transfer.options(&access) };
         let Proofs { require_checksum, ignore_etag } = self.proofs;
         let download = download::Options { version: self.version_id, require_checksum, ignore_etag };
@@ -188,8 +191,10 @@ impl Verify {
         } else if self.path.as_os_str().as_encoded_bytes().starts_with(b"s3://") {
             return Err("the local path comes first: settle s3 verify PATH s3://BUCKET/KEY".into());
         }
-        let (destination, filter) = (&Destination::parse(&self.url)?, &self.filters.read(matches)?);
-        let (recursive, follow_symlinks) = (self.path.is_dir(), !self.no_follow_symlinks);
+        let destination = &Destination::parse(&self.url)?;
+        let filter = &self.filters.read(matches)?;
+        let recursive = self.path.is_dir();
+        let follow_symlinks = !self.no_follow_symlinks;
         let search =
             Search { destination, filter, recursive, follow_symlinks, moves: false, only_reads: true, patterns: &[] };
         let sources = search.find(&[self.path])?;

@@ -89,7 +89,8 @@ impl Rm {
     }
 
     pub fn request(self, matches: &ArgMatches) -> Result<Request, String> {
-        let (filter, mut buckets) = (self.filters.read(matches)?, BTreeMap::<_, BTreeSet<_>>::new());
+        let filter = self.filters.read(matches)?;
+        let mut buckets = BTreeMap::<_, BTreeSet<_>>::new();
         if !filter.0.is_empty() && !self.recursive {
             return Err("the filters choose among a folder's keys, so they need --recursive".into());
         }
@@ -134,7 +135,8 @@ impl Rb {
         } else if bucket.starts_with("arn:") || ALIAS_ENDS.iter().any(|end| bucket.ends_with(end)) {
             return Err("that is an access point; s3 rb takes the name of the bucket itself".into());
         }
-        let (options, erase) = (self.bounds.bucket.options(), self.bounds.erase());
+        let options = self.bounds.bucket.options();
+        let erase = self.bounds.erase();
         Ok(self.bounds.request(Job::Rb(rb::Request { bucket, force: self.force, options, erase })))
     }
 }

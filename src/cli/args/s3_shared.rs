@@ -118,12 +118,14 @@ pub struct BucketFlags {
 
 impl BucketFlags {
     pub fn access(&self, customer_key: Option<CustomerKey>) -> s3::Access {
-        let (expected_owner, requester_pays) = (self.expected_bucket_owner.clone(), self.request_payer.is_some());
+        let expected_owner = self.expected_bucket_owner.clone();
+        let requester_pays = self.request_payer.is_some();
         s3::Access { path_style: self.path_style, expected_owner, requester_pays, customer_key }
     }
 
     pub fn options(&self) -> s3::Options {
-        let (concurrency, descriptors) = (self.concurrency.map(usize::from), s3::raise_descriptor_limit());
+        let concurrency = self.concurrency.map(usize::from);
+        let descriptors = s3::raise_descriptor_limit();
         s3::Options { concurrency, descriptors, ..s3::Options::default() }
     }
 }

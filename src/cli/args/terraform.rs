@@ -12,7 +12,8 @@ pub fn read(path: &Path) -> Result<State, String> {
 
 /// The state's clusters of one type that have an ARN, each once.
 pub fn targets<T>(state: &State, kind: &str, most: usize, parse: impl Fn(&str) -> Option<T>) -> Result<Vec<T>, String> {
-    let (mut arns, mut targets) = (BTreeSet::new(), Vec::new());
+    let mut arns = BTreeSet::new();
+    let mut targets = Vec::new();
     for cluster in state.clusters(kind) {
         if let Some(arn) = cluster.arn.filter(|arn| arns.insert(arn.clone())) {
             let target = parse(&arn).filter(|_| arn.starts_with("arn:"));

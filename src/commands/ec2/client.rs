@@ -177,8 +177,8 @@ impl Fleets for Ec2Fleets {
             return Err(CallError::incomplete("fleet id"));
         }
         let errors = created.error_set.into_iter().flatten().map(|error| {
-            let (code, message) =
-                (error.error_code.as_deref().unwrap_or("Unknown"), error.error_message.unwrap_or_default());
+            let code = error.error_code.as_deref().unwrap_or("Unknown");
+            let message = error.error_message.unwrap_or_default();
             *CallError::relayed(class_of(code, &message, 200), code, message)
         });
         let instances = created.fleet_instance_set.into_iter().flatten().filter_map(|pool| pool.instance_ids).flatten();

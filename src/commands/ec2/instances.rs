@@ -121,7 +121,8 @@ impl<'a> LaunchInstances<'a> {
                     member.evidence = Some(InstanceEvidence { ready, ..*evidence });
                 }
                 member.publish(checks);
-                (member.state, member.unseen) = (Some(seen.state), GraceTimer::default());
+                member.state = Some(seen.state);
+                member.unseen = GraceTimer::default();
             }
         }
         let unseen = self.live.iter_mut().filter(|(_, member)| member.state.is_none());

@@ -80,7 +80,9 @@ pub enum Request {
 impl Command for Request {
     async fn run(self: Box<Self>, run: &Run, session: &Session) -> Result<(), Stop> {
         let region = |region: &str| Rc::new(session.in_region(region)) as Rc<dyn Connect>;
-        let (fleets, probes, cloud) = (&Ec2Fleets::new(session), &AwsProbes::new(session), region(&run.region));
+        let fleets = &Ec2Fleets::new(session);
+        let probes = &AwsProbes::new(session);
+        let cloud = region(&run.region);
         let learn = async |run: &Run| identity::learn(run, session, "EC2").await;
         let order = |name, spec, checks| Order {
             cloud: cloud.clone(),

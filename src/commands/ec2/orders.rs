@@ -68,7 +68,8 @@ impl Orders {
     pub fn fall_back(&mut self, cause: Cause) -> bool {
         let falls_back = cause == Cause::Capacity && self.may_fall_back && self.market == Market::Spot;
         if falls_back {
-            (self.market, self.dry_spell) = (Market::OnDemand, None);
+            self.market = Market::OnDemand;
+            self.dry_spell = None;
         }
         falls_back
     }

@@ -76,16 +76,20 @@ impl<'a> Preparation<'a> {
 
     /// Forgets what only a stale read had shown.
     pub fn start_over(&mut self) {
-        (self.group, self.template, self.authorized) = (None, None, false);
+        self.group = None;
+        self.template = None;
+        self.authorized = false;
     }
 
     pub async fn check_surroundings(&mut self) -> Result<Surroundings, Stop> {
         if let Some(known) = &self.surroundings {
             return Ok(known.clone());
         }
-        let (run, spec) = (self.run, self.spec);
+        let run = self.run;
+        let spec = self.spec;
         let described = run.read(&DESCRIBE_SUBNETS, || self.fleets.subnets(&spec.subnets)).await?;
-        let (mut zones, mut subnets) = (BTreeSet::new(), Vec::new());
+        let mut zones = BTreeSet::new();
+        let mut subnets = Vec::new();
         for Subnet { id, zone, .. } in &described {
             if zones.insert(zone) {
                 subnets.push(id.clone());
@@ -156,9 +160,12 @@ impl<'a> Preparation<'a> {
     }
 
     async fn create(&mut self, permit: &Permit, groups: &dyn Calls) -> Result<(), Stop> {
-        let (run, fleets, spec) = (self.run, self.fleets, self.spec);
+        let run = self.run;
+        let fleets = self.fleets;
+        let spec = self.spec;
         let Surroundings { vpc, root_device, .. } = self.check_surroundings().await?;
-        let (name, tags) = (&marks::resource_name(self.name), &marks::tags(self.name, spec, run.clock.now()));
+        let name = &marks::resource_name(self.name);
+        let tags = &marks::tags(self.name, spec, run.clock.now());
         if spec.temporary_group.is_some() && self.group.is_none() {
             let created = run.write(&CREATE_GROUP, permit, || fleets.create_group(permit, name, &vpc, tags)).await;
             let id = created.inspect_err(|stop| self.group_reply_lost |= stop.may_have_applied())?;

@@ -68,7 +68,8 @@ impl Readiness<'_> {
         check: &Check,
         instances: Vec<(String, InstanceEvidence)>,
     ) -> Result<Vec<String>, Stop> {
-        let (mut passed, ids) = (Vec::new(), Vec::from_iter(instances.iter().map(|(id, _)| id.clone())));
+        let mut passed = Vec::new();
+        let ids = Vec::from_iter(instances.iter().map(|(id, _)| id.clone()));
         match check.probe {
             Probe::Port(port) => {
                 let connect = async |(id, seen): (String, InstanceEvidence)| {

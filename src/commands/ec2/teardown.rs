@@ -67,7 +67,8 @@ pub async fn teardown_expired(
 
 /// The launches of which every resource is past its time. With a saved plan: its launches, unless one has been renewed.
 async fn find_expired(finder: &Finder) -> Result<Vec<String>, Stop> {
-    let (run, tagged) = (&finder.run, Query::Tagged(vec![marks::LAUNCH.into()], Within::WholeRegion));
+    let run = &finder.run;
+    let tagged = Query::Tagged(vec![marks::LAUNCH.into()], Within::WholeRegion);
     let mut all_expired = BTreeMap::new();
     for of in SEARCHED {
         for resource in finder.search(of, &tagged, &[]).await?.iter().filter(|resource| !of.is_gone(resource)) {

@@ -51,7 +51,8 @@ async fn list(
             Err(Stop::Call(error)) if error.status == Some(404) => {}
             Err(Stop::Deadline) => return Err(Stop::Deadline),
             Err(stop) => {
-                let (kind, why) = (of.kind, stop.problem().message);
+                let kind = of.kind;
+                let why = stop.problem().message;
                 let message =
                     format!("The {kind} objects of {} cannot be listed, so none is deleted: {why}", cluster.name);
                 finder.run.state.warn(Code::KubernetesRefused, message);
@@ -86,7 +87,8 @@ impl<'a> Objects<'a> {
             return Some(objects);
         }
         let (control_plane, bound) = objects.cluster.facts.control_plane().zip(bound)?;
-        let (calls, query) = (finder.calls(&TYPES[0]), Query::InCluster(control_plane.clone(), VERSIONS[0]));
+        let calls = finder.calls(&TYPES[0]);
+        let query = Query::InCluster(control_plane.clone(), VERSIONS[0]);
         let trouble = match timeout(PROBE, finder.run.read(TYPES[0].list, || calls.list(&query, None))).await {
             Ok(Ok(_)) => None,
             Ok(Err(Stop::Call(error))) => Some(error.to_string()).filter(|_| !matches!(error.status, Some(403 | 404))),
@@ -138,7 +140,8 @@ impl<'a> Objects<'a> {
 
     /// An object that is still there shares the fate of its cluster.
     fn follow_cluster(&self, context: Context<'_>) -> Findings {
-        let (principal, mut findings) = (context.principal(), Findings::default());
+        let principal = context.principal();
+        let mut findings = Findings::default();
         let cluster_stays = principal.status(cluster::KIND, self.cluster.facts.name) == Some(Status::Kept)
             && (context.has_run(NODE_POOL) || !principal.has_work());
         for of in &TYPES {

@@ -26,7 +26,9 @@ pub fn keys(cluster: &str) -> Vec<String> {
 
 /// What the tags alone say. Names are compared whole.
 pub fn claim(cluster: &str, tags: &Tags) -> Claim {
-    let (mut owned, mut shared, mut other) = (None, None, None);
+    let mut owned = None;
+    let mut shared = None;
+    let mut other = None;
     for (key, value) in tags {
         let (names, owns) = match key.strip_prefix(PER_CLUSTER) {
             Some(names) => (names, value == "owned"),

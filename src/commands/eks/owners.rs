@@ -26,7 +26,8 @@ pub struct Owners<'a> {
 impl<'a> Owners<'a> {
     /// Finds them, and adds them to `teardown`.
     pub async fn add_to(teardown: &mut Teardown<'a>, subject: &'a Subject, request: &'a Request) -> Result<Self, Stop> {
-        let (finder, options) = (teardown.finder(), &request.options);
+        let finder = teardown.finder();
+        let options = &request.options;
         let mut facts = ClusterFacts::establish(finder, subject, request).await?;
         let mut network = match &options.delete_vpc {
             Some(vpc) => Some(named_network(finder, subject, &mut facts, vpc).await?),
@@ -35,7 +36,8 @@ impl<'a> Owners<'a> {
         let stacks = options
             .delete_stacks
             .then(|| Rc::new(StackSearch::new(facts.name, facts.arn, facts.cluster.clone(), facts.created)));
-        let (mut listed, mut network_stack) = (Vec::new(), None);
+        let mut listed = Vec::new();
+        let mut network_stack = None;
         if let Some(search) = &stacks {
             listed = search.list(finder).await?;
             if let Some(first) = search.first_stack().filter(|_| facts.created.is_none()) {
@@ -47,7 +49,8 @@ impl<'a> Owners<'a> {
         }
         facts.network_goes = network.is_some();
         facts.take_saved_plan(&finder.run)?;
-        let (cluster, network) = (Rc::new(Cluster::new(facts)), network.map(Rc::new));
+        let cluster = Rc::new(Cluster::new(facts));
+        let network = network.map(Rc::new);
         let has_zones = !options.delete_dns.is_empty();
         let records = if has_zones { Some(Rc::new(Records::new(finder, cluster.facts.clone()).await?)) } else { None };
         teardown.add(cluster.clone());

@@ -32,7 +32,8 @@ pub fn note_containers_of_kept(scope: &mut Scope, listings: &[Vec<Resource>]) {
 
 /// The kind's own verdict, overruled by `--keep` and by whatever stays and needs the resource.
 fn claim(scope: &Scope, rule: &OwnershipRule, resource: &Resource) -> (Claim, Stays) {
-    let (kind, own) = (rule.of.kind, rule.of.kind.id(&resource.id));
+    let kind = rule.of.kind;
+    let own = rule.of.kind.id(&resource.id);
     if let Some(carrier) = scope.dependencies.carrier(&own) {
         return (Claim::Ours(format!("it goes with {carrier}")), Stays::ByRule);
     }
@@ -91,9 +92,11 @@ pub fn judge(
     scope.dependencies.forget(kind);
     scope.ties.remove(&kind);
     let verdicts: Vec<_> = resources.iter().map(|resource| claim(scope, rule, resource)).collect();
-    let (mut ties, mut found) = (Ties::default(), Vec::new());
+    let mut ties = Ties::default();
+    let mut found = Vec::new();
     for (resource, (claim, stays)) in resources.into_iter().zip(verdicts) {
-        let (own, claim) = (kind.id(&resource.id), within_plan(&resource, claim));
+        let own = kind.id(&resource.id);
+        let claim = within_plan(&resource, claim);
         let mut phase = (rule.of.phase)(&resource);
         if let Claim::Ours(_) = claim {
             phase = match scope.dependencies.carrier(&own) {

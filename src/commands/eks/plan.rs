@@ -59,7 +59,9 @@ async fn prepare<'a>(
     request: &'a Request,
 ) -> Result<Owners<'a>, Stop> {
     let owners = Owners::add_to(teardown, subject, request).await?;
-    let (run, options, facts) = (teardown.run().clone(), &request.options, &owners.cluster.facts);
+    let run = teardown.run().clone();
+    let options = &request.options;
+    let facts = &owners.cluster.facts;
     let bound = options.kubernetes.filter(|_| run.mode != Mode::WaitOnly);
     let probe = Objects::probe(teardown.finder(), owners.cluster.clone(), bound);
     let (searched, objects) = tokio::join!(biased; teardown.look_ahead(), probe);
@@ -99,7 +101,8 @@ async fn prepare<'a>(
 
 /// Without the cluster, its `settle:teardown` tag or a state, nothing dates a volume, and a later run keeps it.
 fn warn_of_last_chance(teardown: &Teardown<'_>, name: &str) {
-    let (run, inventory) = (teardown.run(), teardown.principal());
+    let run = teardown.run();
+    let inventory = teardown.principal();
     let keeps_data = inventory.find(|row| row.reason.as_deref() == Some(rules::volumes::HOLDS_DATA)).is_some();
     if keeps_data && inventory.has_open(cluster::KIND) && run.shows_plan() {
         let message = format!(
@@ -111,7 +114,9 @@ fn warn_of_last_chance(teardown: &Teardown<'_>, name: &str) {
 
 /// For a cluster that is gone, where a tag or the operator has named the VPC.
 async fn warn_of_what_is_not_searched(teardown: &Teardown<'_>, cluster: &Cluster<'_>) -> Result<(), Stop> {
-    let (state, inventory, facts) = (&teardown.run().state, teardown.principal(), &cluster.facts);
+    let state = &teardown.run().state;
+    let inventory = teardown.principal();
+    let facts = &cluster.facts;
     if !facts.knows_vpc() {
         return Ok(());
     }
@@ -137,7 +142,9 @@ async fn warn_of_what_is_not_searched(teardown: &Teardown<'_>, cluster: &Cluster
 
 /// No cluster and no trace of one may be a wrong name or region.
 fn check_is_no_typo(teardown: &Teardown<'_>, cluster: &Cluster<'_>) -> Result<(), Problem> {
-    let (inventory, facts, missing) = (teardown.principal(), &cluster.facts, cluster.is_missing(teardown.run()));
+    let inventory = teardown.principal();
+    let facts = &cluster.facts;
+    let missing = cluster.is_missing(teardown.run());
     let has_leftovers =
         inventory.find(|row| row.error.as_ref().is_some_and(|error| error.code == Code::UnvouchedLeftover)).is_some();
     if has_leftovers || teardown.has_work() || facts.created.is_some() || facts.is_known {

@@ -79,8 +79,11 @@ impl Remains<'_> {
 /// With `is_forecast`, the rows that have no outcome yet are taken to go.
 pub async fn find(teardown: &Teardown<'_>, owners: &Owners<'_>, is_forecast: bool) -> Vec<Remnant> {
     let Owners { cluster, network, .. } = owners;
-    let (finder, name) = (teardown.finder(), cluster.facts.name);
-    let (mut gone, mut kept, mut going_stacks) = (BTreeSet::new(), Vec::new(), Vec::new());
+    let finder = teardown.finder();
+    let name = cluster.facts.name;
+    let mut gone = BTreeSet::new();
+    let mut kept = Vec::new();
+    let mut going_stacks = Vec::new();
     // A dry run plans a network that has another user, since that may leave in time. As things stand, it stays.
     let in_use = network.as_ref().filter(|network| network.in_use().is_some()).map(|network| &network.vpc);
     for inventory in teardown.inventories() {
@@ -108,7 +111,8 @@ pub async fn find(teardown: &Teardown<'_>, owners: &Owners<'_>, is_forecast: boo
     gone.extend(taken_along.into_iter().map(|held| held.label));
     let remains = Remains { finder, name, gone };
 
-    let (known, made_by) = (cluster.scope().within.clone(), cluster.scope().notes.made_by.clone());
+    let known = cluster.scope().within.clone();
+    let made_by = cluster.scope().notes.made_by.clone();
     let within = VpcIds::new(network.as_ref().map(|network| network.vpc.clone())).map_or(known, Within::Vpcs);
     let in_vpc = || (within != Within::WholeRegion).then(|| Query::In(within.clone()));
     let insights = format!("/aws/containerinsights/{name}/");

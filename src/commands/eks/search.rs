@@ -211,7 +211,8 @@ impl<'a> Search<'_, 'a> {
         ending.retain(|foreign| instance::TYPE.is_leaving_or_gone(foreign));
         for interface in &mut interfaces {
             if interface.used_by.iter().any(|user| ending.iter().any(|foreign| foreign.id == user.id)) {
-                (interface.used_by, interface.state) = (Vec::new(), "detaching".into());
+                interface.used_by = Vec::new();
+                interface.state = "detaching".into();
             }
         }
         Ok(interfaces)

@@ -54,8 +54,8 @@ pub async fn search(
             page => page.map(|mut page| page.items.pop()),
         }
     };
-    let (mut unread, mut failing) =
-        (Vec::from_iter(listed.iter().filter(|name| is_candidate(name))), GraceTimer::default());
+    let mut unread = Vec::from_iter(listed.iter().filter(|name| is_candidate(name)));
+    let mut failing = GraceTimer::default();
     while !unread.is_empty() {
         // Those that keep failing hold up a match only for the grace.
         let is_last_try = !names.is_empty() && failing.outlasts(run.grace);

@@ -54,7 +54,8 @@ async fn write(
     key: &str,
     value: &str,
 ) -> Result<(), Stop> {
-    let (run, calls) = (&finder.run, finder.calls(of));
+    let run = &finder.run;
+    let calls = finder.calls(of);
     let tag = async |permit: &Permit, ids: &[String]| {
         run.retry(async || run.write(&CREATE_TAGS, permit, || calls.tag(permit, ids, key, value)).await).await
     };

@@ -228,7 +228,8 @@ impl Tracked {
             (Some(_), None) => Some("EMR does not say since when it is idle".into()),
             _ => None,
         };
-        (self.drained, self.has_worked_lately) = (reason.is_none(), reason.is_some());
+        self.drained = reason.is_none();
+        self.has_worked_lately = reason.is_some();
         if let Some(reason) = reason.filter(|_| self.target.is_open()) {
             self.spare(reason);
         }

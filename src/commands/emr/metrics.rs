@@ -72,7 +72,8 @@ pub async fn samples(
         let index = series.id.strip_prefix('m').and_then(|index| index.parse::<usize>().ok());
         let (cluster, (metric, _)) =
             index.and_then(|index| asked.get(index)).ok_or_else(|| CallError::incomplete("known id"))?;
-        let (times, values) = (series.timestamps.unwrap_or_default().member, series.values.unwrap_or_default().member);
+        let times = series.timestamps.unwrap_or_default().member;
+        let values = series.values.unwrap_or_default().member;
         if times.len() != values.len() {
             return Err(CallError::incomplete("value for each time"));
         }

@@ -30,7 +30,8 @@ pub async fn named(run: &Run, cloud: &Cloud<'_, dyn Emr>, clusters: &[TargetRef]
     if clusters.is_empty() {
         return identity::check_if_named(run, cloud.account).await.map(|()| Vec::new());
     }
-    let (mut by_region, mut targets) = (BTreeMap::new(), Vec::new());
+    let mut by_region = BTreeMap::new();
+    let mut targets = Vec::new();
     for cluster in clusters {
         let region = cluster.arn.as_ref().map_or(&*run.region, |arn| &arn.region);
         let (run, tracked) =
@@ -38,8 +39,8 @@ pub async fn named(run: &Run, cloud: &Cloud<'_, dyn Emr>, clusters: &[TargetRef]
         tracked.push(track(run, &cluster.id));
         targets.extend(tracked.last().map(|tracked| tracked.target.clone()));
     }
-    let (regions, fail) =
-        (Vec::from_iter(by_region.keys().cloned()), |index: usize, problem| targets[index].fail(problem));
+    let regions = Vec::from_iter(by_region.keys().cloned());
+    let fail = |index: usize, problem| targets[index].fail(problem);
     let checked = named::check_account(run, cloud.account, "EMR", &regions, clusters, fail).await;
     checked.inspect_err(|stop| targets.iter().for_each(|target| run.give_up(target, stop)))?;
     Ok(by_region.into_values().collect())
@@ -94,8 +95,8 @@ pub async fn agree(
 ) -> Result<Consent, Stop> {
     let clusters = by_region.iter().flat_map(|(_, clusters)| clusters);
     let to_end = clusters.filter(|cluster| cluster.target.is_open() && !cluster.is_ending()).count();
-    let (clusters, deleted) =
-        (counted(to_end, "cluster", "clusters"), counted(groups, "security group", "security groups"));
+    let clusters = counted(to_end, "cluster", "clusters");
+    let deleted = counted(groups, "security group", "security groups");
     let question = match (to_end, groups) {
         (0, 0) => None,
         _ if request.targets.are_named() => None,

@@ -37,7 +37,8 @@ pub fn matches(run: &Run, selectors: &Selectors, cluster: &Cluster) -> Option<bo
 pub async fn search(run: &Run, emr: &dyn Emr, selectors: &Selectors, options: Options) -> Result<Selection, Stop> {
     let filter = ListFilter { states: ACTIVE_STATES, created_between: None };
     let mut listed = run.read_all(&LIST_CLUSTERS, |marker| emr.list(filter, marker)).await?;
-    let (mut ids, is_active) = (BTreeSet::new(), |cluster: &Cluster| ACTIVE_STATES.contains(&&*cluster.state));
+    let mut ids = BTreeSet::new();
+    let is_active = |cluster: &Cluster| ACTIVE_STATES.contains(&&*cluster.state);
     listed.retain(|cluster| {
         is_active(cluster)
             && selectors.match_name(&cluster.name)

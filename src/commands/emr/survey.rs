@@ -106,7 +106,8 @@ impl<'a> Survey<'a> {
         read: impl AsyncFn(usize) -> Option<Observation>,
     ) -> Vec<(usize, Option<Observation>)> {
         let most = if self.run.looks_once() { usize::MAX } else { SINGLE_CALLS_PER_LOOK };
-        let (first, read) = (in_line.first().copied(), async |index| (index, read(index).await));
+        let first = in_line.first().copied();
+        let read = async |index| (index, read(index).await);
         let mut reads = futures::stream::iter(in_line).take(most).map(read).buffer_unordered(SINGLE_CALLS_PER_LOOK);
         if !hurried || self.run.looks_once() {
             return reads.collect().await;

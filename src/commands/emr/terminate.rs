@@ -182,7 +182,9 @@ impl Goal for Termination<'_> {
                 }
                 Ok(Some(_)) if cluster.has_stale_tags() && !self.run.looks_once() => {
                     // First in line for both reads, so that the next look has them side by side.
-                    (cluster.needs_describing, cluster.described, cluster.steps_listed) = (true, None, None);
+                    cluster.needs_describing = true;
+                    cluster.described = None;
+                    cluster.steps_listed = None;
                 }
                 Ok(Some((need, limit))) => match self.part.permit(&cluster.target, cluster.created) {
                     Ok(permit) => batches.add(need, limit, index, permit),
@@ -208,7 +210,8 @@ impl Goal for Termination<'_> {
     }
 
     async fn act(&mut self, batches: Self::Step) -> Result<Next, Stop> {
-        let (mut next, mut passing) = (Next::AfterPause, None);
+        let mut next = Next::AfterPause;
+        let mut passing = None;
         let looked = Instant::now();
         for &index in batches.iter().skip(1).flat_map(|batch| &batch.members) {
             self.clusters[index].target.waiting_for(Some("its turn under EMR's quota".into()));

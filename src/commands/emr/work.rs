@@ -98,7 +98,8 @@ impl<'a> WorkReader<'a> {
     /// To be called just before `read`, with the id and creation time of every cluster whose work may be read.
     pub async fn refresh(&mut self, clusters: impl Iterator<Item = (String, Option<Timestamp>)>) -> Result<(), Stop> {
         let (ids, created): (Vec<_>, Vec<_>) = clusters.unzip();
-        let (ids, oldest) = (&ids[..], created.into_iter().min().flatten());
+        let ids = &ids[..];
+        let oldest = created.into_iter().min().flatten();
         let is_old = |read: Option<Instant>, limit| read.is_none_or(|at| at.elapsed() > limit);
         if self.options.only_idle && is_old(self.samples_read, SAMPLES_ARE_FRESH) {
             self.read_samples(ids).await?;
@@ -169,7 +170,8 @@ impl<'a> WorkReader<'a> {
     /// The newest page of steps is enough to go by, unless it is empty. But where steps run side by side an old one may
     /// end last, so with `reach` it reads on until a step shows work within that time.
     pub async fn read(&self, id: &str, has_sessions: bool, reach: Option<Duration>) -> Result<Option<Work>, Stop> {
-        let (run, emr) = (self.run, self.emr);
+        let run = self.run;
+        let emr = self.emr;
         let mut work = self.shared.get(id).copied().unwrap_or_default();
         if has_sessions {
             let only_active = self.options.idle_for.is_none();

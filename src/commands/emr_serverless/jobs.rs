@@ -68,7 +68,8 @@ impl JobReader {
             listing.used = Instant::now();
             return Ok(Some(listing.unfinished.clone()));
         }
-        let (id, started) = (application.id.clone(), finder.run.clock.now());
+        let id = application.id.clone();
+        let started = finder.run.clock.now();
         // AWS promises no order, and an old job run may be the last to end. So only every page proves idleness.
         let query = if idle_for.is_some() { Query::History(id, self.history_since.get()) } else { Query::Named(id) };
         let calls = finder.calls(self.of);
@@ -89,7 +90,8 @@ impl JobReader {
             // Later readings reach back before this one, which may have lagged.
             self.history_since.update(|since| since.or(started.checked_sub(Lag::NewResource.most()).ok()));
         }
-        let (state, now) = (application.state.clone(), Instant::now());
+        let state = application.state.clone();
+        let now = Instant::now();
         self.latest.replace(Some(Listing { unfinished: jobs.clone(), state, answered: now, used: now }));
         Ok(Some(jobs))
     }
@@ -112,7 +114,8 @@ pub async fn add_unlisted(
 
 /// A job run gets a row only if it is to be cancelled.
 pub fn judge(inventory: &Inventory, jobs: Vec<Resource>, may_cancel: bool, findings: &mut Findings) {
-    let (with_rows, mut found) = (inventory.ids(job_run::KIND), Vec::new());
+    let with_rows = inventory.ids(job_run::KIND);
+    let mut found = Vec::new();
     for job in jobs {
         let changed = inventory.read(job_run::KIND, &job.id, Entry::changed).filter(|_| with_rows.contains(&job.id));
         let mut phase = (job_run::TYPE.phase)(&job);

@@ -25,7 +25,8 @@ pub async fn tear_down_named(
         run.state.warn(Code::EmptyList, "The list names no application, so there is nothing to do.");
         return identity::check_if_named(run, cloud.account).await;
     }
-    let (mut regions, mut teardowns) = (BTreeMap::new(), Vec::new());
+    let mut regions = BTreeMap::new();
+    let mut teardowns = Vec::new();
     for (position, TargetRef { id, arn }) in named.iter().enumerate() {
         let region = arn.as_ref().map_or(&*run.region, |arn| &arn.region);
         let (run, connection) =

@@ -22,7 +22,8 @@ fn is_unanswered(error: &CallError) -> bool {
 /// A region that is not in the list may have got the service since, so it is asked all the same. It is left out, with
 /// a warning, only if the service never answers there.
 pub async fn is_offered(finder: &Finder, of: &'static ResourceType) -> Result<bool, Stop> {
-    let (run, calls) = (&finder.run, finder.calls(of));
+    let run = &finder.run;
+    let calls = finder.calls(of);
     if REGIONS.split(' ').any(|region| *region == *run.region) {
         return Ok(true);
     }

@@ -58,8 +58,9 @@ impl<'a> Application<'a> {
         options: Options,
         selectors: Option<&'a Selectors>,
     ) -> Teardown<'a> {
-        let (of, jobs, sessions) =
-            (options.action.resource_type(), JobReader::new(&job_run::TYPE), JobReader::new(&session::TYPE));
+        let of = options.action.resource_type();
+        let jobs = JobReader::new(&job_run::TYPE);
+        let sessions = JobReader::new(&session::TYPE);
         let owner = Self {
             run: run.clone(),
             id: id.into(),
@@ -142,7 +143,8 @@ impl<'a> Application<'a> {
         application: &Resource,
         began: Instant,
     ) -> Result<Option<Work>, Stop> {
-        let (finder, idle_for) = (context.finder, self.options.idle_for);
+        let finder = context.finder;
+        let idle_for = self.options.idle_for;
         let sessions = match application.facts {
             Facts::Serverless { has_sessions, has_notebooks, .. } if has_sessions || has_notebooks => {
                 match self.sessions.unfinished(finder, application, idle_for, began).await {
@@ -267,7 +269,8 @@ impl<'a> Application<'a> {
             let is_gone = |entry: &Entry| entry.row(|row| matches!(row.state.as_deref(), Some("TERMINATED" | "gone")));
             return self.follow_jobs(context, Findings::default(), self.own(inventory, is_gone) == Some(true)).await;
         }
-        let (began, is_first_look) = (Instant::now(), !self.was_seen());
+        let began = Instant::now();
+        let is_first_look = !self.was_seen();
         let wanted = Resource { id: self.id.clone(), ..Resource::default() };
         let Some(application) = context.finder.with_details(self.of, vec![wanted]).await?.pop() else {
             let findings = self.judge_unknown(inventory);
@@ -281,7 +284,8 @@ impl<'a> Application<'a> {
         if self.is_untouched(inventory) {
             self.memory.borrow_mut().untouched = Some(application.clone());
         }
-        let (phase, is_gone) = ((self.of.phase)(&application), application.state == "TERMINATED");
+        let phase = (self.of.phase)(&application);
+        let is_gone = application.state == "TERMINATED";
         // It goes on showing as stopped until it is terminated.
         let is_stopped = self.options.action == Action::Delete && matches!(phase, Phase::Ready);
         if is_stopped && self.own(inventory, Entry::is_just_deleted) {

@@ -37,7 +37,8 @@ pub async fn tear_down_matching(
         .collect();
 
     // Nothing is written while the applications that are still being read could take the count past its limit.
-    let (mut planned, mut count) = (Vec::new(), 0);
+    let mut planned = Vec::new();
+    let mut count = 0;
     let needs_write = |entry: &Entry| entry.is_open() && !options.action.is_reached_by(&entry.phase);
     let counts = |teardown: &Teardown| !teardown.principal().ids_where(application::KIND, needs_write).is_empty();
     while count + plans.len() > selectors.max_targets
@@ -71,7 +72,8 @@ async fn candidates(
     selectors: &Selectors,
     choice: &Regions,
 ) -> Result<Option<BTreeSet<String>>, Stop> {
-    let (run, of) = (&finder.run, action.resource_type());
+    let run = &finder.run;
+    let of = action.resource_type();
     if let Some(plan) = run.saved_plan() {
         return Ok(Some(plan.planned(&run.region, of.kind).into_iter().map(String::from).collect()));
     }

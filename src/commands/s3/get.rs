@@ -57,7 +57,8 @@ pub async fn get(run: &Run, store: &dyn Store, account: &dyn Account, request: &
         let (target, outcome) = match &request.wanted {
             Wanted::Tree(filter, root) => return Tree { downloader, committer, root }.fetch(filter).await,
             Wanted::Into(key, folder) => {
-                let (target, name) = (add(key), key.rsplit('/').next().unwrap_or(key));
+                let target = add(key);
+                let name = key.rsplit('/').next().unwrap_or(key);
                 (target.clone(), one_file(key, Place::under(folder, name), &target).await)
             }
             Wanted::As(key, path) => {
@@ -99,8 +100,10 @@ fn is_one_file(one: &Path, other: &Path) -> bool {
 impl<'a> Tree<'a, '_> {
     /// In the order of their keys.
     async fn list(&self, filter: &Filter) -> Result<Vec<(String, Stored)>, Stop> {
-        let (bucket, folder) = (self.downloader.bucket, &self.downloader.bucket.options.folder);
-        let (mut objects, mut is_empty) = (Vec::new(), true);
+        let bucket = self.downloader.bucket;
+        let folder = &self.downloader.bucket.options.folder;
+        let mut objects = Vec::new();
+        let mut is_empty = true;
         let mut exclusions = Exclusions::of_download(filter, bucket.name, folder);
         let note = |key: String, stored: Stored| {
             let is_taken = (key != *folder || stored.size > Some(0)) && filter.takes("", &key[folder.len()..]);
@@ -130,8 +133,10 @@ impl<'a> Tree<'a, '_> {
     }
 
     async fn fetch(&self, filter: &Filter) -> Result<(), Stop> {
-        let (bucket, objects) = (self.downloader.bucket, &self.list(filter).await?);
-        let (state, region) = (&bucket.run.state, bucket.store.region());
+        let bucket = self.downloader.bucket;
+        let objects = &self.list(filter).await?;
+        let state = &bucket.run.state;
+        let region = bucket.store.region();
         if let Some(committer) = self.committer.filter(|_| objects.is_empty()) {
             committer
                 .make_root(self.root)
@@ -145,7 +150,9 @@ impl<'a> Tree<'a, '_> {
             .set(Some(objects.iter().fold(0, |sum: u64, (_, it)| sum.saturating_add(it.size.unwrap_or(0)))));
 
         // A disk may take keys that differ in letter case or Unicode form for one, so all but the first of those wait.
-        let (mut firsts, hasher, mut twins) = (HashMap::new(), RandomState::new(), HashMap::<_, Vec<_>>::new());
+        let mut firsts = HashMap::new();
+        let hasher = RandomState::new();
+        let mut twins = HashMap::<_, Vec<_>>::new();
         let mut at_once = Vec::from_iter(0..objects.len());
         at_once.retain(|&index| {
             let first = *firsts.entry(hasher.hash_one(folded(&objects[index].0))).or_insert(index);

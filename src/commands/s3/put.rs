@@ -32,7 +32,9 @@ const BATCH_WAIT: Duration = Duration::from_secs(10);
 const MOST_WAITING: usize = 3 * BATCH;
 
 pub async fn put(run: &Run, store: &dyn Store, account: &dyn Account, request: &Request) -> Result<(), Stop> {
-    let (sources, options, region) = (&request.sources, &request.options, store.region());
+    let sources = &request.sources;
+    let options = &request.options;
+    let region = store.region();
     let items = &sources.items;
     sources.warnings.iter().for_each(|(code, message)| run.state.warn(*code, message));
     if items.is_empty() && sources.gone.is_empty() {
@@ -65,7 +67,8 @@ pub async fn put(run: &Run, store: &dyn Store, account: &dyn Account, request: &
     };
     let (removal, mirror) = prepare.await.inspect_err(call_off)?;
 
-    let (uploader, twins) = (&Uploader::new(bucket), &Twins::among(bucket, items, &targets));
+    let uploader = &Uploader::new(bucket);
+    let twins = &Twins::among(bucket, items, &targets);
     let (last, first): (Vec<_>, Vec<_>) = items.iter().zip(&targets).partition(|(item, _)| options.goes_last(item));
     let mut outcome = Box::pin(upload_all(uploader, twins, removal.as_ref(), &first)).await;
     if outcome.is_ok() && first.iter().all(|(_, target)| went_well(target)) {

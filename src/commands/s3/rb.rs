@@ -19,7 +19,9 @@ pub struct Request {
 
 pub async fn rb(run: &Run, store: &dyn Store, account: &dyn Account, request: &Request) -> Result<(), Stop> {
     let bucket = Bucket::new(run, store, &request.bucket, &request.options)?;
-    let (deleter, spent, everything) = (Deleter::new(&bucket), Spent::default(), Scope::Folder(String::new()));
+    let deleter = Deleter::new(&bucket);
+    let spent = Spent::default();
+    let everything = Scope::Folder(String::new());
     let target = run.state.add(BUCKET, &format!("s3://{}", request.bucket), &store.region(), "delete");
     let sweep = Sweep::new(&deleter, &request.erase, &spent, &everything, target.clone());
     check_account(&bucket, account).await.inspect_err(|stop| run.give_up(&target, stop))?;
@@ -46,7 +48,8 @@ fn not_empty(what: &str, hint: &str) -> Stop {
 }
 
 async fn settle(sweep: &Sweep<'_>, request: &Request) -> Result<(), Stop> {
-    let (run, options) = (sweep.bucket.run, &request.erase);
+    let run = sweep.bucket.run;
+    let options = &request.erase;
     sweep.open().await?;
     sweep.target.saw("present");
     run.check_plan_regions(&[sweep.bucket.store.region()])?;
@@ -109,7 +112,8 @@ impl Goal for Gone<'_, '_> {
 
     /// Only `NoSuchBucket` in a reply's body means gone. A denial may come from a new owner of the name.
     async fn look(&mut self) -> Result<bool, Stop> {
-        let (bucket, range) = (self.sweep.bucket, ListRange { most: 1, ..ListRange::default() });
+        let bucket = self.sweep.bucket;
+        let range = ListRange { most: 1, ..ListRange::default() };
         match bucket.call(&LIST_OBJECTS, || bucket.store.list(&range)).await {
             Err(stop) if stop.has_code("NoSuchBucket") => Ok(true),
             listed => listed.map(|_| false),
@@ -126,7 +130,8 @@ impl Goal for Gone<'_, '_> {
     }
 
     async fn act(&mut self, (): ()) -> Result<Next, Stop> {
-        let (bucket, run) = (self.sweep.bucket, self.sweep.bucket.run);
+        let bucket = self.sweep.bucket;
+        let run = self.sweep.bucket.run;
         if self.force {
             self.sweep.empty(&self.bounds).await?;
         }

@@ -62,11 +62,13 @@ pub async fn rm(run: &Run, stores: &[&dyn Store], account: &dyn Account, request
     let buckets =
         stores.iter().zip(&request.buckets).map(|(store, (name, _))| Bucket::new(run, *store, name, &request.options));
     let buckets = buckets.collect::<Result<Vec<_>, _>>()?;
-    let (deleters, spent) = (Vec::from_iter(buckets.iter().map(Deleter::new)), Spent::default());
+    let deleters = Vec::from_iter(buckets.iter().map(Deleter::new));
+    let spent = Spent::default();
     let mut sweeps = Vec::new();
     for (deleter, (_, scopes)) in deleters.iter().zip(&request.buckets) {
         for scope in scopes {
-            let (bucket, kind) = (deleter.bucket, if matches!(scope, Scope::Key(_)) { OBJECT } else { PREFIX });
+            let bucket = deleter.bucket;
+            let kind = if matches!(scope, Scope::Key(_)) { OBJECT } else { PREFIX };
             let target = run.state.add(kind, &bucket.url(scope.name()), &bucket.store.region(), "delete");
             sweeps.push(Sweep::new(deleter, options, &spent, scope, target));
         }

@@ -45,7 +45,8 @@ pub async fn verify(run: &Run, store: &dyn Store, account: &dyn Account, request
     }
     identity::check_if_named(run, account).await?;
     let bucket = &Bucket::new(run, store, bucket, options)?;
-    let (is_tree, mut listed) = (!sources.coverage.roots.is_empty(), vec![None; sources.items.len()]);
+    let is_tree = !sources.coverage.roots.is_empty();
+    let mut listed = vec![None; sources.items.len()];
     let mut extras = pairing::Listing::new();
     if is_tree {
         let note = |_: &str, index: Option<usize>, stored: &Stored| {
@@ -88,7 +89,8 @@ async fn compare<'a>(
     listed: Option<Stored>,
     slot: Slot<'a>,
 ) -> Result<(), Stop> {
-    let (bucket, key) = (downloader.bucket, &item.key);
+    let bucket = downloader.bucket;
+    let key = &item.key;
     let path = match &item.source {
         Source::Unusable(problem) => return Err(Stop::Problem(problem.clone())),
         _ => item.path().ok_or_else(|| Stop::Usage("a stream cannot be verified".into()))?,

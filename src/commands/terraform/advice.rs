@@ -129,7 +129,10 @@ impl Instance {
 
 /// Dependencies name a block, whichever instances of it or of its modules there are.
 fn without_keys(address: &str) -> String {
-    let (mut out, mut in_key, mut in_text, mut chars) = (String::new(), false, false, address.chars());
+    let mut out = String::new();
+    let mut in_key = false;
+    let mut in_text = false;
+    let mut chars = address.chars();
     while let Some(c) = chars.next() {
         match c {
             '\\' if in_text => drop(chars.next()),

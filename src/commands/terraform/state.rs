@@ -177,7 +177,8 @@ impl Module {
         for Shown { mode, kind, name, provider_name: provider, index, values, depends_on } in
             self.resources.into_iter().flat_map(|needed| needed.0)
         {
-            let (key, module) = ((mode.clone(), kind.clone(), name.clone()), self.address.clone());
+            let key = (mode.clone(), kind.clone(), name.clone());
+            let module = self.address.clone();
             let block =
                 blocks.entry(key).or_insert(Block { module, mode, kind, name, provider, instances: Vec::new() });
             block.instances.push(Instance { index_key: index, attributes: values, dependencies: depends_on });

@@ -25,14 +25,16 @@ async fn presign(
     cluster_id: &str,
 ) -> Result<String, BoxError> {
     // EKS accepts only STS's own host names, whatever endpoint settle itself is told to use.
-    let (resolver, region) = (DefaultResolver::new(), Params::builder().region(&session.region).build()?);
+    let resolver = DefaultResolver::new();
+    let region = Params::builder().region(&session.region).build()?;
     let endpoint = resolver.resolve_endpoint(&region).await?;
     let mut request =
         http::Request::get(format!("{}/?Action=GetCallerIdentity&Version=2011-06-15", endpoint.url())).body(())?;
     let mut settings = SigningSettings::default();
-    (settings.signature_location, settings.expires_in) =
-        (SignatureLocation::QueryParams, Some(Duration::from_secs(60)));
-    let (identity, now) = (credentials.into(), session.clock().system_time());
+    settings.signature_location = SignatureLocation::QueryParams;
+    settings.expires_in = Some(Duration::from_secs(60));
+    let identity = credentials.into();
+    let now = session.clock().system_time();
     let params = SigningParams::builder()
         .identity(&identity)
         .region(&session.region)

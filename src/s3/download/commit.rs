@@ -105,7 +105,8 @@ fn write(place: &Place, bytes: &[u8], modified: Option<Timestamp>) -> io::Result
 }
 
 fn commit(jobs: Vec<Job>) -> Vec<io::Result<()>> {
-    let (mut places, mut partials) = (Vec::new(), Vec::new());
+    let mut places = Vec::new();
+    let mut partials = Vec::new();
     for Job { place, body, modified, may_replace } in jobs {
         partials.push(match body {
             Body::Memory(bytes) => write(&place, &bytes, modified).map(|partial| (partial, false)),
@@ -134,7 +135,8 @@ fn commit(jobs: Vec<Job>) -> Vec<io::Result<()>> {
 
 /// Gives the folders that could not be flushed. Windows and some file systems flush none, which is no failure.
 fn flush_folders(folders: BTreeSet<&Path>) -> BTreeMap<&Path, io::Error> {
-    let (mut failures, folders) = (BTreeMap::new(), Vec::from_iter(folders));
+    let mut failures = BTreeMap::new();
+    let folders = Vec::from_iter(folders);
     for some in folders.chunks(MOST_IN_A_BATCH / 8) {
         let open = Vec::from_iter(some.iter().filter_map(|folder| Some((*folder, File::open(folder).ok()?))));
         if !flush_at_once(&Vec::from_iter(open.iter().map(|(_, file)| file))) {

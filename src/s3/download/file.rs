@@ -31,7 +31,8 @@ pub struct Download<'a, 'r> {
 
 impl<'a> Download<'a, '_> {
     pub async fn settle(&self, listed: Option<Stored>, slot: Slot<'a>) -> Result<(), Stop> {
-        let (downloader, key) = (self.downloader, self.key);
+        let downloader = self.downloader;
+        let key = self.key;
         let attempt = async |stored, slot| self.attempt(stored, slot).await;
         match downloader.persist(key, listed, slot, downloader.bucket.run.grace, attempt).await? {
             Some(()) => Ok(()),
@@ -74,8 +75,10 @@ impl<'a> Download<'a, '_> {
     }
 
     async fn attempt(&self, mut stored: Stored, slot: Slot<'a>) -> Result<(), Setback> {
-        let (downloader, bucket) = (self.downloader, self.downloader.bucket);
-        let (transfer, may_replace) = (&bucket.run.state.transfer, bucket.options.overwrite != Overwrite::Never);
+        let downloader = self.downloader;
+        let bucket = self.downloader.bucket;
+        let transfer = &bucket.run.state.transfer;
+        let may_replace = bucket.options.overwrite != Overwrite::Never;
         transfer.bytes_total.update(|total| total.or(stored.size));
         let old = self.place.inspect(false)?;
         if let Some(old) = &old {
@@ -132,7 +135,8 @@ impl<'a> Download<'a, '_> {
 
     /// What shows that the file has the content already. One that cannot be read is simply replaced.
     async fn proof_of_old(&self, stored: &mut Stored, may_replace: bool) -> Result<Option<Proof>, Setback> {
-        let (downloader, bucket) = (self.downloader, self.downloader.bucket);
+        let downloader = self.downloader;
+        let bucket = self.downloader.bucket;
         let mut file = match Content::of_file(&self.place.path, bucket.options.checksums.as_ref()).await {
             Err(Stop::Problem(_)) => return Ok(None),
             opened => opened?,
@@ -147,7 +151,8 @@ impl<'a> Download<'a, '_> {
     }
 
     async fn prove(&self, object: &Pinned<'_>, piece: Piece, crc: u64) -> Result<Proof, Setback> {
-        let (mut content, stored) = (Content::of_piece(piece), object.stored.borrow().clone());
+        let mut content = Content::of_piece(piece);
+        let stored = object.stored.borrow().clone();
         content.learn_crc(crc)?;
         match Box::pin(self.downloader.judge(self.key, &mut content, &stored)).await? {
             (Likeness::Different, _) => Err(Setback::Mismatch),

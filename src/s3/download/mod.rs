@@ -73,7 +73,8 @@ impl<'a> Downloader<'a> {
 
     /// The headers of a GET, whose refusal has a reason. That also mends expired credentials and a wrong clock.
     async fn probe(&self, key: &str) -> Result<Stored, Setback> {
-        let (bucket, get) = (self.bucket, Get { object: self.object(key), range: None, if_etag: None });
+        let bucket = self.bucket;
+        let get = Get { object: self.object(key), range: None, if_etag: None };
         let attempt = async || bucket.attempt(self.get_api(), Work::Brief, None, || bucket.store.get(&get)).await;
         bucket.retry(attempt).await.map(|reading| reading.stored).map_err(|stop| self.explain(key, stop))
     }
@@ -115,9 +116,13 @@ impl<'a> Downloader<'a> {
         patience: Duration,
         mut attempt: impl AsyncFnMut(Stored, Slot<'a>) -> Result<T, Setback>,
     ) -> Result<Option<T>, Stop> {
-        let (run, size) = (self.bucket.run, listed.as_ref().and_then(|listed| listed.size).unwrap_or(0));
-        let (mut missing, mut mismatching) = (GraceTimer::default(), GraceTimer::default());
-        let (mut faults, mut restarts, mut mismatches) = (0, 0, 0);
+        let run = self.bucket.run;
+        let size = listed.as_ref().and_then(|listed| listed.size).unwrap_or(0);
+        let mut missing = GraceTimer::default();
+        let mut mismatching = GraceTimer::default();
+        let mut faults = 0;
+        let mut restarts = 0;
+        let mut mismatches = 0;
         loop {
             self.bucket.check_usable()?;
             let once = async {
@@ -174,7 +179,9 @@ impl<'a> Downloader<'a> {
     /// Puts on the object's row what it was compared with.
     pub fn record(&self, target: &Target, path: &str, stored: &Stored, level: Proof) {
         let text = |text: &Option<String>| text.as_deref().map(Into::into);
-        let (size, etag, version_id) = (stored.size.unwrap_or(0), text(&stored.etag), text(&stored.version_id));
+        let size = stored.size.unwrap_or(0);
+        let etag = text(&stored.etag);
+        let version_id = text(&stored.version_id);
         let evidence = FileEvidence { path: path.into(), size, etag, version_id, level };
         target.edit(|row| row.evidence = Evidence::File(Box::new(evidence)));
         target.set_region(&self.bucket.store.region());

@@ -38,7 +38,8 @@ pub fn write_at(file: &File, bytes: &[u8], offset: u64) -> io::Result<()> {
 pub fn write_at(file: &File, mut bytes: &[u8], mut offset: u64) -> io::Result<()> {
     while !bytes.is_empty() {
         let written = std::os::windows::fs::FileExt::seek_write(file, bytes, offset)?;
-        (bytes, offset) = (&bytes[written..], offset + written as u64);
+        bytes = &bytes[written..];
+        offset = offset + written as u64;
     }
     Ok(())
 }
@@ -167,7 +168,8 @@ impl Partial {
     }
 
     pub fn journal(&self, stored: &Stored, step: u64) -> Journal {
-        let (size, second) = (stored.size.unwrap_or(0), stored.modified.map(Timestamp::as_second));
+        let size = stored.size.unwrap_or(0);
+        let second = stored.modified.map(Timestamp::as_second);
         let object = format!("{:?} {second:?} {size} {step}", stored.etag);
         Journal { file: self.file.clone(), object, size, step, is_new: self.is_new }
     }

@@ -33,7 +33,8 @@ impl Running {
         while let Some(size) = left.front_mut() {
             let (own, rest) = bytes.split_at((*size).min(bytes.len() as u64) as usize);
             self.hasher.update(own);
-            (*size, bytes) = (*size - own.len() as u64, rest);
+            *size -= own.len() as u64;
+            bytes = rest;
             if *size > 0 {
                 break;
             }
@@ -98,7 +99,8 @@ impl Downloader<'_> {
         content: &mut Content<'_>,
         stored: &Stored,
     ) -> Result<(Likeness, Proof), Setback> {
-        let (run, usable) = (self.bucket.run, self.comparable(stored));
+        let run = self.bucket.run;
+        let usable = self.comparable(stored);
         let likeness = run.await_input(compare(content, &usable, self.bucket.options.part_size)).await??;
         if likeness != Likeness::Unknown {
             return Ok((likeness, level(stored)));
@@ -133,7 +135,8 @@ impl Downloader<'_> {
             return Ok(false);
         }
         self.bucket.run.await_input(file.hash(None)).await??;
-        let (object, mut crcs) = (Pinned::new(key, stored.clone()), Vec::new());
+        let object = Pinned::new(key, stored.clone());
+        let mut crcs = Vec::new();
         while crcs.len() < MOST_READINGS {
             let crc = self.fetch_all(&object, None).await?;
             if file.crc() == Some(crc) || crcs.contains(&crc) {

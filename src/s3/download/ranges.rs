@@ -58,7 +58,8 @@ impl<'k> Pinned<'k> {
     }
 
     pub fn ranges(&self, step: u64) -> impl Iterator<Item = Range<u64>> + use<> {
-        let (size, step) = (self.size, step.max(1));
+        let size = self.size;
+        let step = step.max(1);
         (0..size.div_ceil(step).max(1)).map(move |index| index * step..size.min((index + 1) * step))
     }
 }
@@ -80,11 +81,12 @@ async fn pump(
     bandwidth: Option<Arc<Bandwidth>>,
 ) -> CallResult<io::Result<bool>> {
     while let Some(mut chunk) = body.try_next().await? {
-        let (turn, skipped) =
-            (bandwidth.as_ref().map(|limit| limit.book(chunk.len() as u64)), skip.min(chunk.len() as u64));
+        let turn = bandwidth.as_ref().map(|limit| limit.book(chunk.len() as u64));
+        let skipped = skip.min(chunk.len() as u64);
         chunk.advance(skipped as usize);
         skip -= skipped;
-        let (start, end) = (into.left.start, into.left.start + chunk.len() as u64);
+        let start = into.left.start;
+        let end = into.left.start + chunk.len() as u64;
         if end > into.left.end {
             return Ok(Ok(false));
         }
@@ -115,7 +117,8 @@ impl Downloader<'_> {
         range: Range<u64>,
         outlet: Outlet,
     ) -> Result<Fetched, Setback> {
-        let (bucket, meter) = (self.bucket, self.bucket.meter(range.end - range.start));
+        let bucket = self.bucket;
+        let meter = self.bucket.meter(range.end - range.start);
         let crc = Hasher::new(Algorithm::Crc64Nvme);
         let received = Arc::new(Mutex::new(Received { outlet, left: range.clone(), crc }));
         let attempt = async || {
@@ -137,8 +140,10 @@ impl Downloader<'_> {
         range: &Range<u64>,
         received: &Arc<Mutex<Received>>,
     ) -> CallResult<Result<(), Setback>> {
-        let (into, all) = (received.clone().lock_owned().await, 0..object.size);
-        let (left, etag) = (into.left.clone(), object.stored.borrow().etag.clone());
+        let into = received.clone().lock_owned().await;
+        let all = 0..object.size;
+        let left = into.left.clone();
+        let etag = object.stored.borrow().etag.clone();
         let is_whole = left == all;
         if left.is_empty() && !is_whole {
             return Ok(Ok(()));
@@ -179,7 +184,8 @@ impl Downloader<'_> {
 
     /// Reads all of the object in parallel ranges, into `partial` if there is one, and gives its CRC.
     pub(super) async fn fetch_all(&self, object: &Pinned<'_>, partial: Option<&Partial>) -> Result<u64, Setback> {
-        let (bucket, step) = (self.bucket, self.step(object));
+        let bucket = self.bucket;
+        let step = self.step(object);
         let outlet = || partial.map_or(Outlet::Nowhere, |partial| Outlet::File(partial.file.clone()));
         if object.size <= step {
             return Ok(self.fetch(object, 0..object.size, outlet()).await?.crc);

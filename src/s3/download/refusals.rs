@@ -34,7 +34,8 @@ impl Downloader<'_> {
     /// What a GET's refusal means.
     pub(super) fn explain(&self, key: &str, stop: Stop) -> Setback {
         let Some(error) = stop.refusal() else { return stop.into() };
-        let (message, has_key) = (error.message.to_lowercase(), self.bucket.options.settings.customer_key.is_some());
+        let message = error.message.to_lowercase();
+        let has_key = self.bucket.options.settings.customer_key.is_some();
         let hint = match &*error.code {
             "NoSuchBucket" => return self.bucket.missing().into(),
             _ if matches!(error.status, Some(404 | 405)) => return Setback::Missing,

@@ -32,7 +32,8 @@ fn write_out(
     mut chunks: mpsc::Receiver<Bytes>,
     check: &mut Option<Running>,
 ) -> io::Result<bool> {
-    let (mut writer, mut has_begun) = (writer.lock().unwrap_or_else(PoisonError::into_inner), false);
+    let mut writer = writer.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut has_begun = false;
     while let Some(chunk) = chunks.blocking_recv() {
         check.iter_mut().for_each(|check| check.update(&chunk));
         writer.write_all(&chunk)?;
@@ -61,7 +62,8 @@ impl Downloader<'_> {
         let (mut check, proof) = self.running_check(object.key, &stored).await?.unzip();
         let proof = proof.unwrap_or(Proof::Size);
         self.check_proof(proof)?;
-        let ((sender, chunks), writer) = (mpsc::channel(1), sink.writer.clone());
+        let (sender, chunks) = mpsc::channel(1);
+        let writer = sink.writer.clone();
         let writing =
             tokio::task::spawn_blocking(move || write_out(&writer, chunks, &mut check).map(|begun| (begun, check)));
         target.set_changed(Changed::Unknown);

@@ -19,7 +19,9 @@ const MOST_ROUNDS: u32 = 100;
 impl Sweep<'_> {
     /// Deletes until a whole listing is empty. Says whether it found anything.
     pub async fn empty(&self, bounds: &Bounds) -> Result<bool, Stop> {
-        let (run, sent, began) = (self.bucket.run, SentSoFar::default(), Instant::now());
+        let run = self.bucket.run;
+        let sent = SentSoFar::default();
+        let began = Instant::now();
         sent.changed.set(Some(self.target.changed()));
         if self.target.changed() == Changed::No {
             self.edit(|own| *own = self.no_counts());
@@ -27,8 +29,12 @@ impl Sweep<'_> {
         let patience = if self.adds_markers() { Lag::DeletedKey.under(run.grace) } else { Lag::DeletedKey.least() };
         // A key's latest version goes a round after its older ones.
         let most_rounds = MOST_ROUNDS * if self.listings().any(|it| it == Listing::Versions) { 2 } else { 1 };
-        let (mut rounds, mut faults, mut lag, mut is_overdue) = (0, 0, GraceTimer::default(), false);
-        let (mut has_found, mut work) = (false, Work::Lengthy);
+        let mut rounds = 0;
+        let mut faults = 0;
+        let mut lag = GraceTimer::default();
+        let mut is_overdue = false;
+        let mut has_found = false;
+        let mut work = Work::Lengthy;
         loop {
             let round = Round { sweep: self, bounds, sent: &sent, is_overdue, tally: RefCell::default() };
             let tally = round.run(work).await?;
@@ -38,12 +44,15 @@ impl Sweep<'_> {
                 return Ok(has_found);
             }
             // A listing that is only repeated is no progress.
-            (has_found, is_overdue, work) = (true, false, if tally.accepted > 0 { Work::Lengthy } else { Work::Brief });
+            has_found = true;
+            is_overdue = false;
+            work = if tally.accepted > 0 { Work::Lengthy } else { Work::Brief };
             self.target.saw("present");
             self.target.waiting_for(Some(format!("its keys to go, the newest being {}", newest(&tally))));
             if tally.accepted > 0 {
                 rounds += if tally.fault.is_some() { 1 } else { 10 };
-                (faults, lag) = (0, GraceTimer::default());
+                faults = 0;
+                lag = GraceTimer::default();
             }
             if rounds > most_rounds {
                 let message =

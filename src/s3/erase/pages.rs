@@ -81,7 +81,9 @@ async fn page(
     after: Option<&Marker>,
     work: Work<'_>,
 ) -> Result<EntryPage, Stop> {
-    let (run, store, prefix) = (bucket.run, bucket.store, scope.name());
+    let run = bucket.run;
+    let store = bucket.store;
+    let prefix = scope.name();
     match (listing, scope) {
         (Listing::Objects, Scope::Key(key)) => run.retry(async || named_object(bucket, key).await).await,
         (Listing::Objects, Scope::Folder(_)) => {

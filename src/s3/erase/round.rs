@@ -107,7 +107,8 @@ impl Round<'_, '_> {
     }
 
     fn note(&self, entry: &Entry, fate: Fate) {
-        let (mut fates, id) = (self.sent.fates.borrow_mut(), id_of(entry));
+        let mut fates = self.sent.fates.borrow_mut();
+        let id = id_of(entry);
         if fates.len() < MOST_FATES || fates.contains_key(&id) {
             fates.insert(id, fate);
         }
@@ -115,7 +116,8 @@ impl Round<'_, '_> {
 
     /// The entry stays, and gets a row of its own while there is room.
     fn end(&self, entry: &Entry, problem: Problem) {
-        let (sweep, bucket) = (self.sweep, self.sweep.bucket);
+        let sweep = self.sweep;
+        let bucket = self.sweep.bucket;
         self.tally.borrow_mut().staying += 1;
         self.note(entry, Fate::Ended);
         let id = match (&entry.id, entry.kind) {
@@ -146,7 +148,8 @@ impl Round<'_, '_> {
 
     /// The entries of a page that are to be sent now, each with its ETag check.
     fn due(&self, page: Vec<Found>) -> Vec<(Entry, EtagCheck)> {
-        let (sweep, mut due) = (self.sweep, Vec::new());
+        let sweep = self.sweep;
+        let mut due = Vec::new();
         for Found { entry, covers_others } in page.into_iter().filter(|found| sweep.takes(&found.entry)) {
             let fate = self.sent.fates.borrow().get(&id_of(&entry)).copied();
             let mut tally = self.tally.borrow_mut();
@@ -192,7 +195,8 @@ impl Round<'_, '_> {
     }
 
     async fn clear(&self, page: Vec<Found>) -> Result<(), Stop> {
-        let (sweep, mut due) = (self.sweep, self.due(page));
+        let sweep = self.sweep;
+        let mut due = self.due(page);
         sweep.spent.deletions.update(|spent| spent + due.len() as u64);
         if let Some(most) = sweep.options.max_delete.filter(|most| sweep.spent.deletions.get() > *most) {
             let message = format!("More keys have appeared than --max-delete {most} allows.");
@@ -205,7 +209,9 @@ impl Round<'_, '_> {
         }
         while !due.is_empty() {
             self.wait_for_turn(due.len()).await?;
-            let (outcomes, mut again, mut was_throttled) = (self.send(&due).await?, Vec::new(), false);
+            let outcomes = self.send(&due).await?;
+            let mut again = Vec::new();
+            let mut was_throttled = false;
             for ((entry, _), outcome) in due.into_iter().zip(outcomes) {
                 let (fate, changed) = match outcome {
                     Outcome::Again(check) => {
@@ -255,14 +261,16 @@ impl Round<'_, '_> {
 
     /// Each key of a batch counts against S3's rate, so it is the keys that are slowed.
     async fn wait_for_turn(&self, keys: usize) -> Result<(), Stop> {
-        let (now, booked) = (Instant::now(), self.sent.next_turn.get());
+        let now = Instant::now();
+        let booked = self.sent.next_turn.get();
         let turn = booked.map_or(now, |booked| booked.max(now));
         self.sent.next_turn.set(Some(turn + self.sent.pace.get() * keys as u32));
         if turn > now { self.sweep.bucket.run.within_deadline(sleep_until(turn)).await } else { Ok(()) }
     }
 
     async fn send(&self, due: &[(Entry, EtagCheck)]) -> Result<Vec<Outcome>, Stop> {
-        let (sweep, bucket) = (self.sweep, self.sweep.bucket);
+        let sweep = self.sweep;
+        let bucket = self.sweep.bucket;
         if due.iter().all(|(entry, _)| entry.kind != EntryKind::Upload) {
             // A condition keeps a repeated deletion from adding a marker, and spares what is rewritten after a plan.
             let is_conditional = sweep.adds_markers() || self.bounds.before.is_some();

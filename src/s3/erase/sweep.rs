@@ -275,7 +275,8 @@ impl<'a> Sweep<'a> {
             return Ok(());
         };
         let has_versions = self.versioning.get().is_some_and(|versioning| versioning != Versioning::Off);
-        let (own, listing) = (Scope::Key(name.into()), if has_versions { Listing::Versions } else { Listing::Objects });
+        let own = Scope::Key(name.into());
+        let listing = if has_versions { Listing::Versions } else { Listing::Objects };
         let found = match pin!(pages(self.bucket, &own, listing, Work::Lengthy)).try_next().await {
             // A policy may allow the folder and nothing beside it.
             Err(stop) if stop.problem().exit == Exit::Denied => None,
@@ -316,7 +317,9 @@ impl<'a> Sweep<'a> {
 
     /// Puts on the row what would go. `is_plan` says that a prompt or a saved plan will rest on it.
     pub async fn survey(&self, is_plan: bool) -> Result<(), Stop> {
-        let (run, began, mut has_fresh) = (self.bucket.run, Instant::now(), false);
+        let run = self.bucket.run;
+        let began = Instant::now();
+        let mut has_fresh = false;
         let mut before = run.clock.of_last_reply();
         let note = |entry: &Entry| {
             has_fresh |= !is_before(entry, before);

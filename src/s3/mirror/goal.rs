@@ -61,7 +61,8 @@ async fn can_become_folder(bucket: &Bucket<'_>) -> Result<bool, Stop> {
 impl<'a> Mirror<'a> {
     /// Makes the first listing and the checks that come before any write.
     pub async fn plan(bucket: &'a Bucket<'a>, sources: &'a Sources, uploads: &'a [Target]) -> Result<Self, Stop> {
-        let (run, options) = (bucket.run, bucket.options);
+        let run = bucket.run;
+        let options = bucket.options;
         guards::check_sources(sources, options)?;
         let mut exclusions = sources.exclusions.clone();
         let mut is_listed = vec![false; sources.items.len()];
@@ -82,7 +83,8 @@ impl<'a> Mirror<'a> {
         // Only now is the bucket's own region known.
         let region = bucket.store.region();
         run.check_plan_regions(std::slice::from_ref(&region))?;
-        let (part, mut keys) = (run.named_part(&region)?, BTreeMap::new());
+        let part = run.named_part(&region)?;
+        let mut keys = BTreeMap::new();
         let start = format!("s3://{}/", bucket.name);
         let planned = part.planned(OBJECT).filter(|item| part.allows(OBJECT, &item.id, DELETE, None));
         let unlisted: Vec<String> = planned
@@ -96,7 +98,8 @@ impl<'a> Mirror<'a> {
             listing.insert(key, stored);
         }
         for (key, stored) in listing {
-            let (id, target) = (format!("{start}{key}"), add_row(bucket, &key, Some(&stored)));
+            let id = format!("{start}{key}");
+            let target = add_row(bucket, &key, Some(&stored));
             let is_agreed = part.allows(OBJECT, &id, DELETE, stored.modified)
                 && part.item(OBJECT, &id).is_none_or(|item| item.evidence.etag == stored.etag);
             target.saw("present");
@@ -211,7 +214,8 @@ impl Goal for Mirror<'_> {
     type Step = Vec<String>;
 
     async fn look(&mut self) -> Result<Folder, Stop> {
-        let (bucket, sources) = (self.bucket, self.sources);
+        let bucket = self.bucket;
+        let sources = self.sources;
         let work = if std::mem::take(&mut self.expects_news) { Work::Lengthy } else { Work::Brief };
         self.looked = Instant::now();
         let mut seen = folder::after_uploads(bucket, sources, self.uploads, work).await?;
@@ -230,7 +234,10 @@ impl Goal for Mirror<'_> {
     fn judge(&mut self, seen: Folder) -> Result<Verdict<Vec<String>>, Stop> {
         let may_delete = self.has_every_source(&seen.missing);
         self.unlisted_sources = seen.unlisted(self.sources);
-        let (bucket, looked, respelled, mut due) = (self.bucket, self.looked, seen.respelled(), Vec::new());
+        let bucket = self.bucket;
+        let looked = self.looked;
+        let respelled = seen.respelled();
+        let mut due = Vec::new();
         for (key, stale) in self.keys.iter_mut().filter(|(_, stale)| stale.target.is_open()) {
             if respelled.contains(key) && stale.target.changed() == Changed::No {
                 stale.keep(Code::AmbiguousKey, "the store may list a source under this name");
@@ -253,7 +260,8 @@ impl Goal for Mirror<'_> {
                 }
                 // Every listing since has shown that the condition holds, so the store fails true ones.
                 KeyState::Contested(_) => {
-                    (stale.check, stale.state) = (EtagCheck::Overruled, KeyState::Due);
+                    stale.check = EtagCheck::Overruled;
+                    stale.state = KeyState::Due;
                     due.push(key.clone());
                 }
             }
@@ -292,7 +300,8 @@ impl Goal for Mirror<'_> {
             let etag = first.and_then(|first| first.etag.as_deref());
             orders.push(Order { key, version: None, etag, check: stale.check, permit });
         }
-        let (outcomes, mut next) = (self.deleter.send(&orders).await?, Ok(Next::Now));
+        let outcomes = self.deleter.send(&orders).await?;
+        let mut next = Ok(Next::Now);
         for (key, outcome) in due.iter().zip(outcomes) {
             let Some(stale) = self.keys.get_mut(key) else { continue };
             match outcome {

@@ -54,8 +54,10 @@ impl<'a> Departing<'a> {
             Err(error) if error.kind() == io::ErrorKind::NotFound && !path.is_symlink() => return Ok(None),
             outcome => outcome.map_err(|error| not_removed(path, &error))?,
         };
-        let (is_link, is_file) = (entry.is_symlink(), opened.is_file());
-        let (entry, opened) = (Fingerprint::of(&entry), Fingerprint::of(&opened));
+        let is_link = entry.is_symlink();
+        let is_file = opened.is_file();
+        let entry = Fingerprint::of(&entry);
+        let opened = Fingerprint::of(&opened);
         if !is_file || !(is_link || opened.is_same_file(&entry)) {
             return Err(changed(path));
         }

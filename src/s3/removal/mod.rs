@@ -85,7 +85,8 @@ impl<'a> Removal<'a> {
         if target.status() != Some(Status::Confirmed) {
             return;
         }
-        let (coverage, sent) = (&self.sources.coverage, Sent { key, path, target });
+        let coverage = &self.sources.coverage;
+        let sent = Sent { key, path, target };
         if let Some(link) = coverage.link_above(path) {
             self.linked_left.update(|left| left.saturating_sub(1));
             let message = format!("{} is a link to a folder, so it and the files behind it stay.", link.display());

@@ -35,7 +35,8 @@ pub struct Aside {
 
 impl Aside {
     pub fn take(home: &Path) -> io::Result<Self> {
-        let (folder, name) = (folder_of(home), home.file_name().unwrap_or_default());
+        let folder = folder_of(home);
+        let name = home.file_name().unwrap_or_default();
         let mark = format!("{PREFIX}{:0DIGITS$x}", fastrand::u32(..));
         let mut aside =
             Self { path: folder.join(OsString::from_iter([mark.as_ref(), OsStr::new("."), name])), home: home.into() };
@@ -52,7 +53,8 @@ impl Aside {
 
     /// What an entry of `folder` stands for, if an interrupted move left it.
     pub fn left_as(folder: &Path, name: &OsStr) -> Option<Vec<Self>> {
-        let (rest, path) = (after_mark(name)?, folder.join(name));
+        let rest = after_mark(name)?;
+        let path = folder.join(name);
         if let Some(original) = rest.strip_prefix('.').filter(|original| !matches!(*original, "" | "." | "..")) {
             return Some(vec![Self { path, home: folder.join(original) }]);
         }

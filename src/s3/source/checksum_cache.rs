@@ -105,7 +105,8 @@ impl ChecksumCache {
         let id = Id::from_le_bytes(*digest.first_chunk()?);
         let mut table = self.table();
         if let Some((day, known)) = table.entries.get_mut(&id) {
-            let (is_first_use_today, known) = (std::mem::replace(day, *TODAY) != *TODAY, known.clone());
+            let is_first_use_today = std::mem::replace(day, *TODAY) != *TODAY;
+            let known = known.clone();
             table.has_changed |= is_first_use_today;
             return Some((id, known));
         }
@@ -125,8 +126,8 @@ impl ChecksumCache {
         let mut table = self.table();
         let is_in_use = |day: u64| day.saturating_add(DAYS_UNUSED) >= *TODAY;
         table.entries.retain(|_, (day, _)| is_in_use(*day));
-        let (json, beside) =
-            (serde_json::to_vec(&table.entries)?, self.path.with_extension(std::process::id().to_string()));
+        let json = serde_json::to_vec(&table.entries)?;
+        let beside = self.path.with_extension(std::process::id().to_string());
         let mut file = private_file::open(&beside)?;
         let written = file.set_len(0).and_then(|()| file.write_all(&[seal(&json).as_bytes(), &json].concat()));
         written.and_then(|()| fs::rename(&beside, &self.path)).inspect_err(|_| drop(fs::remove_file(&beside)))?;

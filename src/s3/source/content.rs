@@ -97,7 +97,8 @@ impl<'a> Content<'a> {
             Ok((piece, opened, id, digests))
         };
         let (piece, opened, id, digests) = off_thread(path, open).await?;
-        let (size, is_remembered) = (piece.as_ref().map_or(opened.size, Piece::size), piece.is_none());
+        let size = piece.as_ref().map_or(opened.size, Piece::size);
+        let is_remembered = piece.is_none();
         Ok(Self { size, file: Some((path, opened)), piece, digests, entry: cache.cloned().zip(id), is_remembered })
     }
 
@@ -250,7 +251,8 @@ impl<'a> Content<'a> {
             return Ok(Some(known.clone()));
         }
         let Some(whole) = self.piece().await? else { return Ok(None) };
-        let (mut parts, mut start) = (Vec::new(), 0);
+        let mut parts = Vec::new();
+        let mut start = 0;
         for &size in sizes.iter().chain(sizes.last().filter(|size| **size > 0).into_iter().cycle()) {
             if start >= self.size && parts.len() >= sizes.len() {
                 break;

@@ -18,7 +18,8 @@ impl Destination {
         let point = Arn::parse(rest).and_then(|arn| slashes_in_access_point(&arn.resource));
         let slashes_in_bucket = point.unwrap_or(0);
         let end = rest.match_indices('/').nth(slashes_in_bucket).map_or(rest.len(), |(at, _)| at);
-        let (bucket, key) = (&rest[..end], rest.get(end + 1..).unwrap_or_default());
+        let bucket = &rest[..end];
+        let key = rest.get(end + 1..).unwrap_or_default();
         let allowed = if point.is_some() { ".-_:/" } else { ".-_" };
         let sound = (1..=255).contains(&bucket.len())
             && bucket.starts_with(|c: char| c.is_ascii_alphanumeric())

@@ -99,7 +99,8 @@ pub fn md5_in(etag: &str) -> Option<[u8; 16]> {
 
 /// The ETag that most stores give an object made of parts with these ETags.
 pub fn joined_etag<'a>(etags: impl ExactSizeIterator<Item = &'a str>) -> Option<String> {
-    let (count, mut hasher) = (etags.len(), Hasher::new(Algorithm::Md5));
+    let count = etags.len();
+    let mut hasher = Hasher::new(Algorithm::Md5);
     for etag in etags {
         hasher.update(&md5_in(etag)?);
     }

@@ -136,7 +136,8 @@ impl Pattern {
         }
         let text = self.glob.text();
         let typed_sources = sources.iter().map(|source| source.to_string_lossy().trim_start_matches("./").to_owned());
-        let (bucket, prefix) = (&destination.bucket, &destination.key);
+        let bucket = &destination.bucket;
+        let prefix = &destination.key;
         for start in [format!("{bucket}/{prefix}"), bucket.clone(), prefix.clone()].into_iter().chain(typed_sources) {
             let start = start.trim_end_matches('/');
             // A list of exclusions that many jobs share may well hold `build/*` where the source is `build`.

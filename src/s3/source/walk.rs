@@ -252,7 +252,8 @@ impl Search<'_> {
             }
             Ok(metadata) if metadata.is_dir() => {
                 let root = absolute.to_string_lossy();
-                let (root, before) = (root.trim_end_matches('/'), sources.items.len());
+                let root = root.trim_end_matches('/');
+                let before = sources.items.len();
                 let place = std::path::absolute(path).unwrap_or_else(|_| path.into());
                 Walk { search: self, root, place: &place, ancestors: Vec::new(), sources: &mut *sources }
                     .folder(path, "", true);
@@ -277,7 +278,8 @@ impl Search<'_> {
     }
 
     fn takes_named(&self, path: &Path, sources: &mut Sources) -> bool {
-        let (absolute, name) = (absolute(path), path.file_name().unwrap_or_default());
+        let absolute = absolute(path);
+        let name = path.file_name().unwrap_or_default();
         self.takes(&absolute.parent().unwrap_or(path).to_string_lossy(), &name.to_string_lossy(), sources)
     }
 
@@ -407,7 +409,8 @@ impl Walk<'_> {
         if !metadata.as_ref().is_ok_and(|metadata| metadata.is_file() || metadata.is_dir()) {
             self.skip(relative);
         }
-        let (items_before, secrets_before) = (self.sources.items.len(), self.sources.secrets.len());
+        let items_before = self.sources.items.len();
+        let secrets_before = self.sources.secrets.len();
         match metadata {
             Ok(metadata) if metadata.is_dir() => {
                 self.sources.exclusions.note_folder(self.root, relative);

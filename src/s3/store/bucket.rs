@@ -150,7 +150,8 @@ impl<'a> Bucket<'a> {
     {
         let size = if let Work::Body(meter) = work { meter.size() } else { 0 };
         let _slot = self.run.within_deadline(self.concurrency.admit_request(size)).await?;
-        let (began, delivered) = (Instant::now(), Cell::new(0));
+        let began = Instant::now();
+        let delivered = Cell::new(0);
         let reach = |position| match work {
             Work::Body(meter) => meter.advance(delivered.replace(position), position),
             Work::Lengthy => self.run.state.transfer.other_progress.update(|count| count + 1),
@@ -221,7 +222,8 @@ impl<'a> Bucket<'a> {
     pub async fn download(&self, key: &str) -> Result<Option<Download>, Stop> {
         let read = async || {
             let get = Get { object: ObjectRef { key, version: None }, range: None, if_etag: None };
-            let (mut reading, mut hasher) = (self.store.get(&get).await?, Hasher::new(Algorithm::Md5));
+            let mut reading = self.store.get(&get).await?;
+            let mut hasher = Hasher::new(Algorithm::Md5);
             while let Some(bytes) = reading.body.try_next().await? {
                 hasher.update(&bytes);
             }

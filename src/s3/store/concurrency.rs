@@ -121,7 +121,8 @@ impl ConcurrencyLimit {
         let mut window = self.window.get();
         window.bytes += size + REQUEST_COST;
         window.weight += self.weight(size);
-        let (limit, lasted) = (self.limit.get(), window.began.elapsed());
+        let limit = self.limit.get();
+        let lasted = window.began.elapsed();
         if window.weight < limit || lasted < SHORTEST_WINDOW {
             return self.window.set(window);
         }
@@ -158,7 +159,8 @@ pub fn raise_descriptor_limit() -> u64 {
     {
         use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
         let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
-        let (current, wanted) = (current.unwrap_or(USEFUL), maximum.unwrap_or(USEFUL).min(USEFUL));
+        let current = current.unwrap_or(USEFUL);
+        let wanted = maximum.unwrap_or(USEFUL).min(USEFUL);
         if current >= wanted || setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), maximum }).is_err() {
             return current;
         }

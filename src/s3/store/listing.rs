@@ -20,7 +20,8 @@ pub fn endless() -> Stop {
 
 /// Gives `saw` every key under the bucket's folder, in the store's order. The listing is whole, or an error.
 pub async fn of_folder(bucket: &Bucket<'_>, work: Work<'_>, mut saw: impl FnMut(String, Stored)) -> Result<(), Stop> {
-    let (run, folder) = (bucket.run, &bucket.options.folder);
+    let run = bucket.run;
+    let folder = &bucket.options.folder;
     let mut range = ListRange { prefix: folder.clone(), most: PAGE_SIZE, ..ListRange::default() };
     let mut tokens = BTreeSet::new();
     loop {
@@ -52,13 +53,15 @@ pub async fn survey(bucket: &Bucket<'_>, keys: &[&str], must_exist: bool) -> Res
         return Ok(observations);
     }
     let mut range = ListRange { prefix: common_prefix(first, last).into(), most: PAGE_SIZE, ..ListRange::default() };
-    let (mut pages, mut reached) = (0, String::new());
+    let mut pages = 0;
+    let mut reached = String::new();
     while let Some(next) =
         keys.get(observations.len()).filter(|_| pages < FREE_PAGES + observations.len() / KEYS_PER_PAGE)
     {
         let just_before = &next[..next.floor_char_boundary(next.len().saturating_sub(1))];
         if just_before > reached.as_str() && just_before.len() > range.prefix.len() {
-            (range.start_after, range.token) = (Some(just_before.into()), None);
+            range.start_after = Some(just_before.into());
+            range.token = None;
         }
         let page = match bucket.list(&range, Work::Lengthy).await {
             Ok(Some(page)) => page,

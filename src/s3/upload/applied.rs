@@ -29,7 +29,8 @@ pub async fn check(
     may_be_old: bool,
 ) -> Result<(), Stop> {
     let NewObject { key, settings, .. } = object;
-    let (mut shown, mut lasted) = (stored.detail.clone(), GraceTimer::default());
+    let mut shown = stored.detail.clone();
+    let mut lasted = GraceTimer::default();
     let mut of_headers = async || loop {
         let fit = match shown.take() {
             Some(detail) => fit::of_headers(bucket, key, settings, &detail.settings).await?,

@@ -86,7 +86,8 @@ pub fn mended(object: NewObject<'_>, shown: &Settings, start: &[u8]) -> Settings
 
 /// Somebody has chosen the type, so it is left.
 pub fn warn_of_other_type(object: NewObject<'_>, shown: &Settings, target: &Target) {
-    let (ours, theirs) = (essence(object.content_type), essence(shown.content_type.as_deref()));
+    let ours = essence(object.content_type);
+    let theirs = essence(shown.content_type.as_deref());
     if ours != theirs && theirs != UNTYPED {
         let message = format!("It keeps its type {theirs}, where this run would send {ours}. --force sends it again.");
         target.warn(Code::ContentTypeDiffers, message);

@@ -112,7 +112,8 @@ impl History {
     pub fn note_damaged(&mut self, receipt: Receipt, size: u64) {
         self.old =
             Some(Stored { size: Some(size), etag: receipt.etag, version_id: receipt.version_id, ..Stored::default() });
-        (self.old_is_ours, self.own_unseen) = (true, GraceTimer::default());
+        self.old_is_ours = true;
+        self.own_unseen = GraceTimer::default();
     }
 
     pub fn decide(&mut self, seen: &Seen, rules: Rules) -> Result<Decision, Problem> {

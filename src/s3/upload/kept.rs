@@ -34,7 +34,8 @@ pub async fn settings(
     mut shown: Settings,
     broken: Option<&str>,
 ) -> Result<Settings, Stop> {
-    let (key, flags) = (object.key, object.settings);
+    let key = object.key;
+    let flags = object.settings;
     // The guess for a name such as `a.css.gz` depends on the encoding.
     if flags.content_encoding.is_some()
         && flags.content_encoding != shown.content_encoding

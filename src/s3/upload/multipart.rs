@@ -168,7 +168,9 @@ impl<'a> Multipart<'a> {
             self.earlier = None;
         }
         let upload = Upload::create(bucket, self.key, object, target).await?;
-        (record.upload_id, record.crc, record.crc_echoed) = (upload.id.clone(), upload.crc, upload.crc_echoed);
+        record.upload_id = upload.id.clone();
+        record.crc = upload.crc;
+        record.crc_echoed = upload.crc_echoed;
         if let Some(Err(error)) = self.slot.as_mut().map(|slot| record.write(slot)) {
             warn_no_resume(bucket, &error);
             if let Some(slot) = self.slot.take() {

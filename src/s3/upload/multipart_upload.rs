@@ -123,7 +123,8 @@ impl<'a> Upload<'a> {
     }
 
     async fn try_store_part(&self, number: i32, piece: Piece, source: &Content<'_>) -> Result<(), Stop> {
-        let (bucket, size) = (self.bucket, piece.size());
+        let bucket = self.bucket;
+        let size = piece.size();
         let _slot = bucket.run.within_deadline(bucket.concurrency.admit_part(size)).await?;
         let found = self.found.get(&number).filter(|part| part.size == size);
         let sends_md5 = !self.crc_echoed || bucket.options.settings.locks();
@@ -136,7 +137,8 @@ impl<'a> Upload<'a> {
         let is_ours = |part: &&Part| {
             part.crc.map_or(md5.is_some() && md5 == digest::md5_in(&part.etag), |theirs| Some(theirs) == crc)
         };
-        let (meter, damage) = (bucket.meter(size), Cell::new(0));
+        let meter = bucket.meter(size);
+        let damage = Cell::new(0);
         let integrity = Cell::new(Integrity { crc: crc.filter(|_| self.crc), md5: md5.filter(|_| sends_md5) });
         let damaged = async |why: String| {
             if let Some(path) = source.path()
@@ -190,7 +192,8 @@ impl<'a> Upload<'a> {
     /// Sends a byte with a wrong Content-MD5 as the part, once a run. If the store refuses that, it has checked the real
     /// part too, and only its ETags are odd. If it does not, the part has to be sent again anyway.
     async fn store_checks_md5(&self, number: i32) -> Result<bool, Stop> {
-        let (bucket, byte) = (self.bucket, Piece::Memory(vec![0].into()));
+        let bucket = self.bucket;
+        let byte = Piece::Memory(vec![0].into());
         let wrong = Integrity { crc: None, md5: Some([0; 16]) };
         let call =
             || bucket.store.put_part(&bucket.creation, self.reference(), number, Payload::new(&byte, None), wrong);
@@ -215,7 +218,8 @@ impl<'a> Upload<'a> {
 
     /// Sends Complete once, with the CRC of all parts. Returns the receipt, and whether the object is whole.
     pub async fn complete(&self, guard: Guard<'_>, target: &Target) -> Result<(Receipt, bool), Stop> {
-        let (bucket, crc) = (self.bucket, self.whole_crc());
+        let bucket = self.bucket;
+        let crc = self.whole_crc();
         let parts: Vec<_> = self.parts.borrow().values().cloned().collect();
         let permit = &bucket.part.permit(target, None)?;
         let send = async |with_crc: bool, condition: &Condition| {

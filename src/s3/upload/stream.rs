@@ -109,7 +109,8 @@ impl<'a> Producer<'a> {
 
     /// The next part, which is short or empty only at the end. The end counts only if the producer succeeded.
     async fn next(&mut self) -> Result<Piece, Stop> {
-        let (run, wanted) = (self.bucket.run, self.next_size());
+        let run = self.bucket.run;
+        let wanted = self.next_size();
         let mut bytes = Vec::new();
         bytes.try_reserve_exact(wanted as usize).map_err(|error| read_failure(&io::Error::other(error)))?;
         while !self.ended && (bytes.len() as u64) < wanted {
@@ -208,7 +209,8 @@ async fn read_to_end<'a>(
         }
         return Ok(Object::new(uploader, key, target.clone(), producer.into_content(), None));
     }
-    let (object, mut first) = (new_object(bucket, key, None), Some(first));
+    let object = new_object(bucket, key, None);
+    let mut first = Some(first);
     loop {
         let upload = Upload::create(bucket, key, object, target).await?;
         match send_parts(&upload, &mut producer, &mut first).await {

@@ -246,7 +246,9 @@ impl Launch<'_> {
     fn start_over(&mut self) {
         self.preparation.start_over();
         self.instances.withdraw();
-        (self.orders, self.noted, self.proof) = (Orders::new(self.spec, self.run.grace), None, Proof::Untried);
+        self.orders = Orders::new(self.spec, self.run.grace);
+        self.noted = None;
+        self.proof = Proof::Untried;
         self.instances = LaunchInstances::new(self.run, self.name, self.readiness.checks);
     }
 
@@ -290,10 +292,9 @@ impl Goal for Launch<'_> {
 
     async fn look(&mut self) -> Result<Sighting, Stop> {
         let (tagged, named) = marks::queries(self.name);
-        let (expected, seeks_group) = (
-            self.instances.ids(),
-            self.template().is_none() || self.spec.temporary_group.is_some() && self.preparation.group.is_none(),
-        );
+        let expected = self.instances.ids();
+        let seeks_group =
+            self.template().is_none() || self.spec.temporary_group.is_some() && self.preparation.group.is_none();
         let groups = async {
             if seeks_group { self.finder.search(&security_group::TYPE, &tagged, &[]).await } else { Ok(Vec::new()) }
         };
@@ -342,7 +343,8 @@ impl Goal for Launch<'_> {
         self.note_expiry(&ours);
         self.instances.observe(ours, if self.outcome_unknown { Changed::Yes } else { Changed::No });
         self.instances.check_none_stopped()?;
-        let (live, count) = (self.instances.live(), self.spec.count);
+        let live = self.instances.live();
+        let count = self.spec.count;
         // What a script has started has no template, and --wait-only confirms that too.
         let lacks_template = current.is_none() && self.run.mode != Mode::WaitOnly;
         let stray =

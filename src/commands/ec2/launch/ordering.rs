@@ -43,10 +43,8 @@ impl Launch<'_> {
     }
 
     async fn tag_template(&self, key: &str, value: &str) -> Result<(), Stop> {
-        let (calls, ids) = (
-            self.finder.calls(&launch_template::TYPE),
-            Vec::from_iter(self.template().map(|template| template.id.clone())),
-        );
+        let calls = self.finder.calls(&launch_template::TYPE);
+        let ids = Vec::from_iter(self.template().map(|template| template.id.clone()));
         self.run.write(&CREATE_TAGS, &self.permit, || calls.tag(&self.permit, &ids, key, value)).await
     }
 
@@ -97,7 +95,8 @@ impl Launch<'_> {
 
     /// Instances are counted before the errors are read.
     fn take_reply(&mut self, attempt: &Attempt, reply: &FleetReply, may_be_replay: bool) {
-        (self.outcome_unknown, self.refused_since_unknown) = (false, GraceTimer::default());
+        self.outcome_unknown = false;
+        self.refused_since_unknown = GraceTimer::default();
         let is_from_long_ago =
             attempt.replaces.is_none() && self.has_reached() && self.template_age() > DEAD_STAY_LISTED;
         let patience = if is_from_long_ago { self.run.grace } else { Lag::NewResource.most() };

@@ -31,7 +31,8 @@ impl Launch<'_> {
             [(&launch_template::TYPE, &self.preparation.template), (&security_group::TYPE, &self.preparation.group)];
         let made = made.map(|(of, made)| (of, Vec::from_iter(made.iter().map(|made| made.resource.id.clone()))));
         for (of, ids) in made.into_iter().chain([(&instance::TYPE, self.instances.ids())]) {
-            let (calls, permit) = (self.finder.calls(of), &self.permit);
+            let calls = self.finder.calls(of);
+            let permit = &self.permit;
             for (ids, expiry) in ids.chunks(VALUES_PER_FILTER).filter_map(|ids| Some((ids, expiry.as_ref()?))) {
                 match self.run.write(&CREATE_TAGS, permit, || calls.tag(permit, ids, marks::EXPIRES, expiry)).await {
                     // The next look shows whether it has gone, or is too new for EC2 to know.

@@ -22,7 +22,8 @@ pub fn find(staying: &[&Record], mut deleted: BTreeSet<String>, region: &str) ->
     for (_, record) in &addresses {
         deleted.remove(&record.name);
     }
-    let (mut found, mut dead) = (Vec::new(), deleted.clone());
+    let mut found = Vec::new();
+    let mut dead = deleted.clone();
     let mut live: Vec<_> = addresses.iter().map(|&(index, record)| (index, record, targets(record, region))).collect();
     loop {
         let dangling: Vec<_> =

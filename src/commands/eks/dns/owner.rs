@@ -103,7 +103,8 @@ impl<'a> Records<'a> {
     }
 
     async fn read_zone(&self, finder: &Finder, zone: String, known: &Balancers) -> Result<Vec<Record>, Stop> {
-        let (calls, query) = (finder.calls(&record::TYPE), Query::Named(zone));
+        let calls = finder.calls(&record::TYPE);
+        let query = Query::Named(zone);
         let page = async |token| {
             let Page { items, next } = calls.list(&query, token).await?;
             let records = items.iter().map(|set| Ok(compact(record::parts(set)?.1.clone(), known, self.facts.region)));
@@ -145,7 +146,8 @@ impl<'a> Records<'a> {
     /// `inventories` are all of the teardown's, the cluster's first.
     pub fn remains(&self, inventories: &[Inventory]) -> Vec<Remnant> {
         let is_gone = |status: Option<Status>| matches!(status, Some(Status::Confirmed | Status::Planned));
-        let (memory, region) = (self.memory.borrow(), self.facts.region);
+        let memory = self.memory.borrow();
+        let region = self.facts.region;
         let all = memory.zones.iter().flat_map(|zone| zone.others.iter().map(|record| (record.id(&zone.id), record)));
         let stays = |id: &String| !inventories.iter().any(|inventory| is_gone(inventory.status(record::KIND, id)));
         let (ids, staying): (Vec<_>, Vec<_>) = all.filter(|(id, _)| stays(id)).unzip();

@@ -73,7 +73,8 @@ pub struct Claims {
 
 impl Claims {
     pub fn claim(&self, kind: Kind, resource: &Resource) -> Claim {
-        let (own, is_here) = (kind.id(&resource.id), resource.vpc.as_ref() == Some(&self.vpc));
+        let own = kind.id(&resource.id);
+        let is_here = resource.vpc.as_ref() == Some(&self.vpc);
         let is_tagged = resource.tag(teardown_tag::KEY) == Some(&self.tags.value)
             || self.undated.as_ref().is_some_and(|arn| teardown_tag::read(resource, arn).is_some());
         let holder = self.holders.get(&resource.id).and_then(Option::as_ref);

@@ -52,8 +52,9 @@ impl Occupancy {
             gateways: live(&nat_gateway::TYPE).chain(live(&vpc_endpoint::TYPE)).collect(),
             subnets: here(subnet::KIND).map(|subnet| &subnet.id).collect(),
         };
-        let (mut tenants, mut lingering, mut loose) =
-            (BTreeSet::from_iter(around.tenants_among(users)), None, BTreeSet::new());
+        let mut tenants = BTreeSet::from_iter(around.tenants_among(users));
+        let mut lingering = None;
+        let mut loose = BTreeSet::new();
         for interface in here(network_interface::KIND) {
             match around.user_of(interface) {
                 User::Network => {}

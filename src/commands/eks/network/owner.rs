@@ -109,8 +109,8 @@ impl<'a> Network<'a> {
     fn judge(&self, of: &'static ResourceType, resources: Vec<Resource>) -> Vec<Found> {
         let judge = |resource: Resource| {
             let NetworkSurvey { claims, untagged, .. } = &mut *self.memory.borrow_mut();
-            let (claim, phase) =
-                (claims.claim(of.kind, &resource), claims.phase(of.kind, &resource, (of.phase)(&resource)));
+            let claim = claims.claim(of.kind, &resource);
+            let phase = claims.phase(of.kind, &resource, (of.phase)(&resource));
             let needs_tag = claim.is_ours() && TAGGED.iter().any(|tagged| tagged.kind == of.kind);
             if needs_tag && !claims.tags.are_on(&resource) {
                 untagged.insert(of.kind.id(&resource.id));
@@ -121,7 +121,8 @@ impl<'a> Network<'a> {
     }
 
     async fn search_network(&self, context: Context<'_>) -> Result<Findings, Stop> {
-        let (finder, within) = (context.finder, self.within());
+        let finder = context.finder;
+        let within = self.within();
         let listings =
             try_join_all(types().map(async |of| self.list(of, context).await.map(|listed| (of.kind, listed))));
         let (listings, users) =
@@ -189,7 +190,8 @@ impl<'a> Network<'a> {
             claims.in_last_stack =
                 self.holder.iter().flat_map(|it| it.search.held(&it.stack)).map(|held| held.label).collect();
         }
-        let (run, mut shown) = (&context.finder.run, GraceTimer::default());
+        let run = &context.finder.run;
+        let mut shown = GraceTimer::default();
         let mut findings = self.search_network(context).await?;
         while self.expects_nothing && shows_vpc(&findings) {
             if shown.outlasts(doubt(run)) {

@@ -113,7 +113,8 @@ impl<'a> StackSearch<'a> {
     }
 
     async fn find_deleted_first(&self, finder: &Finder) -> Result<Option<Resource>, Stop> {
-        let (calls, name) = (finder.calls(&stack::DELETED), self.first_name());
+        let calls = finder.calls(&stack::DELETED);
+        let name = self.first_name();
         let is_first = |stack: &Resource| stack.label == name;
         let deleted =
             finder.run.read_until(stack::DELETED.list, |token| calls.list(&Query::All, token), is_first).await?;

@@ -30,15 +30,15 @@ impl Survey<'_> {
     }
 
     async fn examine(&self, mut stack: Resource, last: Option<&str>) -> Result<Found, Stop> {
-        let (claim, mut phase) =
-            (self.search.judge(self.context.finder, &stack, true).await?, (stack::TYPE.phase)(&stack));
+        let claim = self.search.judge(self.context.finder, &stack, true).await?;
+        let mut phase = (stack::TYPE.phase)(&stack);
         let held = self.search.held(&stack.id);
         stack.evidence.holds = held.iter().map(with_type).collect();
         let failures = held.iter().filter(|held| held.state == "DELETE_FAILED");
         stack.issues.extend(failures.map(|held| format!("{} ({}): {}", held.id, held.label, held.issues.join("; "))));
         if matches!((&claim, &phase), (Claim::Ours(_), Phase::Ready | Phase::Failed)) {
-            let (of_roles, of_profiles) =
-                (self.wait_for_role_users(&stack).await?, self.wait_for_profile_users(&stack).await?);
+            let of_roles = self.wait_for_role_users(&stack).await?;
+            let of_profiles = self.wait_for_profile_users(&stack).await?;
             let causes = [self.wait_for_importers(&stack, last).await?, of_profiles, of_roles].into_iter().flatten();
             phase = causes.max_by_key(|cause| matches!(cause, Phase::Stuck(_))).unwrap_or(phase);
         }
@@ -65,10 +65,8 @@ impl Survey<'_> {
 
     /// An instance may run with the role too, such as another cluster's self-managed node, which EKS does not list.
     async fn wait_for_profile_users(&self, stack: &Resource) -> Result<Option<Phase>, Stop> {
-        let (roles, mut profiles) = (
-            self.search.held_of_type(&stack.id, "AWS::IAM::Role"),
-            self.search.held_of_type(&stack.id, "AWS::IAM::InstanceProfile"),
-        );
+        let roles = self.search.held_of_type(&stack.id, "AWS::IAM::Role");
+        let mut profiles = self.search.held_of_type(&stack.id, "AWS::IAM::InstanceProfile");
         if roles.is_empty() && profiles.is_empty() {
             return Ok(None);
         }

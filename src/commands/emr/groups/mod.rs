@@ -22,7 +22,8 @@ use crate::teardown::{Finder, Teardown};
 const PATIENCE: Duration = Duration::from_secs(5);
 
 pub fn calls() -> Vec<&'static Api> {
-    let (groups, rules) = (&security_group::TYPE, &security_group_rule::TYPE);
+    let groups = &security_group::TYPE;
+    let rules = &security_group_rule::TYPE;
     vec![groups.list, groups.delete, rules.delete, network_interface::TYPE.list, instance::TYPE.list]
 }
 
@@ -75,7 +76,8 @@ impl<'a> ManagedGroups<'a> {
     }
 
     async fn list_remains(&self) {
-        let (run, owner) = (self.teardown.run(), &self.owner);
+        let run = self.teardown.run();
+        let owner = &self.owner;
         let is_gone = |status: Option<Status>| matches!(status, Some(Status::Confirmed | Status::Planned));
         let mut cluster_of = BTreeMap::new();
         for (cluster, groups) in owner.known_groups.borrow().iter() {

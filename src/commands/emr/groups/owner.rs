@@ -105,7 +105,8 @@ impl<'a> GroupOwner<'a> {
     }
 
     async fn note_interfaces(&self, finder: &Finder, users: &mut Users, groups: &[Resource]) -> Result<(), Stop> {
-        let (run, ids) = (&self.run, Vec::from_iter(groups.iter().map(|group| group.id.clone())));
+        let run = &self.run;
+        let ids = Vec::from_iter(groups.iter().map(|group| group.id.clone()));
         let interfaces = finder.in_chunks(&network_interface::TYPE, &ids, Query::UsingGroups).await?;
         let attached = BTreeSet::from_iter(interfaces.iter().flat_map(|it| &it.used_by).map(|it| it.id.clone()));
         let instances = finder.in_chunks(&instance::TYPE, &Vec::from_iter(attached), Query::Ids).await?;
@@ -155,7 +156,8 @@ impl Owner for GroupOwner<'_> {
         // One that a saved plan lists is looked for, so that it is not taken to be gone; only a cluster's own can go.
         let mut all = finder.in_chunks(&security_group::TYPE, &Vec::from_iter(ids), Query::Ids).await?;
         let made = Vec::from_iter(all.iter().filter(|group| own.contains(&group.id) && self.is_emrs(group)).cloned());
-        let (candidates, mut users) = (made.iter().map(|group| group.id.clone()).collect(), Users::default());
+        let candidates = made.iter().map(|group| group.id.clone()).collect();
+        let mut users = Users::default();
         if let Some(vpcs) = VpcIds::new(made.iter().filter_map(|group| group.vpc.clone())) {
             self.note_clusters(&mut users, &candidates).await?;
             self.note_interfaces(finder, &mut users, &made).await?;

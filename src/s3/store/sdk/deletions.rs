@@ -40,7 +40,8 @@ pub fn with_md5_alone(request: &mut HttpRequest) {
 
 pub fn errors(output: &DeleteObjectsOutput) -> Vec<KeyError> {
     let read = |error: &aws_sdk_s3::types::Error| {
-        let (code, message) = (error.code().unwrap_or("InternalError"), error.message().unwrap_or_default());
+        let code = error.code().unwrap_or("InternalError");
+        let message = error.message().unwrap_or_default();
         let version = error.version_id().filter(|id| !id.is_empty()).map(String::from);
         (
             (error.key().unwrap_or_default().to_owned(), version),

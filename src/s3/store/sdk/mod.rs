@@ -372,7 +372,8 @@ impl Store for SdkStore {
         });
         let listed = output.await?;
         let parts = listed.parts().iter().filter_map(|part| {
-            let (size, etag) = (replies::size(part.size()).ok()?, replies::etag(part.e_tag())?);
+            let size = replies::size(part.size()).ok()?;
+            let etag = replies::etag(part.e_tag())?;
             Some(Part { number: part.part_number()?, size, etag, crc: replies::crc(part.checksum_crc64_nvme()) })
         });
         Ok(Page::new(parts, listed.next_part_number_marker().filter(|_| listed.is_truncated() == Some(true))))

@@ -34,7 +34,8 @@ impl Intercept for LessOverhead {
         _: &BeforeSerializationInterceptorContextRef<'_>,
         bag: &mut ConfigBag,
     ) -> Result<(), BoxError> {
-        let (state, why) = (bag.interceptor_state(), "it serves the SDK's retries, which are off");
+        let state = bag.interceptor_state();
+        let why = "it serves the SDK's retries, which are off";
         state.store_put(disable_interceptor::<InvocationIdInterceptor>(why));
         state.store_put(disable_interceptor::<RequestInfoInterceptor>(why));
         state.store_put(disable_interceptor::<ServiceClockSkewInterceptor>(why));

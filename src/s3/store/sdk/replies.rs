@@ -155,10 +155,12 @@ fn content_range(header: &str) -> Option<(Range<u64>, Option<u64>)> {
 }
 
 pub fn reading(reply: GetObjectOutput) -> CallResult<Reading> {
-    let (mut stored, mut range) = (stored!(&reply), None);
+    let mut stored = stored!(&reply);
+    let mut range = None;
     if let Some(header) = reply.content_range() {
         let (given, total) = content_range(header).ok_or_else(|| CallError::incomplete("valid Content-Range"))?;
-        (range, stored.size) = (Some(given), total);
+        range = Some(given);
+        stored.size = total;
     }
     let mut body = reply.body;
     let chunks = futures::stream::poll_fn(move |context| Pin::new(&mut body).poll_next(context));
@@ -199,7 +201,8 @@ pub fn versions(output: &ListObjectVersionsOutput) -> CallResult<EntryPage> {
     let entry = |kind, name, id: Option<&str>, is_latest: Option<bool>, modified| {
         // With no id, its deletion would add a marker.
         let id = Some(id.filter(|id| !id.is_empty()).ok_or_else(|| CallError::incomplete("version id"))?.into());
-        let (key, is_latest) = (key(name, encoding)?, is_latest.unwrap_or(false));
+        let key = key(name, encoding)?;
+        let is_latest = is_latest.unwrap_or(false);
         CallResult::Ok(Entry { key, kind, id, is_latest, size: 0, etag: None, modified: time(modified) })
     };
     let versions = output.versions().iter().map(|it| {
@@ -222,7 +225,8 @@ pub fn uploads(output: &ListMultipartUploadsOutput) -> CallResult<EntryPage> {
         output.is_truncated().or(output.bucket().map(|_| output.next_key_marker().is_some_and(|key| !key.is_empty())));
     let entries = output.uploads().iter().map(|it| {
         let id = Some(it.upload_id().ok_or_else(|| CallError::incomplete("upload id"))?.into());
-        let (key, modified) = (key(it.key(), encoding)?, time(it.initiated()));
+        let key = key(it.key(), encoding)?;
+        let modified = time(it.initiated());
         Ok(Entry { key, kind: EntryKind::Upload, id, is_latest: false, size: 0, etag: None, modified })
     });
     Ok(EntryPage {
@@ -238,7 +242,8 @@ pub fn page(output: &ListObjectsV2Output) -> CallResult<Page<(String, Stored)>> 
         return Err(cannot_continue());
     }
     let entry = |object: &aws_sdk_s3::types::Object| {
-        let (key, modified) = (key(object.key(), output.encoding_type())?, time(object.last_modified()));
+        let key = key(object.key(), output.encoding_type())?;
+        let modified = time(object.last_modified());
         Ok((
             key,
             Stored { size: Some(size(object.size())?), etag: etag(object.e_tag()), modified, ..Stored::default() },

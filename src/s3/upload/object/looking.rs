@@ -81,7 +81,8 @@ impl Object<'_> {
 
     /// Judges the settings of an object that has the right content. If they do not hold, it finds what to send it with.
     async fn fit(&mut self, stored: &Stored) -> Result<Fit, Stop> {
-        let (bucket, object) = (self.bucket, super::new_object(self.bucket, self.key, self.content.path()));
+        let bucket = self.bucket;
+        let object = super::new_object(self.bucket, self.key, self.content.path());
         let Some(detail) = &stored.detail else {
             let needs_head = *object.settings != Settings::default();
             return Ok(if needs_head {
@@ -141,7 +142,8 @@ impl Object<'_> {
     /// Some stores give ETags that only look like MD5s. Until one has proved to be an MD5, an object whose ETag alone
     /// differs is downloaded and compared.
     async fn double_check_etag(&self, stored: &Stored, by_etag: Likeness) -> Result<Likeness, Stop> {
-        let (etags_are_md5, same_size) = (&self.bucket.features.etags_are_md5, stored.size == Some(self.content.size));
+        let etags_are_md5 = &self.bucket.features.etags_are_md5;
+        let same_size = stored.size == Some(self.content.size);
         let Some(ours) = self.content.md5().filter(|_| !etags_are_md5.get()) else { return Ok(by_etag) };
         if by_etag == Likeness::Same {
             etags_are_md5.set(true);

@@ -125,7 +125,8 @@ impl<'a> Object<'a> {
     /// Drives the object to its outcome. Or says why it has paused.
     pub async fn settle(&mut self) -> Option<Pause> {
         let run = self.bucket.run;
-        (self.setbacks, self.gives_way) = (0, false);
+        self.setbacks = 0;
+        self.gives_way = false;
         let outcome = match self.bucket.check_usable() {
             Ok(()) => run.converge(self).await,
             unusable => unusable,
@@ -174,7 +175,8 @@ impl<'a> Object<'a> {
 
     /// What an earlier run began in parts, for a file that now goes in one piece.
     fn outgrown_upload(&self) -> Option<Box<Multipart<'a>>> {
-        let (bucket, path) = (self.bucket, self.content.path()?);
+        let bucket = self.bucket;
+        let path = self.content.path()?;
         let is_one_piece = self.content.size <= bucket.options.part_size;
         let cache = bucket.options.cache.as_ref().filter(|_| is_one_piece)?;
         let records = self.uploader.records.get_or_init(|| resume::all(cache));
