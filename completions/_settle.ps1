@@ -55,7 +55,7 @@ Register-ArgumentCompleter -Native -CommandName 'settle' -ScriptBlock {
             [CompletionResult]::new('emr-serverless', 'emr-serverless', [CompletionResultType]::ParameterValue, 'EMR Serverless applications: stop, delete')
             [CompletionResult]::new('s3', 's3', [CompletionResultType]::ParameterValue, 'S3 objects and buckets: put, get, sync, verify, rm, rb')
             [CompletionResult]::new('eks', 'eks', [CompletionResultType]::ParameterValue, 'EKS clusters: teardown')
-            [CompletionResult]::new('ec2', 'ec2', [CompletionResultType]::ParameterValue, 'EC2 spot instances: launch, teardown')
+            [CompletionResult]::new('ec2', 'ec2', [CompletionResultType]::ParameterValue, 'EC2 spot instances: launch, run, teardown')
             [CompletionResult]::new('show', 'show', [CompletionResultType]::ParameterValue, 'Print saved reports or plans, as text or markdown')
             [CompletionResult]::new('completions', 'completions', [CompletionResultType]::ParameterValue, 'Print a shell''s completion script')
             [CompletionResult]::new('man', 'man', [CompletionResultType]::ParameterValue, 'Write the man pages into a directory')

@@ -59,7 +59,7 @@ complete -c settle -n "__fish_settle_needs_command" -f -a "emr" -d 'EMR clusters
 complete -c settle -n "__fish_settle_needs_command" -f -a "emr-serverless" -d 'EMR Serverless applications: stop, delete'
 complete -c settle -n "__fish_settle_needs_command" -f -a "s3" -d 'S3 objects and buckets: put, get, sync, verify, rm, rb'
 complete -c settle -n "__fish_settle_needs_command" -f -a "eks" -d 'EKS clusters: teardown'
-complete -c settle -n "__fish_settle_needs_command" -f -a "ec2" -d 'EC2 spot instances: launch, teardown'
+complete -c settle -n "__fish_settle_needs_command" -f -a "ec2" -d 'EC2 spot instances: launch, run, teardown'
 complete -c settle -n "__fish_settle_needs_command" -f -a "show" -d 'Print saved reports or plans, as text or markdown'
 complete -c settle -n "__fish_settle_needs_command" -f -a "completions" -d 'Print a shell\'s completion script'
 complete -c settle -n "__fish_settle_needs_command" -f -a "man" -d 'Write the man pages into a directory'

@@ -87,7 +87,7 @@ def emr_terminate(
         endpoint_url: Send the command's calls to this address.
         ca_bundle: Trust these PEM certificates in place of the system's.
         report: Also write the JSON report to this file.
-        quiet: Log only errors.
+        quiet: Log only warnings and errors.
         verbose: Log every call and every target.
         debug: Log each request and reply line to stderr, without secrets.
         session: A `boto3.Session` to act as, in place of `profile`. Its region is the default, and it is asked again
@@ -166,7 +166,7 @@ def emr_serverless_stop(
         endpoint_url: Send the command's calls to this address.
         ca_bundle: Trust these PEM certificates in place of the system's.
         report: Also write the JSON report to this file.
-        quiet: Log only errors.
+        quiet: Log only warnings and errors.
         verbose: Log every call and every target.
         debug: Log each request and reply line to stderr, without secrets.
         session: A `boto3.Session` to act as, in place of `profile`. Its region is the default, and it is asked again
@@ -245,7 +245,7 @@ def emr_serverless_delete(
         endpoint_url: Send the command's calls to this address.
         ca_bundle: Trust these PEM certificates in place of the system's.
         report: Also write the JSON report to this file.
-        quiet: Log only errors.
+        quiet: Log only warnings and errors.
         verbose: Log every call and every target.
         debug: Log each request and reply line to stderr, without secrets.
         session: A `boto3.Session` to act as, in place of `profile`. Its region is the default, and it is asked again
@@ -400,7 +400,7 @@ def s3_put(
         endpoint_url: Send the command's calls to this address.
         ca_bundle: Trust these PEM certificates in place of the system's.
         report: Also write the JSON report to this file.
-        quiet: Log only errors.
+        quiet: Log only warnings and errors.
         verbose: Log every call and every target.
         debug: Log each request and reply line to stderr, without secrets.
         session: A `boto3.Session` to act as, in place of `profile`. Its region is the default, and it is asked again
@@ -495,7 +495,7 @@ def s3_get(
         endpoint_url: Send the command's calls to this address.
         ca_bundle: Trust these PEM certificates in place of the system's.
         report: Also write the JSON report to this file.
-        quiet: Log only errors.
+        quiet: Log only warnings and errors.
         verbose: Log every call and every target.
         debug: Log each request and reply line to stderr, without secrets.
         session: A `boto3.Session` to act as, in place of `profile`. Its region is the default, and it is asked again
@@ -654,7 +654,7 @@ def s3_sync(
         endpoint_url: Send the command's calls to this address.
         ca_bundle: Trust these PEM certificates in place of the system's.
         report: Also write the JSON report to this file.
-        quiet: Log only errors.
+        quiet: Log only warnings and errors.
         verbose: Log every call and every target.
         debug: Log each request and reply line to stderr, without secrets.
         session: A `boto3.Session` to act as, in place of `profile`. Its region is the default, and it is asked again
@@ -741,7 +741,7 @@ def s3_verify(
         endpoint_url: Send the command's calls to this address.
         ca_bundle: Trust these PEM certificates in place of the system's.
         report: Also write the JSON report to this file.
-        quiet: Log only errors.
+        quiet: Log only warnings and errors.
         verbose: Log every call and every target.
         debug: Log each request and reply line to stderr, without secrets.
         session: A `boto3.Session` to act as, in place of `profile`. Its region is the default, and it is asked again
@@ -821,7 +821,7 @@ def s3_rm(
         endpoint_url: Send the command's calls to this address.
         ca_bundle: Trust these PEM certificates in place of the system's.
         report: Also write the JSON report to this file.
-        quiet: Log only errors.
+        quiet: Log only warnings and errors.
         verbose: Log every call and every target.
         debug: Log each request and reply line to stderr, without secrets.
         session: A `boto3.Session` to act as, in place of `profile`. Its region is the default, and it is asked again
@@ -892,7 +892,7 @@ def s3_rb(
         endpoint_url: Send the command's calls to this address.
         ca_bundle: Trust these PEM certificates in place of the system's.
         report: Also write the JSON report to this file.
-        quiet: Log only errors.
+        quiet: Log only warnings and errors.
         verbose: Log every call and every target.
         debug: Log each request and reply line to stderr, without secrets.
         session: A `boto3.Session` to act as, in place of `profile`. Its region is the default, and it is asked again
@@ -992,7 +992,7 @@ def eks_teardown(
         endpoint_url: Send the command's calls to this address.
         ca_bundle: Trust these PEM certificates in place of the system's.
         report: Also write the JSON report to this file.
-        quiet: Log only errors.
+        quiet: Log only warnings and errors.
         verbose: Log every call and every target.
         debug: Log each request and reply line to stderr, without secrets.
         session: A `boto3.Session` to act as, in place of `profile`. Its region is the default, and it is asked again
@@ -1081,7 +1081,7 @@ def ec2_launch(
         endpoint_url: Send the command's calls to this address.
         ca_bundle: Trust these PEM certificates in place of the system's.
         report: Also write the JSON report to this file.
-        quiet: Log only errors.
+        quiet: Log only warnings and errors.
         verbose: Log every call and every target.
         debug: Log each request and reply line to stderr, without secrets.
         session: A `boto3.Session` to act as, in place of `profile`. Its region is the default, and it is asked again
@@ -1174,7 +1174,7 @@ def ec2_run(
         endpoint_url: Send the command's calls to this address.
         ca_bundle: Trust these PEM certificates in place of the system's.
         report: Also write the JSON report to this file.
-        quiet: Log only errors.
+        quiet: Log only warnings and errors.
         verbose: Log every call and every target.
         debug: Log each request and reply line to stderr, without secrets.
         session: A `boto3.Session` to act as, in place of `profile`. Its region is the default, and it is asked again
@@ -1233,7 +1233,7 @@ def ec2_teardown(
         endpoint_url: Send the command's calls to this address.
         ca_bundle: Trust these PEM certificates in place of the system's.
         report: Also write the JSON report to this file.
-        quiet: Log only errors.
+        quiet: Log only warnings and errors.
         verbose: Log every call and every target.
         debug: Log each request and reply line to stderr, without secrets.
         session: A `boto3.Session` to act as, in place of `profile`. Its region is the default, and it is asked again
