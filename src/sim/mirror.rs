@@ -35,6 +35,7 @@ pub fn bucket(network: &Rc<Network>, traits: Traits) -> Rc<Bucket> {
         exists_from: Instant::now(),
         keys: RefCell::default(),
         uploads: RefCell::default(),
+        unacknowledged: RefCell::default(),
         serial: Cell::default(),
         to_damage: Cell::default(),
         contested: RefCell::default(),

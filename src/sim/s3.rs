@@ -69,6 +69,7 @@ fn scene(network: &Rc<Network>) -> Scene {
         exists_from: if is_new { network.later(0, 20) } else { Instant::now() },
         keys: RefCell::default(),
         uploads: RefCell::default(),
+        unacknowledged: RefCell::default(),
         serial: Cell::default(),
         to_damage: Cell::default(),
         contested: RefCell::default(),
@@ -202,6 +203,13 @@ impl Scene {
                 spares && was_misled && !self.can_read_everything(),
             ),
             ("what must be spared is an object with nothing to compare", spares && is_held && !self.can_compare(key)),
+            (
+                "a stream's last reply was lost, and the role may not read",
+                !has_failed
+                    && !traits.may_get
+                    && self.is_stream()
+                    && self.bucket.unacknowledged.borrow().contains(&(ending.process, key.into())),
+            ),
             ("the ETag is no MD5, and the role may not read", has_odd_etags && is_held && !traits.may_get),
         ];
         let promise = if has_failed { "no false failure" } else { "nothing is given up on" };

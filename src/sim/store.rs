@@ -98,6 +98,8 @@ pub struct Bucket {
     pub exists_from: Instant,
     pub keys: RefCell<BTreeMap<String, Key>>,
     pub uploads: RefCell<BTreeMap<String, Upload>>,
+    /// By process and key, the completed uploads whose reply never arrived.
+    pub unacknowledged: RefCell<BTreeSet<(u32, String)>>,
     pub serial: Cell<u32>,
     /// How many of the next bodies are damaged on the way, besides those that chance picks.
     pub to_damage: Cell<u32>,
@@ -494,9 +496,15 @@ impl Store for Client {
             let etag = digest::joined_etag(parts.iter().map(|part| &*part.etag)).unwrap();
             self.0.write(upload.key, Version { etag, ..self.version(bytes, &stored.settings) }, condition)
         };
-        let finish =
-            || self.in_upload(upload.id, serve).inspect(|_| drop(self.0.uploads.borrow_mut().remove(upload.id)));
-        self.1.write(("complete", upload, condition), finish).await
+        let write = (self.1.0.number, upload.key.to_owned());
+        let finish = || {
+            let receipt = self.in_upload(upload.id, serve)?;
+            self.0.uploads.borrow_mut().remove(upload.id);
+            self.0.unacknowledged.borrow_mut().insert(write.clone());
+            Ok(receipt)
+        };
+        let reply = self.1.write(("complete", upload, condition), finish).await;
+        reply.inspect(|_| drop(self.0.unacknowledged.borrow_mut().remove(&write)))
     }
 
     async fn lock(&self, key: &str, _: bool) -> CallResult<Settings> {

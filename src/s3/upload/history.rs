@@ -104,6 +104,15 @@ impl History {
         self.old.as_ref()?.etag.clone()
     }
 
+    /// For a write whose reply was lost, and that cannot be sent again. A role that may not read will never know.
+    pub fn check_can_be_seen(&mut self, seen: &Seen, rules: Rules) -> Result<(), Problem> {
+        if matches!(seen, Seen::Unreadable) && self.own_unseen.outlasts(Lag::StaleRead.under(rules.grace)) {
+            let message = "The end of the stream's upload got no reply, and this role may not read the object.";
+            return Err(Problem::unconfirmed(Code::Unverifiable, message, "Allow s3:GetObject, then run it again."));
+        }
+        Ok(())
+    }
+
     pub fn note_contested(&mut self, condition: &Condition) {
         self.contested = Some((Instant::now(), condition.clone()));
     }

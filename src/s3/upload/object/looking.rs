@@ -122,7 +122,8 @@ impl Object<'_> {
 
     /// Checks the settings of this run's own write.
     pub(super) async fn check_applied(&mut self, stored: &Stored) -> Result<(), Stop> {
-        let may_be_old = !self.bucket.features.is_consistent() && self.history.is_old(stored);
+        let may_be_old = !self.bucket.features.is_consistent()
+            && (self.history.is_old(stored) || self.history.old_etag() == stored.etag);
         applied::check(self.bucket, &self.uploader.samples, self.wanted(), stored, may_be_old).await?;
         // A store may carry the old object's headers over to the new one.
         if let Some(detail) = stored.detail.as_ref().filter(|_| self.kept.is_some()) {

@@ -332,7 +332,8 @@ impl Goal for Object<'_> {
                 self.confirm(None);
             }
             // The parts may be gone because the Complete whose reply was lost has used them.
-            (Decision::Send(_) | Decision::SendWithout(_), _) if out_of_parts && self.history.lost => {
+            (Decision::Send(_) | Decision::SendWithout(_), seen) if out_of_parts && self.history.lost => {
+                self.history.check_can_be_seen(&seen, self.rules())?;
                 return Ok(Verdict::Wait);
             }
             // The denial has lasted, so the rest of the run need not try a condition first.
