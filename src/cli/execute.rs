@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use tokio::time::{Instant, sleep};
 
 use super::args::{Global, Job, typed};
-use super::hints::Hints;
+use super::hints;
 use super::prompt::{Keyboard, Prompt};
 use super::report_file::ReportFile;
 use super::signals::Received;
@@ -35,11 +35,11 @@ struct Invocation {
     typed_name: &'static str,
     mode: Mode,
     report_file: Option<ReportFile>,
-    hints: Hints,
+    matches: Arc<ArgMatches>,
 }
 
 /// The error is a usage message.
-pub fn run(global: Arc<Global>, job: Job, matches: ArgMatches) -> Result<Exit, String> {
+pub fn run(global: Arc<Global>, job: Job, matches: Arc<ArgMatches>) -> Result<Exit, String> {
     let mode = global.mode()?;
     let report_file =
         global.report.as_deref().map(|path| ReportFile::check(path, &typed::all(&matches))).transpose()?;
@@ -52,7 +52,7 @@ pub fn run(global: Arc<Global>, job: Job, matches: ArgMatches) -> Result<Exit, S
         typed_name: task::typed_name(&job),
         mode,
         report_file,
-        hints: Hints::new(&matches),
+        matches: matches.clone(),
     };
     on_runtime(task::cleans_up(&job), async move |signals| {
         let began = Instant::now();
@@ -165,7 +165,7 @@ impl Invocation {
         };
         let mut report = outcome.inspect_err(|_| renderer.pause(true))?;
         still_billing::add_to(&mut report);
-        self.hints.complete(&mut report, &session.region);
+        hints::complete(&mut report, &self.matches, &session.region);
         Ok(self.deliver(&renderer, &report))
     }
 }

@@ -1,5 +1,7 @@
 //! Makes the commands in a report's hints act where the run did, and not on the default account.
 
+use std::cell::LazyCell;
+
 use clap::ArgMatches;
 use regex_lite::Regex;
 
@@ -58,32 +60,29 @@ impl Completion {
     }
 }
 
-pub struct Hints(Vec<Completion>);
+fn completions(matches: &ArgMatches) -> Vec<Completion> {
+    let completion = |program: &Program| {
+        let flags = rerun::flags(matches, |arg| program.takes.contains(&arg.get_id().as_str()));
+        Some(Completion { word: program.word, command: Regex::new(program.pattern).ok()?, flags })
+    };
+    PROGRAMS.iter().filter_map(completion).collect()
+}
 
-impl Hints {
-    pub fn new(matches: &ArgMatches) -> Self {
-        let completion = |program: &Program| {
-            let flags = rerun::flags(matches, |arg| program.takes.contains(&arg.get_id().as_str()));
-            Some(Completion { word: program.word, command: Regex::new(program.pattern).ok()?, flags })
-        };
-        Self(PROGRAMS.iter().filter_map(completion).collect())
+/// `region` is the run's own.
+pub fn complete(report: &mut Report, matches: &ArgMatches, region: &str) {
+    // Most runs have no hint, and reading the flags again takes a millisecond.
+    let completions = LazyCell::new(|| completions(matches));
+    let complete = |hint: &mut String, region: &str| completions.iter().for_each(|each| each.apply(hint, region));
+    if let Some(problem) = &mut report.error {
+        complete(&mut problem.hint, region);
     }
-
-    /// `region` is the run's own.
-    pub fn complete(&self, report: &mut Report, region: &str) {
-        for completion in &self.0 {
-            if let Some(problem) = &mut report.error {
-                completion.apply(&mut problem.hint, region);
-            }
-            for target in &mut report.targets {
-                if let Some(problem) = &mut target.error {
-                    completion.apply(&mut problem.hint, &target.region);
-                }
-            }
-            for remnant in report.remains.iter_mut().flatten() {
-                completion.apply(&mut remnant.hint, &remnant.region);
-            }
+    for target in &mut report.targets {
+        if let Some(problem) = &mut target.error {
+            complete(&mut problem.hint, &target.region);
         }
+    }
+    for remnant in report.remains.iter_mut().flatten() {
+        complete(&mut remnant.hint, &remnant.region);
     }
 }
 
@@ -95,7 +94,7 @@ mod tests {
     #[test]
     fn a_command_gets_the_flags_that_it_lacks() {
         let line = "settle ec2 teardown b --profile lab --grace 0";
-        let hints = Hints::new(&args::command().try_get_matches_from(line.split(' ')).unwrap());
+        let completions = completions(&args::command().try_get_matches_from(line.split(' ')).unwrap());
         // The flags are expected in place of the caret.
         for (marked, flags) in [
             ("First run settle ec2 teardown b^.", " --profile lab --region r"),
@@ -107,7 +106,7 @@ mod tests {
             ("Run: aws sso login^", ""),
         ] {
             let mut hint = marked.replace('^', "");
-            hints.0.iter().for_each(|completion| completion.apply(&mut hint, "r"));
+            completions.iter().for_each(|completion| completion.apply(&mut hint, "r"));
             assert_eq!(hint, marked.replace('^', flags));
         }
     }

@@ -28,7 +28,7 @@ mod values;
 
 use std::io::{self, Write};
 
-use clap::{ArgMatches, FromArgMatches};
+use clap::{ArgMatches, CommandFactory, FromArgMatches};
 
 use self::args::{Cli, Command, PolicyFlags};
 use crate::model::{self, Exit};
@@ -45,7 +45,7 @@ pub fn main() -> Exit {
     let Cli { global, command } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let color = global.color();
     let outcome = match command {
-        Command::Job(job) => execute::run(global.into(), job, matches),
+        Command::Job(job) => execute::run(global.into(), job, matches.into()),
         Command::Show { files } => show::read(&files)
             .and_then(|reports| render::saved(&reports, global.output, global.verbose, color))
             .and_then(|text| print(text.as_bytes())),
@@ -65,7 +65,9 @@ pub fn main() -> Exit {
 
 fn read_arguments() -> Result<ArgMatches, String> {
     let words = habits::with_dashes_after_exec(std::env::args_os().collect())?;
-    args::command().try_get_matches_from(&words).map_err(|error| match habits::advice(&error, &words) {
+    // Shortening the help of every command would slow each start, so that is left to a line that does not parse.
+    let parsed = Cli::command().try_get_matches_from(&words).or_else(|_| args::command().try_get_matches_from(&words));
+    parsed.map_err(|error| match habits::advice(&error, &words) {
         Some(advice) => advice,
         None => error.exit(),
     })

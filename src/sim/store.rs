@@ -504,7 +504,7 @@ impl Store for Client {
             Ok(receipt)
         };
         let reply = self.1.write(("complete", upload, condition), finish).await;
-        reply.inspect(|_| drop(self.0.unacknowledged.borrow_mut().remove(&write)))
+        reply.inspect(|_| self.0.unacknowledged.borrow_mut().retain(|other| *other != write))
     }
 
     async fn lock(&self, key: &str, _: bool) -> CallResult<Settings> {

@@ -118,7 +118,7 @@ def job(request, bucket, tmp_path):
     [
         ("*/uploads/*", '"**/uploads/*"'),
         ("site/uploads/*", '"uploads/*"'),
-        ("deep/*", '"**/deep/*" for any depth, or "./deep/*"'),
+        ("deep/", '"**/deep/" for any depth, or "./deep/"'),
         ("cafe\u0301", '"caf\u00e9"'),
         ("uploads\\u", '"uploads/u"'),
         ("uploads\u200b", '"uploads"'),
@@ -128,6 +128,36 @@ def job(request, bucket, tmp_path):
 def test_an_exclusion_that_only_another_spelling_would_serve_is_refused(settle, proxy, job, pattern, advice):
     assert advice in settle.usage_error(*job, f"--exclude={pattern}")
     assert proxy.writes() == []
+
+
+def test_a_top_level_exclusion_stops_only_a_deletion_further_down(settle, bucket, tmp_path):
+    sync = ("s3", "sync", tree(tmp_path / "site", "app/logs/a"), bucket.url("p"), "--exclude=logs/*")
+    settle.report(*sync)
+    seed(bucket, "p/app/logs/stale")
+
+    assert '"**/logs/*"' in settle.usage_error(*sync, "--delete")
+    assert '"**/logs/*"' in settle.usage_error("s3", "rm", bucket.url("p"), "-r", "--yes", "--exclude=logs/*")
+    assert bucket.keys() == ["p/app/logs/a", "p/app/logs/stale"]
+
+
+@pytest.mark.parametrize(
+    "filters",
+    [["--exclude=BUCKET/*/keep/*"], ["--exclude=site/keep/"], ["--exclude=*", "--include=site/*.tmp"]],
+)
+def test_rm_refuses_a_pattern_that_starts_above_its_folder(settle, proxy, bucket, filters):
+    seed(bucket, "site/a.tmp", "site/b/keep/x")
+    filters = [flag.replace("BUCKET", bucket.name) for flag in filters]
+
+    assert "relative to" in settle.usage_error("s3", "rm", bucket.url("site"), "--recursive", "--yes", *filters)
+    assert proxy.writes() == []
+
+
+def test_a_source_may_hold_a_folder_of_its_own_name(settle, bucket, tmp_path):
+    source = tree(tmp_path / "app", "app/main.py", "static/a.css")
+
+    settle.report("s3", "sync", source, bucket.url(), "--exclude=app/static/*")
+
+    assert bucket.keys() == ["app/main.py", "static/a.css"]
 
 
 def test_an_exclusion_may_match_nothing(settle, job):

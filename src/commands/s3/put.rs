@@ -19,6 +19,7 @@ use crate::s3::source::content::Content;
 use crate::s3::store::api::Store;
 use crate::s3::store::bucket::{Bucket, KeyStatus};
 use crate::s3::store::concurrency::Slot;
+use crate::s3::store::features::strands_objects;
 use crate::s3::store::listing::{self, KEYS_PER_PAGE};
 use crate::s3::upload::object::{Object, Pause};
 use crate::s3::upload::twins::Twins;
@@ -113,6 +114,10 @@ async fn upload_all<'a>(
     let keys: Vec<_> = items.iter().filter(|_| in_bulk || checks_bucket).map(|(item, _)| item.key.as_str()).collect();
     let listed = listing::survey(bucket, &keys, checks_bucket).await?;
     drop(keys);
+    if in_bulk && strands_objects(bucket.store.server()) {
+        let new = items.iter().zip(&listed).filter(|(_, seen)| matches!(seen, KeyStatus::Absent));
+        Box::pin(uploader.obstacles.learn(bucket, new.map(|((item, _), _)| item.key.as_str()))).await?;
+    }
     // With settings to compare, or under --force, each object that exists gets a HEAD anyway.
     let trusts_listing =
         bucket.options.settings == Settings::default() && bucket.options.overwrite != Overwrite::Always;

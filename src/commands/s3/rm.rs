@@ -180,10 +180,11 @@ async fn conclude(sweep: &Sweep<'_>, has_found: bool, options: &erase::Options) 
         let message = "There is no such key, but there are keys under it as a folder.";
         return Err(Problem::failed(Code::KeyIsFolder, message, "To delete those, pass --recursive.").into());
     } else {
-        if !options.missing_ok {
+        sweep.look_for_old_versions().await?;
+        // A version of the key, or a plan that has counted it, shows that its name is literal.
+        if !options.missing_ok && !sweep.has_old_versions.get() && sweep.bucket.run.saved_plan().is_none() {
             check_is_literal(sweep).await?;
         }
-        sweep.look_for_old_versions().await?;
         found_nothing(sweep, "There was nothing to delete.");
     }
     Ok(())

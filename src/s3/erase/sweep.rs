@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::pin::pin;
 use std::time::Duration;
 
-use futures::TryStreamExt;
+use futures::{StreamExt, TryStreamExt};
 use jiff::Timestamp;
 use tokio::time::{Instant, sleep};
 
@@ -22,6 +22,7 @@ use crate::s3::store::bucket::{Bucket, Work};
 use crate::s3::store::features::hides_keys_under_objects;
 
 const FIRST_KEYS: usize = 5;
+const PAGES_FOR_A_HINT: usize = 10;
 /// A listing that took longer is not repeated for the sake of keys that were written in its own second.
 const QUICK_LISTING: Duration = Duration::from_secs(2);
 
@@ -234,7 +235,7 @@ impl<'a> Sweep<'a> {
         if !self.leaves_versions() {
             return Ok(());
         }
-        let mut pages = pin!(pages(self.bucket, self.scope, Listing::Versions, Work::Lengthy));
+        let mut pages = pin!(pages(self.bucket, self.scope, Listing::Versions, Work::Lengthy).take(PAGES_FOR_A_HINT));
         let is_kept = |found: &Found| found.entry.kind == EntryKind::Object && self.takes(&found.entry);
         let has_any = loop {
             match pages.try_next().await {

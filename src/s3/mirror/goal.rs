@@ -73,6 +73,7 @@ impl<'a> Mirror<'a> {
             }
         };
         let mut listing = pairing::sourceless(bucket, sources, Work::Lengthy, note).await?;
+        exclusions.deletes = true;
         listing.keys().for_each(|key| exclusions.note(key, true));
         exclusions.check("sent or deleted").map_err(Stop::Usage)?;
         if let Some(key) = listing.keys().find(|key| sources.count_under(&format!("{key}/")) > 0)

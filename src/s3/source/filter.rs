@@ -56,6 +56,8 @@ pub struct Exclusions {
     filter: Filter,
     folder: String,
     unused: Vec<Unused>,
+    /// True while the keys that are taken would be deleted.
+    pub deletes: bool,
 }
 
 /// A rule that matches nothing so far.
@@ -74,7 +76,7 @@ impl Exclusions {
             let spellings = Vec::from_iter(inside(pattern).into_iter().chain(pattern.other_spellings()));
             (!spellings.is_empty()).then_some(Unused { index, spellings, missed: None })
         });
-        Self { filter: filter.clone(), folder: folder.into(), unused: unused.collect() }
+        Self { filter: filter.clone(), folder: folder.into(), unused: unused.collect(), deletes: false }
     }
 
     pub fn of_upload(filter: &Filter, sources: &[PathBuf], folder: &str) -> Self {
@@ -90,13 +92,16 @@ impl Exclusions {
 
     pub fn of_deletion(filter: &Filter, bucket: &str, folder: &str) -> Self {
         let source = format!("{bucket}/{folder}");
-        let mut exclusions =
-            Self::new(filter, folder, |pattern| pattern.inside(&source).or_else(|| pattern.inside(bucket)));
-        exclusions.trust_includes();
-        exclusions
+        let mut exclusions = Self::new(filter, folder, |pattern| {
+            if pattern.starts_above(bucket, folder) { pattern.misplaced(&source) } else { pattern.inside(&source) }
+        });
+        // On a rerun a right `--include` matches nothing, but it does not start with the bucket or the folder.
+        let is_judged = |rule: &Rule| !rule.includes || rule.pattern.starts_above(bucket, folder);
+        exclusions.unused.retain(|unused| is_judged(&filter.0[unused.index]));
+        Self { deletes: true, ..exclusions }
     }
 
-    /// For a job that removes what it takes: on its rerun, a right `--include` matches nothing.
+    /// For a move: on its rerun, a right `--include` matches nothing.
     pub fn trust_includes(&mut self) {
         self.unused.retain(|unused| !self.filter.0[unused.index].includes);
     }
@@ -121,9 +126,10 @@ impl Exclusions {
     pub fn note_file(&mut self, root: &str, path: &str, is_taken: bool) {
         let filter = &self.filter;
         let rules = &filter.0;
+        let counts = |meant: &&Spelling| self.deletes || !meant.guards_only_deletions;
         self.unused.retain(|unused| !rules[unused.index].pattern.matches(root, path));
         for unused in self.unused.iter_mut().filter(|it| it.missed.is_none() && rules[it.index].includes != is_taken) {
-            if let Some(meant) = unused.spellings.iter().find(|meant| meant.pattern.matches(root, path))
+            if let Some(meant) = unused.spellings.iter().filter(counts).find(|meant| meant.pattern.matches(root, path))
                 && filter.takes(root, path) == is_taken
                 && filter.deciding(root, path).is_none_or(|deciding| deciding < unused.index)
             {

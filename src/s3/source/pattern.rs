@@ -25,11 +25,13 @@ pub struct Pattern {
 pub struct Spelling {
     pub pattern: Pattern,
     pub advice: String,
+    /// True if the pattern is so often meant as typed that only a deletion stops for it.
+    pub guards_only_deletions: bool,
 }
 
 impl Spelling {
     fn of(text: &str, advice: String) -> Option<Self> {
-        Some(Self { pattern: Pattern::parse(text).ok()?, advice })
+        Some(Self { pattern: Pattern::parse(text).ok()?, advice, guards_only_deletions: false })
     }
 
     /// A list of exclusions that many jobs share may well hold `build/*` where the source is `build`.
@@ -168,7 +170,24 @@ impl Pattern {
         }
     }
 
+    /// Whether it is written from the bucket's name or root. A leading `./` says that it is meant as typed.
+    pub fn starts_above(&self, bucket: &str, folder: &str) -> bool {
+        let text = self.glob.text();
+        let starts_with_bucket = text.strip_prefix(bucket).is_some_and(|rest| rest.starts_with('/'));
+        !self.typed.starts_with("./") && (starts_with_bucket || (!folder.is_empty() && text.starts_with(folder)))
+    }
+
+    /// For one that `starts_above`: any key at all shows that it is wrong, unless it matches one.
+    pub fn misplaced(&self, source: &str) -> Option<Spelling> {
+        let general = || "patterns are relative to the folder, and name neither it nor the bucket".to_owned();
+        Spelling::of("*", self.inside(source).map_or_else(general, |inside| inside.advice))
+    }
+
     pub fn inside_any(&self, sources: &[PathBuf]) -> Option<Spelling> {
+        let top = self.glob.text().split('/').next().unwrap_or_default();
+        if sources.iter().any(|source| source.join(top).is_dir()) {
+            return None;
+        }
         sources.iter().find_map(|source| self.inside(&source.to_string_lossy()).filter(Spelling::is_for_a_part))
     }
 
@@ -183,7 +202,10 @@ impl Pattern {
             let is_one_name = !name.contains('/') && !name.starts_with('*') && !matches!(name, "" | ".");
             (is_one_name.then_some(typed.as_str())?, "for the top alone")
         };
-        Spelling::of(&format!("**/{rest}"), format!("write \"**/{rest}\" for any depth, or \"./{typed}\" {as_typed}"))
+        let advice = format!("write \"**/{rest}\" for any depth, or \"./{typed}\" {as_typed}");
+        // `logs/*` is how the AWS CLI says "the top-level folder".
+        let guards_only_deletions = !typed.starts_with("*/") && typed.ends_with("/*");
+        Spelling::of(&format!("**/{rest}"), advice).map(|spelling| Spelling { guards_only_deletions, ..spelling })
     }
 
     /// Each of the patterns that commas may have been meant to separate.

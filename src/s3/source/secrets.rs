@@ -48,7 +48,7 @@ fn is_secret_name(name: &OsStr) -> bool {
     // An editor's backup holds the same.
     let name = name.trim_end_matches('~').to_ascii_lowercase();
     let variant = name.strip_prefix(".env").and_then(|rest| rest.strip_prefix(['.', '_', '-']));
-    let is_real_env = |variant: &str| !variant.split('.').any(|word| EXAMPLES.contains(&word));
+    let is_real_env = |variant: &str| !variant.split(['.', '_', '-']).any(|word| EXAMPLES.contains(&word));
     name == ".env" || variant.is_some_and(is_real_env) || NAMES.contains(&name.as_str())
 }
 

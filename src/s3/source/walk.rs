@@ -181,7 +181,7 @@ impl Search<'_> {
             taken.find(|path| pattern.matches(root, path))
         };
         for &(flag, pattern) in self.patterns.iter().filter(|(_, pattern)| first_match(pattern).is_none()) {
-            for Spelling { pattern: meant, advice } in
+            for Spelling { pattern: meant, advice, .. } in
                 pattern.inside_any(paths).into_iter().chain(pattern.other_spellings())
             {
                 if let Some(path) = first_match(&meant) {

@@ -1,7 +1,7 @@
 //! What a store makes of checksums and conditions. Those other than AWS may ignore or refuse either.
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use super::api::{Condition, Integrity, Receipt};
 use crate::engine::{CallError, Stop};
@@ -69,8 +69,8 @@ pub struct StoreFeatures {
     pub etags_are_md5: Cell<bool>,
     /// Whether the store refuses a part whose Content-MD5 is wrong; unknown until that has been tried.
     pub checks_md5: tokio::sync::OnceCell<bool>,
-    /// The names of the calls that the store keeps answering with something else.
-    pub lacking_calls: RefCell<BTreeSet<&'static str>>,
+    /// By name: true for a call that has worked, and false for one that the store keeps answering with something else.
+    pub has_call: RefCell<BTreeMap<&'static str, bool>>,
 }
 
 impl StoreFeatures {
@@ -82,7 +82,7 @@ impl StoreFeatures {
             if_match: Cell::new(if on_aws { IfMatch::Quoted } else { IfMatch::Unproven }),
             etags_are_md5: Cell::new(on_aws),
             checks_md5: tokio::sync::OnceCell::new(),
-            lacking_calls: RefCell::default(),
+            has_call: RefCell::default(),
         }
     }
 

@@ -1,14 +1,15 @@
 //! Objects that have the name of a folder, on the stores that cannot show both.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
 use tokio::sync::OnceCell;
 
 use super::api::{LIST_VERSIONS, ListRange};
-use super::bucket::{Bucket, Work};
+use super::bucket::{Bucket, KeyStatus, Work};
 use super::features::hides_keys_under_objects;
+use super::listing;
 use crate::engine::Stop;
 use crate::model::{Code, Problem};
 use crate::s3::spelling::ancestors;
@@ -28,6 +29,20 @@ enum Listed {
 pub struct Obstacles(RefCell<HashMap<String, Rc<OnceCell<Listed>>>>);
 
 impl Obstacles {
+    /// Settles the folders of many new keys with a few pages. `check` asks about the rest.
+    pub async fn learn(&self, bucket: &Bucket<'_>, keys: impl Iterator<Item = &str>) -> Result<(), Stop> {
+        let names = keys.flat_map(ancestors).filter(|name| name.len() >= bucket.options.folder.len());
+        let names = Vec::from_iter(BTreeSet::from_iter(names));
+        let seen = listing::survey(bucket, &names, false).await?;
+        let mut known = self.0.borrow_mut();
+        for (name, seen) in names.iter().zip(seen) {
+            let listed = if matches!(seen, KeyStatus::Present(_)) { Listed::Itself } else { Listed::Others };
+            known.insert((*name).to_owned(), Rc::new(OnceCell::from(listed)));
+            known.insert(format!("{name}/"), Rc::new(OnceCell::from(Listed::Others)));
+        }
+        Ok(())
+    }
+
     /// Fails if a folder above `key` is also an object, or a delete marker that hides keys.
     pub async fn check(&self, bucket: &Bucket<'_>, key: &str) -> Result<(), Stop> {
         let ends = ancestors(key).flat_map(|above| [above.len(), above.len() + 1]);
@@ -63,7 +78,9 @@ async fn list(bucket: &Bucket<'_>, prefix: &str) -> Result<Listed, Stop> {
         Ok(Some(page)) if page.items.iter().any(|(key, _)| key == prefix) => Ok(Listed::Itself),
         Ok(Some(page)) if page.items.is_empty() && page.next.is_none() => Ok(Listed::Nothing),
         Ok(_) => Ok(Listed::Others),
-        Err(stop) => bucket.note_refused_listing(stop).map(|()| Listed::Others),
+        // A policy may allow the folder and nothing above it.
+        Err(stop) if stop.refusal().is_some() => Ok(Listed::Others),
+        Err(stop) => Err(stop),
     }
 }
 

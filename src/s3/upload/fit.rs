@@ -45,23 +45,29 @@ pub async fn ask<T, F>(bucket: &Bucket<'_>, api: &'static Api, call: impl Fn() -
 where
     F: Future<Output = CallResult<T>>,
 {
-    if bucket.features.lacking_calls.borrow().contains(api.name) {
+    let has_call = || bucket.features.has_call.borrow().get(api.name).copied();
+    if has_call() == Some(false) {
         return Ok(Answer::Refused);
     }
     let mut odd_replies = 0;
     let attempt = async || loop {
         match bucket.attempt(api, Work::Brief, None, &call).await {
-            Ok(shown) => return Ok(Answer::Shown(shown)),
+            Ok(shown) => {
+                bucket.features.has_call.borrow_mut().insert(api.name, true);
+                return Ok(Answer::Shown(shown));
+            }
             Err(stop) if stop.is_denial() => return Ok(Answer::Denied),
             Err(stop) if stop.has_code("NoSuchKey") => return Err(not_visible()),
             Err(stop) if stop.refusal().is_some_and(|error| !error.is_about_credentials()) => {
                 return Ok(Answer::Refused);
             }
             // It is repeated here, since giving way to other objects would start the count anew.
-            Err(Stop::Call(error)) if error.status == Some(200) && !bucket.features.has_whole_api() => {
+            Err(Stop::Call(error))
+                if error.status == Some(200) && !bucket.features.has_whole_api() && has_call() != Some(true) =>
+            {
                 odd_replies += 1;
                 if odd_replies >= ODD_REPLIES {
-                    bucket.features.lacking_calls.borrow_mut().insert(api.name);
+                    bucket.features.has_call.borrow_mut().insert(api.name, false);
                     return Ok(Answer::Refused);
                 }
                 bucket.run.back_off(&error, odd_replies).await?;

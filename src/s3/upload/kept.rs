@@ -43,8 +43,9 @@ pub async fn settings(
     {
         shown.content_type = object.content_type.map(String::from).or(shown.content_type);
     }
-    shown.retention.take_if(|lock| lock.until <= bucket.run.clock.now().as_second());
-    shown.legal_hold.take_if(|is_on| !*is_on);
+    // The locked version stays as it is, and a lock on the new one would need a further permission.
+    shown.retention.take_if(|lock| broken.is_none() || lock.until <= bucket.run.clock.now().as_second());
+    shown.legal_hold.take_if(|is_on| broken.is_none() || !*is_on);
     let mut kept = flags.laid_over(shown);
     match (ask(bucket, &GET_OBJECT_TAGGING, || bucket.store.tags(key)).await?, broken) {
         (Answer::Shown(mut tags), _) => {

@@ -24,7 +24,7 @@ use super::store::obstacles::Obstacles;
 pub struct Uploader<'a> {
     pub bucket: &'a Bucket<'a>,
     samples: applied::Samples,
-    obstacles: Obstacles,
+    pub obstacles: Obstacles,
     /// The resume records that earlier runs left. They are listed once, so that a tree of small files costs nothing.
     records: OnceCell<BTreeSet<PathBuf>>,
 }
