@@ -5,6 +5,8 @@ import os
 import signal
 import socket
 import sys
+import time
+from email.utils import formatdate
 
 import pytest
 
@@ -115,6 +117,18 @@ def test_a_launch_that_is_not_ready_stays_and_a_wait_confirms_it_later(settle, n
     report = settle.report("ec2", "launch", "build", "--wait-only", "--grace=0s", *checks)
 
     assert report.target(instance)["evidence"]["ready"] == [check, "status-checks"]
+
+
+def test_a_launch_that_passes_its_ttl_during_the_checks_is_renewed(settle, proxy, network, port):
+    run = settle.start(*network.launch("build"), "--ttl=1h", "--wait-for", check_of(port))
+    proxy.wait_for_calls("CreateTags")
+    # settle takes the time from AWS's replies.
+    proxy.inject(faults.reply_headers(add={"date": formatdate(time.time() + 7200, usegmt=True)})).wait(2)
+
+    port.listen()
+    run.wait().expect(0)
+
+    assert settle.report("ec2", "teardown", "--expired", "--dry-run").targets() == []
 
 
 def test_only_the_instances_own_agent_online_passes(settle, proxy, network):
@@ -235,6 +249,18 @@ def test_a_spot_interruption_of_one_instance_stops_the_command_and_the_others_go
     assert (report["error"]["code"], report["error"]["retryable"]) == ("InstanceEnded", True)
     assert "SpotInstanceTermination" in report["error"]["message"]
     assert (job.has("SIGTERM"), len(network.instances()), network.everything()) == (True, 2, [])
+
+
+def test_a_command_that_dies_with_its_instance_is_a_spot_interruption(emulator, network, job):
+    run = job.start()
+    seen = job.started()
+
+    emulator.control("ec2_interrupt", instance_id=seen["SETTLE_INSTANCE_IDS"])
+    os.kill(seen["pid"], signal.SIGTERM)
+    report = run.wait().report(1)
+
+    assert (report["error"]["code"], report["error"]["retryable"]) == ("InstanceEnded", True)
+    assert (report["command_exit_code"], network.everything()) == (7, [])
 
 
 def test_a_look_that_is_refused_does_not_stop_the_command(proxy, network, job):

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from support import faults
-from support.bill import Eksctl, Zone, host_of, whole_inventory
+from support.bill import Eksctl, Gateways, Zone, eksctl_mark, host_of, whole_inventory
 from support.bill_fixtures import *  # noqa: F403
 from support.bill_fixtures import SHOP, STACK, apply, tear_down
 from support.ec2 import Network, tags_of
@@ -41,6 +41,22 @@ def test_a_rerun_takes_nothing_that_the_first_run_kept_and_is_not_stopped_by_it(
     writes = proxy.writes()
     settle.report(*by_arn(shop))
     assert proxy.writes() == writes
+
+
+@pytest.mark.parametrize("suffixes", [["cluster", "addon-old"], ["addon-old"]], ids=["an old first stack", "none"])
+def test_the_vpcs_tag_keeps_older_stacks_that_no_first_stack_dates(settle, proxy, emulator, aws, shop, suffixes):
+    held = {"cluster": Gateways(aws, Network(aws)).resources(), "addon-old": {}}
+    old = {"tags": eksctl_mark("shop"), "age": 10 * AGE_SECONDS}
+    older = [emulator.control("stack_add", name=f"eksctl-shop-{it}", resources=held[it], **old) for it in suffixes]
+    first = settle.report(*by_arn(shop))
+    writes = proxy.writes()
+
+    rerun = settle.report(*by_arn(shop))
+
+    assert rerun.statuses(STACK) == first.statuses(STACK) == dict.fromkeys(older, "kept")
+    assert proxy.writes() == writes
+    [vpc] = aws.ec2.describe_vpcs(VpcIds=[shop.network.vpc])["Vpcs"]
+    assert tags_of(vpc)["settle:teardown"].startswith(f"{shop.arn}@")
 
 
 def test_the_first_stack_dates_the_others_when_the_cluster_left_no_tag(settle, aws, neighbours, shop, stacks):

@@ -92,6 +92,16 @@ def test_a_notebook_run_that_is_older_than_the_default_listing_counts(settle, em
     assert_swept(clusters, settle.report(*SWEEP, "--yes"), [], [cluster])
 
 
+def test_a_notebook_run_that_names_no_cluster_keeps_all_until_it_ends(settle, proxy, clusters, create):
+    both = [create(), create()]
+    clusters.add_notebook_run(both[0])
+    proxy.inject(faults.replace_text('"ExecutionEngineId"', '"Unknown"'), "ListNotebookExecutions")
+
+    assert settle.report(*SWEEP, "--dry-run").statuses() == dict.fromkeys(both, "kept")
+    clusters.finish_work(both[0])
+    assert_swept(clusters, settle.report(*SWEEP, "--yes"), both, [])
+
+
 def test_the_latest_sample_decides_and_with_none_the_rest_does(settle, clusters, create):
     signs = [{"IsIdle": 0}, {"AppsRunning": 2}, {"AppsPending": 1}]
     kept, calmed, silent = [create() for _ in signs], create(), create()
@@ -183,6 +193,16 @@ def test_a_check_with_no_answer_holds_the_write_back_until_it_has_one(settle, pr
     run.wait().expect(0)
 
     assert (writes_meanwhile, clusters.state(idle)) == ([], "TERMINATED")
+
+
+@pytest.mark.parametrize("call", ["ListSteps", "ListSessions"])
+def test_a_dry_run_plans_no_cluster_whose_check_has_no_answer(settle, proxy, create, idle, call):
+    other = create()
+    proxy.inject(faults.error(500, "InternalServerError"), call, contains=idle)
+
+    plan = settle.report(*SWEEP, "--dry-run", "--timeout=0", code=3)
+
+    assert plan.statuses() == {idle: "unconfirmed", other: "planned"}
 
 
 def test_include_busy_and_plain_ids_need_none_of_the_checks(settle, proxy, clusters, create):

@@ -118,6 +118,25 @@ def test_a_denied_listing_of_sessions_fails_only_where_there_can_be_some(settle,
     assert applications.states() == {interactive: "STARTED", batch: "STOPPED"}
 
 
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        faults.error(404, "UnknownOperationException"),
+        faults.error(403, "AccessDeniedException", "Unable to determine service/operation name to be authorized"),
+    ],
+    ids=["404", "403"],
+)
+def test_a_region_without_the_listing_fails_only_an_application_with_sessions_on(settle, proxy, applications, refusal):
+    studio, with_sessions = applications.create(), applications.create()
+    applications.change(studio, interactive={"studioEnabled": True})
+    applications.change(with_sessions, interactive={"sessionEnabled": True})
+    proxy.inject(refusal, contains=SESSIONS)
+
+    settle.run(*STOP, studio, with_sessions, "--grace=0")
+
+    assert applications.states() == {studio: "STOPPED", with_sessions: "STARTED"}
+
+
 def test_a_session_that_starts_after_the_plan_saves_its_application(settle, applications):
     used, unused = applications.create(), applications.create()
     plan = settle.report(*DELETE, *SELECT, "--dry-run")

@@ -140,6 +140,22 @@ def test_a_plan_that_cancels_jobs_needs_the_flag(settle, proxy, applications, by
     assert proxy.writes() == []
 
 
+@pytest.mark.parametrize("case", ["a named cluster", "Trino", "an application"])
+def test_a_plan_that_waits_for_work_or_ignores_it_needs_the_flag(settle, proxy, clusters, applications, case):
+    clusters.create(applications=["Trino"])
+    applications.create(busy=True)
+    command, flag = {
+        "a named cluster": (("emr", "terminate", clusters.create(name="load", busy=True)), "--drain"),
+        "Trino": (SWEEP, "--include-busy"),
+        "an application": (("emr-serverless", "delete", "--match-name=etl"), "--drain"),
+    }[case]
+    plan = settle.report(*command, flag, "--dry-run")
+
+    assert flag in settle.usage_error(*command, "--plan=-", stdin=json.dumps(plan).encode())
+    assert proxy.writes() == []
+    assert apply(settle, command, plan, flag, "--dry-run").statuses() == plan.statuses()
+
+
 def test_a_flag_that_the_plan_made_no_use_of_may_be_left_out(settle, clusters):
     cluster = clusters.create()
     plan = settle.report(*SWEEP, "--include-busy", "--disable-protection", "--dry-run")

@@ -228,3 +228,12 @@ def test_listed_regions_need_no_default_one(settle, account):
 def test_regions_that_make_no_sense_are_refused(settle, proxy, arguments):
     assert "regions" in settle.usage_error(*arguments, "--yes")
     assert proxy.calls() == []
+
+
+@each_sweep
+def test_a_denied_regions_hint_says_how_to_leave_it_out(settle, proxy, account):
+    proxy.inject(faults.DENY, **in_region(IRELAND))
+
+    plan = settle.report(*account.command, BOTH, "--dry-run", code=4)
+
+    assert f"--exclude-regions {IRELAND}" in plan.target(IRELAND)["error"]["hint"]

@@ -72,6 +72,16 @@ def test_more_than_five_eks_matches_change_nothing(settle, proxy, eks):
     assert proxy.writes() == []
 
 
+def test_what_a_finished_teardown_has_kept_does_not_count_as_a_match(settle, eks):
+    sweep = (*EKS, "--match-name=pr-*", "--keep=elbv2:load-balancer", "--max-targets=1", "--yes")
+    first = eks("pr-1")
+    first.balancer([first.group])
+    settle.report(*sweep)
+    eks("pr-2")
+
+    assert settle.report(*sweep).statuses("eks:cluster") == {"pr-1": "confirmed", "pr-2": "confirmed"}
+
+
 def test_an_eks_cluster_whose_tags_may_not_be_read_is_left_and_stops_no_other(settle, proxy, aws, eks):
     eks("pr-1", keep="1"), eks("pr-2")
     proxy.inject(faults.DENY, "eks:DescribeCluster", contains="pr-1")
@@ -218,13 +228,18 @@ def test_idle_time_counts_from_the_last_step_to_end_or_else_from_readiness(settl
     assert clusters.states() == dict.fromkeys(taken, "TERMINATED") | dict.fromkeys(spared, "WAITING")
 
 
-def test_a_long_step_that_ended_last_counts_though_a_page_of_newer_ones_hides_it(settle, proxy, clusters, idle):
+@pytest.mark.parametrize("failures", [0, 4], ids=["read for the plan", "missed by the plan"])
+def test_a_long_step_that_ended_last_counts_though_a_page_of_newer_ones_hides_it(
+    settle, proxy, clusters, idle, failures
+):
     def page(hours_ago, **marker):
         timeline = {"EndDateTime": (datetime.now(UTC) - timedelta(hours=hours_ago)).timestamp()}
         steps = [{"Status": {"State": "COMPLETED", "Timeline": timeline}}]
         return faults.reply(200, json.dumps({"Steps": steps, **marker}))
 
     used, unused = idle(9), idle(9)
+    if failures:
+        proxy.inject(faults.error(500, "InternalServerError"), "ListSteps", contains=used, times=failures)
     for cluster, hours in ((used, 1), (unused, 3)):
         proxy.inject(page(hours), "ListSteps", contains=f"older-{cluster}")
         proxy.inject(page(8, Marker=f"older-{cluster}"), "ListSteps", contains=cluster)

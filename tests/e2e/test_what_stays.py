@@ -1,13 +1,14 @@
 """What a run leaves is in each form of its report, with a command that works as it is printed."""
 
 import shlex
+import signal
 
 import pytest
 
 from support import faults
 from support.bill import Zone, host_of
 from support.bill_fixtures import *  # noqa: F403
-from support.bill_fixtures import SHOP, billing
+from support.bill_fixtures import SHOP, billing, tear_down
 from support.states import FROM_STDIN, eks_resource, resource, state
 
 
@@ -59,3 +60,32 @@ def test_a_quiet_run_that_does_not_finish_says_what_bills(settle, clusters):
     cluster = clusters.create(protected=True)
 
     assert f"{cluster}, by the hour" in settle.run("emr", "terminate", cluster, "--quiet").expect(1).stdout
+
+
+def test_kept_balancers_and_instances_are_in_remains(settle, shop):
+    foreign_target = shop.target_group(tags={"team": "web"}, protocol="TCP")
+    kept = [shop.balancer([], foreign_target, kind="network"), shop.classic_balancer([]), shop.instance()]
+
+    for mode in (["--dry-run"], []):
+        report = tear_down(settle, "--keep=ec2:instance,elb:load-balancer", *mode)
+
+        assert billing(report) == dict.fromkeys(kept, "hourly")
+
+
+def test_a_cluster_whose_search_is_denied_is_in_remains(settle, proxy, shop):
+    proxy.inject(faults.DENY, "DescribeVolumes")
+
+    report = tear_down(settle, code=4)
+
+    assert (report.target("shop")["state"], billing(report)) == ("ACTIVE", {"shop": "hourly"})
+
+
+@pytest.mark.parametrize("ending", ["signal", "deadline"])
+def test_a_teardown_that_is_cut_short_lists_its_gateway(settle, proxy, shop, gateways, ending):
+    held = proxy.inject(faults.HOLD, "DeleteCluster")
+    run = settle.start(*SHOP, "--yes", "--output=json", *["--timeout=5s"] * (ending == "deadline"))
+    held.wait_held()
+
+    report = run.stop(signal.SIGINT).report(130) if ending == "signal" else run.wait().report(3)
+
+    assert billing(report) == dict.fromkeys(["shop", gateways.nat, gateways.address], "hourly")
