@@ -8,6 +8,7 @@ use std::time::Duration;
 use clap::ValueHint;
 
 use super::args::typed::Typed;
+use super::text_file::is_descriptor;
 use super::{file_url, text_file};
 use crate::model::Report;
 
@@ -16,11 +17,6 @@ pub enum ReportFile {
     Replaced(PathBuf),
     /// A device or a pipe.
     WrittenInto(PathBuf),
-}
-
-/// Such a path may lead to a log that others write too.
-pub fn is_descriptor(path: &Path) -> bool {
-    ["/dev/fd", "/dev/stdout", "/dev/stderr", "/proc"].iter().any(|start| path.starts_with(start))
 }
 
 fn beside(path: &Path) -> PathBuf {

@@ -1,6 +1,6 @@
 //! `settle show`: saved reports and plans, for people.
 
-use std::io::BufRead;
+use std::io::{BufRead, Read};
 use std::path::PathBuf;
 
 use super::text_file;
@@ -23,11 +23,12 @@ fn restored(mut report: Report) -> Report {
     report
 }
 
-fn parse(mut text: &mut dyn BufRead) -> Result<Report, String> {
-    let start = text.fill_buf().map_err(|error| format!("cannot be read: {error}"))?;
+fn parse(text: &mut dyn BufRead) -> Result<Report, String> {
+    let mut start = Vec::new();
+    text.take(4096).read_to_end(&mut start).map_err(|error| format!("cannot be read: {error}"))?;
     let is_blank = start.trim_ascii().is_empty();
     let is_event = start.starts_with(b"{\"type\":");
-    match serde_json::from_reader::<_, Report>(&mut text) {
+    match serde_json::from_reader::<_, Report>(start.as_slice().chain(text)) {
         Ok(report) if report.schema > SCHEMA => Err("was saved by a later version of settle; upgrade".into()),
         Ok(report) => Ok(restored(report)),
         Err(error) if error.is_eof() && is_blank => Err(format!("is empty; {HOW}")),

@@ -11,6 +11,11 @@ use indicatif::HumanBytes;
 use super::file_url;
 use crate::render::RetryWouldBlock;
 
+/// Such a path may lead to a log that others write too.
+pub fn is_descriptor(path: &Path) -> bool {
+    ["/dev/fd", "/dev/stdout", "/dev/stderr", "/proc"].iter().any(|start| path.starts_with(start))
+}
+
 pub fn is_stdin(path: &Path) -> bool {
     path.as_os_str() == "-"
 }

@@ -24,7 +24,9 @@ pub fn as_meant(data: Vec<u8>) -> Vec<u8> {
     let decoded = decoded.ok().map(|script| unmarked(&script));
     let data = decoded.filter(|script| STARTS.iter().any(|start| script.starts_with(start))).unwrap_or(data);
     let first_line = data.split(|&byte| byte == b'\n').next().unwrap_or_default();
-    if first_line.starts_with(b"#!") && first_line.ends_with(b"\r") {
+    // A script in a legacy encoding has no control bytes, while the archive that follows an installer's script has.
+    let is_text = data.iter().all(|byte| !byte.is_ascii_control() || b"\t\n\x0c\r\x1b".contains(byte));
+    if is_text && first_line.starts_with(b"#!") && first_line.ends_with(b"\r") {
         return (0..data.len()).filter(|&at| !data[at..].starts_with(b"\r\n")).map(|at| data[at]).collect();
     }
     data
@@ -40,7 +42,14 @@ mod tests {
         for saved in [&b"IyEvYmluL3NoCg==\n"[..], b"\xef\xbb\xbf#!/bin/sh\n", b"#!/bin/sh\r\n", &utf16] {
             assert_eq!(as_meant(saved.into()), b"#!/bin/sh\n");
         }
-        for data in [&b""[..], b"abcd", b"\x1f\x8b\r\n", b"#!/bin/sh\nprintf 'a\r\n'", b"\xff\xfe\x00\xd8"] {
+        for data in [
+            &b""[..],
+            b"abcd",
+            b"\x1f\x8b\r\n",
+            b"#!/bin/sh\nprintf 'a\r\n'",
+            b"#!/bin/sh\r\n\x1f\x8b\r\n",
+            b"\xff\xfe\x00\xd8",
+        ] {
             assert_eq!(as_meant(data.into()), data);
         }
     }

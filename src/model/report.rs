@@ -258,3 +258,9 @@ pub struct Report {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub terraform_doubtful: Option<Vec<String>>,
 }
+
+impl Report {
+    pub fn is_plan(&self) -> bool {
+        self.status == RunStatus::Planned || self.targets.iter().any(|target| target.status == Status::Planned)
+    }
+}

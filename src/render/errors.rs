@@ -2,8 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::table::ids;
-use super::text::{RED, YELLOW, shortened, wrapped, wrapped_hint};
+use super::text::{RED, YELLOW, ids, shortened, wrapped, wrapped_hint};
 use crate::model::text::escaped;
 use crate::model::{Changed, Code, Exit, Problem, Report, TargetReport};
 

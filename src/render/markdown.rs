@@ -99,7 +99,7 @@ fn verdict(name: &str, report: &Report) -> String {
 
 fn sections(name: &str, report: &Report) -> Vec<Section> {
     let targets = &report.targets;
-    let planning = table::is_plan(report);
+    let planning = report.is_plan();
     let now = table::ended(report);
     let has_regions = targets.iter().any(|target| target.region != targets[0].region);
     let row = |target: &TargetReport| {

@@ -1,7 +1,6 @@
 //! The end of a text report: what stays, and the way out of Terraform.
 
-use super::table::{ids, is_plan};
-use super::text::{BOLD, DIM, wrapped, wrapped_hint};
+use super::text::{BOLD, DIM, ids, wrapped, wrapped_hint};
 use crate::model::text::escaped;
 use crate::model::{Billing, Remnant, Report, RunStatus};
 
@@ -37,7 +36,7 @@ fn list(report: &Report, cost: &str, remains: &[&Remnant], width: Option<usize>)
         let hint = wrapped_hint(&format!("    {}", escaped(&same_hint[0].hint)), "    ", width);
         out += &format!("{DIM}{hint}{DIM:#}\n");
     }
-    let verb = if is_plan(report) { "would remain" } else { "remain" };
+    let verb = if report.is_plan() { "would remain" } else { "remain" };
     if out.is_empty() { out } else { format!("\n{BOLD}These {verb}, {cost}:{BOLD:#}\n{out}") }
 }
 

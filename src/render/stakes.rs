@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
-use super::table::{MOST_LISTED, ids};
-use super::text::{BOLD, wrapped};
+use super::table::MOST_LISTED;
+use super::text::{BOLD, ids, wrapped};
 use crate::model::text::escaped;
 use crate::model::{Evidence, Remnant, Status, TargetReport};
 

@@ -6,12 +6,10 @@ use std::time::Duration;
 use indicatif::HumanBytes;
 use jiff::Timestamp;
 
-use super::text::{BOLD, DIM, RED, shortened, status_style, wrapped};
+use super::text::{BOLD, DIM, RED, ids, shortened, status_style, wrapped};
 use super::{remains, summary};
 use crate::model::text::{age, counted, escaped, place};
-use crate::model::{
-    Changed, Evidence, Level, PrefixEvidence, Progress, Proof, Report, RunStatus, Status, TargetReport,
-};
+use crate::model::{Changed, Evidence, Level, PrefixEvidence, Progress, Proof, Report, Status, TargetReport};
 
 /// With more targets than this, those that went well are only counted.
 pub const MOST_LISTED: usize = 40;
@@ -100,12 +98,6 @@ fn tree(
         }
     }
     out
-}
-
-/// A list of ids, each cut to fit an indented line.
-pub fn ids<'a>(ids: impl Iterator<Item = &'a str>, width: Option<usize>) -> String {
-    let room = width.map_or(usize::MAX, |width| width.saturating_sub(8));
-    ids.map(|id| shortened(&escaped(id), room)).collect::<Vec<_>>().join(", ")
 }
 
 pub fn contents(prefix: &PrefixEvidence) -> Vec<String> {
@@ -223,10 +215,6 @@ fn plan_of(
     format!("{BOLD}Plan for {}{BOLD:#}\n{listed}", escaped(&place(account, targets)))
 }
 
-pub fn is_plan(report: &Report) -> bool {
-    report.status == RunStatus::Planned || report.targets.iter().any(|target| target.status == Status::Planned)
-}
-
 /// Ages in a report are as of this moment.
 pub fn ended(report: &Report) -> Timestamp {
     report
@@ -237,7 +225,7 @@ pub fn ended(report: &Report) -> Timestamp {
 
 /// `name` is the command as it was typed.
 pub fn report(name: &str, report: &Report, quiet: bool, verbose: bool, width: Option<usize>) -> String {
-    let planning = is_plan(report);
+    let planning = report.is_plan();
     let total = report.targets.len();
     let is_long = !verbose && total > if report.progress == Progress::Bytes { 1 } else { MOST_LISTED };
     // What is unchanged is only counted, and what failed is listed with its error.

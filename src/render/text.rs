@@ -4,6 +4,7 @@ use anstyle::{AnsiColor, Style};
 use console::measure_text_width;
 
 use crate::model::Status;
+use crate::model::text::escaped;
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -57,6 +58,12 @@ pub fn wrapped_hint(hint: &str, indent: &str, width: Option<usize>) -> String {
     let command = format!("{indent}{}", &hint[start + 1..]);
     let command = wrapped(&command, indent, width.map(|width| width - 2)).replace('\n', " \\\n");
     if prose.trim().is_empty() { command } else { format!("{}\n{command}", wrapped(prose, indent, width)) }
+}
+
+/// A list of ids, each cut to fit an indented line.
+pub fn ids<'a>(ids: impl Iterator<Item = &'a str>, width: Option<usize>) -> String {
+    let room = width.map_or(usize::MAX, |width| width.saturating_sub(8));
+    ids.map(|id| shortened(&escaped(id), room)).collect::<Vec<_>>().join(", ")
 }
 
 #[cfg(test)]

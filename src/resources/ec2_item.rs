@@ -80,6 +80,7 @@ impl<'de, T: Ec2Item> Visitor<'de> for Listing<T> {
 
 pub async fn list<T: Ec2Item>(ec2: &Client, query: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
     let (query, by_id) = T::ID_FILTER.map_or((&Query::All, ""), |filter| (query, filter));
+    let token = token.filter(|_| T::REPLY.len() > 1);
     let form = ec2::search(query, by_id, token).set("IncludeManagedResources", T::MAY_BE_MANAGED.then_some(true));
     let Listing::<T>(page) = ec2.call(T::DESCRIBE, form.set("MaxResults", T::PAGE_SIZE)).await?;
     Page::of(page.items.into_iter().map(T::resource), page.next.as_deref())

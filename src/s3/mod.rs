@@ -1,13 +1,13 @@
 //! S3 in layers: the store, local files, one comparison and one deleter, and each job on top of those.
 
 pub mod cache;
-
 pub mod compare;
 pub mod deleter;
 pub mod download;
 pub mod erase;
 pub mod mirror;
 pub mod pairing;
+pub mod partial_name;
 pub mod parts;
 pub mod removal;
 pub mod source;

@@ -95,7 +95,7 @@ impl Goal for Rounds<'_, '_> {
 
     fn judge(&mut self, searched_for: u8) -> Result<Verdict<Option<u8>>, Stop> {
         let teardown = self.teardown;
-        if !teardown.has_changed_any() {
+        if !teardown.has_changed_any() && teardown.run().mode != Mode::WaitOnly {
             teardown.check_before_first_write();
         }
         teardown.check_plan_covers(self.round);

@@ -56,7 +56,8 @@ def test_the_vpcs_tag_keeps_older_stacks_that_no_first_stack_dates(settle, proxy
     assert rerun.statuses(STACK) == first.statuses(STACK) == dict.fromkeys(older, "kept")
     assert proxy.writes() == writes
     [vpc] = aws.ec2.describe_vpcs(VpcIds=[shop.network.vpc])["Vpcs"]
-    assert tags_of(vpc)["settle:teardown"].startswith(f"{shop.arn}@")
+    assert tags_of(vpc)["settle:kept:shop"].startswith(f"{shop.arn}@")
+    assert "settle:teardown" not in tags_of(vpc), "that tag would vouch for --delete-vpc"
 
 
 def test_the_first_stack_dates_the_others_when_the_cluster_left_no_tag(settle, aws, neighbours, shop, stacks):

@@ -123,7 +123,7 @@ def test_wrong_arguments_are_refused_before_any_call(sealed, proxy):
         (TypeError, settle_aws.s3_get, ["s3://bucket/key", io.BytesIO()], {}),
         (UsageError, settle_aws.s3_sync, ["s3://bucket/site", "tree"], {"delete": True}),
         (UsageError, settle_aws.s3_sync, ["tree", "s3://bucket/site"], {"require_checksum": True}),
-        (UsageError, settle_aws.s3_sync, ["tree", "s3://bucket/"], {"delete": True, "allow_empty": True}),
+        (settle_aws.Failed, settle_aws.s3_sync, ["tree", "s3://bucket/"], {"delete": True, "allow_empty": True}),
         (UsageError, settle_aws.s3_verify, ["s3://bucket/key", "tree"], {}),
         (UsageError, settle_aws.s3_rm, [[]], {}),
         (UsageError, settle_aws.s3_rm, ["s3://bucket/"], {"recursive": True, "yes": True}),

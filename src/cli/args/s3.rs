@@ -395,7 +395,8 @@ impl Put {
                     found.exclusions.check("sent")?;
                 }
                 if !self.allow_secrets {
-                    secrets::check(&found)?;
+                    let folders = found.coverage.roots.iter().filter(|root| !root.is_empty);
+                    secrets::check(folders.map(|root| root.place.as_path()), &found.secrets)?;
                 }
                 if options.delete && found.coverage.roots.len() != paths.len() {
                     return Err("with --delete, every source must be a directory".into());

@@ -40,7 +40,9 @@ impl<'a> Owners<'a> {
         let mut network_stack = None;
         if let Some(search) = &stacks {
             listed = search.list(finder).await?;
-            if let Some(first) = search.first_stack().filter(|_| facts.created.is_none()) {
+            if let Some(first) =
+                search.first_stack().filter(|first| facts.created.is_none() && !search.is_kept(&first.id))
+            {
                 facts.bound(search.vpc_of_first_stack(finder).await?, first.created);
             }
             if network.is_none() {

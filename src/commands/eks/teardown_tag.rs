@@ -11,13 +11,22 @@ pub const KEY: &str = "settle:teardown";
 /// Beside it, if selectors chose the cluster: their digest.
 pub const SELECTOR: &str = "settle:selector";
 
+/// The key that dates a cluster for the sake of a kept stack. It vouches for no deletion, and clusters share VPCs.
+pub fn kept_key(cluster: &str) -> String {
+    format!("settle:kept:{cluster}")
+}
+
 pub fn value(arn: &str, created: Timestamp) -> String {
     format!("{arn}@{created:.0}")
 }
 
 /// When the cluster was made, if the group is tagged for this one.
 pub fn read(group: &Resource, arn: &str) -> Option<Timestamp> {
-    group.tag(KEY)?.strip_prefix(arn)?.strip_prefix('@')?.parse().ok()
+    read_key(group, KEY, arn)
+}
+
+pub fn read_key(resource: &Resource, key: &str, arn: &str) -> Option<Timestamp> {
+    resource.tag(key)?.strip_prefix(arn)?.strip_prefix('@')?.parse().ok()
 }
 
 /// The two tags of one teardown.
@@ -47,7 +56,7 @@ impl TeardownTags {
     }
 }
 
-async fn write(
+pub async fn write(
     finder: &Finder,
     of: &'static ResourceType,
     permitted: &[(Permit, String)],

@@ -47,7 +47,7 @@ impl Request {
             (!self.options.delete_security_groups).then(|| "--delete-security-groups".into())
         } else if item.has_note(PROTECTION_WILL_BE_LIFTED) && !self.options.disable_protection {
             Some("--disable-protection".into())
-        } else if item.has_note(WORK_WILL_BE_WAITED_FOR) && !self.options.must_be_idle() {
+        } else if item.has_note(WORK_WILL_BE_WAITED_FOR) && !self.options.drain {
             Some("--drain".into())
         } else {
             (was_busy && self.options.only_idle).then(|| "--include-busy or --drain".into())

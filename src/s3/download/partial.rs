@@ -13,8 +13,9 @@ use std::time::{Duration, SystemTime};
 
 use jiff::Timestamp;
 
-use super::place::{PARTIAL_END, PARTIAL_START, Place, is_partial_name};
+use super::place::Place;
 use crate::s3::cache::digest_of;
+use crate::s3::partial_name::{PARTIAL_END, PARTIAL_START, is_partial_name};
 use crate::s3::source::digest::{self, Algorithm};
 use crate::s3::source::fingerprint::Fingerprint;
 use crate::s3::source::payload::Piece;

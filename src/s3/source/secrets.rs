@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 
 use super::aside::original_name;
 use super::pattern::absolute;
-use super::walk::Sources;
 
 const NAMES: &[&str] = &[
     ".aws",
@@ -75,13 +74,13 @@ pub fn is_behind(link: &Path, root: &Path) -> bool {
         || real.is_ok_and(|(target, root)| has_secret(&target, &root))
 }
 
-/// The error is a usage message.
-pub fn check(sources: &Sources) -> Result<(), String> {
-    if let Some(root) = sources.coverage.roots.iter().find(|root| !root.is_empty && is_secret_source(&root.place)) {
-        let source = root.place.display();
+/// Refuses the source `folders` that are secrets, and what was `found` in them. The error is a usage message.
+pub fn check<'a>(mut folders: impl Iterator<Item = &'a Path>, found: &[String]) -> Result<(), String> {
+    if let Some(folder) = folders.find(|folder| is_secret_source(folder)) {
+        let source = folder.display();
         return Err(format!("the source {source} is, or leads to, a folder of secrets. Send it with --allow-secrets"));
     }
-    if sources.secrets.is_empty() { Ok(()) } else { Err(refusal(&sources.secrets)) }
+    if found.is_empty() { Ok(()) } else { Err(refusal(found)) }
 }
 
 /// The usage message for these paths under a source.

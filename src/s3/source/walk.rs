@@ -14,7 +14,7 @@ use super::filter::{Exclusions, Filter};
 use super::pattern::{Pattern, Spelling, absolute};
 use super::secrets;
 use crate::model::{Code, Problem};
-use crate::s3::download::place::is_partial_name;
+use crate::s3::partial_name::is_partial_name;
 
 pub struct Item {
     pub key: String,

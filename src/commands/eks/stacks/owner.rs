@@ -10,7 +10,7 @@ use super::survey::Survey;
 use crate::commands::eks::facts::ClusterFacts;
 use crate::commands::eks::rules::Round;
 use crate::commands::eks::subject::Subject;
-use crate::commands::eks::teardown_tag::TeardownTags;
+use crate::commands::eks::teardown_tag;
 use crate::engine::Stop;
 use crate::model::{Code, Problem};
 use crate::resources::{Phase, security_group, stack, vpc};
@@ -86,7 +86,9 @@ impl<'a> StackOwner<'a> {
         if let Some((permitted, created)) = permit.zip(vpc).zip(self.facts.created)
             && !self.memory.borrow().has_dated
         {
-            TeardownTags { selector: None, ..self.facts.tags(created) }.write(finder, &vpc::TYPE, &[permitted]).await?;
+            let key = teardown_tag::kept_key(self.facts.name);
+            let value = teardown_tag::value(self.facts.arn, created);
+            teardown_tag::write(finder, &vpc::TYPE, &[permitted], &key, &value).await?;
             self.memory.borrow_mut().has_dated = true;
         }
         Ok(())

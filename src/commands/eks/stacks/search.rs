@@ -90,9 +90,10 @@ impl<'a> StackSearch<'a> {
 
     /// A tag that is older than the first stack is that of an earlier cluster.
     async fn read_tag_of_vpc(&self, finder: &Finder) -> Result<Option<Timestamp>, Stop> {
-        let tagged = Query::Tagged(vec![teardown_tag::KEY.into()], Within::WholeRegion);
+        let key = teardown_tag::kept_key(self.name);
+        let tagged = Query::Tagged(vec![key.clone()], Within::WholeRegion);
         let vpcs = finder.search(&vpc::TYPE, &tagged, &[]).await?;
-        let latest = vpcs.iter().filter_map(|vpc| teardown_tag::read(vpc, self.arn)).max();
+        let latest = vpcs.iter().filter_map(|vpc| teardown_tag::read_key(vpc, &key, self.arn)).max();
         Ok(latest.filter(|_| latest >= self.first_stack().and_then(|first| first.created)))
     }
 
@@ -104,8 +105,8 @@ impl<'a> StackSearch<'a> {
     pub(super) fn kept_by_date_alone(&self) -> Option<String> {
         let dated_by = self.first_stack().filter(|first| self.is_to_go(&first.id)).and_then(|first| first.created);
         let memory = self.memory.borrow();
-        let is_kept = |stack: &&Resource| matches!(memory.verdicts.get(&stack.id), Some((_, Claim::Kept(_))));
-        memory.listing.iter().filter(is_kept).find(|stack| stack.created >= dated_by).map(|stack| stack.id.clone())
+        let mut kept = memory.listing.iter().filter(|stack| self.is_kept(&stack.id));
+        kept.find(|stack| stack.created >= dated_by).map(|stack| stack.id.clone())
     }
 
     fn first_name(&self) -> String {
@@ -214,6 +215,10 @@ impl<'a> StackSearch<'a> {
 
     pub fn is_to_go(&self, id: &str) -> bool {
         matches!(self.memory.borrow().verdicts.get(id), Some((_, Claim::Ours(_))))
+    }
+
+    pub fn is_kept(&self, id: &str) -> bool {
+        matches!(self.memory.borrow().verdicts.get(id), Some((_, Claim::Kept(_))))
     }
 
     /// Whether a stack of this name is to go before `last`.

@@ -1,8 +1,11 @@
-"""S3: with `s3_protects` a HEAD needs and shows a customer's key, and a multipart object gets its lock."""
+"""S3: with `s3_protects` a HEAD needs and shows a customer's key, and a multipart object gets its lock.
+
+A multipart object with no ACL is private; moto gives it none, and fails when asked for it.
+"""
 
 from flask import request
 from moto.s3.exceptions import InvalidRequest
-from moto.s3.models import FakeKey, S3Backend
+from moto.s3.models import FakeKey, S3Backend, get_canned_acl
 
 from support.emulator.hooks import Setting, patch
 
@@ -28,6 +31,14 @@ def create_multipart_upload(original, backend, *args, **kwargs):
     if PROTECTS.value:
         upload.asked_lock = {name: request.headers.get(f"x-amz-object-lock-{header}") for name, header in LOCK.items()}
     return upload
+
+
+@patch(S3Backend)
+def complete_multipart_upload(original, backend, *args, **kwargs):
+    key = original(backend, *args, **kwargs)
+    if key is not None and key.acl is None:
+        key.acl = get_canned_acl("private")
+    return key
 
 
 @patch(S3Backend)
