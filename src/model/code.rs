@@ -186,7 +186,7 @@ codes! {
         NoMatch: "Nothing matches the selectors.",
         NoResume: "The cache cannot be written, so a rerun could not resume the upload or the move.",
         NotAFile: "A pipe, a socket or a device in a folder was skipped.",
-        NotSearched: "A search for `remains` was denied or too slow. The exit code stands.",
+        NotSearched: "A search for `remains`, or of another region for a role's users, was denied or too slow. The exit code stands.",
         NothingFound: "There was nothing to delete or fetch, or the Terraform state has no cluster.",
         NothingToUpload: "The sources hold no file, or the filters leave out every one.",
         OidcProviderUnknown: "The cluster is gone and nothing names its OIDC provider, so that was not searched.",

@@ -18,6 +18,7 @@ use crate::commands::Targets;
 use crate::commands::eks::{self, Options, Request, parse_cluster};
 use crate::engine::Mode;
 use crate::model::{Glob, ResourceId, Status};
+use crate::resources::listed::Listed;
 use crate::resources::{Connect, cluster, security_group_rule, stack};
 use crate::select::{Regions, Selectors};
 
@@ -33,7 +34,9 @@ async fn tear_down(account: &Rc<Account>, estate: &Rc<Estate>, options: &Options
 pub async fn run(account: &Rc<Account>, estate: &Rc<Estate>, request: &Request, mode: Mode) -> Ending {
     let command = async |run: &_, wire: &Wire| {
         let client = EstateClient::new(account, estate, wire);
-        let region = |_: &str| Rc::new(client.clone()) as Rc<dyn Connect>;
+        let region = |name: &str| -> Rc<dyn Connect> {
+            if name == REGION { Rc::new(client.clone()) } else { Listed::only(cluster::KIND, Vec::new()) }
+        };
         eks::teardown(run, &Cloud { account: wire, region: &region }, request).await
     };
     account.network.process(mode, command).await

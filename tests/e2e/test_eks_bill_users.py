@@ -58,6 +58,29 @@ def test_a_stack_whose_role_another_cluster_runs_with_stops_every_write(settle, 
     assert proxy.writes() == []
 
 
+def test_a_role_that_a_namesake_in_another_region_runs_with_stops_every_write(settle, proxy, aws, stacks):
+    eks = aws.client("eks", "eu-west-1")
+    subnets = [subnet["SubnetId"] for subnet in aws.client("ec2", "eu-west-1").describe_subnets()["Subnets"]][:2]
+    eks.create_cluster(name="shop", roleArn=role_arn("other"), resourcesVpcConfig={"subnetIds": subnets})
+    eks.create_nodegroup(clusterName="shop", nodegroupName="web", nodeRole=role_arn(stacks.role), subnets=subnets)
+
+    error = tear_down(settle, "--delete-stacks", code=1).target(stacks.nodes)["error"]
+
+    assert error["code"] == "RoleInUse" and "shop/web in eu-west-1" in error["message"]
+    assert proxy.writes() == []
+    eks.delete_nodegroup(clusterName="shop", nodegroupName="web")
+    assert tear_down(settle, "--delete-stacks").target(stacks.nodes)["status"] == "confirmed"
+
+
+def test_a_role_that_may_not_list_the_regions_still_deletes_the_stacks(settle, proxy, stacks):
+    proxy.inject(faults.error(403, "UnauthorizedOperation"), "DescribeRegions")
+
+    report = tear_down(settle, "--delete-stacks")
+
+    assert report.target(stacks.nodes)["status"] == "confirmed"
+    assert [warning["code"] for warning in report["warnings"]] == ["NotSearched"]
+
+
 def test_a_role_is_free_if_only_its_own_cluster_or_a_longer_name_uses_it(settle, emulator, aws, shop, stacks):
     shop.nodegroup(role=role_arn(stacks.role))
     Cluster(emulator, Network(aws), "search").nodegroup(role=role_arn(f"{stacks.role}-2"))

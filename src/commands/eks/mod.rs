@@ -9,6 +9,7 @@ mod kubernetes;
 mod marks;
 mod neighbours;
 pub mod network;
+mod other_regions;
 mod owners;
 mod ownership;
 mod plan;
@@ -31,6 +32,7 @@ use async_trait::async_trait;
 use futures::future::join_all;
 pub use request::{Options, Request, parse_cluster};
 
+use self::other_regions::OtherRegions;
 use self::plan::ClusterTeardown;
 use self::subject::Subject;
 use super::{About, Cloud, Command, TargetRef, Targets, regions, terraform};
@@ -78,10 +80,13 @@ pub async fn teardown(run: &Run, cloud: &Cloud<'_, dyn Connect>, request: &Reque
         // By its ARN, a rerun would take a cluster that only has the same name.
         run.state.rerun.take();
     }
+    let may_delete_roles = request.options.delete_stacks && !subjects.is_empty();
+    let other_regions = if may_delete_roles { OtherRegions::list(run, cloud).await? } else { Rc::default() };
     let mut by_region = BTreeMap::new();
     for subject in &mut subjects {
         subject.in_state = in_state.iter().filter(|it| it.arn.as_ref() == Some(&subject.arn)).cloned().collect();
         subject.only_state_names_it = state_names_them;
+        subject.other_regions = other_regions.clone();
         let first = by_region.entry(subject.region.clone()).or_insert_with(|| subject.clone());
         subject.siblings = first.siblings.clone();
         subject.neighbours = first.neighbours.clone();

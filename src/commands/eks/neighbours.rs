@@ -16,7 +16,7 @@ const DESCRIBES_AT_ONCE: usize = 8;
 /// It takes longer than this to delete a cluster and make another of its name.
 const DESCRIPTIONS_LAST: Duration = Duration::from_secs(300);
 /// A node group can be added at any time.
-const CHILDREN_LAST: Duration = Duration::from_secs(60);
+pub const CHILDREN_LAST: Duration = Duration::from_secs(60);
 
 type Cache = Mutex<BTreeMap<String, (Instant, Vec<Resource>)>>;
 
@@ -66,10 +66,14 @@ impl Neighbours {
         cached(&self.clusters, names, is_fresh, describe).await
     }
 
-    /// What runs with one of `roles`, outside the cluster `own`.
-    pub async fn users_of(&self, finder: &Finder, own: &str, roles: &[String]) -> Result<Vec<RoleUser>, Stop> {
-        let used = |user: &Resource| user.facts.roles().iter().find(|role| roles.contains(role)).cloned();
-        let mut users = self.clusters(finder, own, |cluster| used(cluster).is_some()).await?;
+    /// What runs with a role that `matters`, outside the cluster `own`.
+    pub async fn users_of(
+        &self,
+        finder: &Finder,
+        own: &str,
+        matters: impl Fn(&String) -> bool,
+    ) -> Result<Vec<RoleUser>, Stop> {
+        let mut users = self.clusters(finder, own, |cluster| cluster.facts.roles().iter().any(&matters)).await?;
         let names = users.iter().map(|cluster| cluster.id.clone()).collect();
         let of_type = async |of: &'static ResourceType, name: &str| {
             finder.with_details(of, finder.search(of, &Query::Named(name.into()), &[]).await?).await
@@ -78,11 +82,13 @@ impl Neighbours {
             Ok([of_type(&nodegroup::TYPE, name).await?, of_type(&fargate_profile::TYPE, name).await?].concat())
         };
         users.extend(cached(&self.children, names, |age, _| age < CHILDREN_LAST, children).await?);
-        let role_user = |user: Resource| {
-            let cluster = user.id.split('/').next()?.into();
-            Some(RoleUser { role: used(&user)?, cluster, id: user.id })
-        };
-        Ok(users.into_iter().filter_map(role_user).collect())
+        let mut found = Vec::new();
+        for Resource { id, facts, .. } in &users {
+            let cluster = id.split('/').next().unwrap_or(id);
+            let roles = facts.roles().iter().filter(|role| matters(role));
+            found.extend(roles.map(|role| RoleUser { role: role.clone(), cluster: cluster.into(), id: id.clone() }));
+        }
+        Ok(found)
     }
 
     /// To be called before deletions that must not rest on what the plan has read.

@@ -4,6 +4,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::neighbours::Neighbours;
+use super::other_regions::OtherRegions;
 use crate::commands::terraform::Managed;
 use crate::engine::{CallError, Class, GraceTimer, Lag, Stop};
 use crate::model::{Code, Problem};
@@ -24,6 +25,8 @@ pub struct Subject {
     /// These two are shared by the subjects of one region.
     pub siblings: Rc<Siblings>,
     pub neighbours: Rc<Neighbours>,
+    /// Empty without `--delete-stacks`.
+    pub other_regions: Rc<OtherRegions>,
 }
 
 impl Subject {

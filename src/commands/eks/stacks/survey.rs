@@ -51,15 +51,19 @@ impl Survey<'_> {
         if roles.is_empty() {
             return Ok(None);
         }
-        let users = self.subject.neighbours.users_of(self.context.finder, &self.subject.name, &roles).await?;
+        let Subject { name, region, neighbours, other_regions, .. } = self.subject;
+        let users = neighbours.users_of(self.context.finder, name, |role| roles.contains(role)).await?;
+        let elsewhere = other_regions.user_of(region, &roles).await?;
         let going = self.context.others_deletions();
-        let Some(user) = users.iter().find(|user| !going.going.contains(&cluster::KIND.id(&user.cluster))) else {
+        let Some(user) =
+            users.iter().find(|user| !going.going.contains(&cluster::KIND.id(&user.cluster))).or(elsewhere.as_ref())
+        else {
             return Ok(users
                 .first()
                 .map(|user| Phase::Later(format!("{} to go, which runs with its role", user.cluster))));
         };
         let message = format!("{} holds the role {}, which {} runs with.", stack.label, user.role, user.id);
-        let hint = format!("Tear {} down first or in the same run, or drop --delete-stacks.", user.cluster);
+        let hint = format!("Tear {} down first, or drop --delete-stacks.", user.cluster);
         Ok(Some(Phase::stuck(Code::RoleInUse, message, hint)))
     }
 
