@@ -13,6 +13,7 @@ from support.eks import Cluster
 from support.emr import UNKNOWN_CLUSTER
 from support.emr_serverless import DELETE, STOP
 from support.s3 import PART, SMALL_PARTS, Bucket, content, numbered_files, write_tree
+from support.scenes import SCENES, Ec2Run
 
 # These calls are authorised by an action of another name.
 ALLOWED_BY = {
@@ -20,6 +21,8 @@ ALLOWED_BY = {
     "s3:HeadObject": "s3:GetObject",
     "s3:HeadBucket": "s3:ListBucket",
     "s3:ListObjectsV2": "s3:ListBucket",
+    "s3:ListObjectVersions": "s3:ListBucketVersions",
+    "s3:DeleteObjects": "s3:DeleteObject",
     "s3:CreateMultipartUpload": "s3:PutObject",
     "s3:UploadPart": "s3:PutObject",
     "s3:CompleteMultipartUpload": "s3:PutObject",
@@ -119,6 +122,23 @@ def test_the_schema_fits_the_output_and_the_policy_covers_the_calls(request, set
         assert {ALLOWED_BY.get(action, action) for action in called} - allowed == set()
         assert not any("*" in action or "?" in action for action in allowed)
         assert {"start", "retry", "report"} <= {event["type"] for event in events}
+
+
+@pytest.mark.parametrize("scene_type", [*SCENES, Ec2Run])
+def test_every_command_keeps_to_the_account_the_schema_and_its_policy(settle, proxy, emulator, schema, scene_type):
+    scene = scene_type(emulator, settle)
+    flags = {"--force", "--all-versions"}.intersection(scene.arguments)
+    allowed = allowed_actions(settle, scene.command, *flags)
+    writes = proxy.writes()
+
+    refused = settle.report("--expect-account=999999999999", *scene.arguments, code=4)
+    assert (refused["error"]["code"], proxy.writes()) == ("WrongAccount", writes)
+
+    before = len(proxy.calls())
+    for event in settle.run("--output=jsonl", *scene.arguments).expect(0).events:
+        schema.validate(event)
+    called = {f"{call.service}:{call.action}" for call in proxy.calls()[before:]}
+    assert {ALLOWED_BY.get(action, action) for action in called} - allowed == set()
 
 
 @pytest.mark.parametrize(
