@@ -14,6 +14,9 @@ impl Teardown<'_> {
             self.shared.siblings.finish(&self.shared.name, false);
             return self.inventories().iter().for_each(|each| each.for_each_open(|_, entry| entry.target.keep(reason)));
         }
+        if self.run().mode == Mode::WaitOnly {
+            return;
+        }
         let refused = Vec::from_iter((0..self.members.len()).filter_map(|index| self.fail_what_cannot_go(index)));
         let cause =
             refused.into_iter().next().or_else(|| self.inventories().iter().find_map(Inventory::first_not_in_plan));

@@ -29,6 +29,14 @@ def test_protection_stops_everything_until_the_flag_lifts_it(settle, proxy, aws,
     assert not cluster.owned & set(inventory(aws))
 
 
+def test_a_wait_is_not_failed_by_protection_that_somebody_else_may_lift(settle, cluster):
+    cluster.change(deletion_protection=True)
+
+    report = settle.report(*cluster.teardown, "--wait-only", "--timeout=1s", code=3)
+
+    assert report.target(cluster.name)["status"] == "unconfirmed"
+
+
 def test_protection_counts_on_a_node_of_a_scaling_group(settle, proxy, aws, cluster):
     cluster.scaling_group()
     [node] = cluster.network.live()
