@@ -125,7 +125,7 @@ impl Tracked {
     }
 
     /// The name of an application whose work EMR does not show.
-    fn outside_yarn(&self) -> Option<&String> {
+    pub fn outside_yarn(&self) -> Option<&String> {
         let is_outside = |name: &&String| OUTSIDE_YARN.iter().any(|start| name.to_lowercase().starts_with(start));
         self.detail.as_ref()?.applications.iter().find(is_outside)
     }

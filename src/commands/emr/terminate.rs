@@ -82,7 +82,7 @@ impl<'a> Termination<'a> {
     fn plan(&self, cluster: &Tracked) {
         if !cluster.is_ending() && self.would_drain {
             cluster.target.note(WORK_WILL_BE_WAITED_FOR);
-        } else if !cluster.is_ending() && self.selectors.is_some() && !self.options.only_idle {
+        } else if !cluster.is_ending() && self.selectors.is_some() && cluster.outside_yarn().is_some() {
             cluster.target.note(MAY_BE_BUSY);
         }
         cluster.target.plan();

@@ -151,12 +151,15 @@ impl<'a> Downloader<'a> {
                 Err(Setback::Mismatch) => {
                     mismatches += 1;
                     let lasted = mismatching.extend();
-                    if mismatches == MOST_MISMATCHES || run.looks_once() || (mismatches > 1 && lasted >= run.grace) {
+                    // One mismatch may be damage on the way, so even a run with no time tries again.
+                    if mismatches == MOST_MISMATCHES || (mismatches > 1 && (run.looks_once() || lasted >= run.grace)) {
                         return Err(refusals::mismatch(&format!("in {mismatches} tries. No file was written")));
                     }
                     let error =
                         CallError::new(Class::NotApplied, Code::ContentMismatch, "what arrived is not the object");
-                    run.back_off(&error, mismatches).await?;
+                    if !run.looks_once() {
+                        run.back_off(&error, mismatches).await?;
+                    }
                 }
             }
             slot = self.bucket.concurrency.admit_object(size).await;
