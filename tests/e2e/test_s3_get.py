@@ -89,6 +89,19 @@ def test_a_body_that_is_damaged_once_is_fetched_again(settle, proxy, bucket, out
 
 
 @SIZES
+def test_a_run_with_no_time_tells_damage_on_the_way_from_a_damaged_object(settle, proxy, bucket, out, get, data):
+    bucket.put("dump", data)
+    damage = proxy.inject(DAMAGE, "GetObject")
+    assert settle.report(*get, "--timeout=0", code=1).target()["error"]["code"] == "ContentMismatch"
+    damage.release()
+    proxy.inject(DAMAGE, "GetObject", header=LAST_RANGE if data is LARGE else None, times=1)
+
+    settle.report(*get, "--timeout=0")
+
+    assert holds_only(out, data)
+
+
+@SIZES
 def test_lasting_damage_leaves_the_old_file_and_no_other(settle, proxy, bucket, out, get, data):
     bucket.put("dump", data)
     write_file(out / "dump", b"old")
