@@ -35,6 +35,18 @@ impl<T> Page<T> {
     }
 }
 
+/// For a read that the run can do without. It gives up after `patience`, however far off the deadline is.
+pub async fn with_patience<T>(
+    api: &Api,
+    patience: Duration,
+    read: impl Future<Output = Result<T, Stop>>,
+) -> Result<T, Stop> {
+    tokio::time::timeout(patience, read).await.unwrap_or_else(|_| {
+        let message = format!("{} did not answer within {}s", api.name, patience.as_secs());
+        Err(CallError::new(Class::NotApplied, Code::Timeout, message).into())
+    })
+}
+
 impl Run {
     /// Repeats a call that is safe to repeat until it gets a definite answer.
     pub async fn retry<T>(&self, attempt: impl AsyncFnMut() -> Result<T, Stop>) -> Result<T, Stop> {

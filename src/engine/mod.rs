@@ -23,7 +23,7 @@ mod write;
 
 pub use api::{Action, Api, Quota};
 pub use batch::{Batch, Batches, Look};
-pub use call::{FAILURES_TO_SKIP, Page};
+pub use call::{FAILURES_TO_SKIP, Page, with_patience};
 pub use clock::WallClock;
 pub use converge::{Goal, Next, Verdict};
 pub use deadline::Limits;

@@ -11,7 +11,7 @@ use tokio::time::{Instant, sleep, timeout};
 
 use super::deadline::Deadline;
 use super::rate_limiter::RateLimiter;
-use super::{Approver, CallError, Limits, Permit, Stop, WallClock};
+use super::{Approver, CallError, Lag, Limits, Permit, Stop, WallClock};
 use crate::model::{Changed, Code, Exit, Kind, Problem, Report, RunState, Target};
 
 /// How long a command has to tidy up once the run is over.
@@ -242,6 +242,11 @@ impl Run {
     /// `span`, or less if the run has to decide sooner.
     pub fn affordable(&self, span: Duration) -> Duration {
         if self.looks_once() { Duration::ZERO } else { span.min(self.deadline.timeout().map_or(span, |all| all / 2)) }
+    }
+
+    /// For how long a stale read may show what has only just gone, as far as the run can wait for that.
+    pub fn stale_read_lag(&self) -> Duration {
+        self.affordable(Lag::StaleRead.under(self.grace))
     }
 
     /// Runs `work` unless the deadline comes first.

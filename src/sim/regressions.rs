@@ -47,6 +47,16 @@ async fn a_stale_read_of_the_deleted_cluster_is_not_taken_for_a_new_one() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_stale_read_of_the_last_tagged_group_does_not_make_it_a_leftover() {
+    for skip in 0..4 {
+        let scene = bare_cluster().await;
+        assert_torn_down(&scene).await;
+        scene.account.network.make_stale(r#""ec2:security-group""#, skip, 1);
+        assert_torn_down(&scene).await;
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_stale_read_of_an_unmarked_node_does_not_make_it_kept() {
     for (skip, takes) in (0..12).flat_map(|skip| [(skip, 1), (skip, 6)]) {
         let mut scene = bare_cluster().await;

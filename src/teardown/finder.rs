@@ -6,9 +6,8 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use futures::{StreamExt, TryStreamExt};
-use tokio::time::timeout;
 
-use crate::engine::{Run, Stop};
+use crate::engine::{Run, Stop, with_patience};
 use crate::model::{Kind, ResourceId};
 use crate::resources::{Calls, Connect, Protection, Query, Resource, ResourceType};
 
@@ -89,12 +88,10 @@ impl Finder {
                 _ => self.search(of, query, &[]).await,
             }
         };
-        match timeout(patience, search).await {
-            Ok(Ok(found)) => Ok(found),
-            Ok(Err(Stop::Deadline)) => Err("the run ended first".into()),
-            Ok(Err(stop)) => Err(stop.problem().message),
-            Err(_) => Err(format!("{} did not answer within {}s", of.list.name, patience.as_secs())),
-        }
+        with_patience(of.list, patience, search).await.map_err(|stop| match stop {
+            Stop::Deadline => "the run ended first".into(),
+            stop => stop.problem().message,
+        })
     }
 
     /// Fills in what the listing left out, and drops those that have gone meanwhile.

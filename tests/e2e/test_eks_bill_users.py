@@ -58,18 +58,44 @@ def test_a_stack_whose_role_another_cluster_runs_with_stops_every_write(settle, 
     assert proxy.writes() == []
 
 
-def test_a_role_that_a_namesake_in_another_region_runs_with_stops_every_write(settle, proxy, aws, stacks):
+def cluster_in_ireland(aws, name, node_role):
     eks = aws.client("eks", "eu-west-1")
     subnets = [subnet["SubnetId"] for subnet in aws.client("ec2", "eu-west-1").describe_subnets()["Subnets"]][:2]
-    eks.create_cluster(name="shop", roleArn=role_arn("other"), resourcesVpcConfig={"subnetIds": subnets})
-    eks.create_nodegroup(clusterName="shop", nodegroupName="web", nodeRole=role_arn(stacks.role), subnets=subnets)
+    eks.create_cluster(name=name, roleArn=role_arn("other"), resourcesVpcConfig={"subnetIds": subnets})
+    eks.create_nodegroup(clusterName=name, nodegroupName="web", nodeRole=role_arn(node_role), subnets=subnets)
+
+
+def test_a_role_that_a_namesake_in_another_region_runs_with_stops_every_write(settle, proxy, aws, stacks):
+    cluster_in_ireland(aws, "shop", stacks.role)
 
     error = tear_down(settle, "--delete-stacks", code=1).target(stacks.nodes)["error"]
 
     assert error["code"] == "RoleInUse" and "shop/web in eu-west-1" in error["message"]
     assert proxy.writes() == []
-    eks.delete_nodegroup(clusterName="shop", nodegroupName="web")
+    aws.client("eks", "eu-west-1").delete_nodegroup(clusterName="shop", nodegroupName="web")
     assert tear_down(settle, "--delete-stacks").target(stacks.nodes)["status"] == "confirmed"
+
+
+def test_a_role_that_another_region_takes_up_after_the_plan_keeps_its_stack(settle, proxy, aws, stacks):
+    deletion = proxy.inject(faults.HOLD, "DeleteCluster")
+    run = settle.start(*SHOP, "--yes", "--output=json", "--delete-stacks")
+    deletion.wait_held()
+    cluster_in_ireland(aws, "search", stacks.role)
+    deletion.release()
+
+    assert run.wait().report(code=1).target(stacks.nodes)["error"]["code"] == "RoleInUse"
+    assert all(stacks.nodes != call.params["StackName"] for call in proxy.calls("DeleteStack"))
+
+
+def test_a_cluster_that_may_not_be_read_hides_no_other_of_its_region(settle, proxy, aws, stacks):
+    cluster_in_ireland(aws, "payroll", "unrelated")
+    cluster_in_ireland(aws, "search", stacks.role)
+    proxy.inject(faults.error(403, "AccessDeniedException"), "eks:*", contains="/clusters/payroll")
+
+    report = tear_down(settle, "--delete-stacks", code=1)
+
+    assert "search/web in eu-west-1" in report.target(stacks.nodes)["error"]["message"]
+    assert {warning["code"] for warning in report["warnings"]} == {"NotSearched"} and proxy.writes() == []
 
 
 def test_a_role_that_may_not_list_the_regions_still_deletes_the_stacks(settle, proxy, stacks):

@@ -7,10 +7,10 @@ use std::time::Duration;
 use async_trait::async_trait;
 
 use super::facts::{ClusterFacts, OwnershipProof};
-use super::rules;
 use super::scope::Scope;
 use super::search::Search;
-use crate::engine::{Run, Stop};
+use super::{rules, teardown_tag};
+use crate::engine::{GraceTimer, Run, Stop};
 use crate::model::{Code, Kind, Problem};
 use crate::resources::{
     Resource, instance, instance_profile, launch_template, log_group, network_interface, security_group,
@@ -61,6 +61,11 @@ impl<'a> Cluster<'a> {
         findings.refuse(|_, found| Some(self.leftover(run, &found.resource)));
     }
 
+    /// If the search for that tag has found nothing, this may be a stale read of a group that has only just gone.
+    fn shows_teardown_tag(&self, findings: &Findings) -> bool {
+        findings.to_go().any(|(_, found)| teardown_tag::read(&found.resource, self.facts.arn).is_some())
+    }
+
     fn leftover(&self, run: &Run, resource: &Resource) -> Problem {
         let place = resource.vpc.as_ref().map_or(String::new(), |vpc| format!(" in {vpc}"));
         let message = format!(
@@ -94,10 +99,17 @@ impl Owner for Cluster<'_> {
         self.scope.borrow_mut().around.left_by_network = network_goes.then(in_stacks);
         self.scope.borrow_mut().around.of_siblings = context.others_pending();
         let search = Search { finder, inventory, facts: &self.facts, cell: &self.scope };
-        let mut findings =
-            if let Focus::Stage(stage) = focus { search.one(stage.of).await? } else { search.all().await? };
+        let look =
+            async || if let Focus::Stage(stage) = focus { search.one(stage.of).await } else { search.all().await };
+        let mut findings = look().await?;
         if self.facts.proof == OwnershipProof::Unvouched {
-            self.refuse_leftovers(&finder.run, &mut findings);
+            let run = &finder.run;
+            let mut shown = GraceTimer::default();
+            while self.shows_teardown_tag(&findings) && !shown.outlasts(run.stale_read_lag()) {
+                run.pause(Duration::from_secs(1)).await?;
+                findings = look().await?;
+            }
+            self.refuse_leftovers(run, &mut findings);
         }
         findings.spares_all = self.scope().notes.is_deselected.then_some("the cluster no longer matches the selectors");
         Ok(findings)

@@ -1,5 +1,6 @@
 //! `settle eks teardown`.
 
+mod cache;
 mod cluster;
 pub mod dns;
 mod establish;

@@ -47,6 +47,12 @@ impl Subject {
         ))
     }
 
+    /// No stack's deletion may rest on what the plan has read of its roles' users.
+    pub async fn forget_role_users(&self) {
+        self.neighbours.forget_children().await;
+        self.other_regions.forget().await;
+    }
+
     /// What comes after a cluster must wait for its end. A stack would also delete any new cluster of its name.
     pub async fn check_is_gone(&self, finder: &Finder) -> Result<(), Stop> {
         let look = async || match finder.search(&cluster::TYPE, &Query::Named(self.name.clone()), &[]).await?.pop() {

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, RandomState};
 
-use crate::engine::{Goal, GraceTimer, Lag, Stop, Verdict};
+use crate::engine::{Goal, GraceTimer, Stop, Verdict};
 use crate::model::{Code, Evidence, Problem, Status, Target};
 use crate::s3::Item;
 use crate::s3::spelling::folded;
@@ -94,7 +94,7 @@ impl Goal for Apart<'_> {
         if are_apart {
             return Ok(Verdict::Done);
         }
-        if !self.lasted.outlasts(self.bucket.run.affordable(Lag::StaleRead.under(self.bucket.run.grace))) {
+        if !self.lasted.outlasts(self.bucket.run.stale_read_lag()) {
             return Ok(Verdict::Wait);
         }
         let keys: Vec<_> = self.group.iter().map(|(item, _)| format!("{:?}", item.key)).collect();

@@ -15,7 +15,7 @@ use crate::commands::eks::Options;
 use crate::commands::eks::stacks::{StackSearch, Survey, holders};
 use crate::commands::eks::subject::Subject;
 use crate::commands::eks::teardown_tag::TeardownTags;
-use crate::engine::{GraceTimer, Lag, Run, Stop};
+use crate::engine::{GraceTimer, Run, Stop};
 use crate::model::{Code, Kind, Problem, ResourceId, Within};
 use crate::resources::{Phase, Query, Resource, ResourceType, address, internet_gateway, security_group, stack, vpc};
 use crate::teardown::{Context, Finder, Findings, Focus, Found, Owner, Ruling, Setup, Stage, blocked_by};
@@ -47,11 +47,6 @@ struct NetworkSurvey {
     untagged: BTreeSet<ResourceId>,
     /// Whether a search has been made since the cluster and its other stacks went.
     has_had_turn: bool,
-}
-
-/// For how long a stale read may show what has only just gone.
-fn doubt(run: &Run) -> Duration {
-    run.affordable(Lag::StaleRead.under(run.grace))
 }
 
 /// An address and a detached gateway outlast their VPC.
@@ -179,9 +174,9 @@ impl<'a> Network<'a> {
 
     async fn search_all(&self, is_own_turn: bool, context: Context<'_>) -> Result<Findings, Stop> {
         let has_had_turn = std::mem::replace(&mut self.memory.borrow_mut().has_had_turn, is_own_turn);
-        // The VPC's stack may hold roles, and no deletion may rest on what the plan has read of their users.
+        // The VPC's stack may hold roles.
         if is_own_turn && !has_had_turn && self.holder.is_some() {
-            self.subject.neighbours.forget_children().await;
+            self.subject.forget_role_users().await;
         }
         // Until its own turn, stacks may still come and go.
         if !has_had_turn {
@@ -194,7 +189,7 @@ impl<'a> Network<'a> {
         let mut shown = GraceTimer::default();
         let mut findings = self.search_network(context).await?;
         while self.expects_nothing && shows_vpc(&findings) {
-            if shown.outlasts(doubt(run)) {
+            if shown.outlasts(run.stale_read_lag()) {
                 let message = format!("One search did not show {}, and later ones show its network.", self.vpc);
                 return Err(Problem::failed(Code::VpcReappeared, message, "Run it again.").retryable().into());
             }
@@ -218,7 +213,7 @@ impl<'a> Network<'a> {
         let Some(problem) = self.in_use() else {
             return self.memory.borrow_mut().tenants_shown = GraceTimer::default();
         };
-        if is_certain || self.memory.borrow_mut().tenants_shown.outlasts(doubt(run)) {
+        if is_certain || self.memory.borrow_mut().tenants_shown.outlasts(run.stale_read_lag()) {
             let last = self.holder.as_ref().map_or(vpc::KIND.id(&self.vpc), |it| stack::KIND.id(&it.stack));
             findings.refuse(|_, found| {
                 Some(if found.resource.id == last.id { problem.clone() } else { blocked_by(&last) })

@@ -118,9 +118,8 @@ impl Owner for StackOwner<'_> {
     }
 
     async fn look(&self, focus: Focus, context: Context<'_>) -> Result<Findings, Stop> {
-        // No deletion may rest on what the plan has read of the roles' users.
         if matches!(focus, Focus::Whole(_)) && !std::mem::replace(&mut self.memory.borrow_mut().has_had_turn, true) {
-            self.subject.neighbours.forget_children().await;
+            self.subject.forget_role_users().await;
         }
         let just_listed = self.memory.borrow_mut().listed.take();
         let listed = match just_listed {

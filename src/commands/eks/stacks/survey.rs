@@ -52,7 +52,7 @@ impl Survey<'_> {
             return Ok(None);
         }
         let Subject { name, region, neighbours, other_regions, .. } = self.subject;
-        let users = neighbours.users_of(self.context.finder, name, |role| roles.contains(role)).await?;
+        let users = neighbours.users_of(self.context.finder, name, &roles).await?;
         let elsewhere = other_regions.user_of(region, &roles).await?;
         let going = self.context.others_deletions();
         let Some(user) =
