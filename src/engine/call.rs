@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use tokio::time::Instant;
-use tracing::Instrument;
+use tracing::{Instrument, Span};
 
 use super::rate_limiter::RateLimiter;
 use super::timing::retry_pause;
@@ -33,6 +33,20 @@ impl<T> Page<T> {
     pub fn of(items: impl IntoIterator<Item = CallResult<T>>, next: Option<&str>) -> CallResult<Self> {
         Ok(Self::new(items.into_iter().collect::<CallResult<Vec<_>>>()?, next))
     }
+}
+
+/// A call between its turn and its reply.
+struct InFlight<'t> {
+    api: &'static Api,
+    limiter: Rc<RateLimiter>,
+    targets: &'t [Target],
+    changed_before: Vec<Changed>,
+    span: Span,
+    began: Instant,
+}
+
+fn silence() -> Box<CallError> {
+    CallError::new(Class::OutcomeUnknown, Code::Timeout, "no reply for 30s")
 }
 
 /// For a read that the run can do without. It gives up after `patience`, however far off the deadline is.
@@ -155,82 +169,84 @@ impl Run {
     where
         F: Future<Output = CallResult<T>>,
     {
-        let holds_here = permit.filter(|permit| api.is_global() || permit.holds_in(&self.region));
-        let is_permitted = |action| self.mode == Mode::Apply && holds_here.is_some_and(|permit| permit.covers(action));
-        if !api.does.is_none_or(is_permitted) {
-            let message = format!("{} was held back, because this run may not make that change.", api.name);
-            return Err(
-                Problem::failed(Code::ReadOnlyRun, message, "This is a bug in settle; please report it.").into()
-            );
-        }
+        // This is compiled once for each call, so all that need not be generic is left to the functions below.
+        self.check_permit(api, permit)?;
         let targets = permit.map_or(&[][..], Permit::targets);
         let mut reloads = 0;
         loop {
-            match self.within_deadline(self.send(api, moved, targets, &call)).await? {
-                Err(error) if error.class() == Class::Expired && reloads < RELOADS => {
-                    reloads += 1;
-                    if !self.deadline.is_single_pass() {
-                        self.back_off(&error, reloads).await?;
-                    }
-                }
-                Err(error) if error.code == Code::WrongAccount => {
-                    let problem = Problem::denied(
-                        Code::WrongAccount,
-                        error.message,
-                        "Sign in to the first account again, then run it again.",
-                    );
-                    self.state.fail(problem.clone());
-                    return Err(problem.into());
-                }
-                reply => return Ok(reply?),
+            let send = async {
+                let in_flight = self.begin_call(api, targets).await;
+                let reply = Watchdog::watch(call(), moved).instrument(in_flight.span.clone()).await;
+                let mut reply = reply.unwrap_or_else(|| Err(silence()));
+                self.end_call(in_flight, reply.as_mut().err().map(|error| &mut **error));
+                reply
+            };
+            match self.within_deadline(send).await? {
+                Ok(reply) => return Ok(reply),
+                Err(error) => self.reload_or_fail(error, &mut reloads).await?,
             }
         }
     }
 
-    async fn send<T, F>(
-        &self,
-        api: &'static Api,
-        moved: &dyn Fn(Traffic),
-        targets: &[Target],
-        call: impl Fn() -> F,
-    ) -> CallResult<T>
-    where
-        F: Future<Output = CallResult<T>>,
-    {
+    fn check_permit(&self, api: &Api, permit: Option<&Permit>) -> Result<(), Problem> {
+        let holds_here = permit.filter(|permit| api.is_global() || permit.holds_in(&self.region));
+        let is_permitted = |action| self.mode == Mode::Apply && holds_here.is_some_and(|permit| permit.covers(action));
+        if api.does.is_none_or(is_permitted) {
+            return Ok(());
+        }
+        let message = format!("{} was held back, because this run may not make that change.", api.name);
+        Err(Problem::failed(Code::ReadOnlyRun, message, "This is a bug in settle; please report it."))
+    }
+
+    /// Returns if the call is to be made again with fresh credentials.
+    async fn reload_or_fail(&self, error: Box<CallError>, reloads: &mut u32) -> Result<(), Stop> {
+        if error.class() == Class::Expired && *reloads < RELOADS {
+            *reloads += 1;
+            return if self.deadline.is_single_pass() { Ok(()) } else { self.back_off(&error, *reloads).await };
+        }
+        if error.code != Code::WrongAccount {
+            return Err(error.into());
+        }
+        let hint = "Sign in to the first account again, then run it again.";
+        let problem = Problem::denied(Code::WrongAccount, error.message, hint);
+        self.state.fail(problem.clone());
+        Err(problem.into())
+    }
+
+    /// Waits for the call's turn.
+    async fn begin_call<'t>(&self, api: &'static Api, targets: &'t [Target]) -> InFlight<'t> {
         let limiter = self.limiter(api, Some(api.name), api.quota);
         limiter.turn().await;
         if api.service_quota.is_some() {
             self.limiter(api, None, api.service_quota).turn().await;
         }
         // Marked before it is sent, so that a run which ends mid-call reports the outcome as unknown.
-        let before: Vec<_> = targets.iter().map(Target::changed).collect();
+        let changed_before = targets.iter().map(Target::changed).collect();
         targets.iter().for_each(|target| target.set_changed(target.changed().max(Changed::Unknown)));
         self.state.requests.update(|count| count + 1);
         let span =
             tracing::debug_span!("call", region = %self.region, name = %api.name, number = self.state.requests.get());
-        let began = Instant::now();
-        let silent = || Err(CallError::new(Class::OutcomeUnknown, Code::Timeout, "no reply for 30s"));
-        let mut reply = Watchdog::watch(call(), moved).instrument(span.clone()).await.unwrap_or_else(silent);
-        match &mut reply {
-            Ok(_) => {
-                limiter.succeeded();
-                self.answered.set(Instant::now());
-                targets.iter().for_each(|target| target.set_changed(Changed::Yes));
+        InFlight { api, limiter, targets, changed_before, span, began: Instant::now() }
+    }
+
+    fn end_call(&self, call: InFlight<'_>, mut error: Option<&mut CallError>) {
+        let InFlight { api, limiter, targets, changed_before, span, began } = call;
+        if let Some(error) = &mut error {
+            // Only the code: a message may quote what was sent.
+            tracing::debug!(parent: &span, code = ?error.code, "failed");
+            error.api = Some(api);
+            if error.class() == Class::Throttled {
+                limiter.throttled(began);
             }
-            Err(error) => {
-                // Only the code: a message may quote what was sent.
-                tracing::debug!(parent: &span, code = ?error.code, "failed");
-                error.api = Some(api);
-                if error.class() == Class::Throttled {
-                    limiter.throttled(began);
-                }
-                if !error.may_have_applied() {
-                    targets.iter().zip(before).for_each(|(target, changed)| target.set_changed(changed));
-                }
+            if !error.may_have_applied() {
+                targets.iter().zip(changed_before).for_each(|(target, changed)| target.set_changed(changed));
             }
+        } else {
+            limiter.succeeded();
+            self.answered.set(Instant::now());
+            targets.iter().for_each(|target| target.set_changed(Changed::Yes));
         }
-        self.record(api, reply.as_ref().err().map(|error| &**error), began.elapsed());
-        reply
+        self.record(api, error.as_deref(), began.elapsed());
     }
 
     fn record(&self, api: &'static Api, error: Option<&CallError>, took: Duration) {

@@ -44,24 +44,25 @@ impl Watchdog {
     /// Runs `call`, and gives up on it once nothing has moved for 30 s. `moved` hears of its traffic meanwhile.
     pub(super) async fn watch<T>(call: impl Future<Output = T>, moved: &dyn Fn(Traffic)) -> Option<T> {
         let watchdog = Self::default();
-        let silence = async {
-            // Checks are counted, not timed, so that time spent suspended is no silence.
-            let mut last = Traffic::default();
-            let mut quiet = Duration::ZERO;
-            while quiet < SILENCE {
-                sleep(CHECK_EVERY).await;
-                quiet += CHECK_EVERY;
-                if let Some(now) = watchdog.probe().as_ref().and_then(|probe| probe()).filter(|now| *now != last) {
-                    last = now;
-                    quiet = Duration::ZERO;
-                    moved(now);
-                }
-            }
-        };
         tokio::select! {
             biased;
             reply = CURRENT.scope(watchdog.clone(), call) => Some(reply),
-            () = silence => None,
+            () = watchdog.until_silent(moved) => None,
+        }
+    }
+
+    /// Checks are counted, not timed, so that time spent suspended is no silence.
+    async fn until_silent(&self, moved: &dyn Fn(Traffic)) {
+        let mut last = Traffic::default();
+        let mut quiet = Duration::ZERO;
+        while quiet < SILENCE {
+            sleep(CHECK_EVERY).await;
+            quiet += CHECK_EVERY;
+            if let Some(now) = self.probe().as_ref().and_then(|probe| probe()).filter(|now| *now != last) {
+                last = now;
+                quiet = Duration::ZERO;
+                moved(now);
+            }
         }
     }
 }

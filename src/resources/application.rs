@@ -110,14 +110,14 @@ impl Calls for Applications {
     /// The listing shows no tags.
     async fn list(&self, _: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
         let form = Form::new().set("maxResults", PAGE_SIZE).set("nextToken", token);
-        let page: Listing = self.client.call(&LIST, form).await?;
+        let page: Listing = self.client.call_json(&LIST, form).await?;
         let read = |one: Summary| resource(&one.id, one.name, one.state, [one.created_at, one.updated_at]);
         Page::of(page.applications.into_iter().map(read), page.next_token.as_deref())
     }
 
     async fn details(&self, batch: Vec<Resource>) -> CallResult<Vec<Resource>> {
         let id = Resource::only_id(&batch)?;
-        let Described { application: one } = self.client.call(&GET, naming(id)).await?;
+        let Described { application: one } = self.client.call_json(&GET, naming(id)).await?;
         if one.application_id != id {
             return Err(CallError::incomplete("description of this application"));
         }

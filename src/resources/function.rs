@@ -50,7 +50,7 @@ impl Calls for Functions {
     /// A published version keeps the VPC that it was published with.
     async fn list(&self, _: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
         let form = Form::new().set("FunctionVersion", "ALL").set("Marker", token);
-        let page: Listing = self.0.call(TYPE.list, form).await?;
+        let page: Listing = self.0.call_json(TYPE.list, form).await?;
         Page::of(page.functions.into_iter().map(resource), page.next_marker.as_deref())
     }
 }

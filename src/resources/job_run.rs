@@ -84,7 +84,7 @@ fn naming((application, job): (&str, &str)) -> Form {
 impl Calls for JobRuns {
     async fn list(&self, query: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
         let (application, form) = listing_form(query, &UNFINISHED, token);
-        let page: Listing = self.0.call(&LIST, form).await?;
+        let page: Listing = self.0.call_json(&LIST, form).await?;
         let read = |one: Summary| {
             if one.application_id != application {
                 return Err(CallError::incomplete("list of this application's job runs"));
@@ -96,7 +96,7 @@ impl Calls for JobRuns {
 
     async fn details(&self, batch: Vec<Resource>) -> CallResult<Vec<Resource>> {
         let (application, id) = ids(&batch)?;
-        let Described { job_run: one } = self.0.call(&GET, naming((application, id))).await?;
+        let Described { job_run: one } = self.0.call_json(&GET, naming((application, id))).await?;
         if one.job_run_id != id {
             return Err(CallError::incomplete("description of this job run"));
         }

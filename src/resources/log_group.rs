@@ -51,7 +51,7 @@ impl Calls for LogGroups {
             _ => None,
         };
         let form = Form::new().set("logGroupNamePrefix", prefix).set("nextToken", token);
-        let page: Listing = self.0.call(TYPE.list, form).await?;
+        let page: Listing = self.0.call_json(TYPE.list, form).await?;
         Page::of(page.log_groups.into_iter().map(resource), page.next_token.as_deref())
     }
 

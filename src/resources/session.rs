@@ -52,7 +52,7 @@ struct Sessions(Client);
 impl Calls for Sessions {
     async fn list(&self, query: &Query, token: Option<String>) -> CallResult<Page<Resource>> {
         let (_, form) = listing_form(query, &UNFINISHED, token);
-        let page: Listing = self.0.call(&LIST, form).await?;
+        let page: Listing = self.0.call_json(&LIST, form).await?;
         let read = |one: Summary| resource(&one.session_id, one.name, one.state, [one.created_at, one.updated_at]);
         Page::of(page.sessions.into_iter().map(read), page.next_token.as_deref())
     }

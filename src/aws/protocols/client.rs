@@ -40,53 +40,67 @@ fn check_is_read(api: &Api) -> CallResult<()> {
     Ok(())
 }
 
+fn unreadable(why: String) -> Box<CallError> {
+    CallError::new(Class::OutcomeUnknown, Code::UnreadableReply, why).with_status(200)
+}
+
 impl Client {
     pub fn new(session: &Session, service: &'static Service) -> Self {
         Self { session: session.clone(), service, endpoint: OnceCell::new() }
     }
 
-    /// Makes one attempt at a read.
+    /// Makes one attempt at a read whose reply is XML.
     pub async fn call<T: DeserializeOwned>(&self, api: &Api, form: Form) -> CallResult<T> {
         check_is_read(api)?;
-        self.parsed(api, form).await
+        self.xml(api, form).await
     }
 
-    /// Makes one attempt at a write.
+    /// Makes one attempt at a read whose reply is JSON. It stands apart so that no type gets both parsers compiled.
+    pub async fn call_json<T: DeserializeOwned>(&self, api: &Api, form: Form) -> CallResult<T> {
+        check_is_read(api)?;
+        self.json(api, form).await
+    }
+
+    /// Makes one attempt at a write whose reply is XML.
     pub async fn write<T: DeserializeOwned>(&self, _: &Permit, api: &Api, form: Form) -> CallResult<T> {
-        self.parsed(api, form).await
+        self.xml(api, form).await
     }
 
     /// Makes one attempt at a write whose reply says nothing more than yes.
-    pub async fn send(&self, permit: &Permit, api: &Api, form: Form) -> CallResult<()> {
-        self.write::<Option<IgnoredAny>>(permit, api, form).await.map(drop)
+    pub async fn send(&self, _: &Permit, api: &Api, form: Form) -> CallResult<()> {
+        let is_json = self.service.protocol.is_json();
+        let _: Option<IgnoredAny> = if is_json { self.json(api, form).await? } else { self.xml(api, form).await? };
+        Ok(())
     }
 
     /// Makes one attempt at a REST read, and returns the reply's text.
     pub async fn get(&self, api: &Api, path: String) -> CallResult<String> {
         check_is_read(api)?;
-        self.text(api, Rest { path, body: None }).await
+        self.text(api, Payload::Rest(Rest { path, body: None })).await
     }
 
     /// Makes one attempt at a REST write.
     pub async fn post(&self, _: &Permit, api: &Api, path: String, body: String) -> CallResult<String> {
-        self.text(api, Rest { path, body: Some(body) }).await
+        self.text(api, Payload::Rest(Rest { path, body: Some(body) })).await
     }
 
-    async fn text(&self, api: &Api, request: Rest) -> CallResult<String> {
-        match String::from_utf8(self.exchange(api.name, Payload::Rest(request)).await?) {
-            Ok(text) => Ok(text.trim_start_matches('\u{feff}').to_owned()),
-            Err(error) => {
-                Err(CallError::new(Class::OutcomeUnknown, Code::UnreadableReply, error.to_string()).with_status(200))
-            }
-        }
+    async fn text(&self, api: &Api, payload: Payload) -> CallResult<String> {
+        let body = self.exchange(api.name, payload).await?;
+        let text = str::from_utf8(&body).map_err(|error| unreadable(error.to_string()))?;
+        Ok(text.trim_start_matches('\u{feff}').to_owned())
     }
 
-    async fn parsed<T: DeserializeOwned>(&self, api: &Api, form: Form) -> CallResult<T> {
+    async fn xml<T: DeserializeOwned>(&self, api: &Api, form: Form) -> CallResult<T> {
         #[cfg(test)]
         crate::contract::note_fields::<T>(self.service, api.name);
-        let body = self.exchange(api.name, Payload::Form(form)).await?;
-        let unreadable = |why| CallError::new(Class::OutcomeUnknown, Code::UnreadableReply, why).with_status(200);
-        reply::parse(self.service.protocol, api.name, &body).map_err(unreadable)
+        reply::from_xml(self.service.protocol, api.name, &self.text(api, Payload::Form(form)).await?)
+            .map_err(unreadable)
+    }
+
+    async fn json<T: DeserializeOwned>(&self, api: &Api, form: Form) -> CallResult<T> {
+        #[cfg(test)]
+        crate::contract::note_fields::<T>(self.service, api.name);
+        reply::from_json(&self.text(api, Payload::Form(form)).await?).map_err(unreadable)
     }
 
     async fn endpoint(&self) -> CallResult<&Endpoint> {

@@ -126,20 +126,24 @@ pub fn elements<'a>(mut xml: &'a str, name: &str) -> Result<Vec<(&'a str, &'a st
     Ok(found)
 }
 
-/// The error says why the body is no reply to `action`.
-pub fn parse<T: DeserializeOwned>(protocol: Protocol, action: &str, body: &[u8]) -> Result<T, String> {
-    let text = std::str::from_utf8(body).map_err(|error| error.to_string())?.trim_start_matches('\u{feff}');
-    if protocol.is_json() {
-        // serde would also read a structure from an array of its fields' values.
-        if text.trim_start().starts_with('[') {
-            return Err("the reply is no JSON object".into());
-        }
-        return serde_json::from_str(if text.is_empty() { "null" } else { text }).map_err(|error| error.to_string());
+pub fn from_json<T: DeserializeOwned>(text: &str) -> Result<T, String> {
+    // serde would also read a structure from an array of its fields' values.
+    if text.trim_start().starts_with('[') {
+        return Err("the reply is no JSON object".into());
     }
+    serde_json::from_str(if text.is_empty() { "null" } else { text }).map_err(|error| error.to_string())
+}
+
+/// The error says why the text is no reply to `action`.
+pub fn from_xml<T: DeserializeOwned>(protocol: Protocol, action: &str, text: &str) -> Result<T, String> {
+    quick_xml::de::from_str(result_element(protocol, action, text)?).map_err(|error| error.to_string())
+}
+
+fn result_element<'a>(protocol: Protocol, action: &str, xml: &'a str) -> Result<&'a str, String> {
     let find = |xml, suffix| element(xml, &format!("{action}{suffix}")).map_err(|error| error.to_string());
-    let (root, inside) = find(text, "Response")?.ok_or_else(|| format!("the reply is no {action}Response"))?;
+    let (root, inside) = find(xml, "Response")?.ok_or_else(|| format!("the reply is no {action}Response"))?;
     let result = if protocol == Protocol::Query { find(inside, "Result")? } else { None };
-    quick_xml::de::from_str(result.map_or(root, |(result, _)| result)).map_err(|error| error.to_string())
+    Ok(result.map_or(root, |(result, _)| result))
 }
 
 #[derive(Default, Deserialize)]

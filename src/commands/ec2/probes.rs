@@ -70,7 +70,7 @@ impl Probes for AwsProbes {
     async fn online(&self, ids: &[String], token: Option<String>) -> CallResult<Page<String>> {
         let filter = Form::new().set("Key", "InstanceIds").list("Values", ids.iter().cloned());
         let form = Form::new().list("Filters", [filter]).set("MaxResults", 50).set("NextToken", token);
-        let page: Agents = self.ssm.call(&DESCRIBE_INSTANCE_INFORMATION, form).await?;
+        let page: Agents = self.ssm.call_json(&DESCRIBE_INSTANCE_INFORMATION, form).await?;
         let online = page
             .instance_information_list
             .into_iter()
