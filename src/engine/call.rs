@@ -56,7 +56,7 @@ pub async fn with_patience<T>(
     read: impl Future<Output = Result<T, Stop>>,
 ) -> Result<T, Stop> {
     tokio::time::timeout(patience, read).await.unwrap_or_else(|_| {
-        let message = format!("{} did not answer within {}s", api.name, patience.as_secs());
+        let message = format!("{} did not answer within {:.0}s", api.name, patience.as_secs_f64());
         Err(CallError::new(Class::NotApplied, Code::Timeout, message).into())
     })
 }

@@ -87,12 +87,13 @@ def test_a_role_that_another_region_takes_up_after_the_plan_keeps_its_stack(sett
     assert all(stacks.nodes != call.params["StackName"] for call in proxy.calls("DeleteStack"))
 
 
-def test_a_cluster_that_may_not_be_read_hides_no_other_of_its_region(settle, proxy, aws, stacks):
+@pytest.mark.parametrize("refusal", [(403, "AccessDeniedException"), (500, "ServerException")], ids=["denied", "down"])
+def test_a_cluster_that_cannot_be_read_hides_no_other_of_its_region(settle, proxy, aws, stacks, refusal):
     cluster_in_ireland(aws, "payroll", "unrelated")
     cluster_in_ireland(aws, "search", stacks.role)
-    proxy.inject(faults.error(403, "AccessDeniedException"), "eks:*", contains="/clusters/payroll")
+    proxy.inject(faults.error(*refusal), "eks:*", contains="/clusters/payroll")
 
-    report = tear_down(settle, "--delete-stacks", code=1)
+    report = tear_down(settle, "--delete-stacks", "--timeout=2m", code=1)
 
     assert "search/web in eu-west-1" in report.target(stacks.nodes)["error"]["message"]
     assert {warning["code"] for warning in report["warnings"]} == {"NotSearched"} and proxy.writes() == []

@@ -29,9 +29,9 @@ impl<T: Clone> Cache<T> {
         cache.retain(|_, (at, known)| is_fresh(at.elapsed(), known));
         let (names, reads): (Vec<_>, Vec<_>) = reads.unzip();
         let unknown = names.iter().zip(reads).filter(|(name, _)| !cache.contains_key(*name));
-        let unknown = unknown.map(async |(name, read)| Ok::<_, Stop>((name.clone(), (Instant::now(), read.await?))));
+        let unknown = unknown.map(async |(name, read)| Ok::<_, Stop>((name.clone(), read.await?)));
         let found: Vec<_> = futures::stream::iter(unknown).buffered(at_once).try_collect().await?;
-        cache.extend(found);
+        cache.extend(found.into_iter().map(|(name, known)| (name, (Instant::now(), known))));
         Ok(names.iter().filter_map(|name| cache.get(name)).flat_map(|(_, known)| known.clone()).collect())
     }
 

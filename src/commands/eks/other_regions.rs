@@ -4,6 +4,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use futures::StreamExt;
+use tokio::time::Instant;
 
 use super::cache::Cache;
 use super::neighbours::{CHILDREN_LAST, DESCRIBES_AT_ONCE, RoleUser, WITH_ROLES, cluster_names, of_cluster};
@@ -43,8 +44,12 @@ async fn role_users(finder: &Finder) -> Result<Vec<RoleUser>, Stop> {
         Err(Stop::Call(error)) if matches!(error.class(), Class::Denied | Class::Unauthenticated) => Vec::new(),
         names => or_warn(run, &run.region, names)?,
     };
-    let reads = names.iter().flat_map(|name| WITH_ROLES.map(|of| of_cluster(finder, of, name)));
-    let mut reads = futures::stream::iter(reads).buffered(DESCRIBES_AT_ONCE);
+    let began = Instant::now();
+    let mut reads = futures::stream::iter(names.iter().flat_map(|name| WITH_ROLES.map(|of| (of, name))))
+        .map(|(of, name)| {
+            with_patience(of.list, PATIENCE.saturating_sub(began.elapsed()), of_cluster(finder, of, name))
+        })
+        .buffer_unordered(DESCRIBES_AT_ONCE);
     let mut users = Vec::new();
     while let Some(read) = reads.next().await {
         users.extend(or_warn(run, &run.region, read)?.iter().flat_map(RoleUser::of));
