@@ -19,7 +19,7 @@ use crate::commands::eks::{self, Options, Request, parse_cluster};
 use crate::engine::Mode;
 use crate::model::{Glob, ResourceId, Status};
 use crate::resources::listed::Listed;
-use crate::resources::{Connect, cluster, security_group_rule, stack};
+use crate::resources::{Connect, cluster, nat_gateway, security_group_rule, stack};
 use crate::select::{Regions, Selectors};
 
 async fn tear_down(account: &Rc<Account>, estate: &Rc<Estate>, options: &Options, mode: Mode) -> Ending {
@@ -206,4 +206,26 @@ fn a_cluster_with_stacks_and_a_network_takes_little_more_than_its_longest_chain(
         let worst = worst_time_over_chain(5, shape);
         assert!(worst <= 1.1, "{shape:?} took {worst:.3} times its longest chain");
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_has_gone_meanwhile_is_not_reported_as_blocked_by_a_stack() {
+    let account = Account::new(&Network::calm_one().await);
+    let brief = seconds(20);
+    let takes = Takes {
+        workers: brief,
+        control_plane: brief,
+        importers: [brief; 2],
+        cluster_stack: brief,
+        nat_gateway: brief,
+        endpoint: brief,
+    };
+    let VpcScene { scene, mut estate, .. } = VpcScene::new(&account, Shape::BothFlags, &takes);
+    let of_kind = |kind| scene.doomed.iter().find(|own| own.kind == kind).unwrap().clone();
+    estate.stuck = Some(of_kind(stack::KIND));
+    let gateway = of_kind(nat_gateway::KIND);
+    account.set(&gateway, Instant::now() + brief, None);
+    let ending = tear_down(&account, &Rc::new(estate), &Shape::BothFlags.options(), Mode::Apply).await;
+    let status = |id: &str| ending.targets().iter().find(|row| *row.id == *id).unwrap().status;
+    assert_eq!((status(&gateway.id), status(VPC)), (Status::Confirmed, Status::Failed));
 }

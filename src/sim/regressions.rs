@@ -47,7 +47,7 @@ async fn a_stale_read_of_the_deleted_cluster_is_not_taken_for_a_new_one() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_stale_read_of_the_last_tagged_group_does_not_make_it_a_leftover() {
+async fn a_stale_read_of_what_went_with_the_cluster_does_not_make_it_a_leftover() {
     for skip in 0..4 {
         let scene = bare_cluster().await;
         assert_torn_down(&scene).await;

@@ -17,13 +17,15 @@ impl Teardown<'_> {
     /// Carries out a teardown whose plan's search has been made, and gives each row its outcome.
     pub async fn finish(&self) {
         let trusts_plan = self.run().mode != Mode::Apply;
-        let mut rounds = Rounds { teardown: self, round: 0, trusts_plan, has_looked: trusts_plan, latest: None };
+        let mut rounds =
+            Rounds { teardown: self, round: 0, trusts_plan, has_looked: trusts_plan, latest: None, is_ending: false };
         self.close(&if self.has_work() { self.run().converge(&mut rounds).await } else { Ok(()) });
     }
 
     /// As `finish`, with no plan's search to go by.
     pub async fn search_and_finish(&self) -> Result<(), Stop> {
-        let mut rounds = Rounds { teardown: self, round: 0, trusts_plan: false, has_looked: false, latest: None };
+        let mut rounds =
+            Rounds { teardown: self, round: 0, trusts_plan: false, has_looked: false, latest: None, is_ending: false };
         let outcome = self.run().converge(&mut rounds).await;
         self.close(&outcome);
         outcome
@@ -63,6 +65,8 @@ struct Rounds<'t, 'a> {
     has_looked: bool,
     /// The round that has run since the last judgement, and how many rows were open before it.
     latest: Option<(u8, usize)>,
+    /// A failure holds back later owners, which are searched once more, so that what has gone is not reported as left.
+    is_ending: bool,
 }
 
 impl Goal for Rounds<'_, '_> {
@@ -83,10 +87,11 @@ impl Goal for Rounds<'_, '_> {
         if teardown.run().asks() && is_untouched {
             teardown.finder().forget_protection();
         }
+        let looks_ahead = self.is_ending || (is_untouched && !self.trusts_plan);
         for (index, member) in teardown.members.iter().enumerate() {
             if owners.contains(&index) {
                 teardown.search(index, Focus::Whole(self.round)).await?;
-            } else if is_untouched && !self.trusts_plan && *member.setup.rounds.start() > self.round {
+            } else if looks_ahead && *member.setup.rounds.start() > self.round {
                 teardown.search(index, Focus::Ahead).await?;
             }
         }
@@ -102,7 +107,14 @@ impl Goal for Rounds<'_, '_> {
         if let Some((round, _)) = self.latest.take().filter(|(_, open_before)| *open_before == teardown.count_open()) {
             teardown.give_up_slow_failures(round);
         }
-        let Some(round) = Obstacles::of(teardown).next_round() else { return Ok(Verdict::Done) };
+        let Some(round) = Obstacles::of(teardown).next_round() else {
+            let is_held_back = |inventory: &Inventory| *inventory.rounds.start() > self.round && inventory.has_work();
+            let looks_again = teardown.has_changed_any()
+                && !teardown.run().looks_once()
+                && teardown.inventories().iter().any(is_held_back);
+            let is_first = !std::mem::replace(&mut self.is_ending, true);
+            return Ok(if looks_again && is_first { Verdict::Act(None) } else { Verdict::Done });
+        };
         self.round = round;
         let is_past = |inventory: &Inventory| *inventory.rounds.end() < round;
         if teardown.inventories().iter().all(|each| is_past(each) || each.deletions.borrow().is_empty()) {

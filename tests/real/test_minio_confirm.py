@@ -42,8 +42,7 @@ def test_damage_that_never_ends_does_not_harm_the_old_object(settle, proxy, buck
     bucket.put("key", b"old")
     proxy.inject(faults.FLIP_BYTE, "PutObject")
 
-    settle.report(*command, "--stall-timeout=2", code=3)
-
+    assert settle.report(*command, code=1).target()["error"]["code"] == "UploadNotKept"
     assert bucket.get("key") == b"old"
 
 

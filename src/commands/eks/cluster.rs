@@ -7,9 +7,9 @@ use std::time::Duration;
 use async_trait::async_trait;
 
 use super::facts::{ClusterFacts, OwnershipProof};
+use super::rules;
 use super::scope::Scope;
 use super::search::Search;
-use super::{rules, teardown_tag};
 use crate::engine::{GraceTimer, Run, Stop};
 use crate::model::{Code, Kind, Problem};
 use crate::resources::{
@@ -31,6 +31,7 @@ const REPLACED: [Kind; 6] = [
 pub struct Cluster<'a> {
     pub facts: Rc<ClusterFacts<'a>>,
     scope: RefCell<Scope<'a>>,
+    leftovers_shown: RefCell<GraceTimer>,
 }
 
 impl<'a> Cluster<'a> {
@@ -38,7 +39,7 @@ impl<'a> Cluster<'a> {
         let facts = Rc::new(facts);
         let mut scope = Scope::new(facts.clone());
         scope.cluster_gone = facts.cluster.is_none();
-        Self { facts, scope: RefCell::new(scope) }
+        Self { facts, scope: RefCell::new(scope), leftovers_shown: RefCell::default() }
     }
 
     pub fn scope(&self) -> std::cell::Ref<'_, Scope<'a>> {
@@ -53,17 +54,9 @@ impl<'a> Cluster<'a> {
 
     /// With nothing to vouch for it, only the log group may go: EKS alone writes to that name, and a control plane
     /// makes it anew until its very end.
-    fn refuse_leftovers(&self, run: &Run, findings: &mut Findings) {
-        let has_only_logs = findings.to_go().all(|(of, _)| of.kind == log_group::KIND);
-        if has_only_logs && (self.facts.is_known || self.facts.options.missing_ok) {
-            return;
-        }
-        findings.refuse(|_, found| Some(self.leftover(run, &found.resource)));
-    }
-
-    /// If the search for that tag has found nothing, this may be a stale read of a group that has only just gone.
-    fn shows_teardown_tag(&self, findings: &Findings) -> bool {
-        findings.to_go().any(|(_, found)| teardown_tag::read(&found.resource, self.facts.arn).is_some())
+    fn shows_leftovers(&self, findings: &Findings) -> bool {
+        let may_go = |kind| kind == log_group::KIND && (self.facts.is_known || self.facts.options.missing_ok);
+        self.facts.proof == OwnershipProof::Unvouched && !findings.to_go().all(|(of, _)| may_go(of.kind))
     }
 
     fn leftover(&self, run: &Run, resource: &Resource) -> Problem {
@@ -102,14 +95,16 @@ impl Owner for Cluster<'_> {
         let look =
             async || if let Focus::Stage(stage) = focus { search.one(stage.of).await } else { search.all().await };
         let mut findings = look().await?;
-        if self.facts.proof == OwnershipProof::Unvouched {
-            let run = &finder.run;
-            let mut shown = GraceTimer::default();
-            while self.shows_teardown_tag(&findings) && !shown.outlasts(run.stale_read_lag()) {
-                run.pause(Duration::from_secs(1)).await?;
-                findings = look().await?;
-            }
-            self.refuse_leftovers(run, &mut findings);
+        let run = &finder.run;
+        // A stale read may show what has only just gone with the cluster.
+        while self.shows_leftovers(&findings) && !self.leftovers_shown.borrow_mut().outlasts(run.stale_read_lag()) {
+            run.pause(Duration::from_secs(1)).await?;
+            findings = look().await?;
+        }
+        if self.shows_leftovers(&findings) {
+            findings.refuse(|_, found| Some(self.leftover(run, &found.resource)));
+        } else {
+            self.leftovers_shown.take();
         }
         findings.spares_all = self.scope().notes.is_deselected.then_some("the cluster no longer matches the selectors");
         Ok(findings)
