@@ -1,5 +1,6 @@
 """The fixtures of every test folder. Each pytest worker has one emulator; each test has its own proxy and home."""
 
+import signal
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,6 +16,10 @@ from support.sealed import Endpoint, seal_this_process
 from support.settle import Settle
 
 seal_this_process()
+
+# Under nohup every child would inherit an ignored SIGHUP. A handler is not inherited, and keeps the tests running.
+if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+    signal.signal(signal.SIGHUP, lambda *_: None)
 
 
 @pytest.fixture(scope="session")

@@ -16,14 +16,10 @@ from support.s3 import PART, SMALL_PARTS, Bucket, content, numbered_files, write
 from support.waiting import wait_for
 
 
-def on_hangup(disposition):
-    return lambda: signal.signal(signal.SIGHUP, disposition)
-
-
 def test_sighup_ends_a_stream_with_a_report_and_no_parts(settle, proxy, aws):
     bucket = Bucket(aws)
     put = ("--output=json", "s3", "put", "-", bucket.url("dump"), SMALL_PARTS)
-    run = settle.start(*put, stdin=subprocess.PIPE, preexec_fn=on_hangup(signal.SIG_DFL))
+    run = settle.start(*put, stdin=subprocess.PIPE)
     run.process.stdin.write(content(PART + 1))
     run.process.stdin.flush()
     wait_for(bucket.stray_parts, "a part")
@@ -37,7 +33,7 @@ def test_sighup_ends_a_stream_with_a_report_and_no_parts(settle, proxy, aws):
 def test_under_nohup_sighup_stays_ignored(settle, proxy, clusters):
     cluster = clusters.create()
     held = proxy.inject(faults.HOLD)
-    run = settle.start("emr", "terminate", cluster, preexec_fn=on_hangup(signal.SIG_IGN))
+    run = settle.start("emr", "terminate", cluster, preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN))
     held.wait_held()
 
     run.process.send_signal(signal.SIGHUP)

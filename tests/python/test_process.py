@@ -91,16 +91,8 @@ except KeyboardInterrupt:
         assert caller.stdout.read() == b"no child is left\n"
 
 
-@pytest.fixture
-def hangup_is_not_ignored():
-    """A child would inherit that from a test run under nohup."""
-    previous = signal.signal(signal.SIGHUP, signal.SIG_DFL)
-    yield
-    signal.signal(signal.SIGHUP, previous)
-
-
 @pytest.mark.parametrize(("number", "code"), [(signal.SIGTERM, 143), (signal.SIGHUP, 129), (signal.SIGKILL, None)])
-def test_a_child_that_someone_else_ends_is_unconfirmed(held, children, hangup_is_not_ignored, number, code):
+def test_a_child_that_someone_else_ends_is_unconfirmed(held, children, number, code):
     with ThreadPoolExecutor() as pool:
         call = pool.submit(settle_aws.emr_terminate, CLUSTER)
         held.wait_held()
